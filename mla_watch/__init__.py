@@ -1,0 +1,1 @@
+"""Runs Unity ML-Agents training, and says live what is wrong and what to try."""

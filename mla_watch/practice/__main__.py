@@ -1,0 +1,38 @@
+"""Starts the practice game with the flags that the trainer gives a Unity build."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from .client import play
+from .faults import parse_fault
+from .game import Game
+
+EDITOR_PORT = 5004
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
+    parser.add_argument("--mlagents-port", type=int, default=EDITOR_PORT)
+    parser.add_argument("-logFile", type=Path)
+    parser.add_argument("--continuous", action="store_true")
+    parser.add_argument("--fault", type=parse_fault, action="append", default=[])
+    parser.add_argument("--first-step", type=int, default=0)
+    parser.add_argument("--copies", type=int, default=1)
+    options, _ = parser.parse_known_args()
+    if options.logFile:
+        sys.stderr = options.logFile.open("w", encoding="utf-8", buffering=1)
+    try:
+        play(
+            options.mlagents_port,
+            options.continuous,
+            lambda seed: Game(seed, options.fault, options.first_step, options.copies),
+        )
+    except ConnectionError as error:
+        sys.exit(str(error))
+    except KeyboardInterrupt:
+        pass
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,43 @@
+"""The faults that can be planted in a practice run, to see what each looks like."""
+
+from dataclasses import dataclass
+
+GAME_FAULTS = {
+    "big-rewards": "every reward is 1000 times too large",
+    "growing-noise": "zero-mean reward noise that keeps growing",
+    "sudden-noise": "large zero-mean reward noise",
+    "blind": "the observations are useless",
+    "endless": "episodes never end",
+    "hang": "the game freezes",
+    "nan": "the game sends NaN observations",
+    "crash": "the game crashes",
+}
+
+SETTINGS_FAULTS = {
+    "high-learning-rate": "learning_rate 0.3 and beta 0",
+    "low-learning-rate": "learning_rate 1e-7",
+    "big-batch": "batch_size above buffer_size",
+    "hard-lesson": "a lesson threshold above the best reward",
+    "easy-lessons": "lesson thresholds that any policy meets",
+}
+
+
+@dataclass(frozen=True)
+class Fault:
+    name: str
+    step: int = 0
+
+    def __str__(self) -> str:
+        return f"{self.name}@{self.step}"
+
+
+def parse_fault(text: str) -> Fault:
+    """Read `NAME` or `NAME@STEP`. Raises ValueError with a message fit for the user."""
+    name, at, step = text.partition("@")
+    if name not in GAME_FAULTS and name not in SETTINGS_FAULTS:
+        raise ValueError(f"Unknown fault '{name}'. Choose from {', '.join(GAME_FAULTS | SETTINGS_FAULTS)}.")
+    if at and not step.isdecimal():
+        raise ValueError(f"'{step}' is not a step number. Write it like {name}@30000.")
+    if at and int(step) and name in SETTINGS_FAULTS:
+        raise ValueError(f"'{name}' changes the config, so it holds from the start. Leave out '@{step}'.")
+    return Fault(name, int(step or 0))
