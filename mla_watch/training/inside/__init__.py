@@ -1,0 +1,1 @@
+"""Scripts that the trainer's own Python runs. They import nothing else of mla-watch."""
