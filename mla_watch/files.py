@@ -1,0 +1,53 @@
+"""Reading text as users save it, and writing files that are never seen half done."""
+
+import contextlib
+import json
+import locale
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+
+def decode(data: bytes) -> tuple[str, str]:
+    """The text and its encoding: Unicode in any form, else this computer's own. Raises UnicodeDecodeError."""
+    encoding = json.detect_encoding(data)
+    try:
+        return data.decode(encoding), encoding
+    except UnicodeDecodeError:
+        encoding = locale.getpreferredencoding(False)
+        return data.decode(encoding), encoding
+
+
+@contextlib.contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A path to write to, which takes the place of `path` only if the block succeeds."""
+    draft = path.with_name(f".{path.name}.{os.getpid()}.part")
+    try:
+        yield draft
+        draft.replace(path)
+    finally:
+        with contextlib.suppress(OSError):
+            draft.unlink()
+
+
+def write_json(path: Path, data: Any) -> None:
+    with replacing(path) as draft:
+        draft.write_text(json.dumps(data, indent=1, default=str) + "\n", encoding="utf-8")
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    """The file's object. Empty when it is missing, torn or something else."""
+    try:
+        data = json.loads(path.read_bytes())
+    except (OSError, ValueError, RecursionError):
+        return {}
+    return data if isinstance(data, dict) else {}
+
+
+def children(folder: Path) -> list[Path]:
+    """What a folder holds, sorted. Empty when it is gone or closed to us."""
+    try:
+        return sorted(folder.iterdir())
+    except OSError:
+        return []

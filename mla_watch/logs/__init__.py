@@ -1,0 +1,1 @@
+"""From bytes on disk to the curves of a run."""

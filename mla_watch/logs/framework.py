@@ -1,0 +1,61 @@
+"""What a framework's tags mean. Rules see only metrics, so none of them knows a framework."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import Enum
+
+
+class Metric(Enum):
+    REWARD = "reward"
+    GROUP_REWARD = "group reward"
+    ELO = "ELO"
+    LENGTH = "episode length"
+    LESSON = "lesson"
+    VALUE_LOSS = "value loss"
+    POLICY_LOSS = "policy loss"
+    TOTAL_LOSS = "total loss"
+    OTHER_LOSS = "other loss"
+    ENTROPY = "entropy"
+    VALUE_ESTIMATE = "value estimate"
+    LEARNING_RATE = "learning rate"
+    SCHEDULE = "schedule"
+    EXTRINSIC_REWARD = "extrinsic reward"
+    INTRINSIC_REWARD = "intrinsic reward"
+    STALENESS = "replay staleness"
+    REUSE = "replay reuse"
+
+
+@dataclass(frozen=True)
+class Framework:
+    """Patterns are regular expressions that match a whole tag."""
+
+    name: str
+    title: str
+    # A tag that gives the framework away.
+    marks: str = "(?!)"
+    # For each metric its tags, best first.
+    tags: Mapping[Metric, tuple[str, ...]] = field(default_factory=dict)
+    # Tags whose x axis is the run's step count.
+    on_step_axis: str = ".*"
+    # Metrics logged with the opposite sign.
+    negated: frozenset[Metric] = frozenset()
+    # What advice calls a setting, by its role. A role that is missing gets no advice.
+    setting_names: Mapping[str, str] = field(default_factory=dict)
+    # Whether Unity's guidance, and its habit of logging everything in every summary, apply.
+    follows_unity: bool = False
+    # How many of the latest episodes a reward point averages, where points overlap.
+    rolling_episodes: int = 0
+    point_is: str = "one logged value"
+    step_is: str = "the step that the logger was given"
+
+    def meaning(self, tag: str) -> tuple[Metric, int] | None:
+        """The tag's metric, and its rank among the tags of that metric."""
+        for metric, patterns in self.tags.items():
+            for rank, pattern in enumerate(patterns):
+                if re.fullmatch(pattern, tag):
+                    return metric, rank
+        return None
+
+
+UNKNOWN = Framework("unknown", "an unknown framework")

@@ -1,0 +1,172 @@
+"""The curves of one behavior as they stand. Where steps go back, later data replaces earlier."""
+
+import re
+from array import array
+from bisect import bisect_left
+from collections.abc import Iterable
+from typing import Any
+
+from mla_watch.settings.logged_text import is_settings_tag, parse_logged_settings
+
+from .entries import Damage, Entry, FileStart, Spread, Text
+from .framework import UNKNOWN, Framework, Metric
+from .frameworks import recognise
+from .series import Series, Spreads
+
+MAX_TAGS = 10_000
+BEFORE_ALL = -(2**63)
+
+
+class Observer:
+    """Told what happens to a history, in the order written."""
+
+    # The tags whose points it wants to hear of.
+    awaited: set[str]
+
+    def __init__(self) -> None:
+        self.awaited = set()
+
+    def step_ends(self, next_step: int) -> None:
+        """A later step is about to begin."""
+
+    def step_begins(self) -> None:
+        """The history is at a new step, with no point of it yet."""
+
+    def tag_appears(self) -> None:
+        """A tag is about to get its first point."""
+
+    def point_arrived(self, tag: str) -> None:
+        """A point of an awaited tag was added."""
+
+    def rewound(self, step: int, abandoned_step: int) -> None:
+        """Everything from `step` on was dropped."""
+
+    def settings_changed(self) -> None:
+        """A file began, or the log stated its settings."""
+
+    def damaged(self, damage: Damage) -> None:
+        """Part of a file was unreadable."""
+
+
+class History:
+    def __init__(self, observer: Observer | None = None) -> None:
+        self.framework: Framework = UNKNOWN
+        self.series: dict[str, Series] = {}
+        self.spreads: dict[str, Spreads] = {}
+        self.logged_settings: dict[str, Any] = {}
+        self.file = ""
+        # One entry for each distinct step: a summary, in ML-Agents.
+        self.steps = array("q")
+        self.wall_times = array("d")
+        # Indices into `steps` at which a launch began.
+        self.launch_starts: list[int] = []
+        self._observer = observer or Observer()
+        self._step = BEFORE_ALL
+        self._ranked_tags: dict[Metric, list[tuple[int, str]]] = {}
+        self._off_axis: set[str] = set()
+        self._in_this_file: dict[str, Series] = {}
+        self._file_is_new = True
+
+    @property
+    def last_step(self) -> int:
+        return self.steps[-1] if self.steps else 0
+
+    def tags(self, metric: Metric) -> list[str]:
+        """The tags seen for a metric, best first."""
+        return [tag for _, tag in self._ranked_tags.get(metric, ())]
+
+    def take(self, entries: Iterable[Entry]) -> None:
+        observer, in_this_file = self._observer, self._in_this_file
+        for entry in entries:
+            if not isinstance(entry, tuple):
+                self._take_other(entry)
+                continue
+            tag, step, wall_time, value = entry
+            series = in_this_file.get(tag)
+            if series is None or step != self._step or step < series.steps[-1]:
+                if (series := self._make_room(tag, step, wall_time)) is None:
+                    continue
+            series.steps.append(step)
+            series.wall_times.append(wall_time)
+            series.values.append(value)
+            if tag in observer.awaited:
+                observer.point_arrived(tag)
+
+    def _make_room(self, tag: str, step: int, wall_time: float) -> Series | None:
+        """Rewind or advance as this point requires, and return the series that it belongs to."""
+        is_new = tag not in self.series
+        if is_new and len(self.series) >= MAX_TAGS:
+            self._observer.damaged(Damage(self.file, f"has more than {MAX_TAGS:,} tags, the limit"))
+            return None
+        series = self._add_series(tag) if is_new else self.series[tag]
+        # Inside a file a repeated step is ordinary. A new file that repeats one replaces it.
+        goes_back = bool(series.steps) and step < series.steps[-1] + (tag not in self._in_this_file)
+        if tag not in self._off_axis:
+            if self._file_is_new or (goes_back and self.framework is not UNKNOWN and step < self._step):
+                self._begin_launch(step)
+            if step > self._step:
+                self._observer.step_ends(step)
+                self._step = step
+                self.steps.append(step)
+                self.wall_times.append(wall_time)
+                self._observer.step_begins()
+        if goes_back:
+            series.rewind(step)
+        if is_new:
+            self._observer.tag_appears()
+        self._in_this_file[tag] = series
+        return series
+
+    def _begin_launch(self, step: int) -> None:
+        self._file_is_new = False
+        keep = bisect_left(self.steps, step)
+        self.launch_starts = [*(start for start in self.launch_starts if start < keep), keep]
+        if keep == len(self.steps):
+            return
+        abandoned_step = self._step
+        for tag, series in self.series.items():
+            if tag not in self._off_axis:
+                series.rewind(step)
+        for spreads in self.spreads.values():
+            spreads.rewind(step)
+        del self.steps[keep:], self.wall_times[keep:]
+        self._step = self.steps[-1] if self.steps else BEFORE_ALL
+        self._in_this_file.clear()
+        self._observer.rewound(step, abandoned_step)
+
+    def _add_series(self, tag: str) -> Series:
+        self._recognise(tag)
+        self._classify(tag)
+        series = self.series[tag] = Series(tag)
+        return series
+
+    def _recognise(self, tag: str) -> None:
+        if self.framework is UNKNOWN and (framework := recognise(tag)):
+            self.framework = framework
+            for earlier in self.series:
+                self._classify(earlier)
+
+    def _classify(self, tag: str) -> None:
+        if not re.fullmatch(self.framework.on_step_axis, tag, re.DOTALL):
+            self._off_axis.add(tag)
+        elif meaning := self.framework.meaning(tag):
+            ranked = self._ranked_tags.setdefault(meaning[0], [])
+            ranked.append((meaning[1], tag))
+            ranked.sort()
+
+    def _take_other(self, entry: Spread | Text | Damage | FileStart) -> None:
+        if isinstance(entry, Spread):
+            if entry.tag not in self.spreads and len(self.spreads) < MAX_TAGS:
+                self.spreads[entry.tag] = Spreads(entry.tag)
+            if spreads := self.spreads.get(entry.tag):
+                spreads.add(entry)
+        elif isinstance(entry, Damage):
+            self._observer.damaged(entry)
+        elif isinstance(entry, FileStart):
+            self.file, self._file_is_new = entry.name, True
+            self._in_this_file.clear()
+            self._observer.settings_changed()
+        elif is_settings_tag(entry.tag):
+            self._recognise(entry.tag)
+            self.logged_settings = parse_logged_settings(entry.text)
+            self._observer.settings_changed()

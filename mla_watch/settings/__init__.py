@@ -1,0 +1,1 @@
+"""The trainer's config and our own, typed."""

@@ -1,0 +1,85 @@
+"""What is known of how one behavior was trained."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+HYPERPARAMETERS = (
+    "batch_size buffer_size learning_rate learning_rate_schedule beta epsilon lambd num_epoch tau "
+    "buffer_init_steps init_entcoef save_replay_buffer steps_per_update"
+).split()
+NETWORK_SETTINGS = ["normalize", "hidden_units", "num_layers", "vis_encode_type"]
+# Where the flat keys of releases before 0.17 live today.
+MOVED_KEYS = {
+    "trainer": "trainer_type",
+    "gamma": "reward_signals.extrinsic.gamma",
+    **{key: f"hyperparameters.{key}" for key in HYPERPARAMETERS},
+    **{key: f"network_settings.{key}" for key in NETWORK_SETTINGS},
+}
+
+
+@dataclass(frozen=True)
+class Lesson:
+    name: str
+    measure: str = "reward"
+    threshold: float | None = None
+    behavior: str | None = None
+    min_length: float = 0
+
+
+@dataclass(frozen=True)
+class BehaviorSettings:
+    """Settings by dotted key, such as `hyperparameters.beta`. Any of them may be unknown."""
+
+    values: Mapping[str, Any] = field(default_factory=dict)
+    curricula: Mapping[str, tuple[Lesson, ...]] = field(default_factory=dict)
+
+    def get(self, key: str) -> Any:
+        """Takes the short name too, such as `beta`."""
+        return self.values.get(MOVED_KEYS.get(key, key), self.values.get(key))
+
+    def number(self, key: str) -> float | None:
+        return as_number(self.get(key))
+
+    def has_section(self, name: str) -> bool:
+        return any(key.startswith(f"{name}.") for key in self.values)
+
+    @property
+    def trainer_type(self) -> str | None:
+        return str(self.values["trainer_type"]).lower() if self.values.get("trainer_type") else None
+
+    @property
+    def max_steps(self) -> float | None:
+        steps = self.number("max_steps") or self.number("total_timesteps")
+        return steps if steps and steps > 0 else None
+
+
+def as_number(value: Any) -> float | None:
+    """PyYAML reads `3e-4` as text, and the trainer converts it."""
+    try:
+        result = float(value)
+    except (TypeError, ValueError, OverflowError):
+        return None
+    return result if math.isfinite(result) and not isinstance(value, bool) else None
+
+
+def as_mapping(value: Any) -> dict[str, Any]:
+    return {str(key): item for key, item in value.items()} if isinstance(value, Mapping) else {}
+
+
+def flatten(settings: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    """Dotted keys, with numbers as numbers however they were written."""
+    flat: dict[str, Any] = {}
+    for key, value in settings.items():
+        if isinstance(value, Mapping):
+            flat |= flatten(value, f"{prefix}{key}.")
+        elif (figure := as_number(value)) is not None:
+            flat[f"{prefix}{key}"] = int(figure) if figure.is_integer() and abs(figure) < 1e15 else figure
+        else:
+            flat[f"{prefix}{key}"] = value if value is None or isinstance(value, bool) else str(value)
+    return flat
+
+
+def modernise(flat: Mapping[str, Any]) -> dict[str, Any]:
+    return {MOVED_KEYS.get(key, key): value for key, value in flat.items()}

@@ -1,0 +1,58 @@
+"""What `train` stores of each launch, so that `check` later judges the run as it was judged live."""
+
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from mla_watch.files import children, read_json, write_json
+
+from .behavior import as_mapping
+from .preferences import Options
+
+OWN_FOLDER = "mla_watch"
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class LaunchRecord:
+    config: dict[str, Any]
+    arguments: list[str]
+    options: Options
+    started: float
+    # Event files that were there before, as `<behavior>/<name>`. Every other one came from this launch or a later.
+    earlier_files: list[str] = field(default_factory=list)
+    # What `lint` found, as fields of a Problem.
+    problems: list[dict[str, Any]] = field(default_factory=list)
+
+
+def record_paths(run: Path) -> list[Path]:
+    return [path for path in children(run / OWN_FOLDER) if path.match("launch-*.json")]
+
+
+def read_launches(run: Path) -> list[LaunchRecord]:
+    """Oldest first. A record that cannot be read is left out, and the log's own settings stand in."""
+    launches = []
+    for path in record_paths(run):
+        stored = read_json(path)
+        try:
+            options = Options(stored["options"]["file"], stored["options"]["flags"])
+            options.for_behavior("")
+            launches.append(
+                LaunchRecord(
+                    as_mapping(stored["config"]),
+                    list(map(str, stored["arguments"])),
+                    options,
+                    float(stored["started"]),
+                    list(stored["earlier_files"]),
+                    list(stored["problems"]),
+                )
+            )
+        except (KeyError, TypeError, ValueError, AttributeError):
+            continue
+    return launches
+
+
+def write_launch(run: Path, record: LaunchRecord) -> None:
+    numbers = [int(text) for path in record_paths(run) if (text := path.stem[len("launch-") :]).isdecimal()]
+    path = run / OWN_FOLDER / f"launch-{max(numbers, default=0) + 1:04}.json"
+    write_json(path, {"format": FORMAT, **asdict(record)})

@@ -1,0 +1,63 @@
+"""How the user wants runs judged: `mla-watch.yaml`, with the flags of one call on top."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+GOALS = ("reach", "survive")
+
+
+@dataclass(frozen=True)
+class CustomRule:
+    id: str
+    tag: str
+    above: float | None = None
+    below: float | None = None
+    after_step: int = 0
+    summaries: int = 3
+    severity: str = "warning"
+    advice: str = ""
+
+
+@dataclass(frozen=True)
+class Preferences:
+    """What holds for one behavior."""
+
+    goal: str | None = None
+    strict: bool = False
+    ignore: frozenset[str] = frozenset()
+    severities: Mapping[str, str] = field(default_factory=dict)
+    thresholds: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
+    custom_rules: tuple[CustomRule, ...] = ()
+
+
+@dataclass(frozen=True)
+class Options:
+    """Both parts are plain data in the shape of `mla-watch.yaml`, so that a launch can store them."""
+
+    file: Mapping[str, Any] | None = None
+    flags: Mapping[str, Any] = field(default_factory=dict)
+
+    def over(self, earlier: "Options") -> "Options":
+        """These options, with those of the launch wherever these are silent."""
+        ignore = [*earlier.flags.get("ignore", ()), *self.flags.get("ignore", ())]
+        file = earlier.file if self.file is None else self.file
+        return Options(file, {**earlier.flags, **self.flags, "ignore": ignore})
+
+    def for_behavior(self, name: str) -> Preferences:
+        file = self.file or {}
+        layers = [file, file.get("behaviors", {}).get(name, {}), self.flags]
+        merged = {key: value for layer in layers for key, value in layer.items()}
+        thresholds: dict[str, dict[str, float]] = {}
+        for layer in layers:
+            for rule, values in layer.get("thresholds", {}).items():
+                thresholds.setdefault(rule, {}).update(values)
+        custom = {rule["id"]: CustomRule(**rule) for layer in layers for rule in layer.get("rules", ())}
+        return Preferences(
+            goal=merged.get("goal"),
+            strict=merged.get("strict", False),
+            ignore=frozenset(rule for layer in layers for rule in layer.get("ignore", ())),
+            severities={rule: level for layer in layers for rule, level in layer.get("severities", {}).items()},
+            thresholds=thresholds,
+            custom_rules=tuple(custom.values()),
+        )

@@ -1,0 +1,50 @@
+"""Numbers, durations and names as they read in a sentence."""
+
+import difflib
+import math
+from collections.abc import Iterable
+
+
+def number(value: float) -> str:
+    """Three significant digits, with an exponent only where it is shorter."""
+    if not math.isfinite(value):
+        return "NaN" if math.isnan(value) else ("infinity" if value > 0 else "-infinity")
+    if 1000 <= abs(value) < 1e9:
+        return f"{value:,.0f}"
+    if value and abs(value) < 1e-3:
+        digits, exponent = f"{value:.2e}".split("e")
+        return f"{float(digits):g}e{int(exponent)}"
+    return f"{value + 0.0:.3g}"
+
+
+def short_count(value: float) -> str:
+    for size, suffix in ((1e9, "G"), (1e6, "M"), (1e3, "k")):
+        if abs(value) >= size * 0.9995:
+            return f"{value / size:.3g}{suffix}"
+    return f"{value:.0f}"
+
+
+def duration(seconds: float) -> str:
+    whole = max(0, round(seconds))
+    if whole < 90:
+        return f"{whole}s"
+    if whole < 3600:
+        return f"{whole // 60}m {whole % 60:02}s"
+    if whole < 48 * 3600:
+        return f"{whole // 3600}h {whole % 3600 // 60:02}m"
+    return f"{whole // 86400}d"
+
+
+def plural(count: int, noun: str, many: str | None = None) -> str:
+    return f"{count:,} {noun if count == 1 else many or noun + 's'}"
+
+
+def nearest(name: str, known: Iterable[str], most: int = 3, cutoff: float = 0.6) -> list[str]:
+    folded = {candidate.casefold(): candidate for candidate in known}
+    return [folded[match] for match in difflib.get_close_matches(name.casefold(), folded, most, cutoff)]
+
+
+def did_you_mean(name: str, known: Iterable[str], most: int = 3) -> str:
+    """A sentence with a leading space, or nothing when no name is close."""
+    matches = nearest(name, known, most)
+    return f" Did you mean {' or '.join(map(repr, matches))}?" if matches else ""
