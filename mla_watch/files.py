@@ -11,7 +11,7 @@ from typing import Any
 
 def decode(data: bytes) -> tuple[str, str]:
     """The text and its encoding: Unicode in any form, else this computer's own. Raises UnicodeDecodeError."""
-    encoding = json.detect_encoding(data)
+    encoding: str = json.detect_encoding(data)
     try:
         return data.decode(encoding), encoding
     except UnicodeDecodeError:
@@ -51,3 +51,11 @@ def children(folder: Path) -> list[Path]:
         return sorted(folder.iterdir())
     except OSError:
         return []
+
+
+def modified(path: Path) -> float:
+    """0 for a file that is not there."""
+    try:
+        return path.stat().st_mtime
+    except OSError:
+        return 0

@@ -36,7 +36,7 @@ class Observer:
         """A tag is about to get its first point."""
 
     def point_arrived(self, tag: str) -> None:
-        """A point of an awaited tag was added."""
+        """A point of an awaited tag was added, or one that is not finite."""
 
     def rewound(self, step: int, abandoned_step: int) -> None:
         """Everything from `step` on was dropped."""
@@ -71,6 +71,10 @@ class History:
     def last_step(self) -> int:
         return self.steps[-1] if self.steps else 0
 
+    @property
+    def has_points_in_file(self) -> bool:
+        return not self._file_is_new
+
     def tags(self, metric: Metric) -> list[str]:
         """The tags seen for a metric, best first."""
         return [tag for _, tag in self._ranked_tags.get(metric, ())]
@@ -84,12 +88,14 @@ class History:
             tag, step, wall_time, value = entry
             series = in_this_file.get(tag)
             if series is None or step != self._step or step < series.steps[-1]:
-                if (series := self._make_room(tag, step, wall_time)) is None:
+                series = self._make_room(tag, step, wall_time)
+                if series is None:
                     continue
             series.steps.append(step)
             series.wall_times.append(wall_time)
             series.values.append(value)
-            if tag in observer.awaited:
+            # Only NaN and infinity differ from themselves by something other than 0.
+            if tag in observer.awaited or value - value != 0:
                 observer.point_arrived(tag)
 
     def _make_room(self, tag: str, step: int, wall_time: float) -> Series | None:
@@ -158,7 +164,7 @@ class History:
         if isinstance(entry, Spread):
             if entry.tag not in self.spreads and len(self.spreads) < MAX_TAGS:
                 self.spreads[entry.tag] = Spreads(entry.tag)
-            if spreads := self.spreads.get(entry.tag):
+            if (spreads := self.spreads.get(entry.tag)) is not None:
                 spreads.add(entry)
         elif isinstance(entry, Damage):
             self._observer.damaged(entry)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from mla_watch.files import children
-from mla_watch.settings.launch_record import OWN_FOLDER
+from mla_watch.settings.launch_record import OWN_FOLDER, record_paths
 
 from .events import EventDecoder
 from .framework import UNKNOWN, Metric
@@ -15,7 +15,7 @@ from .history import History
 from .tail import event_files, is_event_file
 
 RESULTS_FOLDERS = ("summaries", "results")
-RUN_MARKERS = ("run_logs", "configuration.yaml", OWN_FOLDER)
+RUN_MARKERS = ("run_logs", "configuration.yaml")
 NEVER_LOGS = {".git", ".venv", "node_modules", "site-packages", "__pycache__", "run_logs", OWN_FOLDER}
 PEEK_BYTES = 16 * 1024
 OLD_MODEL_PATH = re.compile(r"models[/\\](?P<run>.+)[/\\](?P<brain>[^/\\]+)")
@@ -63,6 +63,11 @@ def behaviors_in(run: Path) -> list[BehaviorSource]:
     return [BehaviorSource(folder.name, folder) for folder in children(run) if event_files(folder)]
 
 
+def has_run_markers(folder: Path) -> bool:
+    # A project's own folder may hold a `mla_watch` too, so ours counts only with a launch in it.
+    return any(os.path.exists(folder / marker) for marker in RUN_MARKERS) or bool(record_paths(folder))
+
+
 def _walk(top: Path) -> Iterator[Path]:
     """Folders with event files, and run folders that have none yet."""
     visited = set()
@@ -79,18 +84,20 @@ def _walk(top: Path) -> Iterator[Path]:
 def _place(source: Path) -> tuple[Path, str, str | None]:
     """The run's folder, the run's name and the behavior's name."""
     files = [source] if source.is_file() else event_files(source)
-    folder = source.parent if source.is_file() else source
-    if folder.name in ("", "..") or folder.parent.name in ("", ".."):
-        folder = Path(os.path.relpath(folder)) if folder.name not in ("", "..") else folder.resolve()
-    parent = folder.parent if folder.parent.name not in ("", "..") else folder.parent.resolve()
+    folder = _named(source.parent if source.is_file() else source)
+    parent = _named(folder.parent)
     if not files:
         return folder, folder.name, None
-    if any(os.path.exists(parent / marker) for marker in RUN_MARKERS):  # noqa: PTH110
+    if has_run_markers(parent):
         return parent, parent.name, folder.name
     head = _peek(files)
     if _is_modern(head) and parent.name not in RESULTS_FOLDERS:
         return parent, parent.name, folder.name
     return folder, *_split_old_name(folder.name, str(head.logged_settings.get("model_path", "")))
+
+
+def _named(folder: Path) -> Path:
+    return folder.resolve() if folder.name in ("", "..") else folder
 
 
 def _peek(files: list[Path]) -> History:

@@ -29,7 +29,7 @@ class RunFinder:
         return unique(run for root in self.roots for run in discover(root))
 
     def find(self, name: str) -> list[RunSource]:
-        is_path = os.path.exists(name)  # noqa: PTH110
+        is_path = os.path.exists(name)
         found = (discover(Path(name)) if is_path else []) or self._by_id(name) or self._by_pattern(name)
         if found:
             return found
@@ -61,7 +61,7 @@ class RunFinder:
             return []
         by_id = [run for run in self.everything if fnmatch.fnmatchcase(run.run_id, pattern)]
         # Windows shells leave globs of paths to the program.
-        return by_id or unique(run for path in sorted(glob.glob(pattern)) for run in discover(Path(path)))  # noqa: PTH207
+        return by_id or unique(run for path in sorted(glob.glob(pattern)) for run in discover(Path(path)))
 
 
 def unique(runs: Iterable[RunSource]) -> list[RunSource]:
@@ -77,9 +77,9 @@ def unique(runs: Iterable[RunSource]) -> list[RunSource]:
 
 
 def _in_root(root: Path, name: str) -> list[RunSource]:
-    if not name.strip(".") or not os.path.isdir(root):  # noqa: PTH112
+    if not name.strip(".") or not os.path.isdir(root):
         return []
-    if os.path.isdir(root / name):  # noqa: PTH112
+    if os.path.isdir(root / name):
         return [replace(run, run_id=_id_under(root, run)) for run in discover(root / name)]
     return _old_layout(root, name)
 

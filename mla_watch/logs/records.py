@@ -51,13 +51,12 @@ class RecordSplitter:
         return found
 
     def _length(self, header: bytes) -> int | None:
-        length: int
         length, checksum = HEADER.unpack(header)
         if length > MAX_RECORD_BYTES or checksum != masked_crc(header[:8]):
             return None
         if len(self._lengths) < MAX_CACHED_HEADERS:
             self._lengths[header] = length
-        return length
+        return int(length)
 
     def _find_header(self, data: bytes, position: int) -> int:
         """The next sound header. With none, the first place where one could still begin."""

@@ -39,6 +39,13 @@ class Spreads:
         for index, step in enumerate(self._steps):
             yield Spread(self._tag, step, *self._numbers[index * self.FIELDS : (index + 1) * self.FIELDS])
 
+    def __len__(self) -> int:
+        return len(self._steps)
+
+    def extremes(self) -> tuple[float, float]:
+        """The lowest and the highest single value ever."""
+        return min(self._numbers[2 :: self.FIELDS]), max(self._numbers[3 :: self.FIELDS])
+
     def add(self, spread: Spread) -> None:
         if self._steps and spread.step < self._steps[-1]:
             self.rewind(spread.step)

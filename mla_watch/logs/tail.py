@@ -66,10 +66,10 @@ class FileTail:
 
 
 class FolderTail:
-    """`source` is a folder of event files, or one log file."""
+    """`source` is a folder of event files, or one log file. Files named in `skipped` are never read."""
 
-    def __init__(self, source: Path) -> None:
-        self._source = source
+    def __init__(self, source: Path, skipped: frozenset[str] = frozenset()) -> None:
+        self._source, self._skipped = source, skipped
         self._tails: list[FileTail] = []
 
     def is_outdated(self) -> bool:
@@ -89,7 +89,9 @@ class FolderTail:
             yield from self._tails[-1].read()
 
     def _files(self) -> list[Path]:
-        return [self._source] if os.path.isfile(self._source) else event_files(self._source)  # noqa: PTH113
+        if os.path.isfile(self._source):
+            return [self._source]
+        return [path for path in event_files(self._source) if path.name not in self._skipped]
 
 
 def _version(status: os.stat_result) -> tuple[int, int, int]:

@@ -21,6 +21,8 @@ class LaunchRecord:
     started: float
     # Event files that were there before, as `<behavior>/<name>`. Every other one came from this launch or a later.
     earlier_files: list[str] = field(default_factory=list)
+    # With --force, the earlier files belong to another run.
+    forced: bool = False
     # What `lint` found, as fields of a Problem.
     problems: list[dict[str, Any]] = field(default_factory=list)
 
@@ -44,7 +46,8 @@ def read_launches(run: Path) -> list[LaunchRecord]:
                     options,
                     float(stored["started"]),
                     list(stored["earlier_files"]),
-                    list(stored["problems"]),
+                    bool(stored["forced"]),
+                    [dict(problem) for problem in stored["problems"]],
                 )
             )
         except (KeyError, TypeError, ValueError, AttributeError):

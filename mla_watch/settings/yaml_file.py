@@ -52,7 +52,7 @@ class _Lenient(yaml.constructor.SafeConstructor):
         return self.construct_sequence(node, deep=True) if isinstance(node, yaml.SequenceNode) else node.value
 
 
-_Lenient.add_multi_constructor("tag:yaml.org,2002:python/", _Lenient.plain)  # type: ignore[no-untyped-call]
+_Lenient.add_multi_constructor("tag:yaml.org,2002:python/", _Lenient.plain)
 
 
 def read_yaml(path: Path, written_by_trainer: bool = False) -> Document:
@@ -65,7 +65,7 @@ def read_yaml(path: Path, written_by_trainer: bool = False) -> Document:
         _check_limits(document, loader)
         if (root := yaml.compose(document.text, loader)) is not None:
             _note_lines(root, (), document)
-            document.data = constructor.construct_document(root)  # type: ignore[no-untyped-call]
+            document.data = constructor.construct_document(root)
     except (yaml.YAMLError, ValueError, LookupError, AttributeError, TypeError) as error:
         # PyYAML lets the plain errors out for values such as an impossible date.
         raise _explain(document, error) from None
@@ -106,7 +106,8 @@ def _check_limits(document: Document, loader: Any) -> None:
         total += 1
         if total > MAX_VALUES or len(opened) > MAX_DEPTH:
             cause = f"The file nests deeper than {MAX_DEPTH} levels or expands to over {MAX_VALUES:,} values."
-            raise YamlError(document.path, event.start_mark.line + 1, "limit", cause, "Simplify it.")
+            line = event.start_mark.line + 1 if event.start_mark else 1
+            raise YamlError(document.path, line, "limit", cause, "Simplify it.")
 
 
 def _note_lines(node: yaml.Node, at: KeyPath, document: Document) -> None:

@@ -1,0 +1,1 @@
+"""From curves to alerts. Nothing here reads a file or a clock."""

@@ -1,0 +1,259 @@
+"""Runs the rules over one behavior's entries. Live and replay both come through here."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, cast
+
+import numpy as np
+
+from mla_watch.logs.entries import Damage, Entry
+from mla_watch.logs.framework import Metric
+from mla_watch.logs.history import History, Observer
+from mla_watch.settings.behavior import BehaviorSettings
+from mla_watch.settings.preferences import Preferences
+
+from .alerts import CLEAR, Alert, Finding, LifeCycle, Outcome, Severity
+from .rule import Own, Rule
+from .rules import all_rules
+from .rules.custom import custom_rule
+from .rules.files import LOG_DAMAGED, damage_finding
+from .rules.health import non_finite, watched_for_non_finite
+from .view import Course, View
+
+# A long run is checked this many times for each doubling of its length, so replay takes linear time.
+URGENT_CHECKS, OTHER_CHECKS = 64, 32
+EVERY_TAG = (Metric.LESSON, Metric.INTRINSIC_REWARD)
+
+
+@dataclass(frozen=True)
+class Fired:
+    alert: Alert
+
+
+@dataclass(frozen=True)
+class Resolved:
+    alert: Alert
+
+
+@dataclass(frozen=True)
+class LessonChanged:
+    course: Course
+    previous: int
+
+
+@dataclass(frozen=True)
+class Rewound:
+    step: int
+    abandoned_step: int
+
+
+@dataclass(frozen=True)
+class RuleFailed:
+    rule: str
+    error: str
+
+
+Happening = Fired | Resolved | LessonChanged | Rewound | RuleFailed
+
+
+@dataclass(frozen=True)
+class Brief:
+    """All that is known of one launch."""
+
+    settings: BehaviorSettings = field(default_factory=BehaviorSettings)
+    preferences: Preferences = field(default_factory=Preferences)
+    # What was wrong with its config, by rule id.
+    findings: Mapping[str, Finding] = field(default_factory=dict)
+
+
+# From an event file's name, and the settings stated in the log.
+Briefing = Callable[[str, Mapping[str, Any]], Brief]
+
+
+class Monitor(Observer):
+    def __init__(self, name: str, briefing: Briefing) -> None:
+        super().__init__()
+        self.history = History(self)
+        self.view = View(name, self.history, Preferences())
+        self.alerts: list[Alert] = []
+        self.rules: dict[str, Rule] = {}
+        self._briefing = briefing
+        self._cycles: dict[str, LifeCycle] = {}
+        self._happenings: list[Happening] = []
+        self._failed: set[str] = set()
+        self._briefed_rules: set[str] = set()
+        self._damaged_files: set[str] = set()
+        self._lesson_tags: list[str] = []
+        # For each rule that is due at this step, the tags that it still waits for.
+        self._waiting: dict[str, set[str]] = {}
+        self._checked_at: dict[str, int] = {}
+        self._checked_length: dict[str, int] = {}
+        self.settings_changed()
+
+    def feed(self, entries: Iterable[Entry]) -> None:
+        with np.errstate(all="ignore"):
+            self.history.take(entries)
+
+    def tick(self, silent_seconds: float) -> None:
+        """Run the rules that go by the clock."""
+        self.view.silent_seconds = silent_seconds
+        for rule in self.rules.values():
+            if rule.live_only:
+                self._check(rule, self.view.step)
+
+    def report(self, rule_id: str, outcome: Outcome, step: int | None = None) -> None:
+        """Apply an outcome under the user's preferences. Rules with no check are raised through this."""
+        if rule_id not in self.rules:
+            return
+        if isinstance(outcome, Finding):
+            outcome = replace(outcome, severity=self._severity(self.rules[rule_id], outcome.severity))
+        resolved, fired = self._cycles[rule_id].update(outcome, self.view.step if step is None else step)
+        if fired:
+            self.alerts.append(fired)
+            self._happenings.append(Fired(fired))
+        elif resolved:
+            self._happenings.append(Resolved(resolved))
+
+    def take_happenings(self) -> list[Happening]:
+        happenings, self._happenings = self._happenings, []
+        return happenings
+
+    @property
+    def open_alerts(self) -> list[Alert]:
+        """The most telling first."""
+        return sorted((alert for alert in self.alerts if alert.is_open), key=self.importance)
+
+    def importance(self, alert: Alert) -> tuple[bool, bool, int]:
+        rule = self.rules.get(alert.rule)
+        return alert.severity != "critical", not alert.is_warning, rule.rank if rule else 50
+
+    def settings_changed(self) -> None:
+        brief = self._briefing(self.history.file, self.history.logged_settings)
+        self.view.settings = brief.settings
+        self.view.preferences = preferences = brief.preferences
+        self.view.forget()
+        rules = [*all_rules().values(), *map(custom_rule, preferences.custom_rules)]
+        self.rules = {rule.id: rule for rule in rules if rule.id not in preferences.ignore}
+        for rule in self.rules.values():
+            self._cycles.setdefault(rule.id, LifeCycle(rule.id, rule.hold, rule.release))
+        for rule_id, cycle in self._cycles.items():
+            if rule_id not in self.rules and cycle.open:
+                cycle.open.resolved_step, cycle.open = self.view.step, None
+        self._wait_for([rule_id for rule_id in self._waiting if rule_id in self.rules])
+        if self.history.file:
+            for rule_id in sorted(self._briefed_rules | brief.findings.keys()):
+                self.report(rule_id, brief.findings.get(rule_id, CLEAR))
+            self._briefed_rules = set(brief.findings)
+
+    def step_begins(self) -> None:
+        count = len(self.history.steps)
+        if _is_due(count, URGENT_CHECKS):
+            everything = _is_due(count, OTHER_CHECKS)
+            self._wait_for(rule.id for rule in self.rules.values() if everything or rule.urgent)
+
+    def step_ends(self, next_step: int) -> None:
+        if self._waiting:
+            due = list(self._waiting)
+            self._wait_for(())
+            for rule_id in due:
+                self._check(self.rules[rule_id], next_step)
+
+    def tag_appears(self) -> None:
+        self._lesson_tags = self.history.tags(Metric.LESSON)
+        self._wait_for(list(self._waiting))
+
+    def point_arrived(self, tag: str) -> None:
+        values = self.history.series[tag].values
+        if not np.isfinite(values[-1]):
+            self._on_non_finite(tag)
+        elif tag in self._lesson_tags and len(values) > 1 and values[-1] != values[-2]:
+            self._on_lesson_change(tag, values[-2])
+        ready = []
+        for rule_id, tags in self._waiting.items():
+            if tag in tags:
+                tags.remove(tag)
+                ready += [] if tags else [rule_id]
+        for rule_id in ready:
+            del self._waiting[rule_id]
+            self._check(self.rules[rule_id], self.view.step)
+
+    def rewound(self, step: int, abandoned_step: int) -> None:
+        self._wait_for(())
+        self._checked_at.clear()
+        self._checked_length.clear()
+        self.view.forget()
+        for rule_id, cycle in self._cycles.items():
+            if rule_id not in self.rules or self.rules[rule_id].check:
+                cycle.rewind(step, abandoned_step)
+        self._happenings.append(Rewound(step, abandoned_step))
+
+    def damaged(self, damage: Damage) -> None:
+        if damage.file not in self._damaged_files and LOG_DAMAGED.id in self.rules:
+            self._damaged_files.add(damage.file)
+            # Each damaged file gets an alert of its own.
+            self._cycles[LOG_DAMAGED.id] = LifeCycle(LOG_DAMAGED.id, hold=1, release=1)
+            self.report(LOG_DAMAGED.id, damage_finding(damage))
+
+    def _on_non_finite(self, tag: str) -> None:
+        if non_finite.id in self.rules and not self._cycles[non_finite.id].open:  # noqa: SIM102
+            if tag in watched_for_non_finite(self.history):
+                self._check(non_finite, self.view.step)
+
+    def _on_lesson_change(self, tag: str, previous: float) -> None:
+        for course in self.view.courses:
+            if course.curve is self.view.tag_curve(tag) and np.isfinite(previous) and course.number != round(previous):
+                self._happenings.append(LessonChanged(course, round(previous)))
+                lesson_rules = [rule.id for rule in self.rules.values() if rule.needs[:1] == (Metric.LESSON,)]
+                self._wait_for({*self._waiting, *lesson_rules}, arriving=tag)
+
+    def _wait_for(self, rule_ids: Iterable[str], arriving: str = "") -> None:
+        """Make these rules due at this step. One that awaits nothing runs when the step ends."""
+        wanted, step, series = set(rule_ids), self.view.step, self.history.series
+        self._waiting = {
+            rule.id: {
+                tag
+                for tag in self._tags(rule.needs)
+                if tag == arriving or not series[tag].steps or series[tag].steps[-1] < step
+            }
+            for rule in self.rules.values()
+            if rule.id in wanted and rule.check and not rule.live_only and self._checked_at.get(rule.id) != step
+        }
+        self.awaited = set(self._lesson_tags).union(*self._waiting.values())
+
+    def _tags(self, needs: tuple[Metric | str, ...]) -> list[str]:
+        tags = []
+        for need in needs:
+            if isinstance(need, str):
+                tags += [need] if need in self.history.series else []
+            else:
+                tags += self.history.tags(need)[: None if need in EVERY_TAG else 1]
+        return tags
+
+    def _check(self, rule: Rule, step: int) -> None:
+        if not rule.check or rule.id in self._failed:
+            return
+        if rule.needs:
+            length = sum(len(self.history.series[tag]) for tag in self._tags(rule.needs[:1]))
+            if length == self._checked_length.get(rule.id, 0):
+                return
+            self._checked_length[rule.id] = length
+        self._checked_at[rule.id] = self.view.step
+        limits = {**rule.limits, **self.view.preferences.thresholds.get(rule.id, {})}
+        try:
+            outcome = rule.check(self.view, Own(limits, self._cycles[rule.id].open))
+        except Exception as error:
+            # One broken rule must not take the others, or the training, with it.
+            self._failed.add(rule.id)
+            self._happenings.append(RuleFailed(rule.id, repr(error)))
+        else:
+            self.report(rule.id, outcome, step)
+
+    def _severity(self, rule: Rule, found: Severity) -> Severity:
+        preferences = self.view.preferences
+        if rule.id in preferences.severities:
+            return cast(Severity, preferences.severities[rule.id])
+        return "warning" if preferences.strict and rule.textbook and found == "note" else found
+
+
+def _is_due(count: int, checks_per_doubling: int) -> bool:
+    return count % (1 << max(0, (count // checks_per_doubling).bit_length() - 1)) == 0

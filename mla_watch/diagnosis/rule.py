@@ -1,0 +1,101 @@
+"""What a rule is. Its check, its messages and its explanation sit together in `rules/`."""
+
+import inspect
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from enum import Enum
+
+from mla_watch.logs.framework import Metric
+
+from .alerts import Alert, Outcome
+from .view import View
+
+PROGRESS = (Metric.REWARD, Metric.GROUP_REWARD, Metric.ELO, Metric.LESSON)
+
+
+class Question(Enum):
+    """The verdict asks these in order. The first is about whether there is anything to judge."""
+
+    RUNNING = "Is the run itself sound?"
+    REWARD = "Is reward going up?"
+    LOSSES = "Are the losses behaving?"
+    EXPLORATION = "Is exploration decaying?"
+    LENGTH = "Does episode length match the goal?"
+    CURRICULUM = "Is the curriculum moving?"
+
+
+@dataclass(frozen=True)
+class Own:
+    """What a check knows of itself."""
+
+    limits: Mapping[str, float]
+    alert: Alert | None
+
+    @property
+    def is_warning(self) -> bool:
+        return self.alert is not None and self.alert.is_warning
+
+
+Check = Callable[[View, Own], Outcome]
+
+
+@dataclass(frozen=True)
+class Rule:
+    id: str
+    question: Question
+    explanation: str
+    # None for an alert that is raised from outside, such as one about a file or the machine.
+    check: Check | None = None
+    # The check runs once these metrics or tags have arrived for a step, and only if the first has news.
+    needs: tuple[Metric | str, ...] = ()
+    # Defaults that `thresholds` in mla-watch.yaml can change.
+    limits: Mapping[str, float] = field(default_factory=dict)
+    # How many checks in a row must agree to fire, and to resolve.
+    hold: int = 2
+    release: int = 3
+    # Among open alerts of one severity the lowest leads: causes come before their symptoms.
+    rank: int = 50
+    # Its note is a textbook deviation, which --strict makes a warning.
+    textbook: bool = False
+    # Checked more often in a long run.
+    urgent: bool = False
+    # Checked by the clock, so a replay never gives it.
+    live_only: bool = False
+
+    @property
+    def summary(self) -> str:
+        return self.explanation.partition("\n")[0]
+
+
+def rule(
+    rule_id: str,
+    question: Question,
+    needs: tuple[Metric, ...] = (),
+    limits: Mapping[str, float] | None = None,
+    hold: int = 2,
+    release: int = 3,
+    rank: int = 50,
+    textbook: bool = False,
+    urgent: bool = False,
+    live_only: bool = False,
+) -> Callable[[Check], Rule]:
+    """Makes a check into a rule. The check's docstring is what `explain` and the docs print."""
+
+    def build(check: Check) -> Rule:
+        text = inspect.cleandoc(check.__doc__ or "")
+        return Rule(
+            rule_id,
+            question,
+            text,
+            check,
+            needs,
+            limits or {},
+            hold,
+            release,
+            rank,
+            textbook,
+            urgent,
+            live_only,
+        )
+
+    return build

@@ -1,0 +1,15 @@
+"""The rules, one module a family. A rule is found by being defined here."""
+
+import functools
+import importlib
+import pkgutil
+
+from mla_watch.diagnosis.rule import Question, Rule
+
+
+@functools.cache
+def all_rules() -> dict[str, Rule]:
+    """By id, in the order of the verdict's questions."""
+    modules = [importlib.import_module(f"{__name__}.{module.name}") for module in pkgutil.iter_modules(__path__)]
+    rules = [value for module in modules for value in vars(module).values() if isinstance(value, Rule)]
+    return {rule.id: rule for rule in sorted(rules, key=lambda rule: list(Question).index(rule.question))}

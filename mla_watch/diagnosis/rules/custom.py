@@ -1,0 +1,30 @@
+"""The user's own threshold rules, from `mla-watch.yaml`."""
+
+from typing import cast
+
+from mla_watch.diagnosis.alerts import CLEAR, Finding, Outcome, Severity
+from mla_watch.diagnosis.rule import Own, Question, Rule
+from mla_watch.diagnosis.view import View
+from mla_watch.settings.preferences import CustomRule
+from mla_watch.wording import number
+
+
+def custom_rule(spec: CustomRule) -> Rule:
+    def check(view: View, own: Own) -> Outcome:
+        recent = view.tag_curve(spec.tag).since(spec.after_step).values[-spec.summaries :]
+        if len(recent) < spec.summaries:
+            return None
+        above = recent > spec.above if spec.above is not None else recent != recent
+        below = recent < spec.below if spec.below is not None else recent != recent
+        if not (above.all() or below.all()):
+            return None if above.any() or below.any() else CLEAR
+        side, bound = ("above", spec.above) if above.all() else ("below", spec.below)
+        message = f"{spec.tag} is {number(recent[-1])}, {side} your limit of {number(bound or 0)}."
+        return Finding(
+            cast(Severity, spec.severity),
+            message,
+            spec.advice or "This is your own rule, from mla-watch.yaml.",
+        )
+
+    explanation = f"Your own limit on {spec.tag}."
+    return Rule(spec.id, Question.RUNNING, explanation, check, (spec.tag,), hold=1, release=1, urgent=True)

@@ -1,0 +1,103 @@
+"""Rules on entropy: how random the agent's choices still are."""
+
+from mla_watch.diagnosis import advice
+from mla_watch.diagnosis.alerts import CLEAR, Finding, Outcome
+from mla_watch.diagnosis.progress import Trend
+from mla_watch.diagnosis.rule import PROGRESS, Own, Question, rule
+from mla_watch.diagnosis.standing import NO_GAIN, head_start, is_harmed
+from mla_watch.diagnosis.view import View
+from mla_watch.logs.framework import Metric
+from mla_watch.wording import number
+
+NEEDS = (Metric.ENTROPY, *PROGRESS)
+# In nats. Below this, a discrete policy all but always does the same thing.
+NO_ENTROPY = 0.02
+
+
+def entropy_change(view: View) -> tuple[float, float, float] | None:
+    """Its start, its level now, and the size that changes are shares of. None while it is too early."""
+    entropy = view.curve(Metric.ENTROPY)
+    if len(entropy) < 5 or not entropy.values.any():
+        return None
+    # Continuous entropy can be near 0 or negative, where a ratio means nothing.
+    return float(entropy.values[0]), entropy.now, max(1.0, abs(float(entropy.values[0])))
+
+
+@rule("entropy-stuck", Question.EXPLORATION, NEEDS, {"change": 0.01}, rank=32, textbook=True)
+def entropy_stuck(view: View, own: Own) -> Outcome:
+    """Entropy does not decay: the agent acts as randomly as when it began.
+
+    It fires when entropy has moved by less than `change` of its start after a fair share of the budget.
+    Continuous entropy starts at 1.42 and moves little even in good runs, so this is a note. It is a warning
+    only while reward is not improving either.
+    """
+    if not (change := entropy_change(view)):
+        return None
+    start, now, size = change
+    if abs(now - start) > own.limits["change"] * size:
+        return CLEAR
+    if not view.had_fair_share(view.curve(Metric.ENTROPY)):
+        return None
+    seen = f"Entropy has not decayed: it was {start:.3f} and is {now:.3f}"
+    if not is_harmed(view, own.is_warning):
+        return Finding("note", f"{seen}.", _if_it_lasts(view))
+    if advice.rate_is_suspect(view):
+        remedy = advice.sentence(advice.mend_rate(view))
+    else:
+        remedy = f"If the rewards do tell good actions from bad, {advice.less_exploration(view)}."
+    return Finding("warning", f"{seen}, and reward is flat.", f"The policy is hardly changing. {remedy}")
+
+
+@rule("entropy-rising", Question.EXPLORATION, NEEDS, {"change": 0.01}, rank=32, textbook=True)
+def entropy_rising(view: View, own: Own) -> Outcome:
+    """Entropy is higher than at the start: the agent is getting more random.
+
+    It fires when entropy is above its start by `change` of it, after a fair share of the budget. The bonus
+    for exploring then outweighs what the agent gains from reward. A note, and a warning only while reward is
+    not improving either.
+    """
+    if not (change := entropy_change(view)):
+        return None
+    start, now, size = change
+    if now - start <= own.limits["change"] * size:
+        return CLEAR
+    if not view.had_fair_share(view.curve(Metric.ENTROPY)):
+        return None
+    seen = f"Entropy rose from {start:.3f} to {now:.3f}"
+    if not is_harmed(view, own.is_warning):
+        return Finding("note", f"{seen}.", _if_it_lasts(view))
+    remedy = advice.mend_rate(view) if advice.rate_is_suspect(view) else advice.less_exploration(view)
+    cause = "Randomness may pay better than the reward does."
+    return Finding("warning", f"{seen}, and reward is flat.", f"{cause} {advice.sentence(remedy)}")
+
+
+def _if_it_lasts(view: View) -> str:
+    return f"That is fine while reward improves. If it stops short, {advice.less_exploration(view)}."
+
+
+@rule("entropy-collapse", Question.EXPLORATION, NEEDS, {"share": 0.1}, hold=3, rank=10)
+def entropy_collapse(view: View, own: Own) -> Outcome:
+    """Exploration is gone before reward has improved.
+
+    It fires when entropy is below `share` of its start while reward has never been better than it began.
+    The agent has settled on one way to act, and no longer tries others. SAC lowers its entropy on purpose,
+    so there it fires only after a fair share of the budget.
+    """
+    progress = view.progress
+    if not (change := entropy_change(view)) or progress.trend is Trend.EARLY:
+        return None
+    start, now, _ = change
+    least = max(own.limits["share"] * start, NO_ENTROPY)
+    if start <= 0 or now > least or progress.improved or any(course.has_moved for course in view.courses):
+        return CLEAR
+    if max(progress.gain, progress.peak_gain) > NO_GAIN or head_start(view):
+        return None
+    if advice.is_sac(view) and not view.had_fair_share(view.progress_curve):
+        return None
+    remedies = [advice.more_exploration(view), advice.lower_rate(view)]
+    return Finding(
+        "warning",
+        f"Entropy fell from {number(start)} to {now:.3f} before reward improved (it is {number(progress.now)}).",
+        "The agent has stopped exploring too soon. "
+        + advice.sentence(", and ".join(remedies[:: -1 if advice.rate_is_suspect(view) else 1])),
+    )

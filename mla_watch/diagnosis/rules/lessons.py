@@ -1,0 +1,148 @@
+"""Rules on curricula."""
+
+import numpy as np
+
+from mla_watch.diagnosis.alerts import CLEAR, Finding, Outcome
+from mla_watch.diagnosis.progress import LEAST_POINTS, measure
+from mla_watch.diagnosis.rule import Own, Question, rule
+from mla_watch.diagnosis.trend import Curve, level, noise
+from mla_watch.diagnosis.view import Course, View
+from mla_watch.logs.framework import Metric
+from mla_watch.settings.behavior import Lesson
+from mla_watch.wording import did_you_mean, number, plural
+
+NEEDS = (Metric.LESSON, Metric.REWARD)
+
+
+def describe_lesson(course: Course) -> str:
+    """Lessons count from 0, as they do in TensorBoard."""
+    name = f" ({course.lesson.name})" if course.lesson and course.lesson.name else ""
+    return f"lesson {course.number}{name} of {course.parameter}"
+
+
+@rule("lesson-stuck", Question.CURRICULUM, NEEDS, {"patience": 3}, rank=45)
+def lesson_stuck(view: View, own: Own) -> Outcome:
+    """The current lesson will not be passed at this rate.
+
+    After the lesson has had a fair share of the budget, its recent rate of gain is carried on to the end of
+    the budget, or for `patience` times the lesson's length so far if that is sooner. It fires if reward would
+    still be under the threshold. It also fires when the threshold has long been met and the lesson stays.
+
+    It needs the thresholds, from the launch, `configuration.yaml` or `--config`. It never fires on the last
+    lesson, nor on a `progress` lesson that is on time.
+    """
+    outcomes = [_stuck(view, course, own) for course in view.courses]
+    return next((outcome for outcome in outcomes if isinstance(outcome, Finding)), None if None in outcomes else CLEAR)
+
+
+def _stuck(view: View, course: Course, own: Own) -> Outcome:
+    lesson = course.lesson
+    if not lesson or course.is_last or lesson.threshold is None or lesson.behavior in view.peers:
+        return CLEAR
+    if own.alert and course.entered_step > own.alert.fired_step:
+        return CLEAR
+    if lesson.measure == "progress":
+        due = lesson.threshold * (view.settings.max_steps or np.inf)
+        late = course.curve.since(max(due, course.entered_step) + 1)
+        return _held_back(view, course, lesson, f"was due at step {due:,.0f}") if len(late) > 3 else CLEAR
+    rewards = view.curve(Metric.REWARD).since(course.entered_step)
+    if len(rewards) < LEAST_POINTS:
+        return None
+    if len(rewards) >= 10 and rewards.values[len(rewards) // 2 :].min() > lesson.threshold:
+        if view.had_fair_share(rewards) or lesson.behavior != view.name:
+            return _held_back(view, course, lesson, f"has long met its threshold of {number(lesson.threshold)}")
+        return None
+    if not view.had_fair_share(rewards):
+        return None
+    if _projected(view, rewards, own.limits["patience"]) > lesson.threshold:
+        return None if own.alert else CLEAR
+    return Finding(
+        "warning",
+        f"Stuck in {describe_lesson(course)} since step {course.entered_step:,}: it needs a reward above "
+        f"{number(lesson.threshold)}, and reward is {number(rewards.now)}.",
+        f"If that reward is good play, lower this lesson's `threshold` to about "
+        f"{number(float(f'{rewards.now - 0.05 * abs(rewards.now):.2g}'))}. If not, put an easier lesson before it.",
+    )
+
+
+def _projected(view: View, rewards: Curve, patience: float) -> float:
+    """A hopeful guess at the best reward that this lesson will see."""
+    size = max(2, len(rewards) // 4)
+    now, before = level(rewards.values[-size:]), level(rewards.values[-2 * size : -size])
+    rate = max(0.0, now - before) / max(1, int(rewards.steps[-1] - rewards.steps[-1 - size]))
+    ahead = min((view.settings.max_steps or np.inf) - view.step, patience * int(view.step - rewards.steps[0]))
+    return now + rate * max(0.0, ahead) + 2 * noise(rewards.values[-2 * size :])
+
+
+def _held_back(view: View, course: Course, lesson: Lesson, state: str) -> Finding:
+    if lesson.behavior != view.name:
+        hint = did_you_mean(str(lesson.behavior), [view.name, *view.peers]) or f" This one is {view.name!r}."
+        remedy = f"Its `behavior` is {lesson.behavior!r}, and no behavior of that name is training.{hint}"
+    else:
+        remedy = f"Its `min_lesson_length` of {lesson.min_length:.0f} counts episodes. Lower it."
+    return Finding("warning", f"Still in {describe_lesson(course)}, which {state}.", remedy)
+
+
+@rule("lesson-skipped", Question.CURRICULUM, NEEDS, {"lessons": 2}, hold=1, rank=45)
+def lesson_skipped(view: View, own: Own) -> Outcome:
+    """Lessons pass too fast to teach.
+
+    It fires when `lessons` or more pass in a row with at most one summary each. A warning if reward had not
+    improved yet, because then any policy meets the thresholds. A note if it had, or once it does. Lessons
+    that go by `progress` pass on schedule, and do not count.
+    """
+    for course in view.courses:
+        if not (burst := _burst(view, course, own.limits["lessons"])):
+            continue
+        passed, step = burst
+        seen = (
+            f"{plural(passed, 'lesson')} of {course.parameter} passed with at most one summary each, by step {step:,}"
+        )
+        remedy = (
+            "Raise their `threshold`s above what an untrained agent earns, and set `min_lesson_length` to about 100."
+        )
+        rewards = view.without_opening_bias(view.curve(Metric.REWARD))
+        # A summary that spans many updates can hold several lessons that were each learned.
+        updates = step / (view.settings.number("buffer_size") or np.inf)
+        untrained = not len(view.losses.before(step + 1)) or 0 < updates < passed
+        has_learned = measure(rewards).ever_improved or measure(rewards.before(step + 1)).ever_improved
+        if not has_learned and (untrained or len(rewards) >= LEAST_POINTS) and not view.settings.get("init_path"):
+            return Finding("warning", f"{seen}, before reward had improved.", remedy)
+        return Finding("note", f"{seen}.", f"If the agent had more to learn there: {remedy[0].lower()}{remedy[1:]}")
+    return CLEAR
+
+
+def _burst(view: View, course: Course, least: float) -> tuple[int, int] | None:
+    """The first run of summaries that each brought a new lesson: how many passed, and the step at its end."""
+    numbers = course.curve.values.round()
+    # A run begins in lesson 0, even where its first summary already shows a later one.
+    gains = np.diff(numbers, prepend=numbers[0] if view.starts_mid_run else 0)
+    passed, previous = 0, -2
+    for index in np.flatnonzero(gains > 0):
+        left = course.lessons[max(0, int(numbers[index] - gains[index])) : max(0, int(numbers[index]))]
+        on_schedule = sum(lesson.measure == "progress" for lesson in left)
+        # The first lesson of a burst had its time, unless the run has just begun.
+        earlier = passed if index == previous + 1 else (0 if index == 0 else -1)
+        passed, previous = earlier + int(gains[index]) - on_schedule, int(index)
+        if passed >= least and index not in view.history.launch_starts[1:]:
+            return passed, int(course.curve.steps[index])
+    return None
+
+
+@rule("lesson-regressed", Question.CURRICULUM, (Metric.LESSON,), hold=1, release=1, rank=12)
+def lesson_regressed(view: View, own: Own) -> Outcome:
+    """The lesson number went back.
+
+    The trainer never does this by itself. It happens on `--resume` after a hard kill: the weights return,
+    and the lesson starts again at 0. Reward then jumps, which looks like progress and is not. It resolves
+    when the curriculum is back where it was.
+    """
+    for course in view.courses:
+        if course.number < (highest := round(course.curve.values.max())):
+            return Finding(
+                "warning",
+                f"Went back from lesson {highest} to {describe_lesson(course)}.",
+                "A resume after a hard kill loses the lesson, so higher reward now comes from an easier task. "
+                "Resume with `mla-watch train`, which restores the lesson.",
+            )
+    return CLEAR

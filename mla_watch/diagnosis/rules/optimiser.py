@@ -1,0 +1,117 @@
+"""Notes on the curves that say less: the other losses, the value estimate and the learning rate."""
+
+import numpy as np
+
+from mla_watch.diagnosis import advice
+from mla_watch.diagnosis.alerts import CLEAR, Finding, Outcome
+from mla_watch.diagnosis.progress import Trend
+from mla_watch.diagnosis.rule import PROGRESS, Own, Question, rule
+from mla_watch.diagnosis.trend import Curve, levels, noise, steady_climb, window
+from mla_watch.diagnosis.view import View
+from mla_watch.logs.framework import Metric
+from mla_watch.wording import number
+
+
+def climbing_note(view: View, own: Own, curve: Curve, name: str, remedy: str) -> Outcome:
+    if not view.had_fair_share(curve):
+        return None
+    climb = steady_climb(curve)
+    if climb and climb.factor > own.limits["climb"]:
+        return Finding("note", f"{name} keeps climbing, from {number(climb.low)} to {number(climb.high)}.", remedy)
+    # A climb that only pauses is not over.
+    return None if own.alert and curve.now >= curve.before(own.alert.fired_step + 1).now else CLEAR
+
+
+@rule("policy-loss", Question.LOSSES, (Metric.POLICY_LOSS,), {"climb": 1.5}, hold=3, rank=60, textbook=True)
+def policy_loss(view: View, own: Own) -> Outcome:
+    """The size of the policy loss trends up.
+
+    It shows how much each update changes the policy. It swings from summary to summary, and should stay
+    level or shrink. A note when it has climbed steadily to `climb` times its low. Silent for SAC, whose
+    policy loss mirrors the value estimate.
+    """
+    if advice.is_sac(view):
+        return None
+    loss = view.curve(Metric.POLICY_LOSS)
+    remedy = f"Updates are getting larger. If reward turns unsteady, {advice.steadier_updates(view)}."
+    return climbing_note(view, own, Curve(loss.steps, abs(loss.values)), "Policy loss", remedy)
+
+
+@rule(
+    "value-estimate",
+    Question.LOSSES,
+    (Metric.VALUE_ESTIMATE, *PROGRESS),
+    {"climb": 2},
+    hold=3,
+    rank=60,
+    textbook=True,
+)
+def value_estimate(view: View, own: Own) -> Outcome:
+    """The value estimate does not rise and settle with reward.
+
+    It is the reward that the agent expects from here on, so it should follow the real one. A note when
+    reward has improved and the estimate is still at its lowest, or when reward is level and the estimate has
+    climbed steadily to `climb` times what it was.
+    """
+    progress, estimate = view.progress, view.curve(Metric.VALUE_ESTIMATE).since(view.lesson_start)
+    if view.progress_metric is Metric.ELO or len(estimate) < 8 or not view.had_fair_share(estimate):
+        return None
+    if not progress.improved:
+        return CLEAR
+    lowest = float(levels(estimate.values, window(len(estimate))).min())
+    # SAC's estimate includes its entropy bonus, which shrinks as it learns.
+    if estimate.now <= lowest + noise(estimate.values) / 2 and not advice.is_sac(view):
+        return Finding(
+            "note",
+            f"Reward rose to {number(progress.now)}, but the value estimate is at its lowest, {number(estimate.now)}.",
+            "It may only lag. Otherwise the reward comes too late for `gamma`, or from longer episodes alone.",
+        )
+    climb = steady_climb(estimate.since(progress.level_since)) if progress.level_since else None
+    if climb and climb.factor > own.limits["climb"]:
+        return Finding(
+            "note",
+            f"The value estimate keeps climbing, from {number(climb.low)} to {number(climb.high)}, while "
+            "reward is level.",
+            f"It may be catching up, or overestimating. If reward falls, {advice.lower_rate(view)}.",
+        )
+    return CLEAR
+
+
+@rule(
+    "learning-rate",
+    Question.LOSSES,
+    (Metric.LEARNING_RATE, *PROGRESS),
+    {"spent": 0.06, "jump": 1.5},
+    hold=1,
+    rank=60,
+)
+def learning_rate(view: View, own: Own) -> Outcome:
+    """The learning rate is spent, or jumped.
+
+    A linear schedule reaches 0 at `max_steps`. A note when it is under `spent` of its start while reward has
+    not levelled off. Also a note when it grows `jump` times from one summary to the next, as it does on a
+    resume with a higher `max_steps`. That can undo what was learned.
+    """
+    rate = view.curve(Metric.LEARNING_RATE)
+    if len(rate) < 2:
+        return None
+    recent = rate.values[-window(len(rate), least=4) :]
+    # A warm-up grows from the start. A jump follows a rate that was held or lowered.
+    jumps = np.flatnonzero(recent[1:] > own.limits["jump"] * recent[:-1])
+    if len(jumps) and len(view.history.launch_starts) > 1:
+        before, after = recent[jumps[-1] : jumps[-1] + 2]
+        return Finding(
+            "note",
+            f"The learning rate jumped from {number(before)} to {number(after)} on a resume.",
+            f"If reward falls now, go back and {advice.lower_rate(view)}.",
+        )
+    first, now = float(rate.values.max()), float(rate.values[-1])
+    if now >= own.limits["spent"] * first:
+        return CLEAR
+    if view.progress.trend is not Trend.RISING:
+        return None
+    return Finding(
+        "note",
+        f"The learning rate is spent ({number(now)}, from {number(first)}) while reward is still rising.",
+        f"There may be more to learn. In the next run, {advice.longer_budget(view)}.",
+    )

@@ -1,0 +1,64 @@
+"""Rules on how fast summaries come."""
+
+import numpy as np
+
+from mla_watch.diagnosis.alerts import CLEAR, Finding, Outcome
+from mla_watch.diagnosis.rule import Own, Question, rule
+from mla_watch.diagnosis.trend import window
+from mla_watch.diagnosis.view import View
+from mla_watch.wording import duration, number
+
+RECENT_SUMMARIES = 50
+
+
+def usual_wait(view: View) -> float | None:
+    """Seconds between summaries in this launch: about the longest that is still ordinary."""
+    history = view.history
+    start = max(history.launch_starts[-1] if history.launch_starts else 0, len(history.steps) - RECENT_SUMMARIES)
+    waits = np.sort(np.diff(history.wall_times[start:]))
+    return float(waits[len(waits) * 9 // 10]) if len(waits) else None
+
+
+@rule("stalled", Question.RUNNING, limits={"waits": 5, "seconds": 20}, hold=1, release=1, rank=1, live_only=True)
+def stalled(view: View, own: Own) -> Outcome:
+    """No summary has come for far longer than usual.
+
+    It fires after `waits` times the usual wait between summaries, and at least `seconds`. It goes by the
+    clock, so only `train` and `watch` give it.
+    """
+    if (usual := usual_wait(view)) is None:
+        return None
+    if view.silent_seconds <= max(own.limits["waits"] * usual, own.limits["seconds"]):
+        return CLEAR
+    return Finding(
+        "warning",
+        f"No summary for {duration(view.silent_seconds)}. They came every {duration(max(1, usual))} or so.",
+        "The game may be paused or frozen, or the trainer may have died. Look at the Unity window and its "
+        "Console. In the Editor, turn on Run In Background.",
+    )
+
+
+@rule("slowdown", Question.RUNNING, limits={"share": 0.4}, hold=3, rank=70)
+def slowdown(view: View, own: Own) -> Outcome:
+    """Steps a second fall and stay down.
+
+    A note when the latest tenth of the launch runs at under `share` of the speed that it had before, by the
+    times in the log.
+    """
+    history = view.history
+    start = history.launch_starts[-1] if history.launch_starts else 0
+    # SAC's first steps make no updates, so they are faster.
+    start = max(start, int(np.searchsorted(history.steps, view.losses.steps[0])) if len(view.losses) else 0)
+    if (count := len(history.steps) - start) < 12:
+        return None
+    size = window(count, 20, 2)
+    marks = slice(start + (count - 1) % size, None, size)
+    speeds = np.diff(history.steps[marks]) / np.diff(history.wall_times[marks]).clip(1e-6)
+    before, now = float(np.median(speeds[: len(speeds) // 2])), float(speeds[-2:].max())
+    if now >= own.limits["share"] * before:
+        return CLEAR if now > 1.5 * own.limits["share"] * before else None
+    return Finding(
+        "note",
+        f"Training slowed from {number(before)} to {number(now)} steps a second.",
+        "The game may be piling up objects that it never destroys, or something else may be using the computer.",
+    )

@@ -1,0 +1,198 @@
+"""Rules on the reward, and on what stands for it under self-play and POCA."""
+
+import math
+
+import numpy as np
+
+from mla_watch.diagnosis import advice
+from mla_watch.diagnosis.alerts import CLEAR, Finding, Outcome
+from mla_watch.diagnosis.progress import DROP, Trend
+from mla_watch.diagnosis.rule import PROGRESS, Own, Question, rule
+from mla_watch.diagnosis.standing import head_start, is_harmed, is_stuck
+from mla_watch.diagnosis.trend import level, window
+from mla_watch.diagnosis.view import FAIR_SHARE, View
+from mla_watch.logs.framework import Metric
+from mla_watch.wording import number
+
+
+@rule(
+    "reward-range",
+    Question.LOSSES,
+    needs=(Metric.REWARD, Metric.LENGTH),
+    limits={"episode": 1, "decision": 1},
+    hold=1,
+    rank=25,
+    textbook=True,
+)
+def reward_range(view: View, own: Own) -> Outcome:
+    """Rewards are larger than Unity recommends.
+
+    Unity's guidance is to keep the reward of each decision within -1 and 1. Larger rewards make large value
+    losses, which can drown the policy's own updates.
+
+    A note when the mean reward of an episode leaves that range (`episode`). Most runs that learn do this.
+    A warning when `abs(reward) / (episode length + 1)` stays above `decision` for three summaries or more.
+    ML-Agents only.
+    """
+    rewards, lengths = view.curve(Metric.REWARD), view.curve(Metric.LENGTH)
+    if not view.follows_unity or not len(rewards):
+        return None
+    size = window(len(rewards))
+    recent = rewards.values[-size:]
+    if len(rewards) >= 3 and len(lengths):
+        decisions = np.interp(rewards.steps[-size:], lengths.steps, lengths.values).clip(0) + 1
+        each = abs(recent) / decisions
+        typical = level(each)
+        bound = own.limits["decision"]
+        if typical > 0.8 * bound if own.is_warning else min(typical, each[-3:].min()) > bound:
+            return Finding(
+                "warning",
+                f"Reward is about {number(typical)} for each decision ({number(level(recent))} in episodes "
+                f"of {number(level(decisions))}). Unity recommends at most {number(bound)}.",
+                "Large rewards can make training unstable. Divide every reward in your agent's script by "
+                f"{number(_round_up(typical / bound))}.",
+            )
+    if abs(extreme := float(recent[abs(recent).argmax()])) > (bound := own.limits["episode"]):
+        return Finding(
+            "note",
+            f"Mean episode reward reached {number(extreme)}, outside [-{number(bound)}, {number(bound)}].",
+            "That is harmless while each single decision earns between -1 and 1.",
+        )
+    return CLEAR
+
+
+def _round_up(factor: float) -> float:
+    power = 10.0 ** math.floor(math.log10(factor))
+    return next(step * power for step in (1, 2, 5, 10) if step * power >= factor)
+
+
+@rule("reward-flat", Question.REWARD, needs=PROGRESS, limits=FAIR_SHARE, rank=40)
+def reward_flat(view: View, own: Own) -> Outcome:
+    """Reward has not improved after a fair share of the budget.
+
+    The level of the latest summaries is compared with the opening level, against the run's own noise.
+    A fair share is `budget_share` of `max_steps`, or else `summaries` summaries with `updates` updates among
+    them, as many people set `max_steps` far above what they will wait for. ELO stands for reward under
+    self-play, and group reward under POCA.
+
+    Only a note when the run began from a trained model, or is already about as good as its best episode.
+    """
+    if not (stuck := is_stuck(view, own.alert is not None)):
+        return CLEAR if stuck is False else None
+    progress, name = view.progress, view.progress_metric.value
+    if progress.trend is Trend.FALLEN and progress.ever_improved and not own.alert:
+        return None
+    seen = (
+        f"{name[0].upper()}{name[1:]} has not improved in {view.step:,} steps: it was {number(progress.start)} "
+        f"and is {number(progress.now)}, with noise of {number(progress.noise)}."
+    )
+    if reason := head_start(view):
+        return Finding("note", seen, f"That may be fine, as {reason}.")
+    return Finding("warning", seen, _what_to_try_when_flat(view))
+
+
+def _what_to_try_when_flat(view: View) -> str:
+    if advice.rate_is_suspect(view):
+        return f"The learning rate is far from the usual range. {advice.sentence(advice.mend_rate(view))}"
+    values = view.progress_curve.values
+    if values.min() == values.max():
+        return (
+            "Every summary has the same value, so the agent may never meet a reward that depends on what it "
+            "does. Check that your script gives one, and add small rewards on the way to the goal."
+        )
+    return (
+        "Look at the reward design first: can the agent observe what it is paid for, and does it reach a "
+        "reward by chance now and then? If not, add small rewards on the way, or start with an easier task."
+    )
+
+
+@rule("reward-collapse", Question.REWARD, needs=PROGRESS, limits={"drop": DROP}, hold=3, rank=20, urgent=True)
+def reward_collapse(view: View, own: Own) -> Outcome:
+    """Reward stays well below a level that it held.
+
+    It fires when the latest summaries have given up `drop` of what the run had gained, beyond its own noise,
+    three checks in a row. It resolves when most of that is back. A lesson is compared only with itself,
+    because a dip after a lesson change is expected.
+    """
+    progress = view.progress
+    if view.progress_metric is Metric.ELO or progress.trend is Trend.EARLY:
+        return None
+    if progress.trend is not Trend.FALLEN:
+        recovered = progress.peak - progress.latest <= 0.7 * progress.least_fall
+        return CLEAR if recovered or not own.alert else None
+    # Early on, reward often drops just because longer episodes begin to end.
+    if progress.peak_gain < 1.5 and not view.had_fair_share(view.progress_curve):
+        return None
+    name = view.progress_metric.value
+    return Finding(
+        "warning",
+        f"{name[0].upper()}{name[1:]} fell from {number(progress.peak)}, which it held around step "
+        f"{progress.peak_step:,}, to {number(progress.latest)}.",
+        "If the game did not change, an update may have been too large. Go back to a checkpoint from before "
+        f"the fall, and {advice.steadier_updates(view)}.",
+    )
+
+
+@rule("elo-falling", Question.REWARD, needs=(Metric.ELO,), limits={"points": 100}, hold=3, rank=20)
+def elo_falling(view: View, own: Own) -> Outcome:
+    """Under self-play, the agent is losing to its own earlier versions.
+
+    ELO should climb. It fires when ELO is `points` below a level that it held and has given up a third of
+    its gain. The trainer counts a win when an episode's last reward is positive, and a loss when it is
+    negative, so a small penalty on the last step turns every draw into a loss.
+    """
+    progress = view.progress
+    if progress.trend is Trend.EARLY:
+        return None
+    start = float(view.progress_curve.values[0])
+    best = max(progress.peak, start)
+    fall, least = best - progress.latest, max(own.limits["points"], (best - start) / 3)
+    if fall <= least:
+        return CLEAR if fall < 0.6 * least else None
+    return Finding(
+        "warning",
+        f"ELO fell from {number(best)} to {number(progress.latest)}.",
+        "Check that each episode's last reward is positive for a win, negative for a loss and 0 for a draw. "
+        f"If it is, {advice.lower_rate(view)}, or raise `self_play.window` for a wider range of opponents.",
+    )
+
+
+@rule(
+    "intrinsic-dominates",
+    Question.REWARD,
+    needs=(Metric.INTRINSIC_REWARD, *PROGRESS),
+    limits={"ratio": 3},
+    rank=30,
+)
+def intrinsic_dominates(view: View, own: Own) -> Outcome:
+    """Curiosity, RND or GAIL drowns the game's reward, while that does not improve.
+
+    It fires when one of these signals, strength included, pays `ratio` times the size of the game's own
+    reward, and reward is flat after a fair share of the budget. While the game pays nothing at all, such a
+    signal is all that the agent has, and the rule stays silent.
+    """
+    own_reward = view.curve(Metric.EXTRINSIC_REWARD)
+    signals = [
+        (abs(view.tag_curve(tag).now), tag)
+        for tag in view.history.tags(Metric.INTRINSIC_REWARD)
+        if len(view.tag_curve(tag))
+    ]
+    if not signals or not own_reward.values.any():
+        return None
+    size, tag = max(signals)
+    game = float(abs(own_reward.values[-window(len(own_reward)) :]).mean())
+    ratio = own.limits["ratio"] * (0.7 if own.alert else 1)
+    if size <= ratio * game or not is_harmed(view, own.is_warning):
+        return CLEAR
+    signal = tag.rpartition("/")[2].replace("_", " ").split()[0].lower()
+    strength = view.settings.number(f"reward_signals.{signal}.strength")
+    amount = (
+        f" from {number(strength)} to about {number(float(f'{strength * max(game / size, 0.01):.1g}'))}"
+        if strength
+        else ""
+    )
+    return Finding(
+        "warning",
+        f"The {signal} signal pays {number(size)} an episode and the game {number(game)}, while reward is flat.",
+        f"The agent may be chasing that signal and not your reward. Lower its `strength`{amount}.",
+    )

@@ -1,0 +1,138 @@
+"""Rules on the value loss: how badly the agent predicts its own future reward."""
+
+from mla_watch.diagnosis import advice
+from mla_watch.diagnosis.alerts import CLEAR, Finding, Outcome
+from mla_watch.diagnosis.progress import Trend, measure
+from mla_watch.diagnosis.rule import PROGRESS, Own, Question, rule
+from mla_watch.diagnosis.trend import Curve, Values, level, levels, steady_climb, window
+from mla_watch.diagnosis.view import View
+from mla_watch.logs.framework import Metric
+from mla_watch.wording import number
+
+# It has fallen once it is below this share of its peak.
+FALLEN_SHARE = 0.7
+
+
+def value_loss_phase(loss: Curve) -> str | None:
+    """`rising`, `peaked` or `falling`. None with too few points."""
+    if len(loss) < 4:
+        return None
+    held = levels(loss.values, window(len(loss), least=2))
+    if held[-1] < FALLEN_SHARE * held.max():
+        return "falling"
+    return "rising" if held[-1] > 1.15 * held[max(0, len(held) - 3)] else "peaked"
+
+
+@rule(
+    "value-loss-shape",
+    Question.LOSSES,
+    needs=(Metric.VALUE_LOSS, *PROGRESS),
+    limits={"climb": 4},
+    hold=3,
+    rank=35,
+    textbook=True,
+)
+def value_loss_shape(view: View, own: Own) -> Outcome:
+    """Value loss does not fall after reward has levelled off.
+
+    The textbook shape rises while reward rises, because there is more to predict, and falls once reward is
+    stable. The panel always shows the phase: rising, peaked or falling.
+
+    A note when it has not fallen although reward has been level for a while. That is common where luck
+    decides part of the reward. A warning when it has climbed steadily to `climb` times its low since then.
+    """
+    progress, loss = view.progress, view.curve(Metric.VALUE_LOSS)
+    if progress.trend is Trend.EARLY or len(loss) < 6:
+        return None
+    if progress.level_since is None or view.progress_metric is Metric.ELO:
+        return CLEAR if progress.trend is Trend.RISING or not own.alert else None
+    since = f"reward levelled off at {number(progress.now)} around step {progress.level_since:,}"
+    plateau = loss.since(progress.level_since)
+    climb = steady_climb(plateau, 1.2)
+    if climb and climb.factor > own.limits["climb"] * max(1, _reward_growth(view, climb.step) ** 2):
+        return Finding(
+            "warning",
+            f"Value loss keeps climbing, from {number(climb.low)} to {number(climb.high)}, although {since}.",
+            "The reward may hold growing noise that the agent cannot observe, or the value estimate may be "
+            f"diverging. Check the rewards, then {advice.steadier_updates(view)}.",
+        )
+    if own.alert and own.is_warning and not view.preferences.strict:
+        return None if loss.now > loss.before(own.alert.fired_step + 1).now / 2 else CLEAR
+    if len(plateau) < 4:
+        return None
+    if value_loss_phase(loss) == "falling":
+        return CLEAR
+    return Finding(
+        "note",
+        f"Value loss is still {number(loss.now)}, near its peak, although {since}.",
+        "Part of the reward may be luck, or depend on something that the agent cannot observe.",
+    )
+
+
+@rule(
+    "value-loss-spike",
+    Question.LOSSES,
+    needs=(Metric.VALUE_LOSS, Metric.REWARD),
+    limits={"jump": 100},
+    hold=1,
+    rank=15,
+    urgent=True,
+)
+def value_loss_spike(view: View, own: Own) -> Outcome:
+    """Value loss jumps by orders of magnitude, and growing reward does not explain it.
+
+    It fires when the loss reaches `jump` times its recent level, and ten times anything that it held before.
+    The loss is a square, so reward that grew tenfold explains a jump of a hundred. A note for one summary,
+    a warning when it lasts. It resolves when the loss is back down, or reward goes on to a new high.
+    """
+    loss = view.curve(Metric.VALUE_LOSS)
+    if len(loss) < 6:
+        return None
+    size = window(len(loss), 32, 4)
+    since = own.alert.fired_step if own.alert and own.is_warning else int(loss.steps[-size])
+    before, after = loss.before(since), loss.since(since).values
+    if own.is_warning:
+        usual = level(before.values[-window(len(before), least=9) :]) if len(before) else 0
+        moved_on = measure(view.progress_curve.since(since)).gain > 1.5 and view.progress.improved
+        return CLEAR if moved_on or (len(after) and level(after[-size:]) < own.limits["jump"] / 10 * usual) else None
+    if len(before) < 3:
+        return None
+    usual = level(before.values[-window(len(before), least=5) :])
+    if after.max() <= own.limits["jump"] * usual or usual <= 0:
+        return CLEAR
+    highest = float(levels(before.values, 2).max())
+    expected = max(own.limits["jump"] * usual, 10 * highest) * max(1, _reward_growth(view, since) ** 2)
+    unexplained = after > max(expected, _surprise(view, since) ** 2)
+    if not unexplained.any():
+        return CLEAR
+    lasts = unexplained[-2:].all() or unexplained.mean() >= 0.5
+    return Finding(
+        "warning" if lasts else "note",
+        f"Value loss jumped from about {number(usual)} to {number(after.max())}.",
+        "The game may have given a huge reward or observation, or an update diverged. Look for a bug that "
+        f"makes such values, then {advice.lower_rate(view)}.",
+    )
+
+
+def _around(view: View, step: int) -> tuple[Values, Values] | None:
+    """Rewards shortly before `step`, and the latest ones since."""
+    rewards = view.curve(Metric.REWARD)
+    size = window(len(rewards), least=5)
+    before, after = rewards.before(step).values[-size:], rewards.since(step).values[-size:]
+    return (before, after) if len(before) and len(after) else None
+
+
+def _reward_growth(view: View, step: int) -> float:
+    """How many times larger reward has become, in either direction."""
+    if not (sides := _around(view, step)):
+        return 1
+    old, new = (level(abs(side)) for side in sides)
+    return new / old if old > 0 else (1 if new == 0 else 1e100)
+
+
+def _surprise(view: View, step: int) -> float:
+    """An error that is only natural, as when an agent that always failed begins to succeed."""
+    if not (sides := _around(view, step)):
+        return 0
+    old = level(sides[0])
+    return max(2 * (float(sides[1][-2:].min()) - old), 0.2 * abs(old))

@@ -1,0 +1,92 @@
+"""Arithmetic on noisy curves. Every function takes finite values, and shrugs off a few wild ones."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+Values = NDArray[np.float64]
+
+# Turns the trimmed mean of absolute successive differences into a standard deviation, for normal noise.
+DIFFERENCE_TO_DEVIATION = 1.08
+
+
+@dataclass(frozen=True)
+class Curve:
+    steps: NDArray[np.int64]
+    values: Values
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def since(self, step: float) -> "Curve":
+        start = int(self.steps.searchsorted(step))
+        return Curve(self.steps[start:], self.values[start:])
+
+    def before(self, step: float) -> "Curve":
+        end = int(self.steps.searchsorted(step))
+        return Curve(self.steps[:end], self.values[:end])
+
+    @property
+    def now(self) -> float:
+        """The level of the latest window."""
+        return level(self.values[-window(len(self)) :])
+
+
+def window(count: int, parts: int = 10, least: int = 3) -> int:
+    """Windows grow with the run, so that ten summaries and ten thousand are judged alike."""
+    return max(least, count // parts)
+
+
+def level(values: Values) -> float:
+    """The mean without the highest and lowest eighth. Of three values, the median."""
+    count = len(values)
+    trim = max(1, count // 8) if count > 2 else 0
+    ordered = values.copy()
+    ordered.sort()
+    return float(ordered[trim : count - trim].sum()) / (count - 2 * trim)
+
+
+def levels(values: Values, size: int) -> Values:
+    """The level of each whole window. The last window ends at the last value."""
+    windows = values[len(values) % size :].reshape(-1, size).copy()
+    windows.sort()
+    trim = max(1, size // 8) if size > 2 else 0
+    return np.asarray(windows[:, trim : size - trim].sum(axis=1) / (size - 2 * trim))
+
+
+def noise(values: Values, lag: int = 1) -> float:
+    """The scatter of single values around their trend. `lag` steps over values that overlap."""
+    if len(values) < lag + 2:
+        return 0.0
+    differences = values[lag:] - values[:-lag]
+    deviations = abs(differences - level(differences))
+    deviations.sort()
+    kept = deviations[: len(deviations) - max(1, len(deviations) // 10)]
+    return DIFFERENCE_TO_DEVIATION * float(kept.sum()) / len(kept)
+
+
+@dataclass(frozen=True)
+class Climb:
+    step: int
+    low: float
+    high: float
+
+    @property
+    def factor(self) -> float:
+        return self.high / self.low
+
+
+def steady_climb(curve: Curve, least_rise: float = 1.1) -> Climb | None:
+    """A rise of a positive curve, from its lowest window on, in which each quarter tops the one before."""
+    if len(curve) < 8:
+        return None
+    size = window(len(curve), 20, 2)
+    lowest = len(curve) % size + size * int(levels(curve.values, size).argmin())
+    # A short climb in a long curve is a blip.
+    if (count := len(curve) - lowest) < max(8, len(curve) // 4):
+        return None
+    quarters = levels(curve.values[len(curve) - count // 4 * 4 :], count // 4)
+    if quarters[0] <= 0 or not (quarters[1:] > least_rise * quarters[:-1]).all():
+        return None
+    return Climb(int(curve.steps[lowest]), float(quarters[0]), float(quarters[-1]))

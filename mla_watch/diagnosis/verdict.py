@@ -1,0 +1,145 @@
+"""The five questions, answered in order, and the one thing to try next."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+from mla_watch.logs.framework import Metric
+from mla_watch.wording import number
+
+from . import advice
+from .alerts import Alert
+from .monitor import Monitor
+from .progress import Trend
+from .rule import Question
+from .rules.entropy import entropy_change, entropy_stuck
+from .rules.episode_length import length_trends
+from .rules.lessons import describe_lesson
+from .rules.value_loss import value_loss_phase
+from .standing import head_start, is_stuck
+from .view import View
+
+Reply = Literal["yes", "no", "too early", "not applicable"]
+
+
+@dataclass(frozen=True)
+class Answer:
+    question: str
+    answer: Reply
+    detail: str
+
+
+@dataclass(frozen=True)
+class Verdict:
+    answers: tuple[Answer, ...]
+    next_step: str
+
+
+def verdict_of(monitor: Monitor) -> Verdict:
+    warnings = [alert for alert in monitor.open_alerts if alert.is_warning and alert.rule in monitor.rules]
+    answers = []
+    for question, judge in JUDGES.items():
+        reply, detail = judge(monitor.view)
+        if against := [alert.rule for alert in warnings if _bears_on(monitor, alert, question)]:
+            reply, detail = "no", f"{detail}; see {', '.join(against)}"
+        answers.append(Answer(question.value, reply, detail))
+    return Verdict(tuple(answers), _next_step(monitor.view, warnings, answers[0]))
+
+
+def _bears_on(monitor: Monitor, alert: Alert, question: Question) -> bool:
+    if alert.rule in ("no-updates", "non-finite"):
+        return question is Question.LOSSES
+    return monitor.rules[alert.rule].question is question
+
+
+def _next_step(view: View, warnings: list[Alert], reward: Answer) -> str:
+    # A damaged log is worth knowing of, but mending it changes nothing in the training.
+    if lead := next((alert for alert in warnings if alert.rule != "log-damaged"), None):
+        return lead.advice
+    if reward.answer == "too early":
+        return "Let it train for longer: there is too little to judge."
+    if reward.answer != "yes":
+        return "Watch the agent play, to see whether it does what you want."
+    if view.progress.trend is Trend.LEVEL:
+        return "Reward has levelled off, so more steps will add little. Watch the agent play."
+    if (budget := view.settings.max_steps) and view.step >= 0.95 * budget:
+        return f"Reward was still rising, so {advice.longer_budget(view)}."
+    return "Reward is still rising, so let it train on."
+
+
+def _reward(view: View) -> tuple[Reply, str]:
+    progress, name = view.progress, view.progress_metric.value
+    moved = any(course.has_moved for course in view.courses)
+    if progress.trend is Trend.EARLY:
+        if moved:
+            return "too early", "the lesson has just changed"
+        return "too early", "too few summaries" if len(view.curve(view.progress_metric)) else "no reward logged"
+    if progress.trend is Trend.FALLEN:
+        return (
+            "no" if progress.ever_improved else "too early",
+            f"{name} fell from {number(progress.peak)} to {number(progress.latest)}",
+        )
+    if progress.improved:
+        return (
+            "yes",
+            f"{name} went from {number(progress.start)} to {number(progress.now)}, {progress.trend.value}",
+        )
+    detail = f"{name} is flat at {number(progress.now)}"
+    if moved:
+        return "yes", f"{name} holds at {number(progress.now)} in a later lesson"
+    if not is_stuck(view):
+        return "too early", f"{detail} so far"
+    return ("not applicable", f"{detail}; {reason}") if (reason := head_start(view)) else ("no", detail)
+
+
+def _losses(view: View) -> tuple[Reply, str]:
+    loss = view.curve(Metric.VALUE_LOSS)
+    if phase := value_loss_phase(loss):
+        return "yes", f"value loss is {number(loss.now)}, {phase}"
+    if len(view.losses) >= 4 and not len(loss):
+        return "yes", f"the loss is {number(view.losses.now)}"
+    return "too early", "too few updates" if len(view.losses) else "no loss logged"
+
+
+def _exploration(view: View) -> tuple[Reply, str]:
+    if not (change := entropy_change(view)):
+        if len(view.losses) >= 5 and not view.curve(Metric.ENTROPY).values.any():
+            return "not applicable", "no entropy logged"
+        return "too early", "too few summaries"
+    start, now, size = change
+    detail = f"entropy went from {start:.2f} to {now:.2f}"
+    if start - now > entropy_stuck.limits["change"] * size:
+        return "yes", detail
+    if not view.had_fair_share(view.curve(Metric.ENTROPY)):
+        return "too early", detail
+    return "no", f"{detail}, which is harmless so far" if view.progress.improved else detail
+
+
+def _length(view: View) -> tuple[Reply, str]:
+    if not view.preferences.goal:
+        return "not applicable", "add --goal reach or --goal survive"
+    towards, against = length_trends(view)
+    if towards.trend is Trend.EARLY:
+        return "too early", "too few episodes"
+    shown = against if against.improved and not towards.improved else towards
+    detail = f"it went from {number(abs(shown.start))} to {number(abs(shown.now))}"
+    if towards.improved:
+        return "yes", detail
+    return "no" if view.had_fair_share(view.curve(Metric.LENGTH).since(view.lesson_start)) else "too early", detail
+
+
+def _curriculum(view: View) -> tuple[Reply, str]:
+    if not (courses := view.courses):
+        unknown = any("Number" in tag for tag in view.history.tags(Metric.LESSON)) and not view.settings.curricula
+        return "not applicable", "no curriculum on file; --config gives one" if unknown else "no curriculum"
+    detail = ", ".join(describe_lesson(course) + (", the last" if course.is_last else "") for course in courses)
+    return "yes" if any(course.number > 0 for course in courses) else "too early", detail
+
+
+JUDGES: dict[Question, Callable[[View], tuple[Reply, str]]] = {
+    Question.REWARD: _reward,
+    Question.LOSSES: _losses,
+    Question.EXPLORATION: _exploration,
+    Question.LENGTH: _length,
+    Question.CURRICULUM: _curriculum,
+}
