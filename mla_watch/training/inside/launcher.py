@@ -64,6 +64,9 @@ class Stopper:
             time.sleep(POLL_SECONDS)
             if self._delivered or not (self._wanted or self._stop_file.exists()):
                 continue
+            # Where the trainer has put in a handler of its own, this one signal is the whole request.
+            if signal.getsignal(signal.SIGINT) != self._on_signal:
+                self._delivered = True
             if sys.platform == "win32":
                 signal.raise_signal(signal.SIGINT)
             else:
@@ -153,6 +156,7 @@ def main(orders: dict[str, Any]) -> None:
         stopper.disarm()
         # The watcher does this too, unless it was killed.
         with contextlib.suppress(OSError):
+            Path(orders["output_copy"]).parent.mkdir(exist_ok=True)
             shutil.copyfile(orders["output"], orders["output_copy"])
 
 

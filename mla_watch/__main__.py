@@ -1,0 +1,3 @@
+from mla_watch.cli import main
+
+main()

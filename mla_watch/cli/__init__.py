@@ -1,0 +1,60 @@
+"""The command line: one thin module a command. Each imports its work when it runs, to keep --help quick."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from mla_watch.errors import MlaWatchError
+
+from . import check, demo, practice, setup, train, watch
+from .passing_on import PassesOn
+
+app = typer.Typer(
+    name="mla-watch",
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"max_content_width": 110},
+)
+app.command(cls=PassesOn)(train.train)
+for command in (watch.watch, check.check, demo.demo, setup.setup, practice.practice):
+    app.command()(command)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"mla-watch {version('mla-watch')}")
+        raise typer.Exit
+
+
+@app.callback()
+def overview(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Train with Unity ML-Agents, and hear live what is wrong and what to try.
+
+    New here? Run `mla-watch demo`.
+    """
+
+
+def main() -> None:
+    try:
+        # Globs are ours to expand: they may be of run-ids, or meant for the trainer.
+        app(prog_name="mla-watch", windows_expand_args=False)
+    except MlaWatchError as error:
+        _fail(str(error))
+    except OSError as error:
+        where = f" ({error.filename})" if error.filename else ""
+        _fail(f"{error.strerror or error}{where}. Check the path, its permissions and the free disk space.")
+
+
+def _fail(message: str) -> None:
+    from .shared import complain
+
+    complain(message)
+    sys.exit(2)

@@ -1,0 +1,35 @@
+import typer
+
+from . import options
+
+
+def check(
+    runs: options.Runs,
+    results_dir: options.ResultsDir = None,
+    config: options.Config = None,
+    strict: options.Strict = False,
+    as_json: options.Json = False,
+) -> None:
+    """Diagnose runs as they stand.
+
+    Exits 0 with no open warning, 1 with one, and 2 on bad usage or when nothing is readable.
+    """
+    from mla_watch.display.json_output import diagnoses_as_data, print_json
+    from mla_watch.display.terminal import Terminal
+    from mla_watch.display.verdict import show_diagnosis
+    from mla_watch.watching.diagnose import diagnosis_of, replay
+
+    from .shared import complain, find_what_there_is, read_config, read_options
+
+    judging, trainer_config, terminal = read_options(strict), read_config(config), Terminal()
+    diagnoses = []
+    for run in find_what_there_is(runs, results_dir):
+        diagnoses.append(diagnosis_of(replay(run, judging, trainer_config)))
+        if not as_json:
+            show_diagnosis(terminal, diagnoses[-1])
+    if as_json:
+        print_json(runs=diagnoses_as_data(diagnoses))
+    if not any(diagnosis.is_readable for diagnosis in diagnoses):
+        complain("There is no readable log here. Check the path, or wait for the trainer to begin one.")
+        raise typer.Exit(2)
+    raise typer.Exit(int(any(diagnosis.open_warnings for diagnosis in diagnoses)))

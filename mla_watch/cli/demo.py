@@ -1,0 +1,45 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from . import options
+
+# A name, what to expect, and the faults to plant.
+RUNS = (
+    ("healthy", "A healthy run: reward climbs to about 0.95, and nothing warns.", ()),
+    ("faulty", "The same, but the agent goes blind at step 20,000. Watch for the warning.", ("blind@20000",)),
+)
+
+
+def demo(
+    results_dir: Annotated[Path, typer.Option("--results-dir", metavar="FOLDER", help="Where the runs go.")] = Path(
+        "summaries"
+    ),
+    trainer: options.TrainerPath = None,
+) -> None:
+    """See it all on the practice game, with no Unity.
+
+    It builds the trainer if there is none, then trains a healthy run and a faulty one.
+    """
+    import itertools
+
+    from mla_watch.display.terminal import Terminal, plain
+    from mla_watch.settings.preferences import Options
+    from mla_watch.training.plan import CommandLine
+    from mla_watch.training.prepare import prepare
+
+    from .launching import find_or_build_trainer, read_practice, supervise
+
+    terminal = Terminal()
+    found = find_or_build_trainer(terminal, trainer, ask=False)
+    # An earlier demo is the user's by now, and is left alone.
+    prefixes = ("demo" if number == 1 else f"demo{number}" for number in itertools.count(1))
+    prefix = next(p for p in prefixes if not any((results_dir / f"{p}-{run[0]}").exists() for run in RUNS))
+    for number, (name, expectation, faults) in enumerate(RUNS, 1):
+        terminal.say()
+        terminal.say(plain(f"Demo {number} of {len(RUNS)}. {expectation}", "bold"))
+        command = CommandLine(None, (f"--run-id={prefix}-{name}", f"--results-dir={results_dir}", "--seed=1"))
+        result = supervise(terminal, prepare(command, lambda: found, Options(), read_practice(True, None, faults)))
+        if result.ending != "finished":
+            raise typer.Exit(result.exit_code)

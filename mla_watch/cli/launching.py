@@ -1,0 +1,56 @@
+"""Steps that the commands which train have in common."""
+
+import sys
+from collections.abc import Sequence
+
+import typer
+
+from mla_watch.display.result import show_result
+from mla_watch.display.screen import Screen
+from mla_watch.display.terminal import Terminal, silence
+from mla_watch.errors import MlaWatchError
+from mla_watch.practice.faults import parse_fault
+from mla_watch.training import environment
+from mla_watch.training.job import Job, Result
+from mla_watch.training.practice_run import Practice
+from mla_watch.training.stop_signals import StopRequests, catching_signals
+from mla_watch.training.supervisor import Supervisor
+from mla_watch.training.trainer import NoTrainer, Trainer, find_trainer
+
+from .options import Variant
+
+
+def read_practice(wanted: bool, variant: Variant | None, faults: Sequence[str] | None) -> Practice | None:
+    if not wanted:
+        if variant or faults:
+            raise MlaWatchError("--practice-variant and --practice-fault are for the practice game. Add --practice.")
+        return None
+    try:
+        return Practice(variant is Variant.CONTINUOUS, tuple(map(parse_fault, faults or ())))
+    except ValueError as error:
+        raise MlaWatchError(str(error)) from None
+
+
+def find_or_build_trainer(terminal: Terminal, named: str | None, ask: bool = True) -> Trainer:
+    try:
+        return find_trainer(named)
+    except NoTrainer:
+        if ask and not (sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()):
+            raise
+        terminal.say(f"No ML-Agents trainer was found. {environment.size_notice()}")
+        if ask and not typer.confirm("Run `mla-watch setup` now?", default=True):
+            raise
+    environment.build(terminal.say)
+    return find_trainer()
+
+
+def supervise(terminal: Terminal, job: Job, verbose: bool = False) -> Result:
+    requests = StopRequests()
+    with catching_signals(requests):
+        with Screen(terminal, verbose) as screen:
+            result = Supervisor(job, screen, requests).run()
+        try:
+            show_result(terminal, result)
+        except OSError:
+            silence(terminal.console.file)
+    return result

@@ -1,0 +1,53 @@
+"""Arguments and flags that several commands take, so that they are the same in each."""
+
+from enum import Enum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from mla_watch.practice.faults import GAME_FAULTS, SETTINGS_FAULTS
+
+
+class Variant(str, Enum):
+    DISCRETE = "discrete"
+    CONTINUOUS = "continuous"
+
+
+RUN_HELP = "A run-id, a glob of run-ids, or a path."
+Runs = Annotated[list[str], typer.Argument(metavar="RUN...", help=RUN_HELP, show_default=False)]
+OptionalRuns = Annotated[list[str] | None, typer.Argument(metavar="[RUN...]", help=f"{RUN_HELP} Default: all.")]
+ResultsDir = Annotated[
+    Path | None,
+    typer.Option(
+        "--results-dir", metavar="FOLDER", help="Where run-ids are looked up. Default: summaries and results."
+    ),
+]
+Config = Annotated[
+    Path | None,
+    typer.Option(
+        "--config", metavar="FILE", help="The trainer config of these runs, for lesson thresholds and advice."
+    ),
+]
+Strict = Annotated[bool, typer.Option("--strict", help="Make every deviation from the textbook a warning.")]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON and nothing else.")]
+TrainerPath = Annotated[
+    str | None,
+    typer.Option("--trainer", metavar="PATH", help="The mlagents-learn to use, or its Python. Also MLA_WATCH_TRAINER."),
+]
+TrainerArguments = Annotated[
+    list[str] | None,
+    typer.Argument(metavar="CONFIG [TRAINER FLAGS]", help="The trainer config, and any flags of mlagents-learn."),
+]
+UsePractice = Annotated[bool, typer.Option("--practice", help="Play the built-in practice game in place of Unity.")]
+PracticeVariant = Annotated[
+    Variant | None, typer.Option("--practice-variant", help="The practice game's actions. Default: discrete.")
+]
+PracticeFaults = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--practice-fault",
+        metavar="NAME[@STEP]",
+        help=f"Plant a fault, from a step on. Repeatable. One of: {', '.join(GAME_FAULTS | SETTINGS_FAULTS)}.",
+    ),
+]

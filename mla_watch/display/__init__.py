@@ -1,0 +1,1 @@
+"""Terminal, HTML and JSON. It renders, and decides nothing."""

@@ -1,0 +1,65 @@
+"""Alerts, and the other things that happen to a run, as lines."""
+
+from rich.text import Text
+
+from mla_watch.diagnosis.alerts import Alert
+from mla_watch.diagnosis.monitor import Fired, LessonChanged, Resolved, Rewound
+from mla_watch.diagnosis.rules.lessons import describe_lesson
+from mla_watch.watching.follow import Notice
+
+from .terminal import Terminal, plain, prose
+
+STYLES = {"note": "blue", "warning": "bold yellow", "critical": "bold red"}
+
+
+def show_alert(terminal: Terminal, alert: Alert, where: str = "", indent: int = 0, with_advice: bool = True) -> None:
+    heading = Text.assemble(
+        (alert.severity.upper(), STYLES[alert.severity]),
+        " ",
+        plain(alert.rule, "bold"),
+        plain(f" [{where}{', ' if where else ''}step {alert.fired_step:,}]", "dim"),
+    )
+    if terminal.is_rich:
+        terminal.say(heading, indent)
+        terminal.say(alert.message, indent + 2)
+    else:
+        terminal.say(heading + Text(" ") + prose(alert.message), indent)
+    if with_advice:
+        terminal.say(prose(alert.advice, "" if alert.is_warning else "dim"), indent + 2)
+
+
+class Announcer:
+    def __init__(self, terminal: Terminal) -> None:
+        self._terminal = terminal
+        self._notes_said: set[tuple[str, str]] = set()
+
+    def announce(self, notice: Notice) -> None:
+        where, happening = f"{notice.run_id} / {notice.behavior}", notice.happening
+        if isinstance(happening, Fired):
+            self._fired(happening.alert, where)
+        elif isinstance(happening, Resolved):
+            if (alert := happening.alert).is_warning:
+                self._line("RESOLVED", "green", f"{alert.rule} [{where}, step {alert.resolved_step:,}]")
+        elif isinstance(happening, LessonChanged):
+            course = happening.course
+            verb = "Reached" if course.number > happening.previous else "Back in"
+            self._line(
+                "LESSON",
+                "green",
+                f"[{where}, step {course.curve.steps[-1]:,}] {verb} {describe_lesson(course)}.",
+            )
+        elif isinstance(happening, Rewound):
+            text = f"Steps went back from {happening.abandoned_step:,}. What was logged from here on is replaced."
+            self._line("REWOUND", "blue", f"[{where}, step {happening.step:,}] {text}")
+        else:
+            text = f"The rule {happening.rule} failed ({happening.error}) and is off for this run. Training goes on."
+            self._line("FAULT", "red", f"[{where}] {text}")
+
+    def _fired(self, alert: Alert, where: str) -> None:
+        if alert.is_warning or (where, alert.rule) not in self._notes_said:
+            show_alert(self._terminal, alert, where)
+        if not alert.is_warning:
+            self._notes_said.add((where, alert.rule))
+
+    def _line(self, label: str, style: str, text: str) -> None:
+        self._terminal.say(Text.assemble((label, style), " ", plain(text)))

@@ -1,0 +1,46 @@
+"""The JSON that scripts read. Keys may be added, and never removed or changed."""
+
+import json
+import math
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from typing import Any
+
+from mla_watch.watching.diagnose import Diagnosis
+
+SCHEMA = 1
+
+
+def strict(value: Any) -> Any:
+    """Strict JSON has no NaN or infinity."""
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    if isinstance(value, Mapping):
+        return {key: strict(item) for key, item in value.items()}
+    return [strict(item) for item in value] if isinstance(value, list | tuple) else value
+
+
+def print_json(**parts: Any) -> None:
+    sys.stdout.write(json.dumps(strict({"schema": SCHEMA, **parts}), indent=2, default=str) + "\n")
+
+
+def diagnoses_as_data(diagnoses: Sequence[Diagnosis]) -> list[dict[str, Any]]:
+    return [
+        {
+            "run_id": diagnosis.run_id,
+            "path": diagnosis.path,
+            "framework": diagnosis.framework,
+            "behaviors": [
+                {
+                    "name": behavior.name,
+                    "path": behavior.path,
+                    "last_step": behavior.last_step,
+                    "alerts": [asdict(alert) for alert in behavior.alerts],
+                    "verdict": asdict(behavior.verdict),
+                }
+                for behavior in diagnosis.behaviors
+            ],
+        }
+        for diagnosis in diagnoses
+    ]

@@ -1,0 +1,114 @@
+"""The live panel, and the one-line status that stands in for it in a pipe."""
+
+from collections.abc import Sequence
+
+from rich.console import Group, RenderableType
+from rich.panel import Panel
+from rich.progress_bar import ProgressBar
+from rich.table import Table
+from rich.text import Text
+
+from mla_watch.diagnosis.status import Gauge, LessonStatus, Status
+from mla_watch.training.job import Snapshot
+from mla_watch.wording import duration, number, plural, short_count
+
+from .alerts import STYLES
+from .sparkline import sparkline
+from .terminal import plain
+
+TREND_STYLES = {"rising": "green", "level": "green", "flat": "yellow", "fallen": "red"}
+TWO_COLUMNS_FROM = 120
+
+
+def live_panel(snapshots: Sequence[Snapshot], width: int, height: int) -> RenderableType:
+    """In full while it fits in two thirds of the window, and otherwise a line for each behavior."""
+    gauge_rows = 2 if width >= TWO_COLUMNS_FROM else 4
+    rows = sum(2 + sum(2 + gauge_rows + len(status.lessons) for status in snap.statuses) for snap in snapshots)
+    if rows > height * 2 // 3:
+        return _compact(snapshots, max(3, height * 2 // 3 - 2))
+    return Group(*(_run(snapshot, width) for snapshot in snapshots))
+
+
+def status_line(run_id: str, status: Status) -> str:
+    parts = [
+        f"{gauge.name} {number(gauge.now)}" + (f" ({gauge.remark})" if gauge.remark else "") for gauge in status.gauges
+    ]
+    parts += [lesson_text(lesson) for lesson in status.lessons]
+    return f"[{run_id} / {status.behavior}] {_pace(status, is_live=True)}: {', '.join(parts)}"
+
+
+def lesson_text(lesson: LessonStatus) -> str:
+    if lesson.is_last:
+        return f"{lesson.description}, the last"
+    if lesson.threshold is None or lesson.reached is None:
+        return lesson.description
+    if lesson.measure == "progress":
+        return f"{lesson.description}: at {lesson.reached:.0%} of the run, passes at {lesson.threshold:.0%}"
+    gap = lesson.threshold - lesson.reached
+    return f"{lesson.description}: needs {number(lesson.threshold)}, " + (f"{number(gap)} to go" if gap >= 0 else "met")
+
+
+def _run(snapshot: Snapshot, width: int) -> Panel:
+    parts = [
+        part for status in snapshot.statuses for part in _behavior(status, snapshot.state == "training", width - 4)
+    ]
+    title = Text.assemble(plain(snapshot.run_id, "bold"), f" · {snapshot.state}")
+    return Panel(Group(*parts or [Text("No summary yet.", "dim")]), title=title, title_align="left", border_style="dim")
+
+
+def _behavior(status: Status, is_live: bool, width: int) -> list[RenderableType]:
+    heading = Table.grid(padding=(0, 2), expand=True)
+    heading.add_column(no_wrap=True, max_width=width // 4)
+    heading.add_column(ratio=1)
+    heading.add_column(no_wrap=True, justify="right")
+    bar = ProgressBar(status.budget, min(status.step, status.budget), complete_style="cyan") if status.budget else ""
+    heading.add_row(plain(status.behavior, "bold"), bar, _pace(status, is_live))
+    columns = 2 if width + 4 >= TWO_COLUMNS_FROM else 1
+    gauges = [_gauge(gauge, width // columns - 2) for gauge in status.gauges]
+    lines = [Text("  ").join(gauges[start : start + columns]) for start in range(0, len(gauges), columns)]
+    lines += [plain(f"  {lesson_text(lesson)}") for lesson in status.lessons]
+    for line in lines:
+        line.no_wrap, line.overflow = True, "ellipsis"
+    return [heading, *lines, *([Text("  open: ") + _open_rules(status)] if status.open_alerts else [])]
+
+
+def _gauge(gauge: Gauge, width: int) -> Text:
+    room = max(6, width - 38)
+    is_progress = gauge.name != "value loss"
+    return Text.assemble(
+        f"  {gauge.name:<15}",
+        (sparkline(gauge.sketch, room).ljust(room), "cyan"),
+        (f" {number(gauge.now):>9} ", "bold"),
+        (f"{gauge.remark:<10}", TREND_STYLES.get(gauge.remark, "dim") if is_progress else "dim"),
+    )
+
+
+def _open_rules(status: Status) -> Text:
+    return Text(", ").join(plain(alert.rule, STYLES[alert.severity]) for alert in status.open_alerts)
+
+
+def _pace(status: Status, is_live: bool) -> str:
+    parts = [f"step {short_count(status.step)}" + (f" of {short_count(status.budget)}" if status.budget else "")]
+    if is_live and status.steps_per_second:
+        parts.append(f"{number(status.steps_per_second)} steps/s")
+    if is_live and status.seconds_left:
+        parts.append(f"{duration(status.seconds_left)} left")
+    return ", ".join(parts)
+
+
+def _compact(snapshots: Sequence[Snapshot], most_rows: int) -> Panel:
+    table = Table.grid(padding=(0, 2))
+    for _ in range(5):
+        table.add_column(no_wrap=True)
+    rows = [(snapshot, status) for snapshot in snapshots for status in snapshot.statuses]
+    for snapshot, status in rows[:most_rows]:
+        gauge = next(iter(status.gauges), None)
+        table.add_row(
+            plain(f"{snapshot.run_id} / {status.behavior}", "bold"),
+            short_count(status.step) + (f" ({status.step / status.budget:.0%})" if status.budget else ""),
+            Text(sparkline(gauge.sketch, 10), "cyan") if gauge else "",
+            number(gauge.now) if gauge else "",
+            _open_rules(status) or Text(snapshot.state, "dim"),
+        )
+    hidden = len(rows) - most_rows
+    return Panel(table, border_style="dim", subtitle=f"and {plural(hidden, 'more behavior')}" if hidden > 0 else None)

@@ -1,0 +1,128 @@
+"""One queue and one printer. A console that is slow, frozen or broken holds up nothing but this thread."""
+
+import contextlib
+import queue
+import threading
+import time
+from collections.abc import Callable, Sequence
+from types import TracebackType
+
+from rich.console import RenderableType
+from rich.live import Live
+
+from mla_watch.training.job import Message, Snapshot, Update
+from mla_watch.training.output import TrainerLine
+from mla_watch.watching.follow import Notice
+
+from .alerts import Announcer
+from .panel import live_panel, status_line
+from .terminal import Terminal, plain, prose, silence
+
+REDRAW_SECONDS = 1.0
+STATUS_LINE_SECONDS = 10.0
+MAX_BACKLOG = 10_000
+SAME_LINE_LIMIT = 3
+
+Draw = Callable[[Terminal], RenderableType]
+
+
+class Screen:
+    """Lines scroll above a live panel. Without a rich terminal, a status line is printed now and then."""
+
+    def __init__(self, terminal: Terminal, verbose: bool = False) -> None:
+        self._terminal, self._verbose = terminal, verbose
+        self._announcer = Announcer(terminal)
+        self._queue: queue.SimpleQueue[Callable[[], None] | None] = queue.SimpleQueue()
+        self._thread = threading.Thread(target=self._print_all, daemon=True)
+        self._live = Live(console=terminal.console, auto_refresh=False, redirect_stdout=False, redirect_stderr=False)
+        self._snapshots: Sequence[Snapshot] = ()
+        self._draw: Draw | None = None
+        self._is_stale = False
+        self._next_redraw = 0.0
+        self._status_lines: dict[tuple[str, str], tuple[float, int]] = {}
+        self._lines_seen: dict[str, int] = {}
+
+    def __enter__(self) -> "Screen":
+        self._thread.start()
+        return self
+
+    def __exit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
+    ) -> None:
+        self._queue.put(None)
+        self._thread.join()
+
+    def __call__(self, update: Update) -> None:
+        if isinstance(update, Snapshot):
+            self.set_snapshots([update])
+        elif isinstance(update, Notice):
+            self.post(lambda terminal: self._announcer.announce(update))
+        elif isinstance(update, Message):
+            self.post(lambda terminal: terminal.say(prose(update.text, "bold" if update.is_urgent else "")))
+        elif self._wants(update):
+            style = "yellow" if update.is_notable else "dim"
+            self.post(lambda terminal: terminal.console.print(plain(update.text.expandtabs(), style), soft_wrap=True))
+
+    def post(self, write: Callable[[Terminal], None]) -> None:
+        if self._queue.qsize() < MAX_BACKLOG:
+            self._queue.put(lambda: write(self._terminal))
+
+    def set_snapshots(self, snapshots: Sequence[Snapshot]) -> None:
+        if snapshots != self._snapshots:
+            self._snapshots = snapshots
+            self.set_panel(lambda terminal: live_panel(snapshots, terminal.width, terminal.console.height))
+
+    def set_panel(self, draw: Draw) -> None:
+        self._draw, self._is_stale = draw, True
+
+    def _wants(self, line: TrainerLine) -> bool:
+        if self._verbose or not line.is_notable:
+            return self._verbose
+        self._lines_seen[line.text] = self._lines_seen.get(line.text, 0) + 1
+        return self._lines_seen[line.text] <= SAME_LINE_LIMIT
+
+    def _print_all(self) -> None:
+        while True:
+            with contextlib.suppress(queue.Empty):
+                if (write := self._queue.get(timeout=REDRAW_SECONDS / 2)) is None:
+                    break
+                self._safely(write)
+            if self._is_stale and time.monotonic() >= self._next_redraw:
+                self._safely(self._redraw)
+        self._safely(self._redraw)
+        self._safely(self._live.stop)
+
+    def _safely(self, write: Callable[[], None]) -> None:
+        try:
+            write()
+        except OSError:
+            silence(self._terminal.console.file)
+        except Exception as error:
+            if (text := f"Drawing failed ({error!r}). Training goes on.") not in self._lines_seen:
+                self._lines_seen[text] = 1
+                with contextlib.suppress(Exception):
+                    self._terminal.say(text)
+
+    def _redraw(self) -> None:
+        self._is_stale, self._next_redraw = False, time.monotonic() + REDRAW_SECONDS
+        if not self._terminal.is_rich:
+            self._print_status_lines()
+        elif self._draw:
+            self._live.update(self._draw(self._terminal))
+            self._live.start()
+            self._live.refresh()
+
+    def _print_status_lines(self) -> None:
+        for snapshot in self._snapshots:
+            for status in snapshot.statuses:
+                due, step = self._status_lines.get((snapshot.run_id, status.behavior), (0, 0))
+                if status.step == step or not status.gauges:
+                    continue
+                if time.monotonic() < due:
+                    self._is_stale = True
+                    continue
+                self._status_lines[snapshot.run_id, status.behavior] = (
+                    time.monotonic() + STATUS_LINE_SECONDS,
+                    status.step,
+                )
+                self._terminal.say(plain(status_line(snapshot.run_id, status)))

@@ -1,0 +1,44 @@
+"""The verdict on a run: the five questions, what is still open, and what to try next."""
+
+from rich.text import Text
+
+from mla_watch.watching.diagnose import BehaviorDiagnosis, Diagnosis
+from mla_watch.wording import plural
+
+from .alerts import show_alert
+from .terminal import Terminal, plain, prose
+
+ANSWER_STYLES = {"yes": "green", "no": "bold yellow"}
+SHORT_ANSWERS = {"not applicable": "n/a"}
+QUESTION_WIDTH, ANSWER_WIDTH = 37, 11
+MOST_PAST_RULES = 6
+
+
+def show_diagnosis(terminal: Terminal, diagnosis: Diagnosis) -> None:
+    if not diagnosis.behaviors:
+        terminal.say(Text.assemble(plain(diagnosis.run_id, "bold"), " has no log yet, so there is nothing to judge."))
+    for behavior in diagnosis.behaviors:
+        terminal.say()
+        name = diagnosis.run_id if behavior.name == diagnosis.run_id else f"{diagnosis.run_id} / {behavior.name}"
+        size = f"{plural(behavior.last_step, 'step')}, {plural(behavior.summaries, 'summary', 'summaries')}"
+        terminal.say(Text.assemble(plain(name, "bold"), (f"  {size}", "dim")))
+        _show_behavior(terminal, behavior)
+
+
+def _show_behavior(terminal: Terminal, behavior: BehaviorDiagnosis) -> None:
+    for answer in behavior.verdict.answers:
+        reply = SHORT_ANSWERS.get(answer.answer, answer.answer)
+        lead = Text.assemble(
+            answer.question.ljust(QUESTION_WIDTH),
+            (reply.ljust(ANSWER_WIDTH), ANSWER_STYLES.get(answer.answer, "dim")),
+        )
+        terminal.hanging(lead, plain(answer.detail, "dim"), indent=2)
+    for alert in behavior.open_alerts:
+        is_next_step = alert.advice == behavior.verdict.next_step
+        show_alert(terminal, alert, indent=2, with_advice=alert.is_warning and not is_next_step)
+    past = [alert for alert in behavior.alerts if alert.is_warning and not alert.is_open and not alert.superseded]
+    if past:
+        spans = [f"{alert.rule} ({alert.fired_step:,} to {alert.resolved_step:,})" for alert in past[-MOST_PAST_RULES:]]
+        more = f", and {len(past) - len(spans)} earlier" if len(past) > len(spans) else ""
+        terminal.hanging(Text("Over: ", "dim"), plain(", ".join(spans) + more, "dim"), indent=2)
+    terminal.hanging(Text("Next: ", "bold"), prose(behavior.verdict.next_step), indent=2)

@@ -1,0 +1,1 @@
+"""Finds, builds, launches, supervises and stops the trainer."""

@@ -1,0 +1,113 @@
+"""One launch of the trainer, from its start to its last process."""
+
+import time
+from collections.abc import Callable
+from dataclasses import replace
+
+import yaml
+
+from mla_watch.logs.layout import RunSource, behaviors_in
+from mla_watch.settings.launch_record import LaunchRecord, read_launches
+from mla_watch.watching.dossier import Dossier
+from mla_watch.watching.follow import Notice, RunWatch
+
+from .job import Job, Listener, Message, Snapshot
+from .output import TrainerOutput
+from .plan import Plan
+from .process import TrainerProcess
+from .run_folder import RunFolder
+from .staging import Staging
+
+
+class Launch:
+    def __init__(self, job: Job, plan: Plan, staging: Staging, tell: Listener) -> None:
+        self.plan, self.folder = plan, RunFolder(plan)
+        self.output = TrainerOutput(staging.output)
+        self._job, self._staging, self._tell = job, staging, tell
+        self._failed_chores: set[str] = set()
+        self._asked_to_play = False
+        self._record = LaunchRecord(
+            plan.config.data,
+            # The game's own arguments are left out, as they may hold anything.
+            list(plan.command.flags),
+            job.options,
+            time.time(),
+            self.folder.earlier_files,
+            self.folder.replaces_a_run,
+        )
+        earlier = read_launches(plan.folder) if plan.resume else []
+        dossier = Dossier(plan.folder, job.options, launches=[*earlier, self._record])
+        self.watch = RunWatch(RunSource(plan.run_id, plan.folder), dossier)
+        # A resumed run's history is known, and not announced again.
+        self.guarded("Reading the run", self._read_log)
+        self._files_before = {watch.monitor.history.file for watch in self.watch.behaviors}
+
+    def start(self, first_step: int) -> None:
+        command, practice = self.plan.command, self._job.practice
+        if self._job.config_is_derived:
+            command = replace(command, config=self._staging.folder / "config.yaml")
+            (self._staging.folder / "config.yaml").write_text(yaml.safe_dump(self.plan.written.data), encoding="ascii")
+        self.process = TrainerProcess(
+            self._job.trainer,
+            command.arguments,
+            self._staging,
+            self.folder.log,
+            practice.game_flags(first_step, self.plan.copies) if practice else None,
+            self._job.config_is_utf8,
+        )
+
+    @property
+    def is_training(self) -> bool:
+        """Whether this launch has written a summary."""
+        return any(
+            watch.monitor.history.file not in self._files_before and watch.monitor.history.has_points_in_file
+            for watch in self.watch.behaviors
+        )
+
+    def look(self, has_ended: bool = False) -> list[Notice]:
+        """Catch up with the trainer's output and its logs, and pass on the news."""
+        notices: list[Notice] = []
+        self.guarded("Reading the trainer's output", lambda: self._read_output(has_ended))
+        self.guarded("Writing to the run's folder", self._keep_records)
+        self.guarded("Reading the run", lambda: notices.extend(self._read_log()))
+        if not has_ended and self.process.stop_requested_at is None:
+            self.guarded("Watching the clock", lambda: notices.extend(self.watch.tick() if self.is_training else ()))
+        return notices
+
+    def show(self) -> None:
+        self._tell(Snapshot.of(self.watch, self._state()))
+
+    def guarded(self, chore: str, work: Callable[[], object]) -> None:
+        """No fault in watching may stop the trainer. Each is said once, and the chore is tried again."""
+        try:
+            work()
+        except Exception as error:
+            if chore not in self._failed_chores:
+                self._failed_chores.add(chore)
+                self._tell(Message(f"{chore} failed ({error!r}). Training goes on.", is_urgent=True))
+
+    def _state(self) -> str:
+        if self.process.stop_requested_at is not None:
+            return "saving"
+        if self.is_training and not self.output.lost_game:
+            return "training"
+        if self.output.has_connected and not self.output.lost_game:
+            return "waiting for the first summary"
+        return "waiting for Play in the Editor" if self.output.is_listening and not self.plan.game else "starting"
+
+    def _read_output(self, to_the_end: bool) -> None:
+        for line in self.output.read(to_the_end):
+            self._tell(line)
+        if self.output.is_listening and not self.plan.game and not self._asked_to_play:
+            self._asked_to_play = True
+            self._tell(Message("The trainer is ready. Press Play in the Unity Editor now.", is_urgent=True))
+
+    def _keep_records(self) -> None:
+        if not self.folder.is_adopted and self.folder.is_ready():
+            self.folder.adopt(self._record)
+        if self.folder.is_adopted:
+            self.output.mirror_to(self.folder.log)
+
+    def _read_log(self) -> list[Notice]:
+        self.watch.track(behaviors_in(self.plan.folder))
+        return self.watch.poll()

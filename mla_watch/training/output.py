@@ -1,0 +1,68 @@
+"""Follows what the trainer prints: keeps all of it, and picks out what the user should see."""
+
+import contextlib
+import re
+from collections import deque
+from dataclasses import dataclass
+from pathlib import Path
+
+KEPT_LINES = 400
+MAX_LINE_BYTES = 10_000
+NOTABLE = re.compile(r"\[(WARNING|ERROR|CRITICAL)\] ")
+# We say these better ourselves, or they are no news.
+NOT_NEWS = ("Deleting TensorBoard data", "--train option has been deprecated")
+CONNECTED_BEHAVIOR = re.compile(r"Connected new brain: ?(.+?)(\?team=\d+)?$")
+
+
+@dataclass(frozen=True)
+class TrainerLine:
+    text: str
+    is_notable: bool
+
+
+class TrainerOutput:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.last_lines: deque[str] = deque(maxlen=KEPT_LINES)
+        self.behaviors: list[str] = []
+        self.is_listening = self.has_connected = self.was_interrupted = False
+        # Since the game last connected.
+        self.lost_game = False
+        self._offset = self._copied = 0
+        self._unfinished = b""
+
+    def read(self, to_the_end: bool = False) -> list[TrainerLine]:
+        data = self._read_from(self._offset)
+        self._offset += len(data)
+        *lines, rest = (self._unfinished + data).split(b"\n")
+        self._unfinished = rest[:MAX_LINE_BYTES]
+        if to_the_end and rest:
+            lines, self._unfinished = [*lines, rest], b""
+        return [self._take(line[:MAX_LINE_BYTES].decode(errors="replace").rstrip()) for line in lines]
+
+    def mirror_to(self, copy: Path) -> bool:
+        """Bring the copy up to date, and say whether it is."""
+        with contextlib.suppress(OSError):
+            if data := self._read_from(self._copied):
+                with copy.open("r+b" if self._copied else "wb") as file:
+                    file.seek(self._copied)
+                    file.write(data)
+                self._copied += len(data)
+            return True
+        return False
+
+    def _read_from(self, offset: int) -> bytes:
+        with self.path.open("rb") as file:
+            file.seek(offset)
+            return file.read()
+
+    def _take(self, line: str) -> TrainerLine:
+        self.last_lines.append(line)
+        self.is_listening |= "Listening on port" in line
+        self.was_interrupted |= "Learning was interrupted" in line
+        self.lost_game |= "Restarting worker[" in line
+        if "Connected to Unity environment" in line:
+            self.has_connected, self.lost_game = True, False
+        if (match := CONNECTED_BEHAVIOR.search(line)) and match[1] not in self.behaviors:
+            self.behaviors.append(match[1])
+        return TrainerLine(line, bool(NOTABLE.match(line)) and not any(text in line for text in NOT_NEWS))

@@ -1,0 +1,117 @@
+"""Reads the trainer's command line as the trainer will, to know where the run goes and how it starts."""
+
+import argparse
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, NoReturn
+
+from mla_watch.errors import MlaWatchError
+from mla_watch.settings.behavior import as_number
+from mla_watch.settings.trainer_config import TrainerConfig
+
+# Every flag is listed, because any of them may be abbreviated.
+SWITCHES = "load resume deterministic force train inference debug torch tensorflow no-graphics no-graphics-monitor"
+VALUED = (
+    "env run-id initialize-from seed base-port num-envs num-areas max-lifetime-restarts restarts-rate-limit-n "
+    "restarts-rate-limit-period-s results-dir timeout-wait width height quality-level time-scale "
+    "target-frame-rate capture-frame-rate torch-device"
+)
+# Flags that override a key of the config, by section.
+OVERRIDES = {
+    "checkpoint_settings": ("run_id", "results_dir", "resume", "force", "initialize_from", "inference"),
+    "env_settings": ("env_path", "base_port", "num_envs", "num_areas", "seed", "timeout_wait"),
+    "engine_settings": ("time_scale", "no_graphics"),
+}
+EDITOR_PORT, FIRST_BUILD_PORT = 5004, 5005
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise MlaWatchError(f"The trainer would refuse these flags: {message}. `mlagents-learn --help` lists them.")
+
+
+def split_game_arguments(arguments: Sequence[str]) -> tuple[list[str], list[str]]:
+    """`--env-args` takes the rest of the line, which is the game's alone."""
+    for index, argument in enumerate(arguments):
+        if argument.startswith("--env-") and "--env-args".startswith(argument.partition("=")[0]):
+            return list(arguments[:index]), list(arguments[index:])
+    return list(arguments), []
+
+
+@dataclass(frozen=True)
+class CommandLine:
+    """The trainer's arguments as typed, with the config's path taken out."""
+
+    config: Path | None
+    flags: tuple[str, ...]
+    game_arguments: tuple[str, ...] = ()
+
+    @classmethod
+    def parse(cls, arguments: Sequence[str]) -> "CommandLine":
+        flags, game_arguments = split_game_arguments(arguments)
+        words = [word for word in _parse(flags)[1] if not word.startswith("-")]
+        # A flag that we do not know may have a value, which looks just like the config.
+        likely = [word for word in words if word.lower().endswith((".yaml", ".yml")) or os.path.isfile(word)]
+        config = next(iter(likely or [word for word in flags[:1] if word in words]), None)
+        if config is not None:
+            flags.remove(config)
+        return cls(None if config is None else Path(config), tuple(flags), tuple(game_arguments))
+
+    @property
+    def arguments(self) -> list[str]:
+        return [*([str(self.config)] if self.config else []), *self.flags, *self.game_arguments]
+
+    @property
+    def given(self) -> dict[str, Any]:
+        """Flags by the name of the key that they override."""
+        given = {key: value for key, value in vars(_parse(self.flags)[0]).items() if value is not None}
+        if given.get("load"):
+            given["resume"] = True
+        if "env" in given:
+            given["env_path"] = given["env"]
+        return given
+
+    def plus(self, *flags: str) -> "CommandLine":
+        """The trainer takes the last of a repeated flag."""
+        return replace(self, flags=(*self.flags, *flags))
+
+
+def _parse(flags: Sequence[str]) -> tuple[argparse.Namespace, list[str]]:
+    parser = _Parser(add_help=False)
+    for name in SWITCHES.split():
+        parser.add_argument(f"--{name}", action="store_true", default=None)
+    for name in VALUED.split():
+        parser.add_argument(f"--{name}")
+    return parser.parse_known_args(flags)
+
+
+class Plan:
+    """A command line with its config. `config` has the flags applied, as they beat the file."""
+
+    def __init__(self, command: CommandLine, written: TrainerConfig) -> None:
+        self.command, self.written = command, written
+        given = command.given
+        self.config = TrainerConfig(
+            written.data
+            | {
+                name: written.section(name) | {key: given[key] for key in keys if key in given}
+                for name, keys in OVERRIDES.items()
+            }
+        )
+        checkpoints, game = self.config.section("checkpoint_settings"), self.config.section("env_settings")
+        self.run_id = str(checkpoints.get("run_id", "ppo"))
+        self.results_dir = Path(str(checkpoints.get("results_dir", "results")))
+        # An absolute run-id bypasses the results folder, here as in the trainer.
+        self.folder = self.results_dir / self.run_id
+        self.resume = bool(checkpoints.get("resume")) and ("resume" in given or "initialize_from" not in given)
+        self.force = bool(checkpoints.get("force"))
+        self.trains = not checkpoints.get("inference")
+        self.game: str | None = game.get("env_path")
+        self.copies = int(as_number(game.get("num_envs")) or 1)
+        # The Editor ignores --base-port.
+        self.port = int(as_number(game.get("base_port")) or FIRST_BUILD_PORT) if self.game else EDITOR_PORT
+
+    def plus(self, *flags: str) -> "Plan":
+        return Plan(self.command.plus(*flags), self.written)

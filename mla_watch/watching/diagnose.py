@@ -1,0 +1,81 @@
+"""The diagnosis of a run as it stands."""
+
+import logging
+from dataclasses import dataclass
+from pathlib import Path
+
+from mla_watch.diagnosis.alerts import Alert
+from mla_watch.diagnosis.monitor import RuleFailed
+from mla_watch.diagnosis.verdict import Verdict, verdict_of
+from mla_watch.logs.framework import UNKNOWN
+from mla_watch.logs.layout import RunSource, has_run_markers
+from mla_watch.settings.preferences import Options
+from mla_watch.settings.trainer_config import TrainerConfig
+
+from .dossier import Dossier
+from .follow import BehaviorWatch, RunWatch
+
+
+@dataclass(frozen=True)
+class BehaviorDiagnosis:
+    """`alerts` has every alert that ever fired, in order. `open_alerts` has the most telling first."""
+
+    name: str
+    path: Path
+    last_step: int
+    summaries: int
+    alerts: tuple[Alert, ...]
+    open_alerts: tuple[Alert, ...]
+    verdict: Verdict
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    run_id: str
+    path: Path
+    framework: str
+    behaviors: tuple[BehaviorDiagnosis, ...]
+
+    @property
+    def is_readable(self) -> bool:
+        """A log with no summary yet is readable. One that is nothing but damage is not."""
+        return any(
+            behavior.summaries or all(alert.rule != "log-damaged" for alert in behavior.alerts)
+            for behavior in self.behaviors
+        )
+
+    @property
+    def open_warnings(self) -> list[Alert]:
+        return [alert for behavior in self.behaviors for alert in behavior.open_alerts if alert.is_warning]
+
+
+def replay(run: RunSource, options: Options, config: TrainerConfig | None = None) -> RunWatch:
+    """Read a whole run, just as it would have been read live."""
+    watch = RunWatch(run, Dossier(run.path, options, config))
+    for notice in watch.poll():
+        if isinstance(failure := notice.happening, RuleFailed):
+            logging.getLogger("mla_watch").warning("Rule %s failed on %r: %s", failure.rule, run.run_id, failure.error)
+    return watch
+
+
+def diagnosis_of(watch: RunWatch) -> Diagnosis:
+    return Diagnosis(watch.run.run_id, watch.run.path, framework_of(watch), tuple(map(_behavior, watch.behaviors)))
+
+
+def framework_of(watch: RunWatch) -> str:
+    frameworks = (behavior.monitor.history.framework for behavior in watch.behaviors)
+    known = next((framework.name for framework in frameworks if framework is not UNKNOWN), None)
+    return known or ("ml-agents" if has_run_markers(watch.run.path) else UNKNOWN.name)
+
+
+def _behavior(watch: BehaviorWatch) -> BehaviorDiagnosis:
+    monitor = watch.monitor
+    return BehaviorDiagnosis(
+        watch.source.name,
+        watch.source.folder,
+        monitor.history.last_step,
+        len(monitor.history.steps),
+        tuple(monitor.alerts),
+        tuple(monitor.open_alerts),
+        verdict_of(monitor),
+    )

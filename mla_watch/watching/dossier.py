@@ -1,0 +1,70 @@
+"""Gathers what is on file about how a run was trained."""
+
+import contextlib
+import functools
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from mla_watch.diagnosis.monitor import Brief
+from mla_watch.errors import MlaWatchError
+from mla_watch.settings.behavior import BehaviorSettings
+from mla_watch.settings.launch_record import LaunchRecord, read_launches
+from mla_watch.settings.preferences import Options
+from mla_watch.settings.trainer_config import TrainerConfig
+from mla_watch.settings.yaml_file import read_yaml
+
+RUN_WIDE_KEYS = {
+    "checkpoint_settings": ("initialize_from", "inference"),
+    "env_settings": ("num_envs", "num_areas"),
+    "engine_settings": ("time_scale",),
+}
+
+
+class Dossier:
+    """Weakest first: `configuration.yaml`, the launch's record, the log's own text, and `--config`."""
+
+    def __init__(
+        self,
+        run: Path,
+        options: Options,
+        config: TrainerConfig | None = None,
+        launches: Sequence[LaunchRecord] | None = None,
+    ) -> None:
+        self._run, self._options, self._config = run, options, config
+        self.launches = read_launches(run) if launches is None else launches
+
+    def replaced_files(self, behavior: str) -> frozenset[str]:
+        """Event files of the run that `--force` replaced. The trainer deletes them late, or never."""
+        paths = [path.partition("/") for launch in self.launches if launch.forced for path in launch.earlier_files]
+        return frozenset(name for folder, _, name in paths if folder == behavior)
+
+    def brief(self, behavior: str, file: str, logged: Mapping[str, Any]) -> Brief:
+        launch = self._launch_of(f"{behavior}/{file}")
+        on_file = TrainerConfig(launch.config) if launch else self._saved_config
+        values: dict[str, Any] = {}
+        if on_file:
+            values |= on_file.behavior(behavior).values if launch or behavior in on_file.behavior_names else {}
+            values |= {key: on_file.section(name).get(key) for name, keys in RUN_WIDE_KEYS.items() for key in keys}
+        values |= logged
+        if self._config:
+            values = {
+                **self._config.behavior(behavior).values,
+                **values,
+                **self._config.written_for(behavior),
+            }
+        source = self._config or on_file
+        options = self._options.over(launch.options) if launch else self._options
+        return Brief(BehaviorSettings(values, source.curricula if source else {}), options.for_behavior(behavior))
+
+    def _launch_of(self, file: str) -> LaunchRecord | None:
+        return next((launch for launch in reversed(self.launches) if file not in launch.earlier_files), None)
+
+    @functools.cached_property
+    def _saved_config(self) -> TrainerConfig | None:
+        """The trainer writes it on the way out, so a live or killed run has none."""
+        path = self._run / "configuration.yaml"
+        with contextlib.suppress(MlaWatchError):
+            return TrainerConfig(read_yaml(path, written_by_trainer=True).data) if os.path.isfile(path) else None
+        return None

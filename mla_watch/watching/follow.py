@@ -1,0 +1,119 @@
+"""Follows one run: each poll reads what is new, and says what happened."""
+
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from mla_watch.diagnosis.monitor import Brief, Fired, Happening, Monitor
+from mla_watch.diagnosis.status import Status, status_of
+from mla_watch.logs.layout import BehaviorSource, RunSource, behaviors_in
+from mla_watch.logs.tail import FolderTail
+
+from .dossier import Dossier
+
+
+@dataclass(frozen=True)
+class Notice:
+    run_id: str
+    behavior: str
+    happening: Happening
+
+
+class BehaviorWatch:
+    monitor: Monitor
+    grew_at: float
+    _tail: FolderTail
+    _status: Status | None
+
+    def __init__(self, source: BehaviorSource, dossier: Dossier) -> None:
+        self.source, self.dossier = source, dossier
+        self._start_afresh()
+
+    def poll(self, peers: frozenset[str]) -> None:
+        if self._tail.is_outdated():
+            self._start_afresh()
+        self.monitor.view.peers = peers
+        for entries in self._tail.read():
+            self.monitor.feed(entries)
+            self.grew_at, self._status = time.monotonic(), None
+
+    def happenings(self) -> list[Happening]:
+        """Since the last call. Alerts of one step come most telling first."""
+        happenings = self.monitor.take_happenings()
+        if happenings:
+            self._status = None
+        fired = iter(
+            sorted(
+                (happening for happening in happenings if isinstance(happening, Fired)),
+                key=lambda happening: (happening.alert.fired_step, self.monitor.importance(happening.alert)),
+            )
+        )
+        return [next(fired) if isinstance(happening, Fired) else happening for happening in happenings]
+
+    @property
+    def status(self) -> Status:
+        self._status = self._status or status_of(self.monitor)
+        return self._status
+
+    @property
+    def is_complete(self) -> bool:
+        """Whether the last summary that its budget allows has come."""
+        view = self.monitor.view
+        budget, interval = view.settings.max_steps, view.settings.number("summary_freq") or 1
+        return budget is not None and view.step + interval > budget
+
+    def _start_afresh(self) -> None:
+        self.monitor = Monitor(self.source.name, self._brief)
+        self.grew_at = time.monotonic()
+        self._tail = FolderTail(self.source.source, self.dossier.replaced_files(self.source.name))
+        self._status = None
+
+    def _brief(self, file: str, logged: Mapping[str, Any]) -> Brief:
+        return self.dossier.brief(self.source.name, file, logged)
+
+
+class RunWatch:
+    def __init__(self, run: RunSource, dossier: Dossier) -> None:
+        self.run, self.dossier = run, dossier
+        self._watches: dict[BehaviorSource, BehaviorWatch] = {}
+        self.track(run.behaviors)
+
+    @property
+    def behaviors(self) -> list[BehaviorWatch]:
+        """Those with a log of this run, which leaves out what `--force` replaced."""
+        return [watch for watch in self._watches.values() if watch.monitor.history.file]
+
+    def track(self, behaviors: Sequence[BehaviorSource]) -> None:
+        self._watches = {
+            source: self._watches.get(source) or BehaviorWatch(source, self.dossier) for source in behaviors
+        }
+
+    def brief_anew(self, dossier: Dossier) -> None:
+        """For a new launch."""
+        self.dossier = dossier
+        for watch in self._watches.values():
+            watch.dossier = dossier
+
+    def poll(self) -> list[Notice]:
+        # One behavior may be watched on its own, and the others are still there.
+        names = frozenset(source.name for source in (*self._watches, *behaviors_in(self.run.path)))
+        for source, watch in self._watches.items():
+            watch.poll(names - {source.name})
+        return self.notices()
+
+    def tick(self) -> list[Notice]:
+        """Run the rules that go by the clock. Call it only while the run should be training."""
+        # Under self-play the teams take turns, so only the silence of the last to speak counts.
+        latest = max(self.behaviors, key=lambda watch: watch.grew_at, default=None)
+        for watch in self.behaviors:
+            is_silent = watch is latest and not watch.is_complete
+            watch.monitor.tick(time.monotonic() - watch.grew_at if is_silent else 0)
+        return self.notices()
+
+    def notices(self) -> list[Notice]:
+        return [
+            Notice(self.run.run_id, watch.source.name, happening)
+            for watch in self._watches.values()
+            for happening in watch.happenings()
+        ]

@@ -1,0 +1,33 @@
+"""Whether a run that was started elsewhere is still training, as far as its files tell."""
+
+import time
+
+from mla_watch.diagnosis.rules.pace import usual_wait
+from mla_watch.files import modified
+
+from .follow import RunWatch
+
+# With nothing else to go by, a run is live until it has been silent this long, and this many usual waits.
+QUIET_SECONDS, QUIET_WAITS = 60, 5
+
+
+def last_written(watch: RunWatch) -> float:
+    """By the log's own times, which copying does not change. 0 if it has none."""
+    times = (behavior.monitor.history.wall_times for behavior in watch.behaviors)
+    return max((wall_times[-1] for wall_times in times if wall_times), default=0)
+
+
+def has_ended(watch: RunWatch) -> bool:
+    """It used up its budget, or the trainer wrote the file that it writes on the way out."""
+    if watch.behaviors and all(behavior.is_complete for behavior in watch.behaviors):
+        return True
+    logs = [modified(behavior.source.folder / behavior.monitor.history.file) for behavior in watch.behaviors]
+    return modified(watch.run.path / "run_logs" / "timers.json") >= max(logs, default=1) > 0
+
+
+def seems_live(watch: RunWatch) -> bool:
+    if has_ended(watch):
+        return False
+    waits = [usual_wait(behavior.monitor.view) or 0 for behavior in watch.behaviors]
+    written = last_written(watch) or modified(watch.run.path)
+    return time.time() - written < max(QUIET_SECONDS, QUIET_WAITS * max(waits, default=0))
