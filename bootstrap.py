@@ -61,6 +61,8 @@ def main(task: str = "", *arguments: str) -> int:
     print(f"Installing mla-watch into {ENVIRONMENT}", flush=True)
     install("requirements-dev.lock" if task == "test" else "requirements.lock")
     if task == "test":
+        if not succeeds(PYTHON, "-c", "from mla_watch.training.trainer import find_trainer; find_trainer()"):
+            must(PYTHON, "-m", "mla_watch", "setup")
         return run(PYTHON, "-m", "pytest", "--numprocesses=2", *arguments)
     code = run(PYTHON, "-m", "mla_watch", "demo", *arguments) if task == "demo" else 0
     activate = r".venv\Scripts\activate" if sys.platform == "win32" else "source .venv/bin/activate"

@@ -87,6 +87,8 @@ class Launch:
                 self._tell(Message(f"{chore} failed ({error!r}). Training goes on.", is_urgent=True))
 
     def _state(self) -> str:
+        if self.process.has_ended:
+            return "ended"
         if self.process.stop_requested_at is not None:
             return "saving"
         if self.is_training and not self.output.lost_game:

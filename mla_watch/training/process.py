@@ -75,10 +75,14 @@ class TrainerProcess:
 
     def wait(self, seconds: float) -> bool:
         """Whether it has ended."""
-        if self._popen.poll() is None:
+        if not self.has_ended:
             time.sleep(seconds)
         if time.monotonic() >= self._next_census:
             self._count_family()
+        return self.has_ended
+
+    @property
+    def has_ended(self) -> bool:
         return self._popen.poll() is not None
 
     @property
@@ -89,7 +93,7 @@ class TrainerProcess:
 
     def request_stop(self) -> None:
         """Safe to call any number of times, and from a signal handler."""
-        if self.stop_requested_at is not None or self._popen.poll() is not None:
+        if self.stop_requested_at is not None or self.has_ended:
             return
         self.stop_requested_at = time.monotonic()
         with contextlib.suppress(OSError):

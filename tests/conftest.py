@@ -1,0 +1,57 @@
+import logging
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from mla_watch.training.trainer import find_trainer
+
+from .support.session import Session
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, max_examples=30, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def real_trainer():
+    """Raises if there is none: `python bootstrap.py test` builds it."""
+    return find_trainer()
+
+
+@pytest.fixture(autouse=True)
+def own_folder(request, tmp_path, monkeypatch, caplog):
+    """Each test has its own working folder and cache, and fails if a rule raised."""
+    if request.node.get_closest_marker("trainer"):
+        monkeypatch.setenv("MLA_WATCH_TRAINER", str(request.getfixturevalue("real_trainer").python))
+    else:
+        monkeypatch.delenv("MLA_WATCH_TRAINER", raising=False)
+    (tmp_path / "project").mkdir()
+    monkeypatch.chdir(tmp_path / "project")
+    monkeypatch.setenv("MLA_WATCH_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setenv("MLA_WATCH_LOOPBACK", "1")
+    for name in ("NO_COLOR", "COLUMNS", "LINES"):
+        monkeypatch.delenv(name, raising=False)
+    yield
+    records = caplog.get_records("call")
+    assert not [r.getMessage() for r in records if r.name == "mla_watch" and r.levelno >= logging.WARNING]
+
+
+@pytest.fixture
+def start():
+    sessions = []
+
+    def begin(*arguments, **more):
+        sessions.append(Session(*arguments, **more))
+        return sessions[-1]
+
+    yield begin
+    for session in sessions:
+        session.close()
+
+
+def pytest_collection_modifyitems(items):
+    # The slow ones go first, so that parallel workers end together.
+    if os.environ.get("PYTEST_XDIST_WORKER"):
+        items.sort(key=lambda item: not item.get_closest_marker("trainer"))

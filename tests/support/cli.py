@@ -1,0 +1,51 @@
+"""Runs the command line in this process."""
+
+import contextlib
+import io
+import json
+import sys
+from dataclasses import dataclass
+from unittest import mock
+
+from mla_watch.cli import main
+
+
+@dataclass
+class Done:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        def refuse(constant):
+            raise AssertionError(f"{constant} is not strict JSON")
+
+        return json.loads(self.out, parse_constant=refuse)
+
+
+def run(*arguments):
+    out, err, code = io.StringIO(), io.StringIO(), 0
+    argv = mock.patch.object(sys, "argv", ["mla-watch", *map(str, arguments)])
+    with argv, contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
+        try:
+            main()
+        except SystemExit as ending:
+            code = ending.code or 0
+    return Done(code, out.getvalue(), err.getvalue())
+
+
+def behavior(*arguments):
+    """What `check --json` says of the only behavior."""
+    done = run("check", *arguments, "--json")
+    assert done.code in (0, 1), done.err
+    ((only,),) = [entry["behaviors"] for entry in done.json["runs"]]
+    return only
+
+
+def alerts(*arguments, rule=None):
+    return [alert for alert in behavior(*arguments)["alerts"] if rule in (None, alert["rule"])]
+
+
+def warned(*arguments):
+    return [alert["rule"] for alert in alerts(*arguments) if alert["severity"] != "note"]
