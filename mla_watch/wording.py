@@ -17,6 +17,11 @@ def number(value: float) -> str:
     return f"{value + 0.0:.3g}"
 
 
+def as_typed(value: float) -> str:
+    """As it is written in a config: the trainer refuses a thousands separator."""
+    return f"{value:.0f}" if abs(value) >= 1000 else number(value)
+
+
 def short_count(value: float) -> str:
     for size, suffix in ((1e9, "G"), (1e6, "M"), (1e3, "k")):
         if abs(value) >= size * 0.9995:

@@ -52,9 +52,13 @@ def test_closing_the_terminal_saves_the_model(start):
     import pty
     import termios
 
+    def take_terminal():
+        fcntl.ioctl(0, termios.TIOCSCTTY)
+        signal.signal(signal.SIGHUP, signal.SIG_DFL)  # The tests may run under nohup.
+
     ours, theirs = pty.openpty()
     terminal = {"stdin": theirs, "stdout": theirs, "stderr": theirs, "env": {"TERM": "xterm"}}
-    session = train(start, start_new_session=True, preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY), **terminal)
+    session = train(start, start_new_session=True, preexec_fn=take_terminal, **terminal)
     os.close(theirs)
     wait_until(has_a_summary, "a summary")
     os.close(ours)

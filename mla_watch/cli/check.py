@@ -7,7 +7,10 @@ def check(
     runs: options.Runs,
     results_dir: options.ResultsDir = None,
     config: options.Config = None,
+    goal: options.EpisodeGoal = None,
     strict: options.Strict = False,
+    ignore: options.Ignore = None,
+    settings: options.Settings = None,
     as_json: options.Json = False,
 ) -> None:
     """Diagnose runs as they stand.
@@ -18,10 +21,15 @@ def check(
     from mla_watch.display.terminal import Terminal
     from mla_watch.display.verdict import show_diagnosis
     from mla_watch.watching.diagnose import diagnosis_of, replay
+    from mla_watch.watching.options import read_options
 
-    from .shared import complain, find_what_there_is, read_config, read_options
+    from .shared import complain, find_what_there_is, read_config
 
-    judging, trainer_config, terminal = read_options(strict), read_config(config), Terminal()
+    judging, trainer_config, terminal = (
+        read_options(settings, config, goal and goal.value, strict, ignore or ()),
+        read_config(config),
+        Terminal(),
+    )
     diagnoses = []
     for run in find_what_there_is(runs, results_dir):
         diagnoses.append(diagnosis_of(replay(run, judging, trainer_config)))

@@ -27,7 +27,7 @@ def demo(
     from mla_watch.display.terminal import Terminal, plain
     from mla_watch.settings.preferences import Options
     from mla_watch.training.plan import CommandLine
-    from mla_watch.training.prepare import prepare
+    from mla_watch.training.prepare import draft
 
     from .launching import find_or_build_trainer, read_practice, supervise
 
@@ -40,6 +40,6 @@ def demo(
         terminal.say()
         terminal.say(plain(f"Demo {number} of {len(RUNS)}. {expectation}", "bold"))
         command = CommandLine(None, (f"--run-id={prefix}-{name}", f"--results-dir={results_dir}", "--seed=1"))
-        result = supervise(terminal, prepare(command, lambda: found, Options(), read_practice(True, None, faults)))
+        result = supervise(terminal, draft(command, Options(), read_practice(True, None, faults)).job(found))
         if result.ending != "finished":
             raise typer.Exit(result.exit_code)

@@ -5,14 +5,16 @@ from collections.abc import Sequence
 
 import typer
 
+from mla_watch.display.problems import show_problems
 from mla_watch.display.result import show_result
 from mla_watch.display.screen import Screen
-from mla_watch.display.terminal import Terminal, silence
+from mla_watch.display.terminal import Terminal, prose, silence
 from mla_watch.errors import MlaWatchError
 from mla_watch.practice.faults import parse_fault
 from mla_watch.training import environment
 from mla_watch.training.job import Job, Result
 from mla_watch.training.practice_run import Practice
+from mla_watch.training.prepare import Draft
 from mla_watch.training.stop_signals import StopRequests, catching_signals
 from mla_watch.training.supervisor import Supervisor
 from mla_watch.training.trainer import NoTrainer, Trainer, find_trainer
@@ -42,6 +44,15 @@ def find_or_build_trainer(terminal: Terminal, named: str | None, ask: bool = Tru
             raise
     environment.build(terminal.say)
     return find_trainer()
+
+
+def review(terminal: Terminal, drafted: Draft) -> None:
+    """Show the config's warnings, and refuse if it cannot work."""
+    if path := drafted.plan.command.config:
+        show_problems(terminal, path, [problem for problem in drafted.problems if problem.severity != "note"])
+        if notes := sorted({problem.rule for problem in drafted.problems if problem.severity == "note"}):
+            terminal.say(prose(f"`mla-watch lint {path}` has notes: {', '.join(notes)}.", "dim"))
+    drafted.refuse_if_hopeless()
 
 
 def supervise(terminal: Terminal, job: Job, verbose: bool = False) -> Result:

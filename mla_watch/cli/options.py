@@ -14,6 +14,11 @@ class Variant(str, Enum):
     CONTINUOUS = "continuous"
 
 
+class Goal(str, Enum):
+    REACH = "reach"
+    SURVIVE = "survive"
+
+
 RUN_HELP = "A run-id, a glob of run-ids, or a path."
 Runs = Annotated[list[str], typer.Argument(metavar="RUN...", help=RUN_HELP, show_default=False)]
 OptionalRuns = Annotated[list[str] | None, typer.Argument(metavar="[RUN...]", help=f"{RUN_HELP} Default: all.")]
@@ -30,6 +35,15 @@ Config = Annotated[
     ),
 ]
 Strict = Annotated[bool, typer.Option("--strict", help="Make every deviation from the textbook a warning.")]
+EpisodeGoal = Annotated[
+    Goal | None, typer.Option("--goal", help="Whether episodes should get shorter (reach) or longer (survive).")
+]
+Ignore = Annotated[list[str] | None, typer.Option("--ignore", metavar="RULE", help="Turn a rule off. Repeatable.")]
+Settings = Annotated[
+    Path | None,
+    typer.Option("--settings", metavar="FILE", help="Default: mla-watch.yaml beside the config or in this folder."),
+]
+NoLint = Annotated[bool, typer.Option("--no-lint", help="Launch without checking the config.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON and nothing else.")]
 TrainerPath = Annotated[
     str | None,

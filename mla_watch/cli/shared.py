@@ -10,7 +10,6 @@ from mla_watch.display.terminal import Terminal, prose
 from mla_watch.errors import MlaWatchError
 from mla_watch.logs.layout import RunSource
 from mla_watch.logs.lookup import RunFinder, unique
-from mla_watch.settings.preferences import Options
 from mla_watch.settings.trainer_config import TrainerConfig
 from mla_watch.settings.yaml_file import read_yaml
 
@@ -21,10 +20,6 @@ def complain(message: str) -> None:
     terminal.hanging(Text("Error: ", "bold red"), prose(first))
     for line in rest:
         terminal.say(line, indent=2)
-
-
-def read_options(strict: bool) -> Options:
-    return Options(None, {"strict": True} if strict else {})
 
 
 def read_config(path: Path | None) -> TrainerConfig | None:

@@ -13,7 +13,11 @@ def train(
     practice: options.UsePractice = False,
     practice_variant: options.PracticeVariant = None,
     practice_fault: options.PracticeFaults = None,
+    goal: options.EpisodeGoal = None,
     strict: options.Strict = False,
+    ignore: options.Ignore = None,
+    settings: options.Settings = None,
+    no_lint: options.NoLint = False,
     verbose: Annotated[bool, typer.Option("--verbose", help="Show all of the trainer's output.")] = False,
 ) -> None:
     """Run mlagents-learn, warn live, and end with a verdict.
@@ -23,16 +27,14 @@ def train(
     """
     from mla_watch.display.terminal import Terminal
     from mla_watch.training.plan import CommandLine
-    from mla_watch.training.prepare import prepare
+    from mla_watch.training.prepare import draft
+    from mla_watch.watching.options import read_options
 
-    from .launching import find_or_build_trainer, read_practice, supervise
-    from .shared import read_options
+    from .launching import find_or_build_trainer, read_practice, review, supervise
 
-    terminal = Terminal()
-    job = prepare(
-        CommandLine.parse(trainer_arguments(context, arguments)),
-        lambda: find_or_build_trainer(terminal, trainer),
-        read_options(strict),
-        read_practice(practice, practice_variant, practice_fault),
-    )
+    terminal, command = Terminal(), CommandLine.parse(trainer_arguments(context, arguments))
+    judging = read_options(settings, command.config, goal and goal.value, strict, ignore or ())
+    drafted = draft(command, judging, read_practice(practice, practice_variant, practice_fault), check=not no_lint)
+    review(terminal, drafted)
+    job = drafted.job(find_or_build_trainer(terminal, trainer))
     raise typer.Exit(supervise(terminal, job, verbose).exit_code)

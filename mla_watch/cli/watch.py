@@ -7,7 +7,10 @@ def watch(
     runs: options.OptionalRuns = None,
     results_dir: options.ResultsDir = None,
     config: options.Config = None,
+    goal: options.EpisodeGoal = None,
     strict: options.Strict = False,
+    ignore: options.Ignore = None,
+    settings: options.Settings = None,
 ) -> None:
     """Follow runs that were started elsewhere, new ones too.
 
@@ -24,11 +27,17 @@ def watch(
     from mla_watch.training.stop_signals import StopRequests, catching_signals
     from mla_watch.watching.diagnose import diagnosis_of
     from mla_watch.watching.many import ManyRuns
+    from mla_watch.watching.options import read_options
 
-    from .shared import read_config, read_options
+    from .shared import read_config
 
     terminal, finder, requests = Terminal(), RunFinder(results_dir), StopRequests()
-    many = ManyRuns(runs or (), results_dir, read_options(strict), read_config(config))
+    many = ManyRuns(
+        runs or (),
+        results_dir,
+        read_options(settings, config, goal and goal.value, strict, ignore or ()),
+        read_config(config),
+    )
     for name in runs or ():
         try:
             finder.find(name)

@@ -1,7 +1,7 @@
 """Advice in the run's own terms: its framework's names, its trainer's settings, and their values."""
 
 from mla_watch.logs.framework import Metric
-from mla_watch.wording import number
+from mla_watch.wording import as_typed
 
 from .view import View
 
@@ -73,11 +73,6 @@ def change(view: View, role: str, old: float | None, new: float | None, verb: st
     if old is None or new is None:
         return f"{verb} {subject}"
     return f"{verb} {subject} from {as_typed(old)} to about {as_typed(new if new >= 100 else float(f'{new:.1g}'))}"
-
-
-def as_typed(value: float) -> str:
-    """With no thousands separator, which the trainer would refuse."""
-    return f"{value:.0f}" if abs(value) >= 1000 else number(value)
 
 
 def sentence(text: str) -> str:

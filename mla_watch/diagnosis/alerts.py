@@ -2,10 +2,8 @@
 
 from dataclasses import dataclass
 from enum import Enum
-from typing import Literal
 
-Severity = Literal["note", "warning", "critical"]
-SEVERITIES: tuple[Severity, ...] = ("note", "warning", "critical")
+from mla_watch.settings.preferences import SEVERITIES, Severity
 
 
 @dataclass(frozen=True)
@@ -58,11 +56,7 @@ class LifeCycle:
         self._pending: Severity | Clear | None = None
         self._streak = 0
 
-    @property
-    def is_pending(self) -> bool:
-        return self._pending not in (None, CLEAR)
-
-    def update(self, outcome: Outcome, step: int) -> tuple[Alert | None, Alert | None]:
+    def update(self, outcome: Outcome, step: int, summaries: int) -> tuple[Alert | None, Alert | None]:
         """The alert that this outcome resolved, and the one that it fired."""
         wanted = outcome.severity if isinstance(outcome, Finding) else outcome
         current = self.open.severity if self.open else CLEAR
@@ -71,7 +65,9 @@ class LifeCycle:
             return None, None
         self._streak = self._streak + 1 if wanted == self._pending else 1
         self._pending = wanted
-        if self._streak < (self._hold if _rank(wanted) > _rank(current) else self._release):
+        # In a short run each summary averages much, and there are few to wait for.
+        hold, release = min(self._hold, 2 + summaries // 20), min(self._release, 1 + summaries // 20)
+        if self._streak < (hold if _rank(wanted) > _rank(current) else release):
             return None, None
         resolved, self.open, self._pending = self.open, None, None
         if resolved:

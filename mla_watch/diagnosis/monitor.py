@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
@@ -10,9 +10,9 @@ from mla_watch.logs.entries import Damage, Entry
 from mla_watch.logs.framework import Metric
 from mla_watch.logs.history import History, Observer
 from mla_watch.settings.behavior import BehaviorSettings
-from mla_watch.settings.preferences import Preferences
+from mla_watch.settings.preferences import Preferences, Severity
 
-from .alerts import CLEAR, Alert, Finding, LifeCycle, Outcome, Severity
+from .alerts import CLEAR, Alert, Finding, LifeCycle, Outcome
 from .rule import Own, Rule
 from .rules import all_rules
 from .rules.custom import custom_rule
@@ -107,7 +107,8 @@ class Monitor(Observer):
             return
         if isinstance(outcome, Finding):
             outcome = replace(outcome, severity=self._severity(self.rules[rule_id], outcome.severity))
-        resolved, fired = self._cycles[rule_id].update(outcome, self.view.step if step is None else step)
+        step = self.view.step if step is None else step
+        resolved, fired = self._cycles[rule_id].update(outcome, step, len(self.history.steps))
         if fired:
             self.alerts.append(fired)
             self._happenings.append(Fired(fired))
@@ -251,7 +252,7 @@ class Monitor(Observer):
     def _severity(self, rule: Rule, found: Severity) -> Severity:
         preferences = self.view.preferences
         if rule.id in preferences.severities:
-            return cast(Severity, preferences.severities[rule.id])
+            return preferences.severities[rule.id]
         return "warning" if preferences.strict and rule.textbook and found == "note" else found
 
 

@@ -12,7 +12,7 @@ from .alerts import Alert
 from .monitor import Monitor
 from .progress import Trend
 from .rule import Question
-from .rules.entropy import entropy_change, entropy_stuck
+from .rules.entropy import entropy_change
 from .rules.episode_length import length_trends
 from .rules.lessons import describe_lesson
 from .rules.value_loss import value_loss_phase
@@ -106,9 +106,9 @@ def _exploration(view: View) -> tuple[Reply, str]:
         if len(view.losses) >= 5 and not view.curve(Metric.ENTROPY).values.any():
             return "not applicable", "no entropy logged"
         return "too early", "too few summaries"
-    start, now, size = change
+    start, now, least = change
     detail = f"entropy went from {start:.2f} to {now:.2f}"
-    if start - now > entropy_stuck.limits["change"] * size:
+    if start - now > least:
         return "yes", detail
     if not view.had_fair_share(view.curve(Metric.ENTROPY)):
         return "too early", detail

@@ -19,6 +19,8 @@ LOSSES = (Metric.VALUE_LOSS, Metric.POLICY_LOSS, Metric.TOTAL_LOSS, Metric.OTHER
 FAIR_SHARE = {"budget_share": 0.4, "summaries": 35, "updates": 28}
 # ELO wanders like a random walk, so its successive differences understate its noise.
 ELO_FLOOR = 20.0
+SELF_PLAY_PATIENCE = 3
+UNNAMED = "the curriculum"
 
 
 @dataclass(frozen=True)
@@ -137,7 +139,7 @@ class View:
         """Real curricula only: the trainer also logs lesson 0 for every plain parameter."""
         courses = []
         for tag in self.history.tags(Metric.LESSON):
-            parameter = tag.split("/", 2)[2] if tag.count("/") > 1 else "the curriculum"
+            parameter = tag.split("/", 2)[2] if tag.count("/") > 1 else UNNAMED
             lessons = self.settings.curricula.get(parameter, ())
             if len(curve := self.tag_curve(tag)) and (len(lessons) > 1 or curve.values.any()):
                 courses.append(Course(parameter, curve, lessons if len(lessons) > 1 else ()))
@@ -154,7 +156,8 @@ class View:
             return True
         losses = self.losses
         updates = len(losses.since(curve.steps[0])) if len(losses) else len(curve) / 10
-        return len(curve) >= limits["summaries"] and updates >= limits["updates"]
+        patience = SELF_PLAY_PATIENCE if self.history.tags(Metric.ELO) else 1
+        return len(curve) >= patience * limits["summaries"] and updates >= patience * limits["updates"]
 
     @property
     def starts_mid_run(self) -> bool:

@@ -7,6 +7,7 @@ from typing import Any
 from mla_watch.files import children, read_json, write_json
 
 from .behavior import as_mapping
+from .lint.problem import Problem
 from .preferences import Options
 
 OWN_FOLDER = "mla_watch"
@@ -23,8 +24,7 @@ class LaunchRecord:
     earlier_files: list[str] = field(default_factory=list)
     # With --force, the earlier files belong to another run.
     forced: bool = False
-    # What `lint` found, as fields of a Problem.
-    problems: list[dict[str, Any]] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
 
 
 def record_paths(run: Path) -> list[Path]:
@@ -47,7 +47,7 @@ def read_launches(run: Path) -> list[LaunchRecord]:
                     float(stored["started"]),
                     list(stored["earlier_files"]),
                     bool(stored["forced"]),
-                    [dict(problem) for problem in stored["problems"]],
+                    [Problem(**problem) for problem in stored["problems"]],
                 )
             )
         except (KeyError, TypeError, ValueError, AttributeError):

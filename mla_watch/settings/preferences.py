@@ -1,9 +1,13 @@
 """How the user wants runs judged: `mla-watch.yaml`, with the flags of one call on top."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
+from mla_watch.wording import did_you_mean
+
+Severity = Literal["note", "warning", "critical"]
+SEVERITIES: tuple[Severity, ...] = ("note", "warning", "critical")
 GOALS = ("reach", "survive")
 
 
@@ -15,7 +19,7 @@ class CustomRule:
     below: float | None = None
     after_step: int = 0
     summaries: int = 3
-    severity: str = "warning"
+    severity: Severity = "warning"
     advice: str = ""
 
 
@@ -26,7 +30,7 @@ class Preferences:
     goal: str | None = None
     strict: bool = False
     ignore: frozenset[str] = frozenset()
-    severities: Mapping[str, str] = field(default_factory=dict)
+    severities: Mapping[str, Severity] = field(default_factory=dict)
     thresholds: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
     custom_rules: tuple[CustomRule, ...] = ()
 
@@ -61,3 +65,12 @@ class Options:
             thresholds=thresholds,
             custom_rules=tuple(custom.values()),
         )
+
+
+def custom_ids(file: Mapping[str, Any]) -> list[str]:
+    sections = [file, *file.get("behaviors", {}).values()]
+    return [rule["id"] for section in sections for rule in section.get("rules", ())]
+
+
+def no_such_rule(name: str, known: Iterable[str]) -> str:
+    return f"There is no rule {name!r}.{did_you_mean(name, known, 1) or ' `mla-watch explain` lists them.'}"

@@ -20,9 +20,9 @@ KeyPath = tuple[str | int, ...]
 
 
 class YamlError(MlaWatchError):
-    def __init__(self, path: Path, line: int, kind: str, cause: str, fix: str) -> None:
+    def __init__(self, path: Path, line: int, cause: str, fix: str) -> None:
         super().__init__(f"{path}:{line}: {cause} {fix}")
-        self.line, self.kind, self.cause, self.fix = line, kind, cause, fix
+        self.line, self.cause, self.fix = line, cause, fix
 
 
 @dataclass
@@ -81,12 +81,12 @@ def _read_text(path: Path) -> Document:
         raise MlaWatchError(f"Cannot read {path}: {reason}. Give the path of a YAML file.") from None
     if len(data) > MAX_BYTES:
         cause = f"The file is larger than {MAX_BYTES // 1024} KB."
-        raise YamlError(path, 1, "limit", cause, "Check that it is the right file.")
+        raise YamlError(path, 1, cause, "Check that it is the right file.")
     try:
         return Document(path, *decode(data))
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
-        raise YamlError(path, line, "encoding", "The file is not UTF-8 text.", "Save it as UTF-8.") from None
+        raise YamlError(path, line, "The file is not UTF-8 text.", "Save it as UTF-8.") from None
 
 
 def _check_limits(document: Document, loader: Any) -> None:
@@ -107,7 +107,7 @@ def _check_limits(document: Document, loader: Any) -> None:
         if total > MAX_VALUES or len(opened) > MAX_DEPTH:
             cause = f"The file nests deeper than {MAX_DEPTH} levels or expands to over {MAX_VALUES:,} values."
             line = event.start_mark.line + 1 if event.start_mark else 1
-            raise YamlError(document.path, line, "limit", cause, "Simplify it.")
+            raise YamlError(document.path, line, cause, "Simplify it.")
 
 
 def _note_lines(node: yaml.Node, at: KeyPath, document: Document) -> None:
@@ -130,17 +130,20 @@ def _explain(document: Document, error: Exception) -> YamlError:
     if marker := CONFLICT_MARKER.search(text):
         line = text.count("\n", 0, marker.start()) + 1
         fix = "Keep one side, and delete the <<<<<<<, ======= and >>>>>>> lines."
-        return YamlError(path, line, "conflict", "The file has an unfinished merge conflict.", fix)
+        return YamlError(path, line, "The file has an unfinished merge conflict.", fix)
     if isinstance(error, yaml.reader.ReaderError):
         line = text.count("\n", 0, error.position) + 1
-        return YamlError(path, line, "syntax", "The file holds a control character.", "Delete it.")
+        return YamlError(path, line, "The file holds a control character.", "Delete it.")
     mark = getattr(error, "problem_mark", None)
     line = mark.line + 1 if mark else 1
     problem = getattr(error, "problem", None) or str(error)
     if r"'\t'" in problem:
-        return YamlError(path, line, "tab", "The line has a tab, which YAML forbids.", "Use spaces instead.")
+        return YamlError(path, line, "The line has a tab, which YAML forbids.", "Use spaces instead.")
+    if "python/" in problem:
+        fix = "An old trainer wrote it into configuration.yaml. Delete the tag, or start from your own config."
+        return YamlError(path, line, "The file has a `!!python` tag, which the trainer refuses.", fix)
     if "escape" in problem:
         fix = "Write the path in single quotes, or with forward slashes."
-        return YamlError(path, line, "syntax", "A backslash inside double quotes starts an escape.", fix)
+        return YamlError(path, line, "A backslash inside double quotes starts an escape.", fix)
     fix = "Check the indentation, and the space after each colon, on this line and the one above."
-    return YamlError(path, line, "syntax", f"This is not valid YAML ({problem}).", fix)
+    return YamlError(path, line, f"This is not valid YAML ({problem}).", fix)

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 from mla_watch.diagnosis.status import Status
+from mla_watch.settings.lint.problem import Problem
 from mla_watch.settings.preferences import Options
 from mla_watch.watching.diagnose import Diagnosis
 from mla_watch.watching.follow import Notice, RunWatch
@@ -22,6 +23,7 @@ class Job:
     plan: Plan
     options: Options = field(default_factory=Options)
     practice: Practice | None = None
+    problems: tuple[Problem, ...] = ()
     # The config was changed in memory, so the trainer gets a copy of it.
     config_is_derived: bool = False
     config_is_utf8: bool = True

@@ -34,6 +34,7 @@ class Launch:
             time.time(),
             self.folder.earlier_files,
             self.folder.replaces_a_run,
+            list(job.problems),
         )
         earlier = read_launches(plan.folder) if plan.resume else []
         dossier = Dossier(plan.folder, job.options, launches=[*earlier, self._record])
@@ -72,7 +73,8 @@ class Launch:
         self.guarded("Reading the run", lambda: notices.extend(self._read_log()))
         if not has_ended and self.process.stop_requested_at is None:
             self.guarded("Watching the clock", lambda: notices.extend(self.watch.tick() if self.is_training else ()))
-        return notices
+        # What `lint` found was said before the launch.
+        return [notice for notice in notices if not notice.is_about_config]
 
     def show(self) -> None:
         self._tell(Snapshot.of(self.watch, self._state()))

@@ -1,11 +1,13 @@
-"""From what the user typed to a job that is ready to launch."""
+"""From what the user typed to a launch that can work."""
 
-from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
+from mla_watch.errors import MlaWatchError
+from mla_watch.settings.lint import as_preferred, lint, unreadable
+from mla_watch.settings.lint.problem import Problem
 from mla_watch.settings.preferences import Options
 from mla_watch.settings.trainer_config import TrainerConfig
-from mla_watch.settings.yaml_file import read_yaml
+from mla_watch.settings.yaml_file import Document, YamlError, read_yaml
 
 from .job import Job
 from .plan import CommandLine, Plan
@@ -13,18 +15,49 @@ from .practice_run import DEFAULT_CONFIG, Practice, python_for_practice, with_pr
 from .trainer import Trainer
 
 
-def prepare(command: CommandLine, find: Callable[[], Trainer], options: Options, practice: Practice | None) -> Job:
-    """The trainer is looked for last, so that nobody installs one only to hear of a typo."""
+@dataclass(frozen=True)
+class Draft:
+    """A job but for its trainer, so that nobody installs one only to hear of a typo."""
+
+    plan: Plan
+    options: Options
+    practice: Practice | None
+    problems: tuple[Problem, ...]
+    config_is_derived: bool
+    config_is_utf8: bool
+
+    def refuse_if_hopeless(self) -> None:
+        if any(problem.severity == "critical" for problem in self.problems):
+            raise MlaWatchError("This config cannot work. Mend what is CRITICAL above, or add --no-lint to try anyway.")
+
+    def job(self, trainer: Trainer) -> Job:
+        if self.practice:
+            python_for_practice(trainer)
+        warnings = tuple(problem for problem in self.problems if problem.severity != "note")
+        return Job(
+            trainer, self.plan, self.options, self.practice, warnings, self.config_is_derived, self.config_is_utf8
+        )
+
+
+def draft(command: CommandLine, options: Options, practice: Practice | None, check: bool = True) -> Draft:
     if practice and not command.config:
         command = replace(command, config=DEFAULT_CONFIG)
-    document = read_yaml(command.config) if command.config else None
+    document: Document | None = None
+    problems: list[Problem] = []
+    try:
+        document = read_yaml(command.config) if command.config else None
+    except YamlError as error:
+        problems = [unreadable(error)]
     written = TrainerConfig(document.data if document else {})
-    planted = practice.plant(written) if practice else written
+    if document:
+        problems = lint(document, Plan(command, written).config)
+    planted = practice.plant(written) if practice and document else written
     plan = Plan(command, planted)
-    if practice:
-        plan = with_practice_game(plan)
-    trainer = find()
-    if practice:
-        python_for_practice(trainer)
-    is_utf8 = document is None or document.encoding.startswith("utf-8")
-    return Job(trainer, plan, options, practice, planted is not written, is_utf8)
+    return Draft(
+        with_practice_game(plan) if practice else plan,
+        options,
+        practice,
+        tuple(as_preferred(problems, options)) if check else (),
+        planted is not written,
+        document is None or document.encoding.startswith("utf-8"),
+    )

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from mla_watch.diagnosis.alerts import Finding
 from mla_watch.diagnosis.monitor import Brief
 from mla_watch.errors import MlaWatchError
 from mla_watch.settings.behavior import BehaviorSettings
@@ -56,7 +57,8 @@ class Dossier:
             }
         source = self._config or on_file
         options = self._options.over(launch.options) if launch else self._options
-        return Brief(BehaviorSettings(values, source.curricula if source else {}), options.for_behavior(behavior))
+        settings = BehaviorSettings(values, source.curricula if source else {})
+        return Brief(settings, options.for_behavior(behavior), _findings(launch, behavior) if launch else {})
 
     def _launch_of(self, file: str) -> LaunchRecord | None:
         return next((launch for launch in reversed(self.launches) if file not in launch.earlier_files), None)
@@ -68,3 +70,12 @@ class Dossier:
         with contextlib.suppress(MlaWatchError):
             return TrainerConfig(read_yaml(path, written_by_trainer=True).data) if os.path.isfile(path) else None
         return None
+
+
+def _findings(launch: LaunchRecord, behavior: str) -> dict[str, Finding]:
+    """What `lint` said at the launch, less what it said of other behaviors."""
+    return {
+        problem.rule: Finding(problem.severity, f"Line {problem.line} of the config: {problem.message}", problem.fix)
+        for problem in reversed(launch.problems)
+        if not problem.key.startswith("behaviors.") or problem.key.startswith(f"behaviors.{behavior}.")
+    }

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from mla_watch.diagnosis.monitor import Brief, Fired, Happening, Monitor
+from mla_watch.diagnosis.monitor import Brief, Fired, Happening, Monitor, Resolved
 from mla_watch.diagnosis.status import Status, status_of
 from mla_watch.logs.layout import BehaviorSource, RunSource, behaviors_in
 from mla_watch.logs.tail import FolderTail
@@ -18,6 +18,10 @@ class Notice:
     run_id: str
     behavior: str
     happening: Happening
+
+    @property
+    def is_about_config(self) -> bool:
+        return isinstance(self.happening, Fired | Resolved) and self.happening.alert.rule.startswith("config-")
 
 
 class BehaviorWatch:

@@ -11,5 +11,7 @@ from mla_watch.diagnosis.rule import Question, Rule
 def all_rules() -> dict[str, Rule]:
     """By id, in the order of the verdict's questions."""
     modules = [importlib.import_module(f"{__name__}.{module.name}") for module in pkgutil.iter_modules(__path__)]
-    rules = [value for module in modules for value in vars(module).values() if isinstance(value, Rule)]
+    values = [value for module in modules for value in vars(module).values()]
+    members = [member for value in values for member in (value if isinstance(value, tuple) else [value])]
+    rules = [member for member in members if isinstance(member, Rule)]
     return {rule.id: rule for rule in sorted(rules, key=lambda rule: list(Question).index(rule.question))}

@@ -1,8 +1,6 @@
 """The user's own threshold rules, from `mla-watch.yaml`."""
 
-from typing import cast
-
-from mla_watch.diagnosis.alerts import CLEAR, Finding, Outcome, Severity
+from mla_watch.diagnosis.alerts import CLEAR, Finding, Outcome
 from mla_watch.diagnosis.rule import Own, Question, Rule
 from mla_watch.diagnosis.view import View
 from mla_watch.settings.preferences import CustomRule
@@ -21,7 +19,7 @@ def custom_rule(spec: CustomRule) -> Rule:
         side, bound = ("above", spec.above) if above.all() else ("below", spec.below)
         message = f"{spec.tag} is {number(recent[-1])}, {side} your limit of {number(bound or 0)}."
         return Finding(
-            cast(Severity, spec.severity),
+            spec.severity,
             message,
             spec.advice or "This is your own rule, from mla-watch.yaml.",
         )

@@ -5,6 +5,7 @@ from mla_watch.diagnosis.alerts import CLEAR, Finding, Outcome
 from mla_watch.diagnosis.progress import Trend
 from mla_watch.diagnosis.rule import PROGRESS, Own, Question, rule
 from mla_watch.diagnosis.standing import NO_GAIN, head_start, is_harmed
+from mla_watch.diagnosis.trend import noise
 from mla_watch.diagnosis.view import View
 from mla_watch.logs.framework import Metric
 from mla_watch.wording import number
@@ -12,18 +13,20 @@ from mla_watch.wording import number
 NEEDS = (Metric.ENTROPY, *PROGRESS)
 # In nats. Below this, a discrete policy all but always does the same thing.
 NO_ENTROPY = 0.02
+CHANGE = 0.01
 
 
-def entropy_change(view: View) -> tuple[float, float, float] | None:
-    """Its start, its level now, and the size that changes are shares of. None while it is too early."""
+def entropy_change(view: View, share: float = CHANGE) -> tuple[float, float, float] | None:
+    """Its start, its level now, and the least change that counts. None while it is too early."""
     entropy = view.curve(Metric.ENTROPY)
     if len(entropy) < 5 or not entropy.values.any():
         return None
-    # Continuous entropy can be near 0 or negative, where a ratio means nothing.
-    return float(entropy.values[0]), entropy.now, max(1.0, abs(float(entropy.values[0])))
+    start = float(entropy.values[0])
+    # Continuous entropy can be near 0 or negative, where a share of it means nothing.
+    return start, entropy.now, max(share * max(1.0, abs(start)), 2 * noise(entropy.values))
 
 
-@rule("entropy-stuck", Question.EXPLORATION, NEEDS, {"change": 0.01}, rank=32, textbook=True)
+@rule("entropy-stuck", Question.EXPLORATION, NEEDS, {"change": CHANGE}, rank=32, textbook=True)
 def entropy_stuck(view: View, own: Own) -> Outcome:
     """Entropy does not decay: the agent acts as randomly as when it began.
 
@@ -31,12 +34,12 @@ def entropy_stuck(view: View, own: Own) -> Outcome:
     Continuous entropy starts at 1.42 and moves little even in good runs, so this is a note. It is a warning
     only while reward is not improving either.
     """
-    if not (change := entropy_change(view)):
+    if not (change := entropy_change(view, own.limits["change"])):
         return None
-    start, now, size = change
-    if abs(now - start) > own.limits["change"] * size:
+    start, now, least = change
+    if start - now > least * (1.5 if own.alert else 1) or now - start > least:
         return CLEAR
-    if not view.had_fair_share(view.curve(Metric.ENTROPY)):
+    if (now - start > least / 2 and not own.alert) or not view.had_fair_share(view.curve(Metric.ENTROPY)):
         return None
     seen = f"Entropy has not decayed: it was {start:.3f} and is {now:.3f}"
     if not is_harmed(view, own.is_warning):
@@ -48,7 +51,7 @@ def entropy_stuck(view: View, own: Own) -> Outcome:
     return Finding("warning", f"{seen}, and reward is flat.", f"The policy is hardly changing. {remedy}")
 
 
-@rule("entropy-rising", Question.EXPLORATION, NEEDS, {"change": 0.01}, rank=32, textbook=True)
+@rule("entropy-rising", Question.EXPLORATION, NEEDS, {"change": CHANGE}, rank=32, textbook=True)
 def entropy_rising(view: View, own: Own) -> Outcome:
     """Entropy is higher than at the start: the agent is getting more random.
 
@@ -56,10 +59,10 @@ def entropy_rising(view: View, own: Own) -> Outcome:
     for exploring then outweighs what the agent gains from reward. A note, and a warning only while reward is
     not improving either.
     """
-    if not (change := entropy_change(view)):
+    if not (change := entropy_change(view, own.limits["change"])):
         return None
-    start, now, size = change
-    if now - start <= own.limits["change"] * size:
+    start, now, least = change
+    if now - start <= least * (0.5 if own.alert else 1):
         return CLEAR
     if not view.had_fair_share(view.curve(Metric.ENTROPY)):
         return None

@@ -1,8 +1,9 @@
-"""Alerts about the run's files. The reader raises them."""
+"""Alerts about the run's files. The reader and `lint` raise them."""
 
 from mla_watch.diagnosis.alerts import Finding
 from mla_watch.diagnosis.rule import Question, Rule
 from mla_watch.logs.entries import Damage
+from mla_watch.settings.lint.problem import CHECKS
 
 LOG_DAMAGED = Rule(
     "log-damaged",
@@ -14,6 +15,7 @@ LOG_DAMAGED = Rule(
     hold=1,
     rank=80,
 )
+CONFIG_RULES = tuple(Rule(name, Question.RUNNING, text, hold=1, release=1, rank=46) for name, text in CHECKS.items())
 
 
 def damage_finding(damage: Damage) -> Finding:

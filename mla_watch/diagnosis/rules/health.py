@@ -10,7 +10,7 @@ from mla_watch.diagnosis.rule import Own, Question, rule
 from mla_watch.diagnosis.view import LOSSES, View
 from mla_watch.logs.framework import Metric
 from mla_watch.logs.history import History
-from mla_watch.wording import number, plural
+from mla_watch.wording import as_typed, number, plural
 
 MUST_BE_FINITE = (Metric.REWARD, Metric.GROUP_REWARD, *LOSSES, Metric.ENTROPY)
 
@@ -93,16 +93,15 @@ def no_updates(view: View, own: Own) -> Outcome:
     waited = steps[-2] - (steps[0] if view.starts_mid_run else 0) if len(steps) > 3 else 0
     if waited <= min(own.limits["buffers"] * needed, (budget or np.inf) / 2) if needed else len(steps) <= 100:
         return None
-    typed = advice.as_typed
     if batch and buffer and batch > buffer:
         remedy = (
-            f"`batch_size` ({typed(batch)}) is above `buffer_size` ({typed(buffer)}). "
-            f"Raise `buffer_size` to about {typed(10 * batch)}."
+            f"`batch_size` ({as_typed(batch)}) is above `buffer_size` ({as_typed(buffer)}). "
+            f"Raise `buffer_size` to about {as_typed(10 * batch)}."
         )
     elif needed and budget and needed > budget / 2:
         key = "buffer_init_steps" if advice.is_sac(view) else "buffer_size"
         remedy = (
-            f"An update needs {typed(needed)} steps of the {typed(budget)} in `max_steps`. "
+            f"An update needs {as_typed(needed)} steps of the {as_typed(budget)} in `max_steps`. "
             f"Lower `{key}`, or raise `max_steps`."
         )
     else:

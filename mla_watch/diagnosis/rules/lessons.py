@@ -6,7 +6,7 @@ from mla_watch.diagnosis.alerts import CLEAR, Finding, Outcome
 from mla_watch.diagnosis.progress import LEAST_POINTS, measure
 from mla_watch.diagnosis.rule import Own, Question, rule
 from mla_watch.diagnosis.trend import Curve, level, noise
-from mla_watch.diagnosis.view import Course, View
+from mla_watch.diagnosis.view import UNNAMED, Course, View
 from mla_watch.logs.framework import Metric
 from mla_watch.settings.behavior import Lesson
 from mla_watch.wording import did_you_mean, number, plural
@@ -116,7 +116,9 @@ def _burst(view: View, course: Course, least: float) -> tuple[int, int] | None:
     """The first run of summaries that each brought a new lesson: how many passed, and the step at its end."""
     numbers = course.curve.values.round()
     # A run begins in lesson 0, even where its first summary already shows a later one.
-    gains = np.diff(numbers, prepend=numbers[0] if view.starts_mid_run else 0)
+    # Not so in releases that do not name the parameter: they had a flag for the first lesson.
+    may_start_later = view.starts_mid_run or course.parameter == UNNAMED
+    gains = np.diff(numbers, prepend=numbers[0] if may_start_later else 0)
     passed, previous = 0, -2
     for index in np.flatnonzero(gains > 0):
         left = course.lessons[max(0, int(numbers[index] - gains[index])) : max(0, int(numbers[index]))]

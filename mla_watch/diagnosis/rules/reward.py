@@ -72,8 +72,8 @@ def reward_flat(view: View, own: Own) -> Outcome:
 
     The level of the latest summaries is compared with the opening level, against the run's own noise.
     A fair share is `budget_share` of `max_steps`, or else `summaries` summaries with `updates` updates among
-    them, as many people set `max_steps` far above what they will wait for. ELO stands for reward under
-    self-play, and group reward under POCA.
+    them, as many people set `max_steps` far above what they will wait for. Group reward stands for reward
+    under POCA, and ELO under self-play, which is slow and gets three times the summaries.
 
     Only a note when the run began from a trained model, or is already about as good as its best episode.
     """
@@ -137,9 +137,9 @@ def reward_collapse(view: View, own: Own) -> Outcome:
 def elo_falling(view: View, own: Own) -> Outcome:
     """Under self-play, the agent is losing to its own earlier versions.
 
-    ELO should climb. It fires when ELO is `points` below a level that it held and has given up a third of
-    its gain. The trainer counts a win when an episode's last reward is positive, and a loss when it is
-    negative, so a small penalty on the last step turns every draw into a loss.
+    ELO should climb. It fires when ELO is `points` below a level that it held and has given up a third of its
+    gain, or is half as many below its start. The trainer counts a win when an episode's last reward is positive,
+    and a loss when it is negative, so a small penalty on the last step turns every draw into a loss.
     """
     progress = view.progress
     if progress.trend is Trend.EARLY:
@@ -147,6 +147,8 @@ def elo_falling(view: View, own: Own) -> Outcome:
     start = float(view.progress_curve.values[0])
     best = max(progress.peak, start)
     fall, least = best - progress.latest, max(own.limits["points"], (best - start) / 3)
+    if start - progress.latest > own.limits["points"] / 2:
+        least = min(least, own.limits["points"] / 2)
     if fall <= least:
         return CLEAR if fall < 0.6 * least else None
     return Finding(

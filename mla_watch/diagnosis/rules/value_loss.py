@@ -57,7 +57,7 @@ def value_loss_shape(view: View, own: Own) -> Outcome:
             f"diverging. Check the rewards, then {advice.steadier_updates(view)}.",
         )
     if own.alert and own.is_warning and not view.preferences.strict:
-        return None if loss.now > loss.before(own.alert.fired_step + 1).now / 2 else CLEAR
+        return CLEAR if value_loss_phase(loss.since(own.alert.fired_step)) == "falling" else None
     if len(plateau) < 4:
         return None
     if value_loss_phase(loss) == "falling":
@@ -101,8 +101,9 @@ def value_loss_spike(view: View, own: Own) -> Outcome:
     if after.max() <= own.limits["jump"] * usual or usual <= 0:
         return CLEAR
     highest = float(levels(before.values, 2).max())
-    expected = max(own.limits["jump"] * usual, 10 * highest) * max(1, _reward_growth(view, since) ** 2)
-    unexplained = after > max(expected, _surprise(view, since) ** 2)
+    jumped = int(loss.since(since).steps[(after > own.limits["jump"] * usual).argmax()])
+    expected = max(own.limits["jump"] * usual, 10 * highest) * max(1, _reward_growth(view, jumped) ** 2)
+    unexplained = after > max(expected, _surprise(view, jumped) ** 2)
     if not unexplained.any():
         return CLEAR
     lasts = unexplained[-2:].all() or unexplained.mean() >= 0.5
@@ -127,7 +128,8 @@ def _reward_growth(view: View, step: int) -> float:
     if not (sides := _around(view, step)):
         return 1
     old, new = (level(abs(side)) for side in sides)
-    return new / old if old > 0 else (1 if new == 0 else 1e100)
+    # Capped, so that its square cannot overflow.
+    return min(new / old, 1e100) if old > 0 else (1 if new == 0 else 1e100)
 
 
 def _surprise(view: View, step: int) -> float:
@@ -135,4 +137,4 @@ def _surprise(view: View, step: int) -> float:
     if not (sides := _around(view, step)):
         return 0
     old = level(sides[0])
-    return max(2 * (float(sides[1][-2:].min()) - old), 0.2 * abs(old))
+    return min(1e100, max(2 * (float(sides[1][-2:].min()) - old), 0.2 * abs(old)))

@@ -1,0 +1,78 @@
+"""The text kept beside each rule and graph, for the terminal and for the docs."""
+
+from rich.text import Text
+
+from mla_watch.diagnosis.graphs import GRAPHS, HISTOGRAM, Graph
+from mla_watch.diagnosis.rule import Rule
+from mla_watch.diagnosis.rules import all_rules
+from mla_watch.logs.framework import Framework
+
+from .terminal import Terminal, plain, prose
+
+
+def show_rule(terminal: Terminal, rule: Rule) -> None:
+    terminal.say(plain(rule.id, "bold"))
+    for paragraph in _paragraphs(rule):
+        terminal.say()
+        terminal.say(paragraph)
+
+
+def show_graph(terminal: Terminal, name: str, graph: Graph, framework: Framework) -> None:
+    terminal.say(plain(name if "/" in name else graph.tag, "bold"))
+    terminal.say()
+    point = (
+        "a histogram of the single episodes since the previous summary"
+        if name.endswith(HISTOGRAM)
+        else framework.point_is
+    )
+    rows = {
+        "Meaning": graph.means,
+        "Healthy shape": graph.healthy,
+        "One point": f"In {framework.title}, {point}.",
+        "The x axis": f"It counts {framework.step_is}.",
+    }
+    for label, text in rows.items():
+        terminal.hanging(Text(f"{label:<15}", "bold"), prose(text))
+
+
+def show_index(terminal: Terminal) -> None:
+    terminal.say(Text("Rules", "bold"))
+    for rule in all_rules().values():
+        terminal.hanging(Text(f"{rule.id:<22}", "cyan"), prose(rule.summary), indent=2)
+    terminal.say()
+    terminal.say(Text("Graphs", "bold"))
+    for graph in GRAPHS.values():
+        terminal.hanging(Text(f"{graph.tag:<37}", "cyan"), prose(graph.healthy), indent=2)
+    terminal.say()
+    terminal.say('For more, run `mla-watch explain reward-flat` or `mla-watch explain "Policy/Entropy"`.')
+
+
+def reference_page() -> str:
+    lines = [
+        "# Rules and graphs",
+        "",
+        "`mla-watch explain NAME` prints the same text. [Diagnosis](diagnosis.md) says how alerts work, and",
+        "[Settings](settings.md) how to change a threshold.",
+        "",
+        "<!-- Generated from the rules' own text by `python scripts/write_rule_reference.py`. -->",
+    ]
+    question = None
+    for rule in all_rules().values():
+        if rule.question is not question:
+            question = rule.question
+            lines += ["", f"## {question.value}"]
+        lines += ["", f"### {rule.id}"]
+        for paragraph in _paragraphs(rule):
+            lines += ["", paragraph]
+    lines += ["", "## Graphs", "", "| Tag | Meaning | Healthy shape |", "|---|---|---|"]
+    lines += [f"| `{graph.tag}` | {graph.means} | {graph.healthy} |" for graph in GRAPHS.values()]
+    return "\n".join(lines) + "\n"
+
+
+def _paragraphs(rule: Rule) -> list[str]:
+    paragraphs = [" ".join(paragraph.split()) for paragraph in rule.explanation.split("\n\n")]
+    if rule.textbook:
+        paragraphs.append("`--strict` makes its note a warning.")
+    if rule.limits:
+        paragraphs.append(f"Thresholds: {', '.join(f'`{name}` {value:g}' for name, value in rule.limits.items())}.")
+    return paragraphs

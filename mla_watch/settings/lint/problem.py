@@ -1,0 +1,74 @@
+"""What `lint` can find."""
+
+from dataclasses import dataclass
+
+from mla_watch.settings.preferences import Severity
+from mla_watch.settings.yaml_file import Document, KeyPath
+
+CHECKS = {
+    "config-syntax": """The file is not YAML that the trainer can read.
+
+The usual causes are a tab, a wrong indent, UTF-16 (what PowerShell's `>` writes) and merge-conflict markers.""",
+    "config-old-format": """The config is in the format of ML-Agents 0.16 or earlier.
+
+Today's has behaviors under `behaviors:`, and their settings in sections. The trainer's
+converter, `mlagents.trainers.upgrade_config`, crashes when run as documented; `lint` prints a command that works.""",
+    "config-unknown-key": """A key or a name is not one that ML-Agents 1.1.0 knows in that place.
+
+In most sections the trainer then refuses to start. In `network_settings`, `self_play` and a few others it
+ignores the key and says nothing. A newer trainer or a plugin may know it, so this never blocks a launch.""",
+    "config-bad-value": """A value is missing or of the wrong kind.
+
+Numbers take no separators. `5e5` is accepted for `max_steps` and for fractions, and for no other whole number.""",
+    "config-duplicate-key": """A key is written twice in one section.
+
+The trainer uses the last and says nothing.""",
+    "config-no-updates": """The settings allow no update, so the run would end without learning.
+
+PPO and POCA update when `buffer_size` steps are gathered, in whole batches of `batch_size`. SAC begins after
+`buffer_init_steps`. The trainer exits 0 all the same. It blocks a launch when no behavior could learn.""",
+    "config-curriculum": """A curriculum cannot work as meant.
+
+A lesson whose `behavior` names no trainer is never passed. With `min_lesson_length` 0, one lucky episode
+passes a lesson.""",
+    "config-few-summaries": """The run would write too few summaries to judge.
+
+Each curve gets `max_steps / summary_freq` points. The defaults give ten, which is a note. Fewer than five,
+the least that a trend is measured on, is a warning.""",
+    "config-no-checkpoint": """No checkpoint would be saved before the last.
+
+After a collapse or a crash there is then nothing to go back to. That is what the defaults do.""",
+    "config-strength": """Curiosity, RND or GAIL has no `strength`.
+
+It is then 1.0, which for curiosity and RND is far above the usual range, and drowns the game's reward.""",
+    "config-resume": """A resume would lose something.
+
+`init_path` loads the starting weights again, over what was learned. SAC forgets its experience unless
+`save_replay_buffer` is true. At `max_steps` nothing is trained, and a higher one raises a linear learning rate.""",
+    "config-range": """A setting is outside Unity's typical range.
+
+Unity's own examples leave these ranges, so this is only a note.""",
+}
+
+
+@dataclass(frozen=True)
+class Problem:
+    """`critical` means that the run surely cannot work."""
+
+    rule: str
+    severity: Severity
+    line: int
+    key: str
+    message: str
+    fix: str
+
+
+class Problems:
+    def __init__(self, document: Document) -> None:
+        self.document = document
+        self.found: list[Problem] = []
+
+    def add(self, rule: str, severity: Severity, at: KeyPath, message: str, fix: str) -> None:
+        problem = Problem(rule, severity, self.document.line_of(at), ".".join(map(str, at)), message, fix)
+        if problem not in self.found:
+            self.found.append(problem)

@@ -1,0 +1,156 @@
+"""The keys of ML-Agents 1.1.0, and what each takes."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Section:
+    """A kind is a type, a tuple of choices, a section, or the name of a part that has its own check."""
+
+    keys: "dict[str, Kind]"
+    required: tuple[str, ...] = ()
+    # The trainer drops unknown keys here, where elsewhere it refuses them.
+    lenient: bool = False
+    # Keys that may be left empty.
+    optional: frozenset[str] = field(default_factory=frozenset)
+
+
+Kind = type | tuple[str, ...] | Section | str
+
+
+def each(kind: Kind, names: str) -> dict[str, Kind]:
+    return dict.fromkeys(names.split(), kind)
+
+
+SCHEDULE = ("constant", "linear")
+NETWORK = Section(
+    each(int, "hidden_units num_layers")
+    | each(bool, "normalize deterministic")
+    | {
+        "vis_encode_type": ("simple", "nature_cnn", "resnet", "match3", "fully_connected"),
+        "goal_conditioning_type": ("hyper", "none"),
+        "memory": Section(each(int, "sequence_length memory_size"), lenient=True),
+    },
+    lenient=True,
+    optional=frozenset({"memory"}),
+)
+COMMON: dict[str, Kind] = each(int, "batch_size buffer_size") | {
+    "learning_rate": float,
+    "learning_rate_schedule": SCHEDULE,
+}
+ON_POLICY: dict[str, Kind] = (
+    COMMON | each(float, "beta epsilon lambd") | each(SCHEDULE, "beta_schedule epsilon_schedule")
+)
+HYPERPARAMETERS = {
+    "ppo": Section(ON_POLICY | {"num_epoch": int, "shared_critic": bool}),
+    "poca": Section(ON_POLICY | {"num_epoch": int}),
+    "sac": Section(
+        COMMON
+        | each(float, "tau steps_per_update init_entcoef reward_signal_steps_per_update")
+        | {"buffer_init_steps": int, "save_replay_buffer": bool}
+    ),
+}
+SIGNAL = each(float, "gamma strength") | {"network_settings": NETWORK}
+LEARNED_SIGNAL = SIGNAL | {"learning_rate": float, "encoding_size": int}
+NO_ENCODING = frozenset({"encoding_size"})
+REWARD_SIGNALS = Section(
+    {
+        "extrinsic": Section(SIGNAL),
+        "curiosity": Section(LEARNED_SIGNAL, optional=NO_ENCODING),
+        "rnd": Section(LEARNED_SIGNAL, optional=NO_ENCODING),
+        "gail": Section(
+            LEARNED_SIGNAL | each(bool, "use_actions use_vail") | {"demo_path": str},
+            ("demo_path",),
+            optional=NO_ENCODING,
+        ),
+    }
+)
+SELF_PLAY = Section(
+    each(int, "save_steps team_change swap_steps window") | each(float, "play_against_latest_model_ratio initial_elo"),
+    lenient=True,
+)
+CLONING = Section(
+    each(int, "steps samples_per_update num_epoch batch_size") | {"demo_path": str, "strength": float},
+    ("demo_path",),
+    lenient=True,
+    optional=frozenset({"num_epoch", "batch_size"}),
+)
+BEHAVIOR = Section(
+    each(int, "checkpoint_interval keep_checkpoints time_horizon summary_freq")
+    | each(bool, "even_checkpoints threaded")
+    | each(str, "trainer_type init_path framework")
+    | {
+        "max_steps": float,
+        "hyperparameters": "hyperparameters",
+        "network_settings": NETWORK,
+        "reward_signals": REWARD_SIGNALS,
+        "self_play": SELF_PLAY,
+        "behavioral_cloning": CLONING,
+    },
+    optional=frozenset({"self_play", "behavioral_cloning"}),
+)
+SAMPLERS = {
+    "uniform": Section(each(float, "min_value max_value") | {"seed": int}),
+    "gaussian": Section(each(float, "mean st_dev") | {"seed": int}),
+    "multirangeuniform": Section({"intervals": list, "seed": int}),
+    "constant": Section({"value": float, "seed": int}),
+}
+SAMPLER = Section(
+    {"sampler_type": tuple(SAMPLERS), "sampler_parameters": dict}, ("sampler_type", "sampler_parameters"), lenient=True
+)
+CRITERIA = Section(
+    each(bool, "signal_smoothing require_reset")
+    | {"behavior": str, "measure": ("reward", "progress"), "min_lesson_length": int, "threshold": float},
+    ("behavior",),
+    lenient=True,
+)
+LESSON = Section(
+    {"name": str, "value": "sampler", "completion_criteria": CRITERIA},
+    ("name", "value"),
+    optional=frozenset({"completion_criteria"}),
+)
+CURRICULUM = Section({"curriculum": "lessons"})
+GAME_NUMBERS = (
+    "base_port num_envs num_areas timeout_wait seed max_lifetime_restarts restarts_rate_limit_n "
+    "restarts_rate_limit_period_s"
+)
+TOP = Section(
+    {
+        "behaviors": "behaviors",
+        "default_settings": "behavior",
+        "environment_parameters": "parameters",
+        "env_settings": Section(
+            each(int, GAME_NUMBERS) | {"env_path": str, "env_args": list}, optional=frozenset({"env_args"})
+        ),
+        "engine_settings": Section(
+            each(int, "width height quality_level target_frame_rate capture_frame_rate")
+            | each(bool, "no_graphics no_graphics_monitor")
+            | {"time_scale": float}
+        ),
+        "checkpoint_settings": Section(
+            each(str, "run_id initialize_from results_dir")
+            | each(bool, "load_model resume force train_model inference")
+        ),
+        "torch_settings": Section({"device": str}, lenient=True),
+        "debug": bool,
+    },
+    optional=frozenset({"default_settings", "environment_parameters"}),
+)
+# Where a key that is in the wrong place belongs.
+HOMES = {
+    key: home
+    for home, section in [
+        ("`self_play`", SELF_PLAY),
+        ("`network_settings.memory`", NETWORK.keys["memory"]),
+        ("`network_settings`", NETWORK),
+        ("`reward_signals`", REWARD_SIGNALS),
+        ("a signal in `reward_signals`", Section(each(float, "gamma strength"))),
+        ("`completion_criteria`", CRITERIA),
+        *(("`hyperparameters`", section) for section in HYPERPARAMETERS.values()),
+        *((f"`{name}`", TOP.keys[name]) for name in ("env_settings", "engine_settings", "checkpoint_settings")),
+        ("the behavior itself", BEHAVIOR),
+        ("the top of the file", TOP),
+    ]
+    if isinstance(section, Section)
+    for key in section.keys
+}
