@@ -13,7 +13,7 @@ from .support.session import posix_only, practice_config, wait_until
 pytestmark = pytest.mark.trainer
 MODEL = Path("summaries/r/PracticeGame.onnx")
 BREAK_EVERYTHING = """
-import mla_watch.diagnosis.view, mla_watch.display.screen, mla_watch.logs.tail, mla_watch.cli
+import mla_watch.diagnosis.rules.reward, mla_watch.display.screen, mla_watch.logs.tail, mla_watch.cli
 def broken(*arguments): raise ZeroDivisionError
 read, calls = mla_watch.logs.tail.FolderTail.is_outdated, iter([broken] * 3)
 mla_watch.logs.tail.FolderTail.is_outdated = lambda tail: next(calls, read)(tail)

@@ -7,7 +7,7 @@ import typer
 
 from mla_watch.errors import MlaWatchError
 
-from . import check, demo, explain, lint, practice, setup, train, watch
+from . import board, check, compare, demo, explain, export, lint, practice, report, runs, setup, train, watch
 from .passing_on import PassesOn
 
 app = typer.Typer(
@@ -18,7 +18,20 @@ app = typer.Typer(
     context_settings={"max_content_width": 110},
 )
 app.command(cls=PassesOn)(train.train)
-for command in (watch.watch, check.check, explain.explain, lint.lint, demo.demo, setup.setup, practice.practice):
+for command in (
+    watch.watch,
+    check.check,
+    compare.compare,
+    runs.runs,
+    report.report,
+    export.export,
+    board.board,
+    explain.explain,
+    lint.lint,
+    demo.demo,
+    setup.setup,
+    practice.practice,
+):
     app.command()(command)
 
 

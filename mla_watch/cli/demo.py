@@ -20,15 +20,19 @@ def demo(
 ) -> None:
     """See it all on the practice game, with no Unity.
 
-    It builds the trainer if there is none, then trains a healthy run and a faulty one.
+    It builds the trainer if there is none, trains a healthy run and a faulty one, and compares them.
     """
     import itertools
 
+    from mla_watch.comparison.compare import Question
+    from mla_watch.comparison.selection import select
     from mla_watch.display.terminal import Terminal, plain
+    from mla_watch.logs.lookup import RunFinder
     from mla_watch.settings.preferences import Options
     from mla_watch.training.plan import CommandLine
     from mla_watch.training.prepare import draft
 
+    from .comparing import read_tracks, show_comparison, write_report
     from .launching import find_or_build_trainer, read_practice, supervise
 
     terminal = Terminal()
@@ -43,3 +47,10 @@ def demo(
         result = supervise(terminal, draft(command, Options(), read_practice(True, None, faults)).job(found))
         if result.ending != "finished":
             raise typer.Exit(result.exit_code)
+    selection = select(RunFinder(results_dir), [f"{prefix}-{run[0]}" for run in RUNS], {})
+    terminal.say()
+    terminal.say(plain(f"mla-watch compare {' '.join(selection.runs)}", "bold"))
+    show_comparison(terminal, read_tracks(selection, Question(), Options()), Question())
+    write_report(report := results_dir / f"{prefix}-report.html", selection, Question(), Options())
+    terminal.verbatim(f"Open the report in a browser: {report.resolve().as_uri()}")
+    terminal.say("For your own game: `mla-watch train YOUR_CONFIG.yaml --run-id=firstRun`, then press Play in Unity.")

@@ -22,6 +22,19 @@ class Goal(str, Enum):
 RUN_HELP = "A run-id, a glob of run-ids, or a path."
 Runs = Annotated[list[str], typer.Argument(metavar="RUN...", help=RUN_HELP, show_default=False)]
 OptionalRuns = Annotated[list[str] | None, typer.Argument(metavar="[RUN...]", help=f"{RUN_HELP} Default: all.")]
+RunsOrGroups = Annotated[list[str] | None, typer.Argument(metavar="RUN...", help=RUN_HELP)]
+Groups = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--group", metavar="NAME=RUNS", help="Runs that differ only in seed, such as base='base-*'. Repeatable."
+    ),
+]
+MetricTag = Annotated[str | None, typer.Option("--metric", metavar="TAG", help="Compare by this tag, not by reward.")]
+Target = Annotated[
+    float | None,
+    typer.Option("--target", metavar="VALUE", help="Count the steps to this. Default: 90% of the best gain."),
+]
+LowerIsBetter = Annotated[bool, typer.Option("--lower-is-better", help="For a --metric that should fall. Losses do.")]
 ResultsDir = Annotated[
     Path | None,
     typer.Option(

@@ -1,15 +1,20 @@
 """Steps that several commands take. Imported only once a command runs."""
 
+import contextlib
+import io
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import IO
 
 from rich.text import Text
 
 from mla_watch.display.terminal import Terminal, prose
 from mla_watch.errors import MlaWatchError
+from mla_watch.files import replacing
 from mla_watch.logs.layout import RunSource
 from mla_watch.logs.lookup import RunFinder, unique
+from mla_watch.logs.tail import is_event_file
 from mla_watch.settings.trainer_config import TrainerConfig
 from mla_watch.settings.yaml_file import read_yaml
 
@@ -39,3 +44,25 @@ def find_what_there_is(names: Sequence[str], results_dir: Path | None) -> list[R
     if not runs:
         raise errors[-1]
     return unique(runs)
+
+
+@contextlib.contextmanager
+def writing_to(path: Path | None) -> Iterator[IO[str]]:
+    """UTF-8 text, to stdout or to a file that is replaced only once it is whole."""
+    if path is None or str(path) == "-":
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+        yield sys.stdout
+        return
+    if is_event_file(path.name) or path.is_dir():
+        raise MlaWatchError(f"{path} is a folder or a training log. Give the name of a file to write.")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        is_device = path.exists() and not path.is_file()
+        with contextlib.nullcontext(path) if is_device else replacing(path.resolve()) as target:  # noqa: SIM117
+            with target.open("w", encoding="utf-8", errors="backslashreplace", newline="") as stream:
+                yield stream
+    except OSError as error:
+        raise MlaWatchError(
+            f"Cannot write {path}: {error.strerror}. Close it if it is open, or choose another -o."
+        ) from None

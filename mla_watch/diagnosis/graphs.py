@@ -1,5 +1,6 @@
 """What each graph means. `explain`, the report and the docs all print this text."""
 
+import re
 from dataclasses import dataclass
 
 from mla_watch.logs.framework import Framework, Metric
@@ -116,18 +117,26 @@ def graph_of(tag: str, framework: Framework) -> Graph | None:
     return GRAPHS[meaning[0]] if meaning else None
 
 
+def metric_named(name: str) -> Metric | None:
+    plain = _plain(name)
+    for metric, graph in GRAPHS.items():
+        if plain in (_plain(metric.value), _plain(graph.tag), _plain(graph.tag.rpartition("/")[2])):
+            return metric
+    return None
+
+
+def _plain(name: str) -> str:
+    return name.casefold().replace("-", " ").replace("_", " ")
+
+
 def look_up(name: str) -> tuple[Graph, Framework] | None:
     """By any framework's tag, or by a plain name such as `entropy` or `value loss`."""
     for framework in all_frameworks():
-        if graph := graph_of(name, framework):
-            return graph, framework
-    plain = name.casefold().replace("-", " ").replace("_", " ")
-    for metric, graph in GRAPHS.items():
-        if plain in (
-            metric.value.casefold(),
-            graph.tag.casefold().replace("-", " "),
-            graph.tag.rpartition("/")[2].casefold(),
-        ):
-            having = [framework for framework in all_frameworks() if metric in framework.tags]
-            return (graph, max(having, key=lambda framework: framework.follows_unity)) if having else None
+        mean = re.sub(r"_(min|max|std)$", "_mean", name)
+        for tag in (name, mean, framework.csv_prefix + mean):
+            if graph := graph_of(tag, framework):
+                return graph, framework
+    if metric := metric_named(name):
+        having = [framework for framework in all_frameworks() if metric in framework.tags]
+        return GRAPHS[metric], max(having, key=lambda framework: framework.follows_unity)
     return None

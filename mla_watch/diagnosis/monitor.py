@@ -13,7 +13,7 @@ from mla_watch.settings.behavior import BehaviorSettings
 from mla_watch.settings.preferences import Preferences, Severity
 
 from .alerts import CLEAR, Alert, Finding, LifeCycle, Outcome
-from .rule import Own, Rule
+from .rule import Need, Own, Rule
 from .rules import all_rules
 from .rules.custom import custom_rule
 from .rules.files import LOG_DAMAGED, damage_finding
@@ -221,11 +221,13 @@ class Monitor(Observer):
         }
         self.awaited = set(self._lesson_tags).union(*self._waiting.values())
 
-    def _tags(self, needs: tuple[Metric | str, ...]) -> list[str]:
-        tags = []
+    def _tags(self, needs: tuple[Need, ...]) -> list[str]:
+        tags: list[str] = []
         for need in needs:
             if isinstance(need, str):
                 tags += [need] if need in self.history.series else []
+            elif isinstance(need, tuple):
+                tags += self._tags(need)
             else:
                 tags += self.history.tags(need)[: None if need in EVERY_TAG else 1]
         return tags

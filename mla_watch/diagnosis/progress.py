@@ -111,6 +111,8 @@ def measure(curve: Curve, floor: float = 0.0, overlapping: bool = False, drop: f
     else:
         level_since = _level_since(curve, now, now - start, scatter)
         trend = Trend.RISING if level_since is None else Trend.LEVEL
+    # For people, the start is the lowest opening level that it clearly rose from.
+    start = min([start, *(opening[1] for opening in starts if _gain([opening], now, size, scatter)[0] > 1)])
     peak_step = int(curve.steps[peak_end - 1])
     return Progress(
         trend, start, now, peak, peak_step, latest, scatter.single, gain, peak_gain, level_since, least_fall

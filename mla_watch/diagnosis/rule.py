@@ -10,7 +10,9 @@ from mla_watch.logs.framework import Metric
 from .alerts import Alert, Outcome
 from .view import View
 
-PROGRESS = (Metric.REWARD, Metric.GROUP_REWARD, Metric.ELO, Metric.LESSON)
+# A metric, a tag, or several metrics of which a log may have any.
+Need = Metric | str | tuple[Metric, ...]
+PROGRESS: tuple[Need, ...] = ((Metric.REWARD, Metric.GROUP_REWARD, Metric.ELO), Metric.LESSON)
 
 
 class Question(Enum):
@@ -47,7 +49,7 @@ class Rule:
     # None for an alert that is raised from outside, such as one about a file or the machine.
     check: Check | None = None
     # The check runs once these metrics or tags have arrived for a step, and only if the first has news.
-    needs: tuple[Metric | str, ...] = ()
+    needs: tuple[Need, ...] = ()
     # Defaults that `thresholds` in mla-watch.yaml can change.
     limits: Mapping[str, float] = field(default_factory=dict)
     # How many checks in a row must agree to fire, and to resolve.
@@ -70,7 +72,7 @@ class Rule:
 def rule(
     rule_id: str,
     question: Question,
-    needs: tuple[Metric, ...] = (),
+    needs: tuple[Need, ...] = (),
     limits: Mapping[str, float] | None = None,
     hold: int = 2,
     release: int = 3,

@@ -21,7 +21,9 @@ SPEED_SUMMARIES = 10
 @dataclass(frozen=True)
 class Gauge:
     name: str
+    # The last point, and the level of the latest window.
     now: float
+    level: float
     sketch: tuple[float, ...]
     remark: str = ""
 
@@ -47,6 +49,11 @@ class Status:
     open_alerts: tuple[Alert, ...]
 
     @property
+    def progress(self) -> Gauge | None:
+        names = (Metric.REWARD.value, Metric.GROUP_REWARD.value, Metric.ELO.value)
+        return next((gauge for gauge in self.gauges if gauge.name in names), None)
+
+    @property
     def seconds_left(self) -> float | None:
         if not self.budget or not self.steps_per_second:
             return None
@@ -68,7 +75,7 @@ def status_of(monitor: Monitor) -> Status:
         view.settings.max_steps,
         _speed(view.history),
         tuple(
-            Gauge(metric.value, float(curve.values[-1]), sketch(curve), remark)
+            Gauge(metric.value, float(curve.values[-1]), curve.now, sketch(curve), remark)
             for metric, remark in shown
             if len(curve := view.curve(metric))
         ),

@@ -131,7 +131,7 @@ class View:
         if self._progress is None or self._progress[0] != key:
             drop = self.preferences.thresholds.get("reward-collapse", {}).get("drop", DROP)
             floor = ELO_FLOOR if metric is Metric.ELO else 0
-            self._progress = key, measure(curve, floor, self.history.framework.rolling_episodes > 0, drop)
+            self._progress = key, measure(curve, floor, self.history.framework.points_overlap, drop)
         return self._progress[1]
 
     @property
@@ -154,8 +154,14 @@ class View:
         span = self.step - (0 if first <= self.history.steps[0] and not self.starts_mid_run else first)
         if (budget := self.settings.max_steps) and span >= limits["budget_share"] * budget:
             return True
-        losses = self.losses
-        updates = len(losses.since(curve.steps[0])) if len(losses) else len(curve) / 10
+        # Other frameworks may log every episode, and there the budget is what people do wait for.
+        if budget and not self.follows_unity and span < limits["budget_share"] / 4 * budget:
+            return False
+        if len(losses := self.losses):
+            updates = float(len(losses.since(curve.steps[0])))
+        else:
+            # With entropy and no loss, the first update is yet to come. With neither, the log does not say.
+            updates = len(curve) / (10 if self.history.tags(Metric.ENTROPY) else 1)
         patience = SELF_PLAY_PATIENCE if self.history.tags(Metric.ELO) else 1
         return len(curve) >= patience * limits["summaries"] and updates >= patience * limits["updates"]
 

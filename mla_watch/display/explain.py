@@ -25,9 +25,12 @@ def show_graph(terminal: Terminal, name: str, graph: Graph, framework: Framework
         if name.endswith(HISTOGRAM)
         else framework.point_is
     )
+    meaning = framework.meaning(name)
+    upside_down = meaning is not None and meaning[0] in framework.negated
     rows = {
         "Meaning": graph.means,
-        "Healthy shape": graph.healthy,
+        "Healthy shape": graph.healthy
+        + (" This tag holds minus that, so its graph is upside down." if upside_down else ""),
         "One point": f"In {framework.title}, {point}.",
         "The x axis": f"It counts {framework.step_is}.",
     }

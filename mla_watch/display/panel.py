@@ -102,7 +102,7 @@ def _compact(snapshots: Sequence[Snapshot], most_rows: int) -> Panel:
         table.add_column(no_wrap=True)
     rows = [(snapshot, status) for snapshot in snapshots for status in snapshot.statuses]
     for snapshot, status in rows[:most_rows]:
-        gauge = next(iter(status.gauges), None)
+        gauge = status.progress
         table.add_row(
             plain(f"{snapshot.run_id} / {status.behavior}", "bold"),
             short_count(status.step) + (f" ({status.step / status.budget:.0%})" if status.budget else ""),

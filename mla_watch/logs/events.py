@@ -1,5 +1,6 @@
 """Decodes the bytes of one event file into entries."""
 
+import re
 import struct
 from collections.abc import Iterator
 from typing import Any
@@ -13,6 +14,7 @@ from .records import RecordSplitter
 
 WALL_TIME = struct.Struct("<xd")
 FLOAT = struct.Struct("<f")
+FIRST_NODE = re.compile(rb"(?s)\n[\x80-\xff]*[\x00-\x7f]\n.([\w/]+)")
 MAX_SHAPES = 20_000
 NUMBER_TYPES = {
     types_pb2.DT_FLOAT: ("float_val", FLOAT),
@@ -78,6 +80,9 @@ def _read_step(payload: bytes) -> tuple[int, int]:
 
 
 def _entries(event: Any) -> Iterator[Entry]:
+    # A log that holds only a network can still say what wrote it.
+    if event.graph_def and (first_node := FIRST_NODE.match(event.graph_def)):
+        yield Text(f"graph/{first_node[1].decode()}", "")
     for item in event.summary.value:
         kind, tag = item.WhichOneof("value"), item.tag
         if kind == "simple_value":

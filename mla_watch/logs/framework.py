@@ -1,9 +1,10 @@
 """What a framework's tags mean. Rules see only metrics, so none of them knows a framework."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import Enum
+from pathlib import Path
 
 
 class Metric(Enum):
@@ -44,8 +45,20 @@ class Framework:
     setting_names: Mapping[str, str] = field(default_factory=dict)
     # Whether Unity's guidance, and its habit of logging everything in every summary, apply.
     follows_unity: bool = False
-    # How many of the latest episodes a reward point averages, where points overlap.
-    rolling_episodes: int = 0
+    # Whether neighbouring reward points share episodes, and whether each is one single episode.
+    points_overlap: bool = False
+    points_are_episodes: bool = False
+    # Reads (step, reward) for each episode from other files in the log's folder.
+    single_episodes: Callable[[Path], Iterable[tuple[int, float]]] | None = None
+    # Tags whose value is the true step, where the x axis may count something else.
+    step_tags: frozenset[str] = frozenset()
+    # A JSON file of settings beside the log.
+    settings_file: str | None = None
+    # The folders between a run and its event files.
+    log_folder: tuple[str, ...] = ()
+    # Names of the step column in its CSV log, and what makes the other columns into tags.
+    csv_steps: tuple[str, ...] = ()
+    csv_prefix: str = ""
     point_is: str = "one logged value"
     step_is: str = "the step that the logger was given"
 

@@ -79,6 +79,9 @@ class History:
         """The tags seen for a metric, best first."""
         return [tag for _, tag in self._ranked_tags.get(metric, ())]
 
+    def is_on_step_axis(self, tag: str) -> bool:
+        return tag not in self._off_axis
+
     def take(self, entries: Iterable[Entry]) -> None:
         observer, in_this_file = self._observer, self._in_this_file
         for entry in entries:
@@ -172,7 +175,8 @@ class History:
             self.file, self._file_is_new = entry.name, True
             self._in_this_file.clear()
             self._observer.settings_changed()
-        elif is_settings_tag(entry.tag):
+        else:
             self._recognise(entry.tag)
-            self.logged_settings = parse_logged_settings(entry.text)
-            self._observer.settings_changed()
+            if is_settings_tag(entry.tag):
+                self.logged_settings = parse_logged_settings(entry.text)
+                self._observer.settings_changed()

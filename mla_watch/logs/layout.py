@@ -9,10 +9,11 @@ from pathlib import Path
 from mla_watch.files import children
 from mla_watch.settings.launch_record import OWN_FOLDER, record_paths
 
+from .csv_log import is_csv_log
 from .events import EventDecoder
 from .framework import UNKNOWN, Metric
 from .history import History
-from .tail import event_files, is_event_file
+from .tail import event_files, is_csv, is_event_file
 
 RESULTS_FOLDERS = ("summaries", "results")
 RUN_MARKERS = ("run_logs", "configuration.yaml")
@@ -69,7 +70,7 @@ def has_run_markers(folder: Path) -> bool:
 
 
 def _walk(top: Path) -> Iterator[Path]:
-    """Folders with event files, and run folders that have none yet."""
+    """Folders with event files, run folders that have none yet, and CSV logs."""
     visited = set()
     for folder, subfolders, files in os.walk(top, followlinks=True):
         if (real := os.path.realpath(folder)) in visited:
@@ -78,7 +79,14 @@ def _walk(top: Path) -> Iterator[Path]:
         visited.add(real)
         if any(map(is_event_file, files)) or "run_logs" in subfolders:
             yield Path(folder)
+        else:
+            yield from filter(is_lone_csv_log, (Path(folder, name) for name in sorted(files) if is_csv(name)))
         subfolders[:] = sorted(name for name in subfolders if name not in NEVER_LOGS)
+
+
+def is_lone_csv_log(csv: Path) -> bool:
+    """Old releases wrote a CSV beside each folder of events, which has more."""
+    return not event_files(csv.with_suffix("")) and os.path.isfile(csv) and is_csv_log(csv)
 
 
 def _place(source: Path) -> tuple[Path, str, str | None]:
@@ -86,6 +94,9 @@ def _place(source: Path) -> tuple[Path, str, str | None]:
     files = [source] if source.is_file() else event_files(source)
     folder = _named(source.parent if source.is_file() else source)
     parent = _named(folder.parent)
+    if is_csv(source.name) and source.is_file():
+        is_progress = source.name == "progress.csv"
+        return (folder, folder.name, folder.name) if is_progress else (source, *_split_old_name(source.stem, ""))
     if not files:
         return folder, folder.name, None
     if has_run_markers(parent):
@@ -93,6 +104,8 @@ def _place(source: Path) -> tuple[Path, str, str | None]:
     head = _peek(files)
     if _is_modern(head) and parent.name not in RESULTS_FOLDERS:
         return parent, parent.name, folder.name
+    if (inner := head.framework.log_folder) and folder.parts[-len(inner) :] == inner:
+        folder = _named(folder.parents[len(inner) - 1])
     return folder, *_split_old_name(folder.name, str(head.logged_settings.get("model_path", "")))
 
 

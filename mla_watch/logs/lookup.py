@@ -11,7 +11,8 @@ from pathlib import Path
 from mla_watch.errors import MlaWatchError
 from mla_watch.wording import did_you_mean
 
-from .layout import RESULTS_FOLDERS, BehaviorSource, RunSource, discover
+from .layout import RESULTS_FOLDERS, BehaviorSource, RunSource, discover, is_lone_csv_log
+from .tail import is_csv, is_event_file
 
 
 class NoSuchRun(MlaWatchError):
@@ -61,7 +62,8 @@ class RunFinder:
             return []
         by_id = [run for run in self.everything if fnmatch.fnmatchcase(run.run_id, pattern)]
         # Windows shells leave globs of paths to the program.
-        return by_id or unique(run for path in sorted(glob.glob(pattern)) for run in discover(Path(path)))
+        paths = [] if by_id else [path for path in map(Path, sorted(glob.glob(pattern))) if _is_log(path)]
+        return by_id or unique(run for path in paths for run in discover(path))
 
 
 def unique(runs: Iterable[RunSource]) -> list[RunSource]:
@@ -89,9 +91,17 @@ def _id_under(root: Path, run: RunSource) -> str:
     return "/".join([*between, run.run_id.rpartition("/")[2]])
 
 
+def _is_log(path: Path) -> bool:
+    if is_csv(path.name) and os.path.isfile(path):
+        return is_lone_csv_log(path)
+    return os.path.isdir(path) or is_event_file(path.name)
+
+
 def _old_layout(root: Path, name: str) -> list[RunSource]:
     """Folders called `<name>_<brain>`, unless their logs say that they belong to another run."""
-    candidates = unique(run for path in sorted(root.glob(f"{glob.escape(name)}[-_]*")) for run in discover(path))
+    candidates = unique(
+        run for path in sorted(root.glob(f"{glob.escape(name)}[-_.]*")) if _is_log(path) for run in discover(path)
+    )
     if exact := [run for run in candidates if run.run_id == name]:
         return exact
     brains = [

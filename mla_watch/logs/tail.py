@@ -7,8 +7,10 @@ from pathlib import Path
 
 from mla_watch.files import children
 
+from .csv_log import CsvTail
 from .entries import Damage, Entry, FileStart
 from .events import EventDecoder
+from .realign import Realigner
 
 CHUNK_BYTES = 1 << 20
 HEAD_BYTES = 64
@@ -17,6 +19,10 @@ EVENT_FILE = re.compile(r"(?!\.).*tfevents(?:\.(\d+))?.*(?<!\.meta)(?<!\.profile
 
 def is_event_file(name: str) -> bool:
     return "tfevents" in name and EVENT_FILE.fullmatch(name) is not None
+
+
+def is_csv(name: str) -> bool:
+    return name.lower().endswith(".csv")
 
 
 def event_files(folder: Path) -> list[Path]:
@@ -29,6 +35,7 @@ class FileTail:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._decoder = EventDecoder(path.name)
+        self._realigner = Realigner()
         self._offset = 0
         self._head = b""
         self._seen: tuple[int, int, int] | None = None
@@ -49,7 +56,7 @@ class FileTail:
             if (version := _version(self.path.stat())) == self._seen or not self.path.is_file():
                 return
             while chunk := self._next_chunk():
-                yield self._decoder.feed(chunk)
+                yield self._realigner.feed(self._decoder.feed(chunk))
             self._seen = version
         except OSError as error:
             if not self._failed and (self.path.is_symlink() or not isinstance(error, FileNotFoundError)):
@@ -70,7 +77,7 @@ class FolderTail:
 
     def __init__(self, source: Path, skipped: frozenset[str] = frozenset()) -> None:
         self._source, self._skipped = source, skipped
-        self._tails: list[FileTail] = []
+        self._tails: list[FileTail | CsvTail] = []
 
     def is_outdated(self) -> bool:
         """Whether a file was deleted, shrunk, replaced or put before the others, so that all must be read afresh."""
@@ -84,7 +91,7 @@ class FolderTail:
         for tail in self._tails:
             yield from tail.read()
         for path in new:
-            self._tails.append(FileTail(path))
+            self._tails.append(CsvTail(path) if is_csv(path.name) else FileTail(path))
             yield [FileStart(path.name)]
             yield from self._tails[-1].read()
 

@@ -12,7 +12,7 @@ EDITOR_PORT = 5004
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
+    parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
     parser.add_argument("--mlagents-port", type=int, default=EDITOR_PORT)
     parser.add_argument("-logFile", type=Path)
     parser.add_argument("--continuous", action="store_true")

@@ -22,6 +22,7 @@ MOVED_KEYS = {
 @dataclass(frozen=True)
 class Lesson:
     name: str
+    value: str = ""
     measure: str = "reward"
     threshold: float | None = None
     behavior: str | None = None

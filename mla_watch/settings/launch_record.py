@@ -25,6 +25,8 @@ class LaunchRecord:
     # With --force, the earlier files belong to another run.
     forced: bool = False
     problems: list[Problem] = field(default_factory=list)
+    # The practice game's variant and faults, if it was played.
+    practice: str = ""
 
 
 def record_paths(run: Path) -> list[Path]:
@@ -48,6 +50,7 @@ def read_launches(run: Path) -> list[LaunchRecord]:
                     list(stored["earlier_files"]),
                     bool(stored["forced"]),
                     [Problem(**problem) for problem in stored["problems"]],
+                    str(stored["practice"]),
                 )
             )
         except (KeyError, TypeError, ValueError, AttributeError):

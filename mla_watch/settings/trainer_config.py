@@ -77,18 +77,27 @@ class TrainerConfig:
         result = {}
         for parameter, entry in self.section("environment_parameters").items():
             lessons = as_mapping(entry).get("curriculum")
-            result[parameter] = tuple(map(_lesson, lessons if isinstance(lessons, list) and lessons else [{}]))
+            lessons = lessons if isinstance(lessons, list) and lessons else [{"value": entry}]
+            result[parameter] = tuple(map(_lesson, lessons))
         return result
 
 
 def _lesson(entry: Any) -> Lesson:
     name = str(as_mapping(entry).get("name", ""))
+    value = _value_text(as_mapping(entry).get("value"))
     if not (criteria := as_mapping(as_mapping(entry).get("completion_criteria"))):
-        return Lesson(name)
+        return Lesson(name, value)
     return Lesson(
         name,
+        value,
         measure=str(criteria.get("measure", "reward")),
         threshold=as_number(criteria.get("threshold", 0)),
         behavior=str(criteria["behavior"]) if "behavior" in criteria else None,
         min_length=as_number(criteria.get("min_lesson_length")) or 0,
     )
+
+
+def _value_text(value: Any) -> str:
+    """The same for a plain number as for the constant sampler that the trainer makes of it."""
+    numbers = flatten(as_mapping(as_mapping(value).get("sampler_parameters")) or {"value": value})
+    return " to ".join(str(numbers[key]) for key in sorted(numbers, reverse=True) if key != "seed")

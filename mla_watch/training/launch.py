@@ -35,6 +35,7 @@ class Launch:
             self.folder.earlier_files,
             self.folder.replaces_a_run,
             list(job.problems),
+            str(job.practice or ""),
         )
         earlier = read_launches(plan.folder) if plan.resume else []
         dossier = Dossier(plan.folder, job.options, launches=[*earlier, self._record])

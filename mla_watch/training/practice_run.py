@@ -29,6 +29,9 @@ class Practice:
     continuous: bool = False
     faults: tuple[Fault, ...] = ()
 
+    def __str__(self) -> str:
+        return ", ".join(["continuous" if self.continuous else "discrete", *map(str, self.faults)])
+
     def game_flags(self, first_step: int = 0, copies: int = 1) -> list[str]:
         flags = [f"--first-step={first_step}", f"--copies={copies}"]
         flags += [f"--fault={fault}" for fault in self.faults if fault.name in GAME_FAULTS]

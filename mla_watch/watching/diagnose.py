@@ -1,6 +1,7 @@
 """The diagnosis of a run as it stands."""
 
 import logging
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from mla_watch.diagnosis.alerts import Alert
 from mla_watch.diagnosis.monitor import RuleFailed
 from mla_watch.diagnosis.verdict import Verdict, verdict_of
 from mla_watch.logs.framework import UNKNOWN
+from mla_watch.logs.history import History
 from mla_watch.logs.layout import RunSource, has_run_markers
 from mla_watch.settings.preferences import Options
 from mla_watch.settings.trainer_config import TrainerConfig
@@ -63,9 +65,12 @@ def diagnosis_of(watch: RunWatch) -> Diagnosis:
 
 
 def framework_of(watch: RunWatch) -> str:
-    frameworks = (behavior.monitor.history.framework for behavior in watch.behaviors)
-    known = next((framework.name for framework in frameworks if framework is not UNKNOWN), None)
-    return known or ("ml-agents" if has_run_markers(watch.run.path) else UNKNOWN.name)
+    return framework_name(watch.run, [behavior.monitor.history for behavior in watch.behaviors])
+
+
+def framework_name(run: RunSource, histories: Iterable[History]) -> str:
+    known = next((history.framework.name for history in histories if history.framework is not UNKNOWN), None)
+    return known or ("ml-agents" if has_run_markers(run.path) else UNKNOWN.name)
 
 
 def _behavior(watch: BehaviorWatch) -> BehaviorDiagnosis:

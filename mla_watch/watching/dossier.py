@@ -10,16 +10,19 @@ from typing import Any
 from mla_watch.diagnosis.alerts import Finding
 from mla_watch.diagnosis.monitor import Brief
 from mla_watch.errors import MlaWatchError
-from mla_watch.settings.behavior import BehaviorSettings
+from mla_watch.files import read_json
+from mla_watch.logs.frameworks import all_frameworks
+from mla_watch.settings.behavior import BehaviorSettings, flatten
 from mla_watch.settings.launch_record import LaunchRecord, read_launches
 from mla_watch.settings.preferences import Options
 from mla_watch.settings.trainer_config import TrainerConfig
 from mla_watch.settings.yaml_file import read_yaml
 
-RUN_WIDE_KEYS = {
-    "checkpoint_settings": ("initialize_from", "inference"),
-    "env_settings": ("num_envs", "num_areas"),
-    "engine_settings": ("time_scale",),
+# Settings of the whole run that bear on each behavior, with their defaults.
+RUN_WIDE: dict[str, dict[str, Any]] = {
+    "checkpoint_settings": {"initialize_from": None, "inference": False},
+    "env_settings": {"num_envs": 1, "num_areas": 1, "seed": -1},
+    "engine_settings": {"time_scale": 20},
 }
 
 
@@ -44,10 +47,13 @@ class Dossier:
     def brief(self, behavior: str, file: str, logged: Mapping[str, Any]) -> Brief:
         launch = self._launch_of(f"{behavior}/{file}")
         on_file = TrainerConfig(launch.config) if launch else self._saved_config
-        values: dict[str, Any] = {}
+        values = dict(self._other_settings)
         if on_file:
             values |= on_file.behavior(behavior).values if launch or behavior in on_file.behavior_names else {}
-            values |= {key: on_file.section(name).get(key) for name, keys in RUN_WIDE_KEYS.items() for key in keys}
+            for name, defaults in RUN_WIDE.items():
+                values |= flatten({key: on_file.section(name).get(key, usual) for key, usual in defaults.items()})
+        if launch and launch.practice:
+            values["practice"] = launch.practice
         values |= logged
         if self._config:
             values = {
@@ -59,6 +65,13 @@ class Dossier:
         options = self._options.over(launch.options) if launch else self._options
         settings = BehaviorSettings(values, source.curricula if source else {})
         return Brief(settings, options.for_behavior(behavior), _findings(launch, behavior) if launch else {})
+
+    @functools.cached_property
+    def _other_settings(self) -> dict[str, Any]:
+        """What a framework keeps in a JSON file beside its log. Only the top level: the rest is plumbing."""
+        names = [framework.settings_file for framework in all_frameworks() if framework.settings_file]
+        stored = {key: value for name in names for key, value in read_json(self._run / name).items()}
+        return flatten({key: value for key, value in stored.items() if not isinstance(value, dict)})
 
     def _launch_of(self, file: str) -> LaunchRecord | None:
         return next((launch for launch in reversed(self.launches) if file not in launch.earlier_files), None)

@@ -31,3 +31,11 @@ def seems_live(watch: RunWatch) -> bool:
     waits = [usual_wait(behavior.monitor.view) or 0 for behavior in watch.behaviors]
     written = last_written(watch) or modified(watch.run.path)
     return time.time() - written < max(QUIET_SECONDS, QUIET_WAITS * max(waits, default=0))
+
+
+def state_of(watch: RunWatch) -> str:
+    if seems_live(watch):
+        return "training"
+    if watch.behaviors and all(behavior.is_complete for behavior in watch.behaviors):
+        return "finished"
+    return "stopped" if has_ended(watch) else "idle"

@@ -13,7 +13,7 @@ def length_trends(view: View) -> tuple[Progress, Progress]:
     """Episode length in this lesson, measured towards the goal and against it."""
     lengths = view.without_opening_bias(view.curve(Metric.LENGTH)).since(view.lesson_start)
     sign = 1 if view.preferences.goal == "survive" else -1
-    overlapping = view.history.framework.rolling_episodes > 0
+    overlapping = view.history.framework.points_overlap
     towards, against = (measure(Curve(lengths.steps, way * lengths.values), 0, overlapping) for way in (sign, -sign))
     return towards, against
 

@@ -37,6 +37,21 @@ def policy_loss(view: View, own: Own) -> Outcome:
     return climbing_note(view, own, Curve(loss.steps, abs(loss.values)), "Policy loss", remedy)
 
 
+@rule("total-loss", Question.LOSSES, (Metric.TOTAL_LOSS, *PROGRESS), {"climb": 2}, hold=3, rank=60, textbook=True)
+def total_loss(view: View, own: Own) -> Outcome:
+    """The total loss trends up, and rising reward does not explain it.
+
+    The value loss is most of it, so it may rise while reward does. A note when it has climbed steadily to
+    `climb` times its low while reward was not rising. ML-Agents logs no total.
+    """
+    progress = view.progress
+    if progress.trend is Trend.RISING:
+        return CLEAR
+    loss = view.curve(Metric.TOTAL_LOSS)
+    remedy = f"Training may be diverging. {advice.sentence(advice.lower_rate(view))}"
+    return climbing_note(view, own, loss.since(progress.level_since or 0), "The total loss", remedy)
+
+
 @rule(
     "value-estimate",
     Question.LOSSES,

@@ -34,6 +34,7 @@ FRAMEWORK = Framework(
         "budget": "max_steps",
     },
     follows_unity=True,
+    csv_steps=("Steps",),
     point_is="the mean of everything since the previous summary, `summary_freq` steps earlier",
     step_is="the decisions made by all agents of this behavior together, not frames or episodes",
 )

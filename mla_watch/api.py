@@ -1,0 +1,137 @@
+"""The public Python API. `mla_watch/__init__.py` names it."""
+
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .comparison.compare import Comparison, Question, compare_tracks
+from .comparison.selection import select
+from .comparison.track import tracks_of
+from .diagnosis.alerts import Alert
+from .diagnosis.graphs import metric_named
+from .errors import MlaWatchError
+from .logs.episodes import Episodes, episodes_of
+from .logs.history import History
+from .logs.layout import RunSource
+from .logs.lookup import RunFinder
+from .settings.trainer_config import TrainerConfig
+from .settings.yaml_file import read_yaml
+from .watching.diagnose import Diagnosis, diagnosis_of, framework_name, replay
+from .watching.options import read_options
+from .watching.reading import read_histories
+from .wording import did_you_mean
+
+__all__ = ["Alert", "Comparison", "Diagnosis", "Episodes", "Run", "Series", "compare", "diagnose", "load_run"]
+
+PathLike = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class Series:
+    """The points of one tag, as they were logged."""
+
+    tag: str
+    steps: NDArray[np.int64]
+    wall_times: NDArray[np.float64]
+    values: NDArray[np.float64]
+
+
+class Run:
+    """A run as it stood when `load_run` read it. `behavior` may be left out where it has only one."""
+
+    def __init__(self, source: RunSource) -> None:
+        self._source = source
+        self._logs = {behavior.name: (behavior.folder, history) for behavior, history, _ in read_histories(source)}
+        self.run_id: str = source.run_id
+        self.path: Path = source.path
+        self.framework: str = framework_name(source, [history for _, history in self._logs.values()])
+        self.behaviors: list[str] = list(self._logs)
+
+    def __repr__(self) -> str:
+        return f"<Run {self.run_id!r} with behaviors {self.behaviors}>"
+
+    def tags(self, behavior: str | None = None) -> list[str]:
+        return list(self._log(behavior)[1].series)
+
+    def series(self, tag: str, behavior: str | None = None) -> Series:
+        """`tag` may also be a plain name, such as `reward` or `entropy`, which works for every framework."""
+        history, sign = self._log(behavior)[1], 1
+        if tag not in history.series and (metric := metric_named(tag)) and history.tags(metric):
+            tag, sign = history.tags(metric)[0], -1 if metric in history.framework.negated else 1
+        if (found := history.series.get(tag)) is None:
+            raise MlaWatchError(f"Run {self.run_id!r} has no tag {tag!r}.{did_you_mean(tag, history.series)}")
+        return Series(tag, np.array(found.steps), np.array(found.wall_times), sign * np.array(found.values))
+
+    def episodes(self, behavior: str | None = None) -> list[Episodes]:
+        """Every episode's reward where the log has them, and otherwise their spread for each summary."""
+        folder, history = self._log(behavior)
+        return episodes_of(history, folder)
+
+    def _log(self, behavior: str | None) -> tuple[Path, History]:
+        name = self.behaviors[0] if behavior is None and len(self.behaviors) == 1 else behavior
+        if name not in self._logs:
+            raise MlaWatchError(f"Run {self.run_id!r} has the behaviors {self.behaviors}. Name one as `behavior`.")
+        return self._logs[name]
+
+
+def load_run(run: PathLike, *, results_dir: PathLike | None = None) -> Run:
+    """`run` is a run-id or a path."""
+    return Run(_one(run, results_dir))
+
+
+def diagnose(
+    run: Run | PathLike,
+    *,
+    results_dir: PathLike | None = None,
+    goal: str | None = None,
+    strict: bool = False,
+    ignore: Iterable[str] = (),
+    settings: PathLike | None = None,
+    config: PathLike | None = None,
+) -> Diagnosis:
+    """What `mla-watch check` says of the run as it stands now."""
+    options = read_options(_path(settings), _path(config), goal, strict, _listed(ignore))
+    trainer_config = TrainerConfig(read_yaml(Path(config)).data) if config else None
+    source = run._source if isinstance(run, Run) else _one(run, results_dir)
+    return diagnosis_of(replay(source, options, trainer_config))
+
+
+def compare(
+    *runs: Run | PathLike,
+    groups: Mapping[str, PathLike | Iterable[Run | PathLike]] | None = None,
+    metric: str | None = None,
+    target: float | None = None,
+    lower_is_better: bool = False,
+    results_dir: PathLike | None = None,
+) -> Comparison:
+    """What `mla-watch compare` says. Each run, and each member of a group, may also be a glob."""
+    members = {name: _listed(group) for name, group in (groups or {}).items()}
+    selection, options = select(RunFinder(_path(results_dir)), _listed(runs), members), read_options()
+    tracks = [
+        track for label, run in selection.runs.items() for track in tracks_of(replay(run, options), label, metric)
+    ]
+    return compare_tracks(tracks, Question(metric, target, lower_is_better, selection.groups))
+
+
+def _one(name: PathLike, results_dir: PathLike | None) -> RunSource:
+    first, *others = RunFinder(_path(results_dir)).find(os.fspath(name))
+    if others:
+        raise MlaWatchError(f"{name} is {len(others) + 1} runs, such as {first.run_id!r}. Name one.")
+    return first
+
+
+def _listed(names: PathLike | Iterable[Run | PathLike]) -> list[str]:
+    if isinstance(names, str | os.PathLike):
+        return [os.fspath(names)]
+    paths = (
+        [source.source for source in name._source.behaviors] if isinstance(name, Run) else [name] for name in names
+    )
+    return [os.fspath(path) for group in paths for path in group]
+
+
+def _path(path: PathLike | None) -> Path | None:
+    return None if path is None else Path(path)

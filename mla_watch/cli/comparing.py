@@ -1,0 +1,80 @@
+"""Steps that the commands which compare have in common."""
+
+import functools
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+from mla_watch.comparison.compare import Question, compare_tracks
+from mla_watch.comparison.selection import Selection
+from mla_watch.comparison.track import Track, tracks_of
+from mla_watch.display.terminal import Terminal
+from mla_watch.errors import MlaWatchError
+from mla_watch.settings.preferences import Options
+from mla_watch.settings.trainer_config import TrainerConfig
+from mla_watch.watching.diagnose import replay
+from mla_watch.watching.liveness import has_ended, seems_live
+
+from .shared import writing_to
+
+POLL_SECONDS = 1
+PLAIN_REPRINT_SECONDS = 15
+
+
+def read_tracks(
+    selection: Selection, question: Question, options: Options, config: TrainerConfig | None = None
+) -> list[Track]:
+    watches = ((label, replay(run, options, config)) for label, run in selection.runs.items())
+    if not (tracks := [track for label, watch in watches for track in tracks_of(watch, label, question.metric)]):
+        raise MlaWatchError("These runs have no log yet. Wait for the trainer to begin one, or add --live.")
+    return tracks
+
+
+def show_comparison(terminal: Terminal, tracks: Sequence[Track], question: Question) -> None:
+    from mla_watch.display.comparison import comparison_screen
+
+    terminal.show(comparison_screen(terminal, compare_tracks(tracks, question), tracks))
+
+
+def write_report(
+    path: Path, selection: Selection, question: Question, options: Options, config: TrainerConfig | None = None
+) -> None:
+    from mla_watch.display.report.page import report_page
+
+    with writing_to(path) as stream:
+        stream.write(
+            report_page(((label, replay(run, options, config)) for label, run in selection.runs.items()), question)
+        )
+
+
+def follow_comparison(
+    terminal: Terminal, selection: Selection, question: Question, options: Options, config: TrainerConfig | None
+) -> None:
+    """Until every run has ended, or Ctrl+C. The last state stays on the screen."""
+    from mla_watch.display.comparison import comparison_screen
+    from mla_watch.display.screen import Screen
+    from mla_watch.logs.layout import behaviors_in
+    from mla_watch.training.stop_signals import StopRequests, catching_signals
+
+    watches = {label: replay(run, options, config) for label, run in selection.runs.items()}
+    # A run that was quiet from the start is not waited for.
+    awaited = [watch for watch in watches.values() if seems_live(watch)]
+    requests, shown_steps, shown_at = StopRequests(), None, -float("inf")
+    with catching_signals(requests), Screen(terminal) as screen:
+        while True:
+            is_last = requests.reason is not None or terminal.console.quiet or all(map(has_ended, awaited))
+            for watch in watches.values():
+                watch.track(watch.run.behaviors or behaviors_in(watch.run.path))
+                watch.poll()
+            steps = [behavior.monitor.view.step for watch in watches.values() for behavior in watch.behaviors]
+            is_due = terminal.is_rich or is_last or time.monotonic() - shown_at > PLAIN_REPRINT_SECONDS
+            if steps != shown_steps and is_due and (any(steps) or is_last):
+                shown_steps, shown_at = steps, time.monotonic()
+                tracks = [
+                    track for label, watch in watches.items() for track in tracks_of(watch, label, question.metric)
+                ]
+                draw = functools.partial(comparison_screen, comparison=compare_tracks(tracks, question), tracks=tracks)
+                (screen.set_panel if terminal.is_rich else screen.print)(draw)
+            if is_last:
+                return
+            time.sleep(POLL_SECONDS)

@@ -1,0 +1,225 @@
+"""Runs side by side, behavior by behavior."""
+
+import statistics
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from mla_watch.diagnosis.trend import Curve
+from mla_watch.diagnosis.view import LOSSES
+from mla_watch.errors import MlaWatchError
+from mla_watch.logs.framework import Metric
+from mla_watch.wording import did_you_mean, number
+
+from .differences import differing_settings
+from .groups import GroupFacts, judge_groups
+from .track import Track, meaning_of
+
+# Smoothing spans this share of the median run, and the default target this share of the best gain.
+WINDOW_SHARE, TARGET_SHARE = 0.1, 0.9
+
+
+@dataclass(frozen=True)
+class Question:
+    """`groups` has run-ids by group name."""
+
+    metric: str | None = None
+    target: float | None = None
+    lower_is_better: bool = False
+    groups: Mapping[str, Sequence[str]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class RunFacts:
+    """`final`, `best` and `at_common_step` are smoothed. A figure is None where the log cannot give it."""
+
+    run_id: str
+    behavior: str
+    group: str | None
+    last_step: int
+    final: float | None
+    best: float | None
+    best_step: int | None
+    at_common_step: float | None
+    steps_to_target: int | None
+    seconds: float | None
+    steps_per_second: float | None
+    lessons: Mapping[str, int]
+    open_warnings: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class BehaviorComparison:
+    """`settings` has, for each setting that differs, its value by run-id."""
+
+    name: str
+    metric: str
+    lower_is_better: bool
+    window_steps: int
+    common_step: int | None
+    target: float | None
+    runs: tuple[RunFacts, ...]
+    settings: Mapping[str, Mapping[str, Any]]
+    groups: tuple[GroupFacts, ...]
+    winner: str | None
+    conclusion: str
+    remarks: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Comparison:
+    behaviors: tuple[BehaviorComparison, ...]
+
+
+def pair_up(tracks: Sequence[Track]) -> dict[str, list[Track]]:
+    """By behavior name. Runs of one behavior go together, unless its name is one of a larger run's."""
+    sizes = Counter(track.run_id for track in tracks)
+    named = {track.behavior for track in tracks if sizes[track.run_id] > 1}
+    singles = list(dict.fromkeys(track.behavior for track in tracks if track.behavior not in named))
+    shared_name = " / ".join(singles) if len(singles) <= 3 else f"{singles[0]} and {len(singles) - 1} more"
+    pairs: dict[str, list[Track]] = {}
+    for track in tracks:
+        pairs.setdefault(track.behavior if track.behavior in named else shared_name, []).append(track)
+    return pairs
+
+
+def compare_tracks(tracks: Sequence[Track], question: Question) -> Comparison:
+    if (tag := question.metric) and not any(len(track.curves[tag]) for track in tracks):
+        known = {tag for track in tracks for tag in track.tags}
+        hint = did_you_mean(tag, known) or " `mla-watch export RUN` shows every tag."
+        raise MlaWatchError(f"None of these runs has the tag {tag!r}.{hint}")
+    return Comparison(tuple(_compare(name, paired, question) for name, paired in pair_up(tracks).items()))
+
+
+def smooth(curve: Curve, window_steps: int) -> Curve:
+    """Each point becomes the mean of the last `window_steps`, so summary frequency does not matter."""
+    if not len(curve):
+        return curve
+    starts = curve.steps.searchsorted(curve.steps - window_steps, side="right")
+    ends = curve.steps.searchsorted(curve.steps, side="right")
+    # One wild value would take all precision from a running sum, so those are added on their own.
+    is_wild = abs(curve.values) > 1e6 * np.median(abs(curve.values))
+    totals = np.zeros(len(curve))
+    for part in (np.where(is_wild, 0, curve.values), np.where(is_wild, curve.values, 0)):
+        sums = np.concatenate([[0], np.cumsum(part)])
+        totals += sums[ends] - sums[starts]
+    return Curve(curve.steps, totals / (ends - starts))
+
+
+def _compare(name: str, tracks: Sequence[Track], question: Question) -> BehaviorComparison:
+    kinds = {track.progress_metric for track in tracks if len(track.curves[track.progress_metric.value])}
+    metric = question.metric or (kinds.pop() if len(kinds) == 1 else Metric.REWARD).value
+    lower = question.lower_is_better or meaning_of(metric) in LOSSES
+    sign = -1 if lower else 1
+    curves = [curve for track in tracks if len(curve := track.curves[metric])]
+    window = _window(curves)
+    common = min((int(curve.steps[-1]) for curve in curves), default=None)
+    smoothed = [_settled(smooth(track.curves[metric], window), window) for track in tracks]
+    target = question.target if question.target is not None else _default_target(smoothed, sign)
+    group_of = {run_id: group for group, run_ids in question.groups.items() for run_id in run_ids}
+    runs = tuple(
+        _facts(
+            track, group_of.get(track.run_id), curve, _mean_up_to(track.curves[metric], common, window), target, sign
+        )
+        for track, curve in zip(tracks, smoothed, strict=True)
+    )
+    scores = {
+        group: [run.at_common_step for run in runs if run.group == group and run.at_common_step is not None]
+        for group in question.groups
+    }
+    groups, winner, conclusion = (
+        judge_groups(scores, sign) if scores else ((), None, _one_each(runs, metric, common, sign))
+    )
+    differences = differing_settings([track.settings for track in tracks])
+    if groups:
+        differences.pop("seed", None)
+    settings = {
+        key: {track.run_id: value for track, value in zip(tracks, values, strict=True)}
+        for key, values in differences.items()
+    }
+    remarks = _remarks(tracks, metric, common)
+    return BehaviorComparison(
+        name, metric, lower, window, common, target, runs, settings, groups, winner, conclusion, remarks
+    )
+
+
+def _window(curves: Sequence[Curve]) -> int:
+    """The same for all runs, and never shorter than the widest gap between summaries."""
+    gaps = [float(np.median(np.diff(curve.steps))) for curve in curves if len(curve) > 1]
+    length = statistics.median(int(curve.steps[-1]) for curve in curves) if curves else 0
+    return max(1, round(WINDOW_SHARE * length), *map(round, gaps))
+
+
+def _settled(curve: Curve, window: int) -> Curve:
+    """From the first whole window on, as a lucky first summary is no best."""
+    if len(curve) < 2:
+        return curve
+    return curve.since(min(2 * curve.steps[0] - curve.steps[1] + window, curve.steps[-1]))
+
+
+def _mean_up_to(curve: Curve, step: int | None, window: int) -> float | None:
+    values = () if step is None else curve.before(step + 1).since(step - window + 1).values
+    return float(np.mean(values)) if len(values) else None
+
+
+def _default_target(curves: Sequence[Curve], sign: int) -> float | None:
+    if not (present := [sign * curve.values for curve in curves if len(curve)]):
+        return None
+    start, best = min(values[0] for values in present), max(values.max() for values in present)
+    exact = float(start + TARGET_SHARE * (best - start))
+    rounded = float(f"{exact:.3g}")
+    return sign * (rounded if start < rounded <= best else exact)
+
+
+def _facts(
+    track: Track, group: str | None, curve: Curve, at_common: float | None, target: float | None, sign: int
+) -> RunFacts:
+    best = int((sign * curve.values).argmax()) if len(curve) else None
+    reached = curve.steps[sign * curve.values >= sign * target] if target is not None else curve.steps[:0]
+    return RunFacts(
+        track.run_id,
+        track.behavior,
+        group,
+        track.last_step,
+        None if best is None else float(curve.values[-1]),
+        None if best is None else float(curve.values[best]),
+        None if best is None else int(curve.steps[best]),
+        at_common,
+        int(reached[0]) if len(reached) else None,
+        track.seconds,
+        track.steps_per_second,
+        track.lessons,
+        track.open_warnings,
+    )
+
+
+def _one_each(runs: Sequence[RunFacts], metric: str, common: int | None, sign: int) -> str:
+    scores = {run.run_id: run.at_common_step for run in runs if run.at_common_step is not None}
+    if len(scores) < 2:
+        return f"There is nothing to compare: fewer than two runs have {metric} over the same steps."
+    first, second = sorted(scores, key=lambda run_id: -sign * scores[run_id])[:2]
+    gap = abs(scores[first] - scores[second])
+    lead = f"{first} leads {second} by {number(gap)}" if gap else f"{first} and {second} are level"
+    return (
+        f"At step {common:,}, {lead} in {metric}. With one run each, seeds alone may explain a difference. "
+        "To be sure, train several seeds of each and compare with --group."
+    )
+
+
+def _remarks(tracks: Sequence[Track], metric: str, common: int | None) -> tuple[str, ...]:
+    remarks = []
+    if metric == Metric.ELO.value and len(tracks) > 1:
+        remarks.append(
+            "Each run's ELO is against its own past selves, so it shows how far a run came, not who would win."
+        )
+    if len({tuple(track.lessons.values()) for track in tracks}) > 1:
+        remarks.append("The runs are in different lessons, so their rewards are for different tasks.")
+    lengths = [int(track.curves[metric].steps[-1]) for track in tracks if len(track.curves[metric])]
+    if common is not None and common < statistics.median(lengths) / 2:
+        remarks.append(f"The shortest run ends at step {common:,}, and the others are judged there too.")
+    if unknown := [track.run_id for track in tracks if not track.settings]:
+        remarks.append(f"No settings are on file for {unknown[0]}{' and others' if len(unknown) > 1 else ''}.")
+    return tuple(remarks)

@@ -1,0 +1,48 @@
+"""Statistics on one score a run. Pure functions of arrays, with a fixed seed."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+RESAMPLES, SEED = 5000, 0
+LEVEL = 0.05
+LEAST_RUNS = 3
+
+
+def interquartile_mean(scores: Sequence[float]) -> float:
+    from scipy import stats
+
+    return float(stats.trim_mean(scores, 0.25))
+
+
+def bootstrap_interval(scores: Sequence[float]) -> tuple[float, float]:
+    """The 95% percentile interval of the interquartile mean, resampling runs."""
+    from scipy import stats
+
+    resamples = np.random.default_rng(SEED).choice(sorted(scores), (RESAMPLES, len(scores)))
+    low, high = np.quantile(stats.trim_mean(resamples, 0.25, axis=1), [LEVEL / 2, 1 - LEVEL / 2])
+    return float(low), float(high)
+
+
+def probability_of_improvement(scores: Sequence[float], others: Sequence[float]) -> float:
+    """The chance that one of these runs beats one of the others. A tie counts half."""
+    return float((np.sign(np.subtract.outer(scores, others)).mean() + 1) / 2)
+
+
+def beats(scores: Sequence[float], others: Sequence[float]) -> bool:
+    """Whether the lead is more than seeds explain, by a two-sided test at 5%.
+
+    Bootstrap intervals are too narrow with a handful of runs, so they describe and do not decide.
+    """
+    from scipy import stats
+
+    chance = probability_of_improvement(scores, others)
+    if min(len(scores), len(others)) < LEAST_RUNS or chance <= 0.5:
+        return False
+    if 2 / math.comb(len(scores) + len(others), len(scores)) <= LEVEL:
+        return bool(stats.mannwhitneyu(scores, others).pvalue <= LEVEL)
+    # With so few runs no ranking is rare enough, so the size of the gap has to count too.
+    groups = [(np.mean(group), np.std(group, ddof=1) + 1e-150, len(group)) for group in (scores, others)]
+    with np.errstate(all="ignore"):
+        return chance == 1 and bool(stats.ttest_ind_from_stats(*groups[0], *groups[1], equal_var=False).pvalue <= LEVEL)

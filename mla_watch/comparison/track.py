@@ -1,0 +1,99 @@
+"""What comparing needs of one behavior of one run, so that the rest of its log can be let go."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from mla_watch.diagnosis.graphs import metric_named
+from mla_watch.diagnosis.trend import Curve
+from mla_watch.diagnosis.view import View
+from mla_watch.logs.framework import Metric
+from mla_watch.logs.frameworks import all_frameworks
+from mla_watch.logs.history import History
+from mla_watch.logs.layout import RunSource
+from mla_watch.watching.follow import RunWatch
+
+KEPT = (Metric.REWARD, Metric.GROUP_REWARD, Metric.ELO, Metric.VALUE_LOSS, Metric.ENTROPY)
+
+
+@dataclass(frozen=True)
+class Track:
+    run_id: str
+    behavior: str
+    last_step: int
+    progress_metric: Metric
+    # By the name of the metric, and by the tag that was asked for.
+    curves: Mapping[str, Curve]
+    tags: tuple[str, ...]
+    seconds: float | None
+    steps_per_second: float | None
+    lessons: Mapping[str, int]
+    open_warnings: tuple[str, ...]
+    settings: Mapping[str, Any]
+
+
+def labels_of(runs: Sequence[RunSource]) -> list[str]:
+    """Run-ids, or paths for runs that share one."""
+    uses = Counter(run.run_id for run in runs)
+    return [run.run_id if uses[run.run_id] == 1 else run.path.as_posix() for run in runs]
+
+
+def tracks_of(watch: RunWatch, label: str, tag: str | None = None) -> list[Track]:
+    tracks = []
+    for behavior in watch.behaviors:
+        view = behavior.monitor.view
+        seconds, steps = _training_time(view.history)
+        tracks.append(
+            Track(
+                label,
+                view.name,
+                view.step,
+                view.progress_metric,
+                {metric.value: view.curve(metric) for metric in KEPT} | ({tag: _asked_for(view, tag)} if tag else {}),
+                tuple(view.history.series),
+                seconds or None,
+                steps / seconds if seconds else None,
+                {course.parameter: course.number for course in view.courses},
+                tuple(alert.rule for alert in behavior.monitor.open_alerts if alert.is_warning),
+                _settings(view),
+            )
+        )
+    return tracks
+
+
+def meaning_of(tag: str) -> Metric | None:
+    meanings = (framework.meaning(tag) for framework in all_frameworks())
+    return next((meaning[0] for meaning in meanings if meaning), metric_named(tag))
+
+
+def _asked_for(view: View, tag: str) -> Curve:
+    """The tag itself, or what stands for the same thing in this run's framework or release."""
+    metric = meaning_of(tag)
+    # Several tags of these kinds differ from each other, so none stands in for another.
+    has_stand_ins = metric not in (Metric.OTHER_LOSS, Metric.SCHEDULE, Metric.INTRINSIC_REWARD, Metric.LESSON)
+    is_negated = metric in view.history.framework.negated
+    if metric and (is_negated or tag not in view.history.series) and (has_stand_ins or "/" not in tag):
+        return view.curve(metric)
+    return view.tag_curve(tag)
+
+
+def _training_time(history: History) -> tuple[float, int]:
+    """Seconds, and the steps made in them. The time between launches does not count."""
+    waits, steps = np.diff(history.wall_times), np.diff(history.steps)
+    counted = np.isfinite(waits) & (waits >= 0)
+    counted[[start - 1 for start in history.launch_starts if 0 < start <= len(waits)]] = False
+    return float(waits[counted].sum()), int(steps[counted].sum())
+
+
+def _settings(view: View) -> dict[str, Any]:
+    parameters = {
+        f"environment_parameters.{name}": ", ".join(
+            lesson.value + (f" until {lesson.measure} {lesson.threshold:g}" if lesson.threshold is not None else "")
+            for lesson in lessons
+        )
+        for name, lessons in view.settings.curricula.items()
+    }
+    return {**view.settings.values, **parameters}

@@ -1,0 +1,32 @@
+"""The rule on replay buffers, for frameworks that log how theirs is used."""
+
+from mla_watch.diagnosis import advice
+from mla_watch.diagnosis.alerts import CLEAR, Finding, Outcome
+from mla_watch.diagnosis.rule import PROGRESS, Own, Question, rule
+from mla_watch.diagnosis.standing import is_harmed
+from mla_watch.diagnosis.trend import steady_climb
+from mla_watch.diagnosis.view import View
+from mla_watch.logs.framework import Metric
+from mla_watch.wording import number
+
+
+@rule("buffer-stale", Question.LOSSES, ((Metric.STALENESS, Metric.REUSE), *PROGRESS), {"climb": 2}, hold=3, rank=55)
+def buffer_stale(view: View, own: Own) -> Outcome:
+    """Replayed experience keeps getting older, or is reused more and more.
+
+    Both rise while the buffer fills, and should then level off. A note when either has climbed steadily to
+    `climb` times its low and is still climbing after a fair share of the budget. A warning only while reward is
+    not improving either. Silent where neither is logged.
+    """
+    for metric in (Metric.STALENESS, Metric.REUSE):
+        curve = view.curve(metric)
+        if view.had_fair_share(curve) and (climb := steady_climb(curve)) and climb.factor > own.limits["climb"]:
+            smaller, fewer = (
+                advice.change(view, role, None, None, "lower") for role in ("replay size", "replay updates")
+            )
+            return Finding(
+                "warning" if is_harmed(view, own.is_warning) else "note",
+                f"{metric.value.capitalize()} keeps climbing, from {number(climb.low)} to {number(climb.high)}.",
+                f"The buffer may still be filling. If reward stalls, {smaller}, or {fewer}.",
+            )
+    return CLEAR

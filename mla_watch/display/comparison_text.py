@@ -1,0 +1,126 @@
+"""A comparison as tables of text, which the terminal, Markdown and the report all show; and as CSV."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import asdict
+from typing import Any, TypeVar
+
+from mla_watch.comparison.compare import BehaviorComparison, Comparison, RunFacts
+from mla_watch.wording import as_typed, duration, number, short_count
+
+from .tables import markdown_table, markdown_text
+
+Rows = list[list[str]]
+Figure = TypeVar("Figure")
+UNKNOWN = "-"
+
+
+def caption(behavior: BehaviorComparison) -> str:
+    better = ", lower is better" if behavior.lower_is_better else ""
+    return f"{behavior.metric}, smoothed over {short_count(behavior.window_steps)} steps{better}"
+
+
+def fact_rows(behavior: BehaviorComparison) -> Rows:
+    """A row for each fact, and a column for each run."""
+    facts: dict[str, Callable[[RunFacts], str]] = {
+        "Group": lambda run: run.group or UNKNOWN,
+        "Final": lambda run: _or_unknown(run.final, number),
+        "Best": lambda run: _or_unknown(run.best, lambda best: f"{number(best)} at {short_count(run.best_step or 0)}"),
+        f"At step {_or_unknown(behavior.common_step, short_count)}": lambda run: _or_unknown(
+            run.at_common_step, number
+        ),
+        f"Steps to {_or_unknown(behavior.target, number)}": lambda run: (
+            "never"
+            if run.steps_to_target is None and run.best is not None
+            else _or_unknown(run.steps_to_target, short_count)
+        ),
+        "Steps": lambda run: short_count(run.last_step),
+        "Time": lambda run: _or_unknown(run.seconds, duration),
+        "Steps/s": lambda run: _or_unknown(run.steps_per_second, number),
+        "Lesson": lambda run: _lessons(run.lessons) or "none",
+        "Warnings": lambda run: ", ".join(run.open_warnings) or "none",
+    }
+    if not behavior.groups:
+        del facts["Group"]
+    return [
+        ["", *(run.run_id for run in behavior.runs)],
+        *([name, *map(fact, behavior.runs)] for name, fact in facts.items()),
+    ]
+
+
+def setting_rows(behavior: BehaviorComparison) -> Rows:
+    rows = [[_short_key(key), *map(_setting, values.values())] for key, values in behavior.settings.items()]
+    return [["Settings that differ", *(run.run_id for run in behavior.runs)], *rows] if rows else []
+
+
+def group_rows(behavior: BehaviorComparison) -> Rows:
+    rows = [
+        [
+            group.name,
+            str(group.runs),
+            number(group.interquartile_mean),
+            _or_unknown(group.interval, lambda ends: f"{number(ends[0])} to {number(ends[1])}"),
+            ", ".join(f"{other} {chance:.0%}" for other, chance in list(group.probability_of_improvement.items())[:4]),
+        ]
+        for group in behavior.groups
+    ]
+    return [["Group", "Runs", "Interquartile mean", "95% interval", "Chance to beat"], *rows] if rows else []
+
+
+def transposed(rows: Rows) -> Rows:
+    return [list(column) for column in zip(*rows, strict=True)]
+
+
+def as_markdown(comparison: Comparison) -> str:
+    parts = []
+    for behavior in comparison.behaviors:
+        parts += [f"## {markdown_text(behavior.name)}", f"By {markdown_text(caption(behavior))}."]
+        parts += [
+            markdown_table(rows) for rows in (fact_rows(behavior), setting_rows(behavior), group_rows(behavior)) if rows
+        ]
+        parts += map(markdown_text, (behavior.conclusion, *behavior.remarks))
+    return "\n\n".join(parts) + "\n"
+
+
+def csv_rows(comparison: Comparison) -> list[list[Any]]:
+    """A row for each behavior of each run."""
+    records = [record for behavior in comparison.behaviors for record in _records(behavior)]
+    columns = list(dict.fromkeys(key for record in records for key in record))
+    return [columns, *([record.get(column) for column in columns] for record in records)]
+
+
+def _records(behavior: BehaviorComparison) -> Iterator[dict[str, Any]]:
+    groups = {group.name: group for group in behavior.groups}
+    shared = {
+        key: getattr(behavior, key)
+        for key in ("metric", "window_steps", "common_step", "target", "winner", "conclusion")
+    }
+    for run in behavior.runs:
+        record = asdict(run) | {"lessons": _lessons(run.lessons), "open_warnings": " ".join(run.open_warnings)} | shared
+        if group := groups.get(run.group or ""):
+            low, high = group.interval or (None, None)
+            record |= {"group_interquartile_mean": group.interquartile_mean, "group_low": low, "group_high": high}
+            record |= {f"group_beats:{other}": chance for other, chance in group.probability_of_improvement.items()}
+        yield record | {f"setting:{key}": values[run.run_id] for key, values in behavior.settings.items()}
+
+
+def _or_unknown(figure: Figure | None, show: Callable[[Figure], str]) -> str:
+    return UNKNOWN if figure is None else show(figure)
+
+
+def _lessons(lessons: Mapping[str, int]) -> str:
+    return ", ".join(
+        f"{parameter} {lesson}" if len(lessons) > 1 else str(lesson) for parameter, lesson in lessons.items()
+    )
+
+
+def _short_key(key: str) -> str:
+    for section in ("hyperparameters.", "network_settings.", "reward_signals.", "environment_parameters."):
+        key = key.removeprefix(section)
+    return key
+
+
+def _setting(value: Any) -> str:
+    if isinstance(value, float):
+        # In full where three digits would make two values look the same.
+        return as_typed(value) if float(as_typed(value)) == value else f"{value:.8g}"
+    return UNKNOWN if value is None else str(value).lower() if isinstance(value, bool) else str(value)

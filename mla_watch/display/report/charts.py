@@ -1,0 +1,126 @@
+"""The data behind the report's charts."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from mla_watch.diagnosis.graphs import graph_of
+from mla_watch.diagnosis.monitor import Monitor
+from mla_watch.diagnosis.trend import Curve
+from mla_watch.display.terminal import printable
+from mla_watch.logs.episodes import beside, summaries_of
+from mla_watch.logs.framework import Metric
+
+from .thinning import reduced, with_spikes
+
+PARTS = 500
+# Each of these is one chart whatever a framework calls it. They come first, in this order.
+LEADING = (
+    Metric.ELO,
+    Metric.GROUP_REWARD,
+    Metric.REWARD,
+    Metric.LENGTH,
+    Metric.VALUE_LOSS,
+    Metric.POLICY_LOSS,
+    Metric.TOTAL_LOSS,
+    Metric.ENTROPY,
+    Metric.VALUE_ESTIMATE,
+    Metric.LEARNING_RATE,
+)
+
+
+@dataclass
+class Chart:
+    title: str
+    order: int
+    healthy: str
+    x_title: str
+    tags: list[str] = field(default_factory=list)
+    lines: list[dict[str, Any]] = field(default_factory=list)
+
+
+def charts_of(monitor: Monitor, run: int) -> Iterator[Chart]:
+    """One for each tag. `_min` and `_max` tags become the band of their `_mean`."""
+    view, history = monitor.view, monitor.history
+    leading = {tags[0]: metric for metric in LEADING if (tags := history.tags(metric))}
+    in_bands = {
+        pair[i]
+        for tag in history.series
+        if set(pair := [beside(tag, "min"), beside(tag, "max")]) <= history.series.keys()
+        for i in (0, 1)
+    }
+    for tag in history.series:
+        if tag in in_bands or not history.series[tag]:
+            continue
+        metric, graph = leading.get(tag), graph_of(tag, history.framework)
+        curve = view.curve(metric) if metric else view.tag_curve(tag)
+        meaning = history.framework.meaning(tag)
+        line = {
+            "run": run,
+            "raw": _xy(with_spikes(curve, PARTS)),
+            "means": _xy(reduced(curve, 2 * PARTS)),
+            "band": _band(monitor, tag),
+            "stairs": meaning is not None and meaning[0] is Metric.LESSON,
+            "marks": _marks(monitor, tag, metric) if history.is_on_step_axis(tag) else [],
+        }
+        is_progress = metric is view.progress_metric
+        yield Chart(
+            f"{metric.value[0].upper()}{metric.value[1:]}" if metric else tag,
+            -1 if is_progress else LEADING.index(metric) if metric else len(LEADING) + (graph is None),
+            graph.healthy if graph else "",
+            "Steps" if history.is_on_step_axis(tag) else "The tag's own count",
+            [f"minus {tag}" if metric in history.framework.negated else tag] if metric else [],
+            [line],
+        )
+
+
+def _xy(curve: Curve) -> dict[str, list[Any]]:
+    return {"x": curve.steps.tolist(), "y": [float(f"{value:.6g}") for value in curve.values.tolist()]}
+
+
+def _band(monitor: Monitor, tag: str) -> list[dict[str, list[Any]]] | None:
+    history = monitor.history
+    if f"{tag}_hist" not in history.spreads and beside(tag, "min") not in history.series:
+        return None
+    rows = np.array([(entry.step, entry.min, entry.max) for entry in summaries_of(history, tag)], float).reshape(-1, 3)
+    if not len(rows := rows[np.isfinite(rows).all(axis=1)]):
+        return None
+    steps = rows[:, 0].astype(np.int64)
+    return [
+        _xy(reduced(Curve(steps, rows[:, column]), PARTS, how)) for column, how in ((1, np.minimum), (2, np.maximum))
+    ]
+
+
+def _marks(monitor: Monitor, tag: str, metric: Metric | None) -> list[dict[str, Any]]:
+    """Each alert on the curve that it is about, and every warning and lesson on the progress curve too."""
+    is_progress, marks = metric is monitor.view.progress_metric, []
+    for alert in monitor.alerts:
+        rule = monitor.rules.get(alert.rule)
+        subject = rule.needs[0] if rule and rule.needs else None
+        is_about = subject is not None and (
+            subject in (tag, metric) or (isinstance(subject, Metric) and tag in monitor.history.tags(subject)[:1])
+        )
+        if not alert.superseded and alert.fired_step and (is_about or (is_progress and alert.is_warning)):
+            marks.append(
+                {
+                    "step": alert.fired_step,
+                    "kind": alert.severity,
+                    "label": alert.rule,
+                    "text": printable(alert.message),
+                }
+            )
+    for course in monitor.view.courses if metric else ():
+        numbers = course.curve.values.round()
+        for index in (np.flatnonzero(np.diff(numbers)) + 1)[:100]:
+            label = f"lesson {numbers[index]:.0f}"
+            marks.append(
+                {
+                    "step": int(course.curve.steps[index]),
+                    "kind": "lesson",
+                    "label": label,
+                    "text": printable(course.parameter),
+                }
+            )
+    return marks

@@ -1,0 +1,72 @@
+"""The list of runs."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from rich.table import Table
+from rich.text import Text
+
+from mla_watch.diagnosis.status import Status
+from mla_watch.watching.overview import Overview
+from mla_watch.wording import duration, number, short_count
+
+from .sparkline import sparkline
+from .terminal import Terminal, plain
+
+STATE_STYLES = {"training": "green", "failed": "red", "killed": "red"}
+NAMES_FROM_WIDTH = 110
+
+
+def show_runs(terminal: Terminal, overviews: Sequence[Overview], now: float) -> None:
+    is_wide = terminal.width >= NAMES_FROM_WIDTH
+    table = Table(box=None, pad_edge=False, header_style="bold", padding=(0, 1) if is_wide else (0, 1, 0, 0))
+    for heading in ("Run", "Behavior"):
+        table.add_column(heading, overflow="fold")
+    for heading in ("State", "Steps", "Reward", "Trend", "Warnings", "Age"):
+        is_figure = heading in ("Steps", "Reward", "Age")
+        table.add_column(heading, no_wrap=heading != "Warnings", justify="right" if is_figure else "left")
+    for overview in overviews:
+        run = [plain(overview.run_id, "bold"), Text(overview.state, STATE_STYLES.get(overview.state, ""))]
+        age = duration(now - overview.last_written).split()[0]
+        for status in overview.statuses or [None]:
+            name, figures = _cells(terminal, status, is_wide) if status else (Text("-"), [Text()] * 4)
+            table.add_row(run[0], name, run[1], *figures, age)
+            run, age = [Text(), Text()], ""
+    terminal.show(table)
+
+
+def overviews_as_data(overviews: Sequence[Overview]) -> list[dict[str, Any]]:
+    return [
+        {
+            "run_id": overview.run_id,
+            "path": overview.path,
+            "framework": overview.framework,
+            "state": overview.state,
+            "last_written": overview.last_written,
+            "behaviors": [
+                {
+                    "name": status.behavior,
+                    "last_step": status.step,
+                    "metric": status.progress.name if status.progress else None,
+                    "value": status.progress.level if status.progress else None,
+                    "open_warnings": _warnings(status),
+                }
+                for status in overview.statuses
+            ],
+        }
+        for overview in overviews
+    ]
+
+
+def _cells(terminal: Terminal, status: Status, is_wide: bool) -> tuple[Text, list[Text]]:
+    gauge, warnings = status.progress, _warnings(status)
+    return plain(status.behavior), [
+        Text(short_count(status.step)),
+        Text((f"ELO {gauge.level:.0f}" if gauge.name == "ELO" else number(gauge.level)) if gauge else "-"),
+        Text(sparkline(gauge.sketch, 16 if is_wide else 8, terminal.has_unicode) if gauge else "", "cyan"),
+        plain((", ".join(warnings) if is_wide else str(len(warnings))) if warnings else "", "yellow"),
+    ]
+
+
+def _warnings(status: Status) -> list[str]:
+    return [alert.rule for alert in status.open_alerts if alert.is_warning]

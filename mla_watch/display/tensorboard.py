@@ -1,0 +1,53 @@
+"""The real TensorBoard, on chosen runs."""
+
+import contextlib
+import re
+import sys
+import tempfile
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from mla_watch.errors import MlaWatchError
+from mla_watch.logs.layout import RunSource
+from mla_watch.logs.tail import is_csv
+
+
+@contextlib.contextmanager
+def serving(runs: Mapping[str, RunSource], port: int | None) -> Iterator[str]:
+    """Yields its address. It takes one folder, so it gets a temporary one with a link to each behavior."""
+    from tensorboard import program
+
+    with tempfile.TemporaryDirectory(prefix="mla-watch-", ignore_cleanup_errors=True) as root:
+        links = {
+            Path(root, *map(_file_name, dict.fromkeys((label, behavior.name)))): behavior.folder.resolve()
+            for label, run in runs.items()
+            for behavior in run.behaviors
+            if not is_csv(behavior.source.name)
+        }
+        if not links:
+            raise MlaWatchError("These runs have no event file for TensorBoard to show. Try `mla-watch report`.")
+        for link, target in links.items():
+            link.parent.mkdir(exist_ok=True)
+            _link(link, target)
+        board = program.TensorBoard()
+        flags = ["--logdir", root, "--host", "127.0.0.1", "--load_fast", "false"]
+        board.configure(["tensorboard", *flags, *([] if port is None else ["--port", str(port)])])
+        try:
+            address = board.launch()
+        except program.TensorBoardServerException as error:
+            raise MlaWatchError(f"{error.msg}. Choose another --port.") from None
+        yield address
+
+
+def _file_name(name: str) -> str:
+    return re.sub(r'[\x00-\x1f<>:"/\\|?*]|^\.+$', "_", name)[-150:]
+
+
+def _link(link: Path, target: Path) -> None:
+    if sys.platform == "win32":
+        # A symbolic link needs special rights there, and a junction does not.
+        import _winapi
+
+        _winapi.CreateJunction(str(target), str(link))
+    else:
+        link.symlink_to(target, target_is_directory=True)

@@ -1,0 +1,30 @@
+"""A run's curves, with no diagnosis."""
+
+from collections.abc import Iterator
+
+from mla_watch.logs.entries import Damage
+from mla_watch.logs.history import History, Observer
+from mla_watch.logs.layout import BehaviorSource, RunSource
+from mla_watch.logs.tail import FolderTail
+from mla_watch.settings.preferences import Options
+
+from .dossier import Dossier
+
+
+class _DamageList(Observer):
+    def __init__(self) -> None:
+        super().__init__()
+        self.first_by_file: dict[str, Damage] = {}
+
+    def damaged(self, damage: Damage) -> None:
+        self.first_by_file.setdefault(damage.file, damage)
+
+
+def read_histories(run: RunSource) -> Iterator[tuple[BehaviorSource, History, list[Damage]]]:
+    dossier = Dossier(run.path, Options())
+    for behavior in run.behaviors:
+        history = History(damage := _DamageList())
+        for entries in FolderTail(behavior.source, dossier.replaced_files(behavior.name)).read():
+            history.take(entries)
+        if history.file:
+            yield behavior, history, list(damage.first_by_file.values())
