@@ -3,3 +3,10 @@
 
 class MlaWatchError(Exception):
     """Bad input or a missing piece. The message names the cause and the next step."""
+
+
+def missing_extra(feature: str, extra: str) -> MlaWatchError:
+    return MlaWatchError(
+        f"{feature} needs the `{extra}` extra. In your clone of mla-watch, with its environment active, "
+        f'run `pip install ".[{extra}]"`.'
+    )

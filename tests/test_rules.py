@@ -182,7 +182,7 @@ def test_rule(rule, severity, curves, flags, settings, config, says):
 
 
 def test_every_rule_on_curves_has_both_kinds_of_case():
-    tested_apart = {"stalled", "slowdown", "total-loss", "buffer-stale"}
+    tested_apart = {"stalled", "disk-low", "memory-low", "slowdown", "total-loss", "buffer-stale"}
     expected = {rule.id for rule in all_rules().values() if rule.check} - tested_apart
     for fires in (True, False):
         assert {entry.values[0] for entry in CASES if bool(entry.values[1]) == fires} == expected

@@ -7,7 +7,7 @@ import typer
 
 from mla_watch.errors import MlaWatchError
 
-from . import board, check, compare, demo, explain, export, lint, practice, report, runs, setup, train, watch
+from . import board, check, compare, demo, doctor, explain, export, lint, practice, report, runs, setup, train, watch
 from .passing_on import PassesOn
 
 app = typer.Typer(
@@ -30,6 +30,7 @@ for command in (
     lint.lint,
     demo.demo,
     setup.setup,
+    doctor.doctor,
     practice.practice,
 ):
     app.command()(command)

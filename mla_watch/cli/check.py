@@ -19,7 +19,7 @@ def check(
     """
     from mla_watch.display.json_output import diagnoses_as_data, print_json
     from mla_watch.display.terminal import Terminal
-    from mla_watch.display.verdict import show_diagnosis
+    from mla_watch.display.verdict import show_diagnosis, show_journal
     from mla_watch.watching.diagnose import diagnosis_of, replay
     from mla_watch.watching.options import read_options
 
@@ -35,6 +35,7 @@ def check(
         diagnoses.append(diagnosis_of(replay(run, judging, trainer_config)))
         if not as_json:
             show_diagnosis(terminal, diagnoses[-1])
+            show_journal(terminal, diagnoses[-1])
     if as_json:
         print_json(runs=diagnoses_as_data(diagnoses))
     if not any(diagnosis.is_readable for diagnosis in diagnoses):

@@ -6,13 +6,14 @@ from collections.abc import Sequence
 import typer
 
 from mla_watch.display.problems import show_problems
-from mla_watch.display.result import show_result
+from mla_watch.display.result import result_as_message, show_result
 from mla_watch.display.screen import Screen
 from mla_watch.display.terminal import Terminal, prose, silence
 from mla_watch.errors import MlaWatchError
 from mla_watch.practice.faults import parse_fault
 from mla_watch.training import environment
-from mla_watch.training.job import Job, Result
+from mla_watch.training.job import Job, Result, Update
+from mla_watch.training.notify import Notifier
 from mla_watch.training.practice_run import Practice
 from mla_watch.training.prepare import Draft
 from mla_watch.training.stop_signals import StopRequests, catching_signals
@@ -55,13 +56,23 @@ def review(terminal: Terminal, drafted: Draft) -> None:
     drafted.refuse_if_hopeless()
 
 
-def supervise(terminal: Terminal, job: Job, verbose: bool = False) -> Result:
-    requests = StopRequests()
+def supervise(terminal: Terminal, job: Job, verbose: bool = False, notify: Sequence[str] = ()) -> Result:
+    requests, notifier = StopRequests(), Notifier(notify, job.plan.run_id)
     with catching_signals(requests):
         with Screen(terminal, verbose) as screen:
-            result = Supervisor(job, screen, requests).run()
+
+            def tell(update: Update) -> None:
+                screen(update)
+                notifier(update)
+
+            result = Supervisor(job, tell, requests).run()
+            # The screen may be frozen, and the verdict should still get out.
+            notifier.send_verdict(result_as_message(result))
         try:
             show_result(terminal, result)
+            if not notifier.wait():
+                terminal.say("A notification could not be sent. Check its URL and the network.")
         except OSError:
             silence(terminal.console.file)
+            notifier.wait()
     return result

@@ -56,6 +56,25 @@ Settings = Annotated[
     Path | None,
     typer.Option("--settings", metavar="FILE", help="Default: mla-watch.yaml beside the config or in this folder."),
 ]
+StopOn = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--stop-on", metavar="RULE", help="Save and stop when this rule warns, or at warning or critical. Repeatable."
+    ),
+]
+StopAtReward = Annotated[
+    float | None, typer.Option("--stop-at-reward", metavar="X", help="Save and stop once smoothed reward reaches this.")
+]
+StopOnPlateau = Annotated[bool, typer.Option("--stop-on-plateau", help="Save and stop once reward no longer improves.")]
+MaxTime = Annotated[
+    str | None, typer.Option("--max-time", metavar="TIME", help="Save and stop after this, such as 8h.")
+]
+AutoResume = Annotated[
+    int,
+    typer.Option(
+        "--auto-resume", metavar="N", min=0, show_default=False, help="Restart up to N times after a crash or a hang."
+    ),
+]
 NoLint = Annotated[bool, typer.Option("--no-lint", help="Launch without checking the config.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON and nothing else.")]
 TrainerPath = Annotated[

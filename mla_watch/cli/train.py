@@ -17,6 +17,20 @@ def train(
     strict: options.Strict = False,
     ignore: options.Ignore = None,
     settings: options.Settings = None,
+    stop_on: options.StopOn = None,
+    stop_at_reward: options.StopAtReward = None,
+    stop_on_plateau: options.StopOnPlateau = False,
+    max_time: options.MaxTime = None,
+    auto_resume: options.AutoResume = 0,
+    notify: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--notify",
+            metavar="URL",
+            envvar="MLA_WATCH_NOTIFY",
+            help="Send warnings and the verdict to this Apprise URL. Repeatable.",
+        ),
+    ] = None,
     no_lint: options.NoLint = False,
     verbose: Annotated[bool, typer.Option("--verbose", help="Show all of the trainer's output.")] = False,
 ) -> None:
@@ -28,6 +42,7 @@ def train(
     from mla_watch.display.terminal import Terminal
     from mla_watch.training.plan import CommandLine
     from mla_watch.training.prepare import draft
+    from mla_watch.training.stopping import stop_conditions
     from mla_watch.watching.options import read_options
 
     from .launching import find_or_build_trainer, read_practice, review, supervise
@@ -35,6 +50,7 @@ def train(
     terminal, command = Terminal(), CommandLine.parse(trainer_arguments(context, arguments))
     judging = read_options(settings, command.config, goal and goal.value, strict, ignore or ())
     drafted = draft(command, judging, read_practice(practice, practice_variant, practice_fault), check=not no_lint)
+    conditions = stop_conditions(stop_on or (), stop_at_reward, stop_on_plateau, max_time, judging)
     review(terminal, drafted)
-    job = drafted.job(find_or_build_trainer(terminal, trainer))
-    raise typer.Exit(supervise(terminal, job, verbose).exit_code)
+    job = drafted.job(find_or_build_trainer(terminal, trainer), conditions, auto_resume)
+    raise typer.Exit(supervise(terminal, job, verbose, notify or ()).exit_code)

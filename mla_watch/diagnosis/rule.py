@@ -4,6 +4,7 @@ import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import Enum
+from typing import Any
 
 from mla_watch.logs.framework import Metric
 
@@ -59,6 +60,8 @@ class Rule:
     rank: int = 50
     # Its note is a textbook deviation, which --strict makes a warning.
     textbook: bool = False
+    # It never warns by itself.
+    only_notes: bool = False
     # Checked more often in a long run.
     urgent: bool = False
     # Checked by the clock, so a replay never gives it.
@@ -74,30 +77,9 @@ def rule(
     question: Question,
     needs: tuple[Need, ...] = (),
     limits: Mapping[str, float] | None = None,
-    hold: int = 2,
-    release: int = 3,
-    rank: int = 50,
-    textbook: bool = False,
-    urgent: bool = False,
-    live_only: bool = False,
+    **traits: Any,
 ) -> Callable[[Check], Rule]:
-    """Makes a check into a rule. The check's docstring is what `explain` and the docs print."""
-
-    def build(check: Check) -> Rule:
-        text = inspect.cleandoc(check.__doc__ or "")
-        return Rule(
-            rule_id,
-            question,
-            text,
-            check,
-            needs,
-            limits or {},
-            hold,
-            release,
-            rank,
-            textbook,
-            urgent,
-            live_only,
-        )
-
-    return build
+    """Makes a check into a rule. Its docstring is what `explain` and the docs print. `traits` are fields of Rule."""
+    return lambda check: Rule(
+        rule_id, question, inspect.cleandoc(check.__doc__ or ""), check, needs, limits or {}, **traits
+    )

@@ -54,14 +54,25 @@ class Course:
         return int(self.curve.steps[others[-1] + 1 if len(others) else 0])
 
 
+@dataclass(frozen=True)
+class MachineSample:
+    """In seconds and bytes. `used_memory` is that of the trainer and all that it started."""
+
+    time: float
+    free_disk: float
+    free_memory: float
+    used_memory: float
+
+
 class View:
     def __init__(self, name: str, history: History, preferences: Preferences) -> None:
         self.name, self.history, self.preferences = name, history, preferences
         self.settings = BehaviorSettings()
         # The run's other behaviors.
         self.peers: frozenset[str] = frozenset()
-        # Live only: how long the log has been silent.
+        # Live only: how long the log has been silent, and how the computer is doing.
         self.silent_seconds = 0.0
+        self.machine: tuple[MachineSample, ...] = ()
         self._curves: dict[str, tuple[int, Curve]] = {}
         self._progress: tuple[object, Progress] | None = None
 

@@ -31,6 +31,7 @@ def diagnoses_as_data(diagnoses: Sequence[Diagnosis]) -> list[dict[str, Any]]:
             "run_id": diagnosis.run_id,
             "path": diagnosis.path,
             "framework": diagnosis.framework,
+            "journal": [asdict(entry) for entry in diagnosis.journal],
             "behaviors": [
                 {
                     "name": behavior.name,

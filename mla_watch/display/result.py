@@ -1,11 +1,17 @@
 """How a training ended."""
 
+import shlex
+import subprocess
+import sys
+
 from rich.text import Text
 
-from mla_watch.training.job import Failure, Result
-from mla_watch.wording import duration
+from mla_watch.training.best import BestModel
+from mla_watch.training.failure import Failure
+from mla_watch.training.job import Result
+from mla_watch.wording import number
 
-from .terminal import Terminal, plain, prose
+from .terminal import Terminal, plain, printable, prose
 from .verdict import show_diagnosis
 
 ENDING_STYLES = {
@@ -16,18 +22,11 @@ ENDING_STYLES = {
 }
 
 
-def ending_sentence(result: Result) -> str:
-    verb = result.ending if result.ending in ("finished", "failed") else f"was {result.ending}"
-    reason = f" by {result.reason}" if result.reason and result.ending in ("interrupted", "stopped") else ""
-    code = f" (exit code {result.exit_code})" if result.ending == "failed" else ""
-    return f"Run {result.run_id} {verb}{reason} after {duration(result.seconds)}{code}."
-
-
 def show_result(terminal: Terminal, result: Result) -> None:
     if result.diagnosis and any(behavior.summaries for behavior in result.diagnosis.behaviors):
         show_diagnosis(terminal, result.diagnosis)
     terminal.say()
-    terminal.say(plain(ending_sentence(result), ENDING_STYLES[result.ending]))
+    terminal.say(plain(result.sentence, ENDING_STYLES[result.ending]))
     if result.failure:
         show_failure(terminal, result.failure)
     for model in result.models:
@@ -36,6 +35,7 @@ def show_result(terminal: Terminal, result: Result) -> None:
         terminal.say("Nothing was trained, so the run-id is still free.", indent=2)
     elif not result.models:
         terminal.say("No final model was saved.", indent=2)
+    _show_best(terminal, result)
     terminal.verbatim(f"Trainer's output: {result.log}", indent=2, style="dim")
     if result.ending == "interrupted" and result.models:
         terminal.say("To go on, run the same command with --resume.", indent=2)
@@ -47,3 +47,38 @@ def show_failure(terminal: Terminal, failure: Failure) -> None:
         terminal.say(plain(line, "dim"), indent=4)
     if failure.fix:
         terminal.hanging(Text("Fix: ", "bold"), prose(failure.fix), indent=2)
+
+
+def result_as_message(result: Result) -> str:
+    """For a notification, which has no room for the whole verdict."""
+    lines = [result.sentence, *([f"{result.failure.cause} {result.failure.fix}"] if result.failure else [])]
+    for behavior in result.diagnosis.behaviors if result.diagnosis else ():
+        warnings = ", ".join(alert.rule for alert in behavior.open_alerts if alert.is_warning) or "none"
+        lines.append(
+            f"{behavior.name}, step {behavior.last_step:,}: {behavior.verdict.answers[0].detail}. Open warnings: "
+            f"{warnings}. Next: {behavior.verdict.next_step}"
+        )
+    return "\n".join(
+        map(printable, [*lines, *(_best_sentence(best) for best in result.best_models if best.beaten_final)])
+    )
+
+
+def _show_best(terminal: Terminal, result: Result) -> None:
+    worth_naming = [best for best in result.best_models if best.beaten_final or not result.models]
+    for best in worth_naming:
+        terminal.say(plain(_best_sentence(best), "bold"), indent=2)
+        terminal.verbatim(f"Best model: {best.model}", indent=2)
+    if worth_naming and result.command_from_best:
+        quoted = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
+        terminal.say("To train on from it (steps and lessons start again):", indent=2)
+        terminal.verbatim(quoted(result.command_from_best), indent=4, style="cyan")
+
+
+def _best_sentence(best: BestModel) -> str:
+    merit, final = best.merit, best.beaten_final
+    text = f"The best model of {best.behavior} is from step {merit.step:,}"
+    if final is None:
+        return f"{text}, with {merit.metric} {number(merit.score)}."
+    if final.lesson != merit.lesson:
+        return f"{text}, and beats the final one: it is from a later lesson."
+    return f"{text}, and beats the final one: {merit.metric} {number(merit.score)} against {number(final.score)}."

@@ -13,7 +13,7 @@ from mla_watch.wording import duration, number, short_count
 from .sparkline import sparkline
 from .terminal import Terminal, plain
 
-STATE_STYLES = {"training": "green", "failed": "red", "killed": "red"}
+STATE_STYLES = {"training": "green", "failed": "red"}
 NAMES_FROM_WIDTH = 110
 
 
@@ -33,6 +33,8 @@ def show_runs(terminal: Terminal, overviews: Sequence[Overview], now: float) -> 
             table.add_row(run[0], name, run[1], *figures, age)
             run, age = [Text(), Text()], ""
     terminal.show(table)
+    for ending in filter(None, (overview.ending for overview in overviews)):
+        terminal.say(plain(ending, "dim"))
 
 
 def overviews_as_data(overviews: Sequence[Overview]) -> list[dict[str, Any]]:
@@ -42,6 +44,8 @@ def overviews_as_data(overviews: Sequence[Overview]) -> list[dict[str, Any]]:
             "path": overview.path,
             "framework": overview.framework,
             "state": overview.state,
+            "restarts": overview.restarts,
+            "ending": overview.ending,
             "last_written": overview.last_written,
             "behaviors": [
                 {

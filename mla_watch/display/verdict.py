@@ -1,7 +1,10 @@
 """The verdict on a run: the five questions, what is still open, and what to try next."""
 
+import time
+
 from rich.text import Text
 
+from mla_watch.logs.journal import JournalEntry
 from mla_watch.watching.diagnose import BehaviorDiagnosis, Diagnosis
 from mla_watch.wording import plural
 
@@ -11,7 +14,7 @@ from .terminal import Terminal, plain, prose
 ANSWER_STYLES = {"yes": "green", "no": "bold yellow"}
 SHORT_ANSWERS = {"not applicable": "n/a"}
 QUESTION_WIDTH, ANSWER_WIDTH = 37, 11
-MOST_PAST_RULES = 6
+MOST_PAST_RULES, MOST_EVENTS = 6, 10
 
 
 def show_diagnosis(terminal: Terminal, diagnosis: Diagnosis) -> None:
@@ -23,6 +26,19 @@ def show_diagnosis(terminal: Terminal, diagnosis: Diagnosis) -> None:
         size = f"{plural(behavior.last_step, 'step')}, {plural(behavior.summaries, 'summary', 'summaries')}"
         terminal.say(Text.assemble(plain(name, "bold"), (f"  {size}", "dim")))
         _show_behavior(terminal, behavior)
+
+
+def show_journal(terminal: Terminal, diagnosis: Diagnosis) -> None:
+    for entry in diagnosis.events[-MOST_EVENTS:]:
+        terminal.hanging(Text(f"{when(entry)}  ", "dim"), plain(event_text(entry)), indent=2)
+
+
+def when(entry: JournalEntry) -> str:
+    return time.strftime("%Y-%m-%d %H:%M", time.localtime(entry.time))
+
+
+def event_text(entry: JournalEntry) -> str:
+    return f"{entry.rule}: {entry.text}" if entry.rule else entry.text
 
 
 def _show_behavior(terminal: Terminal, behavior: BehaviorDiagnosis) -> None:

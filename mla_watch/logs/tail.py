@@ -27,8 +27,14 @@ def is_csv(name: str) -> bool:
 
 def event_files(folder: Path) -> list[Path]:
     """In the order written, which the timestamp in each name gives."""
-    named = [(match, path) for path in children(folder) if (match := EVENT_FILE.fullmatch(path.name))]
-    return [path for match, path in sorted(named, key=lambda pair: int(pair[0][1] or 0))]
+    return sorted(
+        (path for path in children(folder) if is_event_file(path.name)), key=lambda path: created_at(path.name)
+    )
+
+
+def created_at(name: str) -> int:
+    match = EVENT_FILE.fullmatch(name)
+    return int(match[1] or 0) if match else 0
 
 
 class FileTail:

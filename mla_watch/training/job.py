@@ -10,10 +10,14 @@ from mla_watch.settings.lint.problem import Problem
 from mla_watch.settings.preferences import Options
 from mla_watch.watching.diagnose import Diagnosis
 from mla_watch.watching.follow import Notice, RunWatch
+from mla_watch.wording import duration, plural
 
+from .best import BestModel
+from .failure import Failure
 from .output import TrainerLine
 from .plan import Plan
 from .practice_run import Practice
+from .stopping import StopConditions
 from .trainer import Trainer
 
 
@@ -24,9 +28,11 @@ class Job:
     options: Options = field(default_factory=Options)
     practice: Practice | None = None
     problems: tuple[Problem, ...] = ()
-    # The config was changed in memory, so the trainer gets a copy of it.
-    config_is_derived: bool = False
     config_is_utf8: bool = True
+    stop_conditions: StopConditions = field(default_factory=StopConditions)
+    restarts: int = 0
+    # As the user typed it, to suggest commands from.
+    typed: Plan | None = None
 
 
 @dataclass(frozen=True)
@@ -54,22 +60,26 @@ Ending = Literal["finished", "interrupted", "stopped", "failed"]
 
 
 @dataclass(frozen=True)
-class Failure:
-    cause: str
-    fix: str
-    evidence: tuple[str, ...] = ()
-
-
-@dataclass(frozen=True)
 class Result:
     run_id: str
     ending: Ending
     exit_code: int
-    seconds: float
     log: Path
     # Who or what asked for the stop.
     reason: str | None = None
     models: tuple[Path, ...] = ()
+    best_models: tuple[BestModel, ...] = ()
     diagnosis: Diagnosis | None = None
     failure: Failure | None = None
     run_id_is_free: bool = False
+    seconds: float = 0
+    restarts: int = 0
+    command_from_best: tuple[str, ...] = ()
+
+    @property
+    def sentence(self) -> str:
+        verb = self.ending if self.ending in ("finished", "failed") else f"was {self.ending}"
+        reason = f" by {self.reason}," if self.reason and self.ending in ("interrupted", "stopped") else ""
+        restarts = f" and {plural(self.restarts, 'restart')}" if self.restarts else ""
+        code = f" (exit code {self.exit_code})" if self.ending == "failed" else ""
+        return f"Run {self.run_id} {verb}{reason} after {duration(self.seconds)}{restarts}{code}."

@@ -9,27 +9,33 @@ import yaml
 from mla_watch.logs.layout import RunSource, behaviors_in
 from mla_watch.settings.launch_record import LaunchRecord, read_launches
 from mla_watch.watching.dossier import Dossier
-from mla_watch.watching.follow import Notice, RunWatch
+from mla_watch.watching.follow import BehaviorWatch, Notice, RunWatch
 
+from .best import BestKeeper, BestModel
 from .job import Job, Listener, Message, Snapshot
+from .machine import MachineGauge
 from .output import TrainerOutput
 from .plan import Plan
+from .postmortem import hint_for
 from .process import TrainerProcess
 from .run_folder import RunFolder
 from .staging import Staging
 
 
 class Launch:
-    def __init__(self, job: Job, plan: Plan, staging: Staging, tell: Listener) -> None:
-        self.plan, self.folder = plan, RunFolder(plan)
+    def __init__(self, job: Job, plan: Plan, staging: Staging, tell: Listener, keeps_records: bool) -> None:
+        self.plan, self.folder = plan, RunFolder(plan, keeps_records)
+        self.stop_was_said = False
         self.output = TrainerOutput(staging.output)
         self._job, self._staging, self._tell = job, staging, tell
         self._failed_chores: set[str] = set()
-        self._asked_to_play = False
+        self._hints_given: set[str] = set()
+        self._keepers: dict[BehaviorWatch, BestKeeper] = {}
+        self._machine = MachineGauge()
         self._record = LaunchRecord(
             plan.config.data,
-            # The game's own arguments are left out, as they may hold anything.
-            list(plan.command.flags),
+            # The game's own arguments are left out, and so is a URL after a misspelt --notify: they may be secret.
+            [flag for flag in plan.command.flags if "://" not in flag],
             job.options,
             time.time(),
             self.folder.earlier_files,
@@ -46,7 +52,7 @@ class Launch:
 
     def start(self, first_step: int) -> None:
         command, practice = self.plan.command, self._job.practice
-        if self._job.config_is_derived:
+        if self.plan.is_derived:
             command = replace(command, config=self._staging.folder / "config.yaml")
             (self._staging.folder / "config.yaml").write_text(yaml.safe_dump(self.plan.written.data), encoding="ascii")
         self.process = TrainerProcess(
@@ -66,14 +72,35 @@ class Launch:
             for watch in self.watch.behaviors
         )
 
+    @property
+    def step(self) -> int:
+        return sum(watch.monitor.view.step for watch in self.watch.behaviors)
+
+    @property
+    def is_complete(self) -> bool:
+        return bool(self.watch.behaviors) and all(watch.is_complete for watch in self.watch.behaviors)
+
+    @property
+    def is_stalled(self) -> bool:
+        return any(alert.rule == "stalled" for watch in self.watch.behaviors for alert in watch.monitor.open_alerts)
+
+    def best_models(self) -> tuple[BestModel, ...]:
+        results: list[BestModel | None] = []
+        self.guarded(
+            "Keeping the best model", lambda: results.extend(keeper.result() for keeper in self._keepers.values())
+        )
+        return tuple(filter(None, results))
+
     def look(self, has_ended: bool = False) -> list[Notice]:
         """Catch up with the trainer's output and its logs, and pass on the news."""
         notices: list[Notice] = []
         self.guarded("Reading the trainer's output", lambda: self._read_output(has_ended))
         self.guarded("Writing to the run's folder", self._keep_records)
         self.guarded("Reading the run", lambda: notices.extend(self._read_log()))
+        if self.folder.is_adopted and self.plan.trains:
+            self.guarded("Keeping the best model", lambda: self._keep_best(has_ended))
         if not has_ended and self.process.stop_requested_at is None:
-            self.guarded("Watching the clock", lambda: notices.extend(self.watch.tick() if self.is_training else ()))
+            self.guarded("Watching the clock and the computer", lambda: notices.extend(self._tick()))
         # What `lint` found was said before the launch.
         return [notice for notice in notices if not notice.is_about_config]
 
@@ -103,9 +130,29 @@ class Launch:
     def _read_output(self, to_the_end: bool) -> None:
         for line in self.output.read(to_the_end):
             self._tell(line)
-        if self.output.is_listening and not self.plan.game and not self._asked_to_play:
-            self._asked_to_play = True
-            self._tell(Message("The trainer is ready. Press Play in the Unity Editor now.", is_urgent=True))
+            if hint := hint_for(line.text, self.plan):
+                self._say_once(hint)
+        if self.output.is_listening and not self.plan.game:
+            self._say_once("The trainer is ready. Press Play in the Unity Editor now.")
+
+    def _say_once(self, text: str) -> None:
+        if text not in self._hints_given:
+            self._hints_given.add(text)
+            self._tell(Message(text, is_urgent=True))
+
+    def _keep_best(self, has_ended: bool) -> None:
+        for watch in self.watch.behaviors:
+            if watch not in self._keepers:
+                self._keepers[watch] = BestKeeper(watch, self.folder.own)
+            self._keepers[watch].poll(has_ended)
+
+    def _tick(self) -> list[Notice]:
+        self._machine.measure(self.process, self.plan.folder)
+        # One behavior speaks for the computer.
+        for watch in self.watch.behaviors[:1]:
+            watch.monitor.view.machine = tuple(self._machine.samples)
+        left_play_mode = self.output.lost_game and not self.plan.game
+        return self.watch.tick(expects_summaries=self.is_training and not left_play_mode)
 
     def _keep_records(self) -> None:
         if not self.folder.is_adopted and self.folder.is_ready():

@@ -73,6 +73,19 @@ class CommandLine:
             given["env_path"] = given["env"]
         return given
 
+    def without(self, *names: str) -> "CommandLine":
+        """However the flags were abbreviated, and with their values."""
+        kept, words = [], iter(self.flags)
+        for word in words:
+            typed = word.partition("=")[0]
+            matches = [name for name in (*SWITCHES.split(), *VALUED.split()) if f"--{name}".startswith(typed)]
+            name = typed[2:] if typed[2:] in matches or len(matches) != 1 else matches[0]
+            if not (typed.startswith("--") and name in names):
+                kept.append(word)
+            elif "=" not in word and name in VALUED.split():
+                next(words, None)
+        return replace(self, flags=tuple(kept))
+
     def plus(self, *flags: str) -> "CommandLine":
         """The trainer takes the last of a repeated flag."""
         return replace(self, flags=(*self.flags, *flags))
@@ -90,8 +103,9 @@ def _parse(flags: Sequence[str]) -> tuple[argparse.Namespace, list[str]]:
 class Plan:
     """A command line with its config. `config` has the flags applied, as they beat the file."""
 
-    def __init__(self, command: CommandLine, written: TrainerConfig) -> None:
-        self.command, self.written = command, written
+    def __init__(self, command: CommandLine, written: TrainerConfig, is_derived: bool = False) -> None:
+        # A derived config was changed in memory, so the trainer gets a copy of it.
+        self.command, self.written, self.is_derived = command, written, is_derived
         given = command.given
         self.config = TrainerConfig(
             written.data
@@ -114,4 +128,16 @@ class Plan:
         self.port = int(as_number(game.get("base_port")) or FIRST_BUILD_PORT) if self.game else EDITOR_PORT
 
     def plus(self, *flags: str) -> "Plan":
-        return Plan(self.command.plus(*flags), self.written)
+        return Plan(self.command.plus(*flags), self.written, self.is_derived)
+
+    def without(self, *names: str) -> "Plan":
+        return Plan(self.command.without(*names), self.written, self.is_derived)
+
+    def with_config(self, data: dict[str, Any]) -> "Plan":
+        return self if data == self.written.data else Plan(self.command, TrainerConfig(data), is_derived=True)
+
+    def edited(self, section: str, **values: Any) -> "Plan":
+        """With those of these keys changed that the config has."""
+        written = self.written.section(section)
+        changes = {key: value for key, value in values.items() if key in written}
+        return self.with_config(self.written.data | {section: written | changes}) if changes else self

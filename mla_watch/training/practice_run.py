@@ -1,8 +1,6 @@
 """Sets a launch up to play the practice game."""
 
 import copy
-import random
-import socket
 import subprocess
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -17,11 +15,10 @@ from mla_watch.settings.behavior import as_mapping
 from mla_watch.settings.trainer_config import TrainerConfig
 
 from .plan import Plan
+from .ports import free_ports
 from .trainer import Trainer
 
 DEFAULT_CONFIG = Path(practice.__file__).with_name("practice.yaml")
-# Below the ports that systems hand out by themselves.
-PORTS = range(10_000, 30_000)
 
 
 @dataclass(frozen=True)
@@ -31,6 +28,10 @@ class Practice:
 
     def __str__(self) -> str:
         return ", ".join(["continuous" if self.continuous else "discrete", *map(str, self.faults)])
+
+    def flags_to_repeat(self) -> list[str]:
+        """The same game, without its faults."""
+        return ["--practice", "--practice-variant=continuous"] if self.continuous else ["--practice"]
 
     def game_flags(self, first_step: int = 0, copies: int = 1) -> list[str]:
         flags = [f"--first-step={first_step}", f"--copies={copies}"]
@@ -85,24 +86,6 @@ def play_as_editor(game: Practice, trainer: Trainer, port: int) -> int:
     return subprocess.run(
         [python_for_practice(trainer), script, *game.game_flags(), f"--mlagents-port={port}"]
     ).returncode
-
-
-def free_ports(count: int) -> int:
-    """The first of `count` free ports in a row. Chosen at random, so that launches side by side do not race."""
-    for _ in range(100):
-        first = random.SystemRandom().choice(PORTS)
-        if all(map(is_free, range(first, first + count))):
-            return first
-    raise MlaWatchError(f"Found no {count} free ports in a row. Lower --num-envs, or give --base-port.")
-
-
-def is_free(port: int) -> bool:
-    try:
-        with socket.socket() as probe:
-            probe.bind(("127.0.0.1", port))
-    except (OSError, OverflowError):
-        return False
-    return True
 
 
 def _curriculum(thresholds: Sequence[float], episodes: int) -> list[dict[str, Any]]:

@@ -12,6 +12,7 @@ from mla_watch.settings.yaml_file import Document, YamlError, read_yaml
 from .job import Job
 from .plan import CommandLine, Plan
 from .practice_run import DEFAULT_CONFIG, Practice, python_for_practice, with_practice_game
+from .stopping import StopConditions
 from .trainer import Trainer
 
 
@@ -23,19 +24,28 @@ class Draft:
     options: Options
     practice: Practice | None
     problems: tuple[Problem, ...]
-    config_is_derived: bool
+    typed: Plan
     config_is_utf8: bool
 
     def refuse_if_hopeless(self) -> None:
         if any(problem.severity == "critical" for problem in self.problems):
             raise MlaWatchError("This config cannot work. Mend what is CRITICAL above, or add --no-lint to try anyway.")
 
-    def job(self, trainer: Trainer) -> Job:
+    def job(self, trainer: Trainer, conditions: StopConditions | None = None, restarts: int = 0) -> Job:
         if self.practice:
             python_for_practice(trainer)
         warnings = tuple(problem for problem in self.problems if problem.severity != "note")
+        conditions = conditions or StopConditions()
         return Job(
-            trainer, self.plan, self.options, self.practice, warnings, self.config_is_derived, self.config_is_utf8
+            trainer,
+            self.plan,
+            self.options,
+            self.practice,
+            warnings,
+            self.config_is_utf8,
+            conditions,
+            restarts,
+            self.typed,
         )
 
 
@@ -49,15 +59,16 @@ def draft(command: CommandLine, options: Options, practice: Practice | None, che
     except YamlError as error:
         problems = [unreadable(error)]
     written = TrainerConfig(document.data if document else {})
+    typed = Plan(command, written)
     if document:
-        problems = lint(document, Plan(command, written).config)
-    planted = practice.plant(written) if practice and document else written
-    plan = Plan(command, planted)
+        # What a resume costs is said later, when the run's own files have been looked at.
+        problems = [p for p in lint(document, typed.config) if not (typed.resume and p.rule == "config-resume")]
+    plan = typed.with_config(practice.plant(written).data) if practice and document else typed
     return Draft(
         with_practice_game(plan) if practice else plan,
         options,
         practice,
         tuple(as_preferred(problems, options)) if check else (),
-        planted is not written,
+        typed,
         document is None or document.encoding.startswith("utf-8"),
     )

@@ -52,6 +52,7 @@ class TrainerProcess:
             "PYTHONUNBUFFERED": "1",
             "PYTHONIOENCODING": "utf-8",
         }
+        environment.pop("MLA_WATCH_NOTIFY", None)
         if reads_utf8:
             # On Windows the trainer would read a UTF-8 config in the local code page.
             environment["PYTHONUTF8"] = "1"

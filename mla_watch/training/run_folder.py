@@ -11,7 +11,7 @@ from mla_watch.errors import MlaWatchError
 from mla_watch.files import children, modified
 from mla_watch.logs.layout import behaviors_in
 from mla_watch.logs.tail import event_files
-from mla_watch.settings.launch_record import OWN_FOLDER, LaunchRecord, write_launch
+from mla_watch.settings.launch_record import OWN_FOLDER, LaunchRecord, record_paths, write_launch
 from mla_watch.wording import did_you_mean
 
 from .checkpoints import checkpoints_in
@@ -40,7 +40,9 @@ def refuse_if_unusable(plan: Plan) -> None:
 class RunFolder:
     """As one launch finds it and leaves it."""
 
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, plan: Plan, keeps_records: bool) -> None:
+        """With `keeps_records`, a fresh start is part of the same story, as after a crash with no checkpoint."""
+        self._keeps_records = keeps_records
         self.path = plan.folder
         self.own = self.path / OWN_FOLDER
         self.log = self.own / f"trainer-{time.strftime('%Y%m%d-%H%M%S')}.log"
@@ -92,6 +94,8 @@ class RunFolder:
 
     def _set_old_records_aside(self) -> None:
         old = [path for path in children(self.own) if not path.name.startswith(REPLACED) and path != self.log]
+        if self._keeps_records:
+            old = [path for path in old if path in record_paths(self.path) or path.name == "candidates"]
         if old:
             folders = (self.own / f"{REPLACED}{number}" for number in itertools.count(1))
             aside = next(folder for folder in folders if not folder.exists())

@@ -1,101 +1,188 @@
-"""Sees a training through: launches it, passes on what happens, stops it when asked, and sums it up."""
+"""Sees a training through: launches it, stops it when asked, starts it again after a crash, and sums it up."""
 
 import contextlib
-import os
 import time
+from collections.abc import Sequence
+from dataclasses import replace
 
-from mla_watch.watching.diagnose import diagnosis_of
+from mla_watch.errors import MlaWatchError
+from mla_watch.logs.journal import Journal, JournalEntry, read_journal
+from mla_watch.watching.follow import Notice
+from mla_watch.wording import duration
 
-from .job import Ending, Failure, Job, Listener, Message, Result, Update
+from .chronicle import entry_for
+from .head_start import command_from_best, with_head_start
+from .job import Job, Listener, Message, Result, Update
 from .launch import Launch
+from .outcome import HUNG, result_of
 from .plan import Plan
+from .recovery import Recovery
 from .run_folder import refuse_if_unusable
 from .staging import Staging
 from .stop_signals import StopRequests
+from .stopping import Stop
+from .versions import foreseen_failures, versions_of
 
 POLL_SECONDS = 0.4
+# A stall counts as a hang after this much more. A hung trainer then gets this long to save.
+HANG_SECONDS, HUNG_SAVE_SECONDS = 20, 40
+# With nobody at the keyboard, a stop that never completes must end somehow.
+UNATTENDED_SAVE_SECONDS = 900
+FIRST_BACK_OFF, LONGEST_BACK_OFF = 2, 60
 
 
 class Supervisor:
     def __init__(self, job: Job, listener: Listener, requests: StopRequests) -> None:
         self._job, self._listener, self._requests = job, listener, requests
-        self._staging = Staging(job.plan.folder)
-        self._presses_answered = -1
+        self._staging, self._journal = Staging(job.plan.folder), Journal(job.plan.folder)
+        self._began = time.monotonic()
+        self._stop: Stop | None = None
+        self._stalled_since: float | None = None
+        self._presses_answered = 0
 
     def run(self) -> Result:
-        began = time.monotonic()
         with self._staging.claimed(self._job.plan.run_id):
             refuse_if_unusable(self._job.plan)
-            launch = Launch(self._job, self._job.plan, self._staging, self._tell)
-            launch.start(max((watch.monitor.view.step for watch in launch.watch.behaviors), default=0))
-            self._tell(Message(_opening(launch.plan, self._job)))
-            self._supervise(launch)
-            return self._sum_up(launch, time.monotonic() - began)
+            self._versions = versions_of(self._job.trainer)
+            for failure in foreseen_failures(self._versions):
+                self._warn(f"{failure.cause} {failure.fix}")
+            launch = self._launch(self._job.plan, is_restart=False)
+            result, restarts, furthest = self._see_through(launch), 0, -1
+            while self._may_restart(result, restarts, has_progressed=launch.step > furthest):
+                restarts, furthest = restarts + 1, max(furthest, launch.step)
+                if not self._back_off(launch, result, restarts):
+                    break
+                try:
+                    launch = self._launch(
+                        self._job.plan.plus("--resume") if launch.plan.folder.is_dir() else self._job.plan, True
+                    )
+                except (MlaWatchError, OSError) as error:
+                    self._warn(f"It cannot be started again: {error}")
+                    break
+                result = self._see_through(launch)
+            return self._sum_up(launch, result, restarts)
 
     def _tell(self, update: Update) -> None:
         with contextlib.suppress(Exception):
             self._listener(update)
 
-    def _supervise(self, launch: Launch) -> None:
+    def _warn(self, text: str) -> None:
+        self._tell(Message(f"Warning: {text}", is_urgent=True))
+
+    def _record(self, kind: str, text: str, is_urgent: bool = False) -> None:
+        self._journal.add(JournalEntry(kind, text))
+        self._tell(Message(text, is_urgent))
+
+    def _launch(self, plan: Plan, is_restart: bool) -> Launch:
+        first_step, goes_on = 0, plan.resume
+        if plan.resume:
+            recovery = Recovery(plan, self._versions, lambda text: self._record("repair", text), self._warn)
+            plan, first_step = recovery.ready(), recovery.step
+        plan, change = with_head_start(plan)
+        if change:
+            self._tell(Message(change))
+        launch = Launch(self._job, plan, self._staging, self._tell, keeps_records=goes_on or is_restart)
+        launch.start(first_step)
+        self._stop, self._stalled_since = None, None
+        self._record("launch", _opening(plan, self._job))
+        return launch
+
+    def _see_through(self, launch: Launch) -> Result:
         self._requests.on_request = launch.process.request_stop
         while not launch.process.wait(POLL_SECONDS):
-            self._look(launch)
-            self._answer_requests(launch)
+            notices = self._look(launch)
+            launch.guarded("Checking whether to stop", lambda: self._check_conditions(launch, notices))  # noqa: B023
+            self._carry_out_stop(launch)
         launch.process.reap()
         self._look(launch, has_ended=True)
+        return result_of(launch, self._requests.reason, self._stop, self._job.practice is not None)
 
-    def _look(self, launch: Launch, has_ended: bool = False) -> None:
-        for notice in launch.look(has_ended):
+    def _look(self, launch: Launch, has_ended: bool = False) -> list[Notice]:
+        notices = launch.look(has_ended)
+        for notice in notices:
             self._tell(notice)
+            if entry := entry_for(notice):
+                self._journal.add(entry)
+        if launch.folder.is_adopted:
+            self._journal.flush()
         launch.guarded("Drawing", launch.show)
+        return notices
 
-    def _answer_requests(self, launch: Launch) -> None:
+    def _check_conditions(self, launch: Launch, notices: Sequence[Notice]) -> None:
+        if launch.process.stop_requested_at is not None:
+            return
+        conditions, now = self._job.stop_conditions, time.monotonic()
+        self._stalled_since = (self._stalled_since or now) if launch.is_stalled else None
+        # In the Editor a stall is most likely the Pause button.
+        has_hung = self._job.restarts and launch.plan.game and now - (self._stalled_since or now) > HANG_SECONDS
+        self._stop = (
+            conditions.out_of_time(now - self._began)
+            or conditions.met(launch.watch, notices, launch.is_training)
+            or (HUNG if has_hung else None)
+        )
+
+    def _carry_out_stop(self, launch: Launch) -> None:
         requests, process = self._requests, launch.process
-        if requests.reason is None:
+        if not (reason := requests.reason or (self._stop and self._stop.reason)):
             return
         process.request_stop()
-        if launch.output.is_listening and not launch.output.has_connected:
-            # No game has joined, so there is nothing to save, and the trainer would wait ten seconds for one.
-            process.kill()
-        if self._presses_answered < 0:
-            self._tell(Message(f"Stopping after {requests.reason}. The trainer is saving the model.", True))
+        if not launch.stop_was_said:
+            launch.stop_was_said = True
+            self._record("stop", f"Stopping because of {reason}. The trainer is saving the model.", is_urgent=True)
         if self._presses_answered < 2 <= requests.presses:
             self._tell(
                 Message("Saving is under way. Ctrl+C once more kills the trainer, and may lose the model.", True)
             )
-        if requests.presses >= 3 and not process.was_killed:
-            self._tell(Message("Killing the trainer.", True))
-            process.kill()
         self._presses_answered = requests.presses
+        waited = time.monotonic() - (process.stop_requested_at or time.monotonic())
+        is_overdue = waited > (HUNG_SAVE_SECONDS if self._stop is HUNG else UNATTENDED_SAVE_SECONDS)
+        if (requests.presses >= 3 or is_overdue) and not process.was_killed:
+            self._tell(Message("Killing the trainer.", is_urgent=True))
+            process.kill()
+        elif launch.output.is_listening and not launch.output.has_connected:
+            # No game has joined, so there is nothing to save, and the trainer would wait ten seconds for one.
+            process.kill()
 
-    def _sum_up(self, launch: Launch, seconds: float) -> Result:
-        process, output, folder = launch.process, launch.output, launch.folder
-        code, reason = process.exit_code, self._requests.reason
-        if process.was_killed and not output.has_connected:
-            code = 0
-        ending: Ending = "finished"
-        if code and not (process.was_killed and reason):
-            ending = "failed"
-        elif output.was_interrupted or process.stop_requested_at is not None:
-            ending = "interrupted"
-        diagnoses = []
-        launch.guarded("Summing up", lambda: diagnoses.append(diagnosis_of(launch.watch)))
-        lost_race = any("Previous data from this run ID was found" in line for line in output.last_lines)
-        is_stub = ending != "finished" and not launch.is_training and not lost_race
-        is_free = is_stub and folder.remove_if_stub(self._staging.folder)
-        last_line = next((line for line in reversed(output.last_lines) if line.strip()), "")
-        return Result(
-            launch.plan.run_id,
-            ending,
-            code,
-            seconds,
-            folder.log if os.path.isfile(folder.log) else output.path,
-            reason,
-            tuple(folder.new_models()),
-            None if is_free else next(iter(diagnoses), None),
-            Failure("The trainer failed.", "", (last_line,)) if ending == "failed" else None,
-            is_free,
-        )
+    def _may_restart(self, result: Result, restarts: int, has_progressed: bool) -> bool:
+        if not self._job.restarts or not result.failure or self._requests.reason or self._stop not in (None, HUNG):
+            return False
+        if not result.failure.is_passing:
+            why = "a second try would fail the same way"
+        elif restarts >= self._job.restarts:
+            why = "--auto-resume allows no more"
+        elif not has_progressed:
+            why = "it failed again with no progress"
+        else:
+            return True
+        self._tell(Message(f"It is not started again, as {why}."))
+        return False
+
+    def _back_off(self, launch: Launch, result: Result, restarts: int) -> bool:
+        """False if the user stopped it meanwhile, or time ran out."""
+        seconds = min(LONGEST_BACK_OFF, FIRST_BACK_OFF * 2 ** min(restarts - 1, 10))
+        cause = result.failure.cause if result.failure else ""
+        self._record("restart", f"{cause} Restart {restarts} of {self._job.restarts} in {duration(seconds)}.", True)
+        if launch.folder.is_adopted:
+            self._journal.flush()
+        deadline = time.monotonic() + seconds
+        while time.monotonic() < deadline and not self._requests.reason:
+            time.sleep(0.1)
+        return not self._requests.reason and not self._job.stop_conditions.out_of_time(time.monotonic() - self._began)
+
+    def _sum_up(self, launch: Launch, result: Result, restarts: int) -> Result:
+        result = replace(result, seconds=time.monotonic() - self._began, restarts=restarts)
+        text = f"{result.sentence} {result.failure.cause}" if result.failure else result.sentence
+        self._journal.add(JournalEntry("end", text, ending=result.ending))
+        if launch.folder.is_adopted:
+            self._journal.flush()
+        if result.diagnosis:
+            result = replace(
+                result, diagnosis=replace(result.diagnosis, journal=tuple(read_journal(launch.plan.folder)))
+            )
+        if self._job.typed and result.best_models:
+            practice = self._job.practice.flags_to_repeat() if self._job.practice else []
+            result = replace(result, command_from_best=tuple(command_from_best(self._job.typed, practice)))
+        return result
 
 
 def _opening(plan: Plan, job: Job) -> str:

@@ -7,9 +7,11 @@ from pathlib import Path
 
 from mla_watch.diagnosis.alerts import Alert
 from mla_watch.diagnosis.monitor import RuleFailed
+from mla_watch.diagnosis.rules import all_rules
 from mla_watch.diagnosis.verdict import Verdict, verdict_of
 from mla_watch.logs.framework import UNKNOWN
 from mla_watch.logs.history import History
+from mla_watch.logs.journal import JournalEntry, read_journal
 from mla_watch.logs.layout import RunSource, has_run_markers
 from mla_watch.settings.preferences import Options
 from mla_watch.settings.trainer_config import TrainerConfig
@@ -37,6 +39,14 @@ class Diagnosis:
     path: Path
     framework: str
     behaviors: tuple[BehaviorDiagnosis, ...]
+    journal: tuple[JournalEntry, ...] = ()
+
+    @property
+    def events(self) -> list[JournalEntry]:
+        """What the journal knows and the curves do not: stops, restarts, endings, and alerts of the clock."""
+        live_only = {rule.id for rule in all_rules().values() if rule.live_only}
+        kinds = ("restart", "repair", "end")
+        return [e for e in self.journal if e.kind in kinds or (e.kind == "alert" and e.rule in live_only)]
 
     @property
     def is_readable(self) -> bool:
@@ -61,7 +71,8 @@ def replay(run: RunSource, options: Options, config: TrainerConfig | None = None
 
 
 def diagnosis_of(watch: RunWatch) -> Diagnosis:
-    return Diagnosis(watch.run.run_id, watch.run.path, framework_of(watch), tuple(map(_behavior, watch.behaviors)))
+    run, behaviors = watch.run, tuple(map(_behavior, watch.behaviors))
+    return Diagnosis(run.run_id, run.path, framework_of(watch), behaviors, tuple(read_journal(run.path)))
 
 
 def framework_of(watch: RunWatch) -> str:

@@ -12,6 +12,9 @@ from mla_watch.logs.tail import FolderTail
 
 from .dossier import Dossier
 
+# A gap this long between our own ticks means that the computer slept, which is no silence of the trainer.
+ASLEEP_SECONDS = 60
+
 
 @dataclass(frozen=True)
 class Notice:
@@ -81,6 +84,7 @@ class RunWatch:
     def __init__(self, run: RunSource, dossier: Dossier) -> None:
         self.run, self.dossier = run, dossier
         self._watches: dict[BehaviorSource, BehaviorWatch] = {}
+        self._ticked_at = time.monotonic()
         self.track(run.behaviors)
 
     @property
@@ -106,13 +110,18 @@ class RunWatch:
             watch.poll(names - {source.name})
         return self.notices()
 
-    def tick(self) -> list[Notice]:
-        """Run the rules that go by the clock. Call it only while the run should be training."""
+    def tick(self, expects_summaries: bool = True) -> list[Notice]:
+        """Run the rules that go by the clock."""
+        now = time.monotonic()
+        if now - self._ticked_at > ASLEEP_SECONDS or not expects_summaries:
+            for watch in self.behaviors:
+                watch.grew_at += now - max(self._ticked_at, watch.grew_at)
+        self._ticked_at = now
         # Under self-play the teams take turns, so only the silence of the last to speak counts.
         latest = max(self.behaviors, key=lambda watch: watch.grew_at, default=None)
         for watch in self.behaviors:
-            is_silent = watch is latest and not watch.is_complete
-            watch.monitor.tick(time.monotonic() - watch.grew_at if is_silent else 0)
+            is_silent = expects_summaries and watch is latest and not watch.is_complete
+            watch.monitor.tick(now - watch.grew_at if is_silent else 0)
         return self.notices()
 
     def notices(self) -> list[Notice]:

@@ -4,6 +4,7 @@ import time
 
 from mla_watch.diagnosis.rules.pace import usual_wait
 from mla_watch.files import modified
+from mla_watch.logs.journal import JournalEntry, read_journal
 
 from .follow import RunWatch
 
@@ -17,9 +18,17 @@ def last_written(watch: RunWatch) -> float:
     return max((wall_times[-1] for wall_times in times if wall_times), default=0)
 
 
+def last_ending(watch: RunWatch) -> JournalEntry | None:
+    """How `train` saw it end, unless it has been launched or has logged since."""
+    last = next(reversed(read_journal(watch.run.path)), None)
+    return last if last and last.kind == "end" and last.time >= last_written(watch) else None
+
+
 def has_ended(watch: RunWatch) -> bool:
     """It used up its budget, or the trainer wrote the file that it writes on the way out."""
     if watch.behaviors and all(behavior.is_complete for behavior in watch.behaviors):
+        return True
+    if last_ending(watch):
         return True
     logs = [modified(behavior.source.folder / behavior.monitor.history.file) for behavior in watch.behaviors]
     return modified(watch.run.path / "run_logs" / "timers.json") >= max(logs, default=1) > 0
@@ -36,6 +45,8 @@ def seems_live(watch: RunWatch) -> bool:
 def state_of(watch: RunWatch) -> str:
     if seems_live(watch):
         return "training"
+    if (last := last_ending(watch)) and last.ending:
+        return last.ending
     if watch.behaviors and all(behavior.is_complete for behavior in watch.behaviors):
         return "finished"
     return "stopped" if has_ended(watch) else "idle"

@@ -5,10 +5,11 @@ from pathlib import Path
 
 from mla_watch.diagnosis.status import Status
 from mla_watch.files import modified
+from mla_watch.logs.journal import read_journal
 
 from .diagnose import framework_of
 from .follow import RunWatch
-from .liveness import last_written, state_of
+from .liveness import last_ending, last_written, state_of
 
 
 @dataclass(frozen=True)
@@ -19,9 +20,16 @@ class Overview:
     state: str
     last_written: float
     statuses: tuple[Status, ...]
+    restarts: int
+    # The journal's last words, where there is more to say than that it finished.
+    ending: str | None
 
 
 def overview_of(watch: RunWatch) -> Overview:
     written = last_written(watch) or modified(watch.run.path)
     statuses = tuple(behavior.status for behavior in watch.behaviors)
-    return Overview(watch.run.run_id, watch.run.path, framework_of(watch), state_of(watch), written, statuses)
+    restarts, last = sum(entry.kind == "restart" for entry in read_journal(watch.run.path)), last_ending(watch)
+    ending = last.text if last and (restarts or last.ending in ("stopped", "failed")) else None
+    return Overview(
+        watch.run.run_id, watch.run.path, framework_of(watch), state_of(watch), written, statuses, restarts, ending
+    )

@@ -25,4 +25,14 @@ def custom_rule(spec: CustomRule) -> Rule:
         )
 
     explanation = f"Your own limit on {spec.tag}."
-    return Rule(spec.id, Question.RUNNING, explanation, check, (spec.tag,), hold=1, release=1, urgent=True)
+    return Rule(
+        spec.id,
+        Question.RUNNING,
+        explanation,
+        check,
+        (spec.tag,),
+        hold=1,
+        release=1,
+        urgent=True,
+        only_notes=spec.severity == "note",
+    )

@@ -22,7 +22,16 @@ def climbing_note(view: View, own: Own, curve: Curve, name: str, remedy: str) ->
     return None if own.alert and curve.now >= curve.before(own.alert.fired_step + 1).now else CLEAR
 
 
-@rule("policy-loss", Question.LOSSES, (Metric.POLICY_LOSS,), {"climb": 1.5}, hold=3, rank=60, textbook=True)
+@rule(
+    "policy-loss",
+    Question.LOSSES,
+    (Metric.POLICY_LOSS,),
+    {"climb": 1.5},
+    hold=3,
+    rank=60,
+    only_notes=True,
+    textbook=True,
+)
 def policy_loss(view: View, own: Own) -> Outcome:
     """The size of the policy loss trends up.
 
@@ -37,7 +46,16 @@ def policy_loss(view: View, own: Own) -> Outcome:
     return climbing_note(view, own, Curve(loss.steps, abs(loss.values)), "Policy loss", remedy)
 
 
-@rule("total-loss", Question.LOSSES, (Metric.TOTAL_LOSS, *PROGRESS), {"climb": 2}, hold=3, rank=60, textbook=True)
+@rule(
+    "total-loss",
+    Question.LOSSES,
+    (Metric.TOTAL_LOSS, *PROGRESS),
+    {"climb": 2},
+    hold=3,
+    rank=60,
+    only_notes=True,
+    textbook=True,
+)
 def total_loss(view: View, own: Own) -> Outcome:
     """The total loss trends up, and rising reward does not explain it.
 
@@ -59,6 +77,7 @@ def total_loss(view: View, own: Own) -> Outcome:
     {"climb": 2},
     hold=3,
     rank=60,
+    only_notes=True,
     textbook=True,
 )
 def value_estimate(view: View, own: Own) -> Outcome:
@@ -99,6 +118,7 @@ def value_estimate(view: View, own: Own) -> Outcome:
     {"spent": 0.06, "jump": 1.5},
     hold=1,
     rank=60,
+    only_notes=True,
 )
 def learning_rate(view: View, own: Own) -> Outcome:
     """The learning rate is spent, or jumped.

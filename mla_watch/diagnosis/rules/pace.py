@@ -38,7 +38,7 @@ def stalled(view: View, own: Own) -> Outcome:
     )
 
 
-@rule("slowdown", Question.RUNNING, limits={"share": 0.4}, hold=3, rank=70)
+@rule("slowdown", Question.RUNNING, limits={"share": 0.4}, hold=3, rank=70, only_notes=True)
 def slowdown(view: View, own: Own) -> Outcome:
     """Steps a second fall and stay down.
 

@@ -14,6 +14,7 @@ from mla_watch.comparison.track import Track, tracks_of
 from mla_watch.display.comparison_text import caption, fact_rows, group_rows, setting_rows, transposed
 from mla_watch.display.json_output import strict
 from mla_watch.display.terminal import printable
+from mla_watch.display.verdict import event_text, when
 from mla_watch.watching.diagnose import diagnosis_of
 from mla_watch.watching.follow import RunWatch
 
@@ -81,7 +82,7 @@ def _template() -> jinja2.Template:
         lstrip_blocks=True,
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    environment.filters["prose"] = _prose
+    environment.filters |= {"prose": _prose, "when": when, "event_text": event_text}
     return environment.get_template("report.html")
 
 

@@ -1,0 +1,68 @@
+"""Rules on the computer that trains. Only `train` measures it."""
+
+from collections.abc import Sequence
+
+from mla_watch.diagnosis.alerts import CLEAR, Finding, Outcome
+from mla_watch.diagnosis.rule import Own, Question, rule
+from mla_watch.diagnosis.view import MachineSample, View
+from mla_watch.wording import duration, size
+
+MEGABYTE = 1e6
+# A rate of use is measured over at least this long.
+LEAST_SECONDS = 120
+
+
+@rule("disk-low", Question.RUNNING, limits={"megabytes": 500, "minutes": 30}, hold=1, rank=3, live_only=True)
+def disk_low(view: View, own: Own) -> Outcome:
+    """The disk that holds the run is about to be full.
+
+    A checkpoint cannot be saved then. It fires with under `megabytes` free, or when the steady rate of use would
+    fill the disk within `minutes`. Only `train` gives it.
+    """
+    if not (samples := view.machine):
+        return None
+    free = samples[-1].free_disk
+    if (soon := _running_out(samples, [-sample.free_disk for sample in samples], free, own)) is None:
+        return CLEAR
+    return Finding(
+        "warning",
+        f"The run's disk has {size(free)} free{soon}.",
+        "Free some space now, or the next checkpoint may be lost. Old runs and `Player-N.log` files can be large.",
+    )
+
+
+@rule("memory-low", Question.RUNNING, limits={"megabytes": 400, "minutes": 30}, hold=1, rank=3, live_only=True)
+def memory_low(view: View, own: Own) -> Outcome:
+    """The computer is about to run out of memory.
+
+    The system then kills the trainer, with no save. It fires with under `megabytes` available, or when the trainer
+    and its games grow steadily enough to take the rest within `minutes`. Only `train` gives it.
+    """
+    if not (samples := view.machine):
+        return None
+    free = samples[-1].free_memory
+    if (soon := _running_out(samples, [sample.used_memory for sample in samples], free, own)) is None:
+        return CLEAR
+    return Finding(
+        "warning",
+        f"The trainer and its games use {size(samples[-1].used_memory)}, and {size(free)} of memory is left{soon}.",
+        "Close other programs, or lower `buffer_size` or --num-envs. "
+        "If it only grows, the game may be leaking objects.",
+    )
+
+
+def _running_out(samples: Sequence[MachineSample], used: Sequence[float], free: float, own: Own) -> str | None:
+    """The end of a sentence on how soon, or None if there is enough."""
+    margin = 1.5 if own.alert else 1
+    if free < margin * own.limits["megabytes"] * MEGABYTE:
+        return ""
+    if samples[-1].time - samples[0].time < LEAST_SECONDS:
+        return None
+    # The slower half counts, so that one large file or a buffer filling once is no trend.
+    middle = len(samples) // 2
+    rate = min(
+        (used[b] - used[a]) / max(1e-9, samples[b].time - samples[a].time) for a, b in ((0, middle), (middle, -1))
+    )
+    if rate > 0 and free / rate < margin * 60 * own.limits["minutes"]:
+        return f", enough for {duration(free / rate)} at this rate"
+    return None

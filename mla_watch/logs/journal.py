@@ -1,0 +1,64 @@
+"""The run's journal: one line of JSON for each launch, alert, stop and restart."""
+
+import contextlib
+import json
+import time
+from dataclasses import asdict, dataclass, field, fields
+from pathlib import Path
+
+from mla_watch.settings.launch_record import OWN_FOLDER
+
+FORMAT = 1
+FILE_NAME = "journal.jsonl"
+MAX_UNWRITTEN = 1000
+
+
+@dataclass(frozen=True)
+class JournalEntry:
+    """`kind` is launch, alert, resolved, lesson, stop, restart, repair or end."""
+
+    kind: str
+    text: str
+    time: float = field(default_factory=time.time)
+    behavior: str | None = None
+    step: int | None = None
+    rule: str | None = None
+    severity: str | None = None
+    ending: str | None = None
+
+
+class Journal:
+    """Entries wait in memory until they can be written: the folder may not exist yet, or the disk be full."""
+
+    def __init__(self, run: Path) -> None:
+        self._path = run / OWN_FOLDER / FILE_NAME
+        self._unwritten: list[JournalEntry] = []
+
+    def add(self, entry: JournalEntry) -> None:
+        self._unwritten = [*self._unwritten[-MAX_UNWRITTEN:], entry]
+
+    def flush(self) -> None:
+        with contextlib.suppress(OSError):
+            while self._unwritten:
+                self._append(self._unwritten[0])
+                del self._unwritten[0]
+
+    def _append(self, entry: JournalEntry) -> None:
+        stored = {"format": FORMAT} | {key: value for key, value in asdict(entry).items() if value is not None}
+        with self._path.open("a+b") as file:
+            # A torn last line must not take this one with it.
+            file.seek(max(0, file.seek(0, 2) - 1))
+            is_torn = file.read(1) not in (b"", b"\n")
+            file.write(b"\n" * is_torn + json.dumps(stored).encode() + b"\n")
+
+
+def read_journal(run: Path) -> list[JournalEntry]:
+    """Lines that are torn are left out, and keys from a later release are passed over."""
+    entries, known = [], {entry.name for entry in fields(JournalEntry)}
+    with contextlib.suppress(OSError), (run / OWN_FOLDER / FILE_NAME).open("rb") as file:
+        for line in file:
+            with contextlib.suppress(ValueError, TypeError, AttributeError, RecursionError):
+                entry = JournalEntry(**{key: value for key, value in json.loads(line).items() if key in known})
+                if isinstance(entry.text, str) and 0 <= entry.time < 1e10:
+                    entries.append(entry)
+    return entries

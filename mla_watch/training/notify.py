@@ -1,0 +1,109 @@
+"""Sends warnings and the final verdict elsewhere. A URL holds a secret, so it is never printed or stored."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from mla_watch.diagnosis.monitor import Fired
+from mla_watch.errors import MlaWatchError, missing_extra
+from mla_watch.watching.follow import Notice
+
+from .job import Update
+
+QUIET_SECONDS = 300
+LAST_WAIT_SECONDS = 4
+MOST_LINES = 10
+
+
+class _Channel(threading.Thread):
+    """A thread for each URL, so that a slow one holds up nobody."""
+
+    def __init__(self, service: Any, title: str, on_failure: Callable[[], None]) -> None:
+        super().__init__(daemon=True)
+        self._service, self._title, self._on_failure = service, title, on_failure
+        self._changed = threading.Condition()
+        self._lines: list[str] = []
+        self._is_last = False
+
+    def add(self, line: str, is_last: bool = False) -> None:
+        with self._changed:
+            self._lines = [line] if is_last else [*self._lines, line]
+            self._is_last = is_last
+            self._changed.notify()
+
+    def run(self) -> None:
+        is_last = False
+        while not is_last:
+            with self._changed:
+                self._changed.wait_for(lambda: self._lines)
+                # Warnings of one cause come together.
+                self._changed.wait_for(lambda: self._is_last, 1)
+                lines, self._lines, is_last = self._lines, [], self._is_last
+            more = [f"And {len(lines) - MOST_LINES} more."] if len(lines) > MOST_LINES else []
+            self._send("\n\n".join(lines[:MOST_LINES] + more))
+            with self._changed:
+                self._changed.wait_for(lambda: self._is_last, QUIET_SECONDS)
+
+    def _send(self, body: str) -> None:
+        try:
+            was_sent = bool(self._service.notify(body=body, title=self._title, body_format="text"))
+        except Exception:
+            was_sent = False
+        if not was_sent:
+            self._on_failure()
+
+
+class Notifier:
+    """Each warning goes once, and messages are five minutes apart or more. The verdict goes at once."""
+
+    def __init__(self, urls: Sequence[str], run_id: str) -> None:
+        self._has_failed = False
+        self._sent: set[tuple[str, str]] = set()
+        self._channels = [_Channel(service, f"mla-watch: {run_id}", self._fail) for service in _services(urls)]
+        for channel in self._channels:
+            channel.start()
+
+    def __call__(self, update: Update) -> None:
+        if not isinstance(update, Notice) or not isinstance(update.happening, Fired):
+            return
+        alert = update.happening.alert
+        if alert.is_warning and (update.behavior, alert.rule) not in self._sent:
+            self._sent.add((update.behavior, alert.rule))
+            where = f"{update.behavior}, step {alert.fired_step:,}"
+            for channel in self._channels:
+                channel.add(f"{alert.severity.upper()} {alert.rule} [{where}] {alert.message} {alert.advice}")
+
+    def send_verdict(self, verdict: str) -> None:
+        for channel in self._channels:
+            channel.add(verdict, is_last=True)
+
+    def wait(self) -> bool:
+        """A few seconds at most. Whether everything was sent."""
+        deadline = time.monotonic() + LAST_WAIT_SECONDS
+        for channel in self._channels:
+            channel.join(max(0, deadline - time.monotonic()))
+        return not self._has_failed and not any(channel.is_alive() for channel in self._channels)
+
+    def _fail(self) -> None:
+        self._has_failed = True
+
+
+def _services(urls: Sequence[str]) -> list[Any]:
+    if not urls:
+        return []
+    try:
+        import apprise
+    except ImportError:
+        raise missing_extra("--notify", "notify") from None
+    for name in ("apprise", "urllib3"):
+        logging.getLogger(name).disabled = True
+    services = [apprise.Apprise(asset=apprise.AppriseAsset(async_mode=False)) for _ in urls]
+    for number, (service, url) in enumerate(zip(services, urls, strict=True), 1):
+        if not service.add(url):
+            raise MlaWatchError(
+                f"Notification URL number {number} is not one that Apprise knows. "
+                "They look like ntfy://TOPIC, discord://ID/TOKEN or json://HOST/PATH."
+            )
+    return services

@@ -1,0 +1,29 @@
+#!/usr/bin/env bash
+# Runs the tests, real trainer included, on Windows Python under Wine. Arguments go to pytest.
+# Needs wine, wine64, micromamba and uv. Wine is not Windows: it cannot send Ctrl+C or close a console.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+work="${WINE_WORK:-${XDG_CACHE_HOME:-$HOME/.cache}/mla-watch-wine}"
+export WINEPREFIX="$work/prefix" WINEDEBUG=-all KMP_AFFINITY=disabled WINEDLLOVERRIDES='ucrtbase=n,b;winedbg.exe=d'
+
+make_python() {
+    local home="$work/$1"
+    shift
+    if [ ! -e "$home/python.exe" ]; then
+        micromamba create --quiet --yes --prefix "$home" --platform win-64 --channel conda-forge python=3.10
+        rm -rf "${home:?}/lib" # It would shadow Lib.
+    fi
+    uv pip install --quiet --python-platform x86_64-pc-windows-msvc --python-version 3.10 \
+        --target "$home/Lib/site-packages" "$@"
+}
+
+make_python trainer --requirement mla_watch/training/pins.txt --override mla_watch/training/overrides.txt
+# numpy 2 calls a C function that Wine 8 lacks.
+make_python watcher --reinstall-package mla-watch --group dev --extra notify \
+    --requirement pyproject.toml . "numpy<2"
+wine winecfg -v win10
+
+MLA_WATCH_TRAINER="$(winepath --windows "$work/trainer/python.exe")"
+export MLA_WATCH_TRAINER
+# Through a pipe: Wine cannot hand Python a redirected file.
+wine "$work/watcher/python.exe" -m pytest "$@" </dev/null 2>&1 | cat
