@@ -13,7 +13,7 @@ make_python() {
         micromamba create --quiet --yes --prefix "$home" --platform win-64 --channel conda-forge python=3.10
         rm -rf "${home:?}/lib" # It would shadow Lib.
     fi
-    uv pip install --quiet --python-platform x86_64-pc-windows-msvc --python-version 3.10 \
+    uv pip install --quiet --python-platform x86_64-pc-windows-msvc --python-version 3.10.12 \
         --target "$home/Lib/site-packages" "$@"
 }
 

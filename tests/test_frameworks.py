@@ -50,7 +50,7 @@ def test_each_framework_is_recognised_and_advised_in_its_own_terms(name):
     reward, entropy, loss, sign, bonus = FRAMEWORKS[name]
     steps = {"ray/tune/timesteps_total": list(range(1000, 61_000, 1000))} if name == "rllib" else {}
     good = write(
-        {reward: noisy(learning(end=500), 5), entropy: line(sign * 1.4, sign * 0.5), loss: [1] * 60} | steps,
+        {reward: noisy(learning(end=500), 5), entropy: line(sign * 1.4, sign * 0.5), loss: line(1, 0.01)} | steps,
         "runs/good",
     )
     bad = write({reward: FLAT, entropy: [sign * value for value in GONE], loss: [1] * 60} | steps, "runs/bad")

@@ -34,7 +34,8 @@ class Draft:
     def job(self, trainer: Trainer, conditions: StopConditions | None = None, restarts: int = 0) -> Job:
         if self.practice:
             python_for_practice(trainer)
-        warnings = tuple(problem for problem in self.problems if problem.severity != "note")
+        # These stay open on the run. Too few summaries need not: the verdict then says "too early".
+        warnings = tuple(p for p in self.problems if p.severity != "note" and p.rule != "config-few-summaries")
         conditions = conditions or StopConditions()
         return Job(
             trainer,

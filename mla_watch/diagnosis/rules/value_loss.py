@@ -38,7 +38,7 @@ def value_loss_shape(view: View, own: Own) -> Outcome:
     The textbook shape rises while reward rises, because there is more to predict, and falls once reward is
     stable. The panel always shows the phase: rising, peaked or falling.
 
-    A note when it has not fallen although reward has been level for a while. That is common where luck
+    A note when it has not fallen although reward has been level for half the run. That is common where luck
     decides part of the reward. A warning when it has climbed steadily to `climb` times its low since then.
     """
     progress, loss = view.progress, view.curve(Metric.VALUE_LOSS)
@@ -58,10 +58,10 @@ def value_loss_shape(view: View, own: Own) -> Outcome:
         )
     if own.alert and own.is_warning and not view.preferences.strict:
         return CLEAR if value_loss_phase(loss.since(own.alert.fired_step)) == "falling" else None
-    if len(plateau) < 4:
-        return None
     if value_loss_phase(loss) == "falling":
         return CLEAR
+    if len(plateau) < max(5, len(loss) / 2):
+        return None
     return Finding(
         "note",
         f"Value loss is still {number(loss.now)}, near its peak, although {since}.",

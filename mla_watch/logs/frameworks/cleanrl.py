@@ -5,7 +5,8 @@ from mla_watch.logs.framework import Framework, Metric
 FRAMEWORK = Framework(
     name="cleanrl",
     title="CleanRL",
-    marks=r"charts/(episod(e|ic)_(return|length)|SPS|learning_rate)|losses/(value_loss|policy_loss|entropy|td_loss|qf1_loss)",
+    marks=r"hyperparameters/text_summary|"
+    r"charts/(episod(e|ic)_(return|length)|SPS|learning_rate)|losses/(value_loss|policy_loss|entropy|td_loss|qf1_loss)",
     tags={
         Metric.REWARD: ("charts/episod(e|ic)_return",),
         Metric.LENGTH: ("charts/episod(e|ic)_length",),
