@@ -18,9 +18,9 @@ make_python() {
 }
 
 make_python trainer --requirement mla_watch/training/pins.txt --override mla_watch/training/overrides.txt
-# numpy 2 calls a C function that Wine 8 lacks.
-make_python watcher --reinstall-package mla-watch --group dev --extra notify \
-    --requirement pyproject.toml . "numpy<2"
+# Newer numpy and pydantic call system functions that Wine 8 lacks.
+make_python watcher --reinstall-package mla-watch --group dev --extra notify --extra sweep \
+    --requirement pyproject.toml . "numpy<2" "pydantic==2.6.4"
 wine winecfg -v win10
 
 MLA_WATCH_TRAINER="$(winepath --windows "$work/trainer/python.exe")"

@@ -7,7 +7,23 @@ import typer
 
 from mla_watch.errors import MlaWatchError
 
-from . import board, check, compare, demo, doctor, explain, export, lint, practice, report, runs, setup, train, watch
+from . import (
+    board,
+    check,
+    compare,
+    demo,
+    doctor,
+    explain,
+    export,
+    lint,
+    practice,
+    report,
+    runs,
+    setup,
+    sweep,
+    train,
+    watch,
+)
 from .passing_on import PassesOn
 
 app = typer.Typer(
@@ -34,6 +50,7 @@ for command in (
     practice.practice,
 ):
     app.command()(command)
+app.command(cls=PassesOn)(sweep.sweep)
 
 
 def _print_version(wanted: bool) -> None:

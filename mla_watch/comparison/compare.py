@@ -30,6 +30,8 @@ class Question:
     target: float | None = None
     lower_is_better: bool = False
     groups: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    # Judge groups by where each run ended. A sweep does, as its pruned runs end early on purpose.
+    by_final: bool = False
 
 
 @dataclass(frozen=True)
@@ -126,9 +128,9 @@ def _compare(name: str, tracks: Sequence[Track], question: Question) -> Behavior
         )
         for track, curve in zip(tracks, smoothed, strict=True)
     )
+    judged = [(run.group, run.final if question.by_final else run.at_common_step) for run in runs]
     scores = {
-        group: [run.at_common_step for run in runs if run.group == group and run.at_common_step is not None]
-        for group in question.groups
+        name: [score for group, score in judged if group == name and score is not None] for name in question.groups
     }
     groups, winner, conclusion = (
         judge_groups(scores, sign) if scores else ((), None, _one_each(runs, metric, common, sign))
@@ -140,7 +142,7 @@ def _compare(name: str, tracks: Sequence[Track], question: Question) -> Behavior
         key: {track.run_id: value for track, value in zip(tracks, values, strict=True)}
         for key, values in differences.items()
     }
-    remarks = _remarks(tracks, metric, common)
+    remarks = _remarks(tracks, metric, None if question.by_final else common)
     return BehaviorComparison(
         name, metric, lower, window, common, target, runs, settings, groups, winner, conclusion, remarks
     )

@@ -31,6 +31,7 @@ class Gauge:
 @dataclass(frozen=True)
 class LessonStatus:
     description: str
+    number: int
     is_last: bool
     # In reward, or as a share of the budget for a `progress` lesson.
     measure: str | None = None
@@ -92,7 +93,7 @@ def sketch(curve: Curve) -> tuple[float, ...]:
 
 
 def lesson_status(view: View, course: Course) -> LessonStatus:
-    status, lesson = LessonStatus(describe_lesson(course), course.is_last), course.lesson
+    status, lesson = LessonStatus(describe_lesson(course), course.number, course.is_last), course.lesson
     if course.is_last or not lesson or lesson.behavior in view.peers:
         return status
     if lesson.measure == "progress":

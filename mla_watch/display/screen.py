@@ -67,6 +67,9 @@ class Screen:
         if self._queue.qsize() < MAX_BACKLOG:
             self._queue.put(lambda: write(self._terminal))
 
+    def say(self, text: str) -> None:
+        self(Message(text))
+
     def print(self, draw: Draw) -> None:
         self.post(lambda terminal: terminal.show(draw(terminal)))
 

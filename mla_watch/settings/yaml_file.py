@@ -57,7 +57,10 @@ _Lenient.add_multi_constructor("tag:yaml.org,2002:python/", _Lenient.plain)
 
 def read_yaml(path: Path, written_by_trainer: bool = False) -> Document:
     """Raises MlaWatchError if the file cannot be opened, and YamlError if it cannot be understood."""
-    document = _read_text(path)
+    return parse_yaml(_read_text(path), written_by_trainer)
+
+
+def parse_yaml(document: Document, written_by_trainer: bool = False) -> Document:
     # Users' files go through the parser that the trainer uses, which is slower and stricter about tabs.
     loader = FAST_LOADER if written_by_trainer else yaml.SafeLoader
     constructor = _Lenient() if written_by_trainer else yaml.constructor.SafeConstructor()

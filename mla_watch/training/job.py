@@ -31,6 +31,8 @@ class Job:
     config_is_utf8: bool = True
     stop_conditions: StopConditions = field(default_factory=StopConditions)
     restarts: int = 0
+    # A trial is run again elsewhere if its watcher is lost, so its trainer must not go on alone.
+    ends_with_watcher: bool = False
     # As the user typed it, to suggest commands from.
     typed: Plan | None = None
 

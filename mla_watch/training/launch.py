@@ -62,6 +62,7 @@ class Launch:
             self.folder.log,
             practice.game_flags(first_step, self.plan.copies) if practice else None,
             self._job.config_is_utf8,
+            self._job.ends_with_watcher,
         )
 
     @property

@@ -8,7 +8,7 @@ from .failure import Failure
 from .job import Ending, Result
 from .launch import Launch
 from .postmortem import explain
-from .stopping import Stop
+from .stop_signals import Stop
 
 HUNG = Stop("a hang", exit_code=1)
 HANG = Failure("Training hung.", "Look for an endless loop in the game, and at its log in `run_logs`.", is_passing=True)

@@ -33,6 +33,7 @@ class TrainerProcess:
         output_copy: Path,
         practice_flags: list[str] | None,
         reads_utf8: bool,
+        ends_with_us: bool,
     ) -> None:
         self._staging, self._is_wrapper = staging, trainer.python is None
         self._family: set[psutil.Process] = set()
@@ -44,6 +45,7 @@ class TrainerProcess:
             "loopback": practice_flags is not None or bool(os.environ.get("MLA_WATCH_LOOPBACK")),
             "script": trainer.script and str(trainer.script),
             "stop_file": str(staging.stop_file),
+            "watcher": os.getpid() if ends_with_us else None,
             "output": str(staging.output),
             "output_copy": str(output_copy.absolute()),
         }

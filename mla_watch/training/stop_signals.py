@@ -6,11 +6,20 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from types import FrameType
 
 # One key press can arrive twice, from the terminal and through a wrapper, and must not count towards a kill.
 ECHO_SECONDS = 0.1
 WINDOWS_CLOSE_EVENTS = (2, 5, 6)
+
+
+@dataclass(frozen=True)
+class Stop:
+    """`reason` finishes the sentence "It was stopped by ..."."""
+
+    reason: str
+    exit_code: int = 0
 
 
 class StopRequests:
@@ -19,6 +28,8 @@ class StopRequests:
     def __init__(self) -> None:
         self.reason: str | None = None
         self.presses = 0
+        # A stop that was decided elsewhere, and is no interruption.
+        self.condition: Stop | None = None
         # Called at once, so that a stop does not wait for a busy supervisor.
         self.on_request: Callable[[], None] = lambda: None
         self._last_press = 0.0

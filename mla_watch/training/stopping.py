@@ -15,18 +15,12 @@ from mla_watch.watching.follow import Notice, RunWatch
 from mla_watch.watching.options import rules_named
 from mla_watch.wording import duration, number
 
+from .stop_signals import Stop
+
 STOPPED_BY_ALERT = 3
 UNIT_SECONDS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
 DURATION_PART = r"(\d+(?:\.\d+)?) *(d|h|m(?:in)?|s) *"
 LEAST_PLATEAU_SUMMARIES = 10
-
-
-@dataclass(frozen=True)
-class Stop:
-    """`reason` finishes the sentence "It was stopped by ..."."""
-
-    reason: str
-    exit_code: int = 0
 
 
 @dataclass(frozen=True)

@@ -19,8 +19,7 @@ from .plan import Plan
 from .recovery import Recovery
 from .run_folder import refuse_if_unusable
 from .staging import Staging
-from .stop_signals import StopRequests
-from .stopping import Stop
+from .stop_signals import Stop, StopRequests
 from .versions import foreseen_failures, versions_of
 
 POLL_SECONDS = 0.4
@@ -116,7 +115,8 @@ class Supervisor:
         # In the Editor a stall is most likely the Pause button.
         has_hung = self._job.restarts and launch.plan.game and now - (self._stalled_since or now) > HANG_SECONDS
         self._stop = (
-            conditions.out_of_time(now - self._began)
+            self._requests.condition
+            or conditions.out_of_time(now - self._began)
             or conditions.met(launch.watch, notices, launch.is_training)
             or (HUNG if has_hung else None)
         )

@@ -31,8 +31,9 @@ games: list["subprocess.Popen[bytes]"] = []
 class Stopper:
     """Turns any number of stop requests into one KeyboardInterrupt, at a safe moment."""
 
-    def __init__(self, stop_file: Path) -> None:
-        self._stop_file = stop_file
+    def __init__(self, stop_file: Path, watcher: int | None) -> None:
+        """With `watcher`, the end of that process is a stop request too."""
+        self._stop_file, self._watcher = stop_file, watcher
         self._wanted = self._delivered = False
 
     def install(self) -> None:
@@ -62,7 +63,7 @@ class Stopper:
         main_thread = threading.main_thread().ident or 0
         while True:
             time.sleep(POLL_SECONDS)
-            if self._delivered or not (self._wanted or self._stop_file.exists()):
+            if self._delivered or not (self._wanted or self._stop_file.exists() or has_ended(self._watcher)):
                 continue
             # Where the trainer has put in a handler of its own, this one signal is the whole request.
             if signal.getsignal(signal.SIGINT) != self._on_signal:
@@ -71,6 +72,23 @@ class Stopper:
                 signal.raise_signal(signal.SIGINT)
             else:
                 signal.pthread_kill(main_thread, signal.SIGINT)
+
+
+def has_ended(parent: int | None) -> bool:
+    if parent is None:
+        return False
+    if sys.platform == "win32":
+        import _winapi
+
+        try:
+            handle = _winapi.OpenProcess(_winapi.SYNCHRONIZE, False, parent)
+        except OSError:
+            return True
+        try:
+            return _winapi.WaitForSingleObject(handle, 0) == _winapi.WAIT_OBJECT_0
+        finally:
+            _winapi.CloseHandle(handle)
+    return os.getppid() != parent
 
 
 def end_with_trainer() -> None:
@@ -140,7 +158,7 @@ def run_trainer(script: str | None) -> None:
 
 
 def main(orders: dict[str, Any]) -> None:
-    stopper = Stopper(Path(orders["stop_file"]))
+    stopper = Stopper(Path(orders["stop_file"]), orders["watcher"])
     try:
         stopper.install()
         if sys.platform != "win32":

@@ -1,0 +1,76 @@
+"""Runs a sweep that has been checked, and sums it up. Only this needs the `sweep` extra."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import asdict
+
+import yaml
+
+from mla_watch.comparison.compare import Comparison, Question, compare_tracks
+from mla_watch.comparison.selection import Selection
+from mla_watch.display.json_output import print_json
+from mla_watch.display.screen import Screen
+from mla_watch.display.sweep import SweepView, show_ranking
+from mla_watch.display.terminal import Terminal
+from mla_watch.logs.layout import RunSource, behaviors_in
+from mla_watch.sweep.cluster import check_workers, connected
+from mla_watch.sweep.ranking import by_setting, rank
+from mla_watch.sweep.request import Request
+from mla_watch.sweep.runner import Runner
+from mla_watch.sweep.space import applied
+from mla_watch.sweep.study import Entry, Study
+from mla_watch.training.staging import Staging
+from mla_watch.training.stop_signals import StopRequests, catching_signals
+
+from .comparing import read_tracks, write_report
+
+INTERRUPTED = 130
+
+
+def carry_out(terminal: Terminal, request: Request, scheduler: str | None, jobs: int | None, as_json: bool) -> int:
+    requests = StopRequests()
+    with Staging(request.folder).claimed(request.name), connected(scheduler, jobs or 1) as client:
+        if not client.nthreads():
+            terminal.say("Waiting for a worker to join the cluster.")
+        while not client.nthreads():
+            time.sleep(1)
+        check_workers(client, request, is_local=scheduler is None)
+        study = Study(request)
+        with catching_signals(requests), Screen(terminal) as screen:
+            requests.on_request = lambda: screen.say("Stopping. Every running trial is saving its model.")
+            view = SweepView(screen, terminal, request.setting_count * request.seed_count)
+            Runner(request, study, client, scheduler is not None, requests, view).run(jobs or len(client.nthreads()))
+    entries = list(study.entries.values())
+    has_a_result = _sum_up(terminal, request, entries, as_json)
+    if requests.reason and not all(entry.is_done for entry in entries):
+        terminal.say("The sweep was interrupted. To go on, run the same command with --resume.")
+        return INTERRUPTED
+    return 0 if has_a_result else 1
+
+
+def _sum_up(terminal: Terminal, request: Request, entries: Sequence[Entry], as_json: bool) -> bool:
+    folders = {entry.run_id: request.draft.plan.results_dir / entry.run_id for entry in entries if entry.is_done}
+    runs = {
+        run_id: RunSource(run_id, path, tuple(behaviors_in(path)))
+        for run_id, path in folders.items()
+        if behaviors_in(path)
+    }
+    groups = {label: [e.run_id for e in group if e.run_id in runs] for label, group in by_setting(entries).items()}
+    selection, question = Selection(runs, groups), Question(groups=groups, by_final=True)
+    comparison = (
+        compare_tracks(read_tracks(selection, question, request.draft.options), question) if runs else Comparison(())
+    )
+    ranks, conclusion = rank(entries, comparison)
+    if as_json:
+        print_json(ranking=[asdict(each) for each in ranks], conclusion=conclusion)
+    show_ranking(terminal, ranks, conclusion)
+    if not ranks or ranks[0].score is None:
+        return False
+    best, report = request.folder / "best.yaml", request.folder / "report.html"
+    best.write_text(
+        yaml.safe_dump(applied(request.draft.typed.written, ranks[0].settings), sort_keys=False), encoding="ascii"
+    )
+    write_report(report, selection, question, request.draft.options)
+    terminal.verbatim(f"Best config: {best}")
+    terminal.verbatim(f"Report: {report}")
+    return True

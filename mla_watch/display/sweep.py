@@ -1,0 +1,91 @@
+"""A sweep's live table, and its ranking."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from rich.console import RenderableType
+from rich.panel import Panel
+from rich.table import Table
+from rich.text import Text
+
+from mla_watch.sweep.ranking import Rank
+from mla_watch.sweep.space import describe
+from mla_watch.wording import number, short_count
+
+from .comparison import table_of
+from .screen import Screen
+from .sparkline import sparkline
+from .terminal import Terminal, plain, prose
+
+if TYPE_CHECKING:
+    from mla_watch.sweep.study import Entry
+
+STYLES = {"running": "green", "failed": "red", "pruned": "yellow", "waiting": "dim"}
+
+
+class SweepView:
+    """A table that is redrawn, and above it a line for each run that fails. In a pipe, a line for each change."""
+
+    def __init__(self, screen: Screen, terminal: Terminal, total: int) -> None:
+        self._screen, self._is_rich, self._total = screen, terminal.is_rich, total
+        self._states: dict[str, str] = {}
+
+    def __call__(self, entries: Sequence["Entry"]) -> None:
+        for entry in entries:
+            is_news = self._states.get(entry.run_id) != entry.state and entry.state not in ("waiting", "unfinished")
+            self._states[entry.run_id] = entry.state
+            if is_news and (entry.state == "failed" or not self._is_rich):
+                self._screen.say(_line(entry))
+        self._screen.set_panel(lambda terminal: _table(terminal, entries, self._total))
+
+
+def show_ranking(terminal: Terminal, ranks: Sequence[Rank], conclusion: str) -> None:
+    has_lessons = any(rank.lesson is not None for rank in ranks)
+    rows = [["", "Setting", "Score", "95% interval", *(["Lesson"] if has_lessons else []), "Runs"]]
+    for place, rank in enumerate(ranks, 1):
+        rows.append(
+            [
+                str(place),
+                describe(rank.settings),
+                "-" if rank.score is None else number(rank.score),
+                " to ".join(map(number, rank.interval or ())) or "-",
+                *([number(rank.lesson or 0)] if has_lessons else []),
+                ", ".join(f"{count} {state}" for state, count in Counter(rank.states).items()),
+            ]
+        )
+    terminal.say()
+    terminal.say(Text("Ranking, by the interquartile mean of each run's final smoothed reward", "bold"))
+    terminal.show(table_of(rows))
+    if conclusion:
+        terminal.say(prose(conclusion, "bold"))
+
+
+def _line(entry: "Entry") -> str:
+    report = entry.report
+    figures = f" at step {short_count(report.step)}, reward {number(report.value)}" if report.value is not None else ""
+    return f"{entry.run_id} ({describe(entry.setting)}): {entry.state}{figures}{f'. {entry.why}' if entry.why else ''}"
+
+
+def _table(terminal: Terminal, entries: Sequence["Entry"], total: int) -> RenderableType:
+    table = Table(box=None, pad_edge=False, header_style="bold", padding=(0, 1, 0, 0), expand=True)
+    for heading in ("Run", "Setting", "State", "Done", "Reward", "Trend"):
+        table.add_column(heading, no_wrap=True, justify="right" if heading in ("Done", "Reward") else "left")
+    table.add_column("Warnings", no_wrap=True, ratio=1)
+    room = max(3, terminal.console.height - 6)
+    shown = {
+        entry.run_id for entry in sorted(entries, key=lambda e: (e.state != "running", e.state == "waiting"))[:room]
+    }
+    for entry in (entry for entry in entries if entry.run_id in shown):
+        report = entry.report
+        table.add_row(
+            plain(entry.run_id),
+            plain(describe(entry.setting)),
+            Text(entry.state, STYLES.get(entry.state, "")),
+            f"{report.share:.0%}" if report.step else "",
+            "" if report.value is None else number(report.value),
+            Text(sparkline(report.sketch, 8 if terminal.width < 110 else 24), "cyan"),
+            plain(", ".join(report.warnings), "yellow"),
+        )
+    done = sum(entry.is_done or entry.state == "failed" for entry in entries)
+    return Panel(table, title=f"{done} of {total} runs done", title_align="left", border_style="dim")

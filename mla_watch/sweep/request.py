@@ -1,0 +1,112 @@
+"""A sweep as the user asked for it, checked before anything starts."""
+
+import itertools
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import yaml
+
+from mla_watch.errors import MlaWatchError
+from mla_watch.settings.behavior import as_number
+from mla_watch.settings.lint import as_preferred, lint
+from mla_watch.settings.lint.problem import Problem
+from mla_watch.settings.yaml_file import Document, parse_yaml
+from mla_watch.training.prepare import Draft
+from mla_watch.training.stopping import StopConditions
+from mla_watch.wording import plural
+
+from .space import Axis, Setting, applied, corners, describe
+
+FOLDER_SUFFIX = ".sweep"
+
+
+@dataclass(frozen=True)
+class Request:
+    """`trials` is the number of settings to search, and None for a grid."""
+
+    draft: Draft
+    axes: Sequence[Axis]
+    seed_count: int
+    trials: int | None
+    prunes: bool
+    lints: bool
+    trainer: str | None
+    conditions: StopConditions
+    restarts: int
+
+    @property
+    def name(self) -> str:
+        return self.draft.plan.run_id
+
+    @property
+    def folder(self) -> Path:
+        return self.draft.plan.results_dir / f"{self.name}{FOLDER_SUFFIX}"
+
+    @property
+    def seeds(self) -> range:
+        given = as_number(self.draft.plan.config.section("env_settings").get("seed"))
+        first = int(given) if given is not None and given >= 0 else 1
+        return range(first, first + self.seed_count)
+
+    @property
+    def setting_count(self) -> int:
+        return self.trials or len(corners(self.axes))
+
+    @property
+    def size(self) -> str:
+        runs = plural(self.setting_count * self.seed_count, "run")
+        return f"{runs}: {plural(self.setting_count, 'setting')} with {plural(self.seed_count, 'seed')} each"
+
+    def run_id(self, setting: int, seed: int) -> str:
+        return f"{self.name}-{setting:02}-s{seed}"
+
+    def new_problems(self, setting: Setting) -> list[Problem]:
+        """What the setting adds to the config's own problems."""
+        if not self.lints:
+            return []
+        known = {(problem.key, problem.message) for problem in self._problems({})}
+        return [problem for problem in self._problems(setting) if (problem.key, problem.message) not in known]
+
+    def check(self) -> list[str]:
+        """Refuses what cannot work, and returns warnings."""
+        self._check_flags()
+        warnings = {}
+        for setting in corners(self.axes):
+            for problem in self.new_problems(setting):
+                text = f"With {describe(setting)}: {problem.message} {problem.fix}"
+                # A key that nobody knows would fail every trial, or change none.
+                if problem.severity == "critical" or problem.rule == "config-unknown-key":
+                    raise MlaWatchError(f"{text} To try anyway, add --no-lint.")
+                warnings[problem.rule, problem.message] = text
+        return list(warnings.values())
+
+    def _check_flags(self) -> None:
+        plan = self.draft.plan
+        if not plan.game:
+            raise MlaWatchError(
+                "The Unity Editor cannot be swept, as it plays one run at a time. "
+                "Build the game and give it as --env, or add --practice."
+            )
+        if not plan.command.config:
+            raise MlaWatchError("A sweep needs a trainer config to vary. Give one, such as config/trainer_config.yaml.")
+        if not self.trials and any(axis.scale for axis in self.axes):
+            raise MlaWatchError("A range needs --trials N, the number of settings to try in it.")
+        if self.trials and not any(axis.scale for axis in self.axes):
+            raise MlaWatchError(
+                "--trials searches a range, such as --set learning_rate=log:1e-5:1e-2. A grid runs whole."
+            )
+        if plan.resume and not os.path.isdir(self.folder):
+            raise MlaWatchError(f"There is no sweep {self.name!r} in {plan.results_dir} to resume. Leave out --resume.")
+        pairs = itertools.product(range(1, self.setting_count + 1), self.seeds)
+        places = itertools.chain([self.folder], (plan.results_dir / self.run_id(*pair) for pair in pairs))
+        if not (plan.resume or plan.force) and (taken := next(filter(os.path.exists, places), None)):
+            raise MlaWatchError(
+                f"{taken} already exists. Choose a new --run-id, add --resume to go on, or --force to overwrite."
+            )
+
+    def _problems(self, setting: Setting) -> list[Problem]:
+        text = yaml.safe_dump(applied(self.draft.typed.written, setting))
+        problems = as_preferred(lint(parse_yaml(Document(Path(), text, "utf-8"))), self.draft.options)
+        return [problem for problem in problems if problem.severity != "note"]

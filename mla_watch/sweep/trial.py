@@ -1,0 +1,165 @@
+"""One trial, as it runs on a Dask worker: an ordinary supervised `train`."""
+
+import contextlib
+import os
+import shutil
+import statistics
+import tempfile
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from importlib import metadata
+from pathlib import Path
+
+from mla_watch.diagnosis.status import Status
+from mla_watch.errors import MlaWatchError
+from mla_watch.training.job import Job, Result, Snapshot, Update
+from mla_watch.training.ports import free_ports
+from mla_watch.training.practice_run import python_for_practice
+from mla_watch.training.prepare import Draft
+from mla_watch.training.staging import Staging
+from mla_watch.training.stop_signals import Stop, StopRequests
+from mla_watch.training.stopping import StopConditions
+from mla_watch.training.supervisor import Supervisor
+from mla_watch.training.trainer import find_trainer
+from mla_watch.training.versions import NOT_INSTALLED, foreseen_failures, versions_of
+
+from .parcel import Parcel, pack, unpack
+
+BUILD_SUFFIXES = ("", ".exe", ".x86_64", ".x86", ".app")
+# A trial whose sweep has been silent this long saves and stops.
+ORPHANED_SECONDS = 60
+
+
+@dataclass(frozen=True)
+class Order:
+    """With `ships`, the worker shares no disk with us: the run travels as a parcel, there and back."""
+
+    sweep: str
+    draft: Draft
+    trainer: str | None
+    conditions: StopConditions
+    restarts: int
+    ships: bool
+    parcel: Parcel = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Report:
+    """Averaged over the run's behaviors. `share` is of the budget."""
+
+    step: int = 0
+    share: float = 0
+    value: float | None = None
+    sketch: tuple[float, ...] = ()
+    warnings: tuple[str, ...] = ()
+    lesson: int | None = None
+
+
+@dataclass(frozen=True)
+class Outcome:
+    ending: str
+    why: str
+    report: Report
+    parcel: Parcel = field(default_factory=dict)
+
+
+@dataclass
+class _Desk:
+    """What this worker's trials and one sweep have to say to each other."""
+
+    heard_at: float = field(default_factory=time.monotonic)
+    presses: int = 0
+    prunes: Mapping[str, str] = field(default_factory=dict)
+    reports: dict[str, Report] = field(default_factory=dict)
+
+
+_desks: dict[str, _Desk] = {}
+
+
+def exchange(sweep: str, presses: int, prunes: Mapping[str, str]) -> dict[str, Report]:
+    """Called on every worker, poll after poll: takes the sweep's wishes, and returns its running trials."""
+    desk = _desks.setdefault(sweep, _Desk())
+    desk.heard_at, desk.presses, desk.prunes = time.monotonic(), presses, prunes
+    return dict(desk.reports)
+
+
+def what_is_missing(trainer_name: str | None, game: str | None, version: str) -> str | None:
+    """Called on every worker before the sweep starts."""
+    if (own := metadata.version("mla-watch")) != version:
+        return f"It has mla-watch {own}, and this is {version}. Install the same on both."
+    try:
+        trainer = find_trainer(trainer_name)
+        if game is None:
+            python_for_practice(trainer)
+    except MlaWatchError as error:
+        return str(error)
+    versions = versions_of(trainer)
+    if failures := foreseen_failures(versions) or ([NOT_INSTALLED] if versions and "mlagents" not in versions else []):
+        return f"{failures[0].cause} {failures[0].fix}"
+    if game is not None and not any(os.path.exists(game + suffix) for suffix in BUILD_SUFFIXES):
+        return f"The game {game} is not there, seen from {Path.cwd()}. Copy the build, or give a full path."
+    return None
+
+
+def run_trial(order: Order) -> Outcome:
+    desk, run_id = _desks.setdefault(order.sweep, _Desk()), order.draft.plan.run_id
+    desk.reports[run_id] = Report()
+    scratch = Path(tempfile.mkdtemp(prefix="mla-watch-", dir=_worker_folder())) if order.ships else None
+    try:
+        plan = order.draft.plan.plus(f"--results-dir={scratch}") if scratch else order.draft.plan
+        if "base_port" not in plan.command.given:
+            plan = plan.plus(f"--base-port={free_ports(plan.copies)}")
+        unpack(order.parcel, plan.folder)
+        # The folder is there if the trial was interrupted, or if its worker was lost and this is its second go.
+        if plan.folder.is_dir() and not plan.force:
+            plan = plan.plus("--resume")
+        job = replace(order.draft, plan=plan).job(find_trainer(order.trainer), order.conditions, order.restarts)
+        result = _supervise(replace(job, ends_with_watcher=True), desk)
+        why = f"{result.failure.cause} {result.failure.fix}" if result.failure else result.reason or ""
+        return Outcome(result.ending, why, desk.reports[run_id], pack(plan.folder) if scratch else {})
+    except MlaWatchError as error:
+        return Outcome("failed", str(error), Report())
+    finally:
+        desk.reports.pop(run_id, None)
+        if scratch:
+            shutil.rmtree(scratch, ignore_errors=True)
+
+
+def _supervise(job: Job, desk: _Desk) -> Result:
+    requests, run_id = StopRequests(), job.plan.run_id
+
+    def listen(update: Update) -> None:
+        if isinstance(update, Snapshot):
+            desk.reports[run_id] = _report(update.statuses)
+        if desk.presses or time.monotonic() - desk.heard_at > ORPHANED_SECONDS:
+            requests.presses = desk.presses
+            requests.request("the end of the sweep")
+        elif run_id in desk.prunes:
+            requests.condition = Stop(f"--prune ({desk.prunes[run_id]})")
+
+    # After a hard kill, the last trainer of this run may still be saving.
+    deadline = time.monotonic() + ORPHANED_SECONDS
+    while Staging(job.plan.folder).trainer_pid() and time.monotonic() < deadline and not desk.presses:
+        time.sleep(0.5)
+    return Supervisor(job, listen, requests).run()
+
+
+def _report(statuses: Sequence[Status]) -> Report:
+    gauges = [status.progress for status in statuses if status.progress]
+    return Report(
+        sum(status.step for status in statuses),
+        min((status.step / status.budget for status in statuses if status.budget), default=0),
+        statistics.fmean(gauge.level for gauge in gauges) if gauges else None,
+        gauges[0].sketch if gauges else (),
+        tuple(alert.rule for status in statuses for alert in status.open_alerts if alert.is_warning),
+        max((sum(lesson.number for lesson in status.lessons) for status in statuses if status.lessons), default=None),
+    )
+
+
+def _worker_folder() -> str | None:
+    from distributed import get_worker
+
+    with contextlib.suppress(ValueError):
+        return str(get_worker().local_directory)
+    return None
