@@ -48,7 +48,15 @@ class _Channel(threading.Thread):
 
     def _send(self, body: str) -> None:
         try:
-            was_sent = bool(self._service.notify(body=body, title=self._title, body_format="text"))
+            from apprise import NotifyFormat
+            from apprise.conversion import convert_between
+
+            # Some services take HTML, where a behavior's name must not become markup.
+            taken = self._service.notify_format
+            formats = taken if isinstance(taken, tuple) else (taken,)
+            chosen = NotifyFormat.TEXT if NotifyFormat.TEXT in formats else formats[0]
+            body = convert_between(NotifyFormat.TEXT, chosen, body)
+            was_sent = bool(self._service.notify(body=body, title=self._title, body_format=chosen))
         except Exception:
             was_sent = False
         if not was_sent:
@@ -99,11 +107,11 @@ def _services(urls: Sequence[str]) -> list[Any]:
         raise missing_extra("--notify", "notify") from None
     for name in ("apprise", "urllib3"):
         logging.getLogger(name).disabled = True
-    services = [apprise.Apprise(asset=apprise.AppriseAsset(async_mode=False)) for _ in urls]
-    for number, (service, url) in enumerate(zip(services, urls, strict=True), 1):
-        if not service.add(url):
-            raise MlaWatchError(
-                f"Notification URL number {number} is not one that Apprise knows. "
-                "They look like ntfy://TOPIC, discord://ID/TOKEN or json://HOST/PATH."
-            )
+    # Each service is used directly: an Apprise collection sends from a thread pool that Python waits for at exit.
+    services = [apprise.Apprise.instantiate(url) for url in urls]
+    if None in services:
+        raise MlaWatchError(
+            f"Notification URL number {services.index(None) + 1} is not one that Apprise knows. "
+            "They look like ntfy://TOPIC, discord://ID/TOKEN or json://HOST/PATH."
+        )
     return services

@@ -46,7 +46,7 @@ class Draft:
             self.config_is_utf8,
             conditions,
             restarts,
-            self.typed,
+            typed=self.typed,
         )
 
 

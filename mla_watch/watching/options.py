@@ -24,7 +24,7 @@ def read_options(
     places = [*([config.parent / FILE_NAME] if config else []), Path(FILE_NAME)]
     file = None
     if path := settings or next(filter(os.path.isfile, places), None):
-        # pydantic takes a tenth of a second to load, and most calls have no file.
+        # Its models take a while to build, and most calls have no file.
         from mla_watch.settings.own_file import read_own_file
 
         file = read_own_file(path, {rule.id: rule.limits for rule in all_rules().values()})
