@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from .support import cli
+from .support.docs import readme_commands
 from .support.logs import ROOT
 from .support.session import practice_config, wait_until
 
@@ -17,7 +18,10 @@ LIVE_ALERT = re.compile(r"^(NOTE|WARNING|CRITICAL) ((?!config-)\S+) \[.* / .*, s
 @pytest.mark.xdist_group("editor port")
 def test_the_readme_command_trains_a_healthy_run_with_the_game_joining_as_the_editor(start):
     shutil.copytree(ROOT / "config", "config")
-    session = start("train", "config/trainer_config.yaml", "--run-id=secondRun", "--seed=1")
+    shutil.copytree(ROOT / "summaries/exampleRun", "summaries/exampleRun")
+    train, *afterwards = readme_commands("## Your own game")
+    assert train == ["train", "config/trainer_config.yaml", "--run-id=secondRun"]
+    session = start(*train, "--seed=1")
     session.expect("Press Play in the Unity Editor")
     game = start("practice")
     assert (session.finish(), game.finish()) == (0, 0)
@@ -30,6 +34,19 @@ def test_the_readme_command_trains_a_healthy_run_with_the_game_joining_as_the_ed
     (log,) = Path("summaries/secondRun/mla_watch").glob("trainer-*.log")
     assert "Step: 40000" in log.read_text(encoding="utf-8")
     assert "Step: 40000" not in session.output
+    shown = [cli.run(*command) for command in afterwards]
+    assert [done.code for done in shown] == [0] * len(afterwards)
+    assert re.search(r"learning_rate +5e-4 +0.001", "".join(done.out for done in shown))
+
+
+def test_the_demo_warns_of_the_faulty_run_only_and_ends_with_a_comparison_and_a_report(start):
+    session = start("demo")
+    assert session.finish() == 0
+    healthy, _, faulty = session.output.partition("Demo 2 of 2")
+    assert "WARNING" not in healthy
+    assert "WARNING reward-collapse [demo-faulty" in faulty
+    assert "demo-healthy leads demo-faulty" in faulty
+    assert Path("summaries/demo-report.html").exists()
 
 
 @pytest.mark.parametrize(

@@ -2,11 +2,17 @@ from typing import Annotated
 
 import typer
 
+from .completion import rule_ids
+
 
 def explain(
     name: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[RULE or TAG]", help="Such as reward-flat, or Policy/Entropy. Default: list them all."),
+        typer.Argument(
+            metavar="[RULE or TAG]",
+            autocompletion=rule_ids,
+            help="Such as reward-flat, or Policy/Entropy. Default: list them all.",
+        ),
     ] = None,
 ) -> None:
     """Say what a rule or a graph means."""

@@ -8,6 +8,8 @@ import typer
 
 from mla_watch.practice.faults import GAME_FAULTS, SETTINGS_FAULTS
 
+from .completion import rule_ids, run_ids
+
 
 class Variant(str, Enum):
     DISCRETE = "discrete"
@@ -20,9 +22,11 @@ class Goal(str, Enum):
 
 
 RUN_HELP = "A run-id, a glob of run-ids, or a path."
-Runs = Annotated[list[str], typer.Argument(metavar="RUN...", help=RUN_HELP, show_default=False)]
-OptionalRuns = Annotated[list[str] | None, typer.Argument(metavar="[RUN...]", help=f"{RUN_HELP} Default: all.")]
-RunsOrGroups = Annotated[list[str] | None, typer.Argument(metavar="RUN...", help=RUN_HELP)]
+Runs = Annotated[list[str], typer.Argument(metavar="RUN...", autocompletion=run_ids, help=RUN_HELP, show_default=False)]
+OptionalRuns = Annotated[
+    list[str] | None, typer.Argument(metavar="[RUN...]", autocompletion=run_ids, help=f"{RUN_HELP} Default: all.")
+]
+RunsOrGroups = Annotated[list[str] | None, typer.Argument(metavar="RUN...", autocompletion=run_ids, help=RUN_HELP)]
 Groups = Annotated[
     list[str] | None,
     typer.Option(
@@ -51,7 +55,10 @@ Strict = Annotated[bool, typer.Option("--strict", help="Make every deviation fro
 EpisodeGoal = Annotated[
     Goal | None, typer.Option("--goal", help="Whether episodes should get shorter (reach) or longer (survive).")
 ]
-Ignore = Annotated[list[str] | None, typer.Option("--ignore", metavar="RULE", help="Turn a rule off. Repeatable.")]
+Ignore = Annotated[
+    list[str] | None,
+    typer.Option("--ignore", metavar="RULE", autocompletion=rule_ids, help="Turn a rule off. Repeatable."),
+]
 Settings = Annotated[
     Path | None,
     typer.Option("--settings", metavar="FILE", help="Default: mla-watch.yaml beside the config or in this folder."),
@@ -59,7 +66,10 @@ Settings = Annotated[
 StopOn = Annotated[
     list[str] | None,
     typer.Option(
-        "--stop-on", metavar="RULE", help="Save and stop when this rule warns, or at warning or critical. Repeatable."
+        "--stop-on",
+        metavar="RULE",
+        autocompletion=rule_ids,
+        help="Save and stop when this rule warns, or at warning or critical. Repeatable.",
     ),
 ]
 StopAtReward = Annotated[

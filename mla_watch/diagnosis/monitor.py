@@ -1,5 +1,6 @@
 """Runs the rules over one behavior's entries. Live and replay both come through here."""
 
+import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -21,7 +22,7 @@ from .rules.health import non_finite, watched_for_non_finite
 from .view import Course, View
 
 # A long run is checked this many times for each doubling of its length, so replay takes linear time.
-URGENT_CHECKS, OTHER_CHECKS = 64, 32
+URGENT_CHECKS, OTHER_CHECKS, OTHER_CHECKS_LATER, LATER = 64, 32, 16, 256
 EVERY_TAG = (Metric.LESSON, Metric.INTRINSIC_REWARD)
 
 
@@ -86,6 +87,7 @@ class Monitor(Observer):
         self._lesson_tags: list[str] = []
         # For each rule that is due at this step, the tags that it still waits for.
         self._waiting: dict[str, set[str]] = {}
+        self._needed_tags: dict[tuple[Need, ...], list[str]] = {}
         self._checked_at: dict[str, int] = {}
         self._checked_length: dict[str, int] = {}
         self.settings_changed()
@@ -93,6 +95,7 @@ class Monitor(Observer):
     def feed(self, entries: Iterable[Entry]) -> None:
         with np.errstate(all="ignore"):
             self.history.take(entries)
+        self.view.refresh()
 
     def tick(self, silent_seconds: float) -> None:
         """Run the rules that go by the clock."""
@@ -149,23 +152,26 @@ class Monitor(Observer):
     def step_begins(self) -> None:
         count = len(self.history.steps)
         if _is_due(count, URGENT_CHECKS):
-            everything = _is_due(count, OTHER_CHECKS)
+            everything = _is_due(count, OTHER_CHECKS if count < LATER else OTHER_CHECKS_LATER)
             self._wait_for(rule.id for rule in self.rules.values() if everything or rule.urgent)
 
     def step_ends(self, next_step: int) -> None:
         if self._waiting:
             due = list(self._waiting)
             self._wait_for(())
+            self.view.refresh()
             for rule_id in due:
                 self._check(self.rules[rule_id], next_step)
 
     def tag_appears(self) -> None:
         self._lesson_tags = self.history.tags(Metric.LESSON)
+        self._needed_tags.clear()
         self._wait_for(list(self._waiting))
 
     def point_arrived(self, tag: str) -> None:
         values = self.history.series[tag].values
-        if not np.isfinite(values[-1]):
+        self.view.refresh()
+        if not math.isfinite(values[-1]):
             self._on_non_finite(tag)
         elif tag in self._lesson_tags and len(values) > 1 and values[-1] != values[-2]:
             self._on_lesson_change(tag, values[-2])
@@ -202,7 +208,11 @@ class Monitor(Observer):
 
     def _on_lesson_change(self, tag: str, previous: float) -> None:
         for course in self.view.courses:
-            if course.curve is self.view.tag_curve(tag) and np.isfinite(previous) and course.number != round(previous):
+            if (
+                course.curve is self.view.tag_curve(tag)
+                and math.isfinite(previous)
+                and course.number != round(previous)
+            ):
                 self._happenings.append(LessonChanged(course, round(previous)))
                 lesson_rules = [rule.id for rule in self.rules.values() if rule.needs[:1] == (Metric.LESSON,)]
                 self._wait_for({*self._waiting, *lesson_rules}, arriving=tag)
@@ -222,7 +232,9 @@ class Monitor(Observer):
         self.awaited = set(self._lesson_tags).union(*self._waiting.values())
 
     def _tags(self, needs: tuple[Need, ...]) -> list[str]:
-        tags: list[str] = []
+        if (known := self._needed_tags.get(needs)) is not None:
+            return known
+        tags = self._needed_tags[needs] = list[str]()
         for need in needs:
             if isinstance(need, str):
                 tags += [need] if need in self.history.series else []

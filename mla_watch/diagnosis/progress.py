@@ -1,6 +1,7 @@
 """Whether a run is getting better: the one measure that every other judgement leans on."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum
 
@@ -13,8 +14,13 @@ LEAST_POINTS = 5
 SIGNIFICANT = 3.0
 # A fall must give up this share of what was gained.
 DROP = 0.5
+# However small the gain, this share of the reward itself is at stake.
+LEAST_STAKE = 0.4
 # A level run has stayed within this share of its gain, for at least this share of its length.
 PLATEAU_BAND, PLATEAU_SHARE = 0.1, 0.3
+
+# The size of an opening window, and its level.
+Opening = tuple[int, float]
 
 
 class Trend(Enum):
@@ -58,6 +64,7 @@ class Scatter:
 
     def __init__(self, values: Values, floor: float, overlapping: bool) -> None:
         self.floor = floor
+        self._errors: dict[int, float] = {}
         self.lag = window(len(values), 20, 1) if overlapping else 1
         self.single = noise(values, self.lag)
         # Slow wander shows between windows and not between neighbours, and averages away more slowly.
@@ -68,13 +75,23 @@ class Scatter:
         )
 
     def error(self, size: int) -> float:
-        return max(self.single / math.sqrt(size), self._block_error / math.sqrt(max(1, size / self._block)))
+        if size not in self._errors:
+            averaged = self._block_error / math.sqrt(max(1, size / self._block))
+            self._errors[size] = max(self.single / math.sqrt(size), averaged)
+        return self._errors[size]
 
-    def least_change(self, size: int, other_size: int, magnitude: float) -> float:
-        """Beyond chance, and large enough to see."""
-        chance = SIGNIFICANT * math.hypot(self.error(size), self.error(other_size))
-        visible = max(0.5 * self.single, min(1.5 * self.single, 0.25 * magnitude), 0.01 * magnitude)
-        return max(chance, visible, self.floor, 1e-300)
+    def gains(self, starts: Sequence[Opening], reached: float, size: int) -> list[tuple[float, float]]:
+        """For each opening level: the gain over it as a multiple of the least that counts, and that level.
+
+        A gain counts when it is beyond chance, and large enough to see.
+        """
+        error, single, gains = self.error(size), self.single, []
+        for start_size, start in starts:
+            magnitude = max(abs(start), abs(reached))
+            chance = SIGNIFICANT * math.hypot(error, self.error(start_size))
+            least = max(chance, 0.5 * single, min(1.5 * single, 0.25 * magnitude), 0.01 * magnitude, self.floor, 1e-300)
+            gains.append(((reached - start) / least, start))
+        return gains
 
 
 def measure(curve: Curve, floor: float = 0.0, overlapping: bool = False, drop: float = DROP) -> Progress:
@@ -88,18 +105,19 @@ def measure(curve: Curve, floor: float = 0.0, overlapping: bool = False, drop: f
     starts = [(size, level(values[:size])) for size in (*(3**n for n in range(12) if 3**n < third), third)]
     size = window(count, least=3 if count > 7 else 2)
     now = level(values[-size:])
-    gain, start = _gain(starts, now, size, scatter)
+    gains = scatter.gains(starts, now, size)
+    gain, start = _clearest(gains)
     if third > size and now > start:
-        gain, start = max((gain, start), _gain(starts, level(values[-third:]), third, scatter))
+        gain, start = max((gain, start), _clearest(scatter.gains(starts, level(values[-third:]), third)))
 
     held_size = min(count - 2, max(5, size))
     held = levels(values, held_size) if held_size > 5 else _sliding_levels(values, held_size)
     best = int(held.argmax())
     peak, peak_end = float(held[best]), count - (len(held) - 1 - best) * (held_size if held_size > 5 else 1)
-    peak_gain, peak_start = _gain(starts, peak, held_size, scatter)
+    peak_gain, peak_start = _clearest(scatter.gains(starts, peak, held_size))
     latest = level(values[-window(count, 30) :])
     # What it stood to lose: a clear gain, or else the size of the reward itself.
-    least_fall = drop * (max(peak - peak_start, 0.4 * abs(peak)) if peak_gain > 1.5 else abs(peak))
+    least_fall = drop * (max(peak - peak_start, LEAST_STAKE * abs(peak)) if peak_gain > 1.5 else abs(peak))
 
     level_since = None
     # The best window of a curve that never rose is only its luckiest, so such a fall counts for less.
@@ -112,24 +130,29 @@ def measure(curve: Curve, floor: float = 0.0, overlapping: bool = False, drop: f
         level_since = _level_since(curve, now, now - start, scatter)
         trend = Trend.RISING if level_since is None else Trend.LEVEL
     # For people, the start is the lowest opening level that it clearly rose from.
-    start = min([start, *(opening[1] for opening in starts if _gain([opening], now, size, scatter)[0] > 1)])
+    start = min([start, *(opening for each, opening in gains if each > 1)])
     peak_step = int(curve.steps[peak_end - 1])
     return Progress(
         trend, start, now, peak, peak_step, latest, scatter.single, gain, peak_gain, level_since, least_fall
     )
 
 
+def may_have_fallen(curve: Curve, drop: float) -> bool:
+    """A quick test: where it says no, `measure` finds no fall."""
+    if (size := window(len(curve))) <= 5:
+        return True
+    peak = float(levels(curve.values, size).max())
+    return peak - level(curve.values[-window(len(curve), 30) :]) > drop * LEAST_STAKE * abs(peak)
+
+
 def _sliding_levels(values: Values, size: int) -> Values:
     return levels(sliding_window_view(values, size).ravel(), size)
 
 
-def _gain(starts: list[tuple[int, float]], reached: float, size: int, scatter: Scatter) -> tuple[float, float]:
-    """The clearest gain over any of the opening levels, and that level."""
-    gain, start = max(
-        ((reached - start) / scatter.least_change(size, start_size, max(abs(start), abs(reached))), start)
-        for start_size, start in starts
-    )
-    return gain, start if gain > 1 else starts[min(2, len(starts) - 1)][1]
+def _clearest(gains: Sequence[tuple[float, float]]) -> tuple[float, float]:
+    """With no clear gain, the start is the level of the first several points."""
+    gain, start = max(gains)
+    return gain, start if gain > 1 else gains[min(2, len(gains) - 1)][1]
 
 
 def _is_beyond_noise(fall: float, values: Values, peak_end: int, held_size: int, scatter: Scatter) -> bool:

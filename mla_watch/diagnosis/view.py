@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -75,10 +76,18 @@ class View:
         self.machine: tuple[MachineSample, ...] = ()
         self._curves: dict[str, tuple[int, Curve]] = {}
         self._progress: tuple[object, Progress] | None = None
+        self._by_metric: dict[Metric, Curve] = {}
 
     def forget(self) -> None:
         """Caches go by length, which says nothing after a rewind."""
         self._curves, self._progress = {}, None
+        self.refresh()
+
+    def refresh(self) -> None:
+        """Call it when points may have been added. Many rules ask the same things, so answers are kept till then."""
+        self._by_metric.clear()
+        for name in KEPT_ANSWERS:
+            self.__dict__.pop(name, None)
 
     @property
     def step(self) -> int:
@@ -89,11 +98,13 @@ class View:
         return self.history.framework.follows_unity
 
     def curve(self, metric: Metric) -> Curve:
-        tags = self.history.tags(metric)
-        if not tags:
-            return NO_CURVE
-        curve = self.tag_curve(tags[0])
-        return Curve(curve.steps, -curve.values) if metric in self.history.framework.negated else curve
+        if (curve := self._by_metric.get(metric)) is None:
+            tags = self.history.tags(metric)
+            curve = self.tag_curve(tags[0]) if tags else NO_CURVE
+            if metric in self.history.framework.negated:
+                curve = Curve(curve.steps, -curve.values)
+            self._by_metric[metric] = curve
+        return curve
 
     def tag_curve(self, tag: str) -> Curve:
         if not (series := self.history.series.get(tag)):
@@ -106,24 +117,24 @@ class View:
             self._curves[tag] = len(series), curve
         return curve
 
-    @property
+    @cached_property
     def losses(self) -> Curve:
         """Any loss that is logged. Each point shows at least one update."""
         return next((curve for metric in LOSSES if len(curve := self.curve(metric))), NO_CURVE)
 
-    @property
+    @cached_property
     def progress_metric(self) -> Metric:
         if self.history.tags(Metric.ELO):
             return Metric.ELO
         # POCA logs a group reward even where the game gives none.
         return Metric.GROUP_REWARD if self.curve(Metric.GROUP_REWARD).values.any() else Metric.REWARD
 
-    @property
+    @cached_property
     def progress_curve(self) -> Curve:
         """Progress within the current lesson, as a new lesson starts lower by design."""
         return self.without_opening_bias(self.curve(self.progress_metric)).since(self.lesson_start)
 
-    @property
+    @cached_property
     def lesson_start(self) -> int:
         """Just after the summary in which a lesson last changed, because that one mixes both lessons."""
         return max((course.entered_step + 1 for course in self.courses if course.has_moved), default=BEFORE_ALL)
@@ -135,7 +146,7 @@ class View:
             return curve
         return Curve(curve.steps[1:], curve.values[1:])
 
-    @property
+    @cached_property
     def progress(self) -> Progress:
         curve, metric = self.progress_curve, self.progress_metric
         key = metric, len(curve), curve.steps[-1] if len(curve) else None
@@ -145,7 +156,7 @@ class View:
             self._progress = key, measure(curve, floor, self.history.framework.points_overlap, drop)
         return self._progress[1]
 
-    @property
+    @cached_property
     def courses(self) -> list[Course]:
         """Real curricula only: the trainer also logs lesson 0 for every plain parameter."""
         courses = []
@@ -181,3 +192,6 @@ class View:
         """The first event files are missing, so the start of the log is not the start of training."""
         steps = self.history.steps
         return self.follows_unity and len(steps) > 1 and steps[0] > 5 * (steps[1] - steps[0])
+
+
+KEPT_ANSWERS = [name for name, member in vars(View).items() if isinstance(member, cached_property)]

@@ -26,6 +26,9 @@ class Metric(Enum):
     STALENESS = "replay staleness"
     REUSE = "replay reuse"
 
+    # Enum's own is written in Python, and metrics are looked up all the time.
+    __hash__ = object.__hash__
+
 
 @dataclass(frozen=True)
 class Framework:

@@ -63,6 +63,7 @@ class History:
         self._observer = observer or Observer()
         self._step = BEFORE_ALL
         self._ranked_tags: dict[Metric, list[tuple[int, str]]] = {}
+        self._tags: dict[Metric, list[str]] = {}
         self._off_axis: set[str] = set()
         self._in_this_file: dict[str, Series] = {}
         self._file_is_new = True
@@ -77,7 +78,7 @@ class History:
 
     def tags(self, metric: Metric) -> list[str]:
         """The tags seen for a metric, best first."""
-        return [tag for _, tag in self._ranked_tags.get(metric, ())]
+        return self._tags.get(metric, [])
 
     def is_on_step_axis(self, tag: str) -> bool:
         return tag not in self._off_axis
@@ -91,8 +92,9 @@ class History:
             tag, step, wall_time, value = entry
             series = in_this_file.get(tag)
             if series is None or step != self._step or step < series.steps[-1]:
-                series = self._make_room(tag, step, wall_time)
-                if series is None:
+                if series is not None and step > self._step and tag not in self._off_axis:
+                    self._advance(step, wall_time)
+                elif (series := self._make_room(tag, step, wall_time)) is None:
                     continue
             series.steps.append(step)
             series.wall_times.append(wall_time)
@@ -114,17 +116,20 @@ class History:
             if self._file_is_new or (goes_back and self.framework is not UNKNOWN and step < self._step):
                 self._begin_launch(step)
             if step > self._step:
-                self._observer.step_ends(step)
-                self._step = step
-                self.steps.append(step)
-                self.wall_times.append(wall_time)
-                self._observer.step_begins()
+                self._advance(step, wall_time)
         if goes_back:
             series.rewind(step)
         if is_new:
             self._observer.tag_appears()
         self._in_this_file[tag] = series
         return series
+
+    def _advance(self, step: int, wall_time: float) -> None:
+        self._observer.step_ends(step)
+        self._step = step
+        self.steps.append(step)
+        self.wall_times.append(wall_time)
+        self._observer.step_begins()
 
     def _begin_launch(self, step: int) -> None:
         self._file_is_new = False
@@ -161,7 +166,7 @@ class History:
         elif meaning := self.framework.meaning(tag):
             ranked = self._ranked_tags.setdefault(meaning[0], [])
             ranked.append((meaning[1], tag))
-            ranked.sort()
+            self._tags[meaning[0]] = [tag for _, tag in sorted(ranked)]
 
     def _take_other(self, entry: Spread | Text | Damage | FileStart) -> None:
         if isinstance(entry, Spread):

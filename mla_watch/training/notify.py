@@ -55,7 +55,7 @@ class _Channel(threading.Thread):
             taken = self._service.notify_format
             formats = taken if isinstance(taken, tuple) else (taken,)
             chosen = NotifyFormat.TEXT if NotifyFormat.TEXT in formats else formats[0]
-            body = convert_between(NotifyFormat.TEXT, chosen, body)
+            body = convert_between(NotifyFormat.TEXT, chosen, body)  # type: ignore[no-untyped-call]
             was_sent = bool(self._service.notify(body=body, title=self._title, body_format=chosen))
         except Exception:
             was_sent = False

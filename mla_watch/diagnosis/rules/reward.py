@@ -6,7 +6,7 @@ import numpy as np
 
 from mla_watch.diagnosis import advice
 from mla_watch.diagnosis.alerts import CLEAR, Finding, Outcome
-from mla_watch.diagnosis.progress import DROP, Trend
+from mla_watch.diagnosis.progress import DROP, Trend, may_have_fallen
 from mla_watch.diagnosis.rule import PROGRESS, Own, Question, rule
 from mla_watch.diagnosis.standing import head_start, is_harmed, is_stuck
 from mla_watch.diagnosis.trend import level, window
@@ -114,6 +114,8 @@ def reward_collapse(view: View, own: Own) -> Outcome:
     three checks in a row. It resolves when most of that is back. A lesson is compared only with itself,
     because a dip after a lesson change is expected.
     """
+    if not own.alert and not may_have_fallen(view.progress_curve, own.limits["drop"]):
+        return CLEAR
     progress = view.progress
     if view.progress_metric is Metric.ELO or progress.trend is Trend.EARLY:
         return None

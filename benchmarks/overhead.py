@@ -1,0 +1,80 @@
+"""Trains with `mla-watch train` and with the bare trainer in turn, on the same seed. Linux and macOS.
+
+python benchmarks/overhead.py [--pairs 3]
+
+The bare trainer gets the practice game as an executable script. The watcher draws its panel on a terminal.
+"""
+
+import argparse
+import os
+import pty
+import statistics
+import sys
+import tempfile
+import threading
+import time
+from pathlib import Path
+
+import psutil
+
+import mla_watch
+from mla_watch.training import process
+from mla_watch.training.ports import free_ports
+from mla_watch.training.practice_run import DEFAULT_CONFIG
+from mla_watch.training.trainer import find_trainer
+
+# So that the bare trainer listens on loopback too. Nothing else about it is changed.
+BARE = (
+    f"import sys; sys.path.insert(0, {str(process.LAUNCHER.parent)!r}); import launcher; launcher.listen_on_loopback();"
+    "from mlagents.trainers import learn; learn.main()"
+)
+
+
+def train(folder: Path, run_id: str, program: list[str]) -> tuple[float, float]:
+    """The share of a core that the first process took while training, and its peak megabytes."""
+    flags = [DEFAULT_CONFIG, f"--run-id={run_id}", "--seed=1", "--env=./game", f"--base-port={free_ports(1)}"]
+    ours, theirs = pty.openpty()
+    threading.Thread(target=lambda: [None for _ in iter(lambda: os.read(ours, 65536), b"")], daemon=True).start()
+    environment = os.environ | {"TERM": "xterm", "PYTHONUTF8": "1", "MLA_WATCH_LOOPBACK": "1"}
+    child, samples = psutil.Popen([*program, *flags], cwd=folder, stdout=theirs, stderr=theirs, env=environment), []
+    while child.poll() is None and not (folder / "summaries" / run_id / "PracticeGame.onnx").exists():
+        if any(folder.glob(f"summaries/{run_id}/*/events*")):
+            samples.append((time.monotonic(), sum(child.cpu_times()[:2]), child.memory_info().rss))
+        time.sleep(0.5)
+    assert child.wait() == 0
+    (began, cpu_before, _), (ended, cpu_after, _) = samples[0], samples[-1]
+    return (cpu_after - cpu_before) / (ended - began), max(sample[2] for sample in samples) / 1e6
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--pairs", type=int, default=3)
+    pairs, python = parser.parse_args().pairs, str(find_trainer().python)
+    programs = {"bare": [python, "-c", BARE], "watched": [sys.executable, "-m", "mla_watch", "train"]}
+    speeds, rewards, costs = {name: [] for name in programs}, set(), []
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        (folder / "game").write_text(f'#!/bin/sh\nexec "{python}" "{process.LAUNCHER.with_name("play.py")}" "$@"\n')
+        (folder / "game").chmod(0o755)
+        for pair in range(pairs):
+            for kind in sorted(programs, reverse=bool(pair % 2)):
+                cost = train(folder, f"{kind}{pair}", programs[kind])
+                costs += [cost] if kind == "watched" else []
+                reward = mla_watch.load_run(folder / "summaries" / f"{kind}{pair}").series("reward")
+                speeds[kind].append(
+                    (reward.steps[-1] - reward.steps[0]) / (reward.wall_times[-1] - reward.wall_times[0])
+                )
+                rewards.add(tuple(reward.values))
+    for kind, values in speeds.items():
+        print(f"{kind}: {', '.join(f'{value:.0f}' for value in values)} steps a second")
+    print(f"watched / bare, by medians: {statistics.median(speeds['watched']) / statistics.median(speeds['bare']):.3f}")
+    print(
+        f"watcher: {statistics.median(cost[0] for cost in costs):.1%} of a core, "
+        f"{max(cost[1] for cost in costs):.0f} MB"
+    )
+    print(f"rewards: {'identical' if len(rewards) == 1 else 'different'}")
+    return int(len(rewards) != 1)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

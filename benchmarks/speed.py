@@ -1,0 +1,151 @@
+"""Measures mla-watch beside its peers, in one go. Linux and macOS.
+
+python benchmarks/speed.py [--logs FOLDER] [--check FOLDER]
+
+Both folders hold real logs. Without them, logs are generated.
+"""
+
+import argparse
+import json
+import logging
+import math
+import random
+import statistics
+import struct
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from tensorboard.backend.event_processing.event_accumulator import STORE_EVERYTHING_SIZE_GUIDANCE, EventAccumulator
+from tensorboard.compat.proto.event_pb2 import Event
+
+from mla_watch.logs.history import History
+from mla_watch.logs.layout import discover
+from mla_watch.logs.records import masked_crc
+from mla_watch.logs.tail import FolderTail
+
+MLA_WATCH = [sys.executable, "-m", "mla_watch"]
+
+
+def write_run(folder: Path, summaries: int, seed: int = 0) -> Path:
+    rng = random.Random(seed)
+    (folder / "Agent").mkdir(parents=True)
+    (folder / "run_logs").mkdir()
+    with (folder / "Agent/events.out.tfevents.1.host").open("wb") as file:
+        for index in range(1, summaries + 1):
+            learned = 1 - math.exp(-5 * index / summaries)
+            values = {
+                "Policy/Entropy": 1.4 - learned,
+                "Environment/Episode Length": 100 - 50 * learned + rng.gauss(0, 3),
+                "Policy/Extrinsic Value Estimate": learned / 2,
+                "Environment/Cumulative Reward": learned + rng.gauss(0, 0.05),
+                "Losses/Policy Loss": 0.02 + rng.gauss(0, 0.002),
+                "Losses/Value Loss": 0.1 * (1.1 - learned),
+            }
+            for tag, value in values.items():
+                summary = {"value": [{"tag": tag, "simple_value": value}]}
+                payload = Event(wall_time=1e9 + index, step=1000 * index, summary=summary).SerializeToString()
+                header = struct.pack("<Q", len(payload))
+                file.write(
+                    header + struct.pack("<I", masked_crc(header)) + payload + struct.pack("<I", masked_crc(payload))
+                )
+    return folder
+
+
+def folders_of(top: Path) -> list[Path]:
+    return [behavior.source for run in discover(top) for behavior in run.behaviors if behavior.source.is_dir()]
+
+
+def best_of(repeats: int, work: Callable[[], object]) -> float:
+    times = []
+    for _ in range(repeats):
+        began = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - began)
+    return min(times)
+
+
+def read_ours(folders: list[Path]) -> None:
+    for folder in folders:
+        history = History()
+        for entries in FolderTail(folder).read():
+            history.take(entries)
+
+
+def read_accumulator(folders: list[Path]) -> None:
+    for folder in folders:
+        EventAccumulator(str(folder), STORE_EVERYTHING_SIZE_GUIDANCE).Reload()
+
+
+def read_rust(top: Path) -> None:
+    """Until TensorBoard's data server says that it has loaded everything once."""
+    from tensorboard_data_server import server_binary
+
+    command = [server_binary(), f"--logdir={top}", "--host=127.0.0.1", "--port=0", "--reload=once", "--checksum", "-v"]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as server:
+        finished = any(b"Finished load cycle" in line for line in server.stderr)
+        server.kill()
+    assert finished, "TensorBoard's data server did not load the logs"
+
+
+def process(*arguments: object) -> tuple[float, float]:
+    """Seconds and peak megabytes of one whole mla-watch process, started from a small one so that ours do not count."""
+    timer = (
+        "import json, resource, subprocess, sys, time; began = time.perf_counter();"
+        "code = subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL).returncode;"
+        "print(json.dumps([code, time.perf_counter() - began, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss]))"
+    )
+    code, seconds, peak = json.loads(
+        subprocess.check_output([sys.executable, "-c", timer, *MLA_WATCH, *map(str, arguments)])
+    )
+    assert code in (0, 1), arguments
+    return seconds, peak / (1e6 if sys.platform == "darwin" else 1e3)
+
+
+def scaling(name: str, small: Path, large: Path) -> None:
+    (before, _), (after, megabytes) = process("check", small, "--json"), process("check", large, "--json")
+    print(f"{name}: {before:.2f} s to {after:.2f} s, {after / before:.1f} times; {megabytes:.0f} MB", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--logs", type=Path, help="logs to read")
+    parser.add_argument("--check", type=Path, help="logs to check")
+    options = parser.parse_args()
+    logging.disable(logging.WARNING)
+    with tempfile.TemporaryDirectory() as name:
+        scratch = Path(name)
+        long_run = write_run(scratch / "long", 25_000)
+        folders = folders_of(options.logs or long_run)
+        ours, theirs = best_of(2, lambda: read_ours(folders)), best_of(1, lambda: read_accumulator(folders))
+        rust = best_of(2, lambda: read_rust(options.logs or long_run))
+        print(
+            f"Reading: {ours:.2f} s; EventAccumulator {theirs:.2f} s, {theirs / ours:.1f} times that; Rust loader "
+            f"{rust:.2f} s"
+        )
+
+        checked = options.check or long_run
+        ours, theirs = (
+            min(process("check", checked)[0] for _ in range(3)),
+            best_of(2, lambda: read_accumulator(folders_of(checked))),
+        )
+        print(
+            f"check, whole process: {ours:.2f} s; EventAccumulator loading {theirs:.2f} s, "
+            f"{theirs / ours:.1f} times that"
+        )
+
+        helps = statistics.median(process("--help")[0] for _ in range(7))
+        bare = best_of(7, lambda: subprocess.run([sys.executable, "-c", "import typer"]))
+        print(f"--help: {helps:.2f} s; importing typer alone {bare:.2f} s", flush=True)
+
+        scaling("25,000 to 250,000 summaries", long_run, write_run(scratch / "longer", 250_000))
+        for index in range(1000):
+            write_run(scratch / "runs" / f"hundred{index // 100}" / f"run{index}", 50, index)
+        scaling("100 to 1,000 runs of 50 summaries", scratch / "runs/hundred0", scratch / "runs")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,33 @@
+#!/usr/bin/env bash
+# Installs the committed project from a wheel and from a git URL, with pip, pipx and uv, and trains with each.
+# Needs uv, and a trainer (`mla-watch setup`). The first install runs the whole demo.
+set -euo pipefail
+root="$(cd "$(dirname "$0")/.." && pwd)"
+work="$(mktemp -d)"
+trap 'rm -rf "$work"' EXIT
+cd "$work"
+git clone --quiet "$root" clone
+uv build --quiet --wheel --out-dir dist clone
+rm -rf clone
+uv venv --quiet tools && uv pip install --quiet --python tools pipx
+
+count=0
+for source in "$(echo "$work"/dist/*.whl)" "git+file://$root"; do
+    for installer in pip pipx uv; do
+        home="$work/$((++count)) é"
+        mkdir -p "$home/work"
+        case $installer in
+        pip) python3 -m venv "$home" && "$home/bin/python" -m pip install --quiet --no-compile "$source" ;;
+        pipx) PIPX_HOME="$work/pipx$count" PIPX_BIN_DIR="$home/bin" tools/bin/pipx install --quiet "$source" ;;
+        uv) UV_TOOL_DIR="$home/tools" UV_TOOL_BIN_DIR="$home/bin" uv tool install --quiet "$source" ;;
+        esac
+        (
+            cd "$home/work"
+            if [ "$count" = 1 ] || [ -n "${EVERY_DEMO:-}" ]; then "$home/bin/mla-watch" demo >demo.txt; fi
+            "$home/bin/mla-watch" train --practice --run-id=r --stop-at-reward=-9 >train.txt
+            "$home/bin/mla-watch" report r >/dev/null
+            test -s summaries/r/PracticeGame.onnx
+        )
+        echo "ok: $installer from ${source##*/}"
+    done
+done
