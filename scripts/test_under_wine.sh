@@ -5,6 +5,8 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 work="${WINE_WORK:-${XDG_CACHE_HOME:-$HOME/.cache}/mla-watch-wine}"
 export WINEPREFIX="$work/prefix" WINEDEBUG=-all KMP_AFFINITY=disabled WINEDLLOVERRIDES='ucrtbase=n,b;winedbg.exe=d'
+# Without cached bytecode, PyTorch takes minutes to load under Wine.
+unset PYTHONDONTWRITEBYTECODE
 
 make_python() {
     local home="$work/$1"

@@ -87,11 +87,19 @@ def test_behaviors_are_paired_by_name_and_each_uses_its_own_progress():
     assert "b leads a" in duel["conclusion"]
 
 
+def test_a_resume_that_trained_nothing_does_not_change_a_runs_settings():
+    write_run("a", healthy(), ppo(tuning={"beta": 0.5}))
+    write_run("a", {}, launch=2)
+    write_run("b", healthy())
+    assert compared("a", "b")[0]["settings"] == {"hyperparameters.beta": {"a": 0.5, "b": 0.001}}
+
+
 def test_any_tag_can_be_the_metric():
     write_run("a", healthy() | {"Game/Crashes": line(9, 1)})
     write_run("b", healthy() | {"Game/Crashes": line(9, 5)})
-    assert "b leads a" in compared("a", "b", "--metric=Game/Crashes")[0]["conclusion"]
+    assert "b is higher than a" in compared("a", "b", "--metric=Game/Crashes")[0]["conclusion"]
     assert "a leads b" in compared("a", "b", "--metric=Game/Crashes", "--lower-is-better")[0]["conclusion"]
+    assert compared("a", "b", "--metric=episode_length", "--goal=reach")[0]["lower_is_better"]
     assert compared("a", "b", "--metric=value loss")[0]["lower_is_better"]
     assert f"Did you mean '{ENTROPY}'" in cli.run("compare", "a", "--metric=Policy/Entrpy").err
 

@@ -58,6 +58,7 @@ MISTAKES = [
     ("    checkpoint_interval: 50000\n", "", "no-checkpoint", "note", 2, "about 25000", True),
     ("    max_steps", SIGNAL, "strength", "warning", 11, "strength: 0.02", True),
     ("    max_steps", "    init_path: a.pt\n    max_steps", "resume", "note", 10, "discards", True),
+    ("3e-4", "0", "bad-value", "warning", 7, "nothing can be learned", True),
     ("3e-4", "0.3", "range", "note", 7, "1e-5 to 0.001", True),
     ("batch_size", "batch_sise", "unknown-key", "warning", 5, "Did you mean `batch_size`", False),
     ("hidden_units", "hiden_units", "unknown-key", "warning", 9, "ignores it", True),
@@ -69,6 +70,8 @@ MISTAKES = [
     ("freq: 10000", "freq: 1e4", "bad-value", "critical", 11, "Write 10000.", False),
     ("    trainer_type: ppo\n", "", "bad-value", "critical", 3, "no `trainer_type`", False),
     ("          behavior: Seeker\n", "", "bad-value", "critical", 18, "`behavior` is missing", False),
+    ("value: 1", "value: '1.5'", "bad-value", "critical", 17, "Write 1.5, with no quotes", False),
+    ("trainer_type: ", "trainer_type:\xa0", "syntax", "critical", 3, "no-break space", False),
     ("    max_steps", "\tmax_steps", "syntax", "critical", 10, "tab", False),
     ("    max_steps", "<<<<<<< HEAD\n=======\n    max_steps", "syntax", "critical", 10, "merge conflict", False),
     ("    max_steps", "    summary_freq: 5\n    max_steps", "duplicate-key", "warning", 12, "line 10", True),
@@ -152,7 +155,7 @@ def test_it_loads_nothing_heavy():
 def test_the_real_parser_agrees_on_each_mistake(real_trainer):
     paths = [Path(f"{index}.yaml") for index in range(len(MISTAKES))]
     for path, (old, new, *_) in zip(paths, MISTAKES, strict=True):
-        path.write_text(GOOD.replace(old, new))
+        path.write_text(GOOD.replace(old, new), encoding="utf-8")
     shipped = list((ROOT / "config").glob("*.yaml"))
     assert accepted(real_trainer, paths + shipped) == [mistake[-1] for mistake in MISTAKES] + [True] * len(shipped)
 

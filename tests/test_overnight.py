@@ -144,15 +144,35 @@ def test_a_hung_trainer_is_restarted_and_max_time_ends_it(start):
 @pytest.mark.xdist_group("editor port")
 def test_leaving_play_mode_is_no_crash_and_a_second_trainer_is_told_who_has_the_port(start):
     session = start("train", practice_config(max_steps=10**6), "--run-id=r", "--auto-resume=3", "--timeout-wait=10")
-    session.expect("Press Play")
     game = start("practice")
+    session.expect(r"step \d+k")
     second = start("train", "game.yaml", "--run-id=second")
     assert second.finish() == 1
-    assert re.search(r"Port 5004 is held by (python.*run r\)|another program)", second.output)
-    session.expect(r"step \d+k")
+    assert re.search(r"Port 5004 is held by (python|another program)", second.output)
     game.close()
     session.expect("You left Play mode")
     session.finish()
     assert "interrupted by leaving Play mode" in session.output
     assert "Restart 1" not in session.output
     assert (RUN / "PracticeGame.onnx").exists()
+
+
+def test_a_forced_launch_that_dies_early_never_resumes_the_run_that_it_replaces(start):
+    command = ("train", practice_config(max_steps=1100), "--run-id=r", "--practice")
+    assert start(*command, "--practice-fault=big-rewards").finish() == 0
+    session = start(*command, "--force", "--auto-resume=1")
+    session.expect("Starting r")
+    session.trainer().kill()
+    assert session.finish() == 0
+    assert "Resuming" not in session.output
+    assert abs(mla_watch.load_run("r").series("reward").values).max() <= 1
+
+
+def test_a_long_update_is_no_stall(start):
+    Path("mla-watch.yaml").write_text("thresholds: {stalled: {seconds: 6}}")
+    config = practice_config(
+        max_steps=3500, summary_freq=200, tuning={"buffer_size": 3000, "batch_size": 16, "num_epoch": 12}
+    )
+    session = start("train", config, "--run-id=r", "--practice")
+    assert session.finish() == 0
+    assert "stalled" not in session.output

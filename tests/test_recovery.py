@@ -203,6 +203,7 @@ def test_times_take_units():
         (["--max-time=8"], "such as 8h"),
         (["--stop-on=colapse-reward"], "no rule"),
         (["--stop-on=stalled", "--ignore=stalled"], "can never happen"),
+        (["--notfy", "json://s3cr3t"], "no flag --notfy"),
         (["--notify=nosuch://user:s3cr3t@host"], "URL number 1"),
     ],
 )

@@ -195,6 +195,11 @@ def test_a_healthy_run_of_any_length_has_no_alert(count):
     assert cli.alerts("r", "--strict") == []
 
 
+def test_advice_says_which_of_two_keys_counts():
+    write_run("r", collapsed(), config={"default_settings": ppo(), "behaviors": {"Seeker": ppo()}})
+    assert "`learning_rate` under `Seeker` from" in cli.alerts("r", rule="reward-collapse")[0]["advice"]
+
+
 def test_advice_for_sac_never_names_beta():
     write_run("r", flat() | {ENTROPY: line(1, 2)}, SAC)
     assert "init_entcoef" in str(cli.alerts("r"))

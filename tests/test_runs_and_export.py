@@ -60,6 +60,17 @@ def test_export_never_overwrites_a_log():
     before = log.read_bytes()
     assert cli.run("export", "r", "-o", log).code == cli.run("export", "r", "-o", "results").code == 2
     assert log.read_bytes() == before
+    Path("config.yaml").write_text("mine")
+    assert cli.run("report", "r", "-o", "config.yaml").code == cli.run("export", "r", "-o", "a.xlsx").code == 2
+    assert Path("config.yaml").read_text() == "mine"
+
+
+def test_a_tag_may_be_a_plain_name_and_an_unknown_one_gets_the_nearest():
+    write_run("r", healthy())
+    assert {row["tag"] for row in rows("r", "--tag=reward")} == {REWARD}
+    done = cli.run("export", "r", "--tag=Policy/Entropi")
+    assert done.code == 2
+    assert "'Policy/Entropy'" in done.err
 
 
 def test_episodes_of_ml_agents_are_the_spread_of_each_summary():

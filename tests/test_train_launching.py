@@ -74,6 +74,12 @@ def test_a_launch_that_cannot_work_is_refused_with_the_cause(flags, said):
     assert list(Path("summaries").iterdir()) == [Path("summaries/taken")]
 
 
+def test_a_misspelt_flag_gets_the_nearest():
+    shown = cli.run("train", practice_config(), "--runid=x", "--stritc", "--trainer=no/such/python").out
+    assert "Did you mean --run-id?" in shown
+    assert "Did you mean --strict?" in shown
+
+
 def test_resume_in_the_yaml_counts_too():
     config = practice_config(top={"checkpoint_settings": {"resume": True, "run_id": "gone"}})
     assert "no run 'gone'" in cli.run("train", config, "--trainer", sys.executable).err

@@ -80,6 +80,20 @@ def test_the_third_ctrl_c_kills_and_leaves_no_frozen_game(start):
     assert session.family() == []
 
 
+@posix_only
+def test_with_no_watcher_left_a_frozen_game_still_ends_with_the_trainer(start):
+    session = train(start, "--practice-fault=hang@3000")
+    wait_until(
+        lambda: has_a_summary() and b"Losses" in next(Path().glob("summaries/r/*/events*")).read_bytes(), "an update"
+    )
+    time.sleep(2)
+    trainer = session.trainer()
+    session.process.kill()
+    trainer.terminate()
+    wait_until(lambda: not session.family(), "every process to end", 60)
+    assert MODEL.exists()
+
+
 def test_a_closed_stdout_costs_nothing(start):
     reader, writer = os.pipe()
     session = train(start, max_steps=3000, stdout=writer, stderr=subprocess.DEVNULL)

@@ -11,12 +11,14 @@ from .support import cli
 from .support.logs import (
     ENTROPY,
     LESSON,
+    REWARD,
     ROOT,
     SHARED,
     collapsed,
     curriculum,
     flat,
     healthy,
+    line,
     needs_shared_runs,
     write_run,
 )
@@ -30,6 +32,12 @@ SKIPPED = "not applicable"
         (healthy(), [], ["yes", "yes", "yes", SKIPPED, SKIPPED], "levelled off"),
         (healthy() | {LESSON: [0] * 10 + [1] * 50}, ["--goal=reach"], ["yes"] * 5, "levelled off"),
         (healthy(3) | {LESSON: [0] * 3}, ["--goal=reach"], ["too early"] * 5, "train for longer"),
+        (
+            healthy() | {REWARD: line(0, 0.9, 39) + [0.9] * 21, "Policy/Learning Rate": line(3e-4, 0)},
+            [],
+            ["yes", "yes", "yes", SKIPPED, SKIPPED],
+            "rate ran out",
+        ),
         (collapsed(), ["--goal=survive"], ["no", "yes", "yes", "no", SKIPPED], "Go back to a checkpoint"),
         (flat() | {ENTROPY: [1.4] + [0] * 59, LESSON: [0] * 60}, [], ["no", "yes", "no", SKIPPED, "no"], "`beta`"),
     ],

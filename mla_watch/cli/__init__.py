@@ -24,14 +24,14 @@ from . import (
     train,
     watch,
 )
-from .passing_on import PassesOn
+from .commands import PassesOn, Plain
 
 app = typer.Typer(
     name="mla-watch",
     no_args_is_help=True,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
-    context_settings={"max_content_width": 110},
+    context_settings={"max_content_width": 110, "help_option_names": ["--help", "-h"]},
 )
 app.command(cls=PassesOn)(train.train)
 for command in (
@@ -49,7 +49,7 @@ for command in (
     doctor.doctor,
     practice.practice,
 ):
-    app.command()(command)
+    app.command(cls=Plain)(command)
 app.command(cls=PassesOn)(sweep.sweep)
 
 

@@ -41,7 +41,7 @@ def write_report(
 ) -> None:
     from mla_watch.display.report.page import report_page
 
-    with writing_to(path) as stream:
+    with writing_to(path, (".html", ".htm")) as stream:
         stream.write(
             report_page(((label, replay(run, options, config)) for label, run in selection.runs.items()), question)
         )

@@ -9,9 +9,9 @@ def explain(
     name: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="[RULE or TAG]",
+            metavar="NAME",
             autocompletion=rule_ids,
-            help="Such as reward-flat, or Policy/Entropy. Default: list them all.",
+            help="A rule or a tag, such as reward-flat or Policy/Entropy. Default: list them all.",
         ),
     ] = None,
 ) -> None:
@@ -27,7 +27,7 @@ def explain(
     terminal, wanted = Terminal(), " ".join(name or ())
     if not wanted:
         show_index(terminal)
-    elif rule := all_rules().get(wanted.lower()):
+    elif rule := all_rules().get(wanted.lower().replace(" ", "-").replace("_", "-")):
         show_rule(terminal, rule)
     elif graph := look_up(wanted):
         show_graph(terminal, wanted, *graph)

@@ -32,6 +32,7 @@ def export(
     from mla_watch.errors import MlaWatchError
     from mla_watch.logs.episodes import episodes_of
     from mla_watch.watching.reading import read_histories
+    from mla_watch.wording import did_you_mean
 
     from .shared import find_what_there_is, writing_to
 
@@ -40,6 +41,7 @@ def export(
     found, aside = find_what_there_is(runs, results_dir), Terminal(sys.stderr)
 
     def all_rows() -> Iterator[rows.Row]:
+        known_tags, matched = set[str](), set[str]()
         for label, run in zip(labels_of(found), found, strict=True):
             for behavior, history, damage in read_histories(run):
                 for entry in damage:
@@ -49,12 +51,15 @@ def export(
                     aside.say(f"{label} / {behavior.name}: {rows.what_episodes_are(known)}.")
                     yield from rows.episode_rows(label, behavior.name, known)
                     continue
-                if tag and not next(rows.point_rows(label, behavior.name, history, tag), None):
-                    aside.say(f"Warning: {label} / {behavior.name} has no such tag.")
-                yield from rows.point_rows(label, behavior.name, history, tag or ())
+                known_tags.update(history.series)
+                chosen = rows.tags_matching(history, tag or ["*"])
+                matched.update(chosen)
+                yield from rows.point_rows(label, behavior.name, history, chosen)
+        if tag and not matched:
+            raise MlaWatchError(f"None of these runs has the tag {tag[0]!r}.{did_you_mean(tag[0], known_tags)}")
 
     as_json_lines = (
         form is Format.JSON_LINES if form else bool(output and output.suffix in (".jsonl", ".ndjson", ".json"))
     )
-    with writing_to(output) as stream:
+    with writing_to(output, (".csv", ".jsonl", ".ndjson", ".json", ".txt")) as stream:
         rows.write_rows(stream, rows.EPISODE_COLUMNS if episodes else rows.POINT_COLUMNS, all_rows(), as_json_lines)

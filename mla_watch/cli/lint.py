@@ -7,7 +7,7 @@ from . import options
 
 
 def lint(
-    configs: Annotated[list[Path], typer.Argument(metavar="CONFIG...", help="Trainer configs.", show_default=False)],
+    configs: Annotated[list[Path], typer.Argument(metavar="CONFIG", help="Trainer configs.", show_default=False)],
     ignore: options.Ignore = None,
     settings: options.Settings = None,
     as_json: options.Json = False,

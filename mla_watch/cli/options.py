@@ -22,11 +22,11 @@ class Goal(str, Enum):
 
 
 RUN_HELP = "A run-id, a glob of run-ids, or a path."
-Runs = Annotated[list[str], typer.Argument(metavar="RUN...", autocompletion=run_ids, help=RUN_HELP, show_default=False)]
+Runs = Annotated[list[str], typer.Argument(metavar="RUN", autocompletion=run_ids, help=RUN_HELP, show_default=False)]
 OptionalRuns = Annotated[
-    list[str] | None, typer.Argument(metavar="[RUN...]", autocompletion=run_ids, help=f"{RUN_HELP} Default: all.")
+    list[str] | None, typer.Argument(metavar="RUN", autocompletion=run_ids, help=f"{RUN_HELP} Default: all.")
 ]
-RunsOrGroups = Annotated[list[str] | None, typer.Argument(metavar="RUN...", autocompletion=run_ids, help=RUN_HELP)]
+RunsOrGroups = Annotated[list[str] | None, typer.Argument(metavar="RUN", autocompletion=run_ids, help=RUN_HELP)]
 Groups = Annotated[
     list[str] | None,
     typer.Option(
@@ -93,7 +93,7 @@ TrainerPath = Annotated[
 ]
 TrainerArguments = Annotated[
     list[str] | None,
-    typer.Argument(metavar="CONFIG [TRAINER FLAGS]", help="The trainer config, and any flags of mlagents-learn."),
+    typer.Argument(metavar="CONFIG FLAG", help="The trainer config, and any flags of mlagents-learn."),
 ]
 UsePractice = Annotated[bool, typer.Option("--practice", help="Play the built-in practice game in place of Unity.")]
 PracticeVariant = Annotated[

@@ -18,6 +18,8 @@ from mla_watch.logs.tail import is_event_file
 from mla_watch.settings.trainer_config import TrainerConfig
 from mla_watch.settings.yaml_file import read_yaml
 
+OTHER_FORMATS = (".pdf", ".png", ".docx", ".xls", ".xlsx", ".parquet")
+
 
 def complain(message: str) -> None:
     terminal = Terminal(sys.stderr)
@@ -47,7 +49,7 @@ def find_what_there_is(names: Sequence[str], results_dir: Path | None) -> list[R
 
 
 @contextlib.contextmanager
-def writing_to(path: Path | None) -> Iterator[IO[str]]:
+def writing_to(path: Path | None, suffixes: Sequence[str] = ()) -> Iterator[IO[str]]:
     """UTF-8 text, to stdout or to a file that is replaced only once it is whole."""
     if path is None or str(path) == "-":
         if isinstance(sys.stdout, io.TextIOWrapper):
@@ -56,6 +58,8 @@ def writing_to(path: Path | None) -> Iterator[IO[str]]:
         return
     if is_event_file(path.name) or path.is_dir():
         raise MlaWatchError(f"{path} is a folder or a training log. Give the name of a file to write.")
+    if path.suffix and path.suffix.lower() not in suffixes and (path.is_file() or path.suffix in OTHER_FORMATS):
+        raise MlaWatchError(f"This writes {' or '.join(suffixes[:2])}, so {path} is left alone. Choose another name.")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         is_device = path.exists() and not path.is_file()

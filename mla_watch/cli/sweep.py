@@ -3,7 +3,7 @@ from typing import Annotated
 import typer
 
 from . import options
-from .passing_on import trainer_arguments
+from .commands import own_flags, trainer_arguments
 
 
 def sweep(
@@ -47,7 +47,7 @@ def sweep(
 ) -> None:
     """Train many seeds and settings, and rank them.
 
-    Trainer flags, and those that `train` has too, apply to each run. Ctrl+C saves every run, and --resume goes on.
+    Other flags go to each run's trainer. Ctrl+C saves every run, and --resume goes on.
     """
     import importlib.util
     import sys
@@ -73,7 +73,7 @@ def sweep(
     request = Request(
         drafted, parse_axes(vary or ()), seeds, trials, prune, not no_lint, trainer, conditions, auto_resume
     )
-    review(terminal, drafted)
+    review(terminal, drafted, own_flags(context))
     warnings = request.check()
     terminal.say(f"Sweep {request.name} is {request.size}.")
     for warning in warnings:

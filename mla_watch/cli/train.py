@@ -3,7 +3,7 @@ from typing import Annotated
 import typer
 
 from . import options
-from .passing_on import trainer_arguments
+from .commands import own_flags, trainer_arguments
 
 
 def train(
@@ -51,6 +51,6 @@ def train(
     judging = read_options(settings, command.config, goal and goal.value, strict, ignore or ())
     drafted = draft(command, judging, read_practice(practice, practice_variant, practice_fault), check=not no_lint)
     conditions = stop_conditions(stop_on or (), stop_at_reward, stop_on_plateau, max_time, judging)
-    review(terminal, drafted)
+    review(terminal, drafted, own_flags(context))
     job = drafted.job(find_or_build_trainer(terminal, trainer), conditions, auto_resume)
     raise typer.Exit(supervise(terminal, job, verbose, notify or ()).exit_code)

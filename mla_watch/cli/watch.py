@@ -51,5 +51,7 @@ def watch(
                 screen(notice)
             for ended in news.ended:
                 screen.post(functools.partial(show_diagnosis, diagnosis=diagnosis_of(ended)))
-            screen.set_snapshots([Snapshot.of(run.watch, "training" if run.is_live else "idle") for run in many.shown])
+            screen.set_snapshots(
+                [Snapshot.of(run.watch, "training" if run.is_live else run.state) for run in many.shown]
+            )
             time.sleep(POLL_SECONDS)

@@ -20,6 +20,7 @@ from .track import Track, meaning_of
 
 # Smoothing spans this share of the median run, and the default target this share of the best gain.
 WINDOW_SHARE, TARGET_SHARE = 0.1, 0.9
+RISING_IS_GOOD = (Metric.REWARD, Metric.GROUP_REWARD, Metric.ELO, Metric.EXTRINSIC_REWARD, Metric.LESSON)
 
 
 @dataclass(frozen=True)
@@ -91,7 +92,10 @@ def pair_up(tracks: Sequence[Track]) -> dict[str, list[Track]]:
 def compare_tracks(tracks: Sequence[Track], question: Question) -> Comparison:
     if (tag := question.metric) and not any(len(track.curves[tag]) for track in tracks):
         known = {tag for track in tracks for tag in track.tags}
-        hint = did_you_mean(tag, known) or " `mla-watch export RUN` shows every tag."
+        hint = (
+            did_you_mean(tag, [*known, *(each.value for each in Metric)])
+            or f" They have: {', '.join(sorted(known)[:12]) or 'none'}."
+        )
         raise MlaWatchError(f"None of these runs has the tag {tag!r}.{hint}")
     return Comparison(tuple(_compare(name, paired, question) for name, paired in pair_up(tracks).items()))
 
@@ -114,7 +118,9 @@ def smooth(curve: Curve, window_steps: int) -> Curve:
 def _compare(name: str, tracks: Sequence[Track], question: Question) -> BehaviorComparison:
     kinds = {track.progress_metric for track in tracks if len(track.curves[track.progress_metric.value])}
     metric = question.metric or (kinds.pop() if len(kinds) == 1 else Metric.REWARD).value
-    lower = question.lower_is_better or meaning_of(metric) in LOSSES
+    meaning, goals = meaning_of(metric), {track.goal for track in tracks}
+    lower = question.lower_is_better or meaning in LOSSES or (meaning is Metric.LENGTH and goals == {"reach"})
+    has_direction = lower or meaning in RISING_IS_GOOD or (meaning is Metric.LENGTH and goals == {"survive"})
     sign = -1 if lower else 1
     curves = [curve for track in tracks if len(curve := track.curves[metric])]
     window = _window(curves)
@@ -133,7 +139,7 @@ def _compare(name: str, tracks: Sequence[Track], question: Question) -> Behavior
         name: [score for group, score in judged if group == name and score is not None] for name in question.groups
     }
     groups, winner, conclusion = (
-        judge_groups(scores, sign) if scores else ((), None, _one_each(runs, metric, common, sign))
+        judge_groups(scores, sign) if scores else ((), None, _one_each(runs, metric, common, sign, has_direction))
     )
     differences = differing_settings([track.settings for track in tracks])
     if groups:
@@ -198,13 +204,14 @@ def _facts(
     )
 
 
-def _one_each(runs: Sequence[RunFacts], metric: str, common: int | None, sign: int) -> str:
+def _one_each(runs: Sequence[RunFacts], metric: str, common: int | None, sign: int, has_direction: bool) -> str:
     scores = {run.run_id: run.at_common_step for run in runs if run.at_common_step is not None}
     if len(scores) < 2:
         return f"There is nothing to compare: fewer than two runs have {metric} over the same steps."
     first, second = sorted(scores, key=lambda run_id: -sign * scores[run_id])[:2]
     gap = abs(scores[first] - scores[second])
-    lead = f"{first} leads {second} by {number(gap)}" if gap else f"{first} and {second} are level"
+    verb = "leads" if has_direction else "is higher than"
+    lead = f"{first} {verb} {second} by {number(gap)}" if gap else f"{first} and {second} are level"
     return (
         f"At step {common:,}, {lead} in {metric}. With one run each, seeds alone may explain a difference. "
         "To be sure, train several seeds of each and compare with --group."
@@ -219,9 +226,13 @@ def _remarks(tracks: Sequence[Track], metric: str, common: int | None) -> tuple[
         )
     if len({tuple(track.lessons.values()) for track in tracks}) > 1:
         remarks.append("The runs are in different lessons, so their rewards are for different tasks.")
-    lengths = [int(track.curves[metric].steps[-1]) for track in tracks if len(track.curves[metric])]
-    if common is not None and common < statistics.median(lengths) / 2:
-        remarks.append(f"The shortest run ends at step {common:,}, and the others are judged there too.")
+    curves = {track.run_id: curve for track in tracks if len(curve := track.curves[metric])}
+    if common is not None and (late := [run_id for run_id, curve in curves.items() if curve.steps[0] > common]):
+        remarks.append(f"The log of {late[0]} starts at step {curves[late[0]].steps[0]:,}, after another has ended.")
+    elif common is not None and common < statistics.median(int(curve.steps[-1]) for curve in curves.values()) / 2:
+        remarks.append(f"The shortest curve ends at step {common:,}, and the others are judged there too.")
+    if len({track.behavior for track in tracks}) > 1:
+        remarks.append("These runs have different behavior names. The figures compare only if the game is the same.")
     if unknown := [track.run_id for track in tracks if not track.settings]:
         remarks.append(f"No settings are on file for {unknown[0]}{' and others' if len(unknown) > 1 else ''}.")
     return tuple(remarks)

@@ -14,6 +14,7 @@ from mla_watch.logs.framework import Metric
 from mla_watch.logs.frameworks import all_frameworks
 from mla_watch.logs.history import History
 from mla_watch.logs.layout import RunSource
+from mla_watch.settings.behavior import BehaviorSettings
 from mla_watch.watching.follow import RunWatch
 
 KEPT = (Metric.REWARD, Metric.GROUP_REWARD, Metric.ELO, Metric.VALUE_LOSS, Metric.ENTROPY)
@@ -33,6 +34,7 @@ class Track:
     lessons: Mapping[str, int]
     open_warnings: tuple[str, ...]
     settings: Mapping[str, Any]
+    goal: str | None
 
 
 def labels_of(runs: Sequence[RunSource]) -> list[str]:
@@ -58,7 +60,8 @@ def tracks_of(watch: RunWatch, label: str, tag: str | None = None) -> list[Track
                 steps / seconds if seconds else None,
                 {course.parameter: course.number for course in view.courses},
                 tuple(alert.rule for alert in behavior.monitor.open_alerts if alert.is_warning),
-                _settings(view),
+                _settings(behavior.monitor.trained_with or view.settings),
+                view.preferences.goal,
             )
         )
     return tracks
@@ -88,12 +91,12 @@ def _training_time(history: History) -> tuple[float, int]:
     return float(waits[counted].sum()), int(steps[counted].sum())
 
 
-def _settings(view: View) -> dict[str, Any]:
+def _settings(settings: BehaviorSettings) -> dict[str, Any]:
     parameters = {
         f"environment_parameters.{name}": ", ".join(
             lesson.value + (f" until {lesson.measure} {lesson.threshold:g}" if lesson.threshold is not None else "")
             for lesson in lessons
         )
-        for name, lessons in view.settings.curricula.items()
+        for name, lessons in settings.curricula.items()
     }
-    return {**view.settings.values, **parameters}
+    return {**settings.values, **parameters}

@@ -1,6 +1,7 @@
 """Advice in the run's own terms: its framework's names, its trainer's settings, and their values."""
 
 from mla_watch.logs.framework import Metric
+from mla_watch.settings.behavior import MOVED_KEYS
 from mla_watch.wording import as_typed
 
 from .view import View
@@ -70,6 +71,8 @@ def longer_budget(view: View) -> str:
 def change(view: View, role: str, old: float | None, new: float | None, verb: str) -> str:
     name = view.history.framework.setting_names.get(role)
     subject = f"`{name}`" if name else f"the {role}"
+    if name and MOVED_KEYS.get(name, name) in view.settings.overrides:
+        subject += f" under `{view.name}`"
     if old is None or new is None:
         return f"{verb} {subject}"
     return f"{verb} {subject} from {as_typed(old)} to about {as_typed(new if new >= 100 else float(f'{new:.1g}'))}"

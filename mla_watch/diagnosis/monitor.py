@@ -78,6 +78,8 @@ class Monitor(Observer):
         self.view = View(name, self.history, Preferences())
         self.alerts: list[Alert] = []
         self.rules: dict[str, Rule] = {}
+        # Those of the last launch that logged a step. A later one may have trained nothing.
+        self.trained_with: BehaviorSettings | None = None
         self._briefing = briefing
         self._cycles: dict[str, LifeCycle] = {}
         self._happenings: list[Happening] = []
@@ -150,6 +152,7 @@ class Monitor(Observer):
             self._briefed_rules = set(brief.findings)
 
     def step_begins(self) -> None:
+        self.trained_with = self.view.settings
         count = len(self.history.steps)
         if _is_due(count, URGENT_CHECKS):
             everything = _is_due(count, OTHER_CHECKS if count < LATER else OTHER_CHECKS_LATER)

@@ -32,7 +32,12 @@ def is_stuck(view: View, already: bool = False) -> bool | None:
         return False
     if progress.trend is Trend.EARLY or not view.had_fair_share(view.progress_curve):
         return None
-    return True if progress.gain < NO_GAIN else None
+    # A hint of a gain earns twice the time to become one.
+    return (
+        True
+        if progress.gain < NO_GAIN or (progress.gain <= 1 and view.had_fair_share(view.progress_curve, 2))
+        else None
+    )
 
 
 def is_harmed(view: View, already: bool) -> bool:

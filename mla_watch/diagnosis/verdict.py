@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
-from mla_watch.logs.framework import Metric
+from mla_watch.logs.framework import UNKNOWN, Metric
 from mla_watch.wording import number
 
 from . import advice
@@ -56,15 +56,33 @@ def _next_step(view: View, warnings: list[Alert], reward: Answer) -> str:
     # A damaged log is worth knowing of, but mending it changes nothing in the training.
     if lead := next((alert for alert in warnings if alert.rule != "log-damaged"), None):
         return lead.advice
+    if view.history.framework is UNKNOWN and view.history.series:
+        return "None of this log's tags is of a known framework. `mla-watch report` still charts them."
+    if len(view.history.steps) >= 5 and not len(view.curve(view.progress_metric)):
+        return "No reward has been logged. Either no episode has ended yet, or nothing records them."
+    if reward.answer == "too early" and view.progress.trend is not Trend.EARLY:
+        return "There is no clear gain yet, and too little of the budget is used to call it flat. Let it train on."
     if reward.answer == "too early":
         return "Let it train for longer: there is too little to judge."
     if reward.answer != "yes":
         return "Watch the agent play, to see whether it does what you want."
+    if view.progress.trend is Trend.LEVEL and _rate_ran_out(view):
+        return (
+            "Reward levelled off as the learning rate ran out. "
+            f"If the agent could do better, {advice.longer_budget(view)}."
+        )
     if view.progress.trend is Trend.LEVEL:
         return "Reward has levelled off, so more steps will add little. Watch the agent play."
     if (budget := view.settings.max_steps) and view.step >= 0.95 * budget:
         return f"Reward was still rising, so {advice.longer_budget(view)}."
     return "Reward is still rising, so let it train on."
+
+
+def _rate_ran_out(view: View) -> bool:
+    """Whether under half of the rate was left when the plateau began."""
+    rate = view.curve(Metric.LEARNING_RATE)
+    then = rate.since(view.progress.level_since or 0).values
+    return len(then) > 0 and then[0] < rate.values.max() / 2
 
 
 def _reward(view: View) -> tuple[Reply, str]:
@@ -107,11 +125,12 @@ def _exploration(view: View) -> tuple[Reply, str]:
             return "not applicable", "no entropy logged"
         return "too early", "too few summaries"
     start, now, least = change
-    detail = f"entropy went from {start:.2f} to {now:.2f}"
+    detail = f"entropy went from {number(start)} to {number(now)}"
     if start - now > least:
         return "yes", detail
     if not view.had_fair_share(view.curve(Metric.ENTROPY)):
         return "too early", detail
+    detail += ", no real change" if abs(now - start) <= least else ""
     return "no", f"{detail}, which is harmless so far" if view.progress.improved else detail
 
 

@@ -167,11 +167,12 @@ class View:
                 courses.append(Course(parameter, curve, lessons if len(lessons) > 1 else ()))
         return courses
 
-    def had_fair_share(self, curve: Curve) -> bool:
+    def had_fair_share(self, curve: Curve, times: float = 1) -> bool:
         """Whether the stretch that `curve` covers is long enough to expect a result from."""
         if not len(curve):
             return False
-        limits = {**FAIR_SHARE, **self.preferences.thresholds.get("reward-flat", {})}
+        chosen = {**FAIR_SHARE, **self.preferences.thresholds.get("reward-flat", {})}
+        limits = {name: times * limit for name, limit in chosen.items()}
         first = int(self.history.steps[max(0, bisect_left(self.history.steps, curve.steps[0]) - 2)])
         span = self.step - (0 if first <= self.history.steps[0] and not self.starts_mid_run else first)
         if (budget := self.settings.max_steps) and span >= limits["budget_share"] * budget:

@@ -47,6 +47,7 @@ def show_index(terminal: Terminal) -> None:
     for graph in GRAPHS.values():
         terminal.hanging(Text(f"{graph.tag:<37}", "cyan"), prose(graph.healthy), indent=2)
     terminal.say()
+    terminal.say("A summary is one point on each graph. The trainer writes one every `summary_freq` steps.")
     terminal.say('For more, run `mla-watch explain reward-flat` or `mla-watch explain "Policy/Entropy"`.')
 
 

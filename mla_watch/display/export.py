@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import astuple, fields
 from typing import IO, Any
 
+from mla_watch.diagnosis.graphs import metric_named
 from mla_watch.logs.episodes import Episodes
 from mla_watch.logs.history import History
 
@@ -19,12 +20,18 @@ EPISODE_COLUMNS = ("run_id", "behavior", *(field.name for field in fields(Episod
 Row = tuple[Any, ...]
 
 
-def point_rows(run_id: str, behavior: str, history: History, patterns: Sequence[str]) -> Iterator[Row]:
-    for tag, series in history.series.items():
-        if not patterns or any(tag == pattern or fnmatch.fnmatchcase(tag, pattern) for pattern in patterns):
-            for step, wall_time, value in zip(series.steps, series.wall_times, series.values, strict=True):
-                # A CSV log has no times.
-                yield run_id, behavior, tag, step, wall_time or None, value
+def tags_matching(history: History, patterns: Sequence[str]) -> list[str]:
+    """A pattern is a tag, a glob, or a plain name such as `reward`."""
+    named = [tag for pattern in patterns if (metric := metric_named(pattern)) for tag in history.tags(metric)[:1]]
+    exact = {*patterns, *named}
+    return [tag for tag in history.series if tag in exact or any(fnmatch.fnmatchcase(tag, each) for each in patterns)]
+
+
+def point_rows(run_id: str, behavior: str, history: History, tags: Sequence[str]) -> Iterator[Row]:
+    for series in (history.series[tag] for tag in tags):
+        for step, wall_time, value in zip(series.steps, series.wall_times, series.values, strict=True):
+            # A CSV log has no times.
+            yield run_id, behavior, series.tag, step, wall_time or None, value
 
 
 def episode_rows(run_id: str, behavior: str, episodes: Iterable[Episodes]) -> Iterator[Row]:

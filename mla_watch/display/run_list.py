@@ -30,6 +30,7 @@ def show_runs(terminal: Terminal, overviews: Sequence[Overview], now: float) -> 
         age = duration(now - overview.last_written).split()[0]
         for status in overview.statuses or [None]:
             name, figures = _cells(terminal, status, is_wide) if status else (Text("-"), [Text()] * 4)
+            name = Text() if overview.run_id.endswith(name.plain) and overview.framework != "ml-agents" else name
             table.add_row(run[0], name, run[1], *figures, age)
             run, age = [Text(), Text()], ""
     terminal.show(table)

@@ -50,11 +50,11 @@ def _show_behavior(terminal: Terminal, behavior: BehaviorDiagnosis) -> None:
         )
         terminal.hanging(lead, plain(answer.detail, "dim"), indent=2)
     for alert in behavior.open_alerts:
-        is_next_step = alert.advice == behavior.verdict.next_step
+        is_next_step = alert.advice.endswith(behavior.verdict.next_step.rpartition(". ")[2])
         show_alert(terminal, alert, indent=2, with_advice=alert.is_warning and not is_next_step)
     past = [alert for alert in behavior.alerts if alert.is_warning and not alert.is_open and not alert.superseded]
     if past:
         spans = [f"{alert.rule} ({alert.fired_step:,} to {alert.resolved_step:,})" for alert in past[-MOST_PAST_RULES:]]
         more = f", and {len(past) - len(spans)} earlier" if len(past) > len(spans) else ""
-        terminal.hanging(Text("Over: ", "dim"), plain(", ".join(spans) + more, "dim"), indent=2)
+        terminal.hanging(Text("Resolved: ", "dim"), plain(", ".join(spans) + more, "dim"), indent=2)
     terminal.hanging(Text("Next: ", "bold"), prose(behavior.verdict.next_step), indent=2)

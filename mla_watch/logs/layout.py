@@ -49,7 +49,8 @@ class RunSource:
 def discover(path: Path) -> list[RunSource]:
     """Every run at or under `path`, which may also be one behavior or one file."""
     runs: dict[tuple[Path, str], RunSource] = {}
-    for source in [path] if path.is_file() else _walk(path):
+    is_log_file = os.path.isfile(path) and (is_event_file(path.name) or is_csv(path.name))
+    for source in [path] if is_log_file else _walk(path):
         folder, name, behavior = _place(source)
         if behavior is None:
             runs.setdefault((folder.parent, name), RunSource(_run_id(path, folder, name), folder))

@@ -34,6 +34,8 @@ class RunFinder:
         found = (discover(Path(name)) if is_path else []) or self._by_id(name) or self._by_pattern(name)
         if found:
             return found
+        if is_path and name.endswith((".yaml", ".yml")):
+            raise NoSuchRun(f"{name} is a config, not a run. `mla-watch lint {name}` checks a config.")
         if is_path:
             problem = "has no training logs" if os.access(name, os.R_OK) else "is not readable"
             raise NoSuchRun(f"{name} {problem}. Give a folder with `events.out.tfevents` files under it.")

@@ -35,6 +35,8 @@ class BehaviorSettings:
 
     values: Mapping[str, Any] = field(default_factory=dict)
     curricula: Mapping[str, tuple[Lesson, ...]] = field(default_factory=dict)
+    # Keys that the config sets for this behavior over `default_settings`, where an edit would do nothing.
+    overrides: frozenset[str] = frozenset()
 
     def get(self, key: str) -> Any:
         """Takes the short name too, such as `beta`."""

@@ -65,6 +65,10 @@ class TrainerConfig:
         own = as_mapping(self.section("behaviors").get(name))
         return modernise(flatten(self.section("default_settings")) | flatten(own))
 
+    def overrides_of(self, name: str) -> frozenset[str]:
+        own = flatten(as_mapping(self.section("behaviors").get(name)))
+        return frozenset(own.keys() & flatten(self.section("default_settings")).keys())
+
     def behavior(self, name: str) -> BehaviorSettings:
         """With the trainer's defaults filled in."""
         written = self.written_for(name)

@@ -14,6 +14,7 @@ MAX_BYTES = 512 * 1024
 MAX_DEPTH = 50
 MAX_VALUES = 100_000
 CONFLICT_MARKER = re.compile(r"^(<{7}|>{7}|={7})( .*)?\r?$", re.MULTILINE)
+PASTED = re.compile("^```|^[^#\n]*\N{NO-BREAK SPACE}", re.MULTILINE)
 FAST_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 KeyPath = tuple[str | int, ...]
@@ -134,6 +135,10 @@ def _explain(document: Document, error: Exception) -> YamlError:
         line = text.count("\n", 0, marker.start()) + 1
         fix = "Keep one side, and delete the <<<<<<<, ======= and >>>>>>> lines."
         return YamlError(path, line, "The file has an unfinished merge conflict.", fix)
+    if stray := PASTED.search(text):
+        line = text.count("\n", 0, stray.end()) + 1
+        what = "a Markdown fence" if "`" in stray[0] else "a no-break space, which only looks like a space"
+        return YamlError(path, line, f"The line has {what}.", "It came with pasted text. Delete or retype it.")
     if isinstance(error, yaml.reader.ReaderError):
         line = text.count("\n", 0, error.position) + 1
         return YamlError(path, line, "The file holds a control character.", "Delete it.")

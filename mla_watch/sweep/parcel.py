@@ -29,5 +29,13 @@ def unpack(parcel: Parcel, folder: Path) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content)
         os.utime(path, (modified, modified))
-    shutil.rmtree(folder, ignore_errors=True)
-    draft.rename(folder)
+    # Renamed whole or not at all: on Windows, an open file stops a folder's deletion half way.
+    earlier = folder.with_name(f".{folder.name}.old")
+    shutil.rmtree(earlier, ignore_errors=True)
+    try:
+        if folder.exists():
+            folder.rename(earlier)
+        draft.rename(folder)
+    except OSError as error:
+        raise MlaWatchError(f"Cannot replace {folder}: {error.strerror}. The trial's files are in {draft}.") from None
+    shutil.rmtree(earlier, ignore_errors=True)

@@ -62,6 +62,10 @@ class Request:
     def run_id(self, setting: int, seed: int) -> str:
         return f"{self.name}-{setting:02}-s{seed}"
 
+    def taken_folders(self) -> list[Path]:
+        pairs = itertools.product(range(1, self.setting_count + 1), self.seeds)
+        return [path for pair in pairs if os.path.exists(path := self.draft.plan.results_dir / self.run_id(*pair))]
+
     def new_problems(self, setting: Setting) -> list[Problem]:
         """What the setting adds to the config's own problems."""
         if not self.lints:
@@ -89,6 +93,8 @@ class Request:
                 "The Unity Editor cannot be swept, as it plays one run at a time. "
                 "Build the game and give it as --env, or add --practice."
             )
+        if "--verbose" in plan.command.flags:
+            raise MlaWatchError("A sweep has no --verbose. Each run keeps the trainer's output in its own folder.")
         if not plan.command.config:
             raise MlaWatchError("A sweep needs a trainer config to vary. Give one, such as config/trainer_config.yaml.")
         if not self.trials and any(axis.scale for axis in self.axes):
@@ -99,9 +105,8 @@ class Request:
             )
         if plan.resume and not os.path.isdir(self.folder):
             raise MlaWatchError(f"There is no sweep {self.name!r} in {plan.results_dir} to resume. Leave out --resume.")
-        pairs = itertools.product(range(1, self.setting_count + 1), self.seeds)
-        places = itertools.chain([self.folder], (plan.results_dir / self.run_id(*pair) for pair in pairs))
-        if not (plan.resume or plan.force) and (taken := next(filter(os.path.exists, places), None)):
+        taken = next(filter(os.path.exists, [self.folder, *self.taken_folders()]), None)
+        if taken and not (plan.resume or plan.force):
             raise MlaWatchError(
                 f"{taken} already exists. Choose a new --run-id, add --resume to go on, or --force to overwrite."
             )

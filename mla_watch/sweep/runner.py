@@ -15,7 +15,7 @@ from .parcel import pack, unpack
 from .request import Request
 from .space import applied
 from .study import Entry, Study
-from .trial import Order, Outcome, exchange, run_trial
+from .trial import ORPHANED, Order, Outcome, exchange, run_trial
 
 POLL_SECONDS = 0.5
 # After a stop, a trial that no worker has taken up in this long is dropped.
@@ -71,9 +71,6 @@ class Runner:
         if "base_port" in request.draft.typed.command.given:
             slot = list(self._study.entries).index(entry.run_id)
             plan = plan.plus(f"--base-port={sweep_plan.port + slot * plan.copies}")
-        # A folder that this sweep did not begin is left from the one that --force replaced.
-        if not was_begun and plan.folder.exists() and not self._ships:
-            plan = plan.plus("--force")
         # The worker may not have the config's file, so it always writes its own copy.
         plan.is_derived = True
         parcel = pack(plan.folder) if self._ships and was_begun else {}
@@ -114,3 +111,5 @@ class Runner:
             outcome = Outcome("interrupted" if self._requests.reason else "failed", repr(error), entry.report)
         del self._running[entry.run_id]
         self._study.close(entry, outcome, was_pruned=entry.run_id in self._prunes)
+        if outcome.why == ORPHANED and not self._requests.reason:
+            entry.state = "unfinished"

@@ -29,6 +29,14 @@ class Axis:
     values: tuple[Any, ...]
     scale: str | None = None
 
+    def rounded(self, drawn: Any) -> Any:
+        """To few enough digits to type, and enough for a hundred steps across the range."""
+        if not self.scale or not isinstance(drawn, float):
+            return drawn
+        low, high = self.values
+        width = min(high - low, drawn) if self.scale == "log" else high - low
+        return min(high, max(low, round(drawn, 2 - math.floor(math.log10(width)))))
+
 
 def parse_axes(texts: Sequence[str]) -> list[Axis]:
     axes = [_parse_axis(text) for text in texts]

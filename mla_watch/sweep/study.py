@@ -1,11 +1,11 @@
 """The Optuna study: which run comes next, which is far behind, and what has been done. One trial is one run."""
 
+import itertools
 import json
 import math
 import os
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import optuna
@@ -17,6 +17,7 @@ from mla_watch.diagnosis.trend import noise
 from mla_watch.diagnosis.view import FAIR_SHARE
 from mla_watch.errors import MlaWatchError
 from mla_watch.files import read_json, write_json
+from mla_watch.settings.launch_record import OWN_FOLDER
 
 from .request import Request
 from .space import Axis, Setting, corners
@@ -81,6 +82,9 @@ class Study:
             self._add_setting(number, setting)
         for trial in self._study.trials:
             self._recall(trial)
+        begun = {run_id for run_id, entry in self.entries.items() if entry.state != "waiting"}
+        if foreign := [path.name for path in request.taken_folders() if path.name not in begun]:
+            raise MlaWatchError(f"Run {foreign[0]!r} exists and is not of this sweep. Rename it, and try again.")
 
     def next_entry(self) -> Entry | None:
         """In a grid, every setting gets its first seed before any gets a second."""
@@ -90,7 +94,7 @@ class Study:
             trial = self._study.ask(self._distributions)
         elif (count := len({entry.setting_number for entry in self.entries.values()})) < self._request.setting_count:
             trial = self._study.ask(self._distributions)
-            entry = self._add_setting(count + 1, {key: _rounded(value) for key, value in trial.params.items()})
+            entry = self._add_setting(count + 1, self._as_typed(trial.params))
         else:
             return None
         trial.set_user_attr("run", {"setting": entry.setting_number, "seed": entry.seed})
@@ -143,6 +147,9 @@ class Study:
         is_real = now - start > 6 * noise(np.array(entry.report.sketch))
         return is_real and entry.report.value < start + FAR_BEHIND * (now - start)
 
+    def _as_typed(self, drawn: Setting) -> Setting:
+        return {axis.key: axis.rounded(drawn[axis.key]) for axis in self._request.axes}
+
     def _add_setting(self, number: int, setting: Setting) -> Entry:
         run_ids = {self._request.run_id(number, seed): seed for seed in self._request.seeds}
         for run_id, seed in run_ids.items():
@@ -154,7 +161,7 @@ class Study:
             running = trial if trial.state is TrialState.RUNNING else self._study.ask()
             self._study.tell(running.number, state=TrialState.FAIL)
         if run := trial.user_attrs.get("run"):
-            self._add_setting(run["setting"], {key: _rounded(value) for key, value in trial.params.items()})
+            self._add_setting(run["setting"], self._as_typed(trial.params))
             result = trial.user_attrs.get("result", {})
             if entry := self.entries.get(self._request.run_id(run["setting"], run["seed"])):
                 entry.state, entry.why = result.get("state", ""), result.get("why", "")
@@ -168,7 +175,7 @@ def _ready_storage(request: Request) -> Path:
     asked = json.loads(json.dumps({"format": FORMAT, "axes": [asdict(axis) for axis in request.axes]}))
     request.folder.mkdir(parents=True, exist_ok=True)
     if not request.draft.plan.resume:
-        path.unlink(missing_ok=True)
+        _set_aside(request, [path, *request.taken_folders()])
     elif (stored := read_json(note)) and stored.get("axes") != asked["axes"]:
         raise MlaWatchError(
             f"Sweep {request.name!r} was started with other --set flags; {note} has them. "
@@ -190,6 +197,11 @@ def _distribution(axis: Axis) -> BaseDistribution:
     return (IntDistribution if are_whole else FloatDistribution)(low, high, log=axis.scale == "log")
 
 
-def _rounded(value: Any) -> Any:
-    """Three digits are enough for a drawn value, and can be typed."""
-    return float(f"{value:.3g}") if isinstance(value, float) else value
+def _set_aside(request: Request, paths: list[Path]) -> None:
+    """What --force replaces goes first and whole, so that no later resume can take it for its own."""
+    if present := [path for path in paths if path.exists()]:
+        folders = (request.folder / OWN_FOLDER / f"replaced-{number}" for number in itertools.count(1))
+        aside = next(folder for folder in folders if not folder.exists())
+        aside.mkdir(parents=True)
+        for path in present:
+            path.rename(aside / path.name)

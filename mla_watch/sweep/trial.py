@@ -29,6 +29,7 @@ from .parcel import Parcel, pack, unpack
 BUILD_SUFFIXES = ("", ".exe", ".x86_64", ".x86", ".app")
 # A trial whose sweep has been silent this long saves and stops.
 ORPHANED_SECONDS = 60
+ORPHANED = "the silence of its sweep"
 
 
 @dataclass(frozen=True)
@@ -112,7 +113,7 @@ def run_trial(order: Order) -> Outcome:
             plan = plan.plus(f"--base-port={free_ports(plan.copies)}")
         unpack(order.parcel, plan.folder)
         # The folder is there if the trial was interrupted, or if its worker was lost and this is its second go.
-        if plan.folder.is_dir() and not plan.force:
+        if plan.folder.is_dir():
             plan = plan.plus("--resume")
         job = replace(order.draft, plan=plan).job(find_trainer(order.trainer), order.conditions, order.restarts)
         result = _supervise(replace(job, ends_with_watcher=True), desk)
@@ -134,7 +135,7 @@ def _supervise(job: Job, desk: _Desk) -> Result:
             desk.reports[run_id] = _report(update.statuses)
         if desk.presses or time.monotonic() - desk.heard_at > ORPHANED_SECONDS:
             requests.presses = desk.presses
-            requests.request("the end of the sweep")
+            requests.request("the end of the sweep" if desk.presses else ORPHANED)
         elif run_id in desk.prunes:
             requests.condition = Stop(f"--prune ({desk.prunes[run_id]})")
 

@@ -39,7 +39,7 @@ def with_head_start(plan: Plan) -> tuple[Plan, str | None]:
     )
 
 
-def command_from_best(typed: Plan, practice_flags: list[str]) -> list[str]:
+def command_from_best(typed: Plan, own_flags: list[str]) -> list[str]:
     """The command that trains on from a run's best models, under a run-id that is free."""
     names = (f"{typed.run_id}-more{number if number > 1 else ''}" for number in itertools.count(1))
     run_id = next(name for name in names if not (typed.results_dir / name).exists())
@@ -48,5 +48,5 @@ def command_from_best(typed: Plan, practice_flags: list[str]) -> list[str]:
     return [
         "mla-watch",
         "train",
-        *command.plus(f"--run-id={run_id}", f"--initialize-from={source}", *practice_flags).arguments,
+        *command.plus(f"--run-id={run_id}", f"--initialize-from={source}", *own_flags).arguments,
     ]

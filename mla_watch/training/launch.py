@@ -153,7 +153,9 @@ class Launch:
         for watch in self.watch.behaviors[:1]:
             watch.monitor.view.machine = tuple(self._machine.samples)
         left_play_mode = self.output.lost_game and not self.plan.game
-        return self.watch.tick(expects_summaries=self.is_training and not left_play_mode)
+        return self.watch.tick(
+            expects_summaries=self.is_training and not left_play_mode and not self.process.is_updating
+        )
 
     def _keep_records(self) -> None:
         if not self.folder.is_adopted and self.folder.is_ready():

@@ -10,6 +10,7 @@ from typing import Any, NoReturn
 from mla_watch.errors import MlaWatchError
 from mla_watch.settings.behavior import as_number
 from mla_watch.settings.trainer_config import TrainerConfig
+from mla_watch.wording import nearest
 
 # Every flag is listed, because any of them may be abbreviated.
 SWITCHES = "load resume deterministic force train inference debug torch tensorflow no-graphics no-graphics-monitor"
@@ -51,7 +52,11 @@ class CommandLine:
     @classmethod
     def parse(cls, arguments: Sequence[str]) -> "CommandLine":
         flags, game_arguments = split_game_arguments(arguments)
-        words = [word for word in _parse(flags)[1] if not word.startswith("-")]
+        unknown = _parse(flags)[1]
+        # The trainer would refuse it too, and print the secret URL after it.
+        if typo := next((word for word in unknown if nearest(word.partition("=")[0], ["--notify"], cutoff=0.8)), None):
+            raise MlaWatchError(f"This command has no flag {typo.partition('=')[0]}. Only `train` takes --notify.")
+        words = [word for word in unknown if not word.startswith("-")]
         # A flag that we do not know may have a value, which looks just like the config.
         likely = [word for word in words if word.lower().endswith((".yaml", ".yml")) or os.path.isfile(word)]
         config = next(iter(likely or [word for word in flags[:1] if word in words]), None)
@@ -72,6 +77,12 @@ class CommandLine:
         if "env" in given:
             given["env_path"] = given["env"]
         return given
+
+    def likely_typos(self, other_flags: Sequence[str]) -> dict[str, str]:
+        """Unknown flags that are close to a known one. A newer trainer may know them, so they are still passed on."""
+        known = [*other_flags, *(f"--{name}" for name in (*SWITCHES.split(), *VALUED.split()))]
+        unknown = [word.partition("=")[0] for word in _parse(self.flags)[1] if word.startswith("--")]
+        return {flag: close[0] for flag in unknown if (close := nearest(flag, known, 1, cutoff=0.8))}
 
     def without(self, *names: str) -> "CommandLine":
         """However the flags were abbreviated, and with their values."""

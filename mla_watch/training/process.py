@@ -14,12 +14,13 @@ from typing import Any
 import psutil
 
 from mla_watch.errors import MlaWatchError
+from mla_watch.files import modified
 
 from .staging import Staging
 from .trainer import Trainer
 
 LAUNCHER = Path(__file__).with_name("inside") / "launcher.py"
-CENSUS_SECONDS = 3
+CENSUS_SECONDS, UPDATE_MARK_SECONDS = 5, 5
 
 
 class TrainerProcess:
@@ -45,6 +46,8 @@ class TrainerProcess:
             "loopback": practice_flags is not None or bool(os.environ.get("MLA_WATCH_LOOPBACK")),
             "script": trainer.script and str(trainer.script),
             "stop_file": str(staging.stop_file),
+            "closing_file": str(staging.closing_file),
+            "updating_file": str(staging.updating_file),
             "watcher": os.getpid() if ends_with_us else None,
             "output": str(staging.output),
             "output_copy": str(output_copy.absolute()),
@@ -60,7 +63,8 @@ class TrainerProcess:
             environment["PYTHONUTF8"] = "1"
         command = [str(trainer.script)] if self._is_wrapper else [str(trainer.python), str(LAUNCHER)]
         try:
-            staging.stop_file.unlink(missing_ok=True)
+            for marker in (staging.stop_file, staging.closing_file, staging.updating_file):
+                marker.unlink(missing_ok=True)
             with staging.output.open("wb") as output:
                 self._popen = psutil.Popen(
                     [*command, *arguments],
@@ -87,6 +91,10 @@ class TrainerProcess:
     @property
     def has_ended(self) -> bool:
         return self._popen.poll() is not None
+
+    @property
+    def is_updating(self) -> bool:
+        return time.time() - modified(self._staging.updating_file) < UPDATE_MARK_SECONDS
 
     @property
     def exit_code(self) -> int:

@@ -30,6 +30,14 @@ def refuse_if_unusable(plan: Plan) -> None:
             f"Run {plan.run_id!r} already exists in {plan.results_dir}. "
             "Choose a new --run-id, add --resume to go on with it, or add --force to overwrite it."
         )
+    source = plan.config.section("checkpoint_settings").get("initialize_from")
+    if (
+        exists
+        and source
+        and not plan.resume
+        and (plan.results_dir / str(source)).is_relative_to(plan.folder / OWN_FOLDER)
+    ):
+        raise MlaWatchError("--force would replace the run that --initialize-from starts from. Choose a new --run-id.")
     if plan.resume and not exists:
         hint = did_you_mean(plan.run_id, [path.name for path in children(plan.results_dir)])
         raise MlaWatchError(

@@ -26,6 +26,14 @@ class Staging:
         return self.folder / "stop"
 
     @property
+    def closing_file(self) -> Path:
+        return self.folder / "closing"
+
+    @property
+    def updating_file(self) -> Path:
+        return self.folder / "updating"
+
+    @property
     def output(self) -> Path:
         return self.folder / "trainer.log"
 

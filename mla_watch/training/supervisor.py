@@ -20,6 +20,7 @@ from .recovery import Recovery
 from .run_folder import refuse_if_unusable
 from .staging import Staging
 from .stop_signals import Stop, StopRequests
+from .trainer import FROM_FLAG
 from .versions import foreseen_failures, versions_of
 
 POLL_SECONDS = 0.4
@@ -36,6 +37,7 @@ class Supervisor:
         self._staging, self._journal = Staging(job.plan.folder), Journal(job.plan.folder)
         self._began = time.monotonic()
         self._stop: Stop | None = None
+        self._met_at_crash: Stop | None = None
         self._stalled_since: float | None = None
         self._presses_answered = 0
 
@@ -52,9 +54,7 @@ class Supervisor:
                 if not self._back_off(launch, result, restarts):
                     break
                 try:
-                    launch = self._launch(
-                        self._job.plan.plus("--resume") if launch.plan.folder.is_dir() else self._job.plan, True
-                    )
+                    launch = self._launch(self._plan_after(launch), is_restart=True)
                 except (MlaWatchError, OSError) as error:
                     self._warn(f"It cannot be started again: {error}")
                     break
@@ -81,10 +81,21 @@ class Supervisor:
         if change:
             self._tell(Message(change))
         launch = Launch(self._job, plan, self._staging, self._tell, keeps_records=goes_on or is_restart)
+        open_rules = {
+            alert.rule for watch in launch.watch.behaviors for alert in watch.monitor.open_alerts if alert.is_warning
+        }
+        for rule in sorted(open_rules & self._job.stop_conditions.rules):
+            self._warn(f"{rule} is open already, so --stop-on acts only if it resolves and fires again.")
         launch.start(first_step)
         self._stop, self._stalled_since = None, None
         self._record("launch", _opening(plan, self._job))
         return launch
+
+    def _plan_after(self, launch: Launch) -> Plan:
+        # Until a forced launch has begun its own log, the folder holds the run that it was told to replace.
+        if launch.folder.replaces_a_run and not launch.folder.is_adopted:
+            return launch.plan
+        return self._job.plan.plus("--resume") if launch.plan.folder.is_dir() else self._job.plan
 
     def _see_through(self, launch: Launch) -> Result:
         self._requests.on_request = launch.process.request_stop
@@ -93,7 +104,10 @@ class Supervisor:
             launch.guarded("Checking whether to stop", lambda: self._check_conditions(launch, notices))  # noqa: B023
             self._carry_out_stop(launch)
         launch.process.reap()
-        self._look(launch, has_ended=True)
+        notices = self._look(launch, has_ended=True)
+        if launch.process.exit_code:
+            # An alert that came with the crash would not fire again after a restart.
+            self._met_at_crash = self._job.stop_conditions.met(launch.watch, notices, is_training=False)
         return result_of(launch, self._requests.reason, self._stop, self._job.practice is not None)
 
     def _look(self, launch: Launch, has_ended: bool = False) -> list[Notice]:
@@ -148,6 +162,8 @@ class Supervisor:
             return False
         if not result.failure.is_passing:
             why = "a second try would fail the same way"
+        elif self._met_at_crash:
+            why = f"it met {self._met_at_crash.reason}"
         elif restarts >= self._job.restarts:
             why = "--auto-resume allows no more"
         elif not has_progressed:
@@ -180,8 +196,10 @@ class Supervisor:
                 result, diagnosis=replace(result.diagnosis, journal=tuple(read_journal(launch.plan.folder)))
             )
         if self._job.typed and result.best_models:
-            practice = self._job.practice.flags_to_repeat() if self._job.practice else []
-            result = replace(result, command_from_best=tuple(command_from_best(self._job.typed, practice)))
+            own_flags = self._job.practice.flags_to_repeat() if self._job.practice else []
+            if (trainer := self._job.trainer).origin == FROM_FLAG:
+                own_flags.append(f"--trainer={trainer.script or trainer.python}")
+            result = replace(result, command_from_best=tuple(command_from_best(self._job.typed, own_flags)))
         return result
 
 

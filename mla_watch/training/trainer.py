@@ -13,6 +13,7 @@ from mla_watch.errors import MlaWatchError
 from .environment import built_python, python_in
 
 VARIABLE = "MLA_WATCH_TRAINER"
+FROM_FLAG = "from --trainer"
 PYTHON_NAME = re.compile(r"python[\d.]*(\.exe)?", re.IGNORECASE)
 
 
@@ -38,7 +39,7 @@ class Trainer:
 
 def find_trainer(named: str | None = None) -> Trainer:
     if named:
-        return _named(named, "from --trainer")
+        return _named(named, FROM_FLAG)
     if from_variable := os.environ.get(VARIABLE):
         return _named(from_variable, f"from {VARIABLE}")
     if importlib.util.find_spec("mlagents"):

@@ -63,7 +63,11 @@ class Dossier:
             }
         source = self._config or on_file
         options = self._options.over(launch.options) if launch else self._options
-        settings = BehaviorSettings(values, source.curricula if source else {})
+        settings = (
+            BehaviorSettings(values, source.curricula, source.overrides_of(behavior))
+            if source
+            else BehaviorSettings(values)
+        )
         return Brief(settings, options.for_behavior(behavior), _findings(launch, behavior) if launch else {})
 
     @functools.cached_property

@@ -16,7 +16,7 @@ from mla_watch.settings.trainer_config import TrainerConfig
 
 from .dossier import Dossier
 from .follow import Notice, RunWatch
-from .liveness import has_ended, last_written, seems_live
+from .liveness import has_ended, last_written, seems_live, state_of
 
 SEARCH_SECONDS = 1.5
 
@@ -28,6 +28,7 @@ class Followed:
     was_live: bool = False
     is_live: bool = False
     written: float = 0
+    state: str = ""
 
 
 @dataclass
@@ -73,6 +74,7 @@ class ManyRuns:
         grew = followed.written != written and not self._is_first_round
         was_live = followed.is_live
         followed.is_live = not has_ended(watch) and (was_live or grew or seems_live(watch))
+        followed.state = "" if followed.is_live else state_of(watch)
         followed.was_live |= followed.is_live or grew
         if self._is_first_round:
             # Of the past, only what still holds is worth saying.

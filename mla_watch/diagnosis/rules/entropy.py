@@ -33,13 +33,15 @@ def entropy_stuck(view: View, own: Own) -> Outcome:
     It fires when entropy has moved by less than `change` of its start after a fair share of the budget.
     Continuous entropy starts at 1.42 and moves little even in good runs, so this is a note. It is a warning
     only while reward is not improving either.
+
+    Try: check that the learning rate is near 3e-4, then lower the bonus for exploring (`beta` in PPO).
     """
     if not (change := entropy_change(view, own.limits["change"])):
         return None
     start, now, least = change
-    if start - now > least * (1.5 if own.alert else 1) or now - start > least:
+    if start - now > least * (1.5 if own.alert else 1) or now - start > least / 2:
         return CLEAR
-    if (now - start > least / 2 and not own.alert) or not view.had_fair_share(view.curve(Metric.ENTROPY)):
+    if not view.had_fair_share(view.curve(Metric.ENTROPY)):
         return None
     seen = f"Entropy has not decayed: it was {start:.3f} and is {now:.3f}"
     if not is_harmed(view, own.is_warning):
@@ -58,6 +60,8 @@ def entropy_rising(view: View, own: Own) -> Outcome:
     It fires when entropy is above its start by `change` of it, after a fair share of the budget. The bonus
     for exploring then outweighs what the agent gains from reward. A note, and a warning only while reward is
     not improving either.
+
+    Try: lower the bonus for exploring (`beta` in PPO), or make the rewards larger.
     """
     if not (change := entropy_change(view, own.limits["change"])):
         return None
@@ -85,6 +89,8 @@ def entropy_collapse(view: View, own: Own) -> Outcome:
     It fires when entropy is below `share` of its start while reward has never been better than it began.
     The agent has settled on one way to act, and no longer tries others. SAC lowers its entropy on purpose,
     so there it fires only after a fair share of the budget.
+
+    Try: raise the bonus for exploring (`beta` in PPO, `init_entcoef` in SAC), and lower the learning rate.
     """
     progress = view.progress
     if not (change := entropy_change(view)) or progress.trend is Trend.EARLY:
@@ -97,10 +103,13 @@ def entropy_collapse(view: View, own: Own) -> Outcome:
         return None
     if advice.is_sac(view) and not view.had_fair_share(view.progress_curve):
         return None
+    seen = (
+        f"fell from {number(start)} to {now:.3f}" if start > 2 * NO_ENTROPY else "was near 0 from the first summary on,"
+    )
     remedies = [advice.more_exploration(view), advice.lower_rate(view)]
     return Finding(
         "warning",
-        f"Entropy fell from {number(start)} to {now:.3f} before reward improved (it is {number(progress.now)}).",
+        f"Entropy {seen} before reward improved (it is {number(progress.now)}).",
         "The agent has stopped exploring too soon. "
         + advice.sentence(", and ".join(remedies[:: -1 if advice.rate_is_suspect(view) else 1])),
     )

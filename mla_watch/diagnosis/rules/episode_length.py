@@ -25,6 +25,8 @@ def episode_length(view: View, own: Own) -> Outcome:
     With `--goal reach` episodes should get shorter, and with `--goal survive` longer. It fires when they have
     moved the wrong way by `change` of their starting length, after a fair share of the budget, and are not on
     their way back. Silent with no goal.
+
+    Try: look at what the reward pays for. A reward each step pays for lingering, and a penalty for ending early.
     """
     if not (goal := view.preferences.goal):
         return None

@@ -51,6 +51,8 @@ def no_episodes(view: View, own: Own) -> Outcome:
     Reward is logged only when an episode ends, so there is nothing to judge. It fires when none has ended
     after a fair share of the budget, or when the wait is `gap` times the longest so far, and at least five
     summaries and a tenth of the run. ML-Agents only.
+
+    Try: call `EndEpisode()` on success and failure, and set the agent's Max Step above 0.
     """
     if not view.follows_unity:
         return None
@@ -82,6 +84,8 @@ def no_updates(view: View, own: Own) -> Outcome:
     Losses are logged only after an update. It fires after three summaries and `buffers` times the steps that
     the first update needs, or half the budget if that is sooner. With no settings on file it waits for 100
     summaries. ML-Agents only.
+
+    Try: make `buffer_size` several times `batch_size`, and far below `max_steps`.
     """
     if not view.follows_unity or view.settings.get("inference"):
         return None

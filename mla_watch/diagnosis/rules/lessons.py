@@ -30,6 +30,8 @@ def lesson_stuck(view: View, own: Own) -> Outcome:
 
     It needs the thresholds, from the launch, `configuration.yaml` or `--config`. It never fires on the last
     lesson, nor on a `progress` lesson that is on time.
+
+    Try: lower the lesson's `threshold`, or put an easier lesson before it.
     """
     outcomes = [_stuck(view, course, own) for course in view.courses]
     return next((outcome for outcome in outcomes if isinstance(outcome, Finding)), None if None in outcomes else CLEAR)
@@ -90,6 +92,8 @@ def lesson_skipped(view: View, own: Own) -> Outcome:
     It fires when `lessons` or more pass in a row with at most one summary each. A warning if reward had not
     improved yet, because then any policy meets the thresholds. A note if it had, or once it does. Lessons
     that go by `progress` pass on schedule, and do not count.
+
+    Try: raise the thresholds above what an untrained agent earns, and set `min_lesson_length` to about 100.
     """
     for course in view.courses:
         if not (burst := _burst(view, course, own.limits["lessons"])):

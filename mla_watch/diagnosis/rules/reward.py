@@ -33,6 +33,8 @@ def reward_range(view: View, own: Own) -> Outcome:
     A note when the mean reward of an episode leaves that range (`episode`). Most runs that learn do this.
     A warning when `abs(reward) / (episode length + 1)` stays above `decision` for three summaries or more.
     ML-Agents only.
+
+    Try: divide every reward in the agent's script by the factor that the warning gives.
     """
     rewards, lengths = view.curve(Metric.REWARD), view.curve(Metric.LENGTH)
     if not view.follows_unity or not len(rewards):
@@ -76,6 +78,9 @@ def reward_flat(view: View, own: Own) -> Outcome:
     under POCA, and ELO under self-play, which is slow and gets three times the summaries.
 
     Only a note when the run began from a trained model, or is already about as good as its best episode.
+
+    Try: check that the agent can observe what it is paid for, and meets a reward by chance now and then. Add
+    small rewards on the way, or an easier first task. If the learning rate is far from 3e-4, mend that first.
     """
     if not (stuck := is_stuck(view, own.alert is not None)):
         return CLEAR if stuck is False else None
@@ -113,6 +118,8 @@ def reward_collapse(view: View, own: Own) -> Outcome:
     It fires when the latest summaries have given up `drop` of what the run had gained, beyond its own noise,
     three checks in a row. It resolves when most of that is back. A lesson is compared only with itself,
     because a dip after a lesson change is expected.
+
+    Try: start from the best model that `train` kept, with a lower learning rate or a larger `buffer_size`.
     """
     if not own.alert and not may_have_fallen(view.progress_curve, own.limits["drop"]):
         return CLEAR

@@ -1,10 +1,12 @@
 """Rules on the value loss: how badly the agent predicts its own future reward."""
 
+import math
+
 from mla_watch.diagnosis import advice
 from mla_watch.diagnosis.alerts import CLEAR, Finding, Outcome
 from mla_watch.diagnosis.progress import Trend, measure
 from mla_watch.diagnosis.rule import PROGRESS, Own, Question, rule
-from mla_watch.diagnosis.trend import Curve, Values, level, levels, steady_climb, window
+from mla_watch.diagnosis.trend import Curve, Values, level, levels, noise, steady_climb, window
 from mla_watch.diagnosis.view import View
 from mla_watch.logs.framework import Metric
 from mla_watch.wording import number
@@ -14,13 +16,17 @@ FALLEN_SHARE = 0.7
 
 
 def value_loss_phase(loss: Curve) -> str | None:
-    """`rising`, `peaked` or `falling`. None with too few points."""
+    """`rising`, `peaked`, `falling`, or `flat` within its noise. None with too few points."""
     if len(loss) < 4:
         return None
-    held = levels(loss.values, window(len(loss), least=2))
-    if held[-1] < FALLEN_SHARE * held.max():
+    size = window(len(loss), least=2)
+    held, chance = levels(loss.values, size), 3 * noise(loss.values) * math.sqrt(2 / size)
+    now, earlier = float(held[-1]), float(held[max(0, len(held) - 3)])
+    if now < min(FALLEN_SHARE * held.max(), held.max() - chance):
         return "falling"
-    return "rising" if held[-1] > 1.15 * held[max(0, len(held) - 3)] else "peaked"
+    if now > max(1.15 * earlier, earlier + chance):
+        return "rising"
+    return "peaked" if held.max() > held[0] + chance else "flat"
 
 
 @rule(
@@ -36,10 +42,12 @@ def value_loss_shape(view: View, own: Own) -> Outcome:
     """Value loss does not fall after reward has levelled off.
 
     The textbook shape rises while reward rises, because there is more to predict, and falls once reward is
-    stable. The panel always shows the phase: rising, peaked or falling.
+    stable. The panel always shows the phase: rising, peaked, falling or flat.
 
     A note when it has not fallen although reward has been level for half the run. That is common where luck
     decides part of the reward. A warning when it has climbed steadily to `climb` times its low since then.
+
+    Try: look for randomness in the rewards that the agent cannot observe, then lower the learning rate.
     """
     progress, loss = view.progress, view.curve(Metric.VALUE_LOSS)
     if progress.trend is Trend.EARLY or len(loss) < 6:
@@ -84,6 +92,8 @@ def value_loss_spike(view: View, own: Own) -> Outcome:
     It fires when the loss reaches `jump` times its recent level, and ten times anything that it held before.
     The loss is a square, so reward that grew tenfold explains a jump of a hundred. A note for one summary,
     a warning when it lasts. It resolves when the loss is back down, or reward goes on to a new high.
+
+    Try: look for a bug that gives a huge reward or observation, then lower the learning rate.
     """
     loss = view.curve(Metric.VALUE_LOSS)
     if len(loss) < 6:

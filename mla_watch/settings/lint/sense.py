@@ -48,10 +48,12 @@ class _BehaviorCheck:
         if reason := self.why_no_update():
             self._add("config-no-updates", no_update_level, *reason[:3])
         self._intervals()
+        self._impossible_values()
         self._signals()
         self._resume()
         for key, (low, high) in TYPICAL.items():
-            if (value := self._settings.number(key)) is not None and not low <= value <= high:
+            is_said = ".".join(map(str, self._place(key))) in (problem.key for problem in self._problems.found)
+            if (value := self._settings.number(key)) is not None and not low <= value <= high and not is_said:
                 message = f"{as_typed(value)} is outside Unity's typical range of {as_typed(low)} to {as_typed(high)}."
                 self._add("config-range", "note", key, message, "Keep it if you mean it.")
 
@@ -93,6 +95,15 @@ class _BehaviorCheck:
         if (self._settings.number(length) or 64) > (self._settings.number("batch_size") or float("inf")):
             message = "`sequence_length` is above `batch_size`."
             self._add("config-bad-value", "critical", length, message, "Lower it, or raise `batch_size`.")
+
+    def _impossible_values(self) -> None:
+        number_of = self._settings.number
+        for key in ("batch_size", "buffer_size", "num_epoch", "max_steps", "time_horizon", "learning_rate"):
+            if (value := number_of(key)) is not None and value <= 0:
+                message = f"With `{key}` at {as_typed(value)}, nothing can be learned."
+                self._add("config-bad-value", "warning", key, message, "Make it above 0.")
+        if not 0 <= (number_of("gamma") or 0) <= 1:
+            self._add("config-bad-value", "warning", "gamma", "`gamma` is a share, from 0 to 1.", "Use about 0.99.")
 
     def _intervals(self) -> None:
         settings = self._settings

@@ -161,7 +161,8 @@ class ShapeCheck:
             return
         if not isinstance(value, dict):
             figure = as_number(value)
-            fix = "Write a plain number." if figure is None else f"Write {figure:.12f}".rstrip("0") + "0."
+            digits = "a plain number" if figure is None else f"{figure:.12f}".rstrip("0").rstrip(".")
+            fix = f"Write {digits}, with no quotes."
             self._bad(at, f"A parameter is a number, a sampler or a curriculum, and {value!r} is none.", fix)
             return
         self._section(value, schema.SAMPLER, at)

@@ -20,7 +20,7 @@ from types import FrameType
 from typing import Any
 
 ORDERS_VARIABLE = "MLA_WATCH_ORDERS"
-POLL_SECONDS = 0.2
+POLL_SECONDS, MARK_SECONDS = 0.2, 2
 STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
 # An interrupt inside one of these would tear a file, so it waits until they return.
 SAVING = {"_save_models", "_checkpoint", "close", "write_run_options", "write_timing_tree", "save_state"}
@@ -91,20 +91,44 @@ def has_ended(parent: int | None) -> bool:
     return os.getppid() != parent
 
 
-def end_with_trainer() -> None:
+def mark_updates(marker: Path) -> None:
+    """An update can take minutes with no summary, which the watcher must not take for a hang."""
+    while True:
+        time.sleep(MARK_SECONDS)
+        stacks = [traceback.walk_stack(frame) for frame in sys._current_frames().values()]
+        if any(frame.f_code.co_name == "_update_policy" for stack in stacks for frame, _ in stack):
+            with contextlib.suppress(OSError):
+                marker.touch()
+        del stacks
+
+
+def end_games_before_workers(marker: Path) -> None:
+    """The trainer terminates a worker whose game hangs, and that game would live on."""
+    terminate = multiprocessing.Process.terminate
+
+    def after_its_game(worker: multiprocessing.Process) -> None:
+        with contextlib.suppress(OSError):
+            marker.touch()
+        worker.join(10 * POLL_SECONDS)
+        terminate(worker)
+
+    multiprocessing.Process.terminate = after_its_game  # type: ignore[method-assign, assignment]
+
+
+def end_with_trainer(marker: Path) -> None:
     """In a worker: when the trainer is killed, end the game too, or both would hold the port for ever."""
-    while (trainer := multiprocessing.parent_process()) is None or trainer.is_alive():
+    while (trainer := multiprocessing.parent_process()) is None or (trainer.is_alive() and not marker.exists()):
         time.sleep(POLL_SECONDS)
     for game in games:
         game.kill()
     os._exit(1)
 
 
-def prepare_worker() -> None:
+def prepare_worker(orders: dict[str, Any]) -> None:
     for number in STOP_SIGNALS:
         signal.signal(number, signal.SIG_DFL)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=end_with_trainer, daemon=True).start()
+    threading.Thread(target=end_with_trainer, args=[Path(orders["closing_file"])], daemon=True).start()
 
 
 def track_games(practice_flags: list[str] | None) -> None:
@@ -162,7 +186,9 @@ def main(orders: dict[str, Any]) -> None:
     try:
         stopper.install()
         if sys.platform != "win32":
-            os.register_at_fork(after_in_child=prepare_worker)
+            os.register_at_fork(after_in_child=lambda: prepare_worker(orders))
+        threading.Thread(target=mark_updates, args=[Path(orders["updating_file"])], daemon=True).start()
+        end_games_before_workers(Path(orders["closing_file"]))
         adapt_trainer(orders)
         run_trainer(orders["script"])
     except KeyboardInterrupt:
@@ -181,5 +207,5 @@ def main(orders: dict[str, Any]) -> None:
 if __name__ == "__main__":
     main(json.loads(os.environ[ORDERS_VARIABLE]))
 elif __name__ == "__mp_main__":
-    prepare_worker()
+    prepare_worker(json.loads(os.environ[ORDERS_VARIABLE]))
     adapt_trainer(json.loads(os.environ[ORDERS_VARIABLE]))

@@ -1,5 +1,6 @@
-"""A command that hands every flag it does not know to the trainer."""
+"""The two kinds of command: plain ones, and those that hand every flag they do not know to the trainer."""
 
+import re
 from typing import Any
 
 import typer
@@ -8,7 +9,13 @@ from typer.core import TyperCommand
 GAME_ARGUMENTS = "mla_watch.game_arguments"
 
 
-class PassesOn(TyperCommand):
+class Plain(TyperCommand):
+    def get_help(self, ctx: Any) -> str:
+        """Without the Python type that Typer puts after an argument."""
+        return re.sub(r" <list\[\w+\]>", lambda match: " " * len(match[0]), super().get_help(ctx))
+
+
+class PassesOn(Plain):
     ignore_unknown_options = True
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
@@ -21,3 +28,7 @@ class PassesOn(TyperCommand):
 
 def trainer_arguments(context: typer.Context, arguments: list[str] | None) -> list[str]:
     return [*(arguments or ()), *context.meta[GAME_ARGUMENTS]]
+
+
+def own_flags(context: typer.Context) -> list[str]:
+    return [flag for parameter in context.command.params for flag in parameter.opts]
