@@ -1,8 +1,9 @@
 """Trains with `mla-watch train` and with the bare trainer in turn, on the same seed. Linux and macOS.
 
-python benchmarks/overhead.py [--pairs 3]
+python benchmarks/overhead.py [--pairs 3] [--together]
 
 The bare trainer gets the practice game as an executable script. The watcher draws its panel on a terminal.
+With --together each pair runs at the same time, which cancels the machine's drift and shares out the watcher's cost.
 """
 
 import argparse
@@ -13,6 +14,7 @@ import sys
 import tempfile
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import psutil
@@ -49,16 +51,20 @@ def train(folder: Path, run_id: str, program: list[str]) -> tuple[float, float]:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--pairs", type=int, default=3)
-    pairs, python = parser.parse_args().pairs, str(find_trainer().python)
+    parser.add_argument("--together", action="store_true")
+    options, python = parser.parse_args(), str(find_trainer().python)
     programs = {"bare": [python, "-c", BARE], "watched": [sys.executable, "-m", "mla_watch", "train"]}
     speeds, rewards, costs = {name: [] for name in programs}, set(), []
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         (folder / "game").write_text(f'#!/bin/sh\nexec "{python}" "{process.LAUNCHER.with_name("play.py")}" "$@"\n')
         (folder / "game").chmod(0o755)
-        for pair in range(pairs):
-            for kind in sorted(programs, reverse=bool(pair % 2)):
-                cost = train(folder, f"{kind}{pair}", programs[kind])
+        for pair in range(options.pairs):
+            with ThreadPoolExecutor(2 if options.together else 1) as pool:
+                kinds = sorted(programs, reverse=bool(pair % 2))
+                runs = {kind: pool.submit(train, folder, f"{kind}{pair}", programs[kind]) for kind in kinds}
+            for kind, run in runs.items():
+                cost = run.result()
                 costs += [cost] if kind == "watched" else []
                 reward = mla_watch.load_run(folder / "summaries" / f"{kind}{pair}").series("reward")
                 speeds[kind].append(
@@ -67,7 +73,8 @@ def main() -> int:
                 rewards.add(tuple(reward.values))
     for kind, values in speeds.items():
         print(f"{kind}: {', '.join(f'{value:.0f}' for value in values)} steps a second")
-    print(f"watched / bare, by medians: {statistics.median(speeds['watched']) / statistics.median(speeds['bare']):.3f}")
+    ratios = [watched / bare for watched, bare in zip(speeds["watched"], speeds["bare"], strict=True)]
+    print(f"watched / bare: {', '.join(f'{ratio:.3f}' for ratio in ratios)}; mean {statistics.mean(ratios):.3f}")
     print(
         f"watcher: {statistics.median(cost[0] for cost in costs):.1%} of a core, "
         f"{max(cost[1] for cost in costs):.0f} MB"
