@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Runs the tests, real trainer included, on Windows Python under Wine. Arguments go to pytest.
+# The trainer starts slowly there, so all of it takes an hour or so; `-m "not trainer"` takes minutes.
 # Needs wine, wine64, micromamba and uv. Wine is not Windows: it cannot send Ctrl+C or close a console.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -28,4 +29,4 @@ wine winecfg -v win10
 MLA_WATCH_TRAINER="$(winepath --windows "$work/trainer/python.exe")"
 export MLA_WATCH_TRAINER
 # Through a pipe: Wine cannot hand Python a redirected file.
-wine "$work/watcher/python.exe" -m pytest "$@" </dev/null 2>&1 | cat
+wine "$work/watcher/python.exe" -m pytest --timeout=900 "$@" </dev/null 2>&1 | cat

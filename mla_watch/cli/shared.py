@@ -68,5 +68,5 @@ def writing_to(path: Path | None, suffixes: Sequence[str] = ()) -> Iterator[IO[s
                 yield stream
     except OSError as error:
         raise MlaWatchError(
-            f"Cannot write {path}: {error.strerror}. Close it if it is open, or choose another -o."
+            f"Cannot write {path}: {error.strerror}. Choose another -o, or close the file if it is open."
         ) from None

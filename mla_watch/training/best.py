@@ -15,6 +15,7 @@ from mla_watch.watching.follow import BehaviorWatch
 from .checkpoints import LATEST, Checkpoint, is_whole, is_whole_model, own_checkpoints, value_at
 
 FOLDER, NOTE_FILE, FORMAT = "best", "best.json", 1
+SPARE_COPIES = 4
 LEAST_SUMMARIES_A_SIDE, MOST_SUMMARIES_A_SIDE = 2, 25
 
 
@@ -90,7 +91,9 @@ class BestKeeper:
 
     def _copy(self, checkpoint: Checkpoint) -> bool:
         """The copies are checked, not the originals, which the trainer may still be writing."""
-        if not checkpoint.model.exists():
+        needed = 2 * checkpoint.weights.stat().st_size if checkpoint.weights.exists() else 0
+        # The last of the disk is the trainer's.
+        if not checkpoint.model.exists() or shutil.disk_usage(self._watch.source.folder).free < SPARE_COPIES * needed:
             return False
         draft, name = self._waiting_room / "draft", f"{self._watch.source.name}.onnx"
         draft.mkdir(parents=True, exist_ok=True)

@@ -190,6 +190,15 @@ CAUSES: list[tuple[str, Failure | Callable[[Scene], Failure]]] = [
         r"No space left on device|not enough space on the disk",
         Failure("The disk is full.", "Free some space, and go on with --resume."),
     ),
+    (
+        r"PermissionError|Read-only file system",
+        _with_its_words(
+            Failure(
+                "The trainer may not write there.",
+                "Choose a --results-dir that you can write to, and close programs that have its files open.",
+            )
+        ),
+    ),
     (r"worker number (\d+) is still in use", _port_in_use),
     (r"Provided filename does not match any environments", _no_such_game),
     (r"permissions are set correctly", _not_executable),

@@ -79,7 +79,7 @@ class RunFolder:
     def remove_if_stub(self, keep_logs_in: Path) -> bool:
         """Frees the run-id, if this launch made the folder and no training was saved in it."""
         trained = any(checkpoint.step for folder in children(self.path) for checkpoint in checkpoints_in(folder))
-        if not self._missing or trained or not os.path.isdir(self.path):
+        if not self._missing or trained:
             return False
         for log in (self.path / "run_logs").glob("Player-*.log"):
             with contextlib.suppress(OSError):

@@ -18,10 +18,11 @@ from mla_watch.settings.preferences import Options
 from mla_watch.settings.trainer_config import TrainerConfig
 from mla_watch.settings.yaml_file import read_yaml
 
+RANDOM_SEED = -1
 # Settings of the whole run that bear on each behavior, with their defaults.
 RUN_WIDE: dict[str, dict[str, Any]] = {
     "checkpoint_settings": {"initialize_from": None, "inference": False},
-    "env_settings": {"num_envs": 1, "num_areas": 1, "seed": -1},
+    "env_settings": {"num_envs": 1, "num_areas": 1, "seed": RANDOM_SEED},
     "engine_settings": {"time_scale": 20},
 }
 
@@ -52,6 +53,8 @@ class Dossier:
             values |= on_file.behavior(behavior).values if launch or behavior in on_file.behavior_names else {}
             for name, defaults in RUN_WIDE.items():
                 values |= flatten({key: on_file.section(name).get(key, usual) for key, usual in defaults.items()})
+        if values.get("seed") == RANDOM_SEED:
+            values["seed"] = "random"
         if launch and launch.practice:
             values["practice"] = launch.practice
         values |= logged

@@ -90,7 +90,7 @@ behaviors:
 env_settings:
   env_path: practice
   env_args: null
-  base_port: 22650
+  base_port: 19694
   num_envs: 1
   num_areas: 1
   timeout_wait: 60
