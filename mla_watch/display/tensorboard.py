@@ -26,17 +26,30 @@ def serving(runs: Mapping[str, RunSource], port: int | None) -> Iterator[str]:
         }
         if not links:
             raise MlaWatchError("These runs have no event file for TensorBoard to show. Try `mla-watch report`.")
-        for link, target in links.items():
-            link.parent.mkdir(exist_ok=True)
-            _link(link, target)
         board = program.TensorBoard()
-        flags = ["--logdir", root, "--host", "127.0.0.1", "--load_fast", "false"]
+        flags = [*_folder_flags(Path(root), links), "--host", "127.0.0.1", "--load_fast", "false"]
         board.configure(["tensorboard", *flags, *([] if port is None else ["--port", str(port)])])
         try:
             address = board.launch()
         except program.TensorBoardServerException as error:
             raise MlaWatchError(f"{error.msg}. Choose another --port.") from None
         yield address
+
+
+def _folder_flags(root: Path, links: Mapping[Path, Path]) -> list[str]:
+    try:
+        for link, target in links.items():
+            link.parent.mkdir(exist_ok=True)
+            _link(link, target)
+    except OSError:
+        # Some drives take no links. TensorBoard's own list of folders then serves, but it splits at commas.
+        if unfit := next((target for target in links.values() if "," in str(target)), None):
+            raise MlaWatchError(
+                f"TensorBoard cannot be given {unfit}, for its comma. Try `mla-watch report`."
+            ) from None
+        named = (f"{link.relative_to(root).as_posix().replace(',', '_')}:{target}" for link, target in links.items())
+        return ["--logdir_spec", ",".join(named)]
+    return ["--logdir", str(root)]
 
 
 def _file_name(name: str) -> str:
