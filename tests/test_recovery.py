@@ -101,6 +101,13 @@ def test_with_only_an_older_runs_checkpoint_it_starts_afresh_and_keeps_the_log()
     assert next((RUN / "mla_watch/backups").rglob(log.name)).read_bytes() == log.read_bytes()
 
 
+def test_a_trained_run_whose_checkpoints_were_deleted_is_never_trained_over():
+    write_run("r", healthy())
+    (RUN / "Seeker.onnx").write_bytes(b"model")
+    with pytest.raises(MlaWatchError, match="has been trained"):
+        resume()
+
+
 def test_one_behavior_with_no_checkpoint_never_costs_the_other_its_training():
     write_run("r", healthy(3))
     write_run("r", healthy(3), behavior="Hider")
@@ -157,11 +164,13 @@ def test_a_torn_checkpoint_or_an_older_runs_is_never_the_best():
     assert best_of({REWARD: line(1, 0)}, [5000, 10_000, 20_000], old=[5000], torn=[10_000]).merit.step == 20_000
 
 
-def test_the_best_survives_its_checkpoint_and_a_resume():
+def test_the_best_survives_its_checkpoint_and_a_resume_but_not_a_forced_run():
     best_of(collapsed(), [30_000])
     for path in (RUN / "Seeker").glob("Seeker-*"):
         path.unlink()
     assert best_of(collapsed(), [60_000]).merit.step == 30_000
+    os.utime(RUN / "mla_watch/best/Seeker/best.json", BEFORE_THE_RUN)
+    assert best_of(collapsed(), [60_000]).merit.step == 60_000
 
 
 @pytest.mark.parametrize(

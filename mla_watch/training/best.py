@@ -12,7 +12,7 @@ from mla_watch.diagnosis.view import View
 from mla_watch.files import children, modified, read_json, write_json
 from mla_watch.watching.follow import BehaviorWatch
 
-from .checkpoints import LATEST, Checkpoint, is_whole, is_whole_model, own_checkpoints, value_at
+from .checkpoints import LATEST, Checkpoint, is_whole, is_whole_model, own_checkpoints, run_began, value_at
 
 FOLDER, NOTE_FILE, FORMAT = "best", "best.json", 1
 SPARE_COPIES = 4
@@ -127,6 +127,9 @@ class BestKeeper:
         shutil.rmtree(candidate, ignore_errors=True)
 
     def _stored_merit(self) -> Merit | None:
+        # The bare trainer's --force, or one whose watcher was killed early, leaves the old run's best in place.
+        if modified(self._home / NOTE_FILE) < run_began(self._watch):
+            return None
         note = read_json(self._home / NOTE_FILE)
         try:
             return Merit(int(note["step"]), int(note["lesson"]), str(note["metric"]), float(note["score"]))

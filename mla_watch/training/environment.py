@@ -60,7 +60,7 @@ def build(say: Callable[[str], None], python: str | None = None, again: bool = F
 def _build(say: Callable[[str], None], wanted: str | None) -> None:
     folder = environment_folder()
     say("[1/3] Finding Python 3.10 or 3.11")
-    if not (base := next(_pythons(wanted), None)):
+    if not (base := next(_pythons(wanted, say), None)):
         raise MlaWatchError(
             f"No Python was found for {wanted!r}. Give the path of Python 3.10 or 3.11."
             if wanted
@@ -94,7 +94,7 @@ def _build(say: Callable[[str], None], wanted: str | None) -> None:
     write_json(folder / READY_FILE, {"format": 1, "pins": (HERE / "pins.txt").read_text(encoding="utf-8")})
 
 
-def _pythons(wanted: str | None) -> Iterator[str]:
+def _pythons(wanted: str | None, say: Callable[[str], None]) -> Iterator[str]:
     """Those at hand first, then ones to download."""
     if wanted:
         yield from _find(str(Path(wanted).absolute()) if os.path.exists(wanted) else wanted)
@@ -104,6 +104,7 @@ def _pythons(wanted: str | None) -> Iterator[str]:
     if _uv("python", "install", "--no-bin", "--no-registry", "3.10").returncode == 0:
         yield from _find(PYTHONS[0])
     if conda := next(filter(None, map(shutil.which, ("micromamba", "mamba", "conda"))), None):
+        say("That download failed, so Python comes from conda-forge.")
         home = cache_folder() / "python"
         shutil.rmtree(home, ignore_errors=True)
         create = [

@@ -62,6 +62,13 @@ class Recovery:
         return is_whole(latest) and (not self._was_killed or modified(latest) >= run_began(watch))
 
     def _start_afresh(self) -> Plan:
+        began = min((run_began(watch) for watch in self._watches), default=0)
+        has_a_model = any(modified(path) >= began for path in self._plan.folder.glob("*.onnx"))
+        if has_a_model or (not self._was_killed and any(watch.monitor.view.step for watch in self._watches)):
+            raise MlaWatchError(
+                f"Run {self._plan.run_id!r} has been trained, but has no `.pt` checkpoint to resume from. "
+                "Put its checkpoints back, or choose a new --run-id."
+            )
         for watch in self._watches:
             for path in [*event_files(watch.source.folder), watch.source.folder / LATEST]:
                 self._back_up(path)

@@ -1,5 +1,6 @@
 """Prints facts about the trainer's environment as JSON: `versions` quickly, or `export` by really trying one."""
 
+import contextlib
 import json
 import re
 import sys
@@ -15,10 +16,8 @@ PACKAGES = ("mlagents", "mlagents-envs", "torch", "numpy", "protobuf", "onnx", "
 def versions() -> dict[str, Any]:
     found = {"python": ".".join(map(str, sys.version_info[:3]))}
     for name in PACKAGES:
-        try:  # noqa: SIM105
+        with contextlib.suppress(metadata.PackageNotFoundError):
             found[name] = metadata.version(name)
-        except metadata.PackageNotFoundError:
-            pass
     if util.find_spec("pkg_resources"):
         found["pkg_resources"] = "present"
     # The trainer records PyTorch's version with its build, which only this file has.
