@@ -72,4 +72,7 @@ def test_one_unknown_name_does_not_hide_the_others():
     write_run("r", healthy())
     done = cli.run("check", "missing", "r", "--json")
     assert "missing" in done.err
+    assert done.code == 2
+    Path("empty").mkdir()
+    assert cli.run("check", "empty", "r").code == 0
     assert [run["run_id"] for run in done.json["runs"]] == ["r"]

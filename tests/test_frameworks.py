@@ -141,6 +141,13 @@ def test_cleanrl_points_are_single_episodes():
     assert "one row for each episode" in done.err
 
 
+def test_stable_baselines3_loads_from_its_csv():
+    Path("logs").mkdir()
+    Path("logs/progress.csv").write_text("time/fps,rollout/ep_rew_mean,time/total_timesteps\n90,,64\n95,21.5,128\n")
+    run = mla_watch.load_run("logs")
+    assert (run.framework, run.series("reward").steps.tolist()) == ("sb3", [128])
+
+
 def test_stable_baselines3_may_start_again_inside_one_file():
     curves = {"rollout/ep_rew_mean": collapsed()[REWARD]}
     write_log("PPO_0", log_bytes(curves) + log_bytes({"rollout/ep_rew_mean": learning(30)}))

@@ -31,7 +31,8 @@ def check(
         Terminal(),
     )
     diagnoses = []
-    for run in find_what_there_is(runs, results_dir):
+    found, is_misnamed = find_what_there_is(runs, results_dir)
+    for run in found:
         diagnoses.append(diagnosis_of(replay(run, judging, trainer_config)))
         if not as_json:
             show_diagnosis(terminal, diagnoses[-1])
@@ -41,4 +42,4 @@ def check(
     if not any(diagnosis.is_readable for diagnosis in diagnoses):
         complain("There is no readable log here. Check the path, or wait for the trainer to begin one.")
         raise typer.Exit(2)
-    raise typer.Exit(int(any(diagnosis.open_warnings for diagnosis in diagnoses)))
+    raise typer.Exit(2 if is_misnamed else int(any(diagnosis.open_warnings for diagnosis in diagnoses)))

@@ -38,7 +38,7 @@ def export(
 
     if episodes and tag:
         raise MlaWatchError("--episodes is always of the reward. Leave out --tag.")
-    found, aside = find_what_there_is(runs, results_dir), Terminal(sys.stderr)
+    (found, is_misnamed), aside = find_what_there_is(runs, results_dir), Terminal(sys.stderr)
 
     def all_rows() -> Iterator[rows.Row]:
         known_tags, matched = set[str](), set[str]()
@@ -63,3 +63,4 @@ def export(
     )
     with writing_to(output, (".csv", ".jsonl", ".ndjson", ".json", ".txt")) as stream:
         rows.write_rows(stream, rows.EPISODE_COLUMNS if episodes else rows.POINT_COLUMNS, all_rows(), as_json_lines)
+    raise typer.Exit(2 if is_misnamed else 0)

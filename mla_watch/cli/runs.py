@@ -21,7 +21,7 @@ def runs(
     from .shared import find_what_there_is
 
     finder, judging = RunFinder(results_dir), read_options(settings)
-    found = find_what_there_is(names, results_dir) if names else finder.everything
+    found = find_what_there_is(names, results_dir)[0] if names else finder.everything
     overviews = sorted((overview_of(replay(run, judging)) for run in found), key=lambda run: -run.last_written)
     if as_json:
         print_json(runs=overviews_as_data(overviews))

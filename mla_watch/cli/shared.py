@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import os
 import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -33,19 +34,21 @@ def read_config(path: Path | None) -> TrainerConfig | None:
     return TrainerConfig(read_yaml(path).data) if path else None
 
 
-def find_what_there_is(names: Sequence[str], results_dir: Path | None) -> list[RunSource]:
-    """One bad name never hides the other runs."""
+def find_what_there_is(names: Sequence[str], results_dir: Path | None) -> tuple[list[RunSource], bool]:
+    """One bad name never hides the other runs. Also whether a name was a mistake, and not just a folder with no log."""
     finder, runs, errors = RunFinder(results_dir), [], []
+    is_misnamed = False
     for name in names:
         try:
             runs += finder.find(name)
         except MlaWatchError as error:
             errors.append(error)
+            is_misnamed |= not os.path.exists(name)
     for failure in errors[: None if runs else -1]:
         complain(str(failure))
     if not runs:
         raise errors[-1]
-    return unique(runs)
+    return unique(runs), is_misnamed
 
 
 @contextlib.contextmanager
