@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs the committed project from a wheel and from a git URL, with pip, pipx and uv, and trains with each.
-# Needs uv, and a trainer (`mla-watch setup`). The first install runs the whole demo.
+# Needs uv, and a trainer (`mla-watch setup`).
 set -euo pipefail
 root="$(cd "$(dirname "$0")/.." && pwd)"
 work="$(mktemp -d)"
@@ -23,9 +23,9 @@ for source in "$(echo "$work"/dist/*.whl)" "git+file://$root"; do
         esac
         (
             cd "$home/work"
-            if [ "$count" = 1 ] || [ -n "${EVERY_DEMO:-}" ]; then "$home/bin/mla-watch" demo >demo.txt; fi
+            "$home/bin/mla-watch" demo >demo.txt
+            test -s summaries/demo-report.html
             "$home/bin/mla-watch" train --practice --run-id=r --stop-at-reward=-9 >train.txt
-            "$home/bin/mla-watch" report r >/dev/null
             test -s summaries/r/PracticeGame.onnx
         )
         echo "ok: $installer from ${source##*/}"

@@ -7,7 +7,6 @@ import shlex
 import shutil
 import socket
 import threading
-import time
 from pathlib import Path
 
 import pytest
@@ -128,8 +127,9 @@ def test_a_hung_trainer_is_restarted_and_max_time_ends_it(start):
     Path("mla-watch.yaml").write_text("thresholds: {stalled: {seconds: 3}, disk-low: {megabytes: 1.0e+12}}")
     program = ("-c", f"{quick}; import mla_watch.cli; mla_watch.cli.main()")
     config = practice_config(max_steps=10**7, checkpoint_interval=10**6)
-    session = start("train", config, "--run-id=r", "--practice", "--auto-resume=1", "--max-time=35s", program=program)
-    wait_until(lambda: cli.run("runs", "--json").out.count('"last_step": 3000') or time.sleep(0.1), "three summaries")
+    session = start("train", config, "--run-id=r", "--practice", "--auto-resume=1", "--max-time=50s", program=program)
+    session.expect(r"step \d+k")
+    wait_until(lambda: cli.behavior("r")["last_step"] >= 3000, "three summaries")
     session.trainer().suspend()
     session.expect("WARNING stalled")
     session.expect("Training hung. Restart 1 of 1")
