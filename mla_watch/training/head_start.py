@@ -6,6 +6,7 @@ and refuses to start if a listed one has no checkpoint.
 
 import copy
 import itertools
+from dataclasses import replace
 from pathlib import Path
 
 from mla_watch.files import children
@@ -15,6 +16,7 @@ from mla_watch.settings.launch_record import OWN_FOLDER
 from .best import FOLDER as BEST_FOLDER
 from .checkpoints import LATEST
 from .plan import CommandLine, Plan
+from .practice_run import DEFAULT_CONFIG
 
 
 def with_head_start(plan: Plan) -> tuple[Plan, str | None]:
@@ -44,6 +46,8 @@ def command_from_best(typed: Plan, own_flags: list[str]) -> list[str]:
     names = (f"{typed.run_id}-more{number if number > 1 else ''}" for number in itertools.count(1))
     run_id = next(name for name in names if not (typed.results_dir / name).exists())
     command: CommandLine = typed.without("run-id", "resume", "load", "force", "initialize-from").command
+    if command.config == DEFAULT_CONFIG:
+        command = replace(command, config=None)
     source = Path(typed.run_id, OWN_FOLDER, BEST_FOLDER).as_posix()
     return [
         "mla-watch",
