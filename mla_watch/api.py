@@ -18,8 +18,7 @@ from .logs.episodes import Episodes, episodes_of
 from .logs.history import History
 from .logs.layout import RunSource
 from .logs.lookup import RunFinder
-from .settings.trainer_config import TrainerConfig
-from .settings.yaml_file import read_yaml
+from .settings.trainer_config import read_config
 from .watching.diagnose import Diagnosis, diagnosis_of, framework_name, replay
 from .watching.options import read_options
 from .watching.reading import read_histories
@@ -95,7 +94,7 @@ def diagnose(
 ) -> Diagnosis:
     """What `mla-watch check` says of the run as it stands now."""
     options = read_options(_path(settings), _path(config), goal, strict, _listed(ignore))
-    trainer_config = TrainerConfig(read_yaml(Path(config)).data) if config else None
+    trainer_config = read_config(_path(config or None))
     source = run._source if isinstance(run, Run) else _one(run, results_dir)
     return diagnosis_of(replay(source, options, trainer_config))
 

@@ -57,3 +57,8 @@ def did_you_mean(name: str, known: Iterable[str], most: int = 3) -> str:
     """A sentence with a leading space, or nothing when no name is close."""
     matches = nearest(name, known, most)
     return f" Did you mean {' or '.join(map(repr, matches))}?" if matches else ""
+
+
+def capitalised(text: str) -> str:
+    """Unlike str.capitalize, it leaves `ELO` as it is."""
+    return text[:1].upper() + text[1:]

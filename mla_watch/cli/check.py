@@ -20,10 +20,11 @@ def check(
     from mla_watch.display.json_output import diagnoses_as_data, print_json
     from mla_watch.display.terminal import Terminal
     from mla_watch.display.verdict import show_diagnosis, show_journal
+    from mla_watch.settings.trainer_config import read_config
     from mla_watch.watching.diagnose import diagnosis_of, replay
     from mla_watch.watching.options import read_options
 
-    from .shared import complain, find_what_there_is, read_config
+    from .shared import complain, find_what_there_is
 
     judging, trainer_config, terminal = (
         read_options(settings, config, goal and goal.value, strict, ignore or ()),

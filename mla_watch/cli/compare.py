@@ -33,10 +33,11 @@ def compare(
     from mla_watch.display.terminal import Terminal
     from mla_watch.errors import MlaWatchError
     from mla_watch.logs.lookup import RunFinder
+    from mla_watch.settings.trainer_config import read_config
     from mla_watch.watching.options import read_options
 
     from .comparing import follow_comparison, read_tracks, show_comparison
-    from .shared import read_config, writing_to
+    from .shared import writing_to
 
     if live + as_json + as_markdown + as_csv > 1:
         raise MlaWatchError("Choose one of --live, --json, --markdown and --csv.")

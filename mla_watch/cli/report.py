@@ -27,10 +27,10 @@ def report(
     from mla_watch.comparison.selection import parse_groups, select
     from mla_watch.display.terminal import Terminal
     from mla_watch.logs.lookup import RunFinder
+    from mla_watch.settings.trainer_config import read_config
     from mla_watch.watching.options import read_options
 
     from .comparing import write_report
-    from .shared import read_config
 
     judging = read_options(settings, config, goal and goal.value, strict, ignore or ())
     selection = select(RunFinder(results_dir), runs or (), parse_groups(group or ()))

@@ -16,8 +16,6 @@ from mla_watch.files import replacing
 from mla_watch.logs.layout import RunSource
 from mla_watch.logs.lookup import RunFinder, unique
 from mla_watch.logs.tail import is_event_file
-from mla_watch.settings.trainer_config import TrainerConfig
-from mla_watch.settings.yaml_file import read_yaml
 
 OTHER_FORMATS = (".pdf", ".png", ".docx", ".xls", ".xlsx", ".parquet")
 
@@ -28,10 +26,6 @@ def complain(message: str) -> None:
     terminal.hanging(Text("Error: ", "bold red"), prose(first))
     for line in rest:
         terminal.say(line, indent=2)
-
-
-def read_config(path: Path | None) -> TrainerConfig | None:
-    return TrainerConfig(read_yaml(path).data) if path else None
 
 
 def find_what_there_is(names: Sequence[str], results_dir: Path | None) -> tuple[list[RunSource], bool]:

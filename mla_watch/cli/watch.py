@@ -23,13 +23,12 @@ def watch(
     from mla_watch.display.terminal import Terminal
     from mla_watch.display.verdict import show_diagnosis
     from mla_watch.logs.lookup import NoSuchRun, RunFinder
+    from mla_watch.settings.trainer_config import read_config
     from mla_watch.training.job import Snapshot
     from mla_watch.training.stop_signals import StopRequests, catching_signals
     from mla_watch.watching.diagnose import diagnosis_of
     from mla_watch.watching.many import ManyRuns
     from mla_watch.watching.options import read_options
-
-    from .shared import read_config
 
     terminal, finder, requests = Terminal(), RunFinder(results_dir), StopRequests()
     many = ManyRuns(

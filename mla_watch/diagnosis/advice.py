@@ -2,7 +2,7 @@
 
 from mla_watch.logs.framework import Metric
 from mla_watch.settings.behavior import MOVED_KEYS
-from mla_watch.wording import as_typed
+from mla_watch.wording import as_typed, capitalised
 
 from .view import View
 
@@ -79,7 +79,7 @@ def change(view: View, role: str, old: float | None, new: float | None, verb: st
 
 
 def sentence(text: str) -> str:
-    return f"{text[0].upper()}{text[1:]}."
+    return f"{capitalised(text)}."
 
 
 def _value(view: View, role: str) -> float | None:

@@ -124,8 +124,10 @@ class View:
 
     @cached_property
     def progress_metric(self) -> Metric:
-        if self.history.tags(Metric.ELO):
-            return Metric.ELO
+        return Metric.ELO if self.history.tags(Metric.ELO) else self.reward_metric
+
+    @property
+    def reward_metric(self) -> Metric:
         # POCA logs a group reward even where the game gives none.
         return Metric.GROUP_REWARD if self.curve(Metric.GROUP_REWARD).values.any() else Metric.REWARD
 

@@ -1,9 +1,11 @@
 """A trainer config, read as the trainer reads it, and without ever refusing one."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from .behavior import BehaviorSettings, Lesson, as_mapping, as_number, flatten, modernise
+from .yaml_file import read_yaml
 
 COMMON_DEFAULTS = {
     "trainer_type": "ppo",
@@ -105,3 +107,7 @@ def _value_text(value: Any) -> str:
     """The same for a plain number as for the constant sampler that the trainer makes of it."""
     numbers = flatten(as_mapping(as_mapping(value).get("sampler_parameters")) or {"value": value})
     return " to ".join(str(numbers[key]) for key in sorted(numbers, reverse=True) if key != "seed")
+
+
+def read_config(path: Path | None) -> TrainerConfig | None:
+    return TrainerConfig(read_yaml(path).data) if path else None

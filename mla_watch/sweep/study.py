@@ -1,6 +1,5 @@
 """The Optuna study: which run comes next, which is far behind, and what has been done. One trial is one run."""
 
-import itertools
 import json
 import math
 import os
@@ -18,6 +17,7 @@ from mla_watch.diagnosis.view import FAIR_SHARE
 from mla_watch.errors import MlaWatchError
 from mla_watch.files import read_json, write_json
 from mla_watch.settings.launch_record import OWN_FOLDER
+from mla_watch.training.run_folder import set_aside
 
 from .request import Request
 from .space import Axis, Setting, corners
@@ -175,7 +175,7 @@ def _ready_storage(request: Request) -> Path:
     asked = json.loads(json.dumps({"format": FORMAT, "axes": [asdict(axis) for axis in request.axes]}))
     request.folder.mkdir(parents=True, exist_ok=True)
     if not request.draft.plan.resume:
-        _set_aside(request, [path, *request.taken_folders()])
+        set_aside([path, *request.taken_folders()], request.folder / OWN_FOLDER)
     elif (stored := read_json(note)) and stored.get("axes") != asked["axes"]:
         raise MlaWatchError(
             f"Sweep {request.name!r} was started with other --set flags; {note} has them. "
@@ -195,13 +195,3 @@ def _distribution(axis: Axis) -> BaseDistribution:
     # From 0 to 1 is a range of fractions, however it was written.
     are_whole = isinstance(low, int) and isinstance(high, int) and high - low > 1
     return (IntDistribution if are_whole else FloatDistribution)(low, high, log=axis.scale == "log")
-
-
-def _set_aside(request: Request, paths: list[Path]) -> None:
-    """What --force replaces goes first and whole, so that no later resume can take it for its own."""
-    if present := [path for path in paths if path.exists()]:
-        folders = (request.folder / OWN_FOLDER / f"replaced-{number}" for number in itertools.count(1))
-        aside = next(folder for folder in folders if not folder.exists())
-        aside.mkdir(parents=True)
-        for path in present:
-            path.rename(aside / path.name)

@@ -78,8 +78,8 @@ class Launch:
         return sum(watch.monitor.view.step for watch in self.watch.behaviors)
 
     @property
-    def is_complete(self) -> bool:
-        return bool(self.watch.behaviors) and all(watch.is_complete for watch in self.watch.behaviors)
+    def left_play_mode(self) -> bool:
+        return self.output.lost_game and not self.plan.game
 
     @property
     def is_stalled(self) -> bool:
@@ -152,9 +152,8 @@ class Launch:
         # One behavior speaks for the computer.
         for watch in self.watch.behaviors[:1]:
             watch.monitor.view.machine = tuple(self._machine.samples)
-        left_play_mode = self.output.lost_game and not self.plan.game
         return self.watch.tick(
-            expects_summaries=self.is_training and not left_play_mode and not self.process.is_updating
+            expects_summaries=self.is_training and not self.left_play_mode and not self.process.is_updating
         )
 
     def _keep_records(self) -> None:

@@ -20,7 +20,7 @@ def result_of(launch: Launch, request: str | None, stop: Stop | None, is_practic
     was_asked = bool(request or stop)
     code = 0 if process.was_killed and not output.has_connected else process.exit_code
     # Leaving Play mode and not coming back ends in a timeout, after the model is saved.
-    left_play_mode = output.lost_game and not launch.plan.game
+    left_play_mode = launch.left_play_mode
     ending: Ending
     reason, failure = request, None
     if stop is HUNG and not request:
@@ -29,7 +29,7 @@ def result_of(launch: Launch, request: str | None, stop: Stop | None, is_practic
         ending, failure = "failed", explain(launch.plan, output, code, is_practice)
     elif stop and stop is not HUNG:
         ending, reason, code = "stopped", stop.reason, code or stop.exit_code
-    elif output.was_interrupted or left_play_mode or (request and not launch.is_complete):
+    elif output.was_interrupted or left_play_mode or (request and not launch.watch.is_complete):
         ending, reason = "interrupted", request or ("leaving Play mode" if left_play_mode else None)
     else:
         ending = "finished"

@@ -5,6 +5,7 @@ import itertools
 import os
 import shutil
 import time
+from collections.abc import Sequence
 from pathlib import Path
 
 from mla_watch.errors import MlaWatchError
@@ -43,6 +44,16 @@ def refuse_if_unusable(plan: Plan) -> None:
         raise MlaWatchError(
             f"There is no run {plan.run_id!r} in {plan.results_dir} to resume.{hint} Leave out --resume to start it."
         )
+
+
+def set_aside(paths: Sequence[Path], own_folder: Path) -> None:
+    """Move what --force replaces into a new numbered folder, so that nothing later takes it for its own."""
+    if present := [path for path in paths if os.path.lexists(path)]:
+        folders = (own_folder / f"{REPLACED}{number}" for number in itertools.count(1))
+        aside = next(folder for folder in folders if not folder.exists())
+        aside.mkdir(parents=True)
+        for path in present:
+            path.rename(aside / path.name)
 
 
 class RunFolder:
@@ -104,9 +115,4 @@ class RunFolder:
         old = [path for path in children(self.own) if not path.name.startswith(REPLACED) and path != self.log]
         if self._keeps_records:
             old = [path for path in old if path in record_paths(self.path) or path.name == "candidates"]
-        if old:
-            folders = (self.own / f"{REPLACED}{number}" for number in itertools.count(1))
-            aside = next(folder for folder in folders if not folder.exists())
-            aside.mkdir()
-            for path in old:
-                path.rename(aside / path.name)
+        set_aside(old, self.own)

@@ -9,7 +9,6 @@ from mla_watch.diagnosis.monitor import Fired, Monitor
 from mla_watch.diagnosis.standing import is_harmed
 from mla_watch.diagnosis.view import View
 from mla_watch.errors import MlaWatchError
-from mla_watch.logs.framework import Metric
 from mla_watch.settings.preferences import SEVERITIES, Options
 from mla_watch.watching.follow import Notice, RunWatch
 from mla_watch.watching.options import rules_named
@@ -88,8 +87,7 @@ def parse_duration(text: str) -> float:
 
 def _reward(view: View) -> float:
     """Smoothed, so that one lucky summary does not end the run."""
-    metric = Metric.GROUP_REWARD if view.curve(Metric.GROUP_REWARD).values.any() else Metric.REWARD
-    curve = view.curve(metric).since(view.lesson_start)
+    curve = view.curve(view.reward_metric).since(view.lesson_start)
     return curve.now if len(curve) >= 3 else -math.inf
 
 

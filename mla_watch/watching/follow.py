@@ -92,6 +92,10 @@ class RunWatch:
         """Those with a log of this run, which leaves out what `--force` replaced."""
         return [watch for watch in self._watches.values() if watch.monitor.history.file]
 
+    @property
+    def is_complete(self) -> bool:
+        return bool(self.behaviors) and all(watch.is_complete for watch in self.behaviors)
+
     def track(self, behaviors: Sequence[BehaviorSource]) -> None:
         self._watches = {
             source: self._watches.get(source) or BehaviorWatch(source, self.dossier) for source in behaviors

@@ -25,10 +25,8 @@ def last_ending(watch: RunWatch) -> JournalEntry | None:
 
 
 def has_ended(watch: RunWatch) -> bool:
-    """It used up its budget, or the trainer wrote the file that it writes on the way out."""
-    if watch.behaviors and all(behavior.is_complete for behavior in watch.behaviors):
-        return True
-    if last_ending(watch):
+    """It used up its budget, `train` saw it end, or the trainer wrote the file that it writes on the way out."""
+    if watch.is_complete or last_ending(watch):
         return True
     logs = [modified(behavior.source.folder / behavior.monitor.history.file) for behavior in watch.behaviors]
     return modified(watch.run.path / "run_logs" / "timers.json") >= max(logs, default=1) > 0
@@ -47,6 +45,6 @@ def state_of(watch: RunWatch) -> str:
         return "training"
     if (last := last_ending(watch)) and last.ending:
         return last.ending
-    if watch.behaviors and all(behavior.is_complete for behavior in watch.behaviors):
+    if watch.is_complete:
         return "finished"
     return "stopped" if has_ended(watch) else "idle"

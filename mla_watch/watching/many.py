@@ -47,10 +47,6 @@ class ManyRuns:
         self._is_first_round = True
 
     @property
-    def watches(self) -> list[RunWatch]:
-        return [followed.watch for followed in self._followed.values()]
-
-    @property
     def shown(self) -> list[Followed]:
         """Runs that were asked for, or else those that have trained while we watched. Live ones first."""
         chosen = [followed for followed in self._followed.values() if self._names or followed.was_live]

@@ -12,7 +12,7 @@ from mla_watch.diagnosis.standing import head_start, is_harmed, is_stuck
 from mla_watch.diagnosis.trend import level, window
 from mla_watch.diagnosis.view import FAIR_SHARE, View
 from mla_watch.logs.framework import Metric
-from mla_watch.wording import number
+from mla_watch.wording import capitalised, number
 
 
 @rule(
@@ -88,7 +88,7 @@ def reward_flat(view: View, own: Own) -> Outcome:
     if progress.trend is Trend.FALLEN and progress.ever_improved and not own.alert:
         return None
     seen = (
-        f"{name[0].upper()}{name[1:]} has not improved in {view.step:,} steps: it was {number(progress.start)} "
+        f"{capitalised(name)} has not improved in {view.step:,} steps: it was {number(progress.start)} "
         f"and is {number(progress.now)}, with noise of {number(progress.noise)}."
     )
     if reason := head_start(view):
@@ -135,7 +135,7 @@ def reward_collapse(view: View, own: Own) -> Outcome:
     name = view.progress_metric.value
     return Finding(
         "warning",
-        f"{name[0].upper()}{name[1:]} fell from {number(progress.peak)}, which it held around step "
+        f"{capitalised(name)} fell from {number(progress.peak)}, which it held around step "
         f"{progress.peak_step:,}, to {number(progress.latest)}.",
         "If the game did not change, an update may have been too large. Go back to a checkpoint from before "
         f"the fall, and {advice.steadier_updates(view)}.",

@@ -12,6 +12,7 @@ from mla_watch.diagnosis.trend import Curve
 from mla_watch.display.terminal import printable
 from mla_watch.logs.episodes import beside, summaries_of
 from mla_watch.logs.framework import Metric
+from mla_watch.wording import capitalised
 
 from .thinning import reduced, with_spikes
 
@@ -67,7 +68,7 @@ def charts_of(monitor: Monitor, run: int) -> Iterator[Chart]:
         }
         is_progress = metric is view.progress_metric
         yield Chart(
-            f"{metric.value[0].upper()}{metric.value[1:]}" if metric else tag,
+            capitalised(metric.value) if metric else tag,
             -1 if is_progress else LEADING.index(metric) if metric else len(LEADING) + (graph is None),
             graph.healthy if graph else "",
             "Steps" if history.is_on_step_axis(tag) else "The tag's own count",
