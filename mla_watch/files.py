@@ -1,10 +1,11 @@
 """Reading text as users save it, and writing files that are never seen half done."""
 
 import contextlib
+import itertools
 import json
 import locale
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -43,6 +44,22 @@ def read_json(path: Path) -> dict[str, Any]:
     except (OSError, ValueError, RecursionError):
         return {}
     return data if isinstance(data, dict) else {}
+
+
+def remove_known(folder: Path, names: Iterable[str]) -> bool:
+    """Delete these files, and the folder if that leaves it empty. Whether it is gone."""
+    for name in names:
+        with contextlib.suppress(OSError):
+            (folder / name).unlink()
+    with contextlib.suppress(OSError):
+        folder.rmdir()
+    return not os.path.lexists(folder)
+
+
+def unused(path: Path) -> Path:
+    """The path, or the first with a number added that nothing has."""
+    numbered = (path.with_name(f"{path.name}-{number}") for number in itertools.count(2))
+    return next(each for each in itertools.chain([path], numbered) if not os.path.lexists(each))
 
 
 def children(folder: Path) -> list[Path]:

@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import random
 import zipfile
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from mla_watch.logs.layout import discover
 from mla_watch.settings.preferences import Options
 from mla_watch.settings.trainer_config import TrainerConfig
 from mla_watch.training.best import BestKeeper
+from mla_watch.training.inside.resuming import what_changed
 from mla_watch.training.plan import CommandLine, Plan
 from mla_watch.training.recovery import Recovery
 from mla_watch.training.stopping import parse_duration, stop_conditions
@@ -39,25 +41,38 @@ from .support.session import practice_config
 
 RUN = Path("results/r")
 LATEST, STATUS = RUN / "Seeker/checkpoint.pt", RUN / "run_logs/training_status.json"
-BEFORE_THE_RUN = (1.6e9, 1.6e9)
+BEFORE_THE_RUN, DURING_THE_RUN = 1.6e9, 1.8e9
 
 
-def checkpoint(step, torn=False, old=False):
+def checkpoint(step, torn=False, old=False, listed=False):
+    """An `old` one is of a run that --force replaced, whose status file lists it."""
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
-        archive.writestr("data.pkl", f"weights at {step}")
+        archive.writestr("archive/data.pkl", f"weights at {step}")
     model = b"\x3a\x08" + f"{step:8}".encode()
     files = {f"Seeker-{step}.pt": buffer.getvalue(), LATEST.name: buffer.getvalue(), f"Seeker-{step}.onnx": model}
     for name, data in files.items():
         (RUN / "Seeker" / name).write_bytes(data[:-5] if torn else data)
-        if old:
-            os.utime(RUN / "Seeker" / name, BEFORE_THE_RUN)
+    if old or listed:
+        status = json.loads(STATUS.read_text()) if STATUS.exists() else {"metadata": {}, "size": {"lesson_num": 0}}
+        paths = [str(RUN / f"Seeker/Seeker-{step}.{suffix}") for suffix in ("onnx", "pt")]
+        entry = {"steps": step, "file_path": paths[0], "auxillary_file_paths": paths[1:]}
+        entry["creation_time"] = BEFORE_THE_RUN if old else DURING_THE_RUN
+        status.setdefault("Seeker", {"checkpoints": []})["checkpoints"].append(entry)
+        STATUS.write_text(json.dumps(status))
 
 
-def resume(config=None, settings=None):
+def scramble_times(seed):
+    """As unzipping in another time zone, or copying, does."""
+    rng = random.Random(seed)
+    for path in sorted(RUN.rglob("*")):
+        os.utime(path, (rng.uniform(1e9, 1.6e9),) * 2)
+
+
+def resume(config=None, settings=None, *flags):
     said = []
     written = TrainerConfig({"behaviors": {"Seeker": settings or ppo(100_000)}} | (config or {}))
-    plan = Plan(CommandLine.parse(["c.yaml", "--run-id=r", "--resum"]), written)
+    plan = Plan(CommandLine.parse(["c.yaml", "--run-id=r", "--resum", *flags]), written)
     return Recovery(plan, {"mlagents": "1.1.0"}, said.append, said.append).ready(), " ".join(said)
 
 
@@ -70,9 +85,8 @@ def test_a_resume_takes_this_runs_newest_whole_checkpoint_with_its_lesson_and_el
     checkpoint(25_000, old=True)
     checkpoint(19_990)
     checkpoint(29_990, torn=True)
-    STATUS.write_text('{"size": {"lesson_num": 0}, "metadata": {}}')
-    os.utime(STATUS, BEFORE_THE_RUN)
-    torn = LATEST.read_bytes()
+    scramble_times(0)
+    torn, old_status = LATEST.read_bytes(), STATUS.read_bytes()
     plan, said = resume(curriculum(1, 2))
     assert plan.resume
     assert b"weights at 19990" in LATEST.read_bytes()
@@ -81,20 +95,63 @@ def test_a_resume_takes_this_runs_newest_whole_checkpoint_with_its_lesson_and_el
     assert [entry["steps"] for entry in status["Seeker"]["checkpoints"]] == [19_990]
     assert "lesson 1 of size restored" in said
     backups = {path.name: path.read_bytes() for path in (RUN / "mla_watch/backups").rglob("*.*")}
-    assert backups == {LATEST.name: torn, STATUS.name: b'{"size": {"lesson_num": 0}, "metadata": {}}'}
+    assert backups == {LATEST.name: torn, STATUS.name: old_status}
 
 
 def test_a_run_that_ended_cleanly_is_left_alone():
     write_run("r", healthy(30))
-    checkpoint(30_010)
-    STATUS.write_text('{"metadata": {}}')
+    checkpoint(30_010, listed=True)
+    scramble_times(1)
     assert resume()[1] == ""
     assert not (RUN / "mla_watch").exists()
 
 
-def test_with_only_an_older_runs_checkpoint_it_starts_afresh_and_keeps_the_log():
-    log = write_run("r", healthy(3))
+@pytest.mark.parametrize("seed", range(3))
+def test_a_killed_run_resumes_from_its_checkpoint_whatever_the_times_of_its_files(seed):
+    write_run("r", healthy(30))
+    for step in (9990, 19_990):
+        checkpoint(step)
+    scramble_times(seed)
+    plan, said = resume()
+    assert (plan.resume, plan.force) == (True, False)
+    assert "checkpoint at step 19,990" in said
+
+
+def test_the_same_seed_may_write_an_older_runs_checkpoint_again():
+    write_run("r", healthy(12))
+    checkpoint(19_990, old=True)
+    checkpoint(9990, old=True)
+    write_run("r", healthy(12), ppo(checkpoint_interval=10_000))
+    assert "checkpoint at step 9,990" in resume()[1]
+
+
+def test_a_blanked_status_gets_its_lesson_back():
+    write_run("r", healthy(30) | {LESSON: [0] * 9 + [1] * 21})
+    checkpoint(30_010)
+    STATUS.write_text('{"size": {"lesson_num": 0}, "metadata": {}}')
+    resume(curriculum(1, 2))
+    assert json.loads(STATUS.read_text())["size"]["lesson_num"] == 1
+
+
+def test_a_status_from_another_computer_lists_only_paths_inside_this_run():
+    write_run("r", healthy(30))
+    checkpoint(30_010, listed=True)
+    STATUS.write_text(STATUS.read_text().replace(json.dumps(str(RUN))[1:-1], r"C:\\original"))
+    resume()
+    (entry,) = json.loads(STATUS.read_text())["Seeker"]["checkpoints"]
+    assert [Path(path).parent for path in (entry["file_path"], *entry["auxillary_file_paths"])] == [LATEST.parent] * 2
+
+
+def test_only_force_starts_afresh_over_an_older_runs_checkpoint():
+    write_run("r", healthy(3))
     checkpoint(2000, old=True)
+    with pytest.raises(MlaWatchError, match="earlier run that --force replaced"):
+        resume()
+    assert not resume(None, None, "--force")[0].resume
+
+
+def test_with_no_checkpoint_it_starts_afresh_and_keeps_the_log():
+    log = write_run("r", healthy(3))
     plan, said = resume({"checkpoint_settings": {"resume": True}})
     assert (plan.resume, plan.force) == (False, True)
     assert "starts again from step 0" in said
@@ -161,7 +218,7 @@ def test_a_later_lesson_beats_a_higher_reward():
 
 
 def test_a_torn_checkpoint_or_an_older_runs_is_never_the_best():
-    assert best_of({REWARD: line(1, 0)}, [5000, 10_000, 20_000], old=[5000], torn=[10_000]).merit.step == 20_000
+    assert best_of({REWARD: line(1, 0)}, [6500, 10_000, 20_000], old=[6500], torn=[10_000]).merit.step == 20_000
 
 
 def test_the_best_survives_its_checkpoint_and_a_resume_but_not_a_forced_run():
@@ -169,8 +226,28 @@ def test_the_best_survives_its_checkpoint_and_a_resume_but_not_a_forced_run():
     for path in (RUN / "Seeker").glob("Seeker-*"):
         path.unlink()
     assert best_of(collapsed(), [60_000]).merit.step == 30_000
-    os.utime(RUN / "mla_watch/best/Seeker/best.json", BEFORE_THE_RUN)
+    note = RUN / "mla_watch/best/Seeker/best.json"
+    note.write_text(json.dumps(json.loads(note.read_text()) | {"time": BEFORE_THE_RUN}))
     assert best_of(collapsed(), [60_000]).merit.step == 60_000
+    assert b"30000" in (RUN / "mla_watch/replaced-1/Seeker/Seeker.onnx").read_bytes()
+
+
+@pytest.mark.parametrize("has_time", [True, False], ids=["this release", "the first release"])
+def test_a_run_unzipped_in_another_time_zone_keeps_its_best_model(has_time):
+    best_of(collapsed(), [30_000])
+    note = RUN / "mla_watch/best/Seeker/best.json"
+    note.write_text(json.dumps({k: v for k, v in json.loads(note.read_text()).items() if has_time or k != "time"}))
+    for path in (RUN / "Seeker").glob("Seeker-*"):
+        path.unlink()
+    scramble_times(2)
+    assert best_of(collapsed(), [60_000]).merit.step == 30_000
+
+
+def test_a_file_that_the_user_put_beside_the_best_model_outlives_it():
+    best_of({REWARD: line(0, 1)}, [10_000])
+    (RUN / "mla_watch/best/Seeker/notes.txt").write_text("mine")
+    assert best_of({REWARD: line(0, 1)}, [60_000]).merit.step == 60_000
+    assert [path.read_text() for path in RUN.rglob("notes.txt")] == ["mine"]
 
 
 @pytest.mark.parametrize(
@@ -255,3 +332,18 @@ def test_the_journal_outlives_a_torn_line_and_a_disk_that_cannot_be_written():
     (run,) = cli.run("check", "r", "--json").json["runs"]
     assert [entry["text"] for entry in run["journal"]] == ["From the future.", "First.", "Second."]
     assert cli.run("runs", "--json").json["runs"][0]["state"] == "failed"
+
+
+@pytest.mark.parametrize(
+    ("change", "said"),
+    [
+        ({}, None),
+        ({"body._body_endoder.seq_layers.0.weight": (32, 8)}, "gave the network 6 values and now give 8"),
+        ({"body._body_endoder.seq_layers.0.weight": (64, 6)}, "`hidden_units` was 32 and is now 64"),
+        ({"action_model.branches.0.weight": (5, 32)}, "the actions changed"),
+    ],
+)
+def test_what_no_longer_fits_the_weights_is_named(change, said):
+    saved = {"body._body_endoder.seq_layers.0.weight": (32, 6), "action_model.branches.0.weight": (4, 32)}
+    found = what_changed(saved, saved | change)
+    assert said in found if said else found is None

@@ -27,6 +27,8 @@ class LaunchRecord:
     problems: list[Problem] = field(default_factory=list)
     # The practice game's variant and faults, if it was played.
     practice: str = ""
+    # Fingerprints of the weights that --force found in the folder.
+    earlier_checkpoints: list[str] = field(default_factory=list)
 
 
 def record_paths(run: Path) -> list[Path]:
@@ -51,6 +53,7 @@ def read_launches(run: Path) -> list[LaunchRecord]:
                     bool(stored["forced"]),
                     [Problem(**problem) for problem in stored["problems"]],
                     str(stored["practice"]),
+                    list(stored.get("earlier_checkpoints", ())),
                 )
             )
         except (KeyError, TypeError, ValueError, AttributeError):

@@ -2,12 +2,13 @@
 
 import os
 import shutil
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path, PurePosixPath, PureWindowsPath
 
 from mla_watch.errors import MlaWatchError
+from mla_watch.files import unused
 
-# Contents and modification time by relative path. The time tells a run's checkpoints from leftovers.
+# Contents and modification time by relative path.
 Parcel = Mapping[str, tuple[bytes, float]]
 
 
@@ -16,12 +17,11 @@ def pack(folder: Path) -> Parcel:
     return {path.relative_to(folder).as_posix(): (path.read_bytes(), path.stat().st_mtime) for path in files}
 
 
-def unpack(parcel: Parcel, folder: Path) -> None:
-    """The folder is replaced only once the whole parcel is on disk."""
+def unpack(parcel: Parcel, folder: Path, sent: Collection[str] = ()) -> None:
+    """The folder is replaced only once the whole parcel is on disk. It is kept if it has more than was `sent`."""
     if not parcel:
         return
-    draft = folder.with_name(f".{folder.name}.part")
-    shutil.rmtree(draft, ignore_errors=True)
+    draft = unused(folder.with_name(f".{folder.name}.part"))
     for name, (content, modified) in parcel.items():
         if PureWindowsPath(name).anchor or ".." in PureWindowsPath(name).parts:
             raise MlaWatchError(f"A worker sent the path {name!r}, which is outside the run. Check that worker.")
@@ -30,12 +30,12 @@ def unpack(parcel: Parcel, folder: Path) -> None:
         path.write_bytes(content)
         os.utime(path, (modified, modified))
     # Renamed whole or not at all: on Windows, an open file stops a folder's deletion half way.
-    earlier = folder.with_name(f".{folder.name}.old")
-    shutil.rmtree(earlier, ignore_errors=True)
+    earlier = unused(folder.with_name(f"{folder.name}.replaced"))
     try:
         if folder.exists():
             folder.rename(earlier)
         draft.rename(folder)
     except OSError as error:
         raise MlaWatchError(f"Cannot replace {folder}: {error.strerror}. The trial's files are in {draft}.") from None
-    shutil.rmtree(earlier, ignore_errors=True)
+    if all(path.relative_to(earlier).as_posix() in sent for path in earlier.rglob("*") if not path.is_dir()):
+        shutil.rmtree(earlier, ignore_errors=True)

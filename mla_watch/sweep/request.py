@@ -5,13 +5,16 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import yaml
 
 from mla_watch.errors import MlaWatchError
-from mla_watch.settings.behavior import as_number
+from mla_watch.settings.behavior import as_number, flatten
+from mla_watch.settings.launch_record import read_launches
 from mla_watch.settings.lint import as_preferred, lint
 from mla_watch.settings.lint.problem import Problem
+from mla_watch.settings.trainer_config import TrainerConfig
 from mla_watch.settings.yaml_file import Document, parse_yaml
 from mla_watch.training.prepare import Draft
 from mla_watch.training.stopping import StopConditions
@@ -86,6 +89,21 @@ class Request:
                 warnings[problem.rule, problem.message] = text
         return list(warnings.values())
 
+    def refuse_if_edited(self, run_id: str, setting: Setting) -> None:
+        """Runs that were trained under another config would be ranked beside the new ones."""
+        plan = self.draft.plan
+        for launch in read_launches(plan.results_dir / run_id)[-1:]:
+            now = _what_is_learned(
+                plan.with_config(applied(plan.written, setting)).config, str(self.draft.practice or "")
+            )
+            then = _what_is_learned(TrainerConfig(launch.config), launch.practice)
+            if key := next((key for key in sorted({*then, *now}) if then.get(key) != now.get(key)), None):
+                raise MlaWatchError(
+                    f"Run {run_id!r} was trained with `{key}` {then.get(key, 'unset')}, and now it is "
+                    f"{now.get(key, 'unset')}. Such runs cannot be ranked together. "
+                    "Change it back, or choose a new --run-id."
+                )
+
     def _check_flags(self) -> None:
         plan = self.draft.plan
         if not plan.game:
@@ -115,3 +133,18 @@ class Request:
         text = yaml.safe_dump(applied(self.draft.typed.written, setting))
         problems = as_preferred(lint(parse_yaml(Document(Path(), text, "utf-8"))), self.draft.options)
         return [problem for problem in problems if problem.severity != "note"]
+
+
+def _what_is_learned(config: TrainerConfig, practice: str) -> dict[str, Any]:
+    values: dict[str, Any] = {f"environment_parameters.{name}": lessons for name, lessons in config.curricula.items()}
+    for name in ("", *config.behavior_names):
+        values |= flatten(config.behavior(name).values, f"{name}." if name else "")
+    for section, key in (
+        ("env_settings", "num_envs"),
+        ("env_settings", "num_areas"),
+        ("engine_settings", "time_scale"),
+    ):
+        values |= flatten({key: value}) if (value := config.section(section).get(key)) else {}
+    # A resume and --initialize-from change `init_path`, and how many checkpoints are kept changes nothing learned.
+    harmless = ("init_path", "keep_checkpoints", "checkpoint_interval")
+    return {key: value for key, value in values.items() if not key.endswith(harmless)} | {"--practice": practice}

@@ -40,6 +40,7 @@ class Runner:
         self._running: dict[str, Future] = {}
         self._heard_at: dict[str, float] = {}
         self._prunes: dict[str, str] = {}
+        self._sent: dict[str, set[str]] = {}
 
     def run(self, jobs: int) -> None:
         while True:
@@ -74,6 +75,7 @@ class Runner:
         # The worker may not have the config's file, so it always writes its own copy.
         plan.is_derived = True
         parcel = pack(plan.folder) if self._ships and was_begun else {}
+        self._sent[entry.run_id] = set(parcel)
         order = Order(
             self._token,
             replace(request.draft, plan=plan),
@@ -105,7 +107,7 @@ class Runner:
     def _collect(self, entry: Entry) -> None:
         try:
             outcome: Outcome = self._running[entry.run_id].result(timeout=600)
-            unpack(outcome.parcel, self._request.draft.plan.results_dir / entry.run_id)
+            unpack(outcome.parcel, self._request.draft.plan.results_dir / entry.run_id, self._sent[entry.run_id])
         except (Exception, CancelledError) as error:
             # One trial's trouble, even a run of lost workers, does not end the sweep.
             outcome = Outcome("interrupted" if self._requests.reason else "failed", repr(error), entry.report)

@@ -85,6 +85,8 @@ class Study:
         begun = {run_id for run_id, entry in self.entries.items() if entry.state != "waiting"}
         if foreign := [path.name for path in request.taken_folders() if path.name not in begun]:
             raise MlaWatchError(f"Run {foreign[0]!r} exists and is not of this sweep. Rename it, and try again.")
+        for run_id in sorted(begun):
+            request.refuse_if_edited(run_id, self.entries[run_id].setting)
 
     def next_entry(self) -> Entry | None:
         """In a grid, every setting gets its first seed before any gets a second."""
@@ -175,7 +177,8 @@ def _ready_storage(request: Request) -> Path:
     asked = json.loads(json.dumps({"format": FORMAT, "axes": [asdict(axis) for axis in request.axes]}))
     request.folder.mkdir(parents=True, exist_ok=True)
     if not request.draft.plan.resume:
-        set_aside([path, *request.taken_folders()], request.folder / OWN_FOLDER)
+        results = [request.folder / name for name in ("best.yaml", "report.html")]
+        set_aside([path, *results, *request.taken_folders()], request.folder / OWN_FOLDER)
     elif (stored := read_json(note)) and stored.get("axes") != asked["axes"]:
         raise MlaWatchError(
             f"Sweep {request.name!r} was started with other --set flags; {note} has them. "

@@ -1,6 +1,5 @@
 """Keeps the best checkpoint of a behavior, which the trainer would rotate away."""
 
-import contextlib
 import math
 import shutil
 import time
@@ -9,10 +8,13 @@ from pathlib import Path
 
 from mla_watch.diagnosis.trend import level, noise
 from mla_watch.diagnosis.view import View
-from mla_watch.files import children, modified, read_json, write_json
+from mla_watch.files import children, modified, read_json, remove_known, write_json
+from mla_watch.settings.behavior import as_number
 from mla_watch.watching.follow import BehaviorWatch
 
-from .checkpoints import LATEST, Checkpoint, is_whole, is_whole_model, own_checkpoints, run_began, value_at
+from .checkpoints import LATEST, Checkpoint, is_whole, is_whole_model, value_at
+from .ownership import own_checkpoints, run_began
+from .run_folder import set_aside
 
 FOLDER, NOTE_FILE, FORMAT = "best", "best.json", 1
 SPARE_COPIES = 4
@@ -45,7 +47,7 @@ class BestKeeper:
     """A checkpoint is copied as soon as it is whole, and judged once the summaries after it have come."""
 
     def __init__(self, watch: BehaviorWatch, own_folder: Path) -> None:
-        self._watch = watch
+        self._watch, self._own_folder = watch, own_folder
         self._home = own_folder / FOLDER / watch.source.name
         self._waiting_room = own_folder / "candidates" / watch.source.name
         self._previous = self._waiting_room / "previous"
@@ -57,15 +59,14 @@ class BestKeeper:
         if self._previous.is_dir() and not self._home.exists():
             # We were killed between the two renames of a swap.
             self._previous.rename(self._home)
-        self._copy_new_checkpoints()
+        self._copy_new_checkpoints(has_ended)
         view = self._watch.monitor.view
         for step in sorted(int(path.name) for path in children(self._waiting_room) if path.name.isdecimal()):
             if has_ended or len(view.curve(view.progress_metric).since(step + 1)) > _summaries_a_side(view):
                 self._judge(step)
         if has_ended:
-            shutil.rmtree(self._waiting_room, ignore_errors=True)
-            with contextlib.suppress(OSError):
-                self._waiting_room.parent.rmdir()
+            for folder in (self._waiting_room, self._waiting_room.parent):
+                remove_known(folder, ())
 
     def result(self) -> BestModel | None:
         if not (best := self._stored_merit()):
@@ -76,9 +77,9 @@ class BestKeeper:
         beaten = final if final and best.beats(final, margin) else None
         return BestModel(self._watch.source.name, self._home / f"{self._watch.source.name}.onnx", best, beaten)
 
-    def _copy_new_checkpoints(self) -> None:
+    def _copy_new_checkpoints(self, has_ended: bool) -> None:
         # Writing a checkpoint adds files, so an unchanged folder has nothing new, unless one was half written.
-        if (changed := modified(self._watch.source.folder)) == self._listed_at:
+        if (changed := modified(self._watch.source.folder)) == self._listed_at and not has_ended:
             return
         is_settled = time.time() - changed > 2
         for checkpoint in own_checkpoints(self._watch):
@@ -102,13 +103,13 @@ class BestKeeper:
             shutil.copyfile(checkpoint.model, draft / name)
             if not (is_whole(draft / LATEST) and is_whole_model(draft / name)):
                 return False
-            shutil.rmtree(self._waiting_room / str(checkpoint.step), ignore_errors=True)
+            self._discard(self._waiting_room / str(checkpoint.step))
             draft.rename(self._waiting_room / str(checkpoint.step))
         except FileNotFoundError:
             return False
         finally:
             # On a full disk, half a copy would take the trainer's last space.
-            shutil.rmtree(draft, ignore_errors=True)
+            self._discard(draft)
         return True
 
     def _judge(self, step: int) -> None:
@@ -117,24 +118,42 @@ class BestKeeper:
         is_broken = any(alert.rule == "non-finite" and alert.fired_step <= step + 64 for alert in monitor.open_alerts)
         self._latest = merit or self._latest
         if merit and not is_broken and not (best and best.metric == merit.metric and best.beats(merit)):
-            write_json(candidate / NOTE_FILE, {"format": FORMAT, **asdict(merit)})
-            shutil.rmtree(self._previous, ignore_errors=True)
+            write_json(candidate / NOTE_FILE, {"format": FORMAT, **asdict(merit), "time": time.time()})
+            self._discard(self._previous)
             self._home.parent.mkdir(exist_ok=True)
-            if self._home.exists():
+            if best and best.metric == merit.metric:
                 self._home.rename(self._previous)
+            else:
+                # Nothing shows that the new one is better.
+                set_aside([self._home], self._own_folder)
             candidate.rename(self._home)
-            shutil.rmtree(self._previous, ignore_errors=True)
-        shutil.rmtree(candidate, ignore_errors=True)
+            self._discard(self._previous)
+        self._discard(candidate)
+
+    def _discard(self, folder: Path) -> None:
+        """Our copies go. Whatever the user has put beside them is kept."""
+        if not remove_known(folder, (LATEST, NOTE_FILE, f"{self._watch.source.name}.onnx")):
+            set_aside([folder], self._own_folder)
 
     def _stored_merit(self) -> Merit | None:
-        # The bare trainer's --force, or one whose watcher was killed early, leaves the old run's best in place.
-        if modified(self._home / NOTE_FILE) < run_began(self._watch):
-            return None
+        """None too for the best of an earlier run, which the bare trainer's --force leaves in place."""
         note = read_json(self._home / NOTE_FILE)
         try:
-            return Merit(int(note["step"]), int(note["lesson"]), str(note["metric"]), float(note["score"]))
+            merit = Merit(int(note["step"]), int(note["lesson"]), str(note["metric"]), float(note["score"]))
         except (KeyError, TypeError, ValueError):
             return None
+        if (judged_at := as_number(note.get("time"))) is not None:
+            return merit if judged_at >= run_began(self._watch) else None
+        return merit if _fits_log(self._watch.monitor.view, merit) else None
+
+
+def _fits_log(view: View, merit: Merit) -> bool:
+    """For a note with no time: whether the summaries around its step could have given its score."""
+    curve = view.curve(view.progress_metric)
+    middle = int(curve.steps.searchsorted(merit.step))
+    nearby = curve.values[max(0, middle - MOST_SUMMARIES_A_SIDE) : middle + MOST_SUMMARIES_A_SIDE + 1]
+    slack = 1e-6 * abs(merit.score)
+    return bool(len(nearby) and nearby.min() - slack <= merit.score <= nearby.max() + slack)
 
 
 def merit_at(view: View, step: int) -> Merit | None:

@@ -1,5 +1,6 @@
 """The checkpoint files that the trainer writes into a behavior's folder."""
 
+import hashlib
 import math
 import re
 import zipfile
@@ -12,11 +13,10 @@ from google.protobuf.message import DecodeError
 
 from mla_watch.diagnosis.trend import Curve
 from mla_watch.diagnosis.view import View
-from mla_watch.files import children, modified
-from mla_watch.logs.tail import created_at, event_files
-from mla_watch.watching.follow import BehaviorWatch
+from mla_watch.files import children
 
-LATEST = "checkpoint.pt"
+LATEST, REPLAY_BUFFER = "checkpoint.pt", "last_replay_buffer.hdf5"
+UNREADABLE = (OSError, EOFError, ValueError, RuntimeError, zipfile.BadZipFile, zlib.error)
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ def is_whole(weights: Path) -> bool:
     try:
         with zipfile.ZipFile(weights) as archive:
             return archive.testzip() is None
-    except (OSError, EOFError, ValueError, RuntimeError, zipfile.BadZipFile, zlib.error):
+    except UNREADABLE:
         return False
 
 
@@ -55,23 +55,15 @@ def is_whole_model(model: Path) -> bool:
     return bool(data)
 
 
-def run_began(watch: BehaviorWatch) -> float:
-    """By the name of its first log. Whatever is older was left by a run that --force replaced."""
-    replaced = watch.dossier.replaced_files(watch.source.name)
-    logs = [path for path in event_files(watch.source.folder) if path.name not in replaced]
-    return created_at(logs[0].name) if logs else math.inf
-
-
-def own_checkpoints(watch: BehaviorWatch) -> list[Checkpoint]:
-    """Those of this run, by step. They may be torn."""
-    view, began = watch.monitor.view, run_began(watch)
-    # A checkpoint is never a whole summary ahead of the log.
-    last_step = view.step + 2 * (view.settings.number("summary_freq") or math.inf) + 2048
-    return [
-        each
-        for each in checkpoints_in(watch.source.folder)
-        if modified(each.weights) >= began and each.step <= last_step
-    ]
+def fingerprint(weights: Path) -> str:
+    """The same for files with the same weights, whatever their names. Empty for a torn one."""
+    try:
+        with zipfile.ZipFile(weights) as archive:
+            # The first part of each name inside is that of the file, and `.data` holds an id made from it.
+            parts = [(part.filename.split("/", 1)[-1], part.CRC) for part in archive.infolist()]
+    except UNREADABLE:
+        return ""
+    return hashlib.sha256(repr([part for part in parts if not part[0].startswith(".data")]).encode()).hexdigest()[:16]
 
 
 def value_at(view: View, curve: Curve, step: int) -> float | None:

@@ -1,4 +1,4 @@
-"""Readies a run for `--resume`: mends what a hard kill left, and says what the resume will cost."""
+"""Readies a run for `--resume`: repairs what a hard kill left, and says what the resume will cost."""
 
 import copy
 import os
@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from mla_watch.errors import MlaWatchError
-from mla_watch.files import modified, read_json, replacing, write_json
+from mla_watch.files import replacing, unused, write_json
 from mla_watch.logs.framework import Metric
 from mla_watch.logs.layout import RunSource, behaviors_in
 from mla_watch.logs.tail import event_files
@@ -20,13 +20,11 @@ from mla_watch.watching.diagnose import replay
 from mla_watch.watching.follow import BehaviorWatch
 from mla_watch.wording import as_typed, number
 
-from .checkpoints import LATEST, Checkpoint, is_whole, own_checkpoints, run_began, value_at
+from .checkpoints import LATEST, REPLAY_BUFFER, Checkpoint, is_whole, value_at
+from .ownership import latest_checkpoint, own_checkpoints, run_began
 from .plan import Plan
+from .status_file import STATUS_FILE, STATUS_FORMAT, listed_checkpoints, listing, read_status, with_paths_in
 from .versions import Versions
-
-STATUS_FILE = Path("run_logs", "training_status.json")
-STATUS_FORMAT = "0.3.0"
-REPLAY_BUFFER = "last_replay_buffer.hdf5"
 
 
 class Recovery:
@@ -34,19 +32,16 @@ class Recovery:
 
     def __init__(self, plan: Plan, versions: Versions, say: Callable[[str], None], warn: Callable[[str], None]) -> None:
         self._plan, self._versions, self._say, self._warn = plan, versions, say, warn
-        self._backups = plan.folder / OWN_FOLDER / "backups" / time.strftime("%Y%m%d-%H%M%S")
+        self._backups = unused(plan.folder / OWN_FOLDER / "backups" / time.strftime("%Y%m%d-%H%M%S"))
         self._watches = replay(
             RunSource(plan.run_id, plan.folder, tuple(behaviors_in(plan.folder))), Options()
         ).behaviors
-        self._status = read_json(plan.folder / STATUS_FILE)
-        logs = [modified(path) for watch in self._watches for path in event_files(watch.source.folder)]
-        # The trainer writes its status only on the way out.
-        self._was_killed = "metadata" not in self._status or modified(plan.folder / STATUS_FILE) < max(logs, default=0)
+        self._status = read_status(plan.folder)
         self.step = 0
 
     def ready(self) -> Plan:
-        newest = {watch: _newest_whole(watch) for watch in self._watches}
-        if not (missing := [watch for watch in self._watches if not newest[watch] and not self._can_load(watch)]):
+        newest = {watch: latest_checkpoint(watch) or _newest_whole(watch) for watch in self._watches}
+        if not (missing := [watch for watch in self._watches if not newest[watch]]):
             # A folder with no logs at all is the trainer's to judge.
             if self._watches or any(self._plan.folder.glob(f"*/{LATEST}")):
                 return self._resume({watch: checkpoint for watch, checkpoint in newest.items() if checkpoint})
@@ -55,20 +50,30 @@ class Recovery:
                 f"{missing[0].source.name} has no checkpoint to resume from, and other behaviors of this run do. "
                 "Start a new run with --initialize-from, which takes what there is."
             )
+        if not self._plan.force:
+            self._refuse_to_train_over_anything()
         return self._start_afresh()
 
-    def _can_load(self, watch: BehaviorWatch) -> bool:
-        latest = watch.source.folder / LATEST
-        return is_whole(latest) and (not self._was_killed or modified(latest) >= run_began(watch))
-
-    def _start_afresh(self) -> Plan:
-        began = min((run_began(watch) for watch in self._watches), default=0)
-        has_a_model = any(modified(path) >= began for path in self._plan.folder.glob("*.onnx"))
-        if has_a_model or (not self._was_killed and any(watch.monitor.view.step for watch in self._watches)):
+    def _refuse_to_train_over_anything(self) -> None:
+        if weights := next(filter(is_whole, sorted(self._plan.folder.glob("*/*.pt"))), None):
+            raise MlaWatchError(
+                f"Run {self._plan.run_id!r} has no checkpoint that fits its log: {weights} seems to be of an earlier "
+                "run that --force replaced. To start from those weights, choose a new --run-id and add "
+                "--initialize-from. To start again from step 0, use --force in place of --resume."
+            )
+        was_saved = any(self._own_steps(watch) - {0} for watch in self._watches)
+        if was_saved or any(self._plan.folder.glob("*.onnx")):
             raise MlaWatchError(
                 f"Run {self._plan.run_id!r} has been trained, but has no `.pt` checkpoint to resume from. "
                 "Put its checkpoints back, or choose a new --run-id."
             )
+
+    def _own_steps(self, watch: BehaviorWatch) -> set[int]:
+        """Those of the checkpoints that the trainer listed when it last ended by itself."""
+        made_at = listed_checkpoints(self._status, watch.source.name)
+        return {step for step, time in made_at.items() if time >= run_began(watch)}
+
+    def _start_afresh(self) -> Plan:
         for watch in self._watches:
             for path in [*event_files(watch.source.folder), watch.source.folder / LATEST]:
                 self._back_up(path)
@@ -79,14 +84,19 @@ class Recovery:
         self.step = max((checkpoint.step for checkpoint in newest.values()), default=0)
         for watch, checkpoint in newest.items():
             latest = watch.source.folder / LATEST
-            if not self._can_load(watch) or (self._was_killed and modified(latest) < modified(checkpoint.weights)):
+            if latest_checkpoint(watch) is None:
                 self._back_up(latest)
                 with replacing(latest) as draft:
                     shutil.copyfile(checkpoint.weights, draft)
                 self._say(f"{latest} was torn, missing or old. It now holds {checkpoint.weights.name}.")
             self._warn_of_costs(watch, checkpoint)
-        if self._was_killed:
+        # The trainer writes its status only on the way out, and a failed --force blanks it.
+        if "metadata" not in self._status or any(
+            max(self._own_steps(watch), default=None) != checkpoint.step for watch, checkpoint in newest.items()
+        ):
             self._restore_status(newest)
+        elif (moved := with_paths_in(self._status, self._plan.folder)) != self._status:
+            self._write_status(moved)
         return self._without_init_path()
 
     def _restore_status(self, newest: dict[BehaviorWatch, Checkpoint]) -> None:
@@ -97,7 +107,7 @@ class Recovery:
             view, name = watch.monitor.view, watch.source.name
             # Listed again, so that the trainer goes on rotating them.
             status.setdefault(name, {})["checkpoints"] = [
-                _listing(each) for each in own_checkpoints(watch) if each.step <= checkpoint.step
+                listing(each) for each in own_checkpoints(watch) if each.step <= checkpoint.step
             ]
             if (elo := value_at(view, view.curve(Metric.ELO), checkpoint.step)) is not None:
                 status[name]["elo"] = elo
@@ -110,11 +120,14 @@ class Recovery:
         restored += [
             f"lesson {entry['lesson_num']} of {name}" for name, entry in status.items() if "lesson_num" in entry
         ]
+        self._write_status(status)
+        kept = f", with {' and '.join(restored)} restored" if restored else ""
+        self._say(f"The trainer had not ended cleanly. It goes on from the checkpoint at step {self.step:,}{kept}.")
+
+    def _write_status(self, status: dict[str, Any]) -> None:
         self._back_up(self._plan.folder / STATUS_FILE)
         (self._plan.folder / STATUS_FILE).parent.mkdir(exist_ok=True)
         write_json(self._plan.folder / STATUS_FILE, status)
-        kept = f", with {' and '.join(restored)} restored" if restored else ""
-        self._say(f"The trainer had been killed. It goes on from the checkpoint at step {self.step:,}{kept}.")
 
     def _warn_of_costs(self, watch: BehaviorWatch, checkpoint: Checkpoint) -> None:
         name, view = watch.source.name, watch.monitor.view
@@ -160,13 +173,3 @@ class Recovery:
 
 def _newest_whole(watch: BehaviorWatch) -> Checkpoint | None:
     return next((checkpoint for checkpoint in reversed(own_checkpoints(watch)) if is_whole(checkpoint.weights)), None)
-
-
-def _listing(checkpoint: Checkpoint) -> dict[str, Any]:
-    return {
-        "steps": checkpoint.step,
-        "file_path": str(checkpoint.model),
-        "reward": None,
-        "creation_time": modified(checkpoint.weights),
-        "auxillary_file_paths": [str(checkpoint.weights)],
-    }

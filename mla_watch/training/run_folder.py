@@ -3,29 +3,38 @@
 import contextlib
 import itertools
 import os
+import re
 import shutil
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from mla_watch.errors import MlaWatchError
-from mla_watch.files import children, modified
-from mla_watch.logs.layout import behaviors_in
+from mla_watch.files import children, modified, remove_known, replacing
+from mla_watch.logs.journal import FILE_NAME as JOURNAL_FILE
+from mla_watch.logs.layout import behaviors_in, has_run_markers
 from mla_watch.logs.tail import event_files
 from mla_watch.settings.launch_record import OWN_FOLDER, LaunchRecord, record_paths, write_launch
 from mla_watch.wording import did_you_mean
 
-from .checkpoints import checkpoints_in
+from .checkpoints import LATEST, REPLAY_BUFFER, checkpoints_in, fingerprint
 from .plan import Plan
+from .status_file import STATUS_FILE
 
 REPLACED = "replaced-"
+# The trainer writes these on its way out, even from a launch that failed at once.
+WRITTEN_AT_EXIT = (Path("configuration.yaml"), Path("run_logs", "timers.json"), STATUS_FILE)
+PLAYER_LOG = re.compile(r"Player-\d+(-prev)?\.log")
+OUR_RECORDS = re.compile(r"launch-\d+\.json|trainer-[\d-]+\.log|journal\.jsonl|best|candidates|backups")
 
 
 def refuse_if_unusable(plan: Plan) -> None:
     """The trainer would say the same, after loading PyTorch and under a traceback."""
     if not plan.run_id.strip():
         raise MlaWatchError("The run-id is empty. Give one, such as --run-id=firstRun.")
-    exists = os.path.isdir(plan.folder)
+    # `results/../Builds` does not exist while `results` does not, and the trainer would then write into Builds.
+    exists = os.path.isdir(os.path.realpath(plan.folder))
     if exists and not (plan.resume or plan.force):
         raise MlaWatchError(
             f"Run {plan.run_id!r} already exists in {plan.results_dir}. "
@@ -66,10 +75,17 @@ class RunFolder:
         self.own = self.path / OWN_FOLDER
         self.log = self.own / f"trainer-{time.strftime('%Y%m%d-%H%M%S')}.log"
         self.is_adopted = False
-        self._missing = [path for path in (self.path, *self.path.parents) if not os.path.lexists(path)]
+        # As it will be once the trainer has made the folders on the way, whatever dots and links those have.
+        self._real = Path(os.path.realpath(self.path))
+        self._missing = [path for path in (self._real, *self._real.parents) if not os.path.lexists(path)]
         self.replaces_a_run = not self._missing and not plan.resume
         self.earlier_files = self._event_files()
+        self.earlier_checkpoints = self._fingerprints() if self.replaces_a_run else []
         self._earlier_models = {path: modified(path) for path in self._models()}
+        self._earlier_texts = {
+            path: path.read_bytes() for name in WRITTEN_AT_EXIT if os.path.isfile(path := self._real / name)
+        }
+        self._must_set_aside = self.replaces_a_run
 
     def is_ready(self) -> bool:
         """Under --force the folder is the old run's until the trainer begins a new log in it."""
@@ -78,11 +94,13 @@ class RunFolder:
         return os.path.isdir(self.path)
 
     def adopt(self, record: LaunchRecord) -> None:
-        self.is_adopted = True
+        """If it raises, call it again later."""
         self.own.mkdir(exist_ok=True)
-        if self.replaces_a_run:
+        if self._must_set_aside:
             self._set_old_records_aside()
-        write_launch(self.path, record)
+            self._must_set_aside = False
+        write_launch(self.path, replace(record, earlier_checkpoints=self.earlier_checkpoints))
+        self.is_adopted = True
 
     def new_models(self) -> list[Path]:
         return [path for path in self._models() if modified(path) != self._earlier_models.get(path)]
@@ -92,27 +110,46 @@ class RunFolder:
         trained = any(checkpoint.step for folder in children(self.path) for checkpoint in checkpoints_in(folder))
         if not self._missing or trained:
             return False
-        for log in (self.path / "run_logs").glob("Player-*.log"):
+        logs = [path for path in children(self._real / "run_logs") if PLAYER_LOG.fullmatch(path.name)]
+        for log in logs:
             with contextlib.suppress(OSError):
                 shutil.copyfile(log, keep_logs_in / log.name)
-        shutil.rmtree(self.path, ignore_errors=True)
+        # File by file: the user, or a run such as `<this one>/seed1`, may have put things here meanwhile.
+        behaviors = [each.source for each in behaviors_in(self._real) if not has_run_markers(each.source)]
+        for folder in behaviors:
+            untrained = [LATEST, f"{folder.name}-0.pt", f"{folder.name}-0.onnx", REPLAY_BUFFER]
+            remove_known(folder, [*untrained, *(path.name for path in event_files(folder))])
+        remove_known(
+            self._real / OWN_FOLDER, [JOURNAL_FILE, self.log.name, *(p.name for p in record_paths(self._real))]
+        )
+        remove_known(self._real / "run_logs", [path.name for path in (*logs, *WRITTEN_AT_EXIT[1:])])
+        is_free = remove_known(self._real, [WRITTEN_AT_EXIT[0].name, *(f"{each.name}.onnx" for each in behaviors)])
         for parent in self._missing[1:]:
-            with contextlib.suppress(OSError):
-                parent.rmdir()
-        return not os.path.exists(self.path)
+            remove_known(parent, ())
+        return is_free
+
+    def restore_if_unused(self) -> None:
+        """After a launch that began no log, put back what it overwrote: a failed --force blanks the lessons."""
+        if set(self._event_files()) <= set(self.earlier_files):
+            for path, content in self._earlier_texts.items():
+                with contextlib.suppress(OSError), replacing(path) as draft:
+                    draft.write_bytes(content)
 
     def _event_files(self) -> list[str]:
         return [
             f"{behavior.name}/{path.name}"
-            for behavior in behaviors_in(self.path)
+            for behavior in behaviors_in(self._real)
             for path in event_files(behavior.source)
         ]
 
+    def _fingerprints(self) -> list[str]:
+        return sorted({fingerprint(path) for path in self._real.glob("*/*.pt")} - {""})
+
     def _models(self) -> list[Path]:
-        return [path for path in children(self.path) if path.suffix == ".onnx"]
+        return [self.path / path.name for path in children(self._real) if path.suffix == ".onnx"]
 
     def _set_old_records_aside(self) -> None:
-        old = [path for path in children(self.own) if not path.name.startswith(REPLACED) and path != self.log]
+        old = [path for path in children(self.own) if OUR_RECORDS.fullmatch(path.name) and path != self.log]
         if self._keeps_records:
             old = [path for path in old if path in record_paths(self.path) or path.name == "candidates"]
         set_aside(old, self.own)

@@ -4,6 +4,8 @@ The watcher asks for a stop by creating a file. Signals cannot do that job: on W
 Python save, and elsewhere a second one costs the model.
 """
 
+from __future__ import annotations
+
 import contextlib
 import json
 import multiprocessing
@@ -25,7 +27,7 @@ STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP"
 # An interrupt inside one of these would tear a file, so it waits until they return.
 SAVING = {"_save_models", "_checkpoint", "close", "write_run_options", "write_timing_tree", "save_state"}
 
-games: list["subprocess.Popen[bytes]"] = []
+games: list[subprocess.Popen[bytes]] = []
 
 
 class Stopper:
@@ -137,7 +139,7 @@ def track_games(practice_flags: list[str] | None) -> None:
 
     launch_build = env_utils.launch_executable
 
-    def launch(file_name: str, args: list[str]) -> "subprocess.Popen[bytes]":
+    def launch(file_name: str, args: list[str]) -> subprocess.Popen[bytes]:
         if practice_flags is None:
             games.append(launch_build(file_name, args))
         else:
@@ -170,6 +172,14 @@ def adapt_trainer(orders: dict[str, Any]) -> None:
             listen_on_loopback()
 
 
+def protect_resumes() -> None:
+    with contextlib.suppress(ImportError):
+        import resuming  # type: ignore[import-not-found]
+
+        resuming.stop_if_weights_do_not_fit()
+        resuming.survive_a_torn_replay_buffer()
+
+
 def run_trainer(script: str | None) -> None:
     sys.argv[0] = script or "mlagents-learn"
     if script:
@@ -190,6 +200,7 @@ def main(orders: dict[str, Any]) -> None:
         threading.Thread(target=mark_updates, args=[Path(orders["updating_file"])], daemon=True).start()
         end_games_before_workers(Path(orders["closing_file"]))
         adapt_trainer(orders)
+        protect_resumes()
         run_trainer(orders["script"])
     except KeyboardInterrupt:
         print("[INFO] Stopped before training began.")

@@ -1,0 +1,87 @@
+"""Keeps a resume from costing the model, or from failing for ever."""
+
+from __future__ import annotations
+
+import sys
+import time
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+Shapes = Mapping[str, Sequence[int]]
+FIRST_LAYER = "_body_endoder.seq_layers.0.weight"  # The trainer's own spelling.
+
+
+def stop_if_weights_do_not_fit() -> None:
+    """The trainer would start the network afresh, and save that over the trained one."""
+    from mlagents.torch_utils import torch
+    from mlagents.trainers import learn
+    from mlagents.trainers.model_saver.torch_model_saver import TorchModelSaver
+    from mlagents.trainers.trainer_controller import TrainerController
+
+    load = TorchModelSaver._load_model
+
+    def load_if_fitting(saver: Any, path: str, policy: Any = None, *args: Any, **kwargs: Any) -> None:
+        saved = torch.load(path, map_location="cpu").get("Policy") if saver.load else None
+        now = (policy or saver.policy).get_modules()["Policy"].state_dict()
+        if saved and (change := what_changed(_shapes(saved), _shapes(now))):
+            TrainerController._save_models = _nothing
+            learn.write_run_options = learn.write_timing_tree = learn.write_training_status = _nothing
+            behavior = Path(saver.model_path).name
+            print(f"[ERROR] mla-watch: the saved weights do not fit: for {behavior}, {change}.")
+            sys.exit(1)
+        load(saver, path, policy, *args, **kwargs)
+
+    TorchModelSaver._load_model = load_if_fitting
+
+
+def what_changed(saved: Shapes, now: Shapes) -> str | None:
+    changed = [key for key in {*saved, *now} if saved.get(key) != now.get(key)]
+    if not changed:
+        return None
+    first = next((key for key in saved if key.endswith(FIRST_LAYER) and key in now), None)
+    (units_before, inputs_before), (units, inputs) = (saved[first], now[first]) if first else ((0, 0), (0, 0))
+    if units_before != units:
+        return f"`hidden_units` was {units_before} and is now {units}"
+    if inputs_before != inputs:
+        return f"the observations gave the network {inputs_before} values and now give {inputs}"
+    if _has(saved, "normalizer") != _has(now, "normalizer"):
+        return f"`normalize` was turned {'on' if _has(now, 'normalizer') else 'off'}"
+    parts = {"processors": "the sensors", "lstm": "the `memory` settings", "seq_layers": "the layers (`num_layers`)"}
+    return next((f"{name} changed" for part, name in parts.items() if _has(changed, part)), "the actions changed")
+
+
+def survive_a_torn_replay_buffer() -> None:
+    """SAC rewrites its buffer in place, so a kill can tear it, and then every resume fails."""
+    from mlagents.trainers.sac.trainer import SACTrainer
+
+    load = SACTrainer.load_replay_buffer
+
+    def load_or_set_aside(trainer: Any) -> None:
+        path = Path(trainer.artifact_path, "last_replay_buffer.hdf5")
+        try:
+            load(trainer)
+            if len({len(field) for field in trainer.update_buffer.values()}) > 1:
+                raise ValueError("its parts differ in length")
+        except (FileNotFoundError, PermissionError):
+            raise
+        except (OSError, KeyError, ValueError, RuntimeError):
+            aside = f"{path}.torn-{time.strftime('%Y%m%d-%H%M%S')}"
+            path.rename(aside)
+            trainer.update_buffer = type(trainer.update_buffer)()
+            print(f"[WARNING] The replay buffer was torn, so SAC goes on with an empty one. The file is now {aside}.")
+
+    SACTrainer.load_replay_buffer = load_or_set_aside
+
+
+def _shapes(weights: Mapping[str, Any]) -> Shapes:
+    # The other entries are constants for the exported model, and differ between releases.
+    return {key: tuple(value.shape) for key, value in weights.items() if key.startswith(("network_body", "action_"))}
+
+
+def _has(keys: Any, part: str) -> bool:
+    return any(part in key for key in keys)
+
+
+def _nothing(*args: Any) -> None:
+    pass
