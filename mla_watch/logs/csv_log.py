@@ -1,23 +1,25 @@
-"""CSV logs, for runs that have no event file: old ML-Agents' own, and `progress.csv`."""
+"""CSV logs, for runs that have no event file: old ML-Agents' own, `progress.csv`, and TensorBoard's downloads."""
 
 import itertools
 import math
-import re
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
+from .csv_rows import WHOLE_NUMBER, whole_rows_in_order
 from .csv_table import Table, read_table
+from .downloaded_curve import STEP, is_downloaded_curve, tag_in_name
 from .entries import Damage, Entry
 from .framework import UNKNOWN, Framework
 from .frameworks import all_frameworks, recognise
 
 MISSING = {"", "none", "null", "n/a", "na", "#n/a", "-"}
-# `1.234` is a step only if the point separates thousands, and a guess would move the whole curve.
-WHOLE_NUMBER = re.compile(r"\d{1,18}([.,]0{1,2})?|\d(\.\d+)?[eE]\+?(0?\d|1[0-7])")
+# A file that has not grown for this long is finished, so a last row with no newline is whole.
+QUIET_SECONDS = 5
 
 
 def step_columns() -> list[str]:
-    return [name for framework in all_frameworks() for name in framework.csv_steps]
+    return [*(name for framework in all_frameworks() for name in framework.csv_steps), STEP]
 
 
 def is_csv_log(path: Path) -> bool:
@@ -25,6 +27,8 @@ def is_csv_log(path: Path) -> bool:
         table = read_table(path, step_columns(), head_only=True)
     except (OSError, ValueError):
         return False
+    if table and is_downloaded_curve(table):
+        return tag_in_name(path.name) is not None
     return table is not None and _framework(table) is not UNKNOWN
 
 
@@ -35,20 +39,29 @@ class CsvTail:
         self.path = path
         self._size: int | None = None
         self._entries_given = 0
+        # Whether what was given stays true when the file grows.
+        self._can_go_on = True
+        self._waits_until = math.inf
 
     def was_replaced(self) -> bool:
         try:
-            return self.path.stat().st_size < (self._size or 0)
+            size = self.path.stat().st_size
         except OSError:
             return False
+        return size < (self._size or 0) or (size != self._size and not self._can_go_on)
 
     def read(self) -> Iterator[list[Entry]]:
         try:
-            if (size := self.path.stat().st_size) == self._size:
+            if (size := self.path.stat().st_size) == self._size and time.monotonic() < self._waits_until:
                 return
-            self._size = size
-            if not (table := read_table(self.path, step_columns())):
+            is_growing = self._size not in (None, size)
+            self._size, self._waits_until = size, math.inf
+            table = read_table(self.path, step_columns())
+            if not table or (table.header[table.step_column].casefold() == STEP and not is_downloaded_curve(table)):
                 raise ValueError(f"has no header row with a step column, such as {step_columns()[0]!r}")
+            if is_growing and not table.ends_with_newline:
+                self._waits_until = time.monotonic() + QUIET_SECONDS
+            table, self._can_go_on = whole_rows_in_order(table, is_growing)
             entries = itertools.islice(table_entries(table, self.path.name), self._entries_given, None)
             while batch := list(itertools.islice(entries, 20_000)):
                 self._entries_given += len(batch)
@@ -62,12 +75,21 @@ class CsvTail:
 def table_entries(table: Table, file: str) -> Iterator[Entry]:
     framework = _framework(table)
     tags = [framework.csv_prefix + name for name in table.header]
+    time_column = table.header.index("timestamp") if "timestamp" in table.header else None
+    if is_downloaded_curve(table):
+        if not (curve := tag_in_name(file)):
+            example = "run-NAME-tag-Environment_Cumulative Reward.csv"
+            yield Damage(
+                file, f"is a curve from TensorBoard, and its name does not say which; name it like {example!r}"
+            )
+        tags = [(curve or name) if name.casefold() == "value" else "" for name in table.header]
+        framework = recognise(curve or "") or UNKNOWN
+        time_column = [name.casefold() for name in table.header].index("wall time")
     # Other columns may hold anything, such as dates and host names.
     needs_a_number = [framework.meaning(tag) is not None for tag in tags]
     if twice := [tag for tag, needed in zip(tags, needs_a_number, strict=True) if needed and tags.count(tag) > 1]:
         yield Damage(file, f"has two columns called {twice[0]!r}; delete one")
         return
-    time_column = table.header.index("timestamp") if "timestamp" in table.header else None
     for line, cells in table.rows:
         if cells == table.header or cells[0].startswith("#"):
             continue

@@ -15,6 +15,8 @@ HEAD_BYTES = 256 * 1024
 HEADER_WITHIN_ROWS = 20
 DELIMITERS = ",;\t|"
 
+Row = tuple[int, list[str]]
+
 
 @dataclass(frozen=True)
 class Table:
@@ -22,7 +24,8 @@ class Table:
     step_column: int
     delimiter: str
     # Each with its line number.
-    rows: Iterator[tuple[int, list[str]]]
+    rows: Iterator[Row]
+    ends_with_newline: bool
 
 
 def read_table(path: Path, step_names: Collection[str], head_only: bool = False) -> Table | None:
@@ -49,11 +52,11 @@ def parse_table(text: str, step_names: Collection[str]) -> Table | None:
             folded = [cell.casefold() for cell in cells]
             steps = [folded.index(name.casefold()) for name in step_names if name.casefold() in folded]
             if steps and sum(map(bool, cells)) > 1:
-                return Table(cells, steps[0], delimiter, rows)
+                return Table(cells, steps[0], delimiter, rows, text.endswith(("\n", "\r")))
     return None
 
 
-def _rows(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+def _rows(text: str, delimiter: str) -> Iterator[Row]:
     reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
     for row in reader:
         if any(cells := [cell.strip() for cell in row]):
