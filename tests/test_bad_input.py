@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 
 from mla_watch.logs.layout import discover
 from mla_watch.logs.records import masked_crc
-from mla_watch.settings.lint import schema
+from mla_watch.settings import trainer_schema
 from mla_watch.settings.logged_text import parse_logged_settings
 from mla_watch.settings.preferences import Options
 from mla_watch.watching.diagnose import replay
@@ -55,7 +55,7 @@ ODD_NUMBERS = st.floats(width=32) | st.sampled_from([0, 1, -1, 3e38, -3e38, 1e-4
 ODD_SETTINGS = st.sampled_from([0, -1, 1e300, "many", None, True, 0.5, 1000])
 KEYS = st.sampled_from(
     [
-        *schema.HOMES,
+        *trainer_schema.HOMES,
         "A",
         "curriculum",
         "name",
@@ -193,9 +193,10 @@ def test_a_write_that_fails_says_why_and_keeps_the_old_file(monkeypatch, error):
         raise OSError(error, os.strerror(error))
 
     write_run("r", healthy())
-    Path("out.csv").write_text("old")
+    cli.run("export", "r", "--episodes", "-o", "out.csv")
+    old = Path("out.csv").read_text()
     monkeypatch.setattr("mla_watch.display.export.write_csv", fail)
     done = cli.run("export", "r", "-o", "out.csv")
     assert done.code == 2
     assert os.strerror(error) in done.err
-    assert [(path.name, path.read_text()) for path in Path().glob("*out.csv*")] == [("out.csv", "old")]
+    assert [(path.name, path.read_text()) for path in Path().glob("*out.csv*")] == [("out.csv", old)]

@@ -9,7 +9,7 @@ import typer.main
 
 import mla_watch
 from mla_watch.cli import app
-from mla_watch.training.plan import SWITCHES, VALUED
+from mla_watch.settings.trainer_schema import SWITCHES, VALUED
 
 from .support import cli
 from .support.docs import commands_in
@@ -21,7 +21,7 @@ FLAGS = {
     name: {flag for each in command.params for flag in each.opts if flag.startswith("-")}
     for name, command in COMMANDS.items()
 }
-TRAINER_FLAGS = {f"--{name}" for name in (*SWITCHES.split(), *VALUED.split(), "env-args")}
+TRAINER_FLAGS = {f"--{name}" for name in (*SWITCHES, *VALUED, "env-args")}
 EXAMPLES = [command for text in PAGES.values() for command in commands_in(text) if command[0] in COMMANDS]
 
 

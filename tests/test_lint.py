@@ -46,7 +46,7 @@ def accepts(path):
         return False
 print(json.dumps([accepts(path) for path in json.load(sys.stdin)]))
 """
-SIGNAL = "    reward_signals:\n      curiosity:\n        gamma: 0.99\n    max_steps"
+SIGNAL = "    reward_signals:\n      curiosity:\n        gamma: 0.99\n      extrinsic: {}\n    max_steps"
 
 # What to replace and with what; the rule, its severity and line; words in the answer; whether the trainer accepts it.
 MISTAKES = [
@@ -64,7 +64,58 @@ MISTAKES = [
     ("hidden_units", "hiden_units", "unknown-key", "warning", 9, "ignores it", True),
     ("      learning_rate", "    learning_rate", "unknown-key", "warning", 7, "under `hyperparameters`", False),
     ("learning_rate: 3e-4", "tau: 0.1", "unknown-key", "warning", 7, "sac only", False),
-    ("ppo", "mappo", "unknown-key", "warning", 3, "newer trainer", False),
+    ("ppo", "a2c", "unknown-key", "warning", 3, "newer trainer", False),
+    ("ppo", "mappo", "unknown-key", "note", 3, "came with ML-Agents 1.2", False),
+    ("ppo", "poca", "curriculum", "note", 18, "ignore group reward", True),
+    (
+        "    max_steps",
+        "    reward_signals: {rnd: {strength: 0.01}}\n    max_steps",
+        "no-extrinsic",
+        "warning",
+        10,
+        "reward is ignored",
+        True,
+    ),
+    ("trainer_type", "trainer", "old-format", "warning", 3, "Rename it to `trainer_type`", False),
+    (
+        "    max_steps",
+        "    num_update: 1\n    train_interval: 1\n    max_steps",
+        "old-format",
+        "warning",
+        10,
+        "steps_per_update` replaces",
+        False,
+    ),
+    (
+        "    max_steps",
+        "      use_recurrent: true\n      memory_size: 32\n    max_steps",
+        "old-format",
+        "warning",
+        10,
+        "Memory is off",
+        True,
+    ),
+    (
+        "    max_steps",
+        "      batch_size: 99999\n    max_steps",
+        "unknown-key",
+        "warning",
+        10,
+        "Move it under `hyperparameters`",
+        True,
+    ),
+    ("behaviors", "behaviours", "unknown-key", "warning", 1, "Did you mean `behaviors`", False),
+    ("behaviors:\n  Seeker:", "Seeker:", "indent", "critical", 1, "Add `behaviors:`", False),
+    ("    curriculum:\n", "", "indent", "critical", 14, "Add `curriculum:`", False),
+    (
+        "value: 2",
+        "value: {sampler_type: multirangeuniform, sampler_parameters: {intervals: [7, 10]}}",
+        "bad-value",
+        "critical",
+        23,
+        "[[7.0, 10.0]]",
+        False,
+    ),
     ("5.0e5", "500,000", "bad-value", "critical", 10, "Write 500000.", False),
     ("3e-4", "0,0003", "bad-value", "critical", 7, "Write 0.0003.", False),
     ("freq: 10000", "freq: 1e4", "bad-value", "critical", 11, "Write 10000.", False),
@@ -162,6 +213,7 @@ def test_the_real_parser_agrees_on_each_mistake(real_trainer):
 
 @pytest.mark.trainer
 def test_the_upgrade_command_works(real_trainer):
+    assert "Add `use_recurrent: false`" in lint(OLD.replace("  use_recurrent: false\n", ""))[1][0]["fix"]
     _, (problem,) = lint(OLD)
     subprocess.run([real_trainer.python, "-c", problem["fix"].split('"')[1], "c.yaml", "new.yaml"], check=True)
     assert cli.run("lint", "new.yaml").code == 0
@@ -174,5 +226,6 @@ def test_on_public_configs_it_blocks_none_that_the_trainer_accepts_and_explains_
     verdicts = accepted(real_trainer, paths)
     assert 0 < sum(verdicts) < len(paths)
     for entry, is_accepted in zip(cli.run("lint", *paths, "--json").json["configs"], verdicts, strict=True):
-        blocks = any(problem["severity"] == "critical" for problem in entry["problems"])
+        # The parser does not open demonstrations, which these configs came without.
+        blocks = any(p["severity"] == "critical" and p["rule"] != "config-demo-path" for p in entry["problems"])
         assert not blocks if is_accepted else blocks or "refuses" in str(entry["problems"]), entry

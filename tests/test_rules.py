@@ -103,6 +103,13 @@ CASES = [
     case(
         "lesson-stuck",
         "warning",
+        healthy() | {LESSON: [0] * 60, REWARD: [0] * 60, GROUP: learning()},
+        config=curriculum(0.3),
+        says="Lessons ignore group reward; use `measure: progress`",
+    ),
+    case(
+        "lesson-stuck",
+        "warning",
         healthy() | {LESSON: [0] * 60},
         config=curriculum(1.5),
         says="above 1.5, and reward is 0.89",

@@ -5,18 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-HYPERPARAMETERS = (
-    "batch_size buffer_size learning_rate learning_rate_schedule beta epsilon lambd num_epoch tau "
-    "buffer_init_steps init_entcoef save_replay_buffer steps_per_update"
-).split()
-NETWORK_SETTINGS = ["normalize", "hidden_units", "num_layers", "vis_encode_type"]
-# Where the flat keys of releases before 0.17 live today.
-MOVED_KEYS = {
-    "trainer": "trainer_type",
-    "gamma": "reward_signals.extrinsic.gamma",
-    **{key: f"hyperparameters.{key}" for key in HYPERPARAMETERS},
-    **{key: f"network_settings.{key}" for key in NETWORK_SETTINGS},
-}
+from .trainer_schema import MOVED_KEYS as MOVED_KEYS
 
 
 @dataclass(frozen=True)

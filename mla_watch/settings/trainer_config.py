@@ -1,44 +1,11 @@
 """A trainer config, read as the trainer reads it, and without ever refusing one."""
 
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from .behavior import BehaviorSettings, Lesson, as_mapping, as_number, flatten, modernise
+from .trainer_schema import BEHAVIOR_DEFAULTS, HYPERPARAMETER_DEFAULTS, SECTIONS
 from .yaml_file import read_yaml
-
-COMMON_DEFAULTS = {
-    "trainer_type": "ppo",
-    "max_steps": 500_000,
-    "summary_freq": 50_000,
-    "checkpoint_interval": 500_000,
-    "keep_checkpoints": 5,
-    "time_horizon": 64,
-}
-ON_POLICY_DEFAULTS = {
-    "batch_size": 1024,
-    "buffer_size": 10240,
-    "learning_rate": 3e-4,
-    "learning_rate_schedule": "linear",
-    "beta": 5e-3,
-}
-SAC_DEFAULTS = {
-    "batch_size": 128,
-    "buffer_size": 50_000,
-    "learning_rate": 3e-4,
-    "learning_rate_schedule": "constant",
-    "init_entcoef": 1.0,
-    "buffer_init_steps": 0,
-}
-HYPERPARAMETER_DEFAULTS: dict[str, Mapping[str, Any]] = {
-    "ppo": ON_POLICY_DEFAULTS,
-    "poca": ON_POLICY_DEFAULTS,
-    "sac": SAC_DEFAULTS,
-}
-SECTIONS = (
-    "behaviors default_settings env_settings engine_settings environment_parameters "
-    "checkpoint_settings torch_settings debug"
-).split()
 
 
 class TrainerConfig:
@@ -51,10 +18,9 @@ class TrainerConfig:
     @property
     def is_old_format(self) -> bool:
         """Before 0.17, behaviors sat at the top, with flat keys."""
-        return "behaviors" not in self.data and any(
-            name not in SECTIONS and as_mapping(entry).keys() & {"trainer", "batch_size", "max_steps", "beta"}
-            for name, entry in self.data.items()
-        )
+        keys = {key for name in self.data if name not in SECTIONS for key in self.section(name)}
+        is_nested = keys & {"trainer_type", "hyperparameters", "network_settings"}
+        return "behaviors" not in self.data and not is_nested and bool(keys & {"trainer", "batch_size", "beta"})
 
     @property
     def behavior_names(self) -> list[str]:
@@ -62,7 +28,7 @@ class TrainerConfig:
 
     def written_for(self, name: str) -> dict[str, Any]:
         """The behavior's settings as written, over those that it inherits."""
-        if self.is_old_format:
+        if "behaviors" not in self.data and "default_settings" not in self.data:
             return modernise(flatten(self.section("default")) | flatten(self.section(name)))
         own = as_mapping(self.section("behaviors").get(name))
         return modernise(flatten(self.section("default_settings")) | flatten(own))
@@ -75,7 +41,7 @@ class TrainerConfig:
         """With the trainer's defaults filled in."""
         written = self.written_for(name)
         defaults = HYPERPARAMETER_DEFAULTS.get(str(written.get("trainer_type", "ppo")), {})
-        return BehaviorSettings(COMMON_DEFAULTS | modernise(defaults) | written, self.curricula)
+        return BehaviorSettings(BEHAVIOR_DEFAULTS | modernise(defaults) | written, self.curricula)
 
     @property
     def curricula(self) -> dict[str, tuple[Lesson, ...]]:

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from mla_watch.errors import MlaWatchError
-from mla_watch.settings.behavior import MOVED_KEYS, as_mapping, as_number
-from mla_watch.settings.lint.schema import BEHAVIOR
-from mla_watch.settings.trainer_config import SECTIONS, TrainerConfig
+from mla_watch.settings.behavior import as_mapping, as_number
+from mla_watch.settings.trainer_config import TrainerConfig
+from mla_watch.settings.trainer_schema import BEHAVIOR, MOVED_KEYS, SECTIONS
 from mla_watch.wording import as_typed, did_you_mean
 
 RANGES = ("log", "linear")

@@ -10,22 +10,10 @@ from typing import Any, NoReturn
 from mla_watch.errors import MlaWatchError
 from mla_watch.settings.behavior import as_number
 from mla_watch.settings.trainer_config import TrainerConfig
+from mla_watch.settings.trainer_schema import EDITOR_PORT as EDITOR_PORT
+from mla_watch.settings.trainer_schema import FIRST_BUILD_PORT as FIRST_BUILD_PORT
+from mla_watch.settings.trainer_schema import OVERRIDES, RESULTS_DIR, RUN_ID, SWITCHES, VALUED
 from mla_watch.wording import nearest
-
-# Every flag is listed, because any of them may be abbreviated.
-SWITCHES = "load resume deterministic force train inference debug torch tensorflow no-graphics no-graphics-monitor"
-VALUED = (
-    "env run-id initialize-from seed base-port num-envs num-areas max-lifetime-restarts restarts-rate-limit-n "
-    "restarts-rate-limit-period-s results-dir timeout-wait width height quality-level time-scale "
-    "target-frame-rate capture-frame-rate torch-device"
-)
-# Flags that override a key of the config, by section.
-OVERRIDES = {
-    "checkpoint_settings": ("run_id", "results_dir", "resume", "force", "initialize_from", "inference"),
-    "env_settings": ("env_path", "base_port", "num_envs", "num_areas", "seed", "timeout_wait"),
-    "engine_settings": ("time_scale", "no_graphics"),
-}
-EDITOR_PORT, FIRST_BUILD_PORT = 5004, 5005
 
 
 class _Parser(argparse.ArgumentParser):
@@ -72,15 +60,13 @@ class CommandLine:
     def given(self) -> dict[str, Any]:
         """Flags by the name of the key that they override."""
         given = {key: value for key, value in vars(_parse(self.flags)[0]).items() if value is not None}
-        if given.get("load"):
-            given["resume"] = True
         if "env" in given:
             given["env_path"] = given["env"]
         return given
 
     def likely_typos(self, other_flags: Sequence[str]) -> dict[str, str]:
         """Unknown flags that are close to a known one. A newer trainer may know them, so they are still passed on."""
-        known = [*other_flags, *(f"--{name}" for name in (*SWITCHES.split(), *VALUED.split()))]
+        known = [*other_flags, *(f"--{name}" for name in (*SWITCHES, *VALUED))]
         unknown = [word.partition("=")[0] for word in _parse(self.flags)[1] if word.startswith("--")]
         return {flag: close[0] for flag in unknown if (close := nearest(flag, known, 1, cutoff=0.8))}
 
@@ -89,11 +75,11 @@ class CommandLine:
         kept, words = [], iter(self.flags)
         for word in words:
             typed = word.partition("=")[0]
-            matches = [name for name in (*SWITCHES.split(), *VALUED.split()) if f"--{name}".startswith(typed)]
+            matches = [name for name in (*SWITCHES, *VALUED) if f"--{name}".startswith(typed)]
             name = typed[2:] if typed[2:] in matches or len(matches) != 1 else matches[0]
             if not (typed.startswith("--") and name in names):
                 kept.append(word)
-            elif "=" not in word and name in VALUED.split():
+            elif "=" not in word and name in VALUED:
                 next(words, None)
         return replace(self, flags=tuple(kept))
 
@@ -104,9 +90,9 @@ class CommandLine:
 
 def _parse(flags: Sequence[str]) -> tuple[argparse.Namespace, list[str]]:
     parser = _Parser(add_help=False)
-    for name in SWITCHES.split():
+    for name in SWITCHES:
         parser.add_argument(f"--{name}", action="store_true", default=None)
-    for name in VALUED.split():
+    for name in VALUED:
         parser.add_argument(f"--{name}")
     return parser.parse_known_args(flags)
 
@@ -126,10 +112,11 @@ class Plan:
             }
         )
         checkpoints, game = self.config.section("checkpoint_settings"), self.config.section("env_settings")
-        self.run_id = str(checkpoints.get("run_id", "ppo"))
-        self.results_dir = Path(str(checkpoints.get("results_dir", "results")))
+        self.run_id = str(checkpoints.get("run_id", RUN_ID))
+        self.results_dir = Path(str(checkpoints.get("results_dir", RESULTS_DIR)))
         # An absolute run-id bypasses the results folder, here as in the trainer.
         self.folder = self.results_dir / self.run_id
+        # `--load` is no resume: the trainer only warns that the flag is deprecated.
         self.resume = bool(checkpoints.get("resume")) and ("resume" in given or "initialize_from" not in given)
         self.force = bool(checkpoints.get("force"))
         self.trains = not checkpoints.get("inference")

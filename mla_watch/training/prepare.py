@@ -26,10 +26,12 @@ class Draft:
     problems: tuple[Problem, ...]
     typed: Plan
     config_is_utf8: bool
+    # False where a cluster trains, whose files cannot be seen from here.
+    runs_here: bool = True
 
     def refuse_if_hopeless(self) -> None:
         if any(problem.severity == "critical" for problem in self.problems):
-            raise MlaWatchError("This config cannot work. Mend what is CRITICAL above, or add --no-lint to try anyway.")
+            raise MlaWatchError("This config cannot work. Fix what is CRITICAL above, or add --no-lint to try anyway.")
 
     def job(self, trainer: Trainer, conditions: StopConditions | None = None, restarts: int = 0) -> Job:
         if self.practice:
@@ -50,7 +52,9 @@ class Draft:
         )
 
 
-def draft(command: CommandLine, options: Options, practice: Practice | None, check: bool = True) -> Draft:
+def draft(
+    command: CommandLine, options: Options, practice: Practice | None, check: bool = True, runs_here: bool = True
+) -> Draft:
     if practice and not command.config:
         command = replace(command, config=DEFAULT_CONFIG)
     document: Document | None = None
@@ -63,7 +67,9 @@ def draft(command: CommandLine, options: Options, practice: Practice | None, che
     typed = Plan(command, written)
     if document:
         # What a resume costs is said later, when the run's own files have been looked at.
-        problems = [p for p in lint(document, typed.config) if not (typed.resume and p.rule == "config-resume")]
+        problems = [
+            p for p in lint(document, typed.config, runs_here) if not (typed.resume and p.rule == "config-resume")
+        ]
     plan = typed.with_config(practice.plant(written).data) if practice and document else typed
     return Draft(
         with_practice_game(plan) if practice else plan,
@@ -72,4 +78,5 @@ def draft(command: CommandLine, options: Options, practice: Practice | None, che
         tuple(as_preferred(problems, options)) if check else (),
         typed,
         document is None or document.encoding.startswith("utf-8"),
+        runs_here,
     )

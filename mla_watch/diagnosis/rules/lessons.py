@@ -31,7 +31,8 @@ def lesson_stuck(view: View, own: Own) -> Outcome:
     It needs the thresholds, from the launch, `configuration.yaml` or `--config`. It never fires on the last
     lesson, nor on a `progress` lesson that is on time.
 
-    Try: lower the lesson's `threshold`, or put an easier lesson before it.
+    Try: lower the lesson's `threshold`, or put an easier lesson before it. Lessons ignore group reward, so
+    where the game gives no other, use `measure: progress`.
     """
     outcomes = [_stuck(view, course, own) for course in view.courses]
     return next((outcome for outcome in outcomes if isinstance(outcome, Finding)), None if None in outcomes else CLEAR)
@@ -58,6 +59,13 @@ def _stuck(view: View, course: Course, own: Own) -> Outcome:
         return None
     if _projected(view, rewards, own.limits["patience"]) > lesson.threshold:
         return None if own.alert else CLEAR
+    if view.reward_metric is Metric.GROUP_REWARD and not rewards.values.any():
+        return Finding(
+            "warning",
+            f"Stuck in {describe_lesson(course)} since step {course.entered_step:,}: it needs a reward above "
+            f"{number(lesson.threshold)}, and the game gives group reward only.",
+            "Lessons ignore group reward; use `measure: progress`, with a `threshold` from 0 to 1.",
+        )
     return Finding(
         "warning",
         f"Stuck in {describe_lesson(course)} since step {course.entered_step:,}: it needs a reward above "

@@ -5,12 +5,17 @@ from dataclasses import replace
 from pathlib import Path
 
 from mla_watch.settings.preferences import Options
-from mla_watch.settings.trainer_config import SECTIONS, TrainerConfig
+from mla_watch.settings.trainer_config import TrainerConfig
+from mla_watch.settings.trainer_schema import OVERRIDES
 from mla_watch.settings.yaml_file import Document, YamlError, read_yaml
 
+from .demos import check_demos
+from .old_keys import check_old_file, without_old_keys
+from .placement import put_in_place
 from .problem import Problem, Problems
+from .repair import Repair
 from .sense import check_sense
-from .shape import UPGRADE, ShapeCheck
+from .shape import ShapeCheck
 
 
 def lint_file(path: Path) -> list[Problem]:
@@ -25,34 +30,44 @@ def unreadable(error: YamlError) -> Problem:
     return Problem("config-syntax", "critical", error.line, "", error.cause, error.fix)
 
 
-def lint(document: Document, with_flags: TrainerConfig | None = None) -> list[Problem]:
-    """In the order of the file. `with_flags` is the config as a launch's flags change it."""
-    problems, config = Problems(document), TrainerConfig(document.data)
+def lint(document: Document, with_flags: TrainerConfig | None = None, runs_here: bool = True) -> list[Problem]:
+    """In the order of the file. `with_flags` is the config as a launch's flags change it.
+
+    `runs_here` is false where another computer trains, whose files cannot be seen.
+    """
+    problems = Problems(document)
     if document.encoding.startswith(("utf-16", "utf-32")):
         message = f"The file is saved as {document.encoding[:6].upper()}, which the trainer cannot read."
         problems.add("config-syntax", "critical", (), message, "Save it as UTF-8.")
-    if config.is_old_format:
-        message = "This is the format from before ML-Agents 0.17, with no `behaviors:` section."
-        problems.add("config-old-format", "critical", (next(iter(config.data)),), message, UPGRADE)
-        return problems.found
-    if kind := _old_side_file(config):
-        message = f"This is a {kind} file from before ML-Agents 0.17, not a trainer config."
-        fix = f"{UPGRADE} Give it this file with `--{kind}`, and it becomes `environment_parameters`."
-        problems.add("config-old-format", "critical", (next(iter(config.data)),), message, fix)
+    if check_old_file(TrainerConfig(document.data), problems):
         return problems.found
     for key, earlier_line in document.duplicates:
         message = f"`{key[-1]}` is also on line {earlier_line}, and the trainer uses only the last."
         problems.add("config-duplicate-key", "warning", key, message, "Delete one of them.")
+    repair = Repair(document)
+    put_in_place(repair, without_old_keys)
+    rest = _check(repair.document, with_flags, runs_here)
+    if repair.problems.found and not repair.was_refused:
+        # The trainer ignores the keys that were moved, so what follows from them cannot stop it.
+        real = {(problem.rule, problem.key) for problem in _check(document, with_flags, runs_here)}
+        rest = [
+            replace(p, severity="warning") if p.severity == "critical" and (p.rule, p.key) not in real else p
+            for p in rest
+        ]
+    return sorted([*problems.found, *repair.problems.found, *rest], key=lambda problem: problem.line)
+
+
+def _check(document: Document, with_flags: TrainerConfig | None, runs_here: bool) -> list[Problem]:
+    problems, config = Problems(document), TrainerConfig(document.data)
     ShapeCheck(config, problems).run()
-    check_sense(with_flags or config, problems)
-    return sorted(problems.found, key=lambda problem: problem.line)
-
-
-def _old_side_file(config: TrainerConfig) -> str | None:
-    if config.data.keys() & set(SECTIONS):
-        return None
-    keys = {key for name in config.data for key in config.section(name)}
-    return "curriculum" if "thresholds" in keys else "sampler" if "sampler-type" in keys else None
+    if with_flags:
+        config = TrainerConfig(
+            config.data | {name: config.section(name) | with_flags.section(name) for name in OVERRIDES}
+        )
+    check_sense(config, problems)
+    if runs_here:
+        check_demos(config, problems)
+    return problems.found
 
 
 def as_preferred(problems: Iterable[Problem], options: Options) -> list[Problem]:

@@ -9,11 +9,23 @@ CHECKS = {
     "config-syntax": """The file is not YAML that the trainer can read.
 
 The usual causes are a tab, a wrong indent, UTF-16 (what PowerShell's `>` writes) and merge-conflict markers.""",
-    "config-old-format": """The config is in the format of ML-Agents 0.16 or earlier.
+    "config-old-format": """The config is in the format of an older release, or has one of its keys.
 
 Today's has behaviors under `behaviors:`, and their settings in sections. The trainer's
-converter, `mlagents.trainers.upgrade_config`, crashes when run as documented; `lint` prints a command that works.""",
-    "config-unknown-key": """A key or a name is not one that ML-Agents 1.1.0 knows in that place.
+converter, `mlagents.trainers.upgrade_config`, crashes when run as documented; `lint` prints a command that works.
+For an old key it names what replaced it, and for an old curriculum or sampler it prints the new one.""",
+    "config-indent": """A block has the wrong indent, or a level above it is missing.
+
+The trainer refuses the file. The rest of it is checked as if the block were in its place.""",
+    "config-demo-path": """A `demo_path` leads to no demonstration.
+
+The trainer looks for a `.demo` file, or a folder with some, from the folder where you run it and not from the
+config's. It does so with `--inference` too. It blocks a launch when every behavior needs a missing one.""",
+    "config-no-extrinsic": """The game's reward is ignored.
+
+`reward_signals` replaces the default, so it needs its own `extrinsic`. With GAIL that may be meant, so it
+is a note.""",
+    "config-unknown-key": """A key or a name is not one that the trainer knows in that place.
 
 In most sections the trainer then refuses to start. In `network_settings`, `self_play` and a few others it
 ignores the key and says nothing. A newer trainer or a plugin may know it, so this never blocks a launch.""",
@@ -30,7 +42,7 @@ PPO and POCA update when `buffer_size` steps are gathered, in whole batches of `
     "config-curriculum": """A curriculum cannot work as meant.
 
 A lesson whose `behavior` names no trainer is never passed. With `min_lesson_length` 0, one lucky episode
-passes a lesson.""",
+passes a lesson. Under POCA, lessons ignore group reward, which is a note.""",
     "config-few-summaries": """The run would write too few summaries to judge.
 
 Each curve gets `max_steps / summary_freq` points. The defaults give ten, which is a note. Fewer than five,

@@ -1,8 +1,9 @@
 """Checks for settings that the trainer accepts, and that spoil a run without a word."""
 
-from mla_watch.settings.behavior import MOVED_KEYS, BehaviorSettings
+from mla_watch.settings.behavior import BehaviorSettings, as_mapping
 from mla_watch.settings.preferences import Severity
 from mla_watch.settings.trainer_config import TrainerConfig
+from mla_watch.settings.trainer_schema import HYPERPARAMETERS, MEMORY_DEFAULTS, MOVED_KEYS, REWARD_SIGNALS
 from mla_watch.settings.yaml_file import KeyPath
 from mla_watch.wording import as_typed, did_you_mean, number, plural
 
@@ -50,6 +51,7 @@ class _BehaviorCheck:
         self._intervals()
         self._impossible_values()
         self._signals()
+        self._game_reward()
         self._resume()
         for key, (low, high) in TYPICAL.items():
             is_said = ".".join(map(str, self._place(key))) in (problem.key for problem in self._problems.found)
@@ -61,7 +63,7 @@ class _BehaviorCheck:
         """The key, the message, the fix, and whether it is certain."""
         settings, budget = self._settings, self._settings.max_steps
         batch, buffer = settings.number("batch_size"), settings.number("buffer_size")
-        if settings.trainer_type not in ("ppo", "poca", "sac") or not (batch and buffer and budget):
+        if settings.trainer_type not in HYPERPARAMETERS or not (batch and buffer and budget):
             return None
         # A buffer is overfilled by up to one trajectory, which may just make a batch.
         slack = settings.number("time_horizon") or 0
@@ -92,7 +94,9 @@ class _BehaviorCheck:
         size, length = (f"network_settings.memory.{key}" for key in ("memory_size", "sequence_length"))
         if (units := self._settings.number(size)) is not None and (units <= 0 or units % 2):
             self._add("config-bad-value", "critical", size, "`memory_size` must be even and above 0.", "Use 128.")
-        if (self._settings.number(length) or 64) > (self._settings.number("batch_size") or float("inf")):
+        if (self._settings.number(length) or MEMORY_DEFAULTS["sequence_length"]) > (
+            self._settings.number("batch_size") or float("inf")
+        ):
             message = "`sequence_length` is above `batch_size`."
             self._add("config-bad-value", "critical", length, message, "Lower it, or raise `batch_size`.")
 
@@ -132,6 +136,20 @@ class _BehaviorCheck:
                 message = f"`{signal}` has no `strength`, so it is 1.0 and may drown the game's reward."
                 self._add("config-strength", "warning", key, message, f"Add `strength: {number(usual)}`.")
 
+    def _game_reward(self) -> None:
+        defaults = self._config.data.get("default_settings")
+        own = as_mapping(self._config.section("behaviors").get(str(self._at[-1]))) if len(self._at) > 1 else {}
+        # Defaults that name no signal pass `extrinsic` on. Any other `reward_signals` replaces it.
+        layers = [own] if defaults is None else [as_mapping(defaults), own]
+        if not isinstance(layers[0].get("reward_signals"), dict):
+            return
+        signals = {name for layer in layers for name in as_mapping(layer.get("reward_signals"))}
+        if "extrinsic" not in signals and signals <= REWARD_SIGNALS.keys.keys():
+            message = "`reward_signals` has no `extrinsic`, so the game's reward is ignored."
+            fix = "Add `extrinsic: {gamma: 0.99, strength: 1.0}` under it"
+            fix += ", unless the agent is meant to learn from the demonstrations alone." if "gail" in signals else "."
+            self._add("config-no-extrinsic", "note" if "gail" in signals else "warning", "reward_signals", message, fix)
+
     def _resume(self) -> None:
         settings, resumes = self._settings, self._config.section("checkpoint_settings").get("resume")
         if settings.get("init_path"):
@@ -165,6 +183,23 @@ class _BehaviorCheck:
 def _check_curricula(config: TrainerConfig, problems: Problems) -> None:
     names = config.behavior_names
     for parameter, lessons in config.curricula.items():
+        by_own_reward = [
+            index
+            for index, lesson in enumerate(lessons[:-1])
+            if lesson.measure == "reward" and config.behavior(lesson.behavior or "").trainer_type == "poca"
+        ]
+        if by_own_reward:
+            where = (
+                "environment_parameters",
+                parameter,
+                "curriculum",
+                by_own_reward[0],
+                "completion_criteria",
+                "measure",
+            )
+            message = "Lessons ignore group reward: they count only each agent's own."
+            fix = "If the game gives group reward only, use `measure: progress`, with a `threshold` from 0 to 1."
+            problems.add("config-curriculum", "note", where, message, fix)
         for index, lesson in enumerate(lessons[:-1]):
             at = ("environment_parameters", parameter, "curriculum", index, "completion_criteria")
             if lesson.behavior is None:

@@ -3,19 +3,14 @@
 import re
 from typing import Any
 
+from mla_watch.settings import trainer_schema as schema
 from mla_watch.settings.behavior import as_mapping, as_number
 from mla_watch.settings.trainer_config import TrainerConfig
+from mla_watch.settings.trainer_schema import Kind, Section
 from mla_watch.settings.yaml_file import KeyPath
 from mla_watch.wording import did_you_mean, nearest
 
-from . import schema
 from .problem import Problems
-from .schema import Kind, Section
-
-# `python -m mlagents.trainers.upgrade_config` dies with a KeyError in 1.1.0, as it registers no trainer first.
-CONVERTER = "from mlagents.trainers import learn, upgrade_config as u; learn.register_trainer_plugins(); u.main()"
-UPGRADE = f'Upgrade it in the trainer\'s Python: `python -c "{CONVERTER}" OLD.yaml NEW.yaml`.'
-OLD_KEYS = {"curriculum", "parameter_randomization"}
 
 
 class ShapeCheck:
@@ -36,13 +31,13 @@ class ShapeCheck:
         elif isinstance(kind, tuple):
             if value not in kind:
                 fix = f"Use one of {', '.join(kind)}.{did_you_mean(str(value), kind, 1)}"
-                self._problems.add("config-unknown-key", "warning", at, f"ML-Agents 1.1.0 refuses {value!r} here.", fix)
+                self._problems.add("config-unknown-key", "warning", at, f"The trainer refuses {value!r} here.", fix)
         elif kind in (int, float):
             self._number(value, kind, at)
         elif kind is bool and isinstance(value, str):
             message = f"{value!r} is text, which the trainer takes as true."
             self._problems.add("config-bad-value", "warning", at, message, "Write true or false, with no quotes.")
-        elif kind is list and not isinstance(value, list | str | dict):
+        elif kind is list and at[-1] != "intervals" and not isinstance(value, list | str | dict):
             self._bad(at, "This must be a list.", "Write it like [a, b].")
 
     def _number(self, value: Any, kind: type, at: KeyPath) -> None:
@@ -82,12 +77,8 @@ class ShapeCheck:
 
     def _unknown(self, key: str, section: Section, at: KeyPath) -> None:
         trainers = [name for name, known in schema.HYPERPARAMETERS.items() if key in known.keys]
-        if key in OLD_KEYS:
-            message = f"`{key}` is from an older format, which ML-Agents 1.1.0 refuses."
-            self._problems.add("config-old-format", "warning", (*at, key), message, UPGRADE)
-            return
         if at[-1:] == ("hyperparameters",) and trainers:
-            fix = f"It is a setting of {' and '.join(trainers)} only. Delete it."
+            fix = f"It is a setting of {' or '.join(trainers)} only. Delete it."
         elif key in schema.HOMES:
             fix = f"It belongs under {schema.HOMES[key]}. Check the indentation.".replace("under the top", "at the top")
         elif close := nearest(key, section.keys, 1):
@@ -97,7 +88,7 @@ class ShapeCheck:
         else:
             fix = "Delete it, unless your trainer is newer or has a plugin that knows it."
         effect = "ignores it and says nothing" if section.lenient else "refuses it"
-        message = f"`{key}` is not a setting here, and ML-Agents 1.1.0 {effect}."
+        message = f"`{key}` is not a setting here, and the trainer {effect}."
         self._problems.add("config-unknown-key", "warning", (*at, key), message, fix)
 
     def _behaviors(self, value: Any, at: KeyPath) -> None:
@@ -116,19 +107,21 @@ class ShapeCheck:
     def _behavior(self, value: Any, at: KeyPath) -> None:
         self._section(value, schema.BEHAVIOR, at)
         kind, default = self._trainer_type(at), self._config.section("default_settings").get("trainer_type", "ppo")
+        if (release := schema.NEWER_TRAINERS.get(str(kind))) and "trainer_type" in as_mapping(value):
+            message = f"`{kind}` came with ML-Agents {release}, and an older trainer refuses it."
+            fix = "`mla-watch doctor` shows your trainer's version. With an older one, use `poca` or `ppo`."
+            self._problems.add("config-unknown-key", "note", (*at, "trainer_type"), message, fix)
         if kind is not None and str(kind) not in schema.HYPERPARAMETERS:
             hint = did_you_mean(str(kind), schema.HYPERPARAMETERS, 1)
             fix = f"It has ppo, sac and poca.{hint} A newer trainer or a plugin may have this one."
-            message = f"ML-Agents 1.1.0 has no trainer {kind!r}."
+            message = f"ML-Agents has no trainer {kind!r}, and refuses it."
             self._problems.add("config-unknown-key", "warning", (*at, "trainer_type"), message, fix)
         elif (
             kind and len(at) > 1 and self._config.section("default_settings") and str(default) in schema.HYPERPARAMETERS
         ):
             foreign = schema.HYPERPARAMETERS[default].keys.keys() - schema.HYPERPARAMETERS[kind].keys.keys()
             if foreign:
-                message = (
-                    f"This {kind} behavior inherits `{min(foreign)}` from {default}, and ML-Agents 1.1.0 refuses it."
-                )
+                message = f"This {kind} behavior inherits `{min(foreign)}` from {default}, and the trainer refuses it."
                 fix = "Use one `trainer_type` throughout, or write each behavior in full with no `default_settings`."
                 self._problems.add("config-unknown-key", "warning", (*at, "trainer_type"), message, fix)
 
@@ -169,6 +162,22 @@ class ShapeCheck:
         if (sampler := schema.SAMPLERS.get(str(value.get("sampler_type")))) and "sampler_parameters" in value:
             self._section(value["sampler_parameters"], sampler, (*at, "sampler_parameters"))
             bounds = as_mapping(value["sampler_parameters"])
+            if "intervals" in bounds and "intervals" in sampler.keys:
+                self._intervals(bounds["intervals"], (*at, "sampler_parameters", "intervals"))
             low, high = as_number(bounds.get("min_value", 0)), as_number(bounds.get("max_value", 1))
             if low is not None and high is not None and low > high:
                 self._bad((*at, "sampler_parameters"), "`min_value` is above `max_value`.", "Swap them.")
+
+    def _intervals(self, value: Any, at: KeyPath) -> None:
+        items = value if isinstance(value, list) else [value]
+        if not all(map(_is_pair, items)):
+            is_flat = len(items) % 2 == 0 and all(as_number(item) is not None for item in items)
+            pairs = [sorted(map(float, items[i : i + 2])) for i in range(0, len(items), 2)] if is_flat else None
+            fix = f"Write `intervals: {pairs}`." if pairs else "Write it like `intervals: [[1, 2], [5, 6]]`."
+            self._bad(at, "`intervals` is a list of `[min, max]` pairs.", fix)
+        elif any(float(low) > float(high) for low, high in items):
+            self._bad(at, "An interval has its `min` above its `max`.", "Swap them.")
+
+
+def _is_pair(value: Any) -> bool:
+    return isinstance(value, list) and len(value) == 2 and all(as_number(item) is not None for item in value)

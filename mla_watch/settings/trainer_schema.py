@@ -1,6 +1,7 @@
-"""The keys of ML-Agents 1.1.0, and what each takes."""
+"""Our only copy of the trainer's keys, defaults and flags, as of 1.1.0. Releases from 0.28 on lack just a few."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -41,15 +42,19 @@ COMMON: dict[str, Kind] = each(int, "batch_size buffer_size") | {
 ON_POLICY: dict[str, Kind] = (
     COMMON | each(float, "beta epsilon lambd") | each(SCHEDULE, "beta_schedule epsilon_schedule")
 )
+PPO = Section(ON_POLICY | {"num_epoch": int, "shared_critic": bool})
 HYPERPARAMETERS = {
-    "ppo": Section(ON_POLICY | {"num_epoch": int, "shared_critic": bool}),
+    "ppo": PPO,
     "poca": Section(ON_POLICY | {"num_epoch": int}),
     "sac": Section(
         COMMON
         | each(float, "tau steps_per_update init_entcoef reward_signal_steps_per_update")
         | {"buffer_init_steps": int, "save_replay_buffer": bool}
     ),
+    "mappo": PPO,
 }
+# Trainers that came after 1.1.0, with their first release.
+NEWER_TRAINERS = {"mappo": "1.2"}
 SIGNAL = each(float, "gamma strength") | {"network_settings": NETWORK}
 LEARNED_SIGNAL = SIGNAL | {"learning_rate": float, "encoding_size": int}
 NO_ENCODING = frozenset({"encoding_size"})
@@ -153,4 +158,58 @@ HOMES = {
     ]
     if isinstance(section, Section)
     for key in section.keys
+}
+SECTIONS = tuple(TOP.keys)
+# Where the flat keys of releases before 0.17 live today.
+MOVED_KEYS = {
+    "trainer": "trainer_type",
+    "gamma": "reward_signals.extrinsic.gamma",
+    **{key: f"hyperparameters.{key}" for section in HYPERPARAMETERS.values() for key in section.keys},
+    **{key: f"network_settings.{key}" for key in ("normalize", "hidden_units", "num_layers", "vis_encode_type")},
+}
+
+BEHAVIOR_DEFAULTS = {
+    "trainer_type": "ppo",
+    "max_steps": 500_000,
+    "summary_freq": 50_000,
+    "checkpoint_interval": 500_000,
+    "keep_checkpoints": 5,
+    "time_horizon": 64,
+}
+ON_POLICY_DEFAULTS = {
+    "batch_size": 1024,
+    "buffer_size": 10240,
+    "learning_rate": 3e-4,
+    "learning_rate_schedule": "linear",
+    "beta": 5e-3,
+}
+HYPERPARAMETER_DEFAULTS: dict[str, dict[str, Any]] = {
+    **dict.fromkeys(("ppo", "poca", "mappo"), ON_POLICY_DEFAULTS),
+    "sac": {
+        "batch_size": 128,
+        "buffer_size": 50_000,
+        "learning_rate": 3e-4,
+        "learning_rate_schedule": "constant",
+        "init_entcoef": 1.0,
+        "buffer_init_steps": 0,
+    },
+}
+MEMORY_DEFAULTS = {"sequence_length": 64, "memory_size": 128}
+RUN_ID, RESULTS_DIR = "ppo", "results"
+EDITOR_PORT, FIRST_BUILD_PORT = 5004, 5005
+
+# Every flag is listed, because any of them may be abbreviated.
+SWITCHES = (
+    "load resume deterministic force train inference debug torch tensorflow no-graphics no-graphics-monitor"
+).split()
+VALUED = (
+    "env run-id initialize-from seed base-port num-envs num-areas max-lifetime-restarts restarts-rate-limit-n "
+    "restarts-rate-limit-period-s results-dir timeout-wait width height quality-level time-scale "
+    "target-frame-rate capture-frame-rate torch-device"
+).split()
+# Flags that override a key of the config, by section.
+OVERRIDES = {
+    "checkpoint_settings": ("run_id", "results_dir", "resume", "force", "initialize_from", "inference"),
+    "env_settings": ("env_path", "base_port", "num_envs", "num_areas", "seed", "timeout_wait"),
+    "engine_settings": ("time_scale", "no_graphics"),
 }

@@ -1,0 +1,38 @@
+"""Checks that demonstrations are where the trainer will look for them."""
+
+import os
+from pathlib import Path
+
+from mla_watch.files import children
+from mla_watch.settings.trainer_config import TrainerConfig
+
+from .problem import Problems
+
+KEYS = ("reward_signals.gail.demo_path", "behavioral_cloning.demo_path")
+
+
+def check_demos(config: TrainerConfig, problems: Problems) -> None:
+    names = [*config.behavior_names, *([""] if config.section("default_settings") else [])]
+    missing = [
+        (name, key, path, reason)
+        for name in names
+        for key in KEYS
+        if isinstance(path := config.behavior(name).get(key), str) and (reason := _why_unusable(path))
+    ]
+    # The trainer opens them only for the behaviors that the game has.
+    is_fatal = {name for name, *_ in missing} >= set(config.behavior_names)
+    for name, key, path, reason in missing:
+        at = ("behaviors", name, *key.split("."))
+        fix = "Give the path of a `.demo` file or of its folder, from the folder where you train."
+        if os.path.exists(beside := problems.document.path.parent / path) and not _why_unusable(str(beside)):
+            fix = f"It is beside the config: write `{beside.as_posix()}`."
+        where = at if at in problems.document.lines else ("default_settings", *at[2:])
+        problems.add("config-demo-path", "critical" if is_fatal else "warning", where, f"`{path}` {reason}.", fix)
+
+
+def _why_unusable(path: str) -> str | None:
+    if os.path.isdir(path):
+        return None if any(each.name.endswith(".demo") for each in children(Path(path))) else "holds no `.demo` file"
+    if os.path.isfile(path):
+        return None if path.endswith(".demo") else "is not a `.demo` file"
+    return f"is not there, as seen from this folder ({Path.cwd()})"
