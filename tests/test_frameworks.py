@@ -206,5 +206,5 @@ def test_every_public_run_lists_exports_and_reports_under_the_right_framework():
         found = listed.get(path) or listed.get(path.parent) or mla_watch.load_run(path).framework
         assert found == row["framework"] or (found, "no-scalars" in row["features"]) == ("unknown", True), row
     for command in (["export"], ["export", "--episodes"], ["report"]):
-        assert cli.run(*command, runs, "-o", "out").code == 0
-        assert Path("out").stat().st_size > 1_000_000
+        assert cli.run(*command, runs, "-o", command[0]).code == 0
+        assert Path(command[0]).stat().st_size > 1_000_000

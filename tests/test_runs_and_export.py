@@ -126,3 +126,37 @@ def test_the_api_example_in_the_docs_runs(monkeypatch, capsys):
     write_run("secondRun", collapsed())
     exec((ROOT / "docs/formats.md").read_text(encoding="utf-8").split("```python")[1].split("```")[0], {})
     assert "reward-collapse" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("command", "name", "content"),
+    [
+        ("export", "progress.csv", "rollout/ep_rew_mean,time/total_timesteps\n1,64\n"),
+        ("export", "result.json", '{"timesteps_total": 1}\n'),
+        ("export", "notes", "mine"),
+        ("export", "edited.csv", "run_id,behavior,tag,step,wall_time,value,my notes\n"),
+        ("report", "index.html", "<!doctype html><title>My game</title>"),
+    ],
+)
+def test_a_file_that_the_command_did_not_write_is_left_alone(command, name, content):
+    write_run("r", healthy())
+    Path(name).write_text(content)
+    done = cli.run(command, "r", "-o", name)
+    assert (done.code, Path(name).read_text()) == (2, content)
+    assert "left alone" in done.err
+
+
+@pytest.mark.parametrize(("command", "name"), [("export", "a.csv"), ("export", "a.jsonl"), ("report", "a.html")])
+def test_an_empty_file_and_an_earlier_output_are_replaced(command, name):
+    Path(name).touch()
+    for run in ("first-run", "second-run"):
+        write_run(run, healthy())
+        assert cli.run(command, run, "-o", name).code == 0
+        assert run in Path(name).read_text(encoding="utf-8")
+
+
+def test_runs_shows_what_there_is_and_exits_2_for_an_unknown_name():
+    write_run("good", healthy())
+    done = cli.run("runs", "good", "missing")
+    assert (done.code, cli.run("runs", "good").code) == (2, 0)
+    assert "good" in done.out

@@ -41,10 +41,17 @@ def write_report(
 ) -> None:
     from mla_watch.display.report.page import report_page
 
-    with writing_to(path, (".html", ".htm")) as stream:
+    with writing_to(path, (".html", ".htm"), _is_report) as stream:
         stream.write(
             report_page(((label, replay(run, options, config)) for label, run in selection.runs.items()), question)
         )
+
+
+def _is_report(head: str) -> bool:
+    start, _, title = head.lstrip().partition("<title>")
+    return (
+        start.startswith("<!doctype html>") and "default-src 'none'" in start and title.startswith("Training report: ")
+    )
 
 
 def follow_comparison(

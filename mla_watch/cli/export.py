@@ -42,8 +42,11 @@ def export(
 
     def all_rows() -> Iterator[rows.Row]:
         known_tags, matched = set[str](), set[str]()
+        is_damaged = False
         for label, run in zip(labels_of(found), found, strict=True):
             for behavior, history, damage in read_histories(run):
+                known_tags.update(history.series)
+                is_damaged |= bool(damage)
                 for entry in damage:
                     aside.say(f"Warning: in {label}, {entry.file} {entry.what}.")
                 if episodes:
@@ -51,16 +54,30 @@ def export(
                     aside.say(f"{label} / {behavior.name}: {rows.what_episodes_are(known)}.")
                     yield from rows.episode_rows(label, behavior.name, known)
                     continue
-                known_tags.update(history.series)
                 chosen = rows.tags_matching(history, tag or ["*"])
                 matched.update(chosen)
                 yield from rows.point_rows(label, behavior.name, history, chosen)
+        if is_damaged and not known_tags:
+            raise MlaWatchError("There is no readable log here, so there is nothing to export. See the warning above.")
         if tag and not matched:
             raise MlaWatchError(f"None of these runs has the tag {tag[0]!r}.{did_you_mean(tag[0], known_tags)}")
 
     as_json_lines = (
         form is Format.JSON_LINES if form else bool(output and output.suffix in (".jsonl", ".ndjson", ".json"))
     )
-    with writing_to(output, (".csv", ".jsonl", ".ndjson", ".json", ".txt")) as stream:
+    with writing_to(output, (".csv", ".jsonl", ".ndjson", ".json", ".txt"), _is_export) as stream:
         rows.write_rows(stream, rows.EPISODE_COLUMNS if episodes else rows.POINT_COLUMNS, all_rows(), as_json_lines)
     raise typer.Exit(2 if is_misnamed else 0)
+
+
+def _is_export(head: str) -> bool:
+    import json
+
+    from mla_watch.display.export import EPISODE_COLUMNS, POINT_COLUMNS
+
+    line = head.partition("\n")[0].rstrip("\r")
+    try:
+        columns = json.loads(line) if line.startswith("{") else line.split(",")
+    except (ValueError, RecursionError):
+        return False
+    return tuple(columns) in (POINT_COLUMNS, EPISODE_COLUMNS)

@@ -1,3 +1,5 @@
+import typer
+
 from . import options
 
 
@@ -21,7 +23,7 @@ def runs(
     from .shared import find_what_there_is
 
     finder, judging = RunFinder(results_dir), read_options(settings)
-    found = find_what_there_is(names, results_dir)[0] if names else finder.everything
+    found, is_misnamed = find_what_there_is(names, results_dir) if names else (finder.everything, False)
     overviews = sorted((overview_of(replay(run, judging)) for run in found), key=lambda run: -run.last_written)
     if as_json:
         print_json(runs=overviews_as_data(overviews))
@@ -29,3 +31,4 @@ def runs(
         show_runs(Terminal(), overviews, time.time())
     else:
         Terminal().say(f"No runs in {finder.where}. Start one with `mla-watch train`, or give --results-dir.")
+    raise typer.Exit(2 if is_misnamed else 0)

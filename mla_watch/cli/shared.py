@@ -4,7 +4,7 @@ import contextlib
 import io
 import os
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import IO
 
@@ -18,6 +18,7 @@ from mla_watch.logs.lookup import RunFinder, unique
 from mla_watch.logs.tail import is_event_file
 
 OTHER_FORMATS = (".pdf", ".png", ".docx", ".xls", ".xlsx", ".parquet")
+HEAD_BYTES = 64 * 1024
 
 
 def complain(message: str) -> None:
@@ -46,8 +47,13 @@ def find_what_there_is(names: Sequence[str], results_dir: Path | None) -> tuple[
 
 
 @contextlib.contextmanager
-def writing_to(path: Path | None, suffixes: Sequence[str] = ()) -> Iterator[IO[str]]:
-    """UTF-8 text, to stdout or to a file that is replaced only once it is whole."""
+def writing_to(
+    path: Path | None, suffixes: Sequence[str] = (), is_ours: Callable[[str], bool] = lambda head: False
+) -> Iterator[IO[str]]:
+    """UTF-8 text, to stdout or to a file that is replaced only once it is whole.
+
+    `is_ours` tells from the start of a file whether this command wrote it. No other file is replaced.
+    """
     if path is None or str(path) == "-":
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
@@ -59,6 +65,10 @@ def writing_to(path: Path | None, suffixes: Sequence[str] = ()) -> Iterator[IO[s
         raise MlaWatchError(f"This writes {' or '.join(suffixes[:2])}, so {path} is left alone. Choose another name.")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
+        if path.is_file() and (head := _head(path)) and not is_ours(head):
+            raise MlaWatchError(
+                f"{path} exists and this command did not write it, so it is left alone. Choose another -o."
+            )
         is_device = path.exists() and not path.is_file()
         with contextlib.nullcontext(path) if is_device else replacing(path.resolve()) as target:  # noqa: SIM117
             with target.open("w", encoding="utf-8", errors="backslashreplace", newline="") as stream:
@@ -67,3 +77,8 @@ def writing_to(path: Path | None, suffixes: Sequence[str] = ()) -> Iterator[IO[s
         raise MlaWatchError(
             f"Cannot write {path}: {error.strerror}. Choose another -o, or close the file if it is open."
         ) from None
+
+
+def _head(path: Path) -> str:
+    with path.open("rb") as file:
+        return file.read(HEAD_BYTES).decode("utf-8", "replace")
