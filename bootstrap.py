@@ -4,7 +4,7 @@
     python bootstrap.py test [pytest's arguments]
     python bootstrap.py install
 
-Everything goes into `.venv` here, and the trainer into your cache folder. No system package is touched.
+Everything goes into `.venv` here, and the trainers into your cache folder. No system package is touched.
 """
 
 import subprocess
@@ -16,6 +16,12 @@ ROOT = Path(__file__).resolve().parent
 ENVIRONMENT = ROOT / ".venv"
 SCRIPTS = ENVIRONMENT / ("Scripts" if sys.platform == "win32" else "bin")
 PYTHON = SCRIPTS / ("python.exe" if sys.platform == "win32" else "python")
+# Not through `setup`, which would change the default trainer of someone who has chosen one.
+BUILD_TRAINERS = """
+from mla_watch.training import environment, installed
+for release in installed.RELEASES.values():
+    environment.build(print, release=release)
+"""
 
 
 def run(*command: "str | Path") -> int:
@@ -61,8 +67,7 @@ def main(task: str = "", *arguments: str) -> int:
     print(f"Installing mla-watch into {ENVIRONMENT}", flush=True)
     install("requirements-dev.lock" if task == "test" else "requirements.lock")
     if task == "test":
-        if not succeeds(PYTHON, "-c", "from mla_watch.training.trainer import find_trainer; find_trainer()"):
-            must(PYTHON, "-m", "mla_watch", "setup")
+        must(PYTHON, "-c", BUILD_TRAINERS)
         return run(PYTHON, "-m", "pytest", "--numprocesses=2", *arguments)
     code = run(PYTHON, "-m", "mla_watch", "demo", *arguments) if task == "demo" else 0
     activate = r".venv\Scripts\activate" if sys.platform == "win32" else "source .venv/bin/activate"

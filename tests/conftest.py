@@ -4,7 +4,7 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
-from mla_watch.training.trainer import find_trainer
+from mla_watch.training.trainer import FROM_SETUP, find_trainer
 
 from .support.session import Session
 
@@ -17,7 +17,14 @@ settings.load_profile("seeded")
 @pytest.fixture(scope="session")
 def real_trainer():
     """Raises if there is none: `python bootstrap.py test` builds it."""
-    return find_trainer()
+    trainer = find_trainer()
+    return find_trainer("1.1.0") if trainer.origin == FROM_SETUP else trainer
+
+
+@pytest.fixture(scope="session")
+def old_trainer():
+    """ML-Agents 0.30.0 on Python 3.9, which `python bootstrap.py test` builds. Give its `.python` to --trainer."""
+    return find_trainer("0.30.0")
 
 
 @pytest.fixture(autouse=True)

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from mla_watch.settings.trainer_config import TrainerConfig
-from mla_watch.training import environment
+from mla_watch.training import installed
 from mla_watch.training.plan import CommandLine, Plan
 from mla_watch.training.trainer import NoTrainer, find_trainer
 
@@ -97,12 +97,12 @@ def test_with_no_trainer_it_names_setup(monkeypatch):
 @without_own_trainer
 def test_the_flag_beats_the_variable_which_beats_path_which_beats_the_built_one(monkeypatch):
     monkeypatch.setenv("PATH", "")
-    built = environment.python_in(environment.environment_folder())
+    built = installed.python_in(installed.NEWEST.folder)
     built.parent.mkdir(parents=True)
     built.touch()
     with pytest.raises(NoTrainer):
         find_trainer()  # A build that was cut short has no marker.
-    (environment.environment_folder() / environment.READY_FILE).write_text('{"format": 1}')
+    (installed.NEWEST.folder / installed.READY_FILE).write_text('{"format": 1}')
     assert find_trainer().python == built
     monkeypatch.setenv("PATH", str(recorder("on_path").parent))
     assert find_trainer().script.parent.name == "on_path"

@@ -19,6 +19,7 @@ from mla_watch.training.prepare import Draft
 from mla_watch.training.stop_signals import StopRequests, catching_signals
 from mla_watch.training.supervisor import Supervisor
 from mla_watch.training.trainer import NoTrainer, Trainer, find_trainer
+from mla_watch.training.versions import refuse_old_python
 
 from .options import Variant
 
@@ -36,15 +37,17 @@ def read_practice(wanted: bool, variant: Variant | None, faults: Sequence[str] |
 
 def find_or_build_trainer(terminal: Terminal, named: str | None, ask: bool = True) -> Trainer:
     try:
-        return find_trainer(named)
+        trainer = find_trainer(named)
     except NoTrainer:
         if ask and not (sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()):
             raise
         terminal.say(f"No ML-Agents trainer was found. {environment.size_notice()}")
         if ask and not typer.confirm("Run `mla-watch setup` now?", default=True):
             raise
-    environment.build(terminal.say)
-    return find_trainer()
+        environment.build(terminal.say)
+        return find_trainer()
+    refuse_old_python(trainer)
+    return trainer
 
 
 def review(terminal: Terminal, drafted: Draft, own_flags: Sequence[str]) -> None:

@@ -89,7 +89,11 @@ NoLint = Annotated[bool, typer.Option("--no-lint", help="Launch without checking
 Json = Annotated[bool, typer.Option("--json", help="Print JSON and nothing else.")]
 TrainerPath = Annotated[
     str | None,
-    typer.Option("--trainer", metavar="PATH", help="The mlagents-learn to use, or its Python. Also MLA_WATCH_TRAINER."),
+    typer.Option(
+        "--trainer",
+        metavar="PATH",
+        help="The mlagents-learn to use, its Python, or a version that setup built. Also MLA_WATCH_TRAINER.",
+    ),
 ]
 TrainerArguments = Annotated[
     list[str] | None,

@@ -1,4 +1,4 @@
-"""The task: each agent walks to a goal, and is paid for getting there soon."""
+"""The task: each agent walks to a goal, and is rewarded for getting there soon."""
 
 import math
 import random

@@ -1,5 +1,7 @@
 """Plays the game for a trainer, over the protocol that Unity speaks."""
 
+from __future__ import annotations
+
 import random
 import struct
 import uuid

@@ -35,7 +35,7 @@ def parse_fault(text: str) -> Fault:
     """Read `NAME` or `NAME@STEP`. Raises ValueError with a message fit for the user."""
     name, at, step = text.partition("@")
     if name not in GAME_FAULTS and name not in SETTINGS_FAULTS:
-        raise ValueError(f"Unknown fault '{name}'. Choose from {', '.join(GAME_FAULTS | SETTINGS_FAULTS)}.")
+        raise ValueError(f"Unknown fault '{name}'. Choose from {', '.join([*GAME_FAULTS, *SETTINGS_FAULTS])}.")
     if at and not step.isdecimal():
         raise ValueError(f"'{step}' is not a step number. Write it like {name}@30000.")
     if at and int(step) and name in SETTINGS_FAULTS:

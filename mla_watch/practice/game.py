@@ -1,5 +1,7 @@
 """Many walkers at once, with the planted faults. Knows nothing of the wire format."""
 
+from __future__ import annotations
+
 import itertools
 import math
 import random
@@ -48,7 +50,7 @@ class Game:
         while self._planted("hang"):
             time.sleep(1)
         ended, live = [], []
-        for index, (walker, move) in enumerate(zip(self._walkers, moves, strict=True)):
+        for index, (walker, move) in enumerate(zip(self._walkers, moves)):
             reward = self._distort(walker.move(*move))
             if self._planted("endless") or not (walker.arrived or walker.out_of_time):
                 live.append(Report(walker.episode_id, self._observe(walker), reward))

@@ -22,7 +22,7 @@ from mla_watch.training.stop_signals import Stop, StopRequests
 from mla_watch.training.stopping import StopConditions
 from mla_watch.training.supervisor import Supervisor
 from mla_watch.training.trainer import find_trainer
-from mla_watch.training.versions import NOT_INSTALLED, foreseen_failures, versions_of
+from mla_watch.training.versions import NOT_INSTALLED, foreseen_failures, refuse_old_python, versions_of
 
 from .parcel import Parcel, pack, unpack
 
@@ -91,6 +91,7 @@ def what_is_missing(trainer_name: str | None, game: str | None, version: str) ->
         return f"It has mla-watch {own}, and this is {version}. Install the same on both."
     try:
         trainer = find_trainer(trainer_name)
+        refuse_old_python(trainer)
         if game is None:
             python_for_practice(trainer)
     except MlaWatchError as error:

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 from .failure import Failure
 from .plan import EDITOR_PORT
-from .ports import holder_of
+from .ports import holder_of, is_free
 from .postmortem import PROXY_VARIABLES, decisive_line, known_failure
 from .trainer import Trainer
-from .versions import NOT_INSTALLED, OR_SETUP, foreseen_failures, probe, versions_of
+from .versions import NEW_NUMPY, NOT_INSTALLED, OR_SETUP, USE_CPU, foreseen_failures, old_python, probe, versions_of
 
 SHOWN_PACKAGES = ("python", "mlagents", "torch", "numpy", "protobuf", "setuptools")
 
@@ -26,6 +26,9 @@ class Examination:
 
 def examine(trainer: Trainer) -> Iterator[Examination]:
     yield Examination("Trainer", str(trainer))
+    if too_old := old_python(trainer):
+        yield Examination("Versions", "Python is too old", too_old, is_fatal=True)
+        return
     if not (versions := versions_of(trainer)):
         failure = Failure("Its Python is unknown, or does not run.", "Give the trainer's Python to --trainer.")
         yield Examination("Versions", "unknown", failure, is_fatal=True)
@@ -37,8 +40,15 @@ def examine(trainer: Trainer) -> Iterator[Examination]:
     foreseen = foreseen_failures(versions)
     yield Examination("Versions", listed)
     tried = probe(trainer, "export", 300)
+    if cuda_error := tried.get("cuda_error"):
+        cause = f"This build of PyTorch does not work on your GPU, and the trainer would use it: {cuda_error}"
+        fix = f"{USE_CPU} Or run `mla-watch setup --force`, which looks for a build that works."
+        yield Examination("GPU", "fails", Failure(cause, fix), is_fatal=True)
+        return
     error = str(tried.get("error", "It ended with no answer."))
     failure = known_failure(error) or Failure(decisive_line(error.splitlines()), f"Install it again. {OR_SETUP}")
+    if NEW_NUMPY in foreseen and "module 'numpy' has no attribute" in error:
+        failure = NEW_NUMPY
     if not tried.get("starts"):
         yield Examination("Start", "fails", failure, is_fatal=True)
         yield from (Examination("After that", "will fail", later, True) for later in foreseen if later != failure)
@@ -53,8 +63,11 @@ def examine(trainer: Trainer) -> Iterator[Examination]:
 
 
 def _surroundings() -> Iterator[Examination]:
-    if holder := holder_of(EDITOR_PORT):
-        failure = Failure(f"{holder} holds it.", "Training in the Editor has to wait for that to end.")
+    # Only root may see every process's ports on macOS, so the holder can be unknown.
+    if (holder := holder_of(EDITOR_PORT)) or not is_free(EDITOR_PORT):
+        failure = Failure(
+            f"{holder or 'Another program'} holds it.", "Training in the Editor has to wait for that to end."
+        )
         yield Examination("Editor's port", f"{EDITOR_PORT} is taken", failure)
     else:
         yield Examination("Editor's port", f"{EDITOR_PORT} is free")

@@ -17,6 +17,7 @@ from mla_watch.settings.trainer_config import TrainerConfig
 from .plan import Plan
 from .ports import free_ports
 from .trainer import Trainer
+from .versions import refuse_old_python
 
 DEFAULT_CONFIG = Path(practice.__file__).with_name("practice.yaml")
 
@@ -82,6 +83,7 @@ def python_for_practice(trainer: Trainer) -> Path:
 def play_as_editor(game: Practice, trainer: Trainer, port: int) -> int:
     if settings := [fault.name for fault in game.faults if fault.name not in GAME_FAULTS]:
         raise MlaWatchError(f"The fault {settings[0]!r} changes the config, so it needs `mla-watch train --practice`.")
+    refuse_old_python(trainer)
     script = Path(__file__).with_name("inside") / "play.py"
     return subprocess.run(
         [python_for_practice(trainer), script, *game.game_flags(), f"--mlagents-port={port}"]

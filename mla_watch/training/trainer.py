@@ -10,10 +10,12 @@ from pathlib import Path
 
 from mla_watch.errors import MlaWatchError
 
-from .environment import built_python, python_in
+from .installed import default_release, python_in, release_named
 
 VARIABLE = "MLA_WATCH_TRAINER"
 FROM_FLAG = "from --trainer"
+FROM_SETUP = "built by `mla-watch setup`"
+VERSION = re.compile(r"\d+(\.\d+)+")
 PYTHON_NAME = re.compile(r"python[\d.]*(\.exe)?", re.IGNORECASE)
 
 
@@ -46,12 +48,18 @@ def find_trainer(named: str | None = None) -> Trainer:
         return Trainer(Path(sys.executable), None, "in this environment")
     if on_path := shutil.which("mlagents-learn"):
         return _named(on_path, "on PATH")
-    if python := built_python():
-        return Trainer(python, None, "built by `mla-watch setup`")
+    if release := default_release():
+        return Trainer(release.built_python, None, FROM_SETUP)
     raise NoTrainer
 
 
 def _named(name: str, origin: str) -> Trainer:
+    if VERSION.fullmatch(name) and not (os.path.isfile(name) or os.path.isfile(python_in(Path(name)))):
+        if not (built := release_named(name).built_python):
+            raise MlaWatchError(
+                f"ML-Agents {name} ({origin}) is not built yet. Run `mla-watch setup --mlagents {name}`."
+            )
+        return Trainer(built, None, origin)
     path = Path(os.path.expanduser(name))  # noqa: PTH111
     if os.path.isdir(path):
         path = python_in(path)

@@ -1,4 +1,6 @@
-"""Prints facts about the trainer's environment as JSON: `versions` quickly, or `export` by really trying one."""
+"""Prints facts about the trainer's environment as JSON: `versions` quickly, `cuda` and `export` by really trying."""
+
+from __future__ import annotations
 
 import contextlib
 import json
@@ -6,7 +8,7 @@ import re
 import sys
 import tempfile
 import traceback
-from importlib import metadata, util
+from importlib import import_module, metadata, util
 from pathlib import Path
 from typing import Any
 
@@ -29,23 +31,43 @@ def versions() -> dict[str, Any]:
     return found
 
 
+def cuda() -> dict[str, Any]:
+    """A build with no kernels for the card still says that CUDA is available, until it has to compute."""
+    torch = import_module("torch")
+    if not torch.cuda.is_available():
+        return {"gpu": None}
+    try:
+        square = torch.ones(2, 2, device="cuda")
+        (square @ square).sum().item()
+        return {"gpu": torch.cuda.get_device_name()}
+    except Exception as error:
+        return {"cuda_error": str(error).strip().partition("\n")[0] or repr(error)}
+
+
+def small_policy() -> Any:
+    from mlagents.trainers import settings
+    from mlagents.trainers.policy.torch_policy import TorchPolicy
+    from mlagents_envs import base_env
+
+    seen = base_env.ObservationSpec((4,), (base_env.DimensionProperty.NONE,), base_env.ObservationType.DEFAULT, "")
+    behavior = base_env.BehaviorSpec([seen], base_env.ActionSpec(2, (3,)))
+    if not util.find_spec("mlagents.trainers.torch_entities"):  # Before 0.30.
+        return TorchPolicy(0, behavior, settings.TrainerSettings())
+    from mlagents.trainers.torch_entities.networks import SimpleActor
+
+    actor = {"conditional_sigma": False, "tanh_squash": False}
+    return TorchPolicy(0, behavior, settings.NetworkSettings(), SimpleActor, actor)
+
+
 def export() -> dict[str, Any]:
     result: dict[str, Any] = {"starts": False, "exports": False}
     try:
-        from mlagents.torch_utils import torch
-        from mlagents.trainers import learn, settings  # noqa: F401
-        from mlagents.trainers.policy.torch_policy import TorchPolicy
-        from mlagents.trainers.torch_entities.model_serialization import ModelSerializer
-        from mlagents.trainers.torch_entities.networks import SimpleActor
-        from mlagents_envs import base_env
+        from mlagents.trainers import learn  # noqa: F401
+        from mlagents.trainers.model_saver.torch_model_saver import ModelSerializer
 
-        result |= {"starts": True, "gpu": torch.cuda.get_device_name() if torch.cuda.is_available() else None}
-        seen = base_env.ObservationSpec((4,), (base_env.DimensionProperty.NONE,), base_env.ObservationType.DEFAULT, "")
-        behavior = base_env.BehaviorSpec([seen], base_env.ActionSpec(2, (3,)))
-        actor = {"conditional_sigma": False, "tanh_squash": False}
-        policy = TorchPolicy(0, behavior, settings.NetworkSettings(), SimpleActor, actor)
+        result.update(cuda(), starts=True)
         with tempfile.TemporaryDirectory() as folder:
-            ModelSerializer(policy).export_policy_model(str(Path(folder, "model")))
+            ModelSerializer(small_policy()).export_policy_model(str(Path(folder, "model")))
             result["exports"] = Path(folder, "model.onnx").stat().st_size > 0
     except Exception:
         result["error"] = traceback.format_exc()
@@ -53,4 +75,4 @@ def export() -> dict[str, Any]:
 
 
 if __name__ == "__main__":
-    print("\n" + json.dumps(export() if sys.argv[1] == "export" else versions()))
+    print("\n" + json.dumps({"versions": versions, "cuda": cuda, "export": export}[sys.argv[1]]()))
