@@ -2,6 +2,9 @@
 
 import difflib
 import math
+import re
+import shlex
+import sys
 from collections.abc import Iterable
 
 
@@ -57,6 +60,19 @@ def did_you_mean(name: str, known: Iterable[str], most: int = 3) -> str:
     """A sentence with a leading space, or nothing when no name is close."""
     matches = nearest(name, known, most)
     return f" Did you mean {' or '.join(map(repr, matches))}?" if matches else ""
+
+
+def command_line(*words: object) -> str:
+    """A command to suggest, quoted for this system's shell."""
+    return " ".join(map(_for_windows if sys.platform == "win32" else shlex.quote, map(str, words)))
+
+
+def _for_windows(word: str) -> str:
+    """subprocess.list2cmdline would leave `&` and `(` bare, which cmd and PowerShell obey."""
+    if re.fullmatch(r"[\w+=:./\\-]+", word):
+        return word
+    escaped = re.sub(r'(\\*)("|\Z)', lambda match: match[1] * 2 + match[2] * 2, word)
+    return f'"{escaped}"'
 
 
 def capitalised(text: str) -> str:

@@ -14,6 +14,7 @@ import pytest
 import mla_watch
 
 from .support import cli
+from .support.games import odd_game
 from .support.logs import ROOT
 from .support.session import posix_only, practice_config, wait_until
 
@@ -141,16 +142,18 @@ def test_a_hung_trainer_is_restarted_and_max_time_ends_it(start):
     assert session.family() == []
 
 
+@posix_only
 @pytest.mark.xdist_group("editor port")
 def test_leaving_play_mode_is_no_crash_and_a_second_trainer_is_told_who_has_the_port(start):
     session = start("train", practice_config(max_steps=10**6), "--run-id=r", "--auto-resume=3", "--timeout-wait=10")
-    game = start("practice")
+    session.expect("Press Play.*gives up after 10 s")
+    start(program=("-c", f"import subprocess; subprocess.run([{odd_game('leaves')!r}])"))
     session.expect(r"step \d+k")
     second = start("train", "game.yaml", "--run-id=second")
     assert second.finish() == 1
     assert re.search(r"Port 5004 is held by (python|another program)", second.output)
-    game.close()
-    session.expect("You left Play mode")
+    Path("leave").touch()
+    session.expect("You left Play mode.*gives up after 10 s")
     session.finish()
     assert "interrupted by leaving Play mode" in session.output
     assert "Restart 1" not in session.output

@@ -20,6 +20,7 @@ from .standing import head_start, is_stuck
 from .view import View
 
 Reply = Literal["yes", "no", "too early", "not applicable"]
+AFTER_A_FAILURE = "The last launch failed, so fix the cause of that first."
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,7 @@ class Verdict:
     next_step: str
 
 
-def verdict_of(monitor: Monitor) -> Verdict:
+def verdict_of(monitor: Monitor, has_failed: bool = False) -> Verdict:
     warnings = [alert for alert in monitor.open_alerts if alert.is_warning and alert.rule in monitor.rules]
     answers = []
     for question, judge in JUDGES.items():
@@ -43,7 +44,7 @@ def verdict_of(monitor: Monitor) -> Verdict:
         if against := [alert.rule for alert in warnings if _bears_on(monitor, alert, question)]:
             reply, detail = "no", f"{detail}; see {', '.join(against)}"
         answers.append(Answer(question.value, reply, detail))
-    return Verdict(tuple(answers), _next_step(monitor.view, warnings, answers[0]))
+    return Verdict(tuple(answers), AFTER_A_FAILURE if has_failed else _next_step(monitor.view, warnings, answers[0]))
 
 
 def _bears_on(monitor: Monitor, alert: Alert, question: Question) -> bool:
@@ -53,7 +54,7 @@ def _bears_on(monitor: Monitor, alert: Alert, question: Question) -> bool:
 
 
 def _next_step(view: View, warnings: list[Alert], reward: Answer) -> str:
-    # A damaged log is worth knowing of, but mending it changes nothing in the training.
+    # A damaged log is worth knowing of, but fixing it changes nothing in the training.
     if lead := next((alert for alert in warnings if alert.rule != "log-damaged"), None):
         return lead.advice
     if view.history.framework is UNKNOWN and view.history.series:

@@ -1,15 +1,11 @@
 """How a training ended."""
 
-import shlex
-import subprocess
-import sys
-
 from rich.text import Text
 
 from mla_watch.training.best import BestModel
 from mla_watch.training.failure import Failure
 from mla_watch.training.job import Result
-from mla_watch.wording import number
+from mla_watch.wording import command_line, number
 
 from .terminal import Terminal, plain, printable, prose
 from .verdict import show_diagnosis
@@ -69,9 +65,8 @@ def _show_best(terminal: Terminal, result: Result) -> None:
         terminal.say(plain(_best_sentence(best), "bold"), indent=2)
         terminal.verbatim(f"Best model: {best.model}", indent=2)
     if worth_naming and result.command_from_best:
-        quoted = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
         terminal.say("To train on from it (steps and lessons start again):", indent=2)
-        terminal.verbatim(quoted(result.command_from_best), indent=4, style="cyan")
+        terminal.verbatim(command_line(*result.command_from_best), indent=4, style="cyan")
 
 
 def _best_sentence(best: BestModel) -> str:

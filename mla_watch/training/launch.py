@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import yaml
 
+from mla_watch.diagnosis.rules.pace import knows_pace
 from mla_watch.logs.layout import RunSource, behaviors_in
 from mla_watch.settings.launch_record import LaunchRecord, read_launches
 from mla_watch.watching.dossier import Dossier
@@ -16,8 +17,9 @@ from .job import Job, Listener, Message, Snapshot
 from .machine import MachineGauge
 from .output import TrainerOutput
 from .plan import Plan
-from .postmortem import hint_for
+from .postmortem import hint_for, news_of
 from .process import TrainerProcess
+from .prompts import game_was_lost, press_play
 from .run_folder import RunFolder
 from .staging import Staging
 
@@ -30,6 +32,8 @@ class Launch:
         self._job, self._staging, self._tell = job, staging, tell
         self._failed_chores: set[str] = set()
         self._hints_given: set[str] = set()
+        self._losses_said = 0
+        self._errors_said: set[str] = set()
         self._keepers: dict[BehaviorWatch, BestKeeper] = {}
         self._machine = MachineGauge()
         self._record = LaunchRecord(
@@ -79,11 +83,20 @@ class Launch:
 
     @property
     def left_play_mode(self) -> bool:
+        """And nothing else went wrong: not coming back ends in a timeout, after the model is saved."""
+        raised = self.output.last_raised
+        is_expected = not raised or "took too long to respond" in raised.line
+        return self._awaits_editor and self.output.game_said_goodbye and is_expected
+
+    @property
+    def _awaits_editor(self) -> bool:
         return self.output.lost_game and not self.plan.game
 
     @property
     def is_stalled(self) -> bool:
-        return any(alert.rule == "stalled" for watch in self.watch.behaviors for alert in watch.monitor.open_alerts)
+        """Until its pace is known, a silent run may only be slow."""
+        monitors = [watch.monitor for watch in self.watch.behaviors if knows_pace(watch.monitor.view)]
+        return any(alert.rule == "stalled" for monitor in monitors for alert in monitor.open_alerts)
 
     def best_models(self) -> tuple[BestModel, ...]:
         results: list[BestModel | None] = []
@@ -131,10 +144,27 @@ class Launch:
     def _read_output(self, to_the_end: bool) -> None:
         for line in self.output.read(to_the_end):
             self._tell(line)
-            if hint := hint_for(line.text, self.plan):
+            if hint := hint_for(line.text):
                 self._say_once(hint)
+        if self._losses_said < self.output.losses:
+            self._losses_said = self.output.losses
+            text = game_was_lost(self.plan, self.output.game_said_goodbye)
+            # A build is restarted with no help, and the Editor needs Play each time.
+            if self.plan.game:
+                self._say_once(text)
+            else:
+                self._tell(Message(text, is_urgent=True))
+        self._report_exceptions()
         if self.output.is_listening and not self.plan.game:
-            self._say_once("The trainer is ready. Press Play in the Unity Editor now.")
+            self._say_once(press_play(self.plan))
+
+    def _report_exceptions(self) -> None:
+        for raised in self.output.tracebacks.take():
+            # A worker's exception is raised again in the trainer.
+            if raised.line not in self._errors_said and raised.line != "KeyboardInterrupt" and not self.left_play_mode:
+                self._errors_said.add(raised.line)
+                news = news_of(raised, self.plan, self.output, self._job.practice is not None)
+                self._tell(Message(news, is_urgent=True))
 
     def _say_once(self, text: str) -> None:
         if text not in self._hints_given:
@@ -152,9 +182,9 @@ class Launch:
         # One behavior speaks for the computer.
         for watch in self.watch.behaviors[:1]:
             watch.monitor.view.machine = tuple(self._machine.samples)
-        return self.watch.tick(
-            expects_summaries=self.is_training and not self.left_play_mode and not self.process.is_updating
-        )
+        # The trainer begins a log when a behavior connects.
+        has_begun = any(watch.monitor.history.file not in self._files_before for watch in self.watch.behaviors)
+        return self.watch.tick(expects_summaries=has_begun and not self._awaits_editor and not self.process.is_updating)
 
     def _keep_records(self) -> None:
         if not self.folder.is_adopted and self.folder.is_ready():

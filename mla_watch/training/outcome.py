@@ -11,6 +11,7 @@ from .postmortem import explain
 from .stop_signals import Stop
 
 HUNG = Stop("a hang", exit_code=1)
+THREAD_DIED = Stop("an error in the trainer", exit_code=1)
 HANG = Failure("Training hung.", "Look for an endless loop in the game, and at its log in `run_logs`.", is_passing=True)
 
 
@@ -19,11 +20,13 @@ def result_of(launch: Launch, request: str | None, stop: Stop | None, is_practic
     process, output, folder = launch.process, launch.output, launch.folder
     was_asked = bool(request or stop)
     code = 0 if process.was_killed and not output.has_connected else process.exit_code
-    # Leaving Play mode and not coming back ends in a timeout, after the model is saved.
     left_play_mode = launch.left_play_mode
     ending: Ending
     reason, failure = request, None
-    if stop is HUNG and not request:
+    if output.dead_thread:
+        code = code or THREAD_DIED.exit_code
+        ending, failure = "failed", explain(launch.plan, output, code, is_practice)
+    elif stop is HUNG and not request:
         ending, failure, code = "failed", HANG, code or HUNG.exit_code
     elif code and not (process.was_killed and was_asked) and not left_play_mode:
         ending, failure = "failed", explain(launch.plan, output, code, is_practice)
@@ -35,12 +38,14 @@ def result_of(launch: Launch, request: str | None, stop: Stop | None, is_practic
         ending = "finished"
 
     diagnoses: list[Diagnosis] = []
-    launch.guarded("Summing up", lambda: diagnoses.append(diagnosis_of(launch.watch)))
+    launch.guarded("Summing up", lambda: diagnoses.append(diagnosis_of(launch.watch, ending == "failed")))
     # Then the folder is that of another trainer, which began at the same moment.
     lost_race = any("Previous data from this run ID was found" in line for line in output.last_lines)
     is_free = (
         ending != "finished" and not launch.is_training and not lost_race and folder.remove_if_stub(output.path.parent)
     )
+    if not lost_race:
+        launch.guarded("Putting back the run's status", folder.restore_if_unused)
     return Result(
         launch.plan.run_id,
         ending,

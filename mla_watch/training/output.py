@@ -6,11 +6,13 @@ from collections import deque
 from dataclasses import dataclass
 from pathlib import Path
 
+from .tracebacks import Raised, TracebackReader
+
 KEPT_LINES = 400
 MAX_LINE_BYTES = 10_000
 NOTABLE = re.compile(r"\[(WARNING|ERROR|CRITICAL)\] ")
 # We say these better ourselves, or they are no news.
-NOT_NEWS = ("Deleting TensorBoard data", "--train option has been deprecated")
+NOT_NEWS = ("Deleting TensorBoard data", "--train option has been deprecated", "the saved weights do not fit")
 CONNECTED_BEHAVIOR = re.compile(r"Connected new brain: ?(.+?)(\?team=\d+)?$")
 
 
@@ -28,6 +30,12 @@ class TrainerOutput:
         self.is_listening = self.has_connected = self.was_interrupted = False
         # Since the game last connected.
         self.lost_game = False
+        # Whether the game said that it was leaving, as when Play mode ends. A crashed or paused one says nothing.
+        self.game_said_goodbye = False
+        self.losses = 0
+        self.tracebacks = TracebackReader()
+        self.last_raised: Raised | None = None
+        self.dead_thread: Raised | None = None
         self._offset = self._copied = 0
         self._unfinished = b""
 
@@ -60,7 +68,14 @@ class TrainerOutput:
         self.last_lines.append(line)
         self.is_listening |= "Listening on port" in line
         self.was_interrupted |= "Learning was interrupted" in line
-        self.lost_game |= "Restarting worker[" in line
+        if "Restarting worker[" in line:
+            self.game_said_goodbye = "Communicator has exited" in line or (self.lost_game and self.game_said_goodbye)
+            self.lost_game, self.losses = True, self.losses + 1
+        if raised := self.tracebacks.feed(line):
+            self.last_raised = raised
+            # Once the trainer is stopping, its thread has no more to do.
+            if raised.ends_training and not self.was_interrupted:
+                self.dead_thread = raised
         if "Connected to Unity environment" in line:
             self.has_connected, self.lost_game = True, False
         if (match := CONNECTED_BEHAVIOR.search(line)) and match[1] not in self.behaviors:

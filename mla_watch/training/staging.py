@@ -12,12 +12,15 @@ import psutil
 
 from mla_watch.errors import MlaWatchError
 from mla_watch.files import read_json, write_json
+from mla_watch.logs.layout import RESULTS_FOLDERS
+from mla_watch.wording import command_line
 
 from .cache import cache_folder
 
 
 class Staging:
     def __init__(self, run: Path) -> None:
+        self._run = run
         name = hashlib.sha256(os.fsencode(os.path.normcase(run.resolve()))).hexdigest()[:16]
         self.folder = cache_folder() / "launches" / name
 
@@ -45,7 +48,9 @@ class Staging:
         except OSError:
             self.folder = Path(tempfile.mkdtemp(prefix="mla-watch-"))
         lock = filelock.FileLock(self.folder / "lock", timeout=0)
-        follow = f"Follow it with `mla-watch watch {run_id}`, or choose another --run-id."
+        is_found_by_id = any(self._run == Path(name, run_id) for name in RESULTS_FOLDERS) and not run_id.startswith("-")
+        watch = command_line("mla-watch", "watch", run_id if is_found_by_id else self._run)
+        follow = f"Follow it with `{watch}`, or choose another --run-id."
         try:
             lock.acquire()
         except filelock.Timeout:

@@ -10,11 +10,12 @@ from mla_watch.logs.journal import Journal, JournalEntry, read_journal
 from mla_watch.watching.follow import Notice
 from mla_watch.wording import duration
 
+from .builds import refuse_build_as_config
 from .chronicle import entry_for
 from .head_start import command_from_best, with_head_start
 from .job import Job, Listener, Message, Result, Update
 from .launch import Launch
-from .outcome import HUNG, result_of
+from .outcome import HUNG, THREAD_DIED, result_of
 from .plan import Plan
 from .recovery import Recovery
 from .run_folder import refuse_if_unusable
@@ -42,6 +43,7 @@ class Supervisor:
         self._presses_answered = 0
 
     def run(self) -> Result:
+        refuse_build_as_config(self._job.plan.command.config)
         with self._staging.claimed(self._job.plan.run_id):
             refuse_if_unusable(self._job.plan)
             self._versions = versions_of(self._job.trainer)
@@ -130,6 +132,7 @@ class Supervisor:
         has_hung = self._job.restarts and launch.plan.game and now - (self._stalled_since or now) > HANG_SECONDS
         self._stop = (
             self._requests.condition
+            or (THREAD_DIED if launch.output.dead_thread else None)
             or conditions.out_of_time(now - self._began)
             or conditions.met(launch.watch, notices, launch.is_training)
             or (HUNG if has_hung else None)
@@ -149,7 +152,8 @@ class Supervisor:
             )
         self._presses_answered = requests.presses
         waited = time.monotonic() - (process.stop_requested_at or time.monotonic())
-        is_overdue = waited > (HUNG_SAVE_SECONDS if self._stop is HUNG else UNATTENDED_SAVE_SECONDS)
+        is_stuck = self._stop is HUNG or (self._stop is THREAD_DIED and not launch.output.was_interrupted)
+        is_overdue = waited > (HUNG_SAVE_SECONDS if is_stuck else UNATTENDED_SAVE_SECONDS)
         if (requests.presses >= 3 or is_overdue) and not process.was_killed:
             self._tell(Message("Killing the trainer.", is_urgent=True))
             process.kill()
@@ -158,7 +162,8 @@ class Supervisor:
             process.kill()
 
     def _may_restart(self, result: Result, restarts: int, has_progressed: bool) -> bool:
-        if not self._job.restarts or not result.failure or self._requests.reason or self._stop not in (None, HUNG):
+        was_asked_to_stop = self._requests.reason or self._stop not in (None, HUNG, THREAD_DIED)
+        if not self._job.restarts or not result.failure or was_asked_to_stop:
             return False
         if not result.failure.is_passing:
             why = "a second try would fail the same way"

@@ -18,6 +18,7 @@ from mla_watch.settings.trainer_config import TrainerConfig
 
 from .dossier import Dossier
 from .follow import BehaviorWatch, RunWatch
+from .liveness import last_ending
 
 
 @dataclass(frozen=True)
@@ -70,8 +71,11 @@ def replay(run: RunSource, options: Options, config: TrainerConfig | None = None
     return watch
 
 
-def diagnosis_of(watch: RunWatch) -> Diagnosis:
-    run, behaviors = watch.run, tuple(map(_behavior, watch.behaviors))
+def diagnosis_of(watch: RunWatch, has_failed: bool | None = None) -> Diagnosis:
+    """Unless it is told, the journal says whether the run failed."""
+    if has_failed is None:
+        has_failed = (end := last_ending(watch)) is not None and end.ending == "failed"
+    run, behaviors = watch.run, tuple(_behavior(behavior, has_failed) for behavior in watch.behaviors)
     return Diagnosis(run.run_id, run.path, framework_of(watch), behaviors, tuple(read_journal(run.path)))
 
 
@@ -84,7 +88,7 @@ def framework_name(run: RunSource, histories: Iterable[History]) -> str:
     return known or ("ml-agents" if has_run_markers(run.path) else UNKNOWN.name)
 
 
-def _behavior(watch: BehaviorWatch) -> BehaviorDiagnosis:
+def _behavior(watch: BehaviorWatch, has_failed: bool) -> BehaviorDiagnosis:
     monitor = watch.monitor
     return BehaviorDiagnosis(
         watch.source.name,
@@ -93,5 +97,5 @@ def _behavior(watch: BehaviorWatch) -> BehaviorDiagnosis:
         len(monitor.history.steps),
         tuple(monitor.alerts),
         tuple(monitor.open_alerts),
-        verdict_of(monitor),
+        verdict_of(monitor, has_failed),
     )

@@ -19,15 +19,31 @@ def usual_wait(view: View) -> float | None:
     return float(waits[len(waits) * 9 // 10]) if len(waits) else None
 
 
-@rule("stalled", Question.RUNNING, limits={"waits": 5, "seconds": 20}, hold=1, release=1, rank=1, live_only=True)
+def knows_pace(view: View) -> bool:
+    return view.history.has_points_in_file and usual_wait(view) is not None
+
+
+@rule(
+    "stalled",
+    Question.RUNNING,
+    limits={"waits": 5, "seconds": 20, "first_seconds": 300, "slowest": 10},
+    hold=1,
+    release=1,
+    rank=1,
+    live_only=True,
+)
 def stalled(view: View, own: Own) -> Outcome:
     """No summary has come for far longer than usual.
 
     It fires after `waits` times the usual wait between summaries, and at least `seconds`. It goes by the
     clock, so only `train` and `watch` give it.
+
+    Until a launch has two summaries, a slow game looks like a stuck one. So it gives a note after
+    `first_seconds`, and warns once even `slowest` steps per second would have reached `summary_freq`. One agent
+    in real time makes about 10.
     """
-    if (usual := usual_wait(view)) is None:
-        return None
+    if (usual := usual_wait(view)) is None or not knows_pace(view):
+        return _stalled_at_start(view, own)
     if view.silent_seconds <= max(own.limits["waits"] * usual, own.limits["seconds"]):
         return CLEAR
     return Finding(
@@ -38,9 +54,27 @@ def stalled(view: View, own: Own) -> Outcome:
     )
 
 
+def _stalled_at_start(view: View, own: Own) -> Outcome:
+    if not (interval := view.settings.number("summary_freq")):
+        return None
+    # Steps count only once a trajectory is complete.
+    steps = max(interval, view.settings.number("time_horizon") or 0)
+    is_overdue = view.silent_seconds > own.limits["seconds"] and view.silent_seconds * own.limits["slowest"] > steps
+    if not is_overdue and view.silent_seconds <= own.limits["first_seconds"]:
+        return CLEAR
+    return Finding(
+        "warning" if is_overdue else "note",
+        f"No {'second' if view.history.has_points_in_file else 'first'} summary after "
+        f"{duration(view.silent_seconds)}. One comes every {interval:,.0f} steps, so the game is stuck, or makes "
+        f"under {number(steps / view.silent_seconds)} steps per second.",
+        "If the agents are moving, it is only slow, and a lower `summary_freq` shows progress sooner. If not, look at "
+        "the Unity window and its Console. In the Editor, turn on Run In Background.",
+    )
+
+
 @rule("slowdown", Question.RUNNING, limits={"share": 0.4}, hold=3, rank=70, only_notes=True)
 def slowdown(view: View, own: Own) -> Outcome:
-    """Steps a second fall and stay down.
+    """Steps per second fall and stay down.
 
     A note when the latest tenth of the launch runs at under `share` of the speed that it had before, by the
     times in the log.
@@ -59,6 +93,6 @@ def slowdown(view: View, own: Own) -> Outcome:
         return CLEAR if now > 1.5 * own.limits["share"] * before else None
     return Finding(
         "note",
-        f"Training slowed from {number(before)} to {number(now)} steps a second.",
+        f"Training slowed from {number(before)} to {number(now)} steps per second.",
         "The game may be piling up objects that it never destroys, or something else may be using the computer.",
     )

@@ -1,0 +1,31 @@
+"""What to tell the user when the trainer waits for the game, or has lost it."""
+
+from mla_watch.settings.behavior import as_number
+
+from .plan import Plan
+
+DEFAULT_TIMEOUT = 60
+MORE_TIME = "--timeout-wait gives more time, from ML-Agents 1.0 on"
+
+
+def timeout_of(plan: Plan) -> str:
+    seconds = as_number(plan.config.section("env_settings").get("timeout_wait"))
+    return f"{DEFAULT_TIMEOUT if seconds is None else seconds:.0f} s"
+
+
+def press_play(plan: Plan) -> str:
+    return f"The trainer is ready. Press Play in the Unity Editor now: it gives up after {timeout_of(plan)}."
+
+
+def editor_went_silent(plan: Plan) -> str:
+    return f"The Unity Editor did not answer for {timeout_of(plan)}: it crashed, froze or was paused."
+
+
+def game_was_lost(plan: Plan, said_goodbye: bool) -> str:
+    if plan.game:
+        what = "quit" if said_goodbye else "crashed or froze"
+        return f"The game {what}, and the trainer is starting it again. Its log is in {plan.folder / 'run_logs'}."
+    choice = f"to go on, or Ctrl+C to save and stop. The trainer gives up after {timeout_of(plan)}, and saves."
+    if said_goodbye:
+        return f"You left Play mode, which is no crash. Press Play {choice}"
+    return f"{editor_went_silent(plan)} Stop Play mode and press Play again {choice}"

@@ -1,0 +1,54 @@
+"""Runs in the trainer's Python: the practice game, with its messages altered on the way out."""
+
+import importlib
+import io
+import os
+import sys
+from pathlib import Path
+
+from PIL import Image
+
+
+def infinite(message, info):
+    info.observations[0].float_data.data[0] = float("inf")
+
+
+def camera(side, shape):
+    image = io.BytesIO()
+    Image.new("RGB", (side, side)).save(image, "PNG")
+    return lambda message, info: info.observations.add(
+        shape=shape,
+        compression_type=1,
+        compressed_data=image.getvalue(),
+        dimension_properties=[2, 2, 1] if shape[-1] == 3 else [1, 2, 2],
+    )
+
+
+def leaves(message, info):
+    """As Unity does when Play mode ends."""
+    if os.path.exists("leave"):
+        message.header.status = 400
+
+
+ODDITIES = {
+    "infinite": infinite,
+    "small-camera": camera(16, [3, 16, 16]),
+    "old-camera": camera(84, [84, 84, 3]),
+    "leaves": leaves,
+}
+
+
+def play(oddity):
+    sys.path.insert(0, str(Path(__file__).parents[2] / "mla_watch"))
+    client = importlib.import_module("practice.client")
+    del sys.path[0]
+    plain_reports = client._reports
+
+    def altered_reports(reports):
+        message = plain_reports(reports)
+        for info in message.unity_output.rl_output.agentInfos[client.BEHAVIOR_ID].value:
+            ODDITIES[oddity](message, info)
+        return message
+
+    client._reports = altered_reports
+    importlib.import_module("practice.__main__").main()
