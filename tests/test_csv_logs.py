@@ -32,6 +32,10 @@ def test_a_last_line_cut_anywhere_loses_no_other_row(text):
     assert steps_of(text[:-1]) == STEPS
 
 
+def test_a_cut_line_that_a_spreadsheet_padded_loses_no_other_row():
+    assert steps_of(STEP_FIRST + "21,,\n") == STEPS
+
+
 def test_a_resume_still_replaces_the_steps_that_it_repeats():
     assert steps_of(STEP_FIRST + "".join(ROWS[3:5])) == STEPS[:5]
 

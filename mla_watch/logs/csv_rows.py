@@ -10,6 +10,7 @@ from .csv_table import Row, Table
 WHOLE_NUMBER = re.compile(r"\d{1,18}([.,]0{1,2})?|\d(\.\d+)?[eE]\+?(0?\d|1[0-7])")
 # A resume goes back now and then. A table that does so this often was sorted by another column.
 SHUFFLED_SHARE, SHUFFLED_FALLS = 0.25, 3
+LAST_ROWS = 20
 
 
 def whole_rows_in_order(table: Table, is_growing: bool) -> tuple[Table, bool]:
@@ -25,6 +26,11 @@ def whole_rows_in_order(table: Table, is_growing: bool) -> tuple[Table, bool]:
     elif falls > rises:
         rows.reverse()
     else:
+        # A spreadsheet pads a cut line, so only a second row shows that steps really went back.
+        last = [row for row in rows[-LAST_ROWS:] if _step(table, row) is not None][-2:]
+        if _turns(table, last) == (0, 1):
+            is_open |= last[-1] is not rows[-1]
+            rows = [row for row in rows if row is not last[-1]]
         return replace(table, rows=iter(rows)), not is_open
     return replace(table, rows=iter(rows)), False
 
