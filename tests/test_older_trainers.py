@@ -37,21 +37,25 @@ def write(path, text=""):
     return path
 
 
+def last_saved_step():
+    return max(int(path.stem.rpartition("-")[2]) for path in Path("summaries/r/PracticeGame").glob("*-*.pt"))
+
+
 @pytest.mark.trainer
 def test_0_30_trains_stops_and_resumes_on_python_3_9(start, old_trainer):
     flags = ["--practice", "--run-id=r", "--trainer", old_trainer.python]
-    session = start("train", practice_config(max_steps=500_000), *flags)
+    session = start("train", practice_config(max_steps=500_000, checkpoint_interval=1000), *flags)
     wait_until(lambda: list(Path("summaries").glob("r/*/*-*.pt")) or session.process.poll() is not None, "a save")
     session.interrupt()
     assert session.finish() == 0, session.output
     assert "Run r was interrupted" in session.output
     assert Path("summaries/r/PracticeGame.onnx").exists()
-    step = max(int(path.stem.rpartition("-")[2]) for path in Path("summaries/r/PracticeGame").glob("*-*.pt"))
+    step = last_saved_step()
 
-    session = start("train", practice_config(max_steps=step + 3000), *flags, "--resume", "--verbose")
+    session = start("train", practice_config(max_steps=step + 1000), *flags, "--resume", "--verbose")
     assert session.finish() == 0, session.output
     assert f"Resuming training from step {step}" in " ".join(session.output.split())
-    assert cli.behavior("r")["step"] > step
+    assert last_saved_step() > step
 
     done = cli.run("doctor", "--trainer", old_trainer.python)
     assert done.code == 0, done.out
