@@ -31,6 +31,7 @@ def demo(
     from mla_watch.settings.preferences import Options
     from mla_watch.training.plan import CommandLine
     from mla_watch.training.prepare import draft
+    from mla_watch.wording import command_line
 
     from .comparing import read_tracks, show_comparison, write_report
     from .launching import find_or_build_trainer, read_practice, supervise
@@ -49,7 +50,7 @@ def demo(
             raise typer.Exit(result.exit_code)
     selection = select(RunFinder(results_dir), [f"{prefix}-{run[0]}" for run in RUNS], {})
     terminal.say()
-    terminal.say(plain(f"mla-watch compare {' '.join(selection.runs)}", "bold"))
+    terminal.say(plain(command_line("mla-watch", "compare", *selection.runs), "bold"))
     show_comparison(terminal, read_tracks(selection, Question(), Options()), Question())
     write_report(report := results_dir / f"{prefix}-report.html", selection, Question(), Options())
     terminal.verbatim(f"Open the report in a browser: {report.resolve().as_uri()}")

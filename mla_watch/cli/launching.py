@@ -20,6 +20,7 @@ from mla_watch.training.stop_signals import StopRequests, catching_signals
 from mla_watch.training.supervisor import Supervisor
 from mla_watch.training.trainer import NoTrainer, Trainer, find_trainer
 from mla_watch.training.versions import refuse_old_python
+from mla_watch.wording import command_line
 
 from .options import Variant
 
@@ -57,7 +58,7 @@ def review(terminal: Terminal, drafted: Draft, own_flags: Sequence[str]) -> None
         shown = [p for p in drafted.problems if p.severity != "note" or p.key.endswith("learning_rate")]
         show_problems(terminal, path, shown)
         if notes := sorted({problem.rule for problem in drafted.problems if problem not in shown}):
-            terminal.say(prose(f"`mla-watch lint {path}` has notes: {', '.join(notes)}.", "dim"))
+            terminal.say(prose(f"`{command_line('mla-watch', 'lint', path)}` has notes: {', '.join(notes)}.", "dim"))
     for flag, meant in drafted.plan.command.likely_typos(own_flags).items():
         terminal.say(f"Warning: {flag} is no flag of mla-watch or of ML-Agents 1.1.0. Did you mean {meant}?")
     drafted.refuse_if_hopeless()

@@ -68,7 +68,9 @@ def sweep(
     terminal = Terminal(sys.stderr if as_json else None)
     command = CommandLine.parse(trainer_arguments(context, arguments))
     judging = read_options(settings, command.config, goal and goal.value, strict, ignore or ())
-    drafted = draft(command, judging, read_practice(practice, practice_variant, practice_fault), check=not no_lint)
+    drafted = draft(
+        command, judging, read_practice(practice, practice_variant, practice_fault), not no_lint, scheduler is None
+    )
     conditions = stop_conditions(stop_on or (), stop_at_reward, stop_on_plateau, max_time, judging)
     request = Request(
         drafted, parse_axes(vary or ()), seeds, trials, prune, not no_lint, trainer, conditions, auto_resume

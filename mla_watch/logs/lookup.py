@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from mla_watch.errors import MlaWatchError
-from mla_watch.wording import did_you_mean
+from mla_watch.wording import command_line, did_you_mean
 
 from .layout import RESULTS_FOLDERS, BehaviorSource, RunSource, discover, is_lone_csv_log
 from .tail import is_csv, is_event_file
@@ -35,7 +35,7 @@ class RunFinder:
         if found:
             return found
         if is_path and name.endswith((".yaml", ".yml")):
-            raise NoSuchRun(f"{name} is a config, not a run. `mla-watch lint {name}` checks a config.")
+            raise NoSuchRun(f"{name} is a config, not a run. `{command_line('mla-watch', 'lint', name)}` checks it.")
         if is_path:
             problem = "has no training logs" if os.access(name, os.R_OK) else "is not readable"
             raise NoSuchRun(f"{name} {problem}. Give a folder with `events.out.tfevents` files under it.")

@@ -130,8 +130,8 @@ class Request:
             )
 
     def _problems(self, setting: Setting) -> list[Problem]:
-        text = yaml.safe_dump(applied(self.draft.typed.written, setting))
-        problems = as_preferred(lint(parse_yaml(Document(Path(), text, "utf-8"))), self.draft.options)
+        document = parse_yaml(Document(Path(), yaml.safe_dump(applied(self.draft.typed.written, setting)), "utf-8"))
+        problems = as_preferred(lint(document, runs_here=self.draft.runs_here), self.draft.options)
         return [problem for problem in problems if problem.severity != "note"]
 
 

@@ -46,6 +46,7 @@ class Launch:
             self.folder.replaces_a_run,
             list(job.problems),
             str(job.practice or ""),
+            self.folder.earlier_checkpoints,
         )
         earlier = read_launches(plan.folder) if plan.resume else []
         dossier = Dossier(plan.folder, job.options, launches=[*earlier, self._record])

@@ -9,6 +9,7 @@ from mla_watch.settings.preferences import Options
 from mla_watch.settings.trainer_config import TrainerConfig
 from mla_watch.settings.yaml_file import Document, YamlError, read_yaml
 
+from .builds import refuse_build_as_config
 from .job import Job
 from .plan import CommandLine, Plan
 from .practice_run import DEFAULT_CONFIG, Practice, python_for_practice, with_practice_game
@@ -57,6 +58,7 @@ def draft(
 ) -> Draft:
     if practice and not command.config:
         command = replace(command, config=DEFAULT_CONFIG)
+    refuse_build_as_config(command.config)
     document: Document | None = None
     problems: list[Problem] = []
     try:

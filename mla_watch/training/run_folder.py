@@ -7,7 +7,6 @@ import re
 import shutil
 import time
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from mla_watch.errors import MlaWatchError
@@ -99,7 +98,7 @@ class RunFolder:
         if self._must_set_aside:
             self._set_old_records_aside()
             self._must_set_aside = False
-        write_launch(self.path, replace(record, earlier_checkpoints=self.earlier_checkpoints))
+        write_launch(self.path, record)
         self.is_adopted = True
 
     def new_models(self) -> list[Path]:

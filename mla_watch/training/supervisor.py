@@ -10,7 +10,6 @@ from mla_watch.logs.journal import Journal, JournalEntry, read_journal
 from mla_watch.watching.follow import Notice
 from mla_watch.wording import duration
 
-from .builds import refuse_build_as_config
 from .chronicle import entry_for
 from .head_start import command_from_best, with_head_start
 from .job import Job, Listener, Message, Result, Update
@@ -43,7 +42,6 @@ class Supervisor:
         self._presses_answered = 0
 
     def run(self) -> Result:
-        refuse_build_as_config(self._job.plan.command.config)
         with self._staging.claimed(self._job.plan.run_id):
             refuse_if_unusable(self._job.plan)
             self._versions = versions_of(self._job.trainer)

@@ -6,9 +6,10 @@ import sys
 import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-Shapes = Mapping[str, Sequence[int]]
+if TYPE_CHECKING:
+    Shapes = Mapping[str, Sequence[int]]
 FIRST_LAYER = "_body_endoder.seq_layers.0.weight"  # The trainer's own spelling.
 
 
