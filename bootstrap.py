@@ -18,7 +18,8 @@ SCRIPTS = ENVIRONMENT / ("Scripts" if sys.platform == "win32" else "bin")
 PYTHON = SCRIPTS / ("python.exe" if sys.platform == "win32" else "python")
 # Not through `setup`, which would change the default trainer of someone who has chosen one.
 BUILD_TRAINERS = """
-from mla_watch.training import environment, installed
+from mla_watch.install import venv as environment
+from mla_watch.install import installed
 for release in installed.RELEASES.values():
     environment.build(print, release=release)
 """

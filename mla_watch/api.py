@@ -20,8 +20,8 @@ from .logs.layout import RunSource
 from .logs.lookup import RunFinder
 from .settings.trainer_config import read_config
 from .watching.diagnose import Diagnosis, diagnosis_of, framework_name, replay
-from .watching.options import read_options
 from .watching.reading import read_histories
+from .watching.watch_config import read_options
 from .wording import did_you_mean
 
 __all__ = ["Alert", "Comparison", "Diagnosis", "Episodes", "Run", "Series", "compare", "diagnose", "load_run"]

@@ -4,7 +4,7 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
-from mla_watch.training.trainer import FROM_SETUP, find_trainer
+from mla_watch.install.trainer import FROM_SETUP, find_trainer
 
 from .support.session import Session
 

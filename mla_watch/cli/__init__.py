@@ -7,7 +7,8 @@ import typer
 
 from mla_watch.errors import MlaWatchError
 
-from . import (
+from .command_classes import PassesOn, Plain
+from .commands import (
     board,
     check,
     compare,
@@ -24,7 +25,6 @@ from . import (
     train,
     watch,
 )
-from .commands import PassesOn, Plain
 
 app = typer.Typer(
     name="mla-watch",

@@ -10,8 +10,8 @@ from mla_watch.comparison.selection import Selection
 from mla_watch.comparison.track import Track, tracks_of
 from mla_watch.display.terminal import Terminal
 from mla_watch.errors import MlaWatchError
-from mla_watch.settings.preferences import Options
 from mla_watch.settings.trainer_config import TrainerConfig
+from mla_watch.settings.watch_config import Options
 from mla_watch.watching.diagnose import replay
 from mla_watch.watching.liveness import has_ended, seems_live
 
@@ -61,7 +61,7 @@ def follow_comparison(
     from mla_watch.display.comparison import comparison_screen
     from mla_watch.display.screen import Screen
     from mla_watch.logs.layout import behaviors_in
-    from mla_watch.training.stop_signals import StopRequests, catching_signals
+    from mla_watch.training.process.signals import StopRequests, catching_signals
 
     watches = {label: replay(run, options, config) for label, run in selection.runs.items()}
     # A run that was quiet from the start is not waited for.

@@ -10,16 +10,16 @@ from mla_watch.display.result import result_as_message, show_result
 from mla_watch.display.screen import Screen
 from mla_watch.display.terminal import Terminal, prose, silence
 from mla_watch.errors import MlaWatchError
-from mla_watch.practice.faults import parse_fault
-from mla_watch.training import environment
+from mla_watch.in_trainer.practice.faults import parse_fault
+from mla_watch.install import venv as environment
+from mla_watch.install.trainer import NoTrainer, Trainer, find_trainer
+from mla_watch.install.versions import refuse_old_python
 from mla_watch.training.job import Job, Result, Update
-from mla_watch.training.notify import Notifier
-from mla_watch.training.practice_run import Practice
+from mla_watch.training.notifications import Notifier
+from mla_watch.training.practice import Practice
 from mla_watch.training.prepare import Draft
-from mla_watch.training.stop_signals import StopRequests, catching_signals
+from mla_watch.training.process.signals import StopRequests, catching_signals
 from mla_watch.training.supervisor import Supervisor
-from mla_watch.training.trainer import NoTrainer, Trainer, find_trainer
-from mla_watch.training.versions import refuse_old_python
 from mla_watch.wording import command_line
 
 from .options import Variant

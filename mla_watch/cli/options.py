@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from mla_watch.practice.faults import GAME_FAULTS, SETTINGS_FAULTS
+from mla_watch.in_trainer.practice.faults import GAME_FAULTS, SETTINGS_FAULTS
 
 from .completion import rule_ids, run_ids
 

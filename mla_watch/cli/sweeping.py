@@ -15,12 +15,12 @@ from mla_watch.display.terminal import Terminal
 from mla_watch.logs.layout import RunSource, behaviors_in
 from mla_watch.sweep.cluster import check_workers, connected
 from mla_watch.sweep.ranking import by_setting, rank
-from mla_watch.sweep.request import Request
 from mla_watch.sweep.runner import Runner
 from mla_watch.sweep.space import applied
+from mla_watch.sweep.spec import Request
 from mla_watch.sweep.study import Entry, Study
-from mla_watch.training.staging import Staging
-from mla_watch.training.stop_signals import StopRequests, catching_signals
+from mla_watch.training.process.control_dir import Staging
+from mla_watch.training.process.signals import StopRequests, catching_signals
 
 from .comparing import read_tracks, write_report
 

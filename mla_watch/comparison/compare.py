@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from mla_watch.diagnosis.trend import Curve
-from mla_watch.diagnosis.view import LOSSES
+from mla_watch.diagnosis.context import LOSSES
+from mla_watch.diagnosis.curves import Curve
 from mla_watch.errors import MlaWatchError
 from mla_watch.logs.framework import Metric
 from mla_watch.wording import did_you_mean, number

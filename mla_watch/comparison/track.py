@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from mla_watch.diagnosis.context import View
+from mla_watch.diagnosis.curves import Curve
 from mla_watch.diagnosis.graphs import metric_named
-from mla_watch.diagnosis.trend import Curve
-from mla_watch.diagnosis.view import View
 from mla_watch.logs.framework import Metric
 from mla_watch.logs.frameworks import all_frameworks
 from mla_watch.logs.history import History

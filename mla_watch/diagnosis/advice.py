@@ -4,7 +4,7 @@ from mla_watch.logs.framework import Metric
 from mla_watch.settings.behavior import MOVED_KEYS
 from mla_watch.wording import as_typed, capitalised
 
-from .view import View
+from .context import View
 
 USUAL_RATE = 3e-4
 # Unity's typical range is 1e-5 to 1e-3. Rates far outside it are suspects in their own right.

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import Enum
 
-from mla_watch.settings.preferences import SEVERITIES, Severity
+from mla_watch.settings.watch_config import SEVERITIES, Severity
 
 
 @dataclass(frozen=True)

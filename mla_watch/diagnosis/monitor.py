@@ -11,15 +11,15 @@ from mla_watch.logs.entries import Damage, Entry
 from mla_watch.logs.framework import Metric
 from mla_watch.logs.history import History, Observer
 from mla_watch.settings.behavior import BehaviorSettings
-from mla_watch.settings.preferences import Preferences, Severity
+from mla_watch.settings.watch_config import Preferences, Severity
 
 from .alerts import CLEAR, Alert, Finding, LifeCycle, Outcome
+from .context import Course, View
 from .rule import Need, Own, Rule
 from .rules import all_rules
 from .rules.custom import custom_rule
 from .rules.files import LOG_DAMAGED, damage_finding
 from .rules.health import non_finite, watched_for_non_finite
-from .view import Course, View
 
 # A long run is checked this many times for each doubling of its length, so replay takes linear time.
 URGENT_CHECKS, OTHER_CHECKS, OTHER_CHECKS_LATER, LATER = 64, 32, 16, 256

@@ -7,7 +7,7 @@ from enum import Enum
 
 from numpy.lib.stride_tricks import sliding_window_view
 
-from .trend import Curve, Values, level, levels, noise, window
+from .curves import Curve, Values, level, levels, noise, window
 
 LEAST_POINTS = 5
 # A change must be this many standard errors of the two windows compared.

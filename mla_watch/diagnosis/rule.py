@@ -9,7 +9,7 @@ from typing import Any
 from mla_watch.logs.framework import Metric
 
 from .alerts import Alert, Outcome
-from .view import View
+from .context import View
 
 # A metric, a tag, or several metrics of which a log may have any.
 Need = Metric | str | tuple[Metric, ...]

@@ -9,6 +9,8 @@ from mla_watch.wording import number
 
 from . import advice
 from .alerts import Alert
+from .context import View
+from .harm import head_start, is_stuck
 from .monitor import Monitor
 from .progress import Trend
 from .rule import Question
@@ -16,8 +18,6 @@ from .rules.entropy import entropy_change
 from .rules.episode_length import length_trends
 from .rules.lessons import describe_lesson
 from .rules.value_loss import value_loss_phase
-from .standing import head_start, is_stuck
-from .view import View
 
 Reply = Literal["yes", "no", "too early", "not applicable"]
 AFTER_A_FAILURE = "The last launch failed, so fix the cause of that first."

@@ -6,7 +6,7 @@ import numpy as np
 import plotext
 from rich.text import Text
 
-from mla_watch.diagnosis.trend import Curve
+from mla_watch.diagnosis.curves import Curve
 from mla_watch.wording import number, short_count
 
 from .terminal import Terminal

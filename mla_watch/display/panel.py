@@ -8,7 +8,7 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
-from mla_watch.diagnosis.status import Gauge, LessonStatus, Status
+from mla_watch.diagnosis.snapshot import Gauge, LessonStatus, Status
 from mla_watch.training.job import Snapshot
 from mla_watch.wording import duration, number, plural, short_count
 

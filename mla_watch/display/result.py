@@ -2,8 +2,8 @@
 
 from rich.text import Text
 
-from mla_watch.training.best import BestModel
-from mla_watch.training.failure import Failure
+from mla_watch.failure import Failure
+from mla_watch.training.checkpoints.best_model import BestModel
 from mla_watch.training.job import Result
 from mla_watch.wording import command_line, number
 

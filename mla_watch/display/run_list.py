@@ -6,7 +6,7 @@ from typing import Any
 from rich.table import Table
 from rich.text import Text
 
-from mla_watch.diagnosis.status import Status
+from mla_watch.diagnosis.snapshot import Status
 from mla_watch.watching.overview import Overview
 from mla_watch.wording import duration, number, short_count
 

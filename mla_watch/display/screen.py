@@ -11,7 +11,7 @@ from rich.console import RenderableType
 from rich.live import Live
 
 from mla_watch.training.job import Message, Snapshot, Update
-from mla_watch.training.output import TrainerLine
+from mla_watch.training.process.output import TrainerLine
 from mla_watch.watching.follow import Notice
 
 from .alerts import Announcer

@@ -8,7 +8,7 @@ from mla_watch.files import children, read_json, write_json
 
 from .behavior import as_mapping
 from .lint.problem import Problem
-from .preferences import Options
+from .watch_config import Options
 
 OWN_FOLDER = "mla_watch"
 FORMAT = 1

@@ -11,7 +11,7 @@ from distributed import Client, LocalCluster
 
 from mla_watch.errors import MlaWatchError
 
-from .request import Request
+from .spec import Request
 from .trial import what_is_missing
 
 CONNECT_SECONDS = 15

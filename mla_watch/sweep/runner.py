@@ -9,11 +9,11 @@ from dataclasses import replace
 from distributed import Client, Future
 
 from mla_watch.errors import MlaWatchError
-from mla_watch.training.stop_signals import StopRequests
+from mla_watch.training.process.signals import StopRequests
 
-from .parcel import pack, unpack
-from .request import Request
+from .archive import pack, unpack
 from .space import applied
+from .spec import Request
 from .study import Entry, Study
 from .trial import ORPHANED, Order, Outcome, exchange, run_trial
 

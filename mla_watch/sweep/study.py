@@ -12,15 +12,15 @@ from optuna.distributions import BaseDistribution, CategoricalDistribution, Floa
 from optuna.storages.journal import JournalFileBackend, JournalStorage
 from optuna.trial import TrialState
 
-from mla_watch.diagnosis.trend import noise
-from mla_watch.diagnosis.view import FAIR_SHARE
+from mla_watch.diagnosis.context import FAIR_SHARE
+from mla_watch.diagnosis.curves import noise
 from mla_watch.errors import MlaWatchError
 from mla_watch.files import read_json, write_json
 from mla_watch.settings.launch_record import OWN_FOLDER
 from mla_watch.training.run_folder import set_aside
 
-from .request import Request
 from .space import Axis, Setting, corners
+from .spec import Request
 from .trial import Outcome, Report
 
 FORMAT = 1

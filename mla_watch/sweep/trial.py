@@ -11,20 +11,20 @@ from dataclasses import dataclass, field, replace
 from importlib import metadata
 from pathlib import Path
 
-from mla_watch.diagnosis.status import Status
+from mla_watch.diagnosis.snapshot import Status
 from mla_watch.errors import MlaWatchError
+from mla_watch.install.trainer import find_trainer
+from mla_watch.install.versions import NOT_INSTALLED, foreseen_failures, refuse_old_python, versions_of
+from mla_watch.training.early_stopping import StopConditions
 from mla_watch.training.job import Job, Result, Snapshot, Update
-from mla_watch.training.ports import free_ports
-from mla_watch.training.practice_run import python_for_practice
+from mla_watch.training.practice import python_for_practice
 from mla_watch.training.prepare import Draft
-from mla_watch.training.staging import Staging
-from mla_watch.training.stop_signals import Stop, StopRequests
-from mla_watch.training.stopping import StopConditions
+from mla_watch.training.process.control_dir import Staging
+from mla_watch.training.process.ports import free_ports
+from mla_watch.training.process.signals import Stop, StopRequests
 from mla_watch.training.supervisor import Supervisor
-from mla_watch.training.trainer import find_trainer
-from mla_watch.training.versions import NOT_INSTALLED, foreseen_failures, refuse_old_python, versions_of
 
-from .parcel import Parcel, pack, unpack
+from .archive import Parcel, pack, unpack
 
 BUILD_SUFFIXES = ("", ".exe", ".x86_64", ".x86", ".app")
 # A trial whose sweep has been silent this long saves and stops.

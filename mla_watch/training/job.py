@@ -5,20 +5,20 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from mla_watch.diagnosis.status import Status
+from mla_watch.diagnosis.snapshot import Status
+from mla_watch.failure import Failure
+from mla_watch.install.trainer import Trainer
 from mla_watch.settings.lint.problem import Problem
-from mla_watch.settings.preferences import Options
+from mla_watch.settings.watch_config import Options
 from mla_watch.watching.diagnose import Diagnosis
 from mla_watch.watching.follow import Notice, RunWatch
 from mla_watch.wording import duration, plural
 
-from .best import BestModel
-from .failure import Failure
-from .output import TrainerLine
-from .plan import Plan
-from .practice_run import Practice
-from .stopping import StopConditions
-from .trainer import Trainer
+from .checkpoints.best_model import BestModel
+from .early_stopping import StopConditions
+from .practice import Practice
+from .process.output import TrainerLine
+from .run_options import Plan
 
 
 @dataclass(frozen=True)

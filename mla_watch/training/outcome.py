@@ -2,13 +2,13 @@
 
 import os
 
+from mla_watch.failure import Failure
 from mla_watch.watching.diagnose import Diagnosis, diagnosis_of
 
-from .failure import Failure
+from .attempt import Launch
+from .failures.explain import explain
 from .job import Ending, Result
-from .launch import Launch
-from .postmortem import explain
-from .stop_signals import Stop
+from .process.signals import Stop
 
 HUNG = Stop("a hang", exit_code=1)
 THREAD_DIED = Stop("an error in the trainer", exit_code=1)

@@ -3,18 +3,18 @@
 from dataclasses import dataclass, replace
 
 from mla_watch.errors import MlaWatchError
+from mla_watch.install.trainer import Trainer
 from mla_watch.settings.lint import as_preferred, lint, unreadable
 from mla_watch.settings.lint.problem import Problem
-from mla_watch.settings.preferences import Options
 from mla_watch.settings.trainer_config import TrainerConfig
+from mla_watch.settings.watch_config import Options
 from mla_watch.settings.yaml_file import Document, YamlError, read_yaml
 
 from .builds import refuse_build_as_config
+from .early_stopping import StopConditions
 from .job import Job
-from .plan import CommandLine, Plan
-from .practice_run import DEFAULT_CONFIG, Practice, python_for_practice, with_practice_game
-from .stopping import StopConditions
-from .trainer import Trainer
+from .practice import DEFAULT_CONFIG, Practice, python_for_practice, with_practice_game
+from .run_options import CommandLine, Plan
 
 
 @dataclass(frozen=True)

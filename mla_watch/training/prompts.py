@@ -2,7 +2,7 @@
 
 from mla_watch.settings.behavior import as_number
 
-from .plan import Plan
+from .run_options import Plan
 
 DEFAULT_TIMEOUT = 60
 MORE_TIME = "--timeout-wait gives more time, from ML-Agents 1.0 on"

@@ -17,9 +17,9 @@ from mla_watch.logs.tail import event_files
 from mla_watch.settings.launch_record import OWN_FOLDER, LaunchRecord, record_paths, write_launch
 from mla_watch.wording import did_you_mean
 
-from .checkpoints import LATEST, REPLAY_BUFFER, checkpoints_in, fingerprint
-from .plan import Plan
-from .status_file import STATUS_FILE
+from .checkpoints.files import LATEST, REPLAY_BUFFER, checkpoints_in, fingerprint
+from .checkpoints.status_file import STATUS_FILE
+from .run_options import Plan
 
 REPLACED = "replaced-"
 # The trainer writes these on its way out, even from a launch that failed at once.

@@ -6,22 +6,22 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from mla_watch.errors import MlaWatchError
+from mla_watch.install.trainer import FROM_FLAG
+from mla_watch.install.versions import foreseen_failures, versions_of
 from mla_watch.logs.journal import Journal, JournalEntry, read_journal
 from mla_watch.watching.follow import Notice
 from mla_watch.wording import duration
 
+from .attempt import Launch
+from .checkpoints.resume import Recovery
+from .checkpoints.warm_start import command_from_best, with_head_start
 from .chronicle import entry_for
-from .head_start import command_from_best, with_head_start
 from .job import Job, Listener, Message, Result, Update
-from .launch import Launch
 from .outcome import HUNG, THREAD_DIED, result_of
-from .plan import Plan
-from .recovery import Recovery
+from .process.control_dir import Staging
+from .process.signals import Stop, StopRequests
 from .run_folder import refuse_if_unusable
-from .staging import Staging
-from .stop_signals import Stop, StopRequests
-from .trainer import FROM_FLAG
-from .versions import foreseen_failures, versions_of
+from .run_options import Plan
 
 POLL_SECONDS = 0.4
 # A stall counts as a hang after this much more. A hung trainer then gets this long to save.

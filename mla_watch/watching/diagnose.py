@@ -13,10 +13,10 @@ from mla_watch.logs.framework import UNKNOWN
 from mla_watch.logs.history import History
 from mla_watch.logs.journal import JournalEntry, read_journal
 from mla_watch.logs.layout import RunSource, has_run_markers
-from mla_watch.settings.preferences import Options
 from mla_watch.settings.trainer_config import TrainerConfig
+from mla_watch.settings.watch_config import Options
 
-from .dossier import Dossier
+from .config_resolver import Dossier
 from .follow import BehaviorWatch, RunWatch
 from .liveness import last_ending
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from mla_watch.diagnosis.monitor import Brief, Fired, Happening, Monitor, Resolved
-from mla_watch.diagnosis.status import Status, status_of
+from mla_watch.diagnosis.snapshot import Status, status_of
 from mla_watch.logs.layout import BehaviorSource, RunSource, behaviors_in
 from mla_watch.logs.tail import FolderTail
 
-from .dossier import Dossier
+from .config_resolver import Dossier
 
 # A gap this long between our own ticks means that the computer slept, which is no silence of the trainer.
 ASLEEP_SECONDS = 60

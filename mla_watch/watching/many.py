@@ -11,10 +11,10 @@ from mla_watch.errors import MlaWatchError
 from mla_watch.logs.layout import RunSource
 from mla_watch.logs.lookup import RunFinder, unique
 from mla_watch.settings.launch_record import read_launches
-from mla_watch.settings.preferences import Options
 from mla_watch.settings.trainer_config import TrainerConfig
+from mla_watch.settings.watch_config import Options
 
-from .dossier import Dossier
+from .config_resolver import Dossier
 from .follow import Notice, RunWatch
 from .liveness import has_ended, last_written, seems_live, state_of
 

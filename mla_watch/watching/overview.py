@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from mla_watch.diagnosis.status import Status
+from mla_watch.diagnosis.snapshot import Status
 from mla_watch.files import modified
 from mla_watch.logs.journal import read_journal
 

@@ -6,9 +6,9 @@ from mla_watch.logs.entries import Damage
 from mla_watch.logs.history import History, Observer
 from mla_watch.logs.layout import BehaviorSource, RunSource
 from mla_watch.logs.tail import FolderTail
-from mla_watch.settings.preferences import Options
+from mla_watch.settings.watch_config import Options
 
-from .dossier import Dossier
+from .config_resolver import Dossier
 
 
 class _DamageList(Observer):

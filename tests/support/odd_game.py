@@ -39,7 +39,7 @@ ODDITIES = {
 
 
 def play(oddity):
-    sys.path.insert(0, str(Path(__file__).parents[2] / "mla_watch"))
+    sys.path.insert(0, str(Path(__file__).parents[2] / "mla_watch/in_trainer"))
     client = importlib.import_module("practice.client")
     del sys.path[0]
     plain_reports = client._reports

@@ -15,7 +15,7 @@ import psutil
 import pytest
 import yaml
 
-from mla_watch.training.practice_run import DEFAULT_CONFIG
+from mla_watch.training.practice import DEFAULT_CONFIG
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals or terminals")
 

@@ -1,9 +1,9 @@
 """The user's own threshold rules, from `mla-watch.yaml`."""
 
 from mla_watch.diagnosis.alerts import CLEAR, Finding, Outcome
+from mla_watch.diagnosis.context import View
 from mla_watch.diagnosis.rule import Own, Question, Rule
-from mla_watch.diagnosis.view import View
-from mla_watch.settings.preferences import CustomRule
+from mla_watch.settings.watch_config import CustomRule
 from mla_watch.wording import number
 
 

@@ -2,11 +2,11 @@
 
 from mla_watch.diagnosis import advice
 from mla_watch.diagnosis.alerts import CLEAR, Finding, Outcome
+from mla_watch.diagnosis.context import View
+from mla_watch.diagnosis.curves import noise
+from mla_watch.diagnosis.harm import NO_GAIN, head_start, is_harmed
 from mla_watch.diagnosis.progress import Trend
 from mla_watch.diagnosis.rule import PROGRESS, Own, Question, rule
-from mla_watch.diagnosis.standing import NO_GAIN, head_start, is_harmed
-from mla_watch.diagnosis.trend import noise
-from mla_watch.diagnosis.view import View
 from mla_watch.logs.framework import Metric
 from mla_watch.wording import number
 

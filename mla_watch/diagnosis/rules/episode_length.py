@@ -1,10 +1,10 @@
 """The rule on episode length, which means something only once the goal is known."""
 
 from mla_watch.diagnosis.alerts import CLEAR, Finding, Outcome
+from mla_watch.diagnosis.context import View
+from mla_watch.diagnosis.curves import Curve
 from mla_watch.diagnosis.progress import Progress, Trend, measure
 from mla_watch.diagnosis.rule import Own, Question, rule
-from mla_watch.diagnosis.trend import Curve
-from mla_watch.diagnosis.view import View
 from mla_watch.logs.framework import Metric
 from mla_watch.wording import number
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from mla_watch.diagnosis import advice
 from mla_watch.diagnosis.alerts import CLEAR, Finding, Outcome
+from mla_watch.diagnosis.context import LOSSES, View
 from mla_watch.diagnosis.rule import Own, Question, rule
-from mla_watch.diagnosis.view import LOSSES, View
 from mla_watch.logs.framework import Metric
 from mla_watch.logs.history import History
 from mla_watch.wording import as_typed, number, plural

@@ -3,10 +3,10 @@
 import numpy as np
 
 from mla_watch.diagnosis.alerts import CLEAR, Finding, Outcome
+from mla_watch.diagnosis.context import UNNAMED, Course, View
+from mla_watch.diagnosis.curves import Curve, level, noise
 from mla_watch.diagnosis.progress import LEAST_POINTS, measure
 from mla_watch.diagnosis.rule import Own, Question, rule
-from mla_watch.diagnosis.trend import Curve, level, noise
-from mla_watch.diagnosis.view import UNNAMED, Course, View
 from mla_watch.logs.framework import Metric
 from mla_watch.settings.behavior import Lesson
 from mla_watch.wording import did_you_mean, number, plural

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from mla_watch.diagnosis.alerts import CLEAR, Finding, Outcome
+from mla_watch.diagnosis.context import MachineSample, View
 from mla_watch.diagnosis.rule import Own, Question, rule
-from mla_watch.diagnosis.view import MachineSample, View
 from mla_watch.wording import duration, size
 
 MEGABYTE = 1e6

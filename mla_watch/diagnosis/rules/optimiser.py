@@ -4,10 +4,10 @@ import numpy as np
 
 from mla_watch.diagnosis import advice
 from mla_watch.diagnosis.alerts import CLEAR, Finding, Outcome
+from mla_watch.diagnosis.context import View
+from mla_watch.diagnosis.curves import Curve, levels, noise, steady_climb, window
 from mla_watch.diagnosis.progress import Trend
 from mla_watch.diagnosis.rule import PROGRESS, Own, Question, rule
-from mla_watch.diagnosis.trend import Curve, levels, noise, steady_climb, window
-from mla_watch.diagnosis.view import View
 from mla_watch.logs.framework import Metric
 from mla_watch.wording import number
 

@@ -3,9 +3,9 @@
 import numpy as np
 
 from mla_watch.diagnosis.alerts import CLEAR, Finding, Outcome
+from mla_watch.diagnosis.context import View
+from mla_watch.diagnosis.curves import window
 from mla_watch.diagnosis.rule import Own, Question, rule
-from mla_watch.diagnosis.trend import window
-from mla_watch.diagnosis.view import View
 from mla_watch.wording import duration, number
 
 RECENT_SUMMARIES = 50

@@ -2,10 +2,10 @@
 
 from mla_watch.diagnosis import advice
 from mla_watch.diagnosis.alerts import CLEAR, Finding, Outcome
+from mla_watch.diagnosis.context import View
+from mla_watch.diagnosis.curves import steady_climb
+from mla_watch.diagnosis.harm import is_harmed
 from mla_watch.diagnosis.rule import PROGRESS, Own, Question, rule
-from mla_watch.diagnosis.standing import is_harmed
-from mla_watch.diagnosis.trend import steady_climb
-from mla_watch.diagnosis.view import View
 from mla_watch.logs.framework import Metric
 from mla_watch.wording import number
 

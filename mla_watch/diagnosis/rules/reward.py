@@ -6,11 +6,11 @@ import numpy as np
 
 from mla_watch.diagnosis import advice
 from mla_watch.diagnosis.alerts import CLEAR, Finding, Outcome
+from mla_watch.diagnosis.context import FAIR_SHARE, View
+from mla_watch.diagnosis.curves import level, window
+from mla_watch.diagnosis.harm import head_start, is_harmed, is_stuck
 from mla_watch.diagnosis.progress import DROP, Trend, may_have_fallen
 from mla_watch.diagnosis.rule import PROGRESS, Own, Question, rule
-from mla_watch.diagnosis.standing import head_start, is_harmed, is_stuck
-from mla_watch.diagnosis.trend import level, window
-from mla_watch.diagnosis.view import FAIR_SHARE, View
 from mla_watch.logs.framework import Metric
 from mla_watch.wording import capitalised, number
 

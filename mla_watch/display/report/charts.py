@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from mla_watch.diagnosis.curves import Curve
 from mla_watch.diagnosis.graphs import graph_of
 from mla_watch.diagnosis.monitor import Monitor
-from mla_watch.diagnosis.trend import Curve
 from mla_watch.display.terminal import printable
 from mla_watch.logs.episodes import beside, summaries_of
 from mla_watch.logs.framework import Metric

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from mla_watch.diagnosis.trend import Curve
+from mla_watch.diagnosis.curves import Curve
 
 
 def _starts(count: int, parts: int) -> NDArray[np.intp]:

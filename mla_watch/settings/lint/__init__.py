@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from mla_watch.settings.preferences import Options
 from mla_watch.settings.trainer_config import TrainerConfig
 from mla_watch.settings.trainer_schema import OVERRIDES
+from mla_watch.settings.watch_config import Options
 from mla_watch.settings.yaml_file import Document, YamlError, read_yaml
 
 from .demos import check_demos
@@ -14,8 +14,8 @@ from .old_keys import check_old_file, without_old_keys
 from .placement import put_in_place
 from .problem import Problem, Problems
 from .repair import Repair
-from .sense import check_sense
-from .shape import ShapeCheck
+from .schema_checks import ShapeCheck
+from .semantic_checks import check_sense
 
 
 def lint_file(path: Path) -> list[Problem]:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from mla_watch.settings.preferences import Severity
+from mla_watch.settings.watch_config import Severity
 from mla_watch.settings.yaml_file import Document, KeyPath
 
 CHECKS = {

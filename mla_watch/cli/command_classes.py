@@ -1,0 +1,34 @@
+"""The two kinds of command: plain ones, and those that hand every flag they do not know to the trainer."""
+
+import re
+from typing import Any
+
+import typer
+from typer.core import TyperCommand
+
+GAME_ARGUMENTS = "mla_watch.game_arguments"
+
+
+class Plain(TyperCommand):
+    def get_help(self, ctx: Any) -> str:
+        """Without the Python type that Typer puts after an argument."""
+        return re.sub(r" <list\[\w+\]>", lambda match: " " * len(match[0]), super().get_help(ctx))
+
+
+class PassesOn(Plain):
+    ignore_unknown_options = True
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        from mla_watch.training.run_options import split_game_arguments
+
+        # After --env-args, even a flag of ours belongs to the game.
+        ours, ctx.meta[GAME_ARGUMENTS] = split_game_arguments(args)
+        return super().parse_args(ctx, ours)
+
+
+def trainer_arguments(context: typer.Context, arguments: list[str] | None) -> list[str]:
+    return [*(arguments or ()), *context.meta[GAME_ARGUMENTS]]
+
+
+def own_flags(context: typer.Context) -> list[str]:
+    return [flag for parameter in context.command.params for flag in parameter.opts]

@@ -1,0 +1,45 @@
+import typer
+
+from mla_watch.cli import options
+
+
+def check(
+    runs: options.Runs,
+    results_dir: options.ResultsDir = None,
+    config: options.Config = None,
+    goal: options.EpisodeGoal = None,
+    strict: options.Strict = False,
+    ignore: options.Ignore = None,
+    settings: options.Settings = None,
+    as_json: options.Json = False,
+) -> None:
+    """Diagnose runs as they stand.
+
+    Exits 0 with no open warning, 1 with one, and 2 on bad usage or when nothing is readable.
+    """
+    from mla_watch.cli.shared import complain, find_what_there_is
+    from mla_watch.display.json_output import diagnoses_as_data, print_json
+    from mla_watch.display.terminal import Terminal
+    from mla_watch.display.verdict import show_diagnosis, show_journal
+    from mla_watch.settings.trainer_config import read_config
+    from mla_watch.watching.diagnose import diagnosis_of, replay
+    from mla_watch.watching.watch_config import read_options
+
+    judging, trainer_config, terminal = (
+        read_options(settings, config, goal and goal.value, strict, ignore or ()),
+        read_config(config),
+        Terminal(),
+    )
+    diagnoses = []
+    found, is_misnamed = find_what_there_is(runs, results_dir)
+    for run in found:
+        diagnoses.append(diagnosis_of(replay(run, judging, trainer_config)))
+        if not as_json:
+            show_diagnosis(terminal, diagnoses[-1])
+            show_journal(terminal, diagnoses[-1])
+    if as_json:
+        print_json(runs=diagnoses_as_data(diagnoses))
+    if not any(diagnosis.is_readable for diagnosis in diagnoses):
+        complain("There is no readable log here. Check the path, or wait for the trainer to begin one.")
+        raise typer.Exit(2)
+    raise typer.Exit(2 if is_misnamed else int(any(diagnosis.open_warnings for diagnosis in diagnoses)))

@@ -1,0 +1,62 @@
+from typing import Annotated
+
+import typer
+
+from mla_watch.cli import options
+
+
+def compare(
+    runs: options.RunsOrGroups = None,
+    group: options.Groups = None,
+    metric: options.MetricTag = None,
+    target: options.Target = None,
+    lower_is_better: options.LowerIsBetter = False,
+    live: Annotated[bool, typer.Option("--live", help="Keep it up to date while the runs train.")] = False,
+    as_json: options.Json = False,
+    as_markdown: Annotated[bool, typer.Option("--markdown", help="Print Markdown tables.")] = False,
+    as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV, with a row for each run.")] = False,
+    results_dir: options.ResultsDir = None,
+    config: options.Config = None,
+    goal: options.EpisodeGoal = None,
+    strict: options.Strict = False,
+    ignore: options.Ignore = None,
+    settings: options.Settings = None,
+) -> None:
+    """Show runs side by side: which did better, and what differed."""
+    from dataclasses import asdict
+
+    from mla_watch.cli.comparing import follow_comparison, read_tracks, show_comparison
+    from mla_watch.cli.shared import writing_to
+    from mla_watch.comparison.compare import Question, compare_tracks
+    from mla_watch.comparison.selection import parse_groups, select
+    from mla_watch.display import comparison_text
+    from mla_watch.display.json_output import print_json
+    from mla_watch.display.tables import write_csv
+    from mla_watch.display.terminal import Terminal
+    from mla_watch.errors import MlaWatchError
+    from mla_watch.logs.lookup import RunFinder
+    from mla_watch.settings.trainer_config import read_config
+    from mla_watch.watching.watch_config import read_options
+
+    if live + as_json + as_markdown + as_csv > 1:
+        raise MlaWatchError("Choose one of --live, --json, --markdown and --csv.")
+    judging, trainer_config = (
+        read_options(settings, config, goal and goal.value, strict, ignore or ()),
+        read_config(config),
+    )
+    selection = select(RunFinder(results_dir), runs or (), parse_groups(group or ()))
+    question = Question(metric, target, lower_is_better, selection.groups)
+    if live:
+        follow_comparison(Terminal(), selection, question, judging, trainer_config)
+        return
+    tracks = read_tracks(selection, question, judging, trainer_config)
+    if as_json:
+        print_json(**asdict(compare_tracks(tracks, question)))
+    elif as_markdown:
+        with writing_to(None) as stream:
+            stream.write(comparison_text.as_markdown(compare_tracks(tracks, question)))
+    elif as_csv:
+        with writing_to(None) as stream:
+            write_csv(stream, comparison_text.csv_rows(compare_tracks(tracks, question)))
+    else:
+        show_comparison(Terminal(), tracks, question)

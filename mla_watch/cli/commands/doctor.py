@@ -1,0 +1,26 @@
+import typer
+
+from mla_watch.cli import options
+
+
+def doctor(trainer: options.TrainerPath = None) -> None:
+    """Examine the trainer in use, with a real ONNX export.
+
+    Exits 0 if it can train, 1 if it cannot, and 2 if there is none.
+    """
+    from rich.text import Text
+
+    from mla_watch.display.result import show_failure
+    from mla_watch.display.terminal import Terminal, plain
+    from mla_watch.install.doctor import examine
+    from mla_watch.install.trainer import find_trainer
+
+    terminal, can_train = Terminal(), True
+    for result in examine(find_trainer(trainer)):
+        style = "bold red" if result.is_fatal else "yellow" if result.failure else ""
+        terminal.hanging(Text(f"{result.subject:<15}", "bold"), plain(result.finding, style))
+        if result.failure:
+            show_failure(terminal, result.failure)
+        can_train &= not result.is_fatal
+    terminal.say("This trainer can train and save a model." if can_train else "This trainer cannot train as it is.")
+    raise typer.Exit(int(not can_train))

@@ -1,0 +1,21 @@
+from typing import Annotated
+
+import typer
+
+from mla_watch.cli import options
+
+
+def practice(
+    port: Annotated[int, typer.Option("--port", min=1, max=65535, help="The port that the trainer listens on.")] = 5004,
+    trainer: options.TrainerPath = None,
+    practice_variant: options.PracticeVariant = None,
+    practice_fault: options.PracticeFaults = None,
+) -> None:
+    """Join a waiting trainer with the practice game, as pressing Play would."""
+    from mla_watch.cli.launching import read_practice
+    from mla_watch.install.trainer import find_trainer
+    from mla_watch.training.practice import play_as_editor
+
+    game = read_practice(True, practice_variant, practice_fault)
+    assert game is not None
+    raise typer.Exit(play_as_editor(game, find_trainer(trainer), port))

@@ -1,0 +1,39 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from mla_watch.cli import options
+
+
+def report(
+    runs: options.RunsOrGroups = None,
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="Where to write it.")] = Path(
+        "report.html"
+    ),
+    group: options.Groups = None,
+    metric: options.MetricTag = None,
+    target: options.Target = None,
+    lower_is_better: options.LowerIsBetter = False,
+    results_dir: options.ResultsDir = None,
+    config: options.Config = None,
+    goal: options.EpisodeGoal = None,
+    strict: options.Strict = False,
+    ignore: options.Ignore = None,
+    settings: options.Settings = None,
+) -> None:
+    """Write one HTML file with the verdict and every curve."""
+    from mla_watch.cli.comparing import write_report
+    from mla_watch.comparison.compare import Question
+    from mla_watch.comparison.selection import parse_groups, select
+    from mla_watch.display.terminal import Terminal
+    from mla_watch.logs.lookup import RunFinder
+    from mla_watch.settings.trainer_config import read_config
+    from mla_watch.watching.watch_config import read_options
+
+    judging = read_options(settings, config, goal and goal.value, strict, ignore or ())
+    selection = select(RunFinder(results_dir), runs or (), parse_groups(group or ()))
+    write_report(
+        output, selection, Question(metric, target, lower_is_better, selection.groups), judging, read_config(config)
+    )
+    Terminal().verbatim(f"Report: {output}")

@@ -1,0 +1,33 @@
+import typer
+
+from mla_watch.cli import options
+
+
+def runs(
+    names: options.OptionalRuns = None,
+    results_dir: options.ResultsDir = None,
+    settings: options.Settings = None,
+    as_json: options.Json = False,
+) -> None:
+    """List the runs that are here, newest first."""
+    import time
+
+    from mla_watch.cli.shared import find_what_there_is
+    from mla_watch.display.json_output import print_json
+    from mla_watch.display.run_list import overviews_as_data, show_runs
+    from mla_watch.display.terminal import Terminal
+    from mla_watch.logs.lookup import RunFinder
+    from mla_watch.watching.diagnose import replay
+    from mla_watch.watching.overview import overview_of
+    from mla_watch.watching.watch_config import read_options
+
+    finder, judging = RunFinder(results_dir), read_options(settings)
+    found, is_misnamed = find_what_there_is(names, results_dir) if names else (finder.everything, False)
+    overviews = sorted((overview_of(replay(run, judging)) for run in found), key=lambda run: -run.last_written)
+    if as_json:
+        print_json(runs=overviews_as_data(overviews))
+    elif overviews:
+        show_runs(Terminal(), overviews, time.time())
+    else:
+        Terminal().say(f"No runs in {finder.where}. Start one with `mla-watch train`, or give --results-dir.")
+    raise typer.Exit(2 if is_misnamed else 0)

@@ -1,0 +1,55 @@
+from typing import Annotated
+
+import typer
+
+from mla_watch.cli import options
+from mla_watch.cli.command_classes import own_flags, trainer_arguments
+
+
+def train(
+    context: typer.Context,
+    arguments: options.TrainerArguments = None,
+    trainer: options.TrainerPath = None,
+    practice: options.UsePractice = False,
+    practice_variant: options.PracticeVariant = None,
+    practice_fault: options.PracticeFaults = None,
+    goal: options.EpisodeGoal = None,
+    strict: options.Strict = False,
+    ignore: options.Ignore = None,
+    settings: options.Settings = None,
+    stop_on: options.StopOn = None,
+    stop_at_reward: options.StopAtReward = None,
+    stop_on_plateau: options.StopOnPlateau = False,
+    max_time: options.MaxTime = None,
+    auto_resume: options.AutoResume = 0,
+    notify: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--notify",
+            metavar="URL",
+            envvar="MLA_WATCH_NOTIFY",
+            help="Send warnings and the verdict to this Apprise URL. Repeatable.",
+        ),
+    ] = None,
+    no_lint: options.NoLint = False,
+    verbose: Annotated[bool, typer.Option("--verbose", help="Show all of the trainer's output.")] = False,
+) -> None:
+    """Run mlagents-learn, warn live, and end with a verdict.
+
+    Every other flag goes to the trainer as typed: --run-id, --env, --resume, --force and the rest.
+    Ctrl+C saves the model and stops.
+    """
+    from mla_watch.cli.launching import find_or_build_trainer, read_practice, review, supervise
+    from mla_watch.display.terminal import Terminal
+    from mla_watch.training.early_stopping import stop_conditions
+    from mla_watch.training.prepare import draft
+    from mla_watch.training.run_options import CommandLine
+    from mla_watch.watching.watch_config import read_options
+
+    terminal, command = Terminal(), CommandLine.parse(trainer_arguments(context, arguments))
+    judging = read_options(settings, command.config, goal and goal.value, strict, ignore or ())
+    drafted = draft(command, judging, read_practice(practice, practice_variant, practice_fault), check=not no_lint)
+    conditions = stop_conditions(stop_on or (), stop_at_reward, stop_on_plateau, max_time, judging)
+    review(terminal, drafted, own_flags(context))
+    job = drafted.job(find_or_build_trainer(terminal, trainer), conditions, auto_resume)
+    raise typer.Exit(supervise(terminal, job, verbose, notify or ()).exit_code)

@@ -1,0 +1,56 @@
+from mla_watch.cli import options
+
+POLL_SECONDS = 0.5
+
+
+def watch(
+    runs: options.OptionalRuns = None,
+    results_dir: options.ResultsDir = None,
+    config: options.Config = None,
+    goal: options.EpisodeGoal = None,
+    strict: options.Strict = False,
+    ignore: options.Ignore = None,
+    settings: options.Settings = None,
+) -> None:
+    """Follow runs that were started elsewhere, new ones too.
+
+    It only reads. Ctrl+C stops the watching, and not the training.
+    """
+    import functools
+    import time
+
+    from mla_watch.display.screen import Screen
+    from mla_watch.display.terminal import Terminal
+    from mla_watch.display.verdict import show_diagnosis
+    from mla_watch.logs.lookup import NoSuchRun, RunFinder
+    from mla_watch.settings.trainer_config import read_config
+    from mla_watch.training.job import Snapshot
+    from mla_watch.training.process.signals import StopRequests, catching_signals
+    from mla_watch.watching.diagnose import diagnosis_of
+    from mla_watch.watching.many import ManyRuns
+    from mla_watch.watching.watch_config import read_options
+
+    terminal, finder, requests = Terminal(), RunFinder(results_dir), StopRequests()
+    many = ManyRuns(
+        runs or (),
+        results_dir,
+        read_options(settings, config, goal and goal.value, strict, ignore or ()),
+        read_config(config),
+    )
+    for name in runs or ():
+        try:
+            finder.find(name)
+        except NoSuchRun as error:
+            terminal.say(f"{error} Waiting for it to appear.")
+    terminal.say(f"Watching {', '.join(runs) if runs else f'for live runs in {finder.where}'}. Ctrl+C stops.")
+    with catching_signals(requests), Screen(terminal) as screen:
+        while requests.reason is None and not terminal.console.quiet:
+            news = many.poll()
+            for notice in news.notices:
+                screen(notice)
+            for ended in news.ended:
+                screen.post(functools.partial(show_diagnosis, diagnosis=diagnosis_of(ended)))
+            screen.set_snapshots(
+                [Snapshot.of(run.watch, "training" if run.is_live else run.state) for run in many.shown]
+            )
+            time.sleep(POLL_SECONDS)

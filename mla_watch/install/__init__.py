@@ -1,0 +1,1 @@
+"""Finds a trainer, builds one, and examines it."""

@@ -1,0 +1,80 @@
+"""Examines the trainer in use."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from mla_watch.failure import Failure
+from mla_watch.training.failures.explain import PROXY_VARIABLES, decisive_line, known_failure
+from mla_watch.training.process.ports import holder_of, is_free
+from mla_watch.training.run_options import EDITOR_PORT
+
+from .trainer import Trainer
+from .versions import NEW_NUMPY, NOT_INSTALLED, OR_SETUP, USE_CPU, foreseen_failures, old_python, probe, versions_of
+
+SHOWN_PACKAGES = ("python", "mlagents", "torch", "numpy", "protobuf", "setuptools")
+
+
+@dataclass(frozen=True)
+class Examination:
+    """With no `failure`, all is well. With `is_fatal`, no training can work."""
+
+    subject: str
+    finding: str
+    failure: Failure | None = None
+    is_fatal: bool = False
+
+
+def examine(trainer: Trainer) -> Iterator[Examination]:
+    yield Examination("Trainer", str(trainer))
+    if too_old := old_python(trainer):
+        yield Examination("Versions", "Python is too old", too_old, is_fatal=True)
+        return
+    if not (versions := versions_of(trainer)):
+        failure = Failure("Its Python is unknown, or does not run.", "Give the trainer's Python to --trainer.")
+        yield Examination("Versions", "unknown", failure, is_fatal=True)
+        return
+    listed = ", ".join(f"{name} {versions[name]}" for name in SHOWN_PACKAGES if name in versions)
+    if "mlagents" not in versions:
+        yield Examination("Versions", listed, NOT_INSTALLED, is_fatal=True)
+        return
+    foreseen = foreseen_failures(versions)
+    yield Examination("Versions", listed)
+    tried = probe(trainer, "export", 300)
+    if cuda_error := tried.get("cuda_error"):
+        cause = f"This build of PyTorch does not work on your GPU, and the trainer would use it: {cuda_error}"
+        fix = f"{USE_CPU} Or run `mla-watch setup --force`, which looks for a build that works."
+        yield Examination("GPU", "fails", Failure(cause, fix), is_fatal=True)
+        return
+    error = str(tried.get("error", "It ended with no answer."))
+    failure = known_failure(error) or Failure(decisive_line(error.splitlines()), f"Install it again. {OR_SETUP}")
+    if NEW_NUMPY in foreseen and "module 'numpy' has no attribute" in error:
+        failure = NEW_NUMPY
+    if not tried.get("starts"):
+        yield Examination("Start", "fails", failure, is_fatal=True)
+        yield from (Examination("After that", "will fail", later, True) for later in foreseen if later != failure)
+        return
+    yield Examination("Start", f"works, on {tried.get('gpu') or 'the CPU, which is enough without cameras'}")
+    yield (
+        Examination("ONNX export", "works")
+        if tried.get("exports")
+        else Examination("ONNX export", "fails", failure, True)
+    )
+    yield from _surroundings()
+
+
+def _surroundings() -> Iterator[Examination]:
+    # Only root may see every process's ports on macOS, so the holder can be unknown.
+    if (holder := holder_of(EDITOR_PORT)) or not is_free(EDITOR_PORT):
+        failure = Failure(
+            f"{holder or 'Another program'} holds it.", "Training in the Editor has to wait for that to end."
+        )
+        yield Examination("Editor's port", f"{EDITOR_PORT} is taken", failure)
+    else:
+        yield Examination("Editor's port", f"{EDITOR_PORT} is free")
+    proxies = [name for name in PROXY_VARIABLES if os.environ.get(name)]
+    if proxies and "localhost" not in os.environ.get("no_proxy", "") + os.environ.get("NO_PROXY", ""):
+        failure = Failure(
+            "Unity may try to reach the trainer through it.", "If it cannot connect, add localhost to no_proxy."
+        )
+        yield Examination("Proxy", f"{proxies[0]} is set", failure)

@@ -1,0 +1,101 @@
+"""What the trainer's package versions alone say about whether it will work."""
+
+import json
+import re
+import subprocess
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from mla_watch import in_trainer
+from mla_watch.errors import MlaWatchError
+from mla_watch.failure import Failure
+
+from .trainer import Trainer
+
+PROBE = Path(in_trainer.__file__).with_name("probe.py")
+# Later releases are said to lift some pins, so these checks stop here.
+LAST_CHECKED_RELEASE = (1, 1)
+OLDEST_PYTHON = (3, 8)
+USE_CPU = "Add `--torch-device cpu` when you train."
+OR_SETUP = "Or build a trainer that works with `mla-watch setup`."
+NEW_TORCH = Failure(
+    "From PyTorch 2.9 on, ML-Agents cannot export a model, so the trainer dies at its first checkpoint.",
+    f'In the trainer\'s environment, run `pip install "torch<2.9"`. {OR_SETUP}',
+)
+NO_PKG_RESOURCES = Failure(
+    "The trainer needs `pkg_resources`, which new setuptools no longer has.",
+    f'In the trainer\'s environment, run `pip install "setuptools<81"`. {OR_SETUP}',
+)
+NEW_PROTOBUF = Failure(
+    "protobuf is too new for ML-Agents.",
+    f'In the trainer\'s environment, run `pip install "protobuf<3.21"`. {OR_SETUP}',
+)
+NEW_PYTHON = Failure(
+    "ML-Agents up to 1.1.0 does not run on Python 3.12 or later.", "Build a trainer that works with `mla-watch setup`."
+)
+NEW_NUMPY = Failure(
+    "ML-Agents before 1.0 uses `np.float`, which NumPy 1.24 removed.",
+    f'In the trainer\'s environment, run `pip install "numpy<1.24"`. {OR_SETUP}',
+)
+NOT_INSTALLED = Failure("ML-Agents is not installed in this Python.", f"Give the right one to --trainer. {OR_SETUP}")
+
+Versions = Mapping[str, str]
+
+
+def probe(trainer: Trainer, what: str, seconds: float) -> dict[str, Any]:
+    """Empty if the trainer's Python is unknown, or gives no answer."""
+    if trainer.python is None:
+        return {}
+    try:
+        done = subprocess.run(
+            [trainer.python, PROBE, what], stdin=subprocess.DEVNULL, capture_output=True, timeout=seconds
+        )
+        return dict(json.loads(done.stdout.splitlines()[-1]))
+    except (OSError, subprocess.TimeoutExpired, ValueError, TypeError, IndexError):
+        return {}
+
+
+def versions_of(trainer: Trainer) -> Versions:
+    return probe(trainer, "versions", 20)
+
+
+def old_python(trainer: Trainer) -> Failure | None:
+    """Asked in words that every Python knows, since the probe itself needs 3.8."""
+    if trainer.python is None:
+        return None
+    question = "import sys; print('%d.%d' % sys.version_info[:2])"
+    try:
+        done = subprocess.run(
+            [trainer.python, "-c", question], stdin=subprocess.DEVNULL, capture_output=True, timeout=20
+        )
+        major, minor = map(int, done.stdout.splitlines()[-1].split(b"."))
+    except (OSError, subprocess.TimeoutExpired, ValueError, IndexError):
+        return None
+    if (major, minor) >= OLDEST_PYTHON:
+        return None
+    return Failure(
+        f"The trainer {trainer} runs on Python {major}.{minor}, and mla-watch needs it on 3.8 or later.",
+        "Build one with `mla-watch setup --mlagents 0.30.0`, which fits Unity package 2.x, and add `--trainer 0.30.0`.",
+    )
+
+
+def refuse_old_python(trainer: Trainer) -> None:
+    if failure := old_python(trainer):
+        raise MlaWatchError(f"{failure.cause} {failure.fix}")
+
+
+def foreseen_failures(versions: Versions) -> list[Failure]:
+    def release(name: str) -> tuple[int, ...]:
+        return tuple(map(int, re.findall(r"\d+", versions.get(name, ""))[:2]))
+
+    if not () < release("mlagents") <= LAST_CHECKED_RELEASE:
+        return []
+    checks = [
+        (release("python") >= (3, 12), NEW_PYTHON),
+        ("pkg_resources" not in versions, NO_PKG_RESOURCES),
+        (release("protobuf") >= (4,), NEW_PROTOBUF),
+        (release("mlagents") < (1,) and release("numpy") >= (1, 24), NEW_NUMPY),
+        (release("torch") >= (2, 9) and "onnxscript" not in versions, NEW_TORCH),
+    ]
+    return [failure for applies, failure in checks if applies]

@@ -1,0 +1,150 @@
+"""A sweep as the user asked for it, checked before anything starts."""
+
+import itertools
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from mla_watch.errors import MlaWatchError
+from mla_watch.settings.behavior import as_number, flatten
+from mla_watch.settings.launch_record import read_launches
+from mla_watch.settings.lint import as_preferred, lint
+from mla_watch.settings.lint.problem import Problem
+from mla_watch.settings.trainer_config import TrainerConfig
+from mla_watch.settings.yaml_file import Document, parse_yaml
+from mla_watch.training.early_stopping import StopConditions
+from mla_watch.training.prepare import Draft
+from mla_watch.wording import plural
+
+from .space import Axis, Setting, applied, corners, describe
+
+FOLDER_SUFFIX = ".sweep"
+
+
+@dataclass(frozen=True)
+class Request:
+    """`trials` is the number of settings to search, and None for a grid."""
+
+    draft: Draft
+    axes: Sequence[Axis]
+    seed_count: int
+    trials: int | None
+    prunes: bool
+    lints: bool
+    trainer: str | None
+    conditions: StopConditions
+    restarts: int
+
+    @property
+    def name(self) -> str:
+        return self.draft.plan.run_id
+
+    @property
+    def folder(self) -> Path:
+        return self.draft.plan.results_dir / f"{self.name}{FOLDER_SUFFIX}"
+
+    @property
+    def seeds(self) -> range:
+        given = as_number(self.draft.plan.config.section("env_settings").get("seed"))
+        first = int(given) if given is not None and given >= 0 else 1
+        return range(first, first + self.seed_count)
+
+    @property
+    def setting_count(self) -> int:
+        return self.trials or len(corners(self.axes))
+
+    @property
+    def size(self) -> str:
+        runs = plural(self.setting_count * self.seed_count, "run")
+        return f"{runs}: {plural(self.setting_count, 'setting')} with {plural(self.seed_count, 'seed')} each"
+
+    def run_id(self, setting: int, seed: int) -> str:
+        return f"{self.name}-{setting:02}-s{seed}"
+
+    def taken_folders(self) -> list[Path]:
+        pairs = itertools.product(range(1, self.setting_count + 1), self.seeds)
+        return [path for pair in pairs if os.path.exists(path := self.draft.plan.results_dir / self.run_id(*pair))]
+
+    def new_problems(self, setting: Setting) -> list[Problem]:
+        """What the setting adds to the config's own problems."""
+        if not self.lints:
+            return []
+        known = {(problem.key, problem.message) for problem in self._problems({})}
+        return [problem for problem in self._problems(setting) if (problem.key, problem.message) not in known]
+
+    def check(self) -> list[str]:
+        """Refuses what cannot work, and returns warnings."""
+        self._check_flags()
+        warnings = {}
+        for setting in corners(self.axes):
+            for problem in self.new_problems(setting):
+                text = f"With {describe(setting)}: {problem.message} {problem.fix}"
+                # A key that nobody knows would fail every trial, or change none.
+                if problem.severity == "critical" or problem.rule == "config-unknown-key":
+                    raise MlaWatchError(f"{text} To try anyway, add --no-lint.")
+                warnings[problem.rule, problem.message] = text
+        return list(warnings.values())
+
+    def refuse_if_edited(self, run_id: str, setting: Setting) -> None:
+        """Runs that were trained under another config would be ranked beside the new ones."""
+        plan = self.draft.plan
+        for launch in read_launches(plan.results_dir / run_id)[-1:]:
+            now = _what_is_learned(
+                plan.with_config(applied(plan.written, setting)).config, str(self.draft.practice or "")
+            )
+            then = _what_is_learned(TrainerConfig(launch.config), launch.practice)
+            if key := next((key for key in sorted({*then, *now}) if then.get(key) != now.get(key)), None):
+                raise MlaWatchError(
+                    f"Run {run_id!r} was trained with `{key}` {then.get(key, 'unset')}, and now it is "
+                    f"{now.get(key, 'unset')}. Such runs cannot be ranked together. "
+                    "Change it back, or choose a new --run-id."
+                )
+
+    def _check_flags(self) -> None:
+        plan = self.draft.plan
+        if not plan.game:
+            raise MlaWatchError(
+                "The Unity Editor cannot be swept, as it plays one run at a time. "
+                "Build the game and give it as --env, or add --practice."
+            )
+        if "--verbose" in plan.command.flags:
+            raise MlaWatchError("A sweep has no --verbose. Each run keeps the trainer's output in its own folder.")
+        if not plan.command.config:
+            raise MlaWatchError("A sweep needs a trainer config to vary. Give one, such as config/trainer_config.yaml.")
+        if not self.trials and any(axis.scale for axis in self.axes):
+            raise MlaWatchError("A range needs --trials N, the number of settings to try in it.")
+        if self.trials and not any(axis.scale for axis in self.axes):
+            raise MlaWatchError(
+                "--trials searches a range, such as --set learning_rate=log:1e-5:1e-2. A grid runs whole."
+            )
+        if plan.resume and not os.path.isdir(self.folder):
+            raise MlaWatchError(f"There is no sweep {self.name!r} in {plan.results_dir} to resume. Leave out --resume.")
+        taken = next(filter(os.path.exists, [self.folder, *self.taken_folders()]), None)
+        if taken and not (plan.resume or plan.force):
+            raise MlaWatchError(
+                f"{taken} already exists. Choose a new --run-id, add --resume to go on, or --force to overwrite."
+            )
+
+    def _problems(self, setting: Setting) -> list[Problem]:
+        document = parse_yaml(Document(Path(), yaml.safe_dump(applied(self.draft.typed.written, setting)), "utf-8"))
+        problems = as_preferred(lint(document, runs_here=self.draft.runs_here), self.draft.options)
+        return [problem for problem in problems if problem.severity != "note"]
+
+
+def _what_is_learned(config: TrainerConfig, practice: str) -> dict[str, Any]:
+    values: dict[str, Any] = {f"environment_parameters.{name}": lessons for name, lessons in config.curricula.items()}
+    for name in ("", *config.behavior_names):
+        values |= flatten(config.behavior(name).values, f"{name}." if name else "")
+    for section, key in (
+        ("env_settings", "num_envs"),
+        ("env_settings", "num_areas"),
+        ("engine_settings", "time_scale"),
+    ):
+        values |= flatten({key: value}) if (value := config.section(section).get(key)) else {}
+    # A resume and --initialize-from change `init_path`, and how many checkpoints are kept changes nothing learned.
+    harmless = ("init_path", "keep_checkpoints", "checkpoint_interval")
+    return {key: value for key, value in values.items() if not key.endswith(harmless)} | {"--practice": practice}

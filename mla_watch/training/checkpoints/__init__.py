@@ -1,0 +1,1 @@
+"""Checkpoint files, the best model, resuming and warm starts."""

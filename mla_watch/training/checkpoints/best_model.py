@@ -1,0 +1,178 @@
+"""Keeps the best checkpoint of a behavior, which the trainer would rotate away."""
+
+import math
+import shutil
+import time
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from mla_watch.diagnosis.context import View
+from mla_watch.diagnosis.curves import level, noise
+from mla_watch.files import children, modified, read_json, remove_known, write_json
+from mla_watch.settings.behavior import as_number
+from mla_watch.training.run_folder import set_aside
+from mla_watch.watching.follow import BehaviorWatch
+
+from .files import LATEST, Checkpoint, is_whole, is_whole_model, value_at
+from .ownership import own_checkpoints, run_began
+
+FOLDER, NOTE_FILE, FORMAT = "best", "best.json", 1
+SPARE_COPIES = 4
+LEAST_SUMMARIES_A_SIDE, MOST_SUMMARIES_A_SIDE = 2, 25
+
+
+@dataclass(frozen=True)
+class Merit:
+    """`lesson` is the sum over all curricula. `score` is the level of `metric` around the step."""
+
+    step: int
+    lesson: int
+    metric: str
+    score: float
+
+    def beats(self, other: "Merit", margin: float = 0) -> bool:
+        return (self.lesson, self.score) > (other.lesson, other.score + margin)
+
+
+@dataclass(frozen=True)
+class BestModel:
+    behavior: str
+    model: Path
+    merit: Merit
+    # The run's last checkpoint, where the best is clearly better.
+    beaten_final: Merit | None
+
+
+class BestKeeper:
+    """A checkpoint is copied as soon as it is whole, and judged once the summaries after it have come."""
+
+    def __init__(self, watch: BehaviorWatch, own_folder: Path) -> None:
+        self._watch, self._own_folder = watch, own_folder
+        self._home = own_folder / FOLDER / watch.source.name
+        self._waiting_room = own_folder / "candidates" / watch.source.name
+        self._previous = self._waiting_room / "previous"
+        self._seen: set[tuple[int, float]] = set()
+        self._listed_at: float | None = None
+        self._latest: Merit | None = None
+
+    def poll(self, has_ended: bool = False) -> None:
+        if self._previous.is_dir() and not self._home.exists():
+            # We were killed between the two renames of a swap.
+            self._previous.rename(self._home)
+        self._copy_new_checkpoints(has_ended)
+        view = self._watch.monitor.view
+        for step in sorted(int(path.name) for path in children(self._waiting_room) if path.name.isdecimal()):
+            if has_ended or len(view.curve(view.progress_metric).since(step + 1)) > _summaries_a_side(view):
+                self._judge(step)
+        if has_ended:
+            for folder in (self._waiting_room, self._waiting_room.parent):
+                remove_known(folder, ())
+
+    def result(self) -> BestModel | None:
+        if not (best := self._stored_merit()):
+            return None
+        view, final = self._watch.monitor.view, self._latest
+        values = view.curve(view.progress_metric).values
+        margin = max(2 * noise(values) / math.sqrt(_summaries_a_side(view)), 0.02 * abs(best.score))
+        beaten = final if final and best.beats(final, margin) else None
+        return BestModel(self._watch.source.name, self._home / f"{self._watch.source.name}.onnx", best, beaten)
+
+    def _copy_new_checkpoints(self, has_ended: bool) -> None:
+        # Writing a checkpoint adds files, so an unchanged folder has nothing new, unless one was half written.
+        if (changed := modified(self._watch.source.folder)) == self._listed_at and not has_ended:
+            return
+        is_settled = time.time() - changed > 2
+        for checkpoint in own_checkpoints(self._watch):
+            if (version := (checkpoint.step, modified(checkpoint.weights))) not in self._seen:
+                if self._copy(checkpoint):
+                    self._seen.add(version)
+                elif time.time() - version[1] < 600:
+                    is_settled = False
+        self._listed_at = changed if is_settled else None
+
+    def _copy(self, checkpoint: Checkpoint) -> bool:
+        """The copies are checked, not the originals, which the trainer may still be writing."""
+        needed = 2 * checkpoint.weights.stat().st_size if checkpoint.weights.exists() else 0
+        # The last of the disk is the trainer's.
+        if not checkpoint.model.exists() or shutil.disk_usage(self._watch.source.folder).free < SPARE_COPIES * needed:
+            return False
+        draft, name = self._waiting_room / "draft", f"{self._watch.source.name}.onnx"
+        draft.mkdir(parents=True, exist_ok=True)
+        try:
+            shutil.copyfile(checkpoint.weights, draft / LATEST)
+            shutil.copyfile(checkpoint.model, draft / name)
+            if not (is_whole(draft / LATEST) and is_whole_model(draft / name)):
+                return False
+            self._discard(self._waiting_room / str(checkpoint.step))
+            draft.rename(self._waiting_room / str(checkpoint.step))
+        except FileNotFoundError:
+            return False
+        finally:
+            # On a full disk, half a copy would take the trainer's last space.
+            self._discard(draft)
+        return True
+
+    def _judge(self, step: int) -> None:
+        candidate, monitor = self._waiting_room / str(step), self._watch.monitor
+        merit, best = merit_at(monitor.view, step), self._stored_merit()
+        is_broken = any(alert.rule == "non-finite" and alert.fired_step <= step + 64 for alert in monitor.open_alerts)
+        self._latest = merit or self._latest
+        if merit and not is_broken and not (best and best.metric == merit.metric and best.beats(merit)):
+            write_json(candidate / NOTE_FILE, {"format": FORMAT, **asdict(merit), "time": time.time()})
+            self._discard(self._previous)
+            self._home.parent.mkdir(exist_ok=True)
+            if best and best.metric == merit.metric:
+                self._home.rename(self._previous)
+            else:
+                # Nothing shows that the new one is better.
+                set_aside([self._home], self._own_folder)
+            candidate.rename(self._home)
+            self._discard(self._previous)
+        self._discard(candidate)
+
+    def _discard(self, folder: Path) -> None:
+        """Our copies go. Whatever the user has put beside them is kept."""
+        if not remove_known(folder, (LATEST, NOTE_FILE, f"{self._watch.source.name}.onnx")):
+            set_aside([folder], self._own_folder)
+
+    def _stored_merit(self) -> Merit | None:
+        """None too for the best of an earlier run, which the bare trainer's --force leaves in place."""
+        note = read_json(self._home / NOTE_FILE)
+        try:
+            merit = Merit(int(note["step"]), int(note["lesson"]), str(note["metric"]), float(note["score"]))
+        except (KeyError, TypeError, ValueError):
+            return None
+        if (judged_at := as_number(note.get("time"))) is not None:
+            return merit if judged_at >= run_began(self._watch) else None
+        return merit if _fits_log(self._watch.monitor.view, merit) else None
+
+
+def _fits_log(view: View, merit: Merit) -> bool:
+    """For a note with no time: whether the summaries around its step could have given its score."""
+    curve = view.curve(view.progress_metric)
+    middle = int(curve.steps.searchsorted(merit.step))
+    nearby = curve.values[max(0, middle - MOST_SUMMARIES_A_SIDE) : middle + MOST_SUMMARIES_A_SIDE + 1]
+    slack = 1e-6 * abs(merit.score)
+    return bool(len(nearby) and nearby.min() - slack <= merit.score <= nearby.max() + slack)
+
+
+def merit_at(view: View, step: int) -> Merit | None:
+    """None if no episode ended near the step, in its lesson."""
+    curve, side = view.curve(view.progress_metric), _summaries_a_side(view)
+    middle = int(curve.steps.searchsorted(step + (view.settings.number("summary_freq") or 0) / 2, side="right"))
+    nearby = slice(max(0, middle - side), middle + side)
+    lesson = _lesson_at(view, step)
+    in_lesson = [_lesson_at(view, int(at)) == lesson for at in curve.steps[nearby]]
+    values = curve.values[nearby][in_lesson] if in_lesson else curve.values[:0]
+    return Merit(step, lesson, view.progress_metric.value, level(values)) if len(values) and middle else None
+
+
+def _lesson_at(view: View, step: int) -> int:
+    return sum(round(value_at(view, course.curve, step) or 0) for course in view.courses)
+
+
+def _summaries_a_side(view: View) -> int:
+    """Half way to the next checkpoint, within a twentieth of the run. Fixed for a run, so that scores compare."""
+    span = min((view.settings.number("checkpoint_interval") or 0) / 2, (view.settings.max_steps or math.inf) / 20)
+    summaries = span / (view.settings.number("summary_freq") or math.inf)
+    return int(min(max(summaries, LEAST_SUMMARIES_A_SIDE), MOST_SUMMARIES_A_SIDE))

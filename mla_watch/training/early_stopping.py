@@ -1,0 +1,99 @@
+"""When to stop a training early. Nothing stops unless the user asked."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from mla_watch.diagnosis.context import View
+from mla_watch.diagnosis.harm import is_harmed
+from mla_watch.diagnosis.monitor import Fired, Monitor
+from mla_watch.errors import MlaWatchError
+from mla_watch.settings.watch_config import SEVERITIES, Options
+from mla_watch.watching.follow import Notice, RunWatch
+from mla_watch.watching.watch_config import rules_named
+from mla_watch.wording import duration, number
+
+from .process.signals import Stop
+
+STOPPED_BY_ALERT = 3
+UNIT_SECONDS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
+DURATION_PART = r"(\d+(?:\.\d+)?) *(d|h|m(?:in)?|s) *"
+LEAST_PLATEAU_SUMMARIES = 10
+
+
+@dataclass(frozen=True)
+class StopConditions:
+    rules: frozenset[str] = frozenset()
+    severities: frozenset[str] = frozenset()
+    reward: float | None = None
+    plateau: bool = False
+    seconds: float | None = None
+
+    def out_of_time(self, elapsed: float) -> Stop | None:
+        if self.seconds is not None and elapsed >= self.seconds:
+            return Stop(f"--max-time {duration(self.seconds)}")
+        return None
+
+    def met(self, watch: RunWatch, notices: Sequence[Notice], is_training: bool) -> Stop | None:
+        monitors = {behavior.source.name: behavior.monitor for behavior in watch.behaviors}
+        for notice in notices:
+            if isinstance(fired := notice.happening, Fired) and self._stops_on(fired, monitors[notice.behavior]):
+                return Stop(f"--stop-on {fired.alert.rule} at step {fired.alert.fired_step:,}", STOPPED_BY_ALERT)
+        views = [behavior.monitor.view for behavior in watch.behaviors if not behavior.is_complete]
+        # An easy lesson's reward, or its plateau, is no reason to stop.
+        if not (is_training and views) or any(c.lessons and not c.is_last for view in views for c in view.courses):
+            return None
+        if self.reward is not None and all(_reward(view) >= self.reward for view in views):
+            return Stop(f"--stop-at-reward {number(self.reward)} at step {views[0].step:,}")
+        if self.plateau and all(map(_has_plateaued, views)):
+            return Stop(f"--stop-on-plateau at step {views[0].step:,}")
+        return None
+
+    def _stops_on(self, fired: Fired, monitor: Monitor) -> bool:
+        alert = fired.alert
+        if not alert.is_open:
+            return False
+        if alert.rule in self.rules:
+            # A rule's note is often harmless, so its warning is waited for, if it can give one.
+            is_always_a_note = monitor.rules[alert.rule].only_notes or alert.rule in monitor.view.preferences.severities
+            return alert.is_warning or is_always_a_note
+        # A damaged log says nothing of the training.
+        return alert.severity in self.severities and alert.rule != "log-damaged"
+
+
+def stop_conditions(
+    stop_on: Sequence[str], reward: float | None, plateau: bool, max_time: str | None, options: Options
+) -> StopConditions:
+    names = [part.strip() for text in stop_on for part in text.split(",")]
+    rules = frozenset(rules_named([name for name in names if name not in SEVERITIES], options.file))
+    if off := sorted(rules & options.for_behavior("").ignore & set(names)):
+        raise MlaWatchError(f"--stop-on {off[0]} can never happen, as that rule is ignored. Drop one of the two.")
+    if reward is not None and not math.isfinite(reward):
+        raise MlaWatchError("--stop-at-reward takes a plain number, such as 0.9.")
+    lowest = min((index for index, severity in enumerate(SEVERITIES) if severity in names), default=len(SEVERITIES))
+    seconds = None if max_time is None else parse_duration(max_time)
+    return StopConditions(rules, frozenset(SEVERITIES[lowest:]), reward, plateau, seconds)
+
+
+def parse_duration(text: str) -> float:
+    seconds = sum(float(amount) * UNIT_SECONDS[unit[0]] for amount, unit in re.findall(DURATION_PART, text.lower()))
+    if not re.fullmatch(f"({DURATION_PART})+", text.lower()) or not 0 < seconds < 1e12:
+        raise MlaWatchError(
+            f"--max-time takes a time with its unit, such as 8h, 90m or 1h30m, and {text!r} is not one."
+        )
+    return seconds
+
+
+def _reward(view: View) -> float:
+    """Smoothed, so that one lucky summary does not end the run."""
+    curve = view.curve(view.reward_metric).since(view.lesson_start)
+    return curve.now if len(curve) >= 3 else -math.inf
+
+
+def _has_plateaued(view: View) -> bool:
+    """Level for as long as it took to get there, or flat after a fair share of the budget."""
+    if (since := view.progress.level_since) is None:
+        return is_harmed(view, already=False)
+    curve = view.progress_curve
+    return len(curve.since(since)) >= max(LEAST_PLATEAU_SUMMARIES, len(curve) / 2)

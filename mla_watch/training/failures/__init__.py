@@ -1,0 +1,1 @@
+"""Why a trainer failed, and what fixes it."""

@@ -1,0 +1,72 @@
+"""Works out from the trainer's last words why it failed."""
+
+import re
+from dataclasses import replace
+
+from mla_watch.failure import Failure
+from mla_watch.training.process.output import TrainerOutput
+from mla_watch.training.process.tracebacks import START, Raised, decisive_line
+from mla_watch.training.run_options import Plan
+
+from .causes import CAUSES, CHANGED_NETWORK, INSTALL_CAUSES, LAST_RESORTS, UNFIT_WEIGHTS, Causes
+from .lookups import PROXY_VARIABLES, Scene
+
+__all__ = ["PROXY_VARIABLES", "decisive_line", "explain", "hint_for", "known_failure", "news_of"]
+
+KILLED = 128 + 9
+
+
+def explain(plan: Plan, output: TrainerOutput, exit_code: int, is_practice: bool) -> Failure:
+    lines = list(output.last_lines)
+    if dead := output.dead_thread:
+        failure = _look_up(CAUSES, dead.text, plan, output, is_practice) or _unknown([dead.line], output, exit_code)
+        return replace(failure, evidence=failure.evidence or (dead.line,))
+    if unfit := re.search(UNFIT_WEIGHTS, "\n".join(lines)):
+        cause = f"The network no longer fits the saved weights: {unfit[1].rstrip('.')}. Nothing was overwritten."
+        return Failure(cause, CHANGED_NETWORK.fix)
+    if exit_code == KILLED:
+        fix = "If it was not you, the system ran out of memory: lower `buffer_size` or --num-envs. --resume goes on."
+        return Failure("The trainer was killed, and had no chance to save.", fix, is_passing=True)
+    # Earlier warnings and tracebacks may be about trouble that it got over, so the last words count first.
+    starts = [index for index, line in enumerate(lines) if START in line] or [max(0, len(lines) - 30)]
+    for causes, start in ((CAUSES, starts[-1]), (CAUSES, starts[0]), (LAST_RESORTS, starts[-1])):
+        if known := _look_up(causes, "\n".join(lines[start:]), plan, output, is_practice):
+            return known
+    return _unknown(lines, output, exit_code)
+
+
+def known_failure(text: str) -> Failure | None:
+    """For a traceback from no run."""
+    found = (cause for pattern, cause in INSTALL_CAUSES if not callable(cause) and re.search(pattern, text))
+    return next(found, None)
+
+
+def news_of(raised: Raised, plan: Plan, output: TrainerOutput, is_practice: bool) -> str:
+    """For an exception that has just been printed. If it ends the run, the fix comes with the result."""
+    known = _look_up(CAUSES, raised.text, plan, output, is_practice)
+    who = "The trainer's learning thread died of" if raised.ends_training else "The trainer reports"
+    return f"{known.cause + ' ' if known else ''}{who} {raised.line}"
+
+
+def hint_for(line: str) -> str | None:
+    """For a warning of a trainer that goes on."""
+    return f"{CHANGED_NETWORK.cause} {CHANGED_NETWORK.fix}" if "Failed to load for module" in line else None
+
+
+def _look_up(causes: Causes, text: str, plan: Plan, output: TrainerOutput, is_practice: bool) -> Failure | None:
+    for pattern, cause in causes:
+        if match := re.search(pattern, text):
+            return cause(Scene(plan, output, is_practice, match)) if callable(cause) else cause
+    return None
+
+
+def _unknown(lines: list[str], output: TrainerOutput, exit_code: int) -> Failure:
+    line = decisive_line(lines)
+    # To die with no word, or of a signal, before any game has joined.
+    is_install_suspect = not output.has_connected and (not line or exit_code > 128)
+    return Failure(
+        "The trainer failed in a way that mla-watch does not know.",
+        "Its full output is in the file below." + " `mla-watch doctor` checks the install." * is_install_suspect,
+        (line or f"It printed nothing, and exited with {exit_code}.",),
+        is_passing=output.has_connected or exit_code > 128,
+    )

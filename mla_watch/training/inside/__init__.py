@@ -1,1 +1,0 @@
-"""Scripts that the trainer's own Python runs. They import nothing else of mla-watch."""

@@ -1,0 +1,106 @@
+"""Sets a launch up to play the practice game."""
+
+import copy
+import subprocess
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from mla_watch import in_trainer
+from mla_watch.errors import MlaWatchError
+from mla_watch.in_trainer import practice
+from mla_watch.in_trainer.practice.faults import GAME_FAULTS, Fault
+from mla_watch.in_trainer.practice.game import BEHAVIOR, CURRICULUM_PARAMETER
+from mla_watch.install.trainer import Trainer
+from mla_watch.install.versions import refuse_old_python
+from mla_watch.settings.behavior import as_mapping
+from mla_watch.settings.trainer_config import TrainerConfig
+
+from .process.ports import free_ports
+from .run_options import Plan
+
+DEFAULT_CONFIG = Path(practice.__file__).with_name("practice.yaml")
+
+
+@dataclass(frozen=True)
+class Practice:
+    continuous: bool = False
+    faults: tuple[Fault, ...] = ()
+
+    def __str__(self) -> str:
+        return ", ".join(["continuous" if self.continuous else "discrete", *map(str, self.faults)])
+
+    def flags_to_repeat(self) -> list[str]:
+        """The same game, without its faults."""
+        return ["--practice", "--practice-variant=continuous"] if self.continuous else ["--practice"]
+
+    def game_flags(self, first_step: int = 0, copies: int = 1) -> list[str]:
+        flags = [f"--first-step={first_step}", f"--copies={copies}"]
+        flags += [f"--fault={fault}" for fault in self.faults if fault.name in GAME_FAULTS]
+        return [*flags, "--continuous"] if self.continuous else flags
+
+    def plant(self, config: TrainerConfig) -> TrainerConfig:
+        """A copy of the config with the faults that are settings. The same config if there are none."""
+        names = [fault.name for fault in self.faults if fault.name not in GAME_FAULTS]
+        if not names:
+            return config
+        data = copy.deepcopy(config.data)
+        behaviors = data["behaviors"] = as_mapping(data.get("behaviors"))
+        entry = behaviors[BEHAVIOR] = as_mapping(behaviors.get(BEHAVIOR))
+        settings = config.behavior(BEHAVIOR)
+        entry.setdefault("trainer_type", settings.trainer_type)
+        tuning = entry["hyperparameters"] = as_mapping(entry.get("hyperparameters"))
+        for name in names:
+            if name == "high-learning-rate":
+                tuning |= {"learning_rate": 0.3} | ({} if settings.trainer_type == "sac" else {"beta": 0})
+            elif name == "low-learning-rate":
+                tuning["learning_rate"] = 1e-7
+            elif name == "big-batch":
+                tuning["batch_size"] = 2 * int(settings.number("buffer_size") or 1)
+            else:
+                curriculum = _curriculum([0.8, 1.5], 100) if name == "hard-lesson" else _curriculum([-1, -1, -1], 1)
+                data["environment_parameters"] = {CURRICULUM_PARAMETER: {"curriculum": curriculum}}
+        return TrainerConfig(data)
+
+
+def with_practice_game(plan: Plan) -> Plan:
+    """The trainer is told of a build, so that it takes several copies and a port of our choice."""
+    given = plan.command.given
+    if "env" in given:
+        raise MlaWatchError("--practice plays the practice game in place of yours. Leave out --env or --practice.")
+    ports = [] if "base_port" in given else [f"--base-port={free_ports(plan.copies)}"]
+    return plan.plus("--env=practice", *ports)
+
+
+def python_for_practice(trainer: Trainer) -> Path:
+    if trainer.python is None:
+        raise MlaWatchError(
+            f"The practice game needs the trainer's Python, and {trainer} hides it. Give it to --trainer."
+        )
+    return trainer.python
+
+
+def play_as_editor(game: Practice, trainer: Trainer, port: int) -> int:
+    if settings := [fault.name for fault in game.faults if fault.name not in GAME_FAULTS]:
+        raise MlaWatchError(f"The fault {settings[0]!r} changes the config, so it needs `mla-watch train --practice`.")
+    refuse_old_python(trainer)
+    script = Path(in_trainer.__file__).with_name("play.py")
+    return subprocess.run(
+        [python_for_practice(trainer), script, *game.game_flags(), f"--mlagents-port={port}"]
+    ).returncode
+
+
+def _curriculum(thresholds: Sequence[float], episodes: int) -> list[dict[str, Any]]:
+    lessons: list[dict[str, Any]] = [
+        {"name": f"Distance{index}", "value": round(0.4 + 0.15 * index, 2)} for index in range(len(thresholds) + 1)
+    ]
+    for lesson, threshold in zip(lessons, thresholds, strict=False):
+        criteria = {
+            "measure": "reward",
+            "behavior": BEHAVIOR,
+            "threshold": threshold,
+            "min_lesson_length": episodes,
+        }
+        lesson["completion_criteria"] = criteria
+    return lessons

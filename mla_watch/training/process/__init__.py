@@ -1,0 +1,1 @@
+"""The trainer's process: its control folder, signals, output, ports and machine."""

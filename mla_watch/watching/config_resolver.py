@@ -1,0 +1,101 @@
+"""Gathers what is on file about how a run was trained."""
+
+import contextlib
+import functools
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from mla_watch.diagnosis.alerts import Finding
+from mla_watch.diagnosis.monitor import Brief
+from mla_watch.errors import MlaWatchError
+from mla_watch.files import read_json
+from mla_watch.logs.frameworks import all_frameworks
+from mla_watch.settings.behavior import BehaviorSettings, flatten
+from mla_watch.settings.launch_record import LaunchRecord, read_launches
+from mla_watch.settings.trainer_config import TrainerConfig
+from mla_watch.settings.watch_config import Options
+from mla_watch.settings.yaml_file import read_yaml
+
+RANDOM_SEED = -1
+# Settings of the whole run that bear on each behavior, with their defaults.
+RUN_WIDE: dict[str, dict[str, Any]] = {
+    "checkpoint_settings": {"initialize_from": None, "inference": False},
+    "env_settings": {"num_envs": 1, "num_areas": 1, "seed": RANDOM_SEED},
+    "engine_settings": {"time_scale": 20},
+}
+
+
+class Dossier:
+    """Weakest first: `configuration.yaml`, the launch's record, the log's own text, and `--config`."""
+
+    def __init__(
+        self,
+        run: Path,
+        options: Options,
+        config: TrainerConfig | None = None,
+        launches: Sequence[LaunchRecord] | None = None,
+    ) -> None:
+        self._run, self._options, self._config = run, options, config
+        self.launches = read_launches(run) if launches is None else launches
+
+    def replaced_files(self, behavior: str) -> frozenset[str]:
+        """Event files of the run that `--force` replaced. The trainer deletes them late, or never."""
+        paths = [path.partition("/") for launch in self.launches if launch.forced for path in launch.earlier_files]
+        return frozenset(name for folder, _, name in paths if folder == behavior)
+
+    def brief(self, behavior: str, file: str, logged: Mapping[str, Any]) -> Brief:
+        launch = self._launch_of(f"{behavior}/{file}")
+        on_file = TrainerConfig(launch.config) if launch else self._saved_config
+        values = dict(self._other_settings)
+        if on_file:
+            values |= on_file.behavior(behavior).values if launch or behavior in on_file.behavior_names else {}
+            for name, defaults in RUN_WIDE.items():
+                values |= flatten({key: on_file.section(name).get(key, usual) for key, usual in defaults.items()})
+        if values.get("seed") == RANDOM_SEED:
+            values["seed"] = "random"
+        if launch and launch.practice:
+            values["practice"] = launch.practice
+        values |= logged
+        if self._config:
+            values = {
+                **self._config.behavior(behavior).values,
+                **values,
+                **self._config.written_for(behavior),
+            }
+        source = self._config or on_file
+        options = self._options.over(launch.options) if launch else self._options
+        settings = (
+            BehaviorSettings(values, source.curricula, source.overrides_of(behavior))
+            if source
+            else BehaviorSettings(values)
+        )
+        return Brief(settings, options.for_behavior(behavior), _findings(launch, behavior) if launch else {})
+
+    @functools.cached_property
+    def _other_settings(self) -> dict[str, Any]:
+        """What a framework keeps in a JSON file beside its log. Only the top level: the rest is plumbing."""
+        names = [framework.settings_file for framework in all_frameworks() if framework.settings_file]
+        stored = {key: value for name in names for key, value in read_json(self._run / name).items()}
+        return flatten({key: value for key, value in stored.items() if not isinstance(value, dict)})
+
+    def _launch_of(self, file: str) -> LaunchRecord | None:
+        return next((launch for launch in reversed(self.launches) if file not in launch.earlier_files), None)
+
+    @functools.cached_property
+    def _saved_config(self) -> TrainerConfig | None:
+        """The trainer writes it on the way out, so a live or killed run has none."""
+        path = self._run / "configuration.yaml"
+        with contextlib.suppress(MlaWatchError):
+            return TrainerConfig(read_yaml(path, written_by_trainer=True).data) if os.path.isfile(path) else None
+        return None
+
+
+def _findings(launch: LaunchRecord, behavior: str) -> dict[str, Finding]:
+    """What `lint` said at the launch, less what it said of other behaviors."""
+    return {
+        problem.rule: Finding(problem.severity, f"Line {problem.line} of the config: {problem.message}", problem.fix)
+        for problem in reversed(launch.problems)
+        if not problem.key.startswith("behaviors.") or problem.key.startswith(f"behaviors.{behavior}.")
+    }

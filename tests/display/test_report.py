@@ -1,0 +1,90 @@
+import json
+import re
+import sys
+from pathlib import Path
+
+from tests.support import cli
+from tests.support.browser import needs_chromium, opened
+from tests.support.logs import LESSON, REWARD, collapsed, healthy, histogram, log_bytes, ppo, write_log, write_run
+
+HOSTILE = "</script><img src=x onerror=alert(1)><b>%{x}"
+
+
+def report(*arguments):
+    done = cli.run("report", *arguments, "-o", "report.html")
+    assert done.code == 0, done.err
+    return Path("report.html")
+
+
+def lines_of(path):
+    data = re.search(r'<script id="data" type="application/json">(.*?)</script>', path.read_text(encoding="utf-8"))
+    return [chart["lines"] for chart in json.loads(data[1])["charts"]]
+
+
+def test_thinning_keeps_spikes():
+    values = [0.5] * 20_000
+    values[7777], values[12_345] = 99, -99
+    write_run("r", {REWARD: values})
+    ((line,),) = lines_of(report("r"))
+    assert len(line["raw"]["x"]) <= 1002
+    assert {(7_778_000, 99), (12_346_000, -99)} <= set(zip(line["raw"]["x"], line["raw"]["y"], strict=True))
+
+
+def test_min_mean_and_max_tags_are_one_curve_with_a_band():
+    curves = {
+        f"ray/tune/custom_metrics/hits_{name}": [value] * 3 for name, value in (("min", 1), ("mean", 2), ("max", 5))
+    }
+    write_log("trial", log_bytes(curves))
+    ((line,),) = lines_of(report("trial"))
+    assert [edge["y"][0] for edge in line["band"]] == [1, 5]
+
+
+@needs_chromium
+def test_the_page_works_in_a_browser_with_no_error_and_no_request():
+    name = "second" if sys.platform == "win32" else HOSTILE.replace("/", "")
+    write_run(name, healthy() | {HOSTILE: [1, 2], LESSON: [0] * 9 + [1] * 51}, ppo(note=HOSTILE, tuning={"beta": 0.5}))
+    with write_run("first", collapsed(), ppo(note="plain")).open("ab") as file:
+        file.writelines(histogram(f"{REWARD}_hist", step, [-1, 2]) for step in (1000, 60_000))
+    with opened(report("first", name)) as (page, trouble):
+        chart = page.locator(".chart").first
+
+        def traces():
+            return chart.evaluate("chart => chart.data.map(trace => trace.meta)")
+
+        def last_curve():
+            return chart.evaluate("chart => chart.data.findLast(trace => trace.meta == 'curve').y")
+
+        assert page.locator("h2").first.inner_text() == "Verdict"
+        assert page.locator(".chart .main-svg").count() >= page.locator(".chart").count() == 6
+        assert page.inner_text("body").count(HOSTILE) == 2
+        assert "Healthy: Rises" in page.inner_text("figure")
+        assert re.search(r"beta\s+0.001\s+0.5", page.inner_text("body"))
+        chart.scroll_into_view_if_needed()
+        assert {"reward-collapse", "lesson 1"} <= set(chart.locator(".textpoint text").all_text_contents())
+
+        before = last_curve()
+        page.locator("#smoothing").fill("0.95")
+        assert last_curve() != before
+        page.locator("#smoothing").fill("0")
+        assert (traces().count("band"), traces().count("curve"), traces().count("marks")) == (2, 2, 2)
+        page.uncheck("#bands")
+        page.uncheck("#marks")
+        page.uncheck("#legend input[data-run='0']")
+        assert traces() == ["curve"]
+
+        box = chart.bounding_box()
+        page.mouse.move(box["x"] + 300, box["y"] + 100)
+        page.mouse.down()
+        page.mouse.move(box["x"] + 600, box["y"] + 200, steps=5)
+        page.mouse.up()
+        low, high = chart.evaluate("chart => chart.layout.xaxis.range")
+        assert 5000 < low < high < 40_000
+
+        colours = set()
+        for theme in ("light", "dark"):
+            page.select_option("#theme", theme)
+            colours.add(
+                chart.evaluate("chart => getComputedStyle(document.body).backgroundColor + chart.layout.plot_bgcolor")
+            )
+        assert len(colours) == 2
+        assert trouble == []
