@@ -21,7 +21,7 @@ from .logs.lookup import RunFinder
 from .settings.trainer_config import read_config
 from .watching.diagnose import Diagnosis, diagnosis_of, framework_name, replay
 from .watching.reading import read_histories
-from .watching.watch_config import read_options
+from .watching.watch_config import read_watch_config
 from .wording import did_you_mean
 
 __all__ = ["Alert", "Comparison", "Diagnosis", "Episodes", "Run", "Series", "compare", "diagnose", "load_run"]
@@ -93,10 +93,10 @@ def diagnose(
     config: PathLike | None = None,
 ) -> Diagnosis:
     """What `mla-watch check` says of the run as it stands now."""
-    options = read_options(_path(settings), _path(config), goal, strict, _listed(ignore))
+    watch_config = read_watch_config(_path(settings), _path(config), goal, strict, _listed(ignore))
     trainer_config = read_config(_path(config or None))
     source = run._source if isinstance(run, Run) else _one(run, results_dir)
-    return diagnosis_of(replay(source, options, trainer_config))
+    return diagnosis_of(replay(source, watch_config, trainer_config))
 
 
 def compare(
@@ -109,9 +109,9 @@ def compare(
 ) -> Comparison:
     """What `mla-watch compare` says. Each run, and each member of a group, may also be a glob."""
     members = {name: _listed(group) for name, group in (groups or {}).items()}
-    selection, options = select(RunFinder(_path(results_dir)), _listed(runs), members), read_options()
+    selection, watch_config = select(RunFinder(_path(results_dir)), _listed(runs), members), read_watch_config()
     tracks = [
-        track for label, run in selection.runs.items() for track in tracks_of(replay(run, options), label, metric)
+        track for label, run in selection.runs.items() for track in tracks_of(replay(run, watch_config), label, metric)
     ]
     return compare_tracks(tracks, Question(metric, target, lower_is_better, selection.groups))
 

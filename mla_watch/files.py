@@ -23,18 +23,18 @@ def decode(data: bytes) -> tuple[str, str]:
 @contextlib.contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A path to write to, which takes the place of `path` only if the block succeeds."""
-    draft = path.with_name(f".{path.name}.{os.getpid()}.part")
+    partial = path.with_name(f".{path.name}.{os.getpid()}.part")
     try:
-        yield draft
-        draft.replace(path)
+        yield partial
+        partial.replace(path)
     finally:
         with contextlib.suppress(OSError):
-            draft.unlink()
+            partial.unlink()
 
 
 def write_json(path: Path, data: Any) -> None:
-    with replacing(path) as draft:
-        draft.write_text(json.dumps(data, indent=1, default=str) + "\n", encoding="utf-8")
+    with replacing(path) as partial:
+        partial.write_text(json.dumps(data, indent=1, default=str) + "\n", encoding="utf-8")
 
 
 def read_json(path: Path) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from mla_watch.comparison.track import Track, tracks_of
 from mla_watch.display.terminal import Terminal
 from mla_watch.errors import MlaWatchError
 from mla_watch.settings.trainer_config import TrainerConfig
-from mla_watch.settings.watch_config import Options
+from mla_watch.settings.watch_config import WatchConfig
 from mla_watch.watching.diagnose import replay
 from mla_watch.watching.liveness import has_ended, seems_live
 
@@ -22,9 +22,9 @@ PLAIN_REPRINT_SECONDS = 15
 
 
 def read_tracks(
-    selection: Selection, question: Question, options: Options, config: TrainerConfig | None = None
+    selection: Selection, question: Question, watch_config: WatchConfig, config: TrainerConfig | None = None
 ) -> list[Track]:
-    watches = ((label, replay(run, options, config)) for label, run in selection.runs.items())
+    watches = ((label, replay(run, watch_config, config)) for label, run in selection.runs.items())
     if not (tracks := [track for label, watch in watches for track in tracks_of(watch, label, question.metric)]):
         raise MlaWatchError("These runs have no log yet. Wait for the trainer to begin one, or add --live.")
     return tracks
@@ -37,13 +37,13 @@ def show_comparison(terminal: Terminal, tracks: Sequence[Track], question: Quest
 
 
 def write_report(
-    path: Path, selection: Selection, question: Question, options: Options, config: TrainerConfig | None = None
+    path: Path, selection: Selection, question: Question, watch_config: WatchConfig, config: TrainerConfig | None = None
 ) -> None:
     from mla_watch.display.report.page import report_page
 
     with writing_to(path, (".html", ".htm"), _is_report) as stream:
         stream.write(
-            report_page(((label, replay(run, options, config)) for label, run in selection.runs.items()), question)
+            report_page(((label, replay(run, watch_config, config)) for label, run in selection.runs.items()), question)
         )
 
 
@@ -55,7 +55,11 @@ def _is_report(head: str) -> bool:
 
 
 def follow_comparison(
-    terminal: Terminal, selection: Selection, question: Question, options: Options, config: TrainerConfig | None
+    terminal: Terminal,
+    selection: Selection,
+    question: Question,
+    watch_config: WatchConfig,
+    config: TrainerConfig | None,
 ) -> None:
     """Until every run has ended, or Ctrl+C. The last state stays on the screen."""
     from mla_watch.display.comparison import comparison_screen
@@ -63,7 +67,7 @@ def follow_comparison(
     from mla_watch.logs.layout import behaviors_in
     from mla_watch.training.process.signals import StopRequests, catching_signals
 
-    watches = {label: replay(run, options, config) for label, run in selection.runs.items()}
+    watches = {label: replay(run, watch_config, config) for label, run in selection.runs.items()}
     # A run that was quiet from the start is not waited for.
     awaited = [watch for watch in watches.values() if seems_live(watch)]
     requests, shown_steps, shown_at = StopRequests(), None, -float("inf")
@@ -73,7 +77,7 @@ def follow_comparison(
             for watch in watches.values():
                 watch.track(watch.run.behaviors or behaviors_in(watch.run.path))
                 watch.poll()
-            steps = [behavior.monitor.view.step for watch in watches.values() for behavior in watch.behaviors]
+            steps = [behavior.monitor.context.step for watch in watches.values() for behavior in watch.behaviors]
             is_due = terminal.is_rich or is_last or time.monotonic() - shown_at > PLAIN_REPRINT_SECONDS
             if steps != shown_steps and is_due and (any(steps) or is_last):
                 shown_steps, shown_at = steps, time.monotonic()

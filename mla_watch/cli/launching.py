@@ -53,19 +53,19 @@ def find_or_build_trainer(terminal: Terminal, named: str | None, ask: bool = Tru
 
 def review(terminal: Terminal, drafted: Draft, own_flags: Sequence[str]) -> None:
     """Show the config's warnings, and refuse if it cannot work."""
-    if path := drafted.plan.command.config:
+    if path := drafted.options.command.config:
         # The learning rate is the one note that is worth stopping for.
         shown = [p for p in drafted.problems if p.severity != "note" or p.key.endswith("learning_rate")]
         show_problems(terminal, path, shown)
         if notes := sorted({problem.rule for problem in drafted.problems if problem not in shown}):
             terminal.say(prose(f"`{command_line('mla-watch', 'lint', path)}` has notes: {', '.join(notes)}.", "dim"))
-    for flag, meant in drafted.plan.command.likely_typos(own_flags).items():
+    for flag, meant in drafted.options.command.likely_typos(own_flags).items():
         terminal.say(f"Warning: {flag} is no flag of mla-watch or of ML-Agents 1.1.0. Did you mean {meant}?")
     drafted.refuse_if_hopeless()
 
 
 def supervise(terminal: Terminal, job: Job, verbose: bool = False, notify: Sequence[str] = ()) -> Result:
-    requests, notifier = StopRequests(), Notifier(notify, job.plan.run_id)
+    requests, notifier = StopRequests(), Notifier(notify, job.options.run_id)
     with catching_signals(requests):
         with Screen(terminal, verbose) as screen:
 

@@ -17,9 +17,9 @@ from mla_watch.sweep.cluster import check_workers, connected
 from mla_watch.sweep.ranking import by_setting, rank
 from mla_watch.sweep.runner import Runner
 from mla_watch.sweep.space import applied
-from mla_watch.sweep.spec import Request
-from mla_watch.sweep.study import Entry, Study
-from mla_watch.training.process.control_dir import Staging
+from mla_watch.sweep.spec import SweepSpec
+from mla_watch.sweep.study import Study, Trial
+from mla_watch.training.process.control_dir import ControlDir
 from mla_watch.training.process.signals import StopRequests, catching_signals
 
 from .comparing import read_tracks, write_report
@@ -27,50 +27,50 @@ from .comparing import read_tracks, write_report
 INTERRUPTED = 130
 
 
-def carry_out(terminal: Terminal, request: Request, scheduler: str | None, jobs: int | None, as_json: bool) -> int:
+def carry_out(terminal: Terminal, spec: SweepSpec, scheduler: str | None, jobs: int | None, as_json: bool) -> int:
     requests = StopRequests()
-    with Staging(request.folder).claimed(request.name), connected(scheduler, jobs or 1) as client:
+    with ControlDir(spec.folder).claimed(spec.name), connected(scheduler, jobs or 1) as client:
         if not client.nthreads():
             terminal.say("Waiting for a worker to join the cluster.")
         while not client.nthreads():
             time.sleep(1)
-        check_workers(client, request, is_local=scheduler is None)
-        study = Study(request)
+        check_workers(client, spec, is_local=scheduler is None)
+        study = Study(spec)
         with catching_signals(requests), Screen(terminal) as screen:
             requests.on_request = lambda: screen.say("Stopping. Every running trial is saving its model.")
-            view = SweepView(screen, terminal, request.setting_count * request.seed_count)
-            Runner(request, study, client, scheduler is not None, requests, view).run(jobs or len(client.nthreads()))
-    entries = list(study.entries.values())
-    has_a_result = _sum_up(terminal, request, entries, as_json)
-    if requests.reason and not all(entry.is_done for entry in entries):
+            view = SweepView(screen, terminal, spec.setting_count * spec.seed_count)
+            Runner(spec, study, client, scheduler is not None, requests, view).run(jobs or len(client.nthreads()))
+    trials = list(study.trials.values())
+    has_a_result = _sum_up(terminal, spec, trials, as_json)
+    if requests.reason and not all(trial.is_done for trial in trials):
         terminal.say("The sweep was interrupted. To go on, run the same command with --resume.")
         return INTERRUPTED
     return 0 if has_a_result else 1
 
 
-def _sum_up(terminal: Terminal, request: Request, entries: Sequence[Entry], as_json: bool) -> bool:
-    folders = {entry.run_id: request.draft.plan.results_dir / entry.run_id for entry in entries if entry.is_done}
+def _sum_up(terminal: Terminal, spec: SweepSpec, trials: Sequence[Trial], as_json: bool) -> bool:
+    folders = {trial.run_id: spec.draft.options.results_dir / trial.run_id for trial in trials if trial.is_done}
     runs = {
         run_id: RunSource(run_id, path, tuple(behaviors_in(path)))
         for run_id, path in folders.items()
         if behaviors_in(path)
     }
-    groups = {label: [e.run_id for e in group if e.run_id in runs] for label, group in by_setting(entries).items()}
+    groups = {label: [e.run_id for e in group if e.run_id in runs] for label, group in by_setting(trials).items()}
     selection, question = Selection(runs, groups), Question(groups=groups, by_final=True)
     comparison = (
-        compare_tracks(read_tracks(selection, question, request.draft.options), question) if runs else Comparison(())
+        compare_tracks(read_tracks(selection, question, spec.draft.watch_config), question) if runs else Comparison(())
     )
-    ranks, conclusion = rank(entries, comparison)
+    ranks, conclusion = rank(trials, comparison)
     if as_json:
         print_json(ranking=[asdict(each) for each in ranks], conclusion=conclusion)
     show_ranking(terminal, ranks, conclusion)
     if not ranks or ranks[0].score is None:
         return False
-    best, report = request.folder / "best.yaml", request.folder / "report.html"
+    best, report = spec.folder / "best.yaml", spec.folder / "report.html"
     best.write_text(
-        yaml.safe_dump(applied(request.draft.typed.written, ranks[0].settings), sort_keys=False), encoding="ascii"
+        yaml.safe_dump(applied(spec.draft.typed.written, ranks[0].settings), sort_keys=False), encoding="ascii"
     )
-    write_report(report, selection, question, request.draft.options)
+    write_report(report, selection, question, spec.draft.watch_config)
     terminal.verbatim(f"Best config: {best}")
     terminal.verbatim(f"Report: {report}")
     return True

@@ -49,9 +49,9 @@ class Alert:
 class LifeCycle:
     """The alerts of one rule. An outcome must repeat before it changes anything, so nothing flaps."""
 
-    def __init__(self, rule_id: str, hold: int, release: int) -> None:
+    def __init__(self, rule_id: str, fire_after: int, resolve_after: int) -> None:
         self.open: Alert | None = None
-        self._rule_id, self._hold, self._release = rule_id, hold, release
+        self._rule_id, self._fire_after, self._resolve_after = rule_id, fire_after, resolve_after
         self._alerts: list[Alert] = []
         self._pending: Severity | Clear | None = None
         self._streak = 0
@@ -66,8 +66,11 @@ class LifeCycle:
         self._streak = self._streak + 1 if wanted == self._pending else 1
         self._pending = wanted
         # In a short run each summary averages much, and there are few to wait for.
-        hold, release = min(self._hold, 2 + summaries // 20), min(self._release, 1 + summaries // 20)
-        if self._streak < (hold if _rank(wanted) > _rank(current) else release):
+        fire_after, resolve_after = (
+            min(self._fire_after, 2 + summaries // 20),
+            min(self._resolve_after, 1 + summaries // 20),
+        )
+        if self._streak < (fire_after if _rank(wanted) > _rank(current) else resolve_after):
             return None, None
         resolved, self.open, self._pending = self.open, None, None
         if resolved:

@@ -9,7 +9,7 @@ import numpy as np
 from mla_watch.logs.framework import Metric
 from mla_watch.logs.history import BEFORE_ALL, History
 from mla_watch.settings.behavior import BehaviorSettings, Lesson
-from mla_watch.settings.watch_config import Preferences
+from mla_watch.settings.watch_config import BehaviorWatchConfig
 
 from .curves import Curve
 from .progress import DROP, Progress, measure
@@ -25,7 +25,7 @@ UNNAMED = "the curriculum"
 
 
 @dataclass(frozen=True)
-class Course:
+class CurriculumState:
     """Where one curriculum stands. `lessons` is empty when its config is not on file."""
 
     parameter: str
@@ -65,9 +65,9 @@ class MachineSample:
     used_memory: float
 
 
-class View:
-    def __init__(self, name: str, history: History, preferences: Preferences) -> None:
-        self.name, self.history, self.preferences = name, history, preferences
+class RuleContext:
+    def __init__(self, name: str, history: History, watch_config: BehaviorWatchConfig) -> None:
+        self.name, self.history, self.watch_config = name, history, watch_config
         self.settings = BehaviorSettings()
         # The run's other behaviors.
         self.peers: frozenset[str] = frozenset()
@@ -139,7 +139,9 @@ class View:
     @cached_property
     def lesson_start(self) -> int:
         """Just after the summary in which a lesson last changed, because that one mixes both lessons."""
-        return max((course.entered_step + 1 for course in self.courses if course.has_moved), default=BEFORE_ALL)
+        return max(
+            (curriculum.entered_step + 1 for curriculum in self.curricula if curriculum.has_moved), default=BEFORE_ALL
+        )
 
     def without_opening_bias(self, curve: Curve) -> Curve:
         """The first summary holds only the episodes that ended soonest, unless it spans an update."""
@@ -153,27 +155,27 @@ class View:
         curve, metric = self.progress_curve, self.progress_metric
         key = metric, len(curve), curve.steps[-1] if len(curve) else None
         if self._progress is None or self._progress[0] != key:
-            drop = self.preferences.thresholds.get("reward-collapse", {}).get("drop", DROP)
+            drop = self.watch_config.thresholds.get("reward-collapse", {}).get("drop", DROP)
             floor = ELO_FLOOR if metric is Metric.ELO else 0
             self._progress = key, measure(curve, floor, self.history.framework.points_overlap, drop)
         return self._progress[1]
 
     @cached_property
-    def courses(self) -> list[Course]:
+    def curricula(self) -> list[CurriculumState]:
         """Real curricula only: the trainer also logs lesson 0 for every plain parameter."""
-        courses = []
+        curricula = []
         for tag in self.history.tags(Metric.LESSON):
             parameter = tag.split("/", 2)[2] if tag.count("/") > 1 else UNNAMED
             lessons = self.settings.curricula.get(parameter, ())
             if len(curve := self.tag_curve(tag)) and (len(lessons) > 1 or curve.values.any()):
-                courses.append(Course(parameter, curve, lessons if len(lessons) > 1 else ()))
-        return courses
+                curricula.append(CurriculumState(parameter, curve, lessons if len(lessons) > 1 else ()))
+        return curricula
 
     def had_fair_share(self, curve: Curve, times: float = 1) -> bool:
         """Whether the stretch that `curve` covers is long enough to expect a result from."""
         if not len(curve):
             return False
-        chosen = {**FAIR_SHARE, **self.preferences.thresholds.get("reward-flat", {})}
+        chosen = {**FAIR_SHARE, **self.watch_config.thresholds.get("reward-flat", {})}
         limits = {name: times * limit for name, limit in chosen.items()}
         first = int(self.history.steps[max(0, bisect_left(self.history.steps, curve.steps[0]) - 2)])
         span = self.step - (0 if first <= self.history.steps[0] and not self.starts_mid_run else first)
@@ -197,4 +199,4 @@ class View:
         return self.follows_unity and len(steps) > 1 and steps[0] > 5 * (steps[1] - steps[0])
 
 
-KEPT_ANSWERS = [name for name, member in vars(View).items() if isinstance(member, cached_property)]
+KEPT_ANSWERS = [name for name, member in vars(RuleContext).items() if isinstance(member, cached_property)]

@@ -11,11 +11,11 @@ from mla_watch.logs.entries import Damage, Entry
 from mla_watch.logs.framework import Metric
 from mla_watch.logs.history import History, Observer
 from mla_watch.settings.behavior import BehaviorSettings
-from mla_watch.settings.watch_config import Preferences, Severity
+from mla_watch.settings.watch_config import BehaviorWatchConfig, Severity
 
 from .alerts import CLEAR, Alert, Finding, LifeCycle, Outcome
-from .context import Course, View
-from .rule import Need, Own, Rule
+from .context import CurriculumState, RuleContext
+from .rule import Need, Rule, RuleState
 from .rules import all_rules
 from .rules.custom import custom_rule
 from .rules.files import LOG_DAMAGED, damage_finding
@@ -38,7 +38,7 @@ class Resolved:
 
 @dataclass(frozen=True)
 class LessonChanged:
-    course: Course
+    curriculum: CurriculumState
     previous: int
 
 
@@ -58,33 +58,33 @@ Happening = Fired | Resolved | LessonChanged | Rewound | RuleFailed
 
 
 @dataclass(frozen=True)
-class Brief:
+class ResolvedConfig:
     """All that is known of one launch."""
 
     settings: BehaviorSettings = field(default_factory=BehaviorSettings)
-    preferences: Preferences = field(default_factory=Preferences)
+    watch_config: BehaviorWatchConfig = field(default_factory=BehaviorWatchConfig)
     # What was wrong with its config, by rule id.
     findings: Mapping[str, Finding] = field(default_factory=dict)
 
 
 # From an event file's name, and the settings stated in the log.
-Briefing = Callable[[str, Mapping[str, Any]], Brief]
+Resolve = Callable[[str, Mapping[str, Any]], ResolvedConfig]
 
 
 class Monitor(Observer):
-    def __init__(self, name: str, briefing: Briefing) -> None:
+    def __init__(self, name: str, resolve: Resolve) -> None:
         super().__init__()
         self.history = History(self)
-        self.view = View(name, self.history, Preferences())
+        self.context = RuleContext(name, self.history, BehaviorWatchConfig())
         self.alerts: list[Alert] = []
         self.rules: dict[str, Rule] = {}
         # Those of the last launch that logged a step. A later one may have trained nothing.
         self.trained_with: BehaviorSettings | None = None
-        self._briefing = briefing
+        self._resolve = resolve
         self._cycles: dict[str, LifeCycle] = {}
         self._happenings: list[Happening] = []
         self._failed: set[str] = set()
-        self._briefed_rules: set[str] = set()
+        self._config_rules: set[str] = set()
         self._damaged_files: set[str] = set()
         self._lesson_tags: list[str] = []
         # For each rule that is due at this step, the tags that it still waits for.
@@ -97,14 +97,14 @@ class Monitor(Observer):
     def feed(self, entries: Iterable[Entry]) -> None:
         with np.errstate(all="ignore"):
             self.history.take(entries)
-        self.view.refresh()
+        self.context.refresh()
 
     def tick(self, silent_seconds: float) -> None:
         """Run the rules that go by the clock."""
-        self.view.silent_seconds = silent_seconds
+        self.context.silent_seconds = silent_seconds
         for rule in self.rules.values():
             if rule.live_only:
-                self._check(rule, self.view.step)
+                self._check(rule, self.context.step)
 
     def report(self, rule_id: str, outcome: Outcome, step: int | None = None) -> None:
         """Apply an outcome under the user's preferences. Rules with no check are raised through this."""
@@ -112,7 +112,7 @@ class Monitor(Observer):
             return
         if isinstance(outcome, Finding):
             outcome = replace(outcome, severity=self._severity(self.rules[rule_id], outcome.severity))
-        step = self.view.step if step is None else step
+        step = self.context.step if step is None else step
         resolved, fired = self._cycles[rule_id].update(outcome, step, len(self.history.steps))
         if fired:
             self.alerts.append(fired)
@@ -134,35 +134,35 @@ class Monitor(Observer):
         return alert.severity != "critical", not alert.is_warning, rule.rank if rule else 50
 
     def settings_changed(self) -> None:
-        brief = self._briefing(self.history.file, self.history.logged_settings)
-        self.view.settings = brief.settings
-        self.view.preferences = preferences = brief.preferences
-        self.view.forget()
-        rules = [*all_rules().values(), *map(custom_rule, preferences.custom_rules)]
-        self.rules = {rule.id: rule for rule in rules if rule.id not in preferences.ignore}
+        resolved = self._resolve(self.history.file, self.history.logged_settings)
+        self.context.settings = resolved.settings
+        self.context.watch_config = watch_config = resolved.watch_config
+        self.context.forget()
+        rules = [*all_rules().values(), *map(custom_rule, watch_config.custom_rules)]
+        self.rules = {rule.id: rule for rule in rules if rule.id not in watch_config.ignore}
         for rule in self.rules.values():
-            self._cycles.setdefault(rule.id, LifeCycle(rule.id, rule.hold, rule.release))
+            self._cycles.setdefault(rule.id, LifeCycle(rule.id, rule.fire_after, rule.resolve_after))
         for rule_id, cycle in self._cycles.items():
             if rule_id not in self.rules and cycle.open:
-                cycle.open.resolved_step, cycle.open = self.view.step, None
+                cycle.open.resolved_step, cycle.open = self.context.step, None
         self._wait_for([rule_id for rule_id in self._waiting if rule_id in self.rules])
         if self.history.file:
-            for rule_id in sorted(self._briefed_rules | brief.findings.keys()):
-                self.report(rule_id, brief.findings.get(rule_id, CLEAR))
-            self._briefed_rules = set(brief.findings)
+            for rule_id in sorted(self._config_rules | resolved.findings.keys()):
+                self.report(rule_id, resolved.findings.get(rule_id, CLEAR))
+            self._config_rules = set(resolved.findings)
 
     def step_begins(self) -> None:
-        self.trained_with = self.view.settings
+        self.trained_with = self.context.settings
         count = len(self.history.steps)
         if _is_due(count, URGENT_CHECKS):
             everything = _is_due(count, OTHER_CHECKS if count < LATER else OTHER_CHECKS_LATER)
-            self._wait_for(rule.id for rule in self.rules.values() if everything or rule.urgent)
+            self._wait_for(rule.id for rule in self.rules.values() if everything or rule.check_often)
 
     def step_ends(self, next_step: int) -> None:
         if self._waiting:
             due = list(self._waiting)
             self._wait_for(())
-            self.view.refresh()
+            self.context.refresh()
             for rule_id in due:
                 self._check(self.rules[rule_id], next_step)
 
@@ -173,7 +173,7 @@ class Monitor(Observer):
 
     def point_arrived(self, tag: str) -> None:
         values = self.history.series[tag].values
-        self.view.refresh()
+        self.context.refresh()
         if not math.isfinite(values[-1]):
             self._on_non_finite(tag)
         elif tag in self._lesson_tags and len(values) > 1 and values[-1] != values[-2]:
@@ -185,13 +185,13 @@ class Monitor(Observer):
                 ready += [] if tags else [rule_id]
         for rule_id in ready:
             del self._waiting[rule_id]
-            self._check(self.rules[rule_id], self.view.step)
+            self._check(self.rules[rule_id], self.context.step)
 
     def rewound(self, step: int, abandoned_step: int) -> None:
         self._wait_for(())
         self._checked_at.clear()
         self._checked_length.clear()
-        self.view.forget()
+        self.context.forget()
         for rule_id, cycle in self._cycles.items():
             if rule_id not in self.rules or self.rules[rule_id].check:
                 cycle.rewind(step, abandoned_step)
@@ -201,28 +201,28 @@ class Monitor(Observer):
         if damage.file not in self._damaged_files and LOG_DAMAGED.id in self.rules:
             self._damaged_files.add(damage.file)
             # Each damaged file gets an alert of its own.
-            self._cycles[LOG_DAMAGED.id] = LifeCycle(LOG_DAMAGED.id, hold=1, release=1)
+            self._cycles[LOG_DAMAGED.id] = LifeCycle(LOG_DAMAGED.id, fire_after=1, resolve_after=1)
             self.report(LOG_DAMAGED.id, damage_finding(damage))
 
     def _on_non_finite(self, tag: str) -> None:
         if non_finite.id in self.rules and not self._cycles[non_finite.id].open:  # noqa: SIM102
             if tag in watched_for_non_finite(self.history):
-                self._check(non_finite, self.view.step)
+                self._check(non_finite, self.context.step)
 
     def _on_lesson_change(self, tag: str, previous: float) -> None:
-        for course in self.view.courses:
+        for curriculum in self.context.curricula:
             if (
-                course.curve is self.view.tag_curve(tag)
+                curriculum.curve is self.context.tag_curve(tag)
                 and math.isfinite(previous)
-                and course.number != round(previous)
+                and curriculum.number != round(previous)
             ):
-                self._happenings.append(LessonChanged(course, round(previous)))
+                self._happenings.append(LessonChanged(curriculum, round(previous)))
                 lesson_rules = [rule.id for rule in self.rules.values() if rule.needs[:1] == (Metric.LESSON,)]
                 self._wait_for({*self._waiting, *lesson_rules}, arriving=tag)
 
     def _wait_for(self, rule_ids: Iterable[str], arriving: str = "") -> None:
         """Make these rules due at this step. One that awaits nothing runs when the step ends."""
-        wanted, step, series = set(rule_ids), self.view.step, self.history.series
+        wanted, step, series = set(rule_ids), self.context.step, self.history.series
         self._waiting = {
             rule.id: {
                 tag
@@ -255,10 +255,10 @@ class Monitor(Observer):
             if length == self._checked_length.get(rule.id, 0):
                 return
             self._checked_length[rule.id] = length
-        self._checked_at[rule.id] = self.view.step
-        limits = {**rule.limits, **self.view.preferences.thresholds.get(rule.id, {})}
+        self._checked_at[rule.id] = self.context.step
+        limits = {**rule.limits, **self.context.watch_config.thresholds.get(rule.id, {})}
         try:
-            outcome = rule.check(self.view, Own(limits, self._cycles[rule.id].open))
+            outcome = rule.check(self.context, RuleState(limits, self._cycles[rule.id].open))
         except Exception as error:
             # One broken rule must not take the others, or the training, with it.
             self._failed.add(rule.id)
@@ -267,10 +267,10 @@ class Monitor(Observer):
             self.report(rule.id, outcome, step)
 
     def _severity(self, rule: Rule, found: Severity) -> Severity:
-        preferences = self.view.preferences
-        if rule.id in preferences.severities:
-            return preferences.severities[rule.id]
-        return "warning" if preferences.strict and rule.textbook and found == "note" else found
+        watch_config = self.context.watch_config
+        if rule.id in watch_config.severities:
+            return watch_config.severities[rule.id]
+        return "warning" if watch_config.strict and rule.strict_warns and found == "note" else found
 
 
 def _is_due(count: int, checks_per_doubling: int) -> bool:

@@ -9,7 +9,7 @@ from typing import Any
 from mla_watch.logs.framework import Metric
 
 from .alerts import Alert, Outcome
-from .context import View
+from .context import RuleContext
 
 # A metric, a tag, or several metrics of which a log may have any.
 Need = Metric | str | tuple[Metric, ...]
@@ -28,7 +28,7 @@ class Question(Enum):
 
 
 @dataclass(frozen=True)
-class Own:
+class RuleState:
     """What a check knows of itself."""
 
     limits: Mapping[str, float]
@@ -39,7 +39,7 @@ class Own:
         return self.alert is not None and self.alert.is_warning
 
 
-Check = Callable[[View, Own], Outcome]
+Check = Callable[[RuleContext, RuleState], Outcome]
 
 
 @dataclass(frozen=True)
@@ -54,16 +54,16 @@ class Rule:
     # Defaults that `thresholds` in mla-watch.yaml can change.
     limits: Mapping[str, float] = field(default_factory=dict)
     # How many checks in a row must agree to fire, and to resolve.
-    hold: int = 2
-    release: int = 3
+    fire_after: int = 2
+    resolve_after: int = 3
     # Among open alerts of one severity the lowest leads: causes come before their symptoms.
     rank: int = 50
     # Its note is a textbook deviation, which --strict makes a warning.
-    textbook: bool = False
+    strict_warns: bool = False
     # It never warns by itself.
     only_notes: bool = False
     # Checked more often in a long run.
-    urgent: bool = False
+    check_often: bool = False
     # Checked by the clock, so a replay never gives it.
     live_only: bool = False
 

@@ -8,7 +8,7 @@ from mla_watch.logs.framework import Metric
 from mla_watch.logs.history import History
 
 from .alerts import Alert
-from .context import Course, View
+from .context import CurriculumState, RuleContext
 from .curves import Curve, level
 from .monitor import Monitor
 from .rules.lessons import describe_lesson
@@ -29,7 +29,7 @@ class Gauge:
 
 
 @dataclass(frozen=True)
-class LessonStatus:
+class LessonSnapshot:
     description: str
     number: int
     is_last: bool
@@ -40,13 +40,13 @@ class LessonStatus:
 
 
 @dataclass(frozen=True)
-class Status:
+class BehaviorSnapshot:
     behavior: str
     step: int
     budget: float | None
     steps_per_second: float | None
     gauges: tuple[Gauge, ...]
-    lessons: tuple[LessonStatus, ...]
+    lessons: tuple[LessonSnapshot, ...]
     open_alerts: tuple[Alert, ...]
 
     @property
@@ -61,26 +61,26 @@ class Status:
         return max(0.0, self.budget - self.step) / self.steps_per_second
 
 
-def status_of(monitor: Monitor) -> Status:
-    view = monitor.view
-    metric, loss = view.progress_metric, view.curve(Metric.VALUE_LOSS)
+def snapshot_of(monitor: Monitor) -> BehaviorSnapshot:
+    context = monitor.context
+    metric, loss = context.progress_metric, context.curve(Metric.VALUE_LOSS)
     shown = (
-        (metric, view.progress.trend.value),
+        (metric, context.progress.trend.value),
         (Metric.VALUE_LOSS, value_loss_phase(loss) or ""),
         (Metric.ENTROPY, ""),
         (Metric.LENGTH, ""),
     )
-    return Status(
-        view.name,
-        view.step,
-        view.settings.max_steps,
-        _speed(view.history),
+    return BehaviorSnapshot(
+        context.name,
+        context.step,
+        context.settings.max_steps,
+        _speed(context.history),
         tuple(
             Gauge(metric.value, float(curve.values[-1]), curve.now, sketch(curve), remark)
             for metric, remark in shown
-            if len(curve := view.curve(metric))
+            if len(curve := context.curve(metric))
         ),
-        tuple(lesson_status(view, course) for course in view.courses),
+        tuple(lesson_snapshot(context, curriculum) for curriculum in context.curricula),
         tuple(replace(alert) for alert in monitor.open_alerts),
     )
 
@@ -92,14 +92,17 @@ def sketch(curve: Curve) -> tuple[float, ...]:
     return tuple(level(part) for part in np.array_split(curve.values, SKETCH_POINTS))
 
 
-def lesson_status(view: View, course: Course) -> LessonStatus:
-    status, lesson = LessonStatus(describe_lesson(course), course.number, course.is_last), course.lesson
-    if course.is_last or not lesson or lesson.behavior in view.peers:
+def lesson_snapshot(context: RuleContext, curriculum: CurriculumState) -> LessonSnapshot:
+    status, lesson = (
+        LessonSnapshot(describe_lesson(curriculum), curriculum.number, curriculum.is_last),
+        curriculum.lesson,
+    )
+    if curriculum.is_last or not lesson or lesson.behavior in context.peers:
         return status
     if lesson.measure == "progress":
-        reached = view.step / view.settings.max_steps if view.settings.max_steps else None
+        reached = context.step / context.settings.max_steps if context.settings.max_steps else None
     else:
-        rewards = view.curve(Metric.REWARD).values
+        rewards = context.curve(Metric.REWARD).values
         reached = float(rewards[-1]) if len(rewards) else None
     return replace(status, measure=lesson.measure, reached=reached, threshold=lesson.threshold)
 

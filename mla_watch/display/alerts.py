@@ -41,12 +41,12 @@ class Announcer:
             if (alert := happening.alert).is_warning:
                 self._line("RESOLVED", "green", f"{alert.rule} [{where}, step {alert.resolved_step:,}]")
         elif isinstance(happening, LessonChanged):
-            course = happening.course
-            verb = "Reached" if course.number > happening.previous else "Back in"
+            curriculum = happening.curriculum
+            verb = "Reached" if curriculum.number > happening.previous else "Back in"
             self._line(
                 "LESSON",
                 "green",
-                f"[{where}, step {course.curve.steps[-1]:,}] {verb} {describe_lesson(course)}.",
+                f"[{where}, step {curriculum.curve.steps[-1]:,}] {verb} {describe_lesson(curriculum)}.",
             )
         elif isinstance(happening, Rewound):
             text = f"Steps went back from {happening.abandoned_step:,}. What was logged from here on is replaced."

@@ -75,7 +75,7 @@ def reference_page() -> str:
 
 def _paragraphs(rule: Rule) -> list[str]:
     paragraphs = [" ".join(paragraph.split()) for paragraph in rule.explanation.split("\n\n")]
-    if rule.textbook:
+    if rule.strict_warns:
         paragraphs.append("`--strict` makes its note a warning.")
     if rule.limits:
         paragraphs.append(f"Thresholds: {', '.join(f'`{name}` {value:g}' for name, value in rule.limits.items())}.")

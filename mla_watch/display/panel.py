@@ -8,8 +8,8 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
-from mla_watch.diagnosis.snapshot import Gauge, LessonStatus, Status
-from mla_watch.training.job import Snapshot
+from mla_watch.diagnosis.snapshot import BehaviorSnapshot, Gauge, LessonSnapshot
+from mla_watch.training.job import RunSnapshot
 from mla_watch.wording import duration, number, plural, short_count
 
 from .alerts import STYLES
@@ -20,7 +20,7 @@ TREND_STYLES = {"rising": "green", "level": "green", "flat": "yellow", "fallen":
 TWO_COLUMNS_FROM = 120
 
 
-def live_panel(snapshots: Sequence[Snapshot], width: int, height: int) -> RenderableType:
+def live_panel(snapshots: Sequence[RunSnapshot], width: int, height: int) -> RenderableType:
     """In full while it fits in two thirds of the window, and otherwise a line for each behavior."""
     gauge_rows = 2 if width >= TWO_COLUMNS_FROM else 4
     rows = sum(2 + sum(2 + gauge_rows + len(status.lessons) for status in snap.statuses) for snap in snapshots)
@@ -29,7 +29,7 @@ def live_panel(snapshots: Sequence[Snapshot], width: int, height: int) -> Render
     return Group(*(_run(snapshot, width) for snapshot in snapshots))
 
 
-def status_line(run_id: str, status: Status) -> str:
+def status_line(run_id: str, status: BehaviorSnapshot) -> str:
     parts = [
         f"{gauge.name} {number(gauge.now)}" + (f" ({gauge.remark})" if gauge.remark else "") for gauge in status.gauges
     ]
@@ -37,7 +37,7 @@ def status_line(run_id: str, status: Status) -> str:
     return f"[{run_id} / {status.behavior}] {_pace(status, is_live=True)}: {', '.join(parts)}"
 
 
-def lesson_text(lesson: LessonStatus) -> str:
+def lesson_text(lesson: LessonSnapshot) -> str:
     if lesson.is_last:
         return f"{lesson.description}, the last"
     if lesson.threshold is None or lesson.reached is None:
@@ -48,7 +48,7 @@ def lesson_text(lesson: LessonStatus) -> str:
     return f"{lesson.description}: needs {number(lesson.threshold)}, " + (f"{number(gap)} to go" if gap >= 0 else "met")
 
 
-def _run(snapshot: Snapshot, width: int) -> Panel:
+def _run(snapshot: RunSnapshot, width: int) -> Panel:
     parts = [
         part for status in snapshot.statuses for part in _behavior(status, snapshot.state == "training", width - 4)
     ]
@@ -56,7 +56,7 @@ def _run(snapshot: Snapshot, width: int) -> Panel:
     return Panel(Group(*parts or [Text("No summary yet.", "dim")]), title=title, title_align="left", border_style="dim")
 
 
-def _behavior(status: Status, is_live: bool, width: int) -> list[RenderableType]:
+def _behavior(status: BehaviorSnapshot, is_live: bool, width: int) -> list[RenderableType]:
     heading = Table.grid(padding=(0, 2), expand=True)
     heading.add_column(no_wrap=True, max_width=width // 4)
     heading.add_column(ratio=1)
@@ -83,11 +83,11 @@ def _gauge(gauge: Gauge, width: int) -> Text:
     )
 
 
-def _open_rules(status: Status) -> Text:
+def _open_rules(status: BehaviorSnapshot) -> Text:
     return Text(", ").join(plain(alert.rule, STYLES[alert.severity]) for alert in status.open_alerts)
 
 
-def _pace(status: Status, is_live: bool) -> str:
+def _pace(status: BehaviorSnapshot, is_live: bool) -> str:
     parts = [f"step {short_count(status.step)}" + (f" of {short_count(status.budget)}" if status.budget else "")]
     if is_live and status.steps_per_second:
         parts.append(f"{number(status.steps_per_second)} steps/s")
@@ -96,7 +96,7 @@ def _pace(status: Status, is_live: bool) -> str:
     return ", ".join(parts)
 
 
-def _compact(snapshots: Sequence[Snapshot], most_rows: int) -> Panel:
+def _compact(snapshots: Sequence[RunSnapshot], most_rows: int) -> Panel:
     table = Table.grid(padding=(0, 2))
     for _ in range(5):
         table.add_column(no_wrap=True)

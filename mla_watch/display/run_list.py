@@ -6,7 +6,7 @@ from typing import Any
 from rich.table import Table
 from rich.text import Text
 
-from mla_watch.diagnosis.snapshot import Status
+from mla_watch.diagnosis.snapshot import BehaviorSnapshot
 from mla_watch.watching.overview import Overview
 from mla_watch.wording import duration, number, short_count
 
@@ -63,7 +63,7 @@ def overviews_as_data(overviews: Sequence[Overview]) -> list[dict[str, Any]]:
     ]
 
 
-def _cells(terminal: Terminal, status: Status, is_wide: bool) -> tuple[Text, list[Text]]:
+def _cells(terminal: Terminal, status: BehaviorSnapshot, is_wide: bool) -> tuple[Text, list[Text]]:
     gauge, warnings = status.progress, _warnings(status)
     return plain(status.behavior), [
         Text(short_count(status.step)),
@@ -73,5 +73,5 @@ def _cells(terminal: Terminal, status: Status, is_wide: bool) -> tuple[Text, lis
     ]
 
 
-def _warnings(status: Status) -> list[str]:
+def _warnings(status: BehaviorSnapshot) -> list[str]:
     return [alert.rule for alert in status.open_alerts if alert.is_warning]

@@ -10,7 +10,7 @@ from types import TracebackType
 from rich.console import RenderableType
 from rich.live import Live
 
-from mla_watch.training.job import Message, Snapshot, Update
+from mla_watch.training.job import Message, RunSnapshot, Update
 from mla_watch.training.process.output import TrainerLine
 from mla_watch.watching.follow import Notice
 
@@ -35,7 +35,7 @@ class Screen:
         self._queue: queue.SimpleQueue[Callable[[], None] | None] = queue.SimpleQueue()
         self._thread = threading.Thread(target=self._print_all, daemon=True)
         self._live = Live(console=terminal.console, auto_refresh=False, redirect_stdout=False, redirect_stderr=False)
-        self._snapshots: Sequence[Snapshot] = ()
+        self._snapshots: Sequence[RunSnapshot] = ()
         self._draw: Draw | None = None
         self._is_stale = False
         self._next_redraw = 0.0
@@ -53,7 +53,7 @@ class Screen:
         self._thread.join()
 
     def __call__(self, update: Update) -> None:
-        if isinstance(update, Snapshot):
+        if isinstance(update, RunSnapshot):
             self.set_snapshots([update])
         elif isinstance(update, Notice):
             self.post(lambda terminal: self._announcer.announce(update))
@@ -73,7 +73,7 @@ class Screen:
     def print(self, draw: Draw) -> None:
         self.post(lambda terminal: terminal.show(draw(terminal)))
 
-    def set_snapshots(self, snapshots: Sequence[Snapshot]) -> None:
+    def set_snapshots(self, snapshots: Sequence[RunSnapshot]) -> None:
         if snapshots != self._snapshots:
             self._snapshots = snapshots
             self.set_panel(lambda terminal: live_panel(snapshots, terminal.width, terminal.console.height))

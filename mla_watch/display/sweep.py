@@ -19,7 +19,7 @@ from .sparkline import sparkline
 from .terminal import Terminal, plain, prose
 
 if TYPE_CHECKING:
-    from mla_watch.sweep.study import Entry
+    from mla_watch.sweep.study import Trial
 
 STYLES = {"running": "green", "failed": "red", "pruned": "yellow", "waiting": "dim"}
 
@@ -31,13 +31,13 @@ class SweepView:
         self._screen, self._is_rich, self._total = screen, terminal.is_rich, total
         self._states: dict[str, str] = {}
 
-    def __call__(self, entries: Sequence["Entry"]) -> None:
-        for entry in entries:
-            is_news = self._states.get(entry.run_id) != entry.state and entry.state not in ("waiting", "unfinished")
-            self._states[entry.run_id] = entry.state
-            if is_news and (entry.state == "failed" or not self._is_rich):
-                self._screen.say(_line(entry))
-        self._screen.set_panel(lambda terminal: _table(terminal, entries, self._total))
+    def __call__(self, trials: Sequence["Trial"]) -> None:
+        for trial in trials:
+            is_news = self._states.get(trial.run_id) != trial.state and trial.state not in ("waiting", "unfinished")
+            self._states[trial.run_id] = trial.state
+            if is_news and (trial.state == "failed" or not self._is_rich):
+                self._screen.say(_line(trial))
+        self._screen.set_panel(lambda terminal: _table(terminal, trials, self._total))
 
 
 def show_ranking(terminal: Terminal, ranks: Sequence[Rank], conclusion: str) -> None:
@@ -61,31 +61,31 @@ def show_ranking(terminal: Terminal, ranks: Sequence[Rank], conclusion: str) -> 
         terminal.say(prose(conclusion, "bold"))
 
 
-def _line(entry: "Entry") -> str:
-    report = entry.report
+def _line(trial: "Trial") -> str:
+    report = trial.report
     figures = f" at step {short_count(report.step)}, reward {number(report.value)}" if report.value is not None else ""
-    return f"{entry.run_id} ({describe(entry.setting)}): {entry.state}{figures}{f'. {entry.why}' if entry.why else ''}"
+    return f"{trial.run_id} ({describe(trial.setting)}): {trial.state}{figures}{f'. {trial.why}' if entry.why else ''}"
 
 
-def _table(terminal: Terminal, entries: Sequence["Entry"], total: int) -> RenderableType:
+def _table(terminal: Terminal, trials: Sequence["Trial"], total: int) -> RenderableType:
     table = Table(box=None, pad_edge=False, header_style="bold", padding=(0, 1, 0, 0), expand=True)
     for heading in ("Run", "Setting", "State", "Done", "Reward", "Trend"):
         table.add_column(heading, no_wrap=True, justify="right" if heading in ("Done", "Reward") else "left")
     table.add_column("Warnings", no_wrap=True, ratio=1)
     room = max(3, terminal.console.height - 6)
     shown = {
-        entry.run_id for entry in sorted(entries, key=lambda e: (e.state != "running", e.state == "waiting"))[:room]
+        trial.run_id for trial in sorted(trials, key=lambda e: (e.state != "running", e.state == "waiting"))[:room]
     }
-    for entry in (entry for entry in entries if entry.run_id in shown):
-        report = entry.report
+    for trial in (trial for trial in trials if trial.run_id in shown):
+        report = trial.report
         table.add_row(
-            plain(entry.run_id),
-            plain(describe(entry.setting)),
-            Text(entry.state, STYLES.get(entry.state, "")),
+            plain(trial.run_id),
+            plain(describe(trial.setting)),
+            Text(trial.state, STYLES.get(trial.state, "")),
             f"{report.share:.0%}" if report.step else "",
             "" if report.value is None else number(report.value),
             Text(sparkline(report.sketch, 8 if terminal.width < 110 else 24), "cyan"),
             plain(", ".join(report.warnings), "yellow"),
         )
-    done = sum(entry.is_done or entry.state == "failed" for entry in entries)
+    done = sum(trial.is_done or trial.state == "failed" for trial in trials)
     return Panel(table, title=f"{done} of {total} runs done", title_align="left", border_style="dim")

@@ -7,7 +7,7 @@ Point = tuple[str, int, float, float]
 
 
 @dataclass(slots=True)
-class Spread:
+class HistogramSummary:
     """What a histogram says of the single values behind a point."""
 
     tag: str
@@ -39,4 +39,4 @@ class FileStart:
     name: str
 
 
-Entry = Point | Spread | Text | Damage | FileStart
+Entry = Point | HistogramSummary | Text | Damage | FileStart

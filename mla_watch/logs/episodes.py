@@ -47,7 +47,7 @@ def summaries_of(history: History, tag: str) -> list[Episodes]:
     for step in low.keys() & high.keys() & known.keys():
         count = int(counts[step]) if math.isfinite(counts.get(step, math.nan)) else None
         known[step] = Episodes("summary", step, None, count, low[step], known[step].mean, high[step], std.get(step))
-    for spread in history.spreads.get(f"{tag}_hist") or ():
+    for spread in history.histograms.get(f"{tag}_hist") or ():
         if 0 < spread.count < math.inf:
             mean = spread.total / spread.count
             deviation = math.sqrt(max(0, spread.squares / spread.count - mean * mean))

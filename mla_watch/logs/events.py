@@ -9,7 +9,7 @@ from google.protobuf.message import DecodeError
 from tensorboard.compat.proto import types_pb2
 from tensorboard.compat.proto.event_pb2 import Event
 
-from .entries import Damage, Entry, Spread, Text
+from .entries import Damage, Entry, HistogramSummary, Text
 from .records import RecordSplitter
 
 WALL_TIME = struct.Struct("<xd")
@@ -89,7 +89,9 @@ def _entries(event: Any) -> Iterator[Entry]:
             yield tag, event.step, event.wall_time, item.simple_value
         elif kind == "histo":
             bars = item.histo
-            yield Spread(tag, event.step, event.wall_time, bars.num, bars.min, bars.max, bars.sum, bars.sum_squares)
+            yield HistogramSummary(
+                tag, event.step, event.wall_time, bars.num, bars.min, bars.max, bars.sum, bars.sum_squares
+            )
         elif kind == "tensor" and item.tensor.dtype == types_pb2.DT_STRING:
             yield Text(tag, _text(item.tensor))
         elif kind == "tensor" and (number := _number(item.tensor)) is not None:

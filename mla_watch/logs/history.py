@@ -8,10 +8,10 @@ from typing import Any
 
 from mla_watch.settings.logged_text import is_settings_tag, parse_logged_settings
 
-from .entries import Damage, Entry, FileStart, Spread, Text
+from .entries import Damage, Entry, FileStart, HistogramSummary, Text
 from .framework import UNKNOWN, Framework, Metric
 from .frameworks import recognise
-from .series import Series, Spreads
+from .series import Histograms, Series
 
 MAX_TAGS = 10_000
 BEFORE_ALL = -(2**63)
@@ -52,7 +52,7 @@ class History:
     def __init__(self, observer: Observer | None = None) -> None:
         self.framework: Framework = UNKNOWN
         self.series: dict[str, Series] = {}
-        self.spreads: dict[str, Spreads] = {}
+        self.histograms: dict[str, Histograms] = {}
         self.logged_settings: dict[str, Any] = {}
         self.file = ""
         # One entry for each distinct step: a summary, in ML-Agents.
@@ -141,8 +141,8 @@ class History:
         for tag, series in self.series.items():
             if tag not in self._off_axis:
                 series.rewind(step)
-        for spreads in self.spreads.values():
-            spreads.rewind(step)
+        for histograms in self.histograms.values():
+            histograms.rewind(step)
         del self.steps[keep:], self.wall_times[keep:]
         self._step = self.steps[-1] if self.steps else BEFORE_ALL
         self._in_this_file.clear()
@@ -168,12 +168,12 @@ class History:
             ranked.append((meaning[1], tag))
             self._tags[meaning[0]] = [tag for _, tag in sorted(ranked)]
 
-    def _take_other(self, entry: Spread | Text | Damage | FileStart) -> None:
-        if isinstance(entry, Spread):
-            if entry.tag not in self.spreads and len(self.spreads) < MAX_TAGS:
-                self.spreads[entry.tag] = Spreads(entry.tag)
-            if (spreads := self.spreads.get(entry.tag)) is not None:
-                spreads.add(entry)
+    def _take_other(self, entry: HistogramSummary | Text | Damage | FileStart) -> None:
+        if isinstance(entry, HistogramSummary):
+            if entry.tag not in self.histograms and len(self.histograms) < MAX_TAGS:
+                self.histograms[entry.tag] = Histograms(entry.tag)
+            if (histograms := self.histograms.get(entry.tag)) is not None:
+                histograms.add(entry)
         elif isinstance(entry, Damage):
             self._observer.damaged(entry)
         elif isinstance(entry, FileStart):

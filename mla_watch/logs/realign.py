@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from .entries import Entry, Spread
+from .entries import Entry, HistogramSummary
 from .frameworks import recognise
 
 
@@ -42,7 +42,7 @@ class Realigner:
             return entry
         if isinstance(entry, tuple):
             return entry[0], self._true_step, entry[2], entry[3]
-        return replace(entry, step=self._true_step) if isinstance(entry, Spread) else entry
+        return replace(entry, step=self._true_step) if isinstance(entry, HistogramSummary) else entry
 
 
 def _exact(logged_step: int, value: float) -> int:

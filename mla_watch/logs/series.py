@@ -4,7 +4,7 @@ from array import array
 from bisect import bisect_left
 from collections.abc import Iterator
 
-from .entries import Spread
+from .entries import HistogramSummary
 
 
 class Series:
@@ -25,7 +25,7 @@ class Series:
         del self.steps[keep:], self.wall_times[keep:], self.values[keep:]
 
 
-class Spreads:
+class Histograms:
     """The histograms of one tag."""
 
     FIELDS = 6
@@ -35,9 +35,9 @@ class Spreads:
         self._steps = array("q")
         self._numbers = array("d")
 
-    def __iter__(self) -> Iterator[Spread]:
+    def __iter__(self) -> Iterator[HistogramSummary]:
         for index, step in enumerate(self._steps):
-            yield Spread(self._tag, step, *self._numbers[index * self.FIELDS : (index + 1) * self.FIELDS])
+            yield HistogramSummary(self._tag, step, *self._numbers[index * self.FIELDS : (index + 1) * self.FIELDS])
 
     def __len__(self) -> int:
         return len(self._steps)
@@ -46,7 +46,7 @@ class Spreads:
         """The lowest and the highest single value ever."""
         return min(self._numbers[2 :: self.FIELDS]), max(self._numbers[3 :: self.FIELDS])
 
-    def add(self, spread: Spread) -> None:
+    def add(self, spread: HistogramSummary) -> None:
         if self._steps and spread.step < self._steps[-1]:
             self.rewind(spread.step)
         self._steps.append(spread.step)

@@ -8,7 +8,7 @@ from mla_watch.files import children, read_json, write_json
 
 from .behavior import as_mapping
 from .lint.problem import Problem
-from .watch_config import Options
+from .watch_config import WatchConfig
 
 OWN_FOLDER = "mla_watch"
 FORMAT = 1
@@ -18,7 +18,7 @@ FORMAT = 1
 class LaunchRecord:
     config: dict[str, Any]
     arguments: list[str]
-    options: Options
+    options: WatchConfig
     started: float
     # Event files that were there before, as `<behavior>/<name>`. Every other one came from this launch or a later.
     earlier_files: list[str] = field(default_factory=list)
@@ -41,7 +41,7 @@ def read_launches(run: Path) -> list[LaunchRecord]:
     for path in record_paths(run):
         stored = read_json(path)
         try:
-            options = Options(stored["options"]["file"], stored["options"]["flags"])
+            options = WatchConfig(stored["options"]["file"], stored["options"]["flags"])
             options.for_behavior("")
             launches.append(
                 LaunchRecord(

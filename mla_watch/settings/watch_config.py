@@ -24,7 +24,7 @@ class CustomRule:
 
 
 @dataclass(frozen=True)
-class Preferences:
+class BehaviorWatchConfig:
     """What holds for one behavior."""
 
     goal: str | None = None
@@ -36,19 +36,19 @@ class Preferences:
 
 
 @dataclass(frozen=True)
-class Options:
+class WatchConfig:
     """Both parts are plain data in the shape of `mla-watch.yaml`, so that a launch can store them."""
 
     file: Mapping[str, Any] | None = None
     flags: Mapping[str, Any] = field(default_factory=dict)
 
-    def over(self, earlier: "Options") -> "Options":
+    def over(self, earlier: "WatchConfig") -> "WatchConfig":
         """These options, with those of the launch wherever these are silent."""
         ignore = [*earlier.flags.get("ignore", ()), *self.flags.get("ignore", ())]
         file = earlier.file if self.file is None else self.file
-        return Options(file, {**earlier.flags, **self.flags, "ignore": ignore})
+        return WatchConfig(file, {**earlier.flags, **self.flags, "ignore": ignore})
 
-    def for_behavior(self, name: str) -> Preferences:
+    def for_behavior(self, name: str) -> BehaviorWatchConfig:
         file = self.file or {}
         layers = [file, file.get("behaviors", {}).get(name, {}), self.flags]
         merged = {key: value for layer in layers for key, value in layer.items()}
@@ -57,7 +57,7 @@ class Options:
             for rule, values in layer.get("thresholds", {}).items():
                 thresholds.setdefault(rule, {}).update(values)
         custom = {rule["id"]: CustomRule(**rule) for layer in layers for rule in layer.get("rules", ())}
-        return Preferences(
+        return BehaviorWatchConfig(
             goal=merged.get("goal"),
             strict=merged.get("strict", False),
             ignore=frozenset(rule for layer in layers for rule in layer.get("ignore", ())),

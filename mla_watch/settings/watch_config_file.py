@@ -63,7 +63,7 @@ class _File(_Section):
     behaviors: dict[str, _Section] = {}
 
 
-def read_own_file(path: Path, known: KnownRules) -> dict[str, Any]:
+def read_watch_config_file(path: Path, known: KnownRules) -> dict[str, Any]:
     """The settings as plain data. Raises MlaWatchError with a line for each mistake."""
     document = read_yaml(path)
     mistakes = [(key, f"`{key[-1]}` is also on line {line}. Delete one.") for key, line in document.duplicates]

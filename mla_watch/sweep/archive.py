@@ -9,23 +9,23 @@ from mla_watch.errors import MlaWatchError
 from mla_watch.files import unused
 
 # Contents and modification time by relative path.
-Parcel = Mapping[str, tuple[bytes, float]]
+Archive = Mapping[str, tuple[bytes, float]]
 
 
-def pack(folder: Path) -> Parcel:
+def pack(folder: Path) -> Archive:
     files = (path for path in folder.rglob("*") if path.is_file())
     return {path.relative_to(folder).as_posix(): (path.read_bytes(), path.stat().st_mtime) for path in files}
 
 
-def unpack(parcel: Parcel, folder: Path, sent: Collection[str] = ()) -> None:
+def unpack(archive: Archive, folder: Path, sent: Collection[str] = ()) -> None:
     """The folder is replaced only once the whole parcel is on disk. It is kept if it has more than was `sent`."""
-    if not parcel:
+    if not archive:
         return
-    draft = unused(folder.with_name(f".{folder.name}.part"))
-    for name, (content, modified) in parcel.items():
+    partial = unused(folder.with_name(f".{folder.name}.part"))
+    for name, (content, modified) in archive.items():
         if PureWindowsPath(name).anchor or ".." in PureWindowsPath(name).parts:
             raise MlaWatchError(f"A worker sent the path {name!r}, which is outside the run. Check that worker.")
-        path = draft / PurePosixPath(name)
+        path = partial / PurePosixPath(name)
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content)
         os.utime(path, (modified, modified))
@@ -34,8 +34,8 @@ def unpack(parcel: Parcel, folder: Path, sent: Collection[str] = ()) -> None:
     try:
         if folder.exists():
             folder.rename(earlier)
-        draft.rename(folder)
+        partial.rename(folder)
     except OSError as error:
-        raise MlaWatchError(f"Cannot replace {folder}: {error.strerror}. The trial's files are in {draft}.") from None
+        raise MlaWatchError(f"Cannot replace {folder}: {error.strerror}. The trial's files are in {partial}.") from None
     if all(path.relative_to(earlier).as_posix() in sent for path in earlier.rglob("*") if not path.is_dir()):
         shutil.rmtree(earlier, ignore_errors=True)

@@ -11,7 +11,7 @@ from distributed import Client, LocalCluster
 
 from mla_watch.errors import MlaWatchError
 
-from .spec import Request
+from .spec import SweepSpec
 from .trial import what_is_missing
 
 CONNECT_SECONDS = 15
@@ -52,9 +52,9 @@ def connected(scheduler: str | None, jobs: int) -> Iterator[Client]:
         yield stack.enter_context(client)
 
 
-def check_workers(client: Client, request: Request, is_local: bool) -> None:
-    game = None if request.draft.practice else request.draft.plan.game
-    answers = client.run(what_is_missing, request.trainer, game, metadata.version("mla-watch"), on_error="return")
+def check_workers(client: Client, spec: SweepSpec, is_local: bool) -> None:
+    game = None if spec.draft.practice else spec.draft.options.game
+    answers = client.run(what_is_missing, spec.trainer, game, metadata.version("mla-watch"), on_error="return")
     lacks = {
         address: answer if isinstance(answer, str) else f"It cannot run mla-watch ({answer!r}). Install it there."
         for address, answer in answers.items()

@@ -11,7 +11,7 @@ from mla_watch.comparison.groups import judge_groups
 from .space import Setting, describe
 
 if TYPE_CHECKING:
-    from .study import Entry
+    from .study import Trial
 
 
 @dataclass(frozen=True)
@@ -26,24 +26,24 @@ class Rank:
     lesson: float | None
 
 
-def by_setting(entries: Sequence["Entry"]) -> dict[str, list["Entry"]]:
+def by_setting(trials: Sequence["Trial"]) -> dict[str, list["Trial"]]:
     """By a label that is unique, even where two settings read the same."""
     labels: dict[int, str] = {}
-    for entry in entries:
-        if entry.setting_number not in labels:
-            label = describe(entry.setting)
-            labels[entry.setting_number] = f"{label} (#{entry.setting_number})" if label in labels.values() else label
-    return {label: [entry for entry in entries if entry.setting_number == number] for number, label in labels.items()}
+    for trial in trials:
+        if trial.setting_number not in labels:
+            label = describe(trial.setting)
+            labels[trial.setting_number] = f"{label} (#{trial.setting_number})" if label in labels.values() else label
+    return {label: [trial for trial in trials if trial.setting_number == number] for number, label in labels.items()}
 
 
-def rank(entries: Sequence["Entry"], comparison: Comparison) -> tuple[list[Rank], str]:
+def rank(trials: Sequence["Trial"], comparison: Comparison) -> tuple[list[Rank], str]:
     """And a sentence on whether the first has really won. A run of several behaviors scores their mean."""
     finals: dict[str, list[float]] = {}
     for run in (run for behavior in comparison.behaviors for run in behavior.runs if run.final is not None):
         finals.setdefault(run.run_id, []).append(run.final or 0)
-    settings = by_setting([entry for entry in entries if entry.state != "waiting"])
+    settings = by_setting([trial for trial in trials if trial.state != "waiting"])
     scores = {
-        label: [statistics.fmean(finals[entry.run_id]) for entry in runs if entry.is_done and entry.run_id in finals]
+        label: [statistics.fmean(finals[trial.run_id]) for trial in runs if trial.is_done and trial.run_id in finals]
         for label, runs in settings.items()
     }
     groups, _, conclusion = judge_groups(scores)
@@ -51,12 +51,12 @@ def rank(entries: Sequence["Entry"], comparison: Comparison) -> tuple[list[Rank]
     ranks = []
     for label, runs in settings.items():
         group = facts.get(label)
-        lessons = [entry.report.lesson for entry in runs if entry.is_done and entry.report.lesson is not None]
+        lessons = [trial.report.lesson for trial in runs if trial.is_done and trial.report.lesson is not None]
         ranks.append(
             Rank(
                 runs[0].setting,
-                tuple(entry.run_id for entry in runs),
-                tuple(entry.state for entry in runs),
+                tuple(trial.run_id for trial in runs),
+                tuple(trial.state for trial in runs),
                 group.interquartile_mean if group else None,
                 group.interval if group else None,
                 statistics.fmean(lessons) if lessons else None,

@@ -13,9 +13,9 @@ from mla_watch.training.process.signals import StopRequests
 
 from .archive import pack, unpack
 from .space import applied
-from .spec import Request
-from .study import Entry, Study
-from .trial import ORPHANED, Order, Outcome, exchange, run_trial
+from .spec import SweepSpec
+from .study import Study, Trial
+from .trial import ORPHANED, TrialResult, TrialSpec, exchange, run_trial
 
 POLL_SECONDS = 0.5
 # After a stop, a trial that no worker has taken up in this long is dropped.
@@ -27,14 +27,14 @@ class Runner:
 
     def __init__(
         self,
-        request: Request,
+        spec: SweepSpec,
         study: Study,
         client: Client,
         ships: bool,
         requests: StopRequests,
-        show: Callable[[Sequence[Entry]], None],
+        show: Callable[[Sequence[Trial]], None],
     ) -> None:
-        self._request, self._study, self._client, self._ships = request, study, client, ships
+        self._spec, self._study, self._client, self._ships = spec, study, client, ships
         self._requests, self._show = requests, show
         self._token = uuid.uuid4().hex
         self._running: dict[str, Future] = {}
@@ -44,9 +44,9 @@ class Runner:
 
     def run(self, jobs: int) -> None:
         while True:
-            while not self._requests.reason and len(self._running) < jobs and (entry := self._study.next_entry()):
-                self._submit(entry)
-            self._show([replace(entry) for entry in self._study.entries.values()])
+            while not self._requests.reason and len(self._running) < jobs and (trial := self._study.next_trial()):
+                self._submit(trial)
+            self._show([replace(trial) for trial in self._study.trials.values()])
             if not self._running:
                 return
             time.sleep(POLL_SECONDS)
@@ -54,39 +54,39 @@ class Runner:
             for run_id, future in list(self._running.items()):
                 is_unclaimed = self._requests.reason and time.monotonic() - self._heard_at[run_id] > UNCLAIMED_SECONDS
                 if future.done():
-                    self._collect(self._study.entries[run_id])
+                    self._collect(self._study.trials[run_id])
                 elif is_unclaimed and not self._is_on_a_worker(future):
                     future.cancel()
 
-    def _submit(self, entry: Entry) -> None:
-        request, was_begun = self._request, entry.state == "unfinished"
-        if hopeless := [problem for problem in request.new_problems(entry.setting) if problem.severity == "critical"]:
-            self._study.close(entry, Outcome("failed", hopeless[0].message, entry.report), was_pruned=False)
+    def _submit(self, trial: Trial) -> None:
+        spec, was_begun = self._spec, trial.state == "unfinished"
+        if hopeless := [problem for problem in spec.new_problems(trial.setting) if problem.severity == "critical"]:
+            self._study.close(trial, TrialResult("failed", hopeless[0].message, trial.report), was_pruned=False)
             return
-        sweep_plan = request.draft.plan
-        plan = sweep_plan.without("run-id", "seed", "resume", "load", "force", "base-port")
-        plan = plan.with_config(applied(plan.written, entry.setting)).edited(
+        sweep_options = spec.draft.options
+        options = sweep_options.without("run-id", "seed", "resume", "load", "force", "base-port")
+        options = options.with_config(applied(options.written, trial.setting)).edited(
             "checkpoint_settings", resume=False, force=False
         )
-        plan = plan.plus(f"--run-id={entry.run_id}", f"--seed={entry.seed}")
-        if "base_port" in request.draft.typed.command.given:
-            slot = list(self._study.entries).index(entry.run_id)
-            plan = plan.plus(f"--base-port={sweep_plan.port + slot * plan.copies}")
+        options = options.plus(f"--run-id={trial.run_id}", f"--seed={trial.seed}")
+        if "base_port" in spec.draft.typed.command.given:
+            slot = list(self._study.trials).index(trial.run_id)
+            options = options.plus(f"--base-port={sweep_options.port + slot * options.copies}")
         # The worker may not have the config's file, so it always writes its own copy.
-        plan.is_derived = True
-        parcel = pack(plan.folder) if self._ships and was_begun else {}
-        self._sent[entry.run_id] = set(parcel)
-        order = Order(
+        options.is_derived = True
+        archive = pack(options.folder) if self._ships and was_begun else {}
+        self._sent[trial.run_id] = set(archive)
+        trial_spec = TrialSpec(
             self._token,
-            replace(request.draft, plan=plan),
-            request.trainer,
-            request.conditions,
-            request.restarts,
+            replace(spec.draft, options=options),
+            spec.trainer,
+            spec.conditions,
+            spec.restarts,
             self._ships,
-            parcel,
+            archive,
         )
-        entry.state, self._heard_at[entry.run_id] = "running", time.monotonic()
-        self._running[entry.run_id] = self._client.submit(run_trial, order, key=f"trial-{uuid.uuid4().hex}")
+        trial.state, self._heard_at[trial.run_id] = "running", time.monotonic()
+        self._running[trial.run_id] = self._client.submit(run_trial, trial_spec, key=f"trial-{uuid.uuid4().hex}")
 
     def _exchange(self) -> None:
         presses = max(self._requests.presses, bool(self._requests.reason))
@@ -96,22 +96,22 @@ class Runner:
             raise MlaWatchError("The Dask scheduler is gone. Start it again, and go on with --resume.") from None
         for run_id, report in (pair for reports in answers.values() for pair in reports.items()):
             if run_id in self._running:
-                entry = self._study.entries[run_id]
-                entry.report, self._heard_at[run_id] = report, time.monotonic()
-                if (reason := self._study.reason_to_prune(entry)) and self._request.prunes:
+                trial = self._study.trials[run_id]
+                trial.report, self._heard_at[run_id] = report, time.monotonic()
+                if (reason := self._study.reason_to_prune(trial)) and self._spec.prunes:
                     self._prunes.setdefault(run_id, reason)
 
     def _is_on_a_worker(self, future: Future) -> bool:
         return any(future.key in keys for keys in self._client.processing().values())
 
-    def _collect(self, entry: Entry) -> None:
+    def _collect(self, trial: Trial) -> None:
         try:
-            outcome: Outcome = self._running[entry.run_id].result(timeout=600)
-            unpack(outcome.parcel, self._request.draft.plan.results_dir / entry.run_id, self._sent[entry.run_id])
+            result: TrialResult = self._running[trial.run_id].result(timeout=600)
+            unpack(result.archive, self._spec.draft.options.results_dir / trial.run_id, self._sent[trial.run_id])
         except (Exception, CancelledError) as error:
             # One trial's trouble, even a run of lost workers, does not end the sweep.
-            outcome = Outcome("interrupted" if self._requests.reason else "failed", repr(error), entry.report)
-        del self._running[entry.run_id]
-        self._study.close(entry, outcome, was_pruned=entry.run_id in self._prunes)
-        if outcome.why == ORPHANED and not self._requests.reason:
-            entry.state = "unfinished"
+            result = TrialResult("interrupted" if self._requests.reason else "failed", repr(error), trial.report)
+        del self._running[trial.run_id]
+        self._study.close(trial, result, was_pruned=trial.run_id in self._prunes)
+        if result.why == ORPHANED and not self._requests.reason:
+            trial.state = "unfinished"

@@ -26,7 +26,7 @@ FOLDER_SUFFIX = ".sweep"
 
 
 @dataclass(frozen=True)
-class Request:
+class SweepSpec:
     """`trials` is the number of settings to search, and None for a grid."""
 
     draft: Draft
@@ -41,15 +41,15 @@ class Request:
 
     @property
     def name(self) -> str:
-        return self.draft.plan.run_id
+        return self.draft.options.run_id
 
     @property
     def folder(self) -> Path:
-        return self.draft.plan.results_dir / f"{self.name}{FOLDER_SUFFIX}"
+        return self.draft.options.results_dir / f"{self.name}{FOLDER_SUFFIX}"
 
     @property
     def seeds(self) -> range:
-        given = as_number(self.draft.plan.config.section("env_settings").get("seed"))
+        given = as_number(self.draft.options.config.section("env_settings").get("seed"))
         first = int(given) if given is not None and given >= 0 else 1
         return range(first, first + self.seed_count)
 
@@ -67,7 +67,7 @@ class Request:
 
     def taken_folders(self) -> list[Path]:
         pairs = itertools.product(range(1, self.setting_count + 1), self.seeds)
-        return [path for pair in pairs if os.path.exists(path := self.draft.plan.results_dir / self.run_id(*pair))]
+        return [path for pair in pairs if os.path.exists(path := self.draft.options.results_dir / self.run_id(*pair))]
 
     def new_problems(self, setting: Setting) -> list[Problem]:
         """What the setting adds to the config's own problems."""
@@ -91,10 +91,10 @@ class Request:
 
     def refuse_if_edited(self, run_id: str, setting: Setting) -> None:
         """Runs that were trained under another config would be ranked beside the new ones."""
-        plan = self.draft.plan
-        for launch in read_launches(plan.results_dir / run_id)[-1:]:
+        options = self.draft.options
+        for launch in read_launches(options.results_dir / run_id)[-1:]:
             now = _what_is_learned(
-                plan.with_config(applied(plan.written, setting)).config, str(self.draft.practice or "")
+                options.with_config(applied(options.written, setting)).config, str(self.draft.practice or "")
             )
             then = _what_is_learned(TrainerConfig(launch.config), launch.practice)
             if key := next((key for key in sorted({*then, *now}) if then.get(key) != now.get(key)), None):
@@ -105,15 +105,15 @@ class Request:
                 )
 
     def _check_flags(self) -> None:
-        plan = self.draft.plan
-        if not plan.game:
+        options = self.draft.options
+        if not options.game:
             raise MlaWatchError(
                 "The Unity Editor cannot be swept, as it plays one run at a time. "
                 "Build the game and give it as --env, or add --practice."
             )
-        if "--verbose" in plan.command.flags:
+        if "--verbose" in options.command.flags:
             raise MlaWatchError("A sweep has no --verbose. Each run keeps the trainer's output in its own folder.")
-        if not plan.command.config:
+        if not options.command.config:
             raise MlaWatchError("A sweep needs a trainer config to vary. Give one, such as config/trainer_config.yaml.")
         if not self.trials and any(axis.scale for axis in self.axes):
             raise MlaWatchError("A range needs --trials N, the number of settings to try in it.")
@@ -121,17 +121,19 @@ class Request:
             raise MlaWatchError(
                 "--trials searches a range, such as --set learning_rate=log:1e-5:1e-2. A grid runs whole."
             )
-        if plan.resume and not os.path.isdir(self.folder):
-            raise MlaWatchError(f"There is no sweep {self.name!r} in {plan.results_dir} to resume. Leave out --resume.")
+        if options.resume and not os.path.isdir(self.folder):
+            raise MlaWatchError(
+                f"There is no sweep {self.name!r} in {options.results_dir} to resume. Leave out --resume."
+            )
         taken = next(filter(os.path.exists, [self.folder, *self.taken_folders()]), None)
-        if taken and not (plan.resume or plan.force):
+        if taken and not (options.resume or options.force):
             raise MlaWatchError(
                 f"{taken} already exists. Choose a new --run-id, add --resume to go on, or --force to overwrite."
             )
 
     def _problems(self, setting: Setting) -> list[Problem]:
         document = parse_yaml(Document(Path(), yaml.safe_dump(applied(self.draft.typed.written, setting)), "utf-8"))
-        problems = as_preferred(lint(document, runs_here=self.draft.runs_here), self.draft.options)
+        problems = as_preferred(lint(document, runs_here=self.draft.runs_here), self.draft.watch_config)
         return [problem for problem in problems if problem.severity != "note"]
 
 

@@ -20,8 +20,8 @@ from mla_watch.settings.launch_record import OWN_FOLDER
 from mla_watch.training.run_folder import set_aside
 
 from .space import Axis, Setting, corners
-from .spec import Request
-from .trial import Outcome, Report
+from .spec import SweepSpec
+from .trial import TrialProgress, TrialResult
 
 FORMAT = 1
 # Progress is reported to the pruner in twentieths of the budget.
@@ -32,7 +32,7 @@ FAR_BEHIND = 0.5
 
 
 @dataclass
-class Entry:
+class Trial:
     """One run of the sweep. `state` is waiting, running, finished, stopped, pruned, failed, interrupted,
     or unfinished when an earlier sweep began it.
     """
@@ -43,7 +43,7 @@ class Entry:
     seed: int
     state: str = "waiting"
     why: str = ""
-    report: Report = Report()  # noqa: RUF009
+    report: TrialProgress = TrialProgress()  # noqa: RUF009
 
     @property
     def is_done(self) -> bool:
@@ -61,14 +61,14 @@ class _NoLock:
 
 
 class Study:
-    def __init__(self, request: Request) -> None:
+    def __init__(self, spec: SweepSpec) -> None:
         optuna.logging.set_verbosity(optuna.logging.ERROR)
-        self._request = request
-        self._distributions = {axis.key: _distribution(axis) for axis in request.axes}
+        self._spec = spec
+        self._distributions = {axis.key: _distribution(axis) for axis in spec.axes}
         self._open: dict[str, optuna.Trial] = {}
         self._stages: dict[str, int] = {}
-        self.entries: dict[str, Entry] = {}
-        storage = JournalStorage(JournalFileBackend(str(_ready_storage(request)), _NoLock()))  # type: ignore[arg-type]
+        self.trials: dict[str, Trial] = {}
+        storage = JournalStorage(JournalFileBackend(str(_ready_storage(spec)), _NoLock()))  # type: ignore[arg-type]
         pruner = optuna.pruners.MedianPruner(
             n_startup_trials=1, n_warmup_steps=round(FAIR_SHARE["budget_share"] * STAGES)
         )
@@ -76,39 +76,39 @@ class Study:
             storage=storage, study_name="sweep", direction="maximize", pruner=pruner, load_if_exists=True
         )
         # A resumed search must not draw its first settings again.
-        seed = request.seeds[0] + len(self._study.trials)
-        self._study.sampler = optuna.samplers.TPESampler(n_startup_trials=5 * request.seed_count, seed=seed)
-        for number, setting in enumerate([] if request.trials else corners(request.axes), 1):
+        seed = spec.seeds[0] + len(self._study.trials)
+        self._study.sampler = optuna.samplers.TPESampler(n_startup_trials=5 * spec.seed_count, seed=seed)
+        for number, setting in enumerate([] if spec.trials else corners(spec.axes), 1):
             self._add_setting(number, setting)
-        for trial in self._study.trials:
-            self._recall(trial)
-        begun = {run_id for run_id, entry in self.entries.items() if entry.state != "waiting"}
-        if foreign := [path.name for path in request.taken_folders() if path.name not in begun]:
+        for optuna_trial in self._study.trials:
+            self._recall(optuna_trial)
+        begun = {run_id for run_id, trial in self.trials.items() if trial.state != "waiting"}
+        if foreign := [path.name for path in spec.taken_folders() if path.name not in begun]:
             raise MlaWatchError(f"Run {foreign[0]!r} exists and is not of this sweep. Rename it, and try again.")
         for run_id in sorted(begun):
-            request.refuse_if_edited(run_id, self.entries[run_id].setting)
+            spec.refuse_if_edited(run_id, self.trials[run_id].setting)
 
-    def next_entry(self) -> Entry | None:
+    def next_trial(self) -> Trial | None:
         """In a grid, every setting gets its first seed before any gets a second."""
-        if waiting := [entry for entry in self.entries.values() if entry.state in ("waiting", "unfinished")]:
-            entry = min(waiting, key=lambda entry: (entry.state == "waiting", entry.seed, entry.setting_number))
-            self._study.enqueue_trial(dict(entry.setting))
-            trial = self._study.ask(self._distributions)
-        elif (count := len({entry.setting_number for entry in self.entries.values()})) < self._request.setting_count:
-            trial = self._study.ask(self._distributions)
-            entry = self._add_setting(count + 1, self._as_typed(trial.params))
+        if waiting := [trial for trial in self.trials.values() if trial.state in ("waiting", "unfinished")]:
+            trial = min(waiting, key=lambda trial: (trial.state == "waiting", trial.seed, trial.setting_number))
+            self._study.enqueue_trial(dict(trial.setting))
+            optuna_trial = self._study.ask(self._distributions)
+        elif (count := len({trial.setting_number for trial in self.trials.values()})) < self._spec.setting_count:
+            optuna_trial = self._study.ask(self._distributions)
+            trial = self._add_setting(count + 1, self._as_typed(optuna_trial.params))
         else:
             return None
-        trial.set_user_attr("run", {"setting": entry.setting_number, "seed": entry.seed})
-        self._open[entry.run_id] = trial
-        return entry
+        optuna_trial.set_user_attr("run", {"setting": trial.setting_number, "seed": trial.seed})
+        self._open[trial.run_id] = optuna_trial
+        return trial
 
-    def reason_to_prune(self, entry: Entry) -> str | None:
+    def reason_to_prune(self, trial: Trial) -> str | None:
         """Also tells the study how the run is doing."""
-        trial, report = self._open[entry.run_id], entry.report
-        if report.value is not None and (stage := int(report.share * STAGES)) > self._stages.get(entry.run_id, 0):
-            self._stages[entry.run_id] = stage
-            trial.report(report.value, stage)
+        optuna_trial, report = self._open[trial.run_id], trial.report
+        if report.value is not None and (stage := int(report.share * STAGES)) > self._stages.get(trial.run_id, 0):
+            self._stages[trial.run_id] = stage
+            optuna_trial.report(report.value, stage)
         if broken := [rule for rule in report.warnings if rule in BROKEN]:
             return broken[0]
         # A slow starter gets its fair share first. Near the end there is nothing left to save.
@@ -117,71 +117,79 @@ class Study:
         if "reward-flat" in report.warnings:
             return "reward-flat"
         # Rewards of different lessons do not compare.
-        return "far behind" if report.lesson is None and self._is_far_behind(entry) and trial.should_prune() else None
+        return (
+            "far behind"
+            if report.lesson is None and self._is_far_behind(trial) and optuna_trial.should_prune()
+            else None
+        )
 
-    def close(self, entry: Entry, outcome: Outcome, was_pruned: bool) -> None:
-        entry.state = "pruned" if was_pruned and outcome.ending == "stopped" else outcome.ending
-        entry.why, entry.report = outcome.why, outcome.report
-        trial = self._open.pop(entry.run_id)
-        trial.set_user_attr("result", {"state": entry.state, "why": entry.why, "report": asdict(entry.report)})
-        if entry.is_done and entry.state != "pruned" and entry.report.value is not None:
-            self._study.tell(trial, entry.report.value)
+    def close(self, trial: Trial, result: TrialResult, was_pruned: bool) -> None:
+        trial.state = "pruned" if was_pruned and result.ending == "stopped" else result.ending
+        trial.why, trial.report = result.why, result.report
+        optuna_trial = self._open.pop(trial.run_id)
+        optuna_trial.set_user_attr("result", {"state": trial.state, "why": trial.why, "report": asdict(trial.report)})
+        if trial.is_done and trial.state != "pruned" and trial.report.value is not None:
+            self._study.tell(optuna_trial, trial.report.value)
         else:
-            self._study.tell(trial, state=TrialState.PRUNED if entry.state == "pruned" else TrialState.FAIL)
+            self._study.tell(optuna_trial, state=TrialState.PRUNED if trial.state == "pruned" else TrialState.FAIL)
 
-    def _leader(self, entry: Entry) -> tuple[float, float] | None:
+    def _leader(self, trial: Trial) -> tuple[float, float] | None:
         """The opening and the current value of the best other run at this stage, if it is ahead."""
-        stage, own = self._stages.get(entry.run_id, 0), self._open[entry.run_id].number
-        curves = [trial.intermediate_values for trial in self._study.get_trials(deepcopy=False) if trial.number != own]
+        stage, own = self._stages.get(trial.run_id, 0), self._open[trial.run_id].number
+        curves = [
+            optuna_trial.intermediate_values
+            for optuna_trial in self._study.get_trials(deepcopy=False)
+            if optuna_trial.number != own
+        ]
         reached = [
             (curve[max(at for at in curve if at <= stage)], curve[min(curve)])
             for curve in curves
             if curve and min(curve) <= stage
         ]
         now, start = max(reached, default=(-math.inf, 0))
-        return (start, now) if entry.report.value is not None and now > entry.report.value else None
+        return (start, now) if trial.report.value is not None and now > trial.report.value else None
 
-    def _is_far_behind(self, entry: Entry) -> bool:
-        if not (leader := self._leader(entry)) or entry.report.value is None:
+    def _is_far_behind(self, trial: Trial) -> bool:
+        if not (leader := self._leader(trial)) or trial.report.value is None:
             return False
         start, now = leader
         # The leader's gain must be a real one, or half of it is only noise.
-        is_real = now - start > 6 * noise(np.array(entry.report.sketch))
-        return is_real and entry.report.value < start + FAR_BEHIND * (now - start)
+        is_real = now - start > 6 * noise(np.array(trial.report.sketch))
+        return is_real and trial.report.value < start + FAR_BEHIND * (now - start)
 
     def _as_typed(self, drawn: Setting) -> Setting:
-        return {axis.key: axis.rounded(drawn[axis.key]) for axis in self._request.axes}
+        return {axis.key: axis.rounded(drawn[axis.key]) for axis in self._spec.axes}
 
-    def _add_setting(self, number: int, setting: Setting) -> Entry:
-        run_ids = {self._request.run_id(number, seed): seed for seed in self._request.seeds}
+    def _add_setting(self, number: int, setting: Setting) -> Trial:
+        run_ids = {self._spec.run_id(number, seed): seed for seed in self._spec.seeds}
         for run_id, seed in run_ids.items():
-            self.entries.setdefault(run_id, Entry(run_id, number, setting, seed))
-        return self.entries[next(iter(run_ids))]
+            self.trials.setdefault(run_id, Trial(run_id, number, setting, seed))
+        return self.trials[next(iter(run_ids))]
 
-    def _recall(self, trial: optuna.trial.FrozenTrial) -> None:
-        if trial.state in (TrialState.RUNNING, TrialState.WAITING):
-            running = trial if trial.state is TrialState.RUNNING else self._study.ask()
+    def _recall(self, optuna_trial: optuna.trial.FrozenTrial) -> None:
+        if optuna_trial.state in (TrialState.RUNNING, TrialState.WAITING):
+            running = optuna_trial if optuna_trial.state is TrialState.RUNNING else self._study.ask()
             self._study.tell(running.number, state=TrialState.FAIL)
-        if run := trial.user_attrs.get("run"):
-            self._add_setting(run["setting"], self._as_typed(trial.params))
-            result = trial.user_attrs.get("result", {})
-            if entry := self.entries.get(self._request.run_id(run["setting"], run["seed"])):
-                entry.state, entry.why = result.get("state", ""), result.get("why", "")
-                entry.report = Report(**result.get("report", {}))
-                entry.state = entry.state if entry.is_done else "unfinished"
+        if run := optuna_trial.user_attrs.get("run"):
+            self._add_setting(run["setting"], self._as_typed(optuna_trial.params))
+            result = optuna_trial.user_attrs.get("result", {})
+            if trial := self.trials.get(self._spec.run_id(run["setting"], run["seed"])):
+                trial.state, trial.why = result.get("state", ""), result.get("why", "")
+                trial.report = TrialProgress(**result.get("report", {}))
+                trial.state = trial.state if trial.is_done else "unfinished"
 
 
-def _ready_storage(request: Request) -> Path:
+def _ready_storage(spec: SweepSpec) -> Path:
     """The study's file: new, or checked to be of this same sweep."""
-    path, note = request.folder / "study.log", request.folder / "sweep.json"
-    asked = json.loads(json.dumps({"format": FORMAT, "axes": [asdict(axis) for axis in request.axes]}))
-    request.folder.mkdir(parents=True, exist_ok=True)
-    if not request.draft.plan.resume:
-        results = [request.folder / name for name in ("best.yaml", "report.html")]
-        set_aside([path, *results, *request.taken_folders()], request.folder / OWN_FOLDER)
+    path, note = spec.folder / "study.log", spec.folder / "sweep.json"
+    asked = json.loads(json.dumps({"format": FORMAT, "axes": [asdict(axis) for axis in spec.axes]}))
+    spec.folder.mkdir(parents=True, exist_ok=True)
+    if not spec.draft.options.resume:
+        results = [spec.folder / name for name in ("best.yaml", "report.html")]
+        set_aside([path, *results, *spec.taken_folders()], spec.folder / OWN_FOLDER)
     elif (stored := read_json(note)) and stored.get("axes") != asked["axes"]:
         raise MlaWatchError(
-            f"Sweep {request.name!r} was started with other --set flags; {note} has them. "
+            f"Sweep {spec.name!r} was started with other --set flags; {note} has them. "
             "Give the same, or a new --run-id."
         )
     elif path.exists():

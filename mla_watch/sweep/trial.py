@@ -11,20 +11,20 @@ from dataclasses import dataclass, field, replace
 from importlib import metadata
 from pathlib import Path
 
-from mla_watch.diagnosis.snapshot import Status
+from mla_watch.diagnosis.snapshot import BehaviorSnapshot
 from mla_watch.errors import MlaWatchError
 from mla_watch.install.trainer import find_trainer
 from mla_watch.install.versions import NOT_INSTALLED, foreseen_failures, refuse_old_python, versions_of
 from mla_watch.training.early_stopping import StopConditions
-from mla_watch.training.job import Job, Result, Snapshot, Update
+from mla_watch.training.job import Job, Result, RunSnapshot, Update
 from mla_watch.training.practice import python_for_practice
 from mla_watch.training.prepare import Draft
-from mla_watch.training.process.control_dir import Staging
+from mla_watch.training.process.control_dir import ControlDir
 from mla_watch.training.process.ports import free_ports
 from mla_watch.training.process.signals import Stop, StopRequests
 from mla_watch.training.supervisor import Supervisor
 
-from .archive import Parcel, pack, unpack
+from .archive import Archive, pack, unpack
 
 BUILD_SUFFIXES = ("", ".exe", ".x86_64", ".x86", ".app")
 # A trial whose sweep has been silent this long saves and stops.
@@ -33,7 +33,7 @@ ORPHANED = "the silence of its sweep"
 
 
 @dataclass(frozen=True)
-class Order:
+class TrialSpec:
     """With `ships`, the worker shares no disk with us: the run travels as a parcel, there and back."""
 
     sweep: str
@@ -42,11 +42,11 @@ class Order:
     conditions: StopConditions
     restarts: int
     ships: bool
-    parcel: Parcel = field(default_factory=dict)
+    archive: Archive = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
-class Report:
+class TrialProgress:
     """Averaged over the run's behaviors. `share` is of the budget."""
 
     step: int = 0
@@ -58,11 +58,11 @@ class Report:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class TrialResult:
     ending: str
     why: str
-    report: Report
-    parcel: Parcel = field(default_factory=dict)
+    report: TrialProgress
+    archive: Archive = field(default_factory=dict)
 
 
 @dataclass
@@ -72,13 +72,13 @@ class _Desk:
     heard_at: float = field(default_factory=time.monotonic)
     presses: int = 0
     prunes: Mapping[str, str] = field(default_factory=dict)
-    reports: dict[str, Report] = field(default_factory=dict)
+    reports: dict[str, TrialProgress] = field(default_factory=dict)
 
 
 _desks: dict[str, _Desk] = {}
 
 
-def exchange(sweep: str, presses: int, prunes: Mapping[str, str]) -> dict[str, Report]:
+def exchange(sweep: str, presses: int, prunes: Mapping[str, str]) -> dict[str, TrialProgress]:
     """Called on every worker, poll after poll: takes the sweep's wishes, and returns its running trials."""
     desk = _desks.setdefault(sweep, _Desk())
     desk.heard_at, desk.presses, desk.prunes = time.monotonic(), presses, prunes
@@ -104,24 +104,24 @@ def what_is_missing(trainer_name: str | None, game: str | None, version: str) ->
     return None
 
 
-def run_trial(order: Order) -> Outcome:
-    desk, run_id = _desks.setdefault(order.sweep, _Desk()), order.draft.plan.run_id
-    desk.reports[run_id] = Report()
-    scratch = Path(tempfile.mkdtemp(prefix="mla-watch-", dir=_worker_folder())) if order.ships else None
+def run_trial(spec: TrialSpec) -> TrialResult:
+    desk, run_id = _desks.setdefault(spec.sweep, _Desk()), spec.draft.options.run_id
+    desk.reports[run_id] = TrialProgress()
+    scratch = Path(tempfile.mkdtemp(prefix="mla-watch-", dir=_worker_folder())) if spec.ships else None
     try:
-        plan = order.draft.plan.plus(f"--results-dir={scratch}") if scratch else order.draft.plan
-        if "base_port" not in plan.command.given:
-            plan = plan.plus(f"--base-port={free_ports(plan.copies)}")
-        unpack(order.parcel, plan.folder)
+        options = spec.draft.options.plus(f"--results-dir={scratch}") if scratch else spec.draft.options
+        if "base_port" not in options.command.given:
+            options = options.plus(f"--base-port={free_ports(options.copies)}")
+        unpack(spec.archive, options.folder)
         # The folder is there if the trial was interrupted, or if its worker was lost and this is its second go.
-        if plan.folder.is_dir():
-            plan = plan.plus("--resume")
-        job = replace(order.draft, plan=plan).job(find_trainer(order.trainer), order.conditions, order.restarts)
+        if options.folder.is_dir():
+            options = options.plus("--resume")
+        job = replace(spec.draft, options=options).job(find_trainer(spec.trainer), spec.conditions, spec.restarts)
         result = _supervise(replace(job, ends_with_watcher=True), desk)
         why = f"{result.failure.cause} {result.failure.fix}" if result.failure else result.reason or ""
-        return Outcome(result.ending, why, desk.reports[run_id], pack(plan.folder) if scratch else {})
+        return TrialResult(result.ending, why, desk.reports[run_id], pack(options.folder) if scratch else {})
     except MlaWatchError as error:
-        return Outcome("failed", str(error), Report())
+        return TrialResult("failed", str(error), TrialProgress())
     finally:
         desk.reports.pop(run_id, None)
         if scratch:
@@ -129,10 +129,10 @@ def run_trial(order: Order) -> Outcome:
 
 
 def _supervise(job: Job, desk: _Desk) -> Result:
-    requests, run_id = StopRequests(), job.plan.run_id
+    requests, run_id = StopRequests(), job.options.run_id
 
     def listen(update: Update) -> None:
-        if isinstance(update, Snapshot):
+        if isinstance(update, RunSnapshot):
             desk.reports[run_id] = _report(update.statuses)
         if desk.presses or time.monotonic() - desk.heard_at > ORPHANED_SECONDS:
             requests.presses = desk.presses
@@ -142,14 +142,14 @@ def _supervise(job: Job, desk: _Desk) -> Result:
 
     # After a hard kill, the last trainer of this run may still be saving.
     deadline = time.monotonic() + ORPHANED_SECONDS
-    while Staging(job.plan.folder).trainer_pid() and time.monotonic() < deadline and not desk.presses:
+    while ControlDir(job.options.folder).trainer_pid() and time.monotonic() < deadline and not desk.presses:
         time.sleep(0.5)
     return Supervisor(job, listen, requests).run()
 
 
-def _report(statuses: Sequence[Status]) -> Report:
+def _report(statuses: Sequence[BehaviorSnapshot]) -> TrialProgress:
     gauges = [status.progress for status in statuses if status.progress]
-    return Report(
+    return TrialProgress(
         sum(status.step for status in statuses),
         min((status.step / status.budget for status in statuses if status.budget), default=0),
         statistics.fmean(gauge.level for gauge in gauges) if gauges else None,

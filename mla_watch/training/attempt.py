@@ -9,27 +9,29 @@ import yaml
 from mla_watch.diagnosis.rules.pace import knows_pace
 from mla_watch.logs.layout import RunSource, behaviors_in
 from mla_watch.settings.launch_record import LaunchRecord, read_launches
-from mla_watch.watching.config_resolver import Dossier
+from mla_watch.watching.config_resolver import ConfigResolver
 from mla_watch.watching.follow import BehaviorWatch, Notice, RunWatch
 
 from .checkpoints.best_model import BestKeeper, BestModel
 from .failures.explain import hint_for, news_of
-from .job import Job, Listener, Message, Snapshot
-from .process.control_dir import Staging
+from .job import Job, Listener, Message, RunSnapshot
+from .process.control_dir import ControlDir
 from .process.machine import MachineGauge
 from .process.output import TrainerOutput
 from .process.trainer_process import TrainerProcess
 from .prompts import game_was_lost, press_play
 from .run_folder import RunFolder
-from .run_options import Plan
+from .run_options import RunOptions
 
 
-class Launch:
-    def __init__(self, job: Job, plan: Plan, staging: Staging, tell: Listener, keeps_records: bool) -> None:
-        self.plan, self.folder = plan, RunFolder(plan, keeps_records)
+class Attempt:
+    def __init__(
+        self, job: Job, options: RunOptions, control_dir: ControlDir, tell: Listener, keeps_records: bool
+    ) -> None:
+        self.options, self.folder = options, RunFolder(options, keeps_records)
         self.stop_was_said = False
-        self.output = TrainerOutput(staging.output)
-        self._job, self._staging, self._tell = job, staging, tell
+        self.output = TrainerOutput(control_dir.output)
+        self._job, self._control_dir, self._tell = job, control_dir, tell
         self._failed_chores: set[str] = set()
         self._hints_given: set[str] = set()
         self._losses_said = 0
@@ -37,10 +39,10 @@ class Launch:
         self._keepers: dict[BehaviorWatch, BestKeeper] = {}
         self._machine = MachineGauge()
         self._record = LaunchRecord(
-            plan.config.data,
+            options.config.data,
             # The game's own arguments are left out, and so is a URL after a misspelt --notify: they may be secret.
-            [flag for flag in plan.command.flags if "://" not in flag],
-            job.options,
+            [flag for flag in options.command.flags if "://" not in flag],
+            job.watch_config,
             time.time(),
             self.folder.earlier_files,
             self.folder.replaces_a_run,
@@ -48,24 +50,26 @@ class Launch:
             str(job.practice or ""),
             self.folder.earlier_checkpoints,
         )
-        earlier = read_launches(plan.folder) if plan.resume else []
-        dossier = Dossier(plan.folder, job.options, launches=[*earlier, self._record])
-        self.watch = RunWatch(RunSource(plan.run_id, plan.folder), dossier)
+        earlier = read_launches(options.folder) if options.resume else []
+        resolver = ConfigResolver(options.folder, job.watch_config, launches=[*earlier, self._record])
+        self.watch = RunWatch(RunSource(options.run_id, options.folder), resolver)
         # A resumed run's history is known, and not announced again.
         self.guarded("Reading the run", self._read_log)
         self._files_before = {watch.monitor.history.file for watch in self.watch.behaviors}
 
     def start(self, first_step: int) -> None:
-        command, practice = self.plan.command, self._job.practice
-        if self.plan.is_derived:
-            command = replace(command, config=self._staging.folder / "config.yaml")
-            (self._staging.folder / "config.yaml").write_text(yaml.safe_dump(self.plan.written.data), encoding="ascii")
+        command, practice = self.options.command, self._job.practice
+        if self.options.is_derived:
+            command = replace(command, config=self._control_dir.folder / "config.yaml")
+            (self._control_dir.folder / "config.yaml").write_text(
+                yaml.safe_dump(self.options.written.data), encoding="ascii"
+            )
         self.process = TrainerProcess(
             self._job.trainer,
             command.arguments,
-            self._staging,
+            self._control_dir,
             self.folder.log,
-            practice.game_flags(first_step, self.plan.copies) if practice else None,
+            practice.game_flags(first_step, self.options.copies) if practice else None,
             self._job.config_is_utf8,
             self._job.ends_with_watcher,
         )
@@ -80,7 +84,7 @@ class Launch:
 
     @property
     def step(self) -> int:
-        return sum(watch.monitor.view.step for watch in self.watch.behaviors)
+        return sum(watch.monitor.context.step for watch in self.watch.behaviors)
 
     @property
     def left_play_mode(self) -> bool:
@@ -91,12 +95,12 @@ class Launch:
 
     @property
     def _awaits_editor(self) -> bool:
-        return self.output.lost_game and not self.plan.game
+        return self.output.lost_game and not self.options.game
 
     @property
     def is_stalled(self) -> bool:
         """Until its pace is known, a silent run may only be slow."""
-        monitors = [watch.monitor for watch in self.watch.behaviors if knows_pace(watch.monitor.view)]
+        monitors = [watch.monitor for watch in self.watch.behaviors if knows_pace(watch.monitor.context)]
         return any(alert.rule == "stalled" for monitor in monitors for alert in monitor.open_alerts)
 
     def best_models(self) -> tuple[BestModel, ...]:
@@ -112,7 +116,7 @@ class Launch:
         self.guarded("Reading the trainer's output", lambda: self._read_output(has_ended))
         self.guarded("Writing to the run's folder", self._keep_records)
         self.guarded("Reading the run", lambda: notices.extend(self._read_log()))
-        if self.folder.is_adopted and self.plan.trains:
+        if self.folder.is_adopted and self.options.trains:
             self.guarded("Keeping the best model", lambda: self._keep_best(has_ended))
         if not has_ended and self.process.stop_requested_at is None:
             self.guarded("Watching the clock and the computer", lambda: notices.extend(self._tick()))
@@ -120,7 +124,7 @@ class Launch:
         return [notice for notice in notices if not notice.is_about_config]
 
     def show(self) -> None:
-        self._tell(Snapshot.of(self.watch, self._state()))
+        self._tell(RunSnapshot.of(self.watch, self._state()))
 
     def guarded(self, chore: str, work: Callable[[], object]) -> None:
         """No fault in watching may stop the trainer. Each is said once, and the chore is tried again."""
@@ -140,7 +144,7 @@ class Launch:
             return "training"
         if self.output.has_connected and not self.output.lost_game:
             return "waiting for the first summary"
-        return "waiting for Play in the Editor" if self.output.is_listening and not self.plan.game else "starting"
+        return "waiting for Play in the Editor" if self.output.is_listening and not self.options.game else "starting"
 
     def _read_output(self, to_the_end: bool) -> None:
         for line in self.output.read(to_the_end):
@@ -149,22 +153,22 @@ class Launch:
                 self._say_once(hint)
         if self._losses_said < self.output.losses:
             self._losses_said = self.output.losses
-            text = game_was_lost(self.plan, self.output.game_said_goodbye)
+            text = game_was_lost(self.options, self.output.game_said_goodbye)
             # A build is restarted with no help, and the Editor needs Play each time.
-            if self.plan.game:
+            if self.options.game:
                 self._say_once(text)
             else:
                 self._tell(Message(text, is_urgent=True))
         self._report_exceptions()
-        if self.output.is_listening and not self.plan.game:
-            self._say_once(press_play(self.plan))
+        if self.output.is_listening and not self.options.game:
+            self._say_once(press_play(self.options))
 
     def _report_exceptions(self) -> None:
         for raised in self.output.tracebacks.take():
             # A worker's exception is raised again in the trainer.
             if raised.line not in self._errors_said and raised.line != "KeyboardInterrupt" and not self.left_play_mode:
                 self._errors_said.add(raised.line)
-                news = news_of(raised, self.plan, self.output, self._job.practice is not None)
+                news = news_of(raised, self.options, self.output, self._job.practice is not None)
                 self._tell(Message(news, is_urgent=True))
 
     def _say_once(self, text: str) -> None:
@@ -179,10 +183,10 @@ class Launch:
             self._keepers[watch].poll(has_ended)
 
     def _tick(self) -> list[Notice]:
-        self._machine.measure(self.process, self.plan.folder)
+        self._machine.measure(self.process, self.options.folder)
         # One behavior speaks for the computer.
         for watch in self.watch.behaviors[:1]:
-            watch.monitor.view.machine = tuple(self._machine.samples)
+            watch.monitor.context.machine = tuple(self._machine.samples)
         # The trainer begins a log when a behavior connects.
         has_begun = any(watch.monitor.history.file not in self._files_before for watch in self.watch.behaviors)
         return self.watch.tick(expects_summaries=has_begun and not self._awaits_editor and not self.process.is_updating)
@@ -194,5 +198,5 @@ class Launch:
             self.output.mirror_to(self.folder.log)
 
     def _read_log(self) -> list[Notice]:
-        self.watch.track(behaviors_in(self.plan.folder))
+        self.watch.track(behaviors_in(self.options.folder))
         return self.watch.poll()

@@ -19,8 +19,8 @@ def entry_for(notice: Notice) -> JournalEntry | None:
             "resolved", f"{alert.rule} is over.", behavior=behavior, step=alert.resolved_step, rule=alert.rule
         )
     if isinstance(happening, LessonChanged):
-        course = happening.course
+        curriculum = happening.curriculum
         return JournalEntry(
-            "lesson", f"In {describe_lesson(course)}.", behavior=behavior, step=int(course.curve.steps[-1])
+            "lesson", f"In {describe_lesson(curriculum)}.", behavior=behavior, step=int(curriculum.curve.steps[-1])
         )
     return None

@@ -5,11 +5,11 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from mla_watch.diagnosis.context import View
+from mla_watch.diagnosis.context import RuleContext
 from mla_watch.diagnosis.harm import is_harmed
 from mla_watch.diagnosis.monitor import Fired, Monitor
 from mla_watch.errors import MlaWatchError
-from mla_watch.settings.watch_config import SEVERITIES, Options
+from mla_watch.settings.watch_config import SEVERITIES, WatchConfig
 from mla_watch.watching.follow import Notice, RunWatch
 from mla_watch.watching.watch_config import rules_named
 from mla_watch.wording import duration, number
@@ -40,14 +40,16 @@ class StopConditions:
         for notice in notices:
             if isinstance(fired := notice.happening, Fired) and self._stops_on(fired, monitors[notice.behavior]):
                 return Stop(f"--stop-on {fired.alert.rule} at step {fired.alert.fired_step:,}", STOPPED_BY_ALERT)
-        views = [behavior.monitor.view for behavior in watch.behaviors if not behavior.is_complete]
+        contexts = [behavior.monitor.context for behavior in watch.behaviors if not behavior.is_complete]
         # An easy lesson's reward, or its plateau, is no reason to stop.
-        if not (is_training and views) or any(c.lessons and not c.is_last for view in views for c in view.courses):
+        if not (is_training and contexts) or any(
+            c.lessons and not c.is_last for context in contexts for c in context.curricula
+        ):
             return None
-        if self.reward is not None and all(_reward(view) >= self.reward for view in views):
-            return Stop(f"--stop-at-reward {number(self.reward)} at step {views[0].step:,}")
-        if self.plateau and all(map(_has_plateaued, views)):
-            return Stop(f"--stop-on-plateau at step {views[0].step:,}")
+        if self.reward is not None and all(_reward(context) >= self.reward for context in contexts):
+            return Stop(f"--stop-at-reward {number(self.reward)} at step {contexts[0].step:,}")
+        if self.plateau and all(map(_has_plateaued, contexts)):
+            return Stop(f"--stop-on-plateau at step {contexts[0].step:,}")
         return None
 
     def _stops_on(self, fired: Fired, monitor: Monitor) -> bool:
@@ -56,18 +58,20 @@ class StopConditions:
             return False
         if alert.rule in self.rules:
             # A rule's note is often harmless, so its warning is waited for, if it can give one.
-            is_always_a_note = monitor.rules[alert.rule].only_notes or alert.rule in monitor.view.preferences.severities
+            is_always_a_note = (
+                monitor.rules[alert.rule].only_notes or alert.rule in monitor.context.watch_config.severities
+            )
             return alert.is_warning or is_always_a_note
         # A damaged log says nothing of the training.
         return alert.severity in self.severities and alert.rule != "log-damaged"
 
 
 def stop_conditions(
-    stop_on: Sequence[str], reward: float | None, plateau: bool, max_time: str | None, options: Options
+    stop_on: Sequence[str], reward: float | None, plateau: bool, max_time: str | None, watch_config: WatchConfig
 ) -> StopConditions:
     names = [part.strip() for text in stop_on for part in text.split(",")]
-    rules = frozenset(rules_named([name for name in names if name not in SEVERITIES], options.file))
-    if off := sorted(rules & options.for_behavior("").ignore & set(names)):
+    rules = frozenset(rules_named([name for name in names if name not in SEVERITIES], watch_config.file))
+    if off := sorted(rules & watch_config.for_behavior("").ignore & set(names)):
         raise MlaWatchError(f"--stop-on {off[0]} can never happen, as that rule is ignored. Drop one of the two.")
     if reward is not None and not math.isfinite(reward):
         raise MlaWatchError("--stop-at-reward takes a plain number, such as 0.9.")
@@ -85,15 +89,15 @@ def parse_duration(text: str) -> float:
     return seconds
 
 
-def _reward(view: View) -> float:
+def _reward(context: RuleContext) -> float:
     """Smoothed, so that one lucky summary does not end the run."""
-    curve = view.curve(view.reward_metric).since(view.lesson_start)
+    curve = context.curve(context.reward_metric).since(context.lesson_start)
     return curve.now if len(curve) >= 3 else -math.inf
 
 
-def _has_plateaued(view: View) -> bool:
+def _has_plateaued(context: RuleContext) -> bool:
     """Level for as long as it took to get there, or flat after a fair share of the budget."""
-    if (since := view.progress.level_since) is None:
-        return is_harmed(view, already=False)
-    curve = view.progress_curve
+    if (since := context.progress.level_since) is None:
+        return is_harmed(context, already=False)
+    curve = context.progress_curve
     return len(curve.since(since)) >= max(LEAST_PLATEAU_SUMMARIES, len(curve) / 2)

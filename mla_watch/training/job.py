@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from mla_watch.diagnosis.snapshot import Status
+from mla_watch.diagnosis.snapshot import BehaviorSnapshot
 from mla_watch.failure import Failure
 from mla_watch.install.trainer import Trainer
 from mla_watch.settings.lint.problem import Problem
-from mla_watch.settings.watch_config import Options
+from mla_watch.settings.watch_config import WatchConfig
 from mla_watch.watching.diagnose import Diagnosis
 from mla_watch.watching.follow import Notice, RunWatch
 from mla_watch.wording import duration, plural
@@ -18,14 +18,14 @@ from .checkpoints.best_model import BestModel
 from .early_stopping import StopConditions
 from .practice import Practice
 from .process.output import TrainerLine
-from .run_options import Plan
+from .run_options import RunOptions
 
 
 @dataclass(frozen=True)
 class Job:
     trainer: Trainer
-    plan: Plan
-    options: Options = field(default_factory=Options)
+    options: RunOptions
+    watch_config: WatchConfig = field(default_factory=WatchConfig)
     practice: Practice | None = None
     problems: tuple[Problem, ...] = ()
     config_is_utf8: bool = True
@@ -34,7 +34,7 @@ class Job:
     # A trial is run again elsewhere if its watcher is lost, so its trainer must not go on alone.
     ends_with_watcher: bool = False
     # As the user typed it, to suggest commands from.
-    typed: Plan | None = None
+    typed: RunOptions | None = None
 
 
 @dataclass(frozen=True)
@@ -45,17 +45,17 @@ class Message:
 
 
 @dataclass(frozen=True)
-class Snapshot:
+class RunSnapshot:
     run_id: str
     state: str
-    statuses: tuple[Status, ...] = ()
+    statuses: tuple[BehaviorSnapshot, ...] = ()
 
     @classmethod
-    def of(cls, watch: RunWatch, state: str) -> "Snapshot":
+    def of(cls, watch: RunWatch, state: str) -> "RunSnapshot":
         return cls(watch.run.run_id, state, tuple(behavior.status for behavior in watch.behaviors))
 
 
-Update = Message | TrainerLine | Notice | Snapshot
+Update = Message | TrainerLine | Notice | RunSnapshot
 # Must return at once.
 Listener = Callable[[Update], None]
 Ending = Literal["finished", "interrupted", "stopped", "failed"]

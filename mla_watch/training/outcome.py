@@ -5,7 +5,7 @@ import os
 from mla_watch.failure import Failure
 from mla_watch.watching.diagnose import Diagnosis, diagnosis_of
 
-from .attempt import Launch
+from .attempt import Attempt
 from .failures.explain import explain
 from .job import Ending, Result
 from .process.signals import Stop
@@ -15,7 +15,7 @@ THREAD_DIED = Stop("an error in the trainer", exit_code=1)
 HANG = Failure("Training hung.", "Look for an endless loop in the game, and at its log in `run_logs`.", is_passing=True)
 
 
-def result_of(launch: Launch, request: str | None, stop: Stop | None, is_practice: bool) -> Result:
+def result_of(launch: Attempt, request: str | None, stop: Stop | None, is_practice: bool) -> Result:
     """`request` is who asked from outside, and `stop` a condition that was met."""
     process, output, folder = launch.process, launch.output, launch.folder
     was_asked = bool(request or stop)
@@ -25,11 +25,11 @@ def result_of(launch: Launch, request: str | None, stop: Stop | None, is_practic
     reason, failure = request, None
     if output.dead_thread:
         code = code or THREAD_DIED.exit_code
-        ending, failure = "failed", explain(launch.plan, output, code, is_practice)
+        ending, failure = "failed", explain(launch.options, output, code, is_practice)
     elif stop is HUNG and not request:
         ending, failure, code = "failed", HANG, code or HUNG.exit_code
     elif code and not (process.was_killed and was_asked) and not left_play_mode:
-        ending, failure = "failed", explain(launch.plan, output, code, is_practice)
+        ending, failure = "failed", explain(launch.options, output, code, is_practice)
     elif stop and stop is not HUNG:
         ending, reason, code = "stopped", stop.reason, code or stop.exit_code
     elif output.was_interrupted or left_play_mode or (request and not launch.watch.is_complete):
@@ -47,7 +47,7 @@ def result_of(launch: Launch, request: str | None, stop: Stop | None, is_practic
     if not lost_race:
         launch.guarded("Putting back the run's status", folder.restore_if_unused)
     return Result(
-        launch.plan.run_id,
+        launch.options.run_id,
         ending,
         code,
         folder.log if os.path.isfile(folder.log) else output.path,

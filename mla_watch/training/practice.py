@@ -18,7 +18,7 @@ from mla_watch.settings.behavior import as_mapping
 from mla_watch.settings.trainer_config import TrainerConfig
 
 from .process.ports import free_ports
-from .run_options import Plan
+from .run_options import RunOptions
 
 DEFAULT_CONFIG = Path(practice.__file__).with_name("practice.yaml")
 
@@ -64,13 +64,13 @@ class Practice:
         return TrainerConfig(data)
 
 
-def with_practice_game(plan: Plan) -> Plan:
+def with_practice_game(options: RunOptions) -> RunOptions:
     """The trainer is told of a build, so that it takes several copies and a port of our choice."""
-    given = plan.command.given
+    given = options.command.given
     if "env" in given:
         raise MlaWatchError("--practice plays the practice game in place of yours. Leave out --env or --practice.")
-    ports = [] if "base_port" in given else [f"--base-port={free_ports(plan.copies)}"]
-    return plan.plus("--env=practice", *ports)
+    ports = [] if "base_port" in given else [f"--base-port={free_ports(options.copies)}"]
+    return options.plus("--env=practice", *ports)
 
 
 def python_for_practice(trainer: Trainer) -> Path:

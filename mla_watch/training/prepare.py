@@ -7,25 +7,25 @@ from mla_watch.install.trainer import Trainer
 from mla_watch.settings.lint import as_preferred, lint, unreadable
 from mla_watch.settings.lint.problem import Problem
 from mla_watch.settings.trainer_config import TrainerConfig
-from mla_watch.settings.watch_config import Options
+from mla_watch.settings.watch_config import WatchConfig
 from mla_watch.settings.yaml_file import Document, YamlError, read_yaml
 
 from .builds import refuse_build_as_config
 from .early_stopping import StopConditions
 from .job import Job
 from .practice import DEFAULT_CONFIG, Practice, python_for_practice, with_practice_game
-from .run_options import CommandLine, Plan
+from .run_options import CommandLine, RunOptions
 
 
 @dataclass(frozen=True)
 class Draft:
     """A job but for its trainer, so that nobody installs one only to hear of a typo."""
 
-    plan: Plan
-    options: Options
+    options: RunOptions
+    watch_config: WatchConfig
     practice: Practice | None
     problems: tuple[Problem, ...]
-    typed: Plan
+    typed: RunOptions
     config_is_utf8: bool
     # False where a cluster trains, whose files cannot be seen from here.
     runs_here: bool = True
@@ -42,8 +42,8 @@ class Draft:
         conditions = conditions or StopConditions()
         return Job(
             trainer,
-            self.plan,
             self.options,
+            self.watch_config,
             self.practice,
             warnings,
             self.config_is_utf8,
@@ -54,7 +54,11 @@ class Draft:
 
 
 def draft(
-    command: CommandLine, options: Options, practice: Practice | None, check: bool = True, runs_here: bool = True
+    command: CommandLine,
+    watch_config: WatchConfig,
+    practice: Practice | None,
+    check: bool = True,
+    runs_here: bool = True,
 ) -> Draft:
     if practice and not command.config:
         command = replace(command, config=DEFAULT_CONFIG)
@@ -66,18 +70,18 @@ def draft(
     except YamlError as error:
         problems = [unreadable(error)]
     written = TrainerConfig(document.data if document else {})
-    typed = Plan(command, written)
+    typed = RunOptions(command, written)
     if document:
         # What a resume costs is said later, when the run's own files have been looked at.
         problems = [
             p for p in lint(document, typed.config, runs_here) if not (typed.resume and p.rule == "config-resume")
         ]
-    plan = typed.with_config(practice.plant(written).data) if practice and document else typed
+    options = typed.with_config(practice.plant(written).data) if practice and document else typed
     return Draft(
-        with_practice_game(plan) if practice else plan,
-        options,
+        with_practice_game(options) if practice else options,
+        watch_config,
         practice,
-        tuple(as_preferred(problems, options)) if check else (),
+        tuple(as_preferred(problems, watch_config)) if check else (),
         typed,
         document is None or document.encoding.startswith("utf-8"),
         runs_here,

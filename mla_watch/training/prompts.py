@@ -2,30 +2,30 @@
 
 from mla_watch.settings.behavior import as_number
 
-from .run_options import Plan
+from .run_options import RunOptions
 
 DEFAULT_TIMEOUT = 60
 MORE_TIME = "--timeout-wait gives more time, from ML-Agents 1.0 on"
 
 
-def timeout_of(plan: Plan) -> str:
-    seconds = as_number(plan.config.section("env_settings").get("timeout_wait"))
+def timeout_of(options: RunOptions) -> str:
+    seconds = as_number(options.config.section("env_settings").get("timeout_wait"))
     return f"{DEFAULT_TIMEOUT if seconds is None else seconds:.0f} s"
 
 
-def press_play(plan: Plan) -> str:
-    return f"The trainer is ready. Press Play in the Unity Editor now: it gives up after {timeout_of(plan)}."
+def press_play(options: RunOptions) -> str:
+    return f"The trainer is ready. Press Play in the Unity Editor now: it gives up after {timeout_of(options)}."
 
 
-def editor_went_silent(plan: Plan) -> str:
-    return f"The Unity Editor did not answer for {timeout_of(plan)}: it crashed, froze or was paused."
+def editor_went_silent(options: RunOptions) -> str:
+    return f"The Unity Editor did not answer for {timeout_of(options)}: it crashed, froze or was paused."
 
 
-def game_was_lost(plan: Plan, said_goodbye: bool) -> str:
-    if plan.game:
+def game_was_lost(options: RunOptions, said_goodbye: bool) -> str:
+    if options.game:
         what = "quit" if said_goodbye else "crashed or froze"
-        return f"The game {what}, and the trainer is starting it again. Its log is in {plan.folder / 'run_logs'}."
-    choice = f"to go on, or Ctrl+C to save and stop. The trainer gives up after {timeout_of(plan)}, and saves."
+        return f"The game {what}, and the trainer is starting it again. Its log is in {options.folder / 'run_logs'}."
+    choice = f"to go on, or Ctrl+C to save and stop. The trainer gives up after {timeout_of(options)}, and saves."
     if said_goodbye:
         return f"You left Play mode, which is no crash. Press Play {choice}"
-    return f"{editor_went_silent(plan)} Stop Play mode and press Play again {choice}"
+    return f"{editor_went_silent(options)} Stop Play mode and press Play again {choice}"

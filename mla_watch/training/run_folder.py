@@ -19,7 +19,7 @@ from mla_watch.wording import did_you_mean
 
 from .checkpoints.files import LATEST, REPLAY_BUFFER, checkpoints_in, fingerprint
 from .checkpoints.status_file import STATUS_FILE
-from .run_options import Plan
+from .run_options import RunOptions
 
 REPLACED = "replaced-"
 # The trainer writes these on its way out, even from a launch that failed at once.
@@ -28,29 +28,30 @@ PLAYER_LOG = re.compile(r"Player-\d+(-prev)?\.log")
 OUR_RECORDS = re.compile(r"launch-\d+\.json|trainer-[\d-]+\.log|journal\.jsonl|best|candidates|backups")
 
 
-def refuse_if_unusable(plan: Plan) -> None:
+def refuse_if_unusable(options: RunOptions) -> None:
     """The trainer would say the same, after loading PyTorch and under a traceback."""
-    if not plan.run_id.strip():
+    if not options.run_id.strip():
         raise MlaWatchError("The run-id is empty. Give one, such as --run-id=firstRun.")
     # `results/../Builds` does not exist while `results` does not, and the trainer would then write into Builds.
-    exists = os.path.isdir(os.path.realpath(plan.folder))
-    if exists and not (plan.resume or plan.force):
+    exists = os.path.isdir(os.path.realpath(options.folder))
+    if exists and not (options.resume or options.force):
         raise MlaWatchError(
-            f"Run {plan.run_id!r} already exists in {plan.results_dir}. "
+            f"Run {options.run_id!r} already exists in {options.results_dir}. "
             "Choose a new --run-id, add --resume to go on with it, or add --force to overwrite it."
         )
-    source = plan.config.section("checkpoint_settings").get("initialize_from")
+    source = options.config.section("checkpoint_settings").get("initialize_from")
     if (
         exists
         and source
-        and not plan.resume
-        and (plan.results_dir / str(source)).is_relative_to(plan.folder / OWN_FOLDER)
+        and not options.resume
+        and (options.results_dir / str(source)).is_relative_to(options.folder / OWN_FOLDER)
     ):
         raise MlaWatchError("--force would replace the run that --initialize-from starts from. Choose a new --run-id.")
-    if plan.resume and not exists:
-        hint = did_you_mean(plan.run_id, [path.name for path in children(plan.results_dir)])
+    if options.resume and not exists:
+        hint = did_you_mean(options.run_id, [path.name for path in children(options.results_dir)])
         raise MlaWatchError(
-            f"There is no run {plan.run_id!r} in {plan.results_dir} to resume.{hint} Leave out --resume to start it."
+            f"There is no run {options.run_id!r} in {options.results_dir} to resume.{hint} "
+            "Leave out --resume to start it."
         )
 
 
@@ -67,17 +68,17 @@ def set_aside(paths: Sequence[Path], own_folder: Path) -> None:
 class RunFolder:
     """As one launch finds it and leaves it."""
 
-    def __init__(self, plan: Plan, keeps_records: bool) -> None:
+    def __init__(self, options: RunOptions, keeps_records: bool) -> None:
         """With `keeps_records`, a fresh start is part of the same story, as after a crash with no checkpoint."""
         self._keeps_records = keeps_records
-        self.path = plan.folder
+        self.path = options.folder
         self.own = self.path / OWN_FOLDER
         self.log = self.own / f"trainer-{time.strftime('%Y%m%d-%H%M%S')}.log"
         self.is_adopted = False
         # As it will be once the trainer has made the folders on the way, whatever dots and links those have.
         self._real = Path(os.path.realpath(self.path))
         self._missing = [path for path in (self._real, *self._real.parents) if not os.path.lexists(path)]
-        self.replaces_a_run = not self._missing and not plan.resume
+        self.replaces_a_run = not self._missing and not options.resume
         self.earlier_files = self._event_files()
         self.earlier_checkpoints = self._fingerprints() if self.replaces_a_run else []
         self._earlier_models = {path: modified(path) for path in self._models()}
@@ -131,8 +132,8 @@ class RunFolder:
         """After a launch that began no log, put back what it overwrote: a failed --force blanks the lessons."""
         if set(self._event_files()) <= set(self.earlier_files):
             for path, content in self._earlier_texts.items():
-                with contextlib.suppress(OSError), replacing(path) as draft:
-                    draft.write_bytes(content)
+                with contextlib.suppress(OSError), replacing(path) as partial:
+                    partial.write_bytes(content)
 
     def _event_files(self) -> list[str]:
         return [

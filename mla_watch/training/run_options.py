@@ -97,7 +97,7 @@ def _parse(flags: Sequence[str]) -> tuple[argparse.Namespace, list[str]]:
     return parser.parse_known_args(flags)
 
 
-class Plan:
+class RunOptions:
     """A command line with its config. `config` has the flags applied, as they beat the file."""
 
     def __init__(self, command: CommandLine, written: TrainerConfig, is_derived: bool = False) -> None:
@@ -125,16 +125,16 @@ class Plan:
         # The Editor ignores --base-port.
         self.port = int(as_number(game.get("base_port")) or FIRST_BUILD_PORT) if self.game else EDITOR_PORT
 
-    def plus(self, *flags: str) -> "Plan":
-        return Plan(self.command.plus(*flags), self.written, self.is_derived)
+    def plus(self, *flags: str) -> "RunOptions":
+        return RunOptions(self.command.plus(*flags), self.written, self.is_derived)
 
-    def without(self, *names: str) -> "Plan":
-        return Plan(self.command.without(*names), self.written, self.is_derived)
+    def without(self, *names: str) -> "RunOptions":
+        return RunOptions(self.command.without(*names), self.written, self.is_derived)
 
-    def with_config(self, data: dict[str, Any]) -> "Plan":
-        return self if data == self.written.data else Plan(self.command, TrainerConfig(data), is_derived=True)
+    def with_config(self, data: dict[str, Any]) -> "RunOptions":
+        return self if data == self.written.data else RunOptions(self.command, TrainerConfig(data), is_derived=True)
 
-    def edited(self, section: str, **values: Any) -> "Plan":
+    def edited(self, section: str, **values: Any) -> "RunOptions":
         """With those of these keys changed that the config has."""
         written = self.written.section(section)
         changes = {key: value for key, value in values.items() if key in written}

@@ -12,16 +12,16 @@ from mla_watch.logs.journal import Journal, JournalEntry, read_journal
 from mla_watch.watching.follow import Notice
 from mla_watch.wording import duration
 
-from .attempt import Launch
-from .checkpoints.resume import Recovery
-from .checkpoints.warm_start import command_from_best, with_head_start
+from .attempt import Attempt
+from .checkpoints.resume import Resume
+from .checkpoints.warm_start import command_from_best, with_warm_start
 from .chronicle import entry_for
 from .job import Job, Listener, Message, Result, Update
 from .outcome import HUNG, THREAD_DIED, result_of
-from .process.control_dir import Staging
+from .process.control_dir import ControlDir
 from .process.signals import Stop, StopRequests
 from .run_folder import refuse_if_unusable
-from .run_options import Plan
+from .run_options import RunOptions
 
 POLL_SECONDS = 0.4
 # A stall counts as a hang after this much more. A hung trainer then gets this long to save.
@@ -34,7 +34,7 @@ FIRST_BACK_OFF, LONGEST_BACK_OFF = 2, 60
 class Supervisor:
     def __init__(self, job: Job, listener: Listener, requests: StopRequests) -> None:
         self._job, self._listener, self._requests = job, listener, requests
-        self._staging, self._journal = Staging(job.plan.folder), Journal(job.plan.folder)
+        self._control_dir, self._journal = ControlDir(job.options.folder), Journal(job.options.folder)
         self._began = time.monotonic()
         self._stop: Stop | None = None
         self._met_at_crash: Stop | None = None
@@ -42,19 +42,19 @@ class Supervisor:
         self._presses_answered = 0
 
     def run(self) -> Result:
-        with self._staging.claimed(self._job.plan.run_id):
-            refuse_if_unusable(self._job.plan)
+        with self._control_dir.claimed(self._job.options.run_id):
+            refuse_if_unusable(self._job.options)
             self._versions = versions_of(self._job.trainer)
             for failure in foreseen_failures(self._versions):
                 self._warn(f"{failure.cause} {failure.fix}")
-            launch = self._launch(self._job.plan, is_restart=False)
+            launch = self._launch(self._job.options, is_restart=False)
             result, restarts, furthest = self._see_through(launch), 0, -1
             while self._may_restart(result, restarts, has_progressed=launch.step > furthest):
                 restarts, furthest = restarts + 1, max(furthest, launch.step)
                 if not self._back_off(launch, result, restarts):
                     break
                 try:
-                    launch = self._launch(self._plan_after(launch), is_restart=True)
+                    launch = self._launch(self._options_after(launch), is_restart=True)
                 except (MlaWatchError, OSError) as error:
                     self._warn(f"It cannot be started again: {error}")
                     break
@@ -72,15 +72,15 @@ class Supervisor:
         self._journal.add(JournalEntry(kind, text))
         self._tell(Message(text, is_urgent))
 
-    def _launch(self, plan: Plan, is_restart: bool) -> Launch:
-        first_step, goes_on = 0, plan.resume
-        if plan.resume:
-            recovery = Recovery(plan, self._versions, lambda text: self._record("repair", text), self._warn)
-            plan, first_step = recovery.ready(), recovery.step
-        plan, change = with_head_start(plan)
+    def _launch(self, options: RunOptions, is_restart: bool) -> Attempt:
+        first_step, goes_on = 0, options.resume
+        if options.resume:
+            recovery = Resume(options, self._versions, lambda text: self._record("repair", text), self._warn)
+            options, first_step = recovery.ready(), recovery.step
+        options, change = with_warm_start(options)
         if change:
             self._tell(Message(change))
-        launch = Launch(self._job, plan, self._staging, self._tell, keeps_records=goes_on or is_restart)
+        launch = Attempt(self._job, options, self._control_dir, self._tell, keeps_records=goes_on or is_restart)
         open_rules = {
             alert.rule for watch in launch.watch.behaviors for alert in watch.monitor.open_alerts if alert.is_warning
         }
@@ -88,16 +88,16 @@ class Supervisor:
             self._warn(f"{rule} is open already, so --stop-on acts only if it resolves and fires again.")
         launch.start(first_step)
         self._stop, self._stalled_since = None, None
-        self._record("launch", _opening(plan, self._job))
+        self._record("launch", _opening(options, self._job))
         return launch
 
-    def _plan_after(self, launch: Launch) -> Plan:
+    def _options_after(self, launch: Attempt) -> RunOptions:
         # Until a forced launch has begun its own log, the folder holds the run that it was told to replace.
         if launch.folder.replaces_a_run and not launch.folder.is_adopted:
-            return launch.plan
-        return self._job.plan.plus("--resume") if launch.plan.folder.is_dir() else self._job.plan
+            return launch.options
+        return self._job.options.plus("--resume") if launch.options.folder.is_dir() else self._job.options
 
-    def _see_through(self, launch: Launch) -> Result:
+    def _see_through(self, launch: Attempt) -> Result:
         self._requests.on_request = launch.process.request_stop
         while not launch.process.wait(POLL_SECONDS):
             notices = self._look(launch)
@@ -110,7 +110,7 @@ class Supervisor:
             self._met_at_crash = self._job.stop_conditions.met(launch.watch, notices, is_training=False)
         return result_of(launch, self._requests.reason, self._stop, self._job.practice is not None)
 
-    def _look(self, launch: Launch, has_ended: bool = False) -> list[Notice]:
+    def _look(self, launch: Attempt, has_ended: bool = False) -> list[Notice]:
         notices = launch.look(has_ended)
         for notice in notices:
             self._tell(notice)
@@ -121,13 +121,13 @@ class Supervisor:
         launch.guarded("Drawing", launch.show)
         return notices
 
-    def _check_conditions(self, launch: Launch, notices: Sequence[Notice]) -> None:
+    def _check_conditions(self, launch: Attempt, notices: Sequence[Notice]) -> None:
         if launch.process.stop_requested_at is not None:
             return
         conditions, now = self._job.stop_conditions, time.monotonic()
         self._stalled_since = (self._stalled_since or now) if launch.is_stalled else None
         # In the Editor a stall is most likely the Pause button.
-        has_hung = self._job.restarts and launch.plan.game and now - (self._stalled_since or now) > HANG_SECONDS
+        has_hung = self._job.restarts and launch.options.game and now - (self._stalled_since or now) > HANG_SECONDS
         self._stop = (
             self._requests.condition
             or (THREAD_DIED if launch.output.dead_thread else None)
@@ -136,7 +136,7 @@ class Supervisor:
             or (HUNG if has_hung else None)
         )
 
-    def _carry_out_stop(self, launch: Launch) -> None:
+    def _carry_out_stop(self, launch: Attempt) -> None:
         requests, process = self._requests, launch.process
         if not (reason := requests.reason or (self._stop and self._stop.reason)):
             return
@@ -176,7 +176,7 @@ class Supervisor:
         self._tell(Message(f"It is not started again, as {why}."))
         return False
 
-    def _back_off(self, launch: Launch, result: Result, restarts: int) -> bool:
+    def _back_off(self, launch: Attempt, result: Result, restarts: int) -> bool:
         """False if the user stopped it meanwhile, or time ran out."""
         seconds = min(LONGEST_BACK_OFF, FIRST_BACK_OFF * 2 ** min(restarts - 1, 10))
         cause = result.failure.cause if result.failure else ""
@@ -188,7 +188,7 @@ class Supervisor:
             time.sleep(0.1)
         return not self._requests.reason and not self._job.stop_conditions.out_of_time(time.monotonic() - self._began)
 
-    def _sum_up(self, launch: Launch, result: Result, restarts: int) -> Result:
+    def _sum_up(self, launch: Attempt, result: Result, restarts: int) -> Result:
         result = replace(result, seconds=time.monotonic() - self._began, restarts=restarts)
         text = f"{result.sentence} {result.failure.cause}" if result.failure else result.sentence
         self._journal.add(JournalEntry("end", text, ending=result.ending))
@@ -196,7 +196,7 @@ class Supervisor:
             self._journal.flush()
         if result.diagnosis:
             result = replace(
-                result, diagnosis=replace(result.diagnosis, journal=tuple(read_journal(launch.plan.folder)))
+                result, diagnosis=replace(result.diagnosis, journal=tuple(read_journal(launch.options.folder)))
             )
         if self._job.typed and result.best_models:
             own_flags = self._job.practice.flags_to_repeat() if self._job.practice else []
@@ -206,8 +206,10 @@ class Supervisor:
         return result
 
 
-def _opening(plan: Plan, job: Job) -> str:
-    text = f"{'Resuming' if plan.resume else 'Starting'} {plan.run_id} in {plan.folder}"
+def _opening(options: RunOptions, job: Job) -> str:
+    text = f"{'Resuming' if options.resume else 'Starting'} {options.run_id} in {options.folder}"
     if job.practice:
         return f"{text}, on the practice game. Ctrl+C saves and stops."
-    return f"{text}. Ctrl+C saves and stops." + ("" if plan.game else " With no --env, it trains in the Unity Editor.")
+    return f"{text}. Ctrl+C saves and stops." + (
+        "" if options.game else " With no --env, it trains in the Unity Editor."
+    )

@@ -8,14 +8,14 @@ from pathlib import Path
 from typing import Any
 
 from mla_watch.diagnosis.alerts import Finding
-from mla_watch.diagnosis.monitor import Brief
+from mla_watch.diagnosis.monitor import ResolvedConfig
 from mla_watch.errors import MlaWatchError
 from mla_watch.files import read_json
 from mla_watch.logs.frameworks import all_frameworks
 from mla_watch.settings.behavior import BehaviorSettings, flatten
 from mla_watch.settings.launch_record import LaunchRecord, read_launches
 from mla_watch.settings.trainer_config import TrainerConfig
-from mla_watch.settings.watch_config import Options
+from mla_watch.settings.watch_config import WatchConfig
 from mla_watch.settings.yaml_file import read_yaml
 
 RANDOM_SEED = -1
@@ -27,17 +27,17 @@ RUN_WIDE: dict[str, dict[str, Any]] = {
 }
 
 
-class Dossier:
+class ConfigResolver:
     """Weakest first: `configuration.yaml`, the launch's record, the log's own text, and `--config`."""
 
     def __init__(
         self,
         run: Path,
-        options: Options,
+        watch_config: WatchConfig,
         config: TrainerConfig | None = None,
         launches: Sequence[LaunchRecord] | None = None,
     ) -> None:
-        self._run, self._options, self._config = run, options, config
+        self._run, self._watch_config, self._config = run, watch_config, config
         self.launches = read_launches(run) if launches is None else launches
 
     def replaced_files(self, behavior: str) -> frozenset[str]:
@@ -45,7 +45,7 @@ class Dossier:
         paths = [path.partition("/") for launch in self.launches if launch.forced for path in launch.earlier_files]
         return frozenset(name for folder, _, name in paths if folder == behavior)
 
-    def brief(self, behavior: str, file: str, logged: Mapping[str, Any]) -> Brief:
+    def resolve(self, behavior: str, file: str, logged: Mapping[str, Any]) -> ResolvedConfig:
         launch = self._launch_of(f"{behavior}/{file}")
         on_file = TrainerConfig(launch.config) if launch else self._saved_config
         values = dict(self._other_settings)
@@ -65,13 +65,15 @@ class Dossier:
                 **self._config.written_for(behavior),
             }
         source = self._config or on_file
-        options = self._options.over(launch.options) if launch else self._options
+        watch_config = self._watch_config.over(launch.options) if launch else self._watch_config
         settings = (
             BehaviorSettings(values, source.curricula, source.overrides_of(behavior))
             if source
             else BehaviorSettings(values)
         )
-        return Brief(settings, options.for_behavior(behavior), _findings(launch, behavior) if launch else {})
+        return ResolvedConfig(
+            settings, watch_config.for_behavior(behavior), _findings(launch, behavior) if launch else {}
+        )
 
     @functools.cached_property
     def _other_settings(self) -> dict[str, Any]:

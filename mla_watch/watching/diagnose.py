@@ -14,9 +14,9 @@ from mla_watch.logs.history import History
 from mla_watch.logs.journal import JournalEntry, read_journal
 from mla_watch.logs.layout import RunSource, has_run_markers
 from mla_watch.settings.trainer_config import TrainerConfig
-from mla_watch.settings.watch_config import Options
+from mla_watch.settings.watch_config import WatchConfig
 
-from .config_resolver import Dossier
+from .config_resolver import ConfigResolver
 from .follow import BehaviorWatch, RunWatch
 from .liveness import last_ending
 
@@ -62,9 +62,9 @@ class Diagnosis:
         return [alert for behavior in self.behaviors for alert in behavior.open_alerts if alert.is_warning]
 
 
-def replay(run: RunSource, options: Options, config: TrainerConfig | None = None) -> RunWatch:
+def replay(run: RunSource, watch_config: WatchConfig, config: TrainerConfig | None = None) -> RunWatch:
     """Read a whole run, just as it would have been read live."""
-    watch = RunWatch(run, Dossier(run.path, options, config))
+    watch = RunWatch(run, ConfigResolver(run.path, watch_config, config))
     for notice in watch.poll():
         if isinstance(failure := notice.happening, RuleFailed):
             logging.getLogger("mla_watch").warning("Rule %s failed on %r: %s", failure.rule, run.run_id, failure.error)

@@ -5,12 +5,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from mla_watch.diagnosis.monitor import Brief, Fired, Happening, Monitor, Resolved
-from mla_watch.diagnosis.snapshot import Status, status_of
+from mla_watch.diagnosis.monitor import Fired, Happening, Monitor, Resolved, ResolvedConfig
+from mla_watch.diagnosis.snapshot import BehaviorSnapshot, snapshot_of
 from mla_watch.logs.layout import BehaviorSource, RunSource, behaviors_in
 from mla_watch.logs.tail import FolderTail
 
-from .config_resolver import Dossier
+from .config_resolver import ConfigResolver
 
 # A gap this long between our own ticks means that the computer slept, which is no silence of the trainer.
 ASLEEP_SECONDS = 60
@@ -31,16 +31,16 @@ class BehaviorWatch:
     monitor: Monitor
     grew_at: float
     _tail: FolderTail
-    _status: Status | None
+    _status: BehaviorSnapshot | None
 
-    def __init__(self, source: BehaviorSource, dossier: Dossier) -> None:
-        self.source, self.dossier = source, dossier
+    def __init__(self, source: BehaviorSource, resolver: ConfigResolver) -> None:
+        self.source, self.resolver = source, resolver
         self._start_afresh()
 
     def poll(self, peers: frozenset[str]) -> None:
         if self._tail.is_outdated():
             self._start_afresh()
-        self.monitor.view.peers = peers
+        self.monitor.context.peers = peers
         for entries in self._tail.read():
             self.monitor.feed(entries)
             self.grew_at, self._status = time.monotonic(), None
@@ -59,30 +59,30 @@ class BehaviorWatch:
         return [next(fired) if isinstance(happening, Fired) else happening for happening in happenings]
 
     @property
-    def status(self) -> Status:
-        self._status = self._status or status_of(self.monitor)
+    def status(self) -> BehaviorSnapshot:
+        self._status = self._status or snapshot_of(self.monitor)
         return self._status
 
     @property
     def is_complete(self) -> bool:
         """Whether the last summary that its budget allows has come."""
-        view = self.monitor.view
-        budget, interval = view.settings.max_steps, view.settings.number("summary_freq") or 1
-        return budget is not None and view.step + interval > budget
+        context = self.monitor.context
+        budget, interval = context.settings.max_steps, context.settings.number("summary_freq") or 1
+        return budget is not None and context.step + interval > budget
 
     def _start_afresh(self) -> None:
-        self.monitor = Monitor(self.source.name, self._brief)
+        self.monitor = Monitor(self.source.name, self._resolve)
         self.grew_at = time.monotonic()
-        self._tail = FolderTail(self.source.source, self.dossier.replaced_files(self.source.name))
+        self._tail = FolderTail(self.source.source, self.resolver.replaced_files(self.source.name))
         self._status = None
 
-    def _brief(self, file: str, logged: Mapping[str, Any]) -> Brief:
-        return self.dossier.brief(self.source.name, file, logged)
+    def _resolve(self, file: str, logged: Mapping[str, Any]) -> ResolvedConfig:
+        return self.resolver.resolve(self.source.name, file, logged)
 
 
 class RunWatch:
-    def __init__(self, run: RunSource, dossier: Dossier) -> None:
-        self.run, self.dossier = run, dossier
+    def __init__(self, run: RunSource, resolver: ConfigResolver) -> None:
+        self.run, self.resolver = run, resolver
         self._watches: dict[BehaviorSource, BehaviorWatch] = {}
         self._ticked_at = time.monotonic()
         self.track(run.behaviors)
@@ -98,14 +98,14 @@ class RunWatch:
 
     def track(self, behaviors: Sequence[BehaviorSource]) -> None:
         self._watches = {
-            source: self._watches.get(source) or BehaviorWatch(source, self.dossier) for source in behaviors
+            source: self._watches.get(source) or BehaviorWatch(source, self.resolver) for source in behaviors
         }
 
-    def brief_anew(self, dossier: Dossier) -> None:
+    def use_resolver(self, resolver: ConfigResolver) -> None:
         """For a new launch."""
-        self.dossier = dossier
+        self.resolver = resolver
         for watch in self._watches.values():
-            watch.dossier = dossier
+            watch.resolver = resolver
 
     def poll(self) -> list[Notice]:
         # One behavior may be watched on its own, and the others are still there.

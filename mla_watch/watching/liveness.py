@@ -35,7 +35,7 @@ def has_ended(watch: RunWatch) -> bool:
 def seems_live(watch: RunWatch) -> bool:
     if has_ended(watch):
         return False
-    waits = [usual_wait(behavior.monitor.view) or 0 for behavior in watch.behaviors]
+    waits = [usual_wait(behavior.monitor.context) or 0 for behavior in watch.behaviors]
     written = last_written(watch) or modified(watch.run.path)
     return time.time() - written < max(QUIET_SECONDS, QUIET_WAITS * max(waits, default=0))
 

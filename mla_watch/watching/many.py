@@ -12,9 +12,9 @@ from mla_watch.logs.layout import RunSource
 from mla_watch.logs.lookup import RunFinder, unique
 from mla_watch.settings.launch_record import read_launches
 from mla_watch.settings.trainer_config import TrainerConfig
-from mla_watch.settings.watch_config import Options
+from mla_watch.settings.watch_config import WatchConfig
 
-from .config_resolver import Dossier
+from .config_resolver import ConfigResolver
 from .follow import Notice, RunWatch
 from .liveness import has_ended, last_written, seems_live, state_of
 
@@ -39,9 +39,9 @@ class Round:
 
 class ManyRuns:
     def __init__(
-        self, names: Sequence[str], results_dir: Path | None, options: Options, config: TrainerConfig | None
+        self, names: Sequence[str], results_dir: Path | None, watch_config: WatchConfig, config: TrainerConfig | None
     ) -> None:
-        self._names, self._results_dir, self._options, self._config = names, results_dir, options, config
+        self._names, self._results_dir, self._watch_config, self._config = names, results_dir, watch_config, config
         self._followed: dict[tuple[str, str], Followed] = {}
         self._next_search = 0.0
         self._is_first_round = True
@@ -89,8 +89,8 @@ class ManyRuns:
         for key, run in runs.items():
             watch = self._followed[key].watch
             watch.track(run.behaviors)
-            if read_launches(run.path) != watch.dossier.launches:
-                watch.brief_anew(Dossier(run.path, self._options, self._config))
+            if read_launches(run.path) != watch.resolver.launches:
+                watch.use_resolver(ConfigResolver(run.path, self._watch_config, self._config))
         # Searching a huge folder must not take over the machine.
         self._next_search = time.monotonic() + max(SEARCH_SECONDS, 20 * (time.monotonic() - began))
 
@@ -103,4 +103,4 @@ class ManyRuns:
         return unique(found)
 
     def _follow(self, run: RunSource) -> Followed:
-        return Followed(RunWatch(run, Dossier(run.path, self._options, self._config)))
+        return Followed(RunWatch(run, ConfigResolver(run.path, self._watch_config, self._config)))

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from mla_watch.diagnosis.snapshot import Status
+from mla_watch.diagnosis.snapshot import BehaviorSnapshot
 from mla_watch.files import modified
 from mla_watch.logs.journal import read_journal
 
@@ -19,7 +19,7 @@ class Overview:
     framework: str
     state: str
     last_written: float
-    statuses: tuple[Status, ...]
+    statuses: tuple[BehaviorSnapshot, ...]
     restarts: int
     # The journal's last words, where there is more to say than that it finished.
     ending: str | None

@@ -6,9 +6,9 @@ from mla_watch.logs.entries import Damage
 from mla_watch.logs.history import History, Observer
 from mla_watch.logs.layout import BehaviorSource, RunSource
 from mla_watch.logs.tail import FolderTail
-from mla_watch.settings.watch_config import Options
+from mla_watch.settings.watch_config import WatchConfig
 
-from .config_resolver import Dossier
+from .config_resolver import ConfigResolver
 
 
 class _DamageList(Observer):
@@ -21,10 +21,10 @@ class _DamageList(Observer):
 
 
 def read_histories(run: RunSource) -> Iterator[tuple[BehaviorSource, History, list[Damage]]]:
-    dossier = Dossier(run.path, Options())
+    resolver = ConfigResolver(run.path, WatchConfig())
     for behavior in run.behaviors:
         history = History(damage := _DamageList())
-        for entries in FolderTail(behavior.source, dossier.replaced_files(behavior.name)).read():
+        for entries in FolderTail(behavior.source, resolver.replaced_files(behavior.name)).read():
             history.take(entries)
         if history.file:
             yield behavior, history, list(damage.first_by_file.values())

@@ -8,30 +8,30 @@ from typing import Any
 
 from mla_watch.diagnosis.rules import all_rules
 from mla_watch.errors import MlaWatchError
-from mla_watch.settings.watch_config import GOALS, Options, custom_ids, no_such_rule
+from mla_watch.settings.watch_config import GOALS, WatchConfig, custom_ids, no_such_rule
 
 FILE_NAME = "mla-watch.yaml"
 
 
-def read_options(
+def read_watch_config(
     settings: Path | None = None,
     config: Path | None = None,
     goal: str | None = None,
     strict: bool = False,
     ignore: Iterable[str] = (),
-) -> Options:
+) -> WatchConfig:
     """The file is `settings`, else the one beside the trainer config, else the one in the current folder."""
     places = [*([config.parent / FILE_NAME] if config else []), Path(FILE_NAME)]
     file = None
     if path := settings or next(filter(os.path.isfile, places), None):
         # Its models take a while to build, and most calls have no file.
-        from mla_watch.settings.watch_config_file import read_own_file
+        from mla_watch.settings.watch_config_file import read_watch_config_file
 
-        file = read_own_file(path, {rule.id: rule.limits for rule in all_rules().values()})
+        file = read_watch_config_file(path, {rule.id: rule.limits for rule in all_rules().values()})
     if goal is not None and goal not in GOALS:
         raise MlaWatchError(f"The goal is {' or '.join(GOALS)}, not {goal!r}.")
     flags: dict[str, Any] = {"goal": goal, "strict": strict, "ignore": rules_named(ignore, file)}
-    return Options(file, {key: value for key, value in flags.items() if value})
+    return WatchConfig(file, {key: value for key, value in flags.items() if value})
 
 
 def rules_named(patterns: Iterable[str], file: Mapping[str, Any] | None) -> list[str]:

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mla_watch.logs.layout import discover
-from mla_watch.settings.watch_config import Options
+from mla_watch.settings.watch_config import WatchConfig
 from mla_watch.watching.diagnose import replay
 from tests.support.logs import (
     ENTROPY,
@@ -45,7 +45,7 @@ def alerts_of(chunks):
     with tempfile.TemporaryDirectory() as root:
         path = write_run("r", {}, root=root)
         path.write_bytes(b"")
-        watch = replay(discover(Path(root))[0], Options())
+        watch = replay(discover(Path(root))[0], WatchConfig())
         for chunk in chunks:
             with path.open("ab") as file:
                 file.write(chunk)

@@ -7,7 +7,7 @@ import pytest
 
 from mla_watch.diagnosis.rules import all_rules
 from mla_watch.logs.layout import discover
-from mla_watch.settings.watch_config import Options
+from mla_watch.settings.watch_config import WatchConfig
 from mla_watch.watching.diagnose import replay
 from tests.support import cli
 from tests.support.logs import (
@@ -248,7 +248,7 @@ def test_slowdown(late_wait, expected):
 
 def test_stalled_goes_by_the_usual_wait_and_never_shows_in_a_replay(monkeypatch):
     path = write_run("r", healthy(20))  # Ten seconds between summaries.
-    watch, began, fired = replay(discover(path.parent)[0], Options()), time.monotonic(), []
+    watch, began, fired = replay(discover(path.parent)[0], WatchConfig()), time.monotonic(), []
     for silence in (40, 60):
         monkeypatch.setattr(time, "monotonic", lambda silence=silence: began + silence)
         fired.append([notice.happening.alert.rule for notice in watch.tick()])

@@ -17,7 +17,7 @@ from mla_watch.logs.layout import discover
 from mla_watch.logs.records import masked_crc
 from mla_watch.settings import trainer_schema
 from mla_watch.settings.logged_text import parse_logged_settings
-from mla_watch.settings.watch_config import Options
+from mla_watch.settings.watch_config import WatchConfig
 from mla_watch.watching.diagnose import replay
 from tests.support import cli
 from tests.support.logs import (
@@ -179,7 +179,7 @@ def test_symlink_loops_dead_links_and_pipes_are_survived():
 
 def test_a_run_may_vanish_and_come_back_while_it_is_followed():
     write_run("r", healthy())
-    watch = replay(discover(Path("results"))[0], Options())
+    watch = replay(discover(Path("results"))[0], WatchConfig())
     shutil.rmtree("results")
     assert (watch.poll(), watch.behaviors) == ([], [])
     write_run("r", collapsed(), launch=2)

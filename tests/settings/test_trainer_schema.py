@@ -7,7 +7,7 @@ import pytest
 
 from mla_watch.settings import trainer_schema as schema
 from mla_watch.settings.trainer_config import TrainerConfig
-from mla_watch.training.run_options import CommandLine, Plan
+from mla_watch.training.run_options import CommandLine, RunOptions
 
 pytestmark = pytest.mark.trainer
 
@@ -103,4 +103,4 @@ def test_flags(real):
 
 
 def test_load_is_no_resume(real):
-    assert Plan(CommandLine.parse(["--load"]), TrainerConfig({})).resume is real["loaded"]["resume"] is False
+    assert RunOptions(CommandLine.parse(["--load"]), TrainerConfig({})).resume is real["loaded"]["resume"] is False

@@ -12,9 +12,9 @@ import pytest
 
 from mla_watch.errors import MlaWatchError
 from mla_watch.logs.layout import discover
-from mla_watch.settings.watch_config import Options
+from mla_watch.settings.watch_config import WatchConfig
 from mla_watch.training.failures.causes import CAUSES, LAST_RESORTS
-from mla_watch.training.process.control_dir import Staging
+from mla_watch.training.process.control_dir import ControlDir
 from mla_watch.training.process.ports import free_ports
 from mla_watch.watching.diagnose import replay
 from mla_watch.wording import command_line
@@ -177,7 +177,7 @@ def test_a_build_given_as_the_config(name):
 )
 def test_no_first_summary_is_a_stall_once_a_slow_game_would_have_had_one(monkeypatch, interval, expected):
     path = write_run("r", {}, {}, config={"behaviors": {"Seeker": {"summary_freq": interval}}})
-    watch, began, fired = replay(discover(path.parent.parent)[0], Options()), time.monotonic(), []
+    watch, began, fired = replay(discover(path.parent.parent)[0], WatchConfig()), time.monotonic(), []
     clock = iter(range(0, 10_000, 30))
     for until in (90, 270, 4000, 5100):
         fired.append([])
@@ -191,7 +191,7 @@ def test_no_first_summary_is_a_stall_once_a_slow_game_would_have_had_one(monkeyp
 @pytest.mark.parametrize(("folder", "target"), [("results", "my run; (2)"), ("other", "other/my run; (2)")])
 def test_the_suggested_watch_command_can_be_pasted(folder, target):
     run = Path(folder, "my run; (2)")
-    with Staging(run).claimed(run.name), pytest.raises(MlaWatchError) as refusal, Staging(run).claimed(run.name):
+    with ControlDir(run).claimed(run.name), pytest.raises(MlaWatchError) as refusal, ControlDir(run).claimed(run.name):
         pass
     assert shlex.split(str(refusal.value).split("`")[1]) == ["mla-watch", "watch", target]
 

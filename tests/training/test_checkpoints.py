@@ -15,12 +15,12 @@ from mla_watch.in_trainer.resuming import what_changed
 from mla_watch.logs.journal import Journal, JournalEntry
 from mla_watch.logs.layout import discover
 from mla_watch.settings.trainer_config import TrainerConfig
-from mla_watch.settings.watch_config import Options
+from mla_watch.settings.watch_config import WatchConfig
 from mla_watch.training.checkpoints.best_model import BestKeeper
-from mla_watch.training.checkpoints.resume import Recovery
+from mla_watch.training.checkpoints.resume import Resume
 from mla_watch.training.early_stopping import parse_duration, stop_conditions
-from mla_watch.training.run_options import CommandLine, Plan
-from mla_watch.watching.config_resolver import Dossier
+from mla_watch.training.run_options import CommandLine, RunOptions
+from mla_watch.watching.config_resolver import ConfigResolver
 from mla_watch.watching.diagnose import replay
 from mla_watch.watching.follow import RunWatch
 from tests.support import cli
@@ -71,12 +71,12 @@ def scramble_times(seed):
 def resume(config=None, settings=None, *flags):
     said = []
     written = TrainerConfig({"behaviors": {"Seeker": settings or ppo(100_000)}} | (config or {}))
-    plan = Plan(CommandLine.parse(["c.yaml", "--run-id=r", "--resum", *flags]), written)
-    return Recovery(plan, {"mlagents": "1.1.0"}, said.append, said.append).ready(), " ".join(said)
+    options = RunOptions(CommandLine.parse(["c.yaml", "--run-id=r", "--resum", *flags]), written)
+    return Resume(options, {"mlagents": "1.1.0"}, said.append, said.append).ready(), " ".join(said)
 
 
 def watched():
-    return replay(discover(RUN)[0], Options())
+    return replay(discover(RUN)[0], WatchConfig())
 
 
 def test_a_resume_takes_this_runs_newest_whole_checkpoint_with_its_lesson_and_elo():
@@ -86,8 +86,8 @@ def test_a_resume_takes_this_runs_newest_whole_checkpoint_with_its_lesson_and_el
     checkpoint(29_990, torn=True)
     scramble_times(0)
     torn, old_status = LATEST.read_bytes(), STATUS.read_bytes()
-    plan, said = resume(curriculum(1, 2))
-    assert plan.resume
+    options, said = resume(curriculum(1, 2))
+    assert options.resume
     assert b"weights at 19990" in LATEST.read_bytes()
     status = json.loads(STATUS.read_text())
     assert (status["size"]["lesson_num"], status["Seeker"]["elo"]) == (1, 1220)
@@ -111,8 +111,8 @@ def test_a_killed_run_resumes_from_its_checkpoint_whatever_the_times_of_its_file
     for step in (9990, 19_990):
         checkpoint(step)
     scramble_times(seed)
-    plan, said = resume()
-    assert (plan.resume, plan.force) == (True, False)
+    options, said = resume()
+    assert (options.resume, options.force) == (True, False)
     assert "checkpoint at step 19,990" in said
 
 
@@ -151,8 +151,8 @@ def test_only_force_starts_afresh_over_an_older_runs_checkpoint():
 
 def test_with_no_checkpoint_it_starts_afresh_and_keeps_the_log():
     log = write_run("r", healthy(3))
-    plan, said = resume({"checkpoint_settings": {"resume": True}})
-    assert (plan.resume, plan.force) == (False, True)
+    options, said = resume({"checkpoint_settings": {"resume": True}})
+    assert (options.resume, options.force) == (False, True)
     assert "starts again from step 0" in said
     assert next((RUN / "mla_watch/backups").rglob(log.name)).read_bytes() == log.read_bytes()
 
@@ -184,9 +184,9 @@ def test_one_behavior_with_no_checkpoint_never_costs_the_other_its_training():
 def test_what_a_resume_costs_is_said_before_the_launch(settings, said):
     write_run("r", healthy(30) | {"Policy/Learning Rate": line(3e-4, 1e-5, 30)})
     checkpoint(30_010)
-    plan, everything = resume(settings=settings)
+    options, everything = resume(settings=settings)
     assert said in everything
-    assert not plan.config.behavior("Seeker").get("init_path")
+    assert not options.config.behavior("Seeker").get("init_path")
 
 
 def best_of(curves, steps, **kinds):
@@ -266,9 +266,9 @@ def test_a_file_that_the_user_put_beside_the_best_model_outlives_it():
 )
 def test_a_run_stops_only_on_what_was_asked(curves, asked, reason):
     write_run("r", curves, ppo(max_steps=10**6), config=curriculum(5))
-    watch = RunWatch(discover(RUN)[0], Dossier(RUN, Options()))
+    watch = RunWatch(discover(RUN)[0], ConfigResolver(RUN, WatchConfig()))
     asked = {"stop_on": [], "reward": None, "plateau": False} | asked
-    stop = stop_conditions(**asked, max_time=None, options=Options()).met(watch, watch.poll(), is_training=True)
+    stop = stop_conditions(**asked, max_time=None, options=WatchConfig()).met(watch, watch.poll(), is_training=True)
     assert (stop and stop.reason.partition(" at step")[0].removesuffix(" 0.8")) == reason
 
 
@@ -315,7 +315,7 @@ def test_bad_overnight_flags_are_refused_before_the_launch(flags, said):
 def test_disk_and_memory_warn_before_they_run_out(disk, free, used, expected):
     write_run("r", healthy())
     watch = watched()
-    watch.behaviors[0].monitor.view.machine = tuple(MachineSample(100 * n, disk[n], free, used[n]) for n in range(3))
+    watch.behaviors[0].monitor.context.machine = tuple(MachineSample(100 * n, disk[n], free, used[n]) for n in range(3))
     assert [notice.happening.alert.rule for notice in watch.tick()] == expected
 
 

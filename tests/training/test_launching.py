@@ -11,7 +11,7 @@ import pytest
 from mla_watch.install import installed
 from mla_watch.install.trainer import NoTrainer, find_trainer
 from mla_watch.settings.trainer_config import TrainerConfig
-from mla_watch.training.run_options import CommandLine, Plan
+from mla_watch.training.run_options import CommandLine, RunOptions
 from tests.support import cli
 from tests.support.session import posix_only, practice_config
 
@@ -47,8 +47,8 @@ def test_every_flag_reaches_the_trainer_as_typed():
     ],
 )
 def test_the_folder_is_where_the_trainer_puts_it(in_yaml, flags, folder):
-    plan = Plan(CommandLine.parse(["c.yaml", *flags]), TrainerConfig({"checkpoint_settings": in_yaml}))
-    assert plan.folder == Path(folder)
+    options = RunOptions(CommandLine.parse(["c.yaml", *flags]), TrainerConfig({"checkpoint_settings": in_yaml}))
+    assert options.folder == Path(folder)
 
 
 @pytest.mark.parametrize(

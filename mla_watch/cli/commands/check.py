@@ -23,17 +23,17 @@ def check(
     from mla_watch.display.verdict import show_diagnosis, show_journal
     from mla_watch.settings.trainer_config import read_config
     from mla_watch.watching.diagnose import diagnosis_of, replay
-    from mla_watch.watching.watch_config import read_options
+    from mla_watch.watching.watch_config import read_watch_config
 
-    judging, trainer_config, terminal = (
-        read_options(settings, config, goal and goal.value, strict, ignore or ()),
+    watch_config, trainer_config, terminal = (
+        read_watch_config(settings, config, goal and goal.value, strict, ignore or ()),
         read_config(config),
         Terminal(),
     )
     diagnoses = []
     found, is_misnamed = find_what_there_is(runs, results_dir)
     for run in found:
-        diagnoses.append(diagnosis_of(replay(run, judging, trainer_config)))
+        diagnoses.append(diagnosis_of(replay(run, watch_config, trainer_config)))
         if not as_json:
             show_diagnosis(terminal, diagnoses[-1])
             show_journal(terminal, diagnoses[-1])

@@ -36,20 +36,20 @@ def compare(
     from mla_watch.errors import MlaWatchError
     from mla_watch.logs.lookup import RunFinder
     from mla_watch.settings.trainer_config import read_config
-    from mla_watch.watching.watch_config import read_options
+    from mla_watch.watching.watch_config import read_watch_config
 
     if live + as_json + as_markdown + as_csv > 1:
         raise MlaWatchError("Choose one of --live, --json, --markdown and --csv.")
-    judging, trainer_config = (
-        read_options(settings, config, goal and goal.value, strict, ignore or ()),
+    watch_config, trainer_config = (
+        read_watch_config(settings, config, goal and goal.value, strict, ignore or ()),
         read_config(config),
     )
     selection = select(RunFinder(results_dir), runs or (), parse_groups(group or ()))
     question = Question(metric, target, lower_is_better, selection.groups)
     if live:
-        follow_comparison(Terminal(), selection, question, judging, trainer_config)
+        follow_comparison(Terminal(), selection, question, watch_config, trainer_config)
         return
-    tracks = read_tracks(selection, question, judging, trainer_config)
+    tracks = read_tracks(selection, question, watch_config, trainer_config)
     if as_json:
         print_json(**asdict(compare_tracks(tracks, question)))
     elif as_markdown:

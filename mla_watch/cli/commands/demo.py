@@ -30,7 +30,7 @@ def demo(
     from mla_watch.comparison.selection import select
     from mla_watch.display.terminal import Terminal, plain
     from mla_watch.logs.lookup import RunFinder
-    from mla_watch.settings.watch_config import Options
+    from mla_watch.settings.watch_config import WatchConfig
     from mla_watch.training.prepare import draft
     from mla_watch.training.run_options import CommandLine
     from mla_watch.wording import command_line
@@ -44,13 +44,13 @@ def demo(
         terminal.say()
         terminal.say(plain(f"Demo {number} of {len(RUNS)}. {expectation}", "bold"))
         command = CommandLine(None, (f"--run-id={prefix}-{name}", f"--results-dir={results_dir}", "--seed=1"))
-        result = supervise(terminal, draft(command, Options(), read_practice(True, None, faults)).job(found))
+        result = supervise(terminal, draft(command, WatchConfig(), read_practice(True, None, faults)).job(found))
         if result.ending != "finished":
             raise typer.Exit(result.exit_code)
     selection = select(RunFinder(results_dir), [f"{prefix}-{run[0]}" for run in RUNS], {})
     terminal.say()
     terminal.say(plain(command_line("mla-watch", "compare", *selection.runs), "bold"))
-    show_comparison(terminal, read_tracks(selection, Question(), Options()), Question())
-    write_report(report := results_dir / f"{prefix}-report.html", selection, Question(), Options())
+    show_comparison(terminal, read_tracks(selection, Question(), WatchConfig()), Question())
+    write_report(report := results_dir / f"{prefix}-report.html", selection, Question(), WatchConfig())
     terminal.verbatim(f"Open the report in a browser: {report.resolve().as_uri()}")
     terminal.say("For your own game: `mla-watch train YOUR_CONFIG.yaml --run-id=firstRun`, then press Play in Unity.")

@@ -24,13 +24,13 @@ def lint(
     from mla_watch.display.terminal import Terminal
     from mla_watch.errors import MlaWatchError
     from mla_watch.settings.lint import as_preferred, lint_file
-    from mla_watch.watching.watch_config import read_options
+    from mla_watch.watching.watch_config import read_watch_config
 
     terminal, found = Terminal(), {}
     for path in configs:
-        judging = read_options(settings, path, ignore=ignore or ())
+        watch_config = read_watch_config(settings, path, ignore=ignore or ())
         try:
-            found[path] = as_preferred(lint_file(path), judging)
+            found[path] = as_preferred(lint_file(path), watch_config)
         except MlaWatchError as error:
             complain(str(error))
     if as_json:

@@ -29,11 +29,15 @@ def report(
     from mla_watch.display.terminal import Terminal
     from mla_watch.logs.lookup import RunFinder
     from mla_watch.settings.trainer_config import read_config
-    from mla_watch.watching.watch_config import read_options
+    from mla_watch.watching.watch_config import read_watch_config
 
-    judging = read_options(settings, config, goal and goal.value, strict, ignore or ())
+    watch_config = read_watch_config(settings, config, goal and goal.value, strict, ignore or ())
     selection = select(RunFinder(results_dir), runs or (), parse_groups(group or ()))
     write_report(
-        output, selection, Question(metric, target, lower_is_better, selection.groups), judging, read_config(config)
+        output,
+        selection,
+        Question(metric, target, lower_is_better, selection.groups),
+        watch_config,
+        read_config(config),
     )
     Terminal().verbatim(f"Report: {output}")

@@ -19,11 +19,11 @@ def runs(
     from mla_watch.logs.lookup import RunFinder
     from mla_watch.watching.diagnose import replay
     from mla_watch.watching.overview import overview_of
-    from mla_watch.watching.watch_config import read_options
+    from mla_watch.watching.watch_config import read_watch_config
 
-    finder, judging = RunFinder(results_dir), read_options(settings)
+    finder, watch_config = RunFinder(results_dir), read_watch_config(settings)
     found, is_misnamed = find_what_there_is(names, results_dir) if names else (finder.everything, False)
-    overviews = sorted((overview_of(replay(run, judging)) for run in found), key=lambda run: -run.last_written)
+    overviews = sorted((overview_of(replay(run, watch_config)) for run in found), key=lambda run: -run.last_written)
     if as_json:
         print_json(runs=overviews_as_data(overviews))
     elif overviews:

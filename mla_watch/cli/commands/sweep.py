@@ -56,27 +56,27 @@ def sweep(
     from mla_watch.display.terminal import Terminal
     from mla_watch.errors import missing_extra
     from mla_watch.sweep.space import parse_axes
-    from mla_watch.sweep.spec import Request
+    from mla_watch.sweep.spec import SweepSpec
     from mla_watch.training.early_stopping import stop_conditions
     from mla_watch.training.prepare import draft
     from mla_watch.training.run_options import CommandLine
-    from mla_watch.watching.watch_config import read_options
+    from mla_watch.watching.watch_config import read_watch_config
 
     if not all(map(importlib.util.find_spec, ("optuna", "distributed"))):
         raise missing_extra("`sweep`", "sweep")
     terminal = Terminal(sys.stderr if as_json else None)
     command = CommandLine.parse(trainer_arguments(context, arguments))
-    judging = read_options(settings, command.config, goal and goal.value, strict, ignore or ())
+    watch_config = read_watch_config(settings, command.config, goal and goal.value, strict, ignore or ())
     drafted = draft(
-        command, judging, read_practice(practice, practice_variant, practice_fault), not no_lint, scheduler is None
+        command, watch_config, read_practice(practice, practice_variant, practice_fault), not no_lint, scheduler is None
     )
-    conditions = stop_conditions(stop_on or (), stop_at_reward, stop_on_plateau, max_time, judging)
-    request = Request(
+    conditions = stop_conditions(stop_on or (), stop_at_reward, stop_on_plateau, max_time, watch_config)
+    spec = SweepSpec(
         drafted, parse_axes(vary or ()), seeds, trials, prune, not no_lint, trainer, conditions, auto_resume
     )
     review(terminal, drafted, own_flags(context))
-    warnings = request.check()
-    terminal.say(f"Sweep {request.name} is {request.size}.")
+    warnings = spec.check()
+    terminal.say(f"Sweep {spec.name} is {spec.size}.")
     for warning in warnings:
         terminal.say(f"Warning: {warning}")
     if scheduler is None:
@@ -84,4 +84,4 @@ def sweep(
 
     from mla_watch.cli.sweeping import carry_out
 
-    raise typer.Exit(carry_out(terminal, request, scheduler, jobs, as_json))
+    raise typer.Exit(carry_out(terminal, spec, scheduler, jobs, as_json))

@@ -44,12 +44,12 @@ def train(
     from mla_watch.training.early_stopping import stop_conditions
     from mla_watch.training.prepare import draft
     from mla_watch.training.run_options import CommandLine
-    from mla_watch.watching.watch_config import read_options
+    from mla_watch.watching.watch_config import read_watch_config
 
     terminal, command = Terminal(), CommandLine.parse(trainer_arguments(context, arguments))
-    judging = read_options(settings, command.config, goal and goal.value, strict, ignore or ())
-    drafted = draft(command, judging, read_practice(practice, practice_variant, practice_fault), check=not no_lint)
-    conditions = stop_conditions(stop_on or (), stop_at_reward, stop_on_plateau, max_time, judging)
+    watch_config = read_watch_config(settings, command.config, goal and goal.value, strict, ignore or ())
+    drafted = draft(command, watch_config, read_practice(practice, practice_variant, practice_fault), check=not no_lint)
+    conditions = stop_conditions(stop_on or (), stop_at_reward, stop_on_plateau, max_time, watch_config)
     review(terminal, drafted, own_flags(context))
     job = drafted.job(find_or_build_trainer(terminal, trainer), conditions, auto_resume)
     raise typer.Exit(supervise(terminal, job, verbose, notify or ()).exit_code)

@@ -24,17 +24,17 @@ def watch(
     from mla_watch.display.verdict import show_diagnosis
     from mla_watch.logs.lookup import NoSuchRun, RunFinder
     from mla_watch.settings.trainer_config import read_config
-    from mla_watch.training.job import Snapshot
+    from mla_watch.training.job import RunSnapshot
     from mla_watch.training.process.signals import StopRequests, catching_signals
     from mla_watch.watching.diagnose import diagnosis_of
     from mla_watch.watching.many import ManyRuns
-    from mla_watch.watching.watch_config import read_options
+    from mla_watch.watching.watch_config import read_watch_config
 
     terminal, finder, requests = Terminal(), RunFinder(results_dir), StopRequests()
     many = ManyRuns(
         runs or (),
         results_dir,
-        read_options(settings, config, goal and goal.value, strict, ignore or ()),
+        read_watch_config(settings, config, goal and goal.value, strict, ignore or ()),
         read_config(config),
     )
     for name in runs or ():
@@ -51,6 +51,6 @@ def watch(
             for ended in news.ended:
                 screen.post(functools.partial(show_diagnosis, diagnosis=diagnosis_of(ended)))
             screen.set_snapshots(
-                [Snapshot.of(run.watch, "training" if run.is_live else run.state) for run in many.shown]
+                [RunSnapshot.of(run.watch, "training" if run.is_live else run.state) for run in many.shown]
             )
             time.sleep(POLL_SECONDS)

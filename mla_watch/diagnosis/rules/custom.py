@@ -1,15 +1,15 @@
 """The user's own threshold rules, from `mla-watch.yaml`."""
 
 from mla_watch.diagnosis.alerts import CLEAR, Finding, Outcome
-from mla_watch.diagnosis.context import View
-from mla_watch.diagnosis.rule import Own, Question, Rule
+from mla_watch.diagnosis.context import RuleContext
+from mla_watch.diagnosis.rule import Question, Rule, RuleState
 from mla_watch.settings.watch_config import CustomRule
 from mla_watch.wording import number
 
 
 def custom_rule(spec: CustomRule) -> Rule:
-    def check(view: View, own: Own) -> Outcome:
-        recent = view.tag_curve(spec.tag).since(spec.after_step).values[-spec.summaries :]
+    def check(context: RuleContext, state: RuleState) -> Outcome:
+        recent = context.tag_curve(spec.tag).since(spec.after_step).values[-spec.summaries :]
         if len(recent) < spec.summaries:
             return None
         above = recent > spec.above if spec.above is not None else recent != recent
@@ -31,8 +31,8 @@ def custom_rule(spec: CustomRule) -> Rule:
         explanation,
         check,
         (spec.tag,),
-        hold=1,
-        release=1,
-        urgent=True,
+        fire_after=1,
+        resolve_after=1,
+        check_often=True,
         only_notes=spec.severity == "note",
     )

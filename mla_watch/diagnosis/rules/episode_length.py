@@ -1,25 +1,25 @@
 """The rule on episode length, which means something only once the goal is known."""
 
 from mla_watch.diagnosis.alerts import CLEAR, Finding, Outcome
-from mla_watch.diagnosis.context import View
+from mla_watch.diagnosis.context import RuleContext
 from mla_watch.diagnosis.curves import Curve
 from mla_watch.diagnosis.progress import Progress, Trend, measure
-from mla_watch.diagnosis.rule import Own, Question, rule
+from mla_watch.diagnosis.rule import Question, RuleState, rule
 from mla_watch.logs.framework import Metric
 from mla_watch.wording import number
 
 
-def length_trends(view: View) -> tuple[Progress, Progress]:
+def length_trends(context: RuleContext) -> tuple[Progress, Progress]:
     """Episode length in this lesson, measured towards the goal and against it."""
-    lengths = view.without_opening_bias(view.curve(Metric.LENGTH)).since(view.lesson_start)
-    sign = 1 if view.preferences.goal == "survive" else -1
-    overlapping = view.history.framework.points_overlap
+    lengths = context.without_opening_bias(context.curve(Metric.LENGTH)).since(context.lesson_start)
+    sign = 1 if context.watch_config.goal == "survive" else -1
+    overlapping = context.history.framework.points_overlap
     towards, against = (measure(Curve(lengths.steps, way * lengths.values), 0, overlapping) for way in (sign, -sign))
     return towards, against
 
 
-@rule("episode-length", Question.LENGTH, (Metric.LENGTH, Metric.LESSON), {"change": 0.2}, hold=3, rank=42)
-def episode_length(view: View, own: Own) -> Outcome:
+@rule("episode-length", Question.LENGTH, (Metric.LENGTH, Metric.LESSON), {"change": 0.2}, fire_after=3, rank=42)
+def episode_length(context: RuleContext, state: RuleState) -> Outcome:
     """Episode length moves against the goal.
 
     With `--goal reach` episodes should get shorter, and with `--goal survive` longer. It fires when they have
@@ -28,17 +28,17 @@ def episode_length(view: View, own: Own) -> Outcome:
 
     Try: look at what the reward pays for. A reward each step pays for lingering, and a penalty for ending early.
     """
-    if not (goal := view.preferences.goal):
+    if not (goal := context.watch_config.goal):
         return None
-    _, against = length_trends(view)
+    _, against = length_trends(context)
     if against.trend is Trend.EARLY:
         return None
     start, now = abs(against.start), abs(against.now)
     # An agent often learns not to fail, which takes longer, before it learns to hurry.
     coming_back = against.peak - against.now > 0.3 * (against.peak - against.start)
-    if not against.improved or coming_back or abs(now - start) <= own.limits["change"] * start:
+    if not against.improved or coming_back or abs(now - start) <= state.limits["change"] * start:
         return CLEAR
-    if not view.had_fair_share(view.curve(Metric.LENGTH).since(view.lesson_start)):
+    if not context.had_fair_share(context.curve(Metric.LENGTH).since(context.lesson_start)):
         return None
     if goal == "reach":
         remedy = "The reward may pay for lingering. Remove rewards that come every step, and add a small time penalty."

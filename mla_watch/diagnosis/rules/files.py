@@ -12,10 +12,12 @@ LOG_DAMAGED = Rule(
     "The damaged part is skipped and the rest is read, so curves may have a hole. It is said once for each "
     "file, along with what the file is if it is no log at all. A last record that is cut short is ordinary, "
     "and gets no alert.",
-    hold=1,
+    fire_after=1,
     rank=80,
 )
-CONFIG_RULES = tuple(Rule(name, Question.RUNNING, text, hold=1, release=1, rank=46) for name, text in CHECKS.items())
+CONFIG_RULES = tuple(
+    Rule(name, Question.RUNNING, text, fire_after=1, resolve_after=1, rank=46) for name, text in CHECKS.items()
+)
 
 
 def damage_finding(damage: Damage) -> Finding:

@@ -6,8 +6,8 @@ import numpy as np
 
 from mla_watch.diagnosis import advice
 from mla_watch.diagnosis.alerts import CLEAR, Finding, Outcome
-from mla_watch.diagnosis.context import LOSSES, View
-from mla_watch.diagnosis.rule import Own, Question, rule
+from mla_watch.diagnosis.context import LOSSES, RuleContext
+from mla_watch.diagnosis.rule import Question, RuleState, rule
 from mla_watch.logs.framework import Metric
 from mla_watch.logs.history import History
 from mla_watch.wording import as_typed, number, plural
@@ -19,33 +19,33 @@ def watched_for_non_finite(history: History) -> list[str]:
     return [tag for metric in MUST_BE_FINITE for tag in history.tags(metric)]
 
 
-@rule("non-finite", Question.RUNNING, hold=1, rank=0)
-def non_finite(view: View, own: Own) -> Outcome:
+@rule("non-finite", Question.RUNNING, fire_after=1, rank=0)
+def non_finite(context: RuleContext, state: RuleState) -> Outcome:
     """Reward, a loss or entropy is NaN or infinite.
 
     Once NaN reaches the network's weights, the model is lost from that step on. It resolves if the values
     turn finite again. SAC logs NaN for the entropy coefficient of an action type that the agent does not
     have, which is harmless and ignored.
     """
-    for tag in watched_for_non_finite(view.history):
-        values = view.history.series[tag].values
+    for tag in watched_for_non_finite(context.history):
+        values = context.history.series[tag].values
         if not values or np.isfinite(values[-1]):
             continue
-        is_reward = tag in (*view.history.tags(Metric.REWARD), *view.history.tags(Metric.GROUP_REWARD))
+        is_reward = tag in (*context.history.tags(Metric.REWARD), *context.history.tags(Metric.GROUP_REWARD))
         # Some frameworks log NaN for reward until the first episode ends.
-        if is_reward and not view.follows_unity and not len(view.tag_curve(tag)):
+        if is_reward and not context.follows_unity and not len(context.tag_curve(tag)):
             continue
         return Finding(
             "critical",
             f"{tag} is {number(values[-1])}.",
             "Look for a division by zero or a runaway value in the rewards and observations. If there is none, "
-            f"go back to an earlier checkpoint and {advice.lower_rate(view)}.",
+            f"go back to an earlier checkpoint and {advice.lower_rate(context)}.",
         )
     return CLEAR
 
 
-@rule("no-episodes", Question.RUNNING, (Metric.ENTROPY,), {"gap": 4}, hold=1, release=1, rank=5)
-def no_episodes(view: View, own: Own) -> Outcome:
+@rule("no-episodes", Question.RUNNING, (Metric.ENTROPY,), {"gap": 4}, fire_after=1, resolve_after=1, rank=5)
+def no_episodes(context: RuleContext, state: RuleState) -> Outcome:
     """Summaries arrive, but no episode ends.
 
     Reward is logged only when an episode ends, so there is nothing to judge. It fires when none has ended
@@ -54,20 +54,24 @@ def no_episodes(view: View, own: Own) -> Outcome:
 
     Try: call `EndEpisode()` on success and failure, and set the agent's Max Step above 0.
     """
-    if not view.follows_unity:
+    if not context.follows_unity:
         return None
-    steps = view.history.steps
-    ended = view.curve(Metric.REWARD).steps if view.history.tags(Metric.REWARD) else view.curve(Metric.LENGTH).steps
+    steps = context.history.steps
+    ended = (
+        context.curve(Metric.REWARD).steps
+        if context.history.tags(Metric.REWARD)
+        else context.curve(Metric.LENGTH).steps
+    )
     last = int(ended[-1]) if len(ended) else 0
     # The current summary may yet bring its reward.
     silent = len(steps) - 1 - (bisect_right(steps, last) if len(ended) else 0)
     if silent < max(5 if len(ended) else 3, len(steps) // 10):
         return CLEAR if silent < 2 else None
     if len(ended):
-        longest = int(np.diff(ended, prepend=steps[0] if view.starts_mid_run else 0).max())
-        if steps[-2] - last <= own.limits["gap"] * longest:
+        longest = int(np.diff(ended, prepend=steps[0] if context.starts_mid_run else 0).max())
+        if steps[-2] - last <= state.limits["gap"] * longest:
             return None
-    elif not view.had_fair_share(view.curve(Metric.ENTROPY)):
+    elif not context.had_fair_share(context.curve(Metric.ENTROPY)):
         return None
     return Finding(
         "warning",
@@ -77,8 +81,8 @@ def no_episodes(view: View, own: Own) -> Outcome:
     )
 
 
-@rule("no-updates", Question.RUNNING, (Metric.ENTROPY,), {"buffers": 3}, hold=1, release=1, rank=2)
-def no_updates(view: View, own: Own) -> Outcome:
+@rule("no-updates", Question.RUNNING, (Metric.ENTROPY,), {"buffers": 3}, fire_after=1, resolve_after=1, rank=2)
+def no_updates(context: RuleContext, state: RuleState) -> Outcome:
     """No loss has ever appeared, so the model is not being trained.
 
     Losses are logged only after an update. It fires after three summaries and `buffers` times the steps that
@@ -87,15 +91,15 @@ def no_updates(view: View, own: Own) -> Outcome:
 
     Try: make `buffer_size` several times `batch_size`, and far below `max_steps`.
     """
-    if not view.follows_unity or view.settings.get("inference"):
+    if not context.follows_unity or context.settings.get("inference"):
         return None
-    if any(view.history.tags(metric) for metric in LOSSES):
+    if any(context.history.tags(metric) for metric in LOSSES):
         return CLEAR
-    steps, settings = view.history.steps, view.settings
+    steps, settings = context.history.steps, context.settings
     batch, buffer, budget = settings.number("batch_size"), settings.number("buffer_size"), settings.max_steps
-    needed = max(settings.number("buffer_init_steps") or 0, batch or 0) if advice.is_sac(view) else buffer
-    waited = steps[-2] - (steps[0] if view.starts_mid_run else 0) if len(steps) > 3 else 0
-    if waited <= min(own.limits["buffers"] * needed, (budget or np.inf) / 2) if needed else len(steps) <= 100:
+    needed = max(settings.number("buffer_init_steps") or 0, batch or 0) if advice.is_sac(context) else buffer
+    waited = steps[-2] - (steps[0] if context.starts_mid_run else 0) if len(steps) > 3 else 0
+    if waited <= min(state.limits["buffers"] * needed, (budget or np.inf) / 2) if needed else len(steps) <= 100:
         return None
     if batch and buffer and batch > buffer:
         remedy = (
@@ -103,11 +107,11 @@ def no_updates(view: View, own: Own) -> Outcome:
             f"Raise `buffer_size` to about {as_typed(10 * batch)}."
         )
     elif needed and budget and needed > budget / 2:
-        key = "buffer_init_steps" if advice.is_sac(view) else "buffer_size"
+        key = "buffer_init_steps" if advice.is_sac(context) else "buffer_size"
         remedy = (
             f"An update needs {as_typed(needed)} steps of the {as_typed(budget)} in `max_steps`. "
             f"Lower `{key}`, or raise `max_steps`."
         )
     else:
         remedy = "Check that the run is not in inference mode, and that `batch_size` is below `buffer_size`."
-    return Finding("warning", f"No update in {view.step:,} steps: the agent is not learning.", remedy)
+    return Finding("warning", f"No update in {context.step:,} steps: the agent is not learning.", remedy)

@@ -3,10 +3,10 @@
 import numpy as np
 
 from mla_watch.diagnosis.alerts import CLEAR, Finding, Outcome
-from mla_watch.diagnosis.context import UNNAMED, Course, View
+from mla_watch.diagnosis.context import UNNAMED, CurriculumState, RuleContext
 from mla_watch.diagnosis.curves import Curve, level, noise
 from mla_watch.diagnosis.progress import LEAST_POINTS, measure
-from mla_watch.diagnosis.rule import Own, Question, rule
+from mla_watch.diagnosis.rule import Question, RuleState, rule
 from mla_watch.logs.framework import Metric
 from mla_watch.settings.behavior import Lesson
 from mla_watch.wording import did_you_mean, number, plural
@@ -14,14 +14,14 @@ from mla_watch.wording import did_you_mean, number, plural
 NEEDS = (Metric.LESSON, Metric.REWARD)
 
 
-def describe_lesson(course: Course) -> str:
+def describe_lesson(curriculum: CurriculumState) -> str:
     """Lessons count from 0, as they do in TensorBoard."""
-    name = f" ({course.lesson.name})" if course.lesson and course.lesson.name else ""
-    return f"lesson {course.number}{name} of {course.parameter}"
+    name = f" ({curriculum.lesson.name})" if curriculum.lesson and curriculum.lesson.name else ""
+    return f"lesson {curriculum.number}{name} of {curriculum.parameter}"
 
 
 @rule("lesson-stuck", Question.CURRICULUM, NEEDS, {"patience": 3}, rank=45)
-def lesson_stuck(view: View, own: Own) -> Outcome:
+def lesson_stuck(context: RuleContext, state: RuleState) -> Outcome:
     """The current lesson will not be passed at this rate.
 
     After the lesson has had a fair share of the budget, its recent rate of gain is carried on to the end of
@@ -34,67 +34,67 @@ def lesson_stuck(view: View, own: Own) -> Outcome:
     Try: lower the lesson's `threshold`, or put an easier lesson before it. Lessons ignore group reward, so
     where the game gives no other, use `measure: progress`.
     """
-    outcomes = [_stuck(view, course, own) for course in view.courses]
+    outcomes = [_stuck(context, curriculum, state) for curriculum in context.curricula]
     return next((outcome for outcome in outcomes if isinstance(outcome, Finding)), None if None in outcomes else CLEAR)
 
 
-def _stuck(view: View, course: Course, own: Own) -> Outcome:
-    lesson = course.lesson
-    if not lesson or course.is_last or lesson.threshold is None or lesson.behavior in view.peers:
+def _stuck(context: RuleContext, curriculum: CurriculumState, state: RuleState) -> Outcome:
+    lesson = curriculum.lesson
+    if not lesson or curriculum.is_last or lesson.threshold is None or lesson.behavior in context.peers:
         return CLEAR
-    if own.alert and course.entered_step > own.alert.fired_step:
+    if state.alert and curriculum.entered_step > state.alert.fired_step:
         return CLEAR
     if lesson.measure == "progress":
-        due = lesson.threshold * (view.settings.max_steps or np.inf)
-        late = course.curve.since(max(due, course.entered_step) + 1)
-        return _held_back(view, course, lesson, f"was due at step {due:,.0f}") if len(late) > 3 else CLEAR
-    rewards = view.curve(Metric.REWARD).since(course.entered_step)
+        due = lesson.threshold * (context.settings.max_steps or np.inf)
+        late = curriculum.curve.since(max(due, curriculum.entered_step) + 1)
+        return _held_back(context, curriculum, lesson, f"was due at step {due:,.0f}") if len(late) > 3 else CLEAR
+    rewards = context.curve(Metric.REWARD).since(curriculum.entered_step)
     if len(rewards) < LEAST_POINTS:
         return None
     if len(rewards) >= 10 and rewards.values[len(rewards) // 2 :].min() > lesson.threshold:
-        if view.had_fair_share(rewards) or lesson.behavior != view.name:
-            return _held_back(view, course, lesson, f"has long met its threshold of {number(lesson.threshold)}")
+        if context.had_fair_share(rewards) or lesson.behavior != context.name:
+            return _held_back(context, curriculum, lesson, f"has long met its threshold of {number(lesson.threshold)}")
         return None
-    if not view.had_fair_share(rewards):
+    if not context.had_fair_share(rewards):
         return None
-    if _projected(view, rewards, own.limits["patience"]) > lesson.threshold:
-        return None if own.alert else CLEAR
-    if view.reward_metric is Metric.GROUP_REWARD and not rewards.values.any():
+    if _projected(context, rewards, state.limits["patience"]) > lesson.threshold:
+        return None if state.alert else CLEAR
+    if context.reward_metric is Metric.GROUP_REWARD and not rewards.values.any():
         return Finding(
             "warning",
-            f"Stuck in {describe_lesson(course)} since step {course.entered_step:,}: it needs a reward above "
+            f"Stuck in {describe_lesson(curriculum)} since step {curriculum.entered_step:,}: it needs a reward above "
             f"{number(lesson.threshold)}, and the game gives group reward only.",
             "Lessons ignore group reward; use `measure: progress`, with a `threshold` from 0 to 1.",
         )
     return Finding(
         "warning",
-        f"Stuck in {describe_lesson(course)} since step {course.entered_step:,}: it needs a reward above "
+        f"Stuck in {describe_lesson(curriculum)} since step {curriculum.entered_step:,}: it needs a reward above "
         f"{number(lesson.threshold)}, and reward is {number(rewards.now)}.",
         f"If that reward is good play, lower this lesson's `threshold` to about "
         f"{number(float(f'{rewards.now - 0.05 * abs(rewards.now):.2g}'))}. If not, put an easier lesson before it.",
     )
 
 
-def _projected(view: View, rewards: Curve, patience: float) -> float:
+def _projected(context: RuleContext, rewards: Curve, patience: float) -> float:
     """A hopeful guess at the best reward that this lesson will see."""
     size = max(2, len(rewards) // 4)
     now, before = level(rewards.values[-size:]), level(rewards.values[-2 * size : -size])
     rate = max(0.0, now - before) / max(1, int(rewards.steps[-1] - rewards.steps[-1 - size]))
-    ahead = min((view.settings.max_steps or np.inf) - view.step, patience * int(view.step - rewards.steps[0]))
+    ahead = min((context.settings.max_steps or np.inf) - context.step, patience * int(context.step - rewards.steps[0]))
     return now + rate * max(0.0, ahead) + 2 * noise(rewards.values[-2 * size :])
 
 
-def _held_back(view: View, course: Course, lesson: Lesson, state: str) -> Finding:
-    if lesson.behavior != view.name:
-        hint = did_you_mean(str(lesson.behavior), [view.name, *view.peers]) or f" This one is {view.name!r}."
+def _held_back(context: RuleContext, curriculum: CurriculumState, lesson: Lesson, state: str) -> Finding:
+    if lesson.behavior != context.name:
+        hint = did_you_mean(str(lesson.behavior), [context.name, *context.peers]) or f" This one is {context.name!r}."
         remedy = f"Its `behavior` is {lesson.behavior!r}, and no behavior of that name is training.{hint}"
     else:
         remedy = f"Its `min_lesson_length` of {lesson.min_length:.0f} counts episodes. Lower it."
-    return Finding("warning", f"Still in {describe_lesson(course)}, which {state}.", remedy)
+    return Finding("warning", f"Still in {describe_lesson(curriculum)}, which {state}.", remedy)
 
 
-@rule("lesson-skipped", Question.CURRICULUM, NEEDS, {"lessons": 2}, hold=1, rank=45)
-def lesson_skipped(view: View, own: Own) -> Outcome:
+@rule("lesson-skipped", Question.CURRICULUM, NEEDS, {"lessons": 2}, fire_after=1, rank=45)
+def lesson_skipped(context: RuleContext, state: RuleState) -> Outcome:
     """Lessons pass too fast to teach.
 
     It fires when `lessons` or more pass in a row with at most one summary each. A warning if reward had not
@@ -103,59 +103,58 @@ def lesson_skipped(view: View, own: Own) -> Outcome:
 
     Try: raise the thresholds above what an untrained agent earns, and set `min_lesson_length` to about 100.
     """
-    for course in view.courses:
-        if not (burst := _burst(view, course, own.limits["lessons"])):
+    for curriculum in context.curricula:
+        if not (burst := _burst(context, curriculum, state.limits["lessons"])):
             continue
         passed, step = burst
-        seen = (
-            f"{plural(passed, 'lesson')} of {course.parameter} passed with at most one summary each, by step {step:,}"
-        )
+        seen = f"{plural(passed, 'lesson')} of {curriculum.parameter} passed with at most one summary each, "
+            f"by step {step:,}"
         remedy = (
             "Raise their `threshold`s above what an untrained agent earns, and set `min_lesson_length` to about 100."
         )
-        rewards = view.without_opening_bias(view.curve(Metric.REWARD))
+        rewards = context.without_opening_bias(context.curve(Metric.REWARD))
         # A summary that spans many updates can hold several lessons that were each learned.
-        updates = step / (view.settings.number("buffer_size") or np.inf)
-        untrained = not len(view.losses.before(step + 1)) or 0 < updates < passed
+        updates = step / (context.settings.number("buffer_size") or np.inf)
+        untrained = not len(context.losses.before(step + 1)) or 0 < updates < passed
         has_learned = measure(rewards).ever_improved or measure(rewards.before(step + 1)).ever_improved
-        if not has_learned and (untrained or len(rewards) >= LEAST_POINTS) and not view.settings.get("init_path"):
+        if not has_learned and (untrained or len(rewards) >= LEAST_POINTS) and not context.settings.get("init_path"):
             return Finding("warning", f"{seen}, before reward had improved.", remedy)
         return Finding("note", f"{seen}.", f"If the agent had more to learn there: {remedy[0].lower()}{remedy[1:]}")
     return CLEAR
 
 
-def _burst(view: View, course: Course, least: float) -> tuple[int, int] | None:
+def _burst(context: RuleContext, curriculum: CurriculumState, least: float) -> tuple[int, int] | None:
     """The first run of summaries that each brought a new lesson: how many passed, and the step at its end."""
-    numbers = course.curve.values.round()
+    numbers = curriculum.curve.values.round()
     # A run begins in lesson 0, even where its first summary already shows a later one.
     # Not so in releases that do not name the parameter: they had a flag for the first lesson.
-    may_start_later = view.starts_mid_run or course.parameter == UNNAMED
+    may_start_later = context.starts_mid_run or curriculum.parameter == UNNAMED
     gains = np.diff(numbers, prepend=numbers[0] if may_start_later else 0)
     passed, previous = 0, -2
     for index in np.flatnonzero(gains > 0):
-        left = course.lessons[max(0, int(numbers[index] - gains[index])) : max(0, int(numbers[index]))]
+        left = curriculum.lessons[max(0, int(numbers[index] - gains[index])) : max(0, int(numbers[index]))]
         on_schedule = sum(lesson.measure == "progress" for lesson in left)
         # The first lesson of a burst had its time, unless the run has just begun.
         earlier = passed if index == previous + 1 else (0 if index == 0 else -1)
         passed, previous = earlier + int(gains[index]) - on_schedule, int(index)
-        if passed >= least and index not in view.history.launch_starts[1:]:
-            return passed, int(course.curve.steps[index])
+        if passed >= least and index not in context.history.launch_starts[1:]:
+            return passed, int(curriculum.curve.steps[index])
     return None
 
 
-@rule("lesson-regressed", Question.CURRICULUM, (Metric.LESSON,), hold=1, release=1, rank=12)
-def lesson_regressed(view: View, own: Own) -> Outcome:
+@rule("lesson-regressed", Question.CURRICULUM, (Metric.LESSON,), fire_after=1, resolve_after=1, rank=12)
+def lesson_regressed(context: RuleContext, state: RuleState) -> Outcome:
     """The lesson number went back.
 
     The trainer never does this by itself. It happens on `--resume` after a hard kill: the weights return,
     and the lesson starts again at 0. Reward then jumps, which looks like progress and is not. It resolves
     when the curriculum is back where it was.
     """
-    for course in view.courses:
-        if course.number < (highest := round(course.curve.values.max())):
+    for curriculum in context.curricula:
+        if curriculum.number < (highest := round(curriculum.curve.values.max())):
             return Finding(
                 "warning",
-                f"Went back from lesson {highest} to {describe_lesson(course)}.",
+                f"Went back from lesson {highest} to {describe_lesson(curriculum)}.",
                 "A resume after a hard kill loses the lesson, so higher reward now comes from an easier task. "
                 "Resume with `mla-watch train`, which restores the lesson.",
             )

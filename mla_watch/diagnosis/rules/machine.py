@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from mla_watch.diagnosis.alerts import CLEAR, Finding, Outcome
-from mla_watch.diagnosis.context import MachineSample, View
-from mla_watch.diagnosis.rule import Own, Question, rule
+from mla_watch.diagnosis.context import MachineSample, RuleContext
+from mla_watch.diagnosis.rule import Question, RuleState, rule
 from mla_watch.wording import duration, size
 
 MEGABYTE = 1e6
@@ -12,17 +12,17 @@ MEGABYTE = 1e6
 LEAST_SECONDS = 120
 
 
-@rule("disk-low", Question.RUNNING, limits={"megabytes": 500, "minutes": 30}, hold=1, rank=3, live_only=True)
-def disk_low(view: View, own: Own) -> Outcome:
+@rule("disk-low", Question.RUNNING, limits={"megabytes": 500, "minutes": 30}, fire_after=1, rank=3, live_only=True)
+def disk_low(context: RuleContext, state: RuleState) -> Outcome:
     """The disk that holds the run is about to be full.
 
     A checkpoint cannot be saved then. It fires with under `megabytes` free, or when the steady rate of use would
     fill the disk within `minutes`. Only `train` gives it.
     """
-    if not (samples := view.machine):
+    if not (samples := context.machine):
         return None
     free = samples[-1].free_disk
-    if (soon := _running_out(samples, [-sample.free_disk for sample in samples], free, own)) is None:
+    if (soon := _running_out(samples, [-sample.free_disk for sample in samples], free, state)) is None:
         return CLEAR
     return Finding(
         "warning",
@@ -31,17 +31,17 @@ def disk_low(view: View, own: Own) -> Outcome:
     )
 
 
-@rule("memory-low", Question.RUNNING, limits={"megabytes": 400, "minutes": 30}, hold=1, rank=3, live_only=True)
-def memory_low(view: View, own: Own) -> Outcome:
+@rule("memory-low", Question.RUNNING, limits={"megabytes": 400, "minutes": 30}, fire_after=1, rank=3, live_only=True)
+def memory_low(context: RuleContext, state: RuleState) -> Outcome:
     """The computer is about to run out of memory.
 
     The system then kills the trainer, with no save. It fires with under `megabytes` available, or when the trainer
     and its games grow steadily enough to take the rest within `minutes`. Only `train` gives it.
     """
-    if not (samples := view.machine):
+    if not (samples := context.machine):
         return None
     free = samples[-1].free_memory
-    if (soon := _running_out(samples, [sample.used_memory for sample in samples], free, own)) is None:
+    if (soon := _running_out(samples, [sample.used_memory for sample in samples], free, state)) is None:
         return CLEAR
     return Finding(
         "warning",
@@ -51,10 +51,10 @@ def memory_low(view: View, own: Own) -> Outcome:
     )
 
 
-def _running_out(samples: Sequence[MachineSample], used: Sequence[float], free: float, own: Own) -> str | None:
+def _running_out(samples: Sequence[MachineSample], used: Sequence[float], free: float, state: RuleState) -> str | None:
     """The end of a sentence on how soon, or None if there is enough."""
-    margin = 1.5 if own.alert else 1
-    if free < margin * own.limits["megabytes"] * MEGABYTE:
+    margin = 1.5 if state.alert else 1
+    if free < margin * state.limits["megabytes"] * MEGABYTE:
         return ""
     if samples[-1].time - samples[0].time < LEAST_SECONDS:
         return None
@@ -63,6 +63,6 @@ def _running_out(samples: Sequence[MachineSample], used: Sequence[float], free: 
     rate = min(
         (used[b] - used[a]) / max(1e-9, samples[b].time - samples[a].time) for a, b in ((0, middle), (middle, -1))
     )
-    if rate > 0 and free / rate < margin * 60 * own.limits["minutes"]:
+    if rate > 0 and free / rate < margin * 60 * state.limits["minutes"]:
         return f", enough for {duration(free / rate)} at this rate"
     return None

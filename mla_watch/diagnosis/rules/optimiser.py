@@ -4,22 +4,22 @@ import numpy as np
 
 from mla_watch.diagnosis import advice
 from mla_watch.diagnosis.alerts import CLEAR, Finding, Outcome
-from mla_watch.diagnosis.context import View
+from mla_watch.diagnosis.context import RuleContext
 from mla_watch.diagnosis.curves import Curve, levels, noise, steady_climb, window
 from mla_watch.diagnosis.progress import Trend
-from mla_watch.diagnosis.rule import PROGRESS, Own, Question, rule
+from mla_watch.diagnosis.rule import PROGRESS, Question, RuleState, rule
 from mla_watch.logs.framework import Metric
 from mla_watch.wording import number
 
 
-def climbing_note(view: View, own: Own, curve: Curve, name: str, remedy: str) -> Outcome:
-    if not view.had_fair_share(curve):
+def climbing_note(context: RuleContext, state: RuleState, curve: Curve, name: str, remedy: str) -> Outcome:
+    if not context.had_fair_share(curve):
         return None
     climb = steady_climb(curve)
-    if climb and climb.factor > own.limits["climb"]:
+    if climb and climb.factor > state.limits["climb"]:
         return Finding("note", f"{name} keeps climbing, from {number(climb.low)} to {number(climb.high)}.", remedy)
     # A climb that only pauses is not over.
-    return None if own.alert and curve.now >= curve.before(own.alert.fired_step + 1).now else CLEAR
+    return None if state.alert and curve.now >= curve.before(state.alert.fired_step + 1).now else CLEAR
 
 
 @rule(
@@ -27,23 +27,23 @@ def climbing_note(view: View, own: Own, curve: Curve, name: str, remedy: str) ->
     Question.LOSSES,
     (Metric.POLICY_LOSS,),
     {"climb": 1.5},
-    hold=3,
+    fire_after=3,
     rank=60,
     only_notes=True,
-    textbook=True,
+    strict_warns=True,
 )
-def policy_loss(view: View, own: Own) -> Outcome:
+def policy_loss(context: RuleContext, state: RuleState) -> Outcome:
     """The size of the policy loss trends up.
 
     It shows how much each update changes the policy. It swings from summary to summary, and should stay
     level or shrink. A note when it has climbed steadily to `climb` times its low. Silent for SAC, whose
     policy loss mirrors the value estimate.
     """
-    if advice.is_sac(view):
+    if advice.is_sac(context):
         return None
-    loss = view.curve(Metric.POLICY_LOSS)
-    remedy = f"Updates are getting larger. If reward turns unsteady, {advice.steadier_updates(view)}."
-    return climbing_note(view, own, Curve(loss.steps, abs(loss.values)), "Policy loss", remedy)
+    loss = context.curve(Metric.POLICY_LOSS)
+    remedy = f"Updates are getting larger. If reward turns unsteady, {advice.steadier_updates(context)}."
+    return climbing_note(context, state, Curve(loss.steps, abs(loss.values)), "Policy loss", remedy)
 
 
 @rule(
@@ -51,23 +51,23 @@ def policy_loss(view: View, own: Own) -> Outcome:
     Question.LOSSES,
     (Metric.TOTAL_LOSS, *PROGRESS),
     {"climb": 2},
-    hold=3,
+    fire_after=3,
     rank=60,
     only_notes=True,
-    textbook=True,
+    strict_warns=True,
 )
-def total_loss(view: View, own: Own) -> Outcome:
+def total_loss(context: RuleContext, state: RuleState) -> Outcome:
     """The total loss trends up, and rising reward does not explain it.
 
     The value loss is most of it, so it may rise while reward does. A note when it has climbed steadily to
     `climb` times its low while reward was not rising. ML-Agents logs no total.
     """
-    progress = view.progress
+    progress = context.progress
     if progress.trend is Trend.RISING:
         return CLEAR
-    loss = view.curve(Metric.TOTAL_LOSS)
-    remedy = f"Training may be diverging. {advice.sentence(advice.lower_rate(view))}"
-    return climbing_note(view, own, loss.since(progress.level_since or 0), "The total loss", remedy)
+    loss = context.curve(Metric.TOTAL_LOSS)
+    remedy = f"Training may be diverging. {advice.sentence(advice.lower_rate(context))}"
+    return climbing_note(context, state, loss.since(progress.level_since or 0), "The total loss", remedy)
 
 
 @rule(
@@ -75,38 +75,38 @@ def total_loss(view: View, own: Own) -> Outcome:
     Question.LOSSES,
     (Metric.VALUE_ESTIMATE, *PROGRESS),
     {"climb": 2},
-    hold=3,
+    fire_after=3,
     rank=60,
     only_notes=True,
-    textbook=True,
+    strict_warns=True,
 )
-def value_estimate(view: View, own: Own) -> Outcome:
+def value_estimate(context: RuleContext, state: RuleState) -> Outcome:
     """The value estimate does not rise and settle with reward.
 
     It is the reward that the agent expects from here on, so it should follow the real one. A note when
     reward has improved and the estimate is still at its lowest, or when reward is level and the estimate has
     climbed steadily to `climb` times what it was.
     """
-    progress, estimate = view.progress, view.curve(Metric.VALUE_ESTIMATE).since(view.lesson_start)
-    if view.progress_metric is Metric.ELO or len(estimate) < 8 or not view.had_fair_share(estimate):
+    progress, estimate = context.progress, context.curve(Metric.VALUE_ESTIMATE).since(context.lesson_start)
+    if context.progress_metric is Metric.ELO or len(estimate) < 8 or not context.had_fair_share(estimate):
         return None
     if not progress.improved:
         return CLEAR
     lowest = float(levels(estimate.values, window(len(estimate))).min())
     # SAC's estimate includes its entropy bonus, which shrinks as it learns.
-    if estimate.now <= lowest + noise(estimate.values) / 2 and not advice.is_sac(view):
+    if estimate.now <= lowest + noise(estimate.values) / 2 and not advice.is_sac(context):
         return Finding(
             "note",
             f"Reward rose to {number(progress.now)}, but the value estimate is at its lowest, {number(estimate.now)}.",
             "It may only lag. Otherwise the reward comes too late for `gamma`, or from longer episodes alone.",
         )
     climb = steady_climb(estimate.since(progress.level_since)) if progress.level_since else None
-    if climb and climb.factor > own.limits["climb"]:
+    if climb and climb.factor > state.limits["climb"]:
         return Finding(
             "note",
             f"The value estimate keeps climbing, from {number(climb.low)} to {number(climb.high)}, while "
             "reward is level.",
-            f"It may be catching up, or overestimating. If reward falls, {advice.lower_rate(view)}.",
+            f"It may be catching up, or overestimating. If reward falls, {advice.lower_rate(context)}.",
         )
     return CLEAR
 
@@ -116,37 +116,37 @@ def value_estimate(view: View, own: Own) -> Outcome:
     Question.LOSSES,
     (Metric.LEARNING_RATE, *PROGRESS),
     {"spent": 0.06, "jump": 1.5},
-    hold=1,
+    fire_after=1,
     rank=60,
     only_notes=True,
 )
-def learning_rate(view: View, own: Own) -> Outcome:
+def learning_rate(context: RuleContext, state: RuleState) -> Outcome:
     """The learning rate is spent, or jumped.
 
     A linear schedule reaches 0 at `max_steps`. A note when it is under `spent` of its start while reward has
     not levelled off. Also a note when it grows `jump` times from one summary to the next, as it does on a
     resume with a higher `max_steps`. That can undo what was learned.
     """
-    rate = view.curve(Metric.LEARNING_RATE)
+    rate = context.curve(Metric.LEARNING_RATE)
     if len(rate) < 2:
         return None
     recent = rate.values[-window(len(rate), least=4) :]
     # A warm-up grows from the start. A jump follows a rate that was held or lowered.
-    jumps = np.flatnonzero(recent[1:] > own.limits["jump"] * recent[:-1])
-    if len(jumps) and len(view.history.launch_starts) > 1:
+    jumps = np.flatnonzero(recent[1:] > state.limits["jump"] * recent[:-1])
+    if len(jumps) and len(context.history.launch_starts) > 1:
         before, after = recent[jumps[-1] : jumps[-1] + 2]
         return Finding(
             "note",
             f"The learning rate jumped from {number(before)} to {number(after)} on a resume.",
-            f"If reward falls now, go back and {advice.lower_rate(view)}.",
+            f"If reward falls now, go back and {advice.lower_rate(context)}.",
         )
     first, now = float(rate.values.max()), float(rate.values[-1])
-    if now >= own.limits["spent"] * first:
+    if now >= state.limits["spent"] * first:
         return CLEAR
-    if view.progress.trend is not Trend.RISING:
+    if context.progress.trend is not Trend.RISING:
         return None
     return Finding(
         "note",
         f"The learning rate is spent ({number(now)}, from {number(first)}) while reward is still rising.",
-        f"There may be more to learn. In the next run, {advice.longer_budget(view)}.",
+        f"There may be more to learn. In the next run, {advice.longer_budget(context)}.",
     )

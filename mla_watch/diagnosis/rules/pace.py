@@ -3,36 +3,36 @@
 import numpy as np
 
 from mla_watch.diagnosis.alerts import CLEAR, Finding, Outcome
-from mla_watch.diagnosis.context import View
+from mla_watch.diagnosis.context import RuleContext
 from mla_watch.diagnosis.curves import window
-from mla_watch.diagnosis.rule import Own, Question, rule
+from mla_watch.diagnosis.rule import Question, RuleState, rule
 from mla_watch.wording import duration, number
 
 RECENT_SUMMARIES = 50
 
 
-def usual_wait(view: View) -> float | None:
+def usual_wait(context: RuleContext) -> float | None:
     """Seconds between summaries in this launch: about the longest that is still ordinary."""
-    history = view.history
+    history = context.history
     start = max(history.launch_starts[-1] if history.launch_starts else 0, len(history.steps) - RECENT_SUMMARIES)
     waits = np.sort(np.diff(history.wall_times[start:]))
     return float(waits[len(waits) * 9 // 10]) if len(waits) else None
 
 
-def knows_pace(view: View) -> bool:
-    return view.history.has_points_in_file and usual_wait(view) is not None
+def knows_pace(context: RuleContext) -> bool:
+    return context.history.has_points_in_file and usual_wait(context) is not None
 
 
 @rule(
     "stalled",
     Question.RUNNING,
     limits={"waits": 5, "seconds": 20, "first_seconds": 300, "slowest": 10},
-    hold=1,
-    release=1,
+    fire_after=1,
+    resolve_after=1,
     rank=1,
     live_only=True,
 )
-def stalled(view: View, own: Own) -> Outcome:
+def stalled(context: RuleContext, state: RuleState) -> Outcome:
     """No summary has come for far longer than usual.
 
     It fires after `waits` times the usual wait between summaries, and at least `seconds`. It goes by the
@@ -42,55 +42,57 @@ def stalled(view: View, own: Own) -> Outcome:
     `first_seconds`, and warns once even `slowest` steps per second would have reached `summary_freq`. One agent
     in real time makes about 10.
     """
-    if (usual := usual_wait(view)) is None or not knows_pace(view):
-        return _stalled_at_start(view, own)
-    if view.silent_seconds <= max(own.limits["waits"] * usual, own.limits["seconds"]):
+    if (usual := usual_wait(context)) is None or not knows_pace(context):
+        return _stalled_at_start(context, state)
+    if context.silent_seconds <= max(state.limits["waits"] * usual, state.limits["seconds"]):
         return CLEAR
     return Finding(
         "warning",
-        f"No summary for {duration(view.silent_seconds)}. They came every {duration(max(1, usual))} or so.",
+        f"No summary for {duration(context.silent_seconds)}. They came every {duration(max(1, usual))} or so.",
         "The game may be paused or frozen, or the trainer may have died. Look at the Unity window and its "
         "Console. In the Editor, turn on Run In Background.",
     )
 
 
-def _stalled_at_start(view: View, own: Own) -> Outcome:
-    if not (interval := view.settings.number("summary_freq")):
+def _stalled_at_start(context: RuleContext, state: RuleState) -> Outcome:
+    if not (interval := context.settings.number("summary_freq")):
         return None
     # Steps count only once a trajectory is complete.
-    steps = max(interval, view.settings.number("time_horizon") or 0)
-    is_overdue = view.silent_seconds > own.limits["seconds"] and view.silent_seconds * own.limits["slowest"] > steps
-    if not is_overdue and view.silent_seconds <= own.limits["first_seconds"]:
+    steps = max(interval, context.settings.number("time_horizon") or 0)
+    is_overdue = (
+        context.silent_seconds > state.limits["seconds"] and context.silent_seconds * state.limits["slowest"] > steps
+    )
+    if not is_overdue and context.silent_seconds <= state.limits["first_seconds"]:
         return CLEAR
     return Finding(
         "warning" if is_overdue else "note",
-        f"No {'second' if view.history.has_points_in_file else 'first'} summary after "
-        f"{duration(view.silent_seconds)}. One comes every {interval:,.0f} steps, so the game is stuck, or makes "
-        f"under {number(steps / view.silent_seconds)} steps per second.",
+        f"No {'second' if context.history.has_points_in_file else 'first'} summary after "
+        f"{duration(context.silent_seconds)}. One comes every {interval:,.0f} steps, so the game is stuck, or makes "
+        f"under {number(steps / context.silent_seconds)} steps per second.",
         "If the agents are moving, it is only slow, and a lower `summary_freq` shows progress sooner. If not, look at "
         "the Unity window and its Console. In the Editor, turn on Run In Background.",
     )
 
 
-@rule("slowdown", Question.RUNNING, limits={"share": 0.4}, hold=3, rank=70, only_notes=True)
-def slowdown(view: View, own: Own) -> Outcome:
+@rule("slowdown", Question.RUNNING, limits={"share": 0.4}, fire_after=3, rank=70, only_notes=True)
+def slowdown(context: RuleContext, state: RuleState) -> Outcome:
     """Steps per second fall and stay down.
 
     A note when the latest tenth of the launch runs at under `share` of the speed that it had before, by the
     times in the log.
     """
-    history = view.history
+    history = context.history
     start = history.launch_starts[-1] if history.launch_starts else 0
     # SAC's first steps make no updates, so they are faster.
-    start = max(start, int(np.searchsorted(history.steps, view.losses.steps[0])) if len(view.losses) else 0)
+    start = max(start, int(np.searchsorted(history.steps, context.losses.steps[0])) if len(context.losses) else 0)
     if (count := len(history.steps) - start) < 12:
         return None
     size = window(count, 20, 2)
     marks = slice(start + (count - 1) % size, None, size)
     speeds = np.diff(history.steps[marks]) / np.diff(history.wall_times[marks]).clip(1e-6)
     before, now = float(np.median(speeds[: len(speeds) // 2])), float(speeds[-2:].max())
-    if now >= own.limits["share"] * before:
-        return CLEAR if now > 1.5 * own.limits["share"] * before else None
+    if now >= state.limits["share"] * before:
+        return CLEAR if now > 1.5 * state.limits["share"] * before else None
     return Finding(
         "note",
         f"Training slowed from {number(before)} to {number(now)} steps per second.",

@@ -2,16 +2,18 @@
 
 from mla_watch.diagnosis import advice
 from mla_watch.diagnosis.alerts import CLEAR, Finding, Outcome
-from mla_watch.diagnosis.context import View
+from mla_watch.diagnosis.context import RuleContext
 from mla_watch.diagnosis.curves import steady_climb
 from mla_watch.diagnosis.harm import is_harmed
-from mla_watch.diagnosis.rule import PROGRESS, Own, Question, rule
+from mla_watch.diagnosis.rule import PROGRESS, Question, RuleState, rule
 from mla_watch.logs.framework import Metric
 from mla_watch.wording import number
 
 
-@rule("buffer-stale", Question.LOSSES, ((Metric.STALENESS, Metric.REUSE), *PROGRESS), {"climb": 2}, hold=3, rank=55)
-def buffer_stale(view: View, own: Own) -> Outcome:
+@rule(
+    "buffer-stale", Question.LOSSES, ((Metric.STALENESS, Metric.REUSE), *PROGRESS), {"climb": 2}, fire_after=3, rank=55
+)
+def buffer_stale(context: RuleContext, state: RuleState) -> Outcome:
     """Replayed experience keeps getting older, or is reused more and more.
 
     Both rise while the buffer fills, and should then level off. A note when either has climbed steadily to
@@ -19,13 +21,13 @@ def buffer_stale(view: View, own: Own) -> Outcome:
     not improving either. Silent where neither is logged.
     """
     for metric in (Metric.STALENESS, Metric.REUSE):
-        curve = view.curve(metric)
-        if view.had_fair_share(curve) and (climb := steady_climb(curve)) and climb.factor > own.limits["climb"]:
+        curve = context.curve(metric)
+        if context.had_fair_share(curve) and (climb := steady_climb(curve)) and climb.factor > state.limits["climb"]:
             smaller, fewer = (
-                advice.change(view, role, None, None, "lower") for role in ("replay size", "replay updates")
+                advice.change(context, role, None, None, "lower") for role in ("replay size", "replay updates")
             )
             return Finding(
-                "warning" if is_harmed(view, own.is_warning) else "note",
+                "warning" if is_harmed(context, state.is_warning) else "note",
                 f"{metric.value.capitalize()} keeps climbing, from {number(climb.low)} to {number(climb.high)}.",
                 f"The buffer may still be filling. If reward stalls, {smaller}, or {fewer}.",
             )

@@ -6,11 +6,11 @@ import numpy as np
 
 from mla_watch.diagnosis import advice
 from mla_watch.diagnosis.alerts import CLEAR, Finding, Outcome
-from mla_watch.diagnosis.context import FAIR_SHARE, View
+from mla_watch.diagnosis.context import FAIR_SHARE, RuleContext
 from mla_watch.diagnosis.curves import level, window
-from mla_watch.diagnosis.harm import head_start, is_harmed, is_stuck
+from mla_watch.diagnosis.harm import is_harmed, is_stuck, no_need_to_improve
 from mla_watch.diagnosis.progress import DROP, Trend, may_have_fallen
-from mla_watch.diagnosis.rule import PROGRESS, Own, Question, rule
+from mla_watch.diagnosis.rule import PROGRESS, Question, RuleState, rule
 from mla_watch.logs.framework import Metric
 from mla_watch.wording import capitalised, number
 
@@ -20,11 +20,11 @@ from mla_watch.wording import capitalised, number
     Question.LOSSES,
     needs=(Metric.REWARD, Metric.LENGTH),
     limits={"episode": 1, "decision": 1},
-    hold=1,
+    fire_after=1,
     rank=25,
-    textbook=True,
+    strict_warns=True,
 )
-def reward_range(view: View, own: Own) -> Outcome:
+def reward_range(context: RuleContext, state: RuleState) -> Outcome:
     """Rewards are larger than Unity recommends.
 
     Unity's guidance is to keep the reward of each decision within -1 and 1. Larger rewards make large value
@@ -36,8 +36,8 @@ def reward_range(view: View, own: Own) -> Outcome:
 
     Try: divide every reward in the agent's script by the factor that the warning gives.
     """
-    rewards, lengths = view.curve(Metric.REWARD), view.curve(Metric.LENGTH)
-    if not view.follows_unity or not len(rewards):
+    rewards, lengths = context.curve(Metric.REWARD), context.curve(Metric.LENGTH)
+    if not context.follows_unity or not len(rewards):
         return None
     size = window(len(rewards))
     recent = rewards.values[-size:]
@@ -45,8 +45,8 @@ def reward_range(view: View, own: Own) -> Outcome:
         decisions = np.interp(rewards.steps[-size:], lengths.steps, lengths.values).clip(0) + 1
         each = abs(recent) / decisions
         typical = level(each)
-        bound = own.limits["decision"]
-        if typical > 0.8 * bound if own.is_warning else min(typical, each[-3:].min()) > bound:
+        bound = state.limits["decision"]
+        if typical > 0.8 * bound if state.is_warning else min(typical, each[-3:].min()) > bound:
             return Finding(
                 "warning",
                 f"Reward is about {number(typical)} for each decision ({number(level(recent))} in episodes "
@@ -54,7 +54,7 @@ def reward_range(view: View, own: Own) -> Outcome:
                 "Large rewards can make training unstable. Divide every reward in your agent's script by "
                 f"{number(_round_up(typical / bound))}.",
             )
-    if abs(extreme := float(recent[abs(recent).argmax()])) > (bound := own.limits["episode"]):
+    if abs(extreme := float(recent[abs(recent).argmax()])) > (bound := state.limits["episode"]):
         return Finding(
             "note",
             f"Mean episode reward reached {number(extreme)}, outside [-{number(bound)}, {number(bound)}].",
@@ -69,7 +69,7 @@ def _round_up(factor: float) -> float:
 
 
 @rule("reward-flat", Question.REWARD, needs=PROGRESS, limits=FAIR_SHARE, rank=40)
-def reward_flat(view: View, own: Own) -> Outcome:
+def reward_flat(context: RuleContext, state: RuleState) -> Outcome:
     """Reward has not improved after a fair share of the budget.
 
     The level of the latest summaries is compared with the opening level, against the run's own noise.
@@ -82,24 +82,24 @@ def reward_flat(view: View, own: Own) -> Outcome:
     Try: check that the agent can observe what it is paid for, and meets a reward by chance now and then. Add
     small rewards on the way, or an easier first task. If the learning rate is far from 3e-4, mend that first.
     """
-    if not (stuck := is_stuck(view, own.alert is not None)):
+    if not (stuck := is_stuck(context, state.alert is not None)):
         return CLEAR if stuck is False else None
-    progress, name = view.progress, view.progress_metric.value
-    if progress.trend is Trend.FALLEN and progress.ever_improved and not own.alert:
+    progress, name = context.progress, context.progress_metric.value
+    if progress.trend is Trend.FALLEN and progress.ever_improved and not state.alert:
         return None
     seen = (
-        f"{capitalised(name)} has not improved in {view.step:,} steps: it was {number(progress.start)} "
+        f"{capitalised(name)} has not improved in {context.step:,} steps: it was {number(progress.start)} "
         f"and is {number(progress.now)}, with noise of {number(progress.noise)}."
     )
-    if reason := head_start(view):
+    if reason := no_need_to_improve(context):
         return Finding("note", seen, f"That may be fine, as {reason}.")
-    return Finding("warning", seen, _what_to_try_when_flat(view))
+    return Finding("warning", seen, _what_to_try_when_flat(context))
 
 
-def _what_to_try_when_flat(view: View) -> str:
-    if advice.rate_is_suspect(view):
-        return f"The learning rate is far from the usual range. {advice.sentence(advice.mend_rate(view))}"
-    values = view.progress_curve.values
+def _what_to_try_when_flat(context: RuleContext) -> str:
+    if advice.rate_is_suspect(context):
+        return f"The learning rate is far from the usual range. {advice.sentence(advice.usual_rate(context))}"
+    values = context.progress_curve.values
     if values.min() == values.max():
         return (
             "Every summary has the same value, so the agent may never meet a reward that depends on what it "
@@ -111,8 +111,10 @@ def _what_to_try_when_flat(view: View) -> str:
     )
 
 
-@rule("reward-collapse", Question.REWARD, needs=PROGRESS, limits={"drop": DROP}, hold=3, rank=20, urgent=True)
-def reward_collapse(view: View, own: Own) -> Outcome:
+@rule(
+    "reward-collapse", Question.REWARD, needs=PROGRESS, limits={"drop": DROP}, fire_after=3, rank=20, check_often=True
+)
+def reward_collapse(context: RuleContext, state: RuleState) -> Outcome:
     """Reward stays well below a level that it held.
 
     It fires when the latest summaries have given up `drop` of what the run had gained, beyond its own noise,
@@ -121,50 +123,50 @@ def reward_collapse(view: View, own: Own) -> Outcome:
 
     Try: start from the best model that `train` kept, with a lower learning rate or a larger `buffer_size`.
     """
-    if not own.alert and not may_have_fallen(view.progress_curve, own.limits["drop"]):
+    if not state.alert and not may_have_fallen(context.progress_curve, state.limits["drop"]):
         return CLEAR
-    progress = view.progress
-    if view.progress_metric is Metric.ELO or progress.trend is Trend.EARLY:
+    progress = context.progress
+    if context.progress_metric is Metric.ELO or progress.trend is Trend.EARLY:
         return None
     if progress.trend is not Trend.FALLEN:
         recovered = progress.peak - progress.latest <= 0.7 * progress.least_fall
-        return CLEAR if recovered or not own.alert else None
+        return CLEAR if recovered or not state.alert else None
     # Early on, reward often drops just because longer episodes begin to end.
-    if progress.peak_gain < 1.5 and not view.had_fair_share(view.progress_curve):
+    if progress.peak_gain < 1.5 and not context.had_fair_share(context.progress_curve):
         return None
-    name = view.progress_metric.value
+    name = context.progress_metric.value
     return Finding(
         "warning",
         f"{capitalised(name)} fell from {number(progress.peak)}, which it held around step "
         f"{progress.peak_step:,}, to {number(progress.latest)}.",
         "If the game did not change, an update may have been too large. Go back to a checkpoint from before "
-        f"the fall, and {advice.steadier_updates(view)}.",
+        f"the fall, and {advice.steadier_updates(context)}.",
     )
 
 
-@rule("elo-falling", Question.REWARD, needs=(Metric.ELO,), limits={"points": 100}, hold=3, rank=20)
-def elo_falling(view: View, own: Own) -> Outcome:
+@rule("elo-falling", Question.REWARD, needs=(Metric.ELO,), limits={"points": 100}, fire_after=3, rank=20)
+def elo_falling(context: RuleContext, state: RuleState) -> Outcome:
     """Under self-play, the agent is losing to its own earlier versions.
 
     ELO should climb. It fires when ELO is `points` below a level that it held and has given up a third of its
     gain, or is half as many below its start. The trainer counts a win when an episode's last reward is positive,
     and a loss when it is negative, so a small penalty on the last step turns every draw into a loss.
     """
-    progress = view.progress
+    progress = context.progress
     if progress.trend is Trend.EARLY:
         return None
-    start = float(view.progress_curve.values[0])
+    start = float(context.progress_curve.values[0])
     best = max(progress.peak, start)
-    fall, least = best - progress.latest, max(own.limits["points"], (best - start) / 3)
-    if start - progress.latest > own.limits["points"] / 2:
-        least = min(least, own.limits["points"] / 2)
+    fall, least = best - progress.latest, max(state.limits["points"], (best - start) / 3)
+    if start - progress.latest > state.limits["points"] / 2:
+        least = min(least, state.limits["points"] / 2)
     if fall <= least:
         return CLEAR if fall < 0.6 * least else None
     return Finding(
         "warning",
         f"ELO fell from {number(best)} to {number(progress.latest)}.",
         "Check that each episode's last reward is positive for a win, negative for a loss and 0 for a draw. "
-        f"If it is, {advice.lower_rate(view)}, or raise `self_play.window` for a wider range of opponents.",
+        f"If it is, {advice.lower_rate(context)}, or raise `self_play.window` for a wider range of opponents.",
     )
 
 
@@ -175,28 +177,28 @@ def elo_falling(view: View, own: Own) -> Outcome:
     limits={"ratio": 3},
     rank=30,
 )
-def intrinsic_dominates(view: View, own: Own) -> Outcome:
+def intrinsic_dominates(context: RuleContext, state: RuleState) -> Outcome:
     """Curiosity, RND or GAIL drowns the game's reward, while that does not improve.
 
     It fires when one of these signals, strength included, pays `ratio` times the size of the game's own
     reward, and reward is flat after a fair share of the budget. While the game pays nothing at all, such a
     signal is all that the agent has, and the rule stays silent.
     """
-    own_reward = view.curve(Metric.EXTRINSIC_REWARD)
+    own_reward = context.curve(Metric.EXTRINSIC_REWARD)
     signals = [
-        (abs(view.tag_curve(tag).now), tag)
-        for tag in view.history.tags(Metric.INTRINSIC_REWARD)
-        if len(view.tag_curve(tag))
+        (abs(context.tag_curve(tag).now), tag)
+        for tag in context.history.tags(Metric.INTRINSIC_REWARD)
+        if len(context.tag_curve(tag))
     ]
     if not signals or not own_reward.values.any():
         return None
     size, tag = max(signals)
     game = float(abs(own_reward.values[-window(len(own_reward)) :]).mean())
-    ratio = own.limits["ratio"] * (0.7 if own.alert else 1)
-    if size <= ratio * game or not is_harmed(view, own.is_warning):
+    ratio = state.limits["ratio"] * (0.7 if state.alert else 1)
+    if size <= ratio * game or not is_harmed(context, state.is_warning):
         return CLEAR
     signal = tag.rpartition("/")[2].replace("_", " ").split()[0].lower()
-    strength = view.settings.number(f"reward_signals.{signal}.strength")
+    strength = context.settings.number(f"reward_signals.{signal}.strength")
     amount = (
         f" from {number(strength)} to about {number(float(f'{strength * max(game / size, 0.01):.1g}'))}"
         if strength

@@ -44,7 +44,7 @@ class Chart:
 
 def charts_of(monitor: Monitor, run: int) -> Iterator[Chart]:
     """One for each tag. `_min` and `_max` tags become the band of their `_mean`."""
-    view, history = monitor.view, monitor.history
+    context, history = monitor.context, monitor.history
     leading = {tags[0]: metric for metric in LEADING if (tags := history.tags(metric))}
     in_bands = {
         pair[i]
@@ -56,7 +56,7 @@ def charts_of(monitor: Monitor, run: int) -> Iterator[Chart]:
         if tag in in_bands or not history.series[tag]:
             continue
         metric, graph = leading.get(tag), graph_of(tag, history.framework)
-        curve = view.curve(metric) if metric else view.tag_curve(tag)
+        curve = context.curve(metric) if metric else context.tag_curve(tag)
         meaning = history.framework.meaning(tag)
         line = {
             "run": run,
@@ -66,7 +66,7 @@ def charts_of(monitor: Monitor, run: int) -> Iterator[Chart]:
             "stairs": meaning is not None and meaning[0] is Metric.LESSON,
             "marks": _marks(monitor, tag, metric) if history.is_on_step_axis(tag) else [],
         }
-        is_progress = metric is view.progress_metric
+        is_progress = metric is context.progress_metric
         yield Chart(
             capitalised(metric.value) if metric else tag,
             -1 if is_progress else LEADING.index(metric) if metric else len(LEADING) + (graph is None),
@@ -83,7 +83,7 @@ def _xy(curve: Curve) -> dict[str, list[Any]]:
 
 def _band(monitor: Monitor, tag: str) -> list[dict[str, list[Any]]] | None:
     history = monitor.history
-    if f"{tag}_hist" not in history.spreads and beside(tag, "min") not in history.series:
+    if f"{tag}_hist" not in history.histograms and beside(tag, "min") not in history.series:
         return None
     rows = np.array([(entry.step, entry.min, entry.max) for entry in summaries_of(history, tag)], float).reshape(-1, 3)
     if not len(rows := rows[np.isfinite(rows).all(axis=1)]):
@@ -96,7 +96,7 @@ def _band(monitor: Monitor, tag: str) -> list[dict[str, list[Any]]] | None:
 
 def _marks(monitor: Monitor, tag: str, metric: Metric | None) -> list[dict[str, Any]]:
     """Each alert on the curve that it is about, and every warning and lesson on the progress curve too."""
-    is_progress, marks = metric is monitor.view.progress_metric, []
+    is_progress, marks = metric is monitor.context.progress_metric, []
     for alert in monitor.alerts:
         rule = monitor.rules.get(alert.rule)
         subject = rule.needs[0] if rule and rule.needs else None
@@ -112,16 +112,16 @@ def _marks(monitor: Monitor, tag: str, metric: Metric | None) -> list[dict[str, 
                     "text": printable(alert.message),
                 }
             )
-    for course in monitor.view.courses if metric else ():
-        numbers = course.curve.values.round()
+    for curriculum in monitor.context.curricula if metric else ():
+        numbers = curriculum.curve.values.round()
         for index in (np.flatnonzero(np.diff(numbers)) + 1)[:100]:
             label = f"lesson {numbers[index]:.0f}"
             marks.append(
                 {
-                    "step": int(course.curve.steps[index]),
+                    "step": int(curriculum.curve.steps[index]),
                     "kind": "lesson",
                     "label": label,
-                    "text": printable(course.parameter),
+                    "text": printable(curriculum.parameter),
                 }
             )
     return marks

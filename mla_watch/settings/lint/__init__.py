@@ -6,7 +6,7 @@ from pathlib import Path
 
 from mla_watch.settings.trainer_config import TrainerConfig
 from mla_watch.settings.trainer_schema import OVERRIDES
-from mla_watch.settings.watch_config import Options
+from mla_watch.settings.watch_config import WatchConfig
 from mla_watch.settings.yaml_file import Document, YamlError, read_yaml
 
 from .demos import check_demos
@@ -14,8 +14,8 @@ from .old_keys import check_old_file, without_old_keys
 from .placement import put_in_place
 from .problem import Problem, Problems
 from .repair import Repair
-from .schema_checks import ShapeCheck
-from .semantic_checks import check_sense
+from .schema_checks import SchemaCheck
+from .semantic_checks import check_semantics
 
 
 def lint_file(path: Path) -> list[Problem]:
@@ -59,23 +59,23 @@ def lint(document: Document, with_flags: TrainerConfig | None = None, runs_here:
 
 def _check(document: Document, with_flags: TrainerConfig | None, runs_here: bool) -> list[Problem]:
     problems, config = Problems(document), TrainerConfig(document.data)
-    ShapeCheck(config, problems).run()
+    SchemaCheck(config, problems).run()
     if with_flags:
         config = TrainerConfig(
             config.data | {name: config.section(name) | with_flags.section(name) for name in OVERRIDES}
         )
-    check_sense(config, problems)
+    check_semantics(config, problems)
     if runs_here:
         check_demos(config, problems)
     return problems.found
 
 
-def as_preferred(problems: Iterable[Problem], options: Options) -> list[Problem]:
+def as_preferred(problems: Iterable[Problem], watch_config: WatchConfig) -> list[Problem]:
     """Without the ignored rules, and with the user's own severities."""
     kept = []
     for problem in problems:
         section, _, rest = problem.key.partition(".")
-        preferences = options.for_behavior(rest.partition(".")[0] if section == "behaviors" else "")
-        if problem.rule not in preferences.ignore:
-            kept.append(replace(problem, severity=preferences.severities.get(problem.rule, problem.severity)))
+        chosen = watch_config.for_behavior(rest.partition(".")[0] if section == "behaviors" else "")
+        if problem.rule not in chosen.ignore:
+            kept.append(replace(problem, severity=chosen.severities.get(problem.rule, problem.severity)))
     return kept

@@ -13,7 +13,7 @@ from mla_watch.wording import did_you_mean, nearest
 from .problem import Problems
 
 
-class ShapeCheck:
+class SchemaCheck:
     def __init__(self, config: TrainerConfig, problems: Problems) -> None:
         self._config, self._problems = config, problems
 

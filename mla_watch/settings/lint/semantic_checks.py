@@ -26,7 +26,7 @@ TYPICAL = {
 }
 
 
-def check_sense(config: TrainerConfig, problems: Problems) -> None:
+def check_semantics(config: TrainerConfig, problems: Problems) -> None:
     # No behavior can have an empty name, so that one gets the defaults alone.
     names = [*config.behavior_names, *([""] if config.section("default_settings") else [])]
     checks = [_BehaviorCheck(config, name, problems) for name in names]

@@ -6,7 +6,7 @@ import time
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from mla_watch.diagnosis.context import View
+from mla_watch.diagnosis.context import RuleContext
 from mla_watch.diagnosis.curves import level, noise
 from mla_watch.files import children, modified, read_json, remove_known, write_json
 from mla_watch.settings.behavior import as_number
@@ -60,9 +60,9 @@ class BestKeeper:
             # We were killed between the two renames of a swap.
             self._previous.rename(self._home)
         self._copy_new_checkpoints(has_ended)
-        view = self._watch.monitor.view
+        context = self._watch.monitor.context
         for step in sorted(int(path.name) for path in children(self._waiting_room) if path.name.isdecimal()):
-            if has_ended or len(view.curve(view.progress_metric).since(step + 1)) > _summaries_a_side(view):
+            if has_ended or len(context.curve(context.progress_metric).since(step + 1)) > _summaries_a_side(context):
                 self._judge(step)
         if has_ended:
             for folder in (self._waiting_room, self._waiting_room.parent):
@@ -71,9 +71,9 @@ class BestKeeper:
     def result(self) -> BestModel | None:
         if not (best := self._stored_merit()):
             return None
-        view, final = self._watch.monitor.view, self._latest
-        values = view.curve(view.progress_metric).values
-        margin = max(2 * noise(values) / math.sqrt(_summaries_a_side(view)), 0.02 * abs(best.score))
+        context, final = self._watch.monitor.context, self._latest
+        values = context.curve(context.progress_metric).values
+        margin = max(2 * noise(values) / math.sqrt(_summaries_a_side(context)), 0.02 * abs(best.score))
         beaten = final if final and best.beats(final, margin) else None
         return BestModel(self._watch.source.name, self._home / f"{self._watch.source.name}.onnx", best, beaten)
 
@@ -96,25 +96,25 @@ class BestKeeper:
         # The last of the disk is the trainer's.
         if not checkpoint.model.exists() or shutil.disk_usage(self._watch.source.folder).free < SPARE_COPIES * needed:
             return False
-        draft, name = self._waiting_room / "draft", f"{self._watch.source.name}.onnx"
-        draft.mkdir(parents=True, exist_ok=True)
+        partial, name = self._waiting_room / "draft", f"{self._watch.source.name}.onnx"
+        partial.mkdir(parents=True, exist_ok=True)
         try:
-            shutil.copyfile(checkpoint.weights, draft / LATEST)
-            shutil.copyfile(checkpoint.model, draft / name)
-            if not (is_whole(draft / LATEST) and is_whole_model(draft / name)):
+            shutil.copyfile(checkpoint.weights, partial / LATEST)
+            shutil.copyfile(checkpoint.model, partial / name)
+            if not (is_whole(partial / LATEST) and is_whole_model(partial / name)):
                 return False
             self._discard(self._waiting_room / str(checkpoint.step))
-            draft.rename(self._waiting_room / str(checkpoint.step))
+            partial.rename(self._waiting_room / str(checkpoint.step))
         except FileNotFoundError:
             return False
         finally:
             # On a full disk, half a copy would take the trainer's last space.
-            self._discard(draft)
+            self._discard(partial)
         return True
 
     def _judge(self, step: int) -> None:
         candidate, monitor = self._waiting_room / str(step), self._watch.monitor
-        merit, best = merit_at(monitor.view, step), self._stored_merit()
+        merit, best = merit_at(monitor.context, step), self._stored_merit()
         is_broken = any(alert.rule == "non-finite" and alert.fired_step <= step + 64 for alert in monitor.open_alerts)
         self._latest = merit or self._latest
         if merit and not is_broken and not (best and best.metric == merit.metric and best.beats(merit)):
@@ -144,35 +144,35 @@ class BestKeeper:
             return None
         if (judged_at := as_number(note.get("time"))) is not None:
             return merit if judged_at >= run_began(self._watch) else None
-        return merit if _fits_log(self._watch.monitor.view, merit) else None
+        return merit if _fits_log(self._watch.monitor.context, merit) else None
 
 
-def _fits_log(view: View, merit: Merit) -> bool:
+def _fits_log(context: RuleContext, merit: Merit) -> bool:
     """For a note with no time: whether the summaries around its step could have given its score."""
-    curve = view.curve(view.progress_metric)
+    curve = context.curve(context.progress_metric)
     middle = int(curve.steps.searchsorted(merit.step))
     nearby = curve.values[max(0, middle - MOST_SUMMARIES_A_SIDE) : middle + MOST_SUMMARIES_A_SIDE + 1]
     slack = 1e-6 * abs(merit.score)
     return bool(len(nearby) and nearby.min() - slack <= merit.score <= nearby.max() + slack)
 
 
-def merit_at(view: View, step: int) -> Merit | None:
+def merit_at(context: RuleContext, step: int) -> Merit | None:
     """None if no episode ended near the step, in its lesson."""
-    curve, side = view.curve(view.progress_metric), _summaries_a_side(view)
-    middle = int(curve.steps.searchsorted(step + (view.settings.number("summary_freq") or 0) / 2, side="right"))
+    curve, side = context.curve(context.progress_metric), _summaries_a_side(context)
+    middle = int(curve.steps.searchsorted(step + (context.settings.number("summary_freq") or 0) / 2, side="right"))
     nearby = slice(max(0, middle - side), middle + side)
-    lesson = _lesson_at(view, step)
-    in_lesson = [_lesson_at(view, int(at)) == lesson for at in curve.steps[nearby]]
+    lesson = _lesson_at(context, step)
+    in_lesson = [_lesson_at(context, int(at)) == lesson for at in curve.steps[nearby]]
     values = curve.values[nearby][in_lesson] if in_lesson else curve.values[:0]
-    return Merit(step, lesson, view.progress_metric.value, level(values)) if len(values) and middle else None
+    return Merit(step, lesson, context.progress_metric.value, level(values)) if len(values) and middle else None
 
 
-def _lesson_at(view: View, step: int) -> int:
-    return sum(round(value_at(view, course.curve, step) or 0) for course in view.courses)
+def _lesson_at(context: RuleContext, step: int) -> int:
+    return sum(round(value_at(context, curriculum.curve, step) or 0) for curriculum in context.curricula)
 
 
-def _summaries_a_side(view: View) -> int:
+def _summaries_a_side(context: RuleContext) -> int:
     """Half way to the next checkpoint, within a twentieth of the run. Fixed for a run, so that scores compare."""
-    span = min((view.settings.number("checkpoint_interval") or 0) / 2, (view.settings.max_steps or math.inf) / 20)
-    summaries = span / (view.settings.number("summary_freq") or math.inf)
+    span = min((context.settings.number("checkpoint_interval") or 0) / 2, (context.settings.max_steps or math.inf) / 20)
+    summaries = span / (context.settings.number("summary_freq") or math.inf)
     return int(min(max(summaries, LEAST_SUMMARIES_A_SIDE), MOST_SUMMARIES_A_SIDE))

@@ -14,20 +14,20 @@ from .status_file import listed_checkpoints, read_status
 
 def run_began(watch: BehaviorWatch) -> float:
     """By the name of its first log. Whatever was made earlier is of a run that --force replaced."""
-    if watch.monitor.view.starts_mid_run:
+    if watch.monitor.context.starts_mid_run:
         return 0
-    replaced = watch.dossier.replaced_files(watch.source.name)
+    replaced = watch.resolver.replaced_files(watch.source.name)
     logs = [path for path in event_files(watch.source.folder) if path.name not in replaced]
     return created_at(logs[0].name) if logs else math.inf
 
 
 def own_checkpoints(watch: BehaviorWatch) -> list[Checkpoint]:
     """By step. They may be torn."""
-    view, began, present = watch.monitor.view, run_began(watch), checkpoints_in(watch.source.folder)
+    context, began, present = watch.monitor.context, run_began(watch), checkpoints_in(watch.source.folder)
     made_at = listed_checkpoints(read_status(watch.source.folder.parent), watch.source.name)
     listed = {step for step, time in made_at.items() if time >= began}
     # A checkpoint is never a whole summary ahead of the log.
-    last_step = view.step + 2 * (view.settings.number("summary_freq") or math.inf) + 2048
+    last_step = context.step + 2 * (context.settings.number("summary_freq") or math.inf) + 2048
     possible = [each for each in present if max(listed, default=-1) < each.step <= last_step]
     leftovers = _leftovers(watch)
     suspects = [
@@ -35,7 +35,7 @@ def own_checkpoints(watch: BehaviorWatch) -> list[Checkpoint]:
     ]
     cleared = [each for each in possible if each not in suspects]
     # With the same seed and settings, this run writes the very same files again.
-    reached = {due for each in suspects if (due := _due_step(watch, each)) and due <= view.step}
+    reached = {due for each in suspects if (due := _due_step(watch, each)) and due <= context.step}
     rewritten = reached - {_due_step(watch, each) for each in cleared}
     return [
         each
@@ -57,16 +57,16 @@ def latest_checkpoint(watch: BehaviorWatch) -> Checkpoint | None:
     own = [step for step, time in made_at.items() if time >= run_began(watch)]
     if mark in _leftovers(watch) or (made_at and not own):
         return None
-    return Checkpoint(max(own, default=watch.monitor.view.step), latest)
+    return Checkpoint(max(own, default=watch.monitor.context.step), latest)
 
 
 def _leftovers(watch: BehaviorWatch) -> set[str]:
-    return {mark for launch in watch.dossier.launches if launch.forced for mark in launch.earlier_checkpoints}
+    return {mark for launch in watch.resolver.launches if launch.forced for mark in launch.earlier_checkpoints}
 
 
 def _due_step(watch: BehaviorWatch, checkpoint: Checkpoint) -> float | None:
     """The trainer saves up to one trajectory before each multiple of `checkpoint_interval`."""
-    settings = watch.monitor.view.settings
+    settings = watch.monitor.context.settings
     if not (interval := settings.number("checkpoint_interval")):
         return None
     due = math.ceil(checkpoint.step / interval) * interval

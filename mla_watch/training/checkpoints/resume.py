@@ -16,8 +16,8 @@ from mla_watch.logs.layout import RunSource, behaviors_in
 from mla_watch.logs.tail import event_files
 from mla_watch.settings.behavior import as_mapping
 from mla_watch.settings.launch_record import OWN_FOLDER
-from mla_watch.settings.watch_config import Options
-from mla_watch.training.run_options import Plan
+from mla_watch.settings.watch_config import WatchConfig
+from mla_watch.training.run_options import RunOptions
 from mla_watch.watching.diagnose import replay
 from mla_watch.watching.follow import BehaviorWatch
 from mla_watch.wording import as_typed, number
@@ -27,44 +27,46 @@ from .ownership import latest_checkpoint, own_checkpoints, run_began
 from .status_file import STATUS_FILE, STATUS_FORMAT, listed_checkpoints, listing, read_status, with_paths_in
 
 
-class Recovery:
+class Resume:
     """`say` gets each repair, and `warn` each cost."""
 
-    def __init__(self, plan: Plan, versions: Versions, say: Callable[[str], None], warn: Callable[[str], None]) -> None:
-        self._plan, self._versions, self._say, self._warn = plan, versions, say, warn
-        self._backups = unused(plan.folder / OWN_FOLDER / "backups" / time.strftime("%Y%m%d-%H%M%S"))
+    def __init__(
+        self, options: RunOptions, versions: Versions, say: Callable[[str], None], warn: Callable[[str], None]
+    ) -> None:
+        self._options, self._versions, self._say, self._warn = options, versions, say, warn
+        self._backups = unused(options.folder / OWN_FOLDER / "backups" / time.strftime("%Y%m%d-%H%M%S"))
         self._watches = replay(
-            RunSource(plan.run_id, plan.folder, tuple(behaviors_in(plan.folder))), Options()
+            RunSource(options.run_id, options.folder, tuple(behaviors_in(options.folder))), WatchConfig()
         ).behaviors
-        self._status = read_status(plan.folder)
+        self._status = read_status(options.folder)
         self.step = 0
 
-    def ready(self) -> Plan:
+    def ready(self) -> RunOptions:
         newest = {watch: latest_checkpoint(watch) or _newest_whole(watch) for watch in self._watches}
         if not (missing := [watch for watch in self._watches if not newest[watch]]):
             # A folder with no logs at all is the trainer's to judge.
-            if self._watches or any(self._plan.folder.glob(f"*/{LATEST}")):
+            if self._watches or any(self._options.folder.glob(f"*/{LATEST}")):
                 return self._resume({watch: checkpoint for watch, checkpoint in newest.items() if checkpoint})
         elif len(missing) < len(self._watches):
             raise MlaWatchError(
                 f"{missing[0].source.name} has no checkpoint to resume from, and other behaviors of this run do. "
                 "Start a new run with --initialize-from, which takes what there is."
             )
-        if not self._plan.force:
+        if not self._options.force:
             self._refuse_to_train_over_anything()
         return self._start_afresh()
 
     def _refuse_to_train_over_anything(self) -> None:
-        if weights := next(filter(is_whole, sorted(self._plan.folder.glob("*/*.pt"))), None):
+        if weights := next(filter(is_whole, sorted(self._options.folder.glob("*/*.pt"))), None):
             raise MlaWatchError(
-                f"Run {self._plan.run_id!r} has no checkpoint that fits its log: {weights} seems to be of an earlier "
-                "run that --force replaced. To start from those weights, choose a new --run-id and add "
+                f"Run {self._options.run_id!r} has no checkpoint that fits its log: {weights} seems to be of an "
+                "earlier run that --force replaced. To start from those weights, choose a new --run-id and add "
                 "--initialize-from. To start again from step 0, use --force in place of --resume."
             )
         was_saved = any(self._own_steps(watch) - {0} for watch in self._watches)
-        if was_saved or any(self._plan.folder.glob("*.onnx")):
+        if was_saved or any(self._options.folder.glob("*.onnx")):
             raise MlaWatchError(
-                f"Run {self._plan.run_id!r} has been trained, but has no `.pt` checkpoint to resume from. "
+                f"Run {self._options.run_id!r} has been trained, but has no `.pt` checkpoint to resume from. "
                 "Put its checkpoints back, or choose a new --run-id."
             )
 
@@ -73,21 +75,21 @@ class Recovery:
         made_at = listed_checkpoints(self._status, watch.source.name)
         return {step for step, time in made_at.items() if time >= run_began(watch)}
 
-    def _start_afresh(self) -> Plan:
+    def _start_afresh(self) -> RunOptions:
         for watch in self._watches:
             for path in [*event_files(watch.source.folder), watch.source.folder / LATEST]:
                 self._back_up(path)
         self._say("This run has no checkpoint to resume from, so it starts again from step 0.")
-        return self._plan.without("resume", "load").edited("checkpoint_settings", resume=False).plus("--force")
+        return self._options.without("resume", "load").edited("checkpoint_settings", resume=False).plus("--force")
 
-    def _resume(self, newest: dict[BehaviorWatch, Checkpoint]) -> Plan:
+    def _resume(self, newest: dict[BehaviorWatch, Checkpoint]) -> RunOptions:
         self.step = max((checkpoint.step for checkpoint in newest.values()), default=0)
         for watch, checkpoint in newest.items():
             latest = watch.source.folder / LATEST
             if latest_checkpoint(watch) is None:
                 self._back_up(latest)
-                with replacing(latest) as draft:
-                    shutil.copyfile(checkpoint.weights, draft)
+                with replacing(latest) as partial:
+                    shutil.copyfile(checkpoint.weights, partial)
                 self._say(f"{latest} was torn, missing or old. It now holds {checkpoint.weights.name}.")
             self._warn_of_costs(watch, checkpoint)
         # The trainer writes its status only on the way out, and a failed --force blanks it.
@@ -95,7 +97,7 @@ class Recovery:
             max(self._own_steps(watch), default=None) != checkpoint.step for watch, checkpoint in newest.items()
         ):
             self._restore_status(newest)
-        elif (moved := with_paths_in(self._status, self._plan.folder)) != self._status:
+        elif (moved := with_paths_in(self._status, self._options.folder)) != self._status:
             self._write_status(moved)
         return self._without_init_path()
 
@@ -104,19 +106,19 @@ class Recovery:
         status: dict[str, Any] = {"metadata": {"stats_format_version": STATUS_FORMAT, **versions}}
         restored = []
         for watch, checkpoint in newest.items():
-            view, name = watch.monitor.view, watch.source.name
+            context, name = watch.monitor.context, watch.source.name
             # Listed again, so that the trainer goes on rotating them.
             status.setdefault(name, {})["checkpoints"] = [
                 listing(each) for each in own_checkpoints(watch) if each.step <= checkpoint.step
             ]
-            if (elo := value_at(view, view.curve(Metric.ELO), checkpoint.step)) is not None:
+            if (elo := value_at(context, context.curve(Metric.ELO), checkpoint.step)) is not None:
                 status[name]["elo"] = elo
                 restored.append(f"ELO {number(elo)} of {name}")
-            for course in view.courses:
-                lessons = self._plan.config.curricula.get(course.parameter, ())
-                lesson = min(round(value_at(view, course.curve, checkpoint.step) or 0), len(lessons) - 1)
-                if lesson > status.get(course.parameter, {}).get("lesson_num", 0):
-                    status.setdefault(course.parameter, {})["lesson_num"] = lesson
+            for curriculum in context.curricula:
+                lessons = self._options.config.curricula.get(curriculum.parameter, ())
+                lesson = min(round(value_at(context, curriculum.curve, checkpoint.step) or 0), len(lessons) - 1)
+                if lesson > status.get(curriculum.parameter, {}).get("lesson_num", 0):
+                    status.setdefault(curriculum.parameter, {})["lesson_num"] = lesson
         restored += [
             f"lesson {entry['lesson_num']} of {name}" for name, entry in status.items() if "lesson_num" in entry
         ]
@@ -125,15 +127,15 @@ class Recovery:
         self._say(f"The trainer had not ended cleanly. It goes on from the checkpoint at step {self.step:,}{kept}.")
 
     def _write_status(self, status: dict[str, Any]) -> None:
-        self._back_up(self._plan.folder / STATUS_FILE)
-        (self._plan.folder / STATUS_FILE).parent.mkdir(exist_ok=True)
-        write_json(self._plan.folder / STATUS_FILE, status)
+        self._back_up(self._options.folder / STATUS_FILE)
+        (self._options.folder / STATUS_FILE).parent.mkdir(exist_ok=True)
+        write_json(self._options.folder / STATUS_FILE, status)
 
     def _warn_of_costs(self, watch: BehaviorWatch, checkpoint: Checkpoint) -> None:
-        name, view = watch.source.name, watch.monitor.view
-        settings = self._plan.config.behavior(name)
+        name, context = watch.source.name, watch.monitor.context
+        settings = self._options.config.behavior(name)
         budget, rate = settings.max_steps or 1, settings.number("learning_rate") or 0
-        if not self._plan.trains:
+        if not self._options.trains:
             return
         if checkpoint.step >= budget:
             self._warn(
@@ -143,7 +145,7 @@ class Recovery:
             return
         rate *= 1 - checkpoint.step / budget if settings.get("learning_rate_schedule") == "linear" else 1
         if (
-            last := value_at(view, view.curve(Metric.LEARNING_RATE), checkpoint.step)
+            last := value_at(context, context.curve(Metric.LEARNING_RATE), checkpoint.step)
         ) is not None and rate > 1.2 * last:
             self._warn(
                 f"This resume will raise the learning rate of {name} from {number(last)} to {number(rate)}, which can "
@@ -156,17 +158,17 @@ class Recovery:
                 "With `save_replay_buffer: true`, the next one keeps it."
             )
 
-    def _without_init_path(self) -> Plan:
-        data = copy.deepcopy(self._plan.written.data)
+    def _without_init_path(self) -> RunOptions:
+        data = copy.deepcopy(self._options.written.data)
         entries = [data.get("default_settings"), *as_mapping(data.get("behaviors")).values()]
         if not [entry.pop("init_path") for entry in entries if isinstance(entry, dict) and entry.get("init_path")]:
-            return self._plan
+            return self._options
         self._say("`init_path` is left out of this resume, as it would discard what the run has learned.")
-        return self._plan.with_config(data)
+        return self._options.with_config(data)
 
     def _back_up(self, path: Path) -> None:
         if path.is_file():
-            copy_path = self._backups / path.relative_to(self._plan.folder)
+            copy_path = self._backups / path.relative_to(self._options.folder)
             copy_path.parent.mkdir(parents=True, exist_ok=True)
             shutil.copy2(path, copy_path)
 

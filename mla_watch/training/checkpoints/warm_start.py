@@ -13,35 +13,35 @@ from mla_watch.files import children
 from mla_watch.settings.behavior import as_mapping
 from mla_watch.settings.launch_record import OWN_FOLDER
 from mla_watch.training.practice import DEFAULT_CONFIG
-from mla_watch.training.run_options import CommandLine, Plan
+from mla_watch.training.run_options import CommandLine, RunOptions
 
 from .best_model import FOLDER as BEST_FOLDER
 from .files import LATEST
 
 
-def with_head_start(plan: Plan) -> tuple[Plan, str | None]:
+def with_warm_start(options: RunOptions) -> tuple[RunOptions, str | None]:
     """The plan, and what to tell the user if it had to change."""
-    if plan.resume or not (name := plan.config.section("checkpoint_settings").get("initialize_from")):
-        return plan, None
-    source = plan.results_dir / str(name)
+    if options.resume or not (name := options.config.section("checkpoint_settings").get("initialize_from")):
+        return options, None
+    source = options.results_dir / str(name)
     saved = {folder.name for folder in children(source) if (folder / LATEST).is_file()}
-    listed = plan.written.section("behaviors")
+    listed = options.written.section("behaviors")
     has_own_path = any(as_mapping(entry).get("init_path") for entry in listed.values())
-    usable = saved if plan.written.section("default_settings") else saved & listed.keys()
+    usable = saved if options.written.section("default_settings") else saved & listed.keys()
     if not usable or has_own_path or usable == listed.keys():
-        return plan, None
-    data = copy.deepcopy(plan.written.data)
+        return options, None
+    data = copy.deepcopy(options.written.data)
     data["behaviors"] = listed | {
         each: as_mapping(listed.get(each)) | {"init_path": str(source / each / LATEST)} for each in usable
     }
-    changed = plan.with_config(data).without("initialize-from").edited("checkpoint_settings", initialize_from=None)
+    changed = options.with_config(data).without("initialize-from").edited("checkpoint_settings", initialize_from=None)
     return (
         changed,
         f"Starting {', '.join(sorted(usable))} from the weights in {source}. Any other behavior starts untrained.",
     )
 
 
-def command_from_best(typed: Plan, own_flags: list[str]) -> list[str]:
+def command_from_best(typed: RunOptions, own_flags: list[str]) -> list[str]:
     """The command that trains on from a run's best models, under a run-id that is free."""
     names = (f"{typed.run_id}-more{number if number > 1 else ''}" for number in itertools.count(1))
     run_id = next(name for name in names if not (typed.results_dir / name).exists())

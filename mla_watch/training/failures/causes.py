@@ -7,15 +7,15 @@ from mla_watch.install import versions
 from mla_watch.training.process.tracebacks import decisive_line
 
 from . import lookups as inquiries
-from .lookups import Scene
+from .lookups import FailedRun
 
-Causes = Sequence[tuple[str, Failure | Callable[[Scene], Failure]]]
+Causes = Sequence[tuple[str, Failure | Callable[[FailedRun], Failure]]]
 
 
-def _quoting(cause: str, fix: str, is_passing: bool = False) -> Callable[[Scene], Failure]:
+def _quoting(cause: str, fix: str, is_passing: bool = False) -> Callable[[FailedRun], Failure]:
     """With the trainer's own line as evidence. The cause may name the pattern's groups."""
-    return lambda scene: Failure(
-        scene.match.expand(cause), fix, (decisive_line(scene.match.string.splitlines()),), is_passing
+    return lambda failed: Failure(
+        failed.match.expand(cause), fix, (decisive_line(failed.match.string.splitlines()),), is_passing
     )
 
 
@@ -133,11 +133,11 @@ DEMONSTRATION_CAUSES: Causes = [
 SENSOR_CAUSES: Causes = [
     (
         r"provided had (NaN|Infinite) values",
-        lambda scene: _quoting(
-            "The game sent NaN." if scene.match[1] == "NaN" else "The game sent an infinite number.",
+        lambda failed: _quoting(
+            "The game sent NaN." if failed.match[1] == "NaN" else "The game sent an infinite number.",
             "Look for a division by zero, or a destroyed or runaway object, in CollectObservations and the rewards.",
             is_passing=True,
-        )(scene),
+        )(failed),
     ),
     # The two sides disagree on whether an image's channels come first. Uncompressed, they pass for its size.
     (r"decompressed had \(\d+, (\d+), (\d+)\) but expected \[\1, \2, \d+\]|resolution \([13]x\d\d+\)", OLD_CAMERA),

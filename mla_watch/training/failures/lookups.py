@@ -15,7 +15,7 @@ from mla_watch.training.process.output import TrainerOutput
 from mla_watch.training.process.ports import holder_of
 from mla_watch.training.process.tracebacks import decisive_line
 from mla_watch.training.prompts import MORE_TIME, editor_went_silent, timeout_of
-from mla_watch.training.run_options import Plan
+from mla_watch.training.run_options import RunOptions
 from mla_watch.wording import did_you_mean
 
 TELLING_LINE = re.compile(r"(?i)exception|error|crash|fatal|signal|segmentation|out of memory|display")
@@ -38,46 +38,46 @@ REMOVED_FLAGS = {
 
 
 @dataclass(frozen=True)
-class Scene:
-    plan: Plan
+class FailedRun:
+    options: RunOptions
     output: TrainerOutput
     is_practice: bool
     # What the pattern matched.
     match: re.Match[str]
 
 
-def port_in_use(scene: Scene) -> Failure:
-    port = scene.plan.port + int(scene.match[1])
+def port_in_use(failed: FailedRun) -> Failure:
+    port = failed.options.port + int(failed.match[1])
     holder = holder_of(port) or "another program, or a trainer that has only just ended"
     other_way = (
-        "Or add --base-port with another number." if scene.plan.game else "The Editor takes one trainer at a time."
+        "Or add --base-port with another number." if failed.options.game else "The Editor takes one trainer at a time."
     )
     return Failure(f"Port {port} is held by {holder}.", f"Stop it, or wait for it to end. {other_way}")
 
 
-def no_answer(scene: Scene) -> Failure:
-    if scene.output.has_connected and (scene.output.behaviors or scene.output.lost_game):
-        return game_died(scene)
+def no_answer(failed: FailedRun) -> Failure:
+    if failed.output.has_connected and (failed.output.behaviors or failed.output.lost_game):
+        return game_died(failed)
     causes = ["an agent has a Decision Requester", "its Behavior Type is Default"]
-    if not scene.plan.game:
-        causes.insert(0, f"you press Play within {timeout_of(scene.plan)} of starting ({MORE_TIME})")
-    elif not scene.plan.config.section("engine_settings").get("no_graphics"):
+    if not failed.options.game:
+        causes.insert(0, f"you press Play within {timeout_of(failed.options)} of starting ({MORE_TIME})")
+    elif not failed.options.config.section("engine_settings").get("no_graphics"):
         causes.append("you add --no-graphics if there is no display")
     if proxies := [name for name in PROXY_VARIABLES if os.environ.get(name)]:
         causes.append(f"{proxies[0]} is unset")
     cause = (
         "Unity connected, but no agent asked for a decision."
-        if scene.output.has_connected
+        if failed.output.has_connected
         else "Unity never connected."
     )
-    return Failure(cause, f"Make sure that {', '.join(causes[:-1])}, and {causes[-1]}.", _player_lines(scene.plan))
+    return Failure(cause, f"Make sure that {', '.join(causes[:-1])}, and {causes[-1]}.", _player_lines(failed.options))
 
 
-def game_died(scene: Scene) -> Failure:
-    froze = "too long" in scene.match.string
-    if not scene.plan.game:
+def game_died(failed: FailedRun) -> Failure:
+    froze = "too long" in failed.match.string
+    if not failed.options.game:
         return Failure(
-            editor_went_silent(scene.plan) if froze else "The Unity Editor broke off the connection.",
+            editor_went_silent(failed.options) if froze else "The Unity Editor broke off the connection.",
             f"Look at Unity's Console and Editor.log, and turn on Run In Background. For a long Pause, {MORE_TIME}. "
             "Go on with --resume.",
         )
@@ -85,22 +85,22 @@ def game_died(scene: Scene) -> Failure:
         "The game froze."
         if froze
         else "The game crashed."
-        if scene.output.has_connected
+        if failed.output.has_connected
         else "The game quit before it connected."
     )
     fix = "Look for an endless loop." if froze else "Fix the error in the game's log."
     fix += (
         " --auto-resume 3 rides out a rare one."
-        if scene.output.has_connected
+        if failed.output.has_connected
         else " With no display, add --no-graphics."
     )
-    return Failure(cause, fix, _player_lines(scene.plan), is_passing=scene.output.has_connected)
+    return Failure(cause, fix, _player_lines(failed.options), is_passing=failed.output.has_connected)
 
 
-def _player_lines(plan: Plan) -> tuple[str, ...]:
+def _player_lines(options: RunOptions) -> tuple[str, ...]:
     """The last telling lines of each game's log, which Unity moves to `-prev` when it starts again."""
     found: list[str] = []
-    for path in sorted((plan.folder / "run_logs").glob("Player-*.log"))[:4]:
+    for path in sorted((options.folder / "run_logs").glob("Player-*.log"))[:4]:
         with contextlib.suppress(OSError), path.open("rb") as file:
             file.seek(max(0, path.stat().st_size - PLAYER_LOG_TAIL))
             lines = [line.strip() for line in file.read().decode(errors="replace").splitlines() if line.strip()]
@@ -109,27 +109,27 @@ def _player_lines(plan: Plan) -> tuple[str, ...]:
     return tuple(found[:6])
 
 
-def no_such_game(scene: Scene) -> Failure:
-    game = Path(str(scene.plan.game))
+def no_such_game(failed: FailedRun) -> Failure:
+    game = Path(str(failed.options.game))
     if os.path.isfile(game) and not os.access(game, os.X_OK):
-        return not_executable(scene)
+        return not_executable(failed)
     hint = did_you_mean(game.name, [path.name for path in children(game.parent) if path != game])
     fix = "Give the built player: an .exe on Windows, an .app on macOS, and on Linux a path such as ./Game.x86_64."
     return Failure(
-        f"--env names no Unity build: {scene.plan.game}.{hint}", f"{fix} With no --env, it trains in the Editor."
+        f"--env names no Unity build: {failed.options.game}.{hint}", f"{fix} With no --env, it trains in the Editor."
     )
 
 
-def not_executable(scene: Scene) -> Failure:
+def not_executable(failed: FailedRun) -> Failure:
     return Failure(
-        f"{scene.plan.game} may not be run.",
+        f"{failed.options.game} may not be run.",
         "Make it executable with `chmod +x`, and keep its `_Data` folder beside it.",
     )
 
 
-def unknown_behavior(scene: Scene) -> Failure:
-    sent, listed = scene.match[1], scene.plan.config.behavior_names
-    sender = "The practice game" if scene.is_practice else "Unity"
+def unknown_behavior(failed: FailedRun) -> Failure:
+    sent, listed = failed.match[1], failed.options.config.behavior_names
+    sender = "The practice game" if failed.is_practice else "Unity"
     return Failure(
         f"{sender} sent the behavior {sent!r}, and the config has {', '.join(map(repr, listed)) or 'none'}.",
         f"Use {sent!r} under `behaviors:`, or change Behavior Name in the agent's Behavior Parameters, or add "
@@ -137,19 +137,19 @@ def unknown_behavior(scene: Scene) -> Failure:
     )
 
 
-def bad_config(scene: Scene) -> Failure:
-    path, problems = scene.plan.command.config, []
+def bad_config(failed: FailedRun) -> Failure:
+    path, problems = failed.options.command.config, []
     with contextlib.suppress(MlaWatchError):
         problems = [p for p in lint_file(path) if p.severity == "critical" or "refuses" in p.message] if path else []
     if not problems:
-        line = decisive_line(scene.match.string.splitlines())
+        line = decisive_line(failed.match.string.splitlines())
         return Failure("The trainer refused the config.", "Fix the setting that this line names.", (line,))
     first = problems[0]
     return Failure(f"{path}:{first.line}: {f'{first.key}: ' if first.key else ''}{first.message}", first.fix)
 
 
-def refused_flag(scene: Scene) -> Failure:
-    line = decisive_line(scene.match.string.splitlines())
+def refused_flag(failed: FailedRun) -> Failure:
+    line = decisive_line(failed.match.string.splitlines())
     words = line.partition("unrecognized arguments: ")[2].split()
     flags = [word.partition("=")[0] for word in words]
     if removed := [flag for flag in flags if flag in REMOVED_FLAGS]:

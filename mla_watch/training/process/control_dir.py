@@ -17,7 +17,7 @@ from mla_watch.logs.layout import RESULTS_FOLDERS
 from mla_watch.wording import command_line
 
 
-class Staging:
+class ControlDir:
     def __init__(self, run: Path) -> None:
         self._run = run
         name = hashlib.sha256(os.fsencode(os.path.normcase(run.resolve()))).hexdigest()[:16]

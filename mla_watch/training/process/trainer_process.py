@@ -18,7 +18,7 @@ from mla_watch.errors import MlaWatchError
 from mla_watch.files import modified
 from mla_watch.install.trainer import Trainer
 
-from .control_dir import Staging
+from .control_dir import ControlDir
 
 LAUNCHER = Path(in_trainer.__file__).with_name("launcher.py")
 CENSUS_SECONDS, UPDATE_MARK_SECONDS = 5, 5
@@ -31,13 +31,13 @@ class TrainerProcess:
         self,
         trainer: Trainer,
         arguments: Sequence[str],
-        staging: Staging,
+        control_dir: ControlDir,
         output_copy: Path,
         practice_flags: list[str] | None,
         reads_utf8: bool,
         ends_with_us: bool,
     ) -> None:
-        self._staging, self._is_wrapper = staging, trainer.python is None
+        self._control_dir, self._is_wrapper = control_dir, trainer.python is None
         self._family: set[psutil.Process] = set()
         self._next_census = 0.0
         self.stop_requested_at: float | None = None
@@ -46,11 +46,11 @@ class TrainerProcess:
             "practice": practice_flags,
             "loopback": practice_flags is not None or bool(os.environ.get("MLA_WATCH_LOOPBACK")),
             "script": trainer.script and str(trainer.script),
-            "stop_file": str(staging.stop_file),
-            "closing_file": str(staging.closing_file),
-            "updating_file": str(staging.updating_file),
+            "stop_file": str(control_dir.stop_file),
+            "closing_file": str(control_dir.closing_file),
+            "updating_file": str(control_dir.updating_file),
             "watcher": os.getpid() if ends_with_us else None,
-            "output": str(staging.output),
+            "output": str(control_dir.output),
             "output_copy": str(output_copy.absolute()),
         }
         environment = os.environ | {
@@ -64,9 +64,9 @@ class TrainerProcess:
             environment["PYTHONUTF8"] = "1"
         command = [str(trainer.script)] if self._is_wrapper else [str(trainer.python), str(LAUNCHER)]
         try:
-            for marker in (staging.stop_file, staging.closing_file, staging.updating_file):
+            for marker in (control_dir.stop_file, control_dir.closing_file, control_dir.updating_file):
                 marker.unlink(missing_ok=True)
-            with staging.output.open("wb") as output:
+            with control_dir.output.open("wb") as output:
                 self._popen = psutil.Popen(
                     [*command, *arguments],
                     stdin=subprocess.DEVNULL,
@@ -79,7 +79,7 @@ class TrainerProcess:
             raise MlaWatchError(
                 f"Cannot start the trainer {trainer}: {error}. Check --trainer, or run `mla-watch setup`."
             ) from None
-        staging.note_trainer(self._popen)
+        control_dir.note_trainer(self._popen)
 
     def wait(self, seconds: float) -> bool:
         """Whether it has ended."""
@@ -95,7 +95,7 @@ class TrainerProcess:
 
     @property
     def is_updating(self) -> bool:
-        return time.time() - modified(self._staging.updating_file) < UPDATE_MARK_SECONDS
+        return time.time() - modified(self._control_dir.updating_file) < UPDATE_MARK_SECONDS
 
     @property
     def exit_code(self) -> int:
@@ -112,7 +112,7 @@ class TrainerProcess:
             if self._is_wrapper and sys.platform != "win32":
                 os.killpg(self._popen.pid, signal.SIGINT)
                 return
-            self._staging.stop_file.touch()
+            self._control_dir.stop_file.touch()
             return
         # On a full disk. The launcher takes a signal as the same request.
         if sys.platform != "win32":
@@ -127,7 +127,7 @@ class TrainerProcess:
 
     def reap(self) -> None:
         """End whatever the trainer left behind. A game is in a process group of its own, and would live on."""
-        self._family |= _marked_by(self._staging)
+        self._family |= _marked_by(self._control_dir)
         for process in self._family:
             with contextlib.suppress(psutil.Error):
                 process.kill()
@@ -148,12 +148,12 @@ class TrainerProcess:
             self._family = {*filter(_is_alive, self._family), *self._popen.children(recursive=True)}
 
 
-def _marked_by(staging: Staging) -> set[psutil.Process]:
+def _marked_by(control_dir: ControlDir) -> set[psutil.Process]:
     """Orphans that began after the last census. Each has inherited this launch's orders."""
     marked = set()
     for process in psutil.process_iter():
         with contextlib.suppress(psutil.Error, OSError, ValueError, KeyError, TypeError):
-            if json.loads(process.environ()["MLA_WATCH_ORDERS"])["stop_file"] == str(staging.stop_file):
+            if json.loads(process.environ()["MLA_WATCH_ORDERS"])["stop_file"] == str(control_dir.stop_file):
                 marked.add(process)
     return marked
 
