@@ -64,7 +64,7 @@ def show_ranking(terminal: Terminal, ranks: Sequence[Rank], conclusion: str) -> 
 def _line(trial: "Trial") -> str:
     report = trial.report
     figures = f" at step {short_count(report.step)}, reward {number(report.value)}" if report.value is not None else ""
-    return f"{trial.run_id} ({describe(trial.setting)}): {trial.state}{figures}{f'. {trial.why}' if entry.why else ''}"
+    return f"{trial.run_id} ({describe(trial.setting)}): {trial.state}{figures}{f'. {trial.why}' if trial.why else ''}"
 
 
 def _table(terminal: Terminal, trials: Sequence["Trial"], total: int) -> RenderableType:

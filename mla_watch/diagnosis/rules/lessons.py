@@ -107,8 +107,10 @@ def lesson_skipped(context: RuleContext, state: RuleState) -> Outcome:
         if not (burst := _burst(context, curriculum, state.limits["lessons"])):
             continue
         passed, step = burst
-        seen = f"{plural(passed, 'lesson')} of {curriculum.parameter} passed with at most one summary each, "
+        seen = (
+            f"{plural(passed, 'lesson')} of {curriculum.parameter} passed with at most one summary each, "
             f"by step {step:,}"
+        )
         remedy = (
             "Raise their `threshold`s above what an untrained agent earns, and set `min_lesson_length` to about 100."
         )
