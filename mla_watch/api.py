@@ -12,12 +12,12 @@ from .comparison.compare import Comparison, Question, compare_tracks
 from .comparison.selection import select
 from .comparison.track import tracks_of
 from .diagnosis.alerts import Alert
-from .diagnosis.graphs import metric_named
 from .errors import MlaWatchError
 from .logs.episodes import Episodes, episodes_of
 from .logs.history import History
 from .logs.layout import RunSource
 from .logs.lookup import RunFinder
+from .logs.metrics import metric_named
 from .settings.trainer_config import read_config
 from .watching.diagnose import Diagnosis, diagnosis_of, framework_name, replay
 from .watching.reading import read_histories

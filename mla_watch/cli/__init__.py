@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from mla_watch.errors import MlaWatchError
+from mla_watch.exit_codes import ExitCode
 
 from .command_classes import PassesOn, Plain
 from .commands import (
@@ -88,4 +89,4 @@ def _fail(message: str) -> None:
     from .shared import complain
 
     complain(message)
-    sys.exit(2)
+    sys.exit(ExitCode.BAD_USAGE)

@@ -77,7 +77,7 @@ def follow_comparison(
             for watch in watches.values():
                 watch.track(watch.run.behaviors or behaviors_in(watch.run.path))
                 watch.poll()
-            steps = [behavior.monitor.context.step for watch in watches.values() for behavior in watch.behaviors]
+            steps = [behavior.step for watch in watches.values() for behavior in watch.behaviors]
             is_due = terminal.is_rich or is_last or time.monotonic() - shown_at > PLAIN_REPRINT_SECONDS
             if steps != shown_steps and is_due and (any(steps) or is_last):
                 shown_steps, shown_at = steps, time.monotonic()

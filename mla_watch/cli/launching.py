@@ -10,15 +10,16 @@ from mla_watch.display.result import result_as_message, show_result
 from mla_watch.display.screen import Screen
 from mla_watch.display.terminal import Terminal, prose, silence
 from mla_watch.errors import MlaWatchError
+from mla_watch.events import Event
 from mla_watch.in_trainer.practice.faults import parse_fault
 from mla_watch.install import venv as environment
 from mla_watch.install.trainer import NoTrainer, Trainer, find_trainer
 from mla_watch.install.versions import refuse_old_python
-from mla_watch.training.job import Job, Result, Update
+from mla_watch.training.job import Job
 from mla_watch.training.notifications import Notifier
 from mla_watch.training.practice import Practice
-from mla_watch.training.prepare import Draft
 from mla_watch.training.process.signals import StopRequests, catching_signals
+from mla_watch.training.result import Result
 from mla_watch.training.supervisor import Supervisor
 from mla_watch.wording import command_line
 
@@ -51,35 +52,37 @@ def find_or_build_trainer(terminal: Terminal, named: str | None, ask: bool = Tru
     return trainer
 
 
-def review(terminal: Terminal, drafted: Draft, own_flags: Sequence[str]) -> None:
+def review(terminal: Terminal, job: Job, own_flags: Sequence[str]) -> None:
     """Show the config's warnings, and refuse if it cannot work."""
-    if path := drafted.options.command.config:
+    if path := job.options.command.config:
         # The learning rate is the one note that is worth stopping for.
-        shown = [p for p in drafted.problems if p.severity != "note" or p.key.endswith("learning_rate")]
+        shown = [p for p in job.problems if p.severity != "note" or p.key.endswith("learning_rate")]
         show_problems(terminal, path, shown)
-        if notes := sorted({problem.rule for problem in drafted.problems if problem not in shown}):
+        if notes := sorted({problem.rule for problem in job.problems if problem not in shown}):
             terminal.say(prose(f"`{command_line('mla-watch', 'lint', path)}` has notes: {', '.join(notes)}.", "dim"))
-    for flag, meant in drafted.options.command.likely_typos(own_flags).items():
+    for flag, meant in job.options.command.likely_typos(own_flags).items():
         terminal.say(f"Warning: {flag} is no flag of mla-watch or of ML-Agents 1.1.0. Did you mean {meant}?")
-    drafted.refuse_if_hopeless()
+    job.refuse_if_hopeless()
 
 
-def supervise(terminal: Terminal, job: Job, verbose: bool = False, notify: Sequence[str] = ()) -> Result:
+def supervise(
+    terminal: Terminal, job: Job, trainer: Trainer, verbose: bool = False, notify: Sequence[str] = ()
+) -> Result:
     requests, notifier = StopRequests(), Notifier(notify, job.options.run_id)
     with catching_signals(requests):
         with Screen(terminal, verbose) as screen:
 
-            def tell(update: Update) -> None:
-                screen(update)
-                notifier(update)
+            def tell(event: Event) -> None:
+                screen(event)
+                notifier(event)
 
-            result = Supervisor(job, tell, requests).run()
+            result = Supervisor(job, trainer, tell, requests).run()
             # The screen may be frozen, and the verdict should still get out.
             notifier.send_verdict(result_as_message(result))
         try:
             show_result(terminal, result)
             if not notifier.wait():
-                terminal.say("A notification could not be sent. Check its URL and the network.")
+                terminal.say(f"A notification could not be sent. Check its URL and the network.{notifier.details}")
         except OSError:
             silence(terminal.console.file)
             notifier.wait()

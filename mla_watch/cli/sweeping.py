@@ -12,6 +12,7 @@ from mla_watch.display.json_output import print_json
 from mla_watch.display.screen import Screen
 from mla_watch.display.sweep import SweepView, show_ranking
 from mla_watch.display.terminal import Terminal
+from mla_watch.exit_codes import ExitCode
 from mla_watch.logs.layout import RunSource, behaviors_in
 from mla_watch.sweep.cluster import check_workers, connected
 from mla_watch.sweep.ranking import by_setting, rank
@@ -23,8 +24,6 @@ from mla_watch.training.process.control_dir import ControlDir
 from mla_watch.training.process.signals import StopRequests, catching_signals
 
 from .comparing import read_tracks, write_report
-
-INTERRUPTED = 130
 
 
 def carry_out(terminal: Terminal, spec: SweepSpec, scheduler: str | None, jobs: int | None, as_json: bool) -> int:
@@ -44,12 +43,12 @@ def carry_out(terminal: Terminal, spec: SweepSpec, scheduler: str | None, jobs: 
     has_a_result = _sum_up(terminal, spec, trials, as_json)
     if requests.reason and not all(trial.is_done for trial in trials):
         terminal.say("The sweep was interrupted. To go on, run the same command with --resume.")
-        return INTERRUPTED
-    return 0 if has_a_result else 1
+        return ExitCode.INTERRUPTED
+    return ExitCode.OK if has_a_result else ExitCode.PROBLEM
 
 
 def _sum_up(terminal: Terminal, spec: SweepSpec, trials: Sequence[Trial], as_json: bool) -> bool:
-    folders = {trial.run_id: spec.draft.options.results_dir / trial.run_id for trial in trials if trial.is_done}
+    folders = {trial.run_id: spec.job.options.results_dir / trial.run_id for trial in trials if trial.is_done}
     runs = {
         run_id: RunSource(run_id, path, tuple(behaviors_in(path)))
         for run_id, path in folders.items()
@@ -58,7 +57,7 @@ def _sum_up(terminal: Terminal, spec: SweepSpec, trials: Sequence[Trial], as_jso
     groups = {label: [e.run_id for e in group if e.run_id in runs] for label, group in by_setting(trials).items()}
     selection, question = Selection(runs, groups), Question(groups=groups, by_final=True)
     comparison = (
-        compare_tracks(read_tracks(selection, question, spec.draft.watch_config), question) if runs else Comparison(())
+        compare_tracks(read_tracks(selection, question, spec.job.watch_config), question) if runs else Comparison(())
     )
     ranks, conclusion = rank(trials, comparison)
     if as_json:
@@ -67,10 +66,8 @@ def _sum_up(terminal: Terminal, spec: SweepSpec, trials: Sequence[Trial], as_jso
     if not ranks or ranks[0].score is None:
         return False
     best, report = spec.folder / "best.yaml", spec.folder / "report.html"
-    best.write_text(
-        yaml.safe_dump(applied(spec.draft.typed.written, ranks[0].settings), sort_keys=False), encoding="ascii"
-    )
-    write_report(report, selection, question, spec.draft.watch_config)
+    best.write_text(yaml.safe_dump(applied(spec.written, ranks[0].settings), sort_keys=False), encoding="ascii")
+    write_report(report, selection, question, spec.job.watch_config)
     terminal.verbatim(f"Best config: {best}")
     terminal.verbatim(f"Report: {report}")
     return True

@@ -8,10 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from mla_watch.diagnosis.context import LOSSES
 from mla_watch.diagnosis.curves import Curve
 from mla_watch.errors import MlaWatchError
-from mla_watch.logs.framework import Metric
+from mla_watch.logs.metrics import LOSSES, Metric
 from mla_watch.wording import did_you_mean, number
 
 from .differences import differing_settings
@@ -93,7 +92,7 @@ def compare_tracks(tracks: Sequence[Track], question: Question) -> Comparison:
     if (tag := question.metric) and not any(len(track.curves[tag]) for track in tracks):
         known = {tag for track in tracks for tag in track.tags}
         hint = (
-            did_you_mean(tag, [*known, *(each.value for each in Metric)])
+            did_you_mean(tag, [*known, *(each.label for each in Metric)])
             or f" They have: {', '.join(sorted(known)[:12]) or 'none'}."
         )
         raise MlaWatchError(f"None of these runs has the tag {tag!r}.{hint}")
@@ -116,8 +115,8 @@ def smooth(curve: Curve, window_steps: int) -> Curve:
 
 
 def _compare(name: str, tracks: Sequence[Track], question: Question) -> BehaviorComparison:
-    kinds = {track.progress_metric for track in tracks if len(track.curves[track.progress_metric.value])}
-    metric = question.metric or (kinds.pop() if len(kinds) == 1 else Metric.REWARD).value
+    kinds = {track.progress_metric for track in tracks if len(track.curves[track.progress_metric.label])}
+    metric = question.metric or (kinds.pop() if len(kinds) == 1 else Metric.REWARD).label
     meaning, goals = meaning_of(metric), {track.goal for track in tracks}
     lower = question.lower_is_better or meaning in LOSSES or (meaning is Metric.LENGTH and goals == {"reach"})
     has_direction = lower or meaning in RISING_IS_GOOD or (meaning is Metric.LENGTH and goals == {"survive"})
@@ -220,7 +219,7 @@ def _one_each(runs: Sequence[RunFacts], metric: str, common: int | None, sign: i
 
 def _remarks(tracks: Sequence[Track], metric: str, common: int | None) -> tuple[str, ...]:
     remarks = []
-    if metric == Metric.ELO.value and len(tracks) > 1:
+    if metric == Metric.ELO.label and len(tracks) > 1:
         remarks.append(
             "Each run's ELO is against its own past selves, so it shows how far a run came, not who would win."
         )

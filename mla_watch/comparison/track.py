@@ -7,13 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from mla_watch.diagnosis.context import RuleContext
+from mla_watch.diagnosis.behavior_curves import BehaviorCurves
 from mla_watch.diagnosis.curves import Curve
-from mla_watch.diagnosis.graphs import metric_named
-from mla_watch.logs.framework import Metric
 from mla_watch.logs.frameworks import all_frameworks
 from mla_watch.logs.history import History
 from mla_watch.logs.layout import RunSource
+from mla_watch.logs.metrics import Metric, metric_named
 from mla_watch.settings.behavior import BehaviorSettings
 from mla_watch.watching.follow import RunWatch
 
@@ -46,23 +45,23 @@ def labels_of(runs: Sequence[RunSource]) -> list[str]:
 def tracks_of(watch: RunWatch, label: str, tag: str | None = None) -> list[Track]:
     tracks = []
     for behavior in watch.behaviors:
-        context = behavior.monitor.context
-        seconds, steps = _training_time(context.history)
+        curves = behavior.curves
+        seconds, steps = _training_time(curves.history)
         tracks.append(
             Track(
                 label,
-                context.name,
-                context.step,
-                context.progress_metric,
-                {metric.value: context.curve(metric) for metric in KEPT}
-                | ({tag: _asked_for(context, tag)} if tag else {}),
-                tuple(context.history.series),
+                curves.name,
+                curves.step,
+                curves.progress_metric,
+                {metric.label: curves.curve(metric) for metric in KEPT}
+                | ({tag: _asked_for(curves, tag)} if tag else {}),
+                tuple(curves.history.series),
                 seconds or None,
                 steps / seconds if seconds else None,
-                {curriculum.parameter: curriculum.number for curriculum in context.curricula},
+                {curriculum.parameter: curriculum.number for curriculum in curves.curricula},
                 tuple(alert.rule for alert in behavior.monitor.open_alerts if alert.is_warning),
-                _settings(behavior.monitor.trained_with or context.settings),
-                context.watch_config.goal,
+                _settings(behavior.monitor.trained_with or curves.settings),
+                curves.watch_config.goal,
             )
         )
     return tracks
@@ -73,15 +72,15 @@ def meaning_of(tag: str) -> Metric | None:
     return next((meaning[0] for meaning in meanings if meaning), metric_named(tag))
 
 
-def _asked_for(context: RuleContext, tag: str) -> Curve:
+def _asked_for(curves: BehaviorCurves, tag: str) -> Curve:
     """The tag itself, or what stands for the same thing in this run's framework or release."""
     metric = meaning_of(tag)
     # Several tags of these kinds differ from each other, so none stands in for another.
     has_stand_ins = metric not in (Metric.OTHER_LOSS, Metric.SCHEDULE, Metric.INTRINSIC_REWARD, Metric.LESSON)
-    is_negated = metric in context.history.framework.negated
-    if metric and (is_negated or tag not in context.history.series) and (has_stand_ins or "/" not in tag):
-        return context.curve(metric)
-    return context.tag_curve(tag)
+    is_negated = metric in curves.history.framework.negated
+    if metric and (is_negated or tag not in curves.history.series) and (has_stand_ins or "/" not in tag):
+        return curves.curve(metric)
+    return curves.tag_curve(tag)
 
 
 def _training_time(history: History) -> tuple[float, int]:

@@ -1,6 +1,6 @@
 """Advice in the run's own terms: its framework's names, its trainer's settings, and their values."""
 
-from mla_watch.logs.framework import Metric
+from mla_watch.logs.metrics import Metric
 from mla_watch.settings.behavior import MOVED_KEYS
 from mla_watch.wording import as_typed, capitalised
 

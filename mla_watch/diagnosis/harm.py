@@ -1,6 +1,6 @@
 """Whether a lack of progress is harm. Several rules warn only then."""
 
-from mla_watch.logs.framework import Metric
+from mla_watch.logs.metrics import Metric
 
 from .context import RuleContext
 from .progress import Trend
@@ -9,6 +9,7 @@ from .progress import Trend
 NO_GAIN, CLEAR_GAIN = 0.6, 1.2
 # At the top, the mean has come this share of the way from the worst episode ever to the best.
 TOP_SHARE = 0.95
+LEAST_PLATEAU_SUMMARIES = 10
 
 
 def no_need_to_improve(context: RuleContext) -> str | None:
@@ -60,3 +61,11 @@ def _is_at_top(context: RuleContext) -> bool:
     worst, best = histograms.extremes()
     # With penalties alone, the best episode may only be one that did nothing.
     return best > 0 and best > worst and context.progress.now - worst >= TOP_SHARE * (best - worst)
+
+
+def has_plateaued(context: RuleContext) -> bool:
+    """Level for as long as it took to get there, or flat after a fair share of the budget."""
+    if (since := context.progress.level_since) is None:
+        return is_harmed(context, already=False)
+    curve = context.progress_curve
+    return len(curve.since(since)) >= max(LEAST_PLATEAU_SUMMARIES, len(curve) / 2)

@@ -1,6 +1,7 @@
 """Runs the rules over one behavior's entries. Live and replay both come through here."""
 
 import math
+import traceback
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -8,53 +9,26 @@ from typing import Any
 import numpy as np
 
 from mla_watch.logs.entries import Damage, Entry
-from mla_watch.logs.framework import Metric
 from mla_watch.logs.history import History, Observer
+from mla_watch.logs.metrics import Metric
 from mla_watch.settings.behavior import BehaviorSettings
 from mla_watch.settings.watch_config import BehaviorWatchConfig, Severity
 
 from .alerts import CLEAR, Alert, Finding, LifeCycle, Outcome
-from .context import CurriculumState, RuleContext
+from .behavior_curves import BehaviorCurves
+from .context import MachineSample, RuleContext
+from .events import BehaviorEvent, Fired, LessonChanged, Resolved, Rewound, RuleFailed
+from .harm import has_plateaued
 from .rule import Need, Rule, RuleState
-from .rules import all_rules
+from .rules import all_rules, traits_of
 from .rules.custom import custom_rule
 from .rules.files import LOG_DAMAGED, damage_finding
 from .rules.health import non_finite, watched_for_non_finite
+from .rules.pace import knows_pace
 
 # A long run is checked this many times for each doubling of its length, so replay takes linear time.
 URGENT_CHECKS, OTHER_CHECKS, OTHER_CHECKS_LATER, LATER = 64, 32, 16, 256
 EVERY_TAG = (Metric.LESSON, Metric.INTRINSIC_REWARD)
-
-
-@dataclass(frozen=True)
-class Fired:
-    alert: Alert
-
-
-@dataclass(frozen=True)
-class Resolved:
-    alert: Alert
-
-
-@dataclass(frozen=True)
-class LessonChanged:
-    curriculum: CurriculumState
-    previous: int
-
-
-@dataclass(frozen=True)
-class Rewound:
-    step: int
-    abandoned_step: int
-
-
-@dataclass(frozen=True)
-class RuleFailed:
-    rule: str
-    error: str
-
-
-Happening = Fired | Resolved | LessonChanged | Rewound | RuleFailed
 
 
 @dataclass(frozen=True)
@@ -82,7 +56,7 @@ class Monitor(Observer):
         self.trained_with: BehaviorSettings | None = None
         self._resolve = resolve
         self._cycles: dict[str, LifeCycle] = {}
-        self._happenings: list[Happening] = []
+        self._events: list[BehaviorEvent] = []
         self._failed: set[str] = set()
         self._config_rules: set[str] = set()
         self._damaged_files: set[str] = set()
@@ -94,14 +68,29 @@ class Monitor(Observer):
         self._checked_length: dict[str, int] = {}
         self.settings_changed()
 
-    def feed(self, entries: Iterable[Entry]) -> None:
+    @property
+    def curves(self) -> BehaviorCurves:
+        return self.context
+
+    @property
+    def is_stalled(self) -> bool:
+        """Until its pace is known, a silent run may only be slow."""
+        return knows_pace(self.context) and any(traits_of(alert.rule).means_hang for alert in self.open_alerts)
+
+    @property
+    def has_plateaued(self) -> bool:
+        return has_plateaued(self.context)
+
+    def feed(self, entries: Iterable[Entry], peers: frozenset[str]) -> None:
+        """`peers` are the run's other behaviors."""
+        self.context.peers = peers
         with np.errstate(all="ignore"):
             self.history.take(entries)
         self.context.refresh()
 
-    def tick(self, silent_seconds: float) -> None:
+    def tick(self, silent_seconds: float, machine: tuple[MachineSample, ...]) -> None:
         """Run the rules that go by the clock."""
-        self.context.silent_seconds = silent_seconds
+        self.context.silent_seconds, self.context.machine = silent_seconds, machine
         for rule in self.rules.values():
             if rule.live_only:
                 self._check(rule, self.context.step)
@@ -116,13 +105,13 @@ class Monitor(Observer):
         resolved, fired = self._cycles[rule_id].update(outcome, step, len(self.history.steps))
         if fired:
             self.alerts.append(fired)
-            self._happenings.append(Fired(fired))
+            self._events.append(Fired(fired))
         elif resolved:
-            self._happenings.append(Resolved(resolved))
+            self._events.append(Resolved(resolved))
 
-    def take_happenings(self) -> list[Happening]:
-        happenings, self._happenings = self._happenings, []
-        return happenings
+    def take_events(self) -> list[BehaviorEvent]:
+        events, self._events = self._events, []
+        return events
 
     @property
     def open_alerts(self) -> list[Alert]:
@@ -195,7 +184,7 @@ class Monitor(Observer):
         for rule_id, cycle in self._cycles.items():
             if rule_id not in self.rules or self.rules[rule_id].check:
                 cycle.rewind(step, abandoned_step)
-        self._happenings.append(Rewound(step, abandoned_step))
+        self._events.append(Rewound(step, abandoned_step))
 
     def damaged(self, damage: Damage) -> None:
         if damage.file not in self._damaged_files and LOG_DAMAGED.id in self.rules:
@@ -216,7 +205,7 @@ class Monitor(Observer):
                 and math.isfinite(previous)
                 and curriculum.number != round(previous)
             ):
-                self._happenings.append(LessonChanged(curriculum, round(previous)))
+                self._events.append(LessonChanged(curriculum, round(previous)))
                 lesson_rules = [rule.id for rule in self.rules.values() if rule.needs[:1] == (Metric.LESSON,)]
                 self._wait_for({*self._waiting, *lesson_rules}, arriving=tag)
 
@@ -262,7 +251,7 @@ class Monitor(Observer):
         except Exception as error:
             # One broken rule must not take the others, or the training, with it.
             self._failed.add(rule.id)
-            self._happenings.append(RuleFailed(rule.id, repr(error)))
+            self._events.append(RuleFailed(rule.id, repr(error), traceback.format_exc()))
         else:
             self.report(rule.id, outcome, step)
 

@@ -2,11 +2,11 @@
 
 import inspect
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum
-from typing import Any
+from typing import Literal
 
-from mla_watch.logs.framework import Metric
+from mla_watch.logs.metrics import Metric
 
 from .alerts import Alert, Outcome
 from .context import RuleContext
@@ -44,15 +44,17 @@ Check = Callable[[RuleContext, RuleState], Outcome]
 
 @dataclass(frozen=True)
 class Rule:
+    """Put one above a check as its decorator. The check's docstring is what `explain` and the docs print."""
+
     id: str
     question: Question
-    explanation: str
-    # None for an alert that is raised from outside, such as one about a file or the machine.
-    check: Check | None = None
     # The check runs once these metrics or tags have arrived for a step, and only if the first has news.
     needs: tuple[Need, ...] = ()
     # Defaults that `thresholds` in mla-watch.yaml can change.
     limits: Mapping[str, float] = field(default_factory=dict)
+    explanation: str = ""
+    # None for an alert that is raised from outside, such as one about a file.
+    check: Check | None = None
     # How many checks in a row must agree to fire, and to resolve.
     fire_after: int = 2
     resolve_after: int = 3
@@ -66,20 +68,22 @@ class Rule:
     check_often: bool = False
     # Checked by the clock, so a replay never gives it.
     live_only: bool = False
+    # When --prune ends a trial that has its warning.
+    prunes: Literal["at once", "after a fair share"] | None = None
+    # The answer that its warning makes a no, if not that of its own question.
+    denies: Question | None = None
+    # A checkpoint from after it fired is never the best.
+    spoils_model: bool = False
+    # If it lasts, --auto-resume starts the trainer again.
+    means_hang: bool = False
+    # It is about a log file, and says nothing of the training.
+    about_log: bool = False
+    # `lint` finds it, and says it before the launch.
+    from_lint: bool = False
+
+    def __call__(self, check: Check) -> "Rule":
+        return replace(self, check=check, explanation=inspect.cleandoc(check.__doc__ or ""))
 
     @property
     def summary(self) -> str:
         return self.explanation.partition("\n")[0]
-
-
-def rule(
-    rule_id: str,
-    question: Question,
-    needs: tuple[Need, ...] = (),
-    limits: Mapping[str, float] | None = None,
-    **traits: Any,
-) -> Callable[[Check], Rule]:
-    """Makes a check into a rule. Its docstring is what `explain` and the docs print. `traits` are fields of Rule."""
-    return lambda check: Rule(
-        rule_id, question, inspect.cleandoc(check.__doc__ or ""), check, needs, limits or {}, **traits
-    )

@@ -4,11 +4,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from mla_watch.logs.framework import Metric
+from mla_watch.events import Event
 from mla_watch.logs.history import History
+from mla_watch.logs.metrics import Metric
 
 from .alerts import Alert
-from .context import CurriculumState, RuleContext
+from .behavior_curves import CurriculumState
+from .context import RuleContext
 from .curves import Curve, level
 from .monitor import Monitor
 from .rules.lessons import describe_lesson
@@ -51,7 +53,7 @@ class BehaviorSnapshot:
 
     @property
     def progress(self) -> Gauge | None:
-        names = (Metric.REWARD.value, Metric.GROUP_REWARD.value, Metric.ELO.value)
+        names = (Metric.REWARD.label, Metric.GROUP_REWARD.label, Metric.ELO.label)
         return next((gauge for gauge in self.gauges if gauge.name in names), None)
 
     @property
@@ -76,7 +78,7 @@ def snapshot_of(monitor: Monitor) -> BehaviorSnapshot:
         context.settings.max_steps,
         _speed(context.history),
         tuple(
-            Gauge(metric.value, float(curve.values[-1]), curve.now, sketch(curve), remark)
+            Gauge(metric.label, float(curve.values[-1]), curve.now, sketch(curve), remark)
             for metric, remark in shown
             if len(curve := context.curve(metric))
         ),
@@ -112,3 +114,10 @@ def _speed(history: History) -> float | None:
     if first >= len(history.steps) or (seconds := history.wall_times[-1] - history.wall_times[first]) <= 0:
         return None
     return (history.steps[-1] - history.steps[first]) / seconds
+
+
+@dataclass(frozen=True)
+class RunSnapshot(Event):
+    run_id: str
+    state: str
+    behaviors: tuple[BehaviorSnapshot, ...] = ()

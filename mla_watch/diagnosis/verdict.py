@@ -4,7 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
-from mla_watch.logs.framework import UNKNOWN, Metric
+from mla_watch.logs.framework import UNKNOWN
+from mla_watch.logs.metrics import Metric
 from mla_watch.wording import number
 
 from . import advice
@@ -14,6 +15,7 @@ from .harm import is_stuck, no_need_to_improve
 from .monitor import Monitor
 from .progress import Trend
 from .rule import Question
+from .rules import traits_of
 from .rules.entropy import entropy_change
 from .rules.episode_length import length_trends
 from .rules.lessons import describe_lesson
@@ -48,14 +50,13 @@ def verdict_of(monitor: Monitor, has_failed: bool = False) -> Verdict:
 
 
 def _bears_on(monitor: Monitor, alert: Alert, question: Question) -> bool:
-    if alert.rule in ("no-updates", "non-finite"):
-        return question is Question.LOSSES
-    return monitor.rules[alert.rule].question is question
+    rule = monitor.rules[alert.rule]
+    return (rule.denies or rule.question) is question
 
 
 def _next_step(context: RuleContext, warnings: list[Alert], reward: Answer) -> str:
     # A damaged log is worth knowing of, but fixing it changes nothing in the training.
-    if lead := next((alert for alert in warnings if alert.rule != "log-damaged"), None):
+    if lead := next((alert for alert in warnings if not traits_of(alert.rule).about_log), None):
         return lead.advice
     if context.history.framework is UNKNOWN and context.history.series:
         return "None of this log's tags is of a known framework. `mla-watch report` still charts them."
@@ -87,7 +88,7 @@ def _rate_ran_out(context: RuleContext) -> bool:
 
 
 def _reward(context: RuleContext) -> tuple[Reply, str]:
-    progress, name = context.progress, context.progress_metric.value
+    progress, name = context.progress, context.progress_metric.label
     moved = any(curriculum.has_moved for curriculum in context.curricula)
     if progress.trend is Trend.EARLY:
         if moved:

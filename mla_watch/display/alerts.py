@@ -3,9 +3,8 @@
 from rich.text import Text
 
 from mla_watch.diagnosis.alerts import Alert
-from mla_watch.diagnosis.monitor import Fired, LessonChanged, Resolved, Rewound
+from mla_watch.diagnosis.events import BehaviorEvent, Fired, LessonChanged, Resolved, Rewound, RuleFailed
 from mla_watch.diagnosis.rules.lessons import describe_lesson
-from mla_watch.watching.follow import Notice
 
 from .terminal import Terminal, plain, prose
 
@@ -33,27 +32,27 @@ class Announcer:
         self._terminal = terminal
         self._notes_said: set[tuple[str, str]] = set()
 
-    def announce(self, notice: Notice) -> None:
-        where, happening = f"{notice.run_id} / {notice.behavior}", notice.happening
-        if isinstance(happening, Fired):
-            self._fired(happening.alert, where)
-        elif isinstance(happening, Resolved):
-            if (alert := happening.alert).is_warning:
+    def announce(self, event: BehaviorEvent) -> None:
+        where = f"{event.run_id} / {event.behavior}"
+        if isinstance(event, Fired):
+            self._fired(event.alert, where)
+        elif isinstance(event, Resolved):
+            if (alert := event.alert).is_warning:
                 self._line("RESOLVED", "green", f"{alert.rule} [{where}, step {alert.resolved_step:,}]")
-        elif isinstance(happening, LessonChanged):
-            curriculum = happening.curriculum
-            verb = "Reached" if curriculum.number > happening.previous else "Back in"
+        elif isinstance(event, LessonChanged):
+            curriculum = event.curriculum
+            verb = "Reached" if curriculum.number > event.previous else "Back in"
             self._line(
                 "LESSON",
                 "green",
                 f"[{where}, step {curriculum.curve.steps[-1]:,}] {verb} {describe_lesson(curriculum)}.",
             )
-        elif isinstance(happening, Rewound):
-            text = f"Steps went back from {happening.abandoned_step:,}. What was logged from here on is replaced."
-            self._line("REWOUND", "blue", f"[{where}, step {happening.step:,}] {text}")
-        else:
-            text = f"The rule {happening.rule} failed ({happening.error}) and is off for this run. Training goes on."
-            self._line("FAULT", "red", f"[{where}] {text}")
+        elif isinstance(event, Rewound):
+            text = f"Steps went back from {event.abandoned_step:,}. What was logged from here on is replaced."
+            self._line("REWOUND", "blue", f"[{where}, step {event.step:,}] {text}")
+        elif isinstance(event, RuleFailed):
+            text = f"The rule {event.rule} failed ({event.error}) and is off for this run. Training goes on."
+            self._line("FAULT", "red", f"[{where}] {text}{event.details}")
 
     def _fired(self, alert: Alert, where: str) -> None:
         if alert.is_warning or (where, alert.rule) not in self._notes_said:

@@ -8,13 +8,13 @@ from rich.text import Text
 
 from mla_watch.comparison.compare import BehaviorComparison, Comparison, pair_up, smooth
 from mla_watch.comparison.track import Track
-from mla_watch.logs.framework import Metric
+from mla_watch.logs.metrics import Metric
 
 from .chart import chart, key_of
 from .comparison_text import Rows, caption, fact_rows, group_rows, setting_rows, transposed
 from .terminal import Terminal, plain, prose
 
-SMALL_CHARTS = (Metric.VALUE_LOSS.value, Metric.ENTROPY.value)
+SMALL_CHARTS = (Metric.VALUE_LOSS.label, Metric.ENTROPY.label)
 LABEL_WIDTH, RUN_WIDTH = 22, 16
 MAIN_HEIGHTS, SMALL_HEIGHT = (7, 12), 7
 

@@ -2,10 +2,10 @@
 
 from rich.text import Text
 
-from mla_watch.diagnosis.graphs import GRAPHS, HISTOGRAM, Graph
 from mla_watch.diagnosis.rule import Rule
 from mla_watch.diagnosis.rules import all_rules
-from mla_watch.logs.framework import Framework
+from mla_watch.logs.framework import HISTOGRAM, Framework
+from mla_watch.logs.metrics import Metric
 
 from .terminal import Terminal, plain, prose
 
@@ -17,8 +17,8 @@ def show_rule(terminal: Terminal, rule: Rule) -> None:
         terminal.say(paragraph)
 
 
-def show_graph(terminal: Terminal, name: str, graph: Graph, framework: Framework) -> None:
-    terminal.say(plain(name if "/" in name else graph.tag, "bold"))
+def show_graph(terminal: Terminal, name: str, metric: Metric, framework: Framework) -> None:
+    terminal.say(plain(name if "/" in name else metric.tag, "bold"))
     terminal.say()
     point = (
         "a histogram of the single episodes since the previous summary"
@@ -28,8 +28,8 @@ def show_graph(terminal: Terminal, name: str, graph: Graph, framework: Framework
     meaning = framework.meaning(name)
     upside_down = meaning is not None and meaning[0] in framework.negated
     rows = {
-        "Meaning": graph.means,
-        "Healthy shape": graph.healthy
+        "Meaning": metric.means,
+        "Healthy shape": metric.healthy
         + (" This tag holds minus that, so its graph is upside down." if upside_down else ""),
         "One point": f"In {framework.title}, {point}.",
         "The x axis": f"It counts {framework.step_is}.",
@@ -44,8 +44,8 @@ def show_index(terminal: Terminal) -> None:
         terminal.hanging(Text(f"{rule.id:<22}", "cyan"), prose(rule.summary), indent=2)
     terminal.say()
     terminal.say(Text("Graphs", "bold"))
-    for graph in GRAPHS.values():
-        terminal.hanging(Text(f"{graph.tag:<37}", "cyan"), prose(graph.healthy), indent=2)
+    for metric in Metric:
+        terminal.hanging(Text(f"{metric.tag:<37}", "cyan"), prose(metric.healthy), indent=2)
     terminal.say()
     terminal.say("A summary is one point on each graph. The trainer writes one every `summary_freq` steps.")
     terminal.say('For more, run `mla-watch explain reward-flat` or `mla-watch explain "Policy/Entropy"`.')
@@ -69,7 +69,7 @@ def reference_page() -> str:
         for paragraph in _paragraphs(rule):
             lines += ["", paragraph]
     lines += ["", "## Graphs", "", "| Tag | Meaning | Healthy shape |", "|---|---|---|"]
-    lines += [f"| `{graph.tag}` | {graph.means} | {graph.healthy} |" for graph in GRAPHS.values()]
+    lines += [f"| `{metric.tag}` | {metric.means} | {metric.healthy} |" for metric in Metric]
     return "\n".join(lines) + "\n"
 
 

@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import astuple, fields
 from typing import IO, Any
 
-from mla_watch.diagnosis.graphs import metric_named
 from mla_watch.logs.episodes import Episodes
 from mla_watch.logs.history import History
+from mla_watch.logs.metrics import metric_named
 
 from .json_output import strict
 from .tables import write_csv

@@ -8,8 +8,7 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
-from mla_watch.diagnosis.snapshot import BehaviorSnapshot, Gauge, LessonSnapshot
-from mla_watch.training.job import RunSnapshot
+from mla_watch.diagnosis.snapshot import BehaviorSnapshot, Gauge, LessonSnapshot, RunSnapshot
 from mla_watch.wording import duration, number, plural, short_count
 
 from .alerts import STYLES
@@ -23,7 +22,7 @@ TWO_COLUMNS_FROM = 120
 def live_panel(snapshots: Sequence[RunSnapshot], width: int, height: int) -> RenderableType:
     """In full while it fits in two thirds of the window, and otherwise a line for each behavior."""
     gauge_rows = 2 if width >= TWO_COLUMNS_FROM else 4
-    rows = sum(2 + sum(2 + gauge_rows + len(status.lessons) for status in snap.statuses) for snap in snapshots)
+    rows = sum(2 + sum(2 + gauge_rows + len(status.lessons) for status in snap.behaviors) for snap in snapshots)
     if rows > height * 2 // 3:
         return _compact(snapshots, max(3, height * 2 // 3 - 2))
     return Group(*(_run(snapshot, width) for snapshot in snapshots))
@@ -50,7 +49,7 @@ def lesson_text(lesson: LessonSnapshot) -> str:
 
 def _run(snapshot: RunSnapshot, width: int) -> Panel:
     parts = [
-        part for status in snapshot.statuses for part in _behavior(status, snapshot.state == "training", width - 4)
+        part for status in snapshot.behaviors for part in _behavior(status, snapshot.state == "training", width - 4)
     ]
     title = Text.assemble(plain(snapshot.run_id, "bold"), f" · {snapshot.state}")
     return Panel(Group(*parts or [Text("No summary yet.", "dim")]), title=title, title_align="left", border_style="dim")
@@ -100,7 +99,7 @@ def _compact(snapshots: Sequence[RunSnapshot], most_rows: int) -> Panel:
     table = Table.grid(padding=(0, 2))
     for _ in range(5):
         table.add_column(no_wrap=True)
-    rows = [(snapshot, status) for snapshot in snapshots for status in snapshot.statuses]
+    rows = [(snapshot, status) for snapshot in snapshots for status in snapshot.behaviors]
     for snapshot, status in rows[:most_rows]:
         gauge = status.progress
         table.add_row(

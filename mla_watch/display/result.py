@@ -4,7 +4,7 @@ from rich.text import Text
 
 from mla_watch.failure import Failure
 from mla_watch.training.checkpoints.best_model import BestModel
-from mla_watch.training.job import Result
+from mla_watch.training.result import Result
 from mla_watch.wording import command_line, number
 
 from .terminal import Terminal, plain, printable, prose

@@ -10,9 +10,11 @@ from types import TracebackType
 from rich.console import RenderableType
 from rich.live import Live
 
-from mla_watch.training.job import Message, RunSnapshot, Update
+from mla_watch.debug_log import log_traceback
+from mla_watch.diagnosis.events import BehaviorEvent
+from mla_watch.diagnosis.snapshot import RunSnapshot
+from mla_watch.events import Event, Message
 from mla_watch.training.process.output import TrainerLine
-from mla_watch.watching.follow import Notice
 
 from .alerts import Announcer
 from .panel import live_panel, status_line
@@ -52,16 +54,16 @@ class Screen:
         self._queue.put(None)
         self._thread.join()
 
-    def __call__(self, update: Update) -> None:
-        if isinstance(update, RunSnapshot):
-            self.set_snapshots([update])
-        elif isinstance(update, Notice):
-            self.post(lambda terminal: self._announcer.announce(update))
-        elif isinstance(update, Message):
-            self.post(lambda terminal: terminal.say(prose(update.text, "bold" if update.is_urgent else "")))
-        elif self._wants(update):
-            style = "yellow" if update.is_notable else "dim"
-            self.post(lambda terminal: terminal.console.print(plain(update.text.expandtabs(), style), soft_wrap=True))
+    def __call__(self, event: Event) -> None:
+        if isinstance(event, RunSnapshot):
+            self.set_snapshots([event])
+        elif isinstance(event, BehaviorEvent):
+            self.post(lambda terminal: self._announcer.announce(event))
+        elif isinstance(event, Message):
+            self.post(lambda terminal: terminal.say(prose(event.text, "bold" if event.is_urgent else "")))
+        elif isinstance(event, TrainerLine) and self._wants(event):
+            style = "yellow" if event.is_notable else "dim"
+            self.post(lambda terminal: terminal.console.print(plain(event.text.expandtabs(), style), soft_wrap=True))
 
     def post(self, write: Callable[[Terminal], None]) -> None:
         if self._queue.qsize() < MAX_BACKLOG:
@@ -106,8 +108,9 @@ class Screen:
         except Exception as error:
             if (text := f"Drawing failed ({error!r}). Training goes on.") not in self._lines_seen:
                 self._lines_seen[text] = 1
+                details = log_traceback("Drawing")
                 with contextlib.suppress(Exception):
-                    self._terminal.say(text)
+                    self._terminal.say(text + details)
 
     def _redraw(self) -> None:
         self._is_stale, self._next_redraw = False, time.monotonic() + REDRAW_SECONDS
@@ -120,7 +123,7 @@ class Screen:
 
     def _print_status_lines(self) -> None:
         for snapshot in self._snapshots:
-            for status in snapshot.statuses:
+            for status in snapshot.behaviors:
                 due, step = self._status_lines.get((snapshot.run_id, status.behavior), (0, 0))
                 if status.step == step or not status.gauges:
                     continue

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from .framework import Metric
 from .history import History
+from .metrics import Metric
 
 MEAN = re.compile(r"_(mean|avg)(?=/|$)")
 

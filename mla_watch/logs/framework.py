@@ -3,31 +3,11 @@
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from enum import Enum
 from pathlib import Path
 
+from .metrics import Metric
 
-class Metric(Enum):
-    REWARD = "reward"
-    GROUP_REWARD = "group reward"
-    ELO = "ELO"
-    LENGTH = "episode length"
-    LESSON = "lesson"
-    VALUE_LOSS = "value loss"
-    POLICY_LOSS = "policy loss"
-    TOTAL_LOSS = "total loss"
-    OTHER_LOSS = "other loss"
-    ENTROPY = "entropy"
-    VALUE_ESTIMATE = "value estimate"
-    LEARNING_RATE = "learning rate"
-    SCHEDULE = "schedule"
-    EXTRINSIC_REWARD = "extrinsic reward"
-    INTRINSIC_REWARD = "intrinsic reward"
-    STALENESS = "replay staleness"
-    REUSE = "replay reuse"
-
-    # Enum's own is written in Python, and metrics are looked up all the time.
-    __hash__ = object.__hash__
+HISTOGRAM = "_hist"
 
 
 @dataclass(frozen=True)
@@ -72,6 +52,10 @@ class Framework:
                 if re.fullmatch(pattern, tag):
                     return metric, rank
         return None
+
+    def metric_of(self, tag: str) -> Metric | None:
+        meaning = self.meaning(tag.removesuffix(HISTOGRAM))
+        return meaning[0] if meaning else None
 
 
 UNKNOWN = Framework("unknown", "an unknown framework")

@@ -9,8 +9,9 @@ from typing import Any
 from mla_watch.settings.logged_text import is_settings_tag, parse_logged_settings
 
 from .entries import Damage, Entry, FileStart, HistogramSummary, Text
-from .framework import UNKNOWN, Framework, Metric
+from .framework import UNKNOWN, Framework
 from .frameworks import recognise
+from .metrics import Metric
 from .series import Histograms, Series
 
 MAX_TAGS = 10_000

@@ -11,8 +11,9 @@ from mla_watch.settings.launch_record import OWN_FOLDER, record_paths
 
 from .csv_log import is_csv_log
 from .events import EventDecoder
-from .framework import UNKNOWN, Metric
+from .framework import UNKNOWN
 from .history import History
+from .metrics import Metric
 from .tail import event_files, is_csv, is_event_file
 
 RESULTS_FOLDERS = ("summaries", "results")

@@ -53,7 +53,7 @@ def connected(scheduler: str | None, jobs: int) -> Iterator[Client]:
 
 
 def check_workers(client: Client, spec: SweepSpec, is_local: bool) -> None:
-    game = None if spec.draft.practice else spec.draft.options.game
+    game = None if spec.job.practice else spec.job.options.game
     answers = client.run(what_is_missing, spec.trainer, game, metadata.version("mla-watch"), on_error="return")
     lacks = {
         address: answer if isinstance(answer, str) else f"It cannot run mla-watch ({answer!r}). Install it there."

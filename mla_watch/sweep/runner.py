@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from distributed import Client, Future
 
+from mla_watch.debug_log import log_traceback
 from mla_watch.errors import MlaWatchError
 from mla_watch.training.process.signals import StopRequests
 
@@ -63,13 +64,13 @@ class Runner:
         if hopeless := [problem for problem in spec.new_problems(trial.setting) if problem.severity == "critical"]:
             self._study.close(trial, TrialResult("failed", hopeless[0].message, trial.report), was_pruned=False)
             return
-        sweep_options = spec.draft.options
+        sweep_options = spec.job.options
         options = sweep_options.without("run-id", "seed", "resume", "load", "force", "base-port")
         options = options.with_config(applied(options.written, trial.setting)).edited(
             "checkpoint_settings", resume=False, force=False
         )
         options = options.plus(f"--run-id={trial.run_id}", f"--seed={trial.seed}")
-        if "base_port" in spec.draft.typed.command.given:
+        if "base_port" in spec.job.command.given:
             slot = list(self._study.trials).index(trial.run_id)
             options = options.plus(f"--base-port={sweep_options.port + slot * options.copies}")
         # The worker may not have the config's file, so it always writes its own copy.
@@ -78,10 +79,8 @@ class Runner:
         self._sent[trial.run_id] = set(archive)
         trial_spec = TrialSpec(
             self._token,
-            replace(spec.draft, options=options),
+            replace(spec.job, options=options),
             spec.trainer,
-            spec.conditions,
-            spec.restarts,
             self._ships,
             archive,
         )
@@ -107,10 +106,11 @@ class Runner:
     def _collect(self, trial: Trial) -> None:
         try:
             result: TrialResult = self._running[trial.run_id].result(timeout=600)
-            unpack(result.archive, self._spec.draft.options.results_dir / trial.run_id, self._sent[trial.run_id])
+            unpack(result.archive, self._spec.job.options.results_dir / trial.run_id, self._sent[trial.run_id])
         except (Exception, CancelledError) as error:
             # One trial's trouble, even a run of lost workers, does not end the sweep.
-            result = TrialResult("interrupted" if self._requests.reason else "failed", repr(error), trial.report)
+            why = f"{error!r}.{log_traceback(trial.run_id)}"
+            result = TrialResult("interrupted" if self._requests.reason else "failed", why, trial.report)
         del self._running[trial.run_id]
         self._study.close(trial, result, was_pruned=trial.run_id in self._prunes)
         if result.why == ORPHANED and not self._requests.reason:

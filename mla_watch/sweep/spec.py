@@ -16,8 +16,7 @@ from mla_watch.settings.lint import as_preferred, lint
 from mla_watch.settings.lint.problem import Problem
 from mla_watch.settings.trainer_config import TrainerConfig
 from mla_watch.settings.yaml_file import Document, parse_yaml
-from mla_watch.training.early_stopping import StopConditions
-from mla_watch.training.prepare import Draft
+from mla_watch.training.job import Job
 from mla_watch.wording import plural
 
 from .space import Axis, Setting, applied, corners, describe
@@ -29,27 +28,27 @@ FOLDER_SUFFIX = ".sweep"
 class SweepSpec:
     """`trials` is the number of settings to search, and None for a grid."""
 
-    draft: Draft
+    job: Job
     axes: Sequence[Axis]
     seed_count: int
     trials: int | None
     prunes: bool
     lints: bool
     trainer: str | None
-    conditions: StopConditions
-    restarts: int
+    # The user's config, with no practice fault planted.
+    written: TrainerConfig
 
     @property
     def name(self) -> str:
-        return self.draft.options.run_id
+        return self.job.options.run_id
 
     @property
     def folder(self) -> Path:
-        return self.draft.options.results_dir / f"{self.name}{FOLDER_SUFFIX}"
+        return self.job.options.results_dir / f"{self.name}{FOLDER_SUFFIX}"
 
     @property
     def seeds(self) -> range:
-        given = as_number(self.draft.options.config.section("env_settings").get("seed"))
+        given = as_number(self.job.options.config.section("env_settings").get("seed"))
         first = int(given) if given is not None and given >= 0 else 1
         return range(first, first + self.seed_count)
 
@@ -67,7 +66,7 @@ class SweepSpec:
 
     def taken_folders(self) -> list[Path]:
         pairs = itertools.product(range(1, self.setting_count + 1), self.seeds)
-        return [path for pair in pairs if os.path.exists(path := self.draft.options.results_dir / self.run_id(*pair))]
+        return [path for pair in pairs if os.path.exists(path := self.job.options.results_dir / self.run_id(*pair))]
 
     def new_problems(self, setting: Setting) -> list[Problem]:
         """What the setting adds to the config's own problems."""
@@ -83,18 +82,17 @@ class SweepSpec:
         for setting in corners(self.axes):
             for problem in self.new_problems(setting):
                 text = f"With {describe(setting)}: {problem.message} {problem.fix}"
-                # A key that nobody knows would fail every trial, or change none.
-                if problem.severity == "critical" or problem.rule == "config-unknown-key":
+                if problem.blocks_sweep:
                     raise MlaWatchError(f"{text} To try anyway, add --no-lint.")
                 warnings[problem.rule, problem.message] = text
         return list(warnings.values())
 
     def refuse_if_edited(self, run_id: str, setting: Setting) -> None:
         """Runs that were trained under another config would be ranked beside the new ones."""
-        options = self.draft.options
+        options = self.job.options
         for launch in read_launches(options.results_dir / run_id)[-1:]:
             now = _what_is_learned(
-                options.with_config(applied(options.written, setting)).config, str(self.draft.practice or "")
+                options.with_config(applied(options.written, setting)).config, str(self.job.practice or "")
             )
             then = _what_is_learned(TrainerConfig(launch.config), launch.practice)
             if key := next((key for key in sorted({*then, *now}) if then.get(key) != now.get(key)), None):
@@ -105,7 +103,7 @@ class SweepSpec:
                 )
 
     def _check_flags(self) -> None:
-        options = self.draft.options
+        options = self.job.options
         if not options.game:
             raise MlaWatchError(
                 "The Unity Editor cannot be swept, as it plays one run at a time. "
@@ -132,8 +130,8 @@ class SweepSpec:
             )
 
     def _problems(self, setting: Setting) -> list[Problem]:
-        document = parse_yaml(Document(Path(), yaml.safe_dump(applied(self.draft.typed.written, setting)), "utf-8"))
-        problems = as_preferred(lint(document, runs_here=self.draft.runs_here), self.draft.watch_config)
+        document = parse_yaml(Document(Path(), yaml.safe_dump(applied(self.written, setting)), "utf-8"))
+        problems = as_preferred(lint(document, runs_here=self.job.runs_here), self.job.watch_config)
         return [problem for problem in problems if problem.severity != "note"]
 
 

@@ -1,6 +1,5 @@
 """The Optuna study: which run comes next, which is far behind, and what has been done. One trial is one run."""
 
-import json
 import math
 import os
 from dataclasses import asdict, dataclass
@@ -14,19 +13,19 @@ from optuna.trial import TrialState
 
 from mla_watch.diagnosis.context import FAIR_SHARE
 from mla_watch.diagnosis.curves import noise
+from mla_watch.diagnosis.rules import traits_of
 from mla_watch.errors import MlaWatchError
-from mla_watch.files import read_json, write_json
 from mla_watch.settings.launch_record import OWN_FOLDER
+from mla_watch.settings.stored import refuse_later_format
 from mla_watch.training.run_folder import set_aside
 
 from .space import Axis, Setting, corners
 from .spec import SweepSpec
+from .storage import note_of, read_note, write_note
 from .trial import TrialProgress, TrialResult
 
-FORMAT = 1
 # Progress is reported to the pruner in twentieths of the budget.
 STAGES = 20
-BROKEN = ("non-finite", "no-updates", "no-episodes", "entropy-collapse", "reward-collapse", "elo-falling")
 # A run is far behind with under this share of the gain that the leader had at the same stage.
 FAR_BEHIND = 0.5
 
@@ -109,13 +108,13 @@ class Study:
         if report.value is not None and (stage := int(report.share * STAGES)) > self._stages.get(trial.run_id, 0):
             self._stages[trial.run_id] = stage
             optuna_trial.report(report.value, stage)
-        if broken := [rule for rule in report.warnings if rule in BROKEN]:
+        if broken := [rule for rule in report.warnings if traits_of(rule).prunes == "at once"]:
             return broken[0]
         # A slow starter gets its fair share first. Near the end there is nothing left to save.
         if not FAIR_SHARE["budget_share"] <= report.share < 0.9:
             return None
-        if "reward-flat" in report.warnings:
-            return "reward-flat"
+        if slow := [rule for rule in report.warnings if traits_of(rule).prunes]:
+            return slow[0]
         # Rewards of different lessons do not compare.
         return (
             "far behind"
@@ -182,12 +181,13 @@ class Study:
 def _ready_storage(spec: SweepSpec) -> Path:
     """The study's file: new, or checked to be of this same sweep."""
     path, note = spec.folder / "study.log", spec.folder / "sweep.json"
-    asked = json.loads(json.dumps({"format": FORMAT, "axes": [asdict(axis) for axis in spec.axes]}))
+    refuse_later_format(note)
+    asked = note_of(spec.axes)
     spec.folder.mkdir(parents=True, exist_ok=True)
-    if not spec.draft.options.resume:
+    if not spec.job.options.resume:
         results = [spec.folder / name for name in ("best.yaml", "report.html")]
         set_aside([path, *results, *spec.taken_folders()], spec.folder / OWN_FOLDER)
-    elif (stored := read_json(note)) and stored.get("axes") != asked["axes"]:
+    elif (stored := read_note(note)) and stored != asked:
         raise MlaWatchError(
             f"Sweep {spec.name!r} was started with other --set flags; {note} has them. "
             "Give the same, or a new --run-id."
@@ -195,7 +195,7 @@ def _ready_storage(spec: SweepSpec) -> Path:
     elif path.exists():
         # A hard kill may have torn the last line.
         os.truncate(path, path.read_bytes().rfind(b"\n") + 1)
-    write_json(note, asked)
+    write_note(note, asked)
     return path
 
 

@@ -11,17 +11,17 @@ from dataclasses import dataclass, field, replace
 from importlib import metadata
 from pathlib import Path
 
-from mla_watch.diagnosis.snapshot import BehaviorSnapshot
+from mla_watch.diagnosis.snapshot import BehaviorSnapshot, RunSnapshot
 from mla_watch.errors import MlaWatchError
-from mla_watch.install.trainer import find_trainer
+from mla_watch.events import Event
+from mla_watch.install.trainer import Trainer, find_trainer
 from mla_watch.install.versions import NOT_INSTALLED, foreseen_failures, refuse_old_python, versions_of
-from mla_watch.training.early_stopping import StopConditions
-from mla_watch.training.job import Job, Result, RunSnapshot, Update
+from mla_watch.ports import free_ports
+from mla_watch.training.job import Job
 from mla_watch.training.practice import python_for_practice
-from mla_watch.training.prepare import Draft
 from mla_watch.training.process.control_dir import ControlDir
-from mla_watch.training.process.ports import free_ports
 from mla_watch.training.process.signals import Stop, StopRequests
+from mla_watch.training.result import Result
 from mla_watch.training.supervisor import Supervisor
 
 from .archive import Archive, pack, unpack
@@ -37,10 +37,8 @@ class TrialSpec:
     """With `ships`, the worker shares no disk with us: the run travels as a parcel, there and back."""
 
     sweep: str
-    draft: Draft
+    job: Job
     trainer: str | None
-    conditions: StopConditions
-    restarts: int
     ships: bool
     archive: Archive = field(default_factory=dict)
 
@@ -105,19 +103,20 @@ def what_is_missing(trainer_name: str | None, game: str | None, version: str) ->
 
 
 def run_trial(spec: TrialSpec) -> TrialResult:
-    desk, run_id = _desks.setdefault(spec.sweep, _Desk()), spec.draft.options.run_id
+    desk, run_id = _desks.setdefault(spec.sweep, _Desk()), spec.job.options.run_id
     desk.reports[run_id] = TrialProgress()
     scratch = Path(tempfile.mkdtemp(prefix="mla-watch-", dir=_worker_folder())) if spec.ships else None
     try:
-        options = spec.draft.options.plus(f"--results-dir={scratch}") if scratch else spec.draft.options
+        options = spec.job.options.plus(f"--results-dir={scratch}") if scratch else spec.job.options
         if "base_port" not in options.command.given:
             options = options.plus(f"--base-port={free_ports(options.copies)}")
         unpack(spec.archive, options.folder)
         # The folder is there if the trial was interrupted, or if its worker was lost and this is its second go.
         if options.folder.is_dir():
             options = options.plus("--resume")
-        job = replace(spec.draft, options=options).job(find_trainer(spec.trainer), spec.conditions, spec.restarts)
-        result = _supervise(replace(job, ends_with_watcher=True), desk)
+        result = _supervise(
+            replace(spec.job, options=options, ends_with_watcher=True), find_trainer(spec.trainer), desk
+        )
         why = f"{result.failure.cause} {result.failure.fix}" if result.failure else result.reason or ""
         return TrialResult(result.ending, why, desk.reports[run_id], pack(options.folder) if scratch else {})
     except MlaWatchError as error:
@@ -128,12 +127,12 @@ def run_trial(spec: TrialSpec) -> TrialResult:
             shutil.rmtree(scratch, ignore_errors=True)
 
 
-def _supervise(job: Job, desk: _Desk) -> Result:
+def _supervise(job: Job, trainer: Trainer, desk: _Desk) -> Result:
     requests, run_id = StopRequests(), job.options.run_id
 
-    def listen(update: Update) -> None:
-        if isinstance(update, RunSnapshot):
-            desk.reports[run_id] = _report(update.statuses)
+    def listen(event: Event) -> None:
+        if isinstance(event, RunSnapshot):
+            desk.reports[run_id] = _report(event.behaviors)
         if desk.presses or time.monotonic() - desk.heard_at > ORPHANED_SECONDS:
             requests.presses = desk.presses
             requests.request("the end of the sweep" if desk.presses else ORPHANED)
@@ -144,7 +143,7 @@ def _supervise(job: Job, desk: _Desk) -> Result:
     deadline = time.monotonic() + ORPHANED_SECONDS
     while ControlDir(job.options.folder).trainer_pid() and time.monotonic() < deadline and not desk.presses:
         time.sleep(0.5)
-    return Supervisor(job, listen, requests).run()
+    return Supervisor(job, trainer, listen, requests).run()
 
 
 def _report(statuses: Sequence[BehaviorSnapshot]) -> TrialProgress:

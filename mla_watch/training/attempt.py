@@ -1,202 +1,229 @@
-"""One launch of the trainer, from its start to its last process."""
+"""One start of the trainer, from its launch to its last process."""
 
+import functools
+import os
 import time
 from collections.abc import Callable
 from dataclasses import replace
+from typing import TypeVar
 
 import yaml
 
-from mla_watch.diagnosis.rules.pace import knows_pace
-from mla_watch.logs.layout import RunSource, behaviors_in
+from mla_watch.debug_log import log_traceback
+from mla_watch.events import Listener, Message
+from mla_watch.failure import Failure
+from mla_watch.install.trainer import Trainer
+from mla_watch.logs.journal import Journal, JournalEntry
+from mla_watch.logs.layout import RunSource
 from mla_watch.settings.launch_record import LaunchRecord, read_launches
 from mla_watch.watching.config_resolver import ConfigResolver
-from mla_watch.watching.follow import BehaviorWatch, Notice, RunWatch
+from mla_watch.watching.diagnose import diagnosis_of
+from mla_watch.watching.follow import RunWatch
 
-from .checkpoints.best_model import BestKeeper, BestModel
-from .failures.explain import hint_for, news_of
-from .job import Job, Listener, Message, RunSnapshot
+from .callbacks.base import Callback, Poll
+from .callbacks.output import RelayOutput, left_play_mode
+from .callbacks.records import KeepBestModel, RecordLaunch, WriteJournal
+from .callbacks.stopping import HUNG, THREAD_DIED, StopOnConditions, StopOnDeadThread, StopOnHang
+from .callbacks.watching import Display, ReadLogs, WatchMachine
+from .failures.explain import explain
+from .job import Job
 from .process.control_dir import ControlDir
-from .process.machine import MachineGauge
 from .process.output import TrainerOutput
+from .process.signals import Stop, StopRequests
 from .process.trainer_process import TrainerProcess
-from .prompts import game_was_lost, press_play
+from .result import Ending, Result
 from .run_folder import RunFolder
-from .run_options import RunOptions
+
+POLL_SECONDS = 0.4
+# A hung trainer gets this long to save. With nobody at the keyboard, any other stop must end somehow too.
+HUNG_SAVE_SECONDS, UNATTENDED_SAVE_SECONDS = 40, 900
+HANG = Failure("Training hung.", "Look for an endless loop in the game, and at its log in `run_logs`.", is_passing=True)
+
+T = TypeVar("T")
 
 
 class Attempt:
-    def __init__(
-        self, job: Job, options: RunOptions, control_dir: ControlDir, tell: Listener, keeps_records: bool
-    ) -> None:
-        self.options, self.folder = options, RunFolder(options, keeps_records)
-        self.stop_was_said = False
-        self.output = TrainerOutput(control_dir.output)
-        self._job, self._control_dir, self._tell = job, control_dir, tell
+    """`job.options` are those of this attempt, which for a restart are not the ones typed."""
+
+    def __init__(self, job: Job, journal: Journal, emit: Listener, requests: StopRequests, keeps_records: bool) -> None:
+        self._job, self._journal, self._emit, self._requests = job, journal, emit, requests
+        self.folder = RunFolder(job.options, keeps_records)
+        # The condition that ended it, and one that was met only as it crashed.
+        self.stop: Stop | None = None
+        self.met_at_crash: Stop | None = None
         self._failed_chores: set[str] = set()
-        self._hints_given: set[str] = set()
-        self._losses_said = 0
-        self._errors_said: set[str] = set()
-        self._keepers: dict[BehaviorWatch, BestKeeper] = {}
-        self._machine = MachineGauge()
-        self._record = LaunchRecord(
-            options.config.data,
-            # The game's own arguments are left out, and so is a URL after a misspelt --notify: they may be secret.
-            [flag for flag in options.command.flags if "://" not in flag],
-            job.watch_config,
-            time.time(),
-            self.folder.earlier_files,
-            self.folder.replaces_a_run,
-            list(job.problems),
-            str(job.practice or ""),
-            self.folder.earlier_checkpoints,
-        )
-        earlier = read_launches(options.folder) if options.resume else []
-        resolver = ConfigResolver(options.folder, job.watch_config, launches=[*earlier, self._record])
-        self.watch = RunWatch(RunSource(options.run_id, options.folder), resolver)
-        # A resumed run's history is known, and not announced again.
-        self.guarded("Reading the run", self._read_log)
-        self._files_before = {watch.monitor.history.file for watch in self.watch.behaviors}
-
-    def start(self, first_step: int) -> None:
-        command, practice = self.options.command, self._job.practice
-        if self.options.is_derived:
-            command = replace(command, config=self._control_dir.folder / "config.yaml")
-            (self._control_dir.folder / "config.yaml").write_text(
-                yaml.safe_dump(self.options.written.data), encoding="ascii"
-            )
-        self.process = TrainerProcess(
-            self._job.trainer,
-            command.arguments,
-            self._control_dir,
-            self.folder.log,
-            practice.game_flags(first_step, self.options.copies) if practice else None,
-            self._job.config_is_utf8,
-            self._job.ends_with_watcher,
-        )
-
-    @property
-    def is_training(self) -> bool:
-        """Whether this launch has written a summary."""
-        return any(
-            watch.monitor.history.file not in self._files_before and watch.monitor.history.has_points_in_file
-            for watch in self.watch.behaviors
-        )
+        self._stop_was_said = False
+        self._presses_answered = 0
+        self._record = _launch_record(job, self.folder)
+        path, earlier = self.folder.path, read_launches(self.folder.path) if job.options.resume else []
+        resolver = ConfigResolver(path, job.watch_config, launches=[*earlier, self._record])
+        self._watch = RunWatch(RunSource(job.options.run_id, path), resolver)
+        self._read_logs, self._keep_best = ReadLogs(self._watch), KeepBestModel(self._watch, self.folder)
+        self._guarded(self._read_logs.chore, self._read_logs.catch_up)
 
     @property
     def step(self) -> int:
-        return sum(watch.monitor.context.step for watch in self.watch.behaviors)
+        return sum(behavior.step for behavior in self._watch.behaviors)
 
-    @property
-    def left_play_mode(self) -> bool:
-        """And nothing else went wrong: not coming back ends in a timeout, after the model is saved."""
-        raised = self.output.last_raised
-        is_expected = not raised or "took too long to respond" in raised.line
-        return self._awaits_editor and self.output.game_said_goodbye and is_expected
+    def run(self, trainer: Trainer, control_dir: ControlDir, first_step: int, began: float) -> Result:
+        """`began` is when the first attempt did, for --max-time."""
+        self._warn_of_open_rules()
+        self._output, self._process = TrainerOutput(control_dir.output), self._start(trainer, control_dir, first_step)
+        self._requests.on_request = self._process.request_stop
+        self._say("launch", _opening(self._job))
+        callbacks = self._callbacks(began)
+        while not self._process.wait(POLL_SECONDS):
+            poll = self._poll(callbacks, has_ended=False)
+            if not poll.is_stopping:
+                self.stop = self._requests.condition or poll.stop
+            self._carry_out_stop()
+        self._process.reap()
+        poll = self._poll(callbacks, has_ended=True)
+        self.met_at_crash = poll.stop if self._process.exit_code and poll.stop is not THREAD_DIED else None
+        return self._result(poll.is_training)
 
-    @property
-    def _awaits_editor(self) -> bool:
-        return self.output.lost_game and not self.options.game
+    def _callbacks(self, began: float) -> list[Callback]:
+        job, watch, output, in_editor = self._job, self._watch, self._output, not self._job.options.game
+        return [
+            RelayOutput(output, job.options, job.practice is not None, self._emit),
+            RecordLaunch(self.folder, self._record, output),
+            self._read_logs,
+            *([self._keep_best] if job.options.trains else []),
+            WatchMachine(watch, self._process, output, in_editor),
+            WriteJournal(self._journal, self.folder),
+            Display(watch, output, in_editor, self._emit),
+            StopOnDeadThread(output),
+            StopOnConditions(job.stop_conditions, watch, began),
+            # In the Editor a stall is most likely the Pause button.
+            *([StopOnHang(watch)] if job.restarts and not in_editor else []),
+        ]
 
-    @property
-    def is_stalled(self) -> bool:
-        """Until its pace is known, a silent run may only be slow."""
-        monitors = [watch.monitor for watch in self.watch.behaviors if knows_pace(watch.monitor.context)]
-        return any(alert.rule == "stalled" for monitor in monitors for alert in monitor.open_alerts)
+    def _poll(self, callbacks: list[Callback], has_ended: bool) -> Poll:
+        poll = Poll(has_ended, is_stopping=self._process.stop_requested_at is not None)
+        for callback in callbacks:
+            self._guarded(callback.chore, functools.partial(callback.on_poll, poll))
+        return poll
 
-    def best_models(self) -> tuple[BestModel, ...]:
-        results: list[BestModel | None] = []
-        self.guarded(
-            "Keeping the best model", lambda: results.extend(keeper.result() for keeper in self._keepers.values())
-        )
-        return tuple(filter(None, results))
-
-    def look(self, has_ended: bool = False) -> list[Notice]:
-        """Catch up with the trainer's output and its logs, and pass on the news."""
-        notices: list[Notice] = []
-        self.guarded("Reading the trainer's output", lambda: self._read_output(has_ended))
-        self.guarded("Writing to the run's folder", self._keep_records)
-        self.guarded("Reading the run", lambda: notices.extend(self._read_log()))
-        if self.folder.is_adopted and self.options.trains:
-            self.guarded("Keeping the best model", lambda: self._keep_best(has_ended))
-        if not has_ended and self.process.stop_requested_at is None:
-            self.guarded("Watching the clock and the computer", lambda: notices.extend(self._tick()))
-        # What `lint` found was said before the launch.
-        return [notice for notice in notices if not notice.is_about_config]
-
-    def show(self) -> None:
-        self._tell(RunSnapshot.of(self.watch, self._state()))
-
-    def guarded(self, chore: str, work: Callable[[], object]) -> None:
+    def _guarded(self, chore: str, work: Callable[[], T]) -> T | None:
         """No fault in watching may stop the trainer. Each is said once, and the chore is tried again."""
         try:
-            work()
+            return work()
         except Exception as error:
             if chore not in self._failed_chores:
                 self._failed_chores.add(chore)
-                self._tell(Message(f"{chore} failed ({error!r}). Training goes on.", is_urgent=True))
+                self._emit(Message(f"{chore} failed ({error!r}). Training goes on.{log_traceback(chore)}", True))
+            return None
 
-    def _state(self) -> str:
-        if self.process.has_ended:
-            return "ended"
-        if self.process.stop_requested_at is not None:
-            return "saving"
-        if self.is_training and not self.output.lost_game:
-            return "training"
-        if self.output.has_connected and not self.output.lost_game:
-            return "waiting for the first summary"
-        return "waiting for Play in the Editor" if self.output.is_listening and not self.options.game else "starting"
+    def _say(self, kind: str, text: str, is_urgent: bool = False) -> None:
+        self._journal.add(JournalEntry(kind, text))
+        self._emit(Message(text, is_urgent))
 
-    def _read_output(self, to_the_end: bool) -> None:
-        for line in self.output.read(to_the_end):
-            self._tell(line)
-            if hint := hint_for(line.text):
-                self._say_once(hint)
-        if self._losses_said < self.output.losses:
-            self._losses_said = self.output.losses
-            text = game_was_lost(self.options, self.output.game_said_goodbye)
-            # A build is restarted with no help, and the Editor needs Play each time.
-            if self.options.game:
-                self._say_once(text)
-            else:
-                self._tell(Message(text, is_urgent=True))
-        self._report_exceptions()
-        if self.output.is_listening and not self.options.game:
-            self._say_once(press_play(self.options))
+    def _warn_of_open_rules(self) -> None:
+        alerts = (alert for behavior in self._watch.behaviors for alert in behavior.monitor.open_alerts)
+        for rule in sorted({alert.rule for alert in alerts if alert.is_warning} & self._job.stop_conditions.rules):
+            text = f"Warning: {rule} is open already, so --stop-on acts only if it resolves and fires again."
+            self._emit(Message(text, is_urgent=True))
 
-    def _report_exceptions(self) -> None:
-        for raised in self.output.tracebacks.take():
-            # A worker's exception is raised again in the trainer.
-            if raised.line not in self._errors_said and raised.line != "KeyboardInterrupt" and not self.left_play_mode:
-                self._errors_said.add(raised.line)
-                news = news_of(raised, self.options, self.output, self._job.practice is not None)
-                self._tell(Message(news, is_urgent=True))
+    def _start(self, trainer: Trainer, control_dir: ControlDir, first_step: int) -> TrainerProcess:
+        job, command = self._job, self._job.options.command
+        if job.options.is_derived:
+            command = replace(command, config=(copy := control_dir.folder / "config.yaml"))
+            copy.write_text(yaml.safe_dump(job.options.written.data), encoding="ascii")
+        game_flags = job.practice.game_flags(first_step, job.options.copies) if job.practice else None
+        return TrainerProcess(
+            trainer,
+            command.arguments,
+            control_dir,
+            self.folder.log,
+            game_flags,
+            job.config_is_utf8,
+            job.ends_with_watcher,
+        )
 
-    def _say_once(self, text: str) -> None:
-        if text not in self._hints_given:
-            self._hints_given.add(text)
-            self._tell(Message(text, is_urgent=True))
+    def _carry_out_stop(self) -> None:
+        requests, process, output = self._requests, self._process, self._output
+        if not (reason := requests.reason or (self.stop and self.stop.reason)):
+            return
+        process.request_stop()
+        if not self._stop_was_said:
+            self._stop_was_said = True
+            self._say("stop", f"Stopping because of {reason}. The trainer is saving the model.", is_urgent=True)
+        if self._presses_answered < 2 <= requests.presses:
+            self._emit(
+                Message("Saving is under way. Ctrl+C once more kills the trainer, and may lose the model.", True)
+            )
+        self._presses_answered = requests.presses
+        waited = time.monotonic() - (process.stop_requested_at or time.monotonic())
+        is_stuck = self.stop is HUNG or (self.stop is THREAD_DIED and not output.was_interrupted)
+        is_overdue = waited > (HUNG_SAVE_SECONDS if is_stuck else UNATTENDED_SAVE_SECONDS)
+        if (requests.presses >= 3 or is_overdue) and not process.was_killed:
+            self._emit(Message("Killing the trainer.", is_urgent=True))
+            process.kill()
+        elif output.is_listening and not output.has_connected:
+            # No game has joined, so there is nothing to save, and the trainer would wait ten seconds for one.
+            process.kill()
 
-    def _keep_best(self, has_ended: bool) -> None:
-        for watch in self.watch.behaviors:
-            if watch not in self._keepers:
-                self._keepers[watch] = BestKeeper(watch, self.folder.own)
-            self._keepers[watch].poll(has_ended)
+    def _ending(self) -> tuple[Ending, int, str | None, Failure | None]:
+        """The trainer's exit code alone does not say: it is 0 after Ctrl+C, with or without a model."""
+        process, output, options = self._process, self._output, self._job.options
+        request, stop, is_practice = self._requests.reason, self.stop, self._job.practice is not None
+        code = 0 if process.was_killed and not output.has_connected else process.exit_code
+        left = left_play_mode(output, options)
+        if output.dead_thread:
+            code = code or THREAD_DIED.exit_code
+            return "failed", code, request, explain(options, output, code, is_practice)
+        if stop is HUNG and not request:
+            return "failed", code or HUNG.exit_code, request, HANG
+        if code and not (process.was_killed and (request or stop)) and not left:
+            return "failed", code, request, explain(options, output, code, is_practice)
+        if stop and stop is not HUNG:
+            return "stopped", code or stop.exit_code, stop.reason, None
+        if output.was_interrupted or left or (request and not self._watch.is_complete):
+            return "interrupted", code, request or ("leaving Play mode" if left else None), None
+        return "finished", code, request, None
 
-    def _tick(self) -> list[Notice]:
-        self._machine.measure(self.process, self.options.folder)
-        # One behavior speaks for the computer.
-        for watch in self.watch.behaviors[:1]:
-            watch.monitor.context.machine = tuple(self._machine.samples)
-        # The trainer begins a log when a behavior connects.
-        has_begun = any(watch.monitor.history.file not in self._files_before for watch in self.watch.behaviors)
-        return self.watch.tick(expects_summaries=has_begun and not self._awaits_editor and not self.process.is_updating)
+    def _result(self, has_trained: bool) -> Result:
+        (ending, code, reason, failure), folder, output = self._ending(), self.folder, self._output
+        diagnosis = self._guarded("Summing up", lambda: diagnosis_of(self._watch, ending == "failed"))
+        # Then the folder is that of another trainer, which began at the same moment.
+        lost_race = any("Previous data from this run ID was found" in line for line in output.last_lines)
+        is_free = ending != "finished" and not (has_trained or lost_race) and folder.remove_if_stub(output.path.parent)
+        if not lost_race:
+            self._guarded("Putting back the run's status", folder.restore_if_unused)
+        return Result(
+            self._job.options.run_id,
+            ending,
+            code,
+            folder.log if os.path.isfile(folder.log) else output.path,
+            reason,
+            tuple(folder.new_models()),
+            () if is_free else self._guarded(self._keep_best.chore, self._keep_best.results) or (),
+            None if is_free else diagnosis,
+            failure,
+            is_free,
+        )
 
-    def _keep_records(self) -> None:
-        if not self.folder.is_adopted and self.folder.is_ready():
-            self.folder.adopt(self._record)
-        if self.folder.is_adopted:
-            self.output.mirror_to(self.folder.log)
 
-    def _read_log(self) -> list[Notice]:
-        self.watch.track(behaviors_in(self.options.folder))
-        return self.watch.poll()
+def _launch_record(job: Job, folder: RunFolder) -> LaunchRecord:
+    return LaunchRecord(
+        job.options.config.data,
+        # The game's own arguments are left out, and so is a URL after a misspelt --notify: they may be secret.
+        [flag for flag in job.options.command.flags if "://" not in flag],
+        job.watch_config,
+        time.time(),
+        folder.earlier_files,
+        folder.replaces_a_run,
+        [problem for problem in job.problems if problem.stays_open],
+        str(job.practice or ""),
+        folder.earlier_checkpoints,
+    )
+
+
+def _opening(job: Job) -> str:
+    options = job.options
+    text = f"{'Resuming' if options.resume else 'Starting'} {options.run_id} in {options.folder}"
+    if job.practice:
+        return f"{text}, on the practice game. Ctrl+C saves and stops."
+    return f"{text}. Ctrl+C saves and stops." + (
+        "" if options.game else " With no --env, it trains in the Unity Editor."
+    )

@@ -5,21 +5,20 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from mla_watch.diagnosis.context import RuleContext
-from mla_watch.diagnosis.harm import is_harmed
-from mla_watch.diagnosis.monitor import Fired, Monitor
+from mla_watch.diagnosis.behavior_curves import BehaviorCurves
+from mla_watch.diagnosis.events import BehaviorEvent, Fired
+from mla_watch.diagnosis.monitor import Monitor
 from mla_watch.errors import MlaWatchError
+from mla_watch.exit_codes import ExitCode
 from mla_watch.settings.watch_config import SEVERITIES, WatchConfig
-from mla_watch.watching.follow import Notice, RunWatch
+from mla_watch.watching.follow import RunWatch
 from mla_watch.watching.watch_config import rules_named
 from mla_watch.wording import duration, number
 
 from .process.signals import Stop
 
-STOPPED_BY_ALERT = 3
 UNIT_SECONDS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
 DURATION_PART = r"(\d+(?:\.\d+)?) *(d|h|m(?:in)?|s) *"
-LEAST_PLATEAU_SUMMARIES = 10
 
 
 @dataclass(frozen=True)
@@ -35,21 +34,23 @@ class StopConditions:
             return Stop(f"--max-time {duration(self.seconds)}")
         return None
 
-    def met(self, watch: RunWatch, notices: Sequence[Notice], is_training: bool) -> Stop | None:
+    def met(self, watch: RunWatch, events: Sequence[BehaviorEvent], is_training: bool) -> Stop | None:
         monitors = {behavior.source.name: behavior.monitor for behavior in watch.behaviors}
-        for notice in notices:
-            if isinstance(fired := notice.happening, Fired) and self._stops_on(fired, monitors[notice.behavior]):
-                return Stop(f"--stop-on {fired.alert.rule} at step {fired.alert.fired_step:,}", STOPPED_BY_ALERT)
-        contexts = [behavior.monitor.context for behavior in watch.behaviors if not behavior.is_complete]
+        for fired in events:
+            if isinstance(fired, Fired) and self._stops_on(fired, monitors[fired.behavior]):
+                return Stop(
+                    f"--stop-on {fired.alert.rule} at step {fired.alert.fired_step:,}", ExitCode.STOPPED_BY_ALERT
+                )
+        running = [behavior.curves for behavior in watch.behaviors if not behavior.is_complete]
         # An easy lesson's reward, or its plateau, is no reason to stop.
-        if not (is_training and contexts) or any(
-            c.lessons and not c.is_last for context in contexts for c in context.curricula
+        if not (is_training and running) or any(
+            c.lessons and not c.is_last for curves in running for c in curves.curricula
         ):
             return None
-        if self.reward is not None and all(_reward(context) >= self.reward for context in contexts):
-            return Stop(f"--stop-at-reward {number(self.reward)} at step {contexts[0].step:,}")
-        if self.plateau and all(map(_has_plateaued, contexts)):
-            return Stop(f"--stop-on-plateau at step {contexts[0].step:,}")
+        if self.reward is not None and all(_reward(curves) >= self.reward for curves in running):
+            return Stop(f"--stop-at-reward {number(self.reward)} at step {running[0].step:,}")
+        if self.plateau and all(each.monitor.has_plateaued for each in watch.behaviors if not each.is_complete):
+            return Stop(f"--stop-on-plateau at step {running[0].step:,}")
         return None
 
     def _stops_on(self, fired: Fired, monitor: Monitor) -> bool:
@@ -59,11 +60,11 @@ class StopConditions:
         if alert.rule in self.rules:
             # A rule's note is often harmless, so its warning is waited for, if it can give one.
             is_always_a_note = (
-                monitor.rules[alert.rule].only_notes or alert.rule in monitor.context.watch_config.severities
+                monitor.rules[alert.rule].only_notes or alert.rule in monitor.curves.watch_config.severities
             )
             return alert.is_warning or is_always_a_note
         # A damaged log says nothing of the training.
-        return alert.severity in self.severities and alert.rule != "log-damaged"
+        return alert.severity in self.severities and not monitor.rules[alert.rule].about_log
 
 
 def stop_conditions(
@@ -89,15 +90,7 @@ def parse_duration(text: str) -> float:
     return seconds
 
 
-def _reward(context: RuleContext) -> float:
+def _reward(curves: BehaviorCurves) -> float:
     """Smoothed, so that one lucky summary does not end the run."""
-    curve = context.curve(context.reward_metric).since(context.lesson_start)
+    curve = curves.curve(curves.reward_metric).since(curves.lesson_start)
     return curve.now if len(curve) >= 3 else -math.inf
-
-
-def _has_plateaued(context: RuleContext) -> bool:
-    """Level for as long as it took to get there, or flat after a fair share of the budget."""
-    if (since := context.progress.level_since) is None:
-        return is_harmed(context, already=False)
-    curve = context.progress_curve
-    return len(curve.since(since)) >= max(LEAST_PLATEAU_SUMMARIES, len(curve) / 2)

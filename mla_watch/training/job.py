@@ -1,87 +1,63 @@
-"""What the supervisor is asked to do, what it reports on the way, and how it ends."""
+"""A training as the user asked for it, checked before any trainer is looked for."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Literal
+from dataclasses import dataclass, field, replace
 
-from mla_watch.diagnosis.snapshot import BehaviorSnapshot
-from mla_watch.failure import Failure
-from mla_watch.install.trainer import Trainer
+from mla_watch.errors import MlaWatchError
+from mla_watch.settings.lint import as_preferred, lint, unreadable
 from mla_watch.settings.lint.problem import Problem
+from mla_watch.settings.trainer_config import TrainerConfig
 from mla_watch.settings.watch_config import WatchConfig
-from mla_watch.watching.diagnose import Diagnosis
-from mla_watch.watching.follow import Notice, RunWatch
-from mla_watch.wording import duration, plural
+from mla_watch.settings.yaml_file import Document, YamlError, read_yaml
 
-from .checkpoints.best_model import BestModel
+from .builds import refuse_build_as_config
 from .early_stopping import StopConditions
-from .practice import Practice
-from .process.output import TrainerLine
-from .run_options import RunOptions
+from .practice import DEFAULT_CONFIG, Practice, with_practice_game
+from .run_options import CommandLine, RunOptions
 
 
 @dataclass(frozen=True)
 class Job:
-    trainer: Trainer
+    # As typed, to suggest commands from.
+    command: CommandLine
     options: RunOptions
-    watch_config: WatchConfig = field(default_factory=WatchConfig)
-    practice: Practice | None = None
-    problems: tuple[Problem, ...] = ()
-    config_is_utf8: bool = True
+    watch_config: WatchConfig
+    practice: Practice | None
+    problems: tuple[Problem, ...]
+    config_is_utf8: bool
+    # False where a cluster trains, whose files cannot be seen from here.
+    runs_here: bool = True
     stop_conditions: StopConditions = field(default_factory=StopConditions)
     restarts: int = 0
     # A trial is run again elsewhere if its watcher is lost, so its trainer must not go on alone.
     ends_with_watcher: bool = False
-    # As the user typed it, to suggest commands from.
-    typed: RunOptions | None = None
+
+    def refuse_if_hopeless(self) -> None:
+        if any(problem.severity == "critical" for problem in self.problems):
+            raise MlaWatchError("This config cannot work. Fix what is CRITICAL above, or add --no-lint to try anyway.")
 
 
-@dataclass(frozen=True)
-class Message:
-    text: str
-    # The user should act on it, or at least know.
-    is_urgent: bool = False
-
-
-@dataclass(frozen=True)
-class RunSnapshot:
-    run_id: str
-    state: str
-    statuses: tuple[BehaviorSnapshot, ...] = ()
-
-    @classmethod
-    def of(cls, watch: RunWatch, state: str) -> "RunSnapshot":
-        return cls(watch.run.run_id, state, tuple(behavior.status for behavior in watch.behaviors))
-
-
-Update = Message | TrainerLine | Notice | RunSnapshot
-# Must return at once.
-Listener = Callable[[Update], None]
-Ending = Literal["finished", "interrupted", "stopped", "failed"]
-
-
-@dataclass(frozen=True)
-class Result:
-    run_id: str
-    ending: Ending
-    exit_code: int
-    log: Path
-    # Who or what asked for the stop.
-    reason: str | None = None
-    models: tuple[Path, ...] = ()
-    best_models: tuple[BestModel, ...] = ()
-    diagnosis: Diagnosis | None = None
-    failure: Failure | None = None
-    run_id_is_free: bool = False
-    seconds: float = 0
-    restarts: int = 0
-    command_from_best: tuple[str, ...] = ()
-
-    @property
-    def sentence(self) -> str:
-        verb = self.ending if self.ending in ("finished", "failed") else f"was {self.ending}"
-        reason = f" by {self.reason}," if self.reason and self.ending in ("interrupted", "stopped") else ""
-        restarts = f" and {plural(self.restarts, 'restart')}" if self.restarts else ""
-        code = f" (exit code {self.exit_code})" if self.ending == "failed" else ""
-        return f"Run {self.run_id} {verb}{reason} after {duration(self.seconds)}{restarts}{code}."
+def make_job(
+    command: CommandLine,
+    watch_config: WatchConfig,
+    practice: Practice | None,
+    check: bool = True,
+    runs_here: bool = True,
+) -> Job:
+    if practice and not command.config:
+        command = replace(command, config=DEFAULT_CONFIG)
+    refuse_build_as_config(command.config)
+    document: Document | None = None
+    problems: list[Problem] = []
+    try:
+        document = read_yaml(command.config) if command.config else None
+    except YamlError as error:
+        problems = [unreadable(error)]
+    options = RunOptions(command, TrainerConfig(document.data if document else {}))
+    if document:
+        # What a resume costs is said later, when the run's own files have been looked at.
+        problems = [p for p in lint(document, options.config, runs_here) if not (options.resume and p.is_about_resume)]
+    if practice:
+        options = with_practice_game(options.with_config(practice.plant(options.written).data) if document else options)
+    is_utf8 = document is None or document.encoding.startswith("utf-8")
+    problems = as_preferred(problems, watch_config) if check else []
+    return Job(command, options, watch_config, practice, tuple(problems), is_utf8, runs_here)

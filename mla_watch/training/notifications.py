@@ -3,14 +3,14 @@
 import logging
 import threading
 import time
+import traceback
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from mla_watch.diagnosis.monitor import Fired
+from mla_watch.debug_log import log_traceback
+from mla_watch.diagnosis.events import Fired
 from mla_watch.errors import MlaWatchError, missing_extra
-from mla_watch.watching.follow import Notice
-
-from .job import Update
+from mla_watch.events import Event
 
 QUIET_SECONDS = 300
 LAST_WAIT_SECONDS = 4
@@ -26,6 +26,7 @@ class _Channel(threading.Thread):
         self._changed = threading.Condition()
         self._lines: list[str] = []
         self._is_last = False
+        self.details = ""
 
     def add(self, line: str, is_last: bool = False) -> None:
         with self._changed:
@@ -57,7 +58,10 @@ class _Channel(threading.Thread):
             chosen = NotifyFormat.TEXT if NotifyFormat.TEXT in formats else formats[0]
             body = convert_between(NotifyFormat.TEXT, chosen, body)  # type: ignore[no-untyped-call]
             was_sent = bool(self._service.notify(body=body, title=self._title, body_format=chosen))
-        except Exception:
+        except Exception as error:
+            # Without its message, which may hold the URL.
+            details = "".join(traceback.format_tb(error.__traceback__)) + type(error).__name__
+            self.details = log_traceback("Sending a notification", details)
             was_sent = False
         if not was_sent:
             self._on_failure()
@@ -73,13 +77,13 @@ class Notifier:
         for channel in self._channels:
             channel.start()
 
-    def __call__(self, update: Update) -> None:
-        if not isinstance(update, Notice) or not isinstance(update.happening, Fired):
+    def __call__(self, event: Event) -> None:
+        if not isinstance(event, Fired):
             return
-        alert = update.happening.alert
-        if alert.is_warning and (update.behavior, alert.rule) not in self._sent:
-            self._sent.add((update.behavior, alert.rule))
-            where = f"{update.behavior}, step {alert.fired_step:,}"
+        alert = event.alert
+        if alert.is_warning and (event.behavior, alert.rule) not in self._sent:
+            self._sent.add((event.behavior, alert.rule))
+            where = f"{event.behavior}, step {alert.fired_step:,}"
             for channel in self._channels:
                 channel.add(f"{alert.severity.upper()} {alert.rule} [{where}] {alert.message} {alert.advice}")
 
@@ -93,6 +97,10 @@ class Notifier:
         for channel in self._channels:
             channel.join(max(0, deadline - time.monotonic()))
         return not self._has_failed and not any(channel.is_alive() for channel in self._channels)
+
+    @property
+    def details(self) -> str:
+        return max((channel.details for channel in self._channels), default="")
 
     def _fail(self) -> None:
         self._has_failed = True

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from mla_watch.diagnosis.alerts import Alert
-from mla_watch.diagnosis.monitor import RuleFailed
-from mla_watch.diagnosis.rules import all_rules
+from mla_watch.diagnosis.events import RuleFailed
+from mla_watch.diagnosis.rules import all_rules, traits_of
 from mla_watch.diagnosis.verdict import Verdict, verdict_of
 from mla_watch.logs.framework import UNKNOWN
 from mla_watch.logs.history import History
@@ -53,7 +53,7 @@ class Diagnosis:
     def is_readable(self) -> bool:
         """A log with no summary yet is readable. One that is nothing but damage is not."""
         return any(
-            behavior.summaries or all(alert.rule != "log-damaged" for alert in behavior.alerts)
+            behavior.summaries or not any(traits_of(alert.rule).about_log for alert in behavior.alerts)
             for behavior in self.behaviors
         )
 
@@ -65,9 +65,11 @@ class Diagnosis:
 def replay(run: RunSource, watch_config: WatchConfig, config: TrainerConfig | None = None) -> RunWatch:
     """Read a whole run, just as it would have been read live."""
     watch = RunWatch(run, ConfigResolver(run.path, watch_config, config))
-    for notice in watch.poll():
-        if isinstance(failure := notice.happening, RuleFailed):
-            logging.getLogger("mla_watch").warning("Rule %s failed on %r: %s", failure.rule, run.run_id, failure.error)
+    for failure in watch.poll():
+        if isinstance(failure, RuleFailed):
+            logging.getLogger("mla_watch").warning(
+                "Rule %s failed on %r: %s.%s", failure.rule, run.run_id, failure.error, failure.details
+            )
     return watch
 
 
@@ -80,7 +82,7 @@ def diagnosis_of(watch: RunWatch, has_failed: bool | None = None) -> Diagnosis:
 
 
 def framework_of(watch: RunWatch) -> str:
-    return framework_name(watch.run, [behavior.monitor.history for behavior in watch.behaviors])
+    return framework_name(watch.run, [behavior.history for behavior in watch.behaviors])
 
 
 def framework_name(run: RunSource, histories: Iterable[History]) -> str:
@@ -93,8 +95,8 @@ def _behavior(watch: BehaviorWatch, has_failed: bool) -> BehaviorDiagnosis:
     return BehaviorDiagnosis(
         watch.source.name,
         watch.source.folder,
-        monitor.history.last_step,
-        len(monitor.history.steps),
+        watch.step,
+        len(watch.history.steps),
         tuple(monitor.alerts),
         tuple(monitor.open_alerts),
         verdict_of(monitor, has_failed),

@@ -2,11 +2,16 @@
 
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import Any
 
-from mla_watch.diagnosis.monitor import Fired, Happening, Monitor, Resolved, ResolvedConfig
-from mla_watch.diagnosis.snapshot import BehaviorSnapshot, snapshot_of
+from mla_watch.debug_log import log_traceback
+from mla_watch.diagnosis.behavior_curves import BehaviorCurves
+from mla_watch.diagnosis.context import MachineSample
+from mla_watch.diagnosis.events import BehaviorEvent, Fired, RuleFailed
+from mla_watch.diagnosis.monitor import Monitor, ResolvedConfig
+from mla_watch.diagnosis.snapshot import BehaviorSnapshot, RunSnapshot, snapshot_of
+from mla_watch.logs.history import History
 from mla_watch.logs.layout import BehaviorSource, RunSource, behaviors_in
 from mla_watch.logs.tail import FolderTail
 
@@ -16,65 +21,64 @@ from .config_resolver import ConfigResolver
 ASLEEP_SECONDS = 60
 
 
-@dataclass(frozen=True)
-class Notice:
-    run_id: str
-    behavior: str
-    happening: Happening
-
-    @property
-    def is_about_config(self) -> bool:
-        return isinstance(self.happening, Fired | Resolved) and self.happening.alert.rule.startswith("config-")
-
-
 class BehaviorWatch:
     monitor: Monitor
     grew_at: float
     _tail: FolderTail
-    _status: BehaviorSnapshot | None
+    _snapshot: BehaviorSnapshot | None
 
     def __init__(self, source: BehaviorSource, resolver: ConfigResolver) -> None:
         self.source, self.resolver = source, resolver
         self._start_afresh()
 
+    @property
+    def curves(self) -> BehaviorCurves:
+        return self.monitor.curves
+
+    @property
+    def history(self) -> History:
+        return self.curves.history
+
+    @property
+    def step(self) -> int:
+        return self.curves.step
+
     def poll(self, peers: frozenset[str]) -> None:
         if self._tail.is_outdated():
             self._start_afresh()
-        self.monitor.context.peers = peers
         for entries in self._tail.read():
-            self.monitor.feed(entries)
-            self.grew_at, self._status = time.monotonic(), None
+            self.monitor.feed(entries, peers)
+            self.grew_at, self._snapshot = time.monotonic(), None
 
-    def happenings(self) -> list[Happening]:
+    def events(self) -> list[BehaviorEvent]:
         """Since the last call. Alerts of one step come most telling first."""
-        happenings = self.monitor.take_happenings()
-        if happenings:
-            self._status = None
+        events = self.monitor.take_events()
+        if events:
+            self._snapshot = None
         fired = iter(
             sorted(
-                (happening for happening in happenings if isinstance(happening, Fired)),
-                key=lambda happening: (happening.alert.fired_step, self.monitor.importance(happening.alert)),
+                (event for event in events if isinstance(event, Fired)),
+                key=lambda event: (event.alert.fired_step, self.monitor.importance(event.alert)),
             )
         )
-        return [next(fired) if isinstance(happening, Fired) else happening for happening in happenings]
+        return [next(fired) if isinstance(event, Fired) else event for event in events]
 
     @property
-    def status(self) -> BehaviorSnapshot:
-        self._status = self._status or snapshot_of(self.monitor)
-        return self._status
+    def snapshot(self) -> BehaviorSnapshot:
+        self._snapshot = self._snapshot or snapshot_of(self.monitor)
+        return self._snapshot
 
     @property
     def is_complete(self) -> bool:
         """Whether the last summary that its budget allows has come."""
-        context = self.monitor.context
-        budget, interval = context.settings.max_steps, context.settings.number("summary_freq") or 1
-        return budget is not None and context.step + interval > budget
+        budget, interval = self.curves.settings.max_steps, self.curves.settings.number("summary_freq") or 1
+        return budget is not None and self.step + interval > budget
 
     def _start_afresh(self) -> None:
         self.monitor = Monitor(self.source.name, self._resolve)
         self.grew_at = time.monotonic()
         self._tail = FolderTail(self.source.source, self.resolver.replaced_files(self.source.name))
-        self._status = None
+        self._snapshot = None
 
     def _resolve(self, file: str, logged: Mapping[str, Any]) -> ResolvedConfig:
         return self.resolver.resolve(self.source.name, file, logged)
@@ -90,7 +94,7 @@ class RunWatch:
     @property
     def behaviors(self) -> list[BehaviorWatch]:
         """Those with a log of this run, which leaves out what `--force` replaced."""
-        return [watch for watch in self._watches.values() if watch.monitor.history.file]
+        return [watch for watch in self._watches.values() if watch.history.file]
 
     @property
     def is_complete(self) -> bool:
@@ -107,14 +111,14 @@ class RunWatch:
         for watch in self._watches.values():
             watch.resolver = resolver
 
-    def poll(self) -> list[Notice]:
+    def poll(self) -> list[BehaviorEvent]:
         # One behavior may be watched on its own, and the others are still there.
         names = frozenset(source.name for source in (*self._watches, *behaviors_in(self.run.path)))
         for source, watch in self._watches.items():
             watch.poll(names - {source.name})
-        return self.notices()
+        return self.events()
 
-    def tick(self, expects_summaries: bool = True) -> list[Notice]:
+    def tick(self, expects_summaries: bool = True, machine: tuple[MachineSample, ...] = ()) -> list[BehaviorEvent]:
         """Run the rules that go by the clock."""
         now = time.monotonic()
         if now - self._ticked_at > ASLEEP_SECONDS or not expects_summaries:
@@ -123,14 +127,24 @@ class RunWatch:
         self._ticked_at = now
         # Under self-play the teams take turns, so only the silence of the last to speak counts.
         latest = max(self.behaviors, key=lambda watch: watch.grew_at, default=None)
-        for watch in self.behaviors:
+        for index, watch in enumerate(self.behaviors):
             is_silent = expects_summaries and watch is latest and not watch.is_complete
-            watch.monitor.tick(now - watch.grew_at if is_silent else 0)
-        return self.notices()
+            # One behavior speaks for the computer.
+            watch.monitor.tick(now - watch.grew_at if is_silent else 0, () if index else machine)
+        return self.events()
 
-    def notices(self) -> list[Notice]:
+    def events(self) -> list[BehaviorEvent]:
         return [
-            Notice(self.run.run_id, watch.source.name, happening)
+            replace(_logged(event), run_id=self.run.run_id, behavior=watch.source.name)
             for watch in self._watches.values()
-            for happening in watch.happenings()
+            for event in watch.events()
         ]
+
+    def snapshot(self, state: str) -> RunSnapshot:
+        return RunSnapshot(self.run.run_id, state, tuple(behavior.snapshot for behavior in self.behaviors))
+
+
+def _logged(event: BehaviorEvent) -> BehaviorEvent:
+    if isinstance(event, RuleFailed):
+        return replace(event, details=log_traceback(f"The rule {event.rule}", event.details))
+    return event

@@ -14,7 +14,7 @@ QUIET_SECONDS, QUIET_WAITS = 60, 5
 
 def last_written(watch: RunWatch) -> float:
     """By the log's own times, which copying does not change. 0 if it has none."""
-    times = (behavior.monitor.history.wall_times for behavior in watch.behaviors)
+    times = (behavior.history.wall_times for behavior in watch.behaviors)
     return max((wall_times[-1] for wall_times in times if wall_times), default=0)
 
 
@@ -28,14 +28,14 @@ def has_ended(watch: RunWatch) -> bool:
     """It used up its budget, `train` saw it end, or the trainer wrote the file that it writes on the way out."""
     if watch.is_complete or last_ending(watch):
         return True
-    logs = [modified(behavior.source.folder / behavior.monitor.history.file) for behavior in watch.behaviors]
+    logs = [modified(behavior.source.folder / behavior.history.file) for behavior in watch.behaviors]
     return modified(watch.run.path / "run_logs" / "timers.json") >= max(logs, default=1) > 0
 
 
 def seems_live(watch: RunWatch) -> bool:
     if has_ended(watch):
         return False
-    waits = [usual_wait(behavior.monitor.context) or 0 for behavior in watch.behaviors]
+    waits = [usual_wait(behavior.curves) or 0 for behavior in watch.behaviors]
     written = last_written(watch) or modified(watch.run.path)
     return time.time() - written < max(QUIET_SECONDS, QUIET_WAITS * max(waits, default=0))
 

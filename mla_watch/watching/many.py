@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from mla_watch.diagnosis.monitor import Fired
+from mla_watch.diagnosis.events import BehaviorEvent, Fired
 from mla_watch.errors import MlaWatchError
 from mla_watch.logs.layout import RunSource
 from mla_watch.logs.lookup import RunFinder, unique
@@ -15,7 +15,7 @@ from mla_watch.settings.trainer_config import TrainerConfig
 from mla_watch.settings.watch_config import WatchConfig
 
 from .config_resolver import ConfigResolver
-from .follow import Notice, RunWatch
+from .follow import RunWatch
 from .liveness import has_ended, last_written, seems_live, state_of
 
 SEARCH_SECONDS = 1.5
@@ -33,7 +33,7 @@ class Followed:
 
 @dataclass
 class Round:
-    notices: list[Notice] = field(default_factory=list)
+    events: list[BehaviorEvent] = field(default_factory=list)
     ended: list[RunWatch] = field(default_factory=list)
 
 
@@ -65,7 +65,7 @@ class ManyRuns:
 
     def _poll_one(self, followed: Followed, result: Round) -> None:
         watch = followed.watch
-        notices = watch.poll()
+        events = watch.poll()
         written, followed.written = followed.written, last_written(watch)
         grew = followed.written != written and not self._is_first_round
         was_live = followed.is_live
@@ -74,11 +74,11 @@ class ManyRuns:
         followed.was_live |= followed.is_live or grew
         if self._is_first_round:
             # Of the past, only what still holds is worth saying.
-            notices = [n for n in notices if isinstance(n.happening, Fired) and n.happening.alert.is_open]
+            events = [n for n in events if isinstance(n, Fired) and n.alert.is_open]
         if self._names or followed.was_live:
-            result.notices += notices
+            result.events += events
         if followed.is_live:
-            result.notices += watch.tick()
+            result.events += watch.tick()
         elif was_live or grew:
             result.ended.append(watch)
 

@@ -27,7 +27,7 @@ class Overview:
 
 def overview_of(watch: RunWatch) -> Overview:
     written = last_written(watch) or modified(watch.run.path)
-    statuses = tuple(behavior.status for behavior in watch.behaviors)
+    statuses = tuple(behavior.snapshot for behavior in watch.behaviors)
     restarts, last = sum(entry.kind == "restart" for entry in read_journal(watch.run.path)), last_ending(watch)
     ending = last.text if last and (restarts or last.ending in ("stopped", "failed")) else None
     return Overview(

@@ -251,6 +251,6 @@ def test_stalled_goes_by_the_usual_wait_and_never_shows_in_a_replay(monkeypatch)
     watch, began, fired = replay(discover(path.parent)[0], WatchConfig()), time.monotonic(), []
     for silence in (40, 60):
         monkeypatch.setattr(time, "monotonic", lambda silence=silence: began + silence)
-        fired.append([notice.happening.alert.rule for notice in watch.tick()])
+        fired.append([event.alert.rule for event in watch.tick()])
     assert fired == [[], ["stalled"]]
     assert cli.alerts(path) == []

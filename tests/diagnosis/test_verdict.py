@@ -3,9 +3,9 @@ import sys
 
 import pytest
 
-from mla_watch.diagnosis.graphs import GRAPHS
 from mla_watch.diagnosis.rules import all_rules
 from mla_watch.display.explain import reference_page
+from mla_watch.logs.metrics import Metric
 from tests.support import cli
 from tests.support.logs import (
     ENTROPY,
@@ -56,7 +56,7 @@ def test_explain_lists_and_explains_every_rule_and_graph():
     index = cli.run("explain").out
     for name, said in [
         *((rule.id, rule.summary) for rule in all_rules().values()),
-        *((g.tag, g.healthy) for g in GRAPHS.values()),
+        *((g.tag, g.healthy) for g in Metric),
     ]:
         assert name in index
         assert said in cli.run("explain", name).out

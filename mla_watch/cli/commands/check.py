@@ -1,6 +1,7 @@
 import typer
 
 from mla_watch.cli import options
+from mla_watch.exit_codes import ExitCode
 
 
 def check(
@@ -41,5 +42,7 @@ def check(
         print_json(runs=diagnoses_as_data(diagnoses))
     if not any(diagnosis.is_readable for diagnosis in diagnoses):
         complain("There is no readable log here. Check the path, or wait for the trainer to begin one.")
-        raise typer.Exit(2)
-    raise typer.Exit(2 if is_misnamed else int(any(diagnosis.open_warnings for diagnosis in diagnoses)))
+        raise typer.Exit(ExitCode.BAD_USAGE)
+    if is_misnamed:
+        raise typer.Exit(ExitCode.BAD_USAGE)
+    raise typer.Exit(ExitCode.PROBLEM if any(diagnosis.open_warnings for diagnosis in diagnoses) else ExitCode.OK)

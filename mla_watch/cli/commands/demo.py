@@ -31,7 +31,7 @@ def demo(
     from mla_watch.display.terminal import Terminal, plain
     from mla_watch.logs.lookup import RunFinder
     from mla_watch.settings.watch_config import WatchConfig
-    from mla_watch.training.prepare import draft
+    from mla_watch.training.job import make_job
     from mla_watch.training.run_options import CommandLine
     from mla_watch.wording import command_line
 
@@ -44,7 +44,7 @@ def demo(
         terminal.say()
         terminal.say(plain(f"Demo {number} of {len(RUNS)}. {expectation}", "bold"))
         command = CommandLine(None, (f"--run-id={prefix}-{name}", f"--results-dir={results_dir}", "--seed=1"))
-        result = supervise(terminal, draft(command, WatchConfig(), read_practice(True, None, faults)).job(found))
+        result = supervise(terminal, make_job(command, WatchConfig(), read_practice(True, None, faults)), found)
         if result.ending != "finished":
             raise typer.Exit(result.exit_code)
     selection = select(RunFinder(results_dir), [f"{prefix}-{run[0]}" for run in RUNS], {})

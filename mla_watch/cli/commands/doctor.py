@@ -1,10 +1,11 @@
 import typer
 
 from mla_watch.cli import options
+from mla_watch.exit_codes import ExitCode
 
 
 def doctor(trainer: options.TrainerPath = None) -> None:
-    """Examine the trainer in use, with a real ONNX export.
+    """Examine the trainer in use, with a real ONNX export, and try each hook on it.
 
     Exits 0 if it can train, 1 if it cannot, and 2 if there is none.
     """
@@ -23,4 +24,4 @@ def doctor(trainer: options.TrainerPath = None) -> None:
             show_failure(terminal, result.failure)
         can_train &= not result.is_fatal
     terminal.say("This trainer can train and save a model." if can_train else "This trainer cannot train as it is.")
-    raise typer.Exit(int(not can_train))
+    raise typer.Exit(ExitCode.OK if can_train else ExitCode.PROBLEM)

@@ -16,11 +16,12 @@ def explain(
     ] = None,
 ) -> None:
     """Say what a rule or a graph means."""
-    from mla_watch.diagnosis.graphs import GRAPHS, look_up
     from mla_watch.diagnosis.rules import all_rules
     from mla_watch.display.explain import show_graph, show_index, show_rule
     from mla_watch.display.terminal import Terminal
     from mla_watch.errors import MlaWatchError
+    from mla_watch.logs.frameworks import look_up
+    from mla_watch.logs.metrics import Metric
     from mla_watch.wording import did_you_mean
 
     # Most tags hold a space, and people forget the quotes.
@@ -32,7 +33,7 @@ def explain(
     elif graph := look_up(wanted):
         show_graph(terminal, wanted, *graph)
     else:
-        hint = did_you_mean(wanted, [*all_rules(), *(graph.tag for graph in GRAPHS.values())])
+        hint = did_you_mean(wanted, [*all_rules(), *(metric.tag for metric in Metric)])
         raise MlaWatchError(
             f"{wanted!r} is no rule, and no graph that a trainer writes.{hint} "
             "It may be your game's own. `mla-watch explain` lists what is known."

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from mla_watch.cli import options
+from mla_watch.exit_codes import ExitCode
 
 
 class Format(str, Enum):
@@ -66,7 +67,7 @@ def export(
     )
     with writing_to(output, (".csv", ".jsonl", ".ndjson", ".json", ".txt"), _is_export) as stream:
         rows.write_rows(stream, rows.EPISODE_COLUMNS if episodes else rows.POINT_COLUMNS, all_rows(), as_json_lines)
-    raise typer.Exit(2 if is_misnamed else 0)
+    raise typer.Exit(ExitCode.BAD_USAGE if is_misnamed else ExitCode.OK)
 
 
 def _is_export(head: str) -> bool:

@@ -4,6 +4,7 @@ from typing import Annotated
 import typer
 
 from mla_watch.cli import options
+from mla_watch.exit_codes import ExitCode
 
 
 def lint(
@@ -40,4 +41,4 @@ def lint(
         if not problems:
             terminal.verbatim(f"{path}: no problems found.")
     has_warning = any(problem.severity != "note" for problems in found.values() for problem in problems)
-    raise typer.Exit(int(has_warning) if found else 2)
+    raise typer.Exit(ExitCode.BAD_USAGE if not found else ExitCode.PROBLEM if has_warning else ExitCode.OK)

@@ -1,6 +1,7 @@
 import typer
 
 from mla_watch.cli import options
+from mla_watch.exit_codes import ExitCode
 
 
 def runs(
@@ -30,4 +31,4 @@ def runs(
         show_runs(Terminal(), overviews, time.time())
     else:
         Terminal().say(f"No runs in {finder.where}. Start one with `mla-watch train`, or give --results-dir.")
-    raise typer.Exit(2 if is_misnamed else 0)
+    raise typer.Exit(ExitCode.BAD_USAGE if is_misnamed else ExitCode.OK)

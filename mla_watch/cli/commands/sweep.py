@@ -51,14 +51,16 @@ def sweep(
     """
     import importlib.util
     import sys
+    from dataclasses import replace
 
     from mla_watch.cli.launching import find_or_build_trainer, read_practice, review
     from mla_watch.display.terminal import Terminal
     from mla_watch.errors import missing_extra
+    from mla_watch.settings.trainer_config import read_config
     from mla_watch.sweep.space import parse_axes
     from mla_watch.sweep.spec import SweepSpec
     from mla_watch.training.early_stopping import stop_conditions
-    from mla_watch.training.prepare import draft
+    from mla_watch.training.job import make_job
     from mla_watch.training.run_options import CommandLine
     from mla_watch.watching.watch_config import read_watch_config
 
@@ -67,14 +69,15 @@ def sweep(
     terminal = Terminal(sys.stderr if as_json else None)
     command = CommandLine.parse(trainer_arguments(context, arguments))
     watch_config = read_watch_config(settings, command.config, goal and goal.value, strict, ignore or ())
-    drafted = draft(
+    job = make_job(
         command, watch_config, read_practice(practice, practice_variant, practice_fault), not no_lint, scheduler is None
     )
     conditions = stop_conditions(stop_on or (), stop_at_reward, stop_on_plateau, max_time, watch_config)
-    spec = SweepSpec(
-        drafted, parse_axes(vary or ()), seeds, trials, prune, not no_lint, trainer, conditions, auto_resume
-    )
-    review(terminal, drafted, own_flags(context))
+    job = replace(job, stop_conditions=conditions, restarts=auto_resume)
+    axes = parse_axes(vary or ())
+    review(terminal, job, own_flags(context))
+    written = read_config(job.command.config) or job.options.written
+    spec = SweepSpec(job, axes, seeds, trials, prune, not no_lint, trainer, written)
     warnings = spec.check()
     terminal.say(f"Sweep {spec.name} is {spec.size}.")
     for warning in warnings:

@@ -39,17 +39,21 @@ def train(
     Every other flag goes to the trainer as typed: --run-id, --env, --resume, --force and the rest.
     Ctrl+C saves the model and stops.
     """
+    from dataclasses import replace
+
     from mla_watch.cli.launching import find_or_build_trainer, read_practice, review, supervise
     from mla_watch.display.terminal import Terminal
     from mla_watch.training.early_stopping import stop_conditions
-    from mla_watch.training.prepare import draft
+    from mla_watch.training.job import make_job
     from mla_watch.training.run_options import CommandLine
     from mla_watch.watching.watch_config import read_watch_config
 
     terminal, command = Terminal(), CommandLine.parse(trainer_arguments(context, arguments))
     watch_config = read_watch_config(settings, command.config, goal and goal.value, strict, ignore or ())
-    drafted = draft(command, watch_config, read_practice(practice, practice_variant, practice_fault), check=not no_lint)
+    job = make_job(command, watch_config, read_practice(practice, practice_variant, practice_fault), check=not no_lint)
     conditions = stop_conditions(stop_on or (), stop_at_reward, stop_on_plateau, max_time, watch_config)
-    review(terminal, drafted, own_flags(context))
-    job = drafted.job(find_or_build_trainer(terminal, trainer), conditions, auto_resume)
-    raise typer.Exit(supervise(terminal, job, verbose, notify or ()).exit_code)
+    review(terminal, job, own_flags(context))
+    job = replace(job, stop_conditions=conditions, restarts=auto_resume)
+    raise typer.Exit(
+        supervise(terminal, job, find_or_build_trainer(terminal, trainer), verbose, notify or ()).exit_code
+    )

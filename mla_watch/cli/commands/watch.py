@@ -24,7 +24,6 @@ def watch(
     from mla_watch.display.verdict import show_diagnosis
     from mla_watch.logs.lookup import NoSuchRun, RunFinder
     from mla_watch.settings.trainer_config import read_config
-    from mla_watch.training.job import RunSnapshot
     from mla_watch.training.process.signals import StopRequests, catching_signals
     from mla_watch.watching.diagnose import diagnosis_of
     from mla_watch.watching.many import ManyRuns
@@ -46,11 +45,9 @@ def watch(
     with catching_signals(requests), Screen(terminal) as screen:
         while requests.reason is None and not terminal.console.quiet:
             news = many.poll()
-            for notice in news.notices:
-                screen(notice)
+            for event in news.events:
+                screen(event)
             for ended in news.ended:
                 screen.post(functools.partial(show_diagnosis, diagnosis=diagnosis_of(ended)))
-            screen.set_snapshots(
-                [RunSnapshot.of(run.watch, "training" if run.is_live else run.state) for run in many.shown]
-            )
+            screen.set_snapshots([run.watch.snapshot("training" if run.is_live else run.state) for run in many.shown])
             time.sleep(POLL_SECONDS)

@@ -15,3 +15,8 @@ def all_rules() -> dict[str, Rule]:
     members = [member for value in values for member in (value if isinstance(value, tuple) else [value])]
     rules = [member for member in members if isinstance(member, Rule)]
     return {rule.id: rule for rule in sorted(rules, key=lambda rule: list(Question).index(rule.question))}
+
+
+def traits_of(rule_id: str) -> Rule:
+    """A user's own rule has no special trait."""
+    return all_rules().get(rule_id) or Rule(rule_id, Question.RUNNING)

@@ -28,9 +28,9 @@ def custom_rule(spec: CustomRule) -> Rule:
     return Rule(
         spec.id,
         Question.RUNNING,
-        explanation,
-        check,
         (spec.tag,),
+        explanation=explanation,
+        check=check,
         fire_after=1,
         resolve_after=1,
         check_often=True,

@@ -6,8 +6,8 @@ from mla_watch.diagnosis.context import RuleContext
 from mla_watch.diagnosis.curves import noise
 from mla_watch.diagnosis.harm import NO_GAIN, is_harmed, no_need_to_improve
 from mla_watch.diagnosis.progress import Trend
-from mla_watch.diagnosis.rule import PROGRESS, Question, RuleState, rule
-from mla_watch.logs.framework import Metric
+from mla_watch.diagnosis.rule import PROGRESS, Question, Rule, RuleState
+from mla_watch.logs.metrics import Metric
 from mla_watch.wording import number
 
 NEEDS = (Metric.ENTROPY, *PROGRESS)
@@ -26,7 +26,7 @@ def entropy_change(context: RuleContext, share: float = CHANGE) -> tuple[float, 
     return start, entropy.now, max(share * max(1.0, abs(start)), 2 * noise(entropy.values))
 
 
-@rule("entropy-stuck", Question.EXPLORATION, NEEDS, {"change": CHANGE}, rank=32, strict_warns=True)
+@Rule("entropy-stuck", Question.EXPLORATION, NEEDS, {"change": CHANGE}, rank=32, strict_warns=True)
 def entropy_stuck(context: RuleContext, state: RuleState) -> Outcome:
     """Entropy does not decay: the agent acts as randomly as when it began.
 
@@ -53,7 +53,7 @@ def entropy_stuck(context: RuleContext, state: RuleState) -> Outcome:
     return Finding("warning", f"{seen}, and reward is flat.", f"The policy is hardly changing. {remedy}")
 
 
-@rule("entropy-rising", Question.EXPLORATION, NEEDS, {"change": CHANGE}, rank=32, strict_warns=True)
+@Rule("entropy-rising", Question.EXPLORATION, NEEDS, {"change": CHANGE}, rank=32, strict_warns=True)
 def entropy_rising(context: RuleContext, state: RuleState) -> Outcome:
     """Entropy is higher than at the start: the agent is getting more random.
 
@@ -82,7 +82,7 @@ def _if_it_lasts(context: RuleContext) -> str:
     return f"That is fine while reward improves. If it stops short, {advice.less_exploration(context)}."
 
 
-@rule("entropy-collapse", Question.EXPLORATION, NEEDS, {"share": 0.1}, fire_after=3, rank=10)
+@Rule("entropy-collapse", Question.EXPLORATION, NEEDS, {"share": 0.1}, fire_after=3, rank=10, prunes="at once")
 def entropy_collapse(context: RuleContext, state: RuleState) -> Outcome:
     """Exploration is gone before reward has improved.
 

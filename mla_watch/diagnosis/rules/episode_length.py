@@ -4,8 +4,8 @@ from mla_watch.diagnosis.alerts import CLEAR, Finding, Outcome
 from mla_watch.diagnosis.context import RuleContext
 from mla_watch.diagnosis.curves import Curve
 from mla_watch.diagnosis.progress import Progress, Trend, measure
-from mla_watch.diagnosis.rule import Question, RuleState, rule
-from mla_watch.logs.framework import Metric
+from mla_watch.diagnosis.rule import Question, Rule, RuleState
+from mla_watch.logs.metrics import Metric
 from mla_watch.wording import number
 
 
@@ -18,7 +18,7 @@ def length_trends(context: RuleContext) -> tuple[Progress, Progress]:
     return towards, against
 
 
-@rule("episode-length", Question.LENGTH, (Metric.LENGTH, Metric.LESSON), {"change": 0.2}, fire_after=3, rank=42)
+@Rule("episode-length", Question.LENGTH, (Metric.LENGTH, Metric.LESSON), {"change": 0.2}, fire_after=3, rank=42)
 def episode_length(context: RuleContext, state: RuleState) -> Outcome:
     """Episode length moves against the goal.
 

@@ -8,15 +8,17 @@ from mla_watch.settings.lint.problem import CHECKS
 LOG_DAMAGED = Rule(
     "log-damaged",
     Question.RUNNING,
-    "Part of a log is unreadable.\n\n"
+    explanation="Part of a log is unreadable.\n\n"
     "The damaged part is skipped and the rest is read, so curves may have a hole. It is said once for each "
     "file, along with what the file is if it is no log at all. A last record that is cut short is ordinary, "
     "and gets no alert.",
     fire_after=1,
     rank=80,
+    about_log=True,
 )
 CONFIG_RULES = tuple(
-    Rule(name, Question.RUNNING, text, fire_after=1, resolve_after=1, rank=46) for name, text in CHECKS.items()
+    Rule(name, Question.RUNNING, explanation=text, fire_after=1, resolve_after=1, rank=46, from_lint=True)
+    for name, text in CHECKS.items()
 )
 
 

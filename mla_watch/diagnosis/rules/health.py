@@ -6,10 +6,10 @@ import numpy as np
 
 from mla_watch.diagnosis import advice
 from mla_watch.diagnosis.alerts import CLEAR, Finding, Outcome
-from mla_watch.diagnosis.context import LOSSES, RuleContext
-from mla_watch.diagnosis.rule import Question, RuleState, rule
-from mla_watch.logs.framework import Metric
+from mla_watch.diagnosis.context import RuleContext
+from mla_watch.diagnosis.rule import Question, Rule, RuleState
 from mla_watch.logs.history import History
+from mla_watch.logs.metrics import LOSSES, Metric
 from mla_watch.wording import as_typed, number, plural
 
 MUST_BE_FINITE = (Metric.REWARD, Metric.GROUP_REWARD, *LOSSES, Metric.ENTROPY)
@@ -19,7 +19,7 @@ def watched_for_non_finite(history: History) -> list[str]:
     return [tag for metric in MUST_BE_FINITE for tag in history.tags(metric)]
 
 
-@rule("non-finite", Question.RUNNING, fire_after=1, rank=0)
+@Rule("non-finite", Question.RUNNING, fire_after=1, rank=0, prunes="at once", denies=Question.LOSSES, spoils_model=True)
 def non_finite(context: RuleContext, state: RuleState) -> Outcome:
     """Reward, a loss or entropy is NaN or infinite.
 
@@ -44,7 +44,16 @@ def non_finite(context: RuleContext, state: RuleState) -> Outcome:
     return CLEAR
 
 
-@rule("no-episodes", Question.RUNNING, (Metric.ENTROPY,), {"gap": 4}, fire_after=1, resolve_after=1, rank=5)
+@Rule(
+    "no-episodes",
+    Question.RUNNING,
+    (Metric.ENTROPY,),
+    {"gap": 4},
+    fire_after=1,
+    resolve_after=1,
+    rank=5,
+    prunes="at once",
+)
 def no_episodes(context: RuleContext, state: RuleState) -> Outcome:
     """Summaries arrive, but no episode ends.
 
@@ -81,7 +90,17 @@ def no_episodes(context: RuleContext, state: RuleState) -> Outcome:
     )
 
 
-@rule("no-updates", Question.RUNNING, (Metric.ENTROPY,), {"buffers": 3}, fire_after=1, resolve_after=1, rank=2)
+@Rule(
+    "no-updates",
+    Question.RUNNING,
+    (Metric.ENTROPY,),
+    {"buffers": 3},
+    fire_after=1,
+    resolve_after=1,
+    rank=2,
+    prunes="at once",
+    denies=Question.LOSSES,
+)
 def no_updates(context: RuleContext, state: RuleState) -> Outcome:
     """No loss has ever appeared, so the model is not being trained.
 

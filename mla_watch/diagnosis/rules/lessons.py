@@ -3,11 +3,12 @@
 import numpy as np
 
 from mla_watch.diagnosis.alerts import CLEAR, Finding, Outcome
-from mla_watch.diagnosis.context import UNNAMED, CurriculumState, RuleContext
+from mla_watch.diagnosis.behavior_curves import UNNAMED, CurriculumState
+from mla_watch.diagnosis.context import RuleContext
 from mla_watch.diagnosis.curves import Curve, level, noise
 from mla_watch.diagnosis.progress import LEAST_POINTS, measure
-from mla_watch.diagnosis.rule import Question, RuleState, rule
-from mla_watch.logs.framework import Metric
+from mla_watch.diagnosis.rule import Question, Rule, RuleState
+from mla_watch.logs.metrics import Metric
 from mla_watch.settings.behavior import Lesson
 from mla_watch.wording import did_you_mean, number, plural
 
@@ -20,7 +21,7 @@ def describe_lesson(curriculum: CurriculumState) -> str:
     return f"lesson {curriculum.number}{name} of {curriculum.parameter}"
 
 
-@rule("lesson-stuck", Question.CURRICULUM, NEEDS, {"patience": 3}, rank=45)
+@Rule("lesson-stuck", Question.CURRICULUM, NEEDS, {"patience": 3}, rank=45)
 def lesson_stuck(context: RuleContext, state: RuleState) -> Outcome:
     """The current lesson will not be passed at this rate.
 
@@ -93,7 +94,7 @@ def _held_back(context: RuleContext, curriculum: CurriculumState, lesson: Lesson
     return Finding("warning", f"Still in {describe_lesson(curriculum)}, which {state}.", remedy)
 
 
-@rule("lesson-skipped", Question.CURRICULUM, NEEDS, {"lessons": 2}, fire_after=1, rank=45)
+@Rule("lesson-skipped", Question.CURRICULUM, NEEDS, {"lessons": 2}, fire_after=1, rank=45)
 def lesson_skipped(context: RuleContext, state: RuleState) -> Outcome:
     """Lessons pass too fast to teach.
 
@@ -144,7 +145,7 @@ def _burst(context: RuleContext, curriculum: CurriculumState, least: float) -> t
     return None
 
 
-@rule("lesson-regressed", Question.CURRICULUM, (Metric.LESSON,), fire_after=1, resolve_after=1, rank=12)
+@Rule("lesson-regressed", Question.CURRICULUM, (Metric.LESSON,), fire_after=1, resolve_after=1, rank=12)
 def lesson_regressed(context: RuleContext, state: RuleState) -> Outcome:
     """The lesson number went back.
 

@@ -7,8 +7,8 @@ from mla_watch.diagnosis.alerts import CLEAR, Finding, Outcome
 from mla_watch.diagnosis.context import RuleContext
 from mla_watch.diagnosis.curves import Curve, levels, noise, steady_climb, window
 from mla_watch.diagnosis.progress import Trend
-from mla_watch.diagnosis.rule import PROGRESS, Question, RuleState, rule
-from mla_watch.logs.framework import Metric
+from mla_watch.diagnosis.rule import PROGRESS, Question, Rule, RuleState
+from mla_watch.logs.metrics import Metric
 from mla_watch.wording import number
 
 
@@ -22,7 +22,7 @@ def climbing_note(context: RuleContext, state: RuleState, curve: Curve, name: st
     return None if state.alert and curve.now >= curve.before(state.alert.fired_step + 1).now else CLEAR
 
 
-@rule(
+@Rule(
     "policy-loss",
     Question.LOSSES,
     (Metric.POLICY_LOSS,),
@@ -46,7 +46,7 @@ def policy_loss(context: RuleContext, state: RuleState) -> Outcome:
     return climbing_note(context, state, Curve(loss.steps, abs(loss.values)), "Policy loss", remedy)
 
 
-@rule(
+@Rule(
     "total-loss",
     Question.LOSSES,
     (Metric.TOTAL_LOSS, *PROGRESS),
@@ -70,7 +70,7 @@ def total_loss(context: RuleContext, state: RuleState) -> Outcome:
     return climbing_note(context, state, loss.since(progress.level_since or 0), "The total loss", remedy)
 
 
-@rule(
+@Rule(
     "value-estimate",
     Question.LOSSES,
     (Metric.VALUE_ESTIMATE, *PROGRESS),
@@ -111,7 +111,7 @@ def value_estimate(context: RuleContext, state: RuleState) -> Outcome:
     return CLEAR
 
 
-@rule(
+@Rule(
     "learning-rate",
     Question.LOSSES,
     (Metric.LEARNING_RATE, *PROGRESS),

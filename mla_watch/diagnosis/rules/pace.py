@@ -3,15 +3,16 @@
 import numpy as np
 
 from mla_watch.diagnosis.alerts import CLEAR, Finding, Outcome
+from mla_watch.diagnosis.behavior_curves import BehaviorCurves
 from mla_watch.diagnosis.context import RuleContext
 from mla_watch.diagnosis.curves import window
-from mla_watch.diagnosis.rule import Question, RuleState, rule
+from mla_watch.diagnosis.rule import Question, Rule, RuleState
 from mla_watch.wording import duration, number
 
 RECENT_SUMMARIES = 50
 
 
-def usual_wait(context: RuleContext) -> float | None:
+def usual_wait(context: BehaviorCurves) -> float | None:
     """Seconds between summaries in this launch: about the longest that is still ordinary."""
     history = context.history
     start = max(history.launch_starts[-1] if history.launch_starts else 0, len(history.steps) - RECENT_SUMMARIES)
@@ -23,7 +24,7 @@ def knows_pace(context: RuleContext) -> bool:
     return context.history.has_points_in_file and usual_wait(context) is not None
 
 
-@rule(
+@Rule(
     "stalled",
     Question.RUNNING,
     limits={"waits": 5, "seconds": 20, "first_seconds": 300, "slowest": 10},
@@ -31,6 +32,7 @@ def knows_pace(context: RuleContext) -> bool:
     resolve_after=1,
     rank=1,
     live_only=True,
+    means_hang=True,
 )
 def stalled(context: RuleContext, state: RuleState) -> Outcome:
     """No summary has come for far longer than usual.
@@ -74,7 +76,7 @@ def _stalled_at_start(context: RuleContext, state: RuleState) -> Outcome:
     )
 
 
-@rule("slowdown", Question.RUNNING, limits={"share": 0.4}, fire_after=3, rank=70, only_notes=True)
+@Rule("slowdown", Question.RUNNING, limits={"share": 0.4}, fire_after=3, rank=70, only_notes=True)
 def slowdown(context: RuleContext, state: RuleState) -> Outcome:
     """Steps per second fall and stay down.
 

@@ -5,12 +5,12 @@ from mla_watch.diagnosis.alerts import CLEAR, Finding, Outcome
 from mla_watch.diagnosis.context import RuleContext
 from mla_watch.diagnosis.curves import steady_climb
 from mla_watch.diagnosis.harm import is_harmed
-from mla_watch.diagnosis.rule import PROGRESS, Question, RuleState, rule
-from mla_watch.logs.framework import Metric
+from mla_watch.diagnosis.rule import PROGRESS, Question, Rule, RuleState
+from mla_watch.logs.metrics import Metric
 from mla_watch.wording import number
 
 
-@rule(
+@Rule(
     "buffer-stale", Question.LOSSES, ((Metric.STALENESS, Metric.REUSE), *PROGRESS), {"climb": 2}, fire_after=3, rank=55
 )
 def buffer_stale(context: RuleContext, state: RuleState) -> Outcome:
@@ -28,7 +28,7 @@ def buffer_stale(context: RuleContext, state: RuleState) -> Outcome:
             )
             return Finding(
                 "warning" if is_harmed(context, state.is_warning) else "note",
-                f"{metric.value.capitalize()} keeps climbing, from {number(climb.low)} to {number(climb.high)}.",
+                f"{metric.label.capitalize()} keeps climbing, from {number(climb.low)} to {number(climb.high)}.",
                 f"The buffer may still be filling. If reward stalls, {smaller}, or {fewer}.",
             )
     return CLEAR

@@ -10,12 +10,12 @@ from mla_watch.diagnosis.context import FAIR_SHARE, RuleContext
 from mla_watch.diagnosis.curves import level, window
 from mla_watch.diagnosis.harm import is_harmed, is_stuck, no_need_to_improve
 from mla_watch.diagnosis.progress import DROP, Trend, may_have_fallen
-from mla_watch.diagnosis.rule import PROGRESS, Question, RuleState, rule
-from mla_watch.logs.framework import Metric
+from mla_watch.diagnosis.rule import PROGRESS, Question, Rule, RuleState
+from mla_watch.logs.metrics import Metric
 from mla_watch.wording import capitalised, number
 
 
-@rule(
+@Rule(
     "reward-range",
     Question.LOSSES,
     needs=(Metric.REWARD, Metric.LENGTH),
@@ -68,7 +68,7 @@ def _round_up(factor: float) -> float:
     return next(step * power for step in (1, 2, 5, 10) if step * power >= factor)
 
 
-@rule("reward-flat", Question.REWARD, needs=PROGRESS, limits=FAIR_SHARE, rank=40)
+@Rule("reward-flat", Question.REWARD, needs=PROGRESS, limits=FAIR_SHARE, rank=40, prunes="after a fair share")
 def reward_flat(context: RuleContext, state: RuleState) -> Outcome:
     """Reward has not improved after a fair share of the budget.
 
@@ -84,7 +84,7 @@ def reward_flat(context: RuleContext, state: RuleState) -> Outcome:
     """
     if not (stuck := is_stuck(context, state.alert is not None)):
         return CLEAR if stuck is False else None
-    progress, name = context.progress, context.progress_metric.value
+    progress, name = context.progress, context.progress_metric.label
     if progress.trend is Trend.FALLEN and progress.ever_improved and not state.alert:
         return None
     seen = (
@@ -111,8 +111,15 @@ def _what_to_try_when_flat(context: RuleContext) -> str:
     )
 
 
-@rule(
-    "reward-collapse", Question.REWARD, needs=PROGRESS, limits={"drop": DROP}, fire_after=3, rank=20, check_often=True
+@Rule(
+    "reward-collapse",
+    Question.REWARD,
+    needs=PROGRESS,
+    limits={"drop": DROP},
+    fire_after=3,
+    rank=20,
+    check_often=True,
+    prunes="at once",
 )
 def reward_collapse(context: RuleContext, state: RuleState) -> Outcome:
     """Reward stays well below a level that it held.
@@ -134,7 +141,7 @@ def reward_collapse(context: RuleContext, state: RuleState) -> Outcome:
     # Early on, reward often drops just because longer episodes begin to end.
     if progress.peak_gain < 1.5 and not context.had_fair_share(context.progress_curve):
         return None
-    name = context.progress_metric.value
+    name = context.progress_metric.label
     return Finding(
         "warning",
         f"{capitalised(name)} fell from {number(progress.peak)}, which it held around step "
@@ -144,7 +151,9 @@ def reward_collapse(context: RuleContext, state: RuleState) -> Outcome:
     )
 
 
-@rule("elo-falling", Question.REWARD, needs=(Metric.ELO,), limits={"points": 100}, fire_after=3, rank=20)
+@Rule(
+    "elo-falling", Question.REWARD, needs=(Metric.ELO,), limits={"points": 100}, fire_after=3, rank=20, prunes="at once"
+)
 def elo_falling(context: RuleContext, state: RuleState) -> Outcome:
     """Under self-play, the agent is losing to its own earlier versions.
 
@@ -170,7 +179,7 @@ def elo_falling(context: RuleContext, state: RuleState) -> Outcome:
     )
 
 
-@rule(
+@Rule(
     "intrinsic-dominates",
     Question.REWARD,
     needs=(Metric.INTRINSIC_REWARD, *PROGRESS),

@@ -7,8 +7,8 @@ from mla_watch.diagnosis.alerts import CLEAR, Finding, Outcome
 from mla_watch.diagnosis.context import RuleContext
 from mla_watch.diagnosis.curves import Curve, Values, level, levels, noise, steady_climb, window
 from mla_watch.diagnosis.progress import Trend, measure
-from mla_watch.diagnosis.rule import PROGRESS, Question, RuleState, rule
-from mla_watch.logs.framework import Metric
+from mla_watch.diagnosis.rule import PROGRESS, Question, Rule, RuleState
+from mla_watch.logs.metrics import Metric
 from mla_watch.wording import number
 
 # It has fallen once it is below this share of its peak.
@@ -29,7 +29,7 @@ def value_loss_phase(loss: Curve) -> str | None:
     return "peaked" if held.max() > held[0] + chance else "flat"
 
 
-@rule(
+@Rule(
     "value-loss-shape",
     Question.LOSSES,
     needs=(Metric.VALUE_LOSS, *PROGRESS),
@@ -77,7 +77,7 @@ def value_loss_shape(context: RuleContext, state: RuleState) -> Outcome:
     )
 
 
-@rule(
+@Rule(
     "value-loss-spike",
     Question.LOSSES,
     needs=(Metric.VALUE_LOSS, Metric.REWARD),

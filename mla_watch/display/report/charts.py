@@ -7,11 +7,10 @@ from typing import Any
 import numpy as np
 
 from mla_watch.diagnosis.curves import Curve
-from mla_watch.diagnosis.graphs import graph_of
 from mla_watch.diagnosis.monitor import Monitor
 from mla_watch.display.terminal import printable
 from mla_watch.logs.episodes import beside, summaries_of
-from mla_watch.logs.framework import Metric
+from mla_watch.logs.metrics import Metric
 from mla_watch.wording import capitalised
 
 from .thinning import reduced, with_spikes
@@ -44,7 +43,7 @@ class Chart:
 
 def charts_of(monitor: Monitor, run: int) -> Iterator[Chart]:
     """One for each tag. `_min` and `_max` tags become the band of their `_mean`."""
-    context, history = monitor.context, monitor.history
+    curves, history = monitor.curves, monitor.curves.history
     leading = {tags[0]: metric for metric in LEADING if (tags := history.tags(metric))}
     in_bands = {
         pair[i]
@@ -55,8 +54,8 @@ def charts_of(monitor: Monitor, run: int) -> Iterator[Chart]:
     for tag in history.series:
         if tag in in_bands or not history.series[tag]:
             continue
-        metric, graph = leading.get(tag), graph_of(tag, history.framework)
-        curve = context.curve(metric) if metric else context.tag_curve(tag)
+        metric, graph = leading.get(tag), history.framework.metric_of(tag)
+        curve = curves.curve(metric) if metric else curves.tag_curve(tag)
         meaning = history.framework.meaning(tag)
         line = {
             "run": run,
@@ -66,9 +65,9 @@ def charts_of(monitor: Monitor, run: int) -> Iterator[Chart]:
             "stairs": meaning is not None and meaning[0] is Metric.LESSON,
             "marks": _marks(monitor, tag, metric) if history.is_on_step_axis(tag) else [],
         }
-        is_progress = metric is context.progress_metric
+        is_progress = metric is curves.progress_metric
         yield Chart(
-            capitalised(metric.value) if metric else tag,
+            capitalised(metric.label) if metric else tag,
             -1 if is_progress else LEADING.index(metric) if metric else len(LEADING) + (graph is None),
             graph.healthy if graph else "",
             "Steps" if history.is_on_step_axis(tag) else "The tag's own count",
@@ -82,7 +81,7 @@ def _xy(curve: Curve) -> dict[str, list[Any]]:
 
 
 def _band(monitor: Monitor, tag: str) -> list[dict[str, list[Any]]] | None:
-    history = monitor.history
+    history = monitor.curves.history
     if f"{tag}_hist" not in history.histograms and beside(tag, "min") not in history.series:
         return None
     rows = np.array([(entry.step, entry.min, entry.max) for entry in summaries_of(history, tag)], float).reshape(-1, 3)
@@ -96,12 +95,13 @@ def _band(monitor: Monitor, tag: str) -> list[dict[str, list[Any]]] | None:
 
 def _marks(monitor: Monitor, tag: str, metric: Metric | None) -> list[dict[str, Any]]:
     """Each alert on the curve that it is about, and every warning and lesson on the progress curve too."""
-    is_progress, marks = metric is monitor.context.progress_metric, []
+    is_progress, marks = metric is monitor.curves.progress_metric, []
     for alert in monitor.alerts:
         rule = monitor.rules.get(alert.rule)
         subject = rule.needs[0] if rule and rule.needs else None
         is_about = subject is not None and (
-            subject in (tag, metric) or (isinstance(subject, Metric) and tag in monitor.history.tags(subject)[:1])
+            subject in (tag, metric)
+            or (isinstance(subject, Metric) and tag in monitor.curves.history.tags(subject)[:1])
         )
         if not alert.superseded and alert.fired_step and (is_about or (is_progress and alert.is_warning)):
             marks.append(
@@ -112,7 +112,7 @@ def _marks(monitor: Monitor, tag: str, metric: Metric | None) -> list[dict[str, 
                     "text": printable(alert.message),
                 }
             )
-    for curriculum in monitor.context.curricula if metric else ():
+    for curriculum in monitor.curves.curricula if metric else ():
         numbers = curriculum.curve.values.round()
         for index in (np.flatnonzero(np.diff(numbers)) + 1)[:100]:
             label = f"lesson {numbers[index]:.0f}"

@@ -6,6 +6,7 @@ import pkgutil
 import re
 
 from mla_watch.logs.framework import Framework
+from mla_watch.logs.metrics import Metric, metric_named
 
 
 @functools.cache
@@ -16,3 +17,16 @@ def all_frameworks() -> tuple[Framework, ...]:
 
 def recognise(tag: str) -> Framework | None:
     return next((framework for framework in all_frameworks() if re.fullmatch(framework.marks, tag)), None)
+
+
+def look_up(name: str) -> tuple[Metric, Framework] | None:
+    """By any framework's tag, or by a plain name such as `entropy` or `value loss`."""
+    for framework in all_frameworks():
+        mean = re.sub(r"_(min|max|std)$", "_mean", name)
+        for tag in (name, mean, framework.csv_prefix + mean):
+            if metric := framework.metric_of(tag):
+                return metric, framework
+    if metric := metric_named(name):
+        having = [framework for framework in all_frameworks() if metric in framework.tags]
+        return metric, max(having, key=lambda framework: framework.follows_unity)
+    return None

@@ -1,6 +1,7 @@
 """DI-engine. It logs everything twice, by environment step and by learner iteration; we go by step."""
 
-from mla_watch.logs.framework import Framework, Metric
+from mla_watch.logs.framework import Framework
+from mla_watch.logs.metrics import Metric
 
 FRAMEWORK = Framework(
     name="di-engine",

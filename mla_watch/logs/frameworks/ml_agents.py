@@ -1,6 +1,7 @@
 """Unity ML-Agents, from the `Info/` tags of 2018 to today's."""
 
-from mla_watch.logs.framework import Framework, Metric
+from mla_watch.logs.framework import Framework
+from mla_watch.logs.metrics import Metric
 
 FRAMEWORK = Framework(
     name="ml-agents",

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from mla_watch.logs.csv_table import read_table
-from mla_watch.logs.framework import Framework, Metric
+from mla_watch.logs.framework import Framework
+from mla_watch.logs.metrics import Metric
 from mla_watch.settings.behavior import as_mapping, as_number
 
 PREFIX = "ray/tune/"

@@ -1,6 +1,7 @@
 """Stable-Baselines3."""
 
-from mla_watch.logs.framework import Framework, Metric
+from mla_watch.logs.framework import Framework
+from mla_watch.logs.metrics import Metric
 
 FRAMEWORK = Framework(
     name="sb3",

@@ -74,6 +74,20 @@ class Problem:
     message: str
     fix: str
 
+    @property
+    def stays_open(self) -> bool:
+        """As an alert on the run. Too few summaries need not: the verdict then says "too early"."""
+        return self.severity != "note" and self.rule != "config-few-summaries"
+
+    @property
+    def is_about_resume(self) -> bool:
+        return self.rule == "config-resume"
+
+    @property
+    def blocks_sweep(self) -> bool:
+        """A key that nobody knows would fail every trial, or change none."""
+        return self.severity == "critical" or self.rule == "config-unknown-key"
+
 
 class Problems:
     def __init__(self, document: Document) -> None:

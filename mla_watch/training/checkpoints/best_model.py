@@ -6,17 +6,18 @@ import time
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from mla_watch.diagnosis.context import RuleContext
+from mla_watch.diagnosis.behavior_curves import BehaviorCurves
 from mla_watch.diagnosis.curves import level, noise
-from mla_watch.files import children, modified, read_json, remove_known, write_json
-from mla_watch.settings.behavior import as_number
+from mla_watch.diagnosis.rules import traits_of
+from mla_watch.files import children, modified, remove_known
 from mla_watch.training.run_folder import set_aside
 from mla_watch.watching.follow import BehaviorWatch
 
+from .best_note import NOTE_FILE, BestNote, read_note, write_note
 from .files import LATEST, Checkpoint, is_whole, is_whole_model, value_at
 from .ownership import own_checkpoints, run_began
 
-FOLDER, NOTE_FILE, FORMAT = "best", "best.json", 1
+FOLDER = "best"
 SPARE_COPIES = 4
 LEAST_SUMMARIES_A_SIDE, MOST_SUMMARIES_A_SIDE = 2, 25
 
@@ -60,9 +61,9 @@ class BestKeeper:
             # We were killed between the two renames of a swap.
             self._previous.rename(self._home)
         self._copy_new_checkpoints(has_ended)
-        context = self._watch.monitor.context
+        curves = self._watch.curves
         for step in sorted(int(path.name) for path in children(self._waiting_room) if path.name.isdecimal()):
-            if has_ended or len(context.curve(context.progress_metric).since(step + 1)) > _summaries_a_side(context):
+            if has_ended or len(curves.curve(curves.progress_metric).since(step + 1)) > _summaries_a_side(curves):
                 self._judge(step)
         if has_ended:
             for folder in (self._waiting_room, self._waiting_room.parent):
@@ -71,9 +72,9 @@ class BestKeeper:
     def result(self) -> BestModel | None:
         if not (best := self._stored_merit()):
             return None
-        context, final = self._watch.monitor.context, self._latest
-        values = context.curve(context.progress_metric).values
-        margin = max(2 * noise(values) / math.sqrt(_summaries_a_side(context)), 0.02 * abs(best.score))
+        curves, final = self._watch.curves, self._latest
+        values = curves.curve(curves.progress_metric).values
+        margin = max(2 * noise(values) / math.sqrt(_summaries_a_side(curves)), 0.02 * abs(best.score))
         beaten = final if final and best.beats(final, margin) else None
         return BestModel(self._watch.source.name, self._home / f"{self._watch.source.name}.onnx", best, beaten)
 
@@ -114,11 +115,13 @@ class BestKeeper:
 
     def _judge(self, step: int) -> None:
         candidate, monitor = self._waiting_room / str(step), self._watch.monitor
-        merit, best = merit_at(monitor.context, step), self._stored_merit()
-        is_broken = any(alert.rule == "non-finite" and alert.fired_step <= step + 64 for alert in monitor.open_alerts)
+        merit, best = merit_at(monitor.curves, step), self._stored_merit()
+        is_broken = any(
+            traits_of(alert.rule).spoils_model and alert.fired_step <= step + 64 for alert in monitor.open_alerts
+        )
         self._latest = merit or self._latest
         if merit and not is_broken and not (best and best.metric == merit.metric and best.beats(merit)):
-            write_json(candidate / NOTE_FILE, {"format": FORMAT, **asdict(merit), "time": time.time()})
+            write_note(candidate, BestNote(**asdict(merit), time=time.time()))
             self._discard(self._previous)
             self._home.parent.mkdir(exist_ok=True)
             if best and best.metric == merit.metric:
@@ -137,42 +140,40 @@ class BestKeeper:
 
     def _stored_merit(self) -> Merit | None:
         """None too for the best of an earlier run, which the bare trainer's --force leaves in place."""
-        note = read_json(self._home / NOTE_FILE)
-        try:
-            merit = Merit(int(note["step"]), int(note["lesson"]), str(note["metric"]), float(note["score"]))
-        except (KeyError, TypeError, ValueError):
+        if not (note := read_note(self._home)):
             return None
-        if (judged_at := as_number(note.get("time"))) is not None:
+        merit = Merit(note.step, note.lesson, note.metric, note.score)
+        if (judged_at := note.time) is not None:
             return merit if judged_at >= run_began(self._watch) else None
-        return merit if _fits_log(self._watch.monitor.context, merit) else None
+        return merit if _fits_log(self._watch.curves, merit) else None
 
 
-def _fits_log(context: RuleContext, merit: Merit) -> bool:
+def _fits_log(curves: BehaviorCurves, merit: Merit) -> bool:
     """For a note with no time: whether the summaries around its step could have given its score."""
-    curve = context.curve(context.progress_metric)
+    curve = curves.curve(curves.progress_metric)
     middle = int(curve.steps.searchsorted(merit.step))
     nearby = curve.values[max(0, middle - MOST_SUMMARIES_A_SIDE) : middle + MOST_SUMMARIES_A_SIDE + 1]
     slack = 1e-6 * abs(merit.score)
     return bool(len(nearby) and nearby.min() - slack <= merit.score <= nearby.max() + slack)
 
 
-def merit_at(context: RuleContext, step: int) -> Merit | None:
+def merit_at(curves: BehaviorCurves, step: int) -> Merit | None:
     """None if no episode ended near the step, in its lesson."""
-    curve, side = context.curve(context.progress_metric), _summaries_a_side(context)
-    middle = int(curve.steps.searchsorted(step + (context.settings.number("summary_freq") or 0) / 2, side="right"))
+    curve, side = curves.curve(curves.progress_metric), _summaries_a_side(curves)
+    middle = int(curve.steps.searchsorted(step + (curves.settings.number("summary_freq") or 0) / 2, side="right"))
     nearby = slice(max(0, middle - side), middle + side)
-    lesson = _lesson_at(context, step)
-    in_lesson = [_lesson_at(context, int(at)) == lesson for at in curve.steps[nearby]]
+    lesson = _lesson_at(curves, step)
+    in_lesson = [_lesson_at(curves, int(at)) == lesson for at in curve.steps[nearby]]
     values = curve.values[nearby][in_lesson] if in_lesson else curve.values[:0]
-    return Merit(step, lesson, context.progress_metric.value, level(values)) if len(values) and middle else None
+    return Merit(step, lesson, curves.progress_metric.label, level(values)) if len(values) and middle else None
 
 
-def _lesson_at(context: RuleContext, step: int) -> int:
-    return sum(round(value_at(context, curriculum.curve, step) or 0) for curriculum in context.curricula)
+def _lesson_at(curves: BehaviorCurves, step: int) -> int:
+    return sum(round(value_at(curves, curriculum.curve, step) or 0) for curriculum in curves.curricula)
 
 
-def _summaries_a_side(context: RuleContext) -> int:
+def _summaries_a_side(curves: BehaviorCurves) -> int:
     """Half way to the next checkpoint, within a twentieth of the run. Fixed for a run, so that scores compare."""
-    span = min((context.settings.number("checkpoint_interval") or 0) / 2, (context.settings.max_steps or math.inf) / 20)
-    summaries = span / (context.settings.number("summary_freq") or math.inf)
+    span = min((curves.settings.number("checkpoint_interval") or 0) / 2, (curves.settings.max_steps or math.inf) / 20)
+    summaries = span / (curves.settings.number("summary_freq") or math.inf)
     return int(min(max(summaries, LEAST_SUMMARIES_A_SIDE), MOST_SUMMARIES_A_SIDE))

@@ -11,7 +11,7 @@ from pathlib import Path
 from google.protobuf.empty_pb2 import Empty
 from google.protobuf.message import DecodeError
 
-from mla_watch.diagnosis.context import RuleContext
+from mla_watch.diagnosis.behavior_curves import BehaviorCurves
 from mla_watch.diagnosis.curves import Curve
 from mla_watch.files import children
 
@@ -66,10 +66,8 @@ def fingerprint(weights: Path) -> str:
     return hashlib.sha256(repr([part for part in parts if not part[0].startswith(".data")]).encode()).hexdigest()[:16]
 
 
-def value_at(context: RuleContext, curve: Curve, step: int) -> float | None:
+def value_at(curves: BehaviorCurves, curve: Curve, step: int) -> float | None:
     """As it stood at a checkpoint. Its summary is logged at the next round step, up to one trajectory later."""
-    slack = min(
-        context.settings.number("time_horizon") or 64, (context.settings.number("summary_freq") or math.inf) / 2
-    )
+    slack = min(curves.settings.number("time_horizon") or 64, (curves.settings.number("summary_freq") or math.inf) / 2)
     values = curve.before(step + slack + 1).values
     return float(values[-1]) if len(values) else None

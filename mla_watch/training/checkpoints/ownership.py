@@ -14,7 +14,7 @@ from .status_file import listed_checkpoints, read_status
 
 def run_began(watch: BehaviorWatch) -> float:
     """By the name of its first log. Whatever was made earlier is of a run that --force replaced."""
-    if watch.monitor.context.starts_mid_run:
+    if watch.curves.starts_mid_run:
         return 0
     replaced = watch.resolver.replaced_files(watch.source.name)
     logs = [path for path in event_files(watch.source.folder) if path.name not in replaced]
@@ -23,11 +23,11 @@ def run_began(watch: BehaviorWatch) -> float:
 
 def own_checkpoints(watch: BehaviorWatch) -> list[Checkpoint]:
     """By step. They may be torn."""
-    context, began, present = watch.monitor.context, run_began(watch), checkpoints_in(watch.source.folder)
+    curves, began, present = watch.curves, run_began(watch), checkpoints_in(watch.source.folder)
     made_at = listed_checkpoints(read_status(watch.source.folder.parent), watch.source.name)
     listed = {step for step, time in made_at.items() if time >= began}
     # A checkpoint is never a whole summary ahead of the log.
-    last_step = context.step + 2 * (context.settings.number("summary_freq") or math.inf) + 2048
+    last_step = curves.step + 2 * (curves.settings.number("summary_freq") or math.inf) + 2048
     possible = [each for each in present if max(listed, default=-1) < each.step <= last_step]
     leftovers = _leftovers(watch)
     suspects = [
@@ -35,7 +35,7 @@ def own_checkpoints(watch: BehaviorWatch) -> list[Checkpoint]:
     ]
     cleared = [each for each in possible if each not in suspects]
     # With the same seed and settings, this run writes the very same files again.
-    reached = {due for each in suspects if (due := _due_step(watch, each)) and due <= context.step}
+    reached = {due for each in suspects if (due := _due_step(watch, each)) and due <= curves.step}
     rewritten = reached - {_due_step(watch, each) for each in cleared}
     return [
         each
@@ -57,7 +57,7 @@ def latest_checkpoint(watch: BehaviorWatch) -> Checkpoint | None:
     own = [step for step, time in made_at.items() if time >= run_began(watch)]
     if mark in _leftovers(watch) or (made_at and not own):
         return None
-    return Checkpoint(max(own, default=watch.monitor.context.step), latest)
+    return Checkpoint(max(own, default=watch.step), latest)
 
 
 def _leftovers(watch: BehaviorWatch) -> set[str]:
@@ -66,7 +66,7 @@ def _leftovers(watch: BehaviorWatch) -> set[str]:
 
 def _due_step(watch: BehaviorWatch, checkpoint: Checkpoint) -> float | None:
     """The trainer saves up to one trajectory before each multiple of `checkpoint_interval`."""
-    settings = watch.monitor.context.settings
+    settings = watch.curves.settings
     if not (interval := settings.number("checkpoint_interval")):
         return None
     due = math.ceil(checkpoint.step / interval) * interval

@@ -11,8 +11,8 @@ from typing import Any
 from mla_watch.errors import MlaWatchError
 from mla_watch.files import replacing, unused, write_json
 from mla_watch.install.versions import Versions
-from mla_watch.logs.framework import Metric
 from mla_watch.logs.layout import RunSource, behaviors_in
+from mla_watch.logs.metrics import Metric
 from mla_watch.logs.tail import event_files
 from mla_watch.settings.behavior import as_mapping
 from mla_watch.settings.launch_record import OWN_FOLDER
@@ -106,17 +106,17 @@ class Resume:
         status: dict[str, Any] = {"metadata": {"stats_format_version": STATUS_FORMAT, **versions}}
         restored = []
         for watch, checkpoint in newest.items():
-            context, name = watch.monitor.context, watch.source.name
+            curves, name = watch.curves, watch.source.name
             # Listed again, so that the trainer goes on rotating them.
             status.setdefault(name, {})["checkpoints"] = [
                 listing(each) for each in own_checkpoints(watch) if each.step <= checkpoint.step
             ]
-            if (elo := value_at(context, context.curve(Metric.ELO), checkpoint.step)) is not None:
+            if (elo := value_at(curves, curves.curve(Metric.ELO), checkpoint.step)) is not None:
                 status[name]["elo"] = elo
                 restored.append(f"ELO {number(elo)} of {name}")
-            for curriculum in context.curricula:
+            for curriculum in curves.curricula:
                 lessons = self._options.config.curricula.get(curriculum.parameter, ())
-                lesson = min(round(value_at(context, curriculum.curve, checkpoint.step) or 0), len(lessons) - 1)
+                lesson = min(round(value_at(curves, curriculum.curve, checkpoint.step) or 0), len(lessons) - 1)
                 if lesson > status.get(curriculum.parameter, {}).get("lesson_num", 0):
                     status.setdefault(curriculum.parameter, {})["lesson_num"] = lesson
         restored += [
@@ -132,7 +132,7 @@ class Resume:
         write_json(self._options.folder / STATUS_FILE, status)
 
     def _warn_of_costs(self, watch: BehaviorWatch, checkpoint: Checkpoint) -> None:
-        name, context = watch.source.name, watch.monitor.context
+        name, curves = watch.source.name, watch.curves
         settings = self._options.config.behavior(name)
         budget, rate = settings.max_steps or 1, settings.number("learning_rate") or 0
         if not self._options.trains:
@@ -145,7 +145,7 @@ class Resume:
             return
         rate *= 1 - checkpoint.step / budget if settings.get("learning_rate_schedule") == "linear" else 1
         if (
-            last := value_at(context, context.curve(Metric.LEARNING_RATE), checkpoint.step)
+            last := value_at(curves, curves.curve(Metric.LEARNING_RATE), checkpoint.step)
         ) is not None and rate > 1.2 * last:
             self._warn(
                 f"This resume will raise the learning rate of {name} from {number(last)} to {number(rate)}, which can "

@@ -41,14 +41,14 @@ def with_warm_start(options: RunOptions) -> tuple[RunOptions, str | None]:
     )
 
 
-def command_from_best(typed: RunOptions, own_flags: list[str]) -> list[str]:
+def command_from_best(typed: CommandLine, options: RunOptions, own_flags: list[str]) -> list[str]:
     """The command that trains on from a run's best models, under a run-id that is free."""
-    names = (f"{typed.run_id}-more{number if number > 1 else ''}" for number in itertools.count(1))
-    run_id = next(name for name in names if not (typed.results_dir / name).exists())
-    command: CommandLine = typed.without("run-id", "resume", "load", "force", "initialize-from").command
+    names = (f"{options.run_id}-more{number if number > 1 else ''}" for number in itertools.count(1))
+    run_id = next(name for name in names if not (options.results_dir / name).exists())
+    command = typed.without("run-id", "resume", "load", "force", "initialize-from")
     if command.config == DEFAULT_CONFIG:
         command = replace(command, config=None)
-    source = Path(typed.run_id, OWN_FOLDER, BEST_FOLDER).as_posix()
+    source = Path(options.run_id, OWN_FOLDER, BEST_FOLDER).as_posix()
     return [
         "mla-watch",
         "train",

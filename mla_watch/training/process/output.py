@@ -6,6 +6,8 @@ from collections import deque
 from dataclasses import dataclass
 from pathlib import Path
 
+from mla_watch.events import Event
+
 from .tracebacks import Raised, TracebackReader
 
 KEPT_LINES = 400
@@ -17,7 +19,7 @@ CONNECTED_BEHAVIOR = re.compile(r"Connected new brain: ?(.+?)(\?team=\d+)?$")
 
 
 @dataclass(frozen=True)
-class TrainerLine:
+class TrainerLine(Event):
     text: str
     is_notable: bool
 

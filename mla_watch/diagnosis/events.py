@@ -1,0 +1,46 @@
+"""What the monitor reports of one behavior."""
+
+from dataclasses import dataclass
+
+from mla_watch.events import Event
+
+from .alerts import Alert
+from .behavior_curves import CurriculumState
+
+
+@dataclass(frozen=True, kw_only=True)
+class BehaviorEvent(Event):
+    """Whoever follows the run fills these in."""
+
+    run_id: str = ""
+    behavior: str = ""
+
+
+@dataclass(frozen=True)
+class Fired(BehaviorEvent):
+    alert: Alert
+
+
+@dataclass(frozen=True)
+class Resolved(BehaviorEvent):
+    alert: Alert
+
+
+@dataclass(frozen=True)
+class LessonChanged(BehaviorEvent):
+    curriculum: CurriculumState
+    previous: int
+
+
+@dataclass(frozen=True)
+class Rewound(BehaviorEvent):
+    step: int
+    abandoned_step: int
+
+
+@dataclass(frozen=True)
+class RuleFailed(BehaviorEvent):
+    rule: str
+    error: str
+    # The traceback, and after it is logged, a sentence on where.
+    details: str

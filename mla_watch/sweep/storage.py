@@ -1,0 +1,30 @@
+"""`sweep.json`, which holds the axes that a sweep was started with."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from mla_watch.files import write_json
+from mla_watch.settings.stored import FORMAT, read_record
+
+from .space import Axis
+
+
+@dataclass(frozen=True)
+class SweepNote:
+    axes: list[dict[str, Any]]
+
+
+def note_of(axes: Iterable[Axis]) -> SweepNote:
+    """As it reads back, with lists for tuples."""
+    return SweepNote(json.loads(json.dumps([asdict(axis) for axis in axes])))
+
+
+def read_note(path: Path) -> SweepNote | None:
+    return read_record(SweepNote, path)
+
+
+def write_note(path: Path, note: SweepNote) -> None:
+    write_json(path, {"format": FORMAT, **asdict(note)})

@@ -1,0 +1,47 @@
+"""Passes on what the trainer prints, with what it means."""
+
+from mla_watch.events import Listener, Message
+from mla_watch.training.failures.explain import hint_for, news_of
+from mla_watch.training.process.output import TrainerOutput
+from mla_watch.training.prompts import game_was_lost, press_play
+from mla_watch.training.run_options import RunOptions
+
+from .base import Poll
+
+
+def left_play_mode(output: TrainerOutput, options: RunOptions) -> bool:
+    """And nothing else went wrong: not coming back ends in a timeout, after the model is saved."""
+    is_expected = not output.last_raised or "took too long to respond" in output.last_raised.line
+    return output.lost_game and not options.game and output.game_said_goodbye and is_expected
+
+
+class RelayOutput:
+    chore = "Reading the trainer's output"
+
+    def __init__(self, output: TrainerOutput, options: RunOptions, is_practice: bool, emit: Listener) -> None:
+        self._output, self._options, self._is_practice, self._emit = output, options, is_practice, emit
+        self._said: set[str] = set()
+        self._losses_said = 0
+
+    def on_poll(self, poll: Poll) -> None:
+        output, options = self._output, self._options
+        for line in output.read(poll.has_ended):
+            self._emit(line)
+            if hint := hint_for(line.text):
+                self._say_once(hint)
+        if self._losses_said < output.losses:
+            self._losses_said = output.losses
+            text = game_was_lost(options, output.game_said_goodbye)
+            # A build is restarted with no help, and the Editor needs Play each time.
+            self._say_once(text, key=text if options.game else f"loss {output.losses}")
+        for raised in output.tracebacks.take():
+            if raised.line != "KeyboardInterrupt" and not left_play_mode(output, options):
+                # A worker's exception is raised again in the trainer.
+                self._say_once(news_of(raised, options, output, self._is_practice), key=raised.line)
+        if output.is_listening and not options.game:
+            self._say_once(press_play(options))
+
+    def _say_once(self, text: str, key: str | None = None) -> None:
+        if (key or text) not in self._said:
+            self._said.add(key or text)
+            self._emit(Message(text, is_urgent=True))
