@@ -1,4 +1,4 @@
-"""Prints facts about the trainer's environment as JSON: `versions` quickly, `cuda` and `export` by really trying."""
+"""Prints facts about the trainer's environment as JSON: `versions` quickly, the others by really trying."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ import tempfile
 import traceback
 from importlib import import_module, metadata, util
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 PACKAGES = ("mlagents", "mlagents-envs", "torch", "numpy", "protobuf", "onnx", "onnxscript", "setuptools")
 
@@ -59,6 +59,21 @@ def small_policy() -> Any:
     return TorchPolicy(0, behavior, settings.NetworkSettings(), SimpleActor, actor)
 
 
+def hooks() -> dict[str, Any]:
+    """Why each hook cannot attach, or None. This process ends before a hook has anything to do."""
+    if TYPE_CHECKING:
+        from .hooks import HOOKS, hook
+    else:
+        sys.path.insert(0, str(Path(__file__).parent))
+        from hooks import HOOKS, hook
+
+    with tempfile.TemporaryDirectory() as folder:
+        settings: dict[str, Any] = {name: Path(folder, name) for name in ("stop_file", "closing_file", "updating_file")}
+        settings.update(watcher=None, practice=None)
+        failures = {each.name: hook.try_attach(each, settings) for each in HOOKS}
+    return {name: failure and failure.reason for name, failure in failures.items()}
+
+
 def export() -> dict[str, Any]:
     result: dict[str, Any] = {"starts": False, "exports": False}
     try:
@@ -69,8 +84,11 @@ def export() -> dict[str, Any]:
         with tempfile.TemporaryDirectory() as folder:
             ModelSerializer(small_policy()).export_policy_model(str(Path(folder, "model")))
             result["exports"] = Path(folder, "model.onnx").stat().st_size > 0
-    except Exception:
+    except Exception as error:
         result["error"] = traceback.format_exc()
+        result["error_line"] = f"{type(error).__name__}: {error}".partition("\n")[0]
+    if result["starts"]:
+        result["hooks"] = hooks()
     return result
 
 

@@ -1,14 +1,15 @@
 """Examines the trainer in use."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from mla_watch.failure import Failure
-from mla_watch.training.failures.explain import PROXY_VARIABLES, decisive_line, known_failure
-from mla_watch.training.process.ports import holder_of, is_free
-from mla_watch.training.run_options import EDITOR_PORT
+from mla_watch.in_trainer.hooks import HOOKS
+from mla_watch.ports import PROXY_VARIABLES, holder_of, is_free
+from mla_watch.settings.trainer_schema import EDITOR_PORT
 
+from .causes import known_failure
 from .trainer import Trainer
 from .versions import NEW_NUMPY, NOT_INSTALLED, OR_SETUP, USE_CPU, foreseen_failures, old_python, probe, versions_of
 
@@ -47,7 +48,7 @@ def examine(trainer: Trainer) -> Iterator[Examination]:
         yield Examination("GPU", "fails", Failure(cause, fix), is_fatal=True)
         return
     error = str(tried.get("error", "It ended with no answer."))
-    failure = known_failure(error) or Failure(decisive_line(error.splitlines()), f"Install it again. {OR_SETUP}")
+    failure = known_failure(error) or Failure(tried.get("error_line", error), f"Install it again. {OR_SETUP}")
     if NEW_NUMPY in foreseen and "module 'numpy' has no attribute" in error:
         failure = NEW_NUMPY
     if not tried.get("starts"):
@@ -60,7 +61,18 @@ def examine(trainer: Trainer) -> Iterator[Examination]:
         if tried.get("exports")
         else Examination("ONNX export", "fails", failure, True)
     )
+    yield from _hooks(tried.get("hooks", {}))
     yield from _surroundings()
+
+
+def _hooks(reasons: Mapping[str, str | None]) -> Iterator[Examination]:
+    for hook in HOOKS:
+        if reason := reasons.get(hook.name):
+            refusal = " Training that asks for this hook will not start." * hook.is_required
+            failure = Failure(f"{hook.loss}{refusal}", "Build a trainer that fits with `mla-watch setup`.")
+            yield Examination("Hook", f"{hook.name} cannot attach: {reason}", failure)
+        elif hook.name in reasons:
+            yield Examination("Hook", f"{hook.name} attaches. {hook.purpose}")
 
 
 def _surroundings() -> Iterator[Examination]:

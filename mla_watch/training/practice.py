@@ -14,10 +14,10 @@ from mla_watch.in_trainer.practice.faults import GAME_FAULTS, Fault
 from mla_watch.in_trainer.practice.game import BEHAVIOR, CURRICULUM_PARAMETER
 from mla_watch.install.trainer import Trainer
 from mla_watch.install.versions import refuse_old_python
+from mla_watch.ports import free_ports
 from mla_watch.settings.behavior import as_mapping
 from mla_watch.settings.trainer_config import TrainerConfig
 
-from .process.ports import free_ports
 from .run_options import RunOptions
 
 DEFAULT_CONFIG = Path(practice.__file__).with_name("practice.yaml")

@@ -10,9 +10,9 @@ import pytest
 import yaml
 
 import mla_watch
+from mla_watch.ports import free_ports
 from mla_watch.settings.trainer_config import TrainerConfig
 from mla_watch.sweep.space import applied, corners, parse_axes
-from mla_watch.training.process.ports import free_ports
 from tests.support import cli
 from tests.support.logs import healthy, write_run
 from tests.support.session import posix_only, practice_config, wait_until

@@ -12,10 +12,10 @@ import pytest
 
 from mla_watch.errors import MlaWatchError
 from mla_watch.logs.layout import discover
+from mla_watch.ports import free_ports
 from mla_watch.settings.watch_config import WatchConfig
 from mla_watch.training.failures.causes import CAUSES, LAST_RESORTS
 from mla_watch.training.process.control_dir import ControlDir
-from mla_watch.training.process.ports import free_ports
 from mla_watch.watching.diagnose import replay
 from mla_watch.wording import command_line
 from tests.support import cli
@@ -183,7 +183,7 @@ def test_no_first_summary_is_a_stall_once_a_slow_game_would_have_had_one(monkeyp
         fired.append([])
         while (now := next(clock)) < until:
             monkeypatch.setattr(time, "monotonic", lambda now=now: began + now)
-            fired[-1] += [notice.happening.alert.severity for notice in watch.tick()]
+            fired[-1] += [event.alert.severity for event in watch.tick()]
     assert fired == expected
 
 

@@ -11,7 +11,7 @@ import pytest
 
 from mla_watch.diagnosis.context import MachineSample
 from mla_watch.errors import MlaWatchError
-from mla_watch.in_trainer.resuming import what_changed
+from mla_watch.in_trainer.hooks.resume_weights import what_changed
 from mla_watch.logs.journal import Journal, JournalEntry
 from mla_watch.logs.layout import discover
 from mla_watch.settings.trainer_config import TrainerConfig
@@ -315,8 +315,8 @@ def test_bad_overnight_flags_are_refused_before_the_launch(flags, said):
 def test_disk_and_memory_warn_before_they_run_out(disk, free, used, expected):
     write_run("r", healthy())
     watch = watched()
-    watch.behaviors[0].monitor.context.machine = tuple(MachineSample(100 * n, disk[n], free, used[n]) for n in range(3))
-    assert [notice.happening.alert.rule for notice in watch.tick()] == expected
+    machine = tuple(MachineSample(100 * n, disk[n], free, used[n]) for n in range(3))
+    assert [event.alert.rule for event in watch.tick(machine=machine)] == expected
 
 
 def test_the_journal_outlives_a_torn_line_and_a_disk_that_cannot_be_written():

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import pytest
 
+from mla_watch.ports import free_ports
 from mla_watch.settings.launch_record import write_launch
 from mla_watch.sweep.archive import pack, unpack
-from mla_watch.training.process.ports import free_ports
 from tests.support import cli
 from tests.support.logs import healthy, write_run
 from tests.support.session import practice_config

@@ -53,7 +53,7 @@ def real(edit, flags, *said, marks=()):
     ],
 )
 def test_real_failures(start, edit, flags, said):
-    from mla_watch.training.process.ports import free_ports
+    from mla_watch.ports import free_ports
 
     config = Path(practice_config())
     config.write_text(config.read_text().replace(*edit or ("", "")))

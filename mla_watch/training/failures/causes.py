@@ -4,9 +4,10 @@ from collections.abc import Callable, Sequence
 
 from mla_watch.failure import Failure
 from mla_watch.install import versions
+from mla_watch.install.causes import INSTALL_CAUSES
 from mla_watch.training.process.tracebacks import decisive_line
 
-from . import lookups as inquiries
+from . import lookups
 from .lookups import FailedRun
 
 Causes = Sequence[tuple[str, Failure | Callable[[FailedRun], Failure]]]
@@ -36,28 +37,21 @@ NEW_CAMERA = _quoting(
 RECORD_AGAIN = "Record it again with the Demonstration Recorder, on the agent as it is now."
 SAME_RELEASE = "Install both from the same ML-Agents release."
 
-INSTALL_CAUSES: Causes = [
-    (r"No module named 'pkg_resources'", versions.NO_PKG_RESOURCES),
-    (r"No module named 'onnxscript'", versions.NEW_TORCH),
-    (r"No module named 'mlagents'", versions.NOT_INSTALLED),
-    (r"Descriptors cannot", versions.NEW_PROTOBUF),
+HOOK_CAUSES: Causes = [
     (
-        r"no kernel image is available|Torch not compiled with CUDA|Found no NVIDIA driver|driver .* is too old",
-        Failure(
-            "This build of PyTorch cannot use the graphics card.",
-            "Add --torch-device=cpu, or build a trainer that works with `mla-watch setup`.",
+        r"\[ERROR\] mla-watch: the hook `loopback` cannot attach",
+        _quoting(
+            "The trainer was to listen on this computer only, and mla-watch cannot make this one do that.",
+            "Build a trainer that works with `mla-watch setup`. Or, to let it listen on the network as "
+            "`mlagents-learn` does, unset MLA_WATCH_LOOPBACK and use your own game: the practice game always needs it.",
         ),
-    ),
-    (
-        r"No space left on device|not enough space on the disk",
-        Failure("The disk is full.", "Free some space, and go on with --resume."),
     ),
 ]
 
 LAUNCH_CAUSES: Causes = [
-    (r"worker number (\d+) is still in use", inquiries.port_in_use),
-    (r"Provided filename does not match any environments", inquiries.no_such_game),
-    (r"Error when trying to launch environment", inquiries.not_executable),
+    (r"worker number (\d+) is still in use", lookups.port_in_use),
+    (r"Provided filename does not match any environments", lookups.no_such_game),
+    (r"Error when trying to launch environment", lookups.not_executable),
     (
         r"Exec format error|not a valid Win32 application|Bad CPU type",
         _quoting("The game was built for another system.", "Build it for this one, in Unity's Build Settings."),
@@ -105,7 +99,7 @@ LAUNCH_CAUSES: Causes = [
         r"Expected one of cpu, cuda|Invalid device string|invalid device ordinal",
         _quoting("PyTorch has no such device.", "Give --torch-device one of cpu, cuda or cuda:0."),
     ),
-    (r"The behavior name (.+) has not been specified in the trainer configuration", inquiries.unknown_behavior),
+    (r"The behavior name (.+) has not been specified in the trainer configuration", lookups.unknown_behavior),
 ]
 
 DEMONSTRATION_CAUSES: Causes = [
@@ -236,25 +230,26 @@ CONNECTION_CAUSES: Causes = [
             f"Check your own side channels. If you have none, the package and the trainer differ. {SAME_RELEASE}",
         ),
     ),
-    (r"took too long to respond", inquiries.no_answer),
+    (r"took too long to respond", lookups.no_answer),
     (
         r"shut down with return code|exceeded the allowed number of restarts|Communicator has exited"
         r"|stuck in waiting state",
-        inquiries.game_died,
+        lookups.game_died,
     ),
 ]
 
 CAUSES: Causes = [
+    *HOOK_CAUSES,
     *INSTALL_CAUSES,
     *LAUNCH_CAUSES,
     *DEMONSTRATION_CAUSES,
     *SENSOR_CAUSES,
     *TRAINING_CAUSES,
     *CONNECTION_CAUSES,
-    (r"unrecognized arguments|: error: ", inquiries.refused_flag),
+    (r"unrecognized arguments|: error: ", lookups.refused_flag),
     (
         r"TrainerConfigError|yaml\.\w+\.\w+Error|in from_argparse|Unknown reward signal|The schedule .+ is invalid",
-        inquiries.bad_config,
+        lookups.bad_config,
     ),
 ]
 

@@ -8,10 +8,8 @@ from mla_watch.training.process.output import TrainerOutput
 from mla_watch.training.process.tracebacks import START, Raised, decisive_line
 from mla_watch.training.run_options import RunOptions
 
-from .causes import CAUSES, CHANGED_NETWORK, INSTALL_CAUSES, LAST_RESORTS, UNFIT_WEIGHTS, Causes
-from .lookups import PROXY_VARIABLES, FailedRun
-
-__all__ = ["PROXY_VARIABLES", "decisive_line", "explain", "hint_for", "known_failure", "news_of"]
+from .causes import CAUSES, CHANGED_NETWORK, LAST_RESORTS, UNFIT_WEIGHTS, Causes
+from .lookups import FailedRun
 
 KILLED = 128 + 9
 
@@ -33,12 +31,6 @@ def explain(options: RunOptions, output: TrainerOutput, exit_code: int, is_pract
         if known := _look_up(causes, "\n".join(lines[start:]), options, output, is_practice):
             return known
     return _unknown(lines, output, exit_code)
-
-
-def known_failure(text: str) -> Failure | None:
-    """For a traceback from no run."""
-    found = (cause for pattern, cause in INSTALL_CAUSES if not callable(cause) and re.search(pattern, text))
-    return next(found, None)
 
 
 def news_of(raised: Raised, options: RunOptions, output: TrainerOutput, is_practice: bool) -> str:

@@ -9,10 +9,10 @@ from pathlib import Path
 from mla_watch.errors import MlaWatchError
 from mla_watch.failure import Failure
 from mla_watch.files import children
+from mla_watch.ports import PROXY_VARIABLES, holder_of
 from mla_watch.settings.lint import lint_file
 from mla_watch.training.builds import is_build
 from mla_watch.training.process.output import TrainerOutput
-from mla_watch.training.process.ports import holder_of
 from mla_watch.training.process.tracebacks import decisive_line
 from mla_watch.training.prompts import MORE_TIME, editor_went_silent, timeout_of
 from mla_watch.training.run_options import RunOptions
@@ -20,7 +20,6 @@ from mla_watch.wording import did_you_mean
 
 TELLING_LINE = re.compile(r"(?i)exception|error|crash|fatal|signal|segmentation|out of memory|display")
 PLAYER_LOG_TAIL = 64 * 1024
-PROXY_VARIABLES = ("grpc_proxy", "http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY")
 # What took the place of each flag of an older release.
 REMOVED_FLAGS = {
     "--curriculum": "Write the lessons in the config, under `environment_parameters`.",

@@ -1,1 +1,1 @@
-"""The trainer's process: its control folder, signals, output, ports and machine."""
+"""The trainer's process: its control folder, signals, output and machine."""

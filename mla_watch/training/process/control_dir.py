@@ -39,6 +39,11 @@ class ControlDir:
     def output(self) -> Path:
         return self.folder / "trainer.log"
 
+    def clear_markers(self) -> None:
+        """Of the last launch. A hook's debug file is one too: it shows that its warning has been given."""
+        for marker in (self.stop_file, self.closing_file, self.updating_file, *self.folder.glob("hook-*.log")):
+            marker.unlink(missing_ok=True)
+
     @contextlib.contextmanager
     def claimed(self, run_id: str) -> Iterator[None]:
         """Holds the run-id, so that two launches cannot both start."""

@@ -7,7 +7,7 @@ import signal
 import subprocess
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +21,7 @@ from mla_watch.install.trainer import Trainer
 from .control_dir import ControlDir
 
 LAUNCHER = Path(in_trainer.__file__).with_name("launcher.py")
+SETTINGS_VARIABLE = "MLA_WATCH_LAUNCHER_SETTINGS"
 CENSUS_SECONDS, UPDATE_MARK_SECONDS = 5, 5
 
 
@@ -36,13 +37,16 @@ class TrainerProcess:
         practice_flags: list[str] | None,
         reads_utf8: bool,
         ends_with_us: bool,
+        hook_settings: Mapping[str, object] | None = None,
     ) -> None:
+        """`hook_settings` are more keys for the launcher's JSON, which each hook is given."""
         self._control_dir, self._is_wrapper = control_dir, trainer.python is None
         self._family: set[psutil.Process] = set()
         self._next_census = 0.0
         self.stop_requested_at: float | None = None
         self.was_killed = False
-        orders = {
+        settings = {
+            **(hook_settings or {}),
             "practice": practice_flags,
             "loopback": practice_flags is not None or bool(os.environ.get("MLA_WATCH_LOOPBACK")),
             "script": trainer.script and str(trainer.script),
@@ -54,7 +58,7 @@ class TrainerProcess:
             "output_copy": str(output_copy.absolute()),
         }
         environment = os.environ | {
-            "MLA_WATCH_ORDERS": json.dumps(orders),
+            SETTINGS_VARIABLE: json.dumps(settings),
             "PYTHONUNBUFFERED": "1",
             "PYTHONIOENCODING": "utf-8",
         }
@@ -64,8 +68,7 @@ class TrainerProcess:
             environment["PYTHONUTF8"] = "1"
         command = [str(trainer.script)] if self._is_wrapper else [str(trainer.python), str(LAUNCHER)]
         try:
-            for marker in (control_dir.stop_file, control_dir.closing_file, control_dir.updating_file):
-                marker.unlink(missing_ok=True)
+            control_dir.clear_markers()
             with control_dir.output.open("wb") as output:
                 self._popen = psutil.Popen(
                     [*command, *arguments],
@@ -149,11 +152,11 @@ class TrainerProcess:
 
 
 def _marked_by(control_dir: ControlDir) -> set[psutil.Process]:
-    """Orphans that began after the last census. Each has inherited this launch's orders."""
+    """Orphans that began after the last census. Each has inherited this launch's settings."""
     marked = set()
     for process in psutil.process_iter():
         with contextlib.suppress(psutil.Error, OSError, ValueError, KeyError, TypeError):
-            if json.loads(process.environ()["MLA_WATCH_ORDERS"])["stop_file"] == str(control_dir.stop_file):
+            if json.loads(process.environ()[SETTINGS_VARIABLE])["stop_file"] == str(control_dir.stop_file):
                 marked.add(process)
     return marked
 

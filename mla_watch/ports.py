@@ -11,6 +11,8 @@ from mla_watch.errors import MlaWatchError
 
 # Below the ports that systems hand out by themselves.
 PORTS = range(10_000, 30_000)
+# A proxy can come between Unity and a local port.
+PROXY_VARIABLES = ("grpc_proxy", "http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY")
 
 
 def free_ports(count: int) -> int:

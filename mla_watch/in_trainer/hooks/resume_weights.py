@@ -1,19 +1,20 @@
-"""Keeps a resume from costing the model, or from failing for ever."""
+"""Keeps a resume from costing the model."""
 
 from __future__ import annotations
 
 import sys
-import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+from .hook import Hook, Settings
 
 if TYPE_CHECKING:
     Shapes = Mapping[str, Sequence[int]]
 FIRST_LAYER = "_body_endoder.seq_layers.0.weight"  # The trainer's own spelling.
 
 
-def stop_if_weights_do_not_fit() -> None:
+def stop_if_weights_do_not_fit(settings: Settings) -> None:
     """The trainer would start the network afresh, and save that over the trained one."""
     from mlagents.torch_utils import torch
     from mlagents.trainers import learn
@@ -52,29 +53,6 @@ def what_changed(saved: Shapes, now: Shapes) -> str | None:
     return next((f"{name} changed" for part, name in parts.items() if _has(changed, part)), "the actions changed")
 
 
-def survive_a_torn_replay_buffer() -> None:
-    """SAC rewrites its buffer in place, so a kill can tear it, and then every resume fails."""
-    from mlagents.trainers.sac.trainer import SACTrainer
-
-    load = SACTrainer.load_replay_buffer
-
-    def load_or_set_aside(trainer: Any) -> None:
-        path = Path(trainer.artifact_path, "last_replay_buffer.hdf5")
-        try:
-            load(trainer)
-            if len({len(field) for field in trainer.update_buffer.values()}) > 1:
-                raise ValueError("its parts differ in length")
-        except (FileNotFoundError, PermissionError):
-            raise
-        except (OSError, KeyError, ValueError, RuntimeError):
-            aside = f"{path}.torn-{time.strftime('%Y%m%d-%H%M%S')}"
-            path.rename(aside)
-            trainer.update_buffer = type(trainer.update_buffer)()
-            print(f"[WARNING] The replay buffer was torn, so SAC goes on with an empty one. The file is now {aside}.")
-
-    SACTrainer.load_replay_buffer = load_or_set_aside
-
-
 def _shapes(weights: Mapping[str, Any]) -> Shapes:
     # The other entries are constants for the exported model, and differ between releases.
     return {key: tuple(value.shape) for key, value in weights.items() if key.startswith(("network_body", "action_"))}
@@ -86,3 +64,20 @@ def _has(keys: Any, part: str) -> bool:
 
 def _nothing(*args: Any) -> None:
     pass
+
+
+HOOK = Hook(
+    "resume-weights",
+    purpose="Stops a resume whose saved weights do not fit the network",
+    loss="Resuming with a changed network may overwrite the trained model.",
+    attach=stop_if_weights_do_not_fit,
+    targets=(
+        "mlagents.torch_utils:torch.load",
+        "mlagents.trainers.model_saver.torch_model_saver:TorchModelSaver._load_model",
+        "mlagents.trainers.policy.torch_policy:TorchPolicy.get_modules",
+        "mlagents.trainers.trainer_controller:TrainerController._save_models",
+        "mlagents.trainers.learn:write_run_options",
+        "mlagents.trainers.learn:write_timing_tree",
+        "mlagents.trainers.learn:write_training_status",
+    ),
+)

@@ -1,0 +1,16 @@
+"""Every change that mla-watch makes to the trainer. To add one, write its module and list it here."""
+
+from . import games, loopback, replay_buffer, resume_weights, stopping, updates
+
+HOOKS = (
+    stopping.STOPPING,
+    stopping.SAVES,
+    stopping.WORKER_SIGNALS,
+    updates.HOOK,
+    games.GAMES,
+    games.HUNG_GAMES,
+    games.ORPHANS,
+    loopback.HOOK,
+    resume_weights.HOOK,
+    replay_buffer.HOOK,
+)

@@ -1,0 +1,80 @@
+"""Attaches the hooks of one process, each guarded alone, and says once which could not attach."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import sys
+from collections.abc import Iterable
+from importlib import import_module, util
+from pathlib import Path
+
+from . import HOOKS
+from .hook import TRAINER, WORKER, Hook, HookFailure, Settings, try_attach
+
+
+def attach_in_trainer(settings: Settings) -> None:
+    hooks = _wanted(TRAINER, settings)
+    # The import takes seconds, in which a stop must already work.
+    _attach([hook for hook in hooks if not hook.needs_trainer], settings, TRAINER)
+    if sys.platform != "win32":
+        # A forked worker inherits the trainer's hooks.
+        not_inherited = [hook for hook in _wanted(WORKER, settings) if hook not in hooks]
+        os.register_at_fork(after_in_child=lambda: _attach(not_inherited, settings, WORKER))
+    has_trainer = _import_trainer(is_optional=bool(settings["script"]))
+    _attach([hook for hook in hooks if hook.needs_trainer], settings, TRAINER, has_trainer)
+
+
+def attach_in_spawned_worker(settings: Settings) -> None:
+    _attach(_wanted(WORKER, settings), settings, WORKER, has_trainer=bool(util.find_spec("mlagents")))
+
+
+def _wanted(process: str, settings: Settings) -> list[Hook]:
+    return [hook for hook in HOOKS if process in hook.runs_in and (not hook.setting or settings.get(hook.setting))]
+
+
+def _import_trainer(is_optional: bool) -> bool:
+    """Outside any hook's guard, so that a broken install fails in its own words."""
+    try:
+        import_module("mlagents.trainers.learn")
+    except ImportError:
+        if not is_optional:
+            raise
+        return False
+    return True
+
+
+def _attach(hooks: Iterable[Hook], settings: Settings, process: str, has_trainer: bool = True) -> None:
+    for hook in hooks:
+        if hook.needs_trainer and not has_trainer:
+            # There is nothing to check against. The script fails by itself, or is not ML-Agents.
+            with contextlib.suppress(Exception):
+                hook.attach(settings)
+        elif failure := try_attach(hook, settings):
+            _report(hook, failure, Path(settings["output"]).with_name(f"hook-{hook.name}.log"))
+            if hook.is_required:
+                _refuse(settings, process)
+
+
+def _report(hook: Hook, failure: HookFailure, debug_file: Path) -> None:
+    details = f" Details: {debug_file}"
+    try:
+        # Of the trainer and its workers, only the one that creates the file speaks.
+        with debug_file.open("x", encoding="utf-8", errors="backslashreplace") as file:
+            file.write(failure.traceback)
+    except FileExistsError:
+        return
+    except OSError:
+        details = ""
+    level, result = ("ERROR", "Training does not start.") if hook.is_required else ("WARNING", "Training goes on.")
+    print(f"[{level}] mla-watch: the hook `{hook.name}` cannot attach: {failure.reason}. {hook.loss} {result}{details}")
+
+
+def _refuse(settings: Settings, process: str) -> None:
+    if process == TRAINER:
+        sys.exit(1)
+    try:
+        # Or the trainer would wait for this worker.
+        Path(settings["stop_file"]).touch()
+    finally:
+        os._exit(1)

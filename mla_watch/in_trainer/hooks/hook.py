@@ -1,0 +1,68 @@
+"""What a hook is, and how one is checked and attached."""
+
+from __future__ import annotations
+
+import functools
+import traceback
+from dataclasses import dataclass
+from importlib import import_module
+from typing import Any, Callable, Mapping
+
+TRAINER, WORKER = "trainer", "worker"
+# The launcher's JSON, which `TrainerProcess` writes.
+Settings = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Hook:
+    name: str
+    purpose: str
+    # What the user loses without it.
+    loss: str
+    attach: Callable[[Settings], None]
+    # Each as "module:dotted.name". A hook with no targets of either kind attaches before the trainer is imported.
+    targets: tuple[str, ...] = ()
+    # Functions that it knows on the stack by name alone. If one is missing, it fails but still serves the others.
+    stack_targets: tuple[str, ...] = ()
+    runs_in: tuple[str, ...] = (TRAINER,)
+    # It attaches only if this key of the settings has a true value.
+    setting: str | None = None
+    # Whether training must not start without it.
+    is_required: bool = False
+
+    @property
+    def needs_trainer(self) -> bool:
+        return bool(self.targets or self.stack_targets)
+
+
+@dataclass(frozen=True)
+class HookFailure:
+    # Never the exception's own words, which the watcher could take for the cause of a later failure.
+    reason: str
+    traceback: str
+
+
+def try_attach(hook: Hook, settings: Settings) -> HookFailure | None:
+    if failure := _check(hook.targets):
+        return failure
+    failure = _check(hook.stack_targets)
+    try:
+        hook.attach(settings)
+    except Exception:
+        return HookFailure("it raised an exception", traceback.format_exc())
+    return failure
+
+
+def function_names(targets: tuple[str, ...]) -> frozenset[str]:
+    return frozenset(target.partition(":")[2].rpartition(".")[2] for target in targets)
+
+
+def _check(targets: tuple[str, ...]) -> HookFailure | None:
+    missing = {}
+    for target in targets:
+        module, _, name = target.partition(":")
+        try:
+            functools.reduce(getattr, name.split("."), import_module(module))
+        except Exception:
+            missing[f"{module}.{name}"] = traceback.format_exc()
+    return HookFailure(f"this trainer has no {' or '.join(missing)}", "\n".join(missing.values())) if missing else None
