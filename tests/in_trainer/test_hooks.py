@@ -37,9 +37,9 @@ def words(text):
 
 
 @pytest.mark.trainer
-@pytest.mark.parametrize("fixture", ["real_trainer", "old_trainer"])
-def test_every_target_is_in_each_supported_trainer(request, fixture):
-    done = cli.run("doctor", "--trainer", request.getfixturevalue(fixture).python)
+@pytest.mark.parametrize("is_old", [False, True])
+def test_every_target_is_in_each_supported_trainer(real_trainer, old_trainer, is_old):
+    done = cli.run("doctor", "--trainer", (old_trainer if is_old else real_trainer).python)
     assert re.findall(r"Hook (\S+) attaches", words(done.out)) == [hook.name for hook in HOOKS], done.out
 
 
