@@ -1,23 +1,39 @@
 """Reading text as users save it, and writing files that are never seen half done."""
 
+import codecs
 import contextlib
 import itertools
 import json
 import locale
+import math
 import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+UNICODE = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "utf_32_le", "utf_32_be"]
+WINDOWS_CODE_PAGES = [f"cp{number}" for number in (1252, 1250, 1251, *range(1253, 1259), 874, 932, 949, 950)] + ["gbk"]
+
+
+def local_encoding() -> str:
+    return codecs.lookup(locale.getpreferredencoding(False)).name
+
 
 def decode(data: bytes) -> tuple[str, str]:
-    """The text and its encoding: Unicode in any form, else this computer's own. Raises UnicodeDecodeError."""
-    encoding: str = json.detect_encoding(data)
-    try:
-        return data.decode(encoding), encoding
-    except UnicodeDecodeError:
-        encoding = locale.getpreferredencoding(False)
-        return data.decode(encoding), encoding
+    """The text and its encoding, such as `utf-8` or `cp1252`. Raises UnicodeError if it is no text."""
+    from charset_normalizer import from_bytes
+
+    local = local_encoding()
+    allowed = [*UNICODE, local, *WINDOWS_CODE_PAGES]
+    readings = from_bytes(data, threshold=math.inf, cp_isolation=allowed, preemptive_behaviour=False)
+    named = {codecs.lookup(name).name: str(each) for each in readings for name in each.could_be_from_charset}
+    if not named:
+        raise UnicodeError
+    # The likeliest comes first, but a guess must not beat UTF-8, or the code page that the trainer reads in.
+    # Text that opens with a zero byte is neither.
+    preferred = [] if b"\0" in data[:2] else ["utf-8", local]
+    encoding = next(name for name in (*preferred, *named) if name in named)
+    return named[encoding], encoding
 
 
 @contextlib.contextmanager

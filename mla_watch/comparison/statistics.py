@@ -20,8 +20,15 @@ def bootstrap_interval(scores: Sequence[float]) -> tuple[float, float]:
     """The 95% percentile interval of the interquartile mean, resampling runs."""
     from scipy import stats
 
-    resamples = np.random.default_rng(SEED).choice(sorted(scores), (RESAMPLES, len(scores)))
-    low, high = np.quantile(stats.trim_mean(resamples, 0.25, axis=1), [LEVEL / 2, 1 - LEVEL / 2])
+    with np.errstate(all="ignore"):
+        low, high = stats.bootstrap(
+            [sorted(scores)],
+            lambda resamples, axis: stats.trim_mean(resamples, 0.25, axis),
+            n_resamples=RESAMPLES,
+            confidence_level=1 - LEVEL,
+            method="percentile",
+            random_state=np.random.default_rng(SEED),
+        ).confidence_interval
     return float(low), float(high)
 
 

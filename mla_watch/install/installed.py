@@ -8,9 +8,15 @@ from pathlib import Path
 from mla_watch.cache import cache_folder
 from mla_watch.errors import MlaWatchError
 from mla_watch.files import read_json, write_json
+from mla_watch.settings.stored import read_record, refuse_later_format
 
 READY_FILE = "mla-watch-ready.json"
 CHOICE_FILE = "mla-watch-default-trainer.json"
+
+
+@dataclass(frozen=True)
+class BuildMarker:
+    pins: str = ""
 
 
 @dataclass(frozen=True)
@@ -33,7 +39,8 @@ class Release:
     def built_python(self) -> Path | None:
         """The marker is written last, so a build that was cut short does not count."""
         python = python_in(self.folder)
-        return python if read_json(self.folder / READY_FILE) and os.path.isfile(python) else None
+        refuse_later_format(self.folder / READY_FILE)
+        return python if read_record(BuildMarker, self.folder / READY_FILE) and os.path.isfile(python) else None
 
 
 NEWEST = Release(

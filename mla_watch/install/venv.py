@@ -10,6 +10,7 @@ from pathlib import Path
 from mla_watch.cache import cache_folder
 from mla_watch.errors import MlaWatchError
 from mla_watch.files import read_json, write_json
+from mla_watch.settings.stored import refuse_later_format
 
 from .installed import NEWEST, READY_FILE, Release, python_in
 from .trainer import Trainer
@@ -77,6 +78,7 @@ def _build(say: Callable[[str], None], wanted: str | None, release: Release) -> 
 
 def _refuse_unless_ours(folder: Path) -> None:
     """MLA_WATCH_CACHE may be any folder of the user's, with a `trainer` of their own in it."""
+    refuse_later_format(folder / READY_FILE)
     is_unused = not os.path.lexists(folder) or (folder.is_dir() and not any(folder.iterdir()))
     if not (is_unused or read_json(folder / OWN_FILE) or read_json(folder / READY_FILE)):
         raise MlaWatchError(

@@ -3,7 +3,6 @@
 import csv
 import io
 import itertools
-import json
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -35,15 +34,18 @@ def read_table(path: Path, step_names: Collection[str], head_only: bool = False)
             raise ValueError(f"is larger than {MAX_BYTES >> 20} MB, the limit for a CSV log")
         data = file.read(HEAD_BYTES if head_only else None)
     try:
-        text = data.decode(json.detect_encoding(data), "replace") if head_only else decode(data)[0]
-    except UnicodeDecodeError:
+        text = decode(_whole_characters(data) if head_only and len(data) == HEAD_BYTES else data)[0]
+    except UnicodeError:
         raise ValueError("is not UTF-8 text; save it as CSV UTF-8") from None
     return parse_table(text, step_names)
 
 
+def _whole_characters(head: bytes) -> bytes:
+    """In every encoding, a character ends after four aligned ASCII bytes."""
+    return head[: next((end for end in range(len(head), 0, -4) if head[end - 4 : end].isascii()), 0)]
+
+
 def parse_table(text: str, step_names: Collection[str]) -> Table | None:
-    # RLlib puts whole lists into one cell.
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_BYTES))
     # Old ML-Agents on Windows ends lines with two returns.
     text = text.replace("\r\r\n", "\n").replace("\0", "")
     for delimiter in DELIMITERS:
@@ -58,6 +60,14 @@ def parse_table(text: str, step_names: Collection[str]) -> Table | None:
 
 def _rows(text: str, delimiter: str) -> Iterator[Row]:
     reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
-    for row in reader:
+    while True:
+        # RLlib puts whole lists into one cell. The limit is the whole process's, so it is put back.
+        callers_limit = csv.field_size_limit(MAX_BYTES)
+        try:
+            row = next(reader, None)
+        finally:
+            csv.field_size_limit(callers_limit)
+        if row is None:
+            return
         if any(cells := [cell.strip() for cell in row]):
             yield reader.line_num, cells

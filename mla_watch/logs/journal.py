@@ -3,12 +3,12 @@
 import contextlib
 import json
 import time
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from mla_watch.settings.launch_record import OWN_FOLDER
+from mla_watch.settings.stored import FORMAT, parse_record
 
-FORMAT = 1
 FILE_NAME = "journal.jsonl"
 MAX_UNWRITTEN = 1000
 
@@ -54,11 +54,10 @@ class Journal:
 
 def read_journal(run: Path) -> list[JournalEntry]:
     """Lines that are torn are left out, and keys from a later release are passed over."""
-    entries, known = [], {entry.name for entry in fields(JournalEntry)}
+    entries = []
     with contextlib.suppress(OSError), (run / OWN_FOLDER / FILE_NAME).open("rb") as file:
         for line in file:
-            with contextlib.suppress(ValueError, TypeError, AttributeError, RecursionError):
-                entry = JournalEntry(**{key: value for key, value in json.loads(line).items() if key in known})
-                if isinstance(entry.text, str) and 0 <= entry.time < 1e10:
+            with contextlib.suppress(ValueError, RecursionError):
+                if (entry := parse_record(JournalEntry, json.loads(line))) and 0 <= entry.time < 1e10:
                     entries.append(entry)
     return entries

@@ -1,17 +1,17 @@
 """What `train` stores of each launch, so that `check` later judges the run as it was judged live."""
 
+import contextlib
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from mla_watch.files import children, read_json, write_json
+from mla_watch.files import children, write_json
 
-from .behavior import as_mapping
 from .lint.problem import Problem
+from .stored import FORMAT, read_record, refuse_later_format
 from .watch_config import WatchConfig
 
 OWN_FOLDER = "mla_watch"
-FORMAT = 1
 
 
 @dataclass(frozen=True)
@@ -36,29 +36,20 @@ def record_paths(run: Path) -> list[Path]:
 
 
 def read_launches(run: Path) -> list[LaunchRecord]:
-    """Oldest first. A record that cannot be read is left out, and the log's own settings stand in."""
+    """Oldest first. A damaged record, or one of a later format, is left out, and the log's own settings stand in."""
     launches = []
     for path in record_paths(run):
-        stored = read_json(path)
-        try:
-            options = WatchConfig(stored["options"]["file"], stored["options"]["flags"])
-            options.for_behavior("")
-            launches.append(
-                LaunchRecord(
-                    as_mapping(stored["config"]),
-                    list(map(str, stored["arguments"])),
-                    options,
-                    float(stored["started"]),
-                    list(stored["earlier_files"]),
-                    bool(stored["forced"]),
-                    [Problem(**problem) for problem in stored["problems"]],
-                    str(stored["practice"]),
-                    list(stored.get("earlier_checkpoints", ())),
-                )
-            )
-        except (KeyError, TypeError, ValueError, AttributeError):
-            continue
+        if record := read_record(LaunchRecord, path):
+            # The settings are plain data, which only using them checks.
+            with contextlib.suppress(KeyError, TypeError, ValueError, AttributeError):
+                record.options.for_behavior("")
+                launches.append(record)
     return launches
+
+
+def refuse_later_launches(run: Path) -> None:
+    """A run that a newer release has trained cannot be resumed safely."""
+    refuse_later_format(*record_paths(run))
 
 
 def write_launch(run: Path, record: LaunchRecord) -> None:

@@ -88,9 +88,8 @@ def _read_text(path: Path) -> Document:
         raise YamlError(path, 1, cause, "Check that it is the right file.")
     try:
         return Document(path, *decode(data))
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise YamlError(path, line, "The file is not UTF-8 text.", "Save it as UTF-8.") from None
+    except UnicodeError:
+        raise YamlError(path, 1, "The file is not UTF-8 text.", "Save it as UTF-8.") from None
 
 
 def _check_limits(document: Document, loader: Any) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
+from mla_watch.files import local_encoding
 from mla_watch.settings.trainer_config import TrainerConfig
 from mla_watch.settings.trainer_schema import OVERRIDES
 from mla_watch.settings.watch_config import WatchConfig
@@ -39,6 +40,9 @@ def lint(document: Document, with_flags: TrainerConfig | None = None, runs_here:
     if document.encoding.startswith(("utf-16", "utf-32")):
         message = f"The file is saved as {document.encoding[:6].upper()}, which the trainer cannot read."
         problems.add("config-syntax", "critical", (), message, "Save it as UTF-8.")
+    elif document.encoding not in ("utf-8", local_encoding()):
+        line = next((at for at, text in enumerate(document.text.split("\n"), 1) if not text.isascii()), 1)
+        return [unreadable(YamlError(document.path, line, "The file is not UTF-8 text.", "Save it as UTF-8."))]
     if check_old_file(TrainerConfig(document.data), problems):
         return problems.found
     for key, earlier_line in document.duplicates:
