@@ -35,10 +35,16 @@ def test_each_example_uses_real_flags_and_those_that_train_get_as_far_as_the_tra
         assert "The trainer no/such/python" in cli.run(*example, "--trainer=no/such/python").err
 
 
+def undocumented(names, page):
+    """Whole names only: `--settings` does not document `--set`."""
+    return [name for name in names if not re.search(rf"`{re.escape(name)}(?![\w-])", page)]
+
+
 def test_every_command_flag_and_public_name_is_documented():
     commands, formats = PAGES[ROOT / "docs/commands.md"], PAGES[ROOT / "docs/formats.md"]
-    assert [name for name in (*FLAGS, *set().union(*FLAGS.values())) if f"`{name}" not in commands] == []
-    assert [name for name in mla_watch.__all__ if not getattr(mla_watch, name) or f"`{name}" not in formats] == []
+    assert undocumented([*FLAGS, *set().union(*FLAGS.values())], commands) == []
+    assert all(getattr(mla_watch, name) for name in mla_watch.__all__)
+    assert undocumented(mla_watch.__all__, formats) == []
 
 
 def test_every_link_leads_somewhere():

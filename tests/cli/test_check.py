@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from mla_watch.display.json_output import print_json
 from tests.support import cli
 from tests.support.logs import (
     LESSON,
@@ -31,9 +32,12 @@ def test_json_has_the_promised_shape_and_the_exit_code_follows_open_warnings():
     assert behavior["alerts"][0].keys() >= {"rule", "severity", "fired_step", "resolved_step", "message", "advice"}
 
 
-def test_json_stays_strict_when_the_log_has_nan():
+def test_json_stays_strict_when_the_log_has_nan(capsys):
     write_run("r", healthy() | {REWARD: [math.nan, math.inf] * 30})
     assert cli.warned("r")[0] == "non-finite"
+    # No such number reaches the output of `check` today, so the printer of all JSON is given some.
+    print_json(runs=[{"values": (math.nan, math.inf, -math.inf, 1.5)}])
+    assert cli.Done(0, capsys.readouterr().out, "").json["runs"] == [{"values": [None, None, None, 1.5]}]
 
 
 def test_checking_writes_nothing():

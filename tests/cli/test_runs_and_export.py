@@ -13,6 +13,7 @@ import pytest
 import mla_watch
 from tests.support import cli
 from tests.support.logs import REWARD, ROOT, collapsed, healthy, histogram, ppo, scalar, write_run
+from tests.support.session import wait_until
 
 
 def rows(*arguments):
@@ -94,10 +95,7 @@ def test_board_serves_only_the_chosen_runs_on_loopback(start):
         write_run(name, healthy())
     port = start("board", "one*", "--port=0").expect(r"http://127.0.0.1:(\d+)")[1]
     direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-    for _ in range(100):
-        if served := json.load(direct.open(f"http://127.0.0.1:{port}/data/runs")):
-            break
-        time.sleep(0.2)
+    served = wait_until(lambda: json.load(direct.open(f"http://127.0.0.1:{port}/data/runs")), "a run to be served")
     assert [Path(name) for name in served] == [Path(chosen, "Seeker")]
 
 

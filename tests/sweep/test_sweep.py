@@ -2,7 +2,6 @@ import json
 import os
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import psutil
@@ -75,6 +74,10 @@ def test_force_sets_the_old_runs_aside_and_a_resume_never_takes_over_another_run
     assert list(Path("summaries/s.sweep/mla_watch/replaced-1/s-01-s1").glob("Seeker/events*"))
     write_run("s-01-s2", healthy(), root="summaries")
     assert "not of this sweep" in cli.run(*command, "--resume", "--seeds=2").err
+    (note := Path("summaries/s.sweep/sweep.json")).write_text(later := '{"format": 2}')
+    for flag in ("--resume", "--force"):
+        assert "Update mla-watch" in cli.run(*command, flag).err
+    assert note.read_text() == later
 
 
 def test_without_the_extra_it_says_how_to_install_it_and_other_commands_work():
@@ -100,7 +103,7 @@ def test_a_grid_ranks_the_hopeless_rate_last_and_prunes_it_gracefully(start):
     session = start("sweep", practice_config(max_steps=16_000), *flags, "--set=network_settings.num_layers=2")
     session.expect("running")
     listening = [c.laddr.ip for c in psutil.Process(session.process.pid).net_connections() if c.status == "LISTEN"]
-    assert set(listening) <= {"127.0.0.1"}
+    assert set(listening) == {"127.0.0.1"}
     assert session.finish() == 0
     assert session.output.startswith("Sweep lr is 2 runs")
     assert [(entry["settings"][RATE], entry["run_ids"], entry["states"]) for entry in ranking_of(session)] == [
@@ -183,7 +186,7 @@ def test_on_a_cluster_a_lost_workers_trial_runs_again_and_every_result_comes_bac
         "--no-lint",
         "--set=beta=0.005,high",
     )
-    wait_until(lambda: list(tmp_path.glob("one/**/events*")) or time.sleep(0.2), lambda: f"a trial:\n{session.output}")
+    wait_until(lambda: list(tmp_path.glob("one/**/events*")), lambda: f"a trial:\n{session.output}")
     os.kill(workers[0].process.pid, 9)
     assert session.finish() == 0
     assert [entry["states"] for entry in ranking_of(session)] == [["finished"] * 2, ["failed"] * 2]

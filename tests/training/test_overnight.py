@@ -9,6 +9,7 @@ import socket
 import threading
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import mla_watch
@@ -16,6 +17,7 @@ from tests.support import cli
 from tests.support.games import odd_game
 from tests.support.logs import ROOT
 from tests.support.session import posix_only, practice_config, wait_until
+from tests.support.startup import slow_update
 
 pytestmark = pytest.mark.trainer
 RUN = Path("summaries/r")
@@ -123,17 +125,26 @@ def test_a_crash_that_repeats_with_no_progress_is_given_up_and_explained_from_th
 
 @posix_only
 def test_a_hung_trainer_is_restarted_and_max_time_ends_it(start):
-    quick = "from mla_watch.training import supervisor as s; s.HANG_SECONDS = s.HUNG_SAVE_SECONDS = 1"
+    quick = (
+        "from mla_watch.training import attempt, callbacks as c; "
+        "c.stopping.HANG_SECONDS = attempt.HUNG_SAVE_SECONDS = 1"
+    )
     Path("mla-watch.yaml").write_text("thresholds: {stalled: {seconds: 3}, disk-low: {megabytes: 1.0e+12}}")
-    program = ("-c", f"{quick}; import mla_watch.cli; mla_watch.cli.main()")
+    # Each second counts as an hour once the file `late` is there.
+    clock = (
+        "import os; from mla_watch.training.early_stopping import StopConditions as C; plain = C.out_of_time; "
+        "C.out_of_time = lambda self, elapsed: plain(self, elapsed * (3600 if os.path.exists('late') else 1))"
+    )
+    program = ("-c", f"{quick}; {clock}; import mla_watch.cli; mla_watch.cli.main()")
     config = practice_config(max_steps=10**7, checkpoint_interval=10**6)
-    session = start("train", config, "--run-id=r", "--practice", "--auto-resume=1", "--max-time=50s", program=program)
+    session = start("train", config, "--run-id=r", "--practice", "--auto-resume=1", "--max-time=1h", program=program)
     session.expect(r"step \d+k")
     wait_until(lambda: cli.behavior("r")["last_step"] >= 3000, "three summaries")
     session.trainer().suspend()
     session.expect("WARNING stalled")
     session.expect("Training hung. Restart 1 of 1")
-    session.expect("no checkpoint to resume from")
+    session.expect(r"(?s)no checkpoint to resume from.*step \d+k")
+    Path("late").touch()
     assert session.finish() == 0
     assert "stopped by --max-time" in session.output
     assert "WARNING disk-low" in session.output
@@ -171,10 +182,10 @@ def test_a_forced_launch_that_dies_early_never_resumes_the_run_that_it_replaces(
 
 
 def test_a_long_update_is_no_stall(start):
-    Path("mla-watch.yaml").write_text("thresholds: {stalled: {seconds: 6}}")
-    config = practice_config(
-        max_steps=3500, summary_freq=200, tuning={"buffer_size": 3000, "batch_size": 16, "num_epoch": 12}
-    )
-    session = start("train", config, "--run-id=r", "--practice")
+    Path("mla-watch.yaml").write_text("thresholds: {stalled: {seconds: 6, waits: 2}}")
+    config = practice_config(max_steps=2000, summary_freq=200, tuning={"buffer_size": 1500, "batch_size": 500})
+    session = start("train", config, "--run-id=r", "--practice", env=slow_update(9))
     assert session.finish() == 0
+    waits = np.diff(mla_watch.load_run("r").series("entropy").wall_times)
+    assert waits.max() > max(6, 2 * np.median(waits)) + 2
     assert "stalled" not in session.output

@@ -3,12 +3,12 @@
 import os
 import signal
 import subprocess
-import time
 from pathlib import Path
 
 import pytest
 
 from tests.support.session import posix_only, practice_config, wait_until
+from tests.support.startup import shows_freeze
 
 pytestmark = pytest.mark.trainer
 MODEL = Path("summaries/r/PracticeGame.onnx")
@@ -35,9 +35,12 @@ def has_a_summary():
 def test_signals_stop_the_trainer_once_even_where_sigint_was_inherited_as_ignored(start, names):
     session = train(start, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_IGN))
     session.expect(r"step \d+k")
-    for name in names:
+    # Held still, so that it cannot finish saving between the signals.
+    (trainer := session.trainer()).suspend()
+    for name, said in zip(names, ("is saving the model", "Saving is under way"), strict=False):
         session.process.send_signal(getattr(signal, name))
-        time.sleep(0.02)
+        session.expect(said)
+    trainer.resume()
     assert session.finish() == 0
     assert "Run r was interrupted" in session.output
     assert ("Saving is under way" in session.output) == (len(names) == 2)
@@ -69,24 +72,19 @@ def test_closing_the_terminal_saves_the_model(start):
 
 @posix_only
 def test_the_third_ctrl_c_kills_and_leaves_no_frozen_game(start):
-    session = train(start, "--practice-fault=hang@3000")
-    session.expect(r"step \d+k")
-    time.sleep(4)
+    session = train(start, "--practice-fault=hang@1500", env=shows_freeze())
+    wait_until(Path("frozen").exists, "the game to freeze")
     for said in ("is saving the model", "Saving is under way", "Killing"):
         session.interrupt()
         session.expect(said)
-        time.sleep(0.2)
     assert session.finish() == 128 + signal.SIGKILL
     assert session.family() == []
 
 
 @posix_only
 def test_with_no_watcher_left_a_frozen_game_still_ends_with_the_trainer(start):
-    session = train(start, "--practice-fault=hang@3000")
-    wait_until(
-        lambda: has_a_summary() and b"Losses" in next(Path().glob("summaries/r/*/events*")).read_bytes(), "an update"
-    )
-    time.sleep(2)
+    session = train(start, "--practice-fault=hang@1500", env=shows_freeze())
+    wait_until(Path("frozen").exists, "the game to freeze")
     trainer = session.trainer()
     session.process.kill()
     trainer.terminate()
@@ -96,7 +94,7 @@ def test_with_no_watcher_left_a_frozen_game_still_ends_with_the_trainer(start):
 
 def test_a_closed_stdout_costs_nothing(start):
     reader, writer = os.pipe()
-    session = train(start, max_steps=3000, stdout=writer, stderr=subprocess.DEVNULL)
+    session = train(start, max_steps=1100, stdout=writer, stderr=subprocess.DEVNULL)
     os.close(writer)
     os.close(reader)
     assert session.finish() == 0

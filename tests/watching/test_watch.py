@@ -2,6 +2,7 @@ import os
 import select
 import subprocess
 import time
+from pathlib import Path
 
 import pytest
 
@@ -15,9 +16,13 @@ def append(path, curves, start, end):
 
 
 def test_it_follows_runs_that_appear_later_and_ends_each_with_a_verdict(start):
-    session = start("watch")
+    shows_polls = (
+        "from mla_watch.watching.many import ManyRuns as M; plain = M.poll; "
+        "M.poll = lambda self: (plain(self), open('polled', 'w').close())[0]"
+    )
+    session = start("watch", program=("-c", f"{shows_polls}; import mla_watch.__main__"))
     session.expect("Watching")
-    time.sleep(0.5)
+    wait_until(Path("polled").exists, "the first look for runs")
     curves = collapsed()
     logs = [write_run(name, {tag: values[:30] for tag, values in curves.items()}) for name in ("one", "two")]
     session.expect(r"\[two / Seeker\] step 30k")
