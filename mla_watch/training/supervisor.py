@@ -9,6 +9,7 @@ from mla_watch.events import Event, Listener, Message
 from mla_watch.install.trainer import FROM_FLAG, Trainer
 from mla_watch.install.versions import foreseen_failures, versions_of
 from mla_watch.logs.journal import Journal, JournalEntry, read_journal
+from mla_watch.settings.launch_record import refuse_later_launches
 from mla_watch.wording import duration
 
 from .attempt import Attempt
@@ -56,6 +57,7 @@ class Supervisor:
     def _attempt(self, options: RunOptions, is_restart: bool) -> tuple[Attempt, Result]:
         first_step, keeps_records = 0, options.resume or is_restart
         if options.resume:
+            refuse_later_launches(options.folder)
             resume = Resume(options, self._versions, lambda text: self._say("repair", text), self._warn)
             options, first_step = resume.ready(), resume.step
         options, change = with_warm_start(options)

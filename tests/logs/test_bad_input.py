@@ -183,7 +183,7 @@ def test_a_run_may_vanish_and_come_back_while_it_is_followed():
     shutil.rmtree("results")
     assert (watch.poll(), watch.behaviors) == ([], [])
     write_run("r", collapsed(), launch=2)
-    assert [notice.happening.alert.rule for notice in watch.poll()] == ["reward-collapse"]
+    assert [event.alert.rule for event in watch.poll()] == ["reward-collapse"]
 
 
 @pytest.mark.parametrize("error", [errno.ENOSPC, errno.EROFS])

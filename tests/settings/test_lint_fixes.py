@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from mla_watch.settings.watch_config import WatchConfig
-from mla_watch.training.prepare import draft
+from mla_watch.training.job import make_job
 from mla_watch.training.run_options import CommandLine
 from tests.support import cli
 
@@ -126,7 +126,7 @@ def test_a_missing_demonstration_blocks_a_launch_here_only(use):
     _, (problem,) = lint(BEHAVIORS + DEMOS[use])
     assert (problem["rule"], problem["severity"], problem["line"]) == ("config-demo-path", "critical", 13)
     assert "cannot work" in cli.run("train", "c.yaml", "--trainer=no/such/python").err
-    assert not draft(CommandLine.parse(["c.yaml"]), WatchConfig(), None, runs_here=False).problems
+    assert not make_job(CommandLine.parse(["c.yaml"]), WatchConfig(), None, runs_here=False).problems
     other = "  Other: {max_steps: 9000000, summary_freq: 10000}\n"
     assert [problem["severity"] for problem in lint(BEHAVIORS + DEMOS[use] + other)[1]] == ["warning"]
     Path("Demos").mkdir()
