@@ -1,9 +1,10 @@
 """What a framework's tags mean. Rules see only metrics, so none of them knows a framework."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from .metrics import Metric
 
@@ -26,6 +27,8 @@ class Framework:
     negated: frozenset[Metric] = frozenset()
     # What advice calls a setting, by its role. A role that is missing gets no advice.
     setting_names: Mapping[str, str] = field(default_factory=dict)
+    # From a run's tags and settings, where its algorithm departs from those names. None: it has no such setting.
+    algorithm_names: Callable[[Collection[str], Mapping[str, Any]], Mapping[str, str | None]] | None = None
     # Whether Unity's guidance, and its habit of logging everything in every summary, apply.
     follows_unity: bool = False
     # Whether neighbouring reward points share episodes, and whether each is one single episode.
@@ -44,6 +47,11 @@ class Framework:
     csv_prefix: str = ""
     point_is: str = "one logged value"
     step_is: str = "the step that the logger was given"
+
+    def setting_names_for(self, tags: Collection[str], settings: Mapping[str, Any]) -> Mapping[str, str]:
+        """By role, the settings that this run's algorithm really has."""
+        own = self.algorithm_names(tags, settings) if self.algorithm_names else {}
+        return {role: name for role, name in {**self.setting_names, **own}.items() if name}
 
     def meaning(self, tag: str) -> tuple[Metric, int] | None:
         """The tag's metric, and its rank among the tags of that metric."""
