@@ -32,7 +32,7 @@ def read_practice(wanted: bool, variant: Variant | None, faults: Sequence[str] |
             raise MlaWatchError("--practice-variant and --practice-fault are for the practice game. Add --practice.")
         return None
     try:
-        return Practice(variant is Variant.CONTINUOUS, tuple(map(parse_fault, faults or ())))
+        return Practice((variant or Variant.DISCRETE).value, tuple(map(parse_fault, faults or ())))
     except ValueError as error:
         raise MlaWatchError(str(error)) from None
 

@@ -14,6 +14,9 @@ from .completion import rule_ids, run_ids
 class Variant(str, Enum):
     DISCRETE = "discrete"
     CONTINUOUS = "continuous"
+    TEAMS = "teams"
+    RIVALS = "rivals"
+    GROUP = "group"
 
 
 class Goal(str, Enum):
@@ -101,7 +104,7 @@ TrainerArguments = Annotated[
 ]
 UsePractice = Annotated[bool, typer.Option("--practice", help="Play the built-in practice game in place of Unity.")]
 PracticeVariant = Annotated[
-    Variant | None, typer.Option("--practice-variant", help="The practice game's actions. Default: discrete.")
+    Variant | None, typer.Option("--practice-variant", help="Which practice game to play. Default: discrete.")
 ]
 PracticeFaults = Annotated[
     list[str] | None,

@@ -11,7 +11,7 @@ from mla_watch.settings.yaml_file import Document, YamlError, read_yaml
 
 from .builds import refuse_build_as_config
 from .early_stopping import StopConditions
-from .practice import DEFAULT_CONFIG, Practice, with_practice_game
+from .practice import BUILT_IN_CONFIGS, Practice, with_practice_game
 from .run_options import CommandLine, RunOptions
 
 
@@ -44,7 +44,7 @@ def make_job(
     runs_here: bool = True,
 ) -> Job:
     if practice and not command.config:
-        command = replace(command, config=DEFAULT_CONFIG)
+        command = replace(command, config=BUILT_IN_CONFIGS[practice.variant])
     refuse_build_as_config(command.config)
     document: Document | None = None
     problems: list[Problem] = []

@@ -11,7 +11,8 @@ from mla_watch import in_trainer
 from mla_watch.errors import MlaWatchError
 from mla_watch.in_trainer import practice
 from mla_watch.in_trainer.practice.faults import GAME_FAULTS, Fault
-from mla_watch.in_trainer.practice.game import BEHAVIOR, CURRICULUM_PARAMETER
+from mla_watch.in_trainer.practice.game import CURRICULUM_PARAMETER
+from mla_watch.in_trainer.practice.variants import BEHAVIOR, VARIANTS
 from mla_watch.install.trainer import Trainer
 from mla_watch.install.versions import refuse_old_python
 from mla_watch.ports import free_ports
@@ -20,25 +21,28 @@ from mla_watch.settings.trainer_config import TrainerConfig
 
 from .run_options import RunOptions
 
-DEFAULT_CONFIG = Path(practice.__file__).with_name("practice.yaml")
+DEFAULT_VARIANT = "discrete"
+BUILT_IN_CONFIGS = {name: Path(practice.__file__).with_name(variant.config) for name, variant in VARIANTS.items()}
+DEFAULT_CONFIG = BUILT_IN_CONFIGS[DEFAULT_VARIANT]
 
 
 @dataclass(frozen=True)
 class Practice:
-    continuous: bool = False
+    variant: str = DEFAULT_VARIANT
     faults: tuple[Fault, ...] = ()
 
     def __str__(self) -> str:
-        return ", ".join(["continuous" if self.continuous else "discrete", *map(str, self.faults)])
+        return ", ".join([self.variant, *map(str, self.faults)])
 
     def flags_to_repeat(self) -> list[str]:
         """The same game, without its faults."""
-        return ["--practice", "--practice-variant=continuous"] if self.continuous else ["--practice"]
+        return (
+            ["--practice"] if self.variant == DEFAULT_VARIANT else ["--practice", f"--practice-variant={self.variant}"]
+        )
 
     def game_flags(self, first_step: int = 0, copies: int = 1) -> list[str]:
-        flags = [f"--first-step={first_step}", f"--copies={copies}"]
-        flags += [f"--fault={fault}" for fault in self.faults if fault.name in GAME_FAULTS]
-        return [*flags, "--continuous"] if self.continuous else flags
+        flags = [f"--variant={self.variant}", f"--first-step={first_step}", f"--copies={copies}"]
+        return flags + [f"--fault={fault}" for fault in self.faults if fault.name in GAME_FAULTS]
 
     def plant(self, config: TrainerConfig) -> TrainerConfig:
         """A copy of the config with the faults that are settings. The same config if there are none."""

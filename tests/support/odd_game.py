@@ -42,13 +42,14 @@ def play(oddity):
     sys.path.insert(0, str(Path(__file__).parents[2] / "mla_watch/in_trainer"))
     client = importlib.import_module("practice.client")
     del sys.path[0]
-    plain_reports = client._reports
+    plain_encode = client._Player._encode
 
-    def altered_reports(reports):
-        message = plain_reports(reports)
-        for info in message.unity_output.rl_output.agentInfos[client.BEHAVIOR_ID].value:
-            ODDITIES[oddity](message, info)
+    def altered_encode(player, reports):
+        message = plain_encode(player, reports)
+        for infos in message.unity_output.rl_output.agentInfos.values():
+            for info in infos.value:
+                ODDITIES[oddity](message, info)
         return message
 
-    client._reports = altered_reports
+    client._Player._encode = altered_encode
     importlib.import_module("practice.__main__").main()

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from .client import play
 from .faults import parse_fault
-from .game import Game
+from .game import PracticeGame
+from .variants import BEHAVIOR, VARIANTS
 
 EDITOR_PORT = 5004
 
@@ -15,7 +16,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
     parser.add_argument("--mlagents-port", type=int, default=EDITOR_PORT)
     parser.add_argument("-logFile", type=Path)
-    parser.add_argument("--continuous", action="store_true")
+    parser.add_argument("--variant", choices=VARIANTS, default="discrete")
     parser.add_argument("--fault", type=parse_fault, action="append", default=[])
     parser.add_argument("--first-step", type=int, default=0)
     parser.add_argument("--copies", type=int, default=1)
@@ -25,8 +26,10 @@ def main() -> None:
     try:
         play(
             options.mlagents_port,
-            options.continuous,
-            lambda seed: Game(seed, options.fault, options.first_step, options.copies),
+            BEHAVIOR,
+            lambda seed: PracticeGame(
+                VARIANTS[options.variant], seed, options.fault, options.first_step, options.copies
+            ),
         )
     except ConnectionError as error:
         sys.exit(str(error))

@@ -38,9 +38,7 @@ class Walker:
     def out_of_time(self) -> bool:
         return self.decisions >= MAX_DECISIONS
 
-    def move(self, right: float, up: float) -> float:
-        """Take one step and return its reward."""
+    def move(self, right: float, up: float) -> None:
         self.x -= STRIDE * max(-1.0, min(1.0, right))
         self.y -= STRIDE * max(-1.0, min(1.0, up))
         self.decisions += 1
-        return 1.0 if self.arrived else -STEP_COST

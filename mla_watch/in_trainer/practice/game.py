@@ -1,4 +1,4 @@
-"""Many walkers at once, with the planted faults. Knows nothing of the wire format."""
+"""Many rounds at once, with the planted faults. Knows nothing of the wire format."""
 
 from __future__ import annotations
 
@@ -6,62 +6,72 @@ import itertools
 import math
 import random
 import time
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 
-from .arena import DEFAULT_GOAL_DISTANCE, Walker
+from .arena import DEFAULT_GOAL_DISTANCE, MOVES, Walker
 from .faults import Fault
+from .interface import Action, Report
+from .variants import Variant
 
-BEHAVIOR = "PracticeGame"
 CURRICULUM_PARAMETER = "goal_distance"
-AGENTS = 32
+AGENTS_A_TEAM = 32
 NOISE_DOUBLES_EVERY = 10_000
 
 
-@dataclass(frozen=True)
-class Report:
-    """What the trainer is told of one agent."""
-
-    episode_id: int
-    observation: tuple[float, float]
-    reward: float = 0.0
-    done: bool = False
-
-
-class Game:
-    def __init__(self, seed: int, faults: Sequence[Fault], first_step: int = 0, copies: int = 1) -> None:
+class PracticeGame:
+    def __init__(self, variant: Variant, seed: int, faults: Sequence[Fault], first_step: int, copies: int) -> None:
         self.goal_distance = DEFAULT_GOAL_DISTANCE
         self.rng = random.Random(seed)
+        self._variant = variant
         self._fault_steps = {fault.name: fault.step for fault in faults}
-        # The trainer's step counts the decisions of every copy of the game.
-        self._step, self._copies = first_step, copies
+        # The trainer's step counts the decisions of every copy of the game, and of one team at a time.
+        self._step, self._stride = first_step, copies * AGENTS_A_TEAM
         self._episode_ids = itertools.count()
-        self._walkers: list[Walker] = []
+        self._rounds: list[list[Walker]] = []
+
+    def set_parameter(self, name: str, value: float) -> None:
+        if name == CURRICULUM_PARAMETER:
+            self.goal_distance = value
 
     def reset(self) -> list[Report]:
-        self._walkers = [self._spawn() for _ in range(AGENTS)]
-        return [Report(walker.episode_id, self._observe(walker)) for walker in self._walkers]
+        teammates = sum(player.team == 0 for player in self._variant.players)
+        self._rounds = [self._spawn() for _ in range(AGENTS_A_TEAM // teammates)]
+        return [report for index in range(len(self._rounds)) for report in self._reports(index)]
 
-    def step(self, moves: Sequence[tuple[float, float]]) -> list[Report]:
+    def step(self, actions: Mapping[int, Action]) -> list[Report]:
         """Move every agent. Ended episodes come first, then every live agent."""
-        self._step += len(moves) * self._copies
+        self._step += self._stride
         if self._planted("crash"):
             raise RuntimeError("The practice game crashed, as planted.")
         while self._planted("hang"):
             time.sleep(1)
         ended, live = [], []
-        for index, (walker, move) in enumerate(zip(self._walkers, moves)):
-            reward = self._distort(walker.move(*move))
-            if self._planted("endless") or not (walker.arrived or walker.out_of_time):
-                live.append(Report(walker.episode_id, self._observe(walker), reward))
+        for index, walkers in enumerate(self._rounds):
+            for walker in walkers:
+                action = actions[walker.episode_id]
+                walker.move(*(action.continuous_actions or MOVES[action.discrete_actions[0]]))
+            rewards = [self._distort(reward) for reward in self._variant.score(walkers)]
+            if self._planted("endless") or not any(walker.arrived or walker.out_of_time for walker in walkers):
+                live += self._reports(index, rewards)
                 continue
-            ended.append(Report(walker.episode_id, self._observe(walker), reward, done=True))
-            fresh = self._walkers[index] = self._spawn()
-            live.append(Report(fresh.episode_id, self._observe(fresh)))
+            ended += self._reports(index, rewards, done=True)
+            self._rounds[index] = self._spawn()
+            live += self._reports(index)
         return ended + live
 
-    def _spawn(self) -> Walker:
-        return Walker.spawn(next(self._episode_ids), self.goal_distance, self.rng)
+    def _spawn(self) -> list[Walker]:
+        return [Walker.spawn(next(self._episode_ids), self.goal_distance, self.rng) for _ in self._variant.players]
+
+    def _reports(self, index: int, rewards: Sequence[float] = (), done: bool = False) -> list[Report]:
+        reports = []
+        for player, walker, reward in zip(self._variant.players, self._rounds[index], rewards or itertools.repeat(0.0)):
+            report = Report(player, walker.episode_id, [self._observe(walker)], done=done)
+            if self._variant.is_group:
+                report.group_id, report.group_reward = index + 1, reward
+            else:
+                report.reward = reward
+            reports.append(report)
+        return reports
 
     def _planted(self, name: str) -> bool:
         return self._step >= self._fault_steps.get(name, math.inf)

@@ -12,7 +12,7 @@ from pathlib import Path
 from mla_watch.files import children
 from mla_watch.settings.behavior import as_mapping
 from mla_watch.settings.launch_record import OWN_FOLDER
-from mla_watch.training.practice import DEFAULT_CONFIG
+from mla_watch.training.practice import BUILT_IN_CONFIGS
 from mla_watch.training.run_options import CommandLine, RunOptions
 
 from .best_model import FOLDER as BEST_FOLDER
@@ -46,7 +46,7 @@ def command_from_best(typed: CommandLine, options: RunOptions, own_flags: list[s
     names = (f"{options.run_id}-more{number if number > 1 else ''}" for number in itertools.count(1))
     run_id = next(name for name in names if not (options.results_dir / name).exists())
     command = typed.without("run-id", "resume", "load", "force", "initialize-from")
-    if command.config == DEFAULT_CONFIG:
+    if command.config in BUILT_IN_CONFIGS.values():
         command = replace(command, config=None)
     source = Path(options.run_id, OWN_FOLDER, BEST_FOLDER).as_posix()
     return [
