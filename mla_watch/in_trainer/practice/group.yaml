@@ -11,7 +11,7 @@ behaviors:
     network_settings:
       hidden_units: 32
       num_layers: 2
-    max_steps: 16000
+    max_steps: 12000
     summary_freq: 500
     checkpoint_interval: 4000
 
