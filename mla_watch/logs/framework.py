@@ -9,6 +9,8 @@ from typing import Any
 from .metrics import Metric
 
 HISTOGRAM = "_hist"
+# By role. None where an algorithm has no such setting.
+SettingNames = dict[str, str | None]
 
 
 @dataclass(frozen=True)
@@ -27,8 +29,8 @@ class Framework:
     negated: frozenset[Metric] = frozenset()
     # What advice calls a setting, by its role. A role that is missing gets no advice.
     setting_names: Mapping[str, str] = field(default_factory=dict)
-    # From a run's tags and settings, where its algorithm departs from those names. None: it has no such setting.
-    algorithm_names: Callable[[Collection[str], Mapping[str, Any]], Mapping[str, str | None]] | None = None
+    # From a run's tags and settings, where its algorithm departs from those names.
+    algorithm_names: Callable[[Collection[str], Mapping[str, Any]], SettingNames] | None = None
     # Whether Unity's guidance, and its habit of logging everything in every summary, apply.
     follows_unity: bool = False
     # Whether neighbouring reward points share episodes, and whether each is one single episode.
@@ -64,6 +66,10 @@ class Framework:
     def metric_of(self, tag: str) -> Metric | None:
         meaning = self.meaning(tag.removesuffix(HISTOGRAM))
         return meaning[0] if meaning else None
+
+
+def has_tag(tags: Collection[str], pattern: str) -> bool:
+    return any(re.fullmatch(pattern, tag) for tag in tags)
 
 
 UNKNOWN = Framework("unknown", "an unknown framework")

@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 
 import mla_watch
+from mla_watch.logs.frameworks import all_frameworks
+from mla_watch.logs.metrics import Metric
 from tests.support import cli
 from tests.support.logs import (
     REWARD,
@@ -59,6 +61,55 @@ def test_each_framework_is_recognised_and_advised_in_its_own_terms(name):
     assert "beta" not in str(cli.behavior(bad))
     assert mla_watch.load_run(good).series("entropy").values[0] == pytest.approx(1.4)
     assert "How random" in cli.run("explain", entropy).out
+
+
+def framework(name):
+    return next(each for each in all_frameworks() if each.name == name)
+
+
+NEW_STACK = "ray/tune/learners/default_policy/"
+
+
+@pytest.mark.parametrize(
+    ("name", "tags", "settings", "expected"),
+    [
+        ("ml-agents", [], {"trainer_type": "poca"}, ("learning_rate", "beta", "buffer_size")),
+        ("ml-agents", [], {"trainer_type": "sac"}, ("learning_rate", "init_entcoef", None)),
+        ("ml-agents", ["Losses/Q1 Loss"], {}, ("learning_rate", "init_entcoef", None)),
+        ("ml-agents", [], {"trainer_type": "offline_bc"}, ("learning_rate", None, None)),
+        ("ml-agents", ["Losses/Cloning Loss"], {}, ("learning_rate", None, None)),
+        ("sb3", ["train/entropy_loss"], {}, ("learning_rate", "ent_coef", "n_steps")),
+        ("sb3", ["train/actor_loss", "train/ent_coef"], {}, ("learning_rate", "ent_coef", None)),
+        ("sb3", ["train/actor_loss"], {}, ("learning_rate", None, None)),
+        ("sb3", ["rollout/exploration_rate"], {}, ("learning_rate", None, None)),
+        ("cleanrl", ["losses/entropy"], {}, ("learning_rate", "ent_coef", "num_steps")),
+        ("cleanrl", ["losses/entropy"], {"ent_coef": 0}, (None, "ent_coef", None)),
+        ("cleanrl", ["losses/td_loss"], {}, ("learning_rate", None, None)),
+        ("cleanrl", ["losses/alpha"], {}, ("q_lr", None, None)),
+        ("rllib", [f"{LEARNER}entropy"], {}, ("lr", "entropy_coeff", "train_batch_size")),
+        ("rllib", [f"{NEW_STACK}entropy"], {}, ("lr", "entropy_coeff", "train_batch_size_per_learner")),
+        ("rllib", [f"{LEARNER}mean_q"], {}, ("lr", None, None)),
+        ("rllib", [f"{NEW_STACK}alpha_value"], {}, ("critic_lr", "initial_alpha", None)),
+        ("di-engine", ["basic/train_entropy_loss"], {}, ("learning_rate", "entropy_weight", "n_sample")),
+        ("di-engine", ["learner_step/cur_lr_q_avg"], {}, ("learning_rate_q", None, None)),
+    ],
+)
+def test_advice_knows_only_the_settings_that_the_algorithm_has(name, tags, settings, expected):
+    names = framework(name).setting_names_for(tags, settings)
+    assert tuple(names.get(role) for role in ("learning rate", "entropy bonus", "rollout")) == expected
+
+
+@pytest.mark.parametrize("suffix", ["", "-env_step"])
+def test_di_engines_pipeline_is_read_by_environment_step(suffix):
+    reward = "basic/eval_episode_return_mean"
+    folder = write({f"{reward}-train_iter": FLAT, reward + suffix: line(0, 9)})
+    assert cli.run("check", folder, "--json").json["runs"][0]["framework"] == "di-engine"
+    assert mla_watch.load_run(folder).series("reward").values[-1] == 9
+
+
+def test_a_games_own_tag_under_losses_is_no_training_loss():
+    assert framework("ml-agents").metric_of("Losses/Curiosity Forward Loss") is Metric.OTHER_LOSS
+    assert framework("ml-agents").metric_of("Losses/Health Loss") is None
 
 
 def test_a_log_of_no_known_framework_is_unknown_and_gets_no_alerts():

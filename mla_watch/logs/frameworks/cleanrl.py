@@ -1,7 +1,23 @@
 """CleanRL."""
 
-from mla_watch.logs.framework import Framework
+from collections.abc import Collection, Mapping
+from typing import Any
+
+from mla_watch.logs.framework import Framework, SettingNames, has_tag
 from mla_watch.logs.metrics import Metric
+
+
+def algorithm_names(tags: Collection[str], settings: Mapping[str, Any]) -> SettingNames:
+    names: SettingNames = dict(FRAMEWORK.setting_names)
+    if not has_tag(tags, "losses/(entropy|value_loss)"):
+        names |= {"entropy bonus": None, "rollout": None}
+    if "losses/alpha" in tags or "q_lr" in settings:
+        # SAC reads `alpha` only when it does not tune it.
+        is_fixed = str(settings.get("autotune")).lower() == "false"
+        names |= {"learning rate": "q_lr", "entropy bonus": "alpha" if is_fixed else None}
+    # Each script has its own arguments, and its log lists them all.
+    return {role: name if not settings or name in settings else None for role, name in names.items()}
+
 
 FRAMEWORK = Framework(
     name="cleanrl",
@@ -24,6 +40,7 @@ FRAMEWORK = Framework(
         "budget": "total_timesteps",
     },
     points_are_episodes=True,
+    algorithm_names=algorithm_names,
     point_is="one single episode for reward and length, and one update for a loss",
     step_is="environment steps, over all parallel environments",
 )

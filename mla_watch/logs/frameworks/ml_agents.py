@@ -1,7 +1,22 @@
 """Unity ML-Agents, from the `Info/` tags of 2018 to today's."""
 
-from mla_watch.logs.framework import Framework
+from collections.abc import Collection, Mapping
+from typing import Any
+
+from mla_watch.logs.framework import Framework, SettingNames
 from mla_watch.logs.metrics import Metric
+
+
+def algorithm_names(tags: Collection[str], settings: Mapping[str, Any]) -> SettingNames:
+    trainer = str(settings.get("trainer_type") or "").lower()
+    if trainer == "sac" or (not trainer and "Losses/Q1 Loss" in tags):
+        # Its `buffer_size` is the replay buffer.
+        return {"entropy bonus": "init_entcoef", "rollout": None}
+    # Cloning has neither, and a plugin's settings are its own.
+    if trainer not in ("", "ppo", "poca") or (not trainer and "Losses/Cloning Loss" in tags):
+        return {"entropy bonus": None, "rollout": None}
+    return {}
+
 
 FRAMEWORK = Framework(
     name="ml-agents",
@@ -15,7 +30,11 @@ FRAMEWORK = Framework(
         Metric.LESSON: ("Environment/Lesson Number/.+", "Environment/Lesson", "Info/Lesson"),
         Metric.VALUE_LOSS: ("Losses/Value Loss", "Info/value_loss"),
         Metric.POLICY_LOSS: ("Losses/Policy Loss", "Info/policy_loss"),
-        Metric.OTHER_LOSS: ("Losses/.+", "Info/.+_loss"),
+        Metric.OTHER_LOSS: (
+            # By name, since a game may log under `Losses/` too.
+            "Losses/(Q1|Q2|Baseline|(Curiosity )?(Forward|Inverse)|GAIL( KL)?|RND|Pretraining|Cloning) Loss",
+            "Info/(forward|inverse)_loss",
+        ),
         Metric.ENTROPY: ("Policy/Entropy", "Info/entropy"),
         Metric.VALUE_ESTIMATE: (
             "Policy/Extrinsic Value( Estimate)?",
@@ -30,12 +49,12 @@ FRAMEWORK = Framework(
     setting_names={
         "learning rate": "learning_rate",
         "entropy bonus": "beta",
-        "SAC entropy bonus": "init_entcoef",
         "rollout": "buffer_size",
         "budget": "max_steps",
     },
     follows_unity=True,
     csv_steps=("Steps",),
+    algorithm_names=algorithm_names,
     point_is="the mean of everything since the previous summary, `summary_freq` steps earlier",
     step_is="the decisions made by all agents of this behavior together, not frames or episodes",
 )

@@ -1,12 +1,12 @@
 """Ray RLlib, with the tags of its old and its new API stack."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from mla_watch.logs.csv_table import read_table
-from mla_watch.logs.framework import Framework
+from mla_watch.logs.framework import Framework, SettingNames, has_tag
 from mla_watch.logs.metrics import Metric
 from mla_watch.settings.behavior import as_mapping, as_number
 
@@ -58,6 +58,20 @@ def _parse(text: str | bytes) -> Any:
         return None
 
 
+def algorithm_names(tags: Collection[str], settings: Mapping[str, Any]) -> SettingNames:
+    is_new_stack = has_tag(tags, f"{PREFIX}learners/.+")
+    is_sac = "initial_alpha" in settings or has_tag(tags, f"{LEARNER}alpha_(value|loss)")
+    if not is_sac and ("entropy_coeff" in settings or has_tag(tags, f"{LEARNER}entropy")):
+        return {"rollout": "train_batch_size_per_learner"} if is_new_stack else {}
+    # With a replay buffer, the train batch is no rollout.
+    names: SettingNames = {"rollout": None, "entropy bonus": "initial_alpha" if is_sac else None}
+    if settings.get("critic_lr") or (is_sac and is_new_stack):
+        names["learning rate"] = "critic_lr"
+    elif is_sac:
+        names["learning rate"] = "critic_learning_rate"
+    return names
+
+
 FRAMEWORK = Framework(
     name="rllib",
     title="RLlib",
@@ -82,6 +96,7 @@ FRAMEWORK = Framework(
     single_episodes=single_episodes,
     csv_steps=STEP_COLUMNS,
     csv_prefix=PREFIX,
+    algorithm_names=algorithm_names,
     point_is="one iteration's episodes, topped up with older ones to 100; `_min` and `_max` are single "
     "episodes among those",
     step_is="environment steps; where the log counts iterations, mla-watch converts them",

@@ -1,7 +1,18 @@
 """Stable-Baselines3."""
 
-from mla_watch.logs.framework import Framework
+from collections.abc import Collection, Mapping
+from typing import Any
+
+from mla_watch.logs.framework import Framework, SettingNames, has_tag
 from mla_watch.logs.metrics import Metric
+
+
+def algorithm_names(tags: Collection[str], settings: Mapping[str, Any]) -> SettingNames:
+    if has_tag(tags, "train/(entropy_loss|value_loss|policy_gradient_loss)"):
+        return {}
+    # In SAC, TD3 and DQN `n_steps` is the n-step return. Of those, only SAC has an entropy bonus.
+    return {"rollout": None, "entropy bonus": "ent_coef" if "train/ent_coef" in tags else None}
+
 
 FRAMEWORK = Framework(
     name="sb3",
@@ -28,6 +39,7 @@ FRAMEWORK = Framework(
     },
     points_overlap=True,
     csv_steps=("time/total_timesteps",),
+    algorithm_names=algorithm_names,
     point_is="the mean of the last 100 episodes for `rollout/`, so neighbours are correlated, and of one update "
     "for `train/`",
     step_is="environment steps, over all parallel environments",
