@@ -4,6 +4,7 @@ import io
 import json
 import os
 import random
+import shutil
 import zipfile
 from pathlib import Path
 
@@ -33,6 +34,7 @@ from tests.support.logs import (
     healthy,
     learning,
     line,
+    noisy,
     ppo,
     write_run,
 )
@@ -209,6 +211,37 @@ def test_the_best_is_judged_by_the_summaries_around_it_and_not_by_one_lucky_one(
         "best.json",
         "checkpoint.pt",
     ]
+
+
+@pytest.mark.parametrize(
+    ("levels", "runs", "least", "most"),
+    [([1] * 100, 40, 0, 1), ([1] * 70 + [0.2] * 30, 10, 10, 10)],
+    ids=["flat", "fell"],
+)
+def test_the_best_beats_the_final_model_after_a_collapse_and_almost_never_by_luck(levels, runs, least, most):
+    beaten = 0
+    for seed in range(runs):
+        shutil.rmtree(RUN, ignore_errors=True)
+        best = best_of({REWARD: noisy(levels, 0.15, seed)}, range(5000, 100_001, 5000))
+        beaten += best.beaten_final is not None
+    assert least <= beaten <= most
+
+
+@pytest.mark.parametrize(
+    ("elo", "has_rival", "step"),
+    [
+        (line(1200, 1600, 30) + line(1600, 1300, 30), False, 30_000),
+        (line(1200, 1600, 30) + line(1600, 1300, 30), True, 60_000),
+        (line(1200, 1100), False, 60_000),
+    ],
+    ids=["rose and fell", "against a rival", "never rose"],
+)
+def test_under_self_play_the_newest_is_the_best_unless_elo_shows_skill(elo, has_rival, step):
+    curves = {REWARD: line(1, 0), "Self-play/ELO": elo}
+    if has_rival:
+        write_run("r", curves, behavior="Zombie")
+    best = best_of(curves, [10_000, 30_000, 60_000])
+    assert (best.merit.step, best.beaten_final is None) == (step, step == 60_000)
 
 
 def test_a_later_lesson_beats_a_higher_reward():

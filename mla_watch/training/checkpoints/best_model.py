@@ -5,11 +5,14 @@ import shutil
 import time
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from statistics import NormalDist
 
 from mla_watch.diagnosis.behavior_curves import BehaviorCurves
-from mla_watch.diagnosis.curves import level, noise
+from mla_watch.diagnosis.curves import level
+from mla_watch.diagnosis.progress import Scatter
 from mla_watch.diagnosis.rules import traits_of
 from mla_watch.files import children, modified, remove_known
+from mla_watch.logs.metrics import Metric
 from mla_watch.training.run_folder import set_aside
 from mla_watch.watching.follow import BehaviorWatch
 
@@ -20,6 +23,8 @@ from .ownership import own_checkpoints, run_began
 FOLDER = "best"
 SPARE_COPIES = 4
 LEAST_SUMMARIES_A_SIDE, MOST_SUMMARIES_A_SIDE = 2, 25
+# How often luck alone may let the best checkpoint beat the final one.
+FALSE_WIN_CHANCE = 0.005
 
 
 @dataclass(frozen=True)
@@ -73,9 +78,9 @@ class BestKeeper:
         if not (best := self._stored_merit()):
             return None
         curves, final = self._watch.curves, self._latest
-        values = curves.curve(curves.progress_metric).values
-        margin = max(2 * noise(values) / math.sqrt(_summaries_a_side(curves)), 0.02 * abs(best.score))
-        beaten = final if final and best.beats(final, margin) else None
+        margin = max(_lucky_lead(curves, len(self._seen)), 0.02 * abs(best.score))
+        is_comparable = final and final.metric == best.metric and _scores_show_skill(curves)
+        beaten = final if final and is_comparable and best.beats(final, margin) else None
         return BestModel(self._watch.source.name, self._home / f"{self._watch.source.name}.onnx", best, beaten)
 
     def _copy_new_checkpoints(self, has_ended: bool) -> None:
@@ -120,7 +125,7 @@ class BestKeeper:
             traits_of(alert.rule).spoils_model and alert.fired_step <= step + 64 for alert in monitor.open_alerts
         )
         self._latest = merit or self._latest
-        if merit and not is_broken and not (best and best.metric == merit.metric and best.beats(merit)):
+        if merit and not is_broken and not (best and _stays_best(monitor.curves, best, merit)):
             write_note(candidate, BestNote(**asdict(merit), time=time.time()))
             self._discard(self._previous)
             self._home.parent.mkdir(exist_ok=True)
@@ -146,6 +151,25 @@ class BestKeeper:
         if (judged_at := note.time) is not None:
             return merit if judged_at >= run_began(self._watch) else None
         return merit if _fits_log(self._watch.curves, merit) else None
+
+
+def _scores_show_skill(curves: BehaviorCurves) -> bool:
+    """Against a rival that learns too, or where ELO has only wandered, the newest model has simply trained most."""
+    return not curves.has_rival and (curves.progress_metric is not Metric.ELO or curves.progress.ever_improved)
+
+
+def _stays_best(curves: BehaviorCurves, best: Merit, candidate: Merit) -> bool:
+    return best.metric == candidate.metric and _scores_show_skill(curves) and best.beats(candidate)
+
+
+def _lucky_lead(curves: BehaviorCurves, checkpoints_seen: int) -> float:
+    """How far the luckiest of all checkpoints may lead the last one, which has summaries on one side only."""
+    values, side = curves.curve(curves.progress_metric).values, _summaries_a_side(curves)
+    # Earlier launches had checkpoints too.
+    tries = max(1, checkpoints_seen, curves.step / (curves.settings.number("checkpoint_interval") or math.inf))
+    scatter = Scatter(values, 0, overlapping=False)
+    error = math.hypot(scatter.error(2 * side), scatter.error(side))
+    return -NormalDist().inv_cdf(FALSE_WIN_CHANCE / tries) * error
 
 
 def _fits_log(curves: BehaviorCurves, merit: Merit) -> bool:
