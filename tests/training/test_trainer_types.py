@@ -35,7 +35,6 @@ def config_for(variant, change):
 
 def stop_learning(behavior):
     behavior["hyperparameters"]["learning_rate"] = 1e-12
-    behavior |= {"max_steps": 8000, "summary_freq": 250, "checkpoint_interval": 2000}
 
 
 def train(start, variant, *config):
