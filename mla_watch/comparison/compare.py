@@ -2,17 +2,19 @@
 
 import statistics
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
-from mla_watch.diagnosis.curves import Curve
+from mla_watch.diagnosis.curves import Curve, level
+from mla_watch.diagnosis.progress import Scatter
 from mla_watch.errors import MlaWatchError
 from mla_watch.logs.metrics import LOSSES, Metric
-from mla_watch.wording import did_you_mean, number
+from mla_watch.wording import did_you_mean
 
+from .conclusion import Entrant, Reading, conclude, lessons_differ
 from .differences import differing_settings
 from .groups import GroupFacts, judge_groups
 from .track import Track, meaning_of
@@ -51,6 +53,11 @@ class RunFacts:
     steps_per_second: float | None
     lessons: Mapping[str, int]
     open_warnings: tuple[str, ...]
+    lessons_at_common_step: Mapping[str, int] = field(default_factory=dict)
+    # Under self-play only, and smoothed: what goes beside ELO.
+    final_elo: float | None = None
+    final_reward: float | None = None
+    final_group_reward: float | None = None
 
 
 @dataclass(frozen=True)
@@ -127,18 +134,33 @@ def _compare(name: str, tracks: Sequence[Track], question: Question) -> Behavior
     smoothed = [_settled(smooth(track.curves[metric], window), window) for track in tracks]
     target = question.target if question.target is not None else _default_target(smoothed, sign)
     group_of = {run_id: group for group, run_ids in question.groups.items() for run_id in run_ids}
+    # ELO and the lesson itself mean the same in every lesson.
+    curricula = set() if meaning in (Metric.ELO, Metric.LESSON) else {name for each in tracks for name in each.lessons}
     runs = tuple(
-        _facts(
-            track, group_of.get(track.run_id), curve, _mean_up_to(track.curves[metric], common, window), target, sign
+        replace(
+            _facts(
+                track,
+                group_of.get(track.run_id),
+                curve,
+                _mean_up_to(track.curves[metric], common, window),
+                target,
+                sign,
+            ),
+            lessons_at_common_step=_lessons_at(track, common, curricula),
         )
         for track, curve in zip(tracks, smoothed, strict=True)
+    )
+    runs = tuple(
+        _with_self_play(run, track, window) if track.is_self_play else run
+        for run, track in zip(runs, tracks, strict=True)
     )
     judged = [(run.group, run.final if question.by_final else run.at_common_step) for run in runs]
     scores = {
         name: [score for group, score in judged if group == name and score is not None] for name in question.groups
     }
+    entrants = [] if scores or common is None else list(_entrants(tracks, metric, common, window, curricula))
     groups, winner, conclusion = (
-        judge_groups(scores, sign) if scores else ((), None, _one_each(runs, metric, common, sign, has_direction))
+        judge_groups(scores, sign) if scores else ((), None, conclude(entrants, metric, sign, has_direction))
     )
     differences = differing_settings([track.settings for track in tracks])
     if groups:
@@ -148,6 +170,10 @@ def _compare(name: str, tracks: Sequence[Track], question: Question) -> Behavior
         for key, values in differences.items()
     }
     remarks = _remarks(tracks, metric, None if question.by_final else common)
+    if groups and not question.by_final and lessons_differ([run.lessons_at_common_step for run in runs]):
+        conclusion += (
+            f" But at step {common:,} the runs were in different lessons, so the figures are for different tasks."
+        )
     return BehaviorComparison(
         name, metric, lower, window, common, target, runs, settings, groups, winner, conclusion, remarks
     )
@@ -175,7 +201,8 @@ def _mean_up_to(curve: Curve, step: int | None, window: int) -> float | None:
 def _default_target(curves: Sequence[Curve], sign: int) -> float | None:
     if not (present := [sign * curve.values for curve in curves if len(curve)]):
         return None
-    start, best = min(values[0] for values in present), max(values.max() for values in present)
+    # From the usual start: one run far below the rest would put the target where all the others begin.
+    start, best = statistics.median_high(values[0] for values in present), max(values.max() for values in present)
     exact = float(start + TARGET_SHARE * (best - start))
     rounded = float(f"{exact:.3g}")
     return sign * (rounded if start < rounded <= best else exact)
@@ -203,18 +230,43 @@ def _facts(
     )
 
 
-def _one_each(runs: Sequence[RunFacts], metric: str, common: int | None, sign: int, has_direction: bool) -> str:
-    scores = {run.run_id: run.at_common_step for run in runs if run.at_common_step is not None}
-    if len(scores) < 2:
-        return f"There is nothing to compare: fewer than two runs have {metric} over the same steps."
-    first, second = sorted(scores, key=lambda run_id: -sign * scores[run_id])[:2]
-    gap = abs(scores[first] - scores[second])
-    verb = "leads" if has_direction else "is higher than"
-    lead = f"{first} {verb} {second} by {number(gap)}" if gap else f"{first} and {second} are level"
-    return (
-        f"At step {common:,}, {lead} in {metric}. With one run each, seeds alone may explain a difference. "
-        "To be sure, train several seeds of each and compare with --group."
+def _with_self_play(run: RunFacts, track: Track, window: int) -> RunFacts:
+    elo, reward, group = (track.curves[metric.label] for metric in (Metric.ELO, Metric.REWARD, Metric.GROUP_REWARD))
+    # POCA logs a group reward even where the game gives none.
+    group_reward = _final(group, window) if group.values.any() else None
+    return replace(
+        run, final_elo=_final(elo, window), final_reward=_final(reward, window), final_group_reward=group_reward
     )
+
+
+def _final(curve: Curve, window: int) -> float | None:
+    return _mean_up_to(curve, int(curve.steps[-1]), window) if len(curve) else None
+
+
+def _lessons_at(track: Track, step: int | None, curricula: Collection[str]) -> dict[str, int]:
+    return {} if step is None else {name: at for name, at in track.lessons_at(step).items() if name in curricula}
+
+
+def _entrants(
+    tracks: Sequence[Track], metric: str, common: int, window: int, curricula: Collection[str]
+) -> Iterator[Entrant]:
+    def read(track: Track, step: int) -> Reading | None:
+        curve = track.curves[metric].before(step + 1)
+        if not len(values := curve.since(step - window + 1).values):
+            return None
+        # The later half, as a run's noise changes while it learns.
+        scatter = Scatter(curve.values[-max(len(curve) // 2, len(values), 8) :], 0, track.points_overlap)
+        return Reading(step, float(np.mean(values)), scatter.error(len(values)), _lessons_at(track, step, curricula))
+
+    for track in tracks:
+        curve = track.curves[metric]
+        if (at_common := read(track, common)) and (end := read(track, int(curve.steps[-1]))):
+            unlike = [
+                other.run_id
+                for other in tracks
+                if differing_settings([track.settings, other.settings]).keys() - {"seed"}
+            ]
+            yield Entrant(track.run_id, level(curve.values[:3]), at_common, end, frozenset(unlike))
 
 
 def _remarks(tracks: Sequence[Track], metric: str, common: int | None) -> tuple[str, ...]:
@@ -223,8 +275,12 @@ def _remarks(tracks: Sequence[Track], metric: str, common: int | None) -> tuple[
         remarks.append(
             "Each run's ELO is against its own past selves, so it shows how far a run came, not who would win."
         )
+    if any(track.is_self_play and track.progress_metric is not Metric.ELO for track in tracks):
+        remarks.append(
+            "This behavior plays against another that learns too, so neither reward nor ELO shows its skill."
+        )
     if len({tuple(track.lessons.values()) for track in tracks}) > 1:
-        remarks.append("The runs are in different lessons, so their rewards are for different tasks.")
+        remarks.append("The runs ended in different lessons, so their final rewards are for different tasks.")
     curves = {track.run_id: curve for track in tracks if len(curve := track.curves[metric])}
     if common is not None and (late := [run_id for run_id, curve in curves.items() if curve.steps[0] > common]):
         remarks.append(f"The log of {late[0]} starts at step {curves[late[0]].steps[0]:,}, after another has ended.")

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from mla_watch.diagnosis.behavior_curves import BehaviorCurves
+from mla_watch.diagnosis.behavior_curves import UNNAMED, BehaviorCurves
 from mla_watch.diagnosis.curves import Curve
 from mla_watch.logs.frameworks import all_frameworks
 from mla_watch.logs.history import History
@@ -15,6 +15,8 @@ from mla_watch.logs.layout import RunSource
 from mla_watch.logs.metrics import Metric, metric_named
 from mla_watch.settings.behavior import BehaviorSettings
 from mla_watch.watching.follow import RunWatch
+
+from .game_settings import game_settings
 
 KEPT = (Metric.REWARD, Metric.GROUP_REWARD, Metric.ELO, Metric.VALUE_LOSS, Metric.ENTROPY)
 
@@ -34,6 +36,14 @@ class Track:
     open_warnings: tuple[str, ...]
     settings: Mapping[str, Any]
     goal: str | None
+    # By parameter. A run that stayed in lesson 0 has one too, if it logged it.
+    lesson_curves: Mapping[str, Curve]
+    points_overlap: bool
+    is_self_play: bool
+
+    def lessons_at(self, step: int) -> dict[str, int]:
+        passed = {name: curve.before(step + 1).values for name, curve in self.lesson_curves.items()}
+        return {name: round(float(values[-1])) for name, values in passed.items() if len(values)}
 
 
 def labels_of(runs: Sequence[RunSource]) -> list[str]:
@@ -60,8 +70,12 @@ def tracks_of(watch: RunWatch, label: str, tag: str | None = None) -> list[Track
                 steps / seconds if seconds else None,
                 {curriculum.parameter: curriculum.number for curriculum in curves.curricula},
                 tuple(alert.rule for alert in behavior.monitor.open_alerts if alert.is_warning),
-                _settings(behavior.monitor.trained_with or curves.settings),
+                _settings(behavior.monitor.trained_with or curves.settings)
+                | game_settings(behavior.source.folder.parent),
                 curves.watch_config.goal,
+                _lesson_curves(curves),
+                curves.history.framework.points_overlap,
+                bool(curves.history.tags(Metric.ELO)),
             )
         )
     return tracks
@@ -81,6 +95,11 @@ def _asked_for(curves: BehaviorCurves, tag: str) -> Curve:
     if metric and (is_negated or tag not in curves.history.series) and (has_stand_ins or "/" not in tag):
         return curves.curve(metric)
     return curves.tag_curve(tag)
+
+
+def _lesson_curves(curves: BehaviorCurves) -> dict[str, Curve]:
+    tags = curves.history.tags(Metric.LESSON)
+    return {tag.split("/", 2)[2] if tag.count("/") > 1 else UNNAMED: curves.tag_curve(tag) for tag in tags}
 
 
 def _training_time(history: History) -> tuple[float, int]:

@@ -24,10 +24,14 @@ def fact_rows(behavior: BehaviorComparison) -> Rows:
     facts: dict[str, Callable[[RunFacts], str]] = {
         "Group": lambda run: run.group or UNKNOWN,
         "Final": lambda run: _or_unknown(run.final, number),
+        "Final ELO": lambda run: _or_unknown(run.final_elo, number),
+        "Final reward": lambda run: _or_unknown(run.final_reward, number),
+        "Final group reward": lambda run: _or_unknown(run.final_group_reward, number),
         "Best": lambda run: _or_unknown(run.best, lambda best: f"{number(best)} at {short_count(run.best_step or 0)}"),
         f"At step {_or_unknown(behavior.common_step, short_count)}": lambda run: _or_unknown(
             run.at_common_step, number
         ),
+        "Lesson there": lambda run: _lessons(run.lessons_at_common_step) or UNKNOWN,
         f"Steps to {_or_unknown(behavior.target, number)}": lambda run: (
             "never"
             if run.steps_to_target is None and run.best is not None
@@ -41,6 +45,9 @@ def fact_rows(behavior: BehaviorComparison) -> Rows:
     }
     if not behavior.groups:
         del facts["Group"]
+    for name in ("Final ELO", "Final reward", "Final group reward", "Lesson there"):
+        if name == f"Final {behavior.metric}" or all(facts[name](run) == UNKNOWN for run in behavior.runs):
+            del facts[name]
     return [
         ["", *(run.run_id for run in behavior.runs)],
         *([name, *map(fact, behavior.runs)] for name, fact in facts.items()),
@@ -96,6 +103,7 @@ def _records(behavior: BehaviorComparison) -> Iterator[dict[str, Any]]:
     }
     for run in behavior.runs:
         record = asdict(run) | {"lessons": _lessons(run.lessons), "open_warnings": " ".join(run.open_warnings)} | shared
+        record["lessons_at_common_step"] = _lessons(run.lessons_at_common_step)
         if group := groups.get(run.group or ""):
             low, high = group.interval or (None, None)
             record |= {"group_interquartile_mean": group.interquartile_mean, "group_low": low, "group_high": high}

@@ -71,13 +71,25 @@ class RunFinder:
 def unique(runs: Iterable[RunSource]) -> list[RunSource]:
     """One entry a run, with every behavior that was named of it."""
     merged: dict[tuple[str, str], RunSource] = {}
-    for run in runs:
+    for run in _without_csv_copies(list(runs)):
         first = merged.setdefault(key := run.key, run)
         if first is not run:
             known = {behavior.source.resolve() for behavior in first.behaviors}
             more = [behavior for behavior in run.behaviors if behavior.source.resolve() not in known]
             merged[key] = replace(first, behaviors=(*first.behaviors, *more))
     return list(merged.values())
+
+
+def _without_csv_copies(runs: list[RunSource]) -> list[RunSource]:
+    """A shell's `summaries/*` names each folder of events and the CSV beside it, which repeats part of it."""
+    sources = {behavior.source.resolve() for run in runs for behavior in run.behaviors}
+
+    def is_copy(source: Path) -> bool:
+        if not is_csv(source.name):
+            return False
+        return (source.parent if source.name == "progress.csv" else source.with_suffix("")).resolve() in sources
+
+    return [run for run in runs if not (run.behaviors and all(is_copy(each.source) for each in run.behaviors))]
 
 
 def _in_root(root: Path, name: str) -> list[RunSource]:

@@ -2,6 +2,7 @@ import csv
 import io
 import itertools
 import statistics
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -18,6 +19,7 @@ from tests.support.logs import (
     healthy,
     line,
     log_bytes,
+    noisy,
     ppo,
     scalar,
     write_log,
@@ -46,7 +48,7 @@ def test_two_runs_fit_80_columns_with_every_fact_and_only_the_settings_that_diff
     assert ["learning_rate", "0.01", "3e-4"] in [row.split() for row in shown.splitlines()]
     assert "batch_size" not in shown
     assert "second leads first" in shown
-    assert "seeds alone may explain" in " ".join(shown.split())
+    assert "is a large gap" in " ".join(shown.split())
     assert max(map(len, shown.splitlines())) <= 80
 
 
@@ -78,8 +80,9 @@ def test_the_time_between_launches_does_not_count():
 
 
 def test_behaviors_are_paired_by_name_and_each_uses_its_own_progress():
+    config = {"behaviors": {"Duel": ppo(self_play={"window": 5}), "Team": ppo()}}
     for run_id, top in (("a", 1300), ("b", 1500)):
-        write_run(run_id, healthy() | {"Self-play/ELO": line(1200, top)}, behavior="Duel")
+        write_run(run_id, healthy() | {"Self-play/ELO": line(1200, top)}, behavior="Duel", config=config)
         write_run(run_id, healthy() | {"Environment/Group Cumulative Reward": line(0, 1)}, behavior="Team")
     duel, team = compared("a", "b")
     assert (duel["name"], duel["metric"], team["metric"]) == ("Duel", "ELO", "group reward")
@@ -91,6 +94,72 @@ def test_a_resume_that_trained_nothing_does_not_change_a_runs_settings():
     write_run("a", {}, launch=2)
     write_run("b", healthy())
     assert compared("a", "b")[0]["settings"] == {"hyperparameters.beta": {"a": 0.5, "b": 0.001}}
+
+
+def test_a_run_named_with_the_csv_beside_it_is_listed_once():
+    for name in ("a_Brain", "b_Brain"):
+        write_log(f"summaries/{name}", log_bytes({"Info/cumulative_reward": line(0, 1), "Info/Lesson": [0] * 60}))
+    for name in ("a_Brain", "lone_Brain"):
+        Path(f"summaries/{name}.csv").write_text(f"Steps,{REWARD}\n1000,0\n2000,1\n")
+    (behavior,) = compared(*sorted(Path("summaries").iterdir()))
+    assert facts(behavior, "run_id") == ["a_Brain", "b_Brain", "lone_Brain"]
+
+
+@pytest.mark.parametrize(("moved_at", "differ"), [(10, False), (50, True)])
+def test_runs_in_different_lessons_at_the_compared_step_are_not_ranked_by_reward(moved_at, differ):
+    write_run("short", {REWARD: [0.5] * 30, LESSON: [0] * 10 + [1] * 20})
+    write_run("long", {REWARD: [0.9] * 60, LESSON: [0] * moved_at + [1] * (60 - moved_at)})
+    said = compared("short", "long")[0]["conclusion"]
+    assert ("long was in lesson 0 and short in lesson 1" in said, "long leads" in said) == (differ, not differ)
+
+
+def test_the_endings_come_first_when_they_say_the_opposite():
+    write_run("short", {REWARD: noisy(line(0, 1, 20))})
+    write_run("long", {REWARD: noisy(line(0, 2, 100))})
+    write_run("weak", {REWARD: noisy(line(0, 0.5, 100))})
+    assert compared("short", "long")[0]["conclusion"].startswith("long ends better than short")
+    assert compared("short", "weak")[0]["conclusion"].startswith("At step 20,000, short leads weak")
+
+
+@pytest.mark.parametrize(
+    ("top", "beta", "said"),
+    [
+        (0.9, 1, "within the noise"),
+        (0.75, 1, "seeds alone"),
+        (0.1, 1, "only one seed"),
+        (0.1, 1e-3, "No known setting"),
+    ],
+)
+def test_a_gap_is_weighed_against_noise_and_gains(top, beta, said):
+    write_run("a", healthy())
+    write_run("b", healthy(seed=1, top=top), ppo(tuning={"beta": beta}))
+    assert said in compared("a", "b")[0]["conclusion"]
+
+
+def test_one_bad_run_does_not_move_the_target():
+    write_run("fast", healthy())
+    write_run("slow", {REWARD: line(0, 0.9)})
+    write_run("bad", {REWARD: [-500] * 60})
+    fast, slow, bad = facts(compared("fast", "slow", "bad")[0], "steps_to_target")
+    assert (fast < 25_000, slow > 50_000, bad) == (True, True, None)
+
+
+def test_the_game_and_its_arguments_count_as_settings_and_secrets_stay_hidden():
+    arguments = ["--level", 3, "--api-key", "hunter2", "token=hunter2", "https://x/hunter2"]
+    write_run("a", healthy(), config={"env_settings": {"env_path": "Game.exe", "env_args": arguments}})
+    write_run("b", healthy(), config={"env_settings": {"env_path": None, "env_args": None}})
+    assert compared("a", "b")[0]["settings"] == {
+        "env_path": {"a": "Game.exe", "b": "Unity Editor"},
+        "env_args": {"a": "--level 3 --api-key *** token=*** ***", "b": "none"},
+    }
+
+
+def test_self_play_shows_reward_and_group_reward_beside_elo():
+    group = {"Environment/Group Cumulative Reward": [0.25] * 60}
+    write_run("a", {REWARD: [0.5] * 60, "Self-play/ELO": line(1200, 1400)} | group)
+    write_run("b", healthy())
+    assert "| Final reward | 0.5 |\n| Final group reward | 0.25 |" in cli.run("compare", "a", "--markdown").out
+    assert "Final reward" not in cli.run("compare", "b", "--markdown").out
 
 
 def test_any_tag_can_be_the_metric():

@@ -1,0 +1,43 @@
+"""Which game a run played, and how. Only the trainer's own `configuration.yaml` has all of it."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from mla_watch.files import modified
+from mla_watch.settings.behavior import flatten
+from mla_watch.settings.launch_record import read_launches
+from mla_watch.watching.config_resolver import saved_config
+
+KEYS = {"engine_settings": ("no_graphics", "capture_frame_rate"), "env_settings": ("env_path", "env_args")}
+SECRET_NAME = re.compile(r"key|token|secret|passw|pwd|auth|credential|login", re.IGNORECASE)
+HIDDEN = "***"
+
+
+def game_settings(run: Path) -> dict[str, Any]:
+    """Nothing for a run that is live or was killed, as the trainer writes the file on its way out."""
+    launches = read_launches(run)
+    is_outdated = bool(launches) and modified(run / "configuration.yaml") < launches[-1].started
+    if is_outdated or not (config := saved_config(run)):
+        return {}
+    found = {key: value for name, keys in KEYS.items() for key, value in config.section(name).items() if key in keys}
+    if "env_path" in found:
+        found["env_path"] = found["env_path"] or "Unity Editor"
+    if "env_args" in found:
+        arguments = found["env_args"] or []
+        words = map(str, arguments if isinstance(arguments, list) else [arguments])
+        found["env_args"] = " ".join(_without_secrets(" ".join(words).split())) or "none"
+    return flatten(found)
+
+
+def _without_secrets(words: list[str]) -> list[str]:
+    """A comparison gets shared, so it hides URLs and the values of arguments that are named like secrets."""
+    shown, is_secret = [], False
+    for word in words:
+        name, equals, _ = word.partition("=")
+        if is_secret or "://" in word:
+            shown.append(HIDDEN)
+        else:
+            shown.append(f"{name}={HIDDEN}" if equals and SECRET_NAME.search(name) else word)
+        is_secret = not equals and bool(SECRET_NAME.search(name))
+    return shown
