@@ -1,87 +1,122 @@
 """Advice in the run's own terms: its framework's names, its trainer's settings, and their values."""
 
+from dataclasses import dataclass
+from typing import Any
+
 from mla_watch.logs.metrics import Metric
 from mla_watch.settings.behavior import MOVED_KEYS
 from mla_watch.wording import as_typed, capitalised
 
-from .context import RuleContext
+from .alerts import Change
+from .behavior_curves import BehaviorCurves
 
 USUAL_RATE = 3e-4
 # Unity's typical range is 1e-5 to 1e-3. Rates far outside it are suspects in their own right.
 LOW_RATE, HIGH_RATE = 1e-5, 3e-3
-USUAL_ENTROPY_BONUS = 5e-3
+USUAL_ENTROPY_BONUS, HIGH_ENTROPY_BONUS = 5e-3, 0.03
+# A run needs about this many updates to show anything.
+ENOUGH_UPDATES = 50
 
 
-def is_sac(context: RuleContext) -> bool:
-    if context.settings.trainer_type:
-        return context.settings.trainer_type == "sac"
-    return any("Q1" in tag for tag in context.history.tags(Metric.OTHER_LOSS))
+@dataclass(frozen=True)
+class Remedy:
+    """A clause such as "lower `beta` from 0.1 to about 0.005", and the edits that it means."""
+
+    clause: str
+    changes: tuple[Change, ...] = ()
+
+    def __str__(self) -> str:
+        return self.clause
+
+    def __add__(self, other: "Remedy") -> "Remedy":
+        return Remedy(f"{self}, and {other}", self.changes + other.changes)
+
+    @property
+    def sentence(self) -> str:
+        return f"{capitalised(self.clause)}."
 
 
-def learning_rate(context: RuleContext) -> float | None:
-    logged = context.curve(Metric.LEARNING_RATE).values
-    return _value(context, "learning rate") or (float(f"{logged.max():.2g}") if len(logged) else None)
+def is_sac(curves: BehaviorCurves) -> bool:
+    if curves.settings.trainer_type:
+        return curves.settings.trainer_type == "sac"
+    return any("Q1" in tag for tag in curves.history.tags(Metric.OTHER_LOSS))
 
 
-def rate_is_suspect(context: RuleContext) -> bool:
-    rate = learning_rate(context)
+def learning_rate(curves: BehaviorCurves) -> float | None:
+    logged = curves.curve(Metric.LEARNING_RATE).values
+    return value_of(curves, "learning rate") or (float(f"{logged.max():.2g}") if len(logged) else None)
+
+
+def rate_is_suspect(curves: BehaviorCurves) -> bool:
+    rate = learning_rate(curves)
     return rate is not None and not LOW_RATE <= rate <= HIGH_RATE
 
 
-def lower_rate(context: RuleContext) -> str:
-    rate = learning_rate(context)
-    return change(context, "learning rate", rate, rate and (USUAL_RATE if rate > HIGH_RATE else rate / 3), "lower")
+def bonus_is_suspect(curves: BehaviorCurves) -> bool:
+    """SAC tunes its own."""
+    return not is_sac(curves) and (value_of(curves, "entropy bonus") or 0) >= HIGH_ENTROPY_BONUS
 
 
-def usual_rate(context: RuleContext) -> str:
-    """Towards the usual rate, from whichever side."""
-    rate = learning_rate(context)
-    if rate is not None and rate < USUAL_RATE / 3:
-        return change(context, "learning rate", rate, USUAL_RATE, "raise")
-    return lower_rate(context)
+def lower_rate(curves: BehaviorCurves) -> Remedy:
+    rate = learning_rate(curves)
+    if rate is not None and rate < 3 * LOW_RATE:
+        return Remedy("keep the learning rate, which is low already")
+    return change(curves, "learning rate", rate, rate and (USUAL_RATE if rate > HIGH_RATE else rate / 3), "lower")
 
 
-def more_exploration(context: RuleContext) -> str:
-    role = "SAC entropy bonus" if is_sac(context) else "entropy bonus"
-    bonus = _value(context, role)
-    return change(context, role, bonus, None if bonus is None else max(USUAL_ENTROPY_BONUS, 3 * bonus), "raise")
+def higher_rate(curves: BehaviorCurves) -> Remedy:
+    rate = learning_rate(curves)
+    return change(curves, "learning rate", rate, rate and max(USUAL_RATE, 3 * rate), "raise")
 
 
-def less_exploration(context: RuleContext) -> str:
-    role = "SAC entropy bonus" if is_sac(context) else "entropy bonus"
-    bonus = _value(context, role)
-    if bonus == 0:
-        return usual_rate(context)
-    return change(context, role, bonus, bonus and min(USUAL_ENTROPY_BONUS * 20, bonus / 5), "lower")
+def usual_rate(curves: BehaviorCurves) -> Remedy:
+    """Towards it, from whichever side."""
+    return higher_rate(curves) if (learning_rate(curves) or USUAL_RATE) < USUAL_RATE / 3 else lower_rate(curves)
 
 
-def steadier_updates(context: RuleContext) -> str:
-    """A lower rate, and for on-policy trainers more experience in each update."""
-    if is_sac(context) or "rollout" not in context.history.framework.setting_names:
-        return lower_rate(context)
-    size = _value(context, "rollout")
-    return f"{lower_rate(context)}, or {change(context, 'rollout', size, size and 2 * size, 'raise')}"
+def more_exploration(curves: BehaviorCurves) -> Remedy:
+    bonus = value_of(curves, "entropy bonus")
+    more = None if bonus is None else max(USUAL_ENTROPY_BONUS, 3 * bonus)
+    return change(curves, "entropy bonus", bonus, more, "raise")
 
 
-def longer_budget(context: RuleContext) -> str:
-    steps = context.settings.max_steps
-    return change(context, "budget", steps, steps and 2 * steps, "raise")
+def less_exploration(curves: BehaviorCurves) -> Remedy:
+    if (bonus := value_of(curves, "entropy bonus")) == 0:
+        return Remedy("look at the rewards, as there is no bonus for exploring to lower")
+    less = bonus and (USUAL_ENTROPY_BONUS if bonus_is_suspect(curves) else bonus / 5)
+    return change(curves, "entropy bonus", bonus, less, "lower")
 
 
-def change(context: RuleContext, role: str, old: float | None, new: float | None, verb: str) -> str:
-    name = context.history.framework.setting_names.get(role)
-    subject = f"`{name}`" if name else f"the {role}"
-    if name and MOVED_KEYS.get(name, name) in context.settings.overrides:
-        subject += f" under `{context.name}`"
+def longer_budget(curves: BehaviorCurves, times: float = 2) -> Remedy:
+    steps = curves.settings.max_steps
+    if curves.has_few_updates and (rollout := value_of(curves, "rollout")) and steps:
+        times = max(times, ENOUGH_UPDATES * rollout / steps)
+    return change(curves, "budget", steps, steps and times * steps, "raise")
+
+
+def normalize(curves: BehaviorCurves) -> Remedy:
+    return Remedy("set `normalize: true` under `network_settings`", (edit("normalize", False, True),))
+
+
+def change(curves: BehaviorCurves, role: str, old: float | None, new: float | None, verb: str) -> Remedy:
+    name = curves.setting_names.get(role)
+    subject = f"`{name}`" if name else "the number of steps" if role == "budget" else f"the {role}"
+    if name and MOVED_KEYS.get(name, name) in curves.settings.overrides:
+        subject += f" under `{curves.name}`"
     if old is None or new is None:
-        return f"{verb} {subject}"
-    return f"{verb} {subject} from {as_typed(old)} to about {as_typed(new if new >= 100 else float(f'{new:.1g}'))}"
+        return Remedy(f"{verb} {subject}")
+    old, new = (round(old), round(new)) if new >= 100 else (old, float(f"{new:.1g}"))
+    clause = f"{verb} {subject} from {as_typed(old)} to about {as_typed(new)}"
+    if not name:
+        return Remedy(clause)
+    return Remedy(clause, (edit(name, old, new) if curves.follows_unity else {"key": name, "from": old, "to": new},))
 
 
-def sentence(text: str) -> str:
-    return f"{capitalised(text)}."
+def edit(key: str, old: Any, new: Any) -> Change:
+    """Of ML-Agents' config. It takes the short name too, such as `beta`."""
+    return {"key": MOVED_KEYS.get(key, key), "from": old, "to": new}
 
 
-def _value(context: RuleContext, role: str) -> float | None:
-    name = context.history.framework.setting_names.get(role)
-    return context.settings.number(name) if name else None
+def value_of(curves: BehaviorCurves, role: str) -> float | None:
+    name = curves.setting_names.get(role)
+    return curves.settings.number(name) if name else None

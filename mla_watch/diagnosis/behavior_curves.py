@@ -1,7 +1,10 @@
 """One behavior as it stands: finite curves by metric, its settings, and its progress. Any layer may read it."""
 
-from dataclasses import dataclass
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -10,15 +13,19 @@ from mla_watch.logs.metrics import LOSSES, Metric
 from mla_watch.settings.behavior import BehaviorSettings, Lesson
 from mla_watch.settings.watch_config import BehaviorWatchConfig
 
-from .curves import Curve
-from .progress import DROP, Progress, measure
+from .curves import Curve, level, noise
+from .progress import DROP, Progress, Trend, measure
+from .shapes import EntropyShape, LossShape, entropy_shape, loss_shape
 
 NO_CURVE = Curve(np.empty(0, np.int64), np.empty(0))
 # ELO wanders like a random walk, so its successive differences understate its noise.
 ELO_FLOOR = 20.0
+FEW_UPDATES = 10
 # The rule whose threshold says what counts as a fall, for everyone.
 FALL_RULE = "reward-collapse"
 UNNAMED = "the curriculum"
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -57,12 +64,14 @@ class BehaviorCurves:
         self.name, self.history, self.watch_config = name, history, watch_config
         self.settings = BehaviorSettings()
         self._curves: dict[str, tuple[int, Curve]] = {}
-        self._progress: tuple[object, Progress] | None = None
+        # The run's other behaviors.
+        self.peers: frozenset[str] = frozenset()
+        self._described: dict[str, tuple[object, Any]] = {}
         self._by_metric: dict[Metric, Curve] = {}
 
     def forget(self) -> None:
         """Caches go by length, which says nothing after a rewind."""
-        self._curves, self._progress = {}, None
+        self._curves, self._described = {}, {}
         self.refresh()
 
     def refresh(self) -> None:
@@ -106,7 +115,13 @@ class BehaviorCurves:
 
     @cached_property
     def progress_metric(self) -> Metric:
-        return Metric.ELO if self.history.tags(Metric.ELO) else self.reward_metric
+        return Metric.ELO if self.history.tags(Metric.ELO) and not self.has_rival else self.reward_metric
+
+    @property
+    def has_rival(self) -> bool:
+        """Self-play against an unlike behavior. ELO then drifts to the side with the easier job, even untrained."""
+        others = self.peers if self.settings.self_players is None else self.peers & self.settings.self_players
+        return bool(others and self.history.tags(Metric.ELO))
 
     @property
     def reward_metric(self) -> Metric:
@@ -116,7 +131,17 @@ class BehaviorCurves:
     @cached_property
     def progress_curve(self) -> Curve:
         """Progress within the current lesson, as a new lesson starts lower by design."""
+        if self.progress_metric is Metric.ELO:
+            return self.curve(Metric.ELO)
         return self.without_opening_bias(self.curve(self.progress_metric)).since(self.lesson_start)
+
+    @property
+    def is_warm_start(self) -> bool:
+        return bool(self.settings.get("init_path") or self.settings.get("initialize_from"))
+
+    @property
+    def in_later_lesson(self) -> bool:
+        return self.lesson_start != BEFORE_ALL
 
     @cached_property
     def lesson_start(self) -> int:
@@ -126,21 +151,87 @@ class BehaviorCurves:
         )
 
     def without_opening_bias(self, curve: Curve) -> Curve:
-        """The first summary holds only the episodes that ended soonest, unless it spans an update."""
+        """The first summary holds only the episodes that ended soonest, unless it spans an update.
+
+        After a warm start it is all that shows how good the starting model was.
+        """
         losses = self.losses
-        if len(curve) and len(losses) and losses.steps[0] <= curve.steps[0]:
+        if self.is_warm_start or (len(curve) and len(losses) and losses.steps[0] <= curve.steps[0]):
             return curve
         return Curve(curve.steps[1:], curve.values[1:])
 
     @cached_property
     def progress(self) -> Progress:
-        curve, metric = self.progress_curve, self.progress_metric
-        key = metric, len(curve), curve.steps[-1] if len(curve) else None
-        if self._progress is None or self._progress[0] != key:
-            drop = self.watch_config.thresholds.get(FALL_RULE, {}).get("drop", DROP)
-            floor = ELO_FLOOR if metric is Metric.ELO else 0
-            self._progress = key, measure(curve, floor, self.history.framework.points_overlap, drop)
-        return self._progress[1]
+        name = self.progress_metric.label
+        return self._describe(name, self.progress_curve, self._measure_elo if name == "ELO" else self._measure)
+
+    @cached_property
+    def reward_progress(self) -> Progress:
+        """Of the reward over all lessons, even where ELO stands for it."""
+        if not self.in_later_lesson and self.progress_metric is not Metric.ELO:
+            return self.progress
+        return self._describe("all", self.without_opening_bias(self.curve(self.reward_metric)), self._measure)
+
+    @property
+    def loss_shape(self) -> LossShape | None:
+        return self._describe("loss", self.curve(Metric.VALUE_LOSS), loss_shape)
+
+    @property
+    def entropy_shape(self) -> EntropyShape | None:
+        return self._describe("entropy", self.curve(Metric.ENTROPY), entropy_shape)
+
+    @cached_property
+    def setting_names(self) -> Mapping[str, str]:
+        return self.history.framework.setting_names_for(self.history.series, self.settings.values)
+
+    @property
+    def updates(self) -> int | None:
+        """None where there are so many that the log does not tell."""
+        if not self.follows_unity or self.starts_mid_run or not len(self.losses):
+            return None
+        # A loss is logged only in a summary that follows an update.
+        return len(self.losses) if len(self.losses) < 0.7 * len(self.history.steps) else None
+
+    @property
+    def has_few_updates(self) -> bool:
+        return (self.updates or FEW_UPDATES) < FEW_UPDATES
+
+    @property
+    def has_used_budget(self) -> bool:
+        budget = self.settings.max_steps
+        return budget is not None and self.step + (self.settings.number("summary_freq") or 0.05 * budget) > budget
+
+    def resume_between(self, curve: Curve, before: float, after: float) -> int | None:
+        """The step of a resume at which the curve made over half of that change at once."""
+        for index in reversed(self.history.launch_starts[1:]):
+            step, size = self.history.steps[min(index, len(self.history.steps) - 1)], max(2, len(curve) // 50)
+            old, new = curve.before(step).values[-size:], curve.since(step).values[:size]
+            if len(old) and len(new) and before != after and (level(new) - level(old)) / (after - before) > 0.5:
+                return step
+        return None
+
+    def _describe(self, name: str, curve: Curve, describe: Callable[[Curve], T]) -> T:
+        key = len(curve), curve.steps[-1] if len(curve) else None
+        if name not in self._described or self._described[name][0] != key:
+            self._described[name] = key, describe(curve)
+        described: T = self._described[name][1]
+        return described
+
+    def _measure(self, curve: Curve, floor: float = 0) -> Progress:
+        drop = self.watch_config.thresholds.get(FALL_RULE, {}).get("drop", DROP)
+        return measure(curve, floor, self.history.framework.points_overlap, drop)
+
+    def _measure_elo(self, elo: Curve) -> Progress:
+        # From 0, since 1200 is only where the scale begins. By chance alone it wanders further the longer it goes.
+        first = float(elo.values[0]) if len(elo) else 0
+        floor = max(ELO_FLOOR, 2 * noise(elo.values) * math.sqrt(2 * len(elo)))
+        found = self._measure(Curve(elo.steps, elo.values - first), floor)
+        found = replace(found, start=found.start + first, now=found.now + first, peak=found.peak + first)
+        entropy = self.curve(Metric.ENTROPY).values
+        # A policy that has not changed has not improved, though one side may win more often.
+        if found.improved and len(entropy) and np.ptp(entropy) < 1e-3:
+            return replace(found, trend=Trend.FLAT, direction="steady", gain=0, peak_gain=0, level_since=None)
+        return found
 
     @cached_property
     def curricula(self) -> list[CurriculumState]:

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from dataclasses import dataclass
+from typing import Literal
 
 from mla_watch.logs.metrics import Metric
 
@@ -13,6 +14,13 @@ FAIR_SHARE = {"budget_share": 0.4, "summaries": 35, "updates": 28}
 # The rule whose thresholds those are, for everyone.
 FAIR_SHARE_RULE = "reward-flat"
 SELF_PLAY_PATIENCE = 3
+# Early in a long budget, a live run gets this many times the summaries, as many learn after a slow start.
+EARLY_SHARE, EARLY_PATIENCE = 0.1, 4
+# A run that was stopped with fewer summaries shows nothing either way.
+LEAST_AT_THE_END = 8
+
+# `idle` is silent for long, with no sign of why.
+RunState = Literal["live", "idle", "ended", "failed"]
 
 
 @dataclass(frozen=True)
@@ -26,21 +34,29 @@ class MachineSample:
 
 
 class RuleContext(BehaviorCurves):
-    # The run's other behaviors.
-    peers: frozenset[str] = frozenset()
+    # Rules see a live run, but for the last check, from which the verdict is made.
+    run_state: RunState = "live"
+    is_last_check = False
     # Live only: how long the log has been silent, and how the computer is doing.
     silent_seconds = 0.0
     machine: tuple[MachineSample, ...] = ()
+
+    @property
+    def is_over(self) -> bool:
+        return self.run_state == "ended" or (self.is_last_check and self.has_used_budget)
 
     def had_fair_share(self, curve: Curve, times: float = 1) -> bool:
         """Whether the stretch that `curve` covers is long enough to expect a result from."""
         if not len(curve):
             return False
+        if self.is_over and (len(curve) >= LEAST_AT_THE_END or self.has_used_budget):
+            return True
         chosen = {**FAIR_SHARE, **self.watch_config.thresholds.get(FAIR_SHARE_RULE, {})}
         limits = {name: times * limit for name, limit in chosen.items()}
         first = int(self.history.steps[max(0, bisect_left(self.history.steps, curve.steps[0]) - 2)])
         span = self.step - (0 if first <= self.history.steps[0] and not self.starts_mid_run else first)
-        if (budget := self.settings.max_steps) and span >= limits["budget_share"] * budget:
+        patience = SELF_PLAY_PATIENCE if self.history.tags(Metric.ELO) and self.run_state == "live" else 1
+        if (budget := self.settings.max_steps) and span >= min(patience * limits["budget_share"], 0.8 * times) * budget:
             return True
         # Other frameworks may log every episode, and there the budget is what people do wait for.
         if budget and not self.follows_unity and span < limits["budget_share"] / 4 * budget:
@@ -50,5 +66,6 @@ class RuleContext(BehaviorCurves):
         else:
             # With entropy and no loss, the first update is yet to come. With neither, the log does not say.
             updates = len(curve) / (10 if self.history.tags(Metric.ENTROPY) else 1)
-        patience = SELF_PLAY_PATIENCE if self.history.tags(Metric.ELO) else 1
+        if budget and span < EARLY_SHARE * budget and self.run_state == "live":
+            patience *= EARLY_PATIENCE
         return len(curve) >= patience * limits["summaries"] and updates >= patience * limits["updates"]

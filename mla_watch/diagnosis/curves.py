@@ -29,13 +29,24 @@ class Curve:
 
     @property
     def now(self) -> float:
-        """The level of the latest window."""
-        return level(self.values[-window(len(self)) :])
+        """The level of the latest window, or of a shorter one where the curve has clearly moved on."""
+        values = self.values
+        first, second, third = np.diff(values[-4:]) if 4 <= len(values) < 30 else (0, 0, 0)
+        if first * second > 0 and second * third > 0:
+            return float(values[-1])
+        wide, size = level(values[-window(len(self)) :]), latest_window(len(self))
+        latest = level(values[-size:])
+        return latest if abs(latest - wide) > 3 * noise(values[-window(len(self), 4, 8) :]) / size**0.5 else wide
 
 
 def window(count: int, parts: int = 10, least: int = 3) -> int:
     """Windows grow with the run, so that ten summaries and ten thousand are judged alike."""
     return max(least, count // parts)
+
+
+def latest_window(count: int) -> int:
+    """Short enough to show a fall at the end of a long run."""
+    return min(window(count, 30), window(count, 100, 30))
 
 
 def level(values: Values) -> float:

@@ -2,6 +2,7 @@
 
 from mla_watch.logs.metrics import Metric
 
+from .behavior_curves import BehaviorCurves
 from .context import RuleContext
 from .progress import Trend
 
@@ -9,58 +10,60 @@ from .progress import Trend
 NO_GAIN, CLEAR_GAIN = 0.6, 1.2
 # At the top, the mean has come this share of the way from the worst episode ever to the best.
 TOP_SHARE = 0.95
+# A later lesson holds up if it keeps this share of all that was gained.
+KEPT_SHARE = 0.75
 LEAST_PLATEAU_SUMMARIES = 10
 
 
-def no_need_to_improve(context: RuleContext) -> str | None:
-    """Why this run has no need to improve, to finish the sentence "That may be fine, as ..."."""
-    settings = context.settings
+def no_need_to_improve(curves: BehaviorCurves) -> str | None:
+    """Why flat reward is no fault of this run, to finish the sentence "That may be fine, as ..."."""
+    settings = curves.settings
     if settings.get("inference"):
         return "this run does not train"
-    if settings.get("init_path") or settings.get("initialize_from"):
+    if curves.has_rival:
+        return "its opponent learns too"
+    if holds_up_in_later_lesson(curves):
+        return "it stays near the best of the earlier lessons"
+    if curves.is_warm_start:
         return "it started from a trained model"
-    if context.starts_mid_run:
+    if curves.starts_mid_run:
         return "the log starts in the middle of training"
-    if settings.has_section("reward_signals") and not _uses_game_reward(context):
+    if not uses_game_reward(curves):
         return "the trainer does not use the game's reward"
-    return "it is about as high as the best episode ever played" if _is_at_top(context) else None
+    return "it is about as high as the best episode ever played" if share_of_top(curves) >= TOP_SHARE else None
+
+
+def holds_up_in_later_lesson(curves: BehaviorCurves) -> bool:
+    if not curves.in_later_lesson or curves.progress_metric is Metric.ELO:
+        return False
+    whole = curves.reward_progress
+    return whole.gain > 1 and whole.now - whole.start >= KEPT_SHARE * (whole.peak - whole.start)
 
 
 def is_stuck(context: RuleContext, already: bool = False) -> bool | None:
     """Whether reward has had its chance and is no better than it began. None while that is unclear."""
     progress = context.progress
-    if progress.gain > (CLEAR_GAIN if already else 1) or any(curriculum.has_moved for curriculum in context.curricula):
+    if progress.gain > (CLEAR_GAIN if already and not context.is_last_check else 1) or improves_beside_elo(context):
         return False
     if progress.trend is Trend.EARLY or not context.had_fair_share(context.progress_curve):
         return None
     # A hint of a gain earns twice the time to become one.
-    return (
-        True
-        if progress.gain < NO_GAIN or (progress.gain <= 1 and context.had_fair_share(context.progress_curve, 2))
-        else None
-    )
+    has_had_more = context.is_over or context.had_fair_share(context.progress_curve, 2)
+    return True if progress.gain < NO_GAIN or already or has_had_more else None
 
 
 def is_harmed(context: RuleContext, already: bool) -> bool:
-    """`already` keeps an open warning open while things are unclear."""
+    """Flat or worse, with no excuse. `already` keeps an open warning open while things are unclear."""
     stuck = is_stuck(context, already)
-    return (already if stuck is None else stuck) and no_need_to_improve(context) is None
+    has_excuse = not context.progress.is_worse and no_need_to_improve(context) is not None
+    return (already if stuck is None else stuck) and not has_excuse
 
 
-def _uses_game_reward(context: RuleContext) -> bool:
-    return context.settings.has_section("reward_signals.extrinsic") and (
-        context.settings.number("reward_signals.extrinsic.strength") != 0
+def improves_beside_elo(curves: BehaviorCurves) -> bool:
+    """Some self-play games have rewards that are not won from the opponent."""
+    return (
+        curves.progress_metric is Metric.ELO and curves.reward_progress.improved and curves.reward_progress.gain > 1.5
     )
-
-
-def _is_at_top(context: RuleContext) -> bool:
-    tags = context.history.tags(Metric.REWARD)
-    histograms = context.history.histograms.get(f"{tags[0]}_hist") if tags else None
-    if context.progress_metric is not Metric.REWARD or not histograms:
-        return False
-    worst, best = histograms.extremes()
-    # With penalties alone, the best episode may only be one that did nothing.
-    return best > 0 and best > worst and context.progress.now - worst >= TOP_SHARE * (best - worst)
 
 
 def has_plateaued(context: RuleContext) -> bool:
@@ -69,3 +72,23 @@ def has_plateaued(context: RuleContext) -> bool:
         return is_harmed(context, already=False)
     curve = context.progress_curve
     return len(curve.since(since)) >= max(LEAST_PLATEAU_SUMMARIES, len(curve) / 2)
+
+
+def uses_game_reward(curves: BehaviorCurves) -> bool:
+    settings = curves.settings
+    if not settings.has_section("reward_signals"):
+        return True
+    return (
+        settings.has_section("reward_signals.extrinsic") and settings.number("reward_signals.extrinsic.strength") != 0
+    )
+
+
+def share_of_top(curves: BehaviorCurves) -> float:
+    """How far mean reward has come from the worst episode ever to the best. 0 where the log does not say."""
+    tags = curves.history.tags(Metric.REWARD)
+    histograms = curves.history.histograms.get(f"{tags[0]}_hist") if tags else None
+    if curves.progress_metric is not Metric.REWARD or not histograms or curves.progress.trend is Trend.EARLY:
+        return 0
+    worst, best = histograms.extremes()
+    # With penalties alone, the best episode may only be one that did nothing.
+    return (curves.progress.now - worst) / (best - worst) if best > max(0, worst) else 0

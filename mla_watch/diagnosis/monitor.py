@@ -1,5 +1,6 @@
 """Runs the rules over one behavior's entries. Live and replay both come through here."""
 
+import copy
 import math
 import traceback
 from collections.abc import Callable, Iterable, Mapping
@@ -14,9 +15,10 @@ from mla_watch.logs.metrics import Metric
 from mla_watch.settings.behavior import BehaviorSettings
 from mla_watch.settings.watch_config import BehaviorWatchConfig, Severity
 
-from .alerts import CLEAR, Alert, Finding, LifeCycle, Outcome
+from . import schedule
+from .alerts import CLEAR, Alert, Finding, LifeCycle, Outcome, Outcomes, importance
 from .behavior_curves import BehaviorCurves
-from .context import MachineSample, RuleContext
+from .context import MachineSample, RuleContext, RunState
 from .events import BehaviorEvent, Fired, LessonChanged, Resolved, Rewound, RuleFailed
 from .harm import has_plateaued
 from .rule import Need, Rule, RuleState
@@ -25,10 +27,12 @@ from .rules.custom import custom_rule
 from .rules.files import LOG_DAMAGED, damage_finding
 from .rules.health import non_finite, watched_for_non_finite
 from .rules.pace import knows_pace
+from .verdict import Judgement, judge
 
-# A long run is checked this many times for each doubling of its length, so replay takes linear time.
-URGENT_CHECKS, OTHER_CHECKS, OTHER_CHECKS_LATER, LATER = 64, 32, 16, 256
 EVERY_TAG = (Metric.LESSON, Metric.INTRINSIC_REWARD)
+
+# By rule id, and then by subject.
+Cycles = dict[str, dict[str | None, LifeCycle]]
 
 
 @dataclass(frozen=True)
@@ -55,22 +59,28 @@ class Monitor(Observer):
         # Those of the last launch that logged a step. A later one may have trained nothing.
         self.trained_with: BehaviorSettings | None = None
         self._resolve = resolve
-        self._cycles: dict[str, LifeCycle] = {}
+        self._cycles: Cycles = {}
         self._events: list[BehaviorEvent] = []
         self._failed: set[str] = set()
         self._config_rules: set[str] = set()
-        self._damaged_files: set[str] = set()
         self._lesson_tags: list[str] = []
         # For each rule that is due at this step, the tags that it still waits for.
         self._waiting: dict[str, set[str]] = {}
+        # Rules that are due at every summary: the user's own, and those whose warning is about to fire.
+        self._unthinned: set[str] = set()
         self._needed_tags: dict[tuple[Need, ...], list[str]] = {}
         self._checked_at: dict[str, int] = {}
-        self._checked_length: dict[str, int] = {}
+        self._checked_count: dict[str, int] = {}
         self.settings_changed()
 
     @property
     def curves(self) -> BehaviorCurves:
         return self.context
+
+    @property
+    def open_alerts(self) -> list[Alert]:
+        """The most telling first."""
+        return sorted((alert for alert in self.alerts if alert.is_open), key=importance)
 
     @property
     def is_stalled(self) -> bool:
@@ -95,32 +105,25 @@ class Monitor(Observer):
             if rule.live_only:
                 self._check(rule, self.context.step)
 
-    def report(self, rule_id: str, outcome: Outcome, step: int | None = None) -> None:
-        """Apply an outcome under the user's preferences. Rules with no check are raised through this."""
-        if rule_id not in self.rules:
-            return
-        if isinstance(outcome, Finding):
-            outcome = replace(outcome, severity=self._severity(self.rules[rule_id], outcome.severity))
-        step = self.context.step if step is None else step
-        resolved, fired = self._cycles[rule_id].update(outcome, step, len(self.history.steps))
-        if fired:
-            self.alerts.append(fired)
-            self._events.append(Fired(fired))
-        elif resolved:
-            self._events.append(Resolved(resolved))
-
     def take_events(self) -> list[BehaviorEvent]:
         events, self._events = self._events, []
         return events
 
-    @property
-    def open_alerts(self) -> list[Alert]:
-        """The most telling first."""
-        return sorted((alert for alert in self.alerts if alert.is_open), key=self.importance)
-
-    def importance(self, alert: Alert) -> tuple[bool, bool, int]:
-        rule = self.rules.get(alert.rule)
-        return alert.severity != "critical", not alert.is_warning, rule.rank if rule else 50
+    def judgement(self, run_state: RunState) -> Judgement:
+        """The alerts and the verdict at the very end of the log. It works on a copy, so asking changes nothing."""
+        context, (alerts, cycles) = self.context, copy.deepcopy((self.alerts, self._cycles))
+        context.run_state, context.is_last_check = run_state, True
+        try:
+            with np.errstate(all="ignore"):
+                for rule in self.rules.values():
+                    if rule.check and not rule.live_only and (count := self._count(rule)):
+                        skipped = count - self._checked_count.get(rule.id, 0)
+                        holds = schedule.last_holds(rule, skipped, context.is_over)
+                        changes = self._apply(cycles, rule, self._run(rule), context.step, holds)
+                        alerts += [fired for _, fired in changes if fired]
+                return judge(context, alerts, self.rules, sorted(self._failed))
+        finally:
+            context.run_state, context.is_last_check = "live", False
 
     def settings_changed(self) -> None:
         resolved = self._resolve(self.history.file, self.history.logged_settings)
@@ -129,23 +132,25 @@ class Monitor(Observer):
         self.context.forget()
         rules = [*all_rules().values(), *map(custom_rule, watch_config.custom_rules)]
         self.rules = {rule.id: rule for rule in rules if rule.id not in watch_config.ignore}
-        for rule in self.rules.values():
-            self._cycles.setdefault(rule.id, LifeCycle(rule.id, rule.fire_after, rule.resolve_after))
-        for rule_id, cycle in self._cycles.items():
-            if rule_id not in self.rules and cycle.open:
-                cycle.open.resolved_step, cycle.open = self.context.step, None
+        self._unthinned |= {rule.id for rule in rules if rule.check_always}
+        for rule_id in self._cycles.keys() - self.rules.keys():
+            for cycle in self._cycles[rule_id].values():
+                if cycle.open:
+                    cycle.open.resolved_step, cycle.open = self.context.step, None
         self._wait_for([rule_id for rule_id in self._waiting if rule_id in self.rules])
         if self.history.file:
-            for rule_id in sorted(self._config_rules | resolved.findings.keys()):
-                self.report(rule_id, resolved.findings.get(rule_id, CLEAR))
+            for rule_id in sorted((self._config_rules | resolved.findings.keys()) & self.rules.keys()):
+                self._report(self.rules[rule_id], resolved.findings.get(rule_id, CLEAR), self.context.step)
             self._config_rules = set(resolved.findings)
 
     def step_begins(self) -> None:
         self.trained_with = self.context.settings
         count = len(self.history.steps)
-        if _is_due(count, URGENT_CHECKS):
-            everything = _is_due(count, OTHER_CHECKS if count < LATER else OTHER_CHECKS_LATER)
-            self._wait_for(rule.id for rule in self.rules.values() if everything or rule.check_often)
+        if count % schedule.interval(count, often=True) == 0:
+            everything = count % schedule.interval(count, often=False) == 0
+            self._wait_for(self._unthinned | {r.id for r in self.rules.values() if everything or r.check_often})
+        elif self._unthinned:
+            self._wait_for(self._unthinned)
 
     def step_ends(self, next_step: int) -> None:
         if self._waiting:
@@ -179,32 +184,25 @@ class Monitor(Observer):
     def rewound(self, step: int, abandoned_step: int) -> None:
         self._wait_for(())
         self._checked_at.clear()
-        self._checked_length.clear()
+        self._checked_count.clear()
         self.context.forget()
-        for rule_id, cycle in self._cycles.items():
-            if rule_id not in self.rules or self.rules[rule_id].check:
+        for rule_id, cycles in self._cycles.items():
+            for cycle in cycles.values() if rule_id not in self.rules or self.rules[rule_id].check else ():
                 cycle.rewind(step, abandoned_step)
         self._events.append(Rewound(step, abandoned_step))
 
     def damaged(self, damage: Damage) -> None:
-        if damage.file not in self._damaged_files and LOG_DAMAGED.id in self.rules:
-            self._damaged_files.add(damage.file)
-            # Each damaged file gets an alert of its own.
-            self._cycles[LOG_DAMAGED.id] = LifeCycle(LOG_DAMAGED.id, fire_after=1, resolve_after=1)
-            self.report(LOG_DAMAGED.id, damage_finding(damage))
+        if LOG_DAMAGED.id in self.rules and damage.file not in self._cycles.get(LOG_DAMAGED.id, ()):
+            self._report(LOG_DAMAGED, damage_finding(damage), self.context.step)
 
     def _on_non_finite(self, tag: str) -> None:
-        if non_finite.id in self.rules and not self._cycles[non_finite.id].open:  # noqa: SIM102
-            if tag in watched_for_non_finite(self.history):
-                self._check(non_finite, self.context.step)
+        is_open = any(cycle.open for cycle in self._cycles.get(non_finite.id, {}).values())
+        if non_finite.id in self.rules and not is_open and tag in watched_for_non_finite(self.history):
+            self._check(non_finite, self.context.step)
 
     def _on_lesson_change(self, tag: str, previous: float) -> None:
-        for curriculum in self.context.curricula:
-            if (
-                curriculum.curve is self.context.tag_curve(tag)
-                and math.isfinite(previous)
-                and curriculum.number != round(previous)
-            ):
+        for curriculum in self.context.curricula if math.isfinite(previous) else ():
+            if curriculum.curve is self.context.tag_curve(tag) and curriculum.number != round(previous):
                 self._events.append(LessonChanged(curriculum, round(previous)))
                 lesson_rules = [rule.id for rule in self.rules.values() if rule.needs[:1] == (Metric.LESSON,)]
                 self._wait_for({*self._waiting, *lesson_rules}, arriving=tag)
@@ -218,7 +216,7 @@ class Monitor(Observer):
                 for tag in self._tags(rule.needs)
                 if tag == arriving or not series[tag].steps or series[tag].steps[-1] < step
             }
-            for rule in self.rules.values()
+            for rule in (self.rules.values() if wanted else ())
             if rule.id in wanted and rule.check and not rule.live_only and self._checked_at.get(rule.id) != step
         }
         self.awaited = set(self._lesson_tags).union(*self._waiting.values())
@@ -236,31 +234,60 @@ class Monitor(Observer):
                 tags += self.history.tags(need)[: None if need in EVERY_TAG else 1]
         return tags
 
+    def _count(self, rule: Rule) -> int:
+        """The summaries that this rule has had to look at."""
+        if not rule.needs:
+            return len(self.history.steps)
+        return max((len(self.history.series[tag]) for tag in self._tags(rule.needs[:1])), default=0)
+
     def _check(self, rule: Rule, step: int) -> None:
-        if not rule.check or rule.id in self._failed:
+        count = self._count(rule)
+        if rule.needs and count == self._checked_count.get(rule.id, 0):
             return
-        if rule.needs:
-            length = sum(len(self.history.series[tag]) for tag in self._tags(rule.needs[:1]))
-            if length == self._checked_length.get(rule.id, 0):
-                return
-            self._checked_length[rule.id] = length
-        self._checked_at[rule.id] = self.context.step
+        self._checked_at[rule.id], self._checked_count[rule.id] = self.context.step, count
+        self._report(rule, self._run(rule), step)
+
+    def _run(self, rule: Rule) -> Outcomes:
+        if not rule.check or rule.id in self._failed:
+            return None
         limits = {**rule.limits, **self.context.watch_config.thresholds.get(rule.id, {})}
+        alerts = [alert for cycle in self._cycles.get(rule.id, {}).values() for alert in cycle.alerts]
         try:
-            outcome = rule.check(self.context, RuleState(limits, self._cycles[rule.id].open))
+            return rule.check(self.context, RuleState(limits, alerts))
         except Exception as error:
             # One broken rule must not take the others, or the training, with it.
             self._failed.add(rule.id)
             self._events.append(RuleFailed(rule.id, repr(error), traceback.format_exc()))
-        else:
-            self.report(rule.id, outcome, step)
+            return None
+
+    def _report(self, rule: Rule, outcomes: Outcomes, step: int) -> None:
+        for resolved, fired in self._apply(self._cycles, rule, outcomes, step):
+            # Copies, as the alert goes on changing and another thread draws the event.
+            if fired:
+                self.alerts.append(fired)
+                self._events.append(Fired(replace(fired)))
+            elif resolved:
+                self._events.append(Resolved(replace(resolved)))
+        is_due = rule.check_often and any(cycle.is_rising for cycle in self._cycles.get(rule.id, {}).values())
+        (self._unthinned.add if is_due or rule.check_always else self._unthinned.discard)(rule.id)
+
+    def _apply(
+        self, all_cycles: Cycles, rule: Rule, outcomes: Outcomes, step: int, holds: tuple[int, int] | None = None
+    ) -> list[tuple[Alert | None, Alert | None]]:
+        cycles = all_cycles.setdefault(rule.id, {})
+        # A rule that is raised from outside speaks of one subject at a time.
+        others = cycles if rule.check or not isinstance(outcomes, Finding) else ()
+        by_subject: dict[str | None, Outcome] = dict.fromkeys(others, None if outcomes is None else CLEAR)
+        for finding in [outcomes] if isinstance(outcomes, Finding) else outcomes if isinstance(outcomes, list) else ():
+            by_subject[finding.subject] = replace(finding, severity=self._severity(rule, finding.severity))
+        changes, count = [], self._count(rule)
+        for subject, outcome in by_subject.items():
+            cycle = cycles.get(subject) or cycles.setdefault(subject, LifeCycle(rule.id, rule.rank))
+            changes.append(cycle.update(outcome, step, count, *(holds or schedule.holds(rule, cycle, count))))
+        return changes
 
     def _severity(self, rule: Rule, found: Severity) -> Severity:
         watch_config = self.context.watch_config
         if rule.id in watch_config.severities:
             return watch_config.severities[rule.id]
         return "warning" if watch_config.strict and rule.strict_warns and found == "note" else found
-
-
-def _is_due(count: int, checks_per_doubling: int) -> bool:
-    return count % (1 << max(0, (count // checks_per_doubling).bit_length() - 1)) == 0

@@ -7,56 +7,77 @@ from enum import Enum
 
 from numpy.lib.stride_tricks import sliding_window_view
 
-from .curves import Curve, Values, level, levels, noise, window
+from mla_watch.wording import number
+
+from .curves import Curve, Values, latest_window, level, levels, noise, window
+from .direction import Direction, direction_of
 
 LEAST_POINTS = 5
 # A change must be this many standard errors of the two windows compared.
 SIGNIFICANT = 3.0
 # A fall must give up this share of what was gained.
 DROP = 0.5
+# A smaller loss than this is not mentioned. A run that never rose has declined when it is this share lower.
+SLIP, LEAST_DECLINE = 0.2, 0.25
 # However small the gain, this share of the reward itself is at stake.
 LEAST_STAKE = 0.4
-# A level run has stayed within this share of its gain, for at least this share of its length.
-PLATEAU_BAND, PLATEAU_SHARE = 0.1, 0.3
+# A run has levelled off once it has held for this share of its length.
+PLATEAU_SHARE = 0.3
 
 # The size of an opening window, and its level.
 Opening = tuple[int, float]
 
 
 class Trend(Enum):
-    EARLY = "too early"
+    """A curve's history. The first three have improved, and differ in their recent direction."""
+
     RISING = "rising"
     LEVEL = "level"
+    SLIPPING = "slipping"
+    EARLY = "too early"
     FLAT = "flat"
+    # It fell from a level that it had held; it has gone down from the start.
     FALLEN = "fallen"
+    DECLINING = "declining"
 
 
 @dataclass(frozen=True)
 class Progress:
-    """`LEVEL` rose and then held. `FLAT` is no better than it began."""
+    """The one description of a curve that should go up."""
 
     trend: Trend
+    direction: Direction | None = None
     start: float = math.nan
     now: float = math.nan
-    # The best level held, the step at which it was, and the level of the very latest points.
+    # The best level held, and the step at which it was.
     peak: float = math.nan
     peak_step: int = 0
-    latest: float = math.nan
     noise: float = 0.0
     # The gain since the start, and the gain at the peak, as multiples of the least gain that counts.
     gain: float = 0.0
     peak_gain: float = 0.0
     level_since: int | None = None
-    # How far below the peak a fall begins, noise aside.
-    least_fall: float = math.inf
+    # It improved, and has since lost enough of that to mention.
+    is_below_peak: bool = False
 
     @property
     def improved(self) -> bool:
-        return self.trend in (Trend.RISING, Trend.LEVEL)
+        return self.trend in (Trend.RISING, Trend.LEVEL, Trend.SLIPPING)
 
     @property
     def ever_improved(self) -> bool:
         return max(self.gain, self.peak_gain) > 1
+
+    @property
+    def is_worse(self) -> bool:
+        return self.trend in (Trend.FALLEN, Trend.DECLINING)
+
+    @property
+    def fall(self) -> str:
+        """As the alert and the verdict both say it."""
+        if self.trend is Trend.DECLINING:
+            return f"has gone down from {number(self.start)} at the start to {number(self.now)}"
+        return f"fell from {number(self.peak)}, which it held around step {self.peak_step:,}, to {number(self.now)}"
 
 
 class Scatter:
@@ -104,45 +125,72 @@ def measure(curve: Curve, floor: float = 0.0, overlapping: bool = False, drop: f
     third = max(2, count // 3)
     starts = [(size, level(values[:size])) for size in (*(3**n for n in range(12) if 3**n < third), third)]
     size = window(count, least=3 if count > 7 else 2)
-    now = level(values[-size:])
-    gains = scatter.gains(starts, now, size)
+    recent, now = level(values[-size:]), curve.now
+    gains = scatter.gains(starts, recent, size)
     gain, start = _clearest(gains)
-    if third > size and now > start:
-        gain, start = max((gain, start), _clearest(scatter.gains(starts, level(values[-third:]), third)))
+    if third > size and recent > start:
+        lasting = _clearest(scatter.gains(starts, level(values[-third:]), third))
+        # A level that it has reached and lost before is only a swing, until it lasts.
+        is_swing = count >= 20 and recent < levels(values[:-third], size).max()
+        gain, start = lasting if is_swing and lasting[0] <= 1 else max((gain, start), lasting)
+    # For people, the start is the lowest opening level that it clearly rose from.
+    start = min([start, *(opening for each, opening in gains if min(each, gain) > 1)])
 
     held_size = min(count - 2, max(5, size))
     held = levels(values, held_size) if held_size > 5 else _sliding_levels(values, held_size)
     best = int(held.argmax())
     peak, peak_end = float(held[best]), count - (len(held) - 1 - best) * (held_size if held_size > 5 else 1)
+    for opening_size, opening in starts[1:]:
+        # A good start may be too short to fill a window.
+        if opening_size >= LEAST_POINTS and opening - peak > SIGNIFICANT * scatter.error(opening_size):
+            peak, peak_end, held_size = opening, opening_size, opening_size
     peak_gain, peak_start = _clearest(scatter.gains(starts, peak, held_size))
-    latest = level(values[-window(count, 30) :])
+    latest = level(values[-latest_window(count) :])
     # What it stood to lose: a clear gain, or else the size of the reward itself.
-    least_fall = drop * (max(peak - peak_start, LEAST_STAKE * abs(peak)) if peak_gain > 1.5 else abs(peak))
-
-    level_since = None
+    stake = max(peak - peak_start, LEAST_STAKE * abs(peak)) if peak_gain > 1.5 else abs(peak)
     # The best window of a curve that never rose is only its luckiest, so such a fall counts for less.
     fall = (peak - latest) / (1 if peak_gain > 1.5 else 1.5)
-    if peak - latest > least_fall and _is_beyond_noise(fall, values, peak_end, held_size, scatter):
-        trend = Trend.FALLEN
+    is_real = peak - latest > SLIP * stake and _is_beyond_noise(fall, values, peak_end, held_size, scatter)
+    span = max(float(held.max()), now, starts[0][1]) - min(float(held.min()), now, starts[0][1])
+    least = max(min(max(0.05 * abs(now), 0.01 * span), 0.03 * span), 0.005 * abs(now), floor / 2)
+    direction = direction_of(values, least, max(0.15 * span, floor))
+    # A single opening point must be far out to count, as it may only be lucky.
+    opening = max((each for at, (lost, each) in enumerate(gains) if lost < (-1 if at else -2)), default=-math.inf)
+    has_declined = gain <= 1 and opening - now > max(LEAST_DECLINE * abs(opening), scatter.floor)
+
+    level_since = None
+    if has_declined and peak_gain <= 1.5 and not _held_then_fell(values, opening, now):
+        trend, start = Trend.DECLINING, opening
+    elif (is_real and peak - latest > drop * stake) or (has_declined and peak_gain <= 1.5 and peak > now):
+        trend, now = Trend.FALLEN, min(now, latest)
     elif gain <= 1:
         trend = Trend.FLAT
+        # Noise has a direction too, now and then.
+        direction = direction if direction_of(values, 0.15 * span, 0.15 * span) == direction else "steady"
+    elif direction == "steady":
+        trend, level_since = Trend.LEVEL, _level_since(curve, recent, 2 * least, scatter)
     else:
-        level_since = _level_since(curve, now, now - start, scatter)
-        trend = Trend.RISING if level_since is None else Trend.LEVEL
-    # For people, the start is the lowest opening level that it clearly rose from.
-    start = min([start, *(opening for each, opening in gains if each > 1)])
-    peak_step = int(curve.steps[peak_end - 1])
+        trend = Trend.RISING if direction == "rising" else Trend.SLIPPING
+    is_below_peak = is_real and peak_gain > 1.5 and peak - now > SLIP * stake
+    peak_step = int(curve.steps[peak_end - 1 - held_size // 2])
     return Progress(
-        trend, start, now, peak, peak_step, latest, scatter.single, gain, peak_gain, level_since, least_fall
+        trend, direction, start, now, peak, peak_step, scatter.single, gain, peak_gain, level_since, is_below_peak
     )
 
 
 def may_have_fallen(curve: Curve, drop: float) -> bool:
-    """A quick test: where it says no, `measure` finds no fall."""
+    """A quick test: where it says no, `measure` finds no fall and no decline."""
     if (size := window(len(curve))) <= 5:
         return True
-    peak = float(levels(curve.values, size).max())
-    return peak - level(curve.values[-window(len(curve), 30) :]) > drop * LEAST_STAKE * abs(peak)
+    peak = max(float(levels(curve.values, size).max()), float(curve.values[:size].max()))
+    latest = min(level(curve.values[-latest_window(len(curve)) :]), level(curve.values[-size:]))
+    return peak - latest > min(drop * LEAST_STAKE, LEAST_DECLINE) * abs(peak)
+
+
+def _held_then_fell(values: Values, opening: float, now: float) -> bool:
+    """Whether the opening level lasted, where a slide leaves it at once."""
+    held = values[: max(LEAST_POINTS, len(values) // 8)]
+    return abs(level(held[len(held) // 2 :]) - opening) < abs(opening - now) / 8
 
 
 def _sliding_levels(values: Values, size: int) -> Values:
@@ -159,18 +207,18 @@ def _is_beyond_noise(fall: float, values: Values, peak_end: int, held_size: int,
     """Against the noise at the peak and since, as a run gets noisier when it gets better."""
     stretches = values[max(0, peak_end - 2 * held_size) :], values[-2 * held_size :]
     single = max(noise(stretch, scatter.lag) for stretch in stretches)
-    chance = SIGNIFICANT * single * math.sqrt(1 / held_size + 1 / window(len(values), 30))
+    chance = SIGNIFICANT * single * math.sqrt(1 / held_size + 1 / latest_window(len(values)))
     return fall > max(chance, 1.5 * single, scatter.floor)
 
 
-def _level_since(curve: Curve, now: float, gained: float, scatter: Scatter) -> int | None:
+def _level_since(curve: Curve, now: float, band: float, scatter: Scatter) -> int | None:
     """The step from which the curve has been about where it is now, if that is long enough ago."""
     size = window(len(curve), 20, 1)
-    reached = levels(curve.values, size) >= now - max(PLATEAU_BAND * gained, scatter.error(size))
+    reached = levels(curve.values, size) >= now - max(band, scatter.error(size))
     first = len(curve) % size + size * int(reached.argmax())
     rest = curve.values[first:]
     if len(rest) < max(4, PLATEAU_SHARE * len(curve)):
         return None
     half = len(rest) // 2
     rise = level(rest[half:]) - level(rest[:half])
-    return None if rise > max(PLATEAU_BAND * gained, 2 * scatter.error(half)) else int(curve.steps[first])
+    return None if rise > max(band, 2 * scatter.error(half)) else int(curve.steps[first])

@@ -1,14 +1,14 @@
 """What a rule is. Its check, its messages and its explanation sit together in `rules/`."""
 
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum
 from typing import Literal
 
 from mla_watch.logs.metrics import Metric
 
-from .alerts import Alert, Outcome
+from .alerts import Alert, Outcomes
 from .context import RuleContext
 
 # A metric, a tag, or several metrics of which a log may have any.
@@ -32,14 +32,20 @@ class RuleState:
     """What a check knows of itself."""
 
     limits: Mapping[str, float]
-    alert: Alert | None
+    # Every alert that it has fired, but for those of a stretch that was abandoned.
+    alerts: Sequence[Alert]
+
+    @property
+    def alert(self) -> Alert | None:
+        """The open one."""
+        return next((alert for alert in reversed(self.alerts) if alert.is_open), None)
 
     @property
     def is_warning(self) -> bool:
-        return self.alert is not None and self.alert.is_warning
+        return any(alert.is_open and alert.is_warning for alert in self.alerts)
 
 
-Check = Callable[[RuleContext, RuleState], Outcome]
+Check = Callable[[RuleContext, RuleState], Outcomes]
 
 
 @dataclass(frozen=True)
@@ -55,7 +61,7 @@ class Rule:
     explanation: str = ""
     # None for an alert that is raised from outside, such as one about a file.
     check: Check | None = None
-    # How many checks in a row must agree to fire, and to resolve.
+    # For how many summaries an outcome must hold to fire, and to resolve. A long run waits longer.
     fire_after: int = 2
     resolve_after: int = 3
     # Among open alerts of one severity the lowest leads: causes come before their symptoms.
@@ -64,8 +70,9 @@ class Rule:
     strict_warns: bool = False
     # It never warns by itself.
     only_notes: bool = False
-    # Checked more often in a long run.
+    # Checked more often in a long run, or at every summary.
     check_often: bool = False
+    check_always: bool = False
     # Checked by the clock, so a replay never gives it.
     live_only: bool = False
     # When --prune ends a trial that has its warning.

@@ -1,5 +1,7 @@
 """Where a behavior stands, as plain numbers that another thread can draw."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -14,7 +16,6 @@ from .context import RuleContext
 from .curves import Curve, level
 from .monitor import Monitor
 from .rules.lessons import describe_lesson
-from .rules.value_loss import value_loss_phase
 
 SKETCH_POINTS = 60
 SPEED_SUMMARIES = 10
@@ -23,9 +24,7 @@ SPEED_SUMMARIES = 10
 @dataclass(frozen=True)
 class Gauge:
     name: str
-    # The last point, and the level of the latest window.
     now: float
-    level: float
     sketch: tuple[float, ...]
     remark: str = ""
 
@@ -63,27 +62,29 @@ class BehaviorSnapshot:
         return max(0.0, self.budget - self.step) / self.steps_per_second
 
 
-def snapshot_of(monitor: Monitor) -> BehaviorSnapshot:
+def snapshot_of(monitor: Monitor, open_alerts: Sequence[Alert]) -> BehaviorSnapshot:
     context = monitor.context
-    metric, loss = context.progress_metric, context.curve(Metric.VALUE_LOSS)
-    shown = (
-        (metric, context.progress.trend.value),
-        (Metric.VALUE_LOSS, value_loss_phase(loss) or ""),
-        (Metric.ENTROPY, ""),
-        (Metric.LENGTH, ""),
-    )
+    progress, loss, entropy = context.progress, context.loss_shape, context.entropy_shape
+    # The same figures as the verdict's.
+    shown = {context.progress_metric: (progress.now, progress.trend.value)}
+    for metric in (Metric.ELO, Metric.GROUP_REWARD, Metric.REWARD) if context.history.tags(Metric.ELO) else ():
+        if context.curve(metric).values.any():
+            shown.setdefault(metric, (math.nan, ""))
+    shown[Metric.VALUE_LOSS] = (loss.now, loss.phase) if loss else (math.nan, "")
+    shown[Metric.ENTROPY] = (math.nan, entropy.direction if entropy else "")
+    shown[Metric.LENGTH] = (math.nan, "")
     return BehaviorSnapshot(
         context.name,
         context.step,
         context.settings.max_steps,
         _speed(context.history),
         tuple(
-            Gauge(metric.label, float(curve.values[-1]), curve.now, sketch(curve), remark)
-            for metric, remark in shown
+            Gauge(metric.label, curve.now if math.isnan(now) else now, sketch(curve), remark)
+            for metric, (now, remark) in shown.items()
             if len(curve := context.curve(metric))
         ),
         tuple(lesson_snapshot(context, curriculum) for curriculum in context.curricula),
-        tuple(replace(alert) for alert in monitor.open_alerts),
+        tuple(replace(alert) for alert in open_alerts),
     )
 
 
@@ -104,8 +105,8 @@ def lesson_snapshot(context: RuleContext, curriculum: CurriculumState) -> Lesson
     if lesson.measure == "progress":
         reached = context.step / context.settings.max_steps if context.settings.max_steps else None
     else:
-        rewards = context.curve(Metric.REWARD).values
-        reached = float(rewards[-1]) if len(rewards) else None
+        rewards = context.curve(Metric.REWARD).since(curriculum.entered_step)
+        reached = rewards.now if len(rewards) else None
     return replace(status, measure=lesson.measure, reached=reached, threshold=lesson.threshold)
 
 

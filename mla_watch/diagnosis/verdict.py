@@ -1,83 +1,135 @@
-"""The five questions, answered in order, and the one thing to try next."""
+"""The verdict: the questions answered in order, one cause, and the one thing to try next."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from mla_watch.logs.framework import UNKNOWN
 from mla_watch.logs.metrics import Metric
-from mla_watch.wording import number
+from mla_watch.wording import capitalised, number, plural
 
 from . import advice
-from .alerts import Alert
+from .advice import Remedy
+from .alerts import Alert, Change, importance
+from .answers import ANSWERS, Answer
 from .context import RuleContext
-from .harm import is_stuck, no_need_to_improve
-from .monitor import Monitor
 from .progress import Trend
-from .rule import Question
-from .rules import traits_of
-from .rules.entropy import entropy_change
-from .rules.episode_length import length_trends
-from .rules.lessons import describe_lesson
-from .rules.value_loss import value_loss_phase
+from .rule import Question, Rule
 
-Reply = Literal["yes", "no", "too early", "not applicable"]
 AFTER_A_FAILURE = "The last launch failed, so fix the cause of that first."
-
-
-@dataclass(frozen=True)
-class Answer:
-    question: str
-    answer: Reply
-    detail: str
+WATCH_IT = "Watch the agent play, to see whether it does what you want."
 
 
 @dataclass(frozen=True)
 class Verdict:
+    """`cause` is the rule behind `next_step`, and `changes` is that step as edits of the config."""
+
     answers: tuple[Answer, ...]
     next_step: str
+    cause: str | None = None
+    changes: tuple[Change, ...] = ()
 
 
-def verdict_of(monitor: Monitor, has_failed: bool = False) -> Verdict:
-    warnings = [alert for alert in monitor.open_alerts if alert.is_warning and alert.rule in monitor.rules]
-    answers = []
-    for question, judge in JUDGES.items():
-        reply, detail = judge(monitor.context)
-        if against := [alert.rule for alert in warnings if _bears_on(monitor, alert, question)]:
-            reply, detail = "no", f"{detail}; see {', '.join(against)}"
-        answers.append(Answer(question.value, reply, detail))
-    return Verdict(tuple(answers), AFTER_A_FAILURE if has_failed else _next_step(monitor.context, warnings, answers[0]))
+@dataclass(frozen=True)
+class Judgement:
+    """`alerts` has every alert that ever fired, in order. `open_alerts` has the most telling first."""
+
+    alerts: tuple[Alert, ...]
+    open_alerts: tuple[Alert, ...]
+    verdict: Verdict
+    failed_rules: tuple[str, ...]
 
 
-def _bears_on(monitor: Monitor, alert: Alert, question: Question) -> bool:
-    rule = monitor.rules[alert.rule]
-    return (rule.denies or rule.question) is question
-
-
-def _next_step(context: RuleContext, warnings: list[Alert], reward: Answer) -> str:
+def judge(context: RuleContext, alerts: Sequence[Alert], rules: Mapping[str, Rule], failed: Sequence[str]) -> Judgement:
+    open_alerts = sorted((alert for alert in alerts if alert.is_open), key=importance)
+    known = [alert for alert in open_alerts if alert.rule in rules]
+    _drop_conflicting_advice(known)
+    answers = tuple(_answer(context, question, known, rules, failed) for question in ANSWERS)
     # A damaged log is worth knowing of, but fixing it changes nothing in the training.
-    if lead := next((alert for alert in warnings if not traits_of(alert.rule).about_log), None):
-        return lead.advice
-    if context.history.framework is UNKNOWN and context.history.series:
-        return "None of this log's tags is of a known framework. `mla-watch report` still charts them."
-    if len(context.history.steps) >= 5 and not len(context.curve(context.progress_metric)):
-        return "No reward has been logged. Either no episode has ended yet, or nothing records them."
-    if reward.answer == "too early" and context.progress.trend is not Trend.EARLY:
-        return "There is no clear gain yet, and too little of the budget is used to call it flat. Let it train on."
-    if reward.answer == "too early":
-        return "Let it train for longer: there is too little to judge."
-    if reward.answer != "yes":
-        return "Watch the agent play, to see whether it does what you want."
-    if context.progress.trend is Trend.LEVEL and _rate_ran_out(context):
-        return (
-            "Reward levelled off as the learning rate ran out. "
-            f"If the agent could do better, {advice.longer_budget(context)}."
+    lead = next((alert for alert in known if alert.is_warning and not rules[alert.rule].about_log), None)
+    if context.run_state == "failed":
+        verdict = Verdict(answers, AFTER_A_FAILURE)
+    elif lead:
+        verdict = Verdict(answers, lead.advice, lead.rule, lead.changes)
+    elif failed:
+        verdict = Verdict(answers, f"The rule {failed[0]} crashed, so this verdict is incomplete. Look at the curves.")
+    elif answers[0].trend != "rising" and (hint := next((alert for alert in known if alert.changes), None)):
+        # A note that can name a change, once more training alone shows no gain.
+        verdict = Verdict(answers, hint.advice, hint.rule, hint.changes)
+    else:
+        step = _with_no_warning(context, answers[0])
+        verdict = Verdict(answers, step.clause, None, step.changes)
+    return Judgement(tuple(alerts), tuple(open_alerts), verdict, tuple(failed))
+
+
+def _drop_conflicting_advice(alerts: Sequence[Alert]) -> None:
+    """The more telling alert decides which way a setting goes."""
+    ways: dict[str, tuple[bool, str]] = {}
+    for alert in alerts:
+        own = {each["key"]: each["to"] > (each["from"] or 0) for each in alert.changes}
+        if against := [ways[key][1] for key, is_up in own.items() if key in ways and ways[key][0] != is_up]:
+            alert.advice, alert.changes = f"This may follow from {against[0]}. Fix that first.", ()
+        else:
+            ways = {key: (is_up, alert.rule) for key, is_up in own.items()} | ways
+
+
+def _answer(
+    context: RuleContext, question: Question, alerts: Sequence[Alert], rules: Mapping[str, Rule], failed: Sequence[str]
+) -> Answer:
+    bearing = [alert for alert in alerts if (rules[alert.rule].denies or rules[alert.rule].question) is question]
+    answer = ANSWERS[question](context, bearing)
+    if against := list(dict.fromkeys(alert.rule for alert in bearing if alert.is_warning)):
+        is_recovering = question is Question.REWARD and answer.trend == "rising"
+        return replace(
+            answer, answer="yes" if is_recovering else "no", detail=f"{answer.detail}; see {', '.join(against)}"
         )
-    if context.progress.trend is Trend.LEVEL:
-        return "Reward has levelled off, so more steps will add little. Watch the agent play."
-    if (budget := context.settings.max_steps) and context.step >= 0.95 * budget:
-        return f"Reward was still rising, so {advice.longer_budget(context)}."
-    return "Reward is still rising, so let it train on."
+    if crashed := [rule for rule in failed if rule in rules and rules[rule].question is question]:
+        return replace(answer, answer="too early", detail=f"{answer.detail}; {crashed[0]} crashed, so it is unchecked")
+    return answer
+
+
+def _with_no_warning(context: RuleContext, reward: Answer) -> Remedy:
+    progress, name = context.progress, context.progress_metric.label
+    if context.history.framework is UNKNOWN and context.history.series:
+        return Remedy("None of this log's tags is of a known framework. `mla-watch report` still charts them.")
+    if len(context.history.steps) >= 5 and not len(context.curve(context.progress_metric)):
+        return Remedy("No reward has been logged. Either no episode has ended yet, or nothing records them.")
+    if reward.answer == "too early":
+        if progress.trend is Trend.FALLEN:
+            return _train_on(context, "It is too soon to tell whether the drop will last")
+        if progress.trend is Trend.EARLY:
+            return _train_on(context, "There is too little to judge")
+        return _train_on(context, "There is no clear gain yet, and it is too soon to call it flat")
+    if reward.answer != "yes":
+        return Remedy(WATCH_IT)
+    if reward.trend == "rising":
+        return _train_on(context, f"{capitalised(name)} {'was' if context.is_over else 'is'} still rising")
+    if context.has_few_updates and progress.level_since is None:
+        return _train_on(context, f"It has made only {plural(context.updates or 0, 'update')}")
+    if progress.is_below_peak:
+        return Remedy(
+            f"It did better around step {progress.peak_step:,}, with {name} {number(progress.peak)}. "
+            "Try a checkpoint from then, and watch the agent play."
+        )
+    if any(each.lessons and not each.is_last for each in context.curricula):
+        return _train_on(context, "There are lessons left")
+    if progress.level_since is None:
+        return Remedy(f"The last quarter of the run shows no clear gain in {name}. {WATCH_IT}")
+    if _rate_ran_out(context):
+        more = advice.longer_budget(context)
+        text = f"Reward levelled off as the learning rate ran out. If the agent could do better, {more}."
+        return Remedy(text, more.changes)
+    return Remedy(
+        f"{capitalised(name)} has levelled off, with no clear gain since step {progress.level_since:,}. {WATCH_IT}"
+    )
+
+
+def _train_on(context: RuleContext, reason: str) -> Remedy:
+    if context.has_used_budget:
+        more = advice.longer_budget(context, 2 if context.progress.improved else 4)
+        return Remedy(f"{reason}, so {more}.", more.changes)
+    return Remedy(
+        f"{reason}, so let it train for longer{' with --resume' * (context.is_over and context.follows_unity)}."
+    )
 
 
 def _rate_ran_out(context: RuleContext) -> bool:
@@ -85,86 +137,3 @@ def _rate_ran_out(context: RuleContext) -> bool:
     rate = context.curve(Metric.LEARNING_RATE)
     then = rate.since(context.progress.level_since or 0).values
     return len(then) > 0 and then[0] < rate.values.max() / 2
-
-
-def _reward(context: RuleContext) -> tuple[Reply, str]:
-    progress, name = context.progress, context.progress_metric.label
-    moved = any(curriculum.has_moved for curriculum in context.curricula)
-    if progress.trend is Trend.EARLY:
-        if moved:
-            return "too early", "the lesson has just changed"
-        return "too early", "too few summaries" if len(context.curve(context.progress_metric)) else "no reward logged"
-    if progress.trend is Trend.FALLEN:
-        return (
-            "no" if progress.ever_improved else "too early",
-            f"{name} fell from {number(progress.peak)} to {number(progress.latest)}",
-        )
-    if progress.improved:
-        return (
-            "yes",
-            f"{name} went from {number(progress.start)} to {number(progress.now)}, {progress.trend.value}",
-        )
-    detail = f"{name} is flat at {number(progress.now)}"
-    if moved:
-        return "yes", f"{name} holds at {number(progress.now)} in a later lesson"
-    if not is_stuck(context):
-        return "too early", f"{detail} so far"
-    return ("not applicable", f"{detail}; {reason}") if (reason := no_need_to_improve(context)) else ("no", detail)
-
-
-def _losses(context: RuleContext) -> tuple[Reply, str]:
-    loss = context.curve(Metric.VALUE_LOSS)
-    if phase := value_loss_phase(loss):
-        return "yes", f"value loss is {number(loss.now)}, {phase}"
-    if len(context.losses) >= 4 and not len(loss):
-        return "yes", f"the loss is {number(context.losses.now)}"
-    return "too early", "too few updates" if len(context.losses) else "no loss logged"
-
-
-def _exploration(context: RuleContext) -> tuple[Reply, str]:
-    if not (change := entropy_change(context)):
-        if len(context.losses) >= 5 and not context.curve(Metric.ENTROPY).values.any():
-            return "not applicable", "no entropy logged"
-        return "too early", "too few summaries"
-    start, now, least = change
-    detail = f"entropy went from {number(start)} to {number(now)}"
-    if start - now > least:
-        return "yes", detail
-    if not context.had_fair_share(context.curve(Metric.ENTROPY)):
-        return "too early", detail
-    detail += ", no real change" if abs(now - start) <= least else ""
-    return "no", f"{detail}, which is harmless so far" if context.progress.improved else detail
-
-
-def _length(context: RuleContext) -> tuple[Reply, str]:
-    if not context.watch_config.goal:
-        return "not applicable", "add --goal reach or --goal survive"
-    towards, against = length_trends(context)
-    if towards.trend is Trend.EARLY:
-        return "too early", "too few episodes"
-    shown = against if against.improved and not towards.improved else towards
-    detail = f"it went from {number(abs(shown.start))} to {number(abs(shown.now))}"
-    if towards.improved:
-        return "yes", detail
-    return "no" if context.had_fair_share(
-        context.curve(Metric.LENGTH).since(context.lesson_start)
-    ) else "too early", detail
-
-
-def _curriculum(context: RuleContext) -> tuple[Reply, str]:
-    if not (curricula := context.curricula):
-        unknown = any("Number" in tag for tag in context.history.tags(Metric.LESSON)) and not context.settings.curricula
-        return "not applicable", "no curriculum on file; --config gives one" if unknown else "no curriculum"
-    detail = ", ".join(
-        describe_lesson(curriculum) + (", the last" if curriculum.is_last else "") for curriculum in curricula
-    )
-    return "yes" if any(curriculum.number > 0 for curriculum in curricula) else "too early", detail
-
-
-JUDGES: dict[Question, Callable[[RuleContext], tuple[Reply, str]]] = {
-    Question.REWARD: _reward,
-    Question.LOSSES: _losses,
-    Question.EXPLORATION: _exploration,
-    Question.LENGTH: _length,
-    Question.CURRICULUM: _curriculum,
-}

@@ -38,6 +38,7 @@ def diagnoses_as_data(diagnoses: Sequence[Diagnosis]) -> list[dict[str, Any]]:
                     "path": behavior.path,
                     "last_step": behavior.last_step,
                     "alerts": [asdict(alert) for alert in behavior.alerts],
+                    "failed_rules": behavior.failed_rules,
                     "verdict": asdict(behavior.verdict),
                 }
                 for behavior in diagnosis.behaviors

@@ -15,7 +15,14 @@ from .alerts import STYLES
 from .sparkline import sparkline
 from .terminal import plain
 
-TREND_STYLES = {"rising": "green", "level": "green", "flat": "yellow", "fallen": "red"}
+TREND_STYLES = {
+    "rising": "green",
+    "level": "green",
+    "slipping": "yellow",
+    "flat": "yellow",
+    "fallen": "red",
+    "declining": "red",
+}
 TWO_COLUMNS_FROM = 120
 
 
@@ -72,13 +79,13 @@ def _behavior(status: BehaviorSnapshot, is_live: bool, width: int) -> list[Rende
 
 
 def _gauge(gauge: Gauge, width: int) -> Text:
-    room = max(6, width - 38)
-    is_progress = gauge.name != "value loss"
+    room = max(6, width - 40)
+    is_progress = gauge.name not in ("value loss", "entropy")
     return Text.assemble(
         f"  {gauge.name:<15}",
         (sparkline(gauge.sketch, room).ljust(room), "cyan"),
         (f" {number(gauge.now):>9} ", "bold"),
-        (f"{gauge.remark:<10}", TREND_STYLES.get(gauge.remark, "dim") if is_progress else "dim"),
+        (f"{gauge.remark:<12}", TREND_STYLES.get(gauge.remark, "dim") if is_progress else "dim"),
     )
 
 

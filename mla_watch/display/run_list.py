@@ -53,7 +53,7 @@ def overviews_as_data(overviews: Sequence[Overview]) -> list[dict[str, Any]]:
                     "name": status.behavior,
                     "last_step": status.step,
                     "metric": status.progress.name if status.progress else None,
-                    "value": status.progress.level if status.progress else None,
+                    "value": status.progress.now if status.progress else None,
                     "open_warnings": _warnings(status),
                 }
                 for status in overview.statuses
@@ -67,7 +67,7 @@ def _cells(terminal: Terminal, status: BehaviorSnapshot, is_wide: bool) -> tuple
     gauge, warnings = status.progress, _warnings(status)
     return plain(status.behavior), [
         Text(short_count(status.step)),
-        Text((f"ELO {gauge.level:.0f}" if gauge.name == "ELO" else number(gauge.level)) if gauge else "-"),
+        Text((f"ELO {gauge.now:.0f}" if gauge.name == "ELO" else number(gauge.now)) if gauge else "-"),
         Text(sparkline(gauge.sketch, 16 if is_wide else 8, terminal.has_unicode) if gauge else "", "cyan"),
         plain((", ".join(warnings) if is_wide else str(len(warnings))) if warnings else "", "yellow"),
     ]

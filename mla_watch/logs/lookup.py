@@ -93,7 +93,7 @@ def _without_csv_copies(runs: list[RunSource]) -> list[RunSource]:
 
 
 def _in_root(root: Path, name: str) -> list[RunSource]:
-    if not name.strip(".") or not os.path.isdir(root):
+    if not name.strip(".") or not os.path.isdir(root) or (Path(name).anchor and not os.path.isdir(name)):
         return []
     if os.path.isdir(root / name):
         return [replace(run, run_id=_id_under(root, run)) for run in discover(root / name)]

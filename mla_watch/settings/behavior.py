@@ -26,6 +26,8 @@ class BehaviorSettings:
     curricula: Mapping[str, tuple[Lesson, ...]] = field(default_factory=dict)
     # Keys that the config sets for this behavior over `default_settings`, where an edit would do nothing.
     overrides: frozenset[str] = frozenset()
+    # The run's behaviors that use self-play. None where the config does not say.
+    self_players: frozenset[str] | None = None
 
     def get(self, key: str) -> Any:
         """Takes the short name too, such as `beta`."""

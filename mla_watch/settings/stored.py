@@ -2,7 +2,7 @@
 
 import functools
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from mla_watch.errors import MlaWatchError
 from mla_watch.files import read_json
@@ -15,7 +15,7 @@ Record = TypeVar("Record")
 def parse_record(kind: type[Record], stored: object) -> Record | None:
     """None if it does not fit. Unknown keys are passed over."""
     try:
-        record: Record = _adapter(kind).validate_python(stored)
+        record: Record = _adapter(cast(type, kind)).validate_python(stored)
     except ValueError:
         return None
     return record

@@ -33,6 +33,15 @@ class TrainerConfig:
         own = as_mapping(self.section("behaviors").get(name))
         return modernise(flatten(self.section("default_settings")) | flatten(own))
 
+    @property
+    def self_players(self) -> frozenset[str] | None:
+        """None where any behavior may be one."""
+        if self.section("default_settings").get("self_play") or not self.behavior_names:
+            return None
+        return frozenset(
+            name for name, entry in self.section("behaviors").items() if as_mapping(entry).get("self_play")
+        )
+
     def overrides_of(self, name: str) -> frozenset[str]:
         own = flatten(as_mapping(self.section("behaviors").get(name)))
         return frozenset(own.keys() & flatten(self.section("default_settings")).keys())

@@ -151,7 +151,7 @@ def _report(statuses: Sequence[BehaviorSnapshot]) -> TrialProgress:
     return TrialProgress(
         sum(status.step for status in statuses),
         min((status.step / status.budget for status in statuses if status.budget), default=0),
-        statistics.fmean(gauge.level for gauge in gauges) if gauges else None,
+        statistics.fmean(gauge.now for gauge in gauges) if gauges else None,
         gauges[0].sketch if gauges else (),
         tuple(alert.rule for status in statuses for alert in status.open_alerts if alert.is_warning),
         max((sum(lesson.number for lesson in status.lessons) for status in statuses if status.lessons), default=None),

@@ -184,7 +184,7 @@ class Attempt:
 
     def _result(self, has_trained: bool) -> Result:
         (ending, code, reason, failure), folder, output = self._ending(), self.folder, self._output
-        diagnosis = self._guarded("Summing up", lambda: diagnosis_of(self._watch, ending == "failed"))
+        diagnosis = self._guarded("Summing up", lambda: diagnosis_of(self._watch, ending))
         # Then the folder is that of another trainer, which began at the same moment.
         lost_race = any("Previous data from this run ID was found" in line for line in output.last_lines)
         is_free = ending != "finished" and not (has_trained or lost_race) and folder.remove_if_stub(output.path.parent)

@@ -67,7 +67,7 @@ class ConfigResolver:
         source = self._config or on_file
         watch_config = self._watch_config.over(launch.options) if launch else self._watch_config
         settings = (
-            BehaviorSettings(values, source.curricula, source.overrides_of(behavior))
+            BehaviorSettings(values, source.curricula, source.overrides_of(behavior), source.self_players)
             if source
             else BehaviorSettings(values)
         )
@@ -87,11 +87,15 @@ class ConfigResolver:
 
     @functools.cached_property
     def _saved_config(self) -> TrainerConfig | None:
-        """The trainer writes it on the way out, so a live or killed run has none."""
-        path = self._run / "configuration.yaml"
-        with contextlib.suppress(MlaWatchError):
-            return TrainerConfig(read_yaml(path, written_by_trainer=True).data) if os.path.isfile(path) else None
-        return None
+        return saved_config(self._run)
+
+
+def saved_config(run: Path) -> TrainerConfig | None:
+    """The trainer writes it on the way out, so a live or killed run has none, or an earlier launch's."""
+    path = run / "configuration.yaml"
+    with contextlib.suppress(MlaWatchError):
+        return TrainerConfig(read_yaml(path, written_by_trainer=True).data) if os.path.isfile(path) else None
+    return None
 
 
 def _findings(launch: LaunchRecord, behavior: str) -> dict[str, Finding]:

@@ -8,7 +8,7 @@ from pathlib import Path
 from mla_watch.diagnosis.alerts import Alert
 from mla_watch.diagnosis.events import RuleFailed
 from mla_watch.diagnosis.rules import all_rules, traits_of
-from mla_watch.diagnosis.verdict import Verdict, verdict_of
+from mla_watch.diagnosis.verdict import Judgement, Verdict
 from mla_watch.logs.framework import UNKNOWN
 from mla_watch.logs.history import History
 from mla_watch.logs.journal import JournalEntry, read_journal
@@ -18,7 +18,7 @@ from mla_watch.settings.watch_config import WatchConfig
 
 from .config_resolver import ConfigResolver
 from .follow import BehaviorWatch, RunWatch
-from .liveness import last_ending
+from .liveness import run_state
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,8 @@ class BehaviorDiagnosis:
     alerts: tuple[Alert, ...]
     open_alerts: tuple[Alert, ...]
     verdict: Verdict
+    # Rules that crashed, and so checked nothing.
+    failed_rules: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -73,12 +75,16 @@ def replay(run: RunSource, watch_config: WatchConfig, config: TrainerConfig | No
     return watch
 
 
-def diagnosis_of(watch: RunWatch, has_failed: bool | None = None) -> Diagnosis:
-    """Unless it is told, the journal says whether the run failed."""
-    if has_failed is None:
-        has_failed = (end := last_ending(watch)) is not None and end.ending == "failed"
-    run, behaviors = watch.run, tuple(_behavior(behavior, has_failed) for behavior in watch.behaviors)
+def diagnosis_of(watch: RunWatch, ending: str | None = None) -> Diagnosis:
+    """Unless it is told how the run ended, its files say."""
+    run, judged = watch.run, judgements_of(watch, ending)
+    behaviors = tuple(_behavior(behavior, judgement) for behavior, judgement in judged.items())
     return Diagnosis(run.run_id, run.path, framework_of(watch), behaviors, tuple(read_journal(run.path)))
+
+
+def judgements_of(watch: RunWatch, ending: str | None = None) -> dict[BehaviorWatch, Judgement]:
+    state = run_state(watch) if ending is None else "failed" if ending == "failed" else "ended"
+    return {behavior: behavior.monitor.judgement(state) for behavior in watch.behaviors}
 
 
 def framework_of(watch: RunWatch) -> str:
@@ -90,14 +96,14 @@ def framework_name(run: RunSource, histories: Iterable[History]) -> str:
     return known or ("ml-agents" if has_run_markers(run.path) else UNKNOWN.name)
 
 
-def _behavior(watch: BehaviorWatch, has_failed: bool) -> BehaviorDiagnosis:
-    monitor = watch.monitor
+def _behavior(watch: BehaviorWatch, judgement: Judgement) -> BehaviorDiagnosis:
     return BehaviorDiagnosis(
         watch.source.name,
         watch.source.folder,
         watch.step,
         len(watch.history.steps),
-        tuple(monitor.alerts),
-        tuple(monitor.open_alerts),
-        verdict_of(monitor, has_failed),
+        judgement.alerts,
+        judgement.open_alerts,
+        judgement.verdict,
+        judgement.failed_rules,
     )

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from mla_watch.debug_log import log_traceback
+from mla_watch.diagnosis.alerts import importance
 from mla_watch.diagnosis.behavior_curves import BehaviorCurves
 from mla_watch.diagnosis.context import MachineSample
 from mla_watch.diagnosis.events import BehaviorEvent, Fired, RuleFailed
@@ -58,14 +59,14 @@ class BehaviorWatch:
         fired = iter(
             sorted(
                 (event for event in events if isinstance(event, Fired)),
-                key=lambda event: (event.alert.fired_step, self.monitor.importance(event.alert)),
+                key=lambda event: (event.alert.fired_step, importance(event.alert)),
             )
         )
         return [next(fired) if isinstance(event, Fired) else event for event in events]
 
     @property
     def snapshot(self) -> BehaviorSnapshot:
-        self._snapshot = self._snapshot or snapshot_of(self.monitor)
+        self._snapshot = self._snapshot or snapshot_of(self.monitor, self.monitor.open_alerts)
         return self._snapshot
 
     @property

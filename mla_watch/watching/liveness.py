@@ -2,9 +2,11 @@
 
 import time
 
+from mla_watch.diagnosis.context import RunState
 from mla_watch.diagnosis.rules.pace import usual_wait
 from mla_watch.files import modified
 from mla_watch.logs.journal import JournalEntry, read_journal
+from mla_watch.logs.layout import has_run_markers
 
 from .follow import RunWatch
 
@@ -48,3 +50,14 @@ def state_of(watch: RunWatch) -> str:
     if watch.is_complete:
         return "finished"
     return "stopped" if has_ended(watch) else "idle"
+
+
+def run_state(watch: RunWatch) -> RunState:
+    if (last := last_ending(watch)) and last.ending == "failed":
+        return "failed"
+    if has_ended(watch):
+        return "ended"
+    if seems_live(watch):
+        return "live"
+    # Old releases and other frameworks leave no sign of their end.
+    return "idle" if has_run_markers(watch.run.path) else "ended"

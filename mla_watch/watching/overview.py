@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from mla_watch.diagnosis.snapshot import BehaviorSnapshot
+from mla_watch.diagnosis.snapshot import BehaviorSnapshot, snapshot_of
 from mla_watch.files import modified
 from mla_watch.logs.journal import read_journal
 
-from .diagnose import framework_of
+from .diagnose import framework_of, judgements_of
 from .follow import RunWatch
 from .liveness import last_ending, last_written, state_of
 
@@ -27,7 +27,7 @@ class Overview:
 
 def overview_of(watch: RunWatch) -> Overview:
     written = last_written(watch) or modified(watch.run.path)
-    statuses = tuple(behavior.snapshot for behavior in watch.behaviors)
+    statuses = tuple(snapshot_of(each.monitor, judged.open_alerts) for each, judged in judgements_of(watch).items())
     restarts, last = sum(entry.kind == "restart" for entry in read_journal(watch.run.path)), last_ending(watch)
     ending = last.text if last and (restarts or last.ending in ("stopped", "failed")) else None
     return Overview(

@@ -81,12 +81,16 @@ def test_cutting_a_run_short_never_changes_the_alerts_before_the_cut(curves, sha
     count = len(curves[REWARD])
     kept = int(share * count)
     cut = log_bytes({tag: values[:kept] for tag, values in curves.items()}, ppo(max_steps=1000 * count))
+    # The text of an open alert follows the run, and all else stays.
+    fixed = ("rule", "severity", "subject", "fired_step", "resolved_step", "superseded")
     expected = [
         alert | {"resolved_step": alert["resolved_step"] if (alert["resolved_step"] or 0) <= 1000 * kept else None}
         for alert in alerts_of([whole(curves)])
         if alert["fired_step"] <= 1000 * kept
     ]
-    assert alerts_of([cut]) == expected
+    assert [[alert[key] for key in fixed] for alert in alerts_of([cut])] == [
+        [a[key] for key in fixed] for a in expected
+    ]
 
 
 @given(runs(), st.sampled_from([1e-6, 0.003, 0.5, 7, 1000, 1e9]))

@@ -59,7 +59,7 @@ CASES = [
         settings=ppo(max_steps=10**9, tuning={"learning_rate": 1e-7}),
         says="Raise `learning_rate` from 1e-7 to about 3e-4",
     ),
-    case("reward-flat", "warning", healthy() | {ELO: noisy([1200] * 60, 2)}, says="ELO"),
+    case("reward-flat", "warning", flat() | {ELO: noisy([1200] * 60, 2)}, says="ELO"),
     case("reward-flat", "note", flat(), settings=ppo(init_path="old/checkpoint.pt"), says="trained model"),
     case("reward-flat", None, flat(20), settings=ppo(max_steps=10**6)),
     case("reward-flat", None, healthy(10), settings=ppo(max_steps=10_000)),
@@ -85,7 +85,7 @@ CASES = [
     case("value-loss-shape", None, healthy() | {REWARD: line(0, 0.9), VALUE_LOSS: GROWING}),
     case("value-loss-spike", "warning", healthy() | {VALUE_LOSS: [0.01] * 40 + [50] * 20}),
     case("value-loss-spike", None, healthy() | {VALUE_LOSS: [0.01] * 40 + [50] * 20, REWARD: [0.1] * 40 + [30] * 20}),
-    case("entropy-stuck", "warning", flat() | {ENTROPY: [1.4] * 60}, says="lower `beta` from 0.001"),
+    case("entropy-stuck", "warning", flat() | {ENTROPY: [1.4] * 60}, says="Fix the reward first"),
     case("entropy-stuck", "note", healthy() | {ENTROPY: [1.4] * 60}),
     case("entropy-stuck", "warning", healthy() | {ENTROPY: [1.4] * 60}, "--strict"),
     case("entropy-stuck", None, flat() | {ENTROPY: line(0.05, -0.3)}),
@@ -157,7 +157,29 @@ CASES = [
     case("non-finite", "critical", healthy(1001) | {ENTROPY: [1] * 1000 + [math.inf]}),
     case("non-finite", None, healthy() | {"Policy/Continuous Entropy Coeff": [math.nan] * 60}),
     case("episode-length", "warning", healthy(), "--goal=survive"),
-    case("episode-length", "warning", healthy() | {LENGTH: line(10, 90)}, "--goal=reach"),
+    case("episode-length", "warning", healthy() | {LENGTH: line(10, 90), REWARD: line(0.1, 0.9)}, "--goal=reach"),
+    case(
+        "episode-length",
+        "note",
+        healthy() | {LENGTH: line(10, 90), REWARD: learning(start=-1)},
+        "--goal=reach",
+        says="stopped failing early",
+    ),
+    case("tag-missing", "warning", healthy() | {VALUE_LOSS: [0.1] * 20}, settings=ppo(10**6), says="step 20,000"),
+    case("tag-missing", None, healthy() | {VALUE_LOSS: [0.1, *[None] * 11] * 5}, settings=ppo(10**6)),
+    case("entropy-stuck", "warning", flat() | {ENTROPY: [1.4] * 60}, settings=ppo(tuning={"beta": 0.5}), says="`beta`"),
+    case("entropy-stuck", None, flat() | {ENTROPY: [0.001] * 60}),
+    case("entropy-collapse", "warning", flat() | {ENTROPY: [0.001] * 60}, says="`normalize: true`"),
+    case("entropy-rising", "note", healthy() | {ENTROPY: [1.3, 0.8, *line(0.4, 1.1, 58)]}, says="back up"),
+    case("reward-range", "note", healthy(top=30), says="Many runs learn well"),
+    case("reward-range", "warning", flat() | {REWARD: noisy([60] * 60)}, says="by 10"),
+    case("reward-flat", "warning", flat() | {LESSON: STAIRS}, says="in this lesson"),
+    case("reward-flat", "note", healthy() | {LESSON: STAIRS}, says="earlier lessons"),
+    case("reward-flat", "warning", flat() | {VALUE_LOSS: [*[None] * 14, 1] * 4}, says="Raise `max_steps`"),
+    case("reward-flat", None, healthy() | {REWARD: noisy(line(-2, -89), 2)}),
+    case("reward-collapse", "warning", healthy() | {REWARD: noisy(line(-2, -89), 2)}, says="at the start"),
+    case("lesson-stuck", "warning", flat() | {LESSON: [0] * 60}, config=curriculum(0.8), says="has not learned"),
+    case("value-loss-shape", "note", healthy(4) | {VALUE_LOSS: [0.2, 19, 289, 1225], REWARD: [0.1] * 4}),
     case("episode-length", None, healthy(), "--goal=reach"),
     case("episode-length", None, healthy() | {LENGTH: line(10, 90)}),
     case("policy-loss", "note", healthy() | {POLICY_LOSS: line(0.02, 0.2)}),
@@ -208,7 +230,7 @@ def test_advice_says_which_of_two_keys_counts():
 
 def test_advice_for_sac_never_names_beta():
     write_run("r", flat() | {ENTROPY: line(1, 2)}, SAC)
-    assert "init_entcoef" in str(cli.alerts("r"))
+    assert "entropy-rising" in cli.warned("r")
     assert "beta" not in str(cli.alerts("r"))
 
 

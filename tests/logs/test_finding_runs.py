@@ -60,6 +60,11 @@ def test_an_unknown_id_gets_the_nearest_names():
     assert "Did you mean 'secondRun'?" in done.err
 
 
+def test_a_missing_absolute_path_is_an_unknown_run():
+    write_run("r", healthy())
+    assert "No run" in cli.run("check", Path("missing").absolute()).err
+
+
 def test_an_id_in_both_places_asks_which():
     write_run("r", healthy())
     write_run("r", healthy(), root="summaries")

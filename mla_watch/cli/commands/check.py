@@ -16,7 +16,7 @@ def check(
 ) -> None:
     """Diagnose runs as they stand.
 
-    Exits 0 with no open warning, 1 with one, and 2 on bad usage or when nothing is readable.
+    Exits 0 with no open warning, 1 with one or with a rule that crashed, and 2 on bad usage or when nothing is readable.
     """
     from mla_watch.cli.shared import complain, find_what_there_is
     from mla_watch.display.json_output import diagnoses_as_data, print_json
@@ -45,4 +45,6 @@ def check(
         raise typer.Exit(ExitCode.BAD_USAGE)
     if is_misnamed:
         raise typer.Exit(ExitCode.BAD_USAGE)
-    raise typer.Exit(ExitCode.PROBLEM if any(diagnosis.open_warnings for diagnosis in diagnoses) else ExitCode.OK)
+    has_crashed = any(behavior.failed_rules for diagnosis in diagnoses for behavior in diagnosis.behaviors)
+    has_warning = any(diagnosis.open_warnings for diagnosis in diagnoses)
+    raise typer.Exit(ExitCode.PROBLEM if has_warning or has_crashed else ExitCode.OK)

@@ -1,5 +1,7 @@
 """The user's own threshold rules, from `mla-watch.yaml`."""
 
+import math
+
 from mla_watch.diagnosis.alerts import CLEAR, Finding, Outcome
 from mla_watch.diagnosis.context import RuleContext
 from mla_watch.diagnosis.rule import Question, Rule, RuleState
@@ -9,30 +11,25 @@ from mla_watch.wording import number
 
 def custom_rule(spec: CustomRule) -> Rule:
     def check(context: RuleContext, state: RuleState) -> Outcome:
-        recent = context.tag_curve(spec.tag).since(spec.after_step).values[-spec.summaries :]
-        if len(recent) < spec.summaries:
+        # Straight from the series: this runs at every summary, however long the run.
+        series = context.history.series[spec.tag]
+        if len(series) < spec.summaries or series.steps[-spec.summaries] < spec.after_step:
             return None
-        above = recent > spec.above if spec.above is not None else recent != recent
-        below = recent < spec.below if spec.below is not None else recent != recent
-        if not (above.all() or below.all()):
-            return None if above.any() or below.any() else CLEAR
-        side, bound = ("above", spec.above) if above.all() else ("below", spec.below)
+        recent = series.values[-spec.summaries :]
+        above = [value > (math.inf if spec.above is None else spec.above) for value in recent]
+        below = [value < (-math.inf if spec.below is None else spec.below) for value in recent]
+        if not (all(above) or all(below)):
+            return None if any(above) or any(below) or any(map(math.isnan, recent)) else CLEAR
+        side, bound = ("above", spec.above) if all(above) else ("below", spec.below)
         message = f"{spec.tag} is {number(recent[-1])}, {side} your limit of {number(bound or 0)}."
-        return Finding(
-            spec.severity,
-            message,
-            spec.advice or "This is your own rule, from mla-watch.yaml.",
-        )
+        return Finding(spec.severity, message, spec.advice or "This is your own rule, from mla-watch.yaml.")
 
-    explanation = f"Your own limit on {spec.tag}."
     return Rule(
         spec.id,
         Question.RUNNING,
         (spec.tag,),
-        explanation=explanation,
+        explanation=f"Your own limit on {spec.tag}.",
         check=check,
-        fire_after=1,
-        resolve_after=1,
-        check_often=True,
+        check_always=True,
         only_notes=spec.severity == "note",
     )

@@ -3,83 +3,77 @@
 from mla_watch.diagnosis import advice
 from mla_watch.diagnosis.alerts import CLEAR, Finding, Outcome
 from mla_watch.diagnosis.context import RuleContext
-from mla_watch.diagnosis.curves import noise
-from mla_watch.diagnosis.harm import NO_GAIN, is_harmed, no_need_to_improve
+from mla_watch.diagnosis.harm import NO_GAIN, improves_beside_elo, is_harmed, no_need_to_improve
 from mla_watch.diagnosis.progress import Trend
 from mla_watch.diagnosis.rule import PROGRESS, Question, Rule, RuleState
+from mla_watch.diagnosis.shapes import ENTROPY_CHANGE, NO_ENTROPY, EntropyShape, entropy_shape
 from mla_watch.logs.metrics import Metric
+from mla_watch.settings.watch_config import Severity
 from mla_watch.wording import number
 
 NEEDS = (Metric.ENTROPY, *PROGRESS)
-# In nats. Below this, a discrete policy all but always does the same thing.
-NO_ENTROPY = 0.02
-CHANGE = 0.01
+LIMITS = {"change": ENTROPY_CHANGE}
+# Ahead of `reward-flat` when the bonus itself is too high, and otherwise a symptom of it.
+CAUSE, SYMPTOM = 32, 44
 
 
-def entropy_change(context: RuleContext, share: float = CHANGE) -> tuple[float, float, float] | None:
-    """Its start, its level now, and the least change that counts. None while it is too early."""
-    entropy = context.curve(Metric.ENTROPY)
-    if len(entropy) < 5 or not entropy.values.any():
-        return None
-    start = float(entropy.values[0])
-    # Continuous entropy can be near 0 or negative, where a share of it means nothing.
-    return start, entropy.now, max(share * max(1.0, abs(start)), 2 * noise(entropy.values))
-
-
-@Rule("entropy-stuck", Question.EXPLORATION, NEEDS, {"change": CHANGE}, rank=32, strict_warns=True)
+@Rule("entropy-stuck", Question.EXPLORATION, NEEDS, LIMITS, rank=SYMPTOM, strict_warns=True)
 def entropy_stuck(context: RuleContext, state: RuleState) -> Outcome:
     """Entropy does not decay: the agent acts as randomly as when it began.
 
-    It fires when entropy has moved by less than `change` of its start after a fair share of the budget.
+    It fires when entropy has moved by less than `change` of its start after a fair share of `max_steps`.
     Continuous entropy starts at 1.42 and moves little even in good runs, so this is a note. It is a warning
     only while reward is not improving either.
 
-    Try: check that the learning rate is near 3e-4, then lower the bonus for exploring (`beta` in PPO).
+    An agent stays random when no action looks better than another, so the cause is mostly in the rewards or
+    the observations. The bonus for exploring (`beta` in PPO) is named only when it is far above the usual.
     """
-    if not (change := entropy_change(context, state.limits["change"])):
+    if not (shape := _shape(context, state)):
         return None
-    start, now, least = change
-    if start - now > least * (1.5 if state.alert else 1) or now - start > least / 2:
+    if shape.has_decayed or shape.has_risen or shape.was_never_random:
         return CLEAR
-    if not context.had_fair_share(context.curve(Metric.ENTROPY)):
-        return None
-    seen = f"Entropy has not decayed: it was {start:.3f} and is {now:.3f}"
-    if not is_harmed(context, state.is_warning):
-        return Finding("note", f"{seen}.", _if_it_lasts(context))
-    if advice.rate_is_suspect(context):
-        remedy = advice.sentence(advice.usual_rate(context))
-    else:
-        remedy = f"If the rewards do tell good actions from bad, {advice.less_exploration(context)}."
-    return Finding("warning", f"{seen}, and reward is flat.", f"The policy is hardly changing. {remedy}")
+    return _too_random(context, state, f"Entropy has not decayed: it {shape}")
 
 
-@Rule("entropy-rising", Question.EXPLORATION, NEEDS, {"change": CHANGE}, rank=32, strict_warns=True)
+@Rule("entropy-rising", Question.EXPLORATION, NEEDS, LIMITS, rank=SYMPTOM, strict_warns=True)
 def entropy_rising(context: RuleContext, state: RuleState) -> Outcome:
-    """Entropy is higher than at the start: the agent is getting more random.
+    """Entropy goes up: the agent is getting more random.
 
-    It fires when entropy is above its start by `change` of it, after a fair share of the budget. The bonus
-    for exploring then outweighs what the agent gains from reward. A note, and a warning only while reward is
-    not improving either.
+    It fires after a fair share of `max_steps`, when entropy is above its start by `change` of it, has been
+    climbing lately, or has won back half of what it fell. A note, and a warning only while reward is not
+    improving either.
 
-    Try: lower the bonus for exploring (`beta` in PPO), or make the rewards larger.
+    Try: lower the bonus for exploring (`beta` in PPO) if it is high, or make the rewards larger.
     """
-    if not (change := entropy_change(context, state.limits["change"])):
+    if not (shape := _shape(context, state)):
         return None
-    start, now, least = change
-    if now - start <= least * (0.5 if state.alert else 1):
+    if not shape.has_risen or shape.was_never_random:
         return CLEAR
-    if not context.had_fair_share(context.curve(Metric.ENTROPY)):
+    return _too_random(context, state, f"Entropy {shape}")
+
+
+def _shape(context: RuleContext, state: RuleState) -> EntropyShape | None:
+    if (share := state.limits["change"]) == ENTROPY_CHANGE:
+        return context.entropy_shape
+    return entropy_shape(context.curve(Metric.ENTROPY), share)
+
+
+def _too_random(context: RuleContext, state: RuleState, seen: str) -> Outcome:
+    if not state.alert and not context.had_fair_share(context.curve(Metric.ENTROPY)):
         return None
-    seen = f"Entropy rose from {start:.3f} to {now:.3f}"
-    if not is_harmed(context, state.is_warning):
-        return Finding("note", f"{seen}.", _if_it_lasts(context))
-    remedy = advice.usual_rate(context) if advice.rate_is_suspect(context) else advice.less_exploration(context)
-    cause = "Randomness may pay better than the reward does."
-    return Finding("warning", f"{seen}, and reward is flat.", f"{cause} {advice.sentence(remedy)}")
-
-
-def _if_it_lasts(context: RuleContext) -> str:
-    return f"That is fine while reward improves. If it stops short, {advice.less_exploration(context)}."
+    if context.has_few_updates:
+        return Finding("note", f"{seen}.", "It has had too few updates to change much.")
+    is_harm = is_harmed(context, state.is_warning)
+    seen += ", and reward has fallen." if context.progress.is_worse else ", and reward is flat." if is_harm else "."
+    if advice.bonus_is_suspect(context):
+        less = advice.less_exploration(context)
+        cause = "The bonus for exploring is far above the usual, and keeps the agent random."
+        severity: Severity = "warning" if is_harm else "note"
+        return Finding(severity, seen, f"{cause} {less.sentence}", less.changes, rank=CAUSE)
+    if is_harm or context.progress.is_worse:
+        cause = "An agent stays random when no action looks better than another. Fix the reward first."
+        return Finding("warning" if is_harm else "note", seen, cause)
+    return Finding("note", seen, "That alone does no harm. Reward shows whether the agent learns.")
 
 
 @Rule("entropy-collapse", Question.EXPLORATION, NEEDS, {"share": 0.1}, fire_after=3, rank=10, prunes="at once")
@@ -88,28 +82,45 @@ def entropy_collapse(context: RuleContext, state: RuleState) -> Outcome:
 
     It fires when entropy is below `share` of its start while reward has never been better than it began.
     The agent has settled on one way to act, and no longer tries others. SAC lowers its entropy on purpose,
-    so there it fires only after a fair share of the budget.
+    so there it fires only after a fair share of `max_steps`.
 
-    Try: raise the bonus for exploring (`beta` in PPO, `init_entcoef` in SAC), and lower the learning rate.
+    Try: lower the learning rate, and raise the bonus for exploring (`beta` in PPO, `init_entcoef` in SAC).
+    If entropy was near 0 from the start, neither is the cause: set `normalize: true`.
     """
     progress = context.progress
-    if not (change := entropy_change(context)) or progress.trend is Trend.EARLY:
+    if not (shape := context.entropy_shape) or progress.trend is Trend.EARLY:
         return None
-    start, now, _ = change
-    least = max(state.limits["share"] * start, NO_ENTROPY)
-    if start <= 0 or now > least or progress.improved or any(curriculum.has_moved for curriculum in context.curricula):
+    has_learned = progress.improved or improves_beside_elo(context) or context.reward_progress.ever_improved
+    is_gone = shape.start >= 0 and shape.now <= max(state.limits["share"] * shape.start, NO_ENTROPY)
+    # Some releases log 0 where they do not measure it.
+    is_logged = context.curve(Metric.ENTROPY).values.any() or context.settings.trainer_type in ("ppo", "poca")
+    return _collapsed(context, state, shape) if is_gone and is_logged and not has_learned else CLEAR
+
+
+def _collapsed(context: RuleContext, state: RuleState, shape: EntropyShape) -> Outcome:
+    progress = context.progress
+    if no_need_to_improve(context):
         return CLEAR
-    if max(progress.gain, progress.peak_gain) > NO_GAIN or no_need_to_improve(context):
+    is_too_soon = advice.is_sac(context) and not context.had_fair_share(context.progress_curve)
+    if not state.alert and (max(progress.gain, progress.peak_gain) > NO_GAIN or is_too_soon):
         return None
-    if advice.is_sac(context) and not context.had_fair_share(context.progress_curve):
-        return None
-    seen = (
-        f"fell from {number(start)} to {now:.3f}" if start > 2 * NO_ENTROPY else "was near 0 from the first summary on,"
-    )
-    remedies = [advice.more_exploration(context), advice.lower_rate(context)]
-    return Finding(
-        "warning",
-        f"Entropy {seen} before reward improved (it is {number(progress.now)}).",
-        "The agent has stopped exploring too soon. "
-        + advice.sentence(", and ".join(remedies[:: -1 if advice.rate_is_suspect(context) else 1])),
-    )
+    reward = f"{context.progress_metric.label} improved (it is {number(progress.now)})"
+    began_trained = len(context.losses) and context.losses.steps[0] <= context.curve(Metric.ENTROPY).steps[0]
+    if shape.was_never_random and not (began_trained and advice.rate_is_suspect(context)):
+        seen = f"Entropy was near 0 from the first summary on, before {reward}."
+        cause = "Very large observations do that to a new network, and so does a mask that leaves one action."
+        if context.follows_unity and not context.settings.get("normalize"):
+            remedy = advice.normalize(context)
+            return Finding("warning", seen, f"{cause} {remedy.sentence}", remedy.changes)
+        return Finding("warning", seen, f"{cause} Check the size of the observations, and the action masks.")
+    remedy = advice.more_exploration(context)
+    if (advice.learning_rate(context) or 0) > advice.HIGH_RATE:
+        remedy = (
+            advice.lower_rate(context) + remedy
+            if advice.value_of(context, "entropy bonus") == 0
+            else advice.lower_rate(context)
+        )
+    elif advice.bonus_is_suspect(context) or "entropy bonus" not in context.setting_names:
+        remedy = advice.lower_rate(context)
+    cause = "The agent has stopped exploring too soon."
+    return Finding("warning", f"Entropy {shape} before {reward}.", f"{cause} {remedy.sentence}", remedy.changes)

@@ -8,45 +8,63 @@ from mla_watch.diagnosis.rule import Question, Rule, RuleState
 from mla_watch.logs.metrics import Metric
 from mla_watch.wording import number
 
+# Reward is earned by the step if what a step earns has stayed within this ratio.
+SAME_RATIO = 2
+
 
 def length_trends(context: RuleContext) -> tuple[Progress, Progress]:
     """Episode length in this lesson, measured towards the goal and against it."""
-    lengths = context.without_opening_bias(context.curve(Metric.LENGTH)).since(context.lesson_start)
-    sign = 1 if context.watch_config.goal == "survive" else -1
+    lengths, sign = _lengths(context), 1 if context.watch_config.goal == "survive" else -1
     overlapping = context.history.framework.points_overlap
     towards, against = (measure(Curve(lengths.steps, way * lengths.values), 0, overlapping) for way in (sign, -sign))
     return towards, against
 
 
+def describe_length(context: RuleContext, towards: Progress, against: Progress) -> str:
+    shown = against if against.improved and not towards.ever_improved else towards
+    turned = f" to {number(abs(shown.peak))} and back" if shown.ever_improved and shown.is_below_peak else ""
+    step = context.resume_between(_lengths(context), abs(shown.start), abs(shown.now)) if shown.improved else None
+    at_resume = f", at the resume at step {step:,}" if step else ""
+    return f"went from {number(abs(shown.start))}{turned} to {number(abs(shown.now))}{at_resume}"
+
+
 @Rule("episode-length", Question.LENGTH, (Metric.LENGTH, Metric.LESSON), {"change": 0.2}, fire_after=3, rank=42)
 def episode_length(context: RuleContext, state: RuleState) -> Outcome:
-    """Episode length moves against the goal.
+    """Episode length does not move towards the goal.
 
-    With `--goal reach` episodes should get shorter, and with `--goal survive` longer. It fires when they have
-    moved the wrong way by `change` of their starting length, after a fair share of the budget, and are not on
-    their way back. Silent with no goal.
+    With `--goal reach` episodes should get shorter, and with `--goal survive` longer. A note when they have not,
+    after a fair share of `max_steps`. A warning when they have moved the wrong way by `change` of their starting
+    length, and are not on their way back. An agent that learns not to fail also takes longer, so that is a note.
+    Silent with no goal.
 
-    Try: look at what the reward pays for. A reward each step pays for lingering, and a penalty for ending early.
+    Try: look at what is rewarded. A reward on each step favours lingering, and a penalty favours ending early.
     """
     if not (goal := context.watch_config.goal):
+        return CLEAR
+    towards, against = length_trends(context)
+    if towards.trend is Trend.EARLY or not (state.alert or context.had_fair_share(_lengths(context))):
         return None
-    _, against = length_trends(context)
-    if against.trend is Trend.EARLY:
-        return None
+    if towards.improved:
+        return CLEAR
     start, now = abs(against.start), abs(against.now)
-    # An agent often learns not to fail, which takes longer, before it learns to hurry.
+    seen = f"Episode length {describe_length(context, towards, against)}, and the goal is to {goal}."
     coming_back = against.peak - against.now > 0.3 * (against.peak - against.start)
     if not against.improved or coming_back or abs(now - start) <= state.limits["change"] * start:
-        return CLEAR
-    if not context.had_fair_share(context.curve(Metric.LENGTH).since(context.lesson_start)):
-        return None
-    if goal == "reach":
-        remedy = "The reward may pay for lingering. Remove rewards that come every step, and add a small time penalty."
-    else:
-        remedy = "The reward may pay for ending early. Make each step alive worth more than 0, and penalise dying."
-    way = "longer" if goal == "reach" else "shorter"
-    return Finding(
-        "warning",
-        f"Episodes got {way}, from {number(start)} to {number(now)}, and the goal is to {goal}.",
-        remedy,
-    )
+        return Finding("note", seen, "Reward shows better whether the agent learns.")
+    if goal == "survive":
+        return Finding(
+            "warning", seen, "Ending early may be rewarded. Make each step alive worth more than 0, and penalise dying."
+        )
+    reward = context.progress
+    if not reward.improved:
+        return Finding(
+            "warning", seen, "The agent may be avoiding failure without finding the goal. Add rewards on the way."
+        )
+    if reward.start > 0 and 1 / SAME_RATIO < (reward.now / (now + 1)) / (reward.start / (start + 1)) < SAME_RATIO:
+        remedy = "Reward grew in step with length, so lingering is rewarded. Remove rewards that come every step."
+        return Finding("warning", seen, remedy)
+    return Finding("note", seen, "Reward rose too, so the agent may only have stopped failing early.")
+
+
+def _lengths(context: RuleContext) -> Curve:
+    return context.without_opening_bias(context.curve(Metric.LENGTH)).since(context.lesson_start)

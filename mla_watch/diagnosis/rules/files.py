@@ -27,4 +27,5 @@ def damage_finding(damage: Damage) -> Finding:
         "warning",
         f"{damage.file} {damage.what}.",
         "What could be read was kept, and the model is not affected. Copy the file again if you have the original.",
+        subject=damage.file,
     )

@@ -5,14 +5,15 @@ from bisect import bisect_right
 import numpy as np
 
 from mla_watch.diagnosis import advice
-from mla_watch.diagnosis.alerts import CLEAR, Finding, Outcome
+from mla_watch.diagnosis.alerts import CLEAR, Finding, Outcome, Outcomes
 from mla_watch.diagnosis.context import RuleContext
 from mla_watch.diagnosis.rule import Question, Rule, RuleState
 from mla_watch.logs.history import History
 from mla_watch.logs.metrics import LOSSES, Metric
-from mla_watch.wording import as_typed, number, plural
+from mla_watch.wording import as_typed, did_you_mean, nearest, number, plural
 
 MUST_BE_FINITE = (Metric.REWARD, Metric.GROUP_REWARD, *LOSSES, Metric.ENTROPY)
+LEAST_SILENCE = 10
 
 
 def watched_for_non_finite(history: History) -> list[str]:
@@ -40,6 +41,7 @@ def non_finite(context: RuleContext, state: RuleState) -> Outcome:
             f"{tag} is {number(values[-1])}.",
             "Look for a division by zero or a runaway value in the rewards and observations. If there is none, "
             f"go back to an earlier checkpoint and {advice.lower_rate(context)}.",
+            advice.lower_rate(context).changes,
         )
     return CLEAR
 
@@ -58,7 +60,7 @@ def no_episodes(context: RuleContext, state: RuleState) -> Outcome:
     """Summaries arrive, but no episode ends.
 
     Reward is logged only when an episode ends, so there is nothing to judge. It fires when none has ended
-    after a fair share of the budget, or when the wait is `gap` times the longest so far, and at least five
+    after a fair share of `max_steps`, or when the wait is `gap` times the longest so far, and at least five
     summaries and a tenth of the run. ML-Agents only.
 
     Try: call `EndEpisode()` on success and failure, and set the agent's Max Step above 0.
@@ -105,7 +107,7 @@ def no_updates(context: RuleContext, state: RuleState) -> Outcome:
     """No loss has ever appeared, so the model is not being trained.
 
     Losses are logged only after an update. It fires after three summaries and `buffers` times the steps that
-    the first update needs, or half the budget if that is sooner. With no settings on file it waits for 100
+    the first update needs, or half of `max_steps` if that is sooner. With no settings on file it waits for 100
     summaries. ML-Agents only.
 
     Try: make `buffer_size` several times `batch_size`, and far below `max_steps`.
@@ -120,17 +122,65 @@ def no_updates(context: RuleContext, state: RuleState) -> Outcome:
     waited = steps[-2] - (steps[0] if context.starts_mid_run else 0) if len(steps) > 3 else 0
     if waited <= min(state.limits["buffers"] * needed, (budget or np.inf) / 2) if needed else len(steps) <= 100:
         return None
+    key = "buffer_init_steps" if advice.is_sac(context) else "buffer_size"
+    # Room for some dozens of updates, of several batches each.
+    fitting = round(budget // advice.ENOUGH_UPDATES) if budget else None
     if batch and buffer and batch > buffer:
-        remedy = (
-            f"`batch_size` ({as_typed(batch)}) is above `buffer_size` ({as_typed(buffer)}). "
-            f"Raise `buffer_size` to about {as_typed(10 * batch)}."
-        )
-    elif needed and budget and needed > budget / 2:
-        key = "buffer_init_steps" if advice.is_sac(context) else "buffer_size"
-        remedy = (
-            f"An update needs {as_typed(needed)} steps of the {as_typed(budget)} in `max_steps`. "
-            f"Lower `{key}`, or raise `max_steps`."
-        )
+        cause = f"`batch_size` ({as_typed(batch)}) is above `buffer_size` ({as_typed(buffer)})."
+        edits = {"batch_size": (batch, max(1, round(buffer / 4)))}
+    elif needed and budget and fitting and needed > budget / 2:
+        cause = f"An update needs {as_typed(needed)} steps of the {as_typed(budget)} in `max_steps`."
+        edits = {key: (needed, max(fitting, round(4 * (batch or 1))))}
+        if edits[key][1] > budget / 10:
+            edits = {"max_steps": (budget, round(advice.ENOUGH_UPDATES * needed))}
     else:
-        remedy = "Check that the run is not in inference mode, and that `batch_size` is below `buffer_size`."
-    return Finding("warning", f"No update in {context.step:,} steps: the agent is not learning.", remedy)
+        cause, edits = "Check that the run is not in inference mode, and that `batch_size` is below `buffer_size`.", {}
+    steps_to_take = [
+        f" {'Raise' if new > old else 'Lower'} `{name}` to about {new}." for name, (old, new) in edits.items()
+    ]
+    changes = tuple(advice.edit(name, round(old), new) for name, (old, new) in edits.items())
+    seen = f"No update in {context.step:,} steps: the agent is not learning."
+    return Finding("warning", seen, cause + "".join(steps_to_take), changes)
+
+
+@Rule("tag-missing", Question.RUNNING, limits={"gap": 5}, fire_after=1, resolve_after=1, rank=47)
+def tag_missing(context: RuleContext, state: RuleState) -> Outcomes:
+    """A curve has stopped arriving, or the tag of a rule of yours never came.
+
+    The verdict cannot see what is not logged. It fires when summaries go on, and reward, value loss, entropy or a
+    tag that your own rule reads has been silent for `gap` times its longest wait so far, ten summaries and a
+    twentieth of the run. A tag that never came is a warning when one with a like name did, and otherwise a note.
+    """
+    history, found = context.history, []
+    own = {
+        rule.tag: rule.id for rule in context.watch_config.custom_rules if rule.id not in context.watch_config.ignore
+    }
+    # Under ML-Agents, `no-episodes` speaks for reward, and a behavior that is at `max_steps` logs no more losses.
+    metrics = [Metric.ENTROPY] + [Metric.REWARD] * (not context.follows_unity)
+    metrics += [Metric.VALUE_LOSS] * (not context.has_used_budget and not context.settings.get("inference"))
+    for tag in dict.fromkeys([*own, *(tag for metric in metrics for tag in history.tags(metric)[:1])]):
+        if not history.series.get(tag):
+            if tag in own and (len(history.steps) >= LEAST_SILENCE or context.is_over):
+                hint = did_you_mean(tag, history.series, 1) if nearest(tag, history.series, 1, 0.85) else ""
+                seen = f"No summary has the tag {tag!r}, so your rule {own[tag]} checks nothing."
+                found.append(
+                    Finding(
+                        "warning" if hint else "note", seen, f"Check its `tag` in mla-watch.yaml.{hint}", subject=tag
+                    )
+                )
+        elif history.is_on_step_axis(tag) and _has_stopped(context, tag, state.limits["gap"]):
+            seen = f"{tag} has not been logged since step {history.series[tag].steps[-1]:,}, though summaries go on."
+            found.append(
+                Finding(
+                    "warning", seen, "What is said of it is from before then. Find out what changed there.", subject=tag
+                )
+            )
+    return found
+
+
+def _has_stopped(context: RuleContext, tag: str, gap: float) -> bool:
+    steps, own = context.history.steps, context.history.series[tag].steps
+    silent = len(steps) - bisect_right(steps, own[-1])
+    if len(own) < 3 or silent < max(LEAST_SILENCE, len(steps) // 20):
+        return False
+    return bool(context.step - own[-1] > gap * np.diff(own).max())

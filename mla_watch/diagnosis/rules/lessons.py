@@ -1,11 +1,15 @@
 """Rules on curricula."""
 
+import math
+
 import numpy as np
 
+from mla_watch.diagnosis.advice import Remedy, edit
 from mla_watch.diagnosis.alerts import CLEAR, Finding, Outcome
 from mla_watch.diagnosis.behavior_curves import UNNAMED, CurriculumState
 from mla_watch.diagnosis.context import RuleContext
 from mla_watch.diagnosis.curves import Curve, level, noise
+from mla_watch.diagnosis.harm import share_of_top
 from mla_watch.diagnosis.progress import LEAST_POINTS, measure
 from mla_watch.diagnosis.rule import Question, Rule, RuleState
 from mla_watch.logs.metrics import Metric
@@ -25,8 +29,8 @@ def describe_lesson(curriculum: CurriculumState) -> str:
 def lesson_stuck(context: RuleContext, state: RuleState) -> Outcome:
     """The current lesson will not be passed at this rate.
 
-    After the lesson has had a fair share of the budget, its recent rate of gain is carried on to the end of
-    the budget, or for `patience` times the lesson's length so far if that is sooner. It fires if reward would
+    After the lesson has had a fair share of `max_steps`, its recent rate of gain is carried on to the end of
+    the run, or for `patience` times the lesson's length so far if that is sooner. It fires if reward would
     still be under the threshold. It also fires when the threshold has long been met and the lesson stays.
 
     It needs the thresholds, from the launch, `configuration.yaml` or `--config`. It never fires on the last
@@ -51,15 +55,13 @@ def _stuck(context: RuleContext, curriculum: CurriculumState, state: RuleState) 
         return _held_back(context, curriculum, lesson, f"was due at step {due:,.0f}") if len(late) > 3 else CLEAR
     rewards = context.curve(Metric.REWARD).since(curriculum.entered_step)
     if len(rewards) < LEAST_POINTS:
-        return None
+        return CLEAR
     if len(rewards) >= 10 and rewards.values[len(rewards) // 2 :].min() > lesson.threshold:
         if context.had_fair_share(rewards) or lesson.behavior != context.name:
             return _held_back(context, curriculum, lesson, f"has long met its threshold of {number(lesson.threshold)}")
         return None
-    if not context.had_fair_share(rewards):
+    if not state.alert and not context.had_fair_share(rewards):
         return None
-    if _projected(context, rewards, state.limits["patience"]) > lesson.threshold:
-        return None if state.alert else CLEAR
     if context.reward_metric is Metric.GROUP_REWARD and not rewards.values.any():
         return Finding(
             "warning",
@@ -67,13 +69,35 @@ def _stuck(context: RuleContext, curriculum: CurriculumState, state: RuleState) 
             f"{number(lesson.threshold)}, and the game gives group reward only.",
             "Lessons ignore group reward; use `measure: progress`, with a `threshold` from 0 to 1.",
         )
-    return Finding(
-        "warning",
+    # Once it is open, a little hope is not enough to close it.
+    hope = _projected(context, rewards, state.limits["patience"] / (3 if state.alert else 1))
+    if hope > lesson.threshold and not (context.is_over and rewards.now < lesson.threshold and state.alert):
+        return CLEAR
+    now = context.progress.now if context.progress_metric is Metric.REWARD else math.nan
+    now = rewards.now if math.isnan(now) else now
+    seen = (
         f"Stuck in {describe_lesson(curriculum)} since step {curriculum.entered_step:,}: it needs a reward above "
-        f"{number(lesson.threshold)}, and reward is {number(rewards.now)}.",
-        f"If that reward is good play, lower this lesson's `threshold` to about "
-        f"{number(float(f'{rewards.now - 0.05 * abs(rewards.now):.2g}'))}. If not, put an easier lesson before it.",
+        f"{number(lesson.threshold)}, and reward is {number(now)}."
     )
+    remedy = _way_out(context, curriculum, lesson.threshold, now)
+    group = " Lessons ignore group reward." * (context.reward_metric is Metric.GROUP_REWARD)
+    return Finding("warning", seen, remedy.clause + group, remedy.changes, rank=38 if remedy.changes else None)
+
+
+def _way_out(context: RuleContext, curriculum: CurriculumState, threshold: float, now: float) -> Remedy:
+    """A lower threshold helps only if the agent has learned the lesson: it must stay well above untrained play."""
+    whole = context.reward_progress
+    earlier = [each.threshold for each in curriculum.lessons[: curriculum.number] if each.measure == "reward"]
+    lower = float(f"{now - 0.1 * abs(now - whole.start):.2g}")
+    is_far_on = lower - whole.start > (threshold - whole.start) / 2 or share_of_top(context) > 0.85
+    if not (whole.improved and is_far_on and lower < threshold and all(lower >= (each or 0) * 0.9 for each in earlier)):
+        return Remedy(
+            "Reward is still far from that, so a lower `threshold` would pass an agent that has not learned the "
+            "lesson. Make this lesson easier, or put an easier one before it."
+        )
+    key = f"environment_parameters.{curriculum.parameter}.curriculum.{curriculum.number}.completion_criteria.threshold"
+    text = f"If that reward is good play, lower this lesson's `threshold` to about {number(lower)}."
+    return Remedy(f"{text} If not, put an easier lesson before it.", (edit(key, threshold, lower),))
 
 
 def _projected(context: RuleContext, rewards: Curve, patience: float) -> float:

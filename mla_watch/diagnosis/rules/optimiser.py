@@ -18,8 +18,7 @@ def climbing_note(context: RuleContext, state: RuleState, curve: Curve, name: st
     climb = steady_climb(curve)
     if climb and climb.factor > state.limits["climb"]:
         return Finding("note", f"{name} keeps climbing, from {number(climb.low)} to {number(climb.high)}.", remedy)
-    # A climb that only pauses is not over.
-    return None if state.alert and curve.now >= curve.before(state.alert.fired_step + 1).now else CLEAR
+    return CLEAR
 
 
 @Rule(
@@ -42,7 +41,7 @@ def policy_loss(context: RuleContext, state: RuleState) -> Outcome:
     if advice.is_sac(context):
         return None
     loss = context.curve(Metric.POLICY_LOSS)
-    remedy = f"Updates are getting larger. If reward turns unsteady, {advice.steadier_updates(context)}."
+    remedy = f"Updates are getting larger. If reward turns unsteady, {advice.lower_rate(context)}."
     return climbing_note(context, state, Curve(loss.steps, abs(loss.values)), "Policy loss", remedy)
 
 
@@ -66,7 +65,7 @@ def total_loss(context: RuleContext, state: RuleState) -> Outcome:
     if progress.trend is Trend.RISING:
         return CLEAR
     loss = context.curve(Metric.TOTAL_LOSS)
-    remedy = f"Training may be diverging. {advice.sentence(advice.lower_rate(context))}"
+    remedy = f"Training may be diverging. {advice.lower_rate(context).sentence}"
     return climbing_note(context, state, loss.since(progress.level_since or 0), "The total loss", remedy)
 
 
@@ -89,8 +88,8 @@ def value_estimate(context: RuleContext, state: RuleState) -> Outcome:
     """
     progress, estimate = context.progress, context.curve(Metric.VALUE_ESTIMATE).since(context.lesson_start)
     if context.progress_metric is Metric.ELO or len(estimate) < 8 or not context.had_fair_share(estimate):
-        return None
-    if not progress.improved:
+        return CLEAR
+    if not progress.improved or progress.is_below_peak:
         return CLEAR
     lowest = float(levels(estimate.values, window(len(estimate))).min())
     # SAC's estimate includes its entropy bonus, which shrinks as it learns.
@@ -123,8 +122,8 @@ def value_estimate(context: RuleContext, state: RuleState) -> Outcome:
 def learning_rate(context: RuleContext, state: RuleState) -> Outcome:
     """The learning rate is spent, or jumped.
 
-    A linear schedule reaches 0 at `max_steps`. A note when it is under `spent` of its start while reward has
-    not levelled off. Also a note when it grows `jump` times from one summary to the next, as it does on a
+    A linear schedule reaches 0 at `max_steps`. A note when it is under `spent` of its start while reward is
+    still rising. Also a note when it grows `jump` times from one summary to the next, as it does on a
     resume with a higher `max_steps`. That can undo what was learned.
     """
     rate = context.curve(Metric.LEARNING_RATE)
@@ -143,8 +142,8 @@ def learning_rate(context: RuleContext, state: RuleState) -> Outcome:
     first, now = float(rate.values.max()), float(rate.values[-1])
     if now >= state.limits["spent"] * first:
         return CLEAR
-    if context.progress.trend is not Trend.RISING:
-        return None
+    if context.progress.trend is not Trend.RISING or context.progress.is_below_peak:
+        return CLEAR
     return Finding(
         "note",
         f"The learning rate is spent ({number(now)}, from {number(first)}) while reward is still rising.",

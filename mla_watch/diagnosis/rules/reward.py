@@ -1,113 +1,85 @@
 """Rules on the reward, and on what stands for it under self-play and POCA."""
 
-import math
-
-import numpy as np
-
 from mla_watch.diagnosis import advice
+from mla_watch.diagnosis.advice import Remedy
 from mla_watch.diagnosis.alerts import CLEAR, Finding, Outcome
 from mla_watch.diagnosis.context import FAIR_SHARE, RuleContext
-from mla_watch.diagnosis.curves import level, window
-from mla_watch.diagnosis.harm import is_harmed, is_stuck, no_need_to_improve
-from mla_watch.diagnosis.progress import DROP, Trend, may_have_fallen
+from mla_watch.diagnosis.curves import levels, window
+from mla_watch.diagnosis.harm import is_harmed, is_stuck, no_need_to_improve, uses_game_reward
+from mla_watch.diagnosis.progress import DROP, LEAST_POINTS, Trend, may_have_fallen
 from mla_watch.diagnosis.rule import PROGRESS, Question, Rule, RuleState
 from mla_watch.logs.metrics import Metric
-from mla_watch.wording import capitalised, number
+from mla_watch.wording import capitalised, number, plural
 
-
-@Rule(
-    "reward-range",
-    Question.LOSSES,
-    needs=(Metric.REWARD, Metric.LENGTH),
-    limits={"episode": 1, "decision": 1},
-    fire_after=1,
-    rank=25,
-    strict_warns=True,
-)
-def reward_range(context: RuleContext, state: RuleState) -> Outcome:
-    """Rewards are larger than Unity recommends.
-
-    Unity's guidance is to keep the reward of each decision within -1 and 1. Larger rewards make large value
-    losses, which can drown the policy's own updates.
-
-    A note when the mean reward of an episode leaves that range (`episode`). Most runs that learn do this.
-    A warning when `abs(reward) / (episode length + 1)` stays above `decision` for three summaries or more.
-    ML-Agents only.
-
-    Try: divide every reward in the agent's script by the factor that the warning gives.
-    """
-    rewards, lengths = context.curve(Metric.REWARD), context.curve(Metric.LENGTH)
-    if not context.follows_unity or not len(rewards):
-        return None
-    size = window(len(rewards))
-    recent = rewards.values[-size:]
-    if len(rewards) >= 3 and len(lengths):
-        decisions = np.interp(rewards.steps[-size:], lengths.steps, lengths.values).clip(0) + 1
-        each = abs(recent) / decisions
-        typical = level(each)
-        bound = state.limits["decision"]
-        if typical > 0.8 * bound if state.is_warning else min(typical, each[-3:].min()) > bound:
-            return Finding(
-                "warning",
-                f"Reward is about {number(typical)} for each decision ({number(level(recent))} in episodes "
-                f"of {number(level(decisions))}). Unity recommends at most {number(bound)}.",
-                "Large rewards can make training unstable. Divide every reward in your agent's script by "
-                f"{number(_round_up(typical / bound))}.",
-            )
-    if abs(extreme := float(recent[abs(recent).argmax()])) > (bound := state.limits["episode"]):
-        return Finding(
-            "note",
-            f"Mean episode reward reached {number(extreme)}, outside [-{number(bound)}, {number(bound)}].",
-            "That is harmless while each single decision earns between -1 and 1.",
-        )
-    return CLEAR
-
-
-def _round_up(factor: float) -> float:
-    power = 10.0 ** math.floor(math.log10(factor))
-    return next(step * power for step in (1, 2, 5, 10) if step * power >= factor)
+ELO_POINTS = 100
 
 
 @Rule("reward-flat", Question.REWARD, needs=PROGRESS, limits=FAIR_SHARE, rank=40, prunes="after a fair share")
 def reward_flat(context: RuleContext, state: RuleState) -> Outcome:
-    """Reward has not improved after a fair share of the budget.
+    """Reward has not improved after a fair share of `max_steps`.
 
-    The level of the latest summaries is compared with the opening level, against the run's own noise.
-    A fair share is `budget_share` of `max_steps`, or else `summaries` summaries with `updates` updates among
-    them, as many people set `max_steps` far above what they will wait for. Group reward stands for reward
-    under POCA, and ELO under self-play, which is slow and gets three times the summaries.
+    The level of the latest summaries is compared with the opening level of this lesson, against the run's own
+    noise. A fair share is `budget_share` of `max_steps`, or else `summaries` summaries with `updates` updates among
+    them, as many people set `max_steps` far above what they will wait for. In the first tenth of `max_steps` it
+    is four times as many, and a run that has ended has had its share. Group reward stands for reward under POCA,
+    and ELO under self-play, which is slow and gets three times the summaries.
 
-    Only a note when the run began from a trained model, or is already about as good as its best episode.
+    Only a note when the run began from a trained model, is about as good as its best episode, holds its level in a
+    harder lesson, or plays against another behavior that learns too.
 
-    Try: check that the agent can observe what it is paid for, and meets a reward by chance now and then. Add
-    small rewards on the way, or an easier first task. If the learning rate is far from 3e-4, mend that first.
+    Try: check that the agent can observe what it is rewarded for, and meets a reward by chance now and then. Add
+    small rewards on the way, or an easier first task. If the learning rate is far from 3e-4, fix that first.
     """
+    progress, name = context.progress, context.progress_metric.label
+    if progress.trend is Trend.EARLY or (context.has_rival and not is_frozen(context)) or _is_told_as_a_fall(context):
+        return CLEAR
     if not (stuck := is_stuck(context, state.alert is not None)):
         return CLEAR if stuck is False else None
-    progress, name = context.progress, context.progress_metric.label
-    if progress.trend is Trend.FALLEN and progress.ever_improved and not state.alert:
-        return None
+    where = " in this lesson" if context.in_later_lesson and context.progress_metric is not Metric.ELO else ""
+    steps = context.step - context.lesson_start + 1 if where else context.step
     seen = (
-        f"{capitalised(name)} has not improved in {context.step:,} steps: it was {number(progress.start)} "
+        f"{capitalised(name)} has not improved in {steps:,} steps{where}: it was {number(progress.start)} "
         f"and is {number(progress.now)}, with noise of {number(progress.noise)}."
     )
-    if reason := no_need_to_improve(context):
+    if (reason := no_need_to_improve(context)) and not is_frozen(context):
         return Finding("note", seen, f"That may be fine, as {reason}.")
-    return Finding("warning", seen, _what_to_try_when_flat(context))
+    remedy = _what_to_try_with_no_gain(context)
+    return Finding("warning", seen, remedy.clause, remedy.changes)
 
 
-def _what_to_try_when_flat(context: RuleContext) -> str:
+def is_frozen(context: RuleContext) -> bool:
+    """No excuse holds where the network cannot change."""
+    return (advice.learning_rate(context) or 1) < advice.LOW_RATE / 100 and not context.settings.get("inference")
+
+
+def _is_told_as_a_fall(context: RuleContext) -> bool:
+    progress = context.progress
+    return elo_fall(context, ELO_POINTS) is not None if context.progress_metric is Metric.ELO else progress.is_worse
+
+
+def _what_to_try_with_no_gain(context: RuleContext) -> Remedy:
     if advice.rate_is_suspect(context):
-        return f"The learning rate is far from the usual range. {advice.sentence(advice.usual_rate(context))}"
+        rate = advice.usual_rate(context)
+        return Remedy(f"The learning rate is far from the usual range. {rate.sentence}", rate.changes)
+    if context.has_few_updates:
+        seen = f"It has made only {plural(context.updates or 0, 'update')}, too few to learn from."
+        more = advice.longer_budget(context) if context.has_used_budget else Remedy("let it train for longer")
+        return Remedy(f"{seen} {more.sentence}", more.changes)
     values = context.progress_curve.values
     if values.min() == values.max():
-        return (
+        return Remedy(
             "Every summary has the same value, so the agent may never meet a reward that depends on what it "
             "does. Check that your script gives one, and add small rewards on the way to the goal."
         )
-    return (
-        "Look at the reward design first: can the agent observe what it is paid for, and does it reach a "
-        "reward by chance now and then? If not, add small rewards on the way, or start with an easier task."
+    if context.in_later_lesson and context.reward_progress.ever_improved:
+        return Remedy("This lesson may be too large a step from the one before. Put an easier one between them.")
+    is_short = context.is_over and not context.has_used_budget and context.step < (context.settings.max_steps or 0) / 10
+    return Remedy(
+        "It was stopped in the first tenth of `max_steps`, and may only need longer. "
+        * is_short
+        + "The curves do not show the cause. Check the reward design: can the agent observe what it is rewarded "
+        "for, and does it reach a reward by chance now and then? If not, add small rewards on the way, or start with "
+        "an easier task."
     )
 
 
@@ -122,37 +94,85 @@ def _what_to_try_when_flat(context: RuleContext) -> str:
     prunes="at once",
 )
 def reward_collapse(context: RuleContext, state: RuleState) -> Outcome:
-    """Reward stays well below a level that it held.
+    """Reward stays well below a level that it held, or has gone down from the start.
 
     It fires when the latest summaries have given up `drop` of what the run had gained, beyond its own noise,
-    three checks in a row. It resolves when most of that is back. A lesson is compared only with itself,
-    because a dip after a lesson change is expected.
+    three times in a row. It resolves when most of that is back. A lesson is compared only with itself, because a
+    dip after a lesson change is expected. It says so when the fall came at a resume.
 
-    Try: start from the best model that `train` kept, with a lower learning rate or a larger `buffer_size`.
+    Try: after a sudden fall, start from the best model that `train` kept, with a lower learning rate.
     """
     if not state.alert and not may_have_fallen(context.progress_curve, state.limits["drop"]):
         return CLEAR
     progress = context.progress
-    if context.progress_metric is Metric.ELO or progress.trend is Trend.EARLY:
-        return None
-    if progress.trend is not Trend.FALLEN:
-        recovered = progress.peak - progress.latest <= 0.7 * progress.least_fall
-        return CLEAR if recovered or not state.alert else None
+    if context.progress_metric is Metric.ELO or context.has_rival:
+        return CLEAR
+    if not progress.is_worse:
+        return CLEAR
     # Early on, reward often drops just because longer episodes begin to end.
-    if progress.peak_gain < 1.5 and not context.had_fair_share(context.progress_curve):
+    if not state.alert and progress.peak_gain < 1.5 and not context.had_fair_share(context.progress_curve):
         return None
-    name = context.progress_metric.label
+    seen = f"{capitalised(context.progress_metric.label)} {progress.fall}."
+    if context.settings.get("inference") or not uses_game_reward(context):
+        return Finding("note", seen, f"That may be fine, as {no_need_to_improve(context)}.")
+    remedy = _what_to_try_after_a_fall(context, state)
     return Finding(
-        "warning",
-        f"{capitalised(name)} fell from {number(progress.peak)}, which it held around step "
-        f"{progress.peak_step:,}, to {number(progress.latest)}.",
-        "If the game did not change, an update may have been too large. Go back to a checkpoint from before "
-        f"the fall, and {advice.steadier_updates(context)}.",
+        "warning", seen, remedy.clause, remedy.changes, rank=40 if progress.trend is Trend.DECLINING else None
     )
 
 
+def _what_to_try_after_a_fall(context: RuleContext, state: RuleState) -> Remedy:
+    progress, curve, lower = context.progress, context.progress_curve, advice.lower_rate(context)
+    top = progress.start if progress.trend is Trend.DECLINING else progress.peak
+    if step := context.resume_between(curve, top, progress.now):
+        return Remedy(
+            f"It fell at the resume at step {step:,}, so something changed between the launches: the game, its "
+            "rewards or the config. If the task is the same, undo that change and go back to an earlier checkpoint."
+        )
+    if progress.direction == "rising":
+        return Remedy("It is climbing back. Until it gets there, the best model is from before the fall.")
+    if progress.trend is Trend.DECLINING or (context.is_warm_start and not progress.ever_improved):
+        if context.is_warm_start:
+            lost = "It has lost what the starting model could do. Check that the game and its rewards are the same"
+            return Remedy(f"{lost}, then {lower}.", lower.changes)
+        return _what_to_try_with_no_gain(context)
+    # The last time that it was still nearer to its peak, and the time that it took to get half way down.
+    above = curve.since(progress.peak_step).values > (top + progress.now) / 2
+    fell_at = int(curve.since(progress.peak_step).steps[len(above) - 1 - int(above[::-1].argmax())])
+    rates = context.curve(Metric.LEARNING_RATE).since(fell_at).values
+    go_back = f"Go back to a checkpoint from around step {progress.peak_step:,}"
+    if (not lower.changes and advice.learning_rate(context)) or (len(rates) and rates[0] < 3 * advice.LOW_RATE):
+        return Remedy(
+            f"The learning rate was too low then to be the cause, so look for a change in the game. {go_back}."
+        )
+    if sum(alert.is_warning for alert in state.alerts) > 1:
+        return Remedy(f"It has fallen before, so training is unsteady. {go_back}, and {lower}.", lower.changes)
+    return Remedy(
+        "The curves do not show the cause. If the game did not change, updates may be too large. "
+        f"{go_back}, and {lower}.",
+        lower.changes,
+    )
+
+
+def elo_fall(context: RuleContext, points: float) -> tuple[float, float] | None:
+    """From where to where, if it is enough to count."""
+    elo = context.curve(Metric.ELO)
+    if len(elo) < LEAST_POINTS:
+        return None
+    start, now = float(elo.values[0]), elo.now
+    best = max(float(levels(elo.values, window(len(elo))).max()), start)
+    has_fallen = best - now > max(points, (best - start) / 3) or start - now > points / 2
+    return (best, now) if has_fallen else None
+
+
 @Rule(
-    "elo-falling", Question.REWARD, needs=(Metric.ELO,), limits={"points": 100}, fire_after=3, rank=20, prunes="at once"
+    "elo-falling",
+    Question.REWARD,
+    needs=(Metric.ELO,),
+    limits={"points": ELO_POINTS},
+    fire_after=3,
+    rank=20,
+    prunes="at once",
 )
 def elo_falling(context: RuleContext, state: RuleState) -> Outcome:
     """Under self-play, the agent is losing to its own earlier versions.
@@ -160,22 +180,20 @@ def elo_falling(context: RuleContext, state: RuleState) -> Outcome:
     ELO should climb. It fires when ELO is `points` below a level that it held and has given up a third of its
     gain, or is half as many below its start. The trainer counts a win when an episode's last reward is positive,
     and a loss when it is negative, so a small penalty on the last step turns every draw into a loss.
+
+    Against an unlike behavior it is a note, as ELO then drifts to the side with the easier job.
     """
-    progress = context.progress
-    if progress.trend is Trend.EARLY:
-        return None
-    start = float(context.progress_curve.values[0])
-    best = max(progress.peak, start)
-    fall, least = best - progress.latest, max(state.limits["points"], (best - start) / 3)
-    if start - progress.latest > state.limits["points"] / 2:
-        least = min(least, state.limits["points"] / 2)
-    if fall <= least:
-        return CLEAR if fall < 0.6 * least else None
+    if not (fall := elo_fall(context, state.limits["points"])):
+        return CLEAR
+    is_described = context.progress_metric is Metric.ELO and context.progress.is_worse
+    seen = f"ELO {context.progress.fall}." if is_described else f"ELO fell from {number(fall[0])} to {number(fall[1])}."
+    if context.has_rival:
+        return Finding("note", seen, "The other behavior wins more often. That may only be its easier job.")
     return Finding(
         "warning",
-        f"ELO fell from {number(best)} to {number(progress.latest)}.",
+        seen,
         "Check that each episode's last reward is positive for a win, negative for a loss and 0 for a draw. "
-        f"If it is, {advice.lower_rate(context)}, or raise `self_play.window` for a wider range of opponents.",
+        "If it is, raise `self_play.window` for a wider range of opponents.",
     )
 
 
@@ -189,8 +207,8 @@ def elo_falling(context: RuleContext, state: RuleState) -> Outcome:
 def intrinsic_dominates(context: RuleContext, state: RuleState) -> Outcome:
     """Curiosity, RND or GAIL drowns the game's reward, while that does not improve.
 
-    It fires when one of these signals, strength included, pays `ratio` times the size of the game's own
-    reward, and reward is flat after a fair share of the budget. While the game pays nothing at all, such a
+    It fires when one of these signals, strength included, gives `ratio` times the size of the game's own
+    reward, and reward is flat after a fair share of `max_steps`. While the game gives nothing at all, such a
     signal is all that the agent has, and the rule stays silent.
     """
     own_reward = context.curve(Metric.EXTRINSIC_REWARD)
@@ -208,13 +226,11 @@ def intrinsic_dominates(context: RuleContext, state: RuleState) -> Outcome:
         return CLEAR
     signal = tag.rpartition("/")[2].replace("_", " ").split()[0].lower()
     strength = context.settings.number(f"reward_signals.{signal}.strength")
-    amount = (
-        f" from {number(strength)} to about {number(float(f'{strength * max(game / size, 0.01):.1g}'))}"
-        if strength
-        else ""
-    )
+    lower = float(f"{strength * max(game / size, 0.01):.1g}") if strength else None
+    amount = f" from {number(strength)} to about {number(lower)}" if strength and lower else ""
     return Finding(
         "warning",
-        f"The {signal} signal pays {number(size)} an episode and the game {number(game)}, while reward is flat.",
+        f"The {signal} signal gives {number(size)} an episode and the game {number(game)}, with no gain in reward.",
         f"The agent may be chasing that signal and not your reward. Lower its `strength`{amount}.",
+        (advice.edit(f"reward_signals.{signal}.strength", strength, lower),) if amount else (),
     )

@@ -2,31 +2,33 @@
 
 import math
 
+import numpy as np
+
 from mla_watch.diagnosis import advice
 from mla_watch.diagnosis.alerts import CLEAR, Finding, Outcome
 from mla_watch.diagnosis.context import RuleContext
-from mla_watch.diagnosis.curves import Curve, Values, level, levels, noise, steady_climb, window
+from mla_watch.diagnosis.curves import Curve, Values, level, levels, steady_climb, window
 from mla_watch.diagnosis.progress import Trend, measure
 from mla_watch.diagnosis.rule import PROGRESS, Question, Rule, RuleState
+from mla_watch.diagnosis.shapes import LossShape
 from mla_watch.logs.metrics import Metric
+from mla_watch.settings.watch_config import Severity
 from mla_watch.wording import number
 
-# It has fallen once it is below this share of its peak.
-FALLEN_SHARE = 0.7
+# A rise this large needs more than rising reward to explain it.
+RUNAWAY = 100
 
 
-def value_loss_phase(loss: Curve) -> str | None:
-    """`rising`, `peaked`, `falling`, or `flat` within its noise. None with too few points."""
-    if len(loss) < 4:
-        return None
-    size = window(len(loss), least=2)
-    held, chance = levels(loss.values, size), 3 * noise(loss.values) * math.sqrt(2 / size)
-    now, earlier = float(held[-1]), float(held[max(0, len(held) - 3)])
-    if now < min(FALLEN_SHARE * held.max(), held.max() - chance):
-        return "falling"
-    if now > max(1.15 * earlier, earlier + chance):
-        return "rising"
-    return "peaked" if held.max() > held[0] + chance else "flat"
+def describe_loss(shape: LossShape) -> str:
+    now, low, peak = number(shape.now), number(shape.low), number(shape.peak)
+    return {
+        "rising": f"is rising, from {low} to {now}",
+        "rising again": f"is rising again, from {low} to {now}",
+        "peaked": f"rose from {low} to {now}, and stays there",
+        "falling": f"is falling, from {peak} to {now}",
+        "settled": f"fell from {peak}, and has settled at {now}",
+        "flat": f"is steady at {now}",
+    }[shape.phase]
 
 
 @Rule(
@@ -39,41 +41,40 @@ def value_loss_phase(loss: Curve) -> str | None:
     strict_warns=True,
 )
 def value_loss_shape(context: RuleContext, state: RuleState) -> Outcome:
-    """Value loss does not fall after reward has levelled off.
+    """Value loss rises, or stays up, and rising reward does not explain it.
 
     The textbook shape rises while reward rises, because there is more to predict, and falls once reward is
-    stable. The panel always shows the phase: rising, peaked, falling or flat.
+    stable. The panel always shows the phase: rising, peaked, falling, settled, rising again or flat.
 
-    A note when it has not fallen although reward has been level for half the run. That is common where luck
-    decides part of the reward. A warning when it has climbed steadily to `climb` times its low since then.
+    A note when it is rising or at its peak while reward is not rising. That is common where luck decides part of
+    the reward. A warning while it climbs steadily to `climb` times its low after reward has levelled off.
 
     Try: look for randomness in the rewards that the agent cannot observe, then lower the learning rate.
     """
     progress, loss = context.progress, context.curve(Metric.VALUE_LOSS)
-    if progress.trend is Trend.EARLY or len(loss) < 6:
+    if not (shape := context.loss_shape):
         return None
-    if progress.level_since is None or context.progress_metric is Metric.ELO:
-        return CLEAR if progress.trend is Trend.RISING or not state.alert else None
-    since = f"reward levelled off at {number(progress.now)} around step {progress.level_since:,}"
-    plateau = loss.since(progress.level_since)
-    climb = steady_climb(plateau, 1.2)
-    if climb and climb.factor > state.limits["climb"] * max(1, _reward_growth(context, climb.step) ** 2):
-        return Finding(
-            "warning",
-            f"Value loss keeps climbing, from {number(climb.low)} to {number(climb.high)}, although {since}.",
-            "The reward may hold growing noise that the agent cannot observe, or the value estimate may be "
-            f"diverging. Check the rewards, then {advice.steadier_updates(context)}.",
-        )
-    if state.alert and state.is_warning and not context.watch_config.strict:
-        return CLEAR if value_loss_phase(loss.since(state.alert.fired_step)) == "falling" else None
-    if value_loss_phase(loss) == "falling":
+    if not shape.is_up:
         return CLEAR
-    if len(plateau) < max(5, len(loss) / 2):
+    seen = f"Value loss {describe_loss(shape)}"
+    is_runaway = shape.now > RUNAWAY * shape.low * max(1, _reward_growth(context, shape.low_step + 1) ** 2)
+    if progress.trend in (Trend.RISING, Trend.EARLY) and not (is_runaway and shape.direction == "rising"):
+        return CLEAR
+    if progress.level_since is not None and context.progress_metric is not Metric.ELO:
+        plateau = loss.since(progress.level_since)
+        seen += f", although reward levelled off at {number(progress.now)} around step {progress.level_since:,}"
+        climb = steady_climb(plateau, 1.2) if shape.direction == "rising" else None
+        if climb and climb.factor > state.limits["climb"] * max(1, _reward_growth(context, climb.step) ** 2):
+            lower = advice.lower_rate(context)
+            cause = "The reward may hold growing noise that the agent cannot observe, or training may diverge."
+            return Finding("warning", f"{seen}.", f"{cause} Check the rewards, then {lower}.", lower.changes)
+        is_due = len(plateau) >= max(5, len(loss) / 2)
+    else:
+        is_due = context.had_fair_share(loss) and not progress.improved
+    if not (is_due or is_runaway or state.alert or context.is_over):
         return None
     return Finding(
-        "note",
-        f"Value loss is still {number(loss.now)}, near its peak, although {since}.",
-        "Part of the reward may be luck, or depend on something that the agent cannot observe.",
+        "note", f"{seen}.", "Part of the reward may be luck, or depend on something that the agent cannot observe."
     )
 
 
@@ -98,31 +99,46 @@ def value_loss_spike(context: RuleContext, state: RuleState) -> Outcome:
     loss = context.curve(Metric.VALUE_LOSS)
     if len(loss) < 6:
         return None
-    size = window(len(loss), 32, 4)
-    since = state.alert.fired_step if state.alert and state.is_warning else int(loss.steps[-size])
-    before, after = loss.before(since), loss.since(since).values
-    if state.is_warning:
+    size, limit = window(len(loss), 32, 4), state.limits["jump"]
+    if (alert := state.alert) and alert.is_warning:
+        before, after = loss.before(alert.fired_step), loss.since(alert.fired_step).values
         usual = level(before.values[-window(len(before), least=9) :]) if len(before) else 0
-        moved_on = measure(context.progress_curve.since(since)).gain > 1.5 and context.progress.improved
-        return CLEAR if moved_on or (len(after) and level(after[-size:]) < state.limits["jump"] / 10 * usual) else None
+        moved_on = measure(context.progress_curve.since(alert.fired_step)).gain > 1.5 and context.progress.improved
+        if moved_on or (len(after) and level(after[-size:]) < limit / 10 * usual):
+            return CLEAR
+        return _jump(context, "warning", usual, loss.since(before.steps[-min(size, len(before))]))
+    since = int(loss.steps[-size])
+    before, latest = loss.before(since), loss.since(since)
     if len(before) < 3:
         return None
-    usual = level(before.values[-window(len(before), least=5) :])
-    if after.max() <= state.limits["jump"] * usual or usual <= 0:
+    usual, after = level(before.values[-window(len(before), least=5) :]), latest.values
+    if after.max() <= limit * usual or usual <= 0:
         return CLEAR
-    highest = float(levels(before.values, 2).max())
-    jumped = int(loss.since(since).steps[(after > state.limits["jump"] * usual).argmax()])
-    expected = max(state.limits["jump"] * usual, 10 * highest) * max(1, _reward_growth(context, jumped) ** 2)
+    # An earlier explosion is no excuse for a second.
+    first = min((each.fired_step for each in state.alerts if each.is_warning), default=None)
+    calm = before.values if first is None else loss.before(first).values[:-size]
+    highest = float(levels(calm, 2).max()) if len(calm) > 1 else 0
+    jumped = int(latest.steps[(after > limit * usual).argmax()])
+    expected = max(limit * usual, 10 * highest) * max(1, _reward_growth(context, jumped) ** 2)
     unexplained = after > max(expected, _surprise(context, jumped) ** 2)
     if not unexplained.any():
         return CLEAR
     lasts = unexplained[-2:].all() or unexplained.mean() >= 0.5
-    return Finding(
-        "warning" if lasts else "note",
-        f"Value loss jumped from about {number(usual)} to {number(after.max())}.",
-        "The game may have given a huge reward or observation, or an update diverged. Look for a bug that "
-        f"makes such values, then {advice.lower_rate(context)}.",
-    )
+    return _jump(context, "warning" if lasts else "note", usual, latest)
+
+
+def _jump(context: RuleContext, severity: Severity, usual: float, since: Curve) -> Finding:
+    highest, loss = float(since.values.max()), context.curve(Metric.VALUE_LOSS)
+    seen = f"Value loss jumped from about {number(usual)} to {number(highest)}."
+    logs = Curve(loss.steps, np.log(abs(loss.values).clip(1e-30)))
+    step = context.resume_between(logs, math.log(max(usual, 1e-30)), math.log(max(highest, 1e-30)))
+    if step and step >= since.steps[0]:
+        return Finding(
+            severity, seen, f"That was at the resume at step {step:,}. Check what changed in the game or the config."
+        )
+    lower = advice.lower_rate(context)
+    cause = "The game may have given a huge reward or observation, or an update diverged."
+    return Finding(severity, seen, f"{cause} Look for a bug that makes such values, then {lower}.", lower.changes)
 
 
 def _around(context: RuleContext, step: int) -> tuple[Values, Values] | None:

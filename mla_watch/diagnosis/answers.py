@@ -1,0 +1,148 @@
+"""The answer to each question of the verdict. A "no" always has an open alert behind it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from mla_watch.logs.metrics import Metric
+from mla_watch.wording import number, plural
+
+from .alerts import Alert
+from .context import RuleContext
+from .curves import level, window
+from .direction import Direction
+from .harm import holds_up_in_later_lesson, improves_beside_elo, is_stuck, no_need_to_improve
+from .progress import Progress, Trend
+from .rule import Question
+from .rules.episode_length import describe_length, length_trends
+from .rules.lessons import describe_lesson
+from .rules.value_loss import describe_loss
+
+Reply = Literal["yes", "no", "too early", "not applicable"]
+
+
+@dataclass(frozen=True)
+class Answer:
+    """`trend` is the recent direction of the answer's curve, and None while that is unknown."""
+
+    question: str
+    answer: Reply
+    detail: str
+    trend: Direction | None = None
+
+
+def _reward(context: RuleContext, alerts: Sequence[Alert]) -> Answer:
+    progress = context.progress
+    reply, detail = _of_progress(context, progress)
+    others = [Metric.ELO, Metric.GROUP_REWARD, Metric.REWARD] if context.history.tags(Metric.ELO) else []
+    for metric in (each for each in others if each is not context.progress_metric):
+        if (curve := context.curve(metric)).values.any():
+            start = level(curve.values[: window(len(curve), 20, 1)])
+            detail += f"; {metric.label} went from {number(start)} to {number(curve.now)}"
+    return Answer(Question.REWARD.value, reply, detail, progress.direction)
+
+
+def _of_progress(context: RuleContext, progress: Progress) -> tuple[Reply, str]:
+    name, start, now = context.progress_metric.label, number(progress.start), number(progress.now)
+    where = " in this lesson" if context.in_later_lesson and context.progress_metric is not Metric.ELO else ""
+    if progress.trend is Trend.EARLY:
+        if not len(curve := context.curve(context.progress_metric)):
+            return "too early", "no reward logged"
+        return "too early", f"too few summaries{where}; the last has {name} {number(curve.values[-1])}"
+    if context.has_rival:
+        return "not applicable", f"its opponent learns too, so no curve shows skill: {name} went from {start} to {now}"
+    is_rising = progress.direction == "rising"
+    if progress.is_worse:
+        detail = f"{name} {progress.fall}{where}" + (", and is climbing back" if is_rising else "")
+        return "yes" if is_rising or improves_beside_elo(context) else "too early", detail
+    if progress.improved:
+        lately = {Trend.RISING: "rising", Trend.LEVEL: "steady lately"}.get(progress.trend, "slipping lately")
+        best = f"; it held {number(progress.peak)} around step {progress.peak_step:,}" if progress.is_below_peak else ""
+        return "yes", f"{name} went from {start} to {now}{where}, {lately}{best}"
+    if holds_up_in_later_lesson(context):
+        whole = context.reward_progress
+        return (
+            "yes",
+            f"{name} went from {number(whole.start)} to {now} over all lessons, with no clear gain in this one",
+        )
+    detail = f"{name} shows no clear gain{where}: it was {start} and is {now}"
+    if improves_beside_elo(context):
+        return "yes", detail
+    if is_stuck(context) and (reason := no_need_to_improve(context)):
+        return "not applicable", f"{detail}; {reason}"
+    return "too early", detail
+
+
+def _losses(context: RuleContext, alerts: Sequence[Alert]) -> Answer:
+    question, shape = Question.LOSSES.value, context.loss_shape
+    if not shape:
+        if len(context.losses) >= 4 and not len(context.curve(Metric.VALUE_LOSS)):
+            return Answer(question, "no" if alerts else "yes", f"the loss is {number(context.losses.now)}")
+        detail = f"a loss was logged {plural(len(context.losses), 'time')}" if len(context.losses) else "no loss logged"
+        return Answer(question, "too early", detail)
+    detail, progress = f"value loss {describe_loss(shape)}", context.progress
+    if any(alert.rule == "value-loss-shape" for alert in alerts):
+        return Answer(question, "no", detail, shape.direction)
+    if not shape.is_up:
+        return Answer(question, "yes", detail, shape.direction)
+    if progress.trend is Trend.RISING:
+        return Answer(question, "yes", f"{detail}, which is usual while reward rises", shape.direction)
+    return Answer(question, "too early", detail, shape.direction)
+
+
+def _exploration(context: RuleContext, alerts: Sequence[Alert]) -> Answer:
+    question = Question.EXPLORATION.value
+    if not (shape := context.entropy_shape):
+        if len(context.losses) >= 5 and not len(context.curve(Metric.ENTROPY)):
+            return Answer(question, "not applicable", "no entropy logged")
+        return Answer(question, "too early", "too few summaries")
+    detail = f"entropy {shape}"
+    if alerts:
+        is_harmless = context.progress.trend in (Trend.RISING, Trend.LEVEL) and not any(a.is_warning for a in alerts)
+        return Answer(question, "no", detail + ", with no harm so far" * is_harmless, shape.direction)
+    if shape.was_never_random:
+        return Answer(question, "not applicable", f"{detail}: it began with none to lose", shape.direction)
+    if shape.has_decayed and not shape.has_risen:
+        lately = {"steady": ", steady lately", "rising": ", up a little lately"}.get(shape.direction, "")
+        return Answer(question, "yes", detail + lately, shape.direction)
+    return Answer(question, "too early", detail, shape.direction)
+
+
+def _length(context: RuleContext, alerts: Sequence[Alert]) -> Answer:
+    question = Question.LENGTH.value
+    if not (goal := context.watch_config.goal):
+        return Answer(question, "not applicable", "add --goal reach or --goal survive")
+    towards, against = length_trends(context)
+    if towards.trend is Trend.EARLY:
+        return Answer(question, "too early", "too few episodes")
+    reply: Reply = "no" if alerts else "yes" if towards.improved else "too early"
+    lengths = towards if goal == "survive" else against
+    return Answer(question, reply, f"it {describe_length(context, towards, against)}", lengths.direction)
+
+
+def _curriculum(context: RuleContext, alerts: Sequence[Alert]) -> Answer:
+    question = Question.CURRICULUM.value
+    if not (curricula := context.curricula):
+        unknown = any("Number" in tag for tag in context.history.tags(Metric.LESSON)) and not context.settings.curricula
+        detail = "no curriculum on file; --config gives one" if unknown else "no curriculum"
+        return Answer(question, "not applicable", detail)
+    detail = ", ".join(
+        describe_lesson(each)
+        + (", the last" if each.is_last else f" since step {each.entered_step:,}" if each.has_moved else "")
+        for each in curricula
+    )
+    is_recent = any(each.has_moved and each.entered_step > context.step / 2 for each in curricula)
+    if not is_recent and not any(each.lessons for each in curricula):
+        return Answer(question, "not applicable", f"{detail}; --config would tell whether that is the last", "steady")
+    reply: Reply = "yes" if any(each.number > 0 for each in curricula) else "too early"
+    return Answer(question, reply, detail, "rising" if is_recent else "steady")
+
+
+# Each gets the open alerts that bear on its question.
+ANSWERS: dict[Question, Callable[[RuleContext, Sequence[Alert]], Answer]] = {
+    Question.REWARD: _reward,
+    Question.LOSSES: _losses,
+    Question.EXPLORATION: _exploration,
+    Question.LENGTH: _length,
+    Question.CURRICULUM: _curriculum,
+}

@@ -1,0 +1,33 @@
+"""How often rules are checked, and how long an outcome must hold. Both are counted in summaries."""
+
+from .alerts import LifeCycle
+from .rule import Rule
+
+# A long run is checked this many times for each doubling of its length, so replay takes linear time.
+OFTEN, OTHERS, OTHERS_LATER, LATER = 64, 32, 16, 256
+
+
+def interval(count: int, often: bool) -> int:
+    checks = OFTEN if often else OTHERS if count < LATER else OTHERS_LATER
+    return 1 << max(0, (count // checks).bit_length() - 1)
+
+
+def holds(rule: Rule, cycle: LifeCycle, count: int) -> tuple[int, int]:
+    """To fire, and to resolve."""
+    if rule.live_only or rule.check_always or not rule.check:
+        return 1, 1
+    # In a short run each summary averages much, and there are few to wait for.
+    fire, resolve = min(rule.fire_after, 2 + count // 20), min(rule.resolve_after, 1 + count // 20)
+    if not rule.check_often:
+        # Trends are measured over windows that grow with the run, and so does the time that one must hold.
+        fire = max(fire, (rule.fire_after - 1) * count // OTHERS)
+    if cycle.open and rule.resolve_after > 1:
+        # What keeps coming back stays open for longer each time.
+        share = (0.01 if cycle.open.is_warning else 0.05) * 2 ** min(len(cycle.alerts) - 1, 4)
+        resolve = max(resolve, int(share * count))
+    return fire, resolve
+
+
+def last_holds(rule: Rule, skipped: int, is_over: bool) -> tuple[int, int]:
+    """At the end of the log what holds is reported. While the run may go on, a fall must have lasted."""
+    return (rule.fire_after if rule.check_often and skipped < rule.fire_after and not is_over else 1), 1
