@@ -38,6 +38,8 @@ def own_folder(request, tmp_path, monkeypatch, caplog):
     monkeypatch.chdir(tmp_path / "project")
     monkeypatch.setenv("MLA_WATCH_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("MLA_WATCH_LOOPBACK", "1")
+    # The networks are tiny, and tests run side by side.
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
     for name in ("NO_COLOR", "COLUMNS", "LINES"):
         monkeypatch.delenv(name, raising=False)
     yield

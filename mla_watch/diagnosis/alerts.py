@@ -88,7 +88,9 @@ class LifeCycle:
     ) -> tuple[Alert | None, Alert | None]:
         """The alert that this outcome resolved, and the one that it fired. Holding is measured in `count`."""
         wanted = outcome.severity if isinstance(outcome, Finding) else outcome
-        if wanted in (None, self.open.severity if self.open else CLEAR):
+        if wanted is None:
+            return None, None
+        if wanted == (self.open.severity if self.open else CLEAR):
             self._pending = None
         elif wanted != self._pending:
             self._pending, self._pending_since = wanted, count

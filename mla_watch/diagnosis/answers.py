@@ -18,6 +18,9 @@ from .rules.episode_length import describe_length, length_trends
 from .rules.lessons import describe_lesson
 from .rules.value_loss import describe_loss
 
+# What has not come in this many summaries is not logged.
+NEVER_LOGGED = 30
+
 Reply = Literal["yes", "no", "too early", "not applicable"]
 
 
@@ -78,6 +81,8 @@ def _losses(context: RuleContext, alerts: Sequence[Alert]) -> Answer:
     if not shape:
         if len(context.losses) >= 4 and not len(context.curve(Metric.VALUE_LOSS)):
             return Answer(question, "no" if alerts else "yes", f"the loss is {number(context.losses.now)}")
+        if not len(context.losses) and len(context.history.steps) >= NEVER_LOGGED and not alerts:
+            return Answer(question, "not applicable", "no loss logged")
         detail = f"a loss was logged {plural(len(context.losses), 'time')}" if len(context.losses) else "no loss logged"
         return Answer(question, "too early", detail)
     detail, progress = f"value loss {describe_loss(shape)}", context.progress
@@ -93,7 +98,9 @@ def _losses(context: RuleContext, alerts: Sequence[Alert]) -> Answer:
 def _exploration(context: RuleContext, alerts: Sequence[Alert]) -> Answer:
     question = Question.EXPLORATION.value
     if not (shape := context.entropy_shape):
-        if len(context.losses) >= 5 and not len(context.curve(Metric.ENTROPY)):
+        if (len(context.losses) >= 5 or len(context.history.steps) >= NEVER_LOGGED) and not len(
+            context.curve(Metric.ENTROPY)
+        ):
             return Answer(question, "not applicable", "no entropy logged")
         return Answer(question, "too early", "too few summaries")
     detail = f"entropy {shape}"

@@ -43,7 +43,7 @@ def _of_last_points(values: Values, least: float, large: float) -> Direction:
         return "steady"
     # Two steps the same way are chance one time in three, so it takes a third, or steps larger than the others.
     earlier = float(np.median(abs(np.diff(values[:-2]))))
-    return _named(change) if first * change > 0 or abs(change) > max(2 * earlier, 2 * large) else "steady"
+    return _named(change) if first * change > 0 or abs(change) > max(1.25 * earlier, 2 * large) else "steady"
 
 
 def _named(change: float) -> Direction:

@@ -159,7 +159,7 @@ def measure(curve: Curve, floor: float = 0.0, overlapping: bool = False, drop: f
     has_declined = gain <= 1 and opening - now > max(LEAST_DECLINE * abs(opening), scatter.floor)
 
     level_since = None
-    if has_declined and peak_gain <= 1.5 and not _held_then_fell(values, opening, now):
+    if has_declined and peak_gain <= 1.5 and not _held_then_fell(values, opening, now, scatter.single):
         trend, start = Trend.DECLINING, opening
     elif (is_real and peak - latest > drop * stake) or (has_declined and peak_gain <= 1.5 and peak > now):
         trend, now = Trend.FALLEN, min(now, latest)
@@ -187,10 +187,10 @@ def may_have_fallen(curve: Curve, drop: float) -> bool:
     return peak - latest > min(drop * LEAST_STAKE, LEAST_DECLINE) * abs(peak)
 
 
-def _held_then_fell(values: Values, opening: float, now: float) -> bool:
+def _held_then_fell(values: Values, opening: float, now: float, single: float) -> bool:
     """Whether the opening level lasted, where a slide leaves it at once."""
     held = values[: max(LEAST_POINTS, len(values) // 8)]
-    return abs(level(held[len(held) // 2 :]) - opening) < abs(opening - now) / 8
+    return abs(level(held[len(held) // 2 :]) - opening) < max(abs(opening - now) / 20, single)
 
 
 def _sliding_levels(values: Values, size: int) -> Values:

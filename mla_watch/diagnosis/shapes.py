@@ -81,7 +81,7 @@ class EntropyShape:
 
     @property
     def has_decayed(self) -> bool:
-        return self.start - self.now > self.least
+        return self.start - self.now > (self.least / 2 if self.direction == "falling" else self.least)
 
     @property
     def has_risen(self) -> bool:

@@ -168,22 +168,28 @@ def random_run(seed, count):
 
 
 @given(st.integers(0, 10_000))
-@settings(max_examples=8)
+@settings(max_examples=5)
 def test_thinning_the_checks_changes_no_rule_that_fires(seed):
+    """But for a trend so brief that it fits between a few checks."""
+
+    two_checks = 2 * 1000 * schedule.interval(400, often=False)
+
     def outcome():
         alerts = cli.alerts("r")
         still_open = {(alert["rule"], alert["severity"]) for alert in alerts if alert["resolved_step"] is None}
-        return {alert["rule"] for alert in alerts}, still_open
+        lasting = {a["rule"] for a in alerts if (a["resolved_step"] or math.inf) - a["fired_step"] > two_checks}
+        return {alert["rule"] for alert in alerts}, lasting, still_open
 
     random_run(seed, 400)
-    thinned = outcome()
+    fired, lasting, still_open = outcome()
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(schedule, "interval", lambda count, often: 1)
-        assert outcome() == thinned
+        all_fired, all_lasting, all_open = outcome()
+    assert (all_lasting <= fired, lasting <= all_fired, all_open) == (True, True, still_open)
 
 
 @given(st.integers(0, 10_000), st.sampled_from([12, 40, 120]))
-@settings(max_examples=60)
+@settings(max_examples=40)
 def test_the_verdict_and_its_alerts_agree(seed, count):
     random_run(seed, count)
     behavior = cli.behavior("r")

@@ -301,7 +301,9 @@ def test_a_run_stops_only_on_what_was_asked(curves, asked, reason):
     write_run("r", curves, ppo(max_steps=10**6), config=curriculum(5))
     watch = RunWatch(discover(RUN)[0], ConfigResolver(RUN, WatchConfig()))
     asked = {"stop_on": [], "reward": None, "plateau": False} | asked
-    stop = stop_conditions(**asked, max_time=None, options=WatchConfig()).met(watch, watch.poll(), is_training=True)
+    stop = stop_conditions(**asked, max_time=None, watch_config=WatchConfig()).met(
+        watch, watch.poll(), is_training=True
+    )
     assert (stop and stop.reason.partition(" at step")[0].removesuffix(" 0.8")) == reason
 
 

@@ -117,7 +117,7 @@ def test_failures_that_need_another_install_or_machine(output, said):
         ({"torch": "2.10.0"}, "first checkpoint"),
         ({"torch": "2.10.0", "mlagents": "1.2.0.dev0"}, ""),
         ({"protobuf": "4.25.3"}, "protobuf"),
-        ({"python": "3.12.1"}, "3.10 or 3.11"),
+        ({"python": "3.12.1"}, "3.12 or later"),
     ],
 )
 def test_versions_alone_foretell_a_failure(changes, said):

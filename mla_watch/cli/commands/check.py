@@ -16,7 +16,7 @@ def check(
 ) -> None:
     """Diagnose runs as they stand.
 
-    Exits 0 with no open warning, 1 with one or with a rule that crashed, and 2 on bad usage or when nothing is readable.
+    Exits 0 with no open warning, 1 with one or a crashed rule, and 2 on bad usage or when nothing is readable.
     """
     from mla_watch.cli.shared import complain, find_what_there_is
     from mla_watch.display.json_output import diagnoses_as_data, print_json

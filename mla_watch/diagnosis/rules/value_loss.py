@@ -58,6 +58,8 @@ def value_loss_shape(context: RuleContext, state: RuleState) -> Outcome:
         return CLEAR
     seen = f"Value loss {describe_loss(shape)}"
     is_runaway = shape.now > RUNAWAY * shape.low * max(1, _reward_growth(context, shape.low_step + 1) ** 2)
+    # A loss is a squared error, so one under the square of what reward has gained is in scale.
+    is_runaway &= progress.trend is not Trend.RISING or shape.now > (progress.now - progress.start) ** 2
     if progress.trend in (Trend.RISING, Trend.EARLY) and not (is_runaway and shape.direction == "rising"):
         return CLEAR
     if progress.level_since is not None and context.progress_metric is not Metric.ELO:
@@ -138,7 +140,8 @@ def _jump(context: RuleContext, severity: Severity, usual: float, since: Curve) 
         )
     lower = advice.lower_rate(context)
     cause = "The game may have given a huge reward or observation, or an update diverged."
-    return Finding(severity, seen, f"{cause} Look for a bug that makes such values, then {lower}.", lower.changes)
+    changes = lower.changes if severity == "warning" else ()
+    return Finding(severity, seen, f"{cause} Look for a bug that makes such values, then {lower}.", changes)
 
 
 def _around(context: RuleContext, step: int) -> tuple[Values, Values] | None:
