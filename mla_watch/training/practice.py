@@ -60,6 +60,10 @@ class Practice:
                 tuning |= {"learning_rate": 0.3} | ({} if settings.trainer_type == "sac" else {"beta": 0})
             elif name == "low-learning-rate":
                 tuning["learning_rate"] = 1e-7
+            elif name == "high-beta":
+                if settings.trainer_type == "sac":
+                    raise MlaWatchError("SAC has no `beta`. Use the fault 'high-beta' with a PPO or POCA config.")
+                tuning["beta"] = 1.0
             elif name == "big-batch":
                 tuning["batch_size"] = 2 * int(settings.number("buffer_size") or 1)
             else:

@@ -1,8 +1,10 @@
 """The task: each agent walks to a goal, and is rewarded for getting there soon."""
 
+from __future__ import annotations
+
 import math
 import random
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 DEFAULT_GOAL_DISTANCE = 0.6
 MOVES = ((1.0, 0.0), (-1.0, 0.0), (0.0, 1.0), (0.0, -1.0))
@@ -10,6 +12,7 @@ GOAL_RADIUS = 0.2
 STRIDE = 0.1
 MAX_DECISIONS = 25
 STEP_COST = 0.01
+LEDGE_MARGIN = 0.15
 
 
 @dataclass
@@ -20,9 +23,13 @@ class Walker:
     x: float
     y: float
     decisions: int = 0
+    start: tuple[float, float] = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.start = self.x, self.y
 
     @classmethod
-    def spawn(cls, episode_id: int, goal_distance: float, rng: random.Random) -> "Walker":
+    def spawn(cls, episode_id: int, goal_distance: float, rng: random.Random) -> Walker:
         angle = rng.uniform(0, 2 * math.pi)
         return cls(episode_id, goal_distance * math.cos(angle), goal_distance * math.sin(angle))
 
@@ -37,6 +44,10 @@ class Walker:
     @property
     def out_of_time(self) -> bool:
         return self.decisions >= MAX_DECISIONS
+
+    @property
+    def past_ledge(self) -> bool:
+        return self.distance > math.hypot(*self.start) + LEDGE_MARGIN
 
     def move(self, right: float, up: float) -> None:
         self.x -= STRIDE * max(-1.0, min(1.0, right))

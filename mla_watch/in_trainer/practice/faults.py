@@ -7,15 +7,30 @@ GAME_FAULTS = {
     "growing-noise": "zero-mean reward noise that keeps growing",
     "sudden-noise": "large zero-mean reward noise",
     "blind": "the observations are useless",
+    "padded": "Space Size is two more than the observations made",
+    "frozen": "the observations are set only when an episode begins",
+    "world-coordinates": "the observations are positions far from the origin",
+    "no-target": "the agent observes its own position, and not the goal",
+    "blank-camera": "the only sensor is a camera that shows nothing",
+    "no-actions": "the agents wander, whatever they choose",
+    "no-reward": "no reward is ever given",
+    "quitting": "walking off a ledge costs less than walking to the goal",
+    "loitering": "each step is rewarded, so arriving loses reward",
+    "instant": "each episode begins at the goal",
+    "exceptions": "the game logs an exception at every step, and goes on",
     "endless": "episodes never end",
     "hang": "the game freezes",
     "nan": "the game sends NaN observations",
     "crash": "the game crashes",
 }
 
+# The trainer is told the sensors only once.
+SENSOR_FAULTS = ("padded", "blank-camera")
+
 SETTINGS_FAULTS = {
     "high-learning-rate": "learning_rate 0.3 and beta 0",
     "low-learning-rate": "learning_rate 1e-7",
+    "high-beta": "beta 1",
     "big-batch": "batch_size above buffer_size",
     "hard-lesson": "a lesson threshold above the best reward",
     "easy-lessons": "lesson thresholds that any policy meets",
@@ -38,6 +53,7 @@ def parse_fault(text: str) -> Fault:
         raise ValueError(f"Unknown fault '{name}'. Choose from {', '.join([*GAME_FAULTS, *SETTINGS_FAULTS])}.")
     if at and not step.isdecimal():
         raise ValueError(f"'{step}' is not a step number. Write it like {name}@30000.")
-    if at and int(step) and name in SETTINGS_FAULTS:
-        raise ValueError(f"'{name}' changes the config, so it holds from the start. Leave out '@{step}'.")
+    if at and int(step) and name in (*SETTINGS_FAULTS, *SENSOR_FAULTS):
+        changed = "sensors" if name in SENSOR_FAULTS else "config"
+        raise ValueError(f"'{name}' changes the {changed}, so it holds from the start. Leave out '@{step}'.")
     return Fault(name, int(step or 0))
