@@ -38,7 +38,12 @@ def real(edit, flags, *said, marks=()):
         ),
         real(("40000", "500,000"), NO_LINT, "Write 500000", "max_steps"),
         real(("    max_steps", "\tmax_steps"), NO_LINT, "has a tab"),
-        real(None, [*PRACTICE, "--practice-fault=nan@500"], "The game sent NaN"),
+        real(
+            None,
+            [*PRACTICE, "--practice-fault=nan@500"],
+            "sent NaN in observations 0 and 1 of",
+            "behavior PracticeGame",
+        ),
         real(None, HANG, "The game froze"),
         real(None, [*PRACTICE, "--no-such-flag"], "refused a flag", "--no-such-flag"),
         real(None, ["--env=./Gmae"], "names no Unity build", "Did you mean 'Game'"),

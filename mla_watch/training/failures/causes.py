@@ -115,8 +115,12 @@ DEMONSTRATION_CAUSES: Causes = [
         _quoting("`demo_path` names no demonstration.", "Give a .demo file, or a folder that has some."),
     ),
     (
+        r"mla-watch found that (.+ The agent has .+)",
+        lambda failed: Failure(f"A recording does not fit the agent (demo-mismatch): {failed.match[1]}", RECORD_AGAIN),
+    ),
+    (
         r"in demonstration\s+do not match|demonstrations do not have the same number",
-        _quoting("The demonstration has other observations or actions than the agent.", RECORD_AGAIN),
+        _quoting("The demonstration has other observations or actions than the agent (demo-mismatch).", RECORD_AGAIN),
     ),
     (
         r"No BrainParameters found|Can't load Demonstration data|in load_demonstration",
@@ -125,14 +129,7 @@ DEMONSTRATION_CAUSES: Causes = [
 ]
 
 SENSOR_CAUSES: Causes = [
-    (
-        r"provided had (NaN|Infinite) values",
-        lambda failed: _quoting(
-            "The game sent NaN." if failed.match[1] == "NaN" else "The game sent an infinite number.",
-            "Look for a division by zero, or a destroyed or runaway object, in CollectObservations and the rewards.",
-            is_passing=True,
-        )(failed),
-    ),
+    (r"(\w+) provided had (NaN|Infinite) values(?:\. mla-watch found (.+)\.)?", lookups.not_finite),
     # The two sides disagree on whether an image's channels come first. Uncompressed, they pass for its size.
     (r"decompressed had \(\d+, (\d+), (\d+)\) but expected \[\1, \2, \d+\]|resolution \([13]x\d\d+\)", OLD_CAMERA),
     (r"decompressed had \((\d+), (\d+), \d+\) but expected \[\d+, \1, \2\]|resolution \(\d\d+x[13]\)", NEW_CAMERA),

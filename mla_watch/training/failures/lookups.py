@@ -108,6 +108,21 @@ def _player_lines(options: RunOptions) -> tuple[str, ...]:
     return tuple(found[:6])
 
 
+def not_finite(failed: FailedRun) -> Failure:
+    source, kind, found = failed.match.groups()
+    found = found or f"{'NaN' if kind == 'NaN' else 'an infinite number'} in its {source.replace('_', ' ')}"
+    where = {
+        "rewards": "what AddReward and SetReward are given",
+        "group_rewards": "what AddGroupReward and SetGroupReward are given",
+    }.get(source, "`CollectObservations` or that sensor. Observations count from 0, and a Vector3 is three of them")
+    return Failure(
+        f"The game sent {found}.",
+        f"Look for a division by zero, or a destroyed or runaway object, in {where}.",
+        (decisive_line(failed.match.string.splitlines()).partition(" mla-watch found ")[0],),
+        is_passing=True,
+    )
+
+
 def no_such_game(failed: FailedRun) -> Failure:
     game = Path(str(failed.options.game))
     if os.path.isfile(game) and not os.access(game, os.X_OK):

@@ -1,0 +1,70 @@
+"""Says which number it was, when the trainer refuses a NaN or an infinity from the game."""
+
+from __future__ import annotations
+
+import contextlib
+import math
+from typing import Any
+
+from .hook import TRAINER, WORKER, Hook, Settings
+
+MOST_INDICES = 6
+
+
+def name_non_finite(settings: Settings) -> None:
+    from mlagents_envs.environment import UnityEnvironment
+
+    update_state = UnityEnvironment._update_state
+
+    def update_or_name(environment: Any, output: Any) -> None:
+        try:
+            update_state(environment, output)
+        except RuntimeError as error:
+            # It stays the trainer's own exception, whatever happens here.
+            with contextlib.suppress(Exception):
+                if "provided had" in str(error) and (place := _first_place(output, "observations" in str(error))):
+                    error.args = (f"{error} mla-watch found {place}.",)
+            raise
+
+    UnityEnvironment._update_state = update_or_name
+
+
+def _first_place(output: Any, is_observation: bool) -> str | None:
+    for behavior, agents in output.agentInfos.items():
+        for agent in agents.value:
+            if found := _in_observations(agent) if is_observation else _in_rewards(agent):
+                return f"{found} of the behavior {behavior.partition('?team=')[0]}"
+    return None
+
+
+def _in_observations(agent: Any) -> str | None:
+    for number, sensor in enumerate(agent.observations):
+        values = sensor.float_data.data
+        if bad := [index for index, value in enumerate(values) if not math.isfinite(value)]:
+            words = [
+                *map(str, bad[:MOST_INDICES]),
+                *([f"{len(bad) - MOST_INDICES} more"] if bad[MOST_INDICES:] else []),
+            ]
+            which = f"observations {', '.join(words[:-1])} and {words[-1]}" if bad[1:] else f"observation {bad[0]}"
+            kinds = " and ".join(sorted({_kind(values[index]) for index in bad}))
+            return f"{kinds} in {which} of {sensor.name or f'sensor {number}'}"
+    return None
+
+
+def _in_rewards(agent: Any) -> str | None:
+    rewards = {"the reward": agent.reward, "the group reward": agent.group_reward}
+    return next((f"{_kind(value)} in {name}" for name, value in rewards.items() if not math.isfinite(value)), None)
+
+
+def _kind(value: float) -> str:
+    return "NaN" if math.isnan(value) else "an infinite number"
+
+
+HOOK = Hook(
+    "non-finite",
+    purpose="Names the sensor and index of a NaN or an infinity that the game sends",
+    loss="A NaN from the game is not named by sensor and index.",
+    attach=name_non_finite,
+    targets=("mlagents_envs.environment:UnityEnvironment._update_state",),
+    runs_in=(TRAINER, WORKER),
+)
