@@ -32,6 +32,7 @@ def diagnoses_as_data(diagnoses: Sequence[Diagnosis]) -> list[dict[str, Any]]:
             "path": diagnosis.path,
             "framework": diagnosis.framework,
             "journal": [asdict(entry) for entry in diagnosis.journal],
+            "time": asdict(diagnosis.time) if diagnosis.time else None,
             "behaviors": [
                 {
                     "name": behavior.name,

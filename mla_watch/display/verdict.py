@@ -26,6 +26,8 @@ def show_diagnosis(terminal: Terminal, diagnosis: Diagnosis) -> None:
         size = f"{plural(behavior.last_step, 'step')}, {plural(behavior.summaries, 'summary', 'summaries')}"
         terminal.say(Text.assemble(plain(name, "bold"), (f"  {size}", "dim")))
         _show_behavior(terminal, behavior)
+    if diagnosis.time:
+        terminal.hanging(Text("Time: ", "bold"), prose(diagnosis.time.sentence), indent=2)
 
 
 def show_journal(terminal: Terminal, diagnosis: Diagnosis) -> None:

@@ -1,6 +1,7 @@
 """The diagnosis of a run as it stands."""
 
 import logging
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,10 +14,11 @@ from mla_watch.logs.framework import UNKNOWN
 from mla_watch.logs.history import History
 from mla_watch.logs.journal import JournalEntry, read_journal
 from mla_watch.logs.layout import RunSource, has_run_markers
+from mla_watch.logs.timers import TimeSpent, ended_at, read_timers, time_spent
 from mla_watch.settings.trainer_config import TrainerConfig
 from mla_watch.settings.watch_config import WatchConfig
 
-from .config_resolver import ConfigResolver
+from .config_resolver import ConfigResolver, saved_config
 from .follow import BehaviorWatch, RunWatch
 from .liveness import run_state
 
@@ -43,6 +45,7 @@ class Diagnosis:
     framework: str
     behaviors: tuple[BehaviorDiagnosis, ...]
     journal: tuple[JournalEntry, ...] = ()
+    time: TimeSpent | None = None
 
     @property
     def events(self) -> list[JournalEntry]:
@@ -79,7 +82,7 @@ def diagnosis_of(watch: RunWatch, ending: str | None = None) -> Diagnosis:
     """Unless it is told how the run ended, its files say."""
     run, judged = watch.run, judgements_of(watch, ending)
     behaviors = tuple(_behavior(behavior, judgement) for behavior, judgement in judged.items())
-    return Diagnosis(run.run_id, run.path, framework_of(watch), behaviors, tuple(read_journal(run.path)))
+    return Diagnosis(run.run_id, run.path, framework_of(watch), behaviors, tuple(read_journal(run.path)), _time(watch))
 
 
 def judgements_of(watch: RunWatch, ending: str | None = None) -> dict[BehaviorWatch, Judgement]:
@@ -94,6 +97,16 @@ def framework_of(watch: RunWatch) -> str:
 def framework_name(run: RunSource, histories: Iterable[History]) -> str:
     known = next((history.framework.name for history in histories if history.framework is not UNKNOWN), None)
     return known or ("ml-agents" if has_run_markers(run.path) else UNKNOWN.name)
+
+
+def _time(watch: RunWatch) -> TimeSpent | None:
+    """Of the last launch. One that still runs, or was killed, has only an earlier launch's timers."""
+    timers = read_timers(watch.run.path)
+    written = [time for behavior in watch.behaviors for time in behavior.history.wall_times[-1:]]
+    # The trainer rounds its end down to a second.
+    if not timers or max(written, default=0) > (ended_at(timers) or math.inf) + 2:
+        return None
+    return time_spent(timers, saved_config(watch.run.path))
 
 
 def _behavior(watch: BehaviorWatch, judgement: Judgement) -> BehaviorDiagnosis:
