@@ -1,4 +1,4 @@
-"""The text kept beside each rule and graph, for the terminal and for the docs."""
+"""The text kept beside each rule, graph and setting, for the terminal and for the docs."""
 
 from rich.text import Text
 
@@ -6,6 +6,7 @@ from mla_watch.diagnosis.rule import Rule
 from mla_watch.diagnosis.rules import all_rules
 from mla_watch.logs.framework import HISTOGRAM, Framework
 from mla_watch.logs.metrics import Metric
+from mla_watch.settings.glossary import SETTINGS, Setting
 
 from .terminal import Terminal, plain, prose
 
@@ -38,6 +39,13 @@ def show_graph(terminal: Terminal, name: str, metric: Metric, framework: Framewo
         terminal.hanging(Text(f"{label:<15}", "bold"), prose(text))
 
 
+def show_setting(terminal: Terminal, setting: Setting) -> None:
+    terminal.say(plain(setting.key, "bold"))
+    terminal.say()
+    for label, text in {"The setting": setting.means, "Usually": f"{setting.usual}."}.items():
+        terminal.hanging(Text(f"{label:<15}", "bold"), prose(text))
+
+
 def show_index(terminal: Terminal) -> None:
     terminal.say(Text("Rules", "bold"))
     for rule in all_rules().values():
@@ -46,6 +54,9 @@ def show_index(terminal: Terminal) -> None:
     terminal.say(Text("Graphs", "bold"))
     for metric in Metric:
         terminal.hanging(Text(f"{metric.tag:<37}", "cyan"), prose(metric.healthy), indent=2)
+    terminal.say()
+    terminal.say(Text("Trainer settings", "bold"))
+    terminal.say(Text(", ".join(setting.name for setting in SETTINGS), "cyan"), indent=2)
     terminal.say()
     terminal.say("A summary is one point on each graph. The trainer writes one every `summary_freq` steps.")
     terminal.say('For more, run `mla-watch explain reward-flat` or `mla-watch explain "Policy/Entropy"`.')
@@ -70,6 +81,8 @@ def reference_page() -> str:
             lines += ["", paragraph]
     lines += ["", "## Graphs", "", "| Tag | Meaning | Healthy shape |", "|---|---|---|"]
     lines += [f"| `{metric.tag}` | {metric.means} | {metric.healthy} |" for metric in Metric]
+    lines += ["", "## Trainer settings", "", "| Setting | Meaning | Usually |", "|---|---|---|"]
+    lines += [f"| `{setting.key}` | {setting.means} | {setting.usual} |" for setting in SETTINGS]
     return "\n".join(lines) + "\n"
 
 

@@ -11,30 +11,40 @@ def explain(
         typer.Argument(
             metavar="NAME",
             autocompletion=rule_ids,
-            help="A rule or a tag, such as reward-flat or Policy/Entropy. Default: list them all.",
+            help="A rule, tag or setting, such as reward-flat, Policy/Entropy or beta. Default: list them all.",
         ),
     ] = None,
 ) -> None:
-    """Say what a rule or a graph means."""
+    """Say what a rule, a graph or a trainer setting means."""
     from mla_watch.diagnosis.rules import all_rules
-    from mla_watch.display.explain import show_graph, show_index, show_rule
+    from mla_watch.display.explain import show_graph, show_index, show_rule, show_setting
     from mla_watch.display.terminal import Terminal
     from mla_watch.errors import MlaWatchError
     from mla_watch.logs.frameworks import look_up
     from mla_watch.logs.metrics import Metric
+    from mla_watch.settings.glossary import SETTINGS, setting_named
     from mla_watch.wording import did_you_mean
 
     # Most tags hold a space, and people forget the quotes.
     terminal, wanted = Terminal(), " ".join(name or ())
     if not wanted:
         show_index(terminal)
-    elif rule := all_rules().get(wanted.lower().replace(" ", "-").replace("_", "-")):
+        return
+    rule, graph = all_rules().get(wanted.lower().replace(" ", "-").replace("_", "-")), look_up(wanted)
+    # A setting may share its name with a rule or a graph.
+    if setting := setting_named(wanted):
+        show_setting(terminal, setting)
+        if rule or graph:
+            terminal.say()
+    if rule:
         show_rule(terminal, rule)
-    elif graph := look_up(wanted):
+    elif graph:
         show_graph(terminal, wanted, *graph)
-    else:
-        hint = did_you_mean(wanted, [*all_rules(), *(metric.tag for metric in Metric)])
+    elif not setting:
+        hint = did_you_mean(
+            wanted, [*all_rules(), *(metric.tag for metric in Metric), *(each.name for each in SETTINGS)]
+        )
         raise MlaWatchError(
-            f"{wanted!r} is no rule, and no graph that a trainer writes.{hint} "
+            f"{wanted!r} is no rule, no setting that is explained here, and no graph that a trainer writes.{hint} "
             "It may be your game's own. `mla-watch explain` lists what is known."
         )
