@@ -32,7 +32,7 @@ TASKS = {
     "MountainCar": Task("MountainCarContinuous-v0", 10, 100, 0.01, True, 16_000, 0.9),
     "FrozenLake": Task("FrozenLake-v1", 1, 50, 1, False, 16_000, 0.8, {"is_slippery": False}, heavy_cost=0.3),
     "LunarLander": Task("LunarLander-v3", 4, 100, 0.01, True, 24_000, -0.3, {"continuous": True}),
-    "Reacher": Task("Reacher-v5", 2, 25, 0.1, True, 16_000, -2, target=(4, 5, 8, 9)),
+    "Reacher": Task("Reacher-v5", 2, 25, 0.1, True, 20_000, -0.85, {"reward_control_weight": 0.1}, target=(4, 5, 8, 9)),
 }
 
 
