@@ -19,6 +19,7 @@ from mla_watch.watching.diagnose import diagnosis_of
 from mla_watch.watching.follow import RunWatch
 
 from .charts import Chart, charts_of
+from .game_tables import game_tables
 
 HERE = Path(__file__).parent
 MOST_RUNS_ACROSS = 6
@@ -28,12 +29,14 @@ def report_page(watches: Iterable[tuple[str, RunWatch]], question: Question) -> 
     """Takes the runs one at a time, with their labels, and keeps only their thinned curves."""
     from plotly.offline import get_plotlyjs
 
-    diagnoses, tracks, charts = [], [], {}
+    diagnoses, tracks, charts, games = [], [], {}, []
     for index, (label, watch) in enumerate(watches):
         diagnoses.append(replace(diagnosis_of(watch), run_id=label))
         tracks += tracks_of(watch, label, question.metric)
         for behavior in watch.behaviors:
             charts[label, behavior.source.name] = list(charts_of(behavior.monitor, index))
+            if inspection := behavior.curves.inspection:
+                games.append((f"{label} / {behavior.source.name}", inspection, game_tables(inspection)))
     pairs = pair_up(tracks)
     sections: list[dict[str, Any]] = [
         {
@@ -56,7 +59,9 @@ def report_page(watches: Iterable[tuple[str, RunWatch]], question: Question) -> 
             {"xTitle": chart.x_title, "lines": chart.lines} for section in sections for chart in section["charts"]
         ],
     }
-    return _template().render(diagnoses=diagnoses, sections=sections, data=strict(data), plotly=Markup(get_plotlyjs()))
+    return _template().render(
+        diagnoses=diagnoses, sections=sections, games=games, data=strict(data), plotly=Markup(get_plotlyjs())
+    )
 
 
 def _upright(rows: list[list[str]]) -> list[list[str]]:
