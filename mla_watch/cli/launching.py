@@ -15,6 +15,7 @@ from mla_watch.in_trainer.practice.faults import parse_fault
 from mla_watch.install import venv as environment
 from mla_watch.install.trainer import NoTrainer, Trainer, find_trainer
 from mla_watch.install.versions import refuse_old_python
+from mla_watch.training.demos import check_recordings
 from mla_watch.training.job import Job
 from mla_watch.training.notifications import Notifier
 from mla_watch.training.practice import Practice
@@ -63,6 +64,18 @@ def review(terminal: Terminal, job: Job, own_flags: Sequence[str]) -> None:
     for flag, meant in job.options.command.likely_typos(own_flags).items():
         terminal.say(f"Warning: {flag} is no flag of mla-watch or of ML-Agents 1.1.0. Did you mean {meant}?")
     job.refuse_if_hopeless()
+
+
+def review_recordings(terminal: Terminal, job: Job, trainer: Trainer) -> Job:
+    """Show the warnings on each `demo_path`. Nothing here stops a launch."""
+    try:
+        job, warned = check_recordings(job, trainer)
+    except MlaWatchError as error:
+        terminal.say(f"The recordings were not checked. {error}")
+        return job
+    for path, problems in warned.items():
+        show_problems(terminal, path, problems)
+    return job
 
 
 def supervise(

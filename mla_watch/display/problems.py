@@ -15,7 +15,7 @@ def show_problems(terminal: Terminal, path: Path, problems: Iterable[Problem]) -
     for problem in problems:
         terminal.say(
             Text.assemble(
-                plain(f"{path}:{problem.line}: "),
+                plain(f"{path}:{problem.line}: " if problem.line else f"{path}: "),
                 (problem.severity.upper(), STYLES[problem.severity]),
                 (f" {problem.rule}", "bold"),
                 plain(f" [{problem.key}]" if problem.key else "", "dim"),

@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -8,12 +9,18 @@ from mla_watch.exit_codes import ExitCode
 
 
 def lint(
-    configs: Annotated[list[Path], typer.Argument(metavar="CONFIG", help="Trainer configs.", show_default=False)],
+    files: Annotated[
+        list[Path],
+        typer.Argument(
+            metavar="FILE", help="Trainer configs, .demo files, or folders of .demo files.", show_default=False
+        ),
+    ],
     ignore: options.Ignore = None,
     settings: options.Settings = None,
+    trainer: options.TrainerPath = None,
     as_json: options.Json = False,
 ) -> None:
-    """Check a trainer config, without starting the trainer.
+    """Check a trainer config or a recording, without training.
 
     Exits 0 with no warning, 1 with one, and 2 on bad usage or when nothing is readable.
     """
@@ -28,10 +35,25 @@ def lint(
     from mla_watch.watching.watch_config import read_watch_config
 
     terminal, found = Terminal(), {}
-    for path in configs:
+    recordings = [path for path in files if path.suffix == ".demo" or os.path.isdir(path)]
+    for path in (path for path in files if path not in recordings):
         watch_config = read_watch_config(settings, path, ignore=ignore or ())
         try:
             found[path] = as_preferred(lint_file(path), watch_config)
+        except MlaWatchError as error:
+            complain(str(error))
+    if recordings:
+        from mla_watch.install.trainer import find_trainer
+        from mla_watch.training.demos import lint_recordings, recordings_in
+
+        usable = [path for path in recordings if recordings_in(path)]
+        for path in (path for path in recordings if path not in usable):
+            why = "holds no `.demo` file" if os.path.isdir(path) else "is not there"
+            complain(f"{path} {why}. Give a trainer config, a `.demo` file, or a folder that has some.")
+        watch_config = read_watch_config(settings, None, ignore=ignore or ())
+        try:
+            judged = lint_recordings(usable, find_trainer(trainer)) if usable else {}
+            found |= {path: as_preferred(problems, watch_config) for path, problems in judged.items()}
         except MlaWatchError as error:
             complain(str(error))
     if as_json:

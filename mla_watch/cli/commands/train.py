@@ -32,6 +32,7 @@ def train(
         ),
     ] = None,
     no_lint: options.NoLint = False,
+    no_inspect: options.NoInspect = False,
     verbose: Annotated[bool, typer.Option("--verbose", help="Show all of the trainer's output.")] = False,
 ) -> None:
     """Run mlagents-learn, warn live, and end with a verdict.
@@ -41,7 +42,7 @@ def train(
     """
     from dataclasses import replace
 
-    from mla_watch.cli.launching import find_or_build_trainer, read_practice, review, supervise
+    from mla_watch.cli.launching import find_or_build_trainer, read_practice, review, review_recordings, supervise
     from mla_watch.display.terminal import Terminal
     from mla_watch.training.early_stopping import stop_conditions
     from mla_watch.training.job import make_job
@@ -53,7 +54,8 @@ def train(
     job = make_job(command, watch_config, read_practice(practice, practice_variant, practice_fault), check=not no_lint)
     conditions = stop_conditions(stop_on or (), stop_at_reward, stop_on_plateau, max_time, watch_config)
     review(terminal, job, own_flags(context))
-    job = replace(job, stop_conditions=conditions, restarts=auto_resume)
-    raise typer.Exit(
-        supervise(terminal, job, find_or_build_trainer(terminal, trainer), verbose, notify or ()).exit_code
-    )
+    job = replace(job, stop_conditions=conditions, restarts=auto_resume, inspects=not no_inspect)
+    found = find_or_build_trainer(terminal, trainer)
+    if not no_lint:
+        job = review_recordings(terminal, job, found)
+    raise typer.Exit(supervise(terminal, job, found, verbose, notify or ()).exit_code)

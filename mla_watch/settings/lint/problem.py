@@ -60,12 +60,25 @@ It is then 1.0, which for curiosity and RND is far above the usual range, and dr
     "config-range": """A setting is outside Unity's typical range.
 
 Unity's own examples leave these ranges, so this is only a note.""",
+    "demo-empty": """A recording holds no decisions, or the trainer cannot read it.
+
+The Demonstration Recorder finishes its file when Play mode ends. `lint FILE.demo` reads a recording with the trainer's
+own loader, as `train` does for each `demo_path`. It also gets `observation-constant`, `observation-scale` and
+`reward-range`, which tell of the game that was recorded.""",
+    "demo-no-actions": """A recording's actions never change.
+
+With no `Heuristic`, Unity records 0 for every action, and the agent is taught to do nothing. One other action
+throughout may be skilled play, so that is a note.""",
+    "demo-mismatch": """A recording has other observations or actions than the agent.
+
+It was made before the agent changed. The trainer refuses it once Unity connects, and `train` then gives both sets of
+shapes. `lint` cannot see the agent, and gives a note when the recordings of one folder differ.""",
 }
 
 
 @dataclass(frozen=True)
 class Problem:
-    """`critical` means that the run surely cannot work."""
+    """`critical` means that the run surely cannot work. In a recording, `line` is 0."""
 
     rule: str
     severity: Severity

@@ -1,0 +1,149 @@
+"""Judges recordings. The trainer's own loader reads them, in the trainer's Python."""
+
+import json
+import os
+import subprocess
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from mla_watch import in_trainer
+from mla_watch.diagnosis.alerts import Finding
+from mla_watch.diagnosis.rules.observations import constant_findings, scale_findings
+from mla_watch.diagnosis.rules.reward_range import size_finding
+from mla_watch.errors import MlaWatchError
+from mla_watch.files import children
+from mla_watch.install.trainer import Trainer
+from mla_watch.logs.inspection import Inspection
+from mla_watch.settings.behavior import BehaviorSettings
+from mla_watch.settings.lint import as_preferred
+from mla_watch.settings.lint.demos import KEYS
+from mla_watch.settings.lint.problem import CHECKS, Problem
+from mla_watch.settings.stored import parse_record
+from mla_watch.settings.yaml_file import read_yaml
+from mla_watch.wording import plural
+
+from .failures.causes import RECORD_AGAIN
+from .job import Job
+
+READER = Path(in_trainer.__file__).with_name("read_demos.py")
+MOST_SECONDS = 600
+
+
+@dataclass(frozen=True)
+class Recording:
+    """What `read_demos.py` says of one file."""
+
+    decisions: int = 0
+    # In words, and the same for any two that the trainer can use together.
+    shapes: str = ""
+    has_actions: bool = False
+    actions_change: bool = False
+    inspection: Inspection | None = None
+    # The loader's exception, if it could not read the file.
+    error: str | None = None
+
+
+def recordings_in(path: Path) -> list[Path]:
+    """Those that the trainer would take."""
+    return [each for each in children(path) or [path] if each.name.endswith(".demo") and os.path.isfile(each)]
+
+
+def lint_recordings(paths: Sequence[Path], trainer: Trainer) -> dict[Path, list[Problem]]:
+    groups = [recordings_in(path) for path in paths]
+    read = read_recordings(trainer, (file for files in groups for file in files))
+    return {file: problems for files in groups for file, problems in judge(files, read).items()}
+
+
+def read_recordings(trainer: Trainer, files: Iterable[Path]) -> dict[Path, Recording]:
+    """All in one process, as the loader takes seconds to import."""
+    if not trainer.python:
+        raise MlaWatchError(f"Cannot tell which Python {trainer} runs in, to read recordings. Give it to --trainer.")
+    wanted = list(dict.fromkeys(files))
+    try:
+        done = subprocess.run(
+            [trainer.python, READER],
+            input=json.dumps(list(map(str, wanted))).encode(),
+            capture_output=True,
+            timeout=MOST_SECONDS,
+        )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        raise MlaWatchError(f"The trainer {trainer} could not read the recordings: {error}.") from None
+    if done.returncode == 0 and (read := parse_record(list[Recording], json.loads(done.stdout.splitlines()[-1]))):
+        return dict(zip(wanted, read, strict=True))
+    last_line = done.stderr.decode(errors="replace").strip().rpartition("\n")[2] or f"exit code {done.returncode}"
+    raise MlaWatchError(
+        f"The trainer {trainer} could not read the recordings: {last_line}. `mla-watch doctor` checks its install."
+    )
+
+
+def judge(
+    files: Sequence[Path], read: dict[Path, Recording], agent: BehaviorSettings | None = None
+) -> dict[Path, list[Problem]]:
+    """`files` are those of one path. If no `agent` trains on it, it may be a folder of several games' recordings."""
+    normalize = agent is not None and agent.get("normalize") is True
+    first = next((file for file in files if read[file].shapes), None)
+    judged = {}
+    for file in files:
+        found = list(_findings(read[file], normalize))
+        if first and read[file].shapes not in ("", read[first].shapes):
+            message = f"It has {read[file].shapes}. {first.name}, in the same folder, has {read[first].shapes}."
+            fix = "As a `demo_path`, a folder may hold only recordings of the agent as it is now."
+            found.insert(0, ("demo-mismatch", Finding("warning" if agent else "note", message, fix)))
+        judged[file] = [Problem(rule, f.severity, 0, f.subject or "", f.message, f.advice) for rule, f in found]
+    return judged
+
+
+def _findings(recording: Recording, normalize: bool) -> Iterator[tuple[str, Finding]]:
+    if not (inspection := recording.inspection):
+        message = (
+            f"It is empty or damaged: the trainer cannot read it ({recording.error})."
+            if recording.error
+            else "It holds no decisions."
+        )
+        fix = (
+            "Record it again: tick Record in the Demonstration Recorder, play, and leave Play mode to finish the file."
+        )
+        yield "demo-empty", Finding("warning", message, fix)
+        return
+    decisions = plural(recording.decisions, "decision")
+    if not recording.has_actions:
+        fix = (
+            f"Write your input to `actionsOut` in `Heuristic`, and set Behavior Type to Heuristic Only. {RECORD_AGAIN}"
+        )
+        yield "demo-no-actions", Finding("warning", f"Every action is 0 in all {decisions}.", fix)
+    elif not recording.actions_change:
+        fix = "If that is not how you played, check that `Heuristic` reads your input."
+        yield "demo-no-actions", Finding("note", f"The actions are the same in all {decisions}.", fix)
+    # Tests that lean on sampled actions, or on failed episodes, say nothing of skilled play.
+    yield from (("observation-constant", finding) for finding in constant_findings(inspection, no_graphics=False))
+    yield from (("observation-scale", finding) for finding in scale_findings(inspection, normalize))
+    if finding := size_finding(inspection):
+        yield "reward-range", finding
+
+
+def check_recordings(job: Job, trainer: Trainer) -> tuple[Job, dict[Path, list[Problem]]]:
+    """The warnings on each `demo_path`, and the job with those that stay open on the run."""
+    config = job.options.config
+    uses = [
+        (name, key, files)
+        for name in config.behavior_names or [""]
+        for key in KEYS
+        if isinstance(path := config.behavior(name).get(key), str) and (files := recordings_in(Path(path)))
+    ]
+    if not (uses and job.options.trains and job.options.command.config):
+        return job, {}
+    read = read_recordings(trainer, (file for *_, files in uses for file in files))
+    document = read_yaml(job.options.command.config)
+    warned: dict[Path, list[Problem]] = {}
+    lasting = []
+    for name, key, files in uses:
+        at = ("behaviors", name, *key.split("."))
+        at = at if at in document.lines else ("default_settings", *at[2:])
+        for file, problems in judge(files, read, config.behavior(name)).items():
+            placed = [replace(problem, line=document.line_of(at), key=".".join(at)) for problem in problems]
+            warnings = [problem for problem in as_preferred(placed, job.watch_config) if problem.severity != "note"]
+            warned.setdefault(file, [replace(problem, line=0) for problem in warnings])
+            # The others are about the game, which the run's own inspection judges.
+            lasting += [replace(p, message=f"`{file}`: {p.message}") for p in warnings if p.rule in CHECKS]
+    return replace(job, problems=(*job.problems, *dict.fromkeys(lasting))), warned
