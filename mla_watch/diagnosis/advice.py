@@ -94,10 +94,6 @@ def longer_budget(curves: BehaviorCurves, times: float = 2) -> Remedy:
     return change(curves, "budget", steps, steps and times * steps, "raise")
 
 
-def normalize(curves: BehaviorCurves) -> Remedy:
-    return Remedy("set `normalize: true` under `network_settings`", (edit("normalize", False, True),))
-
-
 def change(curves: BehaviorCurves, role: str, old: float | None, new: float | None, verb: str) -> Remedy:
     name = curves.setting_names.get(role)
     subject = f"`{name}`" if name else "the number of steps" if role == "budget" else f"the {role}"
@@ -120,3 +116,6 @@ def edit(key: str, old: Any, new: Any) -> Change:
 def value_of(curves: BehaviorCurves, role: str) -> float | None:
     name = curves.setting_names.get(role)
     return curves.settings.number(name) if name else None
+
+
+NORMALIZE = Remedy("set `normalize: true` under `network_settings`", (edit("normalize", False, True),))

@@ -53,6 +53,8 @@ class Alert:
     changes: tuple[Change, ...] = ()
     # Among open alerts of one severity the lowest leads.
     rank: int = 50
+    # In a verdict, the rule that is its likely cause.
+    symptom_of: str | None = None
 
     @property
     def is_open(self) -> bool:

@@ -11,6 +11,7 @@ from .alerts import Alert
 from .context import RuleContext
 from .curves import level, window
 from .direction import Direction
+from .game import describe_endings
 from .harm import holds_up_in_later_lesson, improves_beside_elo, is_stuck, no_need_to_improve
 from .progress import Progress, Trend
 from .rule import Question
@@ -20,6 +21,8 @@ from .rules.value_loss import describe_loss
 
 # What has not come in this many summaries is not logged.
 NEVER_LOGGED = 30
+# By then every test of the game has been made.
+ENOUGH_DECISIONS = 4000
 
 Reply = Literal["yes", "no", "too early", "not applicable"]
 
@@ -145,6 +148,17 @@ def _curriculum(context: RuleContext, alerts: Sequence[Alert]) -> Answer:
     return Answer(question, reply, detail, "rising" if is_recent else "steady")
 
 
+def _game(context: RuleContext, alerts: Sequence[Alert]) -> Answer:
+    question = Question.GAME.value
+    if not (inspection := context.inspection):
+        return Answer(question, "not applicable", "the game was not inspected")
+    return Answer(
+        question,
+        "yes" if context.decisions_inspected >= ENOUGH_DECISIONS else "too early",
+        describe_endings(inspection),
+    )
+
+
 # Each gets the open alerts that bear on its question.
 ANSWERS: dict[Question, Callable[[RuleContext, Sequence[Alert]], Answer]] = {
     Question.REWARD: _reward,
@@ -152,4 +166,6 @@ ANSWERS: dict[Question, Callable[[RuleContext, Sequence[Alert]], Answer]] = {
     Question.EXPLORATION: _exploration,
     Question.LENGTH: _length,
     Question.CURRICULUM: _curriculum,
+    # Scripts count on the places of the first five. People are shown this one first.
+    Question.GAME: _game,
 }

@@ -1,7 +1,7 @@
 """One behavior as it stands: finite curves by metric, its settings, and its progress. Any layer may read it."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, TypeVar
@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from mla_watch.logs.history import BEFORE_ALL, History
+from mla_watch.logs.inspection import Inspection
 from mla_watch.logs.metrics import LOSSES, Metric
 from mla_watch.settings.behavior import BehaviorSettings, Lesson
 from mla_watch.settings.watch_config import BehaviorWatchConfig
@@ -21,6 +22,7 @@ NO_CURVE = Curve(np.empty(0, np.int64), np.empty(0))
 # ELO wanders like a random walk, so its successive differences understate its noise.
 ELO_FLOOR = 20.0
 FEW_UPDATES = 10
+UNINSPECTED_STEPS = 10_000
 # The rule whose threshold says what counts as a fall, for everyone.
 FALL_RULE = "reward-collapse"
 UNNAMED = "the curriculum"
@@ -178,7 +180,38 @@ class BehaviorCurves:
 
     @property
     def entropy_shape(self) -> EntropyShape | None:
-        return self._describe("entropy", self.curve(Metric.ENTROPY), entropy_shape)
+        shape = self._describe("entropy", self.curve(Metric.ENTROPY), entropy_shape)
+        return replace(shape, maximum=maximum) if shape and (maximum := self.max_entropy) else shape
+
+    @property
+    def inspections(self) -> Sequence[Inspection]:
+        """None are left once a later launch has trained on for a while with no inspection."""
+        history = self.history
+        if history.inspected_file != history.file and history.inspections:  # noqa: SIM102
+            if self.step > history.inspections[-1].step + UNINSPECTED_STEPS:
+                return ()
+        return history.inspections
+
+    @property
+    def inspection(self) -> Inspection | None:
+        return self.inspections[-1] if self.inspections else None
+
+    @property
+    def decisions_inspected(self) -> int:
+        """A sample may be described several times as it grows."""
+        total, (size, step) = 0, (0, 0)
+        for look in self.inspections:
+            is_same_sample = look.decisions - size in (0, look.step - step)
+            total, size, step = total + look.decisions - size * is_same_sample, look.decisions, look.step
+        return total
+
+    @property
+    def max_entropy(self) -> float | None:
+        """Known for discrete actions that were inspected and are never masked."""
+        actions = self.inspection.actions if self.inspection else []
+        if actions and all(action.kind == "discrete" and action.free == 1 for action in actions):
+            return sum(math.log(len(action.shares)) for action in actions)
+        return None
 
     @cached_property
     def setting_names(self) -> Mapping[str, str]:

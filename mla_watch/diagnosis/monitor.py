@@ -11,6 +11,7 @@ import numpy as np
 
 from mla_watch.logs.entries import Damage, Entry
 from mla_watch.logs.history import History, Observer
+from mla_watch.logs.inspection import Inspection
 from mla_watch.logs.metrics import Metric
 from mla_watch.settings.behavior import BehaviorSettings
 from mla_watch.settings.watch_config import BehaviorWatchConfig, Severity
@@ -113,13 +114,14 @@ class Monitor(Observer):
         """The alerts and the verdict at the very end of the log. It works on a copy, so asking changes nothing."""
         context, (alerts, cycles) = self.context, copy.deepcopy((self.alerts, self._cycles))
         context.run_state, context.is_last_check = run_state, True
+        step = max([context.step, *(alert.fired_step for alert in alerts if alert.is_open)])
         try:
             with np.errstate(all="ignore"):
                 for rule in self.rules.values():
-                    if rule.check and not rule.live_only and (count := self._count(rule)):
-                        skipped = count - self._checked_count.get(rule.id, 0)
+                    if rule.check and not rule.live_only and (self._count(rule) or rule.reads_inspection):
+                        skipped = self._count(rule) - self._checked_count.get(rule.id, 0)
                         holds = schedule.last_holds(rule, skipped, context.is_over)
-                        changes = self._apply(cycles, rule, self._run(rule), context.step, holds)
+                        changes = self._apply(cycles, rule, self._run(rule), step, holds)
                         alerts += [fired for _, fired in changes if fired]
                 return judge(context, alerts, self.rules, sorted(self._failed))
         finally:
@@ -132,6 +134,7 @@ class Monitor(Observer):
         self.context.forget()
         rules = [*all_rules().values(), *map(custom_rule, watch_config.custom_rules)]
         self.rules = {rule.id: rule for rule in rules if rule.id not in watch_config.ignore}
+        self._inspection_rules = {rule.id for rule in rules if rule.reads_inspection}
         self._unthinned |= {rule.id for rule in rules if rule.check_always}
         for rule_id in self._cycles.keys() - self.rules.keys():
             for cycle in self._cycles[rule_id].values():
@@ -191,6 +194,12 @@ class Monitor(Observer):
                 cycle.rewind(step, abandoned_step)
         self._events.append(Rewound(step, abandoned_step))
 
+    def inspected(self, inspection: Inspection) -> None:
+        self.context.refresh()
+        for rule in self.rules.values():
+            if rule.reads_inspection or rule.uses_inspection:
+                self._report(rule, self._run(rule), inspection.step)
+
     def damaged(self, damage: Damage) -> None:
         if LOG_DAMAGED.id in self.rules and damage.file not in self._cycles.get(LOG_DAMAGED.id, ()):
             self._report(LOG_DAMAGED, damage_finding(damage), self.context.step)
@@ -210,6 +219,8 @@ class Monitor(Observer):
     def _wait_for(self, rule_ids: Iterable[str], arriving: str = "") -> None:
         """Make these rules due at this step. One that awaits nothing runs when the step ends."""
         wanted, step, series = set(rule_ids), self.context.step, self.history.series
+        if not self.history.inspections:
+            wanted -= self._inspection_rules
         self._waiting = {
             rule.id: {
                 tag
@@ -250,6 +261,8 @@ class Monitor(Observer):
     def _run(self, rule: Rule) -> Outcomes:
         if not rule.check or rule.id in self._failed:
             return None
+        if rule.reads_inspection and not self.context.inspections:
+            return CLEAR
         limits = {**rule.limits, **self.context.watch_config.thresholds.get(rule.id, {})}
         alerts = [alert for cycle in self._cycles.get(rule.id, {}).values() for alert in cycle.alerts]
         try:

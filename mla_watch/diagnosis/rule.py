@@ -20,6 +20,7 @@ class Question(Enum):
     """The verdict asks these in order. The first is about whether there is anything to judge."""
 
     RUNNING = "Is the run itself sound?"
+    GAME = "Is the game sound?"
     REWARD = "Is reward going up?"
     LOSSES = "Are the losses behaving?"
     EXPLORATION = "Is exploration decaying?"
@@ -73,6 +74,9 @@ class Rule:
     # Checked more often in a long run, or at every summary.
     check_often: bool = False
     check_always: bool = False
+    # It needs the records of the inspection hook, or can use them. Either way it is checked when one comes.
+    reads_inspection: bool = False
+    uses_inspection: bool = False
     # Checked by the clock, so a replay never gives it.
     live_only: bool = False
     # When --prune ends a trial that has its warning.
@@ -94,3 +98,10 @@ class Rule:
     @property
     def summary(self) -> str:
         return self.explanation.partition("\n")[0]
+
+
+def game_rule(rule_id: str, rank: int, limits: Mapping[str, float] | None = None) -> Rule:
+    """A record sums up thousands of decisions, so what it shows need not repeat."""
+    return Rule(
+        rule_id, Question.GAME, limits=limits or {}, fire_after=1, resolve_after=1, rank=rank, reads_inspection=True
+    )

@@ -74,6 +74,8 @@ class EntropyShape:
     now: float
     # The least change that counts.
     least: float
+    # That of wholly random choices, where it is known.
+    maximum: float | None = None
 
     @property
     def was_never_random(self) -> bool:
@@ -81,6 +83,8 @@ class EntropyShape:
 
     @property
     def has_decayed(self) -> bool:
+        if self.maximum and NO_ENTROPY < self.now < self.maximum / 2:
+            return True
         return self.start - self.now > (self.least / 2 if self.direction == "falling" else self.least)
 
     @property
@@ -93,7 +97,9 @@ class EntropyShape:
     def __str__(self) -> str:
         dipped = min(self.start, self.now) - self.low > self.least and self.has_risen
         way = f"down to {self.low:.3f} and back up " if dipped else ""
-        return f"went from {self.start:.3f} {way}to {self.now:.3f}"
+        return f"went from {self.start:.3f} {way}to {self.now:.3f}" + (
+            f", of at most {self.maximum:.3f}" if self.maximum else ""
+        )
 
 
 def entropy_shape(entropy: Curve, share: float = ENTROPY_CHANGE) -> EntropyShape | None:

@@ -14,6 +14,7 @@ from .alerts import Alert
 from .behavior_curves import CurriculumState
 from .context import RuleContext
 from .curves import Curve, level
+from .game import describe_endings
 from .monitor import Monitor
 from .rules.lessons import describe_lesson
 
@@ -49,6 +50,8 @@ class BehaviorSnapshot:
     gauges: tuple[Gauge, ...]
     lessons: tuple[LessonSnapshot, ...]
     open_alerts: tuple[Alert, ...]
+    # How episodes end, where the game was inspected.
+    game: str = ""
 
     @property
     def progress(self) -> Gauge | None:
@@ -85,6 +88,7 @@ def snapshot_of(monitor: Monitor, open_alerts: Sequence[Alert]) -> BehaviorSnaps
         ),
         tuple(lesson_snapshot(context, curriculum) for curriculum in context.curricula),
         tuple(replace(alert) for alert in open_alerts),
+        describe_endings(context.inspection) if context.inspection else "",
     )
 
 

@@ -28,6 +28,10 @@ class Verdict:
     cause: str | None = None
     changes: tuple[Change, ...] = ()
 
+    @property
+    def answers_for_people(self) -> list[Answer]:
+        return sorted(self.answers, key=lambda answer: answer.question != Question.GAME.value)
+
 
 @dataclass(frozen=True)
 class Judgement:
@@ -46,6 +50,10 @@ def judge(context: RuleContext, alerts: Sequence[Alert], rules: Mapping[str, Rul
     answers = tuple(_answer(context, question, known, rules, failed) for question in ANSWERS)
     # A damaged log is worth knowing of, but fixing it changes nothing in the training.
     lead = next((alert for alert in known if alert.is_warning and not rules[alert.rule].about_log), None)
+    if lead and rules[lead.rule].question is Question.GAME:
+        for alert in known:
+            if alert.is_warning and rules[alert.rule].question not in (Question.GAME, Question.RUNNING):
+                _follows(alert, lead.rule)
     if context.run_state == "failed":
         verdict = Verdict(answers, AFTER_A_FAILURE)
     elif lead:
@@ -67,9 +75,13 @@ def _drop_conflicting_advice(alerts: Sequence[Alert]) -> None:
     for alert in alerts:
         own = {each["key"]: each["to"] > (each["from"] or 0) for each in alert.changes}
         if against := [ways[key][1] for key, is_up in own.items() if key in ways and ways[key][0] != is_up]:
-            alert.advice, alert.changes = f"This may follow from {against[0]}. Fix that first.", ()
+            _follows(alert, against[0])
         else:
             ways = {key: (is_up, alert.rule) for key, is_up in own.items()} | ways
+
+
+def _follows(alert: Alert, cause: str) -> None:
+    alert.advice, alert.changes, alert.symptom_of = f"This may follow from {cause}. Fix that first.", (), cause
 
 
 def _answer(

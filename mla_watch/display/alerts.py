@@ -30,7 +30,7 @@ def show_alert(terminal: Terminal, alert: Alert, where: str = "", indent: int = 
 class Announcer:
     def __init__(self, terminal: Terminal) -> None:
         self._terminal = terminal
-        self._notes_said: set[tuple[str, str]] = set()
+        self._notes_said: set[tuple[str, str, str | None]] = set()
 
     def announce(self, event: BehaviorEvent) -> None:
         where = f"{event.run_id} / {event.behavior}"
@@ -55,10 +55,10 @@ class Announcer:
             self._line("FAULT", "red", f"[{where}] {text}{event.details}")
 
     def _fired(self, alert: Alert, where: str) -> None:
-        if alert.is_warning or (where, alert.rule) not in self._notes_said:
+        if alert.is_warning or (where, alert.rule, alert.subject) not in self._notes_said:
             show_alert(self._terminal, alert, where)
         if not alert.is_warning:
-            self._notes_said.add((where, alert.rule))
+            self._notes_said.add((where, alert.rule, alert.subject))
 
     def _line(self, label: str, style: str, text: str) -> None:
         self._terminal.say(Text.assemble((label, style), " ", plain(text)))

@@ -29,7 +29,10 @@ TWO_COLUMNS_FROM = 120
 def live_panel(snapshots: Sequence[RunSnapshot], width: int, height: int) -> RenderableType:
     """In full while it fits in two thirds of the window, and otherwise a line for each behavior."""
     gauge_rows = 2 if width >= TWO_COLUMNS_FROM else 4
-    rows = sum(2 + sum(2 + gauge_rows + len(status.lessons) for status in snap.behaviors) for snap in snapshots)
+    rows = sum(
+        2 + sum(2 + gauge_rows + len(status.lessons) + bool(status.game) for status in snap.behaviors)
+        for snap in snapshots
+    )
     if rows > height * 2 // 3:
         return _compact(snapshots, max(3, height * 2 // 3 - 2))
     return Group(*(_run(snapshot, width) for snapshot in snapshots))
@@ -73,6 +76,7 @@ def _behavior(status: BehaviorSnapshot, is_live: bool, width: int) -> list[Rende
     gauges = [_gauge(gauge, width // columns - 2) for gauge in status.gauges]
     lines = [Text("  ").join(gauges[start : start + columns]) for start in range(0, len(gauges), columns)]
     lines += [plain(f"  {lesson_text(lesson)}") for lesson in status.lessons]
+    lines += [plain(f"  {status.game}", "dim")] if status.game else []
     for line in lines:
         line.no_wrap, line.overflow = True, "ellipsis"
     return [heading, *lines, *([Text("  open: ") + _open_rules(status)] if status.open_alerts else [])]

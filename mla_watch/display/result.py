@@ -19,7 +19,7 @@ ENDING_STYLES = {
 
 
 def show_result(terminal: Terminal, result: Result) -> None:
-    if result.diagnosis and any(behavior.summaries for behavior in result.diagnosis.behaviors):
+    if result.diagnosis and any(behavior.summaries or behavior.open_alerts for behavior in result.diagnosis.behaviors):
         show_diagnosis(terminal, result.diagnosis)
     terminal.say()
     terminal.say(plain(result.sentence, ENDING_STYLES[result.ending]))

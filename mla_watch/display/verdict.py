@@ -44,16 +44,19 @@ def event_text(entry: JournalEntry) -> str:
 
 
 def _show_behavior(terminal: Terminal, behavior: BehaviorDiagnosis) -> None:
-    for answer in behavior.verdict.answers:
+    for answer in behavior.verdict.answers_for_people:
         reply = SHORT_ANSWERS.get(answer.answer, answer.answer)
         lead = Text.assemble(
             answer.question.ljust(QUESTION_WIDTH),
             (reply.ljust(ANSWER_WIDTH), ANSWER_STYLES.get(answer.answer, "dim")),
         )
         terminal.hanging(lead, plain(answer.detail, "dim"), indent=2)
-    for alert in behavior.open_alerts:
-        is_next_step = alert.advice.endswith(behavior.verdict.next_step.rpartition(". ")[2])
+    for alert in (alert for alert in behavior.open_alerts if not alert.symptom_of):
+        is_next_step = alert.advice == behavior.verdict.next_step
         show_alert(terminal, alert, indent=2, with_advice=alert.is_warning and not is_next_step)
+        if alert is next(each for each in behavior.open_alerts if each.rule == alert.rule):
+            for symptom in (each for each in behavior.open_alerts if each.symptom_of == alert.rule):
+                terminal.hanging(plain(f"symptom {symptom.rule}: ", "dim"), prose(symptom.message, "dim"), indent=4)
     past = [alert for alert in behavior.alerts if alert.is_warning and not alert.is_open and not alert.superseded]
     if past:
         spans = [f"{alert.rule} ({alert.fired_step:,} to {alert.resolved_step:,})" for alert in past[-MOST_PAST_RULES:]]

@@ -11,6 +11,8 @@ from mla_watch.settings.logged_text import is_settings_tag, parse_logged_setting
 from .entries import Damage, Entry, FileStart, HistogramSummary, Text
 from .framework import UNKNOWN, Framework
 from .frameworks import recognise
+from .inspection import TAG as INSPECTION_TAG
+from .inspection import Inspection, parse_inspection
 from .metrics import Metric
 from .series import Histograms, Series
 
@@ -45,6 +47,9 @@ class Observer:
     def settings_changed(self) -> None:
         """A file began, or the log stated its settings."""
 
+    def inspected(self, inspection: Inspection) -> None:
+        """The inspection hook wrote a record."""
+
     def damaged(self, damage: Damage) -> None:
         """Part of a file was unreadable."""
 
@@ -55,6 +60,9 @@ class History:
         self.series: dict[str, Series] = {}
         self.histograms: dict[str, Histograms] = {}
         self.logged_settings: dict[str, Any] = {}
+        # Those of the last launch that has any, and its file.
+        self.inspections: list[Inspection] = []
+        self.inspected_file = ""
         self.file = ""
         # One entry for each distinct step: a summary, in ML-Agents.
         self.steps = array("q")
@@ -181,8 +189,17 @@ class History:
             self.file, self._file_is_new = entry.name, True
             self._in_this_file.clear()
             self._observer.settings_changed()
+        elif entry.tag.startswith(INSPECTION_TAG):
+            self._take_inspection(entry.text)
         else:
             self._recognise(entry.tag)
             if is_settings_tag(entry.tag):
                 self.logged_settings = parse_logged_settings(entry.text)
                 self._observer.settings_changed()
+
+    def _take_inspection(self, text: str) -> None:
+        if inspection := parse_inspection(text):
+            # The game may have been edited between two launches.
+            earlier = self.inspections if self.inspected_file == self.file else []
+            self.inspections, self.inspected_file = [*earlier, inspection], self.file
+            self._observer.inspected(inspection)

@@ -1,6 +1,7 @@
 """What the inspection hook measured of the game, as it stands in the event file. `in_trainer/inspection` writes it."""
 
 import json
+import math
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -39,6 +40,10 @@ class Action:
     free: float = 1
     # How far its effect on observations or reward stands out from chance, which is 1. None if it was not tested.
     effect: float | None = None
+
+    @property
+    def has_effect(self) -> bool:
+        return (self.effect or 0) > 1
 
 
 @dataclass(frozen=True)
@@ -92,7 +97,7 @@ class Inspection:
     endings: list[Ending]
     # From 0.5, chance, to 1: how well the observations tell when the reward comes. None if it was not tested.
     reward_auc: float | None = None
-    # Whether the reward depends on anything that was observed or done. None if it was not tested.
+    # For rewards that come at most decisions: the share of their variance that observations and actions explain.
     reward_explained: float | None = None
     # Wins, losses and draws, by team id.
     teams: dict[str, list[int]] = field(default_factory=dict)
@@ -101,6 +106,11 @@ class Inspection:
     @property
     def episodes(self) -> int:
         return sum(ending.count for ending in self.endings)
+
+    @property
+    def mean_length(self) -> float:
+        """Of episodes, in decisions. Infinite if none has ended."""
+        return sum(each.length * each.count for each in self.endings) / self.episodes if self.episodes else math.inf
 
     def ending(self, kind: str) -> Ending | None:
         return next((ending for ending in self.endings if ending.kind == kind), None)

@@ -98,6 +98,24 @@ class Metric(Enum):
         "`beta` and SAC's entropy coefficient reward exploring, and `epsilon` limits an update.",
         "Constant or falling. SAC logs NaN for an action type that the agent does not have.",
     )
+    KL = (
+        "KL",
+        "Watch/Approx KL",
+        "How much an update changes the agent's choices. mla-watch logs it for PPO and POCA, for each action alone.",
+        "Between about 0.001 and 0.05.",
+    )
+    CLIP_FRACTION = (
+        "clip fraction",
+        "Watch/Clip Fraction",
+        "The share of the experience for which an update went past the limit that `epsilon` sets.",
+        "Under about 0.3.",
+    )
+    MAX_STEP_SHARE = (
+        "Max Step share",
+        "Watch/Max Step Share",
+        "The share of episodes that Max Step ended, and not the game.",
+        "Falls when the goal is to reach something, and rises when it is to survive.",
+    )
     EXTRINSIC_REWARD = (
         "extrinsic reward",
         "Policy/Extrinsic Reward",

@@ -130,6 +130,7 @@ class Attempt:
             command = replace(command, config=(copy := control_dir.folder / "config.yaml"))
             copy.write_text(yaml.safe_dump(job.options.written.data), encoding="ascii")
         game_flags = job.practice.game_flags(first_step, job.options.copies) if job.practice else None
+        unity_log = {"run_logs": str(self.folder.path / "run_logs"), "in_editor": not job.options.game}
         return TrainerProcess(
             trainer,
             command.arguments,
@@ -138,6 +139,7 @@ class Attempt:
             game_flags,
             job.config_is_utf8,
             job.ends_with_watcher,
+            hook_settings={"inspect": unity_log if job.inspects else None},
         )
 
     def _carry_out_stop(self) -> None:

@@ -28,6 +28,7 @@ class Job:
     runs_here: bool = True
     stop_conditions: StopConditions = field(default_factory=StopConditions)
     restarts: int = 0
+    inspects: bool = True
     # A trial is run again elsewhere if its watcher is lost, so its trainer must not go on alone.
     ends_with_watcher: bool = False
 

@@ -23,7 +23,7 @@ RANDOM_SEED = -1
 RUN_WIDE: dict[str, dict[str, Any]] = {
     "checkpoint_settings": {"initialize_from": None, "inference": False},
     "env_settings": {"num_envs": 1, "num_areas": 1, "seed": RANDOM_SEED},
-    "engine_settings": {"time_scale": 20},
+    "engine_settings": {"time_scale": 20, "no_graphics": False},
 }
 
 

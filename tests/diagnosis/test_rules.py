@@ -5,6 +5,7 @@ import time
 
 import pytest
 
+from mla_watch.diagnosis.rule import Question
 from mla_watch.diagnosis.rules import all_rules
 from mla_watch.logs.layout import discover
 from mla_watch.settings.watch_config import WatchConfig
@@ -210,8 +211,9 @@ def test_rule(rule, severity, curves, flags, settings, config, says):
 
 
 def test_every_rule_on_curves_has_both_kinds_of_case():
-    tested_apart = {"stalled", "disk-low", "memory-low", "slowdown", "total-loss", "buffer-stale"}
-    expected = {rule.id for rule in all_rules().values() if rule.check} - tested_apart
+    tested_apart = {"stalled", "disk-low", "memory-low", "slowdown", "total-loss", "buffer-stale", "update-size"}
+    on_curves = [rule for rule in all_rules().values() if rule.check and rule.question is not Question.GAME]
+    expected = {rule.id for rule in on_curves} - tested_apart | {"reward-range"}
     for fires in (True, False):
         assert {entry.values[0] for entry in CASES if bool(entry.values[1]) == fires} == expected
 

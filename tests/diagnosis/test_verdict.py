@@ -44,10 +44,10 @@ SKIPPED = "not applicable"
 def test_the_five_questions_are_answered_in_order_with_one_thing_to_try(curves, flags, answers, next_step):
     write_run("r", curves, config=curriculum(0.5))
     verdict = cli.behavior("r", *flags)["verdict"]
-    assert [answer["answer"] for answer in verdict["answers"]] == answers
+    assert [answer["answer"] for answer in verdict["answers"]] == [*answers, SKIPPED]
     assert next_step in verdict["next_step"]
     shown = cli.run("check", "r", *flags).out
-    places = [shown.index(answer["question"]) for answer in verdict["answers"]]
+    places = [shown.index(answer["question"]) for answer in verdict["answers"][:5]]
     assert places == sorted(places)
     assert shown.count(verdict["next_step"]) == 1
 

@@ -1,6 +1,7 @@
 """Code that every Python of a session runs first, to show a moment in the trainer or the game, or to draw it out."""
 
 import os
+import sys
 from pathlib import Path
 
 FROZEN = """
@@ -25,6 +26,14 @@ def slow_down():
 
 threading.Thread(target=slow_down, daemon=True).start()
 """
+BROKEN_QUANTILE = """
+import sys
+
+if sys.prefix != WATCHER:
+    import numpy
+
+    numpy.quantile = None
+"""
 
 
 def _environment(code, **names):
@@ -43,3 +52,8 @@ def shows_freeze():
 def slow_update(seconds):
     """An environment in which the trainer's first update takes at least this long, on any computer."""
     return _environment(SLOW_UPDATE, SECONDS=seconds)
+
+
+def broken_numpy_quantile():
+    """An environment in which the trainer lacks a function that only inspection uses."""
+    return _environment(BROKEN_QUANTILE, WATCHER=sys.prefix)

@@ -44,6 +44,7 @@ def sweep(
     max_time: options.MaxTime = None,
     auto_resume: options.AutoResume = 0,
     no_lint: options.NoLint = False,
+    no_inspect: options.NoInspect = False,
 ) -> None:
     """Train many seeds and settings, and rank them.
 
@@ -73,7 +74,7 @@ def sweep(
         command, watch_config, read_practice(practice, practice_variant, practice_fault), not no_lint, scheduler is None
     )
     conditions = stop_conditions(stop_on or (), stop_at_reward, stop_on_plateau, max_time, watch_config)
-    job = replace(job, stop_conditions=conditions, restarts=auto_resume)
+    job = replace(job, stop_conditions=conditions, restarts=auto_resume, inspects=not no_inspect)
     axes = parse_axes(vary or ())
     review(terminal, job, own_flags(context))
     written = read_config(job.command.config) or job.options.written

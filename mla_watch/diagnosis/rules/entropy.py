@@ -76,7 +76,7 @@ def _too_random(context: RuleContext, state: RuleState, seen: str) -> Outcome:
     return Finding("note", seen, "That alone does no harm. Reward shows whether the agent learns.")
 
 
-@Rule("entropy-collapse", Question.EXPLORATION, NEEDS, {"share": 0.1}, fire_after=3, rank=10, prunes="at once")
+@Rule("entropy-collapse", Question.EXPLORATION, NEEDS, {"share": 0.1}, fire_after=3, rank=16, prunes="at once")
 def entropy_collapse(context: RuleContext, state: RuleState) -> Outcome:
     """Exploration is gone before reward has improved.
 
@@ -110,7 +110,7 @@ def _collapsed(context: RuleContext, state: RuleState, shape: EntropyShape) -> O
         seen = f"Entropy was near 0 from the first summary on, before {reward}."
         cause = "Very large observations do that to a new network, and so does a mask that leaves one action."
         if context.follows_unity and not context.settings.get("normalize"):
-            remedy = advice.normalize(context)
+            remedy = advice.NORMALIZE
             return Finding("warning", seen, f"{cause} {remedy.sentence}", remedy.changes)
         return Finding("warning", seen, f"{cause} Check the size of the observations, and the action masks.")
     remedy = advice.more_exploration(context)

@@ -1,10 +1,13 @@
 """Rules on the reward, and on what stands for it under self-play and POCA."""
 
+import numpy as np
+
 from mla_watch.diagnosis import advice
 from mla_watch.diagnosis.advice import Remedy
 from mla_watch.diagnosis.alerts import CLEAR, Finding, Outcome
 from mla_watch.diagnosis.context import FAIR_SHARE, RuleContext
-from mla_watch.diagnosis.curves import levels, window
+from mla_watch.diagnosis.curves import level, levels, window
+from mla_watch.diagnosis.game import ruled_out, what_changed
 from mla_watch.diagnosis.harm import is_harmed, is_stuck, no_need_to_improve, uses_game_reward
 from mla_watch.diagnosis.progress import DROP, LEAST_POINTS, Trend, may_have_fallen
 from mla_watch.diagnosis.rule import PROGRESS, Question, Rule, RuleState
@@ -12,6 +15,7 @@ from mla_watch.logs.metrics import Metric
 from mla_watch.wording import capitalised, number, plural
 
 ELO_POINTS = 100
+LARGE_UPDATE = 0.05
 
 
 @Rule("reward-flat", Question.REWARD, needs=PROGRESS, limits=FAIR_SHARE, rank=40, prunes="after a fair share")
@@ -75,9 +79,9 @@ def _what_to_try_with_no_gain(context: RuleContext) -> Remedy:
         return Remedy("This lesson may be too large a step from the one before. Put an easier one between them.")
     is_short = context.is_over and not context.has_used_budget and context.step < (context.settings.max_steps or 0) / 10
     return Remedy(
-        "It was stopped in the first tenth of `max_steps`, and may only need longer. "
-        * is_short
-        + "The curves do not show the cause. Check the reward design: can the agent observe what it is rewarded "
+        "It was stopped in the first tenth of `max_steps`, and may only need longer. " * is_short
+        + ruled_out(context)
+        + "The cause is unknown. Check the reward design: can the agent observe what it is rewarded "
         "for, and does it reach a reward by chance now and then? If not, add small rewards on the way, or start with "
         "an easier task."
     )
@@ -141,6 +145,21 @@ def _what_to_try_after_a_fall(context: RuleContext, state: RuleState) -> Remedy:
     fell_at = int(curve.since(progress.peak_step).steps[len(above) - 1 - int(above[::-1].argmax())])
     rates = context.curve(Metric.LEARNING_RATE).since(fell_at).values
     go_back = f"Go back to a checkpoint from around step {progress.peak_step:,}"
+    if changed := what_changed(context, progress.peak_step, fell_at):
+        return Remedy(
+            f"The observations changed: {changed}. Look for what the game does differently by then. {go_back}."
+        )
+    kl = context.curve(Metric.KL)
+    usual, then = kl.before(progress.peak_step + 1).values, kl.since(progress.peak_step).before(fell_at + 1).values
+    then = np.append(then, kl.since(fell_at + 1).values[:1])
+    same = "The observations did not change. " * (changed == "")
+    if len(usual) and len(then) and then.max() > max(LARGE_UPDATE, 5 * level(usual)):
+        seen = f"An update was too large: KL reached {number(then.max())}, from about {number(level(usual))}."
+        return Remedy(f"{same}{seen} {go_back}, and {lower}.", lower.changes)
+    if len(usual) and len(then):
+        return Remedy(
+            f"{same}No update was unusually large, so look for a change in the game or its rewards. {go_back}."
+        )
     if (not lower.changes and advice.learning_rate(context)) or (len(rates) and rates[0] < 3 * advice.LOW_RATE):
         return Remedy(
             f"The learning rate was too low then to be the cause, so look for a change in the game. {go_back}."

@@ -9,21 +9,26 @@ from mla_watch.diagnosis.context import RuleContext
 from mla_watch.diagnosis.curves import levels, window
 from mla_watch.diagnosis.harm import is_harmed
 from mla_watch.diagnosis.rule import Question, Rule, RuleState
+from mla_watch.logs.inspection import Inspection
 from mla_watch.logs.metrics import Metric
+from mla_watch.settings.watch_config import Severity
 from mla_watch.wording import number
 
 # Dividing by less than this changes too little to cure anything.
 LEAST_FACTOR = 3
+RARE = 5
+LIMITS = {"episode": 1, "decision": 1, "far": 20}
 
 
 @Rule(
     "reward-range",
-    Question.RUNNING,
+    Question.GAME,
     needs=(Metric.REWARD, Metric.LENGTH),
-    limits={"episode": 1, "decision": 1, "far": 20},
+    limits=LIMITS,
     fire_after=1,
-    rank=25,
+    rank=7,
     strict_warns=True,
+    uses_inspection=True,
 )
 def reward_range(context: RuleContext, state: RuleState) -> Outcome:
     """Rewards are larger than Unity recommends.
@@ -33,26 +38,28 @@ def reward_range(context: RuleContext, state: RuleState) -> Outcome:
 
     A note when the mean reward of an episode leaves that range (`episode`). Most runs that learn do this.
     A warning when the reward of a decision is `far` times the limit (`decision`), or three times while reward
-    does not improve. From curves alone, that is `abs(reward) / (episode length + 1)`. ML-Agents only.
+    does not improve. From curves alone, that is `abs(reward) / (episode length + 1)`. Inspection sees each single
+    reward, and the largest may be five times as far out, as a rare one does less harm. ML-Agents only.
 
     Try: divide every reward in the agent's script by the factor that the warning gives.
     """
-    rewards = context.curve(Metric.REWARD)
-    if not context.follows_unity or not len(rewards):
+    rewards, inspection = context.curve(Metric.REWARD), context.inspection
+    if not context.follows_unity or not (len(rewards) or inspection):
         return None
     bound, (size, seen) = state.limits["decision"], _of_a_decision(context)
-    factor = size / bound * (1.2 if state.is_warning else 1)
-    if factor > state.limits["far"] or (factor > LEAST_FACTOR and is_harmed(context, state.is_warning)):
-        return Finding(
-            "warning",
-            f"{seen} Unity recommends at most {number(bound)}.",
-            "Large rewards can make training unstable. Divide every reward in your agent's script by "
-            f"{number(_round_up(size / bound))}.",
-            rank=None if factor > state.limits["far"] else 41,
+    is_far = size / bound * (1.2 if state.is_warning else 1) > state.limits["far"]
+    if inspection:
+        size, seen = _largest(inspection)
+        is_far = (
+            abs(inspection.rewards.usual) / bound > state.limits["far"] or size / bound > RARE * state.limits["far"]
         )
+    if is_far or (size / bound > LEAST_FACTOR and is_harmed(context, state.is_warning)):
+        return _too_large("warning", seen, size, bound, None if is_far else 41)
+    if not len(rewards):
+        return None
     recent, limit = rewards.values[-window(len(rewards)) :], state.limits["episode"]
     if abs(extreme := float(recent[abs(recent).argmax()])) <= limit:
-        return CLEAR
+        return _too_large("note", seen, size, bound, None) if size > LEAST_FACTOR * bound else CLEAR
     now = context.progress.now if context.progress_metric is Metric.REWARD else math.nan
     now = rewards.now if math.isnan(now) else now
     reached = f"is {number(now)}" if abs(now) > limit else f"lately reached {number(extreme)}"
@@ -62,6 +69,27 @@ def reward_range(context: RuleContext, state: RuleState) -> Outcome:
         else "That is harmless while each decision earns between -1 and 1."
     )
     return Finding("note", f"Mean episode reward {reached}, outside [-{number(limit)}, {number(limit)}].", remark)
+
+
+def size_finding(inspection: Inspection) -> Finding | None:
+    """For a recording, which has no progress to go by."""
+    size, seen = _largest(inspection)
+    return (
+        _too_large("warning" if size >= RARE * LIMITS["far"] else "note", seen, size, 1, None)
+        if size > LEAST_FACTOR
+        else None
+    )
+
+
+def _too_large(severity: Severity, seen: str, size: float, bound: float, rank: int | None) -> Finding:
+    divide = f"Divide every reward in your agent's script by {number(_round_up(size / bound))}."
+    seen = f"{seen} Unity recommends at most {number(bound)}."
+    return Finding(severity, seen, f"Large rewards can make training unstable. {divide}", rank=rank)
+
+
+def _largest(inspection: Inspection) -> tuple[float, str]:
+    extreme = max(inspection.rewards.low, inspection.rewards.high, key=abs)
+    return abs(extreme), f"One decision got a reward of {number(extreme)}."
 
 
 def _of_a_decision(context: RuleContext) -> tuple[float, str]:

@@ -1,6 +1,6 @@
 """Every change that mla-watch makes to the trainer. To add one, write its module and list it here."""
 
-from . import demo_shapes, games, loopback, non_finite, replay_buffer, resume_weights, stopping, updates
+from . import demo_shapes, games, inspection, loopback, non_finite, replay_buffer, resume_weights, stopping, updates
 
 HOOKS = (
     stopping.STOPPING,
@@ -13,6 +13,7 @@ HOOKS = (
     loopback.HOOK,
     resume_weights.HOOK,
     replay_buffer.HOOK,
+    inspection.HOOK,
     non_finite.HOOK,
     demo_shapes.HOOK,
 )

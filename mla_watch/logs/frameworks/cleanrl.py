@@ -31,6 +31,8 @@ FRAMEWORK = Framework(
         Metric.POLICY_LOSS: ("losses/policy_loss",),
         Metric.OTHER_LOSS: ("losses/.+_loss",),
         Metric.ENTROPY: ("losses/entropy",),
+        Metric.KL: ("losses/approx_kl",),
+        Metric.CLIP_FRACTION: ("losses/clipfrac",),
         Metric.LEARNING_RATE: ("charts/learning_rate",),
     },
     setting_names={

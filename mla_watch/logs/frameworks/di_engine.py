@@ -40,6 +40,8 @@ FRAMEWORK = Framework(
         Metric.TOTAL_LOSS: (_learner("total_loss"),),
         Metric.ENTROPY: (_learner("entropy_loss"),),
         Metric.VALUE_ESTIMATE: (_learner("q_value"),),
+        Metric.KL: ("learner_step/approx_kl_avg",),
+        Metric.CLIP_FRACTION: ("learner_step/clipfrac_avg",),
         Metric.LEARNING_RATE: (_learner("cur_lr"),),
         Metric.STALENESS: (r"\w*buffer_step/staleness_avg",),
         Metric.REUSE: (r"\w*buffer_step/use_avg",),

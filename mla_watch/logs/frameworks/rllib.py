@@ -86,6 +86,7 @@ FRAMEWORK = Framework(
         Metric.OTHER_LOSS: (f"{LEARNER}(mean_td_error|td_error_mean|actor_loss|qf_loss)",),
         Metric.ENTROPY: (f"{LEARNER}entropy",),
         Metric.VALUE_ESTIMATE: (f"{LEARNER}(mean_q|qf_mean)",),
+        Metric.KL: (f"{LEARNER}(kl|mean_kl_loss)",),
         Metric.LEARNING_RATE: (f"{LEARNER}(cur_lr|default_optimizer_learning_rate)",),
         Metric.SCHEDULE: (f"{LEARNER}(curr_)?entropy_coeff",),
     },

@@ -27,6 +27,8 @@ FRAMEWORK = Framework(
         Metric.TOTAL_LOSS: ("train/loss",),
         Metric.OTHER_LOSS: ("train/actor_loss",),
         Metric.ENTROPY: ("train/entropy_loss",),
+        Metric.KL: ("train/approx_kl",),
+        Metric.CLIP_FRACTION: ("train/clip_fraction",),
         Metric.LEARNING_RATE: ("train/learning_rate",),
         Metric.SCHEDULE: ("train/(clip_range|ent_coef)", "rollout/exploration_rate"),
     },

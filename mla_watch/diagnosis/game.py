@@ -1,0 +1,66 @@
+"""What inspection says of the game, in sentences."""
+
+import math
+
+from mla_watch.logs.inspection import Inspection, Sensor
+from mla_watch.logs.metrics import Metric
+from mla_watch.wording import number
+
+from .behavior_curves import BehaviorCurves
+
+ENDINGS = {"max step": "by Max Step", "reward": "with a reward", "penalty": "with a penalty", "plain": "by the game"}
+# An observation has changed when its spread or its distance from before is this many times what it was.
+CHANGED = 10
+
+
+def describe_endings(inspection: Inspection) -> str:
+    if not inspection.episodes:
+        return "no episode has ended lately"
+    parts = [
+        f"{each.count / inspection.episodes:.0%} {ENDINGS[each.kind]} (earning {number(each.reward)})"
+        for each in inspection.endings
+        if each.count >= 0.005 * inspection.episodes
+    ]
+    return f"episodes end {', '.join(parts)}"
+
+
+def ruled_out(curves: BehaviorCurves) -> str:
+    """A sentence with a trailing space, for a run in which nothing was found. Only what was measured is in it."""
+    if not (looks := curves.inspections):
+        return ""
+    latest, largest = looks[-1], max(-looks[-1].rewards.low, looks[-1].rewards.high)
+    checks = {
+        "observations change": any(sensor.changes_in_episode for sensor in latest.sensors),
+        "they predict the reward": any(
+            max(each.reward_auc or 0, 0.45 + (each.reward_explained or 0)) >= 0.75 for each in looks
+        ),
+        "every action has an effect": all(
+            any(each.actions[n].has_effect for each in looks) for n in range(len(latest.actions))
+        ),
+        "rewards are found": (latest.rewards.found or 0) >= 0.02,
+        "they are of a usual size": 0 < largest <= 3,
+        "updates are of a usual size": len(kl := curves.curve(Metric.KL)) > 0 and 1e-4 < kl.now < 0.1,
+    }
+    passed = [name for name, holds in checks.items() if holds]
+    return f"Checked and ruled out as causes: {', '.join(passed)}. " if passed else ""
+
+
+def what_changed(curves: BehaviorCurves, held_at: int, fell_at: int) -> str | None:
+    """How the observations differ since a fall. Empty if they do not, and None if that is unknown."""
+    before = [each for each in curves.inspections if each.step <= max(held_at, fell_at - 1)]
+    if not before or (latest := curves.inspections[-1]).step <= fell_at:
+        return None
+    changes = (_change(old, new) for old, new in zip(before[-1].sensors, latest.sensors, strict=False))
+    return next(filter(None, changes), "")
+
+
+def _change(old: Sensor, new: Sensor) -> str:
+    if old.changes and not new.changes:
+        return f"{new.name} stopped changing"
+    if new.noisy > old.noisy + len(old.std) / 2:
+        return f"{new.name} turned into noise"
+    for index, (mean, std, new_mean, new_std) in enumerate(zip(old.mean, old.std, new.mean, new.std, strict=False)):
+        if math.hypot(new_mean - mean, new_std) > CHANGED * max(std, 0.1):
+            then, now = (f"{number(each.low[index])} to {number(each.high[index])}" for each in (old, new))
+            return f"observation {index} of {new.name} now runs from {now}, where it ran from {then}"
+    return ""

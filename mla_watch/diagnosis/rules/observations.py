@@ -1,0 +1,193 @@
+"""Rules on what the agent observes."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+from mla_watch.diagnosis import advice
+from mla_watch.diagnosis.alerts import Finding, Outcomes
+from mla_watch.diagnosis.context import RuleContext
+from mla_watch.diagnosis.harm import is_harmed
+from mla_watch.diagnosis.rule import RuleState, game_rule
+from mla_watch.diagnosis.suspects import as_suspects, listed
+from mla_watch.logs.inspection import Inspection, Sensor
+from mla_watch.wording import capitalised, number
+
+SCALE_LIMITS = {"large": 5, "certain": 40}
+# Under this many decisions an episode, nothing can be expected to change within one.
+LEAST_LENGTH = 3
+LEAST_DECISIONS = 1000
+
+
+@game_rule("observation-constant", rank=5)
+def observation_constant(context: RuleContext, state: RuleState) -> Outcomes:
+    """Observations never change.
+
+    A warning when no sensor changes at all or within an episode, when a camera is blank, or when Unity's log says
+    that it filled a Vector Sensor up with zeros. One unchanging sensor among others, or zeros at the end of one,
+    is a note until reward stalls: Unity's own examples have constant observations, and learn.
+
+    Try: look at `CollectObservations`, and at Space Size in Behavior Parameters.
+    """
+    found = constant_findings(context.inspections[-1], bool(context.settings.get("no_graphics")), context.inspections)
+    is_stuck = any(each.severity == "note" for each in found) and is_harmed(context, state.is_warning)
+    return [
+        replace(each, severity="warning", rank=39) if is_stuck and each.severity == "note" else each for each in found
+    ]
+
+
+def constant_findings(inspection: Inspection, no_graphics: bool, earlier: Sequence[Inspection] = ()) -> list[Finding]:
+    """A value that changed in an `earlier` look is fine: a trained agent may simply stay away from what changes it."""
+    sensors, found = inspection.sensors, []
+    for index, sensor in enumerate(sensors):
+        past = [each.sensors[index] for each in earlier or [inspection]]
+        if sensor.is_camera and sensor.low == sensor.high:
+            why = (
+                "--no-graphics turns cameras off, so leave it out."
+                if no_graphics
+                else ("Check the Camera of the Camera Sensor, what it looks at, and its culling mask.")
+            )
+            found.append(
+                Finding("warning", f"The camera {sensor.name} sends a blank picture.", why, subject=sensor.name)
+            )
+        elif padded := _padding(inspection, sensor, past):
+            found.append(padded)
+        elif not any(each.changes for each in past) and any(each.changes for each in sensors):
+            remedy = (
+                "Check what it is attached to. A ray sensor needs colliders within reach, with its Detectable Tags."
+            )
+            found.append(Finding("note", f"{sensor.name} never changes.", remedy, subject=sensor.name))
+    if any(each.severity == "warning" for each in found) or inspection.decisions < LEAST_DECISIONS:
+        return found
+    if inspection.mean_length < LEAST_LENGTH or any(sensor.changes_in_episode for sensor in sensors):
+        return found
+    names = ", ".join(sensor.name for sensor in sensors)
+    # Where episodes or rewards differ, the agent does move.
+    if inspection.rewards.varied or len(inspection.endings) > 1 or inspection.ending("plain"):
+        remedy = "Read the current values in `CollectObservations`, not ones stored in `Start` or `OnEpisodeBegin`."
+    else:
+        remedy = (
+            "Check that `CollectObservations` reads the current values, and that `OnActionReceived` moves the agent."
+        )
+    within = " within an episode" if any(sensor.changes for sensor in sensors) else ""
+    return [
+        Finding(
+            "warning",
+            f"Nothing in {names} ever changes{within}, so the agent is blind.",
+            remedy,
+            subject=sensors[0].name,
+        )
+    ]
+
+
+def _padding(inspection: Inspection, sensor: Sensor, past: Sequence[Sensor]) -> Finding | None:
+    size = len(sensor.low)
+    if sensor.is_camera or sensor.shape != [size]:
+        return None
+    used = max((n + 1 for each in past for n in range(size) if each.low[n] or each.high[n]), default=0)
+    for line in inspection.unity_log:
+        # A stacked sensor holds the Space Size several times.
+        if line.kind == "padded" and line.made is not None and line.expected and size % line.expected == 0:  # noqa: SIM102
+            if (missing := list(range(line.made, line.expected))) and used <= size - len(missing):
+                return Finding(
+                    "warning",
+                    _always_zero(missing, sensor),
+                    f"Unity's log says that only {line.made} {'was' if line.made == 1 else 'were'} made. "
+                    f"Add the missing AddObservation calls, or set Space Size to {line.made}.",
+                    subject=f"{sensor.name}[{line.made}]",
+                )
+    # In a one-hot list, a zero is only a case that has not come up.
+    is_flags = all(value in (0, 1) for value in (*sensor.low, *sensor.high))
+    if not 0 < used <= size - 2 or is_flags:
+        return None
+    remedy = f"If `CollectObservations` adds only {used} values, add the missing ones, or set Space Size to {used}."
+    return Finding("note", _always_zero(list(range(used, size)), sensor), remedy, subject=f"{sensor.name}[{used}]")
+
+
+def _always_zero(indices: list[int], sensor: Sensor) -> str:
+    verb = "are" if len(indices) > 1 else "is"
+    return f"{capitalised(listed(indices, 'observation'))} of {sensor.name} {verb} always 0."
+
+
+@game_rule("observation-scale", rank=7, limits=SCALE_LIMITS)
+def observation_scale(context: RuleContext, state: RuleState) -> Outcomes:
+    """Observations are far outside -1 to 1, and `normalize` is off.
+
+    A network learns badly from large numbers, such as world coordinates. A note when a value is typically above
+    `large`, and a warning when it is above `certain`, or reward stalls.
+
+    Try: set `normalize: true`, or observe positions relative to the agent and divide by their largest value.
+    """
+    found = scale_findings(context.inspections[-1], bool(context.settings.get("normalize")), **state.limits)
+    return as_suspects(context, state, found)
+
+
+def scale_findings(
+    inspection: Inspection,
+    normalize: bool,
+    large: float = SCALE_LIMITS["large"],
+    certain: float = SCALE_LIMITS["certain"],
+) -> list[Finding]:
+    found, remedy = [], advice.NORMALIZE
+    for sensor in inspection.sensors if not normalize else ():
+        sizes = [math.hypot(mean, std) for mean, std in zip(sensor.mean, sensor.std, strict=False)]
+        if sensor.is_camera or not (indices := [index for index, size in enumerate(sizes) if size > large]):
+            continue
+        worst = max(indices, key=sizes.__getitem__)
+        span = f"from {number(sensor.low[worst])} to {number(sensor.high[worst])}"
+        seen = f"{capitalised(listed(indices, 'observation'))} of {sensor.name} "
+        seen += (
+            f"are far outside [-1, 1]: number {worst} runs {span}."
+            if len(indices) > 1
+            else f"runs {span}, far outside [-1, 1]."
+        )
+        found.append(
+            Finding(
+                "warning" if sizes[worst] > certain else "note",
+                seen,
+                f"{remedy.sentence} Or observe local positions, scaled to [-1, 1], in `CollectObservations`.",
+                remedy.changes,
+                sensor.name,
+            )
+        )
+    return found
+
+
+@game_rule("observation-uninformative", rank=9, limits={"auc": 0.75, "explained": 0.3})
+def observation_uninformative(context: RuleContext, state: RuleState) -> Outcomes:
+    """The observations do not tell the agent what it needs.
+
+    A warning when every value that changes is drawn anew at each decision, and none predicts the reward. A note, until
+    reward stalls, when nothing observed predicts the moment of a rare reward (`auc`; 0.5 is chance) or the size of a
+    frequent one (`explained`). That test is not made for cameras, for over 64 values, or with `memory`.
+
+    Try: add what the reward depends on to `CollectObservations`, such as the target's position.
+    """
+    latest, limits = context.inspections[-1], state.limits
+
+    def predicts(inspection: Inspection) -> bool | None:
+        if inspection.reward_auc is not None:
+            return inspection.reward_auc >= limits["auc"]
+        return None if inspection.reward_explained is None else inspection.reward_explained >= limits["explained"]
+
+    varying = sum(std > 0 for sensor in latest.sensors for std in sensor.std)
+    is_noise = 0 < varying == sum(sensor.noisy for sensor in latest.sensors) and latest.mean_length >= LEAST_LENGTH
+    # In a game of cards or dice, what is drawn anew still decides what an action earns.
+    if is_noise and not predicts(latest) and not any(action.has_effect for action in latest.actions):
+        names = ", ".join(sensor.name for sensor in latest.sensors if sensor.noisy)
+        seen = (
+            f"The values of {names} are noise: they have nothing to do with the decision before, nor with any action."
+        )
+        return Finding("warning", seen, "Check that `CollectObservations` reads the real state of the game.")
+    tests = [result for each in context.inspections if (result := predicts(each)) is not None]
+    if not tests or any(tests) or context.settings.has_section("network_settings.memory"):
+        return []
+    if not any(sensor.changes_in_episode for sensor in latest.sensors):
+        return []
+    finding = Finding(
+        "note",
+        "Nothing that the agent observes predicts its reward.",
+        "Add what the reward depends on to `CollectObservations`, such as where the target is, unless it is all luck.",
+        rank=14,
+    )
+    return as_suspects(context, state, [finding])

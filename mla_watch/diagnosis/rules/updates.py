@@ -1,0 +1,73 @@
+"""The rule on how much an update changes the policy."""
+
+import numpy as np
+
+from mla_watch.diagnosis import advice
+from mla_watch.diagnosis.alerts import CLEAR, Finding, Outcome, Outcomes
+from mla_watch.diagnosis.context import RuleContext
+from mla_watch.diagnosis.curves import level
+from mla_watch.diagnosis.harm import is_harmed
+from mla_watch.diagnosis.progress import Trend
+from mla_watch.diagnosis.rule import PROGRESS, Question, Rule, RuleState
+from mla_watch.diagnosis.suspects import as_suspects
+from mla_watch.logs.metrics import Metric
+from mla_watch.wording import number
+
+LIMITS = {"large": 0.15, "clipped": 0.5, "small": 2e-5}
+LEAST_POINTS = 3
+
+
+@Rule("update-size", Question.LOSSES, (Metric.KL, *PROGRESS), LIMITS, fire_after=1, rank=8)
+def update_size(context: RuleContext, state: RuleState) -> Outcomes:
+    """Updates change the policy far too much, or hardly at all.
+
+    The KL divergence says how much one update changes the agent's choices. It is too large above `large`, or when
+    `clipped` of the experience is clipped, and too small under `small`. A note, until reward stalls or the learning
+    rate is far from the usual range too. This is the evidence behind advice on the learning rate.
+
+    Try: change `learning_rate` by a factor of three or more.
+    """
+    if len(context.curve(Metric.KL)) < LEAST_POINTS:
+        return None
+    finding = _too_large(context, state) or _too_small(context, state)
+    return as_suspects(context, state, [finding]) if isinstance(finding, Finding) else CLEAR
+
+
+def _too_large(context: RuleContext, state: RuleState) -> Outcome:
+    kl, clipped = (context.curve(metric).values for metric in (Metric.KL, Metric.CLIP_FRACTION))
+    rate, half = advice.learning_rate(context) or 0, max(LEAST_POINTS, len(kl) // 2)
+    size, share = level(kl[-half:]), level(clipped[-half:]) if len(clipped) else 0
+    is_large = size > state.limits["large"] or share > state.limits["clipped"]
+    # Once a huge update has left the policy no choice, later ones have nothing left to change.
+    has_wrecked = (
+        rate > advice.HIGH_RATE and kl.max() > state.limits["large"] and context.progress.trend is not Trend.RISING
+    )
+    if not is_large and not (has_wrecked and (not context.progress.improved or state.alert)):
+        return None
+    remedy = advice.lower_rate(context)
+    is_certain = rate > 10 * advice.HIGH_RATE and not context.progress.improved
+    seen = f"KL is {number(size)}" if is_large else f"KL reached {number(kl.max())}"
+    return Finding(
+        "warning" if is_certain else "note",
+        f"Updates are far too large: {seen}, where about 0.01 is usual.",
+        f"Each update throws away much of what was learned. {remedy.sentence}",
+        remedy.changes,
+    )
+
+
+def _too_small(context: RuleContext, state: RuleState) -> Outcome:
+    """By the first half, as a linear schedule ends at 0. With a usual rate, it only means nothing to learn."""
+    kl, rate = abs(context.curve(Metric.KL).values), advice.learning_rate(context)
+    size = float(np.median(kl[: max(LEAST_POINTS, len(kl) // 2)]))
+    if rate is None or rate >= advice.USUAL_RATE / 3:
+        return None
+    # `normalize` moves the policy a little by itself, so a rate this low needs no more evidence.
+    is_hopeless = rate <= advice.LOW_RATE / 10
+    if size >= state.limits["small"] and not (is_hopeless and is_harmed(context, state.is_warning)):
+        return None
+    remedy = advice.higher_rate(context)
+    seen = f"Updates hardly change the policy: KL is {number(size)}, where about 0.01 is usual."
+    if size >= state.limits["small"]:
+        seen = f"At a learning rate of {number(rate)}, updates hardly change the network."
+    is_certain = is_hopeless and not context.progress.improved and not context.is_warm_start
+    return Finding("warning" if is_certain else "note", seen, remedy.sentence, remedy.changes)

@@ -1,0 +1,155 @@
+"""Measures the game from inside the trainer, and writes that into the trainer's own event file. It only reads."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import threading
+import traceback
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Callable
+
+from .hook import Hook, Settings
+
+if TYPE_CHECKING:
+    from ..inspection.inspector import Inspector
+
+LOSS = "Mistakes in the game will not be named."
+# PPO and POCA draw actions from a normal distribution, and the game gets a third of that, clipped.
+NORMAL_ACTION_LIMIT = 3
+
+
+class Inspection:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._inspectors: dict[str, Inspector] = {}
+        self._teams: set[str] = set()
+        self._self_players: set[str] = set()
+        self._unity_log: Any = None
+        self._running = threading.local()
+        self._lock = threading.Lock()
+        self._has_failed = False
+
+    def before(self, owner: Any, name: str, observe: Callable[..., None], is_static: bool = False) -> None:
+        """Call `observe` with the arguments of each call of that method. Its first failure ends all inspection."""
+        original = getattr(owner, name)
+
+        def observed(*args: Any, **kwargs: Any) -> Any:
+            if not self._has_failed:
+                try:
+                    observe(*args, **kwargs)
+                except Exception:
+                    self._fail()
+            return original(*args, **kwargs)
+
+        setattr(owner, name, staticmethod(observed) if is_static else observed)
+
+    def begin(self) -> None:
+        from inspection.unity_log import UnityLog  # type: ignore[import-not-found]
+
+        if wanted := self._settings.get("inspect"):
+            self._unity_log = UnityLog(Path(wanted["run_logs"]), wanted["in_editor"])
+
+    def on_team(self, ghost: Any, behavior_id: Any, *args: Any, **kwargs: Any) -> None:
+        self._teams.add(str(behavior_id.team_id))
+        self._self_players.add(behavior_id.brain_name)
+
+    def on_trajectory(self, trainer: Any, trajectory: Any) -> None:
+        from mlagents.trainers.training_status import GlobalTrainingStatus
+
+        self._running.trainer = trainer
+        inspector, last = self._inspectors.get(trainer.brain_name) or self._new_inspector(trainer), trajectory.steps[-1]
+        for team in self._teams if trainer.brain_name in self._self_players else ():
+            inspector.teams.setdefault(team, [0, 0, 0])
+        if last.done:
+            trainer.stats_reporter.add_stat("Watch/Max Step Share", float(last.interrupted))
+        lessons = [
+            each["lesson_num"] for each in list(GlobalTrainingStatus.saved_state.values()) if "lesson_num" in each
+        ]
+        self._write(trainer, inspector.take(trajectory, trainer.get_step + len(trajectory.steps), lessons))
+
+    def on_reset(self, trainer: Any) -> None:
+        if inspector := self._inspectors.get(trainer.brain_name):
+            inspector.reset()
+
+    def on_save(self, trainer: Any) -> None:
+        # A learning thread may still be adding to the sample.
+        if not trainer.threaded and (inspector := self._inspectors.get(trainer.brain_name)):
+            self._write(trainer, inspector.finish(trainer.get_step))
+
+    def on_policy_loss(self, advantages: Any, log_probs: Any, old_log_probs: Any, masks: Any, epsilon: float) -> None:
+        import numpy as np
+
+        # An update follows the trajectory that filled its buffer, in the same thread.
+        if trainer := getattr(self._running, "trainer", None):
+            change = (log_probs.detach().cpu().numpy() - old_log_probs.cpu().numpy())[masks.cpu().numpy() > 0]
+            if change.size:
+                change = change.astype(float).clip(-20, 20)
+                excess = np.expm1(change)
+                trainer.stats_reporter.add_stat("Watch/Approx KL", float((excess - change).mean()))
+                trainer.stats_reporter.add_stat("Watch/Clip Fraction", float((abs(excess) > epsilon).mean()))
+
+    def _new_inspector(self, trainer: Any) -> Inspector:
+        from inspection.inspector import Inspector  # type: ignore[import-not-found]
+        from inspection.sample import Sample, SensorSpec  # type: ignore[import-not-found]
+
+        spec, kind = trainer.policy.behavior_spec, type(trainer).__name__
+        sensors = [
+            SensorSpec(each.name or f"sensor {n}", tuple(each.shape)) for n, each in enumerate(spec.observation_specs)
+        ]
+        inspector = self._inspectors[trainer.brain_name] = Inspector(
+            lambda: Sample(sensors, spec.action_spec.continuous_size, spec.action_spec.discrete_branches),
+            action_limit=1 if kind == "SACTrainer" else NORMAL_ACTION_LIMIT,
+            counts_group_reward=kind == "POCATrainer",
+        )
+        return inspector  # type: ignore[no-any-return]
+
+    def _write(self, trainer: Any, record: dict[str, Any] | None) -> None:
+        if record is None:
+            return
+        from inspection.record import TAG  # type: ignore[import-not-found]
+
+        with self._lock:
+            record["unity_log"] = self._unity_log.read() if self._unity_log else []
+        reporter = trainer.stats_reporter
+        for writer in reporter.writers:
+            if file := getattr(writer, "summary_writers", {}).get(reporter.category):
+                file.add_text(TAG, json.dumps(record, separators=(",", ":")), record["step"])
+                file.flush()
+
+    def _fail(self) -> None:
+        self._has_failed, debug_file = True, Path(self._settings["output"]).with_name("hook-inspection.log")
+        with contextlib.suppress(OSError):
+            debug_file.write_text(traceback.format_exc(), encoding="utf-8", errors="backslashreplace")
+        print(f"[WARNING] mla-watch: inspecting the game failed. {LOSS} Training goes on. Details: {debug_file}")
+
+
+def attach(settings: Settings) -> None:
+    from mlagents.trainers.ghost.trainer import GhostTrainer
+    from mlagents.trainers.ppo import optimizer_torch
+    from mlagents.trainers.trainer.rl_trainer import RLTrainer
+
+    inspection = Inspection(settings)
+    inspection.begin()
+    inspection.before(RLTrainer, "_process_trajectory", inspection.on_trajectory)
+    inspection.before(RLTrainer, "end_episode", inspection.on_reset)
+    inspection.before(RLTrainer, "save_model", inspection.on_save)
+    inspection.before(GhostTrainer, "add_policy", inspection.on_team)
+    inspection.before(optimizer_torch.ModelUtils, "trust_region_policy_loss", inspection.on_policy_loss, is_static=True)
+
+
+HOOK = Hook(
+    "inspection",
+    purpose="Measures observations, actions, rewards and the size of updates",
+    loss=LOSS,
+    attach=attach,
+    targets=(
+        "mlagents.trainers.trainer.rl_trainer:RLTrainer._process_trajectory",
+        "mlagents.trainers.trainer.rl_trainer:RLTrainer.end_episode",
+        "mlagents.trainers.trainer.rl_trainer:RLTrainer.save_model",
+        "mlagents.trainers.ghost.trainer:GhostTrainer.add_policy",
+        # By way of PPO, as its own module was renamed in 0.30.
+        "mlagents.trainers.ppo.optimizer_torch:ModelUtils.trust_region_policy_loss",
+    ),
+    setting="inspect",
+)

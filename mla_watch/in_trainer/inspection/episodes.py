@@ -1,0 +1,88 @@
+"""What every episode earned, and how it ended. It is cheap, so it runs on all of them."""
+
+from __future__ import annotations
+
+import math
+from collections import deque
+from typing import TYPE_CHECKING, Any, NamedTuple, Sequence
+
+import numpy as np
+
+from .sensors import rounded
+
+if TYPE_CHECKING:
+    from .sample import Table
+
+KEPT_EPISODES, MOST_AGENTS = 1000, 20_000
+# A fall is judged on the means of this many episodes.
+BLOCK = 50
+
+
+class Episode(NamedTuple):
+    reward: float
+    length: int
+    best: float
+    last: float
+    by_max_step: bool
+
+
+class Episodes:
+    def __init__(self) -> None:
+        self.ended: deque[Episode] = deque(maxlen=KEPT_EPISODES)
+        # Of single decisions, since the launch.
+        self.low, self.high = math.inf, -math.inf
+        self.has_fallen = False
+        self._running: dict[str, tuple[float, int, float]] = {}
+        self._block: list[float] = []
+        self._worst, self._best = math.inf, -math.inf
+
+    def add(self, agent: str, rewards: Sequence[float], is_done: bool, by_max_step: bool) -> Episode | None:
+        """Returns the episode if these decisions end it."""
+        total, length, best = self._running.pop(agent, (0.0, 0, -math.inf))
+        total, length, best = total + sum(rewards), length + len(rewards), max(best, max(rewards))
+        self.low, self.high = min(self.low, min(rewards)), max(self.high, best)
+        if not is_done:
+            if len(self._running) >= MOST_AGENTS:
+                self.abandon()
+            self._running[agent] = total, length, best
+            return None
+        self.ended.append(episode := Episode(total, length, best, rewards[-1], by_max_step))
+        self._watch_for_a_fall(total)
+        return episode
+
+    def abandon(self) -> None:
+        """The game was reset, so what is running will never end."""
+        self._running.clear()
+
+    def _watch_for_a_fall(self, reward: float) -> None:
+        self._block.append(reward)
+        if len(self._block) == BLOCK:
+            mean, error = float(np.mean(self._block)), float(np.std(self._block)) / math.sqrt(BLOCK)
+            if self._best - mean > max((self._best - self._worst) / 2, 5 * error):
+                self.has_fallen, self._best = True, mean
+            self._worst, self._best, self._block = min(self._worst, mean), max(self._best, mean), []
+
+
+def describe_episodes(episodes: Episodes, table: Table) -> dict[str, Any]:
+    """An ending is a reward or a penalty if it lies beyond 0, and beyond what decisions on the way get."""
+    on_the_way = table.rewards[:-1][table.stretch[:-1] == table.stretch[1:]]
+    low, usual, high = np.quantile(on_the_way if len(on_the_way) else table.rewards, [0.02, 0.5, 0.98])
+    margin = max(high - low, 1e-6 * abs(usual))
+    groups: dict[str, list[Episode]] = {}
+    for episode in episodes.ended:
+        is_reward, is_penalty = episode.last > max(0, high + margin), episode.last < min(0, low - margin)
+        kind = "max step" if episode.by_max_step else "reward" if is_reward else "penalty" if is_penalty else "plain"
+        groups.setdefault(kind, []).append(episode)
+    endings = []
+    for kind, group in sorted(groups.items(), key=lambda pair: -len(pair[1])):
+        reward, length, _, last, _ = map(rounded, np.mean(group, axis=0))
+        endings.append({"kind": kind, "count": len(group), "reward": reward, "length": length, "last_reward": last})
+    found = [episode.best > usual + 1e-4 * abs(usual) for episode in episodes.ended]
+    rewards = {
+        "low": rounded(min(episodes.low, table.rewards.min())),
+        "high": rounded(max(episodes.high, table.rewards.max())),
+        "usual": rounded(usual),
+        "found": rounded(np.mean(found)) if found else None,
+        "varied": rounded((~np.isclose(table.rewards, usual, rtol=1e-4, atol=0)).mean()),
+    }
+    return {"rewards": rewards, "endings": endings}

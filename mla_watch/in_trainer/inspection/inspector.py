@@ -1,0 +1,111 @@
+"""Decides when to look at one behavior: early, then at growing intervals, and after a new lesson or a fall."""
+
+from __future__ import annotations
+
+import time
+from typing import Any, Callable
+
+import numpy as np
+
+from .episodes import Episodes, describe_episodes
+from .record import describe
+from .sample import Sample
+
+# A first look, a second, and then the full sample.
+EARLY_LOOKS = (2000, 4000)
+# A slow game gets its first look by the clock.
+FIRST_SECONDS, LEAST_DECISIONS = 40, 200
+# The next sample begins at this many times the steps of this launch. News brings it forward, but not without end.
+GROWTH, LEAST_GROWTH = 1.5, 1.1
+
+
+class Inspector:
+    def __init__(self, new_sample: Callable[[], Sample], action_limit: float, counts_group_reward: bool) -> None:
+        """`action_limit` is the size of the trainer's continuous action that the game gets as 1."""
+        self.teams: dict[str, list[int]] = {}
+        self._new_sample, self._action_limit, self._counts_group_reward = new_sample, action_limit, counts_group_reward
+        self._episodes, self._sample, self._looks = Episodes(), new_sample(), list(EARLY_LOOKS)
+        self._seen = self._looked_at = self._news_at = 0
+        self._next_sample: float | None = None
+        self._began, self._lesson = time.monotonic(), None
+        self._has_group_reward = False
+        self._last: dict[str, Any] | None = None
+
+    def reset(self) -> None:
+        self._episodes.abandon()
+
+    def take(self, trajectory: Any, step: int, lesson: Any) -> dict[str, Any] | None:
+        """Returns a record when one is due."""
+        steps, last = trajectory.steps, trajectory.steps[-1]
+        rewards, group = [float(each.reward) for each in steps], [float(each.group_reward) for each in steps]
+        if any(group):
+            self._has_group_reward = True
+            rewards = [own + shared for own, shared in zip(rewards, group)] if self._counts_group_reward else rewards
+        self._seen += len(steps)
+        self._begin_sample_if_due(lesson)
+        if self._episodes.add(trajectory.agent_id, rewards, last.done, last.interrupted) and self.teams:
+            self._count_game(trajectory.behavior_id, 0 if last.interrupted else last.reward + last.group_reward)
+        if self._next_sample is not None:
+            return None
+        self._add(trajectory, rewards)
+        count = self._sample.decisions
+        is_late = not self._last and count >= LEAST_DECISIONS and time.monotonic() - self._began > FIRST_SECONDS
+        if self._sample.is_full:
+            self._looks, self._next_sample = [], GROWTH * self._seen
+        elif self._looks and count >= self._looks[0]:
+            del self._looks[0]
+        elif not is_late:
+            return None
+        record = self._describe(step)
+        if self._next_sample is not None:
+            self._episodes.ended.clear()
+        return record
+
+    def finish(self, step: int) -> dict[str, Any] | None:
+        """The last word. With no new sample, it is the last record with the latest episodes."""
+        if self._seen == self._looked_at:
+            return None
+        if self._next_sample is None and self._sample.decisions >= (EARLY_LOOKS[0] if self._last else LEAST_DECISIONS):
+            return self._describe(step)
+        if not self._last or not self._sample.decisions or len(self._episodes.ended) < 20:
+            return None
+        return self._stamped({**self._last, **describe_episodes(self._episodes, self._sample.table()), "step": step})
+
+    def _begin_sample_if_due(self, lesson: Any) -> None:
+        has_news = self._episodes.has_fallen or (self._lesson is not None and lesson != self._lesson)
+        if has_news and self._last and self._seen > max(LEAST_GROWTH * self._news_at, self._news_at + EARLY_LOOKS[1]):
+            self._news_at, self._looks, self._episodes.has_fallen, self._lesson = (
+                self._seen,
+                [EARLY_LOOKS[0]],
+                False,
+                lesson,
+            )
+            self._episodes.ended.clear()
+        elif self._next_sample is None or self._seen < self._next_sample:
+            self._lesson = lesson if self._lesson is None else self._lesson
+            return
+        self._sample, self._next_sample = self._new_sample(), None
+
+    def _add(self, trajectory: Any, rewards: list[float]) -> None:
+        steps, free = trajectory.steps, None
+        if steps[0].action_mask is not None and self._sample.branches:
+            # True is a forbidden choice.
+            masks = np.array([np.concatenate(each.action_mask) for each in steps])
+            free = np.add.reduceat(~masks.astype(bool), np.cumsum([0, *self._sample.branches[:-1]]), 1, int) > 1
+        continuous = np.array([each.action.continuous for each in steps]) / self._action_limit
+        discrete = np.array([each.action.discrete for each in steps])
+        self._sample.add(
+            [*(each.obs for each in steps), trajectory.next_obs], continuous.clip(-1, 1), discrete, rewards, free
+        )
+
+    def _count_game(self, behavior_id: str, result: float) -> None:
+        if (games := self.teams.get(behavior_id.rpartition("team=")[2])) is not None:
+            games[0 if result > 0 else 1 if result < 0 else 2] += 1
+
+    def _describe(self, step: int) -> dict[str, Any]:
+        return self._stamped(describe(self._sample, step, True, self._episodes))
+
+    def _stamped(self, record: dict[str, Any]) -> dict[str, Any]:
+        record["rewards"]["has_group_reward"], record["teams"] = self._has_group_reward, self.teams
+        self._last, self._looked_at = record, self._seen
+        return record

@@ -1,0 +1,41 @@
+"""The little linear algebra that the tests of actions and rewards share."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from .sample import Array
+
+
+def standardised(values: Array) -> Array:
+    """Without the columns that never change."""
+    values = values[:, values.min(axis=0) != values.max(axis=0)].astype(np.float32)
+    values = values - values.mean(axis=0)
+    return np.asarray(values / (values.std(axis=0) + 1e-20))
+
+
+def at_most(values: Array, columns: int) -> Array:
+    """Random mixtures of them, where there are more."""
+    if values.shape[1] <= columns:
+        return values
+    return standardised(values @ np.random.default_rng(0).normal(size=(values.shape[1], columns)).astype(np.float32))
+
+
+def with_random_features(values: Array, count: int) -> Array:
+    """A constant, the values, and `count` bends of them, so that a linear fit can follow curves."""
+    rng, width = np.random.default_rng(0), values.shape[1]
+    weights = rng.normal(size=(width, count)) * 1.5 / np.sqrt(max(1, width))
+    bent = np.cos(values @ weights.astype(np.float32) + rng.uniform(0, 2 * np.pi, count).astype(np.float32))
+    return np.hstack([np.ones((len(values), 1), np.float32), values, bent])
+
+
+def fit(features: Array, targets: Array, ridge: float) -> Array:
+    gram = (features.T @ features).astype(float) + ridge * np.eye(features.shape[1])
+    return np.asarray(np.linalg.solve(gram, features.T @ targets), np.float32)
+
+
+def products(first: Array, second: Array) -> Array:
+    return np.asarray((first[:, :, None] * second[:, None, :]).reshape(len(first), -1))

@@ -1,0 +1,90 @@
+"""A bounded sample of decisions."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Sequence
+
+import numpy as np
+
+if TYPE_CHECKING:
+    Array = np.ndarray[Any, Any]
+
+MOST_DECISIONS, MOST_NUMBERS = 8000, 2_000_000
+# A picture is kept as the brightness of this many bands across, and as many down. Anything that moves changes some.
+BANDS = 12
+
+
+@dataclass(frozen=True)
+class SensorSpec:
+    name: str
+    shape: tuple[int, ...]
+
+    @property
+    def is_camera(self) -> bool:
+        return len(self.shape) == 3
+
+    def numbers(self, observations: Sequence[Array]) -> Array:
+        """A row for each observation."""
+        frames = np.asarray(observations, np.float32)
+        if not self.is_camera:
+            return frames.reshape(len(frames), -1)
+        # Channels come first or last, by release, and are the fewest.
+        grey = frames.mean(axis=1 + int(np.argmin(self.shape)))
+        profiles = (grey.mean(axis=2), grey.mean(axis=1))
+        bands = [part.mean(axis=1) for each in profiles for part in np.array_split(each, min(BANDS, each.shape[1]), 1)]
+        flat = frames.reshape(len(frames), -1)
+        return np.stack([flat.min(axis=1), flat.max(axis=1), *bands], axis=1)
+
+
+class Sample:
+    """Stretches of decisions, each of one agent within one episode."""
+
+    def __init__(self, sensors: Sequence[SensorSpec], continuous: int, branches: Sequence[int]) -> None:
+        self.sensors, self.continuous, self.branches = list(sensors), continuous, list(branches)
+        self.widths = [sensor.numbers([np.zeros(sensor.shape)]).shape[1] for sensor in sensors]
+        self.capacity = max(200, min(MOST_DECISIONS, MOST_NUMBERS // max(1, sum(self.widths))))
+        self.decisions = 0
+        self._stretches: list[tuple[Array, ...]] = []
+
+    @property
+    def is_full(self) -> bool:
+        return self.decisions >= self.capacity
+
+    def add(
+        self,
+        observations: Sequence[Sequence[Array]],
+        continuous: Array,
+        discrete: Array,
+        rewards: Sequence[float],
+        free: Array | None = None,
+    ) -> None:
+        """`observations` has each sensor's, for every decision and for the moment after the last.
+
+        Continuous actions are as the game got them. `free` says for each branch whether its mask left a choice.
+        """
+        count = len(rewards)
+        seen = np.hstack([sensor.numbers([each[i] for each in observations]) for i, sensor in enumerate(self.sensors)])
+        actions = np.hstack(
+            [np.reshape(continuous, (count, self.continuous)), np.reshape(discrete, (count, len(self.branches)))]
+        )
+        free = np.ones((count, len(self.branches)), bool) if free is None else free
+        stretch = np.full(count, len(self._stretches))
+        self._stretches.append((seen[:-1], seen[1:], actions, np.asarray(rewards, float), free, stretch))
+        self.decisions += count
+
+    def table(self) -> Table:
+        return Table(*(np.concatenate(column) for column in zip(*self._stretches)))
+
+
+@dataclass(frozen=True)
+class Table:
+    """A row for each decision."""
+
+    before: Array
+    after: Array
+    # The continuous ones, and then a column for each branch.
+    actions: Array
+    rewards: Array
+    free: Array
+    stretch: Array

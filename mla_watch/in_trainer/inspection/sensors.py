@@ -1,0 +1,60 @@
+"""What each sensor sends."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from .sample import Sample, SensorSpec, Table
+
+if TYPE_CHECKING:
+    from .sample import Array
+
+MOST_LISTED = 1024
+# A value that is correlated with its last by less than this, or than chance allows, is drawn anew each time.
+NOISE_CORRELATION = 0.1
+
+
+def describe_sensors(sample: Sample, table: Table) -> list[dict[str, Any]]:
+    edges = np.cumsum([0, *sample.widths])
+    # Some games reset before they send an episode's last observation, so those show no change within it.
+    inside = np.flatnonzero(table.stretch[:-1] == table.stretch[1:])
+    return [
+        _describe(sensor, table.before[:, start:end], inside)
+        for sensor, start, end in zip(sample.sensors, edges, edges[1:])
+    ]
+
+
+def _describe(sensor: SensorSpec, values: Array, inside: Array) -> dict[str, Any]:
+    low, high = values.min(axis=0), values.max(axis=0)
+    mean, std = values.mean(axis=0, dtype=float), np.where(low == high, 0, values.std(axis=0, dtype=float))
+    before, after = values[inside], values[inside + 1]
+    if sensor.is_camera:
+        figures: list[Any] = [[low[0]], [high[1]], [mean[2:].mean()], [std[2:].max()]]
+    else:
+        figures = [each[:MOST_LISTED] for each in (low, high, mean, std)]
+    return {
+        "name": sensor.name,
+        "shape": list(sensor.shape),
+        "is_camera": sensor.is_camera,
+        **{key: [rounded(value) for value in each] for key, each in zip(("low", "high", "mean", "std"), figures)},
+        "changes": bool((low != high).any()),
+        "changes_in_episode": bool((before != after).any()),
+        "noisy": 0 if sensor.is_camera else _count_noisy(before[:, :MOST_LISTED], after[:, :MOST_LISTED]),
+    }
+
+
+def _count_noisy(before: Array, after: Array) -> int:
+    varying = before.min(axis=0) != before.max(axis=0) if len(before) >= 500 else np.zeros(before.shape[1], bool)
+    if not varying.any():
+        return 0
+    first, second = (each[:, varying] - each[:, varying].mean(axis=0) for each in (before, after))
+    correlation = (first * second).sum(axis=0) / np.sqrt((first**2).sum(axis=0) * (second**2).sum(axis=0) + 1e-30)
+    # A cell of a one-hot position is seldom on twice in a row, and is no noise.
+    is_flag = ((before == 0) | (before == 1))[:, varying].all(axis=0)
+    return int(((abs(correlation) < max(NOISE_CORRELATION, 4 / np.sqrt(len(before)))) & ~is_flag).sum())
+
+
+def rounded(value: Any) -> float:
+    return float(f"{np.clip(np.nan_to_num(value), -1e38, 1e38):.4g}")

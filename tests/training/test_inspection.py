@@ -1,0 +1,48 @@
+"""Inspection inside the real trainer."""
+
+import re
+
+import pytest
+
+from mla_watch import load_run
+from tests.support import cli
+from tests.support.session import practice_config
+from tests.support.startup import broken_numpy_quantile
+
+pytestmark = pytest.mark.trainer
+
+
+def train(start, run_id, *flags, steps=4000):
+    session = start("train", practice_config(max_steps=steps), f"--run-id={run_id}", "--seed=1", "--practice", *flags)
+    assert session.finish() == 0, session.output
+    return session.output
+
+
+def curves(run_id):
+    run = load_run(run_id)
+    return {tag: (run.series(tag).steps.tolist(), run.series(tag).values.tolist()) for tag in run.tags()}
+
+
+@pytest.mark.parametrize("trainer", ["real_trainer", "old_trainer"])
+def test_padding_is_named_at_once_and_no_curve_changes(start, request, trainer):
+    flags = ["--practice-fault=padded", f"--trainer={request.getfixturevalue(trainer).python}"]
+    seen, unseen = train(start, "seen", *flags), train(start, "unseen", *flags, "--no-inspect")
+    live = re.search(
+        r"WARNING observation-constant \[.*step ([\d,]+)\] Observations 2 and 3 of VectorSensor_size4", seen
+    )
+    assert live, seen
+    assert "set Space Size to 2" in seen
+    (later,) = cli.alerts("seen", rule="observation-constant")
+    assert (f"{later['fired_step']:,}", later["subject"]) == (live[1], "VectorSensor_size4[2]")
+    assert "not inspected" in unseen
+    ours, theirs = (curves(run_id) for run_id in ("seen", "unseen"))
+    assert ours.keys() - theirs.keys() == {"Watch/Approx KL", "Watch/Clip Fraction", "Watch/Max Step Share"}
+    assert len(theirs) >= 8
+    assert {tag: ours[tag] for tag in theirs} == theirs
+
+
+def test_a_failing_inspection_is_said_once_and_training_goes_on(start):
+    session = start("train", practice_config(max_steps=3000), "--practice", env=broken_numpy_quantile())
+    assert session.finish() == 0
+    assert session.output.count("inspecting the game failed") == 1
+    assert cli.behavior("ppo")["last_step"] == 3000
