@@ -29,6 +29,11 @@ class LaunchRecord:
     practice: str = ""
     # Fingerprints of the weights that --force found in the folder.
     earlier_checkpoints: list[str] = field(default_factory=list)
+    note: str = ""
+    # Those flags of `train` that `retry` repeats.
+    own_flags: list[str] = field(default_factory=list)
+    # The folder of the run that this one tries again, relative to this one's.
+    retry_of: str = ""
 
 
 def record_paths(run: Path) -> list[Path]:

@@ -218,6 +218,9 @@ def _launch_record(job: Job, folder: RunFolder) -> LaunchRecord:
         [problem for problem in job.problems if problem.stays_open],
         str(job.practice or ""),
         folder.earlier_checkpoints,
+        note=job.note,
+        own_flags=list(job.own_flags),
+        retry_of=job.retry_of,
     )
 
 

@@ -29,6 +29,10 @@ class Job:
     stop_conditions: StopConditions = field(default_factory=StopConditions)
     restarts: int = 0
     inspects: bool = True
+    # For the launch's record.
+    note: str = ""
+    own_flags: tuple[str, ...] = ()
+    retry_of: str = ""
     # A trial is run again elsewhere if its watcher is lost, so its trainer must not go on alone.
     ends_with_watcher: bool = False
 
