@@ -7,6 +7,7 @@ from typing import Any
 
 from mla_watch.files import children, write_json
 
+from .game_record import GameRecord
 from .lint.problem import Problem
 from .stored import FORMAT, read_record, refuse_later_format
 from .watch_config import WatchConfig
@@ -34,6 +35,7 @@ class LaunchRecord:
     own_flags: list[str] = field(default_factory=list)
     # The folder of the run that this one tries again, relative to this one's.
     retry_of: str = ""
+    game: GameRecord | None = None
 
 
 def record_paths(run: Path) -> list[Path]:

@@ -26,6 +26,7 @@ from .callbacks.records import KeepBestModel, RecordLaunch, WriteJournal
 from .callbacks.stopping import HUNG, THREAD_DIED, StopOnConditions, StopOnDeadThread, StopOnHang
 from .callbacks.watching import Display, ReadLogs, WatchMachine
 from .failures.explain import explain
+from .fingerprints import record_game
 from .job import Job
 from .process.control_dir import ControlDir
 from .process.output import TrainerOutput
@@ -221,6 +222,8 @@ def _launch_record(job: Job, folder: RunFolder) -> LaunchRecord:
         note=job.note,
         own_flags=list(job.own_flags),
         retry_of=job.retry_of,
+        # The practice game is no part of the user's project.
+        game=None if job.practice else record_game(job.options),
     )
 
 
