@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import itertools
 import time
-from typing import Any, Callable
+from typing import Any, Callable, Sequence
 
 import numpy as np
 
@@ -17,6 +18,8 @@ EARLY_LOOKS = (2000, 4000)
 FIRST_SECONDS, LEAST_DECISIONS = 40, 200
 # The next sample begins at this many times the steps of this launch. News brings it forward, but not without end.
 GROWTH, LEAST_GROWTH = 1.5, 1.1
+# Short trajectories wait until they have this many decisions, as numpy's cost is mostly in the number of calls.
+BATCH = 128
 
 
 class Inspector:
@@ -25,7 +28,8 @@ class Inspector:
         self.teams: dict[str, list[int]] = {}
         self._new_sample, self._action_limit, self._counts_group_reward = new_sample, action_limit, counts_group_reward
         self._episodes, self._sample, self._looks = Episodes(), new_sample(), list(EARLY_LOOKS)
-        self._seen = self._looked_at = self._news_at = 0
+        self._seen = self._looked_at = self._news_at = self._sampled = 0
+        self._waiting: list[tuple[Any, list[float]]] = []
         self._next_sample: float | None = None
         self._began, self._lesson = time.monotonic(), None
         self._has_group_reward = False
@@ -47,8 +51,10 @@ class Inspector:
             self._count_game(trajectory.behavior_id, 0 if last.interrupted else last.reward + last.group_reward)
         if self._next_sample is not None:
             return None
-        self._add(trajectory, rewards)
-        count = self._sample.decisions
+        self._waiting.append((trajectory, rewards))
+        count = self._sampled = self._sampled + len(steps)
+        if count >= min(self._sample.decisions + BATCH, self._sample.capacity):
+            self._add_waiting()
         is_late = not self._last and count >= LEAST_DECISIONS and time.monotonic() - self._began > FIRST_SECONDS
         if self._sample.is_full:
             self._looks, self._next_sample = [], GROWTH * self._seen
@@ -65,6 +71,7 @@ class Inspector:
         """The last word. With no new sample, it is the last record with the latest episodes."""
         if self._seen == self._looked_at:
             return None
+        self._add_waiting()
         if self._next_sample is None and self._sample.decisions >= (EARLY_LOOKS[0] if self._last else LEAST_DECISIONS):
             return self._describe(step)
         if not self._last or not self._sample.decisions or len(self._episodes.ended) < 20:
@@ -84,18 +91,26 @@ class Inspector:
         elif self._next_sample is None or self._seen < self._next_sample:
             self._lesson = lesson if self._lesson is None else self._lesson
             return
-        self._sample, self._next_sample = self._new_sample(), None
+        self._sample, self._next_sample, self._waiting, self._sampled = self._new_sample(), None, [], 0
 
-    def _add(self, trajectory: Any, rewards: list[float]) -> None:
-        steps, free = trajectory.steps, None
-        if steps[0].action_mask is not None and self._sample.branches:
+    def _add_waiting(self) -> None:
+        for has_mask, batch in itertools.groupby(self._waiting, lambda pair: pair[0].steps[0].action_mask is not None):
+            self._add(*zip(*batch), has_mask=has_mask)
+        self._waiting = []
+
+    def _add(self, trajectories: Sequence[Any], rewards: Sequence[list[float]], *, has_mask: bool) -> None:
+        steps, free = [step for each in trajectories for step in each.steps], None
+        if has_mask and self._sample.branches:
             # True is a forbidden choice.
-            masks = np.array([np.concatenate(each.action_mask) for each in steps])
-            free = np.add.reduceat(~masks.astype(bool), np.cumsum([0, *self._sample.branches[:-1]]), 1, int) > 1
-        continuous = np.array([each.action.continuous for each in steps]) / self._action_limit
-        discrete = np.array([each.action.discrete for each in steps])
+            masks = (np.array(branch, bool) for branch in zip(*(each.action_mask for each in steps)))
+            free = np.stack([(~mask).sum(axis=1) > 1 for mask in masks], axis=1)
         self._sample.add(
-            [*(each.obs for each in steps), trajectory.next_obs], continuous.clip(-1, 1), discrete, rewards, free
+            [seen for each in trajectories for seen in (*(step.obs for step in each.steps), each.next_obs)],
+            (np.array([each.action.continuous for each in steps]) / self._action_limit).clip(-1, 1),
+            np.array([each.action.discrete for each in steps]),
+            [reward for each in rewards for reward in each],
+            free,
+            [len(each) for each in rewards],
         )
 
     def _count_game(self, behavior_id: str, result: float) -> None:
@@ -103,6 +118,7 @@ class Inspector:
             games[0 if result > 0 else 1 if result < 0 else 2] += 1
 
     def _describe(self, step: int) -> dict[str, Any]:
+        self._add_waiting()
         return self._stamped(describe(self._sample, step, True, self._episodes))
 
     def _stamped(self, record: dict[str, Any]) -> dict[str, Any]:

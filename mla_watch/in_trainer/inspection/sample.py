@@ -44,8 +44,8 @@ class Sample:
         self.sensors, self.continuous, self.branches = list(sensors), continuous, list(branches)
         self.widths = [sensor.numbers([np.zeros(sensor.shape)]).shape[1] for sensor in sensors]
         self.capacity = max(200, min(MOST_DECISIONS, MOST_NUMBERS // max(1, sum(self.widths))))
-        self.decisions = 0
-        self._stretches: list[tuple[Array, ...]] = []
+        self.decisions = self._stretches = 0
+        self._batches: list[tuple[Array, ...]] = []
 
     @property
     def is_full(self) -> bool:
@@ -58,10 +58,12 @@ class Sample:
         discrete: Array,
         rewards: Sequence[float],
         free: Array | None = None,
+        lengths: Sequence[int] = (),
     ) -> None:
         """`observations` has each sensor's, for every decision and for the moment after the last.
 
         Continuous actions are as the game got them. `free` says for each branch whether its mask left a choice.
+        With `lengths` these are several stretches, one after the other, each with its own moment after.
         """
         count = len(rewards)
         seen = np.hstack([sensor.numbers([each[i] for each in observations]) for i, sensor in enumerate(self.sensors)])
@@ -69,12 +71,16 @@ class Sample:
             [np.reshape(continuous, (count, self.continuous)), np.reshape(discrete, (count, len(self.branches)))]
         )
         free = np.ones((count, len(self.branches)), bool) if free is None else free
-        stretch = np.full(count, len(self._stretches))
-        self._stretches.append((seen[:-1], seen[1:], actions, np.asarray(rewards, float), free, stretch))
-        self.decisions += count
+        lengths = lengths or [count]
+        stretch = self._stretches + np.repeat(np.arange(len(lengths)), lengths)
+        self._batches.append((seen, actions, np.asarray(rewards, float), free, stretch))
+        self.decisions, self._stretches = self.decisions + count, self._stretches + len(lengths)
 
     def table(self) -> Table:
-        return Table(*(np.concatenate(column) for column in zip(*self._stretches)))
+        seen, actions, rewards, free, stretch = (np.concatenate(column) for column in zip(*self._batches))
+        # Each stretch has one more observation than decisions.
+        rows = np.arange(self.decisions) + stretch
+        return Table(seen[rows], seen[rows + 1], actions, rewards, free, stretch)
 
 
 @dataclass(frozen=True)
