@@ -1,0 +1,142 @@
+"""Measures what inspecting the game costs: processor time in the real trainer, and memory and log over a long run.
+
+python benchmarks/inspection_cost.py [--only practice|wide|camera] [--part time|size] [--steps N]
+
+It runs on Linux, with ML-Agents 1.1.0. Whole runs vary by more than inspection costs, so the time inside the hook is
+held against that of the same process. The game's and the workers' time is not in that total.
+"""
+
+import argparse
+import itertools
+import json
+import os
+import shlex
+import subprocess
+import sys
+import tempfile
+import tracemalloc
+from pathlib import Path
+from types import SimpleNamespace
+from typing import NamedTuple
+
+import numpy as np
+import yaml
+
+from mla_watch import in_trainer
+from mla_watch.in_trainer.inspection.inspector import Inspector
+from mla_watch.in_trainer.inspection.sample import Sample, SensorSpec
+from mla_watch.install.trainer import find_trainer
+from mla_watch.ports import free_ports
+from mla_watch.training.practice import DEFAULT_CONFIG
+
+HELPERS = Path(__file__).resolve().with_name("timed_trainer")
+MOST_SHARE = 0.02
+# At ten times the steps, memory may grow by a tenth, and the log by half as much as the steps.
+LONG_RUNS, MOST_MEMORY_GROWTH, MOST_LOG_GROWTH = (40_000, 400_000), 1.1, 5
+EPISODE = 40
+
+
+class Case(NamedTuple):
+    steps: int
+    shapes: tuple[tuple[int, ...], ...]
+
+
+CASES = {
+    "practice": Case(40_000, ((2,),)),
+    "wide": Case(12_000, ((2,), (998,))),
+    "camera": Case(3_000, ((2,), (3, 84, 84))),
+}
+
+
+def game_flags(name: str, folder: Path) -> list[str]:
+    if name == "practice":
+        return ["--practice"]
+    game, path = folder / "game.x86_64", shlex.quote(str(Path(in_trainer.__file__).parent))
+    command = shlex.join([str(find_trainer("1.1.0").python), str(HELPERS / "large_game.py"), name])
+    game.write_text(f'#!/bin/sh\nPYTHONPATH={path} exec {command} "$@"\n', encoding="utf-8")
+    game.chmod(0o755)
+    return [f"--env={game}", f"--base-port={free_ports(1)}"]
+
+
+def report_time(name: str, steps: int) -> bool:
+    config = yaml.safe_load(Path(DEFAULT_CONFIG).read_text(encoding="utf-8"))
+    config["behaviors"]["PracticeGame"]["max_steps"] = steps
+    with tempfile.TemporaryDirectory() as temporary:
+        folder = Path(temporary)
+        (folder / "config.yaml").write_text(yaml.safe_dump(config), encoding="utf-8")
+        # With one thread for numpy, all of the hook's work is in the thread that is timed.
+        variables = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MLA_WATCH_LOOPBACK": "1"}
+        variables |= {"PYTHONPATH": str(HELPERS), "INSPECTION_SECONDS": str(folder / "seconds.json")}
+        command = [sys.executable, "-m", "mla_watch", "train", "config.yaml", f"--run-id=cost-{name}", "--seed=1"]
+        command += ["--trainer=1.1.0", "--no-lint", *game_flags(name, folder)]
+        done = subprocess.run(command, cwd=folder, env=os.environ | variables, capture_output=True, text=True)
+        # An inspection that failed would look cheap.
+        has_record = any(b"Watch/inspection" in file.read_bytes() for file in folder.rglob("events*"))
+        if done.returncode or not has_record or "inspecting the game failed" in done.stdout + done.stderr:
+            sys.exit(f"{name} was not inspected to its end:\n{done.stdout}{done.stderr}")
+        seconds = json.loads((folder / "seconds.json").read_text(encoding="utf-8"))
+    hook, process, training = sum(seconds["hook"].values()), seconds["process"], seconds["training"]
+    shares = f"{hook / process:.1%} | {hook / training:.1%}"
+    print(f"| {name} | {steps:,} | {hook:.2f} s | {process:.1f} s | {shares} |", flush=True)
+    print(", ".join(f"{part} {value:.3f} s" for part, value in seconds["hook"].items()), file=sys.stderr)
+    return hook / process < MOST_SHARE
+
+
+def random_episodes(shapes: tuple[tuple[int, ...], ...]) -> list[SimpleNamespace]:
+    """Stand-ins for the trainer's trajectories. They share their frames, or a camera's would fill the memory."""
+    rng, episodes = np.random.default_rng(0), []
+    frames = [[rng.random(shape, np.float32) for shape in shapes] for _ in range(200)]
+    for _ in range(100):
+        steps = [
+            SimpleNamespace(
+                obs=frames[rng.integers(len(frames))],
+                action=SimpleNamespace(continuous=rng.normal(size=2), discrete=rng.integers(3, size=1)),
+                action_mask=None,
+                reward=-0.01,
+                group_reward=0,
+                done=False,
+                interrupted=False,
+            )
+            for _ in range(EPISODE)
+        ]
+        steps[-1].done, steps[-1].reward = True, float(rng.choice([-1, 1]))
+        episodes.append(SimpleNamespace(steps=steps, next_obs=frames[0], behavior_id="Agent?team=0"))
+    return episodes
+
+
+def report_size(name: str) -> bool:
+    sensors = [SensorSpec(f"sensor {number}", shape) for number, shape in enumerate(CASES[name].shapes)]
+    episodes, sizes, peaks, logs = itertools.cycle(random_episodes(CASES[name].shapes)), [], [], []
+    tracemalloc.start()
+    inspector = Inspector(lambda: Sample(sensors, 2, [3]), action_limit=3, counts_group_reward=False)
+    for step, episode in zip(range(EPISODE, LONG_RUNS[-1] + 1, EPISODE), episodes, strict=False):
+        # Unity gives each episode a new id.
+        episode.agent_id = f"agent_0-{step}"
+        if record := inspector.take(episode, step, []):
+            sizes.append(len(json.dumps(record, separators=(",", ":"))))
+        if step in LONG_RUNS:
+            peaks.append(tracemalloc.get_traced_memory()[1])
+            logs.append(sum(sizes))
+            print(f"| {name} | {step:,} | {peaks[-1] / 1e6:.1f} MB | {len(sizes)} | {logs[-1] / 1e3:.1f} KB |")
+    tracemalloc.stop()
+    return peaks[1] <= MOST_MEMORY_GROWTH * peaks[0] and logs[1] <= MOST_LOG_GROWTH * logs[0]
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", action="append", choices=CASES, help="repeatable")
+    parser.add_argument("--part", choices=["time", "size"])
+    parser.add_argument("--steps", type=int, help="train this long, in place of each case's own length")
+    options, results = parser.parse_args(), []
+    names = options.only or list(CASES)
+    if options.part != "size":
+        print("| Case | Steps | Inspection | Trainer | Share | Without start-up |\n|---|---|---|---|---|---|")
+        results += [report_time(name, options.steps or CASES[name].steps) for name in names]
+    if options.part != "time":
+        print("\n| Case | Steps | Peak memory | Records | Their size |\n|---|---|---|---|---|")
+        results += [report_size(name) for name in names]
+    return int(not all(results))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

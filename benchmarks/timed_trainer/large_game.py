@@ -1,0 +1,37 @@
+"""Runs in the trainer's Python: the practice game with one more sensor, a large one that follows the goal."""
+
+import io
+import runpy
+import sys
+
+import numpy as np
+from PIL import Image
+from practice import client
+
+VALUES, SIDE = 1000, 84
+MIXTURES = np.random.default_rng(0).normal(size=(VALUES - 2, 2))
+
+
+def add_values(info, goal):
+    info.observations.add(name="Wide", shape=[len(MIXTURES)]).float_data.data.extend(np.sin(MIXTURES @ goal).tolist())
+
+
+def add_camera(info, goal):
+    picture, png = Image.new("RGB", (SIDE, SIDE)), io.BytesIO()
+    x, y = (int(SIDE / 2 + SIDE / 3 * each) for each in goal)
+    picture.paste("white", (x - 4, y - 4, x + 4, y + 4))
+    picture.save(png, "PNG")
+    info.observations.add(compressed_data=png.getvalue(), **client._layout(CAMERA))
+
+
+CAMERA = client.Sensor("Camera", (SIDE, SIDE, 3), is_camera=True)
+add_sensor, add_agent = {"wide": add_values, "camera": add_camera}[sys.argv.pop(1)], client._add_agent
+
+
+def add_larger_agent(infos, report, layouts):
+    add_agent(infos, report, layouts)
+    add_sensor(infos[-1], report.observations[0])
+
+
+client._add_agent = add_larger_agent
+runpy.run_module("practice", run_name="__main__")
