@@ -171,13 +171,13 @@ def observation_uninformative(context: RuleContext, state: RuleState) -> Outcome
         return None if inspection.reward_explained is None else inspection.reward_explained >= limits["explained"]
 
     varying = sum(std > 0 for sensor in latest.sensors for std in sensor.std)
-    is_noise = 0 < varying == sum(sensor.noisy for sensor in latest.sensors) and latest.mean_length >= LEAST_LENGTH
+    is_noise = 0 < varying == sum(sensor.noisy for sensor in latest.sensors)
+    has_time_to_move = max(each.mean_length for each in context.inspections) >= LEAST_LENGTH
     # In a game of cards or dice, what is drawn anew still decides what an action earns.
-    if is_noise and not predicts(latest) and not any(action.has_effect for action in latest.actions):
+    may_be_cards = any(action.has_effect for action in latest.actions) and not state.is_warning
+    if is_noise and has_time_to_move and not predicts(latest) and not may_be_cards:
         names = ", ".join(sensor.name for sensor in latest.sensors if sensor.noisy)
-        seen = (
-            f"The values of {names} are noise: they have nothing to do with the decision before, nor with any action."
-        )
+        seen = f"The values of {names} are noise: each has nothing to do with the one before, nor with the reward."
         return Finding("warning", seen, "Check that `CollectObservations` reads the real state of the game.")
     tests = [result for each in context.inspections if (result := predicts(each)) is not None]
     if not tests or any(tests) or context.settings.has_section("network_settings.memory"):

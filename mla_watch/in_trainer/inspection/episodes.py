@@ -34,7 +34,7 @@ class Episodes:
         self.has_fallen = False
         self._running: dict[str, tuple[float, int, float]] = {}
         self._block: list[float] = []
-        self._worst, self._best = math.inf, -math.inf
+        self._worst, self._best, self._error = math.inf, -math.inf, 0.0
 
     def add(self, agent: str, rewards: Sequence[float], is_done: bool, by_max_step: bool) -> Episode | None:
         """Returns the episode if these decisions end it."""
@@ -58,7 +58,9 @@ class Episodes:
         self._block.append(reward)
         if len(self._block) == BLOCK:
             mean, error = float(np.mean(self._block)), float(np.std(self._block)) / math.sqrt(BLOCK)
-            if self._best - mean > max((self._best - self._worst) / 2, 5 * error):
+            # With rare rewards, a block that has none has no spread either.
+            self._error = max(error, 0.9 * self._error)
+            if self._best - mean > max((self._best - self._worst) / 2, 5 * self._error):
                 self.has_fallen, self._best = True, mean
             self._worst, self._best, self._block = min(self._worst, mean), max(self._best, mean), []
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from .episodes import Episodes, describe_episodes
 from .record import describe
-from .sample import Sample
+from .sample import MOST_DECISIONS, Sample
 
 # A first look, a second, and then the full sample.
 EARLY_LOOKS = (2000, 4000)
@@ -57,7 +57,7 @@ class Inspector:
             self._add_waiting()
         is_late = not self._last and count >= LEAST_DECISIONS and time.monotonic() - self._began > FIRST_SECONDS
         if self._sample.is_full:
-            self._looks, self._next_sample = [], GROWTH * self._seen
+            self._looks, self._next_sample = [], GROWTH * max(self._seen, MOST_DECISIONS)
         elif self._looks and count >= self._looks[0]:
             del self._looks[0]
         elif not is_late:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -57,4 +58,6 @@ def _count_noisy(before: Array, after: Array) -> int:
 
 
 def rounded(value: Any) -> float:
-    return float(f"{np.clip(np.nan_to_num(value), -1e38, 1e38):.4g}")
+    """Finite, for JSON. Plain Python is far quicker than numpy on one number."""
+    figure = float(value)
+    return 0.0 if math.isnan(figure) else float(f"{max(-1e38, min(1e38, figure)):.4g}")
