@@ -88,6 +88,10 @@ AutoResume = Annotated[
         "--auto-resume", metavar="N", min=0, show_default=False, help="Restart up to N times after a crash or a hang."
     ),
 ]
+SetValues = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="Change a setting for this run, and not in the file. Repeatable."),
+]
 NoInspect = Annotated[bool, typer.Option("--no-inspect", help="Do not look at observations, actions and rewards.")]
 NoLint = Annotated[bool, typer.Option("--no-lint", help="Launch without checking the config.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON and nothing else.")]

@@ -14,10 +14,10 @@ from mla_watch.display.sweep import SweepView, show_ranking
 from mla_watch.display.terminal import Terminal
 from mla_watch.exit_codes import ExitCode
 from mla_watch.logs.layout import RunSource, behaviors_in
+from mla_watch.settings.edits import applied
 from mla_watch.sweep.cluster import check_workers, connected
 from mla_watch.sweep.ranking import by_setting, rank
 from mla_watch.sweep.runner import Runner
-from mla_watch.sweep.space import applied
 from mla_watch.sweep.spec import SweepSpec
 from mla_watch.sweep.study import Study, Trial
 from mla_watch.training.process.control_dir import ControlDir

@@ -10,10 +10,10 @@ from distributed import Client, Future
 
 from mla_watch.debug_log import log_traceback
 from mla_watch.errors import MlaWatchError
+from mla_watch.settings.edits import applied
 from mla_watch.training.process.signals import StopRequests
 
 from .archive import pack, unpack
-from .space import applied
 from .spec import SweepSpec
 from .study import Study, Trial
 from .trial import ORPHANED, TrialResult, TrialSpec, exchange, run_trial

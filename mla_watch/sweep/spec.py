@@ -11,6 +11,7 @@ import yaml
 
 from mla_watch.errors import MlaWatchError
 from mla_watch.settings.behavior import as_number, flatten
+from mla_watch.settings.edits import applied
 from mla_watch.settings.launch_record import read_launches
 from mla_watch.settings.lint import as_preferred, lint
 from mla_watch.settings.lint.problem import Problem
@@ -19,7 +20,7 @@ from mla_watch.settings.yaml_file import Document, parse_yaml
 from mla_watch.training.job import Job
 from mla_watch.wording import plural
 
-from .space import Axis, Setting, applied, corners, describe
+from .space import Axis, Setting, corners, describe
 
 FOLDER_SUFFIX = ".sweep"
 

@@ -1,13 +1,19 @@
 """A training as the user asked for it, checked before any trainer is looked for."""
 
 from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import yaml
 
 from mla_watch.errors import MlaWatchError
+from mla_watch.settings.edits import Edits, applied
 from mla_watch.settings.lint import as_preferred, lint, unreadable
 from mla_watch.settings.lint.problem import Problem
 from mla_watch.settings.trainer_config import TrainerConfig
+from mla_watch.settings.trainer_schema import MOVED_KEYS
 from mla_watch.settings.watch_config import WatchConfig
-from mla_watch.settings.yaml_file import Document, YamlError, read_yaml
+from mla_watch.settings.yaml_file import Document, YamlError, parse_yaml, read_yaml
+from mla_watch.wording import did_you_mean
 
 from .builds import refuse_build_as_config
 from .early_stopping import StopConditions
@@ -47,6 +53,7 @@ def make_job(
     practice: Practice | None,
     check: bool = True,
     runs_here: bool = True,
+    edits: Edits | None = None,
 ) -> Job:
     if practice and not command.config:
         command = replace(command, config=BUILT_IN_CONFIGS[practice.variant])
@@ -59,10 +66,31 @@ def make_job(
         problems = [unreadable(error)]
     options = RunOptions(command, TrainerConfig(document.data if document else {}))
     if document:
-        # What a resume costs is said later, when the run's own files have been looked at.
-        problems = [p for p in lint(document, options.config, runs_here) if not (options.resume and p.is_about_resume)]
+        problems = lint(document, options.config, runs_here)
+    if edits and not (problems and document is None):
+        options = options.with_config(applied(options.written, edits))
+        problems = _after_edits(problems, document, options, check)
+    # What a resume costs is said later, when the run's own files have been looked at.
+    problems = [problem for problem in problems if not (options.resume and problem.is_about_resume)]
     if practice:
         options = with_practice_game(options.with_config(practice.plant(options.written).data) if document else options)
     is_utf8 = document is None or document.encoding.startswith("utf-8")
     problems = as_preferred(problems, watch_config) if check else []
     return Job(command, options, watch_config, practice, tuple(problems), is_utf8, runs_here)
+
+
+def _after_edits(before: list[Problem], file: Document | None, options: RunOptions, check: bool) -> list[Problem]:
+    """The problems of the edited config, each at its line in the user's file."""
+    known = {(problem.key, problem.message): problem for problem in before}
+    problems = []
+    for problem in lint(parse_yaml(Document(Path(), yaml.safe_dump(options.written.data), "utf-8")), options.config):
+        if (problem.key, problem.message) in known:
+            problems.append(known[problem.key, problem.message])
+        elif check and problem.blocks_sweep:
+            name = problem.key.rpartition(".")[2]
+            hint = did_you_mean(name, MOVED_KEYS, 1) if name not in MOVED_KEYS else ""
+            fix = hint if hint and problem.rule == "config-unknown-key" else f" {problem.fix}"
+            raise MlaWatchError(f"With that --set: {problem.message}{fix} To try anyway, add --no-lint.")
+        else:
+            problems.append(replace(problem, line=file.line_of(tuple(problem.key.split("."))) if file else 0))
+    return problems

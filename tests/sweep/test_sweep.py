@@ -10,8 +10,9 @@ import yaml
 
 import mla_watch
 from mla_watch.ports import free_ports
+from mla_watch.settings.edits import applied
 from mla_watch.settings.trainer_config import TrainerConfig
-from mla_watch.sweep.space import applied, corners, parse_axes
+from mla_watch.sweep.space import corners, parse_axes
 from tests.support import cli
 from tests.support.logs import healthy, write_run
 from tests.support.session import posix_only, practice_config, wait_until

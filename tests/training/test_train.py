@@ -39,13 +39,16 @@ def test_the_readme_command_trains_a_healthy_run_with_the_game_joining_as_the_ed
     assert re.search(r"learning_rate +5e-4 +0.001", "".join(done.out for done in shown))
 
 
-def test_the_demo_warns_of_the_faulty_run_only_and_ends_with_a_comparison_and_a_report(start):
+def test_the_demo_names_a_mistake_cures_it_and_ends_with_a_comparison_and_a_report(start):
     session = start("demo")
     assert session.finish() == 0
-    healthy, _, faulty = session.output.partition("Demo 2 of 2")
-    assert "WARNING" not in healthy
-    assert "WARNING reward-collapse [demo-faulty" in faulty
-    assert "demo-healthy leads demo-faulty" in faulty
+    faulty, _, cured = session.output.partition("Step 2 of 3")
+    assert re.search(r"WARNING observation-scale \[demo-faulty / PracticeGame, step 2,", faulty)
+    assert "To try that: mla-watch retry demo-faulty" in faulty
+    assert "`network_settings.normalize` from false to true" in cured
+    assert "WARNING" not in cured
+    assert "The warning observation-scale is gone. Reward is better" in cured
+    assert "demo-healthy leads demo-faulty" in cured
     assert Path("summaries/demo-report.html").exists()
 
 

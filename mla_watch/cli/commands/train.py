@@ -3,12 +3,25 @@ from typing import Annotated
 import typer
 
 from mla_watch.cli import options
-from mla_watch.cli.command_classes import own_flags, trainer_arguments
+from mla_watch.cli.command_classes import RETRY, flags_given, own_flags, trainer_arguments
+
+REPEATED = (
+    "trainer",
+    "stop_on",
+    "stop_at_reward",
+    "stop_on_plateau",
+    "max_time",
+    "auto_resume",
+    "no_lint",
+    "no_inspect",
+)
 
 
 def train(
     context: typer.Context,
     arguments: options.TrainerArguments = None,
+    edits: options.SetValues = None,
+    note: Annotated[str, typer.Option("--note", metavar="TEXT", help="What is new in this run, for later.")] = "",
     trainer: options.TrainerPath = None,
     practice: options.UsePractice = False,
     practice_variant: options.PracticeVariant = None,
@@ -44,6 +57,7 @@ def train(
 
     from mla_watch.cli.launching import find_or_build_trainer, read_practice, review, review_recordings, supervise
     from mla_watch.display.terminal import Terminal
+    from mla_watch.settings.edits import parse_edits
     from mla_watch.training.early_stopping import stop_conditions
     from mla_watch.training.job import make_job
     from mla_watch.training.run_options import CommandLine
@@ -51,7 +65,11 @@ def train(
 
     terminal, command = Terminal(), CommandLine.parse(trainer_arguments(context, arguments))
     watch_config = read_watch_config(settings, command.config, goal and goal.value, strict, ignore or ())
-    job = make_job(command, watch_config, read_practice(practice, practice_variant, practice_fault), check=not no_lint)
+    retry_of, judged_as = context.meta.pop(RETRY, ("", None))
+    watch_config = watch_config.over(judged_as) if judged_as else watch_config
+    game = read_practice(practice, practice_variant, practice_fault)
+    job = make_job(command, watch_config, game, check=not no_lint, edits=parse_edits(edits or ()))
+    job = replace(job, note=note, own_flags=flags_given(context, *REPEATED), retry_of=retry_of)
     conditions = stop_conditions(stop_on or (), stop_at_reward, stop_on_plateau, max_time, watch_config)
     review(terminal, job, own_flags(context))
     job = replace(job, stop_conditions=conditions, restarts=auto_resume, inspects=not no_inspect)

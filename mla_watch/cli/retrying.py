@@ -1,0 +1,130 @@
+"""The steps of `retry`: plan, show, hand over to `train`, and sum up."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import typer
+
+from mla_watch.comparison.outcome import reward_changes
+from mla_watch.comparison.track import tracks_of
+from mla_watch.display.retry import show_outcome, show_plan
+from mla_watch.display.terminal import Terminal, plain
+from mla_watch.errors import MlaWatchError
+from mla_watch.exit_codes import ExitCode
+from mla_watch.logs.layout import RunSource, discover
+from mla_watch.logs.lookup import RunFinder
+from mla_watch.settings.edits import parse_edits
+from mla_watch.settings.game_record import differences
+from mla_watch.settings.trainer_config import read_config
+from mla_watch.settings.watch_config import WatchConfig
+from mla_watch.training.fingerprints import record_game
+from mla_watch.training.last_launch import LastLaunch, last_launch
+from mla_watch.training.retry import Plan, free_run_id, plan_retry, same_try, save_config
+from mla_watch.training.run_options import CommandLine, RunOptions
+from mla_watch.watching.diagnose import Diagnosis, diagnosis_of, replay
+from mla_watch.watching.liveness import run_state
+from mla_watch.wording import command_line
+
+from .command_classes import RETRY, run_command
+
+
+def try_again(
+    context: typer.Context,
+    name: str,
+    flags: Sequence[str],
+    run_id: str | None,
+    results_dir: Path | None,
+    edits: Sequence[str],
+) -> int:
+    terminal, run, typed = Terminal(), _one_run(name, results_dir), CommandLine.parse(flags)
+    watch = replay(run, WatchConfig())
+    before = diagnosis_of(watch)
+    if before.framework != "ml-agents":
+        raise MlaWatchError(f"{run.run_id} is no run of ML-Agents, so it cannot be trained again from here.")
+    if "resume" in typed.given:
+        raise MlaWatchError("`retry` starts a new run. To go on with this one, use `mla-watch train` with --resume.")
+    launch = last_launch(run.path)
+    plan = plan_retry(before, read_config(typed.config) or launch.config, parse_edits(edits))
+    folder = run.path.parent / (run_id or free_run_id(run.path, run.path.parent))
+    if folder.resolve() == run.path.resolve():
+        raise MlaWatchError("The new run is compared with the old one, so it needs another --run-id.")
+    terminal.say(plain(f"Another try of {run.run_id}", "bold"))
+    show_plan(terminal, plan, len(before.behaviors) == 1)
+    for edit in edits:
+        terminal.say(plain(f"As typed: {edit}"), indent=2)
+    game_changes = _game_changes(launch)
+    for change in game_changes or ():
+        terminal.say(plain(f"Since then: {change}"), indent=2)
+    has_news = bool(flags or edits or game_changes) or run_state(watch) == "failed"
+    if (
+        not has_news
+        and (code := _refuse_a_repeat(terminal, before, plan, launch, game_changes is not None)) is not None
+    ):
+        return code
+    config = save_config(plan.config, folder)
+    terminal.verbatim(f"Config: {config}", indent=2)
+    is_new_game = "env" in typed.given or any(flag.startswith("--practice") for flag in typed.flags)
+    arguments = [
+        *(str(config), *launch.command.flags, *(launch.record.own_flags if launch.record else ())),
+        *(launch.practice.flags() if launch.practice and not is_new_game else ()),
+        *(["--practice"] if launch.practice and is_new_game and "env" not in typed.given else ()),
+        *(f"--results-dir={run.path.parent}", f"--run-id={os.path.relpath(folder, run.path.parent)}"),
+        *replace(typed, config=None).arguments,
+    ]
+    context.meta[RETRY] = os.path.relpath(run.path, folder), launch.record and launch.record.options
+    # Through `train` itself, so that every one of its flags works here too.
+    code = run_command(context, "train", arguments)
+    if code in (ExitCode.OK, ExitCode.STOPPED_BY_ALERT) and (found := discover(folder)) and found[0].behaviors:
+        again = replay(found[0], WatchConfig())
+        rewards = reward_changes(tracks_of(watch, "before"), tracks_of(again, "after"))
+        show_outcome(terminal, before, diagnosis_of(again), rewards)
+    return code
+
+
+def _one_run(name: str, results_dir: Path | None) -> RunSource:
+    first, *others = RunFinder(results_dir).find(name)
+    if others:
+        raise MlaWatchError(f"{name} is {len(others) + 1} runs, such as {first.run_id!r}. Name one.")
+    return first
+
+
+def _game_changes(launch: LastLaunch) -> list[str] | None:
+    """Empty only if the game is surely the same. In the Editor, a scene can change unseen."""
+    if launch.practice:
+        return []
+    if not launch.record or not (then := launch.record.game):
+        return None
+    now = record_game(RunOptions(launch.command, launch.config))
+    if then.build and now.build:
+        return differences(then, now) if then.build != now.build else []
+    return differences(then, now) or None
+
+
+def _refuse_a_repeat(
+    terminal: Terminal, run: Diagnosis, plan: Plan, launch: LastLaunch, knows_game: bool
+) -> int | None:
+    """The exit code, if training would only do again what was done."""
+    if plan.changes:
+        if not (twin := same_try(run.path, plan.config, [behavior.name for behavior in run.behaviors])):
+            return None
+        terminal.say(f"{twin.name} has tried that already. See `{command_line('mla-watch', 'check', twin)}`.")
+        return ExitCode.PROBLEM
+    if not plan.manual:
+        is_sound = not plan.remarks and not run.open_warnings
+        advice = "Its verdict names no change." if is_sound else "No change is left to try."
+        terminal.say(f"{advice} Give one with --set KEY=VALUE, or another seed with --seed.")
+        return ExitCode.OK if is_sound else ExitCode.PROBLEM
+    if not knows_game:
+        terminal.say(
+            "If you have made that edit, this run checks it. If not, press Ctrl+C and make it first.", indent=2
+        )
+        return None
+    edit = (
+        "Add --practice to play the practice game without its faults."
+        if launch.practice
+        else ("Make the edit, build the game again, and run this command again to check it.")
+    )
+    terminal.say(f"The game has not changed since that run, so nothing was started. {edit}")
+    return ExitCode.PROBLEM

@@ -1,0 +1,48 @@
+"""Where a second try ended, against where the first did."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from mla_watch.diagnosis.curves import Curve
+from mla_watch.diagnosis.progress import SIGNIFICANT, Scatter
+from mla_watch.logs.metrics import Metric
+
+from .track import Track
+
+# Two seeds differ by this share of what was learned, however smooth their curves are.
+SEED_SHARE = 0.1
+
+
+@dataclass(frozen=True)
+class RewardChange:
+    behavior: str
+    metric: str
+    before: float
+    after: float
+    is_clear: bool
+    lessons_gained: int
+
+
+def reward_changes(before: Sequence[Track], after: Sequence[Track]) -> list[RewardChange]:
+    """ELO is left out, as each run has its own opponents."""
+    changes, earlier = [], {track.behavior: track for track in before}
+    for new in after:
+        metric = (Metric.REWARD if new.progress_metric is Metric.ELO else new.progress_metric).label
+        if not (old := earlier.get(new.behavior)) or not all(len(each.curves[metric]) for each in (old, new)):
+            continue
+        curves = [each.curves[metric] for each in (old, new)]
+        (then, then_error), (now, now_error) = map(_end, curves)
+        learned = max(float(np.ptp(curve.values)) for curve in curves)
+        is_clear = abs(now - then) > max(SIGNIFICANT * math.hypot(then_error, now_error), SEED_SHARE * learned)
+        lessons = sum(new.lessons.values()) - sum(old.lessons.values())
+        changes.append(RewardChange(new.behavior, metric, then, now, is_clear, lessons))
+    return changes
+
+
+def _end(curve: Curve) -> tuple[float, float]:
+    """The mean of the last tenth, and how far that may be off by chance."""
+    count = max(1, len(curve) // 10)
+    return float(curve.values[-count:].mean()), Scatter(curve.values, 0, overlapping=False).error(count)

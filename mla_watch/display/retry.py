@@ -1,0 +1,65 @@
+"""What a retry will change, and what came of it."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from rich.text import Text
+
+from mla_watch.comparison.outcome import RewardChange
+from mla_watch.training.retry import Plan, leading_warning
+from mla_watch.watching.diagnose import Diagnosis
+from mla_watch.wording import as_typed, capitalised, number
+
+from .terminal import Terminal, plain, prose
+
+
+def show_plan(terminal: Terminal, plan: Plan, is_one_behavior: bool) -> None:
+    for change in plan.changes:
+        owner = f" of {change.behavior}" if change.behavior and not is_one_behavior else ""
+        reason = f", for {change.reason}" if change.reason else ""
+        text = f"`{change.key}`{owner} from {_as_yaml(change.old)} to {_as_yaml(change.new)}{reason}."
+        terminal.hanging(Text("Change: ", "bold"), prose(text), indent=2)
+    for remark in plan.remarks:
+        terminal.say(remark, indent=2)
+    for alert in plan.manual:
+        terminal.hanging(plain(f"{alert.rule}: ", "bold"), prose(alert.message), indent=2)
+        terminal.say(f"No setting fixes this. {alert.advice}", indent=4)
+
+
+def show_outcome(terminal: Terminal, before: Diagnosis, after: Diagnosis, rewards: Sequence[RewardChange]) -> None:
+    terminal.say()
+    terminal.say(plain(f"{after.run_id} against {before.run_id}", "bold"))
+    earlier = {behavior.name: behavior for behavior in before.behaviors}
+    for behavior in after.behaviors:
+        lead = plain(f"{behavior.name}: " if len(after.behaviors) > 1 else "")
+        then = earlier.get(behavior.name)
+        still_open = list(dict.fromkeys(alert.rule for alert in behavior.open_alerts if alert.is_warning))
+        sentences = []
+        if then and (target := leading_warning(then)):
+            if target.rule in still_open:
+                sentences.append(f"The warning {target.rule} is still there.")
+            elif behavior.last_step < target.fired_step:
+                sentences.append(f"This run is too short to show whether {target.rule} is gone.")
+            else:
+                sentences.append(f"The warning {target.rule} is gone.")
+            still_open = [rule for rule in still_open if rule != target.rule]
+        if still_open:
+            sentences.append(f"Open now: {', '.join(still_open)}.")
+        sentences += [_reward_sentence(each) for each in rewards if each.behavior == behavior.name]
+        terminal.hanging(lead, prose(" ".join(sentences) or "There is nothing to compare."), indent=2)
+    terminal.say(plain("That is one seed of each, so a small difference may be luck.", "dim"), indent=2)
+
+
+def _reward_sentence(change: RewardChange) -> str:
+    figures = f"it ends at {number(change.after)}, against {number(change.before)}"
+    if change.lessons_gained:
+        way = "later" if change.lessons_gained > 0 else "earlier"
+        return f"It ends in a {way} lesson, so the {change.metric} is for another task: {figures}."
+    way = "about the same" if not change.is_clear else "better" if change.after > change.before else "worse"
+    return f"{capitalised(change.metric)} is {way}: {figures}."
+
+
+def _as_yaml(value: Any) -> str:
+    if isinstance(value, bool) or value is None:
+        return "unset" if value is None else str(value).lower()
+    return as_typed(value) if isinstance(value, int | float) else str(value)

@@ -1,0 +1,87 @@
+"""Changes to a trainer config by dotted key, as `--set` and the verdict give them."""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from mla_watch.errors import MlaWatchError
+from mla_watch.wording import did_you_mean
+
+from .behavior import as_mapping, as_number
+from .trainer_config import TrainerConfig
+from .trainer_schema import BEHAVIOR, MOVED_KEYS, SECTIONS
+
+WORDS = {"true": True, "false": False, "null": None}
+
+Edits = Mapping[str, Any]
+
+
+def parse_edits(texts: Sequence[str]) -> dict[str, Any]:
+    """Of a key that is given twice, the last counts, as with any flag."""
+    edits = {}
+    for text in texts:
+        key, _, value = (part.strip() for part in text.partition("="))
+        if not value or "" in key.split("."):
+            raise MlaWatchError(f"--set takes KEY=VALUE, such as --set normalize=true, and {text!r} is not that.")
+        if "," in value or value.startswith(("log:", "linear:")):
+            raise MlaWatchError(
+                f"In --set {text}, give one value, with a point for a fraction. `mla-watch sweep` tries several."
+            )
+        edits[key] = parse_value(value)
+    return edits
+
+
+def parse_value(text: str) -> Any:
+    if (figure := as_number(text)) is None:
+        return WORDS.get(text.lower(), text)
+    # `1e5` is meant as a whole number, which the trainer takes only in digits. `1.0` is meant as a fraction.
+    return int(figure) if figure.is_integer() and "." not in text else figure
+
+
+def applied(config: TrainerConfig, edits: Edits) -> dict[str, Any]:
+    # Through JSON, so that behaviors which share a YAML anchor stop sharing it.
+    data: dict[str, Any] = json.loads(json.dumps(config.data, default=str))
+    for key, value in edits.items():
+        for path in _places(config, key):
+            section: Any = data
+            for part in path[:-1]:
+                at = _index(section, part, key)
+                inner = section[at] if isinstance(section, list) else section.get(at)
+                section[at] = inner if isinstance(inner, list) else as_mapping(inner)
+                section = section[at]
+            section[_index(section, path[-1], key)] = value
+            is_own = path[0] == "behaviors" and not config.section("default_settings")
+            if "hyperparameters" in path and (is_own or path[0] == "default_settings"):
+                (data["behaviors"][path[1]] if is_own else data[path[0]]).setdefault("trainer_type", "ppo")
+    return data
+
+
+def _index(section: object, part: str, key: str) -> Any:
+    if not isinstance(section, list):
+        return part
+    if not part.isdecimal() or int(part) >= len(section):
+        raise MlaWatchError(f"In --set {key}, {part!r} must be a number from 0 to {len(section) - 1}: it is in a list.")
+    return int(part)
+
+
+def _places(config: TrainerConfig, key: str) -> list[list[str]]:
+    """Every behavior, unless the key names one or is of the whole run."""
+    names = config.behavior_names
+    for name in names:
+        for prefix in (f"behaviors.{name}.", f"{name}."):
+            if key.startswith(prefix):
+                return [["behaviors", name, *_within_behavior(key.removeprefix(prefix))]]
+    first = key.partition(".")[0]
+    if first in SECTIONS and first != "behaviors":
+        return [key.split(".")]
+    inner = _within_behavior(key)
+    if inner[0] not in BEHAVIOR.keys and len(inner) > 1:
+        name = key.removeprefix("behaviors.").partition(".")[0]
+        hint = did_you_mean(name, [*names, *BEHAVIOR.keys], 1)
+        raise MlaWatchError(f"In --set {key}, {name!r} is neither a behavior of the config nor a section.{hint}")
+    defaults = [["default_settings"]] if config.section("default_settings") or not names else []
+    return [[*owner, *inner] for owner in [*defaults, *(["behaviors", name] for name in names)]]
+
+
+def _within_behavior(key: str) -> list[str]:
+    return MOVED_KEYS.get(key, key).split(".")
