@@ -15,11 +15,14 @@ from .commands import (
     compare,
     demo,
     doctor,
+    evaluate,
     explain,
     export,
     lint,
+    model,
     practice,
     report,
+    retry,
     runs,
     setup,
     sweep,
@@ -35,11 +38,13 @@ app = typer.Typer(
     context_settings={"max_content_width": 110, "help_option_names": ["--help", "-h"]},
 )
 app.command(cls=PassesOn)(train.train)
+app.command(cls=PassesOn)(retry.retry)
 for command in (
     watch.watch,
     check.check,
     compare.compare,
     runs.runs,
+    model.model,
     report.report,
     export.export,
     board.board,
@@ -51,6 +56,7 @@ for command in (
     practice.practice,
 ):
     app.command(cls=Plain)(command)
+app.command(cls=PassesOn)(evaluate.evaluate)
 app.command(cls=PassesOn)(sweep.sweep)
 
 

@@ -1,6 +1,17 @@
 """Every change that mla-watch makes to the trainer. To add one, write its module and list it here."""
 
-from . import demo_shapes, games, inspection, loopback, non_finite, replay_buffer, resume_weights, stopping, updates
+from . import (
+    demo_shapes,
+    evaluation,
+    games,
+    inspection,
+    loopback,
+    non_finite,
+    replay_buffer,
+    resume_weights,
+    stopping,
+    updates,
+)
 
 HOOKS = (
     stopping.STOPPING,
@@ -16,4 +27,5 @@ HOOKS = (
     inspection.HOOK,
     non_finite.HOOK,
     demo_shapes.HOOK,
+    evaluation.HOOK,
 )

@@ -1,0 +1,70 @@
+from enum import Enum
+from typing import Annotated
+
+import typer
+
+from mla_watch.cli import options
+from mla_watch.cli.command_classes import own_flags, trainer_arguments
+from mla_watch.cli.completion import run_ids
+from mla_watch.errors import MlaWatchError
+from mla_watch.exit_codes import ExitCode
+
+
+class Only(str, Enum):
+    BEST = "best"
+    FINAL = "final"
+
+
+def evaluate(
+    context: typer.Context,
+    run: Annotated[str, typer.Argument(metavar="RUN", autocompletion=run_ids, help="A run-id or a path.")],
+    arguments: Annotated[list[str] | None, typer.Argument(metavar="FLAG", help="Any flags of mlagents-learn.")] = None,
+    episodes: Annotated[
+        int, typer.Option("--episodes", metavar="N", min=1, max=1_000_000, help="How many each model plays.")
+    ] = 100,
+    only: Annotated[Only | None, typer.Option("--only", help="Play only this model.")] = None,
+    checkpoint: Annotated[
+        int | None, typer.Option("--checkpoint", metavar="STEP", min=0, help="Play only the checkpoint of this step.")
+    ] = None,
+    editor: Annotated[bool, typer.Option("--editor", help="Play in the Unity Editor, not the run's build.")] = False,
+    results_dir: options.ResultsDir = None,
+    trainer: options.TrainerPath = None,
+    as_json: options.Json = False,
+) -> None:
+    """Play the best and the final model, and say which is better.
+
+    It uses the run's own game, flags and last lesson, and changes nothing in the run. Trainer flags typed after RUN
+    win: --env, --seed and the rest. --time-scale 1 lets you watch the agent play.
+    """
+    import sys
+    from dataclasses import asdict
+
+    from mla_watch.cli.launching import find_or_build_trainer
+    from mla_watch.cli.shared import complain
+    from mla_watch.display.evaluation import failure_text, show_evaluation
+    from mla_watch.display.json_output import print_json
+    from mla_watch.display.terminal import Terminal
+    from mla_watch.evaluation.evaluate import Request, evaluate_run
+    from mla_watch.logs.lookup import RunFinder
+    from mla_watch.training.run_options import CommandLine
+
+    if run.startswith("-"):
+        raise MlaWatchError(f"Name the run first, and {run} after it.")
+    if only and checkpoint is not None:
+        raise MlaWatchError("--only and --checkpoint each choose the model. Leave out one of them.")
+    typed = CommandLine.parse(trainer_arguments(context, arguments))
+    for flag, meant in typed.likely_typos(own_flags(context)).items():
+        raise MlaWatchError(f"{flag} is no flag of `evaluate` or of ML-Agents 1.1.0. Did you mean {meant}?")
+    found, *others = RunFinder(results_dir).find_all([run])
+    if others:
+        raise MlaWatchError(f"{run} has {len(others) + 1} runs, and `evaluate` takes one, such as {found.run_id}.")
+    terminal = Terminal(sys.stderr) if as_json else Terminal()
+    request = Request(episodes, typed, only and only.value, checkpoint, editor)
+    result = evaluate_run(found, request, lambda: find_or_build_trainer(terminal, trainer), terminal.say)
+    if as_json:
+        print_json(**asdict(result))
+    else:
+        show_evaluation(terminal, result)
+    if text := failure_text(result):
+        complain(text)
+    raise typer.Exit({"failed": ExitCode.PROBLEM, "interrupted": ExitCode.INTERRUPTED}.get(result.ending, ExitCode.OK))

@@ -1,0 +1,1 @@
+"""Plays the saved models of a run, and says how good they are."""

@@ -1,0 +1,192 @@
+"""Evaluates one run: chooses the models, has them played, and judges their episodes."""
+
+import shutil
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from statistics import fmean
+
+from mla_watch.errors import MlaWatchError
+from mla_watch.install.trainer import Trainer
+from mla_watch.logs.layout import RunSource, behaviors_in
+from mla_watch.logs.metrics import Metric
+from mla_watch.settings.watch_config import WatchConfig
+from mla_watch.training.process.signals import StopRequests, catching_signals
+from mla_watch.training.run_options import CommandLine
+from mla_watch.watching.diagnose import framework_of, replay
+from mla_watch.watching.follow import BehaviorWatch, RunWatch
+from mla_watch.watching.liveness import seems_live
+from mla_watch.wording import plural
+
+from .launch import Launch, plan_launch, refuse_training_flags
+from .models import Model, best_model, final_model, model_at
+from .playing import OUTPUT, WEIGHTS, Plan, Played, play
+from .result import BehaviorEvaluation, Evaluation, ModelScore
+from .scores import Estimate, count_endings, mean_reward
+from .time_scale import at_training_speed, remember
+
+# An episode is cut off at this many times the longest mean length in training, and never before the least.
+CUT_OFF_FACTOR, LEAST_CUT_OFF = 20, 2000
+
+
+@dataclass(frozen=True)
+class Request:
+    episodes: int
+    # Flags for the trainer.
+    typed: CommandLine
+    only: str | None = None
+    checkpoint: int | None = None
+    in_editor: bool = False
+
+
+def evaluate_run(
+    run: RunSource, request: Request, find_trainer: Callable[[], Trainer], say: Callable[[str], None]
+) -> Evaluation:
+    refuse_training_flags(request.typed)
+    # The game needs all of its behaviors, even if the path of one was typed.
+    watch = replay(replace(run, behaviors=tuple(behaviors_in(run.path)) or run.behaviors), WatchConfig())
+    plan = _plan(watch, request)
+    scratch, requests, has_failed = Path(tempfile.mkdtemp(prefix="mla-watch-")), StopRequests(), False
+    try:
+        launch = plan_launch(watch, request.typed, request.in_editor, scratch)
+        trainer = find_trainer()
+        with catching_signals(requests):
+            say(_opening(run, launch, request))
+            played = play(plan, launch, trainer, scratch, requests, say)
+        has_failed = played.failure is not None
+    finally:
+        shutil.rmtree(scratch / WEIGHTS if has_failed else scratch, ignore_errors=True)
+    return Evaluation(
+        run.run_id,
+        run.path,
+        launch.game,
+        launch.time_scale,
+        launch.training_time_scale,
+        launch.lessons,
+        "failed" if has_failed else "interrupted" if played.was_stopped else "finished",
+        tuple(_judge(behavior, watch, request, plan, launch, played) for behavior in watch.behaviors),
+        played.failure,
+        scratch / OUTPUT if has_failed else None,
+    )
+
+
+def _plan(watch: RunWatch, request: Request) -> Plan:
+    """One behavior changes its model at a time, so that its two scores differ in nothing else."""
+    run = watch.run
+    if (framework := framework_of(watch)) != "ml-agents":
+        raise MlaWatchError(f"`evaluate` plays only ML-Agents models, and {run.run_id} is another run ({framework}).")
+    behaviors = {behavior.source.name: behavior for behavior in watch.behaviors}
+    finals = {name: model for name, behavior in behaviors.items() if (model := final_model(behavior))}
+    if not finals:
+        raise MlaWatchError(
+            f"{run.run_id} has no checkpoint to play: there is no whole .pt file of its own in {run.path}. "
+            "The trainer saves one every `checkpoint_interval` steps, and when it stops. "
+            "An .onnx or .nn file, or a run from the TensorFlow releases, can be played only in Unity."
+        )
+    rounds: list[dict[str, Model]] = []
+    if request.checkpoint is not None:
+        rounds = [{name: model_at(behaviors[name], request.checkpoint)} for name in finals]
+    else:
+        if request.only != "best":
+            rounds.append(finals)
+        if request.only != "final":
+            rounds += [{name: best} for name in finals if (best := best_model(behaviors[name]))]
+    if not rounds:
+        raise MlaWatchError(
+            f"{run.run_id} has no best model, as no reward was logged near a checkpoint. Leave out --only."
+        )
+    self_play = [name for name in finals if behaviors[name].history.tags(Metric.ELO)]
+    return Plan(rounds, finals, request.episodes, {name: _longest(behaviors[name]) for name in finals}, self_play)
+
+
+def _longest(behavior: BehaviorWatch) -> int:
+    lengths = behavior.curves.curve(Metric.LENGTH).values
+    return max(LEAST_CUT_OFF, round(CUT_OFF_FACTOR * lengths.max(initial=0)))
+
+
+def _opening(run: RunSource, launch: Launch, request: Request) -> str:
+    game = "on the practice game" if launch.practice else f"on {launch.game}"
+    where = game if launch.options.game else "in the Unity Editor"
+    return f"Playing {plural(request.episodes, 'episode')} with each model of {run.run_id}, {where}. Ctrl+C stops."
+
+
+def _judge(
+    behavior: BehaviorWatch, watch: RunWatch, request: Request, plan: Plan, launch: Launch, played: Played
+) -> BehaviorEvaluation:
+    name, scores, rewards = behavior.source.name, [], {}
+    for number, models in reversed(list(enumerate(plan.rounds))):
+        if name not in models or not (episodes := played.whole(number, name)):
+            continue
+        model, at_speed = models[name], None
+        reward = rewards[model.kind] = mean_reward(episodes, _learns_from_group(behavior))
+        if launch.time_scale == launch.training_time_scale:
+            remember(model, launch, reward)
+        else:
+            at_speed = at_training_speed(model, launch, reward, behavior.curves)
+        scores.append(
+            ModelScore(
+                model.kind,
+                model.step,
+                model.weights,
+                len(episodes),
+                reward.mean,
+                reward.interval,
+                fmean(episode.group_reward for episode in episodes),
+                fmean(episode.length for episode in episodes),
+                count_endings(episodes),
+                at_speed,
+            )
+        )
+    is_same = any(repeated == name for _, repeated in played.repeats)
+    notes = tuple(_notes(behavior, watch, request, plan, played, scores))
+    return BehaviorEvaluation(name, tuple(scores), _better(rewards), is_same, notes)
+
+
+def _learns_from_group(behavior: BehaviorWatch) -> bool:
+    return bool(behavior.history.tags(Metric.GROUP_REWARD)) or behavior.curves.settings.trainer_type == "poca"
+
+
+def _better(rewards: dict[str, Estimate]) -> str | None:
+    if len(rewards) == 2 and rewards["best"].differs_from(rewards["final"]):
+        return max(rewards, key=lambda kind: rewards[kind].mean)
+    return None
+
+
+def _notes(
+    behavior: BehaviorWatch, watch: RunWatch, request: Request, plan: Plan, played: Played, scores: Sequence[ModelScore]
+) -> Iterator[str]:
+    name = behavior.source.name
+    if name not in plan.others:
+        yield "It has no checkpoint to play."
+        return
+    kinds = {models[name].kind for models in plan.rounds if name in models}
+    if "best" not in kinds and request.only != "final" and request.checkpoint is None:
+        yield "There is no best model, as no reward was logged near a checkpoint."
+    if not scores:
+        if played.was_stopped or played.failure:
+            yield "It stopped before there was a whole episode to count."
+        elif kinds:
+            yield "No agent with this Behavior Name was in the game."
+        return
+    if seems_live(watch):
+        yield "The run seems to be training still, so the final model is its latest checkpoint."
+    if name in plan.self_play:
+        yield (
+            "Self-play: each model played on the same team, against the final model. "
+            "The reward shows how it does against that one opponent, and not how well it plays."
+        )
+    elif len(plan.others) > 1:
+        yield "The other behaviors played their final models."
+    if any(score.mean_group_reward for score in scores):
+        if _learns_from_group(behavior):
+            yield "The reward is the agent's own plus its group's. Each agent's episode counts as one."
+        else:
+            yield "The game gives a group reward, which this trainer type ignores. It is left out here too."
+    if any(score.endings["cut_off"] for score in scores):
+        yield (
+            f"Episodes that had not ended after {plan.longest[name]:,} decisions were cut off, with their reward "
+            "so far. Set Max Step on the agent, or call EndEpisode."
+        )
+    if played.restarts:
+        yield f"The game was restarted {plural(played.restarts, 'time')}. Episodes that broke off were played again."

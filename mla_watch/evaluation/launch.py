@@ -1,0 +1,107 @@
+"""Turns a run's last launch into one that only plays."""
+
+import copy
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from mla_watch.errors import MlaWatchError
+from mla_watch.ports import free_ports
+from mla_watch.settings.behavior import as_mapping, as_number
+from mla_watch.settings.trainer_config import TrainerConfig
+from mla_watch.training.last_launch import OF_THAT_RUN, last_launch
+from mla_watch.training.practice import Practice, with_practice_game
+from mla_watch.training.run_options import CommandLine, RunOptions
+from mla_watch.watching.checkpoints.status_file import read_status
+from mla_watch.watching.follow import RunWatch
+
+DEFAULT_TIME_SCALE = 20.0
+# They matter only to learning, and may name files that are gone.
+FOR_LEARNING = ("init_path", "behavioral_cloning", "reward_signals")
+
+
+@dataclass(frozen=True)
+class Launch:
+    options: RunOptions
+    practice: Practice | None
+    # The step that the run reached.
+    step: int
+    # The number of the lesson that is played, for each curriculum.
+    lessons: dict[str, int]
+    training_time_scale: float
+
+    @property
+    def time_scale(self) -> float:
+        return _time_scale(self.options)
+
+    @property
+    def game(self) -> str:
+        return f"practice: {self.practice}" if self.practice else self.options.game or "editor"
+
+
+def refuse_training_flags(typed: CommandLine) -> None:
+    if typed.config:
+        raise MlaWatchError(f"`evaluate` takes one run and uses its own config. Leave out {typed.config}.")
+    if name := next(
+        (key for key in (*OF_THAT_RUN, "initialize_from") if key in typed.given and key != "inference"), ""
+    ):
+        raise MlaWatchError(f"`evaluate` trains nothing and writes no run. Leave out --{name.replace('_', '-')}.")
+
+
+def plan_launch(watch: RunWatch, typed: CommandLine, in_editor: bool, scratch: Path) -> Launch:
+    last, given = last_launch(watch.run.path), typed.given
+    if in_editor and "env" in given:
+        raise MlaWatchError("--editor plays in the Unity Editor, and --env plays a build. Leave out one of them.")
+    trained, lessons = RunOptions(last.command, last.config), _lessons_reached(watch, last.config)
+    # The run's own port may be in use, by the run itself.
+    left_out = ["initialize_from", "base_port"]
+    if in_editor:
+        left_out += ["env", "env_path", "env_args", "num_envs"]
+    if (as_number(given.get("time_scale")) or DEFAULT_TIME_SCALE) <= 1:
+        # Someone wants to watch.
+        left_out += ["no_graphics", "no_graphics_monitor", "num_envs"]
+    command = last.command.without(*(key.replace("_", "-") for key in left_out)).plus(*typed.flags)
+    command = replace(command, config=scratch / "config.yaml", game_arguments=typed.game_arguments)
+    command = command.plus("--inference", f"--results-dir={scratch}", "--run-id=evaluation")
+    options = RunOptions(command, TrainerConfig(_playing_config(last.config, lessons, left_out)), is_derived=True)
+    step = max(behavior.step for behavior in watch.behaviors)
+    practice = None if in_editor or "env" in given else last.practice
+    if practice:
+        # A fault that the run never met must not begin halfway through.
+        practice = replace(practice, faults=tuple(fault for fault in practice.faults if fault.step <= step))
+        options = with_practice_game(options)
+    elif options.game and "base_port" not in given:
+        options = options.plus(f"--base-port={free_ports(options.copies)}")
+    return Launch(options, practice, step, lessons, _time_scale(trained))
+
+
+def _time_scale(options: RunOptions) -> float:
+    return as_number(options.config.section("engine_settings").get("time_scale")) or DEFAULT_TIME_SCALE
+
+
+def _lessons_reached(watch: RunWatch, config: TrainerConfig) -> dict[str, int]:
+    """By the log, as the status file is stale after a kill."""
+    latest_last = sorted(watch.behaviors, key=lambda behavior: behavior.history.wall_times[-1:].tolist())
+    logged = {each.parameter: each.number for behavior in latest_last for each in behavior.curves.curricula}
+    status = read_status(watch.run.path)
+    return {
+        name: min(logged.get(name, int(as_number(as_mapping(status.get(name)).get("lesson_num")) or 0)), len(all_) - 1)
+        for name, all_ in config.curricula.items()
+        if len(all_) > 1
+    }
+
+
+def _playing_config(config: TrainerConfig, lessons: dict[str, int], left_out: list[str]) -> dict[str, Any]:
+    data = copy.deepcopy(config.data)
+    data.pop("checkpoint_settings", None)
+    for section in ("env_settings", "engine_settings"):
+        data[section] = {key: value for key, value in config.section(section).items() if key not in left_out}
+    for behavior in (data.get("default_settings"), *as_mapping(data.get("behaviors")).values()):
+        if isinstance(behavior, dict):
+            for key in FOR_LEARNING:
+                behavior.pop(key, None)
+            behavior["threaded"] = False
+    for name, number in lessons.items():
+        lesson = config.section("environment_parameters")[name]["curriculum"][number]
+        data["environment_parameters"][name] = {"curriculum": [{"name": "Evaluated", "value": lesson["value"]}]}
+    return data

@@ -1,0 +1,162 @@
+"""Runs the trainer until every model has played, and collects the episodes."""
+
+import json
+import shutil
+import time
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import yaml
+
+from mla_watch.errors import MlaWatchError
+from mla_watch.failure import Failure
+from mla_watch.install.trainer import Trainer
+from mla_watch.training.callbacks.output import left_play_mode
+from mla_watch.training.failures.explain import explain
+from mla_watch.training.practice import python_for_practice
+from mla_watch.training.process.control_dir import ControlDir
+from mla_watch.training.process.output import TrainerOutput
+from mla_watch.training.process.signals import StopRequests
+from mla_watch.training.process.trainer_process import TrainerProcess
+from mla_watch.training.prompts import press_play
+
+from .launch import Launch
+from .models import Model
+from .scores import Episode
+
+POLL_SECONDS, CLOSE_SECONDS, PROGRESS_SECONDS = 0.1, 5, 15
+WEIGHTS, OUTPUT = "weights", "trainer.log"
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Each round names the models that are measured, by behavior. Every other agent plays its entry of `others`."""
+
+    rounds: Sequence[Mapping[str, Model]]
+    others: Mapping[str, Model]
+    episodes: int
+    # The decisions after which an episode is cut off, by behavior.
+    longest: Mapping[str, int]
+    self_play: Sequence[str]
+
+
+@dataclass
+class Played:
+    # By round and behavior, and then by the order in which they began.
+    episodes: dict[tuple[int, str], dict[int, Episode]] = field(default_factory=lambda: defaultdict(dict))
+    # Those that were left out, as they have the weights of the first round.
+    repeats: set[tuple[int, str]] = field(default_factory=set)
+    failure: Failure | None = None
+    was_stopped: bool = False
+    restarts: int = 0
+
+    def whole(self, round_: int, behavior: str) -> list[Episode]:
+        """Up to the first that had not ended at a stop. Those after it would be the short ones."""
+        ended = self.episodes[0 if (round_, behavior) in self.repeats else round_, behavior]
+        count = next(order for order in range(len(ended) + 1) if order not in ended)
+        return [ended[order] for order in range(count)]
+
+    def take(self, line: str) -> None:
+        record = json.loads(line)
+        if "refusal" in record:
+            self.failure = Failure(record["refusal"], "Play the game as it was in training, or train a new run on it.")
+            return
+        key = record.pop("round"), record.pop("behavior")
+        if "same_as" in record:
+            self.repeats.add(key)
+        else:
+            order = record.pop("order")
+            self.episodes[key][order] = Episode(**record)
+
+
+def play(
+    plan: Plan, launch: Launch, trainer: Trainer, scratch: Path, requests: StopRequests, say: Callable[[str], None]
+) -> Played:
+    options, played, records = launch.options, Played(), scratch / "episodes.jsonl"
+    records.touch()
+    process, output = _start(plan, launch, trainer, records), TrainerOutput(scratch / OUTPUT)
+    requests.on_request = process.request_stop
+    was_prompted, next_progress = False, time.monotonic() + PROGRESS_SECONDS
+    try:
+        with records.open(encoding="utf-8") as file:
+            unfinished, has_ended = "", False
+            while not has_ended:
+                has_ended = process.wait(POLL_SECONDS)
+                output.read(has_ended)
+                *lines, unfinished = (unfinished + file.read()).split("\n")
+                for line in lines:
+                    played.take(line)
+                if output.is_listening and not options.game and not was_prompted:
+                    was_prompted = True
+                    say(f"{press_play(options)} One press is enough for all models.")
+                if not output.has_connected:
+                    next_progress = time.monotonic() + PROGRESS_SECONDS
+                elif time.monotonic() > next_progress:
+                    next_progress += PROGRESS_SECONDS
+                    say(_progress(plan, played))
+                if requests.reason or left_play_mode(output, options):
+                    played.was_stopped = True
+                    _stop(process, is_playing=output.has_connected and not output.lost_game)
+    finally:
+        if not process.has_ended:
+            process.kill()
+        process.reap()
+    played.restarts = 0 if played.was_stopped else output.losses
+    played.was_stopped |= output.was_interrupted and not process.exit_code
+    if not (played.failure or played.was_stopped) and process.exit_code:
+        played.failure = explain(options, output, process.exit_code, launch.practice is not None)
+    return played
+
+
+def _start(plan: Plan, launch: Launch, trainer: Trainer, records: Path) -> TrainerProcess:
+    options, scratch = launch.options, records.parent
+    if launch.practice:
+        python_for_practice(trainer)
+    if trainer.python is None:
+        raise MlaWatchError(f"`evaluate` needs the trainer's Python, and {trainer} hides it. Give it to --trainer.")
+    (scratch / WEIGHTS).mkdir()
+    copies: dict[Path, str] = {}
+
+    def copied(models: Mapping[str, Model]) -> dict[str, str]:
+        """A run that still trains replaces its files."""
+        for model in models.values():
+            if model.weights not in copies:
+                copies[model.weights] = str(shutil.copyfile(model.weights, scratch / WEIGHTS / f"{len(copies)}.pt"))
+        return {name: copies[model.weights] for name, model in models.items()}
+
+    settings = {
+        "rounds": [copied(models) for models in plan.rounds],
+        "others": copied(plan.others),
+        "episodes": plan.episodes,
+        "longest": plan.longest,
+        "self_play": plan.self_play,
+        "episodes_file": str(records),
+    }
+    (scratch / "config.yaml").write_text(yaml.safe_dump(options.written.data), encoding="ascii")
+    control_dir = ControlDir(options.folder)
+    control_dir.folder = scratch
+    return TrainerProcess(
+        trainer,
+        options.command.arguments,
+        control_dir,
+        options.folder / OUTPUT,
+        launch.practice.game_flags(launch.step, options.copies) if launch.practice else None,
+        reads_utf8=True,
+        ends_with_us=True,
+        hook_settings={"evaluate": settings},
+    )
+
+
+def _stop(process: TrainerProcess, is_playing: bool) -> None:
+    """There is nothing to save. The short wait lets the Editor leave Play mode."""
+    process.request_stop()
+    if not is_playing or time.monotonic() - (process.stop_requested_at or 0) > CLOSE_SECONDS:
+        process.kill()
+
+
+def _progress(plan: Plan, played: Played) -> str:
+    wanted = plan.episodes * (sum(map(len, plan.rounds)) - len(played.repeats))
+    ended = sum(map(len, played.episodes.values()))
+    return f"{ended:,} of {wanted:,} episodes have ended. Ctrl+C stops and shows the result so far."

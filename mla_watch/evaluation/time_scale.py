@@ -1,0 +1,79 @@
+"""Whether a model scores differently at another time scale than that of its training."""
+
+import contextlib
+import hashlib
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from mla_watch.cache import cache_folder
+from mla_watch.diagnosis.behavior_curves import BehaviorCurves
+from mla_watch.files import read_json, write_json
+from mla_watch.logs.metrics import Metric
+from mla_watch.watching.checkpoints.files import fingerprint, value_at
+
+from .launch import Launch
+from .models import Model
+from .scores import LEAST_TRIALS, Estimate
+
+SUMMARIES_A_SIDE = 3
+# A gap below this share of the score is not worth a search in the game.
+LEAST_GAP = 0.1
+
+
+@dataclass(frozen=True)
+class AtTrainingSpeed:
+    # "evaluation" or "training".
+    source: str
+    mean_reward: float
+    differs: bool
+
+
+def remember(model: Model, launch: Launch, reward: Estimate) -> None:
+    """In the cache, as the run stays untouched."""
+    if reward.trials >= LEAST_TRIALS:
+        with contextlib.suppress(OSError):
+            path = _file(model, launch)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            write_json(path, asdict(reward))
+
+
+def at_training_speed(model: Model, launch: Launch, reward: Estimate, curves: BehaviorCurves) -> AtTrainingSpeed | None:
+    with contextlib.suppress(TypeError):
+        earlier = Estimate(**read_json(_file(model, launch)))
+        is_far = abs(reward.mean - earlier.mean) > LEAST_GAP * abs(earlier.mean)
+        return AtTrainingSpeed("evaluation", earlier.mean, is_far and reward.differs_from(earlier))
+    # Training had other opponents, or chose its actions in another way.
+    if curves.history.tags(Metric.ELO) or "deterministic" in launch.options.command.given:
+        return None
+    return from_training(curves, model.step, launch.lessons, reward)
+
+
+def from_training(
+    curves: BehaviorCurves, step: int, lessons: dict[str, int], reward: Estimate
+) -> AtTrainingSpeed | None:
+    """The policy changed during those summaries, so the score must lie well outside all of them."""
+    own, group = curves.curve(Metric.REWARD), curves.curve(Metric.GROUP_REWARD)
+    middle = int(own.steps.searchsorted(step))
+    nearby = [
+        float(own.values[index]) + (value_at(curves, group, at) or 0)
+        for index in range(max(0, middle - SUMMARIES_A_SIDE), min(len(own), middle + SUMMARIES_A_SIDE))
+        if _is_in(curves, at := int(own.steps[index]), lessons)
+    ]
+    if len(nearby) < 2 or not _is_in(curves, step, lessons):
+        return None
+    mean, (low, high) = sum(nearby) / len(nearby), reward.interval or (reward.mean, reward.mean)
+    slack = max(max(nearby) - min(nearby), LEAST_GAP * abs(mean))
+    is_outside = high < min(nearby) - slack or low > max(nearby) + slack
+    return AtTrainingSpeed("training", mean, is_outside and reward.trials >= LEAST_TRIALS)
+
+
+def _is_in(curves: BehaviorCurves, step: int, lessons: dict[str, int]) -> bool:
+    played = (each for each in curves.curricula if each.parameter in lessons)
+    return all(round(value_at(curves, each.curve, step) or 0) == lessons[each.parameter] for each in played)
+
+
+def _file(model: Model, launch: Launch) -> Path:
+    options = launch.options
+    game = launch.game, options.command.game_arguments, options.config.section("environment_parameters")
+    key = repr((fingerprint(model.weights), game, "deterministic" in options.command.given))
+    return cache_folder() / "evaluations" / f"{hashlib.sha256(key.encode()).hexdigest()[:16]}.json"

@@ -1,0 +1,182 @@
+"""Plays saved models in turn, in one launch, and writes down their episodes.
+
+The trainer's own policies choose the actions. Its trainers never advance, so nothing is learned or saved, no lesson
+changes, and self-play swaps in no other opponent.
+"""
+
+from __future__ import annotations
+
+import functools
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+from .hook import Hook, Settings
+from .resume_weights import what_changed
+from .tally import Tally
+
+
+class Evaluator:
+    """`plan` is written by `evaluation/playing.py`. In a round, behaviors that it does not name play `others`."""
+
+    def __init__(self, plan: Settings) -> None:
+        self._plan, self._round = plan, -1
+        self._tallies = {name: Tally(longest) for name, longest in plan["longest"].items()}
+        self._policies: dict[str, Any] = {}
+        self.is_done = False
+
+    def advance(self, controller: Any, games: Any) -> None:
+        self._meet(games)
+        while not self.is_done and (self._round < 0 or self._is_round_over()):
+            self._next_round()
+        if self.is_done:
+            return
+        if any(tally.needs_reset for tally in self._tallies.values()):
+            controller._reset_env(games)
+        steps = games.get_steps()
+        controller._register_new_behaviors(games, steps)
+        self._meet(games)
+        games.process_steps(steps)
+        for manager in games.agent_managers.values():
+            while not manager.trajectory_queue.empty():
+                manager.trajectory_queue.get_nowait()
+
+    def observe(self, behavior_id: str, worker: int, decisions: Any, endings: Any) -> None:
+        if self._is_measured(behavior_id):
+            self._tallies[_name(behavior_id)].add((behavior_id, worker), decisions.values(), endings.values())
+
+    def forget_open(self) -> None:
+        for tally in self._tallies.values():
+            tally.forget_open()
+
+    @property
+    def _models(self) -> dict[str, str]:
+        return dict(self._plan["rounds"][self._round]) if self._round >= 0 else {}
+
+    def _is_round_over(self) -> bool:
+        """A behavior that is not in this scene is not waited for."""
+        present = set(map(_name, self._policies))
+        return bool(present) and all(self._tallies[name].is_done for name in self._models if name in present)
+
+    def _next_round(self) -> None:
+        for tally in self._tallies.values():
+            tally.count(0, self._write)
+        self._round += 1
+        if self._round == len(self._plan["rounds"]):
+            self.is_done = True
+            return
+        for name, path in self._models.items():
+            first = self._plan["rounds"][0].get(name)
+            if self._round and first and _are_same(first, path):
+                self._write({"round": self._round, "behavior": name, "same_as": 0})
+            else:
+                report = functools.partial(self._write, round=self._round, behavior=name)
+                self._tallies[name].count(self._plan["episodes"], report)
+        self._load()
+
+    def _meet(self, games: Any) -> None:
+        if games.policies.keys() != self._policies.keys():
+            self._policies = dict(games.policies)
+            self._load()
+
+    def _is_measured(self, behavior_id: str) -> bool:
+        """In self-play one team is measured, and the others are its opponents."""
+        name = _name(behavior_id)
+        teams = [each for each in self._policies if _name(each) == name]
+        return name not in self._plan["self_play"] or behavior_id == min(teams)
+
+    def _load(self) -> None:
+        for behavior_id, policy in self._policies.items():
+            name = _name(behavior_id)
+            if name not in self._plan["others"]:
+                self._refuse(f"The game has the behavior {name}, and this run has no model for it.")
+            path = self._models.get(name) if self._is_measured(behavior_id) else None
+            saved, network = _weights(path or self._plan["others"][name]), policy.get_modules()["Policy"]
+            if change := what_changed(_shapes(saved), _shapes(_acting(network.state_dict()))):
+                self._refuse(f"The model of {name} does not fit this game: {change}.")
+            network.load_state_dict(saved, strict=False)
+
+    def _refuse(self, reason: str) -> None:
+        self._write({"refusal": reason})
+        sys.exit(1)
+
+    def _write(self, record: dict[str, Any], **more: Any) -> None:
+        with Path(self._plan["episodes_file"]).open("a", encoding="utf-8") as file:
+            file.write(json.dumps({**record, **more}) + "\n")
+
+
+def _name(behavior_id: str) -> str:
+    return behavior_id.rsplit("?", 1)[0]
+
+
+@functools.lru_cache(maxsize=None)
+def _weights(path: str) -> dict[str, Any]:
+    from mlagents.torch_utils import torch
+
+    return _acting(torch.load(path, map_location="cpu")["Policy"])
+
+
+def _acting(weights: dict[str, Any]) -> dict[str, Any]:
+    """The other entries are the critic's, or constants for the exported model."""
+    return {key: value for key, value in weights.items() if key.startswith(("network_body", "action_"))}
+
+
+def _shapes(weights: dict[str, Any]) -> dict[str, tuple[int, ...]]:
+    return {key: tuple(value.shape) for key, value in weights.items()}
+
+
+def _are_same(path: str, other: str) -> bool:
+    """Two files differ in their step even when no update came between them."""
+    first, second = _weights(path), _weights(other)
+    return first.keys() == second.keys() and all(first[key].equal(second[key]) for key in first)
+
+
+def play_models(settings: Settings) -> None:
+    if not (plan := settings.get("evaluate")):
+        return
+    from mlagents.trainers.agent_processor import AgentProcessor
+    from mlagents.trainers.env_manager import EnvManager
+    from mlagents.trainers.trainer_controller import TrainerController
+
+    evaluator, add, reset = Evaluator(plan), AgentProcessor.add_experiences, EnvManager.reset
+
+    def advance(controller: Any, games: Any) -> int:
+        evaluator.advance(controller, games)
+        # The steps after which the trainer would look for a new lesson.
+        return 0
+
+    def add_and_count(processor: Any, decisions: Any, endings: Any, worker: int, *more: Any) -> None:
+        evaluator.observe(processor._behavior_id, worker, decisions, endings)
+        add(processor, decisions, endings, worker, *more)
+
+    def reset_and_forget(games: Any, *args: Any, **kwargs: Any) -> Any:
+        evaluator.forget_open()
+        return reset(games, *args, **kwargs)
+
+    TrainerController.advance = advance
+    TrainerController._not_done_training = lambda controller: not evaluator.is_done
+    AgentProcessor.add_experiences = add_and_count
+    EnvManager.reset = reset_and_forget
+
+
+HOOK = Hook(
+    "evaluation",
+    purpose="Plays saved models for `evaluate`, and counts their episodes",
+    loss="Models cannot be evaluated.",
+    attach=play_models,
+    targets=(
+        "mlagents.torch_utils:torch.load",
+        "mlagents.trainers.agent_processor:AgentProcessor.add_experiences",
+        "mlagents.trainers.env_manager:EnvManager.get_steps",
+        "mlagents.trainers.env_manager:EnvManager.process_steps",
+        "mlagents.trainers.env_manager:EnvManager.reset",
+        "mlagents.trainers.policy.torch_policy:TorchPolicy.get_modules",
+        "mlagents.trainers.trainer_controller:TrainerController.advance",
+        "mlagents.trainers.trainer_controller:TrainerController._not_done_training",
+        "mlagents.trainers.trainer_controller:TrainerController._register_new_behaviors",
+        "mlagents.trainers.trainer_controller:TrainerController._reset_env",
+    ),
+    setting="evaluate",
+    is_required=True,
+)

@@ -1,0 +1,93 @@
+"""Counts whole episodes of many agents at once.
+
+The episodes that count are the first to *begin*. The first to end would be the short ones.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+
+@dataclass
+class _Episode:
+    # Its place among those that count. None for any other.
+    order: int | None
+    seen_at: int
+    length: int = 0
+    reward: float = 0.0
+    group_reward: float = 0.0
+
+
+class Tally:
+    """For one behavior. An episode of `longest` decisions is cut off, and so is one whose agent has gone silent."""
+
+    def __init__(self, longest: int) -> None:
+        self._longest = longest
+        self._open: dict[tuple[Any, int], _Episode] = {}
+        self._clocks: dict[Any, int] = {}
+        self._free: list[int] = []
+        self._report: Callable[[dict[str, Any]], None] = lambda episode: None
+
+    def count(self, episodes: int, report: Callable[[dict[str, Any]], None]) -> None:
+        """Of those that begin from now on. The ones under way were begun by another model."""
+        self._free, self._report = list(reversed(range(episodes))), report
+
+    @property
+    def is_done(self) -> bool:
+        return not self._free and not self._is_counting
+
+    @property
+    def needs_reset(self) -> bool:
+        """Episodes are wanted, and those under way do not end."""
+        waiting = self._open.values() if self._free and not self._is_counting else ()
+        return any(episode.length >= self._longest for episode in waiting)
+
+    @property
+    def _is_counting(self) -> bool:
+        return any(episode.order is not None for episode in self._open.values())
+
+    def add(self, source: Any, decisions: Iterable[Any], endings: Iterable[Any]) -> None:
+        """One step of one team in one copy of the game. An agent may end an episode and begin the next in it."""
+        now = self._clocks[source] = self._clocks.get(source, 0) + 1
+        for step in endings:
+            if episode := self._open.pop((source, step.agent_id), None):
+                _take(episode, step, now)
+                # Teammates share their luck, so they are one trial and not several.
+                group = f"{source} {step.group_id} {now}" if step.group_id else None
+                self._close(episode, _ending(step), group)
+        for step in decisions:
+            if episode := self._open.get((source, step.agent_id)):
+                _take(episode, step, now)
+            else:
+                # As in the trainer, a reward that comes before the first decision is not the agent's.
+                self._open[source, step.agent_id] = _Episode(self._free.pop() if self._free else None, now)
+        for (place, _), episode in self._open.items():
+            if place == source and max(episode.length, now - episode.seen_at) >= self._longest:
+                self._close(episode, "cut_off", None)
+
+    def forget_open(self) -> None:
+        """After a reset of the game. Other episodes take the places of those that it broke off."""
+        lost = [episode.order for episode in self._open.values() if episode.order is not None]
+        self._free, self._open = sorted(self._free + lost, reverse=True), {}
+
+    def _close(self, episode: _Episode, ending: str, group: str | None) -> None:
+        if episode.order is not None:
+            scores = {"reward": episode.reward, "group_reward": episode.group_reward, "length": episode.length}
+            self._report({"order": episode.order, **scores, "ending": ending, "group": group})
+            episode.order = None
+
+
+def _take(episode: _Episode, step: Any, now: int) -> None:
+    episode.seen_at = now
+    episode.length += 1
+    episode.reward += float(step.reward)
+    episode.group_reward += float(step.group_reward)
+
+
+def _ending(step: Any) -> str:
+    if step.interrupted:
+        return "max_step"
+    last = step.reward + step.group_reward
+    return "positive_reward" if last > 0 else "negative_reward" if last < 0 else "no_reward"
