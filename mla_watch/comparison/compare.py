@@ -16,6 +16,7 @@ from mla_watch.wording import did_you_mean
 
 from .conclusion import Entrant, Reading, conclude, lessons_differ
 from .differences import differing_settings
+from .game_changes import GameChange, game_changes, games_differ
 from .groups import GroupFacts, judge_groups
 from .track import Track, meaning_of
 
@@ -58,6 +59,7 @@ class RunFacts:
     final_elo: float | None = None
     final_reward: float | None = None
     final_group_reward: float | None = None
+    note: str | None = None
 
 
 @dataclass(frozen=True)
@@ -76,6 +78,7 @@ class BehaviorComparison:
     winner: str | None
     conclusion: str
     remarks: tuple[str, ...]
+    game_changes: tuple[GameChange, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -174,8 +177,9 @@ def _compare(name: str, tracks: Sequence[Track], question: Question) -> Behavior
         conclusion += (
             f" But at step {common:,} the runs were in different lessons, so the figures are for different tasks."
         )
+    changes = game_changes(tracks)
     return BehaviorComparison(
-        name, metric, lower, window, common, target, runs, settings, groups, winner, conclusion, remarks
+        name, metric, lower, window, common, target, runs, settings, groups, winner, conclusion, remarks, changes
     )
 
 
@@ -227,6 +231,7 @@ def _facts(
         track.steps_per_second,
         track.lessons,
         track.open_warnings,
+        note=track.note,
     )
 
 
@@ -264,7 +269,7 @@ def _entrants(
             unlike = [
                 other.run_id
                 for other in tracks
-                if differing_settings([track.settings, other.settings]).keys() - {"seed"}
+                if differing_settings([track.settings, other.settings]).keys() - {"seed"} or games_differ(track, other)
             ]
             yield Entrant(track.run_id, level(curve.values[:3]), at_common, end, frozenset(unlike))
 

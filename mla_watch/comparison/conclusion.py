@@ -70,7 +70,7 @@ def _weigh(first: Entrant, second: Entrant) -> str:
     )
     if second.run_id not in first.settings_differ_from:
         return f"{size} No known setting differs, so look for a change in the game, or try other seeds."
-    return f"{size} Each is still only one seed, so repeat the weaker run before you blame a setting."
+    return f"{size} Each is still only one seed, so repeat the weaker run before you blame what differs."
 
 
 def _is_beyond_noise(one: Reading, other: Reading) -> bool:

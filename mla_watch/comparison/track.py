@@ -11,10 +11,13 @@ from mla_watch.diagnosis.behavior_curves import UNNAMED, BehaviorCurves
 from mla_watch.diagnosis.curves import Curve
 from mla_watch.logs.frameworks import all_frameworks
 from mla_watch.logs.history import History
+from mla_watch.logs.inspection import Inspection
 from mla_watch.logs.layout import RunSource
 from mla_watch.logs.metrics import Metric, metric_named
 from mla_watch.settings.behavior import BehaviorSettings
+from mla_watch.settings.game_record import GameRecord
 from mla_watch.watching.follow import RunWatch
+from mla_watch.watching.launches import game_of, note_of
 
 from .game_settings import game_settings
 
@@ -40,6 +43,9 @@ class Track:
     lesson_curves: Mapping[str, Curve]
     points_overlap: bool
     is_self_play: bool
+    note: str | None
+    game: GameRecord | None
+    inspection: Inspection | None
 
     def lessons_at(self, step: int) -> dict[str, int]:
         passed = {name: curve.before(step + 1).values for name, curve in self.lesson_curves.items()}
@@ -53,7 +59,7 @@ def labels_of(runs: Sequence[RunSource]) -> list[str]:
 
 
 def tracks_of(watch: RunWatch, label: str, tag: str | None = None) -> list[Track]:
-    tracks = []
+    tracks, note, game = [], note_of(watch), game_of(watch)
     for behavior in watch.behaviors:
         curves = behavior.curves
         seconds, steps = _training_time(curves.history)
@@ -76,6 +82,9 @@ def tracks_of(watch: RunWatch, label: str, tag: str | None = None) -> list[Track
                 _lesson_curves(curves),
                 curves.history.framework.points_overlap,
                 bool(curves.history.tags(Metric.ELO)),
+                note,
+                game,
+                curves.inspection,
             )
         )
     return tracks

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from rich.console import Group, RenderableType
+from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
@@ -11,7 +12,7 @@ from mla_watch.comparison.track import Track
 from mla_watch.logs.metrics import Metric
 
 from .chart import chart, key_of
-from .comparison_text import Rows, caption, fact_rows, group_rows, setting_rows, transposed
+from .comparison_text import Rows, caption, fact_rows, game_lists, group_rows, note_lines, setting_rows, transposed
 from .terminal import Terminal, plain, prose
 
 SMALL_CHARTS = (Metric.VALUE_LOSS.label, Metric.ENTROPY.label)
@@ -85,6 +86,9 @@ def _tables(terminal: Terminal, behavior: BehaviorComparison, keys: Sequence[Tex
             parts += [table, Text()]
     if not settings and len(keys) > 1:
         parts.append(Text("No known setting differs.", "dim"))
+    for title, found in game_lists(behavior):
+        parts += [plain(title, "bold"), *(Padding(plain(each), (0, 0, 0, 2), expand=False) for each in found)]
+    parts += [Text.assemble(plain(f"{lead}: ", "bold"), plain(note)) for lead, note in note_lines(behavior)]
     return [*parts, table_of(groups)] if groups else parts
 
 

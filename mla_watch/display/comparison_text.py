@@ -59,6 +59,23 @@ def setting_rows(behavior: BehaviorComparison) -> Rows:
     return [["Settings that differ", *(run.run_id for run in behavior.runs)], *rows] if rows else []
 
 
+def note_lines(behavior: BehaviorComparison) -> list[tuple[str, str]]:
+    """Each with its lead. Runs with the same note share a line."""
+    runs: dict[str, list[str]] = {}
+    for run in behavior.runs:
+        if run.note:
+            runs.setdefault(run.note, []).append(run.run_id)
+    return [(f"Note on {_names(run_ids)}", note) for note, run_ids in runs.items()]
+
+
+def game_lists(behavior: BehaviorComparison) -> list[tuple[str, tuple[str, ...]]]:
+    """Each with its heading. Runs with the same changes share a list."""
+    runs: dict[tuple[str, tuple[str, ...]], list[str]] = {}
+    for change in behavior.game_changes:
+        runs.setdefault((change.from_run, change.differences), []).append(change.to_run)
+    return [(f"Changes in the game, from {old} to {_names(new)}", found) for (old, found), new in runs.items()]
+
+
 def group_rows(behavior: BehaviorComparison) -> Rows:
     rows = [
         [
@@ -84,6 +101,9 @@ def as_markdown(comparison: Comparison) -> str:
         parts += [
             markdown_table(rows) for rows in (fact_rows(behavior), setting_rows(behavior), group_rows(behavior)) if rows
         ]
+        for heading, found in game_lists(behavior):
+            parts += [f"{markdown_text(heading)}:", "\n".join(f"- {markdown_text(each)}" for each in found)]
+        parts += [markdown_text(f"{lead}: {note}") for lead, note in note_lines(behavior)]
         parts += map(markdown_text, (behavior.conclusion, *behavior.remarks))
     return "\n\n".join(parts) + "\n"
 
@@ -92,6 +112,8 @@ def csv_rows(comparison: Comparison) -> list[list[Any]]:
     """A row for each behavior of each run."""
     records = [record for behavior in comparison.behaviors for record in _records(behavior)]
     columns = list(dict.fromkeys(key for record in records for key in record))
+    # Last, so that the columns of earlier releases keep their places.
+    columns.sort(key=lambda column: column in ("note", "game_changes"))
     return [columns, *([record.get(column) for column in columns] for record in records)]
 
 
@@ -104,6 +126,8 @@ def _records(behavior: BehaviorComparison) -> Iterator[dict[str, Any]]:
     for run in behavior.runs:
         record = asdict(run) | {"lessons": _lessons(run.lessons), "open_warnings": " ".join(run.open_warnings)} | shared
         record["lessons_at_common_step"] = _lessons(run.lessons_at_common_step)
+        changes = (change for change in behavior.game_changes if change.to_run == run.run_id)
+        record["game_changes"] = " ".join(f"From {each.from_run}: {' '.join(each.differences)}" for each in changes)
         if group := groups.get(run.group or ""):
             low, high = group.interval or (None, None)
             record |= {"group_interquartile_mean": group.interquartile_mean, "group_low": low, "group_high": high}
@@ -113,6 +137,10 @@ def _records(behavior: BehaviorComparison) -> Iterator[dict[str, Any]]:
 
 def _or_unknown(figure: Figure | None, show: Callable[[Figure], str]) -> str:
     return UNKNOWN if figure is None else show(figure)
+
+
+def _names(run_ids: list[str]) -> str:
+    return ", ".join(run_ids) if len(run_ids) <= 3 else f"{run_ids[0]} and {len(run_ids) - 1} more"
 
 
 def _lessons(lessons: Mapping[str, int]) -> str:

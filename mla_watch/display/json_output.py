@@ -40,6 +40,8 @@ def diagnoses_as_data(diagnoses: Sequence[Diagnosis]) -> list[dict[str, Any]]:
                     "last_step": behavior.last_step,
                     "alerts": [asdict(alert) for alert in behavior.alerts],
                     "failed_rules": behavior.failed_rules,
+                    "models": asdict(behavior.models),
+                    "model_to_use": behavior.model_to_use,
                     "verdict": asdict(behavior.verdict),
                 }
                 for behavior in diagnosis.behaviors

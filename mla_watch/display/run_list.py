@@ -34,6 +34,9 @@ def show_runs(terminal: Terminal, overviews: Sequence[Overview], now: float) -> 
             table.add_row(run[0], name, run[1], *figures, age)
             run, age = [Text(), Text()], ""
     terminal.show(table)
+    for overview in overviews:
+        if overview.note:
+            terminal.say(Text.assemble(plain(f"Note on {overview.run_id}: ", "bold"), plain(overview.note)))
     for ending in filter(None, (overview.ending for overview in overviews)):
         terminal.say(plain(ending, "dim"))
 
@@ -47,6 +50,7 @@ def overviews_as_data(overviews: Sequence[Overview]) -> list[dict[str, Any]]:
             "state": overview.state,
             "restarts": overview.restarts,
             "ending": overview.ending,
+            "note": overview.note,
             "last_written": overview.last_written,
             "behaviors": [
                 {

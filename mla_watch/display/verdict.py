@@ -6,9 +6,10 @@ from rich.text import Text
 
 from mla_watch.logs.journal import JournalEntry
 from mla_watch.watching.diagnose import BehaviorDiagnosis, Diagnosis
-from mla_watch.wording import plural
+from mla_watch.wording import command_line, plural
 
 from .alerts import show_alert
+from .models import model_paths
 from .terminal import Terminal, plain, prose
 
 ANSWER_STYLES = {"yes": "green", "no": "bold yellow"}
@@ -17,7 +18,7 @@ QUESTION_WIDTH, ANSWER_WIDTH = 37, 11
 MOST_PAST_RULES, MOST_EVENTS = 6, 10
 
 
-def show_diagnosis(terminal: Terminal, diagnosis: Diagnosis) -> None:
+def show_diagnosis(terminal: Terminal, diagnosis: Diagnosis, with_models: bool = False) -> None:
     if not diagnosis.behaviors:
         terminal.say(Text.assemble(plain(diagnosis.run_id, "bold"), " has no log yet, so there is nothing to judge."))
     for behavior in diagnosis.behaviors:
@@ -26,6 +27,11 @@ def show_diagnosis(terminal: Terminal, diagnosis: Diagnosis) -> None:
         size = f"{plural(behavior.last_step, 'step')}, {plural(behavior.summaries, 'summary', 'summaries')}"
         terminal.say(Text.assemble(plain(name, "bold"), (f"  {size}", "dim")))
         _show_behavior(terminal, behavior)
+        for label, path in model_paths(behavior) if with_models else ():
+            terminal.verbatim(f"{label}: {path}", indent=2)
+    if command := diagnosis.retry_command:
+        lead = "To try that" if any(each.verdict.changes for each in diagnosis.behaviors) else "After the edit"
+        terminal.verbatim(f"{lead}: {command_line(*command)}", indent=2, style="cyan")
     if diagnosis.time:
         terminal.hanging(Text("Time: ", "bold"), prose(diagnosis.time.sentence), indent=2)
 

@@ -3,24 +3,27 @@
 import logging
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from mla_watch.diagnosis.alerts import Alert
 from mla_watch.diagnosis.events import RuleFailed
+from mla_watch.diagnosis.rule import Question
 from mla_watch.diagnosis.rules import all_rules, traits_of
 from mla_watch.diagnosis.verdict import Judgement, Verdict
 from mla_watch.logs.framework import UNKNOWN
 from mla_watch.logs.history import History
 from mla_watch.logs.journal import JournalEntry, read_journal
-from mla_watch.logs.layout import RunSource, has_run_markers
+from mla_watch.logs.layout import RESULTS_FOLDERS, RunSource, has_run_markers
 from mla_watch.logs.timers import TimeSpent, ended_at, read_timers, time_spent
+from mla_watch.settings.launch_record import record_paths
 from mla_watch.settings.trainer_config import TrainerConfig
 from mla_watch.settings.watch_config import WatchConfig
 
 from .config_resolver import ConfigResolver, saved_config
 from .follow import BehaviorWatch, RunWatch
 from .liveness import run_state
+from .models import ModelChoice, Models, choose_model
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,9 @@ class BehaviorDiagnosis:
     verdict: Verdict
     # Rules that crashed, and so checked nothing.
     failed_rules: tuple[str, ...] = ()
+    models: Models = field(default_factory=Models)
+    # One of `models`, or a checkpoint.
+    model_to_use: Path | None = None
 
 
 @dataclass(frozen=True)
@@ -46,6 +52,18 @@ class Diagnosis:
     behaviors: tuple[BehaviorDiagnosis, ...]
     journal: tuple[JournalEntry, ...] = ()
     time: TimeSpent | None = None
+
+    @property
+    def retry_command(self) -> tuple[str, ...]:
+        """Empty unless `retry` has a change to make or an edit of the game to check."""
+        causes = [all_rules().get(behavior.verdict.cause or "") for behavior in self.behaviors]
+        has_work = any(behavior.verdict.changes for behavior in self.behaviors) or any(
+            rule and rule.question is Question.GAME for rule in causes
+        )
+        if not has_work or self.framework != "ml-agents" or not (record_paths(self.path) or saved_config(self.path)):
+            return ()
+        is_found_by_id = any(Path(folder, self.run_id).resolve() == self.path.resolve() for folder in RESULTS_FOLDERS)
+        return "mla-watch", "retry", self.run_id if is_found_by_id else str(self.path)
 
     @property
     def events(self) -> list[JournalEntry]:
@@ -81,7 +99,7 @@ def replay(run: RunSource, watch_config: WatchConfig, config: TrainerConfig | No
 def diagnosis_of(watch: RunWatch, ending: str | None = None) -> Diagnosis:
     """Unless it is told how the run ended, its files say."""
     run, judged = watch.run, judgements_of(watch, ending)
-    behaviors = tuple(_behavior(behavior, judgement) for behavior, judgement in judged.items())
+    behaviors = tuple(_behavior(each, judgement, choose_model(watch, each)) for each, judgement in judged.items())
     return Diagnosis(run.run_id, run.path, framework_of(watch), behaviors, tuple(read_journal(run.path)), _time(watch))
 
 
@@ -109,7 +127,7 @@ def _time(watch: RunWatch) -> TimeSpent | None:
     return time_spent(timers, saved_config(watch.run.path))
 
 
-def _behavior(watch: BehaviorWatch, judgement: Judgement) -> BehaviorDiagnosis:
+def _behavior(watch: BehaviorWatch, judgement: Judgement, choice: ModelChoice) -> BehaviorDiagnosis:
     return BehaviorDiagnosis(
         watch.source.name,
         watch.source.folder,
@@ -119,4 +137,6 @@ def _behavior(watch: BehaviorWatch, judgement: Judgement) -> BehaviorDiagnosis:
         judgement.open_alerts,
         judgement.verdict,
         judgement.failed_rules,
+        choice.models,
+        choice.model.path if choice.model else None,
     )

@@ -9,6 +9,7 @@ from mla_watch.logs.journal import read_journal
 
 from .diagnose import framework_of, judgements_of
 from .follow import RunWatch
+from .launches import note_of
 from .liveness import last_ending, last_written, state_of
 
 
@@ -23,6 +24,7 @@ class Overview:
     restarts: int
     # The journal's last words, where there is more to say than that it finished.
     ending: str | None
+    note: str | None
 
 
 def overview_of(watch: RunWatch) -> Overview:
@@ -30,6 +32,7 @@ def overview_of(watch: RunWatch) -> Overview:
     statuses = tuple(snapshot_of(each.monitor, judged.open_alerts) for each, judged in judgements_of(watch).items())
     restarts, last = sum(entry.kind == "restart" for entry in read_journal(watch.run.path)), last_ending(watch)
     ending = last.text if last and (restarts or last.ending in ("stopped", "failed")) else None
+    run, note = watch.run, note_of(watch)
     return Overview(
-        watch.run.run_id, watch.run.path, framework_of(watch), state_of(watch), written, statuses, restarts, ending
+        run.run_id, run.path, framework_of(watch), state_of(watch), written, statuses, restarts, ending, note
     )

@@ -36,7 +36,7 @@ def check(
     for run in found:
         diagnoses.append(diagnosis_of(replay(run, watch_config, trainer_config)))
         if not as_json:
-            show_diagnosis(terminal, diagnoses[-1])
+            show_diagnosis(terminal, diagnoses[-1], with_models=True)
             show_journal(terminal, diagnoses[-1])
     if as_json:
         print_json(runs=diagnoses_as_data(diagnoses))

@@ -11,8 +11,9 @@ from markupsafe import Markup, escape
 
 from mla_watch.comparison.compare import Question, compare_tracks, pair_up
 from mla_watch.comparison.track import Track, tracks_of
-from mla_watch.display.comparison_text import caption, fact_rows, group_rows, setting_rows, transposed
+from mla_watch.display.comparison_text import caption, fact_rows, game_lists, group_rows, setting_rows, transposed
 from mla_watch.display.json_output import strict
+from mla_watch.display.models import model_paths
 from mla_watch.display.terminal import printable
 from mla_watch.display.verdict import event_text, when
 from mla_watch.watching.diagnose import diagnosis_of
@@ -44,6 +45,7 @@ def report_page(watches: Iterable[tuple[str, RunWatch]], question: Question) -> 
             "caption": caption(behavior),
             "tables": [_upright(rows) for rows in (fact_rows(behavior), setting_rows(behavior)) if rows],
             "groups": group_rows(behavior),
+            "game_lists": game_lists(behavior),
             "charts": _overlaid(pairs[behavior.name], charts),
         }
         for behavior in compare_tracks(tracks, question).behaviors
@@ -59,8 +61,14 @@ def report_page(watches: Iterable[tuple[str, RunWatch]], question: Question) -> 
             {"xTitle": chart.x_title, "lines": chart.lines} for section in sections for chart in section["charts"]
         ],
     }
+    notes = {track.run_id: track.note for track in tracks}
     return _template().render(
-        diagnoses=diagnoses, sections=sections, games=games, data=strict(data), plotly=Markup(get_plotlyjs())
+        diagnoses=diagnoses,
+        notes=notes,
+        sections=sections,
+        games=games,
+        data=strict(data),
+        plotly=Markup(get_plotlyjs()),
     )
 
 
@@ -87,7 +95,7 @@ def _template() -> jinja2.Template:
         lstrip_blocks=True,
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    environment.filters |= {"prose": _prose, "when": when, "event_text": event_text}
+    environment.filters |= {"prose": _prose, "when": when, "event_text": event_text, "model_paths": model_paths}
     return environment.get_template("report.html")
 
 

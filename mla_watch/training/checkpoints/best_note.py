@@ -1,27 +1,5 @@
-"""`best.json`, which says how good the best model was."""
+"""Names from `watching/checkpoints/best_note.py`."""
 
-from dataclasses import asdict, dataclass
-from pathlib import Path
+from mla_watch.watching.checkpoints.best_note import BestNote, read_note, write_note
 
-from mla_watch.files import write_json
-from mla_watch.settings.stored import FORMAT, read_record
-
-NOTE_FILE = "best.json"
-
-
-@dataclass(frozen=True)
-class BestNote:
-    step: int
-    lesson: int
-    metric: str
-    score: float
-    # When it was judged. The first release did not say.
-    time: float | None = None
-
-
-def read_note(folder: Path) -> BestNote | None:
-    return read_record(BestNote, folder / NOTE_FILE)
-
-
-def write_note(folder: Path, note: BestNote) -> None:
-    write_json(folder / NOTE_FILE, {"format": FORMAT, **asdict(note)})
+__all__ = ["BestNote", "read_note", "write_note"]

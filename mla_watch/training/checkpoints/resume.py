@@ -18,13 +18,19 @@ from mla_watch.settings.behavior import as_mapping
 from mla_watch.settings.launch_record import OWN_FOLDER
 from mla_watch.settings.watch_config import WatchConfig
 from mla_watch.training.run_options import RunOptions
+from mla_watch.watching.checkpoints.files import LATEST, REPLAY_BUFFER, Checkpoint, is_whole, value_at
+from mla_watch.watching.checkpoints.ownership import latest_checkpoint, own_checkpoints, run_began
+from mla_watch.watching.checkpoints.status_file import (
+    STATUS_FILE,
+    STATUS_FORMAT,
+    listed_checkpoints,
+    listing,
+    read_status,
+    with_paths_in,
+)
 from mla_watch.watching.diagnose import replay
 from mla_watch.watching.follow import BehaviorWatch
 from mla_watch.wording import as_typed, number
-
-from .files import LATEST, REPLAY_BUFFER, Checkpoint, is_whole, value_at
-from .ownership import latest_checkpoint, own_checkpoints, run_began
-from .status_file import STATUS_FILE, STATUS_FORMAT, listed_checkpoints, listing, read_status, with_paths_in
 
 
 class Resume:

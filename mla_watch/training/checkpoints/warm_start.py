@@ -14,9 +14,8 @@ from mla_watch.settings.behavior import as_mapping
 from mla_watch.settings.launch_record import OWN_FOLDER
 from mla_watch.training.practice import BUILT_IN_CONFIGS
 from mla_watch.training.run_options import CommandLine, RunOptions
-
-from .best_model import FOLDER as BEST_FOLDER
-from .files import LATEST
+from mla_watch.watching.checkpoints.best_note import BEST_FOLDER
+from mla_watch.watching.checkpoints.files import LATEST
 
 
 def with_warm_start(options: RunOptions) -> tuple[RunOptions, str | None]:

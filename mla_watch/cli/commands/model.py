@@ -1,0 +1,47 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from mla_watch.cli import options
+from mla_watch.cli.completion import run_ids
+from mla_watch.exit_codes import ExitCode
+
+
+def model(
+    run: Annotated[str, typer.Argument(metavar="RUN", autocompletion=run_ids, help="A run-id or a path.")],
+    to: Annotated[
+        Path | None, typer.Option("--to", metavar="FOLDER", help="Copy the model there, named after the run.")
+    ] = None,
+    force: Annotated[bool, typer.Option("--force", help="Let --to replace a different file of that name.")] = False,
+    results_dir: options.ResultsDir = None,
+    as_json: options.Json = False,
+) -> None:
+    """Say which model of a run to use in Unity, and copy it there.
+
+    Exits 0 if every behavior has a model, 1 if one has none, and 2 on bad usage.
+    """
+    from mla_watch.display.json_output import print_json
+    from mla_watch.display.models import choices_as_data, show_choices
+    from mla_watch.display.terminal import Terminal
+    from mla_watch.errors import MlaWatchError
+    from mla_watch.logs.lookup import RunFinder
+    from mla_watch.training.checkpoints.model_copy import copy_models
+    from mla_watch.watching.diagnose import replay
+    from mla_watch.watching.models import choose_model
+    from mla_watch.watching.watch_config import read_watch_config
+
+    if force and not to:
+        raise MlaWatchError("--force goes with --to. Add a folder, such as --to Assets/Models.")
+    source, *others = RunFinder(results_dir).find(run)
+    if others:
+        raise MlaWatchError(f"{run} is {len(others) + 1} runs, such as {source.run_id!r}. Name one.")
+    watch = replay(source, read_watch_config())
+    if not (choices := [choose_model(watch, behavior) for behavior in watch.behaviors]):
+        raise MlaWatchError(f"Run {source.run_id!r} has no log to choose a model by. Wait until it has trained.")
+    copies = copy_models(source.run_id, choices, to, force) if to else {}
+    if as_json:
+        print_json(run_id=source.run_id, path=source.path, behaviors=choices_as_data(choices, copies))
+    else:
+        show_choices(Terminal(), choices, copies)
+    raise typer.Exit(ExitCode.OK if all(choice.model for choice in choices) else ExitCode.PROBLEM)

@@ -1,0 +1,52 @@
+"""A run's models, and which one to use."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from rich.text import Text
+
+from mla_watch.watching.diagnose import BehaviorDiagnosis
+from mla_watch.watching.models import ModelChoice
+
+from .terminal import Terminal, plain
+
+KINDS = {"final": "the final model", "best": "the best model", "checkpoint": "the checkpoint"}
+
+
+def model_paths(behavior: BehaviorDiagnosis) -> list[tuple[str, Path]]:
+    """Each with its label, the one to use first."""
+    chosen = behavior.model_to_use
+    labels = {chosen: "Checkpoint", behavior.models.final: "Final model", behavior.models.best: "Best model"}
+    found = [(label, path) for path, label in labels.items() if path]
+    return [(f"{label} (use this one)" if path == chosen and len(found) > 1 else label, path) for label, path in found]
+
+
+def show_choices(terminal: Terminal, choices: Sequence[ModelChoice], copies: Mapping[str, Path]) -> None:
+    for choice in choices:
+        model = choice.model
+        advice = f"use {KINDS[model.kind]}, from step {model.step:,}." if model else "no model to use."
+        terminal.say(Text.assemble(plain(choice.behavior, "bold"), f": {advice}"))
+        terminal.say(choice.reason, indent=2)
+        if model:
+            terminal.verbatim(f"Model: {model.path}", indent=2)
+        if choice.behavior in copies:
+            terminal.verbatim(f"Copy: {copies[choice.behavior]}", indent=2)
+    if copies:
+        terminal.say("In Unity, drag the copy onto Model in the agent's Behavior Parameters.")
+    elif any(choice.model for choice in choices):
+        terminal.say("To copy into your Unity project, add `--to Assets/Models`.")
+
+
+def choices_as_data(choices: Sequence[ModelChoice], copies: Mapping[str, Path]) -> list[dict[str, Any]]:
+    return [
+        {
+            "name": choice.behavior,
+            **(asdict(choice.model) if choice.model else dict.fromkeys(("path", "kind", "step"))),
+            "reason": choice.reason,
+            "models": asdict(choice.models),
+            "copy": copies.get(choice.behavior),
+        }
+        for choice in choices
+    ]

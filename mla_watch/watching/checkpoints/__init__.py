@@ -1,0 +1,1 @@
+"""Reads the checkpoints and the best model that a run has left."""

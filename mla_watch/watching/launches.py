@@ -1,0 +1,30 @@
+"""What a run's launch records say of it: the user's note, and the version of the game."""
+
+import math
+from collections.abc import Sequence
+
+from mla_watch.logs.journal import read_journal
+from mla_watch.settings.game_record import GameRecord
+from mla_watch.settings.launch_record import LaunchRecord
+
+from .checkpoints.ownership import run_began
+from .follow import RunWatch
+
+
+def note_of(watch: RunWatch) -> str | None:
+    """The latest one, so that a resume with no note keeps it."""
+    return next((launch.note for launch in reversed(_own_launches(watch)) if launch.note.strip()), None)
+
+
+def game_of(watch: RunWatch) -> GameRecord | None:
+    return launches[-1].game if (launches := _own_launches(watch)) else None
+
+
+def _own_launches(watch: RunWatch) -> Sequence[LaunchRecord]:
+    """The bare trainer's --force leaves our records in place. They then end before the log begins."""
+    if not (launches := watch.resolver.launches):
+        return ()
+    last = next(reversed(read_journal(watch.run.path)), None)
+    began = min(map(run_began, watch.behaviors), default=0)
+    has_ended_before = last and last.kind == "end" and launches[-1].started <= last.time < began < math.inf
+    return () if has_ended_before else launches

@@ -1,0 +1,130 @@
+"""Finds the models that a run has left, and says which one to use."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from mla_watch.logs.layout import OLD_MODEL_PATH, RunSource, has_run_markers
+from mla_watch.settings.launch_record import OWN_FOLDER
+from mla_watch.wording import number
+
+from .checkpoints.best_note import BEST_FOLDER
+from .checkpoints.files import Checkpoint, checkpoints_in, is_whole_model
+from .checkpoints.merit import Merit, clearly_beats, merit_at, spoiled_by, stored_merit
+from .checkpoints.ownership import own_checkpoints, run_began
+from .checkpoints.status_file import listed_final, read_status
+from .follow import BehaviorWatch, RunWatch
+from .liveness import seems_live
+
+SUFFIXES = (".onnx", ".nn")
+
+
+@dataclass(frozen=True)
+class Models:
+    """Only files that are whole, and of this run."""
+
+    final: Path | None = None
+    best: Path | None = None
+
+
+@dataclass(frozen=True)
+class Model:
+    path: Path
+    kind: Literal["final", "best", "checkpoint"]
+    step: int
+
+
+@dataclass(frozen=True)
+class ModelChoice:
+    """`reason` says why that model, or why there is none."""
+
+    behavior: str
+    model: Model | None
+    reason: str
+    models: Models = Models()
+
+
+def choose_model(run: RunWatch, watch: BehaviorWatch) -> ModelChoice:
+    name, framework = watch.source.name, watch.history.framework
+    own = own_checkpoints(watch)
+    final, why_no_final = _final(run, watch, own)
+    home = watch.source.folder.parent / OWN_FOLDER / BEST_FOLDER / name
+    kept, file = stored_merit(watch, home), home / f"{name}.onnx"
+    best = (Model(file, "best", kept.step), kept) if kept and is_whole_model(file) else None
+    models = Models(final.path if final else None, file if best else None)
+    # A run that was resumed and then killed has checkpoints after its final model.
+    saved = [Model(each.model, "checkpoint", each.step) for each in own if each.step and is_whole_model(each.model)]
+    saved = sorted([*saved, *([final] if final else [])], key=lambda model: model.step)
+    sound = [model for model in saved if not spoiled_by(watch, model.step)]
+    if not (saved or best):
+        if not (framework.follows_unity or has_run_markers(run.run.path)):
+            return ModelChoice(name, None, "This is not an ML-Agents run, so it has no model for Unity.")
+        return ModelChoice(name, None, f"{why_no_final} There is no whole checkpoint of this run either.")
+    if saved and (rule := spoiled_by(watch, saved[-1].step)):
+        if not (earlier := best[0] if best else next(reversed(sound), None)):
+            return ModelChoice(name, None, f"Every saved model is from after `{rule}` broke the network.", models)
+        return ModelChoice(name, earlier, f"It is from before `{rule}` broke the network.", models)
+    if best and not saved:
+        return ModelChoice(name, best[0], f"{why_no_final} This is the best one that was kept.", models)
+    # With no best model kept, as under the bare trainer, an earlier checkpoint may still be the better one.
+    rivals = [best] if best else [(each, merit) for each in sound[:-1] if (merit := merit_at(watch.curves, each.step))]
+    rival = max(rivals, key=lambda pair: (pair[1].lesson, pair[1].score), default=None)
+    last, last_name = sound[-1], "final model" if sound[-1] is final else "latest checkpoint"
+    merit = next(filter(None, (merit_at(watch.curves, each.step) for each in reversed(sound))), None)
+    if rival and merit and clearly_beats(watch.curves, rival[1], merit, len(own)):
+        return ModelChoice(name, rival[0], f"It clearly beats the {last_name}: {_lead(rival[1], merit)}.", models)
+    reason = "No earlier model on file is clearly better." if rival else "No earlier model is on file to compare."
+    if last is not final:
+        reason = f"{'Training went on after the final model was saved.' if final else why_no_final} {reason}"
+    return ModelChoice(name, last, reason, models)
+
+
+def _lead(best: Merit, last: Merit) -> str:
+    if best.lesson != last.lesson:
+        return "it is from a later lesson"
+    return f"{best.metric} {number(best.score)} against {number(last.score)}"
+
+
+def _final(run: RunWatch, watch: BehaviorWatch, own: list[Checkpoint]) -> tuple[Model | None, str]:
+    """Or why there is none."""
+    places = _final_places(run.run, watch)
+    if not (present := [path for path in places if os.path.isfile(path)]):
+        if seems_live(run):
+            return None, "The run seems to be still training, so it has no final model yet."
+        return None, f"There is no final model in {places[0].parent}."
+    whole = (path for path in present if (is_whole_model(path) if path.suffix == ".onnx" else path.stat().st_size))
+    if not (path := next(whole, None)):
+        return None, f"The final model, {present[0]}, is damaged or unreadable."
+    if (step := _own_step(watch, path, own)) is None:
+        return None, f"{path} is from an earlier run, which --force replaced."
+    return Model(path, "final", step), ""
+
+
+def _final_places(run: RunSource, watch: BehaviorWatch) -> list[Path]:
+    """Before release 0.17, models were in `models/`, beside `summaries/`."""
+    folder, name = watch.source.folder, watch.source.name
+    stems = [folder.parent / name]
+    summaries = next((each for each in (folder, *folder.parents) if each.name == "summaries"), None)
+    if summaries and not has_run_markers(folder.parent):
+        logged = OLD_MODEL_PATH.search(str(watch.history.logged_settings.get("model_path", "")))
+        names = [(logged["run"], logged["brain"])] if logged else [(run.run_id, name), (f"{run.run_id}-0", name)]
+        stems = [*(summaries.parent / "models" / run_id / brain for run_id, brain in names), *stems]
+    return [Path(f"{stem}{suffix}") for stem in stems for suffix in SUFFIXES]
+
+
+def _own_step(watch: BehaviorWatch, final: Path, own: list[Checkpoint]) -> int | None:
+    """None if it is not this run's. The trainer makes the final model as a copy of its last checkpoint."""
+    if twins := [each for each in checkpoints_in(watch.source.folder) if _is_copy(each.model, final)]:
+        return max((each.step for each in twins if each in own), default=None)
+    if listed := listed_final(read_status(watch.source.folder.parent), watch.source.name):
+        step, made_at = listed
+        return step if made_at >= run_began(watch) else None
+    return max([watch.step, *(each.step for each in own)])
+
+
+def _is_copy(one: Path, other: Path) -> bool:
+    try:
+        return one.stat().st_size == other.stat().st_size and one.read_bytes() == other.read_bytes()
+    except OSError:
+        return False
