@@ -1,5 +1,6 @@
 """One behavior as it stands: finite curves by metric, its settings, and its progress. Any layer may read it."""
 
+import itertools
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -199,10 +200,11 @@ class BehaviorCurves:
     @property
     def decisions_inspected(self) -> int:
         """A sample may be described several times as it grows."""
-        total, (size, step) = 0, (0, 0)
-        for look in self.inspections:
-            is_same_sample = look.decisions - size in (0, look.step - step)
-            total, size, step = total + look.decisions - size * is_same_sample, look.decisions, look.step
+        total = sum(look.decisions for look in self.inspections)
+        for earlier, later in itertools.pairwise(self.inspections):
+            has_grown = later.decisions - earlier.decisions == later.step - earlier.step
+            is_repeated = (later.decisions, later.actions) == (earlier.decisions, earlier.actions)
+            total -= earlier.decisions if has_grown or is_repeated else 0
         return total
 
     @property

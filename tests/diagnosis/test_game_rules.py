@@ -94,6 +94,11 @@ class NoReset(Roller):
         return -1, True
 
 
+class OneMove(Roller):
+    def outcome(self):
+        return float(self.place[0] * self.target[0] > 0), True
+
+
 class Homing(Roller):
     """It learns to go straight to the target."""
 
@@ -177,6 +182,7 @@ def test_every_rule_on_the_game_has_a_mistake():
         (Homing, {"decisions": 21_000}),
         (OnlyTheGoalEnds, {"decisions": 21_000}),
         (Camera, {}),
+        (OneMove, {}),
         # Suspects, in a run that learns.
         (Padded, {}),
         (NoTarget, {}),

@@ -22,10 +22,9 @@ def episodes_instant(context: RuleContext, state: RuleState) -> Outcomes:
     first, latest = _first_and_latest(context)
     if latest.episodes < 50 or latest.mean_length >= state.limits["decisions"]:
         return []
-    is_a_real_choice = (
-        latest.rewards.low != latest.rewards.high
-        and any(action.has_effect or action.effect is None for action in latest.actions)
-        and (latest.reward_auc is not None or latest.reward_explained is not None or latest.decisions < 4000)
+    is_a_real_choice = latest.rewards.low != latest.rewards.high and (
+        any(action.has_effect or action.effect is None for action in latest.actions)
+        or any(sensor.is_camera for sensor in latest.sensors)
     )
     may_be_skill = context.progress.improved or first.mean_length >= state.limits["decisions"]
     finding = Finding(

@@ -85,6 +85,9 @@ def _outcomes(table: Table) -> Array:
     later = np.minimum(rows + LATER, np.searchsorted(table.stretch, table.stretch, side="right") - 1)
     earned = np.cumsum(table.rewards)
     rewards = np.stack([table.rewards, earned[later] - earned], axis=1)
+    if len(rows) < 2 * (table.stretch[-1] + 1):
+        # In a game of one move, nothing else can matter.
+        return standardised(rewards)
     return standardised(
         np.hstack([rewards.astype(np.float32), table.after - table.before, table.after[later] - table.before])
     )
