@@ -22,8 +22,8 @@ import psutil
 import yaml
 
 import mla_watch
-from mla_watch.training.checkpoints.files import checkpoints_in, is_whole, is_whole_model
 from mla_watch.training.practice import DEFAULT_CONFIG
+from mla_watch.watching.checkpoints.files import checkpoints_in, is_whole, is_whole_model
 
 STEPS = 6000
 # Long enough to cover start-up, training and the last save, with two trials at a time.

@@ -15,10 +15,10 @@ from mla_watch.logs.journal import FILE_NAME as JOURNAL_FILE
 from mla_watch.logs.layout import behaviors_in, has_run_markers
 from mla_watch.logs.tail import event_files
 from mla_watch.settings.launch_record import OWN_FOLDER, LaunchRecord, record_paths, write_launch
+from mla_watch.watching.checkpoints.files import LATEST, REPLAY_BUFFER, checkpoints_in, fingerprint
+from mla_watch.watching.checkpoints.status_file import STATUS_FILE
 from mla_watch.wording import did_you_mean
 
-from .checkpoints.files import LATEST, REPLAY_BUFFER, checkpoints_in, fingerprint
-from .checkpoints.status_file import STATUS_FILE
 from .run_options import RunOptions
 
 REPLACED = "replaced-"

@@ -7,7 +7,7 @@ import pytest
 from mla_watch.errors import MlaWatchError
 from mla_watch.install import installed
 from mla_watch.settings.launch_record import read_launches, refuse_later_launches, write_launch
-from mla_watch.training.checkpoints.best_note import BestNote, read_note, write_note
+from mla_watch.watching.checkpoints.best_note import BestNote, read_note, write_note
 from tests.support.logs import ROOT
 
 RUN = Path("r")
