@@ -1,6 +1,7 @@
 """The live panel, and the one-line status that stands in for it in a pipe."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from rich.console import Group, RenderableType
 from rich.panel import Panel
@@ -9,6 +10,7 @@ from rich.table import Table
 from rich.text import Text
 
 from mla_watch.diagnosis.snapshot import BehaviorSnapshot, Gauge, LessonSnapshot, RunSnapshot
+from mla_watch.settings.watch_config import SEVERITIES
 from mla_watch.wording import duration, number, plural, short_count
 
 from .alerts import STYLES
@@ -27,15 +29,16 @@ TWO_COLUMNS_FROM = 120
 
 
 def live_panel(snapshots: Sequence[RunSnapshot], width: int, height: int) -> RenderableType:
-    """In full while it fits in two thirds of the window, and otherwise a line for each behavior."""
-    gauge_rows = 2 if width >= TWO_COLUMNS_FROM else 4
-    rows = sum(
-        2 + sum(2 + gauge_rows + len(status.lessons) + bool(status.game) for status in snap.behaviors)
-        for snap in snapshots
-    )
-    if rows > height * 2 // 3:
-        return _compact(snapshots, max(3, height * 2 // 3 - 2))
-    return Group(*(_run(snapshot, width) for snapshot in snapshots))
+    """As full as leaves over half of the window to the warnings: every gauge, or reward alone, or a line each."""
+    room = height * 5 // 12
+    for is_brief in (False, True):
+        gauge_rows = 1 if is_brief else 2 if width >= TWO_COLUMNS_FROM else 4
+        statuses = [status for snapshot in snapshots for status in snapshot.behaviors]
+        # One row for open alerts is always counted, so that the layout holds when the first fires.
+        rows = sum(2 + gauge_rows + len(each.lessons) + bool(each.game and not is_brief) for each in statuses)
+        if 2 * len(snapshots) + rows <= room:
+            return Group(*(_run(snapshot, width, is_brief) for snapshot in snapshots))
+    return _compact(snapshots, max(3, room - 2))
 
 
 def status_line(run_id: str, status: BehaviorSnapshot) -> str:
@@ -57,10 +60,12 @@ def lesson_text(lesson: LessonSnapshot) -> str:
     return f"{lesson.description}: needs {number(lesson.threshold)}, " + (f"{number(gap)} to go" if gap >= 0 else "met")
 
 
-def _run(snapshot: RunSnapshot, width: int) -> Panel:
-    parts = [
-        part for status in snapshot.behaviors for part in _behavior(status, snapshot.state == "training", width - 4)
+def _run(snapshot: RunSnapshot, width: int, is_brief: bool) -> Panel:
+    statuses = [
+        replace(each, gauges=(each.progress,) if each.progress else (), game="") if is_brief else each
+        for each in snapshot.behaviors
     ]
+    parts = [part for status in statuses for part in _behavior(status, snapshot.state == "training", width - 4)]
     title = Text.assemble(plain(snapshot.run_id, "bold"), f" · {snapshot.state}")
     return Panel(Group(*parts or [Text("No summary yet.", "dim")]), title=title, title_align="left", border_style="dim")
 
@@ -77,9 +82,10 @@ def _behavior(status: BehaviorSnapshot, is_live: bool, width: int) -> list[Rende
     lines = [Text("  ").join(gauges[start : start + columns]) for start in range(0, len(gauges), columns)]
     lines += [plain(f"  {lesson_text(lesson)}") for lesson in status.lessons]
     lines += [plain(f"  {status.game}", "dim")] if status.game else []
+    lines += [Text("  ") + _open_rules(status)] if status.open_alerts else []
     for line in lines:
         line.no_wrap, line.overflow = True, "ellipsis"
-    return [heading, *lines, *([Text("  open: ") + _open_rules(status)] if status.open_alerts else [])]
+    return [heading, *lines]
 
 
 def _gauge(gauge: Gauge, width: int) -> Text:
@@ -94,7 +100,13 @@ def _gauge(gauge: Gauge, width: int) -> Text:
 
 
 def _open_rules(status: BehaviorSnapshot) -> Text:
-    return Text(", ").join(plain(alert.rule, STYLES[alert.severity]) for alert in status.open_alerts)
+    """Each kind is named, as not everyone can tell the colours apart."""
+    parts = []
+    for severity in reversed(SEVERITIES):
+        if rules := list(dict.fromkeys(alert.rule for alert in status.open_alerts if alert.severity == severity)):
+            label = severity + "s" * (len(rules) > 1 and severity != "critical")
+            parts.append(plain(f"{label}: {', '.join(rules)}", STYLES[severity]))
+    return Text("; ").join(parts)
 
 
 def _pace(status: BehaviorSnapshot, is_live: bool) -> str:
