@@ -15,6 +15,7 @@ from mla_watch.settings.watch_config import WatchConfig
 from mla_watch.watching.diagnose import replay
 from mla_watch.watching.liveness import has_ended, seems_live
 
+from .progress import each_run
 from .shared import writing_to
 
 POLL_SECONDS = 1
@@ -24,7 +25,7 @@ PLAIN_REPRINT_SECONDS = 15
 def read_tracks(
     selection: Selection, question: Question, watch_config: WatchConfig, config: TrainerConfig | None = None
 ) -> list[Track]:
-    watches = ((label, replay(run, watch_config, config)) for label, run in selection.runs.items())
+    watches = ((label, replay(run, watch_config, config)) for label, run in each_run(selection.runs.items()))
     if not (tracks := [track for label, watch in watches for track in tracks_of(watch, label, question.metric)]):
         raise MlaWatchError("These runs have no log yet. Wait for the trainer to begin one, or add --live.")
     return tracks
@@ -43,7 +44,10 @@ def write_report(
 
     with writing_to(path, (".html", ".htm"), _is_report) as stream:
         stream.write(
-            report_page(((label, replay(run, watch_config, config)) for label, run in selection.runs.items()), question)
+            report_page(
+                ((label, replay(run, watch_config, config)) for label, run in each_run(selection.runs.items())),
+                question,
+            )
         )
 
 
@@ -67,7 +71,7 @@ def follow_comparison(
     from mla_watch.logs.layout import behaviors_in
     from mla_watch.training.process.signals import StopRequests, catching_signals
 
-    watches = {label: replay(run, watch_config, config) for label, run in selection.runs.items()}
+    watches = {label: replay(run, watch_config, config) for label, run in each_run(selection.runs.items())}
     # A run that was quiet from the start is not waited for.
     awaited = [watch for watch in watches.values() if seems_live(watch)]
     requests, shown_steps, shown_at = StopRequests(), None, -float("inf")

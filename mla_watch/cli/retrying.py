@@ -28,6 +28,7 @@ from mla_watch.watching.liveness import run_state
 from mla_watch.wording import command_line
 
 from .command_classes import RETRY, run_command
+from .progress import working
 
 
 def try_again(
@@ -39,7 +40,8 @@ def try_again(
     edits: Sequence[str],
 ) -> int:
     terminal, run, typed = Terminal(), _one_run(name, results_dir), CommandLine.parse(flags)
-    watch = replay(run, WatchConfig())
+    with working("Reading the run"):
+        watch = replay(run, WatchConfig())
     before = diagnosis_of(watch)
     if before.framework != "ml-agents":
         raise MlaWatchError(f"{run.run_id} is no run of ML-Agents, so it cannot be trained again from here.")

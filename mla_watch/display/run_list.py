@@ -6,8 +6,7 @@ from typing import Any
 from rich.table import Table
 from rich.text import Text
 
-from mla_watch.diagnosis.snapshot import BehaviorSnapshot
-from mla_watch.watching.overview import Overview
+from mla_watch.watching.overview import BehaviorOverview, Overview
 from mla_watch.wording import duration, number, short_count
 
 from .sparkline import sparkline
@@ -28,7 +27,7 @@ def show_runs(terminal: Terminal, overviews: Sequence[Overview], now: float) -> 
     for overview in overviews:
         run = [plain(overview.run_id, "bold"), Text(overview.state, STATE_STYLES.get(overview.state, ""))]
         age = duration(now - overview.last_written).split()[0]
-        for status in overview.statuses or [None]:
+        for status in overview.behaviors or [None]:
             name, figures = _cells(terminal, status, is_wide) if status else (Text("-"), [Text()] * 4)
             name = Text() if overview.run_id.endswith(name.plain) and overview.framework != "ml-agents" else name
             table.add_row(run[0], name, run[1], *figures, age)
@@ -54,28 +53,24 @@ def overviews_as_data(overviews: Sequence[Overview]) -> list[dict[str, Any]]:
             "last_written": overview.last_written,
             "behaviors": [
                 {
-                    "name": status.behavior,
+                    "name": status.name,
                     "last_step": status.step,
                     "metric": status.progress.name if status.progress else None,
                     "value": status.progress.now if status.progress else None,
-                    "open_warnings": _warnings(status),
+                    "open_warnings": status.warnings,
                 }
-                for status in overview.statuses
+                for status in overview.behaviors
             ],
         }
         for overview in overviews
     ]
 
 
-def _cells(terminal: Terminal, status: BehaviorSnapshot, is_wide: bool) -> tuple[Text, list[Text]]:
-    gauge, warnings = status.progress, _warnings(status)
-    return plain(status.behavior), [
+def _cells(terminal: Terminal, status: BehaviorOverview, is_wide: bool) -> tuple[Text, list[Text]]:
+    gauge, warnings = status.progress, status.warnings
+    return plain(status.name), [
         Text(short_count(status.step)),
         Text((f"ELO {gauge.now:.0f}" if gauge.name == "ELO" else number(gauge.now)) if gauge else "-"),
         Text(sparkline(gauge.sketch, 16 if is_wide else 8, terminal.has_unicode) if gauge else "", "cyan"),
         plain((", ".join(warnings) if is_wide else str(len(warnings))) if warnings else "", "yellow"),
     ]
-
-
-def _warnings(status: BehaviorSnapshot) -> list[str]:
-    return [alert.rule for alert in status.open_alerts if alert.is_warning]

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from mla_watch.diagnosis.snapshot import BehaviorSnapshot, snapshot_of
+from mla_watch.diagnosis.snapshot import Gauge, snapshot_of
 from mla_watch.files import modified
 from mla_watch.logs.journal import read_journal
 
@@ -14,13 +14,22 @@ from .liveness import last_ending, last_written, state_of
 
 
 @dataclass(frozen=True)
+class BehaviorOverview:
+    name: str
+    step: int
+    # Reward, or what stands for it.
+    progress: Gauge | None
+    warnings: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class Overview:
     run_id: str
     path: Path
     framework: str
     state: str
     last_written: float
-    statuses: tuple[BehaviorSnapshot, ...]
+    behaviors: tuple[BehaviorOverview, ...]
     restarts: int
     # The journal's last words, where there is more to say than that it finished.
     ending: str | None
@@ -29,10 +38,18 @@ class Overview:
 
 def overview_of(watch: RunWatch) -> Overview:
     written = last_written(watch) or modified(watch.run.path)
-    statuses = tuple(snapshot_of(each.monitor, judged.open_alerts) for each, judged in judgements_of(watch).items())
+    behaviors = tuple(
+        BehaviorOverview(
+            each.curves.name,
+            each.step,
+            snapshot_of(each.monitor, ()).progress,
+            tuple(alert.rule for alert in judged.open_alerts if alert.is_warning),
+        )
+        for each, judged in judgements_of(watch).items()
+    )
     restarts, last = sum(entry.kind == "restart" for entry in read_journal(watch.run.path)), last_ending(watch)
     ending = last.text if last and (restarts or last.ending in ("stopped", "failed")) else None
     run, note = watch.run, note_of(watch)
     return Overview(
-        run.run_id, run.path, framework_of(watch), state_of(watch), written, statuses, restarts, ending, note
+        run.run_id, run.path, framework_of(watch), state_of(watch), written, behaviors, restarts, ending, note
     )

@@ -18,6 +18,7 @@ def check(
 
     Exits 0 with no open warning, 1 with one or a crashed rule, and 2 on bad usage or when nothing is readable.
     """
+    from mla_watch.cli.progress import each_run
     from mla_watch.cli.shared import complain, find_what_there_is
     from mla_watch.display.json_output import diagnoses_as_data, print_json
     from mla_watch.display.terminal import Terminal
@@ -31,13 +32,11 @@ def check(
         read_config(config),
         Terminal(),
     )
-    diagnoses = []
     found, is_misnamed = find_what_there_is(runs, results_dir)
-    for run in found:
-        diagnoses.append(diagnosis_of(replay(run, watch_config, trainer_config)))
-        if not as_json:
-            show_diagnosis(terminal, diagnoses[-1], with_models=True)
-            show_journal(terminal, diagnoses[-1])
+    diagnoses = [diagnosis_of(replay(run, watch_config, trainer_config)) for run in each_run(found)]
+    for diagnosis in () if as_json else diagnoses:
+        show_diagnosis(terminal, diagnosis, with_models=True)
+        show_journal(terminal, diagnosis)
     if as_json:
         print_json(runs=diagnoses_as_data(diagnoses))
     if not any(diagnosis.is_readable for diagnosis in diagnoses):

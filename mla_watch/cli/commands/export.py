@@ -27,6 +27,7 @@ def export(
     import sys
     from collections.abc import Iterator
 
+    from mla_watch.cli.progress import each_run
     from mla_watch.cli.shared import find_what_there_is, writing_to
     from mla_watch.comparison.track import labels_of
     from mla_watch.display import export as rows
@@ -43,7 +44,9 @@ def export(
     def all_rows() -> Iterator[rows.Row]:
         known_tags, matched = set[str](), set[str]()
         is_damaged = False
-        for label, run in zip(labels_of(found), found, strict=True):
+        labelled = list(zip(labels_of(found), found, strict=True))
+        # Rows on the screen are their own sign of progress.
+        for label, run in each_run(labelled) if output or not sys.stdout.isatty() else labelled:
             for behavior, history, damage in read_histories(run):
                 known_tags.update(history.series)
                 is_damaged |= bool(damage)

@@ -21,6 +21,7 @@ def model(
 
     Exits 0 if every behavior has a model, 1 if one has none, and 2 on bad usage.
     """
+    from mla_watch.cli.progress import working
     from mla_watch.display.json_output import print_json
     from mla_watch.display.models import choices_as_data, show_choices
     from mla_watch.display.terminal import Terminal
@@ -36,7 +37,8 @@ def model(
     source, *others = RunFinder(results_dir).find(run)
     if others:
         raise MlaWatchError(f"{run} is {len(others) + 1} runs, such as {source.run_id!r}. Name one.")
-    watch = replay(source, read_watch_config())
+    with working("Reading the run"):
+        watch = replay(source, read_watch_config())
     if not (choices := [choose_model(watch, behavior) for behavior in watch.behaviors]):
         raise MlaWatchError(f"Run {source.run_id!r} has no log to choose a model by. Wait until it has trained.")
     copies = copy_models(source.run_id, choices, to, force) if to else {}

@@ -13,18 +13,20 @@ def runs(
     """List the runs that are here, newest first."""
     import time
 
+    from mla_watch.cli.progress import each_run
     from mla_watch.cli.shared import find_what_there_is
     from mla_watch.display.json_output import print_json
     from mla_watch.display.run_list import overviews_as_data, show_runs
     from mla_watch.display.terminal import Terminal
     from mla_watch.logs.lookup import RunFinder
-    from mla_watch.watching.diagnose import replay
-    from mla_watch.watching.overview import overview_of
+    from mla_watch.watching.overview_cache import cached_overview
     from mla_watch.watching.watch_config import read_watch_config
 
     finder, watch_config = RunFinder(results_dir), read_watch_config(settings)
     found, is_misnamed = find_what_there_is(names, results_dir) if names else (finder.everything, False)
-    overviews = sorted((overview_of(replay(run, watch_config)) for run in found), key=lambda run: -run.last_written)
+    overviews = sorted(
+        (cached_overview(run, watch_config) for run in each_run(found)), key=lambda run: -run.last_written
+    )
     if as_json:
         print_json(runs=overviews_as_data(overviews))
     elif overviews:

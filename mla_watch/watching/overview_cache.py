@@ -1,0 +1,67 @@
+"""Keeps the overview of each run that has ended, so that listing it again reads no log."""
+
+import contextlib
+import functools
+import hashlib
+import json
+import os
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+
+from mla_watch.cache import cache_folder
+from mla_watch.files import read_json, write_json
+from mla_watch.logs.layout import RunSource
+from mla_watch.settings.launch_record import OWN_FOLDER
+from mla_watch.settings.stored import parse_record
+from mla_watch.settings.watch_config import WatchConfig
+
+from .diagnose import replay
+from .overview import Overview, overview_of
+
+
+@dataclass(frozen=True)
+class Entry:
+    key: str
+    overview: Overview
+
+
+def cached_overview(run: RunSource, watch_config: WatchConfig) -> Overview:
+    """A torn, stale or unwritable cache only makes it slower."""
+    # Before the log is read, so that what is written meanwhile makes the entry stale.
+    key = _digest(
+        (_code_version(), json.dumps(asdict(watch_config), default=sorted), run.run_id, sorted(_file_states(run)))
+    )
+    path = cache_folder() / "runs" / f"{_digest(run.key)}.json"
+    if (entry := parse_record(Entry, read_json(path))) and entry.key == key:
+        return replace(entry.overview, path=run.path)
+    overview = overview_of(replay(run, watch_config))
+    if overview.state != "training":
+        with contextlib.suppress(OSError):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            write_json(path, asdict(Entry(key, overview)))
+    return overview
+
+
+def _file_states(run: RunSource) -> Iterator[tuple[str, int, int]]:
+    """Of all that lies directly in the run's folders. A new or deleted file changes its folder's entry too."""
+    sources = {place for behavior in run.behaviors for place in (behavior.source, behavior.folder)}
+    for place in {run.path, run.path / "run_logs", run.path / OWN_FOLDER, *sources}:
+        paths = [str(place)]
+        with contextlib.suppress(OSError):
+            paths += [entry.path for entry in os.scandir(place) if not entry.is_dir()]
+        for path in paths:
+            with contextlib.suppress(OSError):
+                state = os.stat(path)
+                yield os.path.abspath(path), state.st_size, max(state.st_mtime_ns, state.st_ctime_ns)
+
+
+@functools.cache
+def _code_version() -> str:
+    """By the source itself, as a clone keeps its version number while its rules change."""
+    sources = sorted(Path(__file__).parents[1].rglob("*.py"))
+    return _digest([path.read_bytes() for path in sources])
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(ascii(value).encode()).hexdigest()[:32]
