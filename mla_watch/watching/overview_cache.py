@@ -4,13 +4,12 @@ import contextlib
 import functools
 import hashlib
 import json
-import os
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from mla_watch.cache import cache_folder
-from mla_watch.files import read_json, write_json
+from mla_watch.files import children, read_json, write_json
 from mla_watch.logs.layout import RunSource
 from mla_watch.settings.launch_record import OWN_FOLDER
 from mla_watch.settings.stored import parse_record
@@ -44,16 +43,13 @@ def cached_overview(run: RunSource, watch_config: WatchConfig) -> Overview:
 
 
 def _file_states(run: RunSource) -> Iterator[tuple[str, int, int]]:
-    """Of all that lies directly in the run's folders. A new or deleted file changes its folder's entry too."""
+    """Of all that lies directly in the run's folders."""
     sources = {place for behavior in run.behaviors for place in (behavior.source, behavior.folder)}
     for place in {run.path, run.path / "run_logs", run.path / OWN_FOLDER, *sources}:
-        paths = [str(place)]
-        with contextlib.suppress(OSError):
-            paths += [entry.path for entry in os.scandir(place) if not entry.is_dir()]
-        for path in paths:
+        for path in (place, *children(place)):
             with contextlib.suppress(OSError):
-                state = os.stat(path)
-                yield os.path.abspath(path), state.st_size, max(state.st_mtime_ns, state.st_ctime_ns)
+                state = path.stat()
+                yield path.name, state.st_size, max(state.st_mtime_ns, state.st_ctime_ns)
 
 
 @functools.cache
