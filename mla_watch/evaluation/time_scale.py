@@ -5,8 +5,11 @@ import hashlib
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+import numpy as np
+
 from mla_watch.cache import cache_folder
 from mla_watch.diagnosis.behavior_curves import BehaviorCurves
+from mla_watch.diagnosis.curves import noise
 from mla_watch.files import read_json, write_json
 from mla_watch.logs.metrics import Metric
 from mla_watch.watching.checkpoints.files import fingerprint, value_at
@@ -15,7 +18,7 @@ from .launch import Launch
 from .models import Model
 from .scores import LEAST_TRIALS, Estimate
 
-SUMMARIES_A_SIDE = 3
+SUMMARIES, NOISE_SUMMARIES = 3, 10
 # A gap below this share of the score is not worth a search in the game.
 LEAST_GAP = 0.1
 
@@ -51,19 +54,21 @@ def at_training_speed(model: Model, launch: Launch, reward: Estimate, curves: Be
 def from_training(
     curves: BehaviorCurves, step: int, lessons: dict[str, int], reward: Estimate
 ) -> AtTrainingSpeed | None:
-    """The policy changed during those summaries, so the score must lie well outside all of them."""
+    """By the summaries that led up to the step. Later ones are of other weights, which may have collapsed."""
     own, group = curves.curve(Metric.REWARD), curves.curve(Metric.GROUP_REWARD)
-    middle = int(own.steps.searchsorted(step))
-    nearby = [
-        float(own.values[index]) + (value_at(curves, group, at) or 0)
-        for index in range(max(0, middle - SUMMARIES_A_SIDE), min(len(own), middle + SUMMARIES_A_SIDE))
-        if _is_in(curves, at := int(own.steps[index]), lessons)
+    own = own.before(step + (curves.settings.number("summary_freq") or 0) / 2 + 1)
+    recent = [
+        float(value) + (value_at(curves, group, int(at)) or 0)
+        for at, value in zip(own.steps[-NOISE_SUMMARIES:], own.values[-NOISE_SUMMARIES:], strict=True)
+        if _is_in(curves, int(at), lessons)
     ]
-    if len(nearby) < 2 or not _is_in(curves, step, lessons):
+    if len(recent) < SUMMARIES or not _is_in(curves, step, lessons):
         return None
+    nearby = recent[-SUMMARIES:]
     mean, (low, high) = sum(nearby) / len(nearby), reward.interval or (reward.mean, reward.mean)
-    slack = max(max(nearby) - min(nearby), LEAST_GAP * abs(mean))
-    is_outside = high < min(nearby) - slack or low > max(nearby) + slack
+    # The weights are newer than those summaries, so their trend may have gone on.
+    slack, rise = max(noise(np.array(recent)), LEAST_GAP * abs(mean)), nearby[-1] - nearby[0]
+    is_outside = high < min(nearby) - max(slack, -rise) or low > max(nearby) + max(slack, rise)
     return AtTrainingSpeed("training", mean, is_outside and reward.trials >= LEAST_TRIALS)
 
 

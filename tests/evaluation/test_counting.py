@@ -11,7 +11,7 @@ from mla_watch.in_trainer.hooks.tally import Tally
 from mla_watch.logs.lookup import RunFinder
 from mla_watch.settings.watch_config import WatchConfig
 from mla_watch.watching.diagnose import replay
-from tests.support.logs import healthy, write_run
+from tests.support.logs import collapsed, healthy, write_run
 
 
 def step(agent, reward=1.0, interrupted=False):
@@ -80,3 +80,10 @@ def test_a_score_at_another_time_scale_is_compared_with_training(mean, error, di
     (behavior,) = replay(RunFinder().find("run")[0], WatchConfig()).behaviors
     found = from_training(behavior.curves, behavior.step, {}, Estimate(mean, error, 20))
     assert (found.differs, found.mean_reward) == (differs, pytest.approx(0.9, abs=0.05))
+
+
+@pytest.mark.parametrize(("mean", "differs"), [(0.1, True), (0.9, False)])
+def test_a_collapse_after_the_checkpoint_does_not_hide_a_difference(mean, differs):
+    write_run("run", collapsed())
+    (behavior,) = replay(RunFinder().find("run")[0], WatchConfig()).behaviors
+    assert from_training(behavior.curves, behavior.step * 2 // 3, {}, Estimate(mean, 0.02, 20)).differs == differs
