@@ -50,6 +50,10 @@ class Episodes:
         self._watch_for_a_fall(total)
         return episode
 
+    def forget(self, keep: int) -> None:
+        while len(self.ended) > keep:
+            self.ended.popleft()
+
     def abandon(self) -> None:
         """The game was reset, so what is running will never end."""
         self._running.clear()

@@ -20,6 +20,8 @@ FIRST_SECONDS, LEAST_DECISIONS = 40, 200
 GROWTH, LEAST_GROWTH = 1.5, 1.1
 # Short trajectories wait until they have this many decisions, as numpy's cost is mostly in the number of calls.
 BATCH = 128
+# So that the last word has enough episodes, however soon it comes.
+KEPT_FOR_NEXT = 20
 
 
 class Inspector:
@@ -64,7 +66,7 @@ class Inspector:
             return None
         record = self._describe(step)
         if self._next_sample is not None:
-            self._episodes.ended.clear()
+            self._episodes.forget(KEPT_FOR_NEXT)
         return record
 
     def finish(self, step: int) -> dict[str, Any] | None:
@@ -74,7 +76,7 @@ class Inspector:
         self._add_waiting()
         if self._next_sample is None and self._sample.decisions >= (EARLY_LOOKS[0] if self._last else LEAST_DECISIONS):
             return self._describe(step)
-        if not self._last or not self._sample.decisions or len(self._episodes.ended) < 20:
+        if not self._last or not self._sample.decisions or not self._episodes.ended:
             return None
         return self._stamped({**self._last, **describe_episodes(self._episodes, self._sample.table()), "step": step})
 
