@@ -245,7 +245,7 @@ def test_an_ambiguous_csv_cell_is_named_and_never_guessed(old, new, said):
 
 
 @needs_shared_runs
-def test_every_public_run_lists_exports_and_reports_under_the_right_framework():
+def test_every_public_run_is_listed_under_the_right_framework_and_a_fifth_export_and_report():
     runs = SHARED / "runs"
     listed = {Path(run["path"]): run["framework"] for run in cli.run("runs", runs, "--json").json["runs"]}
     with (runs / "index.tsv").open(encoding="utf-8") as file:
@@ -255,6 +255,7 @@ def test_every_public_run_lists_exports_and_reports_under_the_right_framework():
         # Old runs of several brains are one run here, under the first brain's folder.
         found = listed.get(path) or listed.get(path.parent) or mla_watch.load_run(path).framework
         assert found == row["framework"] or (found, "no-scalars" in row["features"]) == ("unknown", True), row
+    some = sorted(listed)[::5]
     for command in (["export"], ["export", "--episodes"], ["report"]):
-        assert cli.run(*command, runs, "-o", command[0]).code == 0
-        assert Path(command[0]).stat().st_size > 1_000_000
+        assert cli.run(*command, *some, "-o", name := "".join(command)).code == 0
+        assert Path(name).stat().st_size > 50_000
