@@ -8,7 +8,12 @@ from mla_watch.wording import number
 
 from .behavior_curves import BehaviorCurves
 
-ENDINGS = {"max step": "by Max Step", "reward": "with a reward", "penalty": "with a penalty", "plain": "by the game"}
+ENDINGS = {
+    "max step": "reach Max Step",
+    "reward": "end with a reward",
+    "penalty": "end with a penalty",
+    "plain": "end with no special reward",
+}
 # An observation has changed when its spread or its distance from before is this many times what it was.
 CHANGED = 10
 
@@ -17,11 +22,11 @@ def describe_endings(inspection: Inspection) -> str:
     if not inspection.episodes:
         return "no episode has ended lately"
     parts = [
-        f"{each.count / inspection.episodes:.0%} {ENDINGS[each.kind]} (earning {number(each.reward)})"
+        f"{each.count / inspection.episodes:.0%} {ENDINGS[each.kind]} (total {number(each.reward)})"
         for each in inspection.endings
         if each.count >= 0.005 * inspection.episodes
     ]
-    return f"episodes end {', '.join(parts)}"
+    return f"of episodes, {', '.join(parts)}"
 
 
 def ruled_out(curves: BehaviorCurves) -> str:
@@ -31,18 +36,18 @@ def ruled_out(curves: BehaviorCurves) -> str:
     latest, largest = looks[-1], max(-looks[-1].rewards.low, looks[-1].rewards.high)
     checks = {
         "observations change": any(sensor.changes_in_episode for sensor in latest.sensors),
-        "they predict the reward": any(
+        "observations predict the reward": any(
             max(each.reward_auc or 0, 0.45 + (each.reward_explained or 0)) >= 0.75 for each in looks
         ),
         "every action has an effect": all(
             any(each.actions[n].has_effect for each in looks) for n in range(len(latest.actions))
         ),
         "rewards are found": (latest.rewards.found or 0) >= 0.02,
-        "they are of a usual size": 0 < largest <= 3,
+        "rewards are of a usual size": 0 < largest <= 3,
         "updates are of a usual size": len(kl := curves.curve(Metric.KL)) > 0 and 1e-4 < kl.now < 0.1,
     }
     passed = [name for name, holds in checks.items() if holds]
-    return f"Checked and ruled out as causes: {', '.join(passed)}. " if passed else ""
+    return f"These were checked, and look fine: {', '.join(passed)}. " if passed else ""
 
 
 def what_changed(curves: BehaviorCurves, held_at: int, fell_at: int) -> str | None:

@@ -98,7 +98,7 @@ class EntropyShape:
         dipped = min(self.start, self.now) - self.low > self.least and self.has_risen
         way = f"down to {self.low:.3f} and back up " if dipped else ""
         return f"went from {self.start:.3f} {way}to {self.now:.3f}" + (
-            f", of at most {self.maximum:.3f}" if self.maximum else ""
+            f" (fully random is {self.maximum:.3f})" if self.maximum else ""
         )
 
 
@@ -106,6 +106,8 @@ def entropy_shape(entropy: Curve, share: float = ENTROPY_CHANGE) -> EntropyShape
     """None while it is too early."""
     if len(entropy) < 5:
         return None
+    # The trainer's rounding logs none at all as a hair below 0.
+    entropy = Curve(entropy.steps, np.where(abs(entropy.values) < 1e-4, 0, entropy.values))
     values, start, span = entropy.values, float(entropy.values[0]), float(np.ptp(entropy.values))
     direction = direction_of(values, max(0.05 * span, 0.003), max(0.15 * span, 0.05)) or "steady"
     low = min(float(levels(values, window(len(values), 30, 1 if len(values) < 12 else 2)).min()), entropy.now)

@@ -17,6 +17,8 @@ from .rule import Question, Rule
 
 AFTER_A_FAILURE = "The last launch failed, so fix the cause of that first."
 WATCH_IT = "Watch the agent play, to see whether it does what you want."
+# Up to this rank a rule names a cause. Later ones name what is seen.
+LAST_CAUSE_RANK = 15
 
 
 @dataclass(frozen=True)
@@ -47,13 +49,12 @@ def judge(context: RuleContext, alerts: Sequence[Alert], rules: Mapping[str, Rul
     open_alerts = sorted((alert for alert in alerts if alert.is_open), key=importance)
     known = [alert for alert in open_alerts if alert.rule in rules]
     _drop_conflicting_advice(known)
-    answers = tuple(_answer(context, question, known, rules, failed) for question in ANSWERS)
     # A damaged log is worth knowing of, but fixing it changes nothing in the training.
     lead = next((alert for alert in known if alert.is_warning and not rules[alert.rule].about_log), None)
-    if lead and rules[lead.rule].question is Question.GAME:
-        for alert in known:
-            if alert.is_warning and rules[alert.rule].question not in (Question.GAME, Question.RUNNING):
-                _follows(alert, lead.rule)
+    for alert in known:
+        if lead and alert is not lead and _is_symptom(alert, lead, rules):
+            _follows(alert, lead.rule)
+    answers = tuple(_answer(context, question, known, rules, failed) for question in ANSWERS)
     if context.run_state == "failed":
         verdict = Verdict(answers, AFTER_A_FAILURE)
     elif lead:
@@ -67,6 +68,15 @@ def judge(context: RuleContext, alerts: Sequence[Alert], rules: Mapping[str, Rul
         step = _with_no_warning(context, answers[0])
         verdict = Verdict(answers, step.clause, None, step.changes)
     return Judgement(tuple(alerts), tuple(open_alerts), verdict, tuple(failed))
+
+
+def _is_symptom(alert: Alert, lead: Alert, rules: Mapping[str, Rule]) -> bool:
+    question = rules[alert.rule].question
+    if not alert.is_warning or question is Question.RUNNING:
+        return False
+    if rules[lead.rule].question is Question.GAME and question is not Question.GAME:
+        return True
+    return lead.rank <= LAST_CAUSE_RANK < alert.rank and bool(lead.changes)
 
 
 def _drop_conflicting_advice(alerts: Sequence[Alert]) -> None:
@@ -88,6 +98,8 @@ def _answer(
     context: RuleContext, question: Question, alerts: Sequence[Alert], rules: Mapping[str, Rule], failed: Sequence[str]
 ) -> Answer:
     bearing = [alert for alert in alerts if (rules[alert.rule].denies or rules[alert.rule].question) is question]
+    # What follows from something else is no fault of the game.
+    bearing = [alert for alert in bearing if not (question is Question.GAME and alert.symptom_of)]
     answer = ANSWERS[question](context, bearing)
     if against := list(dict.fromkeys(alert.rule for alert in bearing if alert.is_warning)):
         is_recovering = question is Question.REWARD and answer.trend == "rising"

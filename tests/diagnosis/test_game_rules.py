@@ -8,7 +8,7 @@ from mla_watch.diagnosis.rules import all_rules
 from mla_watch.in_trainer.inspection.sample import SensorSpec
 from tests.support import cli
 from tests.support.inspection import Roller, records_of, write_inspected_run
-from tests.support.logs import ENTROPY, flat, healthy, ppo, write_run
+from tests.support.logs import ENTROPY, flat, healthy, line, ppo, write_run
 
 PADDED = {"kind": "padded", "text": "Fewer observations", "made": 4, "expected": 6, "count": 900}
 
@@ -207,7 +207,7 @@ def test_the_cause_leads_with_its_change_and_the_symptom_gives_no_advice_of_its_
 def test_flat_reward_in_a_sound_game_says_what_was_ruled_out():
     game_warnings(Roller, flat())
     (alert,) = cli.alerts("r", rule="reward-flat")
-    assert "observations change, they predict the reward, every action has an effect" in alert["advice"]
+    assert "observations change, observations predict the reward, every action has an effect" in alert["advice"]
 
 
 def test_a_run_with_no_inspection_says_so():
@@ -230,3 +230,18 @@ def test_the_size_of_updates_justifies_advice_on_the_learning_rate(kl, rate, cur
     write_run("r", curves, ppo(tuning={"learning_rate": rate}))
     warnings = [alert for alert in cli.alerts("r", rule="update-size") if alert["severity"] == "warning"]
     assert [alert["changes"][0]["to"] for alert in warnings] == [to] * bool(to)
+
+
+def test_what_too_large_updates_cause_is_listed_under_them_and_is_no_fault_of_the_game():
+    curves = flat() | {"Watch/Approx KL": [0.9] * 60, ENTROPY: [0.5] + [-1e-7] * 59}
+    game_warnings(Stuck, curves, settings=ppo(tuning={"learning_rate": 0.3}))
+    symptoms = {alert["rule"] for alert in cli.alerts("r") if alert["symptom_of"] == "update-size"}
+    assert symptoms == {"action-stuck", "entropy-collapse", "reward-flat"}
+    assert cli.behavior("r")["verdict"]["answers"][5]["answer"] != "no"
+    assert "-0.000" not in cli.run("check", "r").out
+
+
+@pytest.mark.parametrize(("beta", "keys"), [(1.0, ["hyperparameters.beta"]), (0.005, [])])
+def test_an_extreme_bonus_is_named_even_where_entropy_falls_a_little(beta, keys):
+    write_run("r", healthy() | {ENTROPY: line(1.386, 1.3)}, ppo(tuning={"beta": beta}))
+    assert [change["key"] for change in cli.behavior("r")["verdict"]["changes"]] == keys

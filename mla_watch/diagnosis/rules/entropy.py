@@ -15,6 +15,8 @@ NEEDS = (Metric.ENTROPY, *PROGRESS)
 LIMITS = {"change": ENTROPY_CHANGE}
 # Ahead of `reward-flat` when the bonus itself is too high, and otherwise a symptom of it.
 CAUSE, SYMPTOM = 32, 44
+# A bonus this large caps what the agent can learn, while it keeps this share of its entropy.
+EXTREME_BONUS, HELD_UP = 0.2, 0.8
 
 
 @Rule("entropy-stuck", Question.EXPLORATION, NEEDS, LIMITS, rank=SYMPTOM, strict_warns=True)
@@ -23,16 +25,17 @@ def entropy_stuck(context: RuleContext, state: RuleState) -> Outcome:
 
     It fires when entropy has moved by less than `change` of its start after a fair share of `max_steps`.
     Continuous entropy starts at 1.42 and moves little even in good runs, so this is a note. It is a warning
-    only while reward is not improving either.
+    only while reward is not improving either, or the bonus for exploring is 0.2 or more.
 
     An agent stays random when no action looks better than another, so the cause is mostly in the rewards or
     the observations. The bonus for exploring (`beta` in PPO) is named only when it is far above the usual.
     """
     if not (shape := _shape(context, state)):
         return None
-    if shape.has_decayed or shape.has_risen or shape.was_never_random:
+    is_held_up = _bonus_is_extreme(context) and shape.now > HELD_UP * shape.start > 0
+    if (shape.has_decayed and not is_held_up) or shape.has_risen or shape.was_never_random:
         return CLEAR
-    return _too_random(context, state, f"Entropy has not decayed: it {shape}")
+    return _too_random(context, state, f"Entropy has {'hardly' if shape.has_decayed else 'not'} decayed: it {shape}")
 
 
 @Rule("entropy-rising", Question.EXPLORATION, NEEDS, LIMITS, rank=SYMPTOM, strict_warns=True)
@@ -58,20 +61,24 @@ def _shape(context: RuleContext, state: RuleState) -> EntropyShape | None:
     return entropy_shape(context.curve(Metric.ENTROPY), share)
 
 
+def _bonus_is_extreme(context: RuleContext) -> bool:
+    return advice.bonus_is_suspect(context) and (advice.value_of(context, "entropy bonus") or 0) >= EXTREME_BONUS
+
+
 def _too_random(context: RuleContext, state: RuleState, seen: str) -> Outcome:
     if not state.alert and not context.had_fair_share(context.curve(Metric.ENTROPY)):
         return None
     if context.has_few_updates:
-        return Finding("note", f"{seen}.", "It has had too few updates to change much.")
+        return Finding("note", f"{seen}.", "After so few updates, it is too early to tell whether that does harm.")
     is_harm = is_harmed(context, state.is_warning)
     seen += ", and reward has fallen." if context.progress.is_worse else ", and reward is flat." if is_harm else "."
     if advice.bonus_is_suspect(context):
         less = advice.less_exploration(context)
         cause = "The bonus for exploring is far above the usual, and keeps the agent random."
-        severity: Severity = "warning" if is_harm else "note"
+        severity: Severity = "warning" if is_harm or _bonus_is_extreme(context) else "note"
         return Finding(severity, seen, f"{cause} {less.sentence}", less.changes, rank=CAUSE)
     if is_harm or context.progress.is_worse:
-        cause = "An agent stays random when no action looks better than another. Fix the reward first."
+        cause = "An agent stays random when no action looks better than another. Fix any other warning first."
         return Finding("warning" if is_harm else "note", seen, cause)
     return Finding("note", seen, "That alone does no harm. Reward shows whether the agent learns.")
 
@@ -90,7 +97,8 @@ def entropy_collapse(context: RuleContext, state: RuleState) -> Outcome:
     progress = context.progress
     if not (shape := context.entropy_shape) or progress.trend is Trend.EARLY:
         return None
-    has_learned = progress.improved or improves_beside_elo(context) or context.reward_progress.ever_improved
+    has_learned = progress.improved or improves_beside_elo(context)
+    has_learned = has_learned or (context.reward_progress.ever_improved and not state.alert)
     is_gone = shape.start >= 0 and shape.now <= max(state.limits["share"] * shape.start, NO_ENTROPY)
     # Some releases log 0 where they do not measure it.
     is_logged = context.curve(Metric.ENTROPY).values.any() or context.settings.trainer_type in ("ppo", "poca")

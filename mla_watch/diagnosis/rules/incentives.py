@@ -68,7 +68,7 @@ def reward_never_found(context: RuleContext, state: RuleState) -> Outcomes:
         return []
     finding = Finding(
         "note",
-        f"Only {shares[-1]:.1%} of episodes earn more than the usual {number(rewards.usual)} for a decision.",
+        f"Only {shares[-1]:.1%} of episodes find a reward. Most decisions earn {number(rewards.usual)}.",
         "That is little to learn from. Start closer to the goal, or add small rewards on the way.",
         rank=33,
     )

@@ -16,7 +16,7 @@ from mla_watch.wording import capitalised, number
 SCALE_LIMITS = {"large": 5, "certain": 40}
 # Under this many decisions an episode, nothing can be expected to change within one.
 LEAST_LENGTH = 3
-LEAST_DECISIONS = 1000
+LEAST_DECISIONS, FULL_SAMPLE = 1000, 7500
 
 
 @game_rule("observation-constant", rank=5)
@@ -167,7 +167,9 @@ def observation_uninformative(context: RuleContext, state: RuleState) -> Outcome
 
     def predicts(inspection: Inspection) -> bool | None:
         if inspection.reward_auc is not None:
-            return inspection.reward_auc >= limits["auc"]
+            # From a few dozen rewards, a near miss may be chance.
+            is_near_miss = inspection.decisions < FULL_SAMPLE and -0.1 < inspection.reward_auc - limits["auc"] < 0
+            return None if is_near_miss else inspection.reward_auc >= limits["auc"]
         return None if inspection.reward_explained is None else inspection.reward_explained >= limits["explained"]
 
     varying = sum(std > 0 for sensor in latest.sensors for std in sensor.std)

@@ -65,6 +65,9 @@ def _what_to_try_with_no_gain(context: RuleContext) -> Remedy:
     if advice.rate_is_suspect(context):
         rate = advice.usual_rate(context)
         return Remedy(f"The learning rate is far from the usual range. {rate.sentence}", rate.changes)
+    if advice.bonus_is_suspect(context):
+        less = advice.less_exploration(context)
+        return Remedy(f"The bonus for exploring is far above the usual. {less.sentence}", less.changes)
     if context.has_few_updates:
         seen = f"It has made only {plural(context.updates or 0, 'update')}, too few to learn from."
         more = advice.longer_budget(context) if context.has_used_budget else Remedy("let it train for longer")

@@ -46,10 +46,10 @@ def _too_large(context: RuleContext, state: RuleState) -> Outcome:
         return None
     remedy = advice.lower_rate(context)
     is_certain = rate > 10 * advice.HIGH_RATE and not context.progress.improved
-    seen = f"KL is {number(size)}" if is_large else f"KL reached {number(kl.max())}"
+    seen = f"is {number(size)}" if is_large else f"reached {number(kl.max())}"
     return Finding(
         "warning" if is_certain else "note",
-        f"Updates are far too large: {seen}, where about 0.01 is usual.",
+        f"Updates change the agent far too much: the change (KL) {seen}, where about 0.01 is usual.",
         f"Each update throws away much of what was learned. {remedy.sentence}",
         remedy.changes,
     )
@@ -66,7 +66,7 @@ def _too_small(context: RuleContext, state: RuleState) -> Outcome:
     if size >= state.limits["small"] and not (is_hopeless and is_harmed(context, state.is_warning)):
         return None
     remedy = advice.higher_rate(context)
-    seen = f"Updates hardly change the policy: KL is {number(size)}, where about 0.01 is usual."
+    seen = f"Updates hardly change the agent: the change (KL) is {number(size)}, where about 0.01 is usual."
     if size >= state.limits["small"]:
         seen = f"At a learning rate of {number(rate)}, updates hardly change the network."
     is_certain = is_hopeless and not context.progress.improved and not context.is_warm_start
