@@ -58,6 +58,20 @@ def labels_of(runs: Sequence[RunSource]) -> list[str]:
     return [run.run_id if uses[run.run_id] == 1 else run.path.as_posix() for run in runs]
 
 
+def short_labels(runs: Mapping[str, RunSource]) -> dict[str, str]:
+    """For each label that is a path, its shortest end that no other label has. For people, not for scripts."""
+
+    def ends(label: str) -> list[str]:
+        parts = label.split("/")
+        return ["/".join(parts[start:]) for start in reversed(range(len(parts)))]
+
+    uses = Counter(end for label in runs for end in ends(label))
+    return {
+        label: label if label == run.run_id else next((end for end in ends(label) if uses[end] == 1), label)
+        for label, run in runs.items()
+    }
+
+
 def tracks_of(watch: RunWatch, label: str, tag: str | None = None) -> list[Track]:
     tracks, note, game = [], note_of(watch), game_of(watch)
     for behavior in watch.behaviors:

@@ -54,7 +54,7 @@ def test_the_page_works_in_a_browser_with_no_error_and_no_request():
         def last_curve():
             return chart.evaluate("chart => chart.data.findLast(trace => trace.meta == 'curve').y")
 
-        assert page.locator("h2").first.inner_text() == "Verdict"
+        assert page.locator("h2").all_inner_texts()[:2] == ["Overview", "Verdict"]
         assert page.locator(".chart .main-svg").count() >= page.locator(".chart").count() == 6
         assert page.inner_text("body").count(HOSTILE) == 2
         assert "Healthy: Rises" in page.inner_text("figure")
@@ -69,7 +69,8 @@ def test_the_page_works_in_a_browser_with_no_error_and_no_request():
         assert (traces().count("band"), traces().count("curve"), traces().count("marks")) == (2, 2, 2)
         page.uncheck("#bands")
         page.uncheck("#marks")
-        page.uncheck("#legend input[data-run='0']")
+        page.uncheck("#lessons")
+        page.uncheck("#legend input[data-key='0']")
         assert traces() == ["curve"]
 
         box = chart.bounding_box()

@@ -9,18 +9,25 @@ QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "
 
 
 @contextlib.contextmanager
-def opened(path):
-    """Yields the page, and a list of every console error, dialog and request beyond the file itself."""
+def launched():
     from playwright.sync_api import sync_playwright
 
-    address, trouble = path.resolve().as_uri(), []
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET)
-        page = browser.new_page(viewport={"width": 1280, "height": 900})
+        yield browser
+        browser.close()
+
+
+@contextlib.contextmanager
+def opened(path, browser=None, **device):
+    """Yields the page, and a list of every console error, dialog and request beyond the file itself."""
+    address, trouble = path.resolve().as_uri(), []
+    with contextlib.nullcontext(browser) if browser else launched() as running:
+        page = running.new_page(**{"viewport": {"width": 1280, "height": 900}} | device)
         page.on("console", lambda message: message.type == "error" and trouble.append(message.text))
         page.on("pageerror", lambda error: trouble.append(str(error)))
         page.on("dialog", lambda dialog: (trouble.append(dialog.message), dialog.dismiss()))
-        page.on("request", lambda request: request.url != address and trouble.append(request.url))
-        page.goto(address)
-        yield page, trouble
-        browser.close()
+        page.on("request", lambda request: request.url.startswith((address, "blob:")) or trouble.append(request.url))
+        with contextlib.closing(page):
+            page.goto(address)
+            yield page, trouble

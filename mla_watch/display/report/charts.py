@@ -6,13 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from mla_watch.diagnosis.curves import Curve
+from mla_watch.comparison.track import meaning_of
+from mla_watch.diagnosis.curves import Curve, Values
 from mla_watch.diagnosis.monitor import Monitor
 from mla_watch.display.terminal import printable
 from mla_watch.logs.episodes import beside, summaries_of
 from mla_watch.logs.metrics import Metric
 from mla_watch.wording import capitalised
 
+from .lessons import thresholds_of
 from .thinning import reduced, with_spikes
 
 PARTS = 500
@@ -41,8 +43,8 @@ class Chart:
     lines: list[dict[str, Any]] = field(default_factory=list)
 
 
-def charts_of(monitor: Monitor, run: int) -> Iterator[Chart]:
-    """One for each tag. `_min` and `_max` tags become the band of their `_mean`."""
+def charts_of(monitor: Monitor, run: int, asked: str | None = None) -> Iterator[Chart]:
+    """One for each tag. `_min` and `_max` tags become the band of their `_mean`. `asked` comes first."""
     curves, history = monitor.curves, monitor.curves.history
     leading = {tags[0]: metric for metric in LEADING if (tags := history.tags(metric))}
     in_bands = {
@@ -51,24 +53,33 @@ def charts_of(monitor: Monitor, run: int) -> Iterator[Chart]:
         if set(pair := [beside(tag, "min"), beside(tag, "max")]) <= history.series.keys()
         for i in (0, 1)
     }
+    if asked and asked not in history.series and (stand_in := meaning_of(asked)):
+        asked = next(iter(history.tags(stand_in)), None)
     for tag in history.series:
-        if tag in in_bands or not history.series[tag]:
+        if (tag in in_bands and tag != asked) or not history.series[tag]:
             continue
         metric, graph = leading.get(tag), history.framework.metric_of(tag)
         curve = curves.curve(metric) if metric else curves.tag_curve(tag)
         meaning = history.framework.meaning(tag)
+        means = reduced(curve, 2 * PARTS)
         line = {
             "run": run,
             "raw": _xy(with_spikes(curve, PARTS)),
-            "means": _xy(reduced(curve, 2 * PARTS)),
+            "means": _xy(means),
+            # Only of a thinned curve: what the log has at the steps of its means.
+            "logged": _rounded(curve.values[curve.steps.searchsorted(means.steps, "right") - 1])
+            if len(means) < len(curve)
+            else None,
+            "thresholds": thresholds_of(monitor) if metric is Metric.REWARD else [],
             "band": _band(monitor, tag),
             "stairs": meaning is not None and meaning[0] is Metric.LESSON,
             "marks": _marks(monitor, tag, metric) if history.is_on_step_axis(tag) else [],
         }
         is_progress = metric is curves.progress_metric
+        order = -1 if is_progress else LEADING.index(metric) if metric else len(LEADING) + (graph is None)
         yield Chart(
             capitalised(metric.label) if metric else tag,
-            -1 if is_progress else LEADING.index(metric) if metric else len(LEADING) + (graph is None),
+            -2 if tag == asked else order,
             graph.healthy if graph else "",
             "Steps" if history.is_on_step_axis(tag) else "The tag's own count",
             [f"minus {tag}" if metric in history.framework.negated else tag] if metric else [],
@@ -77,7 +88,12 @@ def charts_of(monitor: Monitor, run: int) -> Iterator[Chart]:
 
 
 def _xy(curve: Curve) -> dict[str, list[Any]]:
-    return {"x": curve.steps.tolist(), "y": [float(f"{value:.6g}") for value in curve.values.tolist()]}
+    return {"x": curve.steps.tolist(), "y": _rounded(curve.values)}
+
+
+def _rounded(values: Values) -> list[float]:
+    """To the digits that a log's 32-bit numbers have."""
+    return [float(f"{value:.7g}") for value in values.tolist()]
 
 
 def _band(monitor: Monitor, tag: str) -> list[dict[str, list[Any]]] | None:

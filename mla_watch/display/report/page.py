@@ -1,7 +1,7 @@
 """Puts the report's page together."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,7 +10,7 @@ import jinja2
 from markupsafe import Markup, escape
 
 from mla_watch.comparison.compare import Question, compare_tracks, pair_up
-from mla_watch.comparison.track import Track, tracks_of
+from mla_watch.comparison.track import short_labels, tracks_of
 from mla_watch.display.comparison_text import caption, fact_rows, game_lists, group_rows, setting_rows, transposed
 from mla_watch.display.json_output import strict
 from mla_watch.display.models import model_paths
@@ -18,9 +18,11 @@ from mla_watch.display.terminal import printable
 from mla_watch.display.verdict import event_text, when
 from mla_watch.watching.diagnose import diagnosis_of
 from mla_watch.watching.follow import RunWatch
+from mla_watch.wording import capitalised, number
 
 from .charts import Chart, charts_of
 from .game_tables import game_tables
+from .lessons import current_lessons
 
 HERE = Path(__file__).parent
 MOST_RUNS_ACROSS = 6
@@ -30,14 +32,22 @@ def report_page(watches: Iterable[tuple[str, RunWatch]], question: Question) -> 
     """Takes the runs one at a time, with their labels, and keeps only their thinned curves."""
     from plotly.offline import get_plotlyjs
 
-    diagnoses, tracks, charts, games = [], [], {}, []
+    runs, diagnoses, tracks, charts, lessons, games = {}, [], [], {}, {}, []
     for index, (label, watch) in enumerate(watches):
-        diagnoses.append(replace(diagnosis_of(watch), run_id=label))
+        runs[label] = watch.run
+        diagnoses.append(diagnosis_of(watch))
         tracks += tracks_of(watch, label, question.metric)
         for behavior in watch.behaviors:
-            charts[label, behavior.source.name] = list(charts_of(behavior.monitor, index))
+            name = behavior.source.name
+            charts[index, name] = list(charts_of(behavior.monitor, index, question.metric))
+            lessons[index, name] = current_lessons(behavior.monitor)
             if inspection := behavior.curves.inspection:
-                games.append((f"{label} / {behavior.source.name}", inspection, game_tables(inspection)))
+                games.append((index, name, inspection, game_tables(inspection)))
+    short = short_labels(runs)
+    places = {label: index for index, label in enumerate(short.values())}
+    diagnoses = [replace(diagnosis, run_id=label) for diagnosis, label in zip(diagnoses, places, strict=True)]
+    tracks = [replace(track, run_id=short[track.run_id]) for track in tracks]
+    groups = {name: [short[label] for label in labels if label in short] for name, labels in question.groups.items()}
     pairs = pair_up(tracks)
     sections: list[dict[str, Any]] = [
         {
@@ -46,25 +56,35 @@ def report_page(watches: Iterable[tuple[str, RunWatch]], question: Question) -> 
             "tables": [_upright(rows) for rows in (fact_rows(behavior), setting_rows(behavior)) if rows],
             "groups": group_rows(behavior),
             "game_lists": game_lists(behavior),
-            "charts": _overlaid(pairs[behavior.name], charts),
+            "charts": sorted(overlaid, key=lambda chart: chart.title != capitalised(behavior.metric)),
         }
-        for behavior in compare_tracks(tracks, question).behaviors
+        for behavior in compare_tracks(tracks, replace(question, groups=groups)).behaviors
+        if (overlaid := _overlaid(charts[places[track.run_id], track.behavior] for track in pairs[behavior.name]))
     ]
-    labels = [diagnosis.run_id for diagnosis in diagnoses]
-    groups = list(question.groups.values())
-    colours = [
-        next((n for n, group in enumerate(groups) if label in group), len(groups) + i) for i, label in enumerate(labels)
-    ]
+    keys = _legend_keys(places, groups)
+    key_of = {run: index for index, key in enumerate(keys) for run in key["runs"]}
     data = {
-        "runs": [{"name": printable(label), "colour": colour} for label, colour in zip(labels, colours, strict=True)],
+        "runs": [{"name": printable(label), "key": key_of[index]} for label, index in places.items()],
+        "keys": keys,
         "charts": [
-            {"xTitle": chart.x_title, "lines": chart.lines} for section in sections for chart in section["charts"]
+            {
+                "title": printable(chart.title),
+                "behavior": printable(section["comparison"].name),
+                "xTitle": chart.x_title,
+                "lines": chart.lines,
+            }
+            for section in sections
+            for chart in section["charts"]
         ],
     }
-    notes = {track.run_id: track.note for track in tracks}
     return _template().render(
         diagnoses=diagnoses,
-        notes=notes,
+        notes={track.run_id: track.note for track in tracks},
+        lessons=lessons,
+        without_data=[(diagnoses[run].run_id, name) for (run, name), found in charts.items() if not found],
+        places=places,
+        keys=keys,
+        key_of=key_of,
         sections=sections,
         games=games,
         data=strict(data),
@@ -72,14 +92,22 @@ def report_page(watches: Iterable[tuple[str, RunWatch]], question: Question) -> 
     )
 
 
+def _legend_keys(places: Mapping[str, int], groups: Mapping[str, Sequence[str]]) -> list[dict[str, Any]]:
+    """One for each group, and one for each run that is in none."""
+    grouped = {label for labels in groups.values() for label in labels}
+    members = [*groups.items(), *((label, [label]) for label in places if label not in grouped)]
+    return [{"name": printable(name), "runs": [places[each] for each in labels]} for name, labels in members if labels]
+
+
 def _upright(rows: list[list[str]]) -> list[list[str]]:
     return rows if len(rows[0]) <= MOST_RUNS_ACROSS + 1 else transposed(rows)
 
 
-def _overlaid(tracks: Iterable[Track], charts: dict[tuple[str, str], list[Chart]]) -> list[Chart]:
+def _overlaid(charts_by_run: Iterable[list[Chart]]) -> list[Chart]:
     merged: dict[str, Chart] = {}
-    for chart in (chart for track in tracks for chart in charts[track.run_id, track.behavior]):
+    for chart in (chart for charts in charts_by_run for chart in charts):
         if (first := merged.setdefault(chart.title, chart)) is not chart:
+            first.order = min(first.order, chart.order)
             first.lines += chart.lines
             first.tags += [tag for tag in chart.tags if tag not in first.tags]
     return sorted(merged.values(), key=lambda chart: (chart.order, chart.title))
@@ -96,6 +124,7 @@ def _template() -> jinja2.Template:
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     environment.filters |= {"prose": _prose, "when": when, "event_text": event_text, "model_paths": model_paths}
+    environment.filters["number"] = number
     return environment.get_template("report.html")
 
 

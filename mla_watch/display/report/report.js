@@ -1,131 +1,125 @@
-"use strict";
-const data = JSON.parse(document.getElementById("data").textContent);
-// Colours that stay apart under the common kinds of colour blindness.
-const PALETTES = {
-  light: ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#b8860b", "#56b4e9", "#6f4fb3", "#555555"],
-  dark: ["#56b4e9", "#ff9750", "#35cfa0", "#e79ac6", "#f0e442", "#7c9cff", "#b79cf5", "#bbbbbb"],
-};
-const DASHES = ["solid", "dash", "dot", "dashdot"];
-const MARK_SYMBOLS = { note: "circle-open", warning: "triangle-up", critical: "x", lesson: "diamond" };
+// The page: its controls, and when each chart is drawn.
 // Past this many, a chart is drawn only when it comes into view.
 const DRAWN_AT_ONCE = 24;
+const PAPER_WIDTHS = { wide: 680, narrow: 330 };
+const PNG_SCALE = 3;
 
 const control = (id) => document.getElementById(id);
-const elements = [...document.querySelectorAll(".chart")];
+const every = (selector, within = document) => [...within.querySelectorAll(selector)];
+const elements = every(".chart");
+const keyBoxes = every("#legend input");
 const stale = new Set(elements);
 const inView = new Set();
 const systemDark = matchMedia("(prefers-color-scheme: dark)");
-const style = (name) => getComputedStyle(document.documentElement).getPropertyValue(name).trim();
+const touchScreen = matchMedia("(pointer: coarse), (max-width: 640px)");
+const chartOf = (element) => data.charts[elements.indexOf(element)];
+let isPrinting = false;
+let hasChosenBands = false;
 
-function colourOf(run) {
-  const palette = PALETTES[document.documentElement.dataset.theme];
-  return palette[data.runs[run].colour % palette.length];
-}
-
-// Plotly reads a little HTML, and %{...}, in its labels.
-const literal = (text) => text.replace(/[&<>%]/g, (character) => `&#${character.charCodeAt(0)};`);
-
-// An exponential moving average that is not pulled towards its start, as in TensorBoard.
-function smoothed(values, weight) {
-  let total = 0;
-  let share = 0;
-  return values.map((value) => {
-    total = weight * total + (1 - weight) * value;
-    share = weight * share + (1 - weight);
-    return total / share;
-  });
-}
-
-function markTrace(line, shown, colour) {
-  const heightAt = (step) => shown.y[Math.max(0, shown.x.findLastIndex((x) => x <= step))];
+function currentView() {
+  const chosen = control("theme").value;
   return {
-    meta: "marks",
-    x: line.marks.map((mark) => mark.step),
-    y: line.marks.map((mark) => heightAt(mark.step)),
-    text: line.marks.map((mark) => (mark.kind === "note" ? "" : literal(mark.label))),
-    hovertext: line.marks.map((mark) => `<b>${literal(mark.label)}</b><br>${literal(mark.text).replace(/(.{50,}?) /g, "$1<br>")}`),
-    hoverinfo: "text",
-    mode: "markers+text",
-    textposition: line.marks.map((mark, index) => (index % 2 ? "bottom right" : "top right")),
-    textfont: { size: 11, color: colour },
-    cliponaxis: false,
-    marker: { size: 11, color: colour, symbol: line.marks.map((mark) => MARK_SYMBOLS[mark.kind]), line: { width: 1, color: style("--page") } },
+    theme: isPrinting ? "light" : chosen === "auto" ? (systemDark.matches ? "dark" : "light") : chosen,
+    keys: keyBoxes.flatMap((box, key) => (box.checked ? [key] : [])),
+    weight: Number(control("smoothing").value),
+    bands: control("bands").checked,
+    marks: control("marks").checked,
+    lessons: control("lessons").checked,
   };
 }
 
-function tracesOf(line) {
-  const colour = colourOf(line.run);
-  const weight = line.stairs ? 0 : Number(control("smoothing").value);
-  const shown = weight ? { x: line.means.x, y: smoothed(line.means.y, weight) } : line.raw;
-  const faint = { mode: "lines", hoverinfo: "skip" };
-  const traces = [];
-  if (line.band && control("bands").checked) {
-    traces.push({ ...faint, ...line.band[0], meta: "band", line: { width: 0 } });
-    traces.push({ ...faint, ...line.band[1], meta: "band", line: { width: 0 }, fill: "tonexty", fillcolor: `${colour}1c` });
-  }
-  if (weight) traces.push({ ...faint, ...line.raw, meta: "raw", opacity: 0.3, line: { color: colour, width: 1 } });
-  const dash = DASHES[Math.floor(data.runs[line.run].colour / PALETTES.light.length) % DASHES.length];
-  traces.push({
-    ...shown,
-    meta: "curve",
-    mode: shown.x.length > 1 ? "lines" : "markers",
-    marker: { color: colour },
-    line: { color: colour, width: 2, dash, shape: line.stairs ? "hv" : "linear" },
-    hovertemplate: `${literal(data.runs[line.run].name)}<br>%{y:.4~g} at step %{x:,}<extra></extra>`,
-  });
-  if (line.marks.length && shown.x.length && control("marks").checked) traces.push(markTrace(line, shown, colour));
-  return traces;
-}
-
 function draw(element) {
-  if (!stale.delete(element)) return;
-  const chart = data.charts[elements.indexOf(element)];
-  const isShown = (line) => document.querySelector(`#legend input[data-run="${line.run}"]`).checked;
-  const axis = { gridcolor: style("--line"), linecolor: style("--line"), zeroline: false, automargin: true };
+  if (element.closest("[hidden]") || !stale.delete(element)) return;
+  // The page is laid out for paper only after `beforeprint`, so its widths cannot be measured then.
+  const width = isPrinting ? PAPER_WIDTHS[element.closest(".wide") ? "wide" : "narrow"] : element.clientWidth;
+  const figure = figureOf(chartOf(element), currentView(), { width, height: element.clientHeight });
   Plotly.react(
     element,
-    chart.lines.filter(isShown).flatMap(tracesOf),
-    {
-      margin: { l: 48, r: 16, t: 12, b: 40 },
-      paper_bgcolor: style("--page"),
-      plot_bgcolor: style("--page"),
-      font: { family: getComputedStyle(document.body).fontFamily, size: 12, color: style("--quiet") },
-      xaxis: { ...axis, title: { text: chart.xTitle, standoff: 6 }, rangemode: "tozero" },
-      yaxis: { ...axis, exponentformat: "e" },
-      showlegend: false,
-      hovermode: "closest",
-      uirevision: "keep the zoom",
-    },
-    {
-      responsive: true,
-      displaylogo: false,
-      showTips: false,
-      modeBarButtons: [["toImage", "zoom2d", "pan2d", "resetScale2d"]],
-      toImageButtonOptions: { format: "svg", filename: "chart" },
-    },
+    figure.data,
+    // A finger scrolls the page, until the zoom button is pressed.
+    { ...figure.layout, dragmode: touchScreen.matches ? false : "zoom", uirevision: "keep the zoom" },
+    { displaylogo: false, showTips: false, modeBarButtons: [["zoom2d", "pan2d", "resetScale2d"]] },
   );
 }
 
 function update() {
-  const theme = control("theme").value;
-  document.documentElement.dataset.theme = theme === "auto" ? (systemDark.matches ? "dark" : "light") : theme;
-  control("smoothing-value").textContent = Number(control("smoothing").value).toFixed(2);
-  for (const swatch of document.querySelectorAll(".swatch")) swatch.style.background = colourOf(swatch.dataset.run);
+  if (!hasChosenBands) control("bands").checked = currentView().keys.length <= FEW_CURVES;
+  const view = currentView();
+  document.documentElement.dataset.theme = view.theme;
+  control("smoothing-value").textContent = view.weight.toFixed(2);
+  for (const swatch of every(".swatch")) {
+    const { colour, dashes } = penOf(Number(swatch.dataset.key), view.theme);
+    swatch.innerHTML = `<svg><path d="M0 2H28" stroke="${colour}" stroke-width="3" stroke-dasharray="${dashes.join(" ") || "none"}"/></svg>`;
+  }
+  for (const section of every("#curves section")) {
+    section.querySelector(".method").textContent = methodOf(seriesOf(chartOf(section.querySelector(".chart")), view)).join(" ");
+  }
   for (const element of elements) stale.add(element);
   for (const element of inView) draw(element);
 }
 
-const observer = new IntersectionObserver(
+function updateAll() {
+  update();
+  elements.slice(0, DRAWN_AT_ONCE).forEach(draw);
+}
+
+function showKeys(isShown) {
+  keyBoxes.forEach((box, key) => (box.checked = isShown(key)));
+  updateAll();
+}
+
+function filterCharts() {
+  const words = control("filter").value.toLowerCase().split(/\s+/).filter(Boolean);
+  const figures = every("figure");
+  for (const figure of figures) figure.hidden = !words.every((word) => figure.dataset.names.toLowerCase().includes(word));
+  for (const section of every("#curves section")) section.hidden = every("figure", section).every((figure) => figure.hidden);
+  control("filter-count").textContent = words.length ? `${figures.filter((figure) => !figure.hidden).length} of ${figures.length}` : "";
+}
+
+async function save(element, format) {
+  const chart = chartOf(element);
+  const zoomed = ["x", "y"].filter((name) => element.layout?.[`${name}axis`].autorange === false);
+  const zoom = Object.fromEntries(zoomed.map((name) => [name, [...element.layout[`${name}axis`].range]]));
+  const figure = standaloneFigure(chart, currentView(), zoom);
+  const { width, height } = figure.layout;
+  const link = document.createElement("a");
+  link.href = await Plotly.toImage(figure, { format, width, height, scale: format === "png" ? PNG_SCALE : 1 });
+  link.download = `${(`${chart.behavior} ${chart.title}`.match(/[\p{L}\p{M}\p{N}]+/gu) ?? ["chart"]).join("-")}.${format}`;
+  link.click();
+}
+
+function setPrinting(now) {
+  isPrinting = now;
+  update();
+  elements.forEach(draw);
+}
+
+const arrivals = new IntersectionObserver(
   (changes) => {
     for (const { target, isIntersecting } of changes) inView[isIntersecting ? "add" : "delete"](target);
     for (const element of inView) draw(element);
   },
   { rootMargin: "300px" },
 );
-for (const element of elements) observer.observe(element);
-control("controls").addEventListener("input", update);
+const resizes = new ResizeObserver((changes) => {
+  for (const { target } of changes) {
+    if (isPrinting || !target.layout || target.layout.width === target.clientWidth) continue;
+    stale.add(target);
+    if (inView.has(target)) draw(target);
+  }
+});
+for (const element of elements) {
+  arrivals.observe(element);
+  resizes.observe(element);
+  for (const button of every(".save button", element.parentElement)) button.addEventListener("click", () => save(element, button.dataset.format));
+}
+for (const button of every(".only")) button.addEventListener("click", () => showKeys((key) => key === Number(button.dataset.key)));
+control("all")?.addEventListener("click", () => showKeys(() => true));
+control("none")?.addEventListener("click", () => showKeys(() => false));
+control("bands").addEventListener("input", () => (hasChosenBands = true));
+control("controls").addEventListener("input", ({ target }) => (target.id === "filter" ? filterCharts() : update()));
 control("controls").addEventListener("change", () => elements.slice(0, DRAWN_AT_ONCE).forEach(draw));
 systemDark.addEventListener("change", update);
-addEventListener("beforeprint", () => elements.forEach(draw));
-update();
-elements.slice(0, DRAWN_AT_ONCE).forEach(draw);
+addEventListener("beforeprint", () => setPrinting(true));
+addEventListener("afterprint", () => setPrinting(false));
+updateAll();

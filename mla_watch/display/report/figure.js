@@ -1,0 +1,179 @@
+// A chart as Plotly's traces and layout, for the page or for a file.
+const THEMES = {
+  // Colours that stay apart under the common kinds of colour blindness.
+  light: { page: "#ffffff", ink: "#1c2330", quiet: "#5d6778", line: "#dfe3ea", palette: ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#b8860b", "#56b4e9", "#6f4fb3", "#555555"] },
+  dark: { page: "#12161d", ink: "#e5e9f0", quiet: "#9aa5b6", line: "#2e3745", palette: ["#56b4e9", "#ff9750", "#35cfa0", "#e79ac6", "#f0e442", "#7c9cff", "#b79cf5", "#bbbbbb"] },
+};
+const DASHES = [[], [7, 4], [2, 3], [9, 3, 2, 3]];
+const MARK_SYMBOLS = { note: "circle-open", warning: "triangle-up", critical: "x", lesson: "diamond", end: "square" };
+// With more curves than this, bands and unsmoothed lines would hide them.
+const FEW_CURVES = 4;
+const MOST_HOVER_ROWS = 12;
+// A curve that moves by less than this share of its value shows only the rounding of 32-bit numbers.
+const ROUNDING = 2e-6;
+
+// Plotly reads a little HTML, and %{...}, in its labels.
+const literal = (text) => text.replace(/[&<>%]/g, (character) => `&#${character.charCodeAt(0)};`);
+
+// No two keys have the same colour and dashes.
+function penOf(key, theme) {
+  const { palette } = THEMES[theme];
+  const round = Math.floor(key / palette.length);
+  return { colour: palette[key % palette.length], dashes: DASHES[round] ?? [2 * round + 4, 3] };
+}
+
+function curveTraces(series, view, { isCrowded, stepsDiffer }) {
+  const { colour, dashes } = penOf(series.key, view.theme);
+  const shape = series.stairs ? "hv" : "linear";
+  const faint = { mode: "lines", hoverinfo: "skip", showlegend: false };
+  const name = literal(data.keys[series.key].name);
+  const behind = [];
+  if (series.band) {
+    const edge = { ...faint, meta: "band", line: { width: 0, shape } };
+    behind.push({ ...edge, ...series.band[0] }, { ...edge, ...series.band[1], fill: "tonexty", fillcolor: colour + (series.seeds > 1 ? "30" : "1c") });
+  }
+  if (series.raw && !isCrowded) behind.push({ ...faint, ...series.raw, meta: "raw", opacity: 0.3, line: { color: colour, width: 1 } });
+  const curve = {
+    meta: "curve",
+    name: data.keys[series.key].runs.length > 1 ? `${name} (${series.seeds} seed${series.seeds > 1 ? "s" : ""})` : name,
+    x: series.x,
+    y: series.y,
+    customdata: series.hover,
+    mode: series.x.length > 1 ? "lines" : "markers",
+    marker: { color: colour },
+    line: { color: colour, width: 2, dash: dashes.map((length) => `${length}px`).join(",") || "solid", shape },
+    hovertemplate: `${name}: %{customdata}${stepsDiffer ? " at step %{x:,}" : ""}<extra></extra>`,
+  };
+  return { behind, curve };
+}
+
+function labelled(points, colour, place, sides) {
+  const positions = points.map(({ label, x, y }) => (label ? place(label, x, y, sides) : null));
+  return {
+    x: points.map((point) => point.x),
+    y: points.map((point) => point.y),
+    text: points.map((point, index) => (positions[index] ? literal(point.label) : "")),
+    textposition: positions.map((position) => position ?? "top right"),
+    textfont: { size: LABEL.size, color: colour },
+    mode: "markers+text",
+    cliponaxis: false,
+    showlegend: false,
+  };
+}
+
+function thresholdTraces({ key, thresholds, seeds }, view, place) {
+  if (!thresholds.length) return [];
+  const { colour } = penOf(key, view.theme);
+  // Seeds share their thresholds, so one label for each level is enough.
+  const ends = thresholds.filter((each, index) => seeds === 1 || thresholds.findIndex(({ y }) => y === each.y) === index);
+  const points = ends.map(({ x, y, label }) => ({ x: x[1], y, label: seeds > 1 ? `needs ${y}` : label }));
+  return [
+    {
+      meta: "thresholds",
+      x: thresholds.flatMap(({ x }) => [...x, null]),
+      y: thresholds.flatMap(({ y }) => [y, y, null]),
+      mode: "lines",
+      line: { color: colour, width: 1, dash: "dot" },
+      hoverinfo: "skip",
+      showlegend: false,
+    },
+    {
+      ...labelled(points, colour, place, ["left", "right"]),
+      meta: "threshold labels",
+      marker: { size: 4, color: colour },
+      hovertext: points.map(({ label }) => literal(label)),
+      hoverinfo: "text",
+    },
+  ];
+}
+
+function markTraces(series, view, place) {
+  const { marks } = series;
+  if (!marks.length) return [];
+  const { colour } = penOf(series.key, view.theme);
+  const points = marks.map(({ step, kind, label }) => ({ x: step, y: valueAt(series, step, series.stairs), label: kind === "note" ? "" : label }));
+  const told = (mark) => `<b>${literal(mark.label)}</b> in ${literal(data.runs[mark.run].name)}<br>${literal(mark.text).replace(/(.{50,}?) /g, "$1<br>")}`;
+  const marker = { size: 10, color: colour, symbol: marks.map((mark) => MARK_SYMBOLS[mark.kind]), line: { width: 1, color: THEMES[view.theme].page } };
+  return [{ ...labelled(points, colour, place), meta: "marks", hovertext: marks.map(told), hoverinfo: "text", marker }];
+}
+
+function boundsOf(traces, all) {
+  const x = [...traces.flatMap((trace) => trace.x), ...all.flatMap(({ marks }) => marks.map((mark) => mark.step))];
+  const y = [...traces.flatMap((trace) => trace.y), ...all.flatMap(({ thresholds }) => thresholds.map((each) => each.y))];
+  const [first, last, low, high] = [least(x), most(x), least(y), most(y)];
+  const isConstant = y.length > 0 && high - low <= ROUNDING * Math.abs(high);
+  const room = isConstant ? 0.1 * Math.abs(high) || 1 : 0;
+  const startsLate = first > 0.1 * last;
+  return { x: [startsLate ? first : 0, last], y: [low - room, high + room], isConstant, startsLate };
+}
+
+// How the curves were made, in sentences.
+function methodOf(all) {
+  const weight = most(all.map((series) => series.weight));
+  const [groups, runs] = [all.filter(({ seeds }) => seeds > 1), all.filter(({ seeds }) => seeds === 1)];
+  return [
+    weight > 0 ? `Smoothed with an exponential moving average, weight ${weight.toFixed(2)}.` : "Not smoothed.",
+    all.some((series) => series.isThinned && (series.weight || series.seeds > 1)) && "Long curves are first averaged to 1,000 points.",
+    runs.some((series) => series.isThinned && !series.weight) && "Long curves show the lowest and highest point of 500 parts.",
+    all.length <= FEW_CURVES && runs.some((series) => series.raw) && "Faint line: as logged.",
+    groups.length && "A group's line is the mean of its seeds.",
+    groups.some((series) => series.band) && "Its band runs from the lowest seed to the highest.",
+    runs.some((series) => series.band) && "A run's band runs from its lowest episode to its highest.",
+    all.some((series) => series.thresholds.length) && "Dotted level: the reward that a lesson needs.",
+  ].filter(Boolean);
+}
+
+// `size` is of the whole figure, and `frame` is what its margins take of that.
+function figureOf(chart, view, size, frame = { width: 110, height: 85 }, zoom = {}) {
+  const all = seriesOf(chart, view);
+  const theme = THEMES[view.theme];
+  const stepsDiffer = all.some(({ x }) => x.some((step, index) => step !== (all[0].x[index] ?? step)));
+  const drawn = all.map((series) => curveTraces(series, view, { isCrowded: all.length > FEW_CURVES, stepsDiffer }));
+  const curves = [...drawn.flatMap(({ behind }) => behind), ...drawn.map(({ curve }) => curve)];
+  const bounds = boundsOf(curves, all);
+  const place = labelPlacer({ ...bounds, ...zoom }, { width: size.width - frame.width, height: size.height - frame.height });
+  const axis = { gridcolor: theme.line, linecolor: theme.line, zeroline: false, automargin: true };
+  return {
+    data: [...curves, ...all.flatMap((series) => thresholdTraces(series, view, place)), ...all.flatMap((series) => markTraces(series, view, place))],
+    layout: {
+      ...size,
+      margin: { l: 48, r: 16, t: 18, b: 40 },
+      paper_bgcolor: theme.page,
+      plot_bgcolor: theme.page,
+      font: { family: getComputedStyle(document.body).fontFamily, size: 12, color: theme.quiet },
+      xaxis: { ...axis, title: { text: chart.xTitle, standoff: 6 }, rangemode: bounds.startsLate ? "normal" : "tozero", hoverformat: ",d", range: zoom.x },
+      yaxis: { ...axis, exponentformat: "e", autorangeoptions: bounds.isConstant ? { include: bounds.y } : {}, range: zoom.y },
+      showlegend: false,
+      legend: { traceorder: "normal" },
+      hovermode: all.length > MOST_HOVER_ROWS ? "closest" : "x unified",
+      hoverlabel: { bgcolor: theme.page, font: { size: 11, color: theme.ink } },
+    },
+  };
+}
+
+// For a paper or a slide: on white, with all that a reader needs who has not seen the page.
+function standaloneFigure(chart, pageView, zoom) {
+  const view = { ...pageView, theme: "light" };
+  const all = seriesOf(chart, view);
+  const notes = methodOf(all).join(" ").match(/\S.{0,125}(?=\s|$)/g);
+  const legendWidth = 130 + 8 * most([0, ...all.map(({ key }) => data.keys[key].name.length)]);
+  const top = 58 + 17 * notes.length;
+  const size = { width: 800 + legendWidth, height: top + Math.max(420, 80 + 22 * all.length) };
+  const { data: traces, layout } = figureOf(chart, view, size, { width: legendWidth + 130, height: top + 100 }, zoom);
+  const { ink, quiet } = THEMES.light;
+  const heading = { xref: "paper", yref: "paper", x: 0, y: 1, xanchor: "left", yanchor: "bottom", align: "left", showarrow: false };
+  return {
+    data: traces,
+    layout: {
+      ...layout,
+      margin: { l: 70, r: 20, t: top, b: 56 },
+      font: { family: "Arial, Helvetica, sans-serif", size: 14, color: ink },
+      annotations: [
+        { ...heading, text: literal(`${chart.title}: ${chart.behavior}`), yshift: top - 40, font: { size: 18 } },
+        { ...heading, text: notes.map(literal).join("<br>"), yshift: 14, font: { size: 12, color: quiet } },
+      ],
+      yaxis: { ...layout.yaxis, title: { text: literal(chart.title), standoff: 10 } },
+      showlegend: true,
+    },
+  };
+}

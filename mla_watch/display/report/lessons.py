@@ -1,0 +1,36 @@
+"""A curriculum as the report shows it: the reward that each lesson needs, and how far off the current one is."""
+
+import itertools
+from typing import Any
+
+import numpy as np
+
+from mla_watch.diagnosis.monitor import Monitor
+from mla_watch.diagnosis.snapshot import lesson_snapshot
+from mla_watch.display.panel import lesson_text
+from mla_watch.display.terminal import printable
+from mla_watch.wording import number
+
+MOST_LESSONS = 100
+
+
+def current_lessons(monitor: Monitor) -> list[str]:
+    return [lesson_text(lesson_snapshot(monitor.context, each)) for each in monitor.curves.curricula]
+
+
+def thresholds_of(monitor: Monitor) -> list[dict[str, Any]]:
+    """A level line for each stay in a lesson that this behavior's reward ends, the latest first."""
+    thresholds = []
+    for curriculum, current in zip(monitor.curves.curricula, current_lessons(monitor), strict=True):
+        steps, numbers = curriculum.curve.steps, curriculum.curve.values.round()
+        edges = [0, *(np.flatnonzero(np.diff(numbers)) + 1), len(numbers)]
+        for start, end in reversed(list(itertools.pairwise(edges))[-MOST_LESSONS:]):
+            if not 0 <= (index := int(numbers[start])) < len(curriculum.lessons) - 1:
+                continue
+            lesson = curriculum.lessons[index]
+            if lesson.measure != "reward" or lesson.threshold is None or lesson.behavior in monitor.curves.peers:
+                continue
+            label = current if end == len(numbers) else f"needs {number(lesson.threshold)}"
+            span = [int(steps[start]), int(steps[min(end, len(steps) - 1)])]
+            thresholds.append({"x": span, "y": lesson.threshold, "label": printable(label)})
+    return [each for each in thresholds if np.isfinite(each["y"])]
