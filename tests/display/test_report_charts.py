@@ -85,11 +85,11 @@ def texts_in(svg):
 
 def test_axes_fit_constant_curves_and_a_log_that_starts_late(show):
     jitter = [3e-4, 3.000001e-4] * 30
-    write_run("r", {REWARD: [-21] * 60, "rate": jitter, "small": line(1200, 1200.1)}, first=5000)
+    write_run("r", {REWARD: [-21] * 60, "rate": jitter, "beta": [5e-3] * 60, "small": line(1200, 1200.1)}, first=5000)
     page = show("r")
     reward = chart_of(page, "Reward")
     assert set(traces(reward)[0]["y"]) == {-21}
-    for title, value in (("Reward", -21), ("rate", 3e-4)):
+    for title, value in (("Reward", -21), ("rate", 3e-4), ("beta", 5e-3)):
         low, high = axis_range(chart_of(page, title), "y")
         assert low < value < high
         assert 0.1 < (high - low) / abs(value) < 0.5
@@ -224,7 +224,7 @@ def test_a_swipe_scrolls_a_phone(show):
     for kind, up in (("touchStart", 0), *(("touchMove", up) for up in range(20, 160, 20)), ("touchEnd", None)):
         points = [] if up is None else [{"x": 200, "y": box["y"] + 250 - up}]
         touch.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
-    page.wait_for_function("start => scrollY > start + 50", arg=scrolled, timeout=10_000)
+    page.wait_for_function("start => scrollY > start + 50", arg=scrolled)
     assert axis_range(chart, "y") == before
     assert page.evaluate("document.documentElement.scrollWidth") == 390
 

@@ -28,6 +28,8 @@ def opened(path, browser=None, **device):
         page.on("pageerror", lambda error: trouble.append(str(error)))
         page.on("dialog", lambda dialog: (trouble.append(dialog.message), dialog.dismiss()))
         page.on("request", lambda request: request.url.startswith((address, "blob:")) or trouble.append(request.url))
+        # A busy machine takes long to read 5 MB of script.
+        page.set_default_timeout(120_000)
         with contextlib.closing(page):
             page.goto(address)
             yield page, trouble

@@ -142,7 +142,7 @@ function figureOf(chart, view, size, frame = { width: 110, height: 85 }, zoom = 
       plot_bgcolor: theme.page,
       font: { family: getComputedStyle(document.body).fontFamily, size: 12, color: theme.quiet },
       xaxis: { ...axis, title: { text: chart.xTitle, standoff: 6 }, rangemode: bounds.startsLate ? "normal" : "tozero", hoverformat: ",d", range: zoom.x },
-      yaxis: { ...axis, exponentformat: "e", autorangeoptions: bounds.isConstant ? { include: bounds.y } : {}, range: zoom.y },
+      yaxis: { ...axis, exponentformat: "e", autorangeoptions: bounds.isConstant ? { minallowed: bounds.y[0], maxallowed: bounds.y[1] } : {}, range: zoom.y },
       showlegend: false,
       legend: { traceorder: "normal" },
       hovermode: all.length > MOST_HOVER_ROWS ? "closest" : "x unified",
