@@ -20,7 +20,7 @@ def current_lessons(monitor: Monitor) -> list[str]:
 
 def thresholds_of(monitor: Monitor) -> list[dict[str, Any]]:
     """A level line for each stay in a lesson that this behavior's reward ends, the latest first."""
-    thresholds = []
+    thresholds: list[dict[str, Any]] = []
     for curriculum, current in zip(monitor.curves.curricula, current_lessons(monitor), strict=True):
         steps, numbers = curriculum.curve.steps, curriculum.curve.values.round()
         edges = [0, *(np.flatnonzero(np.diff(numbers)) + 1), len(numbers)]
