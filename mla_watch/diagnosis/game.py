@@ -8,12 +8,7 @@ from mla_watch.wording import number
 
 from .behavior_curves import BehaviorCurves
 
-ENDINGS = {
-    "max step": "reach Max Step",
-    "reward": "end with a reward",
-    "penalty": "end with a penalty",
-    "plain": "end with no special reward",
-}
+ENDINGS = {"max step": "Max Step", "reward": "reward", "penalty": "penalty", "plain": "neutral"}
 # An observation has changed when its spread or its distance from before is this many times what it was.
 CHANGED = 10
 
@@ -26,7 +21,7 @@ def describe_endings(inspection: Inspection) -> str:
         for each in inspection.endings
         if each.count >= 0.005 * inspection.episodes
     ]
-    return f"of episodes, {', '.join(parts)}"
+    return f"episode endings: {', '.join(parts)}"
 
 
 def ruled_out(curves: BehaviorCurves) -> str:

@@ -74,7 +74,7 @@ def snapshot_of(monitor: Monitor, open_alerts: Sequence[Alert]) -> BehaviorSnaps
         if context.curve(metric).values.any():
             shown.setdefault(metric, (math.nan, ""))
     shown[Metric.VALUE_LOSS] = (loss.now, loss.phase) if loss else (math.nan, "")
-    shown[Metric.ENTROPY] = (math.nan, entropy.direction if entropy else "")
+    shown[Metric.ENTROPY] = (entropy.now, entropy.direction) if entropy else (math.nan, "")
     shown[Metric.LENGTH] = (math.nan, "")
     return BehaviorSnapshot(
         context.name,

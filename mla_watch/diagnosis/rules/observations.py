@@ -39,6 +39,7 @@ def observation_constant(context: RuleContext, state: RuleState) -> Outcomes:
 def constant_findings(inspection: Inspection, no_graphics: bool, earlier: Sequence[Inspection] = ()) -> list[Finding]:
     """A value that changed in an `earlier` look is fine: a trained agent may simply stay away from what changes it."""
     sensors, found = inspection.sensors, []
+    decisions = sum(each.decisions for each in earlier or [inspection])
     for index, sensor in enumerate(sensors):
         past = [each.sensors[index] for each in earlier or [inspection]]
         if sensor.is_camera and sensor.low == sensor.high:
@@ -57,7 +58,7 @@ def constant_findings(inspection: Inspection, no_graphics: bool, earlier: Sequen
                 "Check what it is attached to. A ray sensor needs colliders within reach, with its Detectable Tags."
             )
             found.append(Finding("note", f"{sensor.name} never changes.", remedy, subject=sensor.name))
-    if any(each.severity == "warning" for each in found) or inspection.decisions < LEAST_DECISIONS:
+    if any(each.severity == "warning" for each in found) or decisions < LEAST_DECISIONS:
         return found
     if inspection.mean_length < LEAST_LENGTH or any(sensor.changes_in_episode for sensor in sensors):
         return found

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import itertools
 import json
 import threading
 import traceback
@@ -29,6 +30,8 @@ class Inspection:
         self._running = threading.local()
         self._lock = threading.Lock()
         self._has_failed = False
+        # One batch in five, which goes evenly through an update of any usual size.
+        self._is_measured = itertools.cycle([False, False, True, False, False])
 
     def before(self, owner: Any, name: str, observe: Callable[..., None], is_static: bool = False) -> None:
         """Call `observe` with the arguments of each call of that method. Its first failure ends all inspection."""
@@ -81,7 +84,7 @@ class Inspection:
         import numpy as np
 
         # An update follows the trajectory that filled its buffer, in the same thread.
-        if trainer := getattr(self._running, "trainer", None):
+        if (trainer := getattr(self._running, "trainer", None)) and next(self._is_measured):
             change = (log_probs.detach().cpu().numpy() - old_log_probs.cpu().numpy())[masks.cpu().numpy() > 0]
             if change.size:
                 change = change.astype(float).clip(-20, 20)

@@ -10,14 +10,15 @@ import numpy as np
 
 from .episodes import Episodes, describe_episodes
 from .record import describe
-from .sample import MOST_DECISIONS, Sample
+from .sample import Sample
 
 # A first look, a second, and then the full sample.
 EARLY_LOOKS = (2000, 4000)
 # A slow game gets its first look by the clock.
 FIRST_SECONDS, LEAST_DECISIONS = 40, 200
 # The next sample begins at this many times the steps of this launch. News brings it forward, but not without end.
-GROWTH, LEAST_GROWTH = 1.5, 1.1
+GROWTH, LEAST_GROWTH = 2, 1.1
+SECOND_SAMPLE = 12_000
 # Short trajectories wait until they have this many decisions, as numpy's cost is mostly in the number of calls.
 BATCH = 128
 # So that the last word has enough episodes, however soon it comes.
@@ -59,7 +60,7 @@ class Inspector:
             self._add_waiting()
         is_late = not self._last and count >= LEAST_DECISIONS and time.monotonic() - self._began > FIRST_SECONDS
         if self._sample.is_full:
-            self._looks, self._next_sample = [], GROWTH * max(self._seen, MOST_DECISIONS)
+            self._looks, self._next_sample = [], GROWTH * self._seen if self._seen > SECOND_SAMPLE else SECOND_SAMPLE
         elif self._looks and count >= self._looks[0]:
             del self._looks[0]
         elif not is_late:

@@ -10,9 +10,11 @@ import numpy as np
 if TYPE_CHECKING:
     Array = np.ndarray[Any, Any]
 
-MOST_DECISIONS, MOST_NUMBERS = 8000, 2_000_000
+MOST_DECISIONS, MOST_NUMBERS = 8000, 1_050_000
 # A picture is kept as the brightness of this many bands across, and as many down. Anything that moves changes some.
 BANDS = 12
+# From this many pixels across, every second one is enough.
+LARGE_PICTURE = 64
 
 
 @dataclass(frozen=True)
@@ -26,9 +28,10 @@ class SensorSpec:
 
     def numbers(self, observations: Sequence[Array]) -> Array:
         """A row for each observation."""
-        frames = np.asarray(observations, np.float32)
         if not self.is_camera:
-            return frames.reshape(len(frames), -1)
+            return np.asarray(observations, np.float32).reshape(len(observations), -1)
+        pixels = tuple(slice(None, None, 1 + (size >= LARGE_PICTURE)) for size in self.shape)
+        frames = np.asarray([each[pixels] for each in observations], np.float32)
         # Channels come first or last, by release, and are the fewest.
         grey = frames.mean(axis=1 + int(np.argmin(self.shape)))
         profiles = (grey.mean(axis=2), grey.mean(axis=1))
