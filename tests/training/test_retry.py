@@ -131,4 +131,5 @@ def test_set_and_note_reach_the_run_and_an_edit_of_the_game_is_checked(start):
     assert session.finish() == 0
     assert "The warning observation-constant is gone" in session.output
     (launch,) = read_launches(Path("summaries/r-retry"))
-    assert ("--seed=7" in launch.arguments, launch.own_flags, launch.options.goal) == (True, ["--max-time=1h"], "reach")
+    assert "--seed=7" in launch.arguments
+    assert (launch.own_flags, launch.options.flags["goal"]) == (["--max-time=1h"], "reach")
