@@ -144,7 +144,9 @@ def measure(curve: Curve, floor: float = 0.0, overlapping: bool = False, drop: f
         # A good start may be too short to fill a window.
         if opening_size >= LEAST_POINTS and opening - peak > SIGNIFICANT * scatter.error(opening_size):
             peak, peak_end, held_size = opening, opening_size, opening_size
-    peak_gain, peak_start = _clearest(scatter.gains(starts, peak, held_size))
+    # An opening that reaches past the peak is nothing that it rose from.
+    before_peak = [start for start in starts if start[0] <= peak_end]
+    peak_gain, peak_start = _clearest(scatter.gains(before_peak, peak, held_size))
     latest = level(values[-latest_window(count) :])
     # What it stood to lose: a clear gain, or else the size of the reward itself.
     stake = max(peak - peak_start, LEAST_STAKE * abs(peak)) if peak_gain > 1.5 else abs(peak)

@@ -86,7 +86,7 @@ CASES = [
     case("value-loss-shape", None, healthy() | {REWARD: line(0, 0.9), VALUE_LOSS: GROWING}),
     case("value-loss-spike", "warning", healthy() | {VALUE_LOSS: [0.01] * 40 + [50] * 20}),
     case("value-loss-spike", None, healthy() | {VALUE_LOSS: [0.01] * 40 + [50] * 20, REWARD: [0.1] * 40 + [30] * 20}),
-    case("entropy-stuck", "warning", flat() | {ENTROPY: [1.4] * 60}, says="Fix the reward first"),
+    case("entropy-stuck", "warning", flat() | {ENTROPY: [1.4] * 60}, says="no action looks better"),
     case("entropy-stuck", "note", healthy() | {ENTROPY: [1.4] * 60}),
     case("entropy-stuck", "warning", healthy() | {ENTROPY: [1.4] * 60}, "--strict"),
     case("entropy-stuck", None, flat() | {ENTROPY: line(0.05, -0.3)}),
