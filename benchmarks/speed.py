@@ -9,6 +9,7 @@ import argparse
 import json
 import logging
 import math
+import os
 import random
 import statistics
 import struct
@@ -126,6 +127,10 @@ def main() -> None:
             f"Reading: {ours:.2f} s; EventAccumulator {theirs:.2f} s, {theirs / ours:.1f} times that; Rust loader "
             f"{rust:.2f} s"
         )
+
+        os.environ["MLA_WATCH_CACHE"] = str(scratch / "cache")
+        first, second = (process("runs", options.logs or long_run)[0] for _ in range(2))
+        print(f"runs: {first:.2f} s, then {second:.2f} s; EventAccumulator takes {theirs / second:.1f} times that")
 
         checked = options.check or long_run
         ours, theirs = (

@@ -38,6 +38,7 @@ def demo(
         "--practice",
         "--practice-fault=world-coordinates",
         "--seed=1",
+        "--set=max_steps=24000",
         *([f"--trainer={trainer}"] if trainer else []),
     ]
     steps = [
