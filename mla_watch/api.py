@@ -117,10 +117,7 @@ def compare(
 
 
 def _one(name: PathLike, results_dir: PathLike | None) -> RunSource:
-    first, *others = RunFinder(_path(results_dir)).find(os.fspath(name))
-    if others:
-        raise MlaWatchError(f"{name} is {len(others) + 1} runs, such as {first.run_id!r}. Name one.")
-    return first
+    return RunFinder(_path(results_dir)).find_one(os.fspath(name))
 
 
 def _listed(names: PathLike | Iterable[Run | PathLike]) -> list[str]:

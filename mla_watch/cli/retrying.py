@@ -13,7 +13,7 @@ from mla_watch.display.retry import show_outcome, show_plan
 from mla_watch.display.terminal import Terminal, plain
 from mla_watch.errors import MlaWatchError
 from mla_watch.exit_codes import ExitCode
-from mla_watch.logs.layout import RunSource, discover
+from mla_watch.logs.layout import discover
 from mla_watch.logs.lookup import RunFinder
 from mla_watch.settings.edits import parse_edits
 from mla_watch.settings.game_record import differences
@@ -39,7 +39,7 @@ def try_again(
     results_dir: Path | None,
     edits: Sequence[str],
 ) -> int:
-    terminal, run, typed = Terminal(), _one_run(name, results_dir), CommandLine.parse(flags)
+    terminal, run, typed = Terminal(), RunFinder(results_dir).find_one(name), CommandLine.parse(flags)
     with working("Reading the run"):
         watch = replay(run, WatchConfig())
     before = diagnosis_of(watch)
@@ -83,13 +83,6 @@ def try_again(
         rewards = reward_changes(tracks_of(watch, "before"), tracks_of(again, "after"))
         show_outcome(terminal, before, diagnosis_of(again), rewards)
     return code
-
-
-def _one_run(name: str, results_dir: Path | None) -> RunSource:
-    first, *others = RunFinder(results_dir).find(name)
-    if others:
-        raise MlaWatchError(f"{name} is {len(others) + 1} runs, such as {first.run_id!r}. Name one.")
-    return first
 
 
 def _game_changes(launch: LastLaunch) -> list[str] | None:

@@ -45,6 +45,12 @@ class RunFinder:
         )
         raise NoSuchRun(f"No run {name!r} in {self.where}.{hint}")
 
+    def find_one(self, name: str) -> RunSource:
+        first, *others = self.find(name)
+        if others:
+            raise MlaWatchError(f"{name} is {len(others) + 1} runs, such as {first.run_id!r}. Name one.")
+        return first
+
     def find_all(self, names: Iterable[str]) -> list[RunSource]:
         return unique(run for name in names for run in self.find(name))
 

@@ -34,9 +34,7 @@ def model(
 
     if force and not to:
         raise MlaWatchError("--force goes with --to. Add a folder, such as --to Assets/Models.")
-    source, *others = RunFinder(results_dir).find(run)
-    if others:
-        raise MlaWatchError(f"{run} is {len(others) + 1} runs, such as {source.run_id!r}. Name one.")
+    source = RunFinder(results_dir).find_one(run)
     with working("Reading the run"):
         watch = replay(source, read_watch_config())
     if not (choices := [choose_model(watch, behavior) for behavior in watch.behaviors]):
