@@ -2,7 +2,7 @@
 
 import re
 import struct
-from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 from google.protobuf.message import DecodeError
@@ -12,7 +12,10 @@ from tensorboard.compat.proto.event_pb2 import Event
 from .entries import Damage, Entry, HistogramSummary, Text
 from .records import RecordSplitter
 
-WALL_TIME = struct.Struct("<xd")
+# The bytes by which protobuf marks these fields.
+WALL_TIME_FIELD, STEP_FIELD, VALUE_FIELD = 0x09, 0x10, b"\x15"
+# To the first byte, the time, what holds the step and the tag, and the value. Longer events go to protobuf.
+SCALAR_BY_LENGTH = {length: struct.Struct(f"<Bd{length - 13}sf").unpack for length in range(14, 256)}
 FLOAT = struct.Struct("<f")
 FIRST_NODE = re.compile(rb"(?s)\n[\x80-\xff]*[\x00-\x7f]\n.([\w/]+)")
 MAX_SHAPES = 20_000
@@ -27,8 +30,8 @@ NUMBER_TYPES = {
 class EventDecoder:
     """A scalar event is a time, a step, a tag and four bytes of value.
 
-    Protobuf parses the first of each tag. Later ones with the same bytes around the tag need only
-    their numbers read, which is several times faster.
+    Protobuf parses the bytes around each tag once. Later events with the same bytes need only their numbers read,
+    which is several times faster.
     """
 
     def __init__(self, file: str) -> None:
@@ -38,64 +41,79 @@ class EventDecoder:
 
     def feed(self, chunk: bytes) -> list[Entry]:
         entries: list[Entry] = []
-        add, tag_of = entries.append, self._tag_by_shape.get
-        wall_time, value = WALL_TIME.unpack_from, FLOAT.unpack_from
-        step, step_bytes, shape_at = 0, b"\x2a", 9
-        for payload in self._records.feed(chunk):
-            if isinstance(payload, str):
-                add(Damage(self._file, payload))
-                continue
-            if not payload.startswith(step_bytes, 9):
-                step, shape_at = _read_step(payload)
-                step_bytes = payload[9:shape_at] + b"\x2a"
-            if (tag := tag_of(payload[shape_at:-4])) is not None and payload[0] == 9:
-                add((tag, step, wall_time(payload)[0], value(payload, len(payload) - 4)[0]))
-            else:
-                entries += self._parse(payload, shape_at)
+        for stretch in self._records.feed(chunk):
+            entries += [Damage(self._file, stretch)] if isinstance(stretch, str) else self._decode(stretch)
         return entries
 
-    def _parse(self, payload: bytes, shape_at: int) -> list[Entry]:
-        try:
-            event = Event.FromString(payload)
-            entries = list(_entries(event))
-        except (DecodeError, UnicodeDecodeError):
-            return [Damage(self._file, "has a record that is not an event")]
-        if len(entries) == 1 and isinstance(entries[0], tuple) and len(self._tag_by_shape) < MAX_SHAPES:
-            tag = entries[0][0]
-            plain = Event(summary={"value": [{"tag": tag, "simple_value": 1}]}).SerializeToString()
-            if plain[:-4] == payload[shape_at:-4]:
-                self._tag_by_shape[plain[:-4]] = tag
+    def _decode(self, payloads: list[bytes]) -> list[Entry]:
+        entries: list[Entry] = []
+        tag_of = self._tag_by_shape.get
+        step, step_bytes = 0, b""
+        for payload in payloads:
+            if unpack := SCALAR_BY_LENGTH.get(len(payload)):
+                first, wall_time, middle, value = unpack(payload)
+                if not (step_bytes and middle.startswith(step_bytes)):
+                    step, step_bytes = _read_step(middle)
+                shape = middle.removeprefix(step_bytes)
+                if first == WALL_TIME_FIELD and (tag := tag_of(shape) or self._learn(shape)):
+                    entries.append((tag, step, wall_time, value))
+                    continue
+            try:
+                entries += _entries(Event.FromString(payload))
+            except (DecodeError, UnicodeDecodeError):
+                entries.append(Damage(self._file, "has a record that is not an event"))
         return entries
 
+    def _learn(self, shape: bytes) -> str | None:
+        if shape.endswith(VALUE_FIELD) and (tag := _plain_tag(shape)):
+            if len(self._tag_by_shape) < MAX_SHAPES:
+                self._tag_by_shape[shape] = tag
+            return tag
+        return None
 
-def _read_step(payload: bytes) -> tuple[int, int]:
-    """The step, which is left out when 0, and where the rest of the event starts."""
+
+@lru_cache(MAX_SHAPES)
+def _plain_tag(shape: bytes) -> str | None:
+    """The tag, if these bytes and a value make a summary of one scalar and nothing else."""
+    whole = shape + FLOAT.pack(1)
+    try:
+        tag: str = Event.FromString(whole).summary.value[0].tag
+    except (DecodeError, UnicodeDecodeError, IndexError):
+        return None
+    return tag if Event(summary={"value": [{"tag": tag, "simple_value": 1}]}).SerializeToString() == whole else None
+
+
+def _read_step(middle: bytes) -> tuple[int, bytes]:
+    """The step, and its bytes. They are left out when it is 0."""
     step = 0
-    if payload[9:10] == b"\x10":
-        for index, byte in enumerate(payload[10:19]):
+    if middle[0] == STEP_FIELD:
+        for index, byte in enumerate(middle[1:10]):
             step |= (byte & 0x7F) << 7 * index
             if byte < 0x80:
-                return step, 11 + index
-    return 0, 9
+                return step, middle[: index + 2]
+    return 0, b""
 
 
-def _entries(event: Any) -> Iterator[Entry]:
+def _entries(event: Any) -> list[Entry]:
+    entries: list[Entry] = []
+    step, wall_time = event.step, event.wall_time
     # A log that holds only a network can still say what wrote it.
     if event.graph_def and (first_node := FIRST_NODE.match(event.graph_def)):
-        yield Text(f"graph/{first_node[1].decode()}", "")
-    for item in event.summary.value:
+        entries.append(Text(f"graph/{first_node[1].decode()}", ""))
+    for item in event.summary.value[:]:
         kind, tag = item.WhichOneof("value"), item.tag
         if kind == "simple_value":
-            yield tag, event.step, event.wall_time, item.simple_value
+            entries.append((tag, step, wall_time, item.simple_value))
         elif kind == "histo":
             bars = item.histo
-            yield HistogramSummary(
-                tag, event.step, event.wall_time, bars.num, bars.min, bars.max, bars.sum, bars.sum_squares
+            entries.append(
+                HistogramSummary(tag, step, wall_time, bars.num, bars.min, bars.max, bars.sum, bars.sum_squares)
             )
         elif kind == "tensor" and item.tensor.dtype == types_pb2.DT_STRING:
-            yield Text(tag, _text(item.tensor))
+            entries.append(Text(tag, _text(item.tensor)))
         elif kind == "tensor" and (number := _number(item.tensor)) is not None:
-            yield tag, event.step, event.wall_time, number
+            entries.append((tag, step, wall_time, number))
+    return entries
 
 
 def _text(tensor: Any) -> str:

@@ -2,20 +2,28 @@
 
 import re
 import struct
+from collections.abc import Callable, Iterator
+from typing import TypeVar
 
+import numpy as np
 from google_crc32c import value as crc32c
+from numpy.typing import NDArray
 
 HEADER = struct.Struct("<QI")
-CHECKSUM = struct.Struct("<I")
 MAX_RECORD_BYTES = 128 * 1024 * 1024
 MAX_CACHED_HEADERS = 4096
 # Where a header may start: a length that fits in four bytes and is not zero.
 POSSIBLE_HEADER = re.compile(rb"(?s)(?!\0{4}).{4}\0{4}")
+# It stands in for the header after the last record, which has yet to be written.
+PADDING = bytes(HEADER.size)
+
+# From the bytes and where a record starts, to its payload, its checksum and the next record's header.
+Unpack = Callable[[bytes, int], tuple[bytes, int, bytes]]
+Checksums = TypeVar("Checksums", int, NDArray[np.int64])
 
 
 def masked_crc(data: bytes) -> int:
-    crc: int = crc32c(data)
-    return ((crc >> 15 | crc << 17) + 0xA282EAD8) & 0xFFFFFFFF
+    return _masked(int(crc32c(data)))
 
 
 class RecordSplitter:
@@ -23,50 +31,74 @@ class RecordSplitter:
         self._pending = b""
         self._at_start = True
         self._lost = False
-        self._lengths: dict[bytes, int] = {}
+        self._unpackers: dict[bytes, Unpack] = {}
 
-    def feed(self, chunk: bytes) -> list[bytes | str]:
-        """Whole payloads, with a description in place of each damaged stretch. A torn tail waits for more."""
-        data = self._pending + chunk
-        found: list[bytes | str] = []
-        position = self._find_header(data, 0) if self._lost else 0
-        size, lengths, stored_crc = len(data), self._lengths, CHECKSUM.unpack_from
-        while (start := position + 12) <= size:
-            header = data[position:start]
-            if (length := lengths.get(header)) is None and (length := self._length(header)) is None:
-                found.append(_describe(header, self._at_start and position == 0))
-                position = self._find_header(data, position + 1)
-                continue
-            end = start + length
-            if end + 4 > size:
+    def feed(self, chunk: bytes) -> list[list[bytes] | str]:
+        """Stretches of whole payloads, with a description in place of each damaged one. A torn tail waits for more."""
+        data = b"".join((self._pending, chunk, PADDING))
+        size = len(data) - len(PADDING)
+        found: list[list[bytes] | str] = []
+        position = self._find_header(data, 0, size) if self._lost else 0
+        while position + HEADER.size <= size:
+            payloads, checksums, position = self._records_from(data, position)
+            found += _checked(payloads, checksums)
+            header = data[position : position + HEADER.size]
+            if position + HEADER.size > size or self._unpacker(header):
                 break
-            payload = data[start:end]
-            # masked_crc, written out: this loop runs once for every point.
-            crc = crc32c(payload)
-            whole = ((crc >> 15 | crc << 17) + 0xA282EAD8) & 0xFFFFFFFF == stored_crc(data, end)[0]
-            found.append(payload if whole else "has a record with a wrong checksum")
-            position = end + 4
+            found.append(_describe(header, self._at_start and position == 0))
+            position = self._find_header(data, position + 1, size)
         self._at_start = self._at_start and position == 0
-        self._pending = data[position:]
+        self._pending = data[position:size]
         return found
 
-    def _length(self, header: bytes) -> int | None:
+    def _records_from(self, data: bytes, position: int) -> tuple[list[bytes], list[int], int]:
+        """Up to the first header that is not sound, or the first record that is not all there."""
+        payloads, checksums = [], []
+        header, known = data[position : position + HEADER.size], self._unpackers.get
+        try:
+            while unpack := known(header) or self._unpacker(header):
+                payload, checksum, header = unpack(data, position)
+                payloads.append(payload)
+                checksums.append(checksum)
+                position += len(payload) + 16
+        except struct.error:
+            pass
+        return payloads, checksums, position
+
+    def _unpacker(self, header: bytes) -> Unpack | None:
+        """None unless the header is sound."""
         length, checksum = HEADER.unpack(header)
         if length > MAX_RECORD_BYTES or checksum != masked_crc(header[:8]):
             return None
-        if len(self._lengths) < MAX_CACHED_HEADERS:
-            self._lengths[header] = length
-        return int(length)
+        unpack = struct.Struct(f"<{HEADER.size}x{length}sI{HEADER.size}s").unpack_from
+        if len(self._unpackers) < MAX_CACHED_HEADERS:
+            self._unpackers[header] = unpack
+        return unpack
 
-    def _find_header(self, data: bytes, position: int) -> int:
+    def _find_header(self, data: bytes, position: int, size: int) -> int:
         """The next sound header. With none, the first place where one could still begin."""
-        while (match := POSSIBLE_HEADER.search(data, position)) and match.start() + 12 <= len(data):
-            if self._length(data[match.start() : match.start() + 12]) is not None:
+        while (match := POSSIBLE_HEADER.search(data, position)) and match.start() + HEADER.size <= size:
+            if self._unpacker(data[match.start() : match.start() + HEADER.size]):
                 self._lost = False
                 return match.start()
             position = match.start() + 1
         self._lost = True
-        return max(position, len(data) - 11)
+        return max(position, size - HEADER.size + 1)
+
+
+def _masked(crc: Checksums) -> Checksums:
+    return ((crc >> 15 | crc << 17) + 0xA282EAD8) & 0xFFFFFFFF
+
+
+def _checked(payloads: list[bytes], checksums: list[int]) -> Iterator[list[bytes] | str]:
+    if not payloads:
+        return
+    actual, start = _masked(np.fromiter(map(crc32c, payloads), np.int64, len(payloads))), 0
+    for wrong in np.flatnonzero(actual != np.fromiter(checksums, np.int64, len(checksums))):
+        yield payloads[start:wrong]
+        yield "has a record with a wrong checksum"
+        start = int(wrong) + 1
+    yield payloads[start:]
 
 
 def _describe(header: bytes, at_start: bool) -> str:
