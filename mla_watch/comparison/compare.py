@@ -12,12 +12,13 @@ from mla_watch.diagnosis.curves import Curve, level
 from mla_watch.diagnosis.progress import Scatter
 from mla_watch.errors import MlaWatchError
 from mla_watch.logs.metrics import LOSSES, Metric
-from mla_watch.wording import did_you_mean
+from mla_watch.wording import did_you_mean, number
 
 from .conclusion import Entrant, Reading, conclude, lessons_differ
 from .differences import differing_settings
 from .game_changes import GameChange, game_changes, games_differ
 from .groups import GroupFacts, judge_groups
+from .statistics import interquartile_mean
 from .track import Track, meaning_of
 
 # Smoothing spans this share of the median run, and the default target this share of the best gain.
@@ -157,14 +158,11 @@ def _compare(name: str, tracks: Sequence[Track], question: Question) -> Behavior
         _with_self_play(run, track, window) if track.is_self_play else run
         for run, track in zip(runs, tracks, strict=True)
     )
-    judged = [(run.group, run.final if question.by_final else run.at_common_step) for run in runs]
-    scores = {
-        name: [score for group, score in judged if group == name and score is not None] for name in question.groups
-    }
-    entrants = [] if scores or common is None else list(_entrants(tracks, metric, common, window, curricula))
-    groups, winner, conclusion = (
-        judge_groups(scores, sign) if scores else ((), None, conclude(entrants, metric, sign, has_direction))
-    )
+    if question.groups:
+        groups, winner, conclusion = _by_group(runs, question, common, sign)
+    else:
+        entrants = [] if common is None else list(_entrants(tracks, metric, common, window, curricula))
+        groups, winner, conclusion = (), None, conclude(entrants, metric, sign, has_direction)
     differences = differing_settings([track.settings for track in tracks])
     if groups:
         differences.pop("seed", None)
@@ -181,6 +179,28 @@ def _compare(name: str, tracks: Sequence[Track], question: Question) -> Behavior
     return BehaviorComparison(
         name, metric, lower, window, common, target, runs, settings, groups, winner, conclusion, remarks, changes
     )
+
+
+def _by_group(
+    runs: Sequence[RunFacts], question: Question, common: int | None, sign: int
+) -> tuple[tuple[GroupFacts, ...], str | None, str]:
+    members = {name: [run for run in runs if run.group == name] for name in question.groups}
+    if len(members) == 1:
+        # A group alone is held against each run beside it.
+        members = {run.run_id: [run] for run in runs if run.group is None} | members
+    endings = {name: [run.final for run in own if run.final is not None] for name, own in members.items()}
+    at_common = {
+        name: [run.at_common_step for run in own if run.at_common_step is not None] for name, own in members.items()
+    }
+    groups, winner, conclusion = judge_groups(endings if question.by_final else at_common, sign)
+    if len(groups) > 1:
+        ends = {group.name: interquartile_mean(endings[group.name]) for group in groups}
+        if (ahead := max(ends, key=lambda name: sign * ends[name])) != groups[0].name:
+            conclusion += (
+                f" That is at step {common:,}. Where each run ended, {ahead} is ahead: "
+                f"{number(ends[ahead])} against {number(ends[groups[0].name])}."
+            )
+    return tuple(group for group in groups if group.name in question.groups), winner, conclusion
 
 
 def _window(curves: Sequence[Curve]) -> int:

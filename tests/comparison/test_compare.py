@@ -260,3 +260,23 @@ def test_the_example_run_is_a_healthy_one_that_names_no_computer():
     assert facts(compared(example)[0], "final")[0] > 0.8
     for path in example.rglob("*.*"):
         assert not [word for word in (b"/home/", b"/tmp/", b"/root/", b"site-packages") if word in path.read_bytes()]
+
+
+def test_one_group_is_compared_with_the_runs_beside_it():
+    for seed in range(3):
+        write_run(f"base-{seed}", {REWARD: line(0, 0.5 + seed / 100)})
+    write_run("new", {REWARD: line(0, 1)})
+    (behavior,) = compared("new", "--group=base=base-*")
+    assert "Too few seeds to name a winner: new has 1 run" in behavior["conclusion"]
+    assert "new leads by 0.4" in behavior["conclusion"]
+    assert [group["name"] for group in behavior["groups"]] == ["base"]
+
+
+@pytest.mark.parametrize(("end", "is_said"), [(2, True), (0.45, False)])
+def test_groups_that_end_in_the_other_order_are_told_so(end, is_said):
+    for seed in range(4):
+        write_run(f"quick-{seed}", {REWARD: [0.5 + seed / 100] * 30})
+        write_run(f"slow-{seed}", {REWARD: [0.1 + seed / 100] * 30 + [end] * 30})
+    (behavior,) = compared("--group=quick=quick-*", "--group=slow=slow-*")
+    assert behavior["winner"] == "quick"
+    assert ("That is at step 30,000. Where each run ended, slow is ahead" in behavior["conclusion"]) == is_said
