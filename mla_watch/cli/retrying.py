@@ -18,13 +18,13 @@ from mla_watch.logs.lookup import RunFinder
 from mla_watch.settings.edits import parse_edits
 from mla_watch.settings.game_record import differences
 from mla_watch.settings.trainer_config import read_config
-from mla_watch.settings.watch_config import WatchConfig
 from mla_watch.training.fingerprints import record_game
 from mla_watch.training.last_launch import LastLaunch, last_launch
 from mla_watch.training.retry import Plan, free_run_id, plan_retry, same_try, save_config
 from mla_watch.training.run_options import CommandLine, RunOptions
 from mla_watch.watching.diagnose import Diagnosis, diagnosis_of, replay
 from mla_watch.watching.liveness import run_state
+from mla_watch.watching.watch_config import read_watch_config
 from mla_watch.wording import command_line
 
 from .command_classes import RETRY, run_command
@@ -40,8 +40,9 @@ def try_again(
     edits: Sequence[str],
 ) -> int:
     terminal, run, typed = Terminal(), RunFinder(results_dir).find_one(name), CommandLine.parse(flags)
+    watch_config = read_watch_config(config=typed.config)
     with working("Reading the run"):
-        watch = replay(run, WatchConfig())
+        watch = replay(run, watch_config)
     before = diagnosis_of(watch)
     if before.framework != "ml-agents":
         raise MlaWatchError(f"{run.run_id} is no run of ML-Agents, so it cannot be trained again from here.")
@@ -79,7 +80,7 @@ def try_again(
     # Through `train` itself, so that every one of its flags works here too.
     code = run_command(context, "train", arguments)
     if code in (ExitCode.OK, ExitCode.STOPPED_BY_ALERT) and (found := discover(folder)) and found[0].behaviors:
-        again = replay(found[0], WatchConfig())
+        again = replay(found[0], watch_config)
         rewards = reward_changes(tracks_of(watch, "before"), tracks_of(again, "after"))
         show_outcome(terminal, before, diagnosis_of(again), rewards)
     return code

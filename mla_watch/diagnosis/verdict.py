@@ -11,7 +11,7 @@ from . import advice
 from .advice import Remedy
 from .alerts import Alert, Change, importance
 from .answers import ANSWERS, Answer
-from .context import RuleContext
+from .context import FAIR_SHARE_RULE, RuleContext
 from .progress import Trend
 from .rule import Question, Rule
 
@@ -122,6 +122,8 @@ def _with_no_warning(context: RuleContext, reward: Answer) -> Remedy:
             return _train_on(context, "It is too soon to tell whether the drop will last")
         if progress.trend is Trend.EARLY:
             return _train_on(context, "There is too little to judge")
+        if FAIR_SHARE_RULE in context.watch_config.ignore:
+            return _train_on(context, "There is no clear gain")
         return _train_on(context, "There is no clear gain yet, and it is too soon to call it flat")
     if reward.answer != "yes":
         return Remedy(WATCH_IT)

@@ -77,6 +77,14 @@ def test_advice_with_no_room_left_and_a_try_that_was_made_start_nothing():
     assert list(Path("results").glob("*.yaml")) == []
 
 
+def test_retry_goes_by_the_same_settings_as_check():
+    launched("r", flat(), rate=1e-7)
+    Path("mla-watch.yaml").write_text("ignore: [reward-flat, entropy-stuck]")
+    assert "no clear gain, so raise `max_steps`" in cli.run("check", "r").out
+    cli.run("retry", "r", NO_TRAINER)
+    assert (rate_of("r-retry"), saved("r-retry")["behaviors"]["Seeker"]["max_steps"]) == (1e-7, 240_000)
+
+
 def test_a_sound_run_is_left_alone():
     launched("r", healthy())
     done = cli.run("retry", "r")
