@@ -40,13 +40,16 @@ class Request:
     in_editor: bool = False
 
 
+def replay_whole(run: RunSource) -> RunWatch:
+    """The game needs all of its behaviors, even if the path of one was typed."""
+    return replay(replace(run, behaviors=tuple(behaviors_in(run.path)) or run.behaviors), WatchConfig())
+
+
 def evaluate_run(
-    run: RunSource, request: Request, find_trainer: Callable[[], Trainer], say: Callable[[str], None]
+    watch: RunWatch, request: Request, find_trainer: Callable[[], Trainer], say: Callable[[str], None]
 ) -> Evaluation:
     refuse_training_flags(request.typed)
-    # The game needs all of its behaviors, even if the path of one was typed.
-    watch = replay(replace(run, behaviors=tuple(behaviors_in(run.path)) or run.behaviors), WatchConfig())
-    plan = _plan(watch, request)
+    run, plan = watch.run, _plan(watch, request)
     scratch, requests, has_failed = Path(tempfile.mkdtemp(prefix="mla-watch-")), StopRequests(), False
     try:
         launch = plan_launch(watch, request.typed, request.in_editor, scratch)

@@ -48,7 +48,7 @@ class RunFinder:
     def find_one(self, name: str) -> RunSource:
         first, *others = self.find(name)
         if others:
-            raise MlaWatchError(f"{name} is {len(others) + 1} runs, such as {first.run_id!r}. Name one.")
+            raise MlaWatchError(f"{name} has {len(others) + 1} runs, such as {first.run_id!r}. Name one.")
         return first
 
     def find_all(self, names: Iterable[str]) -> list[RunSource]:

@@ -40,11 +40,12 @@ def evaluate(
     from dataclasses import asdict
 
     from mla_watch.cli.launching import find_or_build_trainer
+    from mla_watch.cli.progress import working
     from mla_watch.cli.shared import complain
     from mla_watch.display.evaluation import failure_text, show_evaluation
     from mla_watch.display.json_output import print_json
     from mla_watch.display.terminal import Terminal
-    from mla_watch.evaluation.evaluate import Request, evaluate_run
+    from mla_watch.evaluation.evaluate import Request, evaluate_run, replay_whole
     from mla_watch.logs.lookup import RunFinder
     from mla_watch.training.run_options import CommandLine
 
@@ -55,12 +56,12 @@ def evaluate(
     typed = CommandLine.parse(trainer_arguments(context, arguments))
     for flag, meant in typed.likely_typos(own_flags(context)).items():
         raise MlaWatchError(f"{flag} is no flag of `evaluate` or of ML-Agents 1.1.0. Did you mean {meant}?")
-    found, *others = RunFinder(results_dir).find_all([run])
-    if others:
-        raise MlaWatchError(f"{run} has {len(others) + 1} runs, and `evaluate` takes one, such as {found.run_id}.")
+    found = RunFinder(results_dir).find_one(run)
+    with working("Reading the run"):
+        watch = replay_whole(found)
     terminal = Terminal(sys.stderr) if as_json else Terminal()
     request = Request(episodes, typed, only and only.value, checkpoint, editor)
-    result = evaluate_run(found, request, lambda: find_or_build_trainer(terminal, trainer), terminal.say)
+    result = evaluate_run(watch, request, lambda: find_or_build_trainer(terminal, trainer), terminal.say)
     if as_json:
         print_json(**asdict(result))
     else:

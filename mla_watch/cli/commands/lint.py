@@ -43,6 +43,7 @@ def lint(
         except MlaWatchError as error:
             complain(str(error))
     if recordings:
+        from mla_watch.cli.progress import working
         from mla_watch.install.trainer import find_trainer
         from mla_watch.training.demos import lint_recordings, recordings_in
 
@@ -52,7 +53,8 @@ def lint(
             complain(f"{path} {why}. Give a trainer config, a `.demo` file, or a folder that has some.")
         watch_config = read_watch_config(settings, None, ignore=ignore or ())
         try:
-            judged = lint_recordings(usable, find_trainer(trainer)) if usable else {}
+            with working("Reading recordings"):
+                judged = lint_recordings(usable, find_trainer(trainer)) if usable else {}
             found |= {path: as_preferred(problems, watch_config) for path, problems in judged.items()}
         except MlaWatchError as error:
             complain(str(error))

@@ -19,6 +19,7 @@ def watch(
     import functools
     import time
 
+    from mla_watch.cli.progress import working
     from mla_watch.display.screen import Screen
     from mla_watch.display.terminal import Terminal
     from mla_watch.display.verdict import show_diagnosis
@@ -42,12 +43,14 @@ def watch(
         except NoSuchRun as error:
             terminal.say(f"{error} Waiting for it to appear.")
     terminal.say(f"Watching {', '.join(runs) if runs else f'for live runs in {finder.where}'}. Ctrl+C stops.")
+    with catching_signals(requests), working("Reading runs"):
+        news = many.poll()
     with catching_signals(requests), Screen(terminal) as screen:
         while requests.reason is None and not terminal.console.quiet:
-            news = many.poll()
             for event in news.events:
                 screen(event)
             for ended in news.ended:
                 screen.post(functools.partial(show_diagnosis, diagnosis=diagnosis_of(ended)))
             screen.set_snapshots([run.watch.snapshot("training" if run.is_live else run.state) for run in many.shown])
             time.sleep(POLL_SECONDS)
+            news = many.poll()
