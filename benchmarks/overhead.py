@@ -27,7 +27,8 @@ from mla_watch.training.process import trainer_process as process
 
 # So that the bare trainer listens on loopback too. Nothing else about it is changed.
 BARE = (
-    f"import sys; sys.path.insert(0, {str(process.LAUNCHER.parent)!r}); import launcher; launcher.listen_on_loopback();"
+    f"import sys; sys.path.insert(0, {str(process.LAUNCHER.parent)!r});"
+    "from hooks.loopback import listen_on_loopback; listen_on_loopback({});"
     "from mlagents.trainers import learn; learn.main()"
 )
 
