@@ -1,6 +1,7 @@
 """Arithmetic on noisy curves. Every function takes finite values, and shrugs off a few wild ones."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,7 +28,7 @@ class Curve:
         end = int(self.steps.searchsorted(step))
         return Curve(self.steps[:end], self.values[:end])
 
-    @property
+    @cached_property
     def now(self) -> float:
         """The level of the latest window, or of a shorter one where the curve has clearly moved on."""
         values = self.values
@@ -53,9 +54,7 @@ def level(values: Values) -> float:
     """The mean without the highest and lowest eighth. Of three values, the median."""
     count = len(values)
     trim = max(1, count // 8) if count > 2 else 0
-    ordered = values.copy()
-    ordered.sort()
-    return float(ordered[trim : count - trim].sum()) / (count - 2 * trim)
+    return _mean_of_sorted(values, trim, count - trim)
 
 
 def levels(values: Values, size: int) -> Values:
@@ -71,10 +70,15 @@ def noise(values: Values, lag: int = 1) -> float:
     if len(values) < lag + 2:
         return 0.0
     differences = values[lag:] - values[:-lag]
-    deviations = abs(differences - level(differences))
-    deviations.sort()
-    kept = deviations[: len(deviations) - max(1, len(deviations) // 10)]
-    return DIFFERENCE_TO_DEVIATION * float(kept.sum()) / len(kept)
+    deviations, count = abs(differences - level(differences)), len(differences)
+    return DIFFERENCE_TO_DEVIATION * _mean_of_sorted(deviations, 0, count - max(1, count // 10))
+
+
+def _mean_of_sorted(values: Values, start: int, end: int) -> float:
+    # Not np.sort and np.mean: on a few values, their overhead would be most of the work.
+    ordered = values.copy()
+    ordered.sort()
+    return float(np.add.reduce(ordered[start:end])) / (end - start)
 
 
 @dataclass(frozen=True)

@@ -249,7 +249,10 @@ class Monitor(Observer):
         """The summaries that this rule has had to look at."""
         if not rule.needs:
             return len(self.history.steps)
-        return max((len(self.history.series[tag]) for tag in self._tags(rule.needs[:1])), default=0)
+        count = 0
+        for tag in self._tags(rule.needs[:1]):
+            count = max(count, len(self.history.series[tag].steps))
+        return count
 
     def _check(self, rule: Rule, step: int) -> None:
         count = self._count(rule)
@@ -274,6 +277,8 @@ class Monitor(Observer):
             return None
 
     def _report(self, rule: Rule, outcomes: Outcomes, step: int) -> None:
+        if outcomes in (None, CLEAR) and not self._cycles.get(rule.id):
+            return
         for resolved, fired in self._apply(self._cycles, rule, outcomes, step):
             # Copies, as the alert goes on changing and another thread draws the event.
             if fired:

@@ -1,5 +1,9 @@
 """Rules on how fast summaries come."""
 
+from bisect import bisect_left
+from itertools import pairwise
+from statistics import median
+
 import numpy as np
 
 from mla_watch.diagnosis.alerts import CLEAR, Finding, Outcome
@@ -86,13 +90,14 @@ def slowdown(context: RuleContext, state: RuleState) -> Outcome:
     history = context.history
     start = history.launch_starts[-1] if history.launch_starts else 0
     # SAC's first steps make no updates, so they are faster.
-    start = max(start, int(np.searchsorted(history.steps, context.losses.steps[0])) if len(context.losses) else 0)
+    start = max(start, bisect_left(history.steps, int(context.losses.steps[0])) if len(context.losses) else 0)
     if (count := len(history.steps) - start) < 12:
         return None
     size = window(count, 20, 2)
     marks = slice(start + (count - 1) % size, None, size)
-    speeds = np.diff(history.steps[marks]) / np.diff(history.wall_times[marks]).clip(1e-6)
-    before, now = float(np.median(speeds[: len(speeds) // 2])), float(speeds[-2:].max())
+    ends = zip(history.steps[marks], history.wall_times[marks], strict=True)
+    speeds = [(step - earlier) / max(time - then, 1e-6) for (earlier, then), (step, time) in pairwise(ends)]
+    before, now = median(speeds[: len(speeds) // 2]), max(speeds[-2:])
     if now >= state.limits["share"] * before:
         return CLEAR if now > 1.5 * state.limits["share"] * before else None
     return Finding(
