@@ -19,7 +19,7 @@ from .logs.layout import RunSource
 from .logs.lookup import RunFinder
 from .logs.metrics import metric_named
 from .settings.trainer_config import read_config
-from .watching.diagnose import Diagnosis, diagnosis_of, framework_name, replay
+from .watching.diagnose import Diagnosis, diagnose_run, framework_name, replay
 from .watching.reading import read_histories
 from .watching.watch_config import read_watch_config
 from .wording import did_you_mean
@@ -96,7 +96,7 @@ def diagnose(
     watch_config = read_watch_config(_path(settings), _path(config), goal, strict, _listed(ignore))
     trainer_config = read_config(_path(config or None))
     source = run._source if isinstance(run, Run) else _one(run, results_dir)
-    return diagnosis_of(replay(source, watch_config, trainer_config))
+    return diagnose_run(source, watch_config, trainer_config)
 
 
 def compare(

@@ -1,5 +1,7 @@
 """The command line: one thin module a command. Each imports its work when it runs, to keep --help quick."""
 
+import atexit
+import gc
 import sys
 from typing import Annotated
 
@@ -81,6 +83,8 @@ def overview(
 
 
 def main() -> None:
+    # Python's last search for garbage would add a tenth of a second to every command.
+    atexit.register(gc.freeze)
     try:
         # Globs are ours to expand: they may be of run-ids, or meant for the trainer.
         app(prog_name="mla-watch", windows_expand_args=False)

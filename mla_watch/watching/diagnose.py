@@ -96,6 +96,10 @@ def replay(run: RunSource, watch_config: WatchConfig, config: TrainerConfig | No
     return watch
 
 
+def diagnose_run(run: RunSource, watch_config: WatchConfig, config: TrainerConfig | None = None) -> Diagnosis:
+    return diagnosis_of(replay(run, watch_config, config))
+
+
 def diagnosis_of(watch: RunWatch, ending: str | None = None) -> Diagnosis:
     """Unless it is told how the run ended, its files say."""
     run, judged = watch.run, judgements_of(watch, ending)

@@ -25,21 +25,31 @@ class Entry:
     overview: Overview
 
 
-def cached_overview(run: RunSource, watch_config: WatchConfig) -> Overview:
-    """A torn, stale or unwritable cache only makes it slower."""
+def cached_overview(run: RunSource, watch_config: WatchConfig) -> Overview | None:
+    """A torn or stale entry counts as none."""
+    entry = parse_record(Entry, read_json(_path(run)))
+    return replace(entry.overview, path=run.path) if entry and entry.key == _key(run, watch_config) else None
+
+
+def fresh_overview(run: RunSource, watch_config: WatchConfig) -> Overview:
+    """It is kept for next time, if the cache can be written."""
     # Before the log is read, so that what is written meanwhile makes the entry stale.
-    key = _digest(
-        (_code_version(), json.dumps(asdict(watch_config), default=sorted), run.run_id, sorted(_file_states(run)))
-    )
-    path = cache_folder() / "runs" / f"{_digest(run.key)}.json"
-    if (entry := parse_record(Entry, read_json(path))) and entry.key == key:
-        return replace(entry.overview, path=run.path)
+    key, path = _key(run, watch_config), _path(run)
     overview = overview_of(replay(run, watch_config))
     if overview.state != "training":
         with contextlib.suppress(OSError):
             path.parent.mkdir(parents=True, exist_ok=True)
             write_json(path, asdict(Entry(key, overview)))
     return overview
+
+
+def _path(run: RunSource) -> Path:
+    return cache_folder() / "runs" / f"{_digest(run.key)}.json"
+
+
+def _key(run: RunSource, watch_config: WatchConfig) -> str:
+    settings = json.dumps(asdict(watch_config), default=sorted)
+    return _digest((_code_version(), settings, run.run_id, sorted(_file_states(run))))
 
 
 def _file_states(run: RunSource) -> Iterator[tuple[str, int, int]]:

@@ -18,13 +18,15 @@ def check(
 
     Exits 0 with no open warning, 1 with one or a crashed rule, and 2 on bad usage or when nothing is readable.
     """
-    from mla_watch.cli.progress import each_run
+    from functools import partial
+
     from mla_watch.cli.shared import complain, find_what_there_is
+    from mla_watch.cli.workers import map_runs
     from mla_watch.display.json_output import diagnoses_as_data, print_json
     from mla_watch.display.terminal import Terminal
     from mla_watch.display.verdict import show_diagnosis, show_journal
     from mla_watch.settings.trainer_config import read_config
-    from mla_watch.watching.diagnose import diagnosis_of, replay
+    from mla_watch.watching.diagnose import diagnose_run
     from mla_watch.watching.watch_config import read_watch_config
 
     watch_config, trainer_config, terminal = (
@@ -33,7 +35,7 @@ def check(
         Terminal(),
     )
     found, is_misnamed = find_what_there_is(runs, results_dir)
-    diagnoses = [diagnosis_of(replay(run, watch_config, trainer_config)) for run in each_run(found)]
+    diagnoses = map_runs(partial(diagnose_run, watch_config=watch_config, config=trainer_config), found)
     for diagnosis in () if as_json else diagnoses:
         show_diagnosis(terminal, diagnosis, with_models=True)
         show_journal(terminal, diagnosis)

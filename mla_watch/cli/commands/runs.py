@@ -12,21 +12,26 @@ def runs(
 ) -> None:
     """List the runs that are here, newest first."""
     import time
+    from functools import partial
 
     from mla_watch.cli.progress import each_run
     from mla_watch.cli.shared import find_what_there_is
+    from mla_watch.cli.workers import map_runs
     from mla_watch.display.json_output import print_json
     from mla_watch.display.run_list import overviews_as_data, show_runs
     from mla_watch.display.terminal import Terminal
     from mla_watch.logs.lookup import RunFinder
-    from mla_watch.watching.overview_cache import cached_overview
+    from mla_watch.watching.overview_cache import cached_overview, fresh_overview
     from mla_watch.watching.watch_config import read_watch_config
 
     finder, watch_config = RunFinder(results_dir), read_watch_config(settings)
     found, is_misnamed = find_what_there_is(names, results_dir) if names else (finder.everything, False)
-    overviews = sorted(
-        (cached_overview(run, watch_config) for run in each_run(found)), key=lambda run: -run.last_written
+    cached = {run: overview for run in each_run(found) if (overview := cached_overview(run, watch_config))}
+    unread = [run for run in found if run not in cached]
+    known = cached | dict(
+        zip(unread, map_runs(partial(fresh_overview, watch_config=watch_config), unread), strict=True)
     )
+    overviews = sorted((known[run] for run in found), key=lambda run: -run.last_written)
     if as_json:
         print_json(runs=overviews_as_data(overviews))
     elif overviews:

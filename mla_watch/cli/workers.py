@@ -1,0 +1,64 @@
+"""Spreads the reading of many runs over the computer's cores."""
+
+import contextlib
+import os
+import signal
+import threading
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+from mla_watch.errors import MlaWatchError
+from mla_watch.logs.layout import RunSource
+from mla_watch.logs.tail import event_files
+
+from .progress import each_run
+
+# A worker takes most of a second to start on Windows, so each must have about that much to do.
+BYTES_EACH, RUNS_EACH = 5_000_000, 20
+MAX_WORKERS = 8
+
+T = TypeVar("T")
+
+
+def map_runs(work: Callable[[RunSource], T], runs: Sequence[RunSource]) -> list[T]:
+    """In the order given. `work` and its results must be fit to pickle."""
+    sizes = {run: _log_bytes(run) for run in runs}
+    worthwhile = max(sum(sizes.values()) // BYTES_EACH, len(runs) // RUNS_EACH)
+    if (workers := min(worthwhile, len(runs), os.cpu_count() or 1, MAX_WORKERS)) < 2:
+        return [work(run) for run in each_run(runs)]
+    from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+
+    pool = ProcessPoolExecutor(workers, initializer=_end_with_parent)
+    try:
+        # The largest first, so that all end together.
+        futures = {run: pool.submit(work, run) for run in sorted(sizes, key=lambda run: -sizes[run])}
+        results = {run: future.result() for run, future in each_run(futures.items())}
+    except BrokenProcessPool:
+        raise MlaWatchError(
+            "A process that read runs was ended, perhaps for lack of memory. Name fewer runs."
+        ) from None
+    finally:
+        pool.shutdown(cancel_futures=True)
+    return [results[run] for run in runs]
+
+
+def _log_bytes(run: RunSource) -> int:
+    total = 0
+    for behavior in run.behaviors:
+        for path in event_files(behavior.source) or [behavior.source]:
+            with contextlib.suppress(OSError):
+                total += path.stat().st_size
+    return total
+
+
+def _end_with_parent() -> None:
+    """Ctrl+C ends a worker with no traceback. Left alone, one would outlive a parent that was killed."""
+    import multiprocessing
+
+    def wait() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    threading.Thread(target=wait, daemon=True).start()
