@@ -1,6 +1,7 @@
 """The settings that a trainer writes into its log as text."""
 
 import re
+from functools import lru_cache
 from typing import Any
 
 import yaml
@@ -37,6 +38,8 @@ def parse_logged_settings(text: str) -> dict[str, Any]:
     return modernise(flat)
 
 
+# Every resume states them again, and YAML is slow to parse.
+@lru_cache(256)
 def _value(text: str) -> Any:
     text = text.strip()
     # Old releases print a nested section as a Python dict, which is YAML too.
