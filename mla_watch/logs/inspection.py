@@ -2,12 +2,14 @@
 
 import json
 import math
+import re
 from dataclasses import dataclass, field
 from typing import Literal
 
 from mla_watch.settings.stored import FORMAT, parse_record
 
 TAG = "Watch/inspection"
+STACKED = re.compile(r"StackingSensor_size([1-9]\d{0,3})_")
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,12 @@ class Sensor:
     changes_in_episode: bool
     # How many values seem drawn anew at each decision, whatever came before.
     noisy: int = 0
+
+    @property
+    def stacked(self) -> int:
+        """How many decisions' values it holds, one after the other. Unity puts that into the name."""
+        count = int(match[1]) if (match := STACKED.match(self.name)) else 1
+        return count if len(self.low) % count == 0 else 1
 
 
 @dataclass(frozen=True)

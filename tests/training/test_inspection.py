@@ -1,12 +1,16 @@
 """Inspection inside the real trainer."""
 
 import re
+from pathlib import Path
 
 import pytest
+import yaml
 
 from mla_watch import load_run
+from mla_watch.ports import free_ports
 from tests.support import cli
-from tests.support.session import practice_config
+from tests.support.games import ray_game
+from tests.support.session import posix_only, practice_config
 from tests.support.startup import broken_numpy_quantile
 
 pytestmark = pytest.mark.trainer
@@ -46,3 +50,16 @@ def test_a_failing_inspection_is_said_once_and_training_goes_on(start):
     assert session.finish() == 0
     assert session.output.count("inspecting the game failed") == 1
     assert cli.behavior("ppo")["last_step"] == 3000
+
+
+@posix_only
+def test_rays_stacks_masks_and_mixed_actions_from_two_games_at_once(start):
+    settings = yaml.safe_load(Path(practice_config(max_steps=10_000)).read_text())["behaviors"]["PracticeGame"]
+    Path("hunt.yaml").write_text(yaml.safe_dump({"behaviors": {"Hunter": settings}}))
+    flags = [f"--env={ray_game()}", "--num-envs=2", f"--base-port={free_ports(2)}", "--seed=1"]
+    session = start("train", "hunt.yaml", *flags)
+    assert session.finish() == 0, session.output
+    found = [alert for alert in cli.alerts("ppo") if alert["rule"].startswith(("observation", "action"))]
+    assert {alert["subject"] for alert in found} == {"StackingSensor_size3_VectorSensor_size5[3]"}
+    assert found[0]["message"].startswith("Observations 3 and 4 of")
+    assert found[0]["advice"].endswith("set Space Size to 3.")

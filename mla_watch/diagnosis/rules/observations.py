@@ -82,12 +82,12 @@ def constant_findings(inspection: Inspection, no_graphics: bool, earlier: Sequen
 
 
 def _padding(inspection: Inspection, sensor: Sensor, past: Sequence[Sensor]) -> Finding | None:
-    size = len(sensor.low)
-    if sensor.is_camera or sensor.shape != [size]:
+    if sensor.is_camera or sensor.shape != [total := len(sensor.low)]:
         return None
-    used = max((n + 1 for each in past for n in range(size) if each.low[n] or each.high[n]), default=0)
+    size = total // sensor.stacked
+    used = max((n % size + 1 for each in past for n in range(total) if each.low[n] or each.high[n]), default=0)
     for line in inspection.unity_log:
-        # A stacked sensor holds the Space Size several times.
+        # Old packages name no sensor, and a stacked one then shows only as a multiple of the Space Size.
         if line.kind == "padded" and line.made is not None and line.expected and size % line.expected == 0:  # noqa: SIM102
             if (missing := list(range(line.made, line.expected))) and used <= size - len(missing):
                 return Finding(
