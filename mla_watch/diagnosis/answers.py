@@ -71,7 +71,7 @@ def _of_progress(context: RuleContext, progress: Progress) -> tuple[Reply, str]:
             "yes",
             f"{name} went from {number(whole.start)} to {now} over all lessons, with no clear gain in this one",
         )
-    detail = f"{name} shows no clear gain{where}: it was {start} and is {now}"
+    detail = f"{name} shows no clear gain{where}: it was {start} and is {now}" + ", rising lately" * is_rising
     if improves_beside_elo(context):
         return "yes", detail
     if is_stuck(context) and (reason := no_need_to_improve(context)):

@@ -45,6 +45,8 @@ def is_stuck(context: RuleContext, already: bool = False) -> bool | None:
     progress = context.progress
     if progress.gain > (CLEAR_GAIN if already and not context.is_last_check else 1) or improves_beside_elo(context):
         return False
+    if progress.is_taking_off:
+        return False if context.is_last_check else None
     if progress.trend is Trend.EARLY or not context.had_fair_share(context.progress_curve):
         return None
     # A hint of a gain earns twice the time to become one.

@@ -69,6 +69,11 @@ class Progress:
         return max(self.gain, self.peak_gain) > 1
 
     @property
+    def is_taking_off(self) -> bool:
+        """Its last points are well above any level that it has held, and too few to count as a gain."""
+        return self.trend is Trend.FLAT and self.now - max(self.peak, self.start) > 2 * self.noise > 0
+
+    @property
     def is_worse(self) -> bool:
         return self.trend in (Trend.FALLEN, Trend.DECLINING)
 

@@ -104,7 +104,7 @@ def _answer(
     if against := list(dict.fromkeys(alert.rule for alert in bearing if alert.is_warning)):
         is_recovering = question is Question.REWARD and answer.trend == "rising"
         return replace(
-            answer, answer="yes" if is_recovering else "no", detail=f"{answer.detail}; see {', '.join(against)}"
+            answer, answer=answer.answer if is_recovering else "no", detail=f"{answer.detail}; see {', '.join(against)}"
         )
     if crashed := [rule for rule in failed if rule in rules and rules[rule].question is question]:
         return replace(answer, answer="too early", detail=f"{answer.detail}; {crashed[0]} crashed, so it is unchecked")

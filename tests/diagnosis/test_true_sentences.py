@@ -210,3 +210,17 @@ def test_the_verdict_and_its_alerts_agree(seed, count):
     about = {"reward-flat": 0, "reward-collapse": 0, "value-loss-shape": 1, "entropy-stuck": 2, "entropy-rising": 2}
     for alert in (alert for alert in still_open if alert["rule"] in about):
         assert numbers(answers[about[alert["rule"]]]["detail"]) <= numbers(alert["message"]), (alert, answers)
+
+
+def test_reward_that_takes_off_at_the_very_end_is_not_flat_and_gets_more_steps():
+    write_run("r", {REWARD: [0.39, 0.16, 0.2, 0.24, 0.11, 0.27, 0.16, 0.27, 0.32, 0.46]}, ppo(max_steps=10_000))
+    verdict = cli.behavior("r")["verdict"]
+    assert (verdict["cause"], verdict["answers"][0]["answer"]) == (None, "too early")
+    assert verdict["answers"][0]["detail"].endswith("rising lately")
+    assert [change["key"] for change in verdict["changes"]] == ["max_steps"]
+
+
+def test_a_rise_within_the_noise_is_no_yes():
+    write_run("r", {REWARD: [0.3, 0.16, 0.4, 0.24, 0.11, 0.37, 0.06, 0.15, 0.24, 0.33]}, ppo(max_steps=10_000))
+    verdict = cli.behavior("r")["verdict"]
+    assert (verdict["cause"], verdict["answers"][0]["answer"]) == ("reward-flat", "too early")
