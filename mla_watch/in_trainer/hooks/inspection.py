@@ -27,6 +27,7 @@ class Inspection:
         self._teams: set[str] = set()
         self._self_players: set[str] = set()
         self._unity_log: Any = None
+        self._status: Any = None
         self._running = threading.local()
         self._lock = threading.Lock()
         self._has_failed = False
@@ -49,7 +50,9 @@ class Inspection:
 
     def begin(self) -> None:
         from inspection.unity_log import UnityLog  # type: ignore[import-not-found]
+        from mlagents.trainers.training_status import GlobalTrainingStatus
 
+        self._status = GlobalTrainingStatus
         if wanted := self._settings.get("inspect"):
             self._unity_log = UnityLog(Path(wanted["run_logs"]), wanted["in_editor"])
 
@@ -58,17 +61,13 @@ class Inspection:
         self._self_players.add(behavior_id.brain_name)
 
     def on_trajectory(self, trainer: Any, trajectory: Any) -> None:
-        from mlagents.trainers.training_status import GlobalTrainingStatus
-
         self._running.trainer = trainer
         inspector, last = self._inspectors.get(trainer.brain_name) or self._new_inspector(trainer), trajectory.steps[-1]
         for team in self._teams if trainer.brain_name in self._self_players else ():
             inspector.teams.setdefault(team, [0, 0, 0])
         if last.done:
             trainer.stats_reporter.add_stat("Watch/Max Step Share", float(last.interrupted))
-        lessons = [
-            each["lesson_num"] for each in list(GlobalTrainingStatus.saved_state.values()) if "lesson_num" in each
-        ]
+        lessons = [each["lesson_num"] for each in list(self._status.saved_state.values()) if "lesson_num" in each]
         self._write(trainer, inspector.take(trajectory, trainer.get_step + len(trajectory.steps), lessons))
 
     def on_reset(self, trainer: Any) -> None:

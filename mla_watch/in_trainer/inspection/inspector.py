@@ -44,10 +44,11 @@ class Inspector:
     def take(self, trajectory: Any, step: int, lesson: Any) -> dict[str, Any] | None:
         """Returns a record when one is due."""
         steps, last = trajectory.steps, trajectory.steps[-1]
-        rewards, group = [float(each.reward) for each in steps], [float(each.group_reward) for each in steps]
-        if any(group):
+        rewards = [float(each.reward) for each in steps]
+        if any(group := [each.group_reward for each in steps]):
             self._has_group_reward = True
-            rewards = [own + shared for own, shared in zip(rewards, group)] if self._counts_group_reward else rewards
+            if self._counts_group_reward:
+                rewards = [own + float(shared) for own, shared in zip(rewards, group)]
         self._seen += len(steps)
         self._begin_sample_if_due(lesson)
         if self._episodes.add(trajectory.agent_id, rewards, last.done, last.interrupted) and self.teams:
