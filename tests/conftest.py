@@ -1,9 +1,11 @@
 import logging
 import os
+import sys
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+from mla_watch.install.installed import release_named
 from mla_watch.install.trainer import FROM_SETUP, find_trainer
 
 from .support.session import Session
@@ -24,7 +26,14 @@ def real_trainer():
 @pytest.fixture(scope="session")
 def old_trainer():
     """ML-Agents 0.30.0 on Python 3.9, which `python bootstrap.py test` builds. Give its `.python` to --trainer."""
+    if sys.platform == "win32" and not release_named("0.30.0").built_python:
+        pytest.skip("The Wine script builds only the current trainer.")
     return find_trainer("0.30.0")
+
+
+@pytest.fixture(params=["real_trainer", "old_trainer"])
+def each_trainer(request):
+    return request.getfixturevalue(request.param)
 
 
 @pytest.fixture(autouse=True)

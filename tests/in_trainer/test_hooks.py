@@ -37,9 +37,8 @@ def words(text):
 
 
 @pytest.mark.trainer
-@pytest.mark.parametrize("is_old", [False, True])
-def test_every_target_is_in_each_supported_trainer(real_trainer, old_trainer, is_old):
-    done = cli.run("doctor", "--trainer", (old_trainer if is_old else real_trainer).python)
+def test_every_target_is_in_each_supported_trainer(each_trainer):
+    done = cli.run("doctor", "--trainer", each_trainer.python)
     assert re.findall(r"Hook (\S+) attaches", words(done.out)) == [hook.name for hook in HOOKS], done.out
 
 

@@ -27,9 +27,8 @@ def curves(run_id):
     return {tag: (run.series(tag).steps.tolist(), run.series(tag).values.tolist()) for tag in run.tags()}
 
 
-@pytest.mark.parametrize("is_old", [False, True])
-def test_padding_is_named_at_once_and_no_curve_changes(start, real_trainer, old_trainer, is_old):
-    flags = ["--practice-fault=padded", f"--trainer={(old_trainer if is_old else real_trainer).python}"]
+def test_padding_is_named_at_once_and_no_curve_changes(start, each_trainer):
+    flags = ["--practice-fault=padded", f"--trainer={each_trainer.python}"]
     seen, unseen = train(start, "seen", *flags), train(start, "unseen", *flags, "--no-inspect")
     live = re.search(
         r"WARNING observation-constant \[.*step ([\d,]+)\] Observations 2 and 3 of VectorSensor_size4", seen
