@@ -9,6 +9,8 @@ from mla_watch.wording import number
 
 # A gap is large when it is this share of the most that either run has moved since its start.
 LARGE_SHARE = 0.5
+# A run that is this many times longer than the shortest has more to tell.
+LONGER = 1.25
 MORE_SEEDS = "train several seeds of each and compare with --group."
 
 
@@ -56,7 +58,10 @@ def conclude(entrants: Sequence[Entrant], metric: str, sign: int, has_direction:
     verb = "leads" if has_direction else "is higher than"
     both = f"{first.run_id} and {second.run_id}"
     lead = f"{first.run_id} {verb} {second.run_id} by {number(gap)}" if gap else f"{both} are level"
-    return f"At step {step:,}, {lead} in {metric}. {_weigh(first, second)}"
+    later = "".join(
+        f" {run.run_id} went on to {_at(run.end)}." for run in (first, second) if run.end.step > LONGER * step
+    )
+    return f"At step {step:,}, {lead} in {metric}. {_weigh(first, second)}{later}"
 
 
 def _weigh(first: Entrant, second: Entrant) -> str:

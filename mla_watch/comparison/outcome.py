@@ -22,7 +22,9 @@ class RewardChange:
     metric: str
     before: float
     after: float
-    is_clear: bool
+    # The gap is more than seeds make, and it is beyond the noise of the curves.
+    is_large: bool
+    is_beyond_noise: bool
     lessons_gained: int
 
 
@@ -36,9 +38,10 @@ def reward_changes(before: Sequence[Track], after: Sequence[Track]) -> list[Rewa
         curves = [each.curves[metric] for each in (old, new)]
         (then, then_error), (now, now_error) = map(_end, curves)
         learned = max(float(np.ptp(curve.values)) for curve in curves)
-        is_clear = abs(now - then) > max(SIGNIFICANT * math.hypot(then_error, now_error), SEED_SHARE * learned)
+        is_large = abs(now - then) > SEED_SHARE * learned
+        is_beyond_noise = abs(now - then) > SIGNIFICANT * math.hypot(then_error, now_error)
         lessons = sum(new.lessons.values()) - sum(old.lessons.values())
-        changes.append(RewardChange(new.behavior, metric, then, now, is_clear, lessons))
+        changes.append(RewardChange(new.behavior, metric, then, now, is_large, is_beyond_noise, lessons))
     return changes
 
 

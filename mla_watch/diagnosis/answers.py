@@ -121,7 +121,7 @@ def _exploration(context: RuleContext, alerts: Sequence[Alert]) -> Answer:
 def _length(context: RuleContext, alerts: Sequence[Alert]) -> Answer:
     question = Question.LENGTH.value
     if not (goal := context.watch_config.goal):
-        return Answer(question, "not applicable", "add --goal reach or --goal survive")
+        return Answer(question, "not applicable", "check with --goal reach (end soon) or --goal survive (last long)")
     towards, against = length_trends(context)
     if towards.trend is Trend.EARLY:
         return Answer(question, "too early", "too few episodes")

@@ -17,7 +17,7 @@ def describe_endings(inspection: Inspection) -> str:
     if not inspection.episodes:
         return "no episode has ended lately"
     parts = [
-        f"{each.count / inspection.episodes:.0%} {ENDINGS[each.kind]} (total {number(each.reward)})"
+        f"{each.count / inspection.episodes:.0%} {ENDINGS[each.kind]} (earned {number(each.reward)})"
         for each in inspection.endings
         if each.count >= 0.005 * inspection.episodes
     ]

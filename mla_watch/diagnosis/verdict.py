@@ -103,9 +103,10 @@ def _answer(
     answer = ANSWERS[question](context, bearing)
     if against := list(dict.fromkeys(alert.rule for alert in bearing if alert.is_warning)):
         is_recovering = question is Question.REWARD and answer.trend == "rising"
-        return replace(
-            answer, answer=answer.answer if is_recovering else "no", detail=f"{answer.detail}; see {', '.join(against)}"
-        )
+        see = f"see {', '.join(against)}"
+        # How episodes end may look fine, and is then not the reason.
+        detail = f"{see}; {answer.detail}" if question is Question.GAME else f"{answer.detail}; {see}"
+        return replace(answer, answer=answer.answer if is_recovering else "no", detail=detail)
     if crashed := [rule for rule in failed if rule in rules and rules[rule].question is question]:
         return replace(answer, answer="too early", detail=f"{answer.detail}; {crashed[0]} crashed, so it is unchecked")
     return answer

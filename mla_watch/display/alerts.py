@@ -38,7 +38,8 @@ class Announcer:
             self._fired(event.alert, where)
         elif isinstance(event, Resolved):
             if (alert := event.alert).is_warning:
-                self._line("RESOLVED", "green", f"{alert.rule} [{where}, step {alert.resolved_step:,}]")
+                subject = f" {alert.subject}" if alert.subject else ""
+                self._line("RESOLVED", "green", f"{alert.rule} [{where}, step {alert.resolved_step:,}]{subject}")
         elif isinstance(event, LessonChanged):
             curriculum = event.curriculum
             verb = "Reached" if curriculum.number > event.previous else "Back in"

@@ -18,7 +18,8 @@ KINDS = {"final": "the final model", "best": "the best model", "checkpoint": "th
 def model_paths(behavior: BehaviorDiagnosis) -> list[tuple[str, Path]]:
     """Each with its label, the one to use first."""
     chosen = behavior.model_to_use
-    labels = {chosen: "Checkpoint", behavior.models.final: "Final model", behavior.models.best: "Best model"}
+    best = "Best model" if chosen in (None, behavior.models.best) else "Best model (not clearly better)"
+    labels = {chosen: "Checkpoint", behavior.models.final: "Final model", behavior.models.best: best}
     found = [(label, path) for path, label in labels.items() if path]
     return [(f"{label} (use this one)" if path == chosen and len(found) > 1 else label, path) for label, path in found]
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from rich.console import Group, RenderableType
+from rich.constrain import Constrain
 from rich.panel import Panel
 from rich.progress_bar import ProgressBar
 from rich.table import Table
@@ -26,11 +27,17 @@ TREND_STYLES = {
     "declining": "red",
 }
 TWO_COLUMNS_FROM = 120
+# The borders, their padding, and the room left beside the panel.
+MARGINS = 6
 
 
 def live_panel(snapshots: Sequence[RunSnapshot], width: int, height: int) -> RenderableType:
     """As full as leaves over half of the window to the warnings: every gauge, or reward alone, or a line each."""
-    room = height * 5 // 12
+    # A terminal echoes Ctrl+C after the last line. If that wrapped, the top of the panel would stay behind.
+    return Constrain(_fitting(snapshots, width, height * 5 // 12), width - len("^C"))
+
+
+def _fitting(snapshots: Sequence[RunSnapshot], width: int, room: int) -> RenderableType:
     for is_brief in (False, True):
         gauge_rows = 1 if is_brief else 2 if width >= TWO_COLUMNS_FROM else 4
         statuses = [status for snapshot in snapshots for status in snapshot.behaviors]
@@ -65,7 +72,7 @@ def _run(snapshot: RunSnapshot, width: int, is_brief: bool) -> Panel:
         replace(each, gauges=(each.progress,) if each.progress else (), game="") if is_brief else each
         for each in snapshot.behaviors
     ]
-    parts = [part for status in statuses for part in _behavior(status, snapshot.state == "training", width - 4)]
+    parts = [part for status in statuses for part in _behavior(status, snapshot.state == "training", width - MARGINS)]
     title = Text.assemble(plain(snapshot.run_id, "bold"), f" · {snapshot.state}")
     return Panel(Group(*parts or [Text("No summary yet.", "dim")]), title=title, title_align="left", border_style="dim")
 
@@ -77,7 +84,7 @@ def _behavior(status: BehaviorSnapshot, is_live: bool, width: int) -> list[Rende
     heading.add_column(no_wrap=True, justify="right")
     bar = ProgressBar(status.budget, min(status.step, status.budget), complete_style="cyan") if status.budget else ""
     heading.add_row(plain(status.behavior, "bold"), bar, _pace(status, is_live))
-    columns = 2 if width + 4 >= TWO_COLUMNS_FROM else 1
+    columns = 2 if width + MARGINS >= TWO_COLUMNS_FROM else 1
     gauges = [_gauge(gauge, width // columns - 2) for gauge in status.gauges]
     lines = [Text("  ").join(gauges[start : start + columns]) for start in range(0, len(gauges), columns)]
     lines += [plain(f"  {lesson_text(lesson)}") for lesson in status.lessons]

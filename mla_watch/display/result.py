@@ -16,6 +16,7 @@ ENDING_STYLES = {
     "stopped": "bold yellow",
     "failed": "bold red",
 }
+MODEL_USES = {"evaluate": "To watch it play", "model": "To use it in Unity"}
 
 
 def show_result(terminal: Terminal, result: Result) -> None:
@@ -33,6 +34,8 @@ def show_result(terminal: Terminal, result: Result) -> None:
         terminal.say("No final model was saved.", indent=2)
     _show_best(terminal, result)
     terminal.verbatim(f"Trainer's output: {result.log}", indent=2, style="dim")
+    for command in result.diagnosis.model_commands if result.diagnosis and not result.failure else ():
+        terminal.verbatim(f"{MODEL_USES[command[1]]}: {command_line(*command)}", indent=2, style="cyan")
     if result.ending == "interrupted" and result.models:
         terminal.say("To go on, run the same command with --resume.", indent=2)
 

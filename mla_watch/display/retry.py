@@ -46,6 +46,8 @@ def show_outcome(terminal: Terminal, before: Diagnosis, after: Diagnosis, reward
         if still_open:
             sentences.append(f"Open now: {', '.join(still_open)}.")
         sentences += [_reward_sentence(each) for each in rewards if each.behavior == behavior.name]
+        if then and abs(behavior.last_step - then.last_step) > then.last_step / 5:
+            sentences.append(f"It trained for {behavior.last_step:,} steps, against {then.last_step:,}.")
         terminal.hanging(lead, prose(" ".join(sentences) or "There is nothing to compare."), indent=2)
     terminal.say(plain("That is one seed of each, so a small difference may be luck.", "dim"), indent=2)
 
@@ -55,8 +57,12 @@ def _reward_sentence(change: RewardChange) -> str:
     if change.lessons_gained:
         way = "later" if change.lessons_gained > 0 else "earlier"
         return f"It ends in a {way} lesson, so the {change.metric} is for another task: {figures}."
-    way = "about the same" if not change.is_clear else "better" if change.after > change.before else "worse"
-    return f"{capitalised(change.metric)} is {way}: {figures}."
+    name, way = capitalised(change.metric), "better" if change.after > change.before else "worse"
+    if not change.is_large:
+        return f"{name} is about the same: {figures}."
+    if not change.is_beyond_noise:
+        return f"{name} may be {way}: {figures}, but the curves are too short or noisy to be sure."
+    return f"{name} is {way}: {figures}."
 
 
 def _as_yaml(value: Any) -> str:

@@ -62,8 +62,21 @@ class Diagnosis:
         )
         if not has_work or self.framework != "ml-agents" or not (record_paths(self.path) or saved_config(self.path)):
             return ()
+        return "mla-watch", "retry", self._as_typed
+
+    @property
+    def model_commands(self) -> list[tuple[str, ...]]:
+        """To watch the model and to copy it. Empty while there is a warning, or no model."""
+        if self.open_warnings or not any(behavior.model_to_use for behavior in self.behaviors):
+            return []
+        copy = "mla-watch", "model", self._as_typed, "--to", "Assets/Models"
+        watch = "mla-watch", "evaluate", self._as_typed, "--time-scale", "1", "--episodes", "10"
+        return [watch, copy] if any(self.path.glob("*/*.pt")) else [copy]
+
+    @property
+    def _as_typed(self) -> str:
         is_found_by_id = any(Path(folder, self.run_id).resolve() == self.path.resolve() for folder in RESULTS_FOLDERS)
-        return "mla-watch", "retry", self.run_id if is_found_by_id else str(self.path)
+        return self.run_id if is_found_by_id else str(self.path)
 
     @property
     def events(self) -> list[JournalEntry]:

@@ -3,6 +3,7 @@ import io
 import itertools
 import statistics
 from pathlib import Path
+from statistics import fmean
 
 import numpy as np
 import pytest
@@ -280,3 +281,10 @@ def test_groups_that_end_in_the_other_order_are_told_so(end, is_said):
     (behavior,) = compared("--group=quick=quick-*", "--group=slow=slow-*")
     assert behavior["winner"] == "quick"
     assert ("That is at step 30,000. Where each run ended, slow is ahead" in behavior["conclusion"]) == is_said
+
+
+def test_a_leader_that_trained_on_is_told_where_it_ended():
+    write_run("short", {REWARD: line(0, 1)[:30]})
+    write_run("long", {REWARD: line(0.01, 1.01)})
+    ending = fmean(line(0.01, 1.01)[-5:])
+    assert f"long went on to {ending:.3f} at step 60,000." in compared("short", "long")[0]["conclusion"]

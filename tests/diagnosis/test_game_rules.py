@@ -245,3 +245,11 @@ def test_what_too_large_updates_cause_is_listed_under_them_and_is_no_fault_of_th
 def test_an_extreme_bonus_is_named_even_where_entropy_falls_a_little(beta, keys):
     write_run("r", healthy() | {ENTROPY: line(1.386, 1.3)}, ppo(tuning={"beta": beta}))
     assert [change["key"] for change in cli.behavior("r")["verdict"]["changes"]] == keys
+
+
+def test_frozen_observations_do_not_make_the_actions_suspects():
+    write_inspected_run("r", flat(), records_of(Frozen(), 9000))
+    assert cli.alerts("r", rule="action-no-effect") == []
+    (constant,) = cli.alerts("r", rule="observation-constant")
+    assert constant["message"].endswith("so the agent sees only how the episode began.")
+    assert cli.behavior("r")["verdict"]["answers"][5]["detail"].startswith("see observation-constant; ")

@@ -28,3 +28,8 @@ def test_there_is_every_gauge_where_there_is_room_and_notes_are_told_from_warnin
     assert drawn(1).count("entropy") == 1
     assert drawn(2, 140, 40).count("entropy") == 2
     assert drawn(2).count("warning: reward-flat; note: reward-range") == 2
+
+
+@pytest.mark.parametrize("behaviors", [1, 20])
+def test_there_is_room_beside_the_panel_for_the_echo_of_ctrl_c(behaviors):
+    assert max(map(len, drawn(behaviors).splitlines())) == 80 - len("^C")

@@ -1,16 +1,23 @@
 """`train --set` and `retry`."""
 
+import io
 import json
 from pathlib import Path
 
 import pytest
 import yaml
 
+from mla_watch.comparison.outcome import reward_changes
+from mla_watch.comparison.track import tracks_of
+from mla_watch.display.retry import show_outcome
+from mla_watch.display.terminal import Terminal
+from mla_watch.logs.lookup import RunFinder
 from mla_watch.settings.launch_record import LaunchRecord, read_launches, write_launch
 from mla_watch.settings.watch_config import WatchConfig
+from mla_watch.watching.diagnose import diagnosis_of, replay
 from tests.support import cli
 from tests.support.inspection import Roller, records_of, write_inspected_run
-from tests.support.logs import LESSON, curriculum, flat, healthy, ppo, write_run
+from tests.support.logs import LESSON, REWARD, curriculum, flat, healthy, line, ppo, write_run
 from tests.support.session import practice_config
 
 # Ends a retry just before the trainer would start.
@@ -129,7 +136,9 @@ def test_set_and_note_reach_the_run_and_an_edit_of_the_game_is_checked(start):
     config = Path(practice_config())
     text = config.read_bytes()
     flags = ["--set", "max_steps=3000", "--note", "[b]first", "--seed=7", "--max-time=1h", "--goal=reach"]
-    assert start("train", config, "--run-id=r", "--practice", "--practice-fault=padded", *flags).finish() == 0
+    first = start("train", config, "--run-id=r", "--practice", "--practice-fault=padded", *flags)
+    assert first.finish() == 0
+    assert "To use it in Unity" not in first.output
     assert config.read_bytes() == text
     assert cli.behavior("r")["last_step"] == 3000
     assert "[b]first" in json.dumps(cli.run("runs", "--json").json)
@@ -138,6 +147,30 @@ def test_set_and_note_reach_the_run_and_an_edit_of_the_game_is_checked(start):
     session = start("retry", "r", "--practice")
     assert session.finish() == 0
     assert "The warning observation-constant is gone" in session.output
+    assert "To watch it play: mla-watch evaluate r-retry --time-scale 1" in session.output
+    copy = session.output.partition("To use it in Unity: mla-watch ")[2].splitlines()[0]
+    Path("Assets").mkdir()
+    assert cli.run(*copy.split()).code == 0
+    assert len(list(Path("Assets/Models").glob("*.onnx"))) == 1
     (launch,) = read_launches(Path("summaries/r-retry"))
     assert "--seed=7" in launch.arguments
     assert (launch.own_flags, launch.options.flags["goal"]) == (["--max-time=1h"], "reach")
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "said"),
+    [
+        (line(0, 0.5), line(0, 1), "Reward is better"),
+        (line(0, 1), line(0, 0.97), "Reward is about the same"),
+        ([0.1, 0.2, 0.4, 0.55, 0.75, 0.8], [0.1, 0.2, 0.4, 0.6, 0.8, 0.9, 0.95, 1, 1, 1], "Reward may be better"),
+    ],
+)
+def test_the_outcome_says_how_sure_it_is(before, after, said):
+    watches = []
+    for name, rewards in (("a", before), ("b", after)):
+        write_run(name, {REWARD: rewards})
+        watches.append(replay(RunFinder(None).find_one(name), WatchConfig()))
+    changes, out = reward_changes(*(tracks_of(watch, "") for watch in watches)), io.StringIO()
+    show_outcome(Terminal(out), *map(diagnosis_of, watches), changes)
+    assert said in out.getvalue()
+    assert ("It trained for 10,000 steps, against 6,000." in out.getvalue()) == (len(before) != len(after))

@@ -20,12 +20,15 @@ def action_no_effect(context: RuleContext, state: RuleState) -> Outcomes:
     """An action changes no observation and no reward.
 
     In training the agent tries actions at random, so an effect shows, at once or a few decisions later. A warning
-    when no action has shown one in `decisions` decisions, or a continuous action has shown none in twice as many
-    while others clearly do. Otherwise it is a note until reward stalls, as a jump or a shot may matter only rarely.
+    when no action has shown one in 7,500 decisions (`decisions`), or a continuous action has shown none in twice as
+    many while others clearly do. Otherwise it is a note until reward stalls, as a jump or a shot may matter rarely.
 
     Try: check `OnActionReceived`, and that nothing else moves the agent, such as a Character Controller or an Animator.
     """
     latest, looks = context.inspections[-1], context.inspections
+    # With frozen observations nothing could show an effect, and `observation-constant` says so.
+    if not any(sensor.changes_in_episode for each in looks for sensor in each.sensors):
+        return []
     effects = [
         [effect for each in looks if (effect := each.actions[n].effect) is not None] for n in range(len(latest.actions))
     ]

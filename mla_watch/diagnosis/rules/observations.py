@@ -70,15 +70,10 @@ def constant_findings(inspection: Inspection, no_graphics: bool, earlier: Sequen
         remedy = (
             "Check that `CollectObservations` reads the current values, and that `OnActionReceived` moves the agent."
         )
-    within = " within an episode" if any(sensor.changes for sensor in sensors) else ""
-    return [
-        Finding(
-            "warning",
-            f"Nothing in {names} ever changes{within}, so the agent is blind.",
-            remedy,
-            subject=sensors[0].name,
-        )
-    ]
+    seen = f"Nothing in {names} ever changes, so the agent is blind."
+    if any(sensor.changes for sensor in sensors):
+        seen = f"Nothing in {names} ever changes within an episode, so the agent sees only how the episode began."
+    return [Finding("warning", seen, remedy, subject=sensors[0].name)]
 
 
 def _padding(inspection: Inspection, sensor: Sensor, past: Sequence[Sensor]) -> Finding | None:
