@@ -146,7 +146,7 @@ def test_a_crashed_rule_is_not_health(monkeypatch, caplog):
     (behavior,) = done.json["runs"][0]["behaviors"]
     assert (done.code, behavior["failed_rules"]) == (1, ["reward-collapse"])
     assert behavior["verdict"]["answers"][0]["answer"] != "yes"
-    assert "may_have_fallen" in Path(re.search(r"Details are in (.*)", caplog.text)[1]).read_text()
+    assert "may_have_fallen" in Path(re.search(r"Details are in (.*)", caplog.text)[1]).read_text("utf-8")
     caplog.clear()
 
 

@@ -53,9 +53,9 @@ def test_renamed_targets_are_said_once_and_training_goes_on(start, monkeypatch):
     assert "A stop during a save may damage" in said
     (log,) = Path(os.environ["MLA_WATCH_CACHE"]).glob("launches/*/trainer.log")
     debug_file = log.with_name("hook-saves.log")
-    assert str(debug_file) in log.read_text()
-    assert "Traceback" not in log.read_text()
-    assert re.search(r"Traceback.*save_state", debug_file.read_text(), re.DOTALL)
+    assert str(debug_file) in log.read_text("utf-8")
+    assert "Traceback" not in log.read_text("utf-8")
+    assert re.search(r"Traceback.*save_state", debug_file.read_text("utf-8"), re.DOTALL)
 
 
 @pytest.mark.trainer
