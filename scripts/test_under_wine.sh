@@ -24,6 +24,8 @@ make_python trainer --requirement mla_watch/install/pins.txt --override mla_watc
 # Newer numpy and pydantic call system functions that Wine 8 lacks.
 make_python watcher --reinstall-package mla-watch --group dev --extra notify --extra sweep \
     --requirement pyproject.toml . "numpy<2" "pydantic==2.6.4"
+# Dask waits for ever for two equal readings of the clock. Windows' ticks 64 times a second, and Wine's far more often.
+echo 'import time; time.time = lambda read=time.time: read() * 64 // 1 / 64' >"$work/watcher/Lib/site-packages/clock.pth"
 wine winecfg -v win10
 
 MLA_WATCH_TRAINER="$(winepath --windows "$work/trainer/python.exe")"
