@@ -134,7 +134,7 @@ class Monitor(Observer):
         self.context.forget()
         rules = [*all_rules().values(), *map(custom_rule, watch_config.custom_rules)]
         self.rules = {rule.id: rule for rule in rules if rule.id not in watch_config.ignore}
-        self._inspection_rules = {rule.id for rule in rules if rule.reads_inspection}
+        self._inspection_rules = {rule.id for rule in self.rules.values() if rule.reads_inspection}
         self._unthinned |= {rule.id for rule in rules if rule.check_always}
         for rule_id in self._cycles.keys() - self.rules.keys():
             for cycle in self._cycles[rule_id].values():
@@ -142,7 +142,8 @@ class Monitor(Observer):
                     cycle.open.resolved_step, cycle.open = self.context.step, None
         self._wait_for([rule_id for rule_id in self._waiting if rule_id in self.rules])
         if self.history.file:
-            for rule_id in sorted((self._config_rules | resolved.findings.keys()) & self.rules.keys()):
+            from_lint = {rule.id for rule in self.rules.values() if rule.from_lint}
+            for rule_id in sorted((self._config_rules | resolved.findings.keys()) & from_lint):
                 self._report(self.rules[rule_id], resolved.findings.get(rule_id, CLEAR), self.context.step)
             self._config_rules = set(resolved.findings)
 

@@ -96,6 +96,11 @@ class Rule:
         return replace(self, check=check, explanation=inspect.cleandoc(check.__doc__ or ""))
 
     @property
+    def is_acted_on(self) -> bool:
+        """A user's rule may take any other id, or each new rule of ours could break somebody's file."""
+        return bool(self.prunes or self.spoils_model or self.means_hang or self.live_only or self.about_log)
+
+    @property
     def summary(self) -> str:
         return self.explanation.partition("\n")[0]
 

@@ -63,7 +63,7 @@ class _File(_Section):
     behaviors: dict[str, _Section] = {}
 
 
-def read_watch_config_file(path: Path, known: KnownRules) -> dict[str, Any]:
+def read_watch_config_file(path: Path, known: KnownRules, reserved: Collection[str]) -> dict[str, Any]:
     """The settings as plain data. Raises MlaWatchError with a line for each mistake."""
     document = read_yaml(path)
     mistakes = [(key, f"`{key[-1]}` is also on line {line}. Delete one.") for key, line in document.duplicates]
@@ -75,14 +75,14 @@ def read_watch_config_file(path: Path, known: KnownRules) -> dict[str, Any]:
     sections = [((), data), *((("behaviors", name), entry) for name, entry in data.get("behaviors", {}).items())]
     every_rule = {**dict.fromkeys(custom_ids(data), ()), **known}
     for at, section in sections:
-        mistakes += _check_names(section, at, known, every_rule)
+        mistakes += _check_names(section, at, reserved, every_rule)
     if mistakes:
         raise MlaWatchError("\n".join(_located(document, at, text) for at, text in mistakes))
     return data
 
 
 def _check_names(
-    section: dict[str, Any], at: KeyPath, built_in: KnownRules, known: KnownRules
+    section: dict[str, Any], at: KeyPath, reserved: Collection[str], known: KnownRules
 ) -> list[tuple[KeyPath, str]]:
     """Also replaces each pattern under `ignore` with the ids that it matches."""
     mistakes: list[tuple[KeyPath, str]] = []
@@ -99,7 +99,7 @@ def _check_names(
             if name not in known[rule]:
                 hint = did_you_mean(name, known[rule], 1) or f" It has: {', '.join(known[rule]) or 'none'}."
                 mistakes.append(((*at, "thresholds", rule, name), f"{rule} has no threshold `{name}`.{hint}"))
-    taken = set(built_in)
+    taken = set(reserved)
     for index, rule in enumerate(section.get("rules", ())):
         if rule["id"] in taken:
             mistakes.append(

@@ -27,7 +27,9 @@ def read_watch_config(
         # Its models take a while to build, and most calls have no file.
         from mla_watch.settings.watch_config_file import read_watch_config_file
 
-        file = read_watch_config_file(path, {rule.id: rule.limits for rule in all_rules().values()})
+        rules = all_rules().values()
+        reserved = [rule.id for rule in rules if rule.is_acted_on]
+        file = read_watch_config_file(path, {rule.id: rule.limits for rule in rules}, reserved)
     if goal is not None and goal not in GOALS:
         raise MlaWatchError(f"The goal is {' or '.join(GOALS)}, not {goal!r}.")
     flags: dict[str, Any] = {"goal": goal, "strict": strict, "ignore": rules_named(ignore, file)}

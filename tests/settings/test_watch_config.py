@@ -61,6 +61,13 @@ def test_a_custom_rule_watches_the_games_own_tag():
     assert cli.alerts("r", "--ignore=crashes") == []
 
 
+@pytest.mark.parametrize("rule", ["game-errors", "teams", "update-size", "config-demo-path"])
+def test_a_custom_rule_keeps_working_when_a_release_takes_its_id(rule):
+    write_run("r", healthy() | {"Game/Errors": [1] * 20 + [9] * 10 + [1] * 30})
+    settings(f"rules:\n- {{id: {rule}, tag: Game/Errors, above: 5}}")
+    assert [(alert["rule"], alert["resolved_step"]) for alert in cli.alerts("r")] == [(rule, 33_000)]
+
+
 def test_config_gives_the_thresholds_that_a_run_has_not_on_file():
     write_run("r", healthy() | {LESSON: [0] * 60})
     settings(yaml.safe_dump(curriculum(2)), "game.yaml")
@@ -77,6 +84,7 @@ def test_config_gives_the_thresholds_that_a_run_has_not_on_file():
         ("rules:\n- id: a\n  tag: b\n  abov: 1", ":4: `abov` is not a setting. Did you mean 'above'?"),
         ("rules:\n- {id: a, tag: b}", "give `above`, `below` or both"),
         ("rules:\n- {id: stalled, tag: b, above: 1}", "already is a rule"),
+        ("rules:\n- {id: a, tag: b, above: 1}\n- {id: a, tag: c, above: 1}", ":3: There already is a rule"),
         ("goal: win", "'reach' or 'survive'"),
         ("goal: reach\ngoal: survive", "also on line 1"),
         ("- goal", "must hold `key: value` lines"),

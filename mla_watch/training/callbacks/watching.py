@@ -1,7 +1,6 @@
 """Reads the run's logs and the clock, and shows how it stands."""
 
 from mla_watch.diagnosis.events import Fired, Resolved
-from mla_watch.diagnosis.rules import traits_of
 from mla_watch.events import Listener
 from mla_watch.logs.layout import behaviors_in
 from mla_watch.training.process.machine import MachineGauge
@@ -27,11 +26,11 @@ class ReadLogs:
     def on_poll(self, poll: Poll) -> None:
         try:
             self._watch.track(behaviors_in(self._watch.run.path))
+            events = self._watch.poll()
             # What `lint` found was said before the launch.
+            said = {rule.id for each in self._watch.behaviors for rule in each.monitor.rules.values() if rule.from_lint}
             poll.events += [
-                event
-                for event in self._watch.poll()
-                if not (isinstance(event, Fired | Resolved) and traits_of(event.alert.rule).from_lint)
+                event for event in events if not (isinstance(event, Fired | Resolved) and event.alert.rule in said)
             ]
         finally:
             # The trainer begins a log when a behavior connects.
