@@ -21,6 +21,7 @@ from mla_watch.training.checkpoints.best_model import BestKeeper
 from mla_watch.training.checkpoints.resume import Resume
 from mla_watch.training.early_stopping import parse_duration, stop_conditions
 from mla_watch.training.run_options import CommandLine, RunOptions
+from mla_watch.watching.checkpoints.merit import stored_merit
 from mla_watch.watching.config_resolver import ConfigResolver
 from mla_watch.watching.diagnose import replay
 from mla_watch.watching.follow import RunWatch
@@ -273,6 +274,15 @@ def test_a_run_unzipped_in_another_time_zone_keeps_its_best_model(has_time):
         path.unlink()
     scramble_times(2)
     assert best_of(collapsed(), [60_000]).merit.step == 30_000
+
+
+def test_a_best_model_that_the_first_release_chose_by_elo_is_found_beside_a_rival():
+    curves = {REWARD: line(1, 0), "Self-play/ELO": line(1200, 1500)}
+    best_of(curves, [30_000])
+    note = RUN / "mla_watch/best/Seeker/best.json"
+    note.write_text(json.dumps({k: v for k, v in json.loads(note.read_text()).items() if k != "time"}))
+    write_run("r", curves, behavior="Zombie")
+    assert stored_merit(watched().behaviors[0], note.parent).step == 30_000
 
 
 def test_a_file_that_the_user_put_beside_the_best_model_outlives_it():

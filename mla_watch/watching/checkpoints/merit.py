@@ -9,7 +9,7 @@ from mla_watch.diagnosis.behavior_curves import BehaviorCurves
 from mla_watch.diagnosis.curves import level
 from mla_watch.diagnosis.progress import Scatter
 from mla_watch.diagnosis.rules import traits_of
-from mla_watch.logs.metrics import Metric
+from mla_watch.logs.metrics import Metric, metric_named
 from mla_watch.watching.follow import BehaviorWatch
 
 from .best_note import read_note
@@ -76,7 +76,7 @@ def _lucky_lead(curves: BehaviorCurves, checkpoints_seen: int) -> float:
 
 def _fits_log(curves: BehaviorCurves, merit: Merit) -> bool:
     """For a note with no time: whether the summaries around its step could have given its score."""
-    curve = curves.curve(curves.progress_metric)
+    curve = curves.curve(metric_named(merit.metric) or curves.progress_metric)
     middle = int(curve.steps.searchsorted(merit.step))
     nearby = curve.values[max(0, middle - MOST_SUMMARIES_A_SIDE) : middle + MOST_SUMMARIES_A_SIDE + 1]
     slack = 1e-6 * abs(merit.score)
