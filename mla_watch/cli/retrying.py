@@ -39,7 +39,11 @@ def try_again(
     results_dir: Path | None,
     edits: Sequence[str],
 ) -> int:
-    terminal, run, typed = Terminal(), RunFinder(results_dir).find_one(name), CommandLine.parse(flags)
+    typed = CommandLine.parse(flags)
+    # The trainer takes abbreviations, which would reach it unchecked.
+    run_id, results_dir = typed.given.get("run_id", run_id), typed.given.get("results_dir", results_dir)
+    typed = typed.without("run-id", "results-dir")
+    terminal, run = Terminal(), RunFinder(results_dir and Path(results_dir)).find_one(name)
     watch_config = read_watch_config(config=typed.config)
     with working("Reading the run"):
         watch = replay(run, watch_config)
@@ -49,10 +53,13 @@ def try_again(
     if "resume" in typed.given:
         raise MlaWatchError("`retry` starts a new run. To go on with this one, use `mla-watch train` with --resume.")
     launch = last_launch(run.path)
-    plan = plan_retry(before, read_config(typed.config) or launch.config, parse_edits(edits))
+    if (given := read_config(typed.config)) and not given.data:
+        raise MlaWatchError(f"{typed.config} is no trainer config. Leave it out to use the run's own.")
+    plan = plan_retry(before, given or launch.config, parse_edits(edits))
     folder = run.path.parent / (run_id or free_run_id(run.path, run.path.parent))
-    if folder.resolve() == run.path.resolve():
-        raise MlaWatchError("The new run is compared with the old one, so it needs another --run-id.")
+    old, new = run.path.resolve(), folder.resolve()
+    if new.is_relative_to(old) or old.is_relative_to(new):
+        raise MlaWatchError("The new run needs a folder apart from the old one's. Give another --run-id.")
     terminal.say(plain(f"Another try of {run.run_id}", "bold"))
     show_plan(terminal, plan, len(before.behaviors) == 1)
     for edit in edits:
@@ -60,7 +67,7 @@ def try_again(
     game_changes = _game_changes(launch)
     for change in game_changes or ():
         terminal.say(plain(f"Since then: {change}"), indent=2)
-    has_news = bool(flags or edits or game_changes) or run_state(watch) == "failed"
+    has_news = bool(typed.arguments or edits or game_changes) or run_state(watch) == "failed"
     if (
         not has_news
         and (code := _refuse_a_repeat(terminal, before, plan, launch, game_changes is not None)) is not None

@@ -68,6 +68,8 @@ def _places(config: TrainerConfig, key: str) -> list[list[str]]:
     """Every behavior, unless the key names one or is of the whole run."""
     names = config.behavior_names
     for name in names:
+        if key in (name, f"behaviors.{name}"):
+            raise MlaWatchError(f"--set {key} names a behavior. Add the setting, such as {name}.max_steps.")
         for prefix in (f"behaviors.{name}.", f"{name}."):
             if key.startswith(prefix):
                 return [["behaviors", name, *_within_behavior(key.removeprefix(prefix))]]

@@ -117,6 +117,13 @@ def test_in_the_editor_a_mistake_in_the_game_is_named_and_the_run_checks_the_edi
         (["retry", "nothing"], "No run 'nothing'"),
         (["retry", "bare"], "no record of how it was trained"),
         (["retry", "r", "--run-id=r", "--force"], "another --run-id"),
+        (["retry", "r", "--run", "r", "--force", NO_TRAINER], "another --run-id"),
+        (["retry", "r", "--run-id=r/Seeker", "--force", NO_TRAINER], "another --run-id"),
+        (["retry", "r", "--run-id=.", "--force", NO_TRAINER], "another --run-id"),
+        (["retry", "r", "--run-id=/", NO_TRAINER], "another --run-id"),
+        (["retry", "r", "--results=elsewhere", NO_TRAINER], "elsewhere"),
+        (["retry", "r", "list.yaml", NO_TRAINER], "list.yaml is no trainer config"),
+        (["train", "--practice", "--set=behaviors.PracticeGame=3"], "such as PracticeGame.max_steps"),
         (["retry", "r", "--resume"], "starts a new run"),
         (["train", "--practice", "--set=normalize"], "KEY=VALUE"),
         (["train", "--practice", "--set=beta=0,01"], "one value"),
@@ -127,6 +134,7 @@ def test_in_the_editor_a_mistake_in_the_game_is_named_and_the_run_checks_the_edi
 def test_what_cannot_be_done_is_said(arguments, says):
     launched("r", flat(), rate=1e-7)
     write_run("bare", flat())
+    Path("list.yaml").write_text("- a")
     done = cli.run(*arguments)
     assert (done.code, says in done.err) == (2, True), done.err
 
