@@ -12,6 +12,8 @@ from .tables import markdown_table, markdown_text
 Rows = list[list[str]]
 Figure = TypeVar("Figure")
 UNKNOWN = "-"
+# Last in a CSV, so that the columns of earlier releases keep their places.
+LAST_COLUMNS = ("lessons_at_common_step", "final_elo", "final_reward", "final_group_reward", "note", "game_changes")
 
 
 def caption(behavior: BehaviorComparison) -> str:
@@ -112,8 +114,7 @@ def csv_rows(comparison: Comparison) -> list[list[Any]]:
     """A row for each behavior of each run."""
     records = [record for behavior in comparison.behaviors for record in _records(behavior)]
     columns = list(dict.fromkeys(key for record in records for key in record))
-    # Last, so that the columns of earlier releases keep their places.
-    columns.sort(key=lambda column: column in ("note", "game_changes"))
+    columns.sort(key=lambda column: column in LAST_COLUMNS)
     return [columns, *([record.get(column) for column in columns] for record in records)]
 
 
