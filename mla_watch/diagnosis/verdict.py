@@ -1,7 +1,7 @@
 """The verdict: the questions answered in order, one cause, and the one thing to try next."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from mla_watch.logs.framework import UNKNOWN
 from mla_watch.logs.metrics import Metric
@@ -28,7 +28,7 @@ class Verdict:
     answers: tuple[Answer, ...]
     next_step: str
     cause: str | None = None
-    changes: tuple[Change, ...] = ()
+    changes: tuple[Change, ...] = field(default=(), hash=False)
 
     @property
     def answers_for_people(self) -> list[Answer]:

@@ -12,7 +12,7 @@ import pytest
 
 import mla_watch
 from tests.support import cli
-from tests.support.logs import REWARD, ROOT, collapsed, healthy, histogram, ppo, scalar, write_run
+from tests.support.logs import REWARD, ROOT, collapsed, flat, healthy, histogram, ppo, scalar, write_run
 from tests.support.session import wait_until
 
 
@@ -157,3 +157,10 @@ def test_runs_shows_what_there_is_and_exits_2_for_an_unknown_name():
     done = cli.run("runs", "good", "missing")
     assert (done.code, cli.run("runs", "good").code) == (2, 0)
     assert "good" in done.out
+
+
+def test_verdicts_can_be_kept_in_a_set():
+    write_run("r", flat(), ppo(tuning={"learning_rate": 1e-7}))
+    first, second = (mla_watch.diagnose("results/r").behaviors[0].verdict for _ in range(2))
+    assert first.changes
+    assert len({first, second}) == 1
