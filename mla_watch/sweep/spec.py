@@ -23,6 +23,12 @@ from mla_watch.wording import plural
 from .space import Axis, Setting, corners, describe
 
 FOLDER_SUFFIX = ".sweep"
+# Settings outside the behaviors that change what is learned, with the trainer's defaults.
+GAME_DEFAULTS = {
+    ("env_settings", "num_envs"): 1,
+    ("env_settings", "num_areas"): 1,
+    ("engine_settings", "time_scale"): 20,
+}
 
 
 @dataclass(frozen=True)
@@ -140,12 +146,8 @@ def _what_is_learned(config: TrainerConfig, practice: str) -> dict[str, Any]:
     values: dict[str, Any] = {f"environment_parameters.{name}": lessons for name, lessons in config.curricula.items()}
     for name in ("", *config.behavior_names):
         values |= flatten(config.behavior(name).values, f"{name}." if name else "")
-    for section, key in (
-        ("env_settings", "num_envs"),
-        ("env_settings", "num_areas"),
-        ("engine_settings", "time_scale"),
-    ):
-        values |= flatten({key: value}) if (value := config.section(section).get(key)) else {}
+    for (section, key), default in GAME_DEFAULTS.items():
+        values |= flatten({key: config.section(section).get(key) or default})
     # A resume and --initialize-from change `init_path`, and how many checkpoints are kept changes nothing learned.
     harmless = ("init_path", "keep_checkpoints", "checkpoint_interval")
     return {key: value for key, value in values.items() if not key.endswith(harmless)} | {"--practice": practice}

@@ -149,6 +149,8 @@ def test_a_search_goes_on_after_ctrl_c_and_after_a_hard_kill_and_repeats_no_fini
     assert len(set(rates)) == 2
     assert ranking_of(first)[0]["settings"][RATE] in rates
     assert "other --set flags" in cli.run(*command[:-1], "beta=log:1e-4:1e-2", "--resume").err
+    assert cli.run(*command, "--resume", "--num-envs=1", "--time-scale=20").code == 0
+    assert "`num_envs` 1, and now it is 2" in cli.run(*command, "--resume", "--num-envs=2").err
     practice_config(max_steps=6000, tuning={"beta": 0.1})
     assert "`PracticeGame.hyperparameters.beta` 0.005, and now it is 0.1" in cli.run(*command, "--resume").err
 
