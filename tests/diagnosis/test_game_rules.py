@@ -111,6 +111,20 @@ class OnlyTheGoalEnds(Homing):
         return -0.1, super().outcome()[1]
 
 
+class NoisyRewards(Homing):
+    """From some step on, noise hides the reward for the goal."""
+
+    max_step = 25
+
+    def act(self, step):
+        self.noise = 0.5 * (step >= 9000)
+        return super().act(step)
+
+    def outcome(self):
+        reward, is_ended = super().outcome()
+        return reward + self.rng.normal(0, self.noise), is_ended
+
+
 class Jumping(Roller):
     """It learns to leave the platform."""
 
@@ -181,6 +195,7 @@ def test_every_rule_on_the_game_has_a_mistake():
         (Roller, {"curves": flat()}),
         (Homing, {"decisions": 21_000}),
         (OnlyTheGoalEnds, {"decisions": 21_000}),
+        (NoisyRewards, {"decisions": 21_000}),
         (Camera, {}),
         (OneMove, {}),
         # Suspects, in a run that learns.

@@ -87,7 +87,11 @@ def quitting_pays(context: RuleContext, state: RuleState) -> Outcomes:
     """
     first, latest = _first_and_latest(context)
     has_goal = any(look.ending("reward") for look in context.inspections) or context.watch_config.goal == "survive"
-    failures = [each for each in latest.endings if each.kind == "penalty" or (each.kind == "plain" and has_goal)]
+    failures = [
+        each
+        for each in latest.endings
+        if each.kind == "penalty" or (each.kind == "plain" and has_goal and not _may_be_the_goal(context, each))
+    ]
     if first is latest or not failures or latest.episodes < LEAST_EPISODES:
         return []
     quit_, before = failures[0], first.ending(failures[0].kind)
@@ -123,6 +127,8 @@ def loitering_pays(context: RuleContext, state: RuleState) -> Outcomes:
         each for look in context.inspections if (each := look.ending("reward")) and each.count >= LEAST_OF_A_KIND
     ]
     if not finishes or not (clock := _out_of_time(latest, finishes[-1])) or clock.reward <= max(0, finishes[-1].reward):
+        return []
+    if clock.kind == "plain" and _may_be_the_goal(context, clock):
         return []
     now, before = _share(latest, "reward"), max(_share(look, "reward") for look in context.inspections)
     finding = Finding(
@@ -172,6 +178,15 @@ def _first_and_latest(context: RuleContext) -> tuple[Inspection, Inspection]:
 
 def _share(inspection: Inspection, kind: str) -> float:
     return ending.count / inspection.episodes if (ending := inspection.ending(kind)) else 0
+
+
+def _may_be_the_goal(context: RuleContext, ending: Ending) -> bool:
+    """Among large or noisy step rewards the goal's does not stand out, and its episodes are counted as plain."""
+    return any(
+        ending.last_reward > (goal.last_reward + max(look.rewards.usual, 0)) / 2
+        for look in context.inspections
+        if (goal := look.ending("reward"))
+    )
 
 
 def _out_of_time(inspection: Inspection, finish: Ending) -> Ending | None:
