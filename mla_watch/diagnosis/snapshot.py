@@ -16,7 +16,7 @@ from .context import RuleContext
 from .curves import Curve, level
 from .game import describe_endings
 from .monitor import Monitor
-from .rules.lessons import describe_lesson
+from .rules.lessons import describe_lesson, reward_now
 
 SKETCH_POINTS = 60
 SPEED_SUMMARIES = 10
@@ -110,7 +110,7 @@ def lesson_snapshot(context: RuleContext, curriculum: CurriculumState) -> Lesson
         reached = context.step / context.settings.max_steps if context.settings.max_steps else None
     else:
         rewards = context.curve(Metric.REWARD).since(curriculum.entered_step)
-        reached = rewards.now if len(rewards) else None
+        reached = reward_now(context, rewards) if len(rewards) else None
     return replace(status, measure=lesson.measure, reached=reached, threshold=lesson.threshold)
 
 

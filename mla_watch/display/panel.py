@@ -59,12 +59,16 @@ def status_line(run_id: str, status: BehaviorSnapshot) -> str:
 def lesson_text(lesson: LessonSnapshot) -> str:
     if lesson.is_last:
         return f"{lesson.description}, the last"
+    return f"{lesson.description}: {distance}" if (distance := distance_text(lesson)) else lesson.description
+
+
+def distance_text(lesson: LessonSnapshot) -> str | None:
     if lesson.threshold is None or lesson.reached is None:
-        return lesson.description
+        return None
     if lesson.measure == "progress":
-        return f"{lesson.description}: at {lesson.reached:.0%} of the run, passes at {lesson.threshold:.0%}"
+        return f"at {lesson.reached:.0%} of the run, passes at {lesson.threshold:.0%}"
     gap = lesson.threshold - lesson.reached
-    return f"{lesson.description}: needs {number(lesson.threshold)}, " + (f"{number(gap)} to go" if gap >= 0 else "met")
+    return f"needs {number(lesson.threshold)}, " + (f"{number(gap)} to go" if gap >= 0 else "met")
 
 
 def _run(snapshot: RunSnapshot, width: int, is_brief: bool) -> Panel:

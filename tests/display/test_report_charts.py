@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import re
 import struct
 from pathlib import Path
 from xml.etree import ElementTree
@@ -18,6 +19,7 @@ from tests.support.logs import (
     curriculum,
     healthy,
     line,
+    noisy,
     ppo,
     write_run,
 )
@@ -67,10 +69,10 @@ def labels(chart):
     return set(chart.locator(".textpoint text").all_text_contents())
 
 
-def hover_text(chart):
-    chart.locator(".nsewdrag").hover(force=True)
-    chart.locator(".hoverlayer .legend").wait_for()
-    return chart.locator(".hoverlayer").text_content()
+def hover_text(chart, over=".nsewdrag"):
+    chart.locator(over).first.hover(force=True)
+    chart.page.locator("#readout").wait_for()
+    return chart.page.inner_text("#readout")
 
 
 def saved(page, kind):
@@ -206,6 +208,61 @@ def test_eleven_runs_stay_readable(show):
     assert len(traces(chart)) == 11
 
 
+@pytest.mark.parametrize("width", [1280, 375])
+def test_hover_shows_every_runs_value_where_they_all_have_alerts(show, width):
+    for seed in range(11):
+        write_run(f"a-rather-long-run-id-{seed}", {REWARD: [50 + seed] * 5})
+    page = show("a-*", viewport={"width": width, "height": 700})
+    told = hover_text(chart_of(page, "Reward"), ".point")
+    assert all(f"a-rather-long-run-id-{seed}: {50 + seed}" in told for seed in range(11))
+    assert told.index("id-10: 60") < told.index("reward-range")
+    box = page.locator("#readout").bounding_box()
+    assert min(box["x"], box["y"], width - box["x"] - box["width"], 700 - box["y"] - box["height"]) >= 0
+    page.mouse.move(0, 0)
+    page.locator("#readout").wait_for(state="hidden")
+
+
+def test_every_setting_that_differs_fits_on_paper(show):
+    for seed in range(11):
+        tuning = {f"a_setting_with_a_long_name_{n}": seed + n for n in range(24)}
+        write_run(f"run-{seed}", healthy(), ppo(tuning=tuning))
+    page = show("run-*", viewport={"width": 718, "height": 1000})
+    page.emulate_media(media="print")
+    assert page.inner_text("#figures").count("a_setting_with_a_long_name") == 24
+    assert page.locator("table").evaluate_all("all => all.every(e => e.getBoundingClientRect().right <= 718)")
+
+
+def test_a_seed_leaves_the_mean_where_it_ends_and_one_with_no_curve_is_named(show):
+    for name, curves in {"long": {REWARD: [1] * 200}, "short": {REWARD: [3] * 100}, "mute": {ENTROPY: [1] * 9}}.items():
+        write_run(f"s-{name}", curves, behavior=name)
+    page = show("--group", "all=s-*")
+    (mean,) = traces(chart_of(page, "Reward"))
+    assert mean["y"] == [2] * 100 + [1] * 100
+    assert "s-mute has logged no reward, so its group's figures leave it out." in page.inner_text("#overview")
+    name, svg = saved(page, "SVG")
+    assert name == "Reward.svg"
+    assert not any("mute" in text for text in texts_in(svg))
+
+
+@pytest.mark.parametrize("width", [1280, 375])
+def test_parameters_that_share_a_threshold_share_its_label(show, width):
+    (lessons,) = curriculum(0.5, 0.9, 0.95)["environment_parameters"].values()
+    names = ("a_long_parameter", "another_long_parameter", "a_third_one")
+    curves = {REWARD: line(0, 0.5, 20) + [0.6] * 40}
+    curves |= {LESSON.replace("size", name): [0] * 20 + [1] * 40 for name in names}
+    write_run("r", curves, config={"environment_parameters": dict.fromkeys(names, lessons)})
+    chart = chart_of(show("r", "--ignore=lesson-stuck", viewport={"width": width, "height": 700}), "Reward")
+    shown = sorted(chart.locator(".textpoint text").all_text_contents())
+    assert shown == ["lesson 1", "needs 0.5", "needs 0.9, 0.3 to go"]
+
+
+def test_the_distance_to_a_threshold_fits_the_reward_that_the_warning_gives(show):
+    write_run("r", {REWARD: noisy([0.15] * 200, 0.05), LESSON: [0] * 200}, config=curriculum(0.8))
+    told = show("r").inner_text("#verdict")
+    gap, reward = (float(re.search(pattern, told)[1]) for pattern in (r"([\d.]+) to go", r"and reward is (0\.\d+)"))
+    assert gap + reward == pytest.approx(0.8, abs=1e-3)
+
+
 def test_the_filter_finds_one_of_111_tags(show):
     write_run("r", {f"Game/tag {index:03}": [index, index + 1] for index in range(111)})
     page = show("r")
@@ -215,7 +272,7 @@ def test_the_filter_finds_one_of_111_tags(show):
     assert traces(chart_of(page, "Game/tag 107"))[0]["y"][0] == 107
 
 
-def test_a_swipe_scrolls_a_phone(show):
+def test_a_swipe_scrolls_a_phone_and_a_tap_gives_the_values(show):
     write_run("r", healthy())
     page = show("r", viewport={"width": 390, "height": 700}, is_mobile=True, has_touch=True)
     chart = chart_of(page, "Reward")
@@ -227,6 +284,9 @@ def test_a_swipe_scrolls_a_phone(show):
     page.wait_for_function("start => scrollY > start + 50", arg=scrolled)
     assert axis_range(chart, "y") == before
     assert page.evaluate("document.documentElement.scrollWidth") == 390
+    page.reload()
+    chart_of(page, "Reward").locator(".nsewdrag").tap(force=True)
+    assert "(smoothed " in page.inner_text("#readout")
 
 
 def test_the_metric_leads_empty_behaviors_are_left_out_and_shared_ids_are_short(show):

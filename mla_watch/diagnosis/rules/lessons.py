@@ -19,6 +19,12 @@ from mla_watch.wording import did_you_mean, number, plural
 NEEDS = (Metric.LESSON, Metric.REWARD)
 
 
+def reward_now(context: RuleContext, in_lesson: Curve) -> float:
+    """The figure that the verdict gives, so that all sentences on a lesson agree."""
+    now = context.progress.now if context.progress_metric is Metric.REWARD else math.nan
+    return in_lesson.now if math.isnan(now) else now
+
+
 def describe_lesson(curriculum: CurriculumState) -> str:
     """Lessons count from 0, as they do in TensorBoard."""
     name = f" ({curriculum.lesson.name})" if curriculum.lesson and curriculum.lesson.name else ""
@@ -73,8 +79,7 @@ def _stuck(context: RuleContext, curriculum: CurriculumState, state: RuleState) 
     hope = _projected(context, rewards, state.limits["patience"] / (3 if state.alert else 1))
     if hope > lesson.threshold and not (context.is_over and rewards.now < lesson.threshold and state.alert):
         return CLEAR
-    now = context.progress.now if context.progress_metric is Metric.REWARD else math.nan
-    now = rewards.now if math.isnan(now) else now
+    now = reward_now(context, rewards)
     seen = (
         f"Stuck in {describe_lesson(curriculum)} since step {curriculum.entered_step:,}: it needs a reward above "
         f"{number(lesson.threshold)}, and reward is {number(now)}."

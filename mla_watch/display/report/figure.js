@@ -8,7 +8,7 @@ const DASHES = [[], [7, 4], [2, 3], [9, 3, 2, 3]];
 const MARK_SYMBOLS = { note: "circle-open", warning: "triangle-up", critical: "x", lesson: "diamond", end: "square" };
 // With more curves than this, bands and unsmoothed lines would hide them.
 const FEW_CURVES = 4;
-const MOST_HOVER_ROWS = 12;
+const MOST_HOVER_ROWS = 24;
 // A curve that moves by less than this share of its value shows only the rounding of 32-bit numbers.
 const ROUNDING = 2e-6;
 
@@ -22,7 +22,7 @@ function penOf(key, theme) {
   return { colour: palette[key % palette.length], dashes: DASHES[round] ?? [2 * round + 4, 3] };
 }
 
-function curveTraces(series, view, { isCrowded, stepsDiffer }) {
+function curveTraces(series, view, isCrowded) {
   const { colour, dashes } = penOf(series.key, view.theme);
   const shape = series.stairs ? "hv" : "linear";
   const faint = { mode: "lines", hoverinfo: "skip", showlegend: false };
@@ -42,31 +42,50 @@ function curveTraces(series, view, { isCrowded, stepsDiffer }) {
     mode: series.x.length > 1 ? "lines" : "markers",
     marker: { color: colour },
     line: { color: colour, width: 2, dash: dashes.map((length) => `${length}px`).join(",") || "solid", shape },
-    hovertemplate: `${name}: %{customdata}${stepsDiffer ? " at step %{x:,}" : ""}<extra></extra>`,
+    hovertext: data.keys[series.key].name,
+    hoverinfo: "none",
   };
   return { behind, curve };
 }
 
+// Each point shows the first of its `labels` that has room, and `told` is what hover says of it.
 function labelled(points, colour, place, sides) {
-  const positions = points.map(({ label, x, y }) => (label ? place(label, x, y, sides) : null));
+  const placed = points.map(({ labels, x, y }) => {
+    for (const text of labels) {
+      const position = place(text, x, y, sides);
+      if (position) return { text, position };
+    }
+    return { text: "", position: "top right" };
+  });
   return {
     x: points.map((point) => point.x),
     y: points.map((point) => point.y),
-    text: points.map((point, index) => (positions[index] ? literal(point.label) : "")),
-    textposition: positions.map((position) => position ?? "top right"),
+    text: placed.map(({ text }) => literal(text)),
+    textposition: placed.map(({ position }) => position),
     textfont: { size: LABEL.size, color: colour },
+    customdata: points.map((point) => point.told),
+    hoverinfo: "none",
     mode: "markers+text",
     cliponaxis: false,
     showlegend: false,
   };
 }
 
+function groupedBy(items, keyOf) {
+  const groups = new Map();
+  for (const item of items) groups.set(keyOf(item), [...(groups.get(keyOf(item)) ?? []), item]);
+  return [...groups.values()];
+}
+
 function thresholdTraces({ key, thresholds, seeds }, view, place) {
   if (!thresholds.length) return [];
   const { colour } = penOf(key, view.theme);
-  // Seeds share their thresholds, so one label for each level is enough.
-  const ends = thresholds.filter((each, index) => seeds === 1 || thresholds.findIndex(({ y }) => y === each.y) === index);
-  const points = ends.map(({ x, y, label }) => ({ x: x[1], y, label: seeds > 1 ? `needs ${y}` : label }));
+  // Seeds share their thresholds, and so do parameters that move together. The latest level gets room first.
+  const levels = groupedBy([...thresholds].sort((a, b) => b.x[1] - a.x[1]), ({ x, y }) => (seeds > 1 ? y : `${x[1]} ${y}`));
+  const points = levels.map(([{ x, y, label, short }, ...others]) => {
+    const labels = seeds > 1 ? [`needs ${y}`] : others.length ? [short] : [label, short];
+    return { x: x[1], y, labels, told: { title: `${data.keys[key].name}, ${labels[0]}` } };
+  });
   return [
     {
       meta: "thresholds",
@@ -77,24 +96,21 @@ function thresholdTraces({ key, thresholds, seeds }, view, place) {
       hoverinfo: "skip",
       showlegend: false,
     },
-    {
-      ...labelled(points, colour, place, ["left", "right"]),
-      meta: "threshold labels",
-      marker: { size: 4, color: colour },
-      hovertext: points.map(({ label }) => literal(label)),
-      hoverinfo: "text",
-    },
+    { ...labelled(points, colour, place, ["left", "right"]), meta: "threshold labels", marker: { size: 4, color: colour } },
   ];
 }
 
 function markTraces(series, view, place) {
-  const { marks } = series;
+  const marks = groupedBy(series.marks, ({ run, step, label }) => `${run} ${step} ${label}`);
   if (!marks.length) return [];
   const { colour } = penOf(series.key, view.theme);
-  const points = marks.map(({ step, kind, label }) => ({ x: step, y: valueAt(series, step, series.stairs), label: kind === "note" ? "" : label }));
-  const told = (mark) => `<b>${literal(mark.label)}</b> in ${literal(data.runs[mark.run].name)}<br>${literal(mark.text).replace(/(.{50,}?) /g, "$1<br>")}`;
-  const marker = { size: 10, color: colour, symbol: marks.map((mark) => MARK_SYMBOLS[mark.kind]), line: { width: 1, color: THEMES[view.theme].page } };
-  return [{ ...labelled(points, colour, place), meta: "marks", hovertext: marks.map(told), hoverinfo: "text", marker }];
+  const points = marks.map((same) => {
+    const [{ run, step, kind, label }] = same;
+    const told = { title: `${label} in ${data.runs[run].name}`, text: same.map(({ text }) => text).join(kind === "lesson" ? ", " : " ") };
+    return { x: step, y: valueAt(series, step, series.stairs), labels: kind === "note" ? [] : [label], told };
+  });
+  const marker = { size: 10, color: colour, symbol: marks.map(([{ kind }]) => MARK_SYMBOLS[kind]), line: { width: 1, color: THEMES[view.theme].page } };
+  return [{ ...labelled(points, colour, place), meta: "marks", marker }];
 }
 
 function boundsOf(traces, all) {
@@ -127,12 +143,12 @@ function methodOf(all) {
 function figureOf(chart, view, size, frame = { width: 110, height: 85 }, zoom = {}) {
   const all = seriesOf(chart, view);
   const theme = THEMES[view.theme];
-  const stepsDiffer = all.some(({ x }) => x.some((step, index) => step !== (all[0].x[index] ?? step)));
-  const drawn = all.map((series) => curveTraces(series, view, { isCrowded: all.length > FEW_CURVES, stepsDiffer }));
+  const drawn = all.map((series) => curveTraces(series, view, all.length > FEW_CURVES));
   const curves = [...drawn.flatMap(({ behind }) => behind), ...drawn.map(({ curve }) => curve)];
   const bounds = boundsOf(curves, all);
   const place = labelPlacer({ ...bounds, ...zoom }, { width: size.width - frame.width, height: size.height - frame.height });
   const axis = { gridcolor: theme.line, linecolor: theme.line, zeroline: false, automargin: true };
+  const spike = { showspikes: true, spikemode: "across", spikethickness: 1, spikecolor: theme.quiet, spikedash: "dot" };
   return {
     data: [...curves, ...all.flatMap((series) => thresholdTraces(series, view, place)), ...all.flatMap((series) => markTraces(series, view, place))],
     layout: {
@@ -141,12 +157,11 @@ function figureOf(chart, view, size, frame = { width: 110, height: 85 }, zoom = 
       paper_bgcolor: theme.page,
       plot_bgcolor: theme.page,
       font: { family: getComputedStyle(document.body).fontFamily, size: 12, color: theme.quiet },
-      xaxis: { ...axis, title: { text: chart.xTitle, standoff: 6 }, rangemode: bounds.startsLate ? "normal" : "tozero", hoverformat: ",d", range: zoom.x },
+      xaxis: { ...axis, ...spike, title: { text: chart.xTitle, standoff: 6 }, rangemode: bounds.startsLate ? "normal" : "tozero", range: zoom.x },
       yaxis: { ...axis, exponentformat: "e", autorangeoptions: bounds.isConstant ? { minallowed: bounds.y[0], maxallowed: bounds.y[1] } : {}, range: zoom.y },
       showlegend: false,
       legend: { traceorder: "normal" },
-      hovermode: all.length > MOST_HOVER_ROWS ? "closest" : "x unified",
-      hoverlabel: { bgcolor: theme.page, font: { size: 11, color: theme.ink } },
+      hovermode: all.length > MOST_HOVER_ROWS ? "closest" : "x",
     },
   };
 }
@@ -169,7 +184,7 @@ function standaloneFigure(chart, pageView, zoom) {
       margin: { l: 70, r: 20, t: top, b: 56 },
       font: { family: "Arial, Helvetica, sans-serif", size: 14, color: ink },
       annotations: [
-        { ...heading, text: literal(`${chart.title}: ${chart.behavior}`), yshift: top - 40, font: { size: 18 } },
+        { ...heading, text: literal([chart.title, chart.behavior].filter(Boolean).join(": ")), yshift: top - 40, font: { size: 18 } },
         { ...heading, text: notes.map(literal).join("<br>"), yshift: 14, font: { size: 12, color: quiet } },
       ],
       yaxis: { ...layout.yaxis, title: { text: literal(chart.title), standoff: 10 } },

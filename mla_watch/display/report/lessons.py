@@ -7,7 +7,7 @@ import numpy as np
 
 from mla_watch.diagnosis.monitor import Monitor
 from mla_watch.diagnosis.snapshot import lesson_snapshot
-from mla_watch.display.panel import lesson_text
+from mla_watch.display.panel import distance_text, lesson_text
 from mla_watch.display.terminal import printable
 from mla_watch.wording import number
 
@@ -21,7 +21,8 @@ def current_lessons(monitor: Monitor) -> list[str]:
 def thresholds_of(monitor: Monitor) -> list[dict[str, Any]]:
     """A level line for each stay in a lesson that this behavior's reward ends, the latest first."""
     thresholds: list[dict[str, Any]] = []
-    for curriculum, current in zip(monitor.curves.curricula, current_lessons(monitor), strict=True):
+    for curriculum in monitor.curves.curricula:
+        now = lesson_snapshot(monitor.context, curriculum)
         steps, numbers = curriculum.curve.steps, curriculum.curve.values.round()
         edges = [0, *(np.flatnonzero(np.diff(numbers)) + 1), len(numbers)]
         for start, end in reversed(list(itertools.pairwise(edges))[-MOST_LESSONS:]):
@@ -30,7 +31,8 @@ def thresholds_of(monitor: Monitor) -> list[dict[str, Any]]:
             lesson = curriculum.lessons[index]
             if lesson.measure != "reward" or lesson.threshold is None or lesson.behavior in monitor.curves.peers:
                 continue
-            label = current if end == len(numbers) else f"needs {number(lesson.threshold)}"
+            needs = f"needs {number(lesson.threshold)}"
+            label, short = (lesson_text(now), distance_text(now) or needs) if end == len(numbers) else (needs, needs)
             span = [int(steps[start]), int(steps[min(end, len(steps) - 1)])]
-            thresholds.append({"x": span, "y": lesson.threshold, "label": printable(label)})
+            thresholds.append({"x": span, "y": lesson.threshold, "label": printable(label), "short": short})
     return [each for each in thresholds if np.isfinite(each["y"])]

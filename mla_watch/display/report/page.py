@@ -11,7 +11,7 @@ from markupsafe import Markup, escape
 
 from mla_watch.comparison.compare import Question, compare_tracks, pair_up
 from mla_watch.comparison.track import short_labels, tracks_of
-from mla_watch.display.comparison_text import caption, fact_rows, game_lists, group_rows, setting_rows, transposed
+from mla_watch.display.comparison_text import Rows, caption, fact_rows, game_lists, group_rows, setting_rows, transposed
 from mla_watch.display.json_output import strict
 from mla_watch.display.models import model_paths
 from mla_watch.display.terminal import printable
@@ -26,6 +26,8 @@ from .lessons import current_lessons
 
 HERE = Path(__file__).parent
 MOST_RUNS_ACROSS = 6
+# What fits on paper.
+MOST_COLUMNS = 5
 
 
 def report_page(watches: Iterable[tuple[str, RunWatch]], question: Question) -> str:
@@ -53,7 +55,11 @@ def report_page(watches: Iterable[tuple[str, RunWatch]], question: Question) -> 
         {
             "comparison": behavior,
             "caption": caption(behavior),
-            "tables": [_upright(rows) for rows in (fact_rows(behavior), setting_rows(behavior)) if rows],
+            "tables": [
+                part for rows in (fact_rows(behavior), setting_rows(behavior)) if rows for part in _narrow_tables(rows)
+            ],
+            # Runs of other frameworks have no behavior in common, and the section's name is then that of some run.
+            "has_shared_name": len({track.behavior for track in pairs[behavior.name]}) == 1,
             "groups": group_rows(behavior),
             "game_lists": game_lists(behavior),
             "charts": sorted(overlaid, key=lambda chart: chart.title != capitalised(behavior.metric)),
@@ -69,7 +75,7 @@ def report_page(watches: Iterable[tuple[str, RunWatch]], question: Question) -> 
         "charts": [
             {
                 "title": printable(chart.title),
-                "behavior": printable(section["comparison"].name),
+                "behavior": printable(section["comparison"].name) if section["has_shared_name"] else "",
                 "xTitle": chart.x_title,
                 "lines": chart.lines,
             }
@@ -99,8 +105,11 @@ def _legend_keys(places: Mapping[str, int], groups: Mapping[str, Sequence[str]])
     return [{"name": printable(name), "runs": [places[each] for each in labels]} for name, labels in members if labels]
 
 
-def _upright(rows: list[list[str]]) -> list[list[str]]:
-    return rows if len(rows[0]) <= MOST_RUNS_ACROSS + 1 else transposed(rows)
+def _narrow_tables(rows: Rows) -> list[Rows]:
+    """A column for each run. Many runs get a row each, in as many tables as the columns need."""
+    if len(rows[0]) <= MOST_RUNS_ACROSS + 1:
+        return [rows]
+    return [transposed([rows[0], *rows[start : start + MOST_COLUMNS]]) for start in range(1, len(rows), MOST_COLUMNS)]
 
 
 def _overlaid(charts_by_run: Iterable[list[Chart]]) -> list[Chart]:

@@ -33,6 +33,7 @@ function draw(element) {
   // The page is laid out for paper only after `beforeprint`, so its widths cannot be measured then.
   const width = isPrinting ? PAPER_WIDTHS[element.closest(".wide") ? "wide" : "narrow"] : element.clientWidth;
   const figure = figureOf(chartOf(element), currentView(), { width, height: element.clientHeight });
+  const isNew = !element.layout;
   Plotly.react(
     element,
     figure.data,
@@ -40,6 +41,12 @@ function draw(element) {
     { ...figure.layout, dragmode: touchScreen.matches ? false : "zoom", uirevision: "keep the zoom" },
     { displaylogo: false, showTips: false, modeBarButtons: [["zoom2d", "pan2d", "resetScale2d"]] },
   );
+  if (isNew) {
+    element.on("plotly_hover", showReadout);
+    // A finger does not hover.
+    element.on("plotly_click", showReadout);
+    element.on("plotly_unhover", hideReadout);
+  }
 }
 
 function update() {
@@ -52,7 +59,8 @@ function update() {
     swatch.innerHTML = `<svg><path d="M0 2H28" stroke="${colour}" stroke-width="3" stroke-dasharray="${dashes.join(" ") || "none"}"/></svg>`;
   }
   for (const section of every("#curves section")) {
-    section.querySelector(".method").textContent = methodOf(seriesOf(chartOf(section.querySelector(".chart")), view)).join(" ");
+    const telling = every(".chart", section).map(chartOf).filter((chart, index) => !index || chart.lines.some((line) => line.thresholds.length));
+    section.querySelector(".method").textContent = [...new Set(telling.flatMap((chart) => methodOf(seriesOf(chart, view))))].join(" ");
   }
   for (const element of elements) stale.add(element);
   for (const element of inView) draw(element);
@@ -120,6 +128,7 @@ control("bands").addEventListener("input", () => (hasChosenBands = true));
 control("controls").addEventListener("input", ({ target }) => (target.id === "filter" ? filterCharts() : update()));
 control("controls").addEventListener("change", () => elements.slice(0, DRAWN_AT_ONCE).forEach(draw));
 systemDark.addEventListener("change", update);
+for (const name of ["scroll", "pointerdown"]) addEventListener(name, hideReadout);
 addEventListener("beforeprint", () => setPrinting(true));
 addEventListener("afterprint", () => setPrinting(false));
 updateAll();

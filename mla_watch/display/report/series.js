@@ -1,6 +1,6 @@
 // The numbers that are drawn: a run's smoothed curve, or the mean and spread of a group of seeds.
 const MOST_GROUP_POINTS = 1000;
-// Seeds log at slightly different steps. One that is within this share of the axis still counts.
+// Seeds log at slightly different steps. One that comes within this share of an end of the axis counts up to that end.
 const SEED_SLACK = 0.02;
 
 const least = (values) => values.reduce((a, b) => Math.min(a, b), Infinity);
@@ -42,10 +42,10 @@ function groupSeries(lines, weight) {
   const stride = Math.ceil(steps.length / MOST_GROUP_POINTS);
   const slack = SEED_SLACK * (steps.at(-1) - steps[0]);
   const x = steps.filter((_, index) => index % stride === 0 || index === steps.length - 1);
+  const hasBegun = (seed, step) => seed.x[0] <= Math.max(step, steps[0] + slack);
+  const hasEnded = (seed, step) => seed.x.at(-1) < Math.min(step, steps.at(-1) - slack);
   const across = x.map((step) =>
-    seeds
-      .filter((seed) => seed.x[0] - slack <= step && step <= seed.x.at(-1) + slack)
-      .map((seed) => valueAt(seed, step, lines[0].stairs)),
+    seeds.filter((seed) => hasBegun(seed, step) && !hasEnded(seed, step)).map((seed) => valueAt(seed, step, lines[0].stairs)),
   );
   const [y, low, high] = [average, least, most].map((how) => across.map(how));
   const hover = across.map(
@@ -55,7 +55,7 @@ function groupSeries(lines, weight) {
   );
   // The mean jumps where a seed ends, and a reader must not take that for learning.
   const ends = lines
-    .filter(({ means }) => means.x.at(-1) + slack < steps.at(-1))
+    .filter(({ means }) => hasEnded(means, steps.at(-1)))
     .map(({ run, means }) => ({ run, step: means.x.at(-1), kind: "end", label: "a seed ends", text: "From here the mean is of fewer seeds." }));
   return { x, y, band: [{ x, y: low }, { x, y: high }], hover, ends };
 }
