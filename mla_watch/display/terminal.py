@@ -1,11 +1,12 @@
 """The console: in colour where that works, and otherwise plain flushed lines."""
 
 import contextlib
+import errno
 import io
 import os
 import re
 import sys
-from typing import IO, TextIO
+from typing import IO, Any, TextIO
 
 from rich.console import Console, RenderableType
 from rich.padding import Padding
@@ -33,6 +34,15 @@ def prose(text: str, style: str = "") -> Text:
 
 
 class _Console(Console):
+    def print(self, *objects: Any, **options: Any) -> None:
+        try:
+            super().print(*objects, **options)
+        except OSError as error:
+            # What Windows raises for a closed pipe.
+            if error.errno != errno.EINVAL:
+                raise
+            self.on_broken_pipe()
+
     def on_broken_pipe(self) -> None:
         """Rich would exit. Training must go on with nobody reading."""
         self.quiet = True

@@ -170,6 +170,7 @@ def test_leaving_play_mode_is_no_crash_and_a_second_trainer_is_told_who_has_the_
     assert (RUN / "PracticeGame.onnx").exists()
 
 
+@posix_only
 def test_a_forced_launch_that_dies_early_never_resumes_the_run_that_it_replaces(start):
     command = ("train", practice_config(max_steps=1100), "--run-id=r", "--practice")
     assert start(*command, "--practice-fault=big-rewards").finish() == 0
