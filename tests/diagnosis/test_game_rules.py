@@ -210,6 +210,14 @@ def test_a_game_that_is_sound_or_learns_gets_no_warning(game, more):
     assert game_warnings(game, **more) == []
 
 
+@pytest.mark.parametrize(("auc", "stays"), [(0.77, True), (0.95, False)])
+def test_only_a_clear_prediction_ends_the_warning_on_noise(auc, stays):
+    *earlier, last = records_of(Noise())
+    write_inspected_run("r", healthy(), [*earlier, last | {"reward_auc": auc}])
+    (alert,) = cli.alerts("r", rule="observation-uninformative")
+    assert (alert["resolved_step"] is None) == stays
+
+
 def test_the_cause_leads_with_its_change_and_the_symptom_gives_no_advice_of_its_own():
     game_warnings(WorldCoordinates, flat())
     assert cli.behavior("r")["verdict"]["changes"] == [{"key": "network_settings.normalize", "from": False, "to": True}]

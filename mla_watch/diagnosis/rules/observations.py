@@ -17,6 +17,7 @@ SCALE_LIMITS = {"large": 5, "certain": 40}
 # Under this many decisions an episode, nothing can be expected to change within one.
 LEAST_LENGTH = 3
 LEAST_DECISIONS, FULL_SAMPLE = 1000, 7500
+AUC_MARGIN = 0.1
 
 
 @game_rule("observation-constant", rank=5)
@@ -164,7 +165,9 @@ def observation_uninformative(context: RuleContext, state: RuleState) -> Outcome
     def predicts(inspection: Inspection) -> bool | None:
         if inspection.reward_auc is not None:
             # From a few dozen rewards, a near miss may be chance.
-            is_near_miss = inspection.decisions < FULL_SAMPLE and -0.1 < inspection.reward_auc - limits["auc"] < 0
+            is_near_miss = (
+                inspection.decisions < FULL_SAMPLE and -AUC_MARGIN < inspection.reward_auc - limits["auc"] < 0
+            )
             return None if is_near_miss else inspection.reward_auc >= limits["auc"]
         return None if inspection.reward_explained is None else inspection.reward_explained >= limits["explained"]
 
@@ -173,7 +176,9 @@ def observation_uninformative(context: RuleContext, state: RuleState) -> Outcome
     has_time_to_move = max(each.mean_length for each in context.inspections) >= LEAST_LENGTH
     # In a game of cards or dice, what is drawn anew still decides what an action earns.
     may_be_cards = any(action.has_effect for action in latest.actions) and not state.is_warning
-    if is_noise and has_time_to_move and not predicts(latest) and not may_be_cards:
+    # An agent that acts on noise makes it predict a little, so it takes more than that to end the warning.
+    is_narrow = state.is_warning and latest.reward_auc is not None and latest.reward_auc < limits["auc"] + AUC_MARGIN
+    if is_noise and has_time_to_move and (is_narrow or not predicts(latest)) and not may_be_cards:
         names = ", ".join(sensor.name for sensor in latest.sensors if sensor.noisy)
         seen = f"The values of {names} are noise: each has nothing to do with the one before, nor with the reward."
         return Finding("warning", seen, "Check that `CollectObservations` reads the real state of the game.")
