@@ -265,7 +265,9 @@ class BehaviorCurves:
         entropy = self.curve(Metric.ENTROPY).values
         # A policy that has not changed has not improved, though one side may win more often.
         if found.improved and len(entropy) and np.ptp(entropy) < 1e-3:
-            return replace(found, trend=Trend.FLAT, direction="steady", gain=0, peak_gain=0, level_since=None)
+            flat = replace(found, trend=Trend.FLAT, direction="steady", gain=0, peak_gain=0, level_since=None)
+            # Nor is it taking off.
+            return replace(flat, peak=max(flat.peak, flat.now))
         return found
 
     @cached_property
