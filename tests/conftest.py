@@ -31,8 +31,9 @@ def old_trainer():
     return find_trainer("0.30.0")
 
 
-@pytest.fixture(params=["real_trainer", "old_trainer"])
+@pytest.fixture(scope="session", params=["real_trainer", "old_trainer"])
 def each_trainer(request):
+    """Of the session, so that it is looked for before the test gets its own empty cache."""
     return request.getfixturevalue(request.param)
 
 
