@@ -17,7 +17,8 @@ from tests.support.session import posix_only, wait_until
 
 # Each worker reads a pipe that nobody writes, so the command lasts until it is ended.
 ENDLESS = """
-import os, sys
+import os, signal, sys
+signal.signal(signal.SIGINT, signal.default_int_handler)
 from mla_watch.cli import main
 from mla_watch.watching import diagnose
 import multiprocessing
@@ -70,3 +71,18 @@ def test_no_worker_is_left_and_no_traceback_shown(ending, code, tmp_path):
         os.killpg(command.pid, signal.SIGKILL)
         raise
     assert (command.returncode, "Traceback" in errors, "lack of memory" in errors) == (code, False, code == 2)
+
+
+@posix_only
+def test_a_background_job_ignores_ctrl_c_in_its_workers_too(tmp_path):
+    write_many()
+    program = ENDLESS.replace("default_int_handler", "SIG_IGN")
+    command = subprocess.Popen([sys.executable, "-c", program], start_new_session=True)
+    try:
+        wait_until(lambda: len(list(tmp_path.glob("project/began-*"))) == 2, "both workers")
+        os.killpg(command.pid, signal.SIGINT)
+        with pytest.raises(subprocess.TimeoutExpired):
+            command.wait(3)
+    finally:
+        command.kill()
+        command.wait()
