@@ -4,6 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
+
 from mla_watch.logs.metrics import Metric
 from mla_watch.wording import number, plural
 
@@ -18,6 +20,7 @@ from .rule import Question
 from .rules.episode_length import describe_length, length_trends
 from .rules.lessons import describe_lesson
 from .rules.value_loss import describe_loss
+from .shapes import EntropyShape
 
 # What has not come in this many summaries is not logged.
 NEVER_LOGGED = 30
@@ -113,9 +116,19 @@ def _exploration(context: RuleContext, alerts: Sequence[Alert]) -> Answer:
     if shape.was_never_random:
         return Answer(question, "not applicable", f"{detail}: it began with none to lose", shape.direction)
     if shape.has_decayed and not shape.has_risen:
-        lately = {"steady": ", steady lately", "rising": ", up a little lately"}.get(shape.direction, "")
-        return Answer(question, "yes", detail + lately, shape.direction)
+        return Answer(question, "yes", detail + _entropy_lately(context, shape), shape.direction)
     return Answer(question, "too early", detail, shape.direction)
+
+
+def _entropy_lately(context: RuleContext, shape: EntropyShape) -> str:
+    if shape.direction != "steady":
+        return ", up a little lately" if shape.direction == "rising" else ""
+    values = context.curve(Metric.ENTROPY).values
+    latest = values[-window(len(values), 4) :]
+    # No trend is not steadiness where the swings are wider than all that it has lost.
+    if np.ptp(np.quantile(latest, [0.1, 0.9])) > max(shape.start - shape.now, shape.least):
+        return f", swinging between {latest.min():.3f} and {latest.max():.3f} lately"
+    return ", steady lately"
 
 
 def _length(context: RuleContext, alerts: Sequence[Alert]) -> Answer:

@@ -59,6 +59,15 @@ def test_value_loss_gets_its_true_phase(loss, reply, trend, said):
     assert said in found["detail"]
 
 
+@pytest.mark.parametrize(
+    ("ending", "said"),
+    [([0.5, 0.9, 1.3, 1.3, 0.9, 0.5] * 5, "swinging between 0.500 and 1.300"), ([0.89, 0.91] * 15, "steady")],
+)
+def test_entropy_is_steady_only_if_it_does_not_swing(ending, said):
+    write_run("r", healthy() | {ENTROPY: line(1.4, 0.9, 30) + ending})
+    assert answer(2)["detail"].endswith(f"{said} lately")
+
+
 def test_a_second_explosion_is_seen():
     write_run("r", healthy(200) | {VALUE_LOSS: ([0.01] * 60 + [50] * 10) * 2 + [0.01] * 60}, ppo(200_000))
     assert cli.warned("r").count("value-loss-spike") == 2
