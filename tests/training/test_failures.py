@@ -18,7 +18,7 @@ GOOD = {
     "pkg_resources": "present",
 }
 PRACTICE, NO_LINT = ["--practice"], ["--practice", "--no-lint"]
-HANG = ["--practice", "--practice-fault=hang@500", "--timeout-wait=3", "--max-lifetime-restarts=0"]
+HANG = ["--practice", "--practice-fault=hang@500", "--timeout-wait=10", "--max-lifetime-restarts=0"]
 
 
 def real(edit, flags, *said, marks=()):
