@@ -77,7 +77,10 @@ def test_self_play_on_the_old_trainer_and_ctrl_c(old_trainer, start, monkeypatch
 
     (scratch := tmp_path / "scratch").mkdir()
     session = start("evaluate", "ppo", "--episodes=1000000", "--only=final", env={"TMPDIR": str(scratch)})
-    wait_until(lambda: any(path.stat().st_size > 30_000 for path in scratch.glob("*/episodes.jsonl")), "episodes")
+    wait_until(
+        lambda: any(path.stat().st_size > 30_000 for path in scratch.glob("*/episodes.jsonl")),
+        lambda: f"episodes in:\n{session.output}",
+    )
     session.interrupt()
     assert session.finish() == 130
     assert "mean reward" in session.output

@@ -56,6 +56,8 @@ def test_0_30_trains_stops_and_resumes_on_python_3_9(start, old_trainer):
     assert session.finish() == 0, session.output
     assert f"Resuming training from step {step}" in " ".join(session.output.split())
     assert last_saved_step() > step
+    # gRPC logs this when its handlers run in the process that is to become the game, where they can abort it.
+    assert "fork()" not in session.output
 
     done = cli.run("doctor", "--trainer", old_trainer.python)
     assert done.code == 0, done.out

@@ -61,6 +61,8 @@ class TrainerProcess:
             SETTINGS_VARIABLE: json.dumps(settings),
             "PYTHONUNBUFFERED": "1",
             "PYTHONIOENCODING": "utf-8",
+            # A forked child only ever becomes the game, and gRPC's fork handlers can abort it before it does.
+            "GRPC_ENABLE_FORK_SUPPORT": "0",
         }
         environment.pop("MLA_WATCH_NOTIFY", None)
         if reads_utf8:
