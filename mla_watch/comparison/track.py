@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from mla_watch.diagnosis.behavior_curves import UNNAMED, BehaviorCurves
+from mla_watch.diagnosis.behavior_curves import BehaviorCurves, parameter_of
 from mla_watch.diagnosis.curves import Curve
 from mla_watch.logs.frameworks import all_frameworks
 from mla_watch.logs.history import History
@@ -122,7 +122,7 @@ def _asked_for(curves: BehaviorCurves, tag: str) -> Curve:
 
 def _lesson_curves(curves: BehaviorCurves) -> dict[str, Curve]:
     tags = curves.history.tags(Metric.LESSON)
-    return {tag.split("/", 2)[2] if tag.count("/") > 1 else UNNAMED: curves.tag_curve(tag) for tag in tags}
+    return {parameter_of(tag): curves.tag_curve(tag) for tag in tags}
 
 
 def _training_time(history: History) -> tuple[float, int]:

@@ -31,6 +31,10 @@ UNNAMED = "the curriculum"
 T = TypeVar("T")
 
 
+def parameter_of(lesson_tag: str) -> str:
+    return lesson_tag.split("/", 2)[2] if lesson_tag.count("/") > 1 else UNNAMED
+
+
 @dataclass(frozen=True)
 class CurriculumState:
     """Where one curriculum stands. `lessons` is empty when its config is not on file."""
@@ -275,7 +279,7 @@ class BehaviorCurves:
         """Real curricula only: the trainer also logs lesson 0 for every plain parameter."""
         curricula = []
         for tag in self.history.tags(Metric.LESSON):
-            parameter = tag.split("/", 2)[2] if tag.count("/") > 1 else UNNAMED
+            parameter = parameter_of(tag)
             lessons = self.settings.curricula.get(parameter, ())
             if len(curve := self.tag_curve(tag)) and (len(lessons) > 1 or curve.values.any()):
                 curricula.append(CurriculumState(parameter, curve, lessons if len(lessons) > 1 else ()))

@@ -8,7 +8,7 @@ from mla_watch.settings.launch_record import OWN_FOLDER
 from mla_watch.watching.checkpoints.best_note import BEST_FOLDER
 from mla_watch.watching.checkpoints.files import LATEST, is_whole
 from mla_watch.watching.checkpoints.merit import merit_at, stored_merit
-from mla_watch.watching.checkpoints.ownership import latest_checkpoint, own_checkpoints
+from mla_watch.watching.checkpoints.ownership import newest_checkpoint, own_checkpoints
 from mla_watch.watching.follow import BehaviorWatch
 
 STEPS_LISTED = 8
@@ -23,8 +23,7 @@ class Model:
 
 
 def final_model(watch: BehaviorWatch) -> Model | None:
-    whole = (each for each in reversed(own_checkpoints(watch)) if is_whole(each.weights))
-    last = latest_checkpoint(watch) or next(whole, None)
+    last = newest_checkpoint(watch)
     return Model("final", last.step, last.weights) if last else None
 
 

@@ -34,7 +34,7 @@ ORPHANED = "the silence of its sweep"
 
 @dataclass(frozen=True)
 class TrialSpec:
-    """With `ships`, the worker shares no disk with us: the run travels as a parcel, there and back."""
+    """With `ships`, the worker shares no disk with us: the run travels as an archive, there and back."""
 
     sweep: str
     job: Job

@@ -112,9 +112,7 @@ def reward_collapse(context: RuleContext, state: RuleState) -> Outcome:
     if not state.alert and not may_have_fallen(context.progress_curve, state.limits["drop"]):
         return CLEAR
     progress = context.progress
-    if context.progress_metric is Metric.ELO or context.has_rival:
-        return CLEAR
-    if not progress.is_worse:
+    if context.progress_metric is Metric.ELO or context.has_rival or not progress.is_worse:
         return CLEAR
     # Early on, reward often drops just because longer episodes begin to end.
     if not state.alert and progress.peak_gain < 1.5 and not context.had_fair_share(context.progress_curve):

@@ -9,6 +9,7 @@ from mla_watch.diagnosis.context import RuleContext
 from mla_watch.diagnosis.curves import levels, window
 from mla_watch.diagnosis.harm import is_harmed
 from mla_watch.diagnosis.rule import Question, Rule, RuleState
+from mla_watch.diagnosis.rules.lessons import reward_now
 from mla_watch.logs.inspection import Inspection
 from mla_watch.logs.metrics import Metric
 from mla_watch.settings.watch_config import Severity
@@ -60,8 +61,7 @@ def reward_range(context: RuleContext, state: RuleState) -> Outcome:
     recent, limit = rewards.values[-window(len(rewards)) :], state.limits["episode"]
     if abs(extreme := float(recent[abs(recent).argmax()])) <= limit:
         return _too_large("note", seen, size, bound, None) if size > LEAST_FACTOR * bound else CLEAR
-    now = context.progress.now if context.progress_metric is Metric.REWARD else math.nan
-    now = rewards.now if math.isnan(now) else now
+    now = reward_now(context, rewards)
     reached = f"is {number(now)}" if abs(now) > limit else f"lately reached {number(extreme)}"
     remark = (
         f"{seen} Many runs learn well so."

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from .hook import Hook, Settings
-from .resume_weights import what_changed
+from .resume_weights import acting, acting_shapes, what_changed
 from .tally import Tally
 
 
@@ -93,7 +93,7 @@ class Evaluator:
                 self._refuse(f"The game has the behavior {name}, and this run has no model for it.")
             path = self._models.get(name) if self._is_measured(behavior_id) else None
             saved, network = _weights(path or self._plan["others"][name]), policy.get_modules()["Policy"]
-            if change := what_changed(_shapes(saved), _shapes(_acting(network.state_dict()))):
+            if change := what_changed(acting_shapes(saved), acting_shapes(network.state_dict())):
                 self._refuse(f"The model of {name} does not fit this game: {change}.")
             network.load_state_dict(saved, strict=False)
 
@@ -114,16 +114,7 @@ def _name(behavior_id: str) -> str:
 def _weights(path: str) -> dict[str, Any]:
     from mlagents.torch_utils import torch
 
-    return _acting(torch.load(path, map_location="cpu")["Policy"])
-
-
-def _acting(weights: dict[str, Any]) -> dict[str, Any]:
-    """The other entries are the critic's, or constants for the exported model."""
-    return {key: value for key, value in weights.items() if key.startswith(("network_body", "action_"))}
-
-
-def _shapes(weights: dict[str, Any]) -> dict[str, tuple[int, ...]]:
-    return {key: tuple(value.shape) for key, value in weights.items()}
+    return acting(torch.load(path, map_location="cpu")["Policy"])
 
 
 def _are_same(path: str, other: str) -> bool:

@@ -26,7 +26,7 @@ def stop_if_weights_do_not_fit(settings: Settings) -> None:
     def load_if_fitting(saver: Any, path: str, policy: Any = None, *args: Any, **kwargs: Any) -> None:
         saved = torch.load(path, map_location="cpu").get("Policy") if saver.load else None
         now = (policy or saver.policy).get_modules()["Policy"].state_dict()
-        if saved and (change := what_changed(_shapes(saved), _shapes(now))):
+        if saved and (change := what_changed(acting_shapes(saved), acting_shapes(now))):
             TrainerController._save_models = _nothing
             learn.write_run_options = learn.write_timing_tree = learn.write_training_status = _nothing
             behavior = Path(saver.model_path).name
@@ -53,9 +53,13 @@ def what_changed(saved: Shapes, now: Shapes) -> str | None:
     return next((f"{name} changed" for part, name in parts.items() if _has(changed, part)), "the actions changed")
 
 
-def _shapes(weights: Mapping[str, Any]) -> Shapes:
-    # The other entries are constants for the exported model, and differ between releases.
-    return {key: tuple(value.shape) for key, value in weights.items() if key.startswith(("network_body", "action_"))}
+def acting(weights: Mapping[str, Any]) -> dict[str, Any]:
+    """The other entries are the critic's, or constants for the exported model that differ between releases."""
+    return {key: value for key, value in weights.items() if key.startswith(("network_body", "action_"))}
+
+
+def acting_shapes(weights: Mapping[str, Any]) -> Shapes:
+    return {key: tuple(value.shape) for key, value in acting(weights).items()}
 
 
 def _has(keys: Any, part: str) -> bool:

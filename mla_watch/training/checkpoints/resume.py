@@ -19,7 +19,7 @@ from mla_watch.settings.launch_record import OWN_FOLDER
 from mla_watch.settings.watch_config import WatchConfig
 from mla_watch.training.run_options import RunOptions
 from mla_watch.watching.checkpoints.files import LATEST, REPLAY_BUFFER, Checkpoint, is_whole, value_at
-from mla_watch.watching.checkpoints.ownership import latest_checkpoint, own_checkpoints, run_began
+from mla_watch.watching.checkpoints.ownership import latest_checkpoint, newest_checkpoint, own_checkpoints, run_began
 from mla_watch.watching.checkpoints.status_file import (
     STATUS_FILE,
     STATUS_FORMAT,
@@ -48,7 +48,7 @@ class Resume:
         self.step = 0
 
     def ready(self) -> RunOptions:
-        newest = {watch: latest_checkpoint(watch) or _newest_whole(watch) for watch in self._watches}
+        newest = {watch: newest_checkpoint(watch) for watch in self._watches}
         if not (missing := [watch for watch in self._watches if not newest[watch]]):
             # A folder with no logs at all is the trainer's to judge.
             if self._watches or any(self._options.folder.glob(f"*/{LATEST}")):
@@ -177,7 +177,3 @@ class Resume:
             copy_path = self._backups / path.relative_to(self._options.folder)
             copy_path.parent.mkdir(parents=True, exist_ok=True)
             shutil.copy2(path, copy_path)
-
-
-def _newest_whole(watch: BehaviorWatch) -> Checkpoint | None:
-    return next((checkpoint for checkpoint in reversed(own_checkpoints(watch)) if is_whole(checkpoint.weights)), None)

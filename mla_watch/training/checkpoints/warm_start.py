@@ -19,7 +19,7 @@ from mla_watch.watching.checkpoints.files import LATEST
 
 
 def with_warm_start(options: RunOptions) -> tuple[RunOptions, str | None]:
-    """The plan, and what to tell the user if it had to change."""
+    """The options, and what to tell the user if they had to change."""
     if options.resume or not (name := options.config.section("checkpoint_settings").get("initialize_from")):
         return options, None
     source = options.results_dir / str(name)

@@ -60,6 +60,13 @@ def latest_checkpoint(watch: BehaviorWatch) -> Checkpoint | None:
     return Checkpoint(max(own, default=watch.step), latest)
 
 
+def newest_checkpoint(watch: BehaviorWatch) -> Checkpoint | None:
+    """`checkpoint.pt`, or else the last whole one of this run."""
+    if latest := latest_checkpoint(watch):
+        return latest
+    return next((each for each in reversed(own_checkpoints(watch)) if is_whole(each.weights)), None)
+
+
 def _leftovers(watch: BehaviorWatch) -> set[str]:
     return {mark for launch in watch.resolver.launches if launch.forced for mark in launch.earlier_checkpoints}
 
