@@ -55,8 +55,8 @@ def show_outcome(terminal: Terminal, before: Diagnosis, after: Diagnosis, reward
 def _reward_sentence(change: RewardChange) -> str:
     figures = f"it ends at {number(change.after)}, against {number(change.before)}"
     if change.lessons_gained:
-        way = "later" if change.lessons_gained > 0 else "earlier"
-        return f"It ends in a {way} lesson, so the {change.metric} is for another task: {figures}."
+        way = "a later" if change.lessons_gained > 0 else "an earlier"
+        return f"It ends in {way} lesson, so the {change.metric} is for another task: {figures}."
     name, way = capitalised(change.metric), "better" if change.after > change.before else "worse"
     if not change.is_large:
         return f"{name} is about the same: {figures}."

@@ -2,6 +2,7 @@
 
 import io
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -182,3 +183,12 @@ def test_the_outcome_says_how_sure_it_is(before, after, said):
     show_outcome(Terminal(out), *map(diagnosis_of, watches), changes)
     assert said in out.getvalue()
     assert ("It trained for 10,000 steps, against 6,000." in out.getvalue()) == (len(before) != len(after))
+
+
+@pytest.mark.parametrize(("gained", "said"), [(1, "in a later lesson"), (-1, "in an earlier lesson")])
+def test_the_outcome_says_when_the_lesson_differs(gained, said):
+    write_run("a", {REWARD: line(0, 1)})
+    watch, out = replay(RunFinder(None).find_one("a"), WatchConfig()), io.StringIO()
+    (change,) = reward_changes(tracks_of(watch, ""), tracks_of(watch, ""))
+    show_outcome(Terminal(out), diagnosis_of(watch), diagnosis_of(watch), [replace(change, lessons_gained=gained)])
+    assert said in out.getvalue()
