@@ -8,7 +8,7 @@ from pathlib import Path
 from mla_watch.comparison.compare import Question, compare_tracks
 from mla_watch.comparison.selection import Selection
 from mla_watch.comparison.track import Track, tracks_of
-from mla_watch.display.terminal import Terminal
+from mla_watch.display.console.terminal import Terminal
 from mla_watch.errors import MlaWatchError
 from mla_watch.settings.trainer_config import TrainerConfig
 from mla_watch.settings.watch_config import WatchConfig
@@ -32,7 +32,7 @@ def read_tracks(
 
 
 def show_comparison(terminal: Terminal, tracks: Sequence[Track], question: Question) -> None:
-    from mla_watch.display.comparison import comparison_screen
+    from mla_watch.display.views.comparison import comparison_screen
 
     terminal.show(comparison_screen(terminal, compare_tracks(tracks, question), tracks))
 
@@ -66,8 +66,8 @@ def follow_comparison(
     config: TrainerConfig | None,
 ) -> None:
     """Until every run has ended, or Ctrl+C. The last state stays on the screen."""
-    from mla_watch.display.comparison import comparison_screen
-    from mla_watch.display.screen import Screen
+    from mla_watch.display.live.screen import Screen
+    from mla_watch.display.views.comparison import comparison_screen
     from mla_watch.logs.layout import behaviors_in
     from mla_watch.training.process.signals import StopRequests, catching_signals
 

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 import typer
 
-from mla_watch.display.problems import show_problems
-from mla_watch.display.result import result_as_message, show_result
-from mla_watch.display.screen import Screen
-from mla_watch.display.terminal import Terminal, prose, silence
+from mla_watch.display.console.terminal import Terminal, prose, silence
+from mla_watch.display.live.screen import Screen
+from mla_watch.display.views.problems import show_problems
+from mla_watch.display.views.result import result_as_message, show_result
 from mla_watch.errors import MlaWatchError
 from mla_watch.events import Event
 from mla_watch.in_trainer.practice.faults import parse_fault

@@ -9,8 +9,8 @@ import typer
 
 from mla_watch.comparison.outcome import reward_changes
 from mla_watch.comparison.track import tracks_of
-from mla_watch.display.retry import show_outcome, show_plan
-from mla_watch.display.terminal import Terminal, plain
+from mla_watch.display.console.terminal import Terminal, plain
+from mla_watch.display.views.retry import show_outcome, show_plan
 from mla_watch.errors import MlaWatchError
 from mla_watch.exit_codes import ExitCode
 from mla_watch.logs.layout import discover

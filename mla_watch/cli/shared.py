@@ -10,7 +10,7 @@ from typing import IO
 
 from rich.text import Text
 
-from mla_watch.display.terminal import Terminal, prose
+from mla_watch.display.console.terminal import Terminal, prose
 from mla_watch.errors import MlaWatchError
 from mla_watch.files import replacing
 from mla_watch.logs.layout import RunSource

@@ -8,10 +8,10 @@ import yaml
 
 from mla_watch.comparison.compare import Comparison, Question, compare_tracks
 from mla_watch.comparison.selection import Selection
-from mla_watch.display.json_output import print_json
-from mla_watch.display.screen import Screen
-from mla_watch.display.sweep import SweepView, show_ranking
-from mla_watch.display.terminal import Terminal
+from mla_watch.display.console.terminal import Terminal
+from mla_watch.display.formats.json_output import print_json
+from mla_watch.display.live.screen import Screen
+from mla_watch.display.live.sweep import SweepView, show_ranking
 from mla_watch.exit_codes import ExitCode
 from mla_watch.logs.layout import RunSource, behaviors_in
 from mla_watch.settings.edits import applied

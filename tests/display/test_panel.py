@@ -5,7 +5,7 @@ from rich.console import Console
 
 from mla_watch.diagnosis.alerts import Alert
 from mla_watch.diagnosis.snapshot import BehaviorSnapshot, Gauge, RunSnapshot
-from mla_watch.display.panel import live_panel
+from mla_watch.display.live.panel import live_panel
 
 GAUGES = tuple(Gauge(name, 0.5, (0, 1, 2)) for name in ("reward", "value loss", "entropy", "episode length"))
 ALERTS = (Alert("reward-flat", "warning", 1, "", ""), Alert("reward-range", "note", 1, "", ""))

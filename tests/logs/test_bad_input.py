@@ -194,7 +194,7 @@ def test_a_write_that_fails_says_why_and_keeps_the_old_file(monkeypatch, error):
     write_run("r", healthy())
     cli.run("export", "r", "--episodes", "-o", "out.csv")
     old = Path("out.csv").read_text()
-    monkeypatch.setattr("mla_watch.display.export.write_csv", fail)
+    monkeypatch.setattr("mla_watch.display.formats.export.write_csv", fail)
     done = cli.run("export", "r", "-o", "out.csv")
     assert done.code == 2
     assert os.strerror(error) in done.err

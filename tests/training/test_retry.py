@@ -10,8 +10,8 @@ import yaml
 
 from mla_watch.comparison.outcome import reward_changes
 from mla_watch.comparison.track import tracks_of
-from mla_watch.display.retry import show_outcome
-from mla_watch.display.terminal import Terminal
+from mla_watch.display.console.terminal import Terminal
+from mla_watch.display.views.retry import show_outcome
 from mla_watch.logs.lookup import RunFinder
 from mla_watch.settings.launch_record import LaunchRecord, read_launches, write_launch
 from mla_watch.settings.watch_config import WatchConfig

@@ -13,11 +13,11 @@ from tests.support.startup import shows_freeze
 pytestmark = pytest.mark.trainer
 MODEL = Path("summaries/r/PracticeGame.onnx")
 BREAK_EVERYTHING = """
-import mla_watch.diagnosis.rules.reward_range, mla_watch.display.screen, mla_watch.logs.tail, mla_watch.cli
+import mla_watch.diagnosis.rules.reward_range, mla_watch.display.live.screen, mla_watch.logs.tail, mla_watch.cli
 def broken(*arguments): raise ZeroDivisionError
 read, calls = mla_watch.logs.tail.FolderTail.is_outdated, iter([broken] * 3)
 mla_watch.logs.tail.FolderTail.is_outdated = lambda tail: next(calls, read)(tail)
-mla_watch.diagnosis.rules.reward_range.window = mla_watch.display.screen.status_line = broken
+mla_watch.diagnosis.rules.reward_range.window = mla_watch.display.live.screen.status_line = broken
 mla_watch.cli.main()
 """
 

@@ -19,8 +19,8 @@ def board(
     import webbrowser
 
     from mla_watch.comparison.track import labels_of
+    from mla_watch.display.console.terminal import Terminal
     from mla_watch.display.tensorboard import serving
-    from mla_watch.display.terminal import Terminal
     from mla_watch.logs.lookup import RunFinder
     from mla_watch.training.process.signals import StopRequests, catching_signals
 

@@ -22,9 +22,9 @@ def check(
 
     from mla_watch.cli.shared import complain, find_what_there_is
     from mla_watch.cli.workers import map_runs
-    from mla_watch.display.json_output import diagnoses_as_data, print_json
-    from mla_watch.display.terminal import Terminal
-    from mla_watch.display.verdict import show_diagnosis, show_journal
+    from mla_watch.display.console.terminal import Terminal
+    from mla_watch.display.formats.json_output import diagnoses_as_data, print_json
+    from mla_watch.display.views.verdict import show_diagnosis, show_journal
     from mla_watch.settings.trainer_config import read_config
     from mla_watch.watching.diagnose import diagnose_run
     from mla_watch.watching.watch_config import read_watch_config

@@ -29,10 +29,10 @@ def compare(
     from mla_watch.cli.shared import writing_to
     from mla_watch.comparison.compare import Question, compare_tracks
     from mla_watch.comparison.selection import parse_groups, select
-    from mla_watch.display import comparison_text
-    from mla_watch.display.json_output import print_json
-    from mla_watch.display.tables import write_csv
-    from mla_watch.display.terminal import Terminal
+    from mla_watch.display.console.terminal import Terminal
+    from mla_watch.display.formats import comparison_text
+    from mla_watch.display.formats.json_output import print_json
+    from mla_watch.display.formats.tables import write_csv
     from mla_watch.errors import MlaWatchError
     from mla_watch.logs.lookup import RunFinder
     from mla_watch.settings.trainer_config import read_config

@@ -23,7 +23,7 @@ def demo(
     import itertools
 
     from mla_watch.cli.launching import find_or_build_trainer
-    from mla_watch.display.terminal import Terminal, plain
+    from mla_watch.display.console.terminal import Terminal, plain
     from mla_watch.exit_codes import ExitCode
     from mla_watch.logs.journal import read_journal
     from mla_watch.wording import command_line

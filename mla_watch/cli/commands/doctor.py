@@ -11,8 +11,8 @@ def doctor(trainer: options.TrainerPath = None) -> None:
     """
     from rich.text import Text
 
-    from mla_watch.display.result import show_failure
-    from mla_watch.display.terminal import Terminal, plain
+    from mla_watch.display.console.terminal import Terminal, plain
+    from mla_watch.display.views.result import show_failure
     from mla_watch.install.doctor import examine
     from mla_watch.install.trainer import find_trainer
 

@@ -42,9 +42,9 @@ def evaluate(
     from mla_watch.cli.launching import find_or_build_trainer
     from mla_watch.cli.progress import working
     from mla_watch.cli.shared import complain
-    from mla_watch.display.evaluation import failure_text, show_evaluation
-    from mla_watch.display.json_output import print_json
-    from mla_watch.display.terminal import Terminal
+    from mla_watch.display.console.terminal import Terminal
+    from mla_watch.display.formats.json_output import print_json
+    from mla_watch.display.views.evaluation import failure_text, show_evaluation
     from mla_watch.evaluation.evaluate import Request, evaluate_run, replay_whole
     from mla_watch.logs.lookup import RunFinder
     from mla_watch.training.run_options import CommandLine

@@ -17,8 +17,8 @@ def explain(
 ) -> None:
     """Say what a rule, a graph or a trainer setting means."""
     from mla_watch.diagnosis.rules import all_rules
-    from mla_watch.display.explain import show_graph, show_index, show_rule, show_setting
-    from mla_watch.display.terminal import Terminal
+    from mla_watch.display.console.terminal import Terminal
+    from mla_watch.display.views.explain import show_graph, show_index, show_rule, show_setting
     from mla_watch.errors import MlaWatchError
     from mla_watch.logs.frameworks import look_up
     from mla_watch.logs.metrics import Metric

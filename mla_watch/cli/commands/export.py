@@ -30,8 +30,8 @@ def export(
     from mla_watch.cli.progress import each_run
     from mla_watch.cli.shared import find_what_there_is, writing_to
     from mla_watch.comparison.track import labels_of
-    from mla_watch.display import export as rows
-    from mla_watch.display.terminal import Terminal
+    from mla_watch.display.console.terminal import Terminal
+    from mla_watch.display.formats import export as rows
     from mla_watch.errors import MlaWatchError
     from mla_watch.logs.episodes import episodes_of
     from mla_watch.watching.reading import read_histories
@@ -76,7 +76,7 @@ def export(
 def _is_export(head: str) -> bool:
     import json
 
-    from mla_watch.display.export import EPISODE_COLUMNS, POINT_COLUMNS
+    from mla_watch.display.formats.export import EPISODE_COLUMNS, POINT_COLUMNS
 
     line = head.partition("\n")[0].rstrip("\r")
     try:

@@ -27,9 +27,9 @@ def lint(
     from dataclasses import asdict
 
     from mla_watch.cli.shared import complain
-    from mla_watch.display.json_output import print_json
-    from mla_watch.display.problems import show_problems
-    from mla_watch.display.terminal import Terminal
+    from mla_watch.display.console.terminal import Terminal
+    from mla_watch.display.formats.json_output import print_json
+    from mla_watch.display.views.problems import show_problems
     from mla_watch.errors import MlaWatchError
     from mla_watch.settings.lint import as_preferred, lint_file
     from mla_watch.watching.watch_config import read_watch_config

@@ -22,9 +22,9 @@ def model(
     Exits 0 if every behavior has a model, 1 if one has none, and 2 on bad usage.
     """
     from mla_watch.cli.progress import working
-    from mla_watch.display.json_output import print_json
-    from mla_watch.display.models import choices_as_data, show_choices
-    from mla_watch.display.terminal import Terminal
+    from mla_watch.display.console.terminal import Terminal
+    from mla_watch.display.formats.json_output import print_json
+    from mla_watch.display.views.models import choices_as_data, show_choices
     from mla_watch.errors import MlaWatchError
     from mla_watch.logs.lookup import RunFinder
     from mla_watch.training.checkpoints.model_copy import copy_models

@@ -26,7 +26,7 @@ def report(
     from mla_watch.cli.comparing import write_report
     from mla_watch.comparison.compare import Question
     from mla_watch.comparison.selection import parse_groups, select
-    from mla_watch.display.terminal import Terminal
+    from mla_watch.display.console.terminal import Terminal
     from mla_watch.logs.lookup import RunFinder
     from mla_watch.settings.trainer_config import read_config
     from mla_watch.watching.watch_config import read_watch_config

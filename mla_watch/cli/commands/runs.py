@@ -17,9 +17,9 @@ def runs(
     from mla_watch.cli.progress import each_run
     from mla_watch.cli.shared import find_what_there_is
     from mla_watch.cli.workers import map_runs
-    from mla_watch.display.json_output import print_json
-    from mla_watch.display.run_list import overviews_as_data, show_runs
-    from mla_watch.display.terminal import Terminal
+    from mla_watch.display.console.terminal import Terminal
+    from mla_watch.display.formats.json_output import print_json
+    from mla_watch.display.views.run_list import overviews_as_data, show_runs
     from mla_watch.logs.lookup import RunFinder
     from mla_watch.watching.overview_cache import cached_overview, fresh_overview
     from mla_watch.watching.watch_config import read_watch_config

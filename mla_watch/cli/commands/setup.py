@@ -19,7 +19,7 @@ def setup(
     force: Annotated[bool, typer.Option("--force", help="Build it again from nothing.")] = False,
 ) -> None:
     """Build a trainer that works, in your cache folder, and make it the default."""
-    from mla_watch.display.terminal import Terminal
+    from mla_watch.display.console.terminal import Terminal
     from mla_watch.install import installed
     from mla_watch.install import venv as environment
     from mla_watch.install.trainer import find_trainer

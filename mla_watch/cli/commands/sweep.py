@@ -55,7 +55,7 @@ def sweep(
     from dataclasses import replace
 
     from mla_watch.cli.launching import find_or_build_trainer, read_practice, review
-    from mla_watch.display.terminal import Terminal
+    from mla_watch.display.console.terminal import Terminal
     from mla_watch.errors import missing_extra
     from mla_watch.settings.trainer_config import read_config
     from mla_watch.sweep.space import parse_axes

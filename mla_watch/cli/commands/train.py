@@ -56,7 +56,7 @@ def train(
     from dataclasses import replace
 
     from mla_watch.cli.launching import find_or_build_trainer, read_practice, review, review_recordings, supervise
-    from mla_watch.display.terminal import Terminal
+    from mla_watch.display.console.terminal import Terminal
     from mla_watch.settings.edits import parse_edits
     from mla_watch.training.early_stopping import stop_conditions
     from mla_watch.training.job import make_job

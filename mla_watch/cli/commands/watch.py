@@ -20,9 +20,9 @@ def watch(
     import time
 
     from mla_watch.cli.progress import working
-    from mla_watch.display.screen import Screen
-    from mla_watch.display.terminal import Terminal
-    from mla_watch.display.verdict import show_diagnosis
+    from mla_watch.display.console.terminal import Terminal
+    from mla_watch.display.live.screen import Screen
+    from mla_watch.display.views.verdict import show_diagnosis
     from mla_watch.logs.lookup import NoSuchRun, RunFinder
     from mla_watch.settings.trainer_config import read_config
     from mla_watch.training.process.signals import StopRequests, catching_signals

@@ -9,7 +9,7 @@ import numpy as np
 from mla_watch.comparison.track import meaning_of
 from mla_watch.diagnosis.curves import Curve, Values
 from mla_watch.diagnosis.monitor import Monitor
-from mla_watch.display.terminal import printable
+from mla_watch.display.console.terminal import printable
 from mla_watch.logs.episodes import beside, summaries_of
 from mla_watch.logs.metrics import Metric
 from mla_watch.wording import capitalised

@@ -11,11 +11,19 @@ from markupsafe import Markup, escape
 
 from mla_watch.comparison.compare import Question, compare_tracks, pair_up
 from mla_watch.comparison.track import short_labels, tracks_of
-from mla_watch.display.comparison_text import Rows, caption, fact_rows, game_lists, group_rows, setting_rows, transposed
-from mla_watch.display.json_output import strict
-from mla_watch.display.models import model_paths
-from mla_watch.display.terminal import printable
-from mla_watch.display.verdict import event_text, when
+from mla_watch.display.console.terminal import printable
+from mla_watch.display.formats.comparison_text import (
+    Rows,
+    caption,
+    fact_rows,
+    game_lists,
+    group_rows,
+    setting_rows,
+    transposed,
+)
+from mla_watch.display.formats.json_output import strict
+from mla_watch.display.views.models import model_paths
+from mla_watch.display.views.verdict import event_text, when
 from mla_watch.watching.diagnose import diagnosis_of
 from mla_watch.watching.follow import RunWatch
 from mla_watch.wording import capitalised, number

@@ -6,11 +6,10 @@ from typing import Any
 from rich.text import Text
 
 from mla_watch.comparison.outcome import RewardChange
+from mla_watch.display.console.terminal import Terminal, plain, prose
 from mla_watch.training.retry import Plan, leading_warning
 from mla_watch.watching.diagnose import Diagnosis
 from mla_watch.wording import as_typed, capitalised, number
-
-from .terminal import Terminal, plain, prose
 
 
 def show_plan(terminal: Terminal, plan: Plan, is_one_behavior: bool) -> None:

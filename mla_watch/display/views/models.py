@@ -7,10 +7,9 @@ from typing import Any
 
 from rich.text import Text
 
+from mla_watch.display.console.terminal import Terminal, plain
 from mla_watch.watching.diagnose import BehaviorDiagnosis
 from mla_watch.watching.models import ModelChoice
-
-from .terminal import Terminal, plain
 
 KINDS = {"final": "the final model", "best": "the best model", "checkpoint": "the checkpoint"}
 

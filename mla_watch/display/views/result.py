@@ -2,12 +2,12 @@
 
 from rich.text import Text
 
+from mla_watch.display.console.terminal import Terminal, plain, printable, prose
 from mla_watch.failure import Failure
 from mla_watch.training.checkpoints.best_model import BestModel
 from mla_watch.training.result import Result
 from mla_watch.wording import command_line, number
 
-from .terminal import Terminal, plain, printable, prose
 from .verdict import show_diagnosis
 
 ENDING_STYLES = {

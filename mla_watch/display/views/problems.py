@@ -5,10 +5,9 @@ from pathlib import Path
 
 from rich.text import Text
 
+from mla_watch.display.console.alerts import STYLES
+from mla_watch.display.console.terminal import Terminal, plain, prose
 from mla_watch.settings.lint.problem import Problem
-
-from .alerts import STYLES
-from .terminal import Terminal, plain, prose
 
 
 def show_problems(terminal: Terminal, path: Path, problems: Iterable[Problem]) -> None:

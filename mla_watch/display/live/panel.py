@@ -11,12 +11,11 @@ from rich.table import Table
 from rich.text import Text
 
 from mla_watch.diagnosis.snapshot import BehaviorSnapshot, Gauge, LessonSnapshot, RunSnapshot
+from mla_watch.display.console.alerts import STYLES
+from mla_watch.display.console.sparkline import sparkline
+from mla_watch.display.console.terminal import plain
 from mla_watch.settings.watch_config import SEVERITIES
 from mla_watch.wording import duration, number, plural, short_count
-
-from .alerts import STYLES
-from .sparkline import sparkline
-from .terminal import plain
 
 TREND_STYLES = {
     "rising": "green",

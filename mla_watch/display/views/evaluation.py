@@ -2,10 +2,9 @@
 
 from rich.text import Text
 
+from mla_watch.display.console.terminal import Terminal, plain, prose
 from mla_watch.evaluation.result import BehaviorEvaluation, Evaluation, ModelScore
 from mla_watch.wording import number, plural
-
-from .terminal import Terminal, plain, prose
 
 ENDINGS = {
     "positive_reward": "ended with a reward",

@@ -13,12 +13,12 @@ from rich.live import Live
 from mla_watch.debug_log import log_traceback
 from mla_watch.diagnosis.events import BehaviorEvent
 from mla_watch.diagnosis.snapshot import RunSnapshot
+from mla_watch.display.console.alerts import Announcer
+from mla_watch.display.console.terminal import Terminal, plain, prose, silence
 from mla_watch.events import Event, Message
 from mla_watch.training.process.output import TrainerLine
 
-from .alerts import Announcer
 from .panel import live_panel, status_line
-from .terminal import Terminal, plain, prose, silence
 
 REDRAW_SECONDS = 1.0
 STATUS_LINE_SECONDS = 10.0

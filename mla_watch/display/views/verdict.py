@@ -4,13 +4,13 @@ import time
 
 from rich.text import Text
 
+from mla_watch.display.console.alerts import show_alert
+from mla_watch.display.console.terminal import Terminal, plain, prose
 from mla_watch.logs.journal import JournalEntry
 from mla_watch.watching.diagnose import BehaviorDiagnosis, Diagnosis
 from mla_watch.wording import command_line, plural
 
-from .alerts import show_alert
 from .models import model_paths
-from .terminal import Terminal, plain, prose
 
 ANSWER_STYLES = {"yes": "green", "no": "bold yellow"}
 SHORT_ANSWERS = {"not applicable": "n/a"}

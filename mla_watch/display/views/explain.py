@@ -4,11 +4,10 @@ from rich.text import Text
 
 from mla_watch.diagnosis.rule import Rule
 from mla_watch.diagnosis.rules import all_rules
+from mla_watch.display.console.terminal import Terminal, plain, prose
 from mla_watch.logs.framework import HISTOGRAM, Framework
 from mla_watch.logs.metrics import Metric
 from mla_watch.settings.glossary import SETTINGS, Setting
-
-from .terminal import Terminal, plain, prose
 
 
 def show_rule(terminal: Terminal, rule: Rule) -> None:

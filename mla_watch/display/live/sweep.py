@@ -9,14 +9,14 @@ from rich.panel import Panel
 from rich.table import Table
 from rich.text import Text
 
+from mla_watch.display.console.sparkline import sparkline
+from mla_watch.display.console.terminal import Terminal, plain, prose
+from mla_watch.display.views.comparison import table_of
 from mla_watch.sweep.ranking import Rank
 from mla_watch.sweep.space import describe
 from mla_watch.wording import number, short_count
 
-from .comparison import table_of
 from .screen import Screen
-from .sparkline import sparkline
-from .terminal import Terminal, plain, prose
 
 if TYPE_CHECKING:
     from mla_watch.sweep.study import Trial

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import IO, Any
 
-from .terminal import printable
+from mla_watch.display.console.terminal import printable
 
 MARKDOWN_SPECIAL = re.compile(r"[\\`*\[\]|~#$!]|(?<![^\W_])_|_(?![^\W_])")
 FORMULA_STARTS = ("=", "+", "-", "@")

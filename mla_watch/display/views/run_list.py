@@ -6,11 +6,10 @@ from typing import Any
 from rich.table import Table
 from rich.text import Text
 
+from mla_watch.display.console.sparkline import sparkline
+from mla_watch.display.console.terminal import Terminal, plain
 from mla_watch.watching.overview import BehaviorOverview, Overview
 from mla_watch.wording import duration, number, short_count
-
-from .sparkline import sparkline
-from .terminal import Terminal, plain
 
 STATE_STYLES = {"training": "green", "failed": "red"}
 NAMES_FROM_WIDTH = 110

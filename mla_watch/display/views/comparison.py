@@ -9,11 +9,19 @@ from rich.text import Text
 
 from mla_watch.comparison.compare import BehaviorComparison, Comparison, pair_up, smooth
 from mla_watch.comparison.track import Track
+from mla_watch.display.console.chart import chart, key_of
+from mla_watch.display.console.terminal import Terminal, plain, prose
+from mla_watch.display.formats.comparison_text import (
+    Rows,
+    caption,
+    fact_rows,
+    game_lists,
+    group_rows,
+    note_lines,
+    setting_rows,
+    transposed,
+)
 from mla_watch.logs.metrics import Metric
-
-from .chart import chart, key_of
-from .comparison_text import Rows, caption, fact_rows, game_lists, group_rows, note_lines, setting_rows, transposed
-from .terminal import Terminal, plain, prose
 
 SMALL_CHARTS = (Metric.VALUE_LOSS.label, Metric.ENTROPY.label)
 LABEL_WIDTH, RUN_WIDTH = 22, 16

@@ -1,0 +1,1 @@
+"""What every terminal view is made of."""

@@ -1,0 +1,1 @@
+"""Text for files and other programs: JSON, CSV and Markdown."""

@@ -1,0 +1,1 @@
+"""Views that are redrawn while a run or a sweep trains."""
