@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from .comparison.compare import Comparison, Question, compare_tracks
+from .comparison.compare import Comparison, Criteria, compare_tracks
 from .comparison.selection import select
 from .comparison.track import tracks_of
 from .diagnosis.alerts import Alert
@@ -113,7 +113,7 @@ def compare(
     tracks = [
         track for label, run in selection.runs.items() for track in tracks_of(replay(run, watch_config), label, metric)
     ]
-    return compare_tracks(tracks, Question(metric, target, lower_is_better, selection.groups))
+    return compare_tracks(tracks, Criteria(metric, target, lower_is_better, selection.groups))
 
 
 def _one(name: PathLike, results_dir: PathLike | None) -> RunSource:

@@ -11,9 +11,9 @@ from pathlib import Path
 
 def time_inspection(launcher: Path, result: Path) -> None:
     sys.path.insert(0, str(launcher.parent))
-    from hooks.inspection import Inspection
+    from hooks.inspection import Observer
 
-    seconds, started, before, begin = Counter(), [], Inspection.before, Inspection.begin
+    seconds, started, before, begin = Counter(), [], Observer.before, Observer.begin
 
     def timed(function):
         def call(*args, **kwargs):
@@ -31,8 +31,8 @@ def time_inspection(launcher: Path, result: Path) -> None:
         total = time.process_time()
         result.write_text(json.dumps({"hook": seconds, "process": total, "training": total - started[0]}), "utf-8")
 
-    Inspection.begin = timed(begin)
-    Inspection.before = lambda self, owner, name, observe, **more: before(self, owner, name, timed(observe), **more)
+    Observer.begin = timed(begin)
+    Observer.before = lambda self, owner, name, observe, **more: before(self, owner, name, timed(observe), **more)
     # A forked worker leaves without running this.
     atexit.register(write)
 

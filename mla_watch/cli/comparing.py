@@ -5,7 +5,7 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from mla_watch.comparison.compare import Question, compare_tracks
+from mla_watch.comparison.compare import Criteria, compare_tracks
 from mla_watch.comparison.selection import Selection
 from mla_watch.comparison.track import Track, tracks_of
 from mla_watch.display.console.terminal import Terminal
@@ -23,22 +23,22 @@ PLAIN_REPRINT_SECONDS = 15
 
 
 def read_tracks(
-    selection: Selection, question: Question, watch_config: WatchConfig, config: TrainerConfig | None = None
+    selection: Selection, criteria: Criteria, watch_config: WatchConfig, config: TrainerConfig | None = None
 ) -> list[Track]:
     watches = ((label, replay(run, watch_config, config)) for label, run in each_run(selection.runs.items()))
-    if not (tracks := [track for label, watch in watches for track in tracks_of(watch, label, question.metric)]):
+    if not (tracks := [track for label, watch in watches for track in tracks_of(watch, label, criteria.metric)]):
         raise MlaWatchError("These runs have no log yet. Wait for the trainer to begin one, or add --live.")
     return tracks
 
 
-def show_comparison(terminal: Terminal, tracks: Sequence[Track], question: Question) -> None:
+def show_comparison(terminal: Terminal, tracks: Sequence[Track], criteria: Criteria) -> None:
     from mla_watch.display.views.comparison import comparison_screen
 
-    terminal.show(comparison_screen(terminal, compare_tracks(tracks, question), tracks))
+    terminal.show(comparison_screen(terminal, compare_tracks(tracks, criteria), tracks))
 
 
 def write_report(
-    path: Path, selection: Selection, question: Question, watch_config: WatchConfig, config: TrainerConfig | None = None
+    path: Path, selection: Selection, criteria: Criteria, watch_config: WatchConfig, config: TrainerConfig | None = None
 ) -> None:
     from mla_watch.display.report.page import report_page
 
@@ -46,7 +46,7 @@ def write_report(
         stream.write(
             report_page(
                 ((label, replay(run, watch_config, config)) for label, run in each_run(selection.runs.items())),
-                question,
+                criteria,
             )
         )
 
@@ -61,7 +61,7 @@ def _is_report(head: str) -> bool:
 def follow_comparison(
     terminal: Terminal,
     selection: Selection,
-    question: Question,
+    criteria: Criteria,
     watch_config: WatchConfig,
     config: TrainerConfig | None,
 ) -> None:
@@ -86,9 +86,9 @@ def follow_comparison(
             if steps != shown_steps and is_due and (any(steps) or is_last):
                 shown_steps, shown_at = steps, time.monotonic()
                 tracks = [
-                    track for label, watch in watches.items() for track in tracks_of(watch, label, question.metric)
+                    track for label, watch in watches.items() for track in tracks_of(watch, label, criteria.metric)
                 ]
-                draw = functools.partial(comparison_screen, comparison=compare_tracks(tracks, question), tracks=tracks)
+                draw = functools.partial(comparison_screen, comparison=compare_tracks(tracks, criteria), tracks=tracks)
                 (screen.set_panel if terminal.is_rich else screen.print)(draw)
             if is_last:
                 return

@@ -6,7 +6,7 @@ from dataclasses import asdict
 
 import yaml
 
-from mla_watch.comparison.compare import Comparison, Question, compare_tracks
+from mla_watch.comparison.compare import Comparison, Criteria, compare_tracks
 from mla_watch.comparison.selection import Selection
 from mla_watch.display.console.terminal import Terminal
 from mla_watch.display.formats.json_output import print_json
@@ -55,9 +55,9 @@ def _sum_up(terminal: Terminal, spec: SweepSpec, trials: Sequence[Trial], as_jso
         if behaviors_in(path)
     }
     groups = {label: [e.run_id for e in group if e.run_id in runs] for label, group in by_setting(trials).items()}
-    selection, question = Selection(runs, groups), Question(groups=groups, by_final=True)
+    selection, criteria = Selection(runs, groups), Criteria(groups=groups, by_final=True)
     comparison = (
-        compare_tracks(read_tracks(selection, question, spec.job.watch_config), question) if runs else Comparison(())
+        compare_tracks(read_tracks(selection, criteria, spec.job.watch_config), criteria) if runs else Comparison(())
     )
     ranks, conclusion = rank(trials, comparison)
     if as_json:
@@ -67,7 +67,7 @@ def _sum_up(terminal: Terminal, spec: SweepSpec, trials: Sequence[Trial], as_jso
         return False
     best, report = spec.folder / "best.yaml", spec.folder / "report.html"
     best.write_text(yaml.safe_dump(applied(spec.written, ranks[0].settings), sort_keys=False), encoding="ascii")
-    write_report(report, selection, question, spec.job.watch_config)
+    write_report(report, selection, criteria, spec.job.watch_config)
     terminal.verbatim(f"Best config: {best}")
     terminal.verbatim(f"Report: {report}")
     return True

@@ -27,7 +27,7 @@ RISING_IS_GOOD = (Metric.REWARD, Metric.GROUP_REWARD, Metric.ELO, Metric.EXTRINS
 
 
 @dataclass(frozen=True)
-class Question:
+class Criteria:
     """`groups` has run-ids by group name."""
 
     metric: str | None = None
@@ -99,15 +99,15 @@ def pair_up(tracks: Sequence[Track]) -> dict[str, list[Track]]:
     return pairs
 
 
-def compare_tracks(tracks: Sequence[Track], question: Question) -> Comparison:
-    if (tag := question.metric) and not any(len(track.curves[tag]) for track in tracks):
+def compare_tracks(tracks: Sequence[Track], criteria: Criteria) -> Comparison:
+    if (tag := criteria.metric) and not any(len(track.curves[tag]) for track in tracks):
         known = {tag for track in tracks for tag in track.tags}
         hint = (
             did_you_mean(tag, [*known, *(each.label for each in Metric)])
             or f" They have: {', '.join(sorted(known)[:12]) or 'none'}."
         )
         raise MlaWatchError(f"None of these runs has the tag {tag!r}.{hint}")
-    return Comparison(tuple(_compare(name, paired, question) for name, paired in pair_up(tracks).items()))
+    return Comparison(tuple(_compare(name, paired, criteria) for name, paired in pair_up(tracks).items()))
 
 
 def smooth(curve: Curve, window_steps: int) -> Curve:
@@ -125,19 +125,19 @@ def smooth(curve: Curve, window_steps: int) -> Curve:
     return Curve(curve.steps, totals / (ends - starts))
 
 
-def _compare(name: str, tracks: Sequence[Track], question: Question) -> BehaviorComparison:
+def _compare(name: str, tracks: Sequence[Track], criteria: Criteria) -> BehaviorComparison:
     kinds = {track.progress_metric for track in tracks if len(track.curves[track.progress_metric.label])}
-    metric = question.metric or (kinds.pop() if len(kinds) == 1 else Metric.REWARD).label
+    metric = criteria.metric or (kinds.pop() if len(kinds) == 1 else Metric.REWARD).label
     meaning, goals = meaning_of(metric), {track.goal for track in tracks}
-    lower = question.lower_is_better or meaning in LOSSES or (meaning is Metric.LENGTH and goals == {"reach"})
+    lower = criteria.lower_is_better or meaning in LOSSES or (meaning is Metric.LENGTH and goals == {"reach"})
     has_direction = lower or meaning in RISING_IS_GOOD or (meaning is Metric.LENGTH and goals == {"survive"})
     sign = -1 if lower else 1
     curves = [curve for track in tracks if len(curve := track.curves[metric])]
     window = _window(curves)
     common = min((int(curve.steps[-1]) for curve in curves), default=None)
     smoothed = [_settled(smooth(track.curves[metric], window), window) for track in tracks]
-    target = question.target if question.target is not None else _default_target(smoothed, sign)
-    group_of = {run_id: group for group, run_ids in question.groups.items() for run_id in run_ids}
+    target = criteria.target if criteria.target is not None else _default_target(smoothed, sign)
+    group_of = {run_id: group for group, run_ids in criteria.groups.items() for run_id in run_ids}
     # ELO and the lesson itself mean the same in every lesson.
     curricula = set() if meaning in (Metric.ELO, Metric.LESSON) else {name for each in tracks for name in each.lessons}
     runs = tuple(
@@ -158,8 +158,8 @@ def _compare(name: str, tracks: Sequence[Track], question: Question) -> Behavior
         _with_self_play(run, track, window) if track.is_self_play else run
         for run, track in zip(runs, tracks, strict=True)
     )
-    if question.groups:
-        groups, winner, conclusion = _by_group(runs, question, common, sign)
+    if criteria.groups:
+        groups, winner, conclusion = _by_group(runs, criteria, common, sign)
     else:
         entrants = [] if common is None else list(_entrants(tracks, metric, common, window, curricula))
         groups, winner, conclusion = (), None, conclude(entrants, metric, sign, has_direction)
@@ -170,8 +170,8 @@ def _compare(name: str, tracks: Sequence[Track], question: Question) -> Behavior
         key: {track.run_id: value for track, value in zip(tracks, values, strict=True)}
         for key, values in differences.items()
     }
-    remarks = _remarks(tracks, metric, None if question.by_final else common)
-    if groups and not question.by_final and lessons_differ([run.lessons_at_common_step for run in runs]):
+    remarks = _remarks(tracks, metric, None if criteria.by_final else common)
+    if groups and not criteria.by_final and lessons_differ([run.lessons_at_common_step for run in runs]):
         conclusion += (
             f" But at step {common:,} the runs were in different lessons, so the figures are for different tasks."
         )
@@ -182,9 +182,9 @@ def _compare(name: str, tracks: Sequence[Track], question: Question) -> Behavior
 
 
 def _by_group(
-    runs: Sequence[RunFacts], question: Question, common: int | None, sign: int
+    runs: Sequence[RunFacts], criteria: Criteria, common: int | None, sign: int
 ) -> tuple[tuple[GroupFacts, ...], str | None, str]:
-    members = {name: [run for run in runs if run.group == name] for name in question.groups}
+    members = {name: [run for run in runs if run.group == name] for name in criteria.groups}
     if len(members) == 1:
         # A group alone is held against each run beside it.
         members = {run.run_id: [run] for run in runs if run.group is None} | members
@@ -192,7 +192,7 @@ def _by_group(
     at_common = {
         name: [run.at_common_step for run in own if run.at_common_step is not None] for name, own in members.items()
     }
-    groups, winner, conclusion = judge_groups(endings if question.by_final else at_common, sign)
+    groups, winner, conclusion = judge_groups(endings if criteria.by_final else at_common, sign)
     if len(groups) > 1:
         ends = {group.name: interquartile_mean(endings[group.name]) for group in groups}
         if (ahead := max(ends, key=lambda name: sign * ends[name])) != groups[0].name:
@@ -200,7 +200,7 @@ def _by_group(
                 f" That is at step {common:,}. Where each run ended, {ahead} is ahead: "
                 f"{number(ends[ahead])} against {number(ends[groups[0].name])}."
             )
-    return tuple(group for group in groups if group.name in question.groups), winner, conclusion
+    return tuple(group for group in groups if group.name in criteria.groups), winner, conclusion
 
 
 def _window(curves: Sequence[Curve]) -> int:

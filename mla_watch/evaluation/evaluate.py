@@ -20,8 +20,8 @@ from mla_watch.watching.liveness import seems_live
 from mla_watch.wording import plural
 
 from .launch import Launch, plan_launch, refuse_training_flags
-from .models import Model, best_model, final_model, model_at
-from .playing import OUTPUT, WEIGHTS, Plan, Played, play
+from .models import Contender, best_model, final_model, model_at
+from .playing import OUTPUT, WEIGHTS, Lineup, Played, play
 from .result import BehaviorEvaluation, Evaluation, ModelScore
 from .scores import Estimate, count_endings, mean_reward
 from .time_scale import at_training_speed, remember
@@ -74,7 +74,7 @@ def evaluate_run(
     )
 
 
-def _plan(watch: RunWatch, request: Request) -> Plan:
+def _plan(watch: RunWatch, request: Request) -> Lineup:
     """One behavior changes its model at a time, so that its two scores differ in nothing else."""
     run = watch.run
     if (framework := framework_of(watch)) != "ml-agents":
@@ -87,7 +87,7 @@ def _plan(watch: RunWatch, request: Request) -> Plan:
             "The trainer saves one every `checkpoint_interval` steps, and when it stops. "
             "An .onnx or .nn file, or a run from the TensorFlow releases, can be played only in Unity."
         )
-    rounds: list[dict[str, Model]] = []
+    rounds: list[dict[str, Contender]] = []
     if request.checkpoint is not None:
         rounds = [{name: model_at(behaviors[name], request.checkpoint)} for name in finals]
     else:
@@ -100,7 +100,7 @@ def _plan(watch: RunWatch, request: Request) -> Plan:
             f"{run.run_id} has no best model, as no reward was logged near a checkpoint. Leave out --only."
         )
     self_play = [name for name in finals if behaviors[name].history.tags(Metric.ELO)]
-    return Plan(rounds, finals, request.episodes, {name: _longest(behaviors[name]) for name in finals}, self_play)
+    return Lineup(rounds, finals, request.episodes, {name: _longest(behaviors[name]) for name in finals}, self_play)
 
 
 def _longest(behavior: BehaviorWatch) -> int:
@@ -115,7 +115,7 @@ def _opening(run: RunSource, launch: Launch, request: Request) -> str:
 
 
 def _judge(
-    behavior: BehaviorWatch, watch: RunWatch, request: Request, plan: Plan, launch: Launch, played: Played
+    behavior: BehaviorWatch, watch: RunWatch, request: Request, plan: Lineup, launch: Launch, played: Played
 ) -> BehaviorEvaluation:
     name, scores, rewards = behavior.source.name, [], {}
     for number, models in reversed(list(enumerate(plan.rounds))):
@@ -157,7 +157,12 @@ def _better(rewards: dict[str, Estimate]) -> str | None:
 
 
 def _notes(
-    behavior: BehaviorWatch, watch: RunWatch, request: Request, plan: Plan, played: Played, scores: Sequence[ModelScore]
+    behavior: BehaviorWatch,
+    watch: RunWatch,
+    request: Request,
+    plan: Lineup,
+    played: Played,
+    scores: Sequence[ModelScore],
 ) -> Iterator[str]:
     name = behavior.source.name
     if name not in plan.others:

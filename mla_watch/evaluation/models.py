@@ -15,32 +15,32 @@ STEPS_LISTED = 8
 
 
 @dataclass(frozen=True)
-class Model:
+class Contender:
     # "best", "final" or "checkpoint".
     kind: str
     step: int
     weights: Path
 
 
-def final_model(watch: BehaviorWatch) -> Model | None:
+def final_model(watch: BehaviorWatch) -> Contender | None:
     last = newest_checkpoint(watch)
-    return Model("final", last.step, last.weights) if last else None
+    return Contender("final", last.step, last.weights) if last else None
 
 
-def best_model(watch: BehaviorWatch) -> Model | None:
+def best_model(watch: BehaviorWatch) -> Contender | None:
     """The one that `train` kept. In a run of the bare trainer, the best of the checkpoints that are left."""
     home = watch.source.folder.parent / OWN_FOLDER / BEST_FOLDER / watch.source.name
     if (kept := stored_merit(watch, home)) and is_whole(home / LATEST):
-        return Model("best", kept.step, home / LATEST)
+        return Contender("best", kept.step, home / LATEST)
     judged = [
         (merit.lesson, merit.score, each.step, each.weights)
         for each in own_checkpoints(watch)
         if (merit := merit_at(watch.curves, each.step)) and is_whole(each.weights)
     ]
-    return Model("best", *max(judged)[2:]) if judged else None
+    return Contender("best", *max(judged)[2:]) if judged else None
 
 
-def model_at(watch: BehaviorWatch, step: int) -> Model:
+def model_at(watch: BehaviorWatch, step: int) -> Contender:
     """The trainer saves a little before a round step, so the round number finds it too."""
     kept = {model.step: model.weights for model in (best_model(watch), final_model(watch)) if model}
     kept |= {each.step: each.weights for each in own_checkpoints(watch) if is_whole(each.weights)}
@@ -48,4 +48,4 @@ def model_at(watch: BehaviorWatch, step: int) -> Model:
     if not nearest or abs(nearest[0] - step) > (watch.curves.settings.number("time_horizon") or 64):
         steps = ", ".join(map(str, sorted(nearest[:STEPS_LISTED])))
         raise MlaWatchError(f"{watch.source.name} has no checkpoint at step {step}. Give one of these: {steps}.")
-    return Model("checkpoint", nearest[0], kept[nearest[0]])
+    return Contender("checkpoint", nearest[0], kept[nearest[0]])

@@ -23,7 +23,7 @@ from mla_watch.training.process.trainer_process import TrainerProcess
 from mla_watch.training.prompts import press_play
 
 from .launch import Launch
-from .models import Model
+from .models import Contender
 from .scores import Episode
 
 POLL_SECONDS, CLOSE_SECONDS, PROGRESS_SECONDS = 0.1, 5, 15
@@ -31,11 +31,11 @@ WEIGHTS, OUTPUT = "weights", "trainer.log"
 
 
 @dataclass(frozen=True)
-class Plan:
+class Lineup:
     """Each round names the models that are measured, by behavior. Every other agent plays its entry of `others`."""
 
-    rounds: Sequence[Mapping[str, Model]]
-    others: Mapping[str, Model]
+    rounds: Sequence[Mapping[str, Contender]]
+    others: Mapping[str, Contender]
     episodes: int
     # The decisions after which an episode is cut off, by behavior.
     longest: Mapping[str, int]
@@ -72,7 +72,7 @@ class Played:
 
 
 def play(
-    plan: Plan, launch: Launch, trainer: Trainer, scratch: Path, requests: StopRequests, say: Callable[[str], None]
+    plan: Lineup, launch: Launch, trainer: Trainer, scratch: Path, requests: StopRequests, say: Callable[[str], None]
 ) -> Played:
     options, played, records = launch.options, Played(), scratch / "episodes.jsonl"
     records.touch()
@@ -110,7 +110,7 @@ def play(
     return played
 
 
-def _start(plan: Plan, launch: Launch, trainer: Trainer, records: Path) -> TrainerProcess:
+def _start(plan: Lineup, launch: Launch, trainer: Trainer, records: Path) -> TrainerProcess:
     options, scratch = launch.options, records.parent
     if launch.practice:
         python_for_practice(trainer)
@@ -119,7 +119,7 @@ def _start(plan: Plan, launch: Launch, trainer: Trainer, records: Path) -> Train
     (scratch / WEIGHTS).mkdir()
     copies: dict[Path, str] = {}
 
-    def copied(models: Mapping[str, Model]) -> dict[str, str]:
+    def copied(models: Mapping[str, Contender]) -> dict[str, str]:
         """A run that still trains replaces its files."""
         for model in models.values():
             if model.weights not in copies:
@@ -156,7 +156,7 @@ def _stop(process: TrainerProcess, is_playing: bool) -> None:
         process.kill()
 
 
-def _progress(plan: Plan, played: Played) -> str:
+def _progress(plan: Lineup, played: Played) -> str:
     wanted = plan.episodes * (sum(map(len, plan.rounds)) - len(played.repeats))
     ended = sum(map(len, played.episodes.values()))
     return f"{ended:,} of {wanted:,} episodes have ended. Ctrl+C stops and shows the result so far."

@@ -15,7 +15,7 @@ from mla_watch.logs.metrics import Metric
 from mla_watch.watching.checkpoints.files import fingerprint, value_at
 
 from .launch import Launch
-from .models import Model
+from .models import Contender
 from .scores import LEAST_TRIALS, Estimate
 
 SUMMARIES, NOISE_SUMMARIES = 3, 10
@@ -31,7 +31,7 @@ class AtTrainingSpeed:
     differs: bool
 
 
-def remember(model: Model, launch: Launch, reward: Estimate) -> None:
+def remember(model: Contender, launch: Launch, reward: Estimate) -> None:
     """In the cache, as the run stays untouched."""
     if reward.trials >= LEAST_TRIALS:
         with contextlib.suppress(OSError):
@@ -40,7 +40,9 @@ def remember(model: Model, launch: Launch, reward: Estimate) -> None:
             write_json(path, asdict(reward))
 
 
-def at_training_speed(model: Model, launch: Launch, reward: Estimate, curves: BehaviorCurves) -> AtTrainingSpeed | None:
+def at_training_speed(
+    model: Contender, launch: Launch, reward: Estimate, curves: BehaviorCurves
+) -> AtTrainingSpeed | None:
     with contextlib.suppress(TypeError):
         earlier = Estimate(**read_json(_file(model, launch)))
         is_far = abs(reward.mean - earlier.mean) > LEAST_GAP * abs(earlier.mean)
@@ -77,7 +79,7 @@ def _is_in(curves: BehaviorCurves, step: int, lessons: dict[str, int]) -> bool:
     return all(round(value_at(curves, each.curve, step) or 0) == lessons[each.parameter] for each in played)
 
 
-def _file(model: Model, launch: Launch) -> Path:
+def _file(model: Contender, launch: Launch) -> Path:
     options = launch.options
     game = launch.game, options.command.game_arguments, options.config.section("environment_parameters")
     key = repr((fingerprint(model.weights), game, "deterministic" in options.command.given))

@@ -27,7 +27,7 @@ def compare(
 
     from mla_watch.cli.comparing import follow_comparison, read_tracks, show_comparison
     from mla_watch.cli.shared import writing_to
-    from mla_watch.comparison.compare import Question, compare_tracks
+    from mla_watch.comparison.compare import Criteria, compare_tracks
     from mla_watch.comparison.selection import parse_groups, select
     from mla_watch.display.console.terminal import Terminal
     from mla_watch.display.formats import comparison_text
@@ -45,18 +45,18 @@ def compare(
         read_config(config),
     )
     selection = select(RunFinder(results_dir), runs or (), parse_groups(group or ()))
-    question = Question(metric, target, lower_is_better, selection.groups)
+    criteria = Criteria(metric, target, lower_is_better, selection.groups)
     if live:
-        follow_comparison(Terminal(), selection, question, watch_config, trainer_config)
+        follow_comparison(Terminal(), selection, criteria, watch_config, trainer_config)
         return
-    tracks = read_tracks(selection, question, watch_config, trainer_config)
+    tracks = read_tracks(selection, criteria, watch_config, trainer_config)
     if as_json:
-        print_json(**asdict(compare_tracks(tracks, question)))
+        print_json(**asdict(compare_tracks(tracks, criteria)))
     elif as_markdown:
         with writing_to(None) as stream:
-            stream.write(comparison_text.as_markdown(compare_tracks(tracks, question)))
+            stream.write(comparison_text.as_markdown(compare_tracks(tracks, criteria)))
     elif as_csv:
         with writing_to(None) as stream:
-            write_csv(stream, comparison_text.csv_rows(compare_tracks(tracks, question)))
+            write_csv(stream, comparison_text.csv_rows(compare_tracks(tracks, criteria)))
     else:
-        show_comparison(Terminal(), tracks, question)
+        show_comparison(Terminal(), tracks, criteria)

@@ -24,7 +24,7 @@ def report(
 ) -> None:
     """Write one HTML file with the verdict and every curve."""
     from mla_watch.cli.comparing import write_report
-    from mla_watch.comparison.compare import Question
+    from mla_watch.comparison.compare import Criteria
     from mla_watch.comparison.selection import parse_groups, select
     from mla_watch.display.console.terminal import Terminal
     from mla_watch.logs.lookup import RunFinder
@@ -36,7 +36,7 @@ def report(
     write_report(
         output,
         selection,
-        Question(metric, target, lower_is_better, selection.groups),
+        Criteria(metric, target, lower_is_better, selection.groups),
         watch_config,
         read_config(config),
     )

@@ -9,7 +9,7 @@ from typing import Any
 import jinja2
 from markupsafe import Markup, escape
 
-from mla_watch.comparison.compare import Question, compare_tracks, pair_up
+from mla_watch.comparison.compare import Criteria, compare_tracks, pair_up
 from mla_watch.comparison.track import short_labels, tracks_of
 from mla_watch.display.console.terminal import printable
 from mla_watch.display.formats.comparison_text import (
@@ -38,7 +38,7 @@ MOST_RUNS_ACROSS = 6
 MOST_COLUMNS = 5
 
 
-def report_page(watches: Iterable[tuple[str, RunWatch]], question: Question) -> str:
+def report_page(watches: Iterable[tuple[str, RunWatch]], criteria: Criteria) -> str:
     """Takes the runs one at a time, with their labels, and keeps only their thinned curves."""
     from plotly.offline import get_plotlyjs
 
@@ -46,10 +46,10 @@ def report_page(watches: Iterable[tuple[str, RunWatch]], question: Question) -> 
     for index, (label, watch) in enumerate(watches):
         runs[label] = watch.run
         diagnoses.append(diagnosis_of(watch))
-        tracks += tracks_of(watch, label, question.metric)
+        tracks += tracks_of(watch, label, criteria.metric)
         for behavior in watch.behaviors:
             name = behavior.source.name
-            charts[index, name] = list(charts_of(behavior.monitor, index, question.metric))
+            charts[index, name] = list(charts_of(behavior.monitor, index, criteria.metric))
             lessons[index, name] = current_lessons(behavior.monitor)
             if inspection := behavior.curves.inspection:
                 games.append((index, name, inspection, game_tables(inspection)))
@@ -57,7 +57,7 @@ def report_page(watches: Iterable[tuple[str, RunWatch]], question: Question) -> 
     places = {label: index for index, label in enumerate(short.values())}
     diagnoses = [replace(diagnosis, run_id=label) for diagnosis, label in zip(diagnoses, places, strict=True)]
     tracks = [replace(track, run_id=short[track.run_id]) for track in tracks]
-    groups = {name: [short[label] for label in labels if label in short] for name, labels in question.groups.items()}
+    groups = {name: [short[label] for label in labels if label in short] for name, labels in criteria.groups.items()}
     pairs = pair_up(tracks)
     sections: list[dict[str, Any]] = [
         {
@@ -72,7 +72,7 @@ def report_page(watches: Iterable[tuple[str, RunWatch]], question: Question) -> 
             "game_lists": game_lists(behavior),
             "charts": sorted(overlaid, key=lambda chart: chart.title != capitalised(behavior.metric)),
         }
-        for behavior in compare_tracks(tracks, replace(question, groups=groups)).behaviors
+        for behavior in compare_tracks(tracks, replace(criteria, groups=groups)).behaviors
         if (overlaid := _overlaid(charts[places[track.run_id], track.behavior] for track in pairs[behavior.name]))
     ]
     keys = _legend_keys(places, groups)

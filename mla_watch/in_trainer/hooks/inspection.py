@@ -20,7 +20,7 @@ LOSS = "Mistakes in the game will not be named."
 NORMAL_ACTION_LIMIT = 3
 
 
-class Inspection:
+class Observer:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._inspectors: dict[str, Inspector] = {}
@@ -131,13 +131,13 @@ def attach(settings: Settings) -> None:
     from mlagents.trainers.ppo import optimizer_torch
     from mlagents.trainers.trainer.rl_trainer import RLTrainer
 
-    inspection = Inspection(settings)
-    inspection.begin()
-    inspection.before(RLTrainer, "_process_trajectory", inspection.on_trajectory)
-    inspection.before(RLTrainer, "end_episode", inspection.on_reset)
-    inspection.before(RLTrainer, "save_model", inspection.on_save)
-    inspection.before(GhostTrainer, "add_policy", inspection.on_team)
-    inspection.before(optimizer_torch.ModelUtils, "trust_region_policy_loss", inspection.on_policy_loss, is_static=True)
+    observer = Observer(settings)
+    observer.begin()
+    observer.before(RLTrainer, "_process_trajectory", observer.on_trajectory)
+    observer.before(RLTrainer, "end_episode", observer.on_reset)
+    observer.before(RLTrainer, "save_model", observer.on_save)
+    observer.before(GhostTrainer, "add_policy", observer.on_team)
+    observer.before(optimizer_torch.ModelUtils, "trust_region_policy_loss", observer.on_policy_loss, is_static=True)
 
 
 HOOK = Hook(

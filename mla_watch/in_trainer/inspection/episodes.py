@@ -18,7 +18,7 @@ KEPT_EPISODES, MOST_AGENTS = 1000, 20_000
 BLOCK = 50
 
 
-class Episode(NamedTuple):
+class EndedEpisode(NamedTuple):
     reward: float
     length: int
     best: float
@@ -28,7 +28,7 @@ class Episode(NamedTuple):
 
 class Episodes:
     def __init__(self) -> None:
-        self.ended: deque[Episode] = deque(maxlen=KEPT_EPISODES)
+        self.ended: deque[EndedEpisode] = deque(maxlen=KEPT_EPISODES)
         # Of single decisions, since the launch.
         self.low, self.high = math.inf, -math.inf
         self.has_fallen = False
@@ -36,7 +36,7 @@ class Episodes:
         self._block: list[float] = []
         self._worst, self._best, self._error = math.inf, -math.inf, 0.0
 
-    def add(self, agent: str, rewards: Sequence[float], is_done: bool, by_max_step: bool) -> Episode | None:
+    def add(self, agent: str, rewards: Sequence[float], is_done: bool, by_max_step: bool) -> EndedEpisode | None:
         """Returns the episode if these decisions end it."""
         total, length, best = self._running.pop(agent, (0.0, 0, -math.inf))
         total, length, best = total + sum(rewards), length + len(rewards), max(best, max(rewards))
@@ -46,7 +46,7 @@ class Episodes:
                 self.abandon()
             self._running[agent] = total, length, best
             return None
-        self.ended.append(episode := Episode(total, length, best, rewards[-1], by_max_step))
+        self.ended.append(episode := EndedEpisode(total, length, best, rewards[-1], by_max_step))
         self._watch_for_a_fall(total)
         return episode
 
@@ -74,7 +74,7 @@ def describe_episodes(episodes: Episodes, table: Table) -> dict[str, Any]:
     on_the_way = table.rewards[:-1][table.stretch[:-1] == table.stretch[1:]]
     low, usual, high = np.quantile(on_the_way if len(on_the_way) else table.rewards, [0.02, 0.5, 0.98])
     margin = max(high - low, 1e-6 * abs(usual))
-    groups: dict[str, list[Episode]] = {}
+    groups: dict[str, list[EndedEpisode]] = {}
     for episode in episodes.ended:
         is_reward, is_penalty = episode.last > max(0, high + margin), episode.last < min(0, low - margin)
         kind = "max step" if episode.by_max_step else "reward" if is_reward else "penalty" if is_penalty else "plain"
