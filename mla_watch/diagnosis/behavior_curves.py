@@ -237,8 +237,8 @@ class BehaviorCurves:
 
     @property
     def has_used_budget(self) -> bool:
-        budget = self.settings.max_steps
-        return budget is not None and self.step + (self.settings.number("summary_freq") or 0.05 * budget) > budget
+        # Other frameworks may log their last point a little short of it.
+        return self.settings.is_budget_used(self.step, share_short=0.05)
 
     def resume_between(self, curve: Curve, before: float, after: float) -> int | None:
         """The step of a resume at which the curve made over half of that change at once."""

@@ -48,6 +48,12 @@ class BehaviorSettings:
         steps = self.number("max_steps") or self.number("total_timesteps")
         return steps if steps and steps > 0 else None
 
+    def is_budget_used(self, step: float, share_short: float = 0) -> bool:
+        """Whether no summary can follow one at this step. With no known interval, it may be `share_short` short."""
+        if (budget := self.max_steps) is None:
+            return False
+        return step + (self.number("summary_freq") or share_short * budget or 1) > budget
+
 
 def as_number(value: Any) -> float | None:
     """PyYAML reads `3e-4` as text, and the trainer converts it."""

@@ -71,9 +71,8 @@ class BehaviorWatch:
 
     @property
     def is_complete(self) -> bool:
-        """Whether the last summary that its budget allows has come."""
-        budget, interval = self.curves.settings.max_steps, self.curves.settings.number("summary_freq") or 1
-        return budget is not None and self.step + interval > budget
+        """With no allowance for a log that ends a little short, as this ends the watching of a live run."""
+        return self.curves.settings.is_budget_used(self.step)
 
     def _start_afresh(self) -> None:
         self.monitor = Monitor(self.source.name, self._resolve)
