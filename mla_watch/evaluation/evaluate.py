@@ -20,7 +20,7 @@ from mla_watch.watching.liveness import seems_live
 from mla_watch.wording import plural
 
 from .launch import Launch, plan_launch, refuse_training_flags
-from .models import Contender, best_model, final_model, model_at
+from .models import Contender, best_model, final_model, model_at, why_no_best
 from .playing import OUTPUT, WEIGHTS, Lineup, Played, play
 from .result import BehaviorEvaluation, Evaluation, ModelScore
 from .scores import Estimate, count_endings, mean_reward
@@ -96,11 +96,12 @@ def _plan(watch: RunWatch, request: Request) -> Lineup:
         if request.only != "final":
             rounds += [{name: best} for name in finals if (best := best_model(behaviors[name]))]
     if not rounds:
-        raise MlaWatchError(
-            f"{run.run_id} has no best model, as no reward was logged near a checkpoint. Leave out --only."
-        )
+        reason = why_no_best(behaviors[next(iter(finals))])
+        raise MlaWatchError(f"{run.run_id} has no best model, as {reason}. Leave out --only.")
     self_play = [name for name in finals if behaviors[name].history.tags(Metric.ELO)]
-    return Lineup(rounds, finals, request.episodes, {name: _longest(behaviors[name]) for name in finals}, self_play)
+    longest = {name: _longest(behaviors[name]) for name in finals}
+    learns_from_group = [name for name in finals if _learns_from_group(behaviors[name])]
+    return Lineup(rounds, finals, request.episodes, longest, self_play, learns_from_group)
 
 
 def _longest(behavior: BehaviorWatch) -> int:
@@ -170,7 +171,7 @@ def _notes(
         return
     kinds = {models[name].kind for models in plan.rounds if name in models}
     if "best" not in kinds and request.only != "final" and request.checkpoint is None:
-        yield "There is no best model, as no reward was logged near a checkpoint."
+        yield f"There is no best model, as {why_no_best(behavior)}."
     if not scores:
         if played.was_stopped or played.failure:
             yield "It stopped before there was a whole episode to count."

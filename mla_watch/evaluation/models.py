@@ -4,10 +4,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from mla_watch.errors import MlaWatchError
-from mla_watch.settings.launch_record import OWN_FOLDER
-from mla_watch.watching.checkpoints.best_note import BEST_FOLDER
+from mla_watch.watching.checkpoints.best import best_among, best_home, kept_best
 from mla_watch.watching.checkpoints.files import LATEST, is_whole
-from mla_watch.watching.checkpoints.merit import merit_at, stored_merit
+from mla_watch.watching.checkpoints.merit import merit_at, spoiled_by
 from mla_watch.watching.checkpoints.ownership import newest_checkpoint, own_checkpoints
 from mla_watch.watching.follow import BehaviorWatch
 
@@ -29,15 +28,17 @@ def final_model(watch: BehaviorWatch) -> Contender | None:
 
 def best_model(watch: BehaviorWatch) -> Contender | None:
     """The one that `train` kept. In a run of the bare trainer, the best of the checkpoints that are left."""
-    home = watch.source.folder.parent / OWN_FOLDER / BEST_FOLDER / watch.source.name
-    if (kept := stored_merit(watch, home)) and is_whole(home / LATEST):
-        return Contender("best", kept.step, home / LATEST)
-    judged = [
-        (merit.lesson, merit.score, each.step, each.weights)
-        for each in own_checkpoints(watch)
-        if (merit := merit_at(watch.curves, each.step)) and is_whole(each.weights)
-    ]
-    return Contender("best", *max(judged)[2:]) if judged else None
+    if (kept := kept_best(watch)) and is_whole(weights := best_home(watch) / LATEST):
+        return Contender("best", kept.step, weights)
+    whole = {each.step: each.weights for each in own_checkpoints(watch) if is_whole(each.weights)}
+    return Contender("best", best.step, whole[best.step]) if (best := best_among(watch, whole)) else None
+
+
+def why_no_best(watch: BehaviorWatch) -> str:
+    steps = [each.step for each in own_checkpoints(watch) if merit_at(watch.curves, each.step)]
+    if rule := next(filter(None, (spoiled_by(watch, step) for step in steps)), None):
+        return f"every checkpoint with a reward is from after `{rule}` broke the network"
+    return "no reward was logged near a checkpoint"
 
 
 def model_at(watch: BehaviorWatch, step: int) -> Contender:

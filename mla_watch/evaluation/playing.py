@@ -40,6 +40,7 @@ class Lineup:
     # The decisions after which an episode is cut off, by behavior.
     longest: Mapping[str, int]
     self_play: Sequence[str]
+    learns_from_group: Sequence[str]
 
 
 @dataclass
@@ -132,6 +133,7 @@ def _start(plan: Lineup, launch: Launch, trainer: Trainer, records: Path) -> Tra
         "episodes": plan.episodes,
         "longest": plan.longest,
         "self_play": plan.self_play,
+        "learns_from_group": plan.learns_from_group,
         "episodes_file": str(records),
     }
     (scratch / "config.yaml").write_text(yaml.safe_dump(options.written.data), encoding="ascii")

@@ -6,12 +6,11 @@ from pathlib import Path
 from typing import Literal
 
 from mla_watch.logs.layout import OLD_MODEL_PATH, RunSource, has_run_markers
-from mla_watch.settings.launch_record import OWN_FOLDER
 from mla_watch.wording import number
 
-from .checkpoints.best_note import BEST_FOLDER
+from .checkpoints.best import best_among, best_home, kept_best
 from .checkpoints.files import Checkpoint, checkpoints_in, is_whole_model
-from .checkpoints.merit import Merit, clearly_beats, merit_at, spoiled_by, stored_merit
+from .checkpoints.merit import Merit, clearly_beats, merit_at, spoiled_by
 from .checkpoints.ownership import own_checkpoints, run_began
 from .checkpoints.status_file import listed_final, read_status
 from .follow import BehaviorWatch, RunWatch
@@ -49,8 +48,7 @@ def choose_model(run: RunWatch, watch: BehaviorWatch) -> ModelChoice:
     name, framework = watch.source.name, watch.history.framework
     own = own_checkpoints(watch)
     final, why_no_final = _final(run, watch, own)
-    home = watch.source.folder.parent / OWN_FOLDER / BEST_FOLDER / name
-    kept, file = stored_merit(watch, home), home / f"{name}.onnx"
+    kept, file = kept_best(watch), best_home(watch) / f"{name}.onnx"
     best = (Model(file, "best", kept.step), kept) if kept and is_whole_model(file) else None
     models = Models(final.path if final else None, file if best else None)
     # A run that was resumed and then killed has checkpoints after its final model.
@@ -68,8 +66,7 @@ def choose_model(run: RunWatch, watch: BehaviorWatch) -> ModelChoice:
     if best and not saved:
         return ModelChoice(name, best[0], f"{why_no_final} This is the best one that was kept.", models)
     # With no best model kept, as under the bare trainer, an earlier checkpoint may still be the better one.
-    rivals = [best] if best else [(each, merit) for each in sound[:-1] if (merit := merit_at(watch.curves, each.step))]
-    rival = max(rivals, key=lambda pair: (pair[1].lesson, pair[1].score), default=None)
+    rival = best or _best_of(watch, sound[:-1])
     last, last_name = sound[-1], "final model" if sound[-1] is final else "latest checkpoint"
     merit = next(filter(None, (merit_at(watch.curves, each.step) for each in reversed(sound))), None)
     if rival and merit and clearly_beats(watch.curves, rival[1], merit, len(own)):
@@ -78,6 +75,11 @@ def choose_model(run: RunWatch, watch: BehaviorWatch) -> ModelChoice:
     if last is not final:
         reason = f"{'Training went on after the final model was saved.' if final else why_no_final} {reason}"
     return ModelChoice(name, last, reason, models)
+
+
+def _best_of(watch: BehaviorWatch, models: list[Model]) -> tuple[Model, Merit] | None:
+    by_step = {model.step: model for model in models}
+    return (by_step[merit.step], merit) if (merit := best_among(watch, by_step)) else None
 
 
 def _lead(best: Merit, last: Merit) -> str:

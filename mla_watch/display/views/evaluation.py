@@ -9,7 +9,7 @@ from mla_watch.wording import number, plural
 ENDINGS = {
     "positive_reward": "ended with a reward",
     "negative_reward": "ended with a penalty",
-    "no_reward": "ended with no reward",
+    "no_reward": "ended with no special reward or penalty",
     "max_step": "reached Max Step",
     "cut_off": "were cut off",
 }

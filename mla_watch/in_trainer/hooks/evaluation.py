@@ -22,7 +22,9 @@ class Evaluator:
 
     def __init__(self, plan: Settings) -> None:
         self._plan, self._round = plan, -1
-        self._tallies = {name: Tally(longest) for name, longest in plan["longest"].items()}
+        self._tallies = {
+            name: Tally(longest, name in plan["learns_from_group"]) for name, longest in plan["longest"].items()
+        }
         self._policies: dict[str, Any] = {}
         self.is_done = False
 

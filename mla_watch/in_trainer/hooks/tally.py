@@ -5,9 +5,20 @@ The episodes that count are the first to *begin*. The first to end would be the 
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+# In the trainer, `hooks` and `inspection` are top-level packages.
+if TYPE_CHECKING or __package__ != "hooks":
+    from ..inspection.endings import ending_kind, step_rewards
+else:
+    from inspection.endings import ending_kind, step_rewards
+
+# As `evaluate --json` names each kind.
+ENDINGS = {"reward": "positive_reward", "penalty": "negative_reward", "plain": "no_reward", "max step": "max_step"}
+KEPT_STEP_REWARDS = 2000
 
 
 @dataclass
@@ -23,8 +34,9 @@ class _Episode:
 class Tally:
     """For one behavior. An episode of `longest` decisions is cut off, and so is one whose agent has gone silent."""
 
-    def __init__(self, longest: int) -> None:
-        self._longest = longest
+    def __init__(self, longest: int, counts_group_reward: bool = False) -> None:
+        self._longest, self._counts_group_reward = longest, counts_group_reward
+        self._on_the_way: deque[float] = deque(maxlen=KEPT_STEP_REWARDS)
         self._open: dict[tuple[Any, int], _Episode] = {}
         self._clocks: dict[Any, int] = {}
         self._free: list[int] = []
@@ -56,10 +68,12 @@ class Tally:
                 _take(episode, step, now)
                 # Teammates share their luck, so they are one trial and not several.
                 group = f"{source} {step.group_id} {now}" if step.group_id else None
-                self._close(episode, _ending(step), group)
+                if episode.order is not None:
+                    self._close(episode, self._ending(step), group)
         for step in decisions:
             if episode := self._open.get((source, step.agent_id)):
                 _take(episode, step, now)
+                self._on_the_way.append(self._reward(step))
             else:
                 # As in the trainer, a reward that comes before the first decision is not the agent's.
                 self._open[source, step.agent_id] = _Episode(self._free.pop() if self._free else None, now)
@@ -71,6 +85,12 @@ class Tally:
         """After a reset of the game. Other episodes take the places of those that it broke off."""
         lost = [episode.order for episode in self._open.values() if episode.order is not None]
         self._free, self._open = sorted(self._free + lost, reverse=True), {}
+
+    def _reward(self, step: Any) -> float:
+        return float(step.reward + step.group_reward * self._counts_group_reward)
+
+    def _ending(self, step: Any) -> str:
+        return ENDINGS[ending_kind(self._reward(step), step.interrupted, step_rewards(self._on_the_way))]
 
     def _close(self, episode: _Episode, ending: str, group: str | None) -> None:
         if episode.order is not None:
@@ -84,10 +104,3 @@ def _take(episode: _Episode, step: Any, now: int) -> None:
     episode.length += 1
     episode.reward += float(step.reward)
     episode.group_reward += float(step.group_reward)
-
-
-def _ending(step: Any) -> str:
-    if step.interrupted:
-        return "max_step"
-    last = step.reward + step.group_reward
-    return "positive_reward" if last > 0 else "negative_reward" if last < 0 else "no_reward"

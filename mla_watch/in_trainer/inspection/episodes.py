@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Sequence
 
 import numpy as np
 
+from .endings import ending_kind, step_rewards
 from .sensors import rounded
 
 if TYPE_CHECKING:
@@ -70,15 +71,14 @@ class Episodes:
 
 
 def describe_episodes(episodes: Episodes, table: Table) -> dict[str, Any]:
-    """An ending is a reward or a penalty if it lies beyond 0, and beyond what decisions on the way get."""
     on_the_way = table.rewards[:-1][table.stretch[:-1] == table.stretch[1:]]
-    low, usual, high = np.quantile(on_the_way if len(on_the_way) else table.rewards, [0.02, 0.5, 0.98])
-    margin = max(high - low, 1e-6 * abs(usual))
+    usual = step_rewards(on_the_way if len(on_the_way) else table.rewards).usual
+    # A `time_horizon` of 1 cuts longer episodes into single decisions too.
+    is_cut_up = not len(on_the_way) and any(episode.length > 1 for episode in episodes.ended)
+    steps = step_rewards(table.rewards if is_cut_up else on_the_way)
     groups: dict[str, list[EndedEpisode]] = {}
     for episode in episodes.ended:
-        is_reward, is_penalty = episode.last > max(0, high + margin), episode.last < min(0, low - margin)
-        kind = "max step" if episode.by_max_step else "reward" if is_reward else "penalty" if is_penalty else "plain"
-        groups.setdefault(kind, []).append(episode)
+        groups.setdefault(ending_kind(episode.last, episode.by_max_step, steps), []).append(episode)
     endings = []
     for kind, group in sorted(groups.items(), key=lambda pair: -len(pair[1])):
         reward, length, _, last, _ = map(rounded, np.mean(group, axis=0))

@@ -7,17 +7,10 @@ from pathlib import Path
 
 from mla_watch.files import children, modified, remove_known
 from mla_watch.training.run_folder import set_aside
-from mla_watch.watching.checkpoints.best_note import BEST_FOLDER, NOTE_FILE, BestNote, write_note
+from mla_watch.watching.checkpoints.best import best_among, best_home, kept_best
+from mla_watch.watching.checkpoints.best_note import NOTE_FILE, BestNote, write_note
 from mla_watch.watching.checkpoints.files import LATEST, Checkpoint, is_whole, is_whole_model
-from mla_watch.watching.checkpoints.merit import (
-    Merit,
-    clearly_beats,
-    merit_at,
-    spoiled_by,
-    stays_best,
-    stored_merit,
-    summaries_a_side,
-)
+from mla_watch.watching.checkpoints.merit import Merit, clearly_beats, merit_at, stays_best, summaries_a_side
 from mla_watch.watching.checkpoints.ownership import own_checkpoints
 from mla_watch.watching.follow import BehaviorWatch
 
@@ -38,7 +31,7 @@ class BestKeeper:
 
     def __init__(self, watch: BehaviorWatch, own_folder: Path) -> None:
         self._watch, self._own_folder = watch, own_folder
-        self._home = own_folder / BEST_FOLDER / watch.source.name
+        self._home = best_home(watch)
         self._waiting_room = own_folder / "candidates" / watch.source.name
         self._previous = self._waiting_room / "previous"
         self._seen: set[tuple[int, float]] = set()
@@ -59,7 +52,7 @@ class BestKeeper:
                 remove_known(folder, ())
 
     def result(self) -> BestModel | None:
-        if not (best := stored_merit(self._watch, self._home)):
+        if not (best := kept_best(self._watch)):
             return None
         final = self._latest
         beaten = final if final and clearly_beats(self._watch.curves, best, final, len(self._seen)) else None
@@ -102,10 +95,9 @@ class BestKeeper:
 
     def _judge(self, step: int) -> None:
         candidate, monitor = self._waiting_room / str(step), self._watch.monitor
-        merit, best = merit_at(monitor.curves, step), stored_merit(self._watch, self._home)
-        is_broken = spoiled_by(self._watch, step)
-        self._latest = merit or self._latest
-        if merit and not is_broken and not (best and stays_best(monitor.curves, best, merit)):
+        self._latest = merit_at(monitor.curves, step) or self._latest
+        merit, best = best_among(self._watch, [step]), kept_best(self._watch)
+        if merit and not (best and stays_best(monitor.curves, best, merit)):
             write_note(candidate, BestNote(**asdict(merit), time=time.time()))
             self._discard(self._previous)
             self._home.parent.mkdir(exist_ok=True)

@@ -11,10 +11,9 @@ from pathlib import Path
 
 from mla_watch.files import children
 from mla_watch.settings.behavior import as_mapping
-from mla_watch.settings.launch_record import OWN_FOLDER
 from mla_watch.training.practice import BUILT_IN_CONFIGS
 from mla_watch.training.run_options import CommandLine, RunOptions
-from mla_watch.watching.checkpoints.best_note import BEST_FOLDER
+from mla_watch.watching.checkpoints.best_note import best_folder
 from mla_watch.watching.checkpoints.files import LATEST
 
 
@@ -47,7 +46,7 @@ def command_from_best(typed: CommandLine, options: RunOptions, own_flags: list[s
     command = typed.without("run-id", "resume", "load", "force", "initialize-from")
     if command.config in BUILT_IN_CONFIGS.values():
         command = replace(command, config=None)
-    source = Path(options.run_id, OWN_FOLDER, BEST_FOLDER).as_posix()
+    source = best_folder(Path(options.run_id)).as_posix()
     return [
         "mla-watch",
         "train",

@@ -1,12 +1,13 @@
-"""`best.json`, which says how good the best model was."""
+"""Where the best model is kept, and `best.json`, which says how good it was."""
 
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from mla_watch.files import write_json
+from mla_watch.settings.launch_record import OWN_FOLDER
 from mla_watch.settings.stored import FORMAT, read_record
 
-BEST_FOLDER, NOTE_FILE = "best", "best.json"
+NOTE_FILE = "best.json"
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,11 @@ class BestNote:
     score: float
     # When it was judged. The first release did not say.
     time: float | None = None
+
+
+def best_folder(run: Path) -> Path:
+    """It has a folder for each behavior, as a run has, so that `--initialize-from` takes it."""
+    return run / OWN_FOLDER / "best"
 
 
 def read_note(folder: Path) -> BestNote | None:

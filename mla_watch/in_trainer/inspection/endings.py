@@ -1,0 +1,37 @@
+"""What kind of ending an episode had. `train` and `evaluate` both ask here."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+# Rarer rewards than this share of decisions are events, and not what a step usually gets.
+RARE_SHARE = 0.02
+# Rewards are 32-bit floats, so equal ones may differ by this share.
+ROUNDING = 1e-6
+
+
+class StepRewards(NamedTuple):
+    """What decisions get that do not end an episode."""
+
+    low: float = 0
+    usual: float = 0
+    high: float = 0
+
+
+def step_rewards(on_the_way: Any) -> StepRewards:
+    # Hooks import this module before they can take a stop request, so that must be quick.
+    import numpy as np
+
+    if not len(on_the_way):
+        return StepRewards()
+    return StepRewards(*map(float, np.quantile(on_the_way, [RARE_SHARE, 0.5, 1 - RARE_SHARE])))
+
+
+def ending_kind(last_reward: float, by_max_step: bool, steps: StepRewards) -> str:
+    """An ending is a reward or a penalty if it lies beyond 0, and well beyond what decisions on the way get."""
+    if by_max_step:
+        return "max step"
+    margin = max(steps.high - steps.low, ROUNDING * abs(steps.usual))
+    if last_reward > max(0, steps.high + margin):
+        return "reward"
+    return "penalty" if last_reward < min(0, steps.low - margin) else "plain"
