@@ -7,8 +7,6 @@ import typer
 from typer.core import TyperCommand
 
 GAME_ARGUMENTS = "mla_watch.game_arguments"
-# What `retry` tells `train`: the run that it tries again, and how that run was judged.
-RETRY = "mla_watch.retry"
 
 
 class Plain(TyperCommand):
@@ -34,18 +32,6 @@ def trainer_arguments(context: typer.Context, arguments: list[str] | None) -> li
 
 def own_flags(context: typer.Context) -> list[str]:
     return [flag for parameter in context.command.params for flag in parameter.opts]
-
-
-def flags_given(context: typer.Context, *names: str) -> tuple[str, ...]:
-    """Those of the named parameters that were set, as they could be typed."""
-    flags: list[str] = []
-    for parameter in (each for each in context.command.params if each.name in names):
-        value, flag = context.params[parameter.name or ""], parameter.opts[0]
-        if value is True:
-            flags.append(flag)
-        elif value is not None and value != parameter.default:
-            flags += [f"{flag}={each}" for each in (value if isinstance(value, list | tuple) else [value])]
-    return tuple(flags)
 
 
 def run_command(context: typer.Context, name: str, arguments: list[str]) -> int:

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Sequence
+from dataclasses import replace
 
 import typer
 
@@ -15,16 +16,57 @@ from mla_watch.in_trainer.practice.faults import parse_fault
 from mla_watch.install import venv as environment
 from mla_watch.install.trainer import NoTrainer, Trainer, find_trainer
 from mla_watch.install.versions import refuse_old_python
+from mla_watch.settings.edits import parse_edits
+from mla_watch.settings.watch_config import WatchConfig
 from mla_watch.training.demos import check_recordings
-from mla_watch.training.job import Job
+from mla_watch.training.early_stopping import stop_conditions
+from mla_watch.training.job import Job, make_job
 from mla_watch.training.notifications import Notifier
 from mla_watch.training.practice import Practice
 from mla_watch.training.process.signals import StopRequests, catching_signals
 from mla_watch.training.result import Result
+from mla_watch.training.run_options import CommandLine
 from mla_watch.training.supervisor import Supervisor
+from mla_watch.watching.watch_config import read_watch_config
 from mla_watch.wording import command_line
 
 from .options import Variant
+from .train_flags import TrainFlags
+
+
+def job_from(
+    command: CommandLine, flags: TrainFlags, practice: Practice | None, judged_as: WatchConfig | None = None
+) -> Job:
+    """`judged_as` are the options of an earlier launch, which hold wherever the flags are silent."""
+    goal = flags.goal and flags.goal.value
+    watch_config = read_watch_config(flags.settings, command.config, goal, flags.strict, flags.ignore or ())
+    watch_config = watch_config.over(judged_as) if judged_as else watch_config
+    return replace(
+        make_job(command, watch_config, practice, check=not flags.no_lint, edits=parse_edits(flags.edits or ())),
+        stop_conditions=stop_conditions(
+            flags.stop_on or (), flags.stop_at_reward, flags.stop_on_plateau, flags.max_time, watch_config
+        ),
+        restarts=flags.auto_resume,
+        inspects=not flags.no_inspect,
+        note=flags.note,
+        own_flags=flags.to_repeat(),
+    )
+
+
+def start_training(
+    terminal: Terminal,
+    job: Job,
+    trainer: str | None = None,
+    verbose: bool = False,
+    notify: Sequence[str] = (),
+    known_flags: Sequence[str] = (),
+) -> Result:
+    """Review the job, find its trainer, and train to the end. `known_flags` are ours, to suggest for a misspelt one."""
+    review(terminal, job, known_flags)
+    found = find_or_build_trainer(terminal, trainer)
+    if job.is_checked:
+        job = review_recordings(terminal, job, found)
+    return supervise(terminal, job, found, verbose, notify)
 
 
 def read_practice(wanted: bool, variant: Variant | None, faults: Sequence[str] | None) -> Practice | None:

@@ -1,11 +1,9 @@
-"""The steps of `retry`: plan, show, hand over to `train`, and sum up."""
+"""The steps of `retry`: plan, show, train, and sum up."""
 
 import os
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-
-import typer
 
 from mla_watch.comparison.outcome import reward_changes
 from mla_watch.comparison.track import tracks_of
@@ -13,6 +11,7 @@ from mla_watch.display.console.terminal import Terminal, plain
 from mla_watch.display.views.retry import show_outcome, show_plan
 from mla_watch.errors import MlaWatchError
 from mla_watch.exit_codes import ExitCode
+from mla_watch.in_trainer.inspection.project import find_project
 from mla_watch.logs.layout import discover
 from mla_watch.logs.lookup import RunFinder
 from mla_watch.settings.edits import parse_edits
@@ -20,6 +19,7 @@ from mla_watch.settings.game_record import differences
 from mla_watch.settings.trainer_config import read_config
 from mla_watch.training.fingerprints import record_game
 from mla_watch.training.last_launch import LastLaunch, last_launch
+from mla_watch.training.practice import Practice
 from mla_watch.training.retry import Plan, free_run_id, plan_retry, same_try, save_config
 from mla_watch.training.run_options import CommandLine, RunOptions
 from mla_watch.watching.diagnose import Diagnosis, diagnosis_of, replay
@@ -27,19 +27,21 @@ from mla_watch.watching.liveness import run_state
 from mla_watch.watching.watch_config import read_watch_config
 from mla_watch.wording import command_line
 
-from .command_classes import RETRY, run_command
+from .launching import job_from, read_practice, start_training
+from .options import Variant
 from .progress import working
+from .train_flags import TrainFlags
 
 
 def try_again(
-    context: typer.Context,
     name: str,
-    flags: Sequence[str],
+    arguments: Sequence[str],
+    flags: TrainFlags,
     run_id: str | None,
     results_dir: Path | None,
-    edits: Sequence[str],
+    known_flags: Sequence[str],
 ) -> int:
-    typed = CommandLine.parse(flags)
+    typed, edits = CommandLine.parse(arguments), flags.edits or ()
     # The trainer takes abbreviations, which would reach it unchecked.
     run_id, results_dir = typed.given.get("run_id", run_id), typed.given.get("results_dir", results_dir)
     typed = typed.without("run-id", "results-dir")
@@ -64,10 +66,10 @@ def try_again(
     show_plan(terminal, plan, len(before.behaviors) == 1)
     for edit in edits:
         terminal.say(plain(f"As typed: {edit}"), indent=2)
-    game_changes = _game_changes(launch)
+    game_changes = _game_changes(launch, find_project(run.path))
     for change in game_changes or ():
         terminal.say(plain(f"Since then: {change}"), indent=2)
-    has_news = bool(typed.arguments or edits or game_changes) or run_state(watch) == "failed"
+    has_news = bool(typed.arguments or flags.typed or game_changes) or run_state(watch) == "failed"
     if (
         not has_news
         and (code := _refuse_a_repeat(terminal, before, plan, launch, game_changes is not None)) is not None
@@ -75,17 +77,13 @@ def try_again(
         return code
     config = save_config(plan.config, folder)
     terminal.verbatim(f"Config: {config}", indent=2)
-    is_new_game = "env" in typed.given or any(flag.startswith("--practice") for flag in typed.flags)
-    arguments = [
-        *(str(config), *launch.command.flags, *(launch.record.own_flags if launch.record else ())),
-        *(launch.practice.flags() if launch.practice and not is_new_game else ()),
-        *(["--practice"] if launch.practice and is_new_game and "env" not in typed.given else ()),
-        *(f"--results-dir={run.path.parent}", f"--run-id={os.path.relpath(folder, run.path.parent)}"),
-        *replace(typed, config=None).arguments,
-    ]
-    context.meta[RETRY] = os.path.relpath(run.path, folder), launch.record and launch.record.options
-    # Through `train` itself, so that every one of its flags works here too.
-    code = run_command(context, "train", arguments)
+    where = f"--results-dir={run.path.parent}", f"--run-id={os.path.relpath(folder, run.path.parent)}"
+    command = CommandLine(config, (*launch.command.flags, *where, *typed.flags), typed.game_arguments)
+    # The saved config has the edits already.
+    flags = replace(flags.over(launch.record.own_flags if launch.record else ()), edits=None)
+    job = job_from(command, flags, _game(launch, typed, flags), launch.record.options if launch.record else None)
+    job = replace(job, retry_of=os.path.relpath(run.path, folder))
+    code = start_training(terminal, job, flags.trainer, flags.verbose, flags.notify or (), known_flags).exit_code
     if code in (ExitCode.OK, ExitCode.STOPPED_BY_ALERT) and (found := discover(folder)) and found[0].behaviors:
         again = replay(found[0], watch_config)
         rewards = reward_changes(tracks_of(watch, "before"), tracks_of(again, "after"))
@@ -93,13 +91,22 @@ def try_again(
     return code
 
 
-def _game_changes(launch: LastLaunch) -> list[str] | None:
+def _game(launch: LastLaunch, typed: CommandLine, flags: TrainFlags) -> Practice | None:
+    """The practice game of the last launch. Any of the game's flags leaves its faults out, and --env all of it."""
+    if not launch.practice or "env" in typed.given:
+        return read_practice(flags.practice, flags.practice_variant, flags.practice_fault)
+    if not (flags.practice or flags.practice_variant or flags.practice_fault):
+        return launch.practice
+    return read_practice(True, flags.practice_variant or Variant(launch.practice.variant), flags.practice_fault)
+
+
+def _game_changes(launch: LastLaunch, project: Path | None) -> list[str] | None:
     """Empty only if the game is surely the same. In the Editor, a scene can change unseen."""
     if launch.practice:
         return []
     if not launch.record or not (then := launch.record.game):
         return None
-    now = record_game(RunOptions(launch.command, launch.config))
+    now = record_game(RunOptions(launch.command, launch.config), project)
     if then.build and now.build:
         return differences(then, now) if then.build != now.build else []
     return differences(then, now) or None

@@ -131,7 +131,11 @@ class Attempt:
             command = replace(command, config=(copy := control_dir.folder / "config.yaml"))
             copy.write_text(yaml.safe_dump(job.options.written.data), encoding="ascii")
         game_flags = job.practice.game_flags(first_step, job.options.copies) if job.practice else None
-        unity_log = {"run_logs": str(self.folder.path / "run_logs"), "in_editor": not job.options.game}
+        unity_log = {
+            "run_logs": str(self.folder.path / "run_logs"),
+            "in_editor": not job.options.game,
+            "project": job.project and str(job.project),
+        }
         return TrainerProcess(
             trainer,
             command.arguments,
@@ -223,7 +227,7 @@ def _launch_record(job: Job, folder: RunFolder) -> LaunchRecord:
         own_flags=list(job.own_flags),
         retry_of=job.retry_of,
         # The practice game is no part of the user's project.
-        game=None if job.practice else record_game(job.options),
+        game=None if job.practice else record_game(job.options, job.project),
     )
 
 

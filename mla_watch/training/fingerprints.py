@@ -22,19 +22,19 @@ ENGINE_CODE = re.compile(r"(System|UnityEngine|Mono|mscorlib|netstandard)\..*")
 WHOLE_BYTES, SAMPLES, SAMPLE_BYTES = 96 * 2**20, 16, 2**16
 
 
-def record_game(options: RunOptions) -> GameRecord:
+def record_game(options: RunOptions, project: Path | None = None) -> GameRecord:
     """Takes under a second. What fails, or cannot be learnt in that time, is left unknown."""
     began = time.monotonic()
-    commit, scripts = _git_state(began + GIT_SECONDS)
+    commit, scripts = _git_state(project, began + GIT_SECONDS)
     return GameRecord(commit, scripts, _build(str(options.game), began + ALL_SECONDS) if options.game else None)
 
 
-def _git_state(deadline: float) -> tuple[str | None, dict[str, str] | None]:
+def _git_state(project: Path | None, deadline: float) -> tuple[str | None, dict[str, str] | None]:
     commit = None
     try:
-        here = Path.cwd()
+        folders = (each for start in (project, Path.cwd()) if start for each in (start, *start.parents))
         # Outside a repository git is not started: a Mac without it would offer to install it.
-        if not (root := next((each for each in (here, *here.parents) if os.path.exists(each / ".git")), None)):
+        if not (root := next((each for each in folders if os.path.exists(each / ".git")), None)):
             return None, None
         # Before the first commit, this prints nothing.
         commit = _git(root, deadline, "rev-list", "--max-count=1", "--ignore-missing", "HEAD", "--").strip() or None

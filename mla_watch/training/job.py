@@ -6,6 +6,7 @@ from pathlib import Path
 import yaml
 
 from mla_watch.errors import MlaWatchError
+from mla_watch.in_trainer.inspection.project import find_project
 from mla_watch.settings.edits import Edits, applied
 from mla_watch.settings.lint import as_preferred, lint, unreadable
 from mla_watch.settings.lint.problem import Problem
@@ -32,6 +33,9 @@ class Job:
     config_is_utf8: bool
     # False where a cluster trains, whose files cannot be seen from here.
     runs_here: bool = True
+    # The root of the Unity project, if it is known.
+    project: Path | None = None
+    is_checked: bool = True
     stop_conditions: StopConditions = field(default_factory=StopConditions)
     restarts: int = 0
     inspects: bool = True
@@ -76,7 +80,8 @@ def make_job(
         options = with_practice_game(options.with_config(practice.plant(options.written).data) if document else options)
     is_utf8 = document is None or document.encoding.startswith("utf-8")
     problems = as_preferred(problems, watch_config) if check else []
-    return Job(command, options, watch_config, practice, tuple(problems), is_utf8, runs_here)
+    project = find_project(options.folder) if runs_here else None
+    return Job(command, options, watch_config, practice, tuple(problems), is_utf8, runs_here, project, check)
 
 
 def _after_edits(before: list[Problem], file: Document | None, options: RunOptions, check: bool) -> list[Problem]:

@@ -40,9 +40,6 @@ class Practice:
             ["--practice"] if self.variant == DEFAULT_VARIANT else ["--practice", f"--practice-variant={self.variant}"]
         )
 
-    def flags(self) -> list[str]:
-        return [*self.flags_to_repeat(), *(f"--practice-fault={fault}" for fault in self.faults)]
-
     def game_flags(self, first_step: int = 0, copies: int = 1) -> list[str]:
         flags = [f"--variant={self.variant}", f"--first-step={first_step}", f"--copies={copies}"]
         return flags + [f"--fault={fault}" for fault in self.faults if fault.name in GAME_FAULTS]

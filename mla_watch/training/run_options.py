@@ -43,7 +43,9 @@ class CommandLine:
         unknown = _parse(flags)[1]
         # The trainer would refuse it too, and print the secret URL after it.
         if typo := next((word for word in unknown if nearest(word.partition("=")[0], ["--notify"], cutoff=0.8)), None):
-            raise MlaWatchError(f"This command has no flag {typo.partition('=')[0]}. Only `train` takes --notify.")
+            raise MlaWatchError(
+                f"This command has no flag {typo.partition('=')[0]}. `train` and `retry` take --notify."
+            )
         words = [word for word in unknown if not word.startswith("-")]
         # A flag that we do not know may have a value, which looks just like the config.
         likely = [word for word in words if word.lower().endswith((".yaml", ".yml")) or os.path.isfile(word)]

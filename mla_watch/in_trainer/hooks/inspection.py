@@ -54,7 +54,8 @@ class Observer:
 
         self._status = GlobalTrainingStatus
         if wanted := self._settings.get("inspect"):
-            self._unity_log = UnityLog(Path(wanted["run_logs"]), wanted["in_editor"])
+            project = Path(wanted["project"]) if wanted.get("project") else None
+            self._unity_log = UnityLog(Path(wanted["run_logs"]), wanted["in_editor"], project)
 
     def on_team(self, ghost: Any, behavior_id: Any, *args: Any, **kwargs: Any) -> None:
         self._teams.add(str(behavior_id.team_id))

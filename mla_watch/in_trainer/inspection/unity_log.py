@@ -9,6 +9,8 @@ import sys
 from pathlib import Path
 from typing import Any, BinaryIO
 
+from .project import find_project
+
 MOST_LINES, MOST_COUNTED, MOST_FILES, MOST_CHARACTERS = 8, 64, 16, 200
 # For one reading of all the files. Of a log that grew by more, the newest part is read, so a count is a least count.
 MOST_BYTES = 1024 * 1024
@@ -30,9 +32,9 @@ LIBRARIES = ("Unity.", "UnityEngine.", "UnityEditor", "System.", "Mono.", "Grpc.
 class UnityLog:
     """Make it at the launch: what the logs hold by then is passed over."""
 
-    def __init__(self, run_logs: Path, is_editor: bool) -> None:
+    def __init__(self, run_logs: Path, is_editor: bool, project: Path | None = None) -> None:
         self._run_logs = run_logs
-        self._editor_logs = _editor_logs(run_logs) if is_editor else None
+        self._editor_logs = _editor_logs(project or find_project(run_logs)) if is_editor else None
         self._tails = {path: _Tail(path) for path in self._paths()}
         self._lines: dict[tuple[str, ...], dict[str, Any]] = {}
         for tail in self._tails.values():
@@ -117,15 +119,12 @@ def _place(stack: str) -> str:
     return ""
 
 
-def _editor_logs(run_logs: Path) -> list[Path]:
-    """The one that all projects share, and from Unity 6.5 on that of a project above this folder or just below it."""
-    home, here = Path(os.path.expanduser("~")), Path.cwd()  # noqa: PTH111
+def _editor_logs(project: Path | None) -> list[Path]:
+    """The one that all projects share, and from Unity 6.5 on the project's own."""
+    home = Path(os.path.expanduser("~"))  # noqa: PTH111
     shared = {
         "win32": Path(os.environ.get("LOCALAPPDATA") or home / "AppData/Local", "Unity/Editor"),
         "darwin": home / "Library/Logs/Unity",
     }.get(sys.platform, home / ".config/unity3d")
-    folders = [here, *here.parents, *run_logs.absolute().parents]
-    with contextlib.suppress(OSError):
-        folders += sorted(here.iterdir())
-    projects = [folder / "Logs" for folder in folders if os.path.isdir(folder / "ProjectSettings")]
-    return list(dict.fromkeys(Path(os.path.realpath(each / "Editor.log")) for each in (shared, *projects)))[:MOST_FILES]
+    folders = [shared, project / "Logs"] if project else [shared]
+    return list(dict.fromkeys(Path(os.path.realpath(each / "Editor.log")) for each in folders))
