@@ -15,6 +15,6 @@ def run_ids(context: typer.Context, incomplete: str) -> list[str]:
 
 
 def rule_ids(incomplete: str) -> list[str]:
-    from mla_watch.diagnosis.rules import all_rules
+    from mla_watch.catalog import all_rules
 
     return [rule for rule in all_rules() if rule.startswith(incomplete)]

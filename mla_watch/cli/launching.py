@@ -16,9 +16,9 @@ from mla_watch.in_trainer.practice.faults import parse_fault
 from mla_watch.install import venv as environment
 from mla_watch.install.trainer import NoTrainer, Trainer, find_trainer
 from mla_watch.install.versions import refuse_old_python
+from mla_watch.lint.recordings import lint_demo_paths
 from mla_watch.settings.edits import parse_edits
 from mla_watch.settings.watch_config import WatchConfig
-from mla_watch.training.demos import check_recordings
 from mla_watch.training.early_stopping import stop_conditions
 from mla_watch.training.job import Job, make_job
 from mla_watch.training.notifications import Notifier
@@ -100,7 +100,7 @@ def review(terminal: Terminal, job: Job, own_flags: Sequence[str]) -> None:
     if path := job.options.command.config:
         # The learning rate is the one note that is worth stopping for.
         shown = [p for p in job.problems if p.severity != "note" or p.key.endswith("learning_rate")]
-        show_problems(terminal, path, shown)
+        show_problems(terminal, shown)
         if notes := sorted({problem.rule for problem in job.problems if problem not in shown}):
             terminal.say(prose(f"`{command_line('mla-watch', 'lint', path)}` has notes: {', '.join(notes)}.", "dim"))
     for flag, meant in job.options.command.likely_typos(own_flags).items():
@@ -110,14 +110,15 @@ def review(terminal: Terminal, job: Job, own_flags: Sequence[str]) -> None:
 
 def review_recordings(terminal: Terminal, job: Job, trainer: Trainer) -> Job:
     """Show the warnings on each `demo_path`. Nothing here stops a launch."""
+    if not (job.options.trains and (path := job.options.command.config)):
+        return job
     try:
-        job, warned = check_recordings(job, trainer)
+        warned, lasting = lint_demo_paths(path, job.options.config, job.watch_config, trainer)
     except MlaWatchError as error:
         terminal.say(f"The recordings were not checked. {error}")
         return job
-    for path, problems in warned.items():
-        show_problems(terminal, path, problems)
-    return job
+    show_problems(terminal, warned)
+    return replace(job, problems=(*job.problems, *lasting))
 
 
 def supervise(

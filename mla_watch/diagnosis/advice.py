@@ -3,16 +3,18 @@
 from dataclasses import dataclass
 from typing import Any
 
+from mla_watch.findings import Change
 from mla_watch.logs.metrics import Metric
 from mla_watch.settings.behavior import MOVED_KEYS
 from mla_watch.wording import as_typed, capitalised
 
-from .alerts import Change
 from .behavior_curves import BehaviorCurves
 
 USUAL_RATE = 3e-4
 # Unity's typical range is 1e-5 to 1e-3. Rates far outside it are suspects in their own right.
 LOW_RATE, HIGH_RATE = 1e-5, 3e-3
+# A third of this would leave that range.
+TOO_LOW_TO_LOWER = 3 * LOW_RATE
 USUAL_ENTROPY_BONUS, HIGH_ENTROPY_BONUS = 5e-3, 0.03
 # A run needs about this many updates to show anything.
 ENOUGH_UPDATES = 50
@@ -59,7 +61,7 @@ def bonus_is_suspect(curves: BehaviorCurves) -> bool:
 
 def lower_rate(curves: BehaviorCurves) -> Remedy:
     rate = learning_rate(curves)
-    if rate is not None and rate < 3 * LOW_RATE:
+    if rate is not None and rate < TOO_LOW_TO_LOWER:
         return Remedy("keep the learning rate, which is low already")
     return change(curves, "learning rate", rate, rate and (USUAL_RATE if rate > HIGH_RATE else rate / 3), "lower")
 

@@ -1,27 +1,11 @@
-"""What rules find, and the life of an alert: pending, firing, resolved."""
+"""The life of an alert: pending, firing, resolved."""
 
 from dataclasses import dataclass
 from enum import Enum
-from typing import Any, TypedDict
 
-from mla_watch.settings.watch_config import SEVERITIES, Severity
+from mla_watch.findings import SEVERITIES, Change, Evidence, Finding, Location, Severity
 
-# An edit of the trainer config, as JSON has it. `from` is None where the old value is unknown.
-Change = TypedDict("Change", {"key": str, "from": Any, "to": Any})
-
-
-@dataclass(frozen=True)
-class Finding:
-    """`message` says what was seen. `advice` says what to try, and `changes` is that as edits of the config."""
-
-    severity: Severity
-    message: str
-    advice: str
-    changes: tuple[Change, ...] = ()
-    # Such as a sensor. A rule may have an alert open for each.
-    subject: str | None = None
-    # In place of the rule's own, where the evidence makes this more or less likely to be the cause.
-    rank: int | None = None
+from .causes import rank_of
 
 
 class Clear(Enum):
@@ -31,7 +15,7 @@ class Clear(Enum):
 CLEAR = Clear.CLEAR
 # CLEAR means that the trouble is clearly absent. None means that there is too little to say either way.
 Outcome = Finding | Clear | None
-# In a list, every subject that is left out is clear.
+# In a list, every subject that is left out is clear. Of several cases on one subject, the most telling is said.
 Outcomes = Outcome | list[Finding]
 
 
@@ -51,10 +35,12 @@ class Alert:
     superseded: bool = False
     subject: str | None = None
     changes: tuple[Change, ...] = ()
-    # Among open alerts of one severity the lowest leads.
+    # Its row in the table of causes. Among open alerts of one severity the lowest leads.
     rank: int = 50
     # In a verdict, the rule that is its likely cause.
     symptom_of: str | None = None
+    evidence: Evidence = "certain"
+    location: Location | None = None
 
     @property
     def is_open(self) -> bool:
@@ -66,17 +52,20 @@ class Alert:
         return self.severity != "note"
 
 
-def importance(alert: Alert) -> tuple[bool, bool, int]:
-    return alert.severity != "critical", not alert.is_warning, alert.rank
+def importance(alert: Alert) -> tuple[bool, bool, int, int]:
+    return alert.severity != "critical", not alert.is_warning, alert.rank, alert.fired_step
+
+
+def rank(finding: Finding) -> int:
+    return rank_of(finding.rule, finding.case, finding.evidence)
 
 
 class LifeCycle:
     """The alerts of one rule on one subject. An outcome must hold before it changes anything, so nothing flaps."""
 
-    def __init__(self, rule_id: str, rank: int) -> None:
+    def __init__(self) -> None:
         self.open: Alert | None = None
         self.alerts: list[Alert] = []
-        self._rule_id, self._rank = rule_id, rank
         self._pending: Severity | Clear | None = None
         self._pending_since = 0
 
@@ -105,7 +94,7 @@ class LifeCycle:
         if resolved:
             resolved.resolved_step = step
         if isinstance(outcome, Finding):
-            self.open = Alert(self._rule_id, outcome.severity, step, "", "", subject=outcome.subject)
+            self.open = Alert(outcome.rule, outcome.severity, step, "", "", subject=outcome.key or None)
             self._refresh(self.open, outcome)
             self.alerts.append(self.open)
         return resolved, self.open
@@ -122,8 +111,8 @@ class LifeCycle:
         self.alerts = [alert for alert in self.alerts if not alert.superseded]
 
     def _refresh(self, alert: Alert, finding: Finding) -> None:
-        alert.message, alert.advice, alert.changes = finding.message, finding.advice, finding.changes
-        alert.rank = self._rank if finding.rank is None else finding.rank
+        alert.message, alert.advice, alert.changes = finding.message, finding.fix, finding.changes
+        alert.rank, alert.evidence, alert.location = rank(finding), finding.evidence, finding.location
 
 
 def _level(state: Severity | Clear | None) -> int:

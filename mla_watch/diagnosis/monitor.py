@@ -9,31 +9,32 @@ from typing import Any
 
 import numpy as np
 
+from mla_watch.findings import Finding, Severity
 from mla_watch.logs.entries import Damage, Entry
 from mla_watch.logs.history import History, Observer
 from mla_watch.logs.inspection import Inspection
 from mla_watch.logs.metrics import Metric
 from mla_watch.settings.behavior import BehaviorSettings
-from mla_watch.settings.watch_config import BehaviorWatchConfig, Severity
+from mla_watch.settings.watch_config import BehaviorWatchConfig
 
 from . import schedule
-from .alerts import CLEAR, Alert, Finding, LifeCycle, Outcome, Outcomes, importance
+from .alerts import CLEAR, Alert, LifeCycle, Outcome, Outcomes, importance, rank
 from .behavior_curves import BehaviorCurves
 from .context import MachineSample, RuleContext, RunState
 from .events import BehaviorEvent, Fired, LessonChanged, Resolved, Rewound, RuleFailed
 from .harm import has_plateaued
-from .rule import Need, Rule, RuleState
-from .rules import all_rules, traits_of
+from .rule import Need, Question, Rule, RuleState
+from .rules import run_rules, traits_of
 from .rules.custom import custom_rule
-from .rules.files import LOG_DAMAGED, damage_finding
 from .rules.health import non_finite, watched_for_non_finite
+from .rules.log_damage import LOG_DAMAGED, damage_finding
 from .rules.pace import knows_pace
 from .verdict import Judgement, judge
 
 EVERY_TAG = (Metric.LESSON, Metric.INTRINSIC_REWARD)
 
-# By rule id, and then by subject.
-Cycles = dict[str, dict[str | None, LifeCycle]]
+# By rule id, and then by the identity of a finding.
+Cycles = dict[str, dict[object, LifeCycle]]
 
 
 @dataclass(frozen=True)
@@ -42,8 +43,8 @@ class ResolvedConfig:
 
     settings: BehaviorSettings = field(default_factory=BehaviorSettings)
     watch_config: BehaviorWatchConfig = field(default_factory=BehaviorWatchConfig)
-    # What was wrong with its config, by rule id.
-    findings: Mapping[str, Finding] = field(default_factory=dict)
+    # What `lint` found in its files.
+    findings: tuple[Finding, ...] = ()
 
 
 # From an event file's name, and the settings stated in the log.
@@ -63,7 +64,7 @@ class Monitor(Observer):
         self._cycles: Cycles = {}
         self._events: list[BehaviorEvent] = []
         self._failed: set[str] = set()
-        self._config_rules: set[str] = set()
+        self._lint_rules: set[str] = set()
         self._lesson_tags: list[str] = []
         # For each rule that is due at this step, the tags that it still waits for.
         self._waiting: dict[str, set[str]] = {}
@@ -132,7 +133,9 @@ class Monitor(Observer):
         self.context.settings = resolved.settings
         self.context.watch_config = watch_config = resolved.watch_config
         self.context.forget()
-        rules = [*all_rules().values(), *map(custom_rule, watch_config.custom_rules)]
+        self._lint_rules |= {finding.rule for finding in resolved.findings}
+        from_lint = [Rule(rule_id, Question.RUNNING, from_lint=True) for rule_id in sorted(self._lint_rules)]
+        rules = [*from_lint, *run_rules().values(), *map(custom_rule, watch_config.custom_rules)]
         self.rules = {rule.id: rule for rule in rules if rule.id not in watch_config.ignore}
         self._inspection_rules = {rule.id for rule in self.rules.values() if rule.reads_inspection}
         self._unthinned |= {rule.id for rule in rules if rule.check_always}
@@ -141,11 +144,9 @@ class Monitor(Observer):
                 if cycle.open:
                     cycle.open.resolved_step, cycle.open = self.context.step, None
         self._wait_for([rule_id for rule_id in self._waiting if rule_id in self.rules])
-        if self.history.file:
-            from_lint = {rule.id for rule in self.rules.values() if rule.from_lint}
-            for rule_id in sorted((self._config_rules | resolved.findings.keys()) & from_lint):
-                self._report(self.rules[rule_id], resolved.findings.get(rule_id, CLEAR), self.context.step)
-            self._config_rules = set(resolved.findings)
+        for rule in self.rules.values() if self.history.file else ():
+            if rule.from_lint:
+                self._report(rule, [each for each in resolved.findings if each.rule == rule.id], self.context.step)
 
     def step_begins(self) -> None:
         self.trained_with = self.context.settings
@@ -202,8 +203,9 @@ class Monitor(Observer):
                 self._report(rule, self._run(rule), inspection.step)
 
     def damaged(self, damage: Damage) -> None:
-        if LOG_DAMAGED.id in self.rules and damage.file not in self._cycles.get(LOG_DAMAGED.id, ()):
-            self._report(LOG_DAMAGED, damage_finding(damage), self.context.step)
+        finding = damage_finding(damage)
+        if LOG_DAMAGED.id in self.rules and finding.identity not in self._cycles.get(LOG_DAMAGED.id, ()):
+            self._report(LOG_DAMAGED, finding, self.context.step)
 
     def _on_non_finite(self, tag: str) -> None:
         is_open = any(cycle.open for cycle in self._cycles.get(non_finite.id, {}).values())
@@ -296,12 +298,15 @@ class Monitor(Observer):
         cycles = all_cycles.setdefault(rule.id, {})
         # A rule that is raised from outside speaks of one subject at a time.
         others = cycles if rule.check or not isinstance(outcomes, Finding) else ()
-        by_subject: dict[str | None, Outcome] = dict.fromkeys(others, None if outcomes is None else CLEAR)
-        for finding in [outcomes] if isinstance(outcomes, Finding) else outcomes if isinstance(outcomes, list) else ():
-            by_subject[finding.subject] = replace(finding, severity=self._severity(rule, finding.severity))
+        by_subject: dict[object, Outcome] = dict.fromkeys(others, None if outcomes is None else CLEAR)
+        found = [outcomes] if isinstance(outcomes, Finding) else outcomes if isinstance(outcomes, list) else ()
+        for finding in (replace(each, rule=rule.id, severity=self._severity(rule, each.severity)) for each in found):
+            rival = by_subject.get(finding.identity)
+            if not isinstance(rival, Finding) or rank(finding) < rank(rival):
+                by_subject[finding.identity] = finding
         changes, count = [], self._count(rule)
         for subject, outcome in by_subject.items():
-            cycle = cycles.get(subject) or cycles.setdefault(subject, LifeCycle(rule.id, rule.rank))
+            cycle = cycles.get(subject) or cycles.setdefault(subject, LifeCycle())
             changes.append(cycle.update(outcome, step, count, *(holds or schedule.holds(rule, cycle, count))))
         return changes
 

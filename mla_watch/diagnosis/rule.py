@@ -65,8 +65,6 @@ class Rule:
     # For how many summaries an outcome must hold to fire, and to resolve. A long run waits longer.
     fire_after: int = 2
     resolve_after: int = 3
-    # Among open alerts of one severity the lowest leads: causes come before their symptoms.
-    rank: int = 50
     # Its note is a textbook deviation, which --strict makes a warning.
     strict_warns: bool = False
     # It never warns by itself.
@@ -105,8 +103,6 @@ class Rule:
         return self.explanation.partition("\n")[0]
 
 
-def game_rule(rule_id: str, rank: int, limits: Mapping[str, float] | None = None) -> Rule:
+def game_rule(rule_id: str, limits: Mapping[str, float] | None = None) -> Rule:
     """A record sums up thousands of decisions, so what it shows need not repeat."""
-    return Rule(
-        rule_id, Question.GAME, limits=limits or {}, fire_after=1, resolve_after=1, rank=rank, reads_inspection=True
-    )
+    return Rule(rule_id, Question.GAME, limits=limits or {}, fire_after=1, resolve_after=1, reads_inspection=True)

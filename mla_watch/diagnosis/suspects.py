@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from .alerts import Finding
+from mla_watch.findings import Finding, Severity
+
 from .context import RuleContext
 from .harm import is_harmed, share_of_top
 from .rule import RuleState
@@ -21,9 +22,13 @@ def is_held_back(context: RuleContext, state: RuleState) -> bool:
 
 
 def as_suspects(context: RuleContext, state: RuleState, findings: list[Finding]) -> list[Finding]:
-    if any(finding.severity == "note" for finding in findings) and is_held_back(context, state):
-        return [replace(finding, severity="warning") for finding in findings]
-    return findings
+    """The notes among them are suspects."""
+    if all(finding.severity != "note" for finding in findings):
+        return findings
+    severity: Severity = "warning" if is_held_back(context, state) else "note"
+    return [
+        replace(each, severity=severity, evidence="suspected") if each.severity == "note" else each for each in findings
+    ]
 
 
 def listed(indices: list[int], noun: str) -> str:

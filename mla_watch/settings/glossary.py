@@ -4,7 +4,20 @@ from dataclasses import dataclass
 
 from mla_watch.wording import as_typed
 
-from .lint.semantic_checks import TYPICAL
+# The ranges in Unity's manual.
+TYPICAL = {
+    "hyperparameters.learning_rate": (1e-5, 1e-3),
+    "hyperparameters.beta": (1e-4, 1e-2),
+    "hyperparameters.epsilon": (0.1, 0.3),
+    "hyperparameters.lambd": (0.9, 0.95),
+    "hyperparameters.num_epoch": (3, 10),
+    "network_settings.hidden_units": (32, 512),
+    "time_horizon": (32, 2048),
+    "reward_signals.extrinsic.gamma": (0.8, 0.995),
+    "reward_signals.curiosity.strength": (0.001, 0.1),
+    "reward_signals.rnd.strength": (0.001, 0.01),
+    "reward_signals.gail.strength": (0.01, 1),
+}
 
 
 @dataclass(frozen=True)

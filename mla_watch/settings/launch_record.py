@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from mla_watch.files import children, write_json
+from mla_watch.findings import Finding
 
 from .game_record import GameRecord
-from .lint.problem import Problem
 from .stored import FORMAT, read_record, refuse_later_format
 from .watch_config import WatchConfig
 
@@ -25,7 +25,8 @@ class LaunchRecord:
     earlier_files: list[str] = field(default_factory=list)
     # With --force, the earlier files belong to another run.
     forced: bool = False
-    problems: list[Problem] = field(default_factory=list)
+    # What `lint` found, and stays open on the run.
+    problems: list[dict[str, Any]] = field(default_factory=list)
     # The practice game's variant and faults, if it was played.
     practice: str = ""
     # Fingerprints of the weights that --force found in the folder.
@@ -36,6 +37,10 @@ class LaunchRecord:
     # The folder of the run that this one tries again, relative to this one's.
     retry_of: str = ""
     game: GameRecord | None = None
+
+    @property
+    def findings(self) -> list[Finding]:
+        return list(map(Finding.from_data, self.problems))
 
 
 def record_paths(run: Path) -> list[Path]:
@@ -50,6 +55,7 @@ def read_launches(run: Path) -> list[LaunchRecord]:
             # The settings are plain data, which only using them checks.
             with contextlib.suppress(KeyError, TypeError, ValueError, AttributeError):
                 record.options.for_behavior("")
+                record.findings  # noqa: B018
                 launches.append(record)
     return launches
 

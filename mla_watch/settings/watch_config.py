@@ -2,12 +2,11 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any
 
+from mla_watch.findings import Severity
 from mla_watch.wording import did_you_mean
 
-Severity = Literal["note", "warning", "critical"]
-SEVERITIES: tuple[Severity, ...] = ("note", "warning", "critical")
 GOALS = ("reach", "survive")
 
 

@@ -8,10 +8,11 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, FiniteFloat, ValidationError, model_validator
 
 from mla_watch.errors import MlaWatchError
+from mla_watch.findings import Severity
 from mla_watch.wording import did_you_mean
 
 from .behavior import as_mapping
-from .watch_config import Severity, custom_ids, no_such_rule
+from .watch_config import custom_ids, no_such_rule
 from .yaml_file import Document, KeyPath, read_yaml
 
 # The thresholds of each built-in rule, by id.

@@ -23,7 +23,7 @@ KeyPath = tuple[str | int, ...]
 class YamlError(MlaWatchError):
     def __init__(self, path: Path, line: int, cause: str, fix: str) -> None:
         super().__init__(f"{path}:{line}: {cause} {fix}")
-        self.line, self.cause, self.fix = line, cause, fix
+        self.path, self.line, self.cause, self.fix = path, line, cause, fix
 
 
 @dataclass

@@ -10,11 +10,12 @@ from typing import Any
 import yaml
 
 from mla_watch.errors import MlaWatchError
+from mla_watch.findings import Finding
+from mla_watch.lint.config import lint
+from mla_watch.lint.rules import as_preferred, blocks_sweep
 from mla_watch.settings.behavior import as_number, flatten
 from mla_watch.settings.edits import applied
 from mla_watch.settings.launch_record import read_launches
-from mla_watch.settings.lint import as_preferred, lint
-from mla_watch.settings.lint.problem import Problem
 from mla_watch.settings.trainer_config import TrainerConfig
 from mla_watch.settings.yaml_file import Document, parse_yaml
 from mla_watch.training.job import Job
@@ -75,7 +76,7 @@ class SweepSpec:
         pairs = itertools.product(range(1, self.setting_count + 1), self.seeds)
         return [path for pair in pairs if os.path.exists(path := self.job.options.results_dir / self.run_id(*pair))]
 
-    def new_problems(self, setting: Setting) -> list[Problem]:
+    def new_problems(self, setting: Setting) -> list[Finding]:
         """What the setting adds to the config's own problems."""
         if not self.lints:
             return []
@@ -89,7 +90,7 @@ class SweepSpec:
         for setting in corners(self.axes):
             for problem in self.new_problems(setting):
                 text = f"With {describe(setting)}: {problem.message} {problem.fix}"
-                if problem.blocks_sweep:
+                if blocks_sweep(problem):
                     raise MlaWatchError(f"{text} To try anyway, add --no-lint.")
                 warnings[problem.rule, problem.message] = text
         return list(warnings.values())
@@ -136,7 +137,7 @@ class SweepSpec:
                 f"{taken} already exists. Choose a new --run-id, add --resume to go on, or --force to overwrite."
             )
 
-    def _problems(self, setting: Setting) -> list[Problem]:
+    def _problems(self, setting: Setting) -> list[Finding]:
         document = parse_yaml(Document(Path(), yaml.safe_dump(applied(self.written, setting)), "utf-8"))
         problems = as_preferred(lint(document, runs_here=self.job.runs_here), self.job.watch_config)
         return [problem for problem in problems if problem.severity != "note"]

@@ -13,6 +13,7 @@ from mla_watch.debug_log import log_traceback
 from mla_watch.events import Listener, Message
 from mla_watch.failure import Failure
 from mla_watch.install.trainer import Trainer
+from mla_watch.lint.rules import stays_open
 from mla_watch.logs.journal import Journal, JournalEntry
 from mla_watch.logs.layout import RunSource
 from mla_watch.settings.launch_record import LaunchRecord, read_launches
@@ -220,7 +221,7 @@ def _launch_record(job: Job, folder: RunFolder) -> LaunchRecord:
         time.time(),
         folder.earlier_files,
         folder.replaces_a_run,
-        [problem for problem in job.problems if problem.stays_open],
+        [problem.as_data() for problem in job.problems if stays_open(problem)],
         str(job.practice or ""),
         folder.earlier_checkpoints,
         note=job.note,

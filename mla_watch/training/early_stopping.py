@@ -10,7 +10,8 @@ from mla_watch.diagnosis.events import BehaviorEvent, Fired
 from mla_watch.diagnosis.monitor import Monitor
 from mla_watch.errors import MlaWatchError
 from mla_watch.exit_codes import ExitCode
-from mla_watch.settings.watch_config import SEVERITIES, WatchConfig
+from mla_watch.findings import SEVERITIES
+from mla_watch.settings.watch_config import WatchConfig
 from mla_watch.watching.follow import RunWatch
 from mla_watch.watching.watch_config import rules_named
 from mla_watch.wording import duration, number

@@ -6,10 +6,11 @@ from pathlib import Path
 import yaml
 
 from mla_watch.errors import MlaWatchError
+from mla_watch.findings import Finding, Location
 from mla_watch.in_trainer.inspection.project import find_project
+from mla_watch.lint.config import lint, unreadable
+from mla_watch.lint.rules import as_preferred, blocks_sweep, is_about_resume
 from mla_watch.settings.edits import Edits, applied
-from mla_watch.settings.lint import as_preferred, lint, unreadable
-from mla_watch.settings.lint.problem import Problem
 from mla_watch.settings.trainer_config import TrainerConfig
 from mla_watch.settings.trainer_schema import MOVED_KEYS
 from mla_watch.settings.watch_config import WatchConfig
@@ -29,7 +30,7 @@ class Job:
     options: RunOptions
     watch_config: WatchConfig
     practice: Practice | None
-    problems: tuple[Problem, ...]
+    problems: tuple[Finding, ...]
     config_is_utf8: bool
     # False where a cluster trains, whose files cannot be seen from here.
     runs_here: bool = True
@@ -63,7 +64,7 @@ def make_job(
         command = replace(command, config=BUILT_IN_CONFIGS[practice.variant])
     refuse_build_as_config(command.config)
     document: Document | None = None
-    problems: list[Problem] = []
+    problems: list[Finding] = []
     try:
         document = read_yaml(command.config) if command.config else None
     except YamlError as error:
@@ -75,7 +76,7 @@ def make_job(
         options = options.with_config(applied(options.written, edits))
         problems = _after_edits(problems, document, options, check)
     # What a resume costs is said later, when the run's own files have been looked at.
-    problems = [problem for problem in problems if not (options.resume and problem.is_about_resume)]
+    problems = [problem for problem in problems if not (options.resume and is_about_resume(problem))]
     if practice:
         options = with_practice_game(options.with_config(practice.plant(options.written).data) if document else options)
     is_utf8 = document is None or document.encoding.startswith("utf-8")
@@ -84,18 +85,19 @@ def make_job(
     return Job(command, options, watch_config, practice, tuple(problems), is_utf8, runs_here, project, check)
 
 
-def _after_edits(before: list[Problem], file: Document | None, options: RunOptions, check: bool) -> list[Problem]:
+def _after_edits(before: list[Finding], file: Document | None, options: RunOptions, check: bool) -> list[Finding]:
     """The problems of the edited config, each at its line in the user's file."""
     known = {(problem.key, problem.message): problem for problem in before}
     problems = []
     for problem in lint(parse_yaml(Document(Path(), yaml.safe_dump(options.written.data), "utf-8")), options.config):
         if (problem.key, problem.message) in known:
             problems.append(known[problem.key, problem.message])
-        elif check and problem.blocks_sweep:
+        elif check and blocks_sweep(problem):
             name = problem.key.rpartition(".")[2]
             hint = did_you_mean(name, MOVED_KEYS, 1) if name not in MOVED_KEYS else ""
             fix = hint if hint and problem.rule == "config-unknown-key" else f" {problem.fix}"
             raise MlaWatchError(f"With that --set: {problem.message}{fix} To try anyway, add --no-lint.")
         else:
-            problems.append(replace(problem, line=file.line_of(tuple(problem.key.split("."))) if file else 0))
+            location = Location(str(file.path), file.line_of(tuple(problem.key.split(".")))) if file else None
+            problems.append(replace(problem, location=location))
     return problems

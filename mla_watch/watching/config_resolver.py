@@ -4,13 +4,14 @@ import contextlib
 import functools
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from mla_watch.diagnosis.alerts import Finding
 from mla_watch.diagnosis.monitor import ResolvedConfig
 from mla_watch.errors import MlaWatchError
 from mla_watch.files import read_json
+from mla_watch.findings import Finding
 from mla_watch.logs.frameworks import all_frameworks
 from mla_watch.settings.behavior import BehaviorSettings, flatten
 from mla_watch.settings.launch_record import LaunchRecord, read_launches
@@ -72,7 +73,7 @@ class ConfigResolver:
             else BehaviorSettings(values)
         )
         return ResolvedConfig(
-            settings, watch_config.for_behavior(behavior), _findings(launch, behavior) if launch else {}
+            settings, watch_config.for_behavior(behavior), _findings(launch, behavior) if launch else ()
         )
 
     @functools.cached_property
@@ -98,10 +99,10 @@ def saved_config(run: Path) -> TrainerConfig | None:
     return None
 
 
-def _findings(launch: LaunchRecord, behavior: str) -> dict[str, Finding]:
+def _findings(launch: LaunchRecord, behavior: str) -> tuple[Finding, ...]:
     """What `lint` said at the launch, less what it said of other behaviors."""
-    return {
-        problem.rule: Finding(problem.severity, f"Line {problem.line} of the config: {problem.message}", problem.fix)
-        for problem in reversed(launch.problems)
-        if not problem.key.startswith("behaviors.") or problem.key.startswith(f"behaviors.{behavior}.")
-    }
+    return tuple(
+        replace(each, message=f"Line {each.line} of the config: {each.message}") if each.line else each
+        for each in launch.findings
+        if not each.key.startswith("behaviors.") or each.key.startswith(f"behaviors.{behavior}.")
+    )

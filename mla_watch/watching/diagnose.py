@@ -6,10 +6,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from mla_watch.catalog import all_rules
 from mla_watch.diagnosis.alerts import Alert
 from mla_watch.diagnosis.events import RuleFailed
 from mla_watch.diagnosis.rule import Question
-from mla_watch.diagnosis.rules import all_rules, traits_of
+from mla_watch.diagnosis.rules import traits_of
 from mla_watch.diagnosis.verdict import Judgement, Verdict
 from mla_watch.logs.framework import UNKNOWN
 from mla_watch.logs.history import History

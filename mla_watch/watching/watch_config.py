@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from mla_watch.diagnosis.rules import all_rules
+from mla_watch.catalog import all_rules
 from mla_watch.errors import MlaWatchError
 from mla_watch.settings.watch_config import GOALS, WatchConfig, custom_ids, no_such_rule
 

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
+from mla_watch.catalog import all_rules
 from mla_watch.diagnosis.rule import Question
-from mla_watch.diagnosis.rules import all_rules
 from mla_watch.in_trainer.inspection.sample import SensorSpec
 from tests.support import cli
 from tests.support.inspection import Roller, records_of, write_inspected_run

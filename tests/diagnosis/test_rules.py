@@ -5,8 +5,8 @@ import time
 
 import pytest
 
+from mla_watch.catalog import all_rules
 from mla_watch.diagnosis.rule import Question
-from mla_watch.diagnosis.rules import all_rules
 from mla_watch.logs.layout import discover
 from mla_watch.settings.watch_config import WatchConfig
 from mla_watch.watching.diagnose import replay

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from mla_watch.diagnosis.rules import all_rules
+from mla_watch.catalog import all_rules
 from mla_watch.display.views.explain import reference_page
 from mla_watch.logs.metrics import Metric
 from tests.support import cli

@@ -16,7 +16,7 @@ def explain(
     ] = None,
 ) -> None:
     """Say what a rule, a graph or a trainer setting means."""
-    from mla_watch.diagnosis.rules import all_rules
+    from mla_watch.catalog import all_rules
     from mla_watch.display.console.terminal import Terminal
     from mla_watch.display.views.explain import show_graph, show_index, show_rule, show_setting
     from mla_watch.errors import MlaWatchError

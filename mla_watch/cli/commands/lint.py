@@ -24,14 +24,13 @@ def lint(
 
     Exits 0 with no warning, 1 with one, and 2 on bad usage or when nothing is readable.
     """
-    from dataclasses import asdict
-
     from mla_watch.cli.shared import complain
     from mla_watch.display.console.terminal import Terminal
     from mla_watch.display.formats.json_output import print_json
     from mla_watch.display.views.problems import show_problems
     from mla_watch.errors import MlaWatchError
-    from mla_watch.settings.lint import as_preferred, lint_file
+    from mla_watch.lint.config import lint_file
+    from mla_watch.lint.rules import as_preferred
     from mla_watch.watching.watch_config import read_watch_config
 
     terminal, found = Terminal(), {}
@@ -45,7 +44,7 @@ def lint(
     if recordings:
         from mla_watch.cli.progress import working
         from mla_watch.install.trainer import find_trainer
-        from mla_watch.training.demos import lint_recordings, recordings_in
+        from mla_watch.lint.recordings import lint_recordings, recordings_in
 
         usable = [path for path in recordings if recordings_in(path)]
         for path in (path for path in recordings if path not in usable):
@@ -59,9 +58,13 @@ def lint(
         except MlaWatchError as error:
             complain(str(error))
     if as_json:
-        print_json(configs=[{"path": path, "problems": list(map(asdict, each))} for path, each in found.items()])
+        print_json(
+            configs=[
+                {"path": path, "problems": [problem.as_data() for problem in each]} for path, each in found.items()
+            ]
+        )
     for path, problems in () if as_json else found.items():
-        show_problems(terminal, path, problems)
+        show_problems(terminal, problems)
         if not problems:
             terminal.verbatim(f"{path}: no problems found.")
     has_warning = any(problem.severity != "note" for problems in found.values() for problem in problems)

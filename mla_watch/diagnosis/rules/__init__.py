@@ -8,15 +8,13 @@ from mla_watch.diagnosis.rule import Question, Rule
 
 
 @functools.cache
-def all_rules() -> dict[str, Rule]:
+def run_rules() -> dict[str, Rule]:
     """By id, in the order of the verdict's questions."""
     modules = [importlib.import_module(f"{__name__}.{module.name}") for module in pkgutil.iter_modules(__path__)]
-    values = [value for module in modules for value in vars(module).values()]
-    members = [member for value in values for member in (value if isinstance(value, tuple) else [value])]
-    rules = [member for member in members if isinstance(member, Rule)]
+    rules = [value for module in modules for value in vars(module).values() if isinstance(value, Rule)]
     return {rule.id: rule for rule in sorted(rules, key=lambda rule: list(Question).index(rule.question))}
 
 
 def traits_of(rule_id: str) -> Rule:
     """A user's own rule has no special trait."""
-    return all_rules().get(rule_id) or Rule(rule_id, Question.RUNNING)
+    return run_rules().get(rule_id) or Rule(rule_id, Question.RUNNING)

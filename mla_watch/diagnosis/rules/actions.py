@@ -1,21 +1,22 @@
 """Rules on what the agent does."""
 
-from mla_watch.diagnosis.alerts import Finding, Outcomes
+from mla_watch.diagnosis.alerts import Outcomes
 from mla_watch.diagnosis.context import RuleContext
 from mla_watch.diagnosis.harm import is_harmed
 from mla_watch.diagnosis.rule import RuleState, game_rule
 from mla_watch.diagnosis.suspects import as_suspects
+from mla_watch.findings import Finding, Subject
 from mla_watch.logs.inspection import Action
 
 # Effects are in multiples of what chance gives.
 STRONG_EFFECT = 3
 
 
-def name_of(action: Action) -> str:
-    return f"{action.kind.capitalize()}Actions[{action.index}]"
+def name_of(action: Action) -> Subject:
+    return Subject("action", f"{action.kind.capitalize()}Actions", action.index)
 
 
-@game_rule("action-no-effect", rank=10, limits={"decisions": 7500})
+@game_rule("action-no-effect", limits={"decisions": 7500})
 def action_no_effect(context: RuleContext, state: RuleState) -> Outcomes:
     """An action changes no observation and no reward.
 
@@ -54,14 +55,13 @@ def action_no_effect(context: RuleContext, state: RuleState) -> Outcomes:
             f"{name_of(action)} changes no observation and no reward.",
             "Use it in `OnActionReceived` and observe what it does, or take it out of Behavior Parameters.",
             subject=name_of(action),
-            rank=13,
         )
         for action in dead[:4]
     ]
     return as_suspects(context, state, findings)
 
 
-@game_rule("action-stuck", rank=34, limits={"share": 0.95})
+@game_rule("action-stuck", limits={"share": 0.95})
 def action_stuck(context: RuleContext, state: RuleState) -> Outcomes:
     """An action is always the same, and reward does not improve.
 

@@ -2,9 +2,10 @@
 
 import math
 
-from mla_watch.diagnosis.alerts import CLEAR, Finding, Outcome
+from mla_watch.diagnosis.alerts import CLEAR, Outcome
 from mla_watch.diagnosis.context import RuleContext
 from mla_watch.diagnosis.rule import Question, Rule, RuleState
+from mla_watch.findings import Finding
 from mla_watch.settings.watch_config import CustomRule
 from mla_watch.wording import number
 

@@ -1,25 +1,23 @@
 """Rules on entropy: how random the agent's choices still are."""
 
 from mla_watch.diagnosis import advice
-from mla_watch.diagnosis.alerts import CLEAR, Finding, Outcome
+from mla_watch.diagnosis.alerts import CLEAR, Outcome
 from mla_watch.diagnosis.context import RuleContext
 from mla_watch.diagnosis.harm import NO_GAIN, improves_beside_elo, is_harmed, no_need_to_improve
 from mla_watch.diagnosis.progress import Trend
 from mla_watch.diagnosis.rule import PROGRESS, Question, Rule, RuleState
 from mla_watch.diagnosis.shapes import ENTROPY_CHANGE, NO_ENTROPY, EntropyShape, entropy_shape
+from mla_watch.findings import Finding, Severity
 from mla_watch.logs.metrics import Metric
-from mla_watch.settings.watch_config import Severity
 from mla_watch.wording import number
 
 NEEDS = (Metric.ENTROPY, *PROGRESS)
 LIMITS = {"change": ENTROPY_CHANGE}
-# Ahead of `reward-flat` when the bonus itself is too high, and otherwise a symptom of it.
-CAUSE, SYMPTOM = 32, 44
 # A bonus this large caps what the agent can learn, while it keeps this share of its entropy.
 EXTREME_BONUS, HELD_UP = 0.2, 0.8
 
 
-@Rule("entropy-stuck", Question.EXPLORATION, NEEDS, LIMITS, rank=SYMPTOM, strict_warns=True)
+@Rule("entropy-stuck", Question.EXPLORATION, NEEDS, LIMITS, strict_warns=True)
 def entropy_stuck(context: RuleContext, state: RuleState) -> Outcome:
     """Entropy does not decay: the agent acts as randomly as when it began.
 
@@ -38,7 +36,7 @@ def entropy_stuck(context: RuleContext, state: RuleState) -> Outcome:
     return _too_random(context, state, f"Entropy has {'hardly' if shape.has_decayed else 'not'} decayed: it {shape}")
 
 
-@Rule("entropy-rising", Question.EXPLORATION, NEEDS, LIMITS, rank=SYMPTOM, strict_warns=True)
+@Rule("entropy-rising", Question.EXPLORATION, NEEDS, LIMITS, strict_warns=True)
 def entropy_rising(context: RuleContext, state: RuleState) -> Outcome:
     """Entropy goes up: the agent is getting more random.
 
@@ -76,14 +74,14 @@ def _too_random(context: RuleContext, state: RuleState, seen: str) -> Outcome:
         less = advice.less_exploration(context)
         cause = "The bonus for exploring is far above the usual, and keeps the agent random."
         severity: Severity = "warning" if is_harm or _bonus_is_extreme(context) else "note"
-        return Finding(severity, seen, f"{cause} {less.sentence}", less.changes, rank=CAUSE)
+        return Finding(severity, seen, f"{cause} {less.sentence}", less.changes, case="high-bonus")
     if is_harm or context.progress.is_worse:
         cause = "An agent stays random when no action looks better than another. Fix any other warning first."
         return Finding("warning" if is_harm else "note", seen, cause)
     return Finding("note", seen, "That alone does no harm. Reward shows whether the agent learns.")
 
 
-@Rule("entropy-collapse", Question.EXPLORATION, NEEDS, {"share": 0.1}, fire_after=3, rank=16, prunes="at once")
+@Rule("entropy-collapse", Question.EXPLORATION, NEEDS, {"share": 0.1}, fire_after=3, prunes="at once")
 def entropy_collapse(context: RuleContext, state: RuleState) -> Outcome:
     """Exploration is gone before reward has improved.
 

@@ -1,10 +1,11 @@
 """The rule on episode length, which means something only once the goal is known."""
 
-from mla_watch.diagnosis.alerts import CLEAR, Finding, Outcome
+from mla_watch.diagnosis.alerts import CLEAR, Outcome
 from mla_watch.diagnosis.context import RuleContext
 from mla_watch.diagnosis.curves import Curve
 from mla_watch.diagnosis.progress import Progress, Trend, measure
 from mla_watch.diagnosis.rule import Question, Rule, RuleState
+from mla_watch.findings import Finding
 from mla_watch.logs.metrics import Metric
 from mla_watch.wording import number
 
@@ -28,7 +29,7 @@ def describe_length(context: RuleContext, towards: Progress, against: Progress) 
     return f"went from {number(abs(shown.start))}{turned} to {number(abs(shown.now))}{at_resume}"
 
 
-@Rule("episode-length", Question.LENGTH, (Metric.LENGTH, Metric.LESSON), {"change": 0.2}, fire_after=3, rank=42)
+@Rule("episode-length", Question.LENGTH, (Metric.LENGTH, Metric.LESSON), {"change": 0.2}, fire_after=3)
 def episode_length(context: RuleContext, state: RuleState) -> Outcome:
     """Episode length does not move towards the goal.
 

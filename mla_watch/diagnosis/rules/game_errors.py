@@ -1,14 +1,15 @@
 """Mistakes that Unity itself reports."""
 
-from mla_watch.diagnosis.alerts import Finding, Outcomes
+from mla_watch.diagnosis.alerts import Outcomes
 from mla_watch.diagnosis.context import RuleContext
 from mla_watch.diagnosis.rule import RuleState, game_rule
+from mla_watch.findings import Finding, Subject
 from mla_watch.logs.inspection import LogLine
 
 MOST_EXCEPTIONS = 3
 
 
-@game_rule("game-errors", rank=6, limits={"repeats": 10})
+@game_rule("game-errors", limits={"repeats": 10})
 def game_errors(context: RuleContext, state: RuleState) -> Outcomes:
     """Unity's log repeats an exception, or says that observations are cut off.
 
@@ -32,7 +33,7 @@ def _exception(line: LogLine) -> Finding:
         f"Unity's log has this at least {line.count:,} times{where}: {line.text.rstrip('.')}.",
         f"Fix the exception{where}. The code after it does not run, so observations, rewards or resets may be missing. "
         "Unity's Console shows it when you press Play.",
-        subject=f"{name}{where}",
+        subject=Subject("error", f"{name}{where}"),
     )
 
 
@@ -43,5 +44,5 @@ def _truncated(line: LogLine) -> Finding:
         "It never sees the rest.",
         f"Set Space Size to {line.made} in Behavior Parameters, or remove AddObservation calls from "
         "`CollectObservations`. A Vector3 counts as 3, and a Quaternion as 4.",
-        subject=f"{line.made} observations, Space Size {line.expected}",
+        subject=Subject("error", f"{line.made} observations, Space Size {line.expected}"),
     )

@@ -5,9 +5,10 @@ from bisect import bisect_right
 import numpy as np
 
 from mla_watch.diagnosis import advice
-from mla_watch.diagnosis.alerts import CLEAR, Finding, Outcome, Outcomes
+from mla_watch.diagnosis.alerts import CLEAR, Outcome, Outcomes
 from mla_watch.diagnosis.context import RuleContext
 from mla_watch.diagnosis.rule import Question, Rule, RuleState
+from mla_watch.findings import Finding, Subject
 from mla_watch.logs.history import History
 from mla_watch.logs.metrics import LOSSES, Metric
 from mla_watch.wording import as_typed, did_you_mean, nearest, number, plural
@@ -20,7 +21,7 @@ def watched_for_non_finite(history: History) -> list[str]:
     return [tag for metric in MUST_BE_FINITE for tag in history.tags(metric)]
 
 
-@Rule("non-finite", Question.RUNNING, fire_after=1, rank=0, prunes="at once", denies=Question.LOSSES, spoils_model=True)
+@Rule("non-finite", Question.RUNNING, fire_after=1, prunes="at once", denies=Question.LOSSES, spoils_model=True)
 def non_finite(context: RuleContext, state: RuleState) -> Outcome:
     """Reward, a loss or entropy is NaN or infinite.
 
@@ -53,7 +54,6 @@ def non_finite(context: RuleContext, state: RuleState) -> Outcome:
     {"gap": 4},
     fire_after=1,
     resolve_after=1,
-    rank=5,
     prunes="at once",
 )
 def no_episodes(context: RuleContext, state: RuleState) -> Outcome:
@@ -99,7 +99,6 @@ def no_episodes(context: RuleContext, state: RuleState) -> Outcome:
     {"buffers": 3},
     fire_after=1,
     resolve_after=1,
-    rank=2,
     prunes="at once",
     denies=Question.LOSSES,
 )
@@ -143,7 +142,7 @@ def no_updates(context: RuleContext, state: RuleState) -> Outcome:
     return Finding("warning", seen, cause + "".join(steps_to_take), changes)
 
 
-@Rule("tag-missing", Question.RUNNING, limits={"gap": 5}, fire_after=1, resolve_after=1, rank=47)
+@Rule("tag-missing", Question.RUNNING, limits={"gap": 5}, fire_after=1, resolve_after=1)
 def tag_missing(context: RuleContext, state: RuleState) -> Outcomes:
     """A curve has stopped arriving, or the tag of a rule of yours never came.
 
@@ -165,14 +164,20 @@ def tag_missing(context: RuleContext, state: RuleState) -> Outcomes:
                 seen = f"No summary has the tag {tag!r}, so your rule {own[tag]} checks nothing."
                 found.append(
                     Finding(
-                        "warning" if hint else "note", seen, f"Check its `tag` in mla-watch.yaml.{hint}", subject=tag
+                        "warning" if hint else "note",
+                        seen,
+                        f"Check its `tag` in mla-watch.yaml.{hint}",
+                        subject=Subject("tag", tag),
                     )
                 )
         elif history.is_on_step_axis(tag) and _has_stopped(context, tag, state.limits["gap"]):
             seen = f"{tag} has not been logged since step {history.series[tag].steps[-1]:,}, though summaries go on."
             found.append(
                 Finding(
-                    "warning", seen, "What is said of it is from before then. Find out what changed there.", subject=tag
+                    "warning",
+                    seen,
+                    "What is said of it is from before then. Find out what changed there.",
+                    subject=Subject("tag", tag),
                 )
             )
     return found

@@ -1,16 +1,17 @@
 """Rules on what the game's rewards and endings teach."""
 
-from mla_watch.diagnosis.alerts import Finding, Outcomes
+from mla_watch.diagnosis.alerts import Outcomes
 from mla_watch.diagnosis.context import RuleContext
 from mla_watch.diagnosis.rule import RuleState, game_rule
 from mla_watch.diagnosis.suspects import as_suspects
+from mla_watch.findings import Finding, Subject
 from mla_watch.logs.inspection import Ending, Inspection
 from mla_watch.wording import number, plural
 
 LEAST_EPISODES, LEAST_OF_A_KIND = 20, 3
 
 
-@game_rule("episodes-instant", rank=4, limits={"decisions": 2.5})
+@game_rule("episodes-instant", limits={"decisions": 2.5})
 def episodes_instant(context: RuleContext, state: RuleState) -> Outcomes:
     """Episodes end after a decision or two.
 
@@ -35,7 +36,7 @@ def episodes_instant(context: RuleContext, state: RuleState) -> Outcomes:
     return as_suspects(context, state, [finding])
 
 
-@game_rule("reward-never-found", rank=12, limits={"episodes": 500, "rare": 0.02})
+@game_rule("reward-never-found", limits={"episodes": 500, "rare": 0.02})
 def reward_never_found(context: RuleContext, state: RuleState) -> Outcomes:
     """No episode earns anything but the constant step reward.
 
@@ -70,12 +71,12 @@ def reward_never_found(context: RuleContext, state: RuleState) -> Outcomes:
         "note",
         f"Only {shares[-1]:.1%} of episodes find a reward. Most decisions earn {number(rewards.usual)}.",
         "That is little to learn from. Start closer to the goal, or add small rewards on the way.",
-        rank=33,
+        case="rare",
     )
     return as_suspects(context, state, [finding])
 
 
-@game_rule("quitting-pays", rank=11)
+@game_rule("quitting-pays")
 def quitting_pays(context: RuleContext, state: RuleState) -> Outcomes:
     """Failing early earns more than trying, and the agent is learning that.
 
@@ -113,7 +114,7 @@ def quitting_pays(context: RuleContext, state: RuleState) -> Outcomes:
     )
 
 
-@game_rule("loitering-pays", rank=11)
+@game_rule("loitering-pays")
 def loitering_pays(context: RuleContext, state: RuleState) -> Outcomes:
     """Running out the clock earns more than finishing.
 
@@ -140,7 +141,7 @@ def loitering_pays(context: RuleContext, state: RuleState) -> Outcomes:
     return as_suspects(context, state, [finding])
 
 
-@game_rule("teams", rank=8, limits={"wins": 0.85})
+@game_rule("teams", limits={"wins": 0.85})
 def teams(context: RuleContext, state: RuleState) -> Outcomes:
     """The teams are not set up as the trainer needs.
 
@@ -153,11 +154,20 @@ def teams(context: RuleContext, state: RuleState) -> Outcomes:
     if latest.rewards.has_group_reward and context.settings.trainer_type in ("ppo", "sac"):
         seen = f"The game gives a group reward, which {context.settings.trainer_type.upper()} ignores."
         found.append(
-            Finding("warning", seen, "Use `trainer_type: poca`, or give it with `AddReward`.", subject="group reward")
+            Finding(
+                "warning",
+                seen,
+                "Use `trainer_type: poca`, or give it with `AddReward`.",
+                subject=Subject("team", "group reward"),
+            )
         )
     if len(latest.teams) == 1:
         remedy = "Give the opponents another Team Id in Behavior Parameters, or remove `self_play`."
-        found.append(Finding("warning", "Self-play is on, and every agent is in one team.", remedy, subject="teams"))
+        found.append(
+            Finding(
+                "warning", "Self-play is on, and every agent is in one team.", remedy, subject=Subject("team", "teams")
+            )
+        )
     opening = next(
         (look for look in context.inspections if any(w + lost >= 50 for w, lost, _ in look.teams.values())), None
     )
@@ -166,7 +176,9 @@ def teams(context: RuleContext, state: RuleState) -> Outcomes:
             verb = "won" if wins > losses else "lost"
             seen = f"Team {team} {verb} {max(wins, losses):,} of its first {plural(wins + losses, 'decided game')}."
             remedy = "Even out the sides. A last reward above 0 counts as a win and below as a loss, so draws need 0."
-            found += as_suspects(context, state, [Finding("note", seen, remedy, subject=f"team {team}", rank=33)])
+            found += as_suspects(
+                context, state, [Finding("note", seen, remedy, subject=Subject("team", f"team {team}"))]
+            )
     return found
 
 

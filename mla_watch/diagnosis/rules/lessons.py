@@ -5,13 +5,14 @@ import math
 import numpy as np
 
 from mla_watch.diagnosis.advice import Remedy, edit
-from mla_watch.diagnosis.alerts import CLEAR, Finding, Outcome
+from mla_watch.diagnosis.alerts import CLEAR, Outcome
 from mla_watch.diagnosis.behavior_curves import UNNAMED, CurriculumState
 from mla_watch.diagnosis.context import RuleContext
 from mla_watch.diagnosis.curves import Curve, level, noise
 from mla_watch.diagnosis.harm import share_of_top
 from mla_watch.diagnosis.progress import LEAST_POINTS, measure
 from mla_watch.diagnosis.rule import Question, Rule, RuleState
+from mla_watch.findings import Finding
 from mla_watch.logs.metrics import Metric
 from mla_watch.settings.behavior import Lesson
 from mla_watch.wording import did_you_mean, number, plural
@@ -31,7 +32,7 @@ def describe_lesson(curriculum: CurriculumState) -> str:
     return f"lesson {curriculum.number}{name} of {curriculum.parameter}"
 
 
-@Rule("lesson-stuck", Question.CURRICULUM, NEEDS, {"patience": 3}, rank=45)
+@Rule("lesson-stuck", Question.CURRICULUM, NEEDS, {"patience": 3})
 def lesson_stuck(context: RuleContext, state: RuleState) -> Outcome:
     """The current lesson will not be passed at this rate.
 
@@ -74,6 +75,7 @@ def _stuck(context: RuleContext, curriculum: CurriculumState, state: RuleState) 
             f"Stuck in {describe_lesson(curriculum)} since step {curriculum.entered_step:,}: it needs a reward above "
             f"{number(lesson.threshold)}, and the game gives group reward only.",
             "Lessons ignore group reward; use `measure: progress`, with a `threshold` from 0 to 1.",
+            case="cannot-pass",
         )
     # Once it is open, a little hope is not enough to close it.
     hope = _projected(context, rewards, state.limits["patience"] / (3 if state.alert else 1))
@@ -86,7 +88,7 @@ def _stuck(context: RuleContext, curriculum: CurriculumState, state: RuleState) 
     )
     remedy = _way_out(context, curriculum, lesson.threshold, now)
     group = " Lessons ignore group reward." * (context.reward_metric is Metric.GROUP_REWARD)
-    return Finding("warning", seen, remedy.clause + group, remedy.changes, rank=38 if remedy.changes else None)
+    return Finding("warning", seen, remedy.clause + group, remedy.changes, case="cannot-pass" if remedy.changes else "")
 
 
 def _way_out(context: RuleContext, curriculum: CurriculumState, threshold: float, now: float) -> Remedy:
@@ -123,7 +125,7 @@ def _held_back(context: RuleContext, curriculum: CurriculumState, lesson: Lesson
     return Finding("warning", f"Still in {describe_lesson(curriculum)}, which {state}.", remedy)
 
 
-@Rule("lesson-skipped", Question.CURRICULUM, NEEDS, {"lessons": 2}, fire_after=1, rank=45)
+@Rule("lesson-skipped", Question.CURRICULUM, NEEDS, {"lessons": 2}, fire_after=1)
 def lesson_skipped(context: RuleContext, state: RuleState) -> Outcome:
     """Lessons pass too fast to teach.
 
@@ -174,7 +176,7 @@ def _burst(context: RuleContext, curriculum: CurriculumState, least: float) -> t
     return None
 
 
-@Rule("lesson-regressed", Question.CURRICULUM, (Metric.LESSON,), fire_after=1, resolve_after=1, rank=12)
+@Rule("lesson-regressed", Question.CURRICULUM, (Metric.LESSON,), fire_after=1, resolve_after=1)
 def lesson_regressed(context: RuleContext, state: RuleState) -> Outcome:
     """The lesson number went back.
 

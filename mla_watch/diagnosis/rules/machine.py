@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
-from mla_watch.diagnosis.alerts import CLEAR, Finding, Outcome
+from mla_watch.diagnosis.alerts import CLEAR, Outcome
 from mla_watch.diagnosis.context import MachineSample, RuleContext
 from mla_watch.diagnosis.rule import Question, Rule, RuleState
+from mla_watch.findings import Finding
 from mla_watch.wording import duration, size
 
 MEGABYTE = 1e6
@@ -12,7 +13,7 @@ MEGABYTE = 1e6
 LEAST_SECONDS = 120
 
 
-@Rule("disk-low", Question.RUNNING, limits={"megabytes": 500, "minutes": 30}, fire_after=1, rank=3, live_only=True)
+@Rule("disk-low", Question.RUNNING, limits={"megabytes": 500, "minutes": 30}, fire_after=1, live_only=True)
 def disk_low(context: RuleContext, state: RuleState) -> Outcome:
     """The disk that holds the run is about to be full.
 
@@ -31,7 +32,7 @@ def disk_low(context: RuleContext, state: RuleState) -> Outcome:
     )
 
 
-@Rule("memory-low", Question.RUNNING, limits={"megabytes": 400, "minutes": 30}, fire_after=1, rank=3, live_only=True)
+@Rule("memory-low", Question.RUNNING, limits={"megabytes": 400, "minutes": 30}, fire_after=1, live_only=True)
 def memory_low(context: RuleContext, state: RuleState) -> Outcome:
     """The computer is about to run out of memory.
 

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from mla_watch.diagnosis import advice
-from mla_watch.diagnosis.alerts import Finding, Outcomes
+from mla_watch.diagnosis.alerts import Outcomes
 from mla_watch.diagnosis.context import RuleContext
 from mla_watch.diagnosis.harm import is_harmed
 from mla_watch.diagnosis.rule import RuleState, game_rule
 from mla_watch.diagnosis.suspects import as_suspects, listed
+from mla_watch.findings import Finding, Subject
 from mla_watch.logs.inspection import Inspection, Sensor
 from mla_watch.wording import capitalised, number
 
@@ -20,7 +21,7 @@ LEAST_DECISIONS, FULL_SAMPLE = 1000, 7500
 AUC_MARGIN = 0.1
 
 
-@game_rule("observation-constant", rank=5)
+@game_rule("observation-constant")
 def observation_constant(context: RuleContext, state: RuleState) -> Outcomes:
     """Observations never change.
 
@@ -33,7 +34,10 @@ def observation_constant(context: RuleContext, state: RuleState) -> Outcomes:
     found = constant_findings(context.inspections[-1], bool(context.settings.get("no_graphics")), context.inspections)
     is_stuck = any(each.severity == "note" for each in found) and is_harmed(context, state.is_warning)
     return [
-        replace(each, severity="warning", rank=39) if is_stuck and each.severity == "note" else each for each in found
+        replace(each, severity="warning" if is_stuck else "note", evidence="suspected")
+        if each.severity == "note"
+        else each
+        for each in found
     ]
 
 
@@ -50,7 +54,12 @@ def constant_findings(inspection: Inspection, no_graphics: bool, earlier: Sequen
                 else ("Check the Camera of the Camera Sensor, what it looks at, and its culling mask.")
             )
             found.append(
-                Finding("warning", f"The camera {sensor.name} sends a blank picture.", why, subject=sensor.name)
+                Finding(
+                    "warning",
+                    f"The camera {sensor.name} sends a blank picture.",
+                    why,
+                    subject=Subject("sensor", sensor.name),
+                )
             )
         elif padded := _padding(inspection, sensor, past):
             found.append(padded)
@@ -58,7 +67,9 @@ def constant_findings(inspection: Inspection, no_graphics: bool, earlier: Sequen
             remedy = (
                 "Check what it is attached to. A ray sensor needs colliders within reach, with its Detectable Tags."
             )
-            found.append(Finding("note", f"{sensor.name} never changes.", remedy, subject=sensor.name))
+            found.append(
+                Finding("note", f"{sensor.name} never changes.", remedy, subject=Subject("sensor", sensor.name))
+            )
     if any(each.severity == "warning" for each in found) or decisions < LEAST_DECISIONS:
         return found
     if inspection.mean_length < LEAST_LENGTH or any(sensor.changes_in_episode for sensor in sensors):
@@ -74,7 +85,7 @@ def constant_findings(inspection: Inspection, no_graphics: bool, earlier: Sequen
     seen = f"Nothing in {names} ever changes, so the agent is blind."
     if any(sensor.changes for sensor in sensors):
         seen = f"Nothing in {names} ever changes within an episode, so the agent sees only how the episode began."
-    return [Finding("warning", seen, remedy, subject=sensors[0].name)]
+    return [Finding("warning", seen, remedy, subject=Subject("sensor", sensors[0].name))]
 
 
 def _padding(inspection: Inspection, sensor: Sensor, past: Sequence[Sensor]) -> Finding | None:
@@ -91,14 +102,16 @@ def _padding(inspection: Inspection, sensor: Sensor, past: Sequence[Sensor]) -> 
                     _always_zero(missing, sensor),
                     f"Unity's log says that only {line.made} {'was' if line.made == 1 else 'were'} made. "
                     f"Add the missing AddObservation calls, or set Space Size to {line.made}.",
-                    subject=f"{sensor.name}[{line.made}]",
+                    subject=Subject("sensor", sensor.name, line.made),
                 )
     # In a one-hot list, a zero is only a case that has not come up.
     is_flags = all(value in (0, 1) for value in (*sensor.low, *sensor.high))
     if not 0 < used <= size - 2 or is_flags:
         return None
     remedy = f"If `CollectObservations` adds only {used} values, add the missing ones, or set Space Size to {used}."
-    return Finding("note", _always_zero(list(range(used, size)), sensor), remedy, subject=f"{sensor.name}[{used}]")
+    return Finding(
+        "note", _always_zero(list(range(used, size)), sensor), remedy, subject=Subject("sensor", sensor.name, used)
+    )
 
 
 def _always_zero(indices: list[int], sensor: Sensor) -> str:
@@ -106,7 +119,7 @@ def _always_zero(indices: list[int], sensor: Sensor) -> str:
     return f"{capitalised(listed(indices, 'observation'))} of {sensor.name} {verb} always 0."
 
 
-@game_rule("observation-scale", rank=7, limits=SCALE_LIMITS)
+@game_rule("observation-scale", limits=SCALE_LIMITS)
 def observation_scale(context: RuleContext, state: RuleState) -> Outcomes:
     """Observations are far outside -1 to 1, and `normalize` is off.
 
@@ -144,13 +157,13 @@ def scale_findings(
                 seen,
                 f"{remedy.sentence} Or observe local positions, scaled to [-1, 1], in `CollectObservations`.",
                 remedy.changes,
-                sensor.name,
+                Subject("sensor", sensor.name),
             )
         )
     return found
 
 
-@game_rule("observation-uninformative", rank=9, limits={"auc": 0.75, "explained": 0.3})
+@game_rule("observation-uninformative", limits={"auc": 0.75, "explained": 0.3})
 def observation_uninformative(context: RuleContext, state: RuleState) -> Outcomes:
     """The observations do not tell the agent what it needs.
 
@@ -191,6 +204,5 @@ def observation_uninformative(context: RuleContext, state: RuleState) -> Outcome
         "note",
         "Nothing that the agent observes predicts its reward.",
         "Add what the reward depends on to `CollectObservations`, such as where the target is, unless it is all luck.",
-        rank=14,
     )
     return as_suspects(context, state, [finding])

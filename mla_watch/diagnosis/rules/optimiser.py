@@ -3,11 +3,12 @@
 import numpy as np
 
 from mla_watch.diagnosis import advice
-from mla_watch.diagnosis.alerts import CLEAR, Finding, Outcome
+from mla_watch.diagnosis.alerts import CLEAR, Outcome
 from mla_watch.diagnosis.context import RuleContext
 from mla_watch.diagnosis.curves import Curve, levels, noise, steady_climb, window
 from mla_watch.diagnosis.progress import Trend
 from mla_watch.diagnosis.rule import PROGRESS, Question, Rule, RuleState
+from mla_watch.findings import Finding
 from mla_watch.logs.metrics import Metric
 from mla_watch.wording import number
 
@@ -27,7 +28,6 @@ def climbing_note(context: RuleContext, state: RuleState, curve: Curve, name: st
     (Metric.POLICY_LOSS,),
     {"climb": 1.5},
     fire_after=3,
-    rank=60,
     only_notes=True,
     strict_warns=True,
 )
@@ -51,7 +51,6 @@ def policy_loss(context: RuleContext, state: RuleState) -> Outcome:
     (Metric.TOTAL_LOSS, *PROGRESS),
     {"climb": 2},
     fire_after=3,
-    rank=60,
     only_notes=True,
     strict_warns=True,
 )
@@ -75,7 +74,6 @@ def total_loss(context: RuleContext, state: RuleState) -> Outcome:
     (Metric.VALUE_ESTIMATE, *PROGRESS),
     {"climb": 2},
     fire_after=3,
-    rank=60,
     only_notes=True,
     strict_warns=True,
 )
@@ -116,7 +114,6 @@ def value_estimate(context: RuleContext, state: RuleState) -> Outcome:
     (Metric.LEARNING_RATE, *PROGRESS),
     {"spent": 0.06, "jump": 1.5},
     fire_after=1,
-    rank=60,
     only_notes=True,
 )
 def learning_rate(context: RuleContext, state: RuleState) -> Outcome:

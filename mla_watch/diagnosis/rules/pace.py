@@ -6,11 +6,12 @@ from statistics import median
 
 import numpy as np
 
-from mla_watch.diagnosis.alerts import CLEAR, Finding, Outcome
+from mla_watch.diagnosis.alerts import CLEAR, Outcome
 from mla_watch.diagnosis.behavior_curves import BehaviorCurves
 from mla_watch.diagnosis.context import RuleContext
 from mla_watch.diagnosis.curves import window
 from mla_watch.diagnosis.rule import Question, Rule, RuleState
+from mla_watch.findings import Finding
 from mla_watch.wording import duration, number
 
 RECENT_SUMMARIES = 50
@@ -34,7 +35,6 @@ def knows_pace(context: RuleContext) -> bool:
     limits={"waits": 5, "seconds": 20, "first_seconds": 300, "slowest": 10},
     fire_after=1,
     resolve_after=1,
-    rank=1,
     live_only=True,
     means_hang=True,
 )
@@ -80,7 +80,7 @@ def _stalled_at_start(context: RuleContext, state: RuleState) -> Outcome:
     )
 
 
-@Rule("slowdown", Question.RUNNING, limits={"share": 0.4}, fire_after=3, rank=70, only_notes=True)
+@Rule("slowdown", Question.RUNNING, limits={"share": 0.4}, fire_after=3, only_notes=True)
 def slowdown(context: RuleContext, state: RuleState) -> Outcome:
     """Steps per second fall and stay down.
 

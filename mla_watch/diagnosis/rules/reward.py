@@ -1,25 +1,25 @@
 """Rules on the reward, and on what stands for it under self-play and POCA."""
 
-import numpy as np
+from collections.abc import Iterable
 
 from mla_watch.diagnosis import advice
 from mla_watch.diagnosis.advice import Remedy
-from mla_watch.diagnosis.alerts import CLEAR, Finding, Outcome
+from mla_watch.diagnosis.alerts import CLEAR, Outcome, Outcomes
 from mla_watch.diagnosis.context import FAIR_SHARE, RuleContext
-from mla_watch.diagnosis.curves import level, levels, window
-from mla_watch.diagnosis.game import ruled_out, what_changed
+from mla_watch.diagnosis.curves import levels, window
 from mla_watch.diagnosis.harm import is_harmed, is_stuck, no_need_to_improve, uses_game_reward
 from mla_watch.diagnosis.progress import DROP, LEAST_POINTS, Trend, may_have_fallen
+from mla_watch.diagnosis.reward_advice import after_a_fall, with_no_gain
 from mla_watch.diagnosis.rule import PROGRESS, Question, Rule, RuleState
+from mla_watch.findings import Finding
 from mla_watch.logs.metrics import Metric
-from mla_watch.wording import capitalised, number, plural
+from mla_watch.wording import capitalised, number
 
 ELO_POINTS = 100
-LARGE_UPDATE = 0.05
 
 
-@Rule("reward-flat", Question.REWARD, needs=PROGRESS, limits=FAIR_SHARE, rank=40, prunes="after a fair share")
-def reward_flat(context: RuleContext, state: RuleState) -> Outcome:
+@Rule("reward-flat", Question.REWARD, needs=PROGRESS, limits=FAIR_SHARE, prunes="after a fair share")
+def reward_flat(context: RuleContext, state: RuleState) -> Outcomes:
     """Reward has not improved after a fair share of `max_steps`.
 
     The level of the latest summaries is compared with the opening level of this lesson, against the run's own
@@ -46,9 +46,12 @@ def reward_flat(context: RuleContext, state: RuleState) -> Outcome:
         f"and is {number(progress.now)}, with noise of {number(progress.noise)}."
     )
     if (reason := no_need_to_improve(context)) and not is_frozen(context):
-        return Finding("note", seen, f"That may be fine, as {reason}.")
-    remedy = _what_to_try_with_no_gain(context)
-    return Finding("warning", seen, remedy.clause, remedy.changes)
+        return Finding("note", seen, f"That may be fine, as {reason}.", case="excused")
+    return _warnings(seen, with_no_gain(context, otherwise=""))
+
+
+def _warnings(seen: str, cases: Iterable[tuple[str, Remedy]]) -> list[Finding]:
+    return [Finding("warning", seen, remedy.clause, remedy.changes, case=case) for case, remedy in cases]
 
 
 def is_frozen(context: RuleContext) -> bool:
@@ -61,46 +64,16 @@ def _is_told_as_a_fall(context: RuleContext) -> bool:
     return elo_fall(context, ELO_POINTS) is not None if context.progress_metric is Metric.ELO else progress.is_worse
 
 
-def _what_to_try_with_no_gain(context: RuleContext) -> Remedy:
-    if advice.rate_is_suspect(context):
-        rate = advice.usual_rate(context)
-        return Remedy(f"The learning rate is far from the usual range. {rate.sentence}", rate.changes)
-    if advice.bonus_is_suspect(context):
-        less = advice.less_exploration(context)
-        return Remedy(f"The bonus for exploring is far above the usual. {less.sentence}", less.changes)
-    if context.has_few_updates:
-        seen = f"It has made only {plural(context.updates or 0, 'update')}, too few to learn from."
-        more = advice.longer_budget(context) if context.has_used_budget else Remedy("let it train for longer")
-        return Remedy(f"{seen} {more.sentence}", more.changes)
-    values = context.progress_curve.values
-    if values.min() == values.max():
-        return Remedy(
-            "Every summary has the same value, so the agent may never meet a reward that depends on what it "
-            "does. Check that your script gives one, and add small rewards on the way to the goal."
-        )
-    if context.in_later_lesson and context.reward_progress.ever_improved:
-        return Remedy("This lesson may be too large a step from the one before. Put an easier one between them.")
-    is_short = context.is_over and not context.has_used_budget and context.step < (context.settings.max_steps or 0) / 10
-    return Remedy(
-        "It was stopped in the first tenth of `max_steps`, and may only need longer. " * is_short
-        + ruled_out(context)
-        + "The cause is unknown. Check the reward design: can the agent observe what it is rewarded "
-        "for, and does it reach a reward by chance now and then? If not, add small rewards on the way, or start with "
-        "an easier task."
-    )
-
-
 @Rule(
     "reward-collapse",
     Question.REWARD,
     needs=PROGRESS,
     limits={"drop": DROP},
     fire_after=3,
-    rank=20,
     check_often=True,
     prunes="at once",
 )
-def reward_collapse(context: RuleContext, state: RuleState) -> Outcome:
+def reward_collapse(context: RuleContext, state: RuleState) -> Outcomes:
     """Reward stays well below a level that it held, or has gone down from the start.
 
     It fires when the latest summaries have given up `drop` of what the run had gained, beyond its own noise,
@@ -119,59 +92,8 @@ def reward_collapse(context: RuleContext, state: RuleState) -> Outcome:
         return None
     seen = f"{capitalised(context.progress_metric.label)} {progress.fall}."
     if context.settings.get("inference") or not uses_game_reward(context):
-        return Finding("note", seen, f"That may be fine, as {no_need_to_improve(context)}.")
-    remedy = _what_to_try_after_a_fall(context, state)
-    return Finding(
-        "warning", seen, remedy.clause, remedy.changes, rank=40 if progress.trend is Trend.DECLINING else None
-    )
-
-
-def _what_to_try_after_a_fall(context: RuleContext, state: RuleState) -> Remedy:
-    progress, curve, lower = context.progress, context.progress_curve, advice.lower_rate(context)
-    top = progress.start if progress.trend is Trend.DECLINING else progress.peak
-    if step := context.resume_between(curve, top, progress.now):
-        return Remedy(
-            f"It fell at the resume at step {step:,}, so something changed between the launches: the game, its "
-            "rewards or the config. If the task is the same, undo that change and go back to an earlier checkpoint."
-        )
-    if progress.direction == "rising":
-        return Remedy("It is climbing back. Until it gets there, the best model is from before the fall.")
-    if progress.trend is Trend.DECLINING or (context.is_warm_start and not progress.ever_improved):
-        if context.is_warm_start:
-            lost = "It has lost what the starting model could do. Check that the game and its rewards are the same"
-            return Remedy(f"{lost}, then {lower}.", lower.changes)
-        return _what_to_try_with_no_gain(context)
-    # The last time that it was still nearer to its peak, and the time that it took to get half way down.
-    above = curve.since(progress.peak_step).values > (top + progress.now) / 2
-    fell_at = int(curve.since(progress.peak_step).steps[len(above) - 1 - int(above[::-1].argmax())])
-    rates = context.curve(Metric.LEARNING_RATE).since(fell_at).values
-    go_back = f"Go back to a checkpoint from around step {progress.peak_step:,}"
-    if changed := what_changed(context, progress.peak_step, fell_at):
-        return Remedy(
-            f"The observations changed: {changed}. Look for what the game does differently by then. {go_back}."
-        )
-    kl = context.curve(Metric.KL)
-    usual, then = kl.before(progress.peak_step + 1).values, kl.since(progress.peak_step).before(fell_at + 1).values
-    then = np.append(then, kl.since(fell_at + 1).values[:1])
-    same = "The observations did not change. " * (changed == "")
-    if len(usual) and len(then) and then.max() > max(LARGE_UPDATE, 5 * level(usual)):
-        seen = f"An update was too large: KL reached {number(then.max())}, from about {number(level(usual))}."
-        return Remedy(f"{same}{seen} {go_back}, and {lower}.", lower.changes)
-    if len(usual) and len(then):
-        return Remedy(
-            f"{same}No update was unusually large, so look for a change in the game or its rewards. {go_back}."
-        )
-    if (not lower.changes and advice.learning_rate(context)) or (len(rates) and rates[0] < 3 * advice.LOW_RATE):
-        return Remedy(
-            f"The learning rate was too low then to be the cause, so look for a change in the game. {go_back}."
-        )
-    if sum(alert.is_warning for alert in state.alerts) > 1:
-        return Remedy(f"It has fallen before, so training is unsteady. {go_back}, and {lower}.", lower.changes)
-    return Remedy(
-        "The curves do not show the cause. If the game did not change, updates may be too large. "
-        f"{go_back}, and {lower}.",
-        lower.changes,
-    )
+        return Finding("note", seen, f"That may be fine, as {no_need_to_improve(context)}.", case="excused")
+    return _warnings(seen, after_a_fall(context, sum(alert.is_warning for alert in state.alerts) > 1))
 
 
 def elo_fall(context: RuleContext, points: float) -> tuple[float, float] | None:
@@ -191,7 +113,6 @@ def elo_fall(context: RuleContext, points: float) -> tuple[float, float] | None:
     needs=(Metric.ELO,),
     limits={"points": ELO_POINTS},
     fire_after=3,
-    rank=20,
     prunes="at once",
 )
 def elo_falling(context: RuleContext, state: RuleState) -> Outcome:
@@ -222,7 +143,6 @@ def elo_falling(context: RuleContext, state: RuleState) -> Outcome:
     Question.REWARD,
     needs=(Metric.INTRINSIC_REWARD, *PROGRESS),
     limits={"ratio": 3},
-    rank=30,
 )
 def intrinsic_dominates(context: RuleContext, state: RuleState) -> Outcome:
     """Curiosity, RND or GAIL drowns the game's reward, while that does not improve.

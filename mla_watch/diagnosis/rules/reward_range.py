@@ -1,18 +1,19 @@
 """The rule on the size of rewards."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
-from mla_watch.diagnosis.alerts import CLEAR, Finding, Outcome
+from mla_watch.diagnosis.alerts import CLEAR, Outcome
 from mla_watch.diagnosis.context import RuleContext
 from mla_watch.diagnosis.curves import levels, window
 from mla_watch.diagnosis.harm import is_harmed
 from mla_watch.diagnosis.rule import Question, Rule, RuleState
 from mla_watch.diagnosis.rules.lessons import reward_now
+from mla_watch.findings import Finding, Severity
 from mla_watch.logs.inspection import Inspection
 from mla_watch.logs.metrics import Metric
-from mla_watch.settings.watch_config import Severity
 from mla_watch.wording import number
 
 # Dividing by less than this changes too little to cure anything.
@@ -27,7 +28,6 @@ LIMITS = {"episode": 1, "decision": 1, "far": 20}
     needs=(Metric.REWARD, Metric.LENGTH),
     limits=LIMITS,
     fire_after=1,
-    rank=7,
     strict_warns=True,
     uses_inspection=True,
 )
@@ -55,12 +55,12 @@ def reward_range(context: RuleContext, state: RuleState) -> Outcome:
             abs(inspection.rewards.usual) / bound > state.limits["far"] or size / bound > RARE * state.limits["far"]
         )
     if is_far or (size / bound > LEAST_FACTOR and is_harmed(context, state.is_warning)):
-        return _too_large("warning", seen, size, bound, None if is_far else 41)
+        return replace(_too_large("warning", seen, size, bound), evidence="certain" if is_far else "suspected")
     if not len(rewards):
         return None
     recent, limit = rewards.values[-window(len(rewards)) :], state.limits["episode"]
     if abs(extreme := float(recent[abs(recent).argmax()])) <= limit:
-        return _too_large("note", seen, size, bound, None) if size > LEAST_FACTOR * bound else CLEAR
+        return replace(_too_large("note", seen, size, bound), case="harmless") if size > LEAST_FACTOR * bound else CLEAR
     now = reward_now(context, rewards)
     reached = f"is {number(now)}" if abs(now) > limit else f"lately reached {number(extreme)}"
     remark = (
@@ -68,23 +68,25 @@ def reward_range(context: RuleContext, state: RuleState) -> Outcome:
         if size > bound
         else "That is harmless while each decision earns between -1 and 1."
     )
-    return Finding("note", f"Mean episode reward {reached}, outside [-{number(limit)}, {number(limit)}].", remark)
+    return Finding(
+        "note", f"Mean episode reward {reached}, outside [-{number(limit)}, {number(limit)}].", remark, case="harmless"
+    )
 
 
 def size_finding(inspection: Inspection) -> Finding | None:
     """For a recording, which has no progress to go by."""
     size, seen = _largest(inspection)
     return (
-        _too_large("warning" if size >= RARE * LIMITS["far"] else "note", seen, size, 1, None)
+        _too_large("warning" if size >= RARE * LIMITS["far"] else "note", seen, size, 1)
         if size > LEAST_FACTOR
         else None
     )
 
 
-def _too_large(severity: Severity, seen: str, size: float, bound: float, rank: int | None) -> Finding:
+def _too_large(severity: Severity, seen: str, size: float, bound: float) -> Finding:
     divide = f"Divide every reward in your agent's script by {number(_round_up(size / bound))}."
     seen = f"{seen} Unity recommends at most {number(bound)}."
-    return Finding(severity, seen, f"Large rewards can make training unstable. {divide}", rank=rank)
+    return Finding(severity, seen, f"Large rewards can make training unstable. {divide}")
 
 
 def _largest(inspection: Inspection) -> tuple[float, str]:

@@ -1,15 +1,18 @@
 """The rule on how much an update changes the policy."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from mla_watch.diagnosis import advice
-from mla_watch.diagnosis.alerts import CLEAR, Finding, Outcome, Outcomes
+from mla_watch.diagnosis.alerts import CLEAR, Outcome, Outcomes
 from mla_watch.diagnosis.context import RuleContext
 from mla_watch.diagnosis.curves import level
 from mla_watch.diagnosis.harm import is_harmed
 from mla_watch.diagnosis.progress import Trend
 from mla_watch.diagnosis.rule import PROGRESS, Question, Rule, RuleState
 from mla_watch.diagnosis.suspects import as_suspects
+from mla_watch.findings import Finding
 from mla_watch.logs.metrics import Metric
 from mla_watch.wording import number
 
@@ -17,7 +20,7 @@ LIMITS = {"large": 0.15, "clipped": 0.5, "small": 2e-5}
 LEAST_POINTS = 3
 
 
-@Rule("update-size", Question.LOSSES, (Metric.KL, *PROGRESS), LIMITS, fire_after=1, rank=8)
+@Rule("update-size", Question.LOSSES, (Metric.KL, *PROGRESS), LIMITS, fire_after=1)
 def update_size(context: RuleContext, state: RuleState) -> Outcomes:
     """Updates change the policy far too much, or hardly at all.
 
@@ -30,7 +33,11 @@ def update_size(context: RuleContext, state: RuleState) -> Outcomes:
     if len(context.curve(Metric.KL)) < LEAST_POINTS:
         return None
     finding = _too_large(context, state) or _too_small(context, state)
-    return as_suspects(context, state, [finding]) if isinstance(finding, Finding) else CLEAR
+    if not isinstance(finding, Finding):
+        return CLEAR
+    # The size was measured. With an unusual rate beside it, only the harm is still to be seen.
+    suspects = as_suspects(context, state, [finding])
+    return [replace(each, evidence="certain") for each in suspects] if advice.rate_is_suspect(context) else suspects
 
 
 def _too_large(context: RuleContext, state: RuleState) -> Outcome:
@@ -52,6 +59,7 @@ def _too_large(context: RuleContext, state: RuleState) -> Outcome:
         f"Updates change the agent far too much: the change (KL) {seen}, where about 0.01 is usual.",
         f"Each update throws away much of what was learned. {remedy.sentence}",
         remedy.changes,
+        case="hopeless-rate" if is_certain else "",
     )
 
 
@@ -69,5 +77,6 @@ def _too_small(context: RuleContext, state: RuleState) -> Outcome:
     seen = f"Updates hardly change the agent: the change (KL) is {number(size)}, where about 0.01 is usual."
     if size >= state.limits["small"]:
         seen = f"At a learning rate of {number(rate)}, updates hardly change the network."
-    is_certain = is_hopeless and not context.progress.improved and not context.is_warm_start
-    return Finding("warning" if is_certain else "note", seen, remedy.sentence, remedy.changes)
+    if is_hopeless and not context.progress.improved and not context.is_warm_start:
+        return Finding("warning", seen, remedy.sentence, remedy.changes, case="hopeless-rate")
+    return Finding("note", seen, remedy.sentence, remedy.changes)

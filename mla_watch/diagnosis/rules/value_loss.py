@@ -5,14 +5,14 @@ import math
 import numpy as np
 
 from mla_watch.diagnosis import advice
-from mla_watch.diagnosis.alerts import CLEAR, Finding, Outcome
+from mla_watch.diagnosis.alerts import CLEAR, Outcome
 from mla_watch.diagnosis.context import RuleContext
 from mla_watch.diagnosis.curves import Curve, Values, level, levels, steady_climb, window
 from mla_watch.diagnosis.progress import Trend, measure
 from mla_watch.diagnosis.rule import PROGRESS, Question, Rule, RuleState
 from mla_watch.diagnosis.shapes import LossShape
+from mla_watch.findings import Finding, Severity
 from mla_watch.logs.metrics import Metric
-from mla_watch.settings.watch_config import Severity
 from mla_watch.wording import number
 
 # A rise this large needs more than rising reward to explain it.
@@ -37,7 +37,6 @@ def describe_loss(shape: LossShape) -> str:
     needs=(Metric.VALUE_LOSS, *PROGRESS),
     limits={"climb": 4},
     fire_after=3,
-    rank=35,
     strict_warns=True,
 )
 def value_loss_shape(context: RuleContext, state: RuleState) -> Outcome:
@@ -86,7 +85,6 @@ def value_loss_shape(context: RuleContext, state: RuleState) -> Outcome:
     needs=(Metric.VALUE_LOSS, Metric.REWARD),
     limits={"jump": 100},
     fire_after=1,
-    rank=15,
     check_often=True,
 )
 def value_loss_spike(context: RuleContext, state: RuleState) -> Outcome:

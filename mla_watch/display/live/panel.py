@@ -14,7 +14,7 @@ from mla_watch.diagnosis.snapshot import BehaviorSnapshot, Gauge, LessonSnapshot
 from mla_watch.display.console.alerts import STYLES
 from mla_watch.display.console.sparkline import sparkline
 from mla_watch.display.console.terminal import plain
-from mla_watch.settings.watch_config import SEVERITIES
+from mla_watch.findings import SEVERITIES
 from mla_watch.wording import duration, number, plural, short_count
 
 TREND_STYLES = {

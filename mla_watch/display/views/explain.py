@@ -2,8 +2,8 @@
 
 from rich.text import Text
 
+from mla_watch.catalog import all_rules
 from mla_watch.diagnosis.rule import Rule
-from mla_watch.diagnosis.rules import all_rules
 from mla_watch.display.console.terminal import Terminal, plain, prose
 from mla_watch.logs.framework import HISTOGRAM, Framework
 from mla_watch.logs.metrics import Metric

@@ -1,20 +1,19 @@
 """What `lint` found."""
 
 from collections.abc import Iterable
-from pathlib import Path
 
 from rich.text import Text
 
 from mla_watch.display.console.alerts import STYLES
 from mla_watch.display.console.terminal import Terminal, plain, prose
-from mla_watch.settings.lint.problem import Problem
+from mla_watch.findings import Finding
 
 
-def show_problems(terminal: Terminal, path: Path, problems: Iterable[Problem]) -> None:
+def show_problems(terminal: Terminal, problems: Iterable[Finding]) -> None:
     for problem in problems:
         terminal.say(
             Text.assemble(
-                plain(f"{path}:{problem.line}: " if problem.line else f"{path}: "),
+                plain(f"{problem.location}: " if problem.location else ""),
                 (problem.severity.upper(), STYLES[problem.severity]),
                 (f" {problem.rule}", "bold"),
                 plain(f" [{problem.key}]" if problem.key else "", "dim"),

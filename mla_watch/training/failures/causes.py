@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from mla_watch.failure import Failure
 from mla_watch.install import versions
 from mla_watch.install.causes import INSTALL_CAUSES
+from mla_watch.lint.rules import RECORD_AGAIN
 from mla_watch.training.process.tracebacks import decisive_line
 
 from . import lookups
@@ -34,7 +35,6 @@ NEW_CAMERA = _quoting(
     "The camera sends images as Unity's ML-Agents package 3.0 and later does, and this trainer is too old for that.",
     "Build the trainer that fits with `mla-watch setup --mlagents 1.1.0`.",
 )
-RECORD_AGAIN = "Record it again with the Demonstration Recorder, on the agent as it is now."
 SAME_RELEASE = "Install both from the same ML-Agents release."
 
 HOOK_CAUSES: Causes = [

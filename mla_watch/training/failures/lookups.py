@@ -9,8 +9,8 @@ from pathlib import Path
 from mla_watch.errors import MlaWatchError
 from mla_watch.failure import Failure
 from mla_watch.files import children
+from mla_watch.lint.config import lint_file
 from mla_watch.ports import PROXY_VARIABLES, holder_of
-from mla_watch.settings.lint import lint_file
 from mla_watch.training.builds import is_build
 from mla_watch.training.process.output import TrainerOutput
 from mla_watch.training.process.tracebacks import decisive_line

@@ -1,25 +1,24 @@
 """Checks a trainer config without loading the trainer."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
 from mla_watch.files import local_encoding
+from mla_watch.findings import Finding, Location
 from mla_watch.settings.trainer_config import TrainerConfig
 from mla_watch.settings.trainer_schema import OVERRIDES
-from mla_watch.settings.watch_config import WatchConfig
 from mla_watch.settings.yaml_file import Document, YamlError, read_yaml
 
-from .demos import check_demos
+from .collector import Collector
+from .demo_paths import check_demos
 from .old_keys import check_old_file, without_old_keys
 from .placement import put_in_place
-from .problem import Problem, Problems
 from .repair import Repair
 from .schema_checks import SchemaCheck
 from .semantic_checks import check_semantics
 
 
-def lint_file(path: Path) -> list[Problem]:
+def lint_file(path: Path) -> list[Finding]:
     """Raises MlaWatchError only if the file cannot be opened."""
     try:
         return lint(read_yaml(path))
@@ -27,16 +26,18 @@ def lint_file(path: Path) -> list[Problem]:
         return [unreadable(error)]
 
 
-def unreadable(error: YamlError) -> Problem:
-    return Problem("config-syntax", "critical", error.line, "", error.cause, error.fix)
+def unreadable(error: YamlError) -> Finding:
+    return Finding(
+        "critical", error.cause, error.fix, location=Location(str(error.path), error.line), rule="config-syntax"
+    )
 
 
-def lint(document: Document, with_flags: TrainerConfig | None = None, runs_here: bool = True) -> list[Problem]:
+def lint(document: Document, with_flags: TrainerConfig | None = None, runs_here: bool = True) -> list[Finding]:
     """In the order of the file. `with_flags` is the config as a launch's flags change it.
 
     `runs_here` is false where another computer trains, whose files cannot be seen.
     """
-    problems = Problems(document)
+    problems = Collector(document)
     if document.encoding.startswith(("utf-16", "utf-32")):
         message = f"The file is saved as {document.encoding[:6].upper()}, which the trainer cannot read."
         problems.add("config-syntax", "critical", (), message, "Save it as UTF-8.")
@@ -61,8 +62,8 @@ def lint(document: Document, with_flags: TrainerConfig | None = None, runs_here:
     return sorted([*problems.found, *repair.problems.found, *rest], key=lambda problem: problem.line)
 
 
-def _check(document: Document, with_flags: TrainerConfig | None, runs_here: bool) -> list[Problem]:
-    problems, config = Problems(document), TrainerConfig(document.data)
+def _check(document: Document, with_flags: TrainerConfig | None, runs_here: bool) -> list[Finding]:
+    problems, config = Collector(document), TrainerConfig(document.data)
     SchemaCheck(config, problems).run()
     if with_flags:
         config = TrainerConfig(
@@ -72,14 +73,3 @@ def _check(document: Document, with_flags: TrainerConfig | None, runs_here: bool
     if runs_here:
         check_demos(config, problems)
     return problems.found
-
-
-def as_preferred(problems: Iterable[Problem], watch_config: WatchConfig) -> list[Problem]:
-    """Without the ignored rules, and with the user's own severities."""
-    kept = []
-    for problem in problems:
-        section, _, rest = problem.key.partition(".")
-        chosen = watch_config.for_behavior(rest.partition(".")[0] if section == "behaviors" else "")
-        if problem.rule not in chosen.ignore:
-            kept.append(replace(problem, severity=chosen.severities.get(problem.rule, problem.severity)))
-    return kept

@@ -10,11 +10,11 @@ from mla_watch.settings.trainer_schema import Kind, Section
 from mla_watch.settings.yaml_file import KeyPath
 from mla_watch.wording import did_you_mean, nearest
 
-from .problem import Problems
+from .collector import Collector
 
 
 class SchemaCheck:
-    def __init__(self, config: TrainerConfig, problems: Problems) -> None:
+    def __init__(self, config: TrainerConfig, problems: Collector) -> None:
         self._config, self._problems = config, problems
 
     def run(self) -> None:

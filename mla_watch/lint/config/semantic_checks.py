@@ -1,32 +1,20 @@
 """Checks for settings that the trainer accepts, and that spoil a run without a word."""
 
+from mla_watch.findings import Severity
 from mla_watch.settings.behavior import BehaviorSettings, as_mapping
+from mla_watch.settings.glossary import TYPICAL
 from mla_watch.settings.trainer_config import TrainerConfig
 from mla_watch.settings.trainer_schema import HYPERPARAMETERS, MEMORY_DEFAULTS, MOVED_KEYS, REWARD_SIGNALS
-from mla_watch.settings.watch_config import Severity
 from mla_watch.settings.yaml_file import KeyPath
 from mla_watch.wording import as_typed, did_you_mean, number, plural
 
-from .problem import Problems
+from .collector import Collector
 
 LEAST_SUMMARIES, FEW_SUMMARIES = 5, 10
 USUAL_STRENGTHS = {"curiosity": 0.02, "rnd": 0.01, "gail": 0.1}
-TYPICAL = {
-    "hyperparameters.learning_rate": (1e-5, 1e-3),
-    "hyperparameters.beta": (1e-4, 1e-2),
-    "hyperparameters.epsilon": (0.1, 0.3),
-    "hyperparameters.lambd": (0.9, 0.95),
-    "hyperparameters.num_epoch": (3, 10),
-    "network_settings.hidden_units": (32, 512),
-    "time_horizon": (32, 2048),
-    "reward_signals.extrinsic.gamma": (0.8, 0.995),
-    "reward_signals.curiosity.strength": (0.001, 0.1),
-    "reward_signals.rnd.strength": (0.001, 0.01),
-    "reward_signals.gail.strength": (0.01, 1),
-}
 
 
-def check_semantics(config: TrainerConfig, problems: Problems) -> None:
+def check_semantics(config: TrainerConfig, problems: Collector) -> None:
     # No behavior can have an empty name, so that one gets the defaults alone.
     names = [*config.behavior_names, *([""] if config.section("default_settings") else [])]
     checks = [_BehaviorCheck(config, name, problems) for name in names]
@@ -40,7 +28,7 @@ def check_semantics(config: TrainerConfig, problems: Problems) -> None:
 
 
 class _BehaviorCheck:
-    def __init__(self, config: TrainerConfig, name: str, problems: Problems) -> None:
+    def __init__(self, config: TrainerConfig, name: str, problems: Collector) -> None:
         self._config, self._problems = config, problems
         self._settings: BehaviorSettings = config.behavior(name)
         self._at: KeyPath = ("behaviors", name) if name else ("default_settings",)
@@ -180,7 +168,7 @@ class _BehaviorCheck:
         self._problems.add(rule, severity, self._place(key), message, fix)
 
 
-def _check_curricula(config: TrainerConfig, problems: Problems) -> None:
+def _check_curricula(config: TrainerConfig, problems: Collector) -> None:
     names = config.behavior_names
     for parameter, lessons in config.curricula.items():
         by_own_reward = [

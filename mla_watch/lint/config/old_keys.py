@@ -9,7 +9,7 @@ from mla_watch.settings import trainer_schema as schema
 from mla_watch.settings.behavior import as_mapping, as_number
 from mla_watch.settings.trainer_config import TrainerConfig
 
-from .problem import Problems
+from .collector import Collector
 from .repair import NAMES, Place, Repair, listed
 
 # `python -m mlagents.trainers.upgrade_config` dies with a KeyError in 1.1.0, as it registers no trainer first.
@@ -39,7 +39,7 @@ REPLACED = {
 OLD_SECTIONS = ("curriculum", "parameter_randomization")
 
 
-def check_old_file(config: TrainerConfig, problems: Problems) -> bool:
+def check_old_file(config: TrainerConfig, problems: Collector) -> bool:
     """Whether the whole file is of a release before 0.17."""
     keys = {key for name in config.data for key in config.section(name)}
     if config.is_old_format:

@@ -5,13 +5,14 @@ from pathlib import Path
 
 from mla_watch.files import children
 from mla_watch.settings.trainer_config import TrainerConfig
+from mla_watch.settings.yaml_file import Document, KeyPath
 
-from .problem import Problems
+from .collector import Collector
 
 KEYS = ("reward_signals.gail.demo_path", "behavioral_cloning.demo_path")
 
 
-def check_demos(config: TrainerConfig, problems: Problems) -> None:
+def check_demos(config: TrainerConfig, problems: Collector) -> None:
     names = [*config.behavior_names, *([""] if config.section("default_settings") else [])]
     missing = [
         (name, key, path, reason)
@@ -22,12 +23,16 @@ def check_demos(config: TrainerConfig, problems: Problems) -> None:
     # The trainer opens them only for the behaviors that the game has.
     is_fatal = {name for name, *_ in missing} >= set(config.behavior_names)
     for name, key, path, reason in missing:
-        at = ("behaviors", name, *key.split("."))
         fix = "Give the path of a `.demo` file or of its folder, from the folder where you train."
         if os.path.exists(beside := problems.document.path.parent / path) and not _why_unusable(str(beside)):
             fix = f"It is beside the config: write `{beside.as_posix()}`."
-        where = at if at in problems.document.lines else ("default_settings", *at[2:])
+        where = place_of(problems.document, name, key)
         problems.add("config-demo-path", "critical" if is_fatal else "warning", where, f"`{path}` {reason}.", fix)
+
+
+def place_of(document: Document, behavior: str, key: str) -> KeyPath:
+    at = ("behaviors", behavior, *key.split("."))
+    return at if at in document.lines else ("default_settings", *at[2:])
 
 
 def _why_unusable(path: str) -> str | None:

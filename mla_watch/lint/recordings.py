@@ -8,23 +8,22 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from mla_watch import in_trainer
-from mla_watch.diagnosis.alerts import Finding
 from mla_watch.diagnosis.rules.observations import constant_findings, scale_findings
 from mla_watch.diagnosis.rules.reward_range import size_finding
 from mla_watch.errors import MlaWatchError
 from mla_watch.files import children
+from mla_watch.findings import Finding, Location, Subject
 from mla_watch.install.trainer import Trainer
 from mla_watch.logs.inspection import Inspection
 from mla_watch.settings.behavior import BehaviorSettings
-from mla_watch.settings.lint import as_preferred
-from mla_watch.settings.lint.demos import KEYS
-from mla_watch.settings.lint.problem import CHECKS, Problem
 from mla_watch.settings.stored import parse_record
+from mla_watch.settings.trainer_config import TrainerConfig
+from mla_watch.settings.watch_config import WatchConfig
 from mla_watch.settings.yaml_file import read_yaml
 from mla_watch.wording import plural
 
-from .failures.causes import RECORD_AGAIN
-from .job import Job
+from .config.demo_paths import KEYS, place_of
+from .rules import CHECKS, RECORD_AGAIN, as_preferred
 
 READER = Path(in_trainer.__file__).with_name("read_demos.py")
 MOST_SECONDS = 600
@@ -49,7 +48,7 @@ def recordings_in(path: Path) -> list[Path]:
     return [each for each in children(path) or [path] if each.name.endswith(".demo") and os.path.isfile(each)]
 
 
-def lint_recordings(paths: Sequence[Path], trainer: Trainer) -> dict[Path, list[Problem]]:
+def lint_recordings(paths: Sequence[Path], trainer: Trainer) -> dict[Path, list[Finding]]:
     groups = [recordings_in(path) for path in paths]
     read = read_recordings(trainer, (file for files in groups for file in files))
     return {file: problems for files in groups for file, problems in judge(files, read).items()}
@@ -79,7 +78,7 @@ def read_recordings(trainer: Trainer, files: Iterable[Path]) -> dict[Path, Recor
 
 def judge(
     files: Sequence[Path], read: dict[Path, Recording], agent: BehaviorSettings | None = None
-) -> dict[Path, list[Problem]]:
+) -> dict[Path, list[Finding]]:
     """`files` are those of one path. If no `agent` trains on it, it may be a folder of several games' recordings."""
     normalize = agent is not None and agent.get("normalize") is True
     first = next((file for file in files if read[file].shapes), None)
@@ -90,7 +89,7 @@ def judge(
             message = f"It has {read[file].shapes}. {first.name}, in the same folder, has {read[first].shapes}."
             fix = "As a `demo_path`, a folder may hold only recordings of the agent as it is now."
             found.insert(0, ("demo-mismatch", Finding("warning" if agent else "note", message, fix)))
-        judged[file] = [Problem(rule, f.severity, 0, f.subject or "", f.message, f.advice) for rule, f in found]
+        judged[file] = [replace(each, rule=rule, location=Location(str(file))) for rule, each in found]
     return judged
 
 
@@ -122,28 +121,28 @@ def _findings(recording: Recording, normalize: bool) -> Iterator[tuple[str, Find
         yield "reward-range", finding
 
 
-def check_recordings(job: Job, trainer: Trainer) -> tuple[Job, dict[Path, list[Problem]]]:
-    """The warnings on each `demo_path`, and the job with those that stay open on the run."""
-    config = job.options.config
+def lint_demo_paths(
+    path: Path, config: TrainerConfig, watch_config: WatchConfig, trainer: Trainer
+) -> tuple[list[Finding], list[Finding]]:
+    """The warnings on each `demo_path` of the config at `path`, and those of them that stay open on a run."""
     uses = [
         (name, key, files)
         for name in config.behavior_names or [""]
         for key in KEYS
-        if isinstance(path := config.behavior(name).get(key), str) and (files := recordings_in(Path(path)))
+        if isinstance(demos := config.behavior(name).get(key), str) and (files := recordings_in(Path(demos)))
     ]
-    if not (uses and job.options.trains and job.options.command.config):
-        return job, {}
+    if not uses:
+        return [], []
     read = read_recordings(trainer, (file for *_, files in uses for file in files))
-    document = read_yaml(job.options.command.config)
-    warned: dict[Path, list[Problem]] = {}
+    document = read_yaml(path)
+    warned: dict[Path, list[Finding]] = {}
     lasting = []
     for name, key, files in uses:
-        at = ("behaviors", name, *key.split("."))
-        at = at if at in document.lines else ("default_settings", *at[2:])
-        for file, problems in judge(files, read, config.behavior(name)).items():
-            placed = [replace(problem, line=document.line_of(at), key=".".join(at)) for problem in problems]
-            warnings = [problem for problem in as_preferred(placed, job.watch_config) if problem.severity != "note"]
-            warned.setdefault(file, [replace(problem, line=0) for problem in warnings])
+        setting = Subject("setting", ".".join(map(str, place_of(document, name, key))))
+        for file, found in judge(files, read, config.behavior(name)).items():
+            preferred = as_preferred((replace(each, subject=setting) for each in found), watch_config)
+            warnings = [each for each in preferred if each.severity != "note"]
+            warned.setdefault(file, warnings)
             # The others are about the game, which the run's own inspection judges.
-            lasting += [replace(p, message=f"`{file}`: {p.message}") for p in warnings if p.rule in CHECKS]
-    return replace(job, problems=(*job.problems, *dict.fromkeys(lasting))), warned
+            lasting += [replace(each, message=f"`{file}`: {each.message}") for each in warnings if each.rule in CHECKS]
+    return [each for warnings in warned.values() for each in warnings], lasting

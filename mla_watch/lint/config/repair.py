@@ -9,7 +9,7 @@ from mla_watch.settings.behavior import as_mapping
 from mla_watch.settings.trainer_schema import Kind, Section
 from mla_watch.settings.yaml_file import Document, KeyPath
 
-from .problem import Problems
+from .collector import Collector
 
 # Sections whose keys are the user's own names.
 NAMES = Section({})
@@ -32,7 +32,7 @@ class Place:
 class Repair:
     def __init__(self, document: Document) -> None:
         self.document = replace(document, data=_unshared(document.data), lines=dict(document.lines))
-        self.problems = Problems(self.document)
+        self.problems = Collector(self.document)
         # Whether the trainer refuses any of the slips, and does not just ignore them.
         self.was_refused = False
         self.moved: set[KeyPath] = set()

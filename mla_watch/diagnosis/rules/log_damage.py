@@ -1,9 +1,8 @@
-"""Alerts about the run's files. The reader and `lint` raise them."""
+"""The alert on a damaged log, which the reader raises."""
 
-from mla_watch.diagnosis.alerts import Finding
 from mla_watch.diagnosis.rule import Question, Rule
+from mla_watch.findings import Finding, Subject
 from mla_watch.logs.entries import Damage
-from mla_watch.settings.lint.problem import CHECKS
 
 LOG_DAMAGED = Rule(
     "log-damaged",
@@ -13,12 +12,7 @@ LOG_DAMAGED = Rule(
     "file, along with what the file is if it is no log at all. A last record that is cut short is ordinary, "
     "and gets no alert.",
     fire_after=1,
-    rank=80,
     about_log=True,
-)
-CONFIG_RULES = tuple(
-    Rule(name, Question.RUNNING, explanation=text, fire_after=1, resolve_after=1, rank=46, from_lint=True)
-    for name, text in CHECKS.items()
 )
 
 
@@ -27,5 +21,5 @@ def damage_finding(damage: Damage) -> Finding:
         "warning",
         f"{damage.file} {damage.what}.",
         "What could be read was kept, and the model is not affected. Copy the file again if you have the original.",
-        subject=damage.file,
+        subject=Subject("file", damage.file),
     )

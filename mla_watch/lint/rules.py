@@ -1,10 +1,13 @@
-"""What `lint` can find."""
+"""What `lint` can find, and what follows from a finding."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import replace
 
-from mla_watch.settings.watch_config import Severity
-from mla_watch.settings.yaml_file import Document, KeyPath
+from mla_watch.diagnosis.rule import Question, Rule
+from mla_watch.findings import Finding
+from mla_watch.settings.watch_config import WatchConfig
 
+RECORD_AGAIN = "Record it again with the Demonstration Recorder, on the agent as it is now."
 CHECKS = {
     "config-syntax": """The file is not YAML that the trainer can read.
 
@@ -75,39 +78,29 @@ It was made before the agent changed. The trainer refuses it once Unity connects
 shapes. `lint` cannot see the agent, and gives a note when the recordings of one folder differ.""",
 }
 
-
-@dataclass(frozen=True)
-class Problem:
-    """`critical` means that the run surely cannot work. In a recording, `line` is 0."""
-
-    rule: str
-    severity: Severity
-    line: int
-    key: str
-    message: str
-    fix: str
-
-    @property
-    def stays_open(self) -> bool:
-        """As an alert on the run. Too few summaries need not: the verdict then says "too early"."""
-        return self.severity != "note" and self.rule != "config-few-summaries"
-
-    @property
-    def is_about_resume(self) -> bool:
-        return self.rule == "config-resume"
-
-    @property
-    def blocks_sweep(self) -> bool:
-        """A key that nobody knows would fail every trial, or change none."""
-        return self.severity == "critical" or self.rule == "config-unknown-key"
+LINT_RULES = {name: Rule(name, Question.RUNNING, explanation=text, from_lint=True) for name, text in CHECKS.items()}
 
 
-class Problems:
-    def __init__(self, document: Document) -> None:
-        self.document = document
-        self.found: list[Problem] = []
+def as_preferred(findings: Iterable[Finding], watch_config: WatchConfig) -> list[Finding]:
+    """Without the ignored rules, and with the user's own severities."""
+    kept = []
+    for finding in findings:
+        section, _, rest = finding.key.partition(".")
+        chosen = watch_config.for_behavior(rest.partition(".")[0] if section == "behaviors" else "")
+        if finding.rule not in chosen.ignore:
+            kept.append(replace(finding, severity=chosen.severities.get(finding.rule, finding.severity)))
+    return kept
 
-    def add(self, rule: str, severity: Severity, at: KeyPath, message: str, fix: str) -> None:
-        problem = Problem(rule, severity, self.document.line_of(at), ".".join(map(str, at)), message, fix)
-        if problem not in self.found:
-            self.found.append(problem)
+
+def stays_open(finding: Finding) -> bool:
+    """As an alert on the run. Too few summaries need not: the verdict then says "too early"."""
+    return finding.severity != "note" and finding.rule != "config-few-summaries"
+
+
+def is_about_resume(finding: Finding) -> bool:
+    return finding.rule == "config-resume"
+
+
+def blocks_sweep(finding: Finding) -> bool:
+    """A key that nobody knows would fail every trial, or change none."""
+    return finding.severity == "critical" or finding.rule == "config-unknown-key"

@@ -1,18 +1,17 @@
 """The rule on replay buffers, for frameworks that log how theirs is used."""
 
 from mla_watch.diagnosis import advice
-from mla_watch.diagnosis.alerts import CLEAR, Finding, Outcome
+from mla_watch.diagnosis.alerts import CLEAR, Outcome
 from mla_watch.diagnosis.context import RuleContext
 from mla_watch.diagnosis.curves import steady_climb
 from mla_watch.diagnosis.harm import is_harmed
 from mla_watch.diagnosis.rule import PROGRESS, Question, Rule, RuleState
+from mla_watch.findings import Finding
 from mla_watch.logs.metrics import Metric
 from mla_watch.wording import number
 
 
-@Rule(
-    "buffer-stale", Question.LOSSES, ((Metric.STALENESS, Metric.REUSE), *PROGRESS), {"climb": 2}, fire_after=3, rank=55
-)
+@Rule("buffer-stale", Question.LOSSES, ((Metric.STALENESS, Metric.REUSE), *PROGRESS), {"climb": 2}, fire_after=3)
 def buffer_stale(context: RuleContext, state: RuleState) -> Outcome:
     """Replayed experience keeps getting older, or is reused more and more.
 

@@ -1,0 +1,92 @@
+"""What to do next where no warning says so. `causes.py` chooses among all that applies."""
+
+from collections.abc import Iterator, Sequence
+
+from mla_watch.logs.framework import UNKNOWN
+from mla_watch.logs.metrics import Metric
+from mla_watch.wording import capitalised, number, plural
+
+from . import advice
+from .advice import Remedy
+from .answers import Answer
+from .context import FAIR_SHARE_RULE, RuleContext
+from .progress import LEAST_POINTS, Trend
+
+WATCH_IT = "Watch the agent play, to see whether it does what you want."
+# A run that has shown no gain yet needs more than twice the steps to show one.
+MORE_AFTER_A_GAIN, MORE_AFTER_NONE = 2, 4
+# A plateau that began with under this share of the learning rate left may be the schedule's doing.
+RATE_LEFT = 0.5
+
+
+def next_steps(context: RuleContext, reward: Answer, failed: Sequence[str]) -> Iterator[tuple[str, Remedy]]:
+    """Each with its case. `failed` are the rules that crashed."""
+    progress, name = context.progress, context.progress_metric.label
+    if context.run_state == "failed":
+        yield "launch-failed", Remedy("The last launch failed, so fix the cause of that first.")
+    if failed:
+        yield (
+            "rule-crashed",
+            Remedy(f"The rule {failed[0]} crashed, so this verdict is incomplete. Look at the curves."),
+        )
+    if nothing := _nothing_logged(context):
+        yield "nothing-logged", Remedy(nothing)
+    yield "as-it-stands", _as_it_stands(context, reward)
+    if reward.answer != "yes":
+        return
+    if reward.trend == "rising":
+        yield "rising", _train_on(context, f"{capitalised(name)} {'was' if context.is_over else 'is'} still rising")
+    if context.has_few_updates and progress.level_since is None:
+        yield "few-updates", _train_on(context, f"It has made only {plural(context.updates or 0, 'update')}")
+    if progress.is_below_peak:
+        better = f"It did better around step {progress.peak_step:,}, with {name} {number(progress.peak)}."
+        yield "did-better", Remedy(f"{better} Try a checkpoint from then, and watch the agent play.")
+    if any(each.lessons and not each.is_last for each in context.curricula):
+        yield "lessons-left", _train_on(context, "There are lessons left")
+
+
+def _nothing_logged(context: RuleContext) -> str | None:
+    if context.history.framework is UNKNOWN and context.history.series:
+        return "None of this log's tags is of a known framework. `mla-watch report` still charts them."
+    if len(context.history.steps) >= LEAST_POINTS and not len(context.curve(context.progress_metric)):
+        return "No reward has been logged. Either no episode has ended yet, or nothing records them."
+    return None
+
+
+def _as_it_stands(context: RuleContext, reward: Answer) -> Remedy:
+    """The answer on reward, as a next step. Only one of these is true at a time."""
+    progress, name = context.progress, context.progress_metric.label
+    if reward.answer == "too early":
+        is_judged = FAIR_SHARE_RULE not in context.watch_config.ignore
+        no_gain = "There is no clear gain" + " yet, and it is too soon to call it flat" * is_judged
+        reasons = {
+            Trend.FALLEN: "It is too soon to tell whether the drop will last",
+            Trend.EARLY: "There is too little to judge",
+        }
+        return _train_on(context, reasons.get(progress.trend, no_gain))
+    if reward.answer != "yes":
+        return Remedy(WATCH_IT)
+    if progress.level_since is None:
+        return Remedy(f"The last quarter of the run shows no clear gain in {name}. {WATCH_IT}")
+    if _rate_ran_out(context):
+        more = advice.longer_budget(context)
+        text = f"Reward levelled off as the learning rate ran out. If the agent could do better, {more}."
+        return Remedy(text, more.changes)
+    return Remedy(
+        f"{capitalised(name)} has levelled off, with no clear gain since step {progress.level_since:,}. {WATCH_IT}"
+    )
+
+
+def _train_on(context: RuleContext, reason: str) -> Remedy:
+    if context.has_used_budget:
+        more = advice.longer_budget(context, MORE_AFTER_A_GAIN if context.progress.improved else MORE_AFTER_NONE)
+        return Remedy(f"{reason}, so {more}.", more.changes)
+    return Remedy(
+        f"{reason}, so let it train for longer{' with --resume' * (context.is_over and context.follows_unity)}."
+    )
+
+
+def _rate_ran_out(context: RuleContext) -> bool:
+    rate = context.curve(Metric.LEARNING_RATE)
+    then = rate.since(context.progress.level_since or 0).values
+    return len(then) > 0 and then[0] < RATE_LEFT * rate.values.max()

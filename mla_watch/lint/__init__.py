@@ -1,0 +1,1 @@
+"""Checks files without training: trainer configs and recordings."""
