@@ -50,6 +50,8 @@ class Finding:
     subject: Subject | None = None
     location: Location | None = None
     evidence: Evidence = "certain"
+    # A suspect is quiet while all is well.
+    is_quiet: bool = False
     # A rule's check leaves this to whoever runs it.
     rule: str = ""
     # Which of the rule's cases this is, where `diagnosis/causes.py` tells them apart.

@@ -41,6 +41,8 @@ class Alert:
     symptom_of: str | None = None
     evidence: Evidence = "certain"
     location: Location | None = None
+    # A suspect that is kept off the console, as progress has not stalled.
+    is_quiet: bool = False
 
     @property
     def is_open(self) -> bool:
@@ -51,9 +53,14 @@ class Alert:
         """True of critical alerts too."""
         return self.severity != "note"
 
+    @property
+    def is_pressing(self) -> bool:
+        """A warning, or a suspect now that progress has stalled. Either may lead a verdict."""
+        return self.is_warning or (self.evidence == "suspected" and not self.is_quiet)
 
-def importance(alert: Alert) -> tuple[bool, bool, int, int]:
-    return alert.severity != "critical", not alert.is_warning, alert.rank, alert.fired_step
+
+def importance(alert: Alert) -> tuple[bool, bool, bool, int, int]:
+    return alert.severity != "critical", not alert.is_pressing, alert.is_quiet, alert.rank, alert.fired_step
 
 
 def rank(finding: Finding) -> int:
@@ -66,22 +73,21 @@ class LifeCycle:
     def __init__(self) -> None:
         self.open: Alert | None = None
         self.alerts: list[Alert] = []
-        self._pending: Severity | Clear | None = None
+        self._pending: int | None = None
         self._pending_since = 0
 
     @property
     def is_rising(self) -> bool:
         """Whether something worse than what is open waits to fire."""
-        return _level(self._pending) > _level(self.open.severity if self.open else CLEAR)
+        return self._pending is not None and self._pending > _level(self.open)
 
     def update(
         self, outcome: Outcome, step: int, count: int, fire_after: int, resolve_after: int
     ) -> tuple[Alert | None, Alert | None]:
         """The alert that this outcome resolved, and the one that it fired. Holding is measured in `count`."""
-        wanted = outcome.severity if isinstance(outcome, Finding) else outcome
-        if wanted is None:
+        if outcome is None:
             return None, None
-        if wanted == (self.open.severity if self.open else CLEAR):
+        if (wanted := _level(outcome)) == _level(self.open):
             self._pending = None
         elif wanted != self._pending:
             self._pending, self._pending_since = wanted, count
@@ -94,7 +100,9 @@ class LifeCycle:
         if resolved:
             resolved.resolved_step = step
         if isinstance(outcome, Finding):
-            self.open = Alert(outcome.rule, outcome.severity, step, "", "", subject=outcome.key or None)
+            self.open = Alert(
+                outcome.rule, outcome.severity, step, "", "", subject=outcome.key or None, is_quiet=outcome.is_quiet
+            )
             self._refresh(self.open, outcome)
             self.alerts.append(self.open)
         return resolved, self.open
@@ -115,5 +123,10 @@ class LifeCycle:
         alert.rank, alert.evidence, alert.location = rank(finding), finding.evidence, finding.location
 
 
-def _level(state: Severity | Clear | None) -> int:
-    return SEVERITIES.index(state) if isinstance(state, str) else -1
+def _level(state: Alert | Outcome) -> int:
+    """A change of level is a new alert: nothing, a quiet suspect, a note, a suspect that speaks, and each worse severity."""
+    if not isinstance(state, Alert | Finding):
+        return -1
+    if state.severity != "note":
+        return 2 + SEVERITIES.index(state.severity)
+    return 0 if state.is_quiet else 2 if state.evidence == "suspected" else 1

@@ -300,7 +300,7 @@ class Monitor(Observer):
         others = cycles if rule.check or not isinstance(outcomes, Finding) else ()
         by_subject: dict[object, Outcome] = dict.fromkeys(others, None if outcomes is None else CLEAR)
         found = [outcomes] if isinstance(outcomes, Finding) else outcomes if isinstance(outcomes, list) else ()
-        for finding in (replace(each, rule=rule.id, severity=self._severity(rule, each.severity)) for each in found):
+        for finding in (self._as_preferred(rule, each) for each in found):
             rival = by_subject.get(finding.identity)
             if not isinstance(rival, Finding) or rank(finding) < rank(rival):
                 by_subject[finding.identity] = finding
@@ -309,6 +309,10 @@ class Monitor(Observer):
             cycle = cycles.get(subject) or cycles.setdefault(subject, LifeCycle())
             changes.append(cycle.update(outcome, step, count, *(holds or schedule.holds(rule, cycle, count))))
         return changes
+
+    def _as_preferred(self, rule: Rule, finding: Finding) -> Finding:
+        severity = self._severity(rule, finding.severity)
+        return replace(finding, rule=rule.id, severity=severity, is_quiet=finding.is_quiet and severity == "note")
 
     def _severity(self, rule: Rule, found: Severity) -> Severity:
         watch_config = self.context.watch_config

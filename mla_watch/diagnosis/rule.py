@@ -45,6 +45,10 @@ class RuleState:
     def is_warning(self) -> bool:
         return any(alert.is_open and alert.is_warning for alert in self.alerts)
 
+    @property
+    def is_pressing(self) -> bool:
+        return any(alert.is_open and alert.is_pressing for alert in self.alerts)
+
 
 Check = Callable[[RuleContext, RuleState], Outcomes]
 
@@ -79,7 +83,7 @@ class Rule:
     live_only: bool = False
     # When --prune ends a trial that has its warning.
     prunes: Literal["at once", "after a fair share"] | None = None
-    # The answer that its warning makes a no, if not that of its own question.
+    # The answer that its warning makes a no, beside that of its own question.
     denies: Question | None = None
     # A checkpoint from after it fired is never the best.
     spoils_model: bool = False
@@ -92,6 +96,10 @@ class Rule:
 
     def __call__(self, check: Check) -> "Rule":
         return replace(self, check=check, explanation=inspect.cleandoc(check.__doc__ or ""))
+
+    @property
+    def bears_on(self) -> tuple[Question, ...]:
+        return (self.question, self.denies) if self.denies else (self.question,)
 
     @property
     def is_acted_on(self) -> bool:

@@ -1,8 +1,8 @@
-"""What is certain warns at once. A suspect is a note, and a warning once progress shows that something is wrong."""
+"""A suspect was looked for and not seen, or only goes with the trouble. It is quiet until progress stalls."""
 
 from dataclasses import replace
 
-from mla_watch.findings import Finding, Severity
+from mla_watch.findings import Change, Finding, Subject
 
 from .context import RuleContext
 from .harm import is_harmed, share_of_top
@@ -10,25 +10,36 @@ from .rule import RuleState
 
 # A run has levelled off far below its best episodes with under this share of the way from its worst.
 FAR_BELOW = 0.6
+# A fall counts if the level that it fell from was this many times the least gain that counts.
+REAL_PEAK = 1.5
+
+
+def suspect(
+    message: str, fix: str, changes: tuple[Change, ...] = (), subject: Subject | None = None, case: str = ""
+) -> Finding:
+    """`message` is the measurement. `fix` says why that may mislead, and how to find out; never what to remove."""
+    return Finding("note", message, fix, changes, subject, evidence="suspected", is_quiet=True, case=case)
 
 
 def is_held_back(context: RuleContext, state: RuleState) -> bool:
     """Whether progress has stalled, fallen, or levelled off far below the best episodes."""
     progress = context.progress
-    if is_harmed(context, state.is_warning) or (progress.is_worse and progress.peak_gain > 1.5):
+    if is_harmed(context, state.is_pressing) or (progress.is_worse and progress.peak_gain > REAL_PEAK):
         return True
-    has_levelled = progress.level_since is not None or (state.is_warning and progress.direction != "rising")
+    has_levelled = progress.level_since is not None or (state.is_pressing and progress.direction != "rising")
     return has_levelled and context.had_fair_share(context.progress_curve) and 0 < share_of_top(context) < FAR_BELOW
 
 
+def has_learned_nothing(context: RuleContext, state: RuleState) -> bool:
+    """The higher bar for what many good games have too: it had the updates, and never gained."""
+    return is_harmed(context, state.is_pressing) and not (context.has_few_updates or context.progress.ever_improved)
+
+
 def as_suspects(context: RuleContext, state: RuleState, findings: list[Finding]) -> list[Finding]:
-    """The notes among them are suspects."""
-    if all(finding.severity != "note" for finding in findings):
-        return findings
-    severity: Severity = "warning" if is_held_back(context, state) else "note"
-    return [
-        replace(each, severity=severity, evidence="suspected") if each.severity == "note" else each for each in findings
-    ]
+    """With the suspects among them speaking, if progress has stalled."""
+    if any(finding.is_quiet for finding in findings) and is_held_back(context, state):
+        return [replace(finding, is_quiet=False) for finding in findings]
+    return findings
 
 
 def listed(indices: list[int], noun: str) -> str:

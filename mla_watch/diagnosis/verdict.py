@@ -48,9 +48,11 @@ def judge(context: RuleContext, alerts: Sequence[Alert], rules: Mapping[str, Rul
         for case, step in next_steps(context, answers[0], failed)
     ]
     # A damaged log is worth knowing of, but fixing it changes nothing in the training.
-    if lead := next((alert for alert in known if alert.is_warning and not rules[alert.rule].about_log), None):
+    if lead := next((alert for alert in known if alert.is_pressing and not rules[alert.rule].about_log), None):
         offers.append((lead.rank, Verdict(answers, lead.advice, lead.rule, lead.changes)))
-    if answers[0].trend != "rising" and (hint := next((a for a in known if a.changes and not a.is_warning), None)):
+    if answers[0].trend != "rising" and (
+        hint := next((a for a in known if a.changes and not (a.is_pressing or a.is_quiet)), None)
+    ):
         offers.append((rank_of("next", "note"), Verdict(answers, hint.advice, hint.rule, hint.changes)))
     _, verdict = min(offers, key=lambda offer: offer[0])
     return Judgement(tuple(alerts), tuple(open_alerts), verdict, tuple(failed))
@@ -58,7 +60,7 @@ def judge(context: RuleContext, alerts: Sequence[Alert], rules: Mapping[str, Rul
 
 def _mark_symptoms(alerts: Sequence[Alert]) -> None:
     causes: list[Alert] = []
-    for alert in (alert for alert in alerts if alert.is_warning):
+    for alert in (alert for alert in alerts if alert.is_pressing):
         if cause := next((each for each in causes if explains(each.rule, each.rank, alert.rule, alert.rank)), None):
             _follows(alert, cause.rule)
         else:
@@ -68,7 +70,7 @@ def _mark_symptoms(alerts: Sequence[Alert]) -> None:
 def _drop_conflicting_advice(alerts: Sequence[Alert]) -> None:
     """The more telling alert decides which way a setting goes."""
     ways: dict[str, tuple[bool, str]] = {}
-    for alert in alerts:
+    for alert in (alert for alert in alerts if not alert.is_quiet):
         own = {each["key"]: each["to"] > (each["from"] or 0) for each in alert.changes}
         if against := [ways[key][1] for key, is_up in own.items() if key in ways and ways[key][0] != is_up]:
             _follows(alert, against[0])
@@ -83,7 +85,7 @@ def _follows(alert: Alert, cause: str) -> None:
 def _answer(
     context: RuleContext, question: Question, alerts: Sequence[Alert], rules: Mapping[str, Rule], failed: Sequence[str]
 ) -> Answer:
-    bearing = [alert for alert in alerts if (rules[alert.rule].denies or rules[alert.rule].question) is question]
+    bearing = [alert for alert in alerts if question in rules[alert.rule].bears_on and not alert.is_quiet]
     # What follows from something else is no fault of the game.
     bearing = [alert for alert in bearing if not (question is Question.GAME and alert.symptom_of)]
     answer = ANSWERS[question](context, bearing)

@@ -122,7 +122,7 @@ class Attempt:
 
     def _warn_of_open_rules(self) -> None:
         alerts = (alert for behavior in self._watch.behaviors for alert in behavior.monitor.open_alerts)
-        for rule in sorted({alert.rule for alert in alerts if alert.is_warning} & self._job.stop_conditions.rules):
+        for rule in sorted({alert.rule for alert in alerts if alert.is_pressing} & self._job.stop_conditions.rules):
             text = f"Warning: {rule} is open already, so --stop-on acts only if it resolves and fires again."
             self._emit(Message(text, is_urgent=True))
 

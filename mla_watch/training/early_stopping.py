@@ -56,14 +56,14 @@ class StopConditions:
 
     def _stops_on(self, fired: Fired, monitor: Monitor) -> bool:
         alert = fired.alert
-        if not alert.is_open:
+        if not alert.is_open or alert.is_quiet:
             return False
         if alert.rule in self.rules:
             # A rule's note is often harmless, so its warning is waited for, if it can give one.
             is_always_a_note = (
                 monitor.rules[alert.rule].only_notes or alert.rule in monitor.curves.watch_config.severities
             )
-            return alert.is_warning or is_always_a_note
+            return alert.is_pressing or is_always_a_note
         # A damaged log says nothing of the training.
         return alert.severity in self.severities and not monitor.rules[alert.rule].about_log
 

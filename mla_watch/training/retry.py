@@ -74,7 +74,7 @@ def plan_retry(diagnosis: Diagnosis, config: TrainerConfig, typed: Edits) -> Pla
 
 
 def leading_warning(behavior: BehaviorDiagnosis) -> Alert | None:
-    warnings = (alert for alert in behavior.open_alerts if alert.is_warning)
+    warnings = (alert for alert in behavior.open_alerts if alert.is_pressing)
     return next((alert for alert in warnings if alert.rule == behavior.verdict.cause), None)
 
 
