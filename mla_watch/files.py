@@ -30,6 +30,7 @@ def decode(data: bytes) -> tuple[str, str]:
     if not named:
         raise UnicodeError
     # The likeliest comes first, but a guess must not beat UTF-8, or the code page that the trainer reads in.
+    # The library's `best()` reads a UTF-8 table with one short Greek or Cyrillic header as a code page.
     # Text that opens with a zero byte is neither.
     preferred = [] if b"\0" in data[:2] else ["utf-8", local]
     encoding = next(name for name in (*preferred, *named) if name in named)
