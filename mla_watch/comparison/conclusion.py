@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from mla_watch.diagnosis.progress import SIGNIFICANT
+from mla_watch.diagnosis.curves import STANDARD_ERRORS
 from mla_watch.wording import number
 
 # A gap is large when it is this share of the most that either run has moved since its start.
@@ -79,7 +79,7 @@ def _weigh(first: Entrant, second: Entrant) -> str:
 
 
 def _is_beyond_noise(one: Reading, other: Reading) -> bool:
-    return abs(one.value - other.value) > SIGNIFICANT * math.hypot(one.error, other.error)
+    return abs(one.value - other.value) > STANDARD_ERRORS * math.hypot(one.error, other.error)
 
 
 def _in_other_lessons(one: Reading, other: Reading) -> bool:

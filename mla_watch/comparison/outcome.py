@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mla_watch.diagnosis.curves import Curve
-from mla_watch.diagnosis.progress import SIGNIFICANT, Scatter
+from mla_watch.diagnosis.curves import STANDARD_ERRORS, Curve
+from mla_watch.diagnosis.progress import Scatter
 from mla_watch.logs.metrics import Metric
 
 from .track import Track
@@ -39,7 +39,7 @@ def reward_changes(before: Sequence[Track], after: Sequence[Track]) -> list[Rewa
         (then, then_error), (now, now_error) = map(_end, curves)
         learned = max(float(np.ptp(curve.values)) for curve in curves)
         is_large = abs(now - then) > SEED_SHARE * learned
-        is_beyond_noise = abs(now - then) > SIGNIFICANT * math.hypot(then_error, now_error)
+        is_beyond_noise = abs(now - then) > STANDARD_ERRORS * math.hypot(then_error, now_error)
         lessons = sum(new.lessons.values()) - sum(old.lessons.values())
         changes.append(RewardChange(new.behavior, metric, then, now, is_large, is_beyond_noise, lessons))
     return changes

@@ -18,6 +18,12 @@ TOO_LOW_TO_LOWER = 3 * LOW_RATE
 USUAL_ENTROPY_BONUS, HIGH_ENTROPY_BONUS = 5e-3, 0.03
 # A run needs about this many updates to show anything.
 ENOUGH_UPDATES = 50
+# A smaller change of a setting is lost in the noise between runs. The entropy bonus matters less, and falls further.
+STEP, BONUS_STEP = 3, 5
+# A rate under this is worth raising.
+BELOW_USUAL_RATE = USUAL_RATE / STEP
+# At the first of these rates no game is learned in time. At the second the network does not change at all.
+HOPELESS_RATE, FROZEN_RATE = LOW_RATE / 10, LOW_RATE / 100
 
 
 @dataclass(frozen=True)
@@ -63,29 +69,29 @@ def lower_rate(curves: BehaviorCurves) -> Remedy:
     rate = learning_rate(curves)
     if rate is not None and rate < TOO_LOW_TO_LOWER:
         return Remedy("keep the learning rate, which is low already")
-    return change(curves, "learning rate", rate, rate and (USUAL_RATE if rate > HIGH_RATE else rate / 3), "lower")
+    return change(curves, "learning rate", rate, rate and (USUAL_RATE if rate > HIGH_RATE else rate / STEP), "lower")
 
 
 def higher_rate(curves: BehaviorCurves) -> Remedy:
     rate = learning_rate(curves)
-    return change(curves, "learning rate", rate, rate and max(USUAL_RATE, 3 * rate), "raise")
+    return change(curves, "learning rate", rate, rate and max(USUAL_RATE, STEP * rate), "raise")
 
 
 def usual_rate(curves: BehaviorCurves) -> Remedy:
     """Towards it, from whichever side."""
-    return higher_rate(curves) if (learning_rate(curves) or USUAL_RATE) < USUAL_RATE / 3 else lower_rate(curves)
+    return higher_rate(curves) if (learning_rate(curves) or USUAL_RATE) < BELOW_USUAL_RATE else lower_rate(curves)
 
 
 def more_exploration(curves: BehaviorCurves) -> Remedy:
     bonus = value_of(curves, "entropy bonus")
-    more = None if bonus is None else max(USUAL_ENTROPY_BONUS, 3 * bonus)
+    more = None if bonus is None else max(USUAL_ENTROPY_BONUS, STEP * bonus)
     return change(curves, "entropy bonus", bonus, more, "raise")
 
 
 def less_exploration(curves: BehaviorCurves) -> Remedy:
     if (bonus := value_of(curves, "entropy bonus")) == 0:
         return Remedy("look at the rewards, as there is no bonus for exploring to lower")
-    less = bonus and (USUAL_ENTROPY_BONUS if bonus_is_suspect(curves) else bonus / 5)
+    less = bonus and (USUAL_ENTROPY_BONUS if bonus_is_suspect(curves) else bonus / BONUS_STEP)
     return change(curves, "entropy bonus", bonus, less, "lower")
 
 

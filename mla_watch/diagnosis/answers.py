@@ -12,10 +12,10 @@ from mla_watch.wording import number, plural
 from .alerts import Alert
 from .context import RuleContext
 from .curves import level, window
-from .direction import Direction
+from .direction import LEAST_FOR_A_DIRECTION, Direction
 from .game import describe_endings
 from .harm import holds_up_in_later_lesson, improves_beside_elo, is_stuck, no_need_to_improve
-from .progress import Progress, Trend
+from .progress import LEAST_POINTS, Progress, Trend
 from .rule import Question
 from .rules.episode_length import describe_length, length_trends
 from .rules.lessons import describe_lesson
@@ -26,6 +26,8 @@ from .shapes import EntropyShape
 NEVER_LOGGED = 30
 # By then every test of the game has been made.
 ENOUGH_DECISIONS = 4000
+# A curriculum is moving if its last lesson began after this share of the run.
+RECENT_LESSON = 0.5
 
 Reply = Literal["yes", "no", "too early", "not applicable"]
 
@@ -85,7 +87,7 @@ def _of_progress(context: RuleContext, progress: Progress) -> tuple[Reply, str]:
 def _losses(context: RuleContext, alerts: Sequence[Alert]) -> Answer:
     question, shape = Question.LOSSES.value, context.loss_shape
     if not shape:
-        if len(context.losses) >= 4 and not len(context.curve(Metric.VALUE_LOSS)):
+        if len(context.losses) >= LEAST_FOR_A_DIRECTION and not len(context.curve(Metric.VALUE_LOSS)):
             return Answer(question, "no" if alerts else "yes", f"the loss is {number(context.losses.now)}")
         if not len(context.losses) and len(context.history.steps) >= NEVER_LOGGED and not alerts:
             return Answer(question, "not applicable", "no loss logged")
@@ -104,7 +106,7 @@ def _losses(context: RuleContext, alerts: Sequence[Alert]) -> Answer:
 def _exploration(context: RuleContext, alerts: Sequence[Alert]) -> Answer:
     question = Question.EXPLORATION.value
     if not (shape := context.entropy_shape):
-        if (len(context.losses) >= 5 or len(context.history.steps) >= NEVER_LOGGED) and not len(
+        if (len(context.losses) >= LEAST_POINTS or len(context.history.steps) >= NEVER_LOGGED) and not len(
             context.curve(Metric.ENTROPY)
         ):
             return Answer(question, "not applicable", "no entropy logged")
@@ -154,7 +156,7 @@ def _curriculum(context: RuleContext, alerts: Sequence[Alert]) -> Answer:
         + (", the last" if each.is_last else f" since step {each.entered_step:,}" if each.has_moved else "")
         for each in curricula
     )
-    is_recent = any(each.has_moved and each.entered_step > context.step / 2 for each in curricula)
+    is_recent = any(each.has_moved and each.entered_step > RECENT_LESSON * context.step for each in curricula)
     if not is_recent and not any(each.lessons for each in curricula):
         return Answer(question, "not applicable", f"{detail}; --config would tell whether that is the last", "steady")
     reply: Reply = "yes" if any(each.number > 0 for each in curricula) else "too early"

@@ -22,8 +22,22 @@ from .shapes import EntropyShape, LossShape, entropy_shape, loss_shape
 NO_CURVE = Curve(np.empty(0, np.int64), np.empty(0))
 # ELO wanders like a random walk, so its successive differences understate its noise.
 ELO_FLOOR = 20.0
+# By chance, such a walk stays within this many of its standard deviations.
+ELO_WANDER = 2
+# Entropy that has moved less than this belongs to a policy that has not changed.
+SAME_ENTROPY = 1e-3
+# With fewer updates, a run has had no chance to learn.
 FEW_UPDATES = 10
+# Where more than this share of summaries have a loss, each may hold many updates.
+COUNTABLE_SHARE = 0.7
+# A launch that has no record after this many steps is not being inspected.
 UNINSPECTED_STEPS = 10_000
+# Other frameworks may log their last point this share short of the budget.
+SHORT_OF_BUDGET = 0.05
+# A change came at a resume if this share of it came at once, within windows of this many parts of the run.
+AT_ONCE, RESUME_PARTS = 0.5, 50
+# A log whose first summary is this many intervals in has lost its start.
+MISSING_SUMMARIES = 5
 # The rule whose threshold says what counts as a fall, for everyone.
 FALL_RULE = "reward-collapse"
 UNNAMED = "the curriculum"
@@ -229,7 +243,7 @@ class BehaviorCurves:
         if not self.follows_unity or self.starts_mid_run or not len(self.losses):
             return None
         # A loss is logged only in a summary that follows an update.
-        return len(self.losses) if len(self.losses) < 0.7 * len(self.history.steps) else None
+        return len(self.losses) if len(self.losses) < COUNTABLE_SHARE * len(self.history.steps) else None
 
     @property
     def has_few_updates(self) -> bool:
@@ -237,15 +251,14 @@ class BehaviorCurves:
 
     @property
     def has_used_budget(self) -> bool:
-        # Other frameworks may log their last point a little short of it.
-        return self.settings.is_budget_used(self.step, share_short=0.05)
+        return self.settings.is_budget_used(self.step, share_short=SHORT_OF_BUDGET)
 
     def resume_between(self, curve: Curve, before: float, after: float) -> int | None:
         """The step of a resume at which the curve made over half of that change at once."""
         for index in reversed(self.history.launch_starts[1:]):
-            step, size = self.history.steps[min(index, len(self.history.steps) - 1)], max(2, len(curve) // 50)
+            step, size = self.history.steps[min(index, len(self.history.steps) - 1)], max(2, len(curve) // RESUME_PARTS)
             old, new = curve.before(step).values[-size:], curve.since(step).values[:size]
-            if len(old) and len(new) and before != after and (level(new) - level(old)) / (after - before) > 0.5:
+            if len(old) and len(new) and before != after and (level(new) - level(old)) / (after - before) > AT_ONCE:
                 return step
         return None
 
@@ -263,12 +276,12 @@ class BehaviorCurves:
     def _measure_elo(self, elo: Curve) -> Progress:
         # From 0, since 1200 is only where the scale begins. By chance alone it wanders further the longer it goes.
         first = float(elo.values[0]) if len(elo) else 0
-        floor = max(ELO_FLOOR, 2 * noise(elo.values) * math.sqrt(2 * len(elo)))
+        floor = max(ELO_FLOOR, ELO_WANDER * noise(elo.values) * math.sqrt(2 * len(elo)))
         found = self._measure(Curve(elo.steps, elo.values - first), floor)
         found = replace(found, start=found.start + first, now=found.now + first, peak=found.peak + first)
         entropy = self.curve(Metric.ENTROPY).values
         # A policy that has not changed has not improved, though one side may win more often.
-        if found.improved and len(entropy) and np.ptp(entropy) < 1e-3:
+        if found.improved and len(entropy) and np.ptp(entropy) < SAME_ENTROPY:
             flat = replace(found, trend=Trend.FLAT, direction="steady", gain=0, peak_gain=0, level_since=None)
             # Nor is it taking off.
             return replace(flat, peak=max(flat.peak, flat.now))
@@ -289,7 +302,7 @@ class BehaviorCurves:
     def starts_mid_run(self) -> bool:
         """The first event files are missing, so the start of the log is not the start of training."""
         steps = self.history.steps
-        return self.follows_unity and len(steps) > 1 and steps[0] > 5 * (steps[1] - steps[0])
+        return self.follows_unity and len(steps) > 1 and steps[0] > MISSING_SUMMARIES * (steps[1] - steps[0])
 
 
 KEPT_ANSWERS = [name for name, member in vars(BehaviorCurves).items() if isinstance(member, cached_property)]

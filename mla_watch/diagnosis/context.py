@@ -13,7 +13,14 @@ from .curves import Curve
 FAIR_SHARE = {"budget_share": 0.4, "summaries": 35, "updates": 28}
 # The rule whose thresholds those are, for everyone.
 FAIR_SHARE_RULE = "reward-flat"
+# Self-play is slow, as its opponent improves too.
 SELF_PLAY_PATIENCE = 3
+# However patient, the wait ends at this share of the budget, while there is still time to act.
+LATEST_SHARE = 0.8
+# Other frameworks may log every episode, so there this much of `budget_share` must pass, whatever the count.
+LEAST_OF_THE_SHARE = 0.25
+# Entropy with no loss means that the first update is yet to come, so it takes this many summaries to count as one.
+SUMMARIES_FOR_AN_UPDATE = 10
 # Early in a long budget, a live run gets this many times the summaries, as many learn after a slow start.
 EARLY_SHARE, EARLY_PATIENCE = 0.1, 4
 # A run that was stopped with fewer summaries shows nothing either way.
@@ -56,16 +63,17 @@ class RuleContext(BehaviorCurves):
         first = int(self.history.steps[max(0, bisect_left(self.history.steps, curve.steps[0]) - 2)])
         span = self.step - (0 if first <= self.history.steps[0] and not self.starts_mid_run else first)
         patience = SELF_PLAY_PATIENCE if self.history.tags(Metric.ELO) and self.run_state == "live" else 1
-        if (budget := self.settings.max_steps) and span >= min(patience * limits["budget_share"], 0.8 * times) * budget:
+        if (budget := self.settings.max_steps) and span >= min(
+            patience * limits["budget_share"], LATEST_SHARE * times
+        ) * budget:
             return True
-        # Other frameworks may log every episode, and there the budget is what people do wait for.
-        if budget and not self.follows_unity and span < limits["budget_share"] / 4 * budget:
+        if budget and not self.follows_unity and span < LEAST_OF_THE_SHARE * limits["budget_share"] * budget:
             return False
         if len(losses := self.losses):
             updates = float(len(losses.since(curve.steps[0])))
         else:
-            # With entropy and no loss, the first update is yet to come. With neither, the log does not say.
-            updates = len(curve) / (10 if self.history.tags(Metric.ENTROPY) else 1)
+            # With neither entropy nor a loss, the log does not say.
+            updates = len(curve) / (SUMMARIES_FOR_AN_UPDATE if self.history.tags(Metric.ENTROPY) else 1)
         if budget and span < EARLY_SHARE * budget and self.run_state == "live":
             patience *= EARLY_PATIENCE
         return len(curve) >= patience * limits["summaries"] and updates >= patience * limits["updates"]

@@ -5,18 +5,26 @@ from typing import Literal
 
 import numpy as np
 
-from .curves import Values, level, levels, noise
+from .curves import STANDARD_ERRORS, Values, level, levels, noise
 
 Direction = Literal["rising", "falling", "steady"]
-LEAST_POINTS = 4
+# Three steps are the fewest that show a way.
+LEAST_FOR_A_DIRECTION = 4
 # With fewer, a quarter is too short to average anything, and the last three points speak.
 QUARTERS_FROM = 12
-STANDARD_ERRORS = 3
+# A quarter needs this many points to show a turn inside it, and this many to show slow swings.
+TURNS_FROM, SWINGS_FROM = 6, 12
+# Half a quarter, or two steps, say less than a quarter, so their change must be this many times as clear.
+SHARP = 2
+# A small change must be this many times the slow swings, and this share of it must come in the last quarter.
+OVER_SWINGS, STILL_GOING = 2, 0.1
+# A large step is this many times the usual one.
+OVER_USUAL_STEP = 1.25
 
 
 def direction_of(values: Values, least: float, large: float) -> Direction | None:
     """A change under `least` never counts. One under `large` must also stand out from the curve's slow swings."""
-    if len(values) < LEAST_POINTS:
+    if len(values) < LEAST_FOR_A_DIRECTION:
         return None
     if len(values) < QUARTERS_FROM:
         return _of_last_points(values, least, large)
@@ -26,14 +34,14 @@ def direction_of(values: Values, least: float, large: float) -> Direction | None
     within = level(last[size // 2 :]) - level(last[: size // 2])
     chance = STANDARD_ERRORS * single * math.sqrt(2 / size)
     # A sharp turn inside the last quarter is the later news.
-    if size >= 6 and abs(within) > max(2 * chance, 2 * large):
+    if size >= TURNS_FROM and abs(within) > SHARP * max(chance, large):
         return _named(within)
     if abs(change) <= max(chance, least) or within * change <= 0:
         return "steady"
     if abs(change) > large:
         return _named(change)
-    swings = 2 * noise(levels(values[-2 * size :], size // 4)) if size >= 12 else 0
-    return _named(change) if abs(change) > swings and abs(within) > abs(change) / 10 else "steady"
+    swings = OVER_SWINGS * noise(levels(values[-2 * size :], size // 4)) if size >= SWINGS_FROM else 0
+    return _named(change) if abs(change) > swings and abs(within) > STILL_GOING * abs(change) else "steady"
 
 
 def _of_last_points(values: Values, least: float, large: float) -> Direction:
@@ -43,7 +51,11 @@ def _of_last_points(values: Values, least: float, large: float) -> Direction:
         return "steady"
     # Two steps the same way are chance one time in three, so it takes a third, or steps larger than the others.
     earlier = float(np.median(abs(np.diff(values[:-2]))))
-    return _named(change) if first * change > 0 or abs(change) > max(1.25 * earlier, 2 * large) else "steady"
+    return (
+        _named(change)
+        if first * change > 0 or abs(change) > max(OVER_USUAL_STEP * earlier, SHARP * large)
+        else "steady"
+    )
 
 
 def _named(change: float) -> Direction:

@@ -4,7 +4,7 @@ from mla_watch.logs.metrics import Metric
 
 from .behavior_curves import BehaviorCurves
 from .context import RuleContext
-from .progress import Trend
+from .progress import SURE_GAIN, Trend
 
 # Gains are in multiples of the least gain that counts. Between these two, nothing is said either way.
 NO_GAIN, CLEAR_GAIN = 0.6, 1.2
@@ -12,6 +12,7 @@ NO_GAIN, CLEAR_GAIN = 0.6, 1.2
 TOP_SHARE = 0.95
 # A later lesson holds up if it keeps this share of all that was gained.
 KEPT_SHARE = 0.75
+# A plateau of fewer summaries may be a pause.
 LEAST_PLATEAU_SUMMARIES = 10
 
 
@@ -64,7 +65,9 @@ def is_harmed(context: RuleContext, already: bool) -> bool:
 def improves_beside_elo(curves: BehaviorCurves) -> bool:
     """Some self-play games have rewards that are not won from the opponent."""
     return (
-        curves.progress_metric is Metric.ELO and curves.reward_progress.improved and curves.reward_progress.gain > 1.5
+        curves.progress_metric is Metric.ELO
+        and curves.reward_progress.improved
+        and curves.reward_progress.gain > SURE_GAIN
     )
 
 

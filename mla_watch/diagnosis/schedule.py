@@ -5,6 +5,12 @@ from .rule import Rule
 
 # A long run is checked this many times for each doubling of its length, so replay takes linear time.
 OFTEN, OTHERS, OTHERS_LATER, LATER = 64, 32, 16, 256
+# In a short run each summary averages much, and there are few to wait for: one more for every this many.
+SUMMARIES_FOR_A_WAIT = 20
+# An alert stays open for this share of the run after it clears. A stale warning misleads more than a stale note.
+WARNING_LINGERS, NOTE_LINGERS = 0.01, 0.05
+# What keeps coming back stays open twice as long each time, up to this many times over.
+MOST_DOUBLINGS = 4
 
 
 def interval(count: int, often: bool) -> int:
@@ -16,14 +22,16 @@ def holds(rule: Rule, cycle: LifeCycle, count: int) -> tuple[int, int]:
     """To fire, and to resolve."""
     if rule.live_only or rule.check_always or not rule.check:
         return 1, 1
-    # In a short run each summary averages much, and there are few to wait for.
-    fire, resolve = min(rule.fire_after, 2 + count // 20), min(rule.resolve_after, 1 + count // 20)
+    fire, resolve = (
+        min(rule.fire_after, 2 + count // SUMMARIES_FOR_A_WAIT),
+        min(rule.resolve_after, 1 + count // SUMMARIES_FOR_A_WAIT),
+    )
     if not rule.check_often:
         # Trends are measured over windows that grow with the run, and so does the time that one must hold.
         fire = max(fire, (rule.fire_after - 1) * count // OTHERS)
     if cycle.open and rule.resolve_after > 1:
-        # What keeps coming back stays open for longer each time.
-        share = (0.01 if cycle.open.is_warning else 0.05) * 2 ** min(len(cycle.alerts) - 1, 4)
+        share = WARNING_LINGERS if cycle.open.is_warning else NOTE_LINGERS
+        share *= 2 ** min(len(cycle.alerts) - 1, MOST_DOUBLINGS)
         resolve = max(resolve, int(share * count))
     return fire, resolve
 

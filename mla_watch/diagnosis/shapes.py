@@ -6,8 +6,8 @@ from typing import Literal
 
 import numpy as np
 
-from .curves import Curve, levels, noise, window
-from .direction import LEAST_POINTS, Direction, direction_of
+from .curves import LATEST_PARTS, STANDARD_ERRORS, Curve, levels, noise, window
+from .direction import LEAST_FOR_A_DIRECTION, QUARTERS_FROM, Direction, direction_of
 
 Phase = Literal["rising", "rising again", "peaked", "falling", "settled", "flat"]
 # As ratios: the least change of a loss that counts, one that always does, and a rise worth naming.
@@ -16,7 +16,18 @@ LEAST_RATIO, LARGE_RATIO, RISE = 1.15, 1.3, 2
 SETTLED_RATIO = 1.6
 # In nats. Below this, a discrete policy all but always does the same thing.
 NO_ENTROPY = 0.02
-ENTROPY_CHANGE = 0.01
+# Entropy has changed when it has moved by this share of its start, and by this many times its noise.
+ENTROPY_CHANGE, OVER_NOISE = 0.01, 2
+# Its first point is its start, and four more give a direction.
+LEAST_ENTROPIES = 5
+# The trainer's rounding logs none at all as a hair below 0.
+ROUNDING = 1e-4
+# The least change of entropy that has a direction, and one that always has: as a share of its span, and in nats.
+LEAST_SHARE, LEAST_NATS, LARGE_SHARE, LARGE_NATS = 0.05, 0.003, 0.15, 0.05
+# Under this share of fully random it has decayed, wherever the log began.
+DECAYED_SHARE = 0.5
+# It is back up when it has won back this share of its fall, and this many times the least change.
+BACK_SHARE, BACK_CHANGES = 0.5, 3
 
 
 @dataclass(frozen=True)
@@ -37,13 +48,13 @@ class LossShape:
 
 def loss_shape(loss: Curve) -> LossShape | None:
     """Judged by ratios, as a loss spans orders of magnitude. None with too few points."""
-    if len(loss) < LEAST_POINTS:
+    if len(loss) < LEAST_FOR_A_DIRECTION:
         return None
     logs = np.log(abs(loss.values).clip(1e-30))
     direction = direction_of(logs, math.log(LEAST_RATIO), math.log(LARGE_RATIO)) or "steady"
-    size = window(len(loss)) if len(loss) >= 12 else 1
+    size = window(len(loss)) if len(loss) >= QUARTERS_FROM else 1
     held = levels(logs, size)
-    chance = 3 * noise(logs) * math.sqrt(2 / size) if size > 1 else 0
+    chance = STANDARD_ERRORS * noise(logs) * math.sqrt(2 / size) if size > 1 else 0
     rise, fall = max(math.log(RISE), chance), max(math.log(LARGE_RATIO), chance)
     # A textbook loss ends below where it began, so its low before the peak is the one that tells.
     highest = int((held - np.minimum.accumulate(held)).argmax())
@@ -83,7 +94,7 @@ class EntropyShape:
 
     @property
     def has_decayed(self) -> bool:
-        if self.maximum and NO_ENTROPY < self.now < self.maximum / 2:
+        if self.maximum and NO_ENTROPY < self.now < DECAYED_SHARE * self.maximum:
             return True
         return self.start - self.now > (self.least / 2 if self.direction == "falling" else self.least)
 
@@ -91,7 +102,7 @@ class EntropyShape:
     def has_risen(self) -> bool:
         """Above its start, on its way up, or back over half of what it fell."""
         rebound = self.now - self.low
-        is_back = rebound > 3 * self.least and rebound > (self.start - self.low) / 2
+        is_back = rebound > BACK_CHANGES * self.least and rebound > BACK_SHARE * (self.start - self.low)
         return self.now - self.start > self.least or is_back or (self.direction == "rising" and rebound > self.least)
 
     def __str__(self) -> str:
@@ -104,12 +115,18 @@ class EntropyShape:
 
 def entropy_shape(entropy: Curve, share: float = ENTROPY_CHANGE) -> EntropyShape | None:
     """None while it is too early."""
-    if len(entropy) < 5:
+    if len(entropy) < LEAST_ENTROPIES:
         return None
-    # The trainer's rounding logs none at all as a hair below 0.
-    entropy = Curve(entropy.steps, np.where(abs(entropy.values) < 1e-4, 0, entropy.values))
+    entropy = Curve(entropy.steps, np.where(abs(entropy.values) < ROUNDING, 0, entropy.values))
     values, start, span = entropy.values, float(entropy.values[0]), float(np.ptp(entropy.values))
-    direction = direction_of(values, max(0.05 * span, 0.003), max(0.15 * span, 0.05)) or "steady"
-    low = min(float(levels(values, window(len(values), 30, 1 if len(values) < 12 else 2)).min()), entropy.now)
+    direction = (
+        direction_of(values, max(LEAST_SHARE * span, LEAST_NATS), max(LARGE_SHARE * span, LARGE_NATS)) or "steady"
+    )
+    low = min(
+        float(levels(values, window(len(values), LATEST_PARTS, 1 if len(values) < QUARTERS_FROM else 2)).min()),
+        entropy.now,
+    )
     # Continuous entropy can be near 0 or negative, where a share of it means nothing.
-    return EntropyShape(direction, start, low, entropy.now, max(share * max(1.0, abs(start)), 2 * noise(values)))
+    return EntropyShape(
+        direction, start, low, entropy.now, max(share * max(1.0, abs(start)), OVER_NOISE * noise(values))
+    )

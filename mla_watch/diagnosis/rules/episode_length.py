@@ -11,6 +11,8 @@ from mla_watch.wording import number
 
 # Reward is earned by the step if what a step earns has stayed within this ratio.
 SAME_RATIO = 2
+# It is on its way back once it has undone this share of its move the wrong way.
+COMING_BACK = 0.3
 
 
 def length_trends(context: RuleContext) -> tuple[Progress, Progress]:
@@ -49,7 +51,7 @@ def episode_length(context: RuleContext, state: RuleState) -> Outcome:
         return CLEAR
     start, now = abs(against.start), abs(against.now)
     seen = f"Episode length {describe_length(context, towards, against)}, and the goal is to {goal}."
-    coming_back = against.peak - against.now > 0.3 * (against.peak - against.start)
+    coming_back = against.peak - against.now > COMING_BACK * (against.peak - against.start)
     if not against.improved or coming_back or abs(now - start) <= state.limits["change"] * start:
         return Finding("note", seen, "Reward shows better whether the agent learns.")
     if goal == "survive":

@@ -14,7 +14,22 @@ from mla_watch.logs.metrics import LOSSES, Metric
 from mla_watch.wording import as_typed, did_you_mean, nearest, number, plural
 
 MUST_BE_FINITE = (Metric.REWARD, Metric.GROUP_REWARD, *LOSSES, Metric.ENTROPY)
+# A tag may skip a few summaries in the ordinary way.
 LEAST_SILENCE = 10
+# In a long run, a silence must also last one part in this many: for a tag, and for episodes.
+TAG_PARTS, EPISODE_PARTS = 20, 10
+# Summaries with no episode that are too many: after one has ended, and before any has. Under the third, all is well.
+SINCE_AN_EPISODE, BEFORE_AN_EPISODE, USUAL_WITHOUT = 5, 3, 2
+# Fewer summaries than this show no pace.
+LEAST_SUMMARIES = 3
+# With no settings on file, any usual buffer has filled within this many summaries.
+WAIT_FOR_ANY_BUFFER = 100
+# A first update later than this share of the budget leaves room for no second.
+LATEST_UPDATE = 0.5
+# A buffer should hold this many batches, and be no more than this share of the budget.
+BATCHES, LARGEST_BUFFER = 4, 0.1
+# Names this alike, from 0 to 1, differ by a slip of the hand.
+TYPO = 0.85
 
 
 def watched_for_non_finite(history: History) -> list[str]:
@@ -76,8 +91,8 @@ def no_episodes(context: RuleContext, state: RuleState) -> Outcome:
     last = int(ended[-1]) if len(ended) else 0
     # The current summary may yet bring its reward.
     silent = len(steps) - 1 - (bisect_right(steps, last) if len(ended) else 0)
-    if silent < max(5 if len(ended) else 3, len(steps) // 10):
-        return CLEAR if silent < 2 else None
+    if silent < max(SINCE_AN_EPISODE if len(ended) else BEFORE_AN_EPISODE, len(steps) // EPISODE_PARTS):
+        return CLEAR if silent < USUAL_WITHOUT else None
     if len(ended):
         longest = int(np.diff(ended, prepend=steps[0] if context.starts_mid_run else 0).max())
         if steps[-2] - last <= state.limits["gap"] * longest:
@@ -118,19 +133,20 @@ def no_updates(context: RuleContext, state: RuleState) -> Outcome:
     steps, settings = context.history.steps, context.settings
     batch, buffer, budget = settings.number("batch_size"), settings.number("buffer_size"), settings.max_steps
     needed = max(settings.number("buffer_init_steps") or 0, batch or 0) if advice.is_sac(context) else buffer
-    waited = steps[-2] - (steps[0] if context.starts_mid_run else 0) if len(steps) > 3 else 0
-    if waited <= min(state.limits["buffers"] * needed, (budget or np.inf) / 2) if needed else len(steps) <= 100:
+    waited = steps[-2] - (steps[0] if context.starts_mid_run else 0) if len(steps) > LEAST_SUMMARIES else 0
+    latest = LATEST_UPDATE * (budget or np.inf)
+    if waited <= min(state.limits["buffers"] * needed, latest) if needed else len(steps) <= WAIT_FOR_ANY_BUFFER:
         return None
     key = "buffer_init_steps" if advice.is_sac(context) else "buffer_size"
     # Room for some dozens of updates, of several batches each.
     fitting = round(budget // advice.ENOUGH_UPDATES) if budget else None
     if batch and buffer and batch > buffer:
         cause = f"`batch_size` ({as_typed(batch)}) is above `buffer_size` ({as_typed(buffer)})."
-        edits = {"batch_size": (batch, max(1, round(buffer / 4)))}
-    elif needed and budget and fitting and needed > budget / 2:
+        edits = {"batch_size": (batch, max(1, round(buffer / BATCHES)))}
+    elif needed and budget and fitting and needed > latest:
         cause = f"An update needs {as_typed(needed)} steps of the {as_typed(budget)} in `max_steps`."
-        edits = {key: (needed, max(fitting, round(4 * (batch or 1))))}
-        if edits[key][1] > budget / 10:
+        edits = {key: (needed, max(fitting, round(BATCHES * (batch or 1))))}
+        if edits[key][1] > LARGEST_BUFFER * budget:
             edits = {"max_steps": (budget, round(advice.ENOUGH_UPDATES * needed))}
     else:
         cause, edits = "Check that the run is not in inference mode, and that `batch_size` is below `buffer_size`.", {}
@@ -160,7 +176,7 @@ def tag_missing(context: RuleContext, state: RuleState) -> Outcomes:
     for tag in dict.fromkeys([*own, *(tag for metric in metrics for tag in history.tags(metric)[:1])]):
         if not history.series.get(tag):
             if tag in own and (len(history.steps) >= LEAST_SILENCE or context.is_over):
-                hint = did_you_mean(tag, history.series, 1) if nearest(tag, history.series, 1, 0.85) else ""
+                hint = did_you_mean(tag, history.series, 1) if nearest(tag, history.series, 1, TYPO) else ""
                 seen = f"No summary has the tag {tag!r}, so your rule {own[tag]} checks nothing."
                 found.append(
                     Finding(
@@ -186,6 +202,6 @@ def tag_missing(context: RuleContext, state: RuleState) -> Outcomes:
 def _has_stopped(context: RuleContext, tag: str, gap: float) -> bool:
     steps, own = context.history.steps, context.history.series[tag].steps
     silent = len(steps) - bisect_right(steps, own[-1])
-    if len(own) < 3 or silent < max(LEAST_SILENCE, len(steps) // 20):
+    if len(own) < LEAST_SUMMARIES or silent < max(LEAST_SILENCE, len(steps) // TAG_PARTS):
         return False
     return bool(context.step - own[-1] > gap * np.diff(own).max())

@@ -18,6 +18,18 @@ from mla_watch.settings.behavior import Lesson
 from mla_watch.wording import did_you_mean, number, plural
 
 NEEDS = (Metric.LESSON, Metric.REWARD)
+# The trainer checks a lesson after each trajectory, so one that stays this many summaries past its step is held back.
+LATE_SUMMARIES = 3
+# A threshold has long been met when the later half of at least this many summaries are all above it.
+LONG_MET = 10
+# Once the alert is open, a little hope is not enough to close it: it looks ahead this many times less far.
+LESS_HOPE = 3
+# The trainer's own mean may be this many times the noise above the trend, which is enough to pass.
+LUCK = 2
+# A new threshold lies this share of the gain under today's reward, and keeps this share of each earlier threshold.
+ROOM, OF_EARLIER = 0.1, 0.9
+# A lesson is learned this share of the way to its threshold, or this share of the way to the best episode.
+FAR_ON, NEAR_TOP = 0.5, 0.85
 
 
 def reward_now(context: RuleContext, in_lesson: Curve) -> float:
@@ -59,11 +71,15 @@ def _stuck(context: RuleContext, curriculum: CurriculumState, state: RuleState) 
     if lesson.measure == "progress":
         due = lesson.threshold * (context.settings.max_steps or np.inf)
         late = curriculum.curve.since(max(due, curriculum.entered_step) + 1)
-        return _held_back(context, curriculum, lesson, f"was due at step {due:,.0f}") if len(late) > 3 else CLEAR
+        return (
+            _held_back(context, curriculum, lesson, f"was due at step {due:,.0f}")
+            if len(late) > LATE_SUMMARIES
+            else CLEAR
+        )
     rewards = context.curve(Metric.REWARD).since(curriculum.entered_step)
     if len(rewards) < LEAST_POINTS:
         return CLEAR
-    if len(rewards) >= 10 and rewards.values[len(rewards) // 2 :].min() > lesson.threshold:
+    if len(rewards) >= LONG_MET and rewards.values[len(rewards) // 2 :].min() > lesson.threshold:
         if context.had_fair_share(rewards) or lesson.behavior != context.name:
             return _held_back(context, curriculum, lesson, f"has long met its threshold of {number(lesson.threshold)}")
         return None
@@ -77,8 +93,7 @@ def _stuck(context: RuleContext, curriculum: CurriculumState, state: RuleState) 
             "Lessons ignore group reward; use `measure: progress`, with a `threshold` from 0 to 1.",
             case="cannot-pass",
         )
-    # Once it is open, a little hope is not enough to close it.
-    hope = _projected(context, rewards, state.limits["patience"] / (3 if state.alert else 1))
+    hope = _projected(context, rewards, state.limits["patience"] / (LESS_HOPE if state.alert else 1))
     if hope > lesson.threshold and not (context.is_over and rewards.now < lesson.threshold and state.alert):
         return CLEAR
     now = reward_now(context, rewards)
@@ -95,9 +110,14 @@ def _way_out(context: RuleContext, curriculum: CurriculumState, threshold: float
     """A lower threshold helps only if the agent has learned the lesson: it must stay well above untrained play."""
     whole = context.reward_progress
     earlier = [each.threshold for each in curriculum.lessons[: curriculum.number] if each.measure == "reward"]
-    lower = float(f"{now - 0.1 * abs(now - whole.start):.2g}")
-    is_far_on = lower - whole.start > (threshold - whole.start) / 2 or share_of_top(context) > 0.85
-    if not (whole.improved and is_far_on and lower < threshold and all(lower >= (each or 0) * 0.9 for each in earlier)):
+    lower = float(f"{now - ROOM * abs(now - whole.start):.2g}")
+    is_far_on = lower - whole.start > FAR_ON * (threshold - whole.start) or share_of_top(context) > NEAR_TOP
+    if not (
+        whole.improved
+        and is_far_on
+        and lower < threshold
+        and all(lower >= (each or 0) * OF_EARLIER for each in earlier)
+    ):
         return Remedy(
             "Reward is still far from that, so a lower `threshold` would pass an agent that has not learned the "
             "lesson. Make this lesson easier, or put an easier one before it."
@@ -113,7 +133,7 @@ def _projected(context: RuleContext, rewards: Curve, patience: float) -> float:
     now, before = level(rewards.values[-size:]), level(rewards.values[-2 * size : -size])
     rate = max(0.0, now - before) / max(1, int(rewards.steps[-1] - rewards.steps[-1 - size]))
     ahead = min((context.settings.max_steps or np.inf) - context.step, patience * int(context.step - rewards.steps[0]))
-    return now + rate * max(0.0, ahead) + 2 * noise(rewards.values[-2 * size :])
+    return now + rate * max(0.0, ahead) + LUCK * noise(rewards.values[-2 * size :])
 
 
 def _held_back(context: RuleContext, curriculum: CurriculumState, lesson: Lesson, state: str) -> Finding:

@@ -11,6 +11,8 @@ from mla_watch.wording import duration, size
 MEGABYTE = 1e6
 # A rate of use is measured over at least this long.
 LEAST_SECONDS = 120
+# An open alert needs this much more room to resolve, so that it does not flap.
+MARGIN = 1.5
 
 
 @Rule("disk-low", Question.RUNNING, limits={"megabytes": 500, "minutes": 30}, fire_after=1, live_only=True)
@@ -54,7 +56,7 @@ def memory_low(context: RuleContext, state: RuleState) -> Outcome:
 
 def _running_out(samples: Sequence[MachineSample], used: Sequence[float], free: float, state: RuleState) -> str | None:
     """The end of a sentence on how soon, or None if there is enough."""
-    margin = 1.5 if state.alert else 1
+    margin = MARGIN if state.alert else 1
     if free < margin * state.limits["megabytes"] * MEGABYTE:
         return ""
     if samples[-1].time - samples[0].time < LEAST_SECONDS:

@@ -5,12 +5,17 @@ import numpy as np
 from mla_watch.diagnosis import advice
 from mla_watch.diagnosis.alerts import CLEAR, Outcome
 from mla_watch.diagnosis.context import RuleContext
-from mla_watch.diagnosis.curves import Curve, levels, noise, steady_climb, window
+from mla_watch.diagnosis.curves import LEAST_CLIMB, Curve, levels, noise, steady_climb, window
 from mla_watch.diagnosis.progress import Trend
 from mla_watch.diagnosis.rule import PROGRESS, Question, Rule, RuleState
 from mla_watch.findings import Finding
 from mla_watch.logs.metrics import Metric
 from mla_watch.wording import number
+
+# An estimate within this share of its noise of its lowest level is still there.
+AT_ITS_LOWEST = 0.5
+# A jump of the learning rate is news for this many summaries, or for a tenth of the run.
+RECENT_RATES = 4
 
 
 def climbing_note(context: RuleContext, state: RuleState, curve: Curve, name: str, remedy: str) -> Outcome:
@@ -85,13 +90,13 @@ def value_estimate(context: RuleContext, state: RuleState) -> Outcome:
     climbed steadily to `climb` times what it was.
     """
     progress, estimate = context.progress, context.curve(Metric.VALUE_ESTIMATE).since(context.lesson_start)
-    if context.progress_metric is Metric.ELO or len(estimate) < 8 or not context.had_fair_share(estimate):
+    if context.progress_metric is Metric.ELO or len(estimate) < LEAST_CLIMB or not context.had_fair_share(estimate):
         return CLEAR
     if not progress.improved or progress.is_below_peak:
         return CLEAR
     lowest = float(levels(estimate.values, window(len(estimate))).min())
     # SAC's estimate includes its entropy bonus, which shrinks as it learns.
-    if estimate.now <= lowest + noise(estimate.values) / 2 and not advice.is_sac(context):
+    if estimate.now <= lowest + AT_ITS_LOWEST * noise(estimate.values) and not advice.is_sac(context):
         return Finding(
             "note",
             f"Reward rose to {number(progress.now)}, but the value estimate is at its lowest, {number(estimate.now)}.",
@@ -126,7 +131,7 @@ def learning_rate(context: RuleContext, state: RuleState) -> Outcome:
     rate = context.curve(Metric.LEARNING_RATE)
     if len(rate) < 2:
         return None
-    recent = rate.values[-window(len(rate), least=4) :]
+    recent = rate.values[-window(len(rate), least=RECENT_RATES) :]
     # A warm-up grows from the start. A jump follows a rate that was held or lowered.
     jumps = np.flatnonzero(recent[1:] > state.limits["jump"] * recent[:-1])
     if len(jumps) and len(context.history.launch_starts) > 1:

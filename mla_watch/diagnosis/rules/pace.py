@@ -9,12 +9,19 @@ import numpy as np
 from mla_watch.diagnosis.alerts import CLEAR, Outcome
 from mla_watch.diagnosis.behavior_curves import BehaviorCurves
 from mla_watch.diagnosis.context import RuleContext
-from mla_watch.diagnosis.curves import window
+from mla_watch.diagnosis.curves import FINE_PARTS, window
 from mla_watch.diagnosis.rule import Question, Rule, RuleState
 from mla_watch.findings import Finding
 from mla_watch.wording import duration, number
 
+# Pace changes over a run, so only the latest summaries tell it.
 RECENT_SUMMARIES = 50
+# The longest tenth of the waits hold checkpoints and long updates, and are not ordinary.
+ORDINARY_PERCENT = 90
+# Fewer summaries give too few windows to compare speeds.
+LEAST_SUMMARIES = 12
+# Speed must be this many times the limit for the note to resolve, so that it does not flap.
+MARGIN = 1.5
 
 
 def usual_wait(context: BehaviorCurves) -> float | None:
@@ -22,7 +29,7 @@ def usual_wait(context: BehaviorCurves) -> float | None:
     history = context.history
     start = max(history.launch_starts[-1] if history.launch_starts else 0, len(history.steps) - RECENT_SUMMARIES)
     waits = np.sort(np.diff(history.wall_times[start:]))
-    return float(waits[len(waits) * 9 // 10]) if len(waits) else None
+    return float(waits[len(waits) * ORDINARY_PERCENT // 100]) if len(waits) else None
 
 
 def knows_pace(context: RuleContext) -> bool:
@@ -91,15 +98,15 @@ def slowdown(context: RuleContext, state: RuleState) -> Outcome:
     start = history.launch_starts[-1] if history.launch_starts else 0
     # SAC's first steps make no updates, so they are faster.
     start = max(start, bisect_left(history.steps, int(context.losses.steps[0])) if len(context.losses) else 0)
-    if (count := len(history.steps) - start) < 12:
+    if (count := len(history.steps) - start) < LEAST_SUMMARIES:
         return None
-    size = window(count, 20, 2)
+    size = window(count, FINE_PARTS, 2)
     marks = slice(start + (count - 1) % size, None, size)
     ends = zip(history.steps[marks], history.wall_times[marks], strict=True)
     speeds = [(step - earlier) / max(time - then, 1e-6) for (earlier, then), (step, time) in pairwise(ends)]
     before, now = median(speeds[: len(speeds) // 2]), max(speeds[-2:])
     if now >= state.limits["share"] * before:
-        return CLEAR if now > 1.5 * state.limits["share"] * before else None
+        return CLEAR if now > MARGIN * state.limits["share"] * before else None
     return Finding(
         "note",
         f"Training slowed from {number(before)} to {number(now)} steps per second.",

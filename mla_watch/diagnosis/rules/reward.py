@@ -8,14 +8,21 @@ from mla_watch.diagnosis.alerts import CLEAR, Outcome, Outcomes
 from mla_watch.diagnosis.context import FAIR_SHARE, RuleContext
 from mla_watch.diagnosis.curves import levels, window
 from mla_watch.diagnosis.harm import is_harmed, is_stuck, no_need_to_improve, uses_game_reward
-from mla_watch.diagnosis.progress import DROP, LEAST_POINTS, Trend, may_have_fallen
+from mla_watch.diagnosis.progress import DROP, LEAST_POINTS, SURE_GAIN, Trend, may_have_fallen
 from mla_watch.diagnosis.reward_advice import after_a_fall, with_no_gain
 from mla_watch.diagnosis.rule import PROGRESS, Question, Rule, RuleState
 from mla_watch.findings import Finding
 from mla_watch.logs.metrics import Metric
 from mla_watch.wording import capitalised, number
 
+# A player this far ahead wins about two games in three.
 ELO_POINTS = 100
+# A fall of ELO must give up one part in this many of its gain. Below its start, this share of the points is enough.
+ELO_PARTS, BELOW_START = 3, 0.5
+# An open alert stays until the ratio is under this share of its limit, so that it does not flap.
+MARGIN = 0.7
+# A signal is lowered to no less than this share of its strength in one go.
+LEAST_STRENGTH = 0.01
 
 
 @Rule("reward-flat", Question.REWARD, needs=PROGRESS, limits=FAIR_SHARE, prunes="after a fair share")
@@ -56,7 +63,7 @@ def _warnings(seen: str, cases: Iterable[tuple[str, Remedy]]) -> list[Finding]:
 
 def is_frozen(context: RuleContext) -> bool:
     """No excuse holds where the network cannot change."""
-    return (advice.learning_rate(context) or 1) < advice.LOW_RATE / 100 and not context.settings.get("inference")
+    return (advice.learning_rate(context) or 1) < advice.FROZEN_RATE and not context.settings.get("inference")
 
 
 def _is_told_as_a_fall(context: RuleContext) -> bool:
@@ -88,7 +95,7 @@ def reward_collapse(context: RuleContext, state: RuleState) -> Outcomes:
     if context.progress_metric is Metric.ELO or context.has_rival or not progress.is_worse:
         return CLEAR
     # Early on, reward often drops just because longer episodes begin to end.
-    if not state.alert and progress.peak_gain < 1.5 and not context.had_fair_share(context.progress_curve):
+    if not state.alert and progress.peak_gain < SURE_GAIN and not context.had_fair_share(context.progress_curve):
         return None
     seen = f"{capitalised(context.progress_metric.label)} {progress.fall}."
     if context.settings.get("inference") or not uses_game_reward(context):
@@ -103,7 +110,7 @@ def elo_fall(context: RuleContext, points: float) -> tuple[float, float] | None:
         return None
     start, now = float(elo.values[0]), elo.now
     best = max(float(levels(elo.values, window(len(elo))).max()), start)
-    has_fallen = best - now > max(points, (best - start) / 3) or start - now > points / 2
+    has_fallen = best - now > max(points, (best - start) / ELO_PARTS) or start - now > BELOW_START * points
     return (best, now) if has_fallen else None
 
 
@@ -161,12 +168,12 @@ def intrinsic_dominates(context: RuleContext, state: RuleState) -> Outcome:
         return None
     size, tag = max(signals)
     game = float(abs(own_reward.values[-window(len(own_reward)) :]).mean())
-    ratio = state.limits["ratio"] * (0.7 if state.alert else 1)
+    ratio = state.limits["ratio"] * (MARGIN if state.alert else 1)
     if size <= ratio * game or not is_harmed(context, state.is_warning):
         return CLEAR
     signal = tag.rpartition("/")[2].replace("_", " ").split()[0].lower()
     strength = context.settings.number(f"reward_signals.{signal}.strength")
-    lower = float(f"{strength * max(game / size, 0.01):.1g}") if strength else None
+    lower = float(f"{strength * max(game / size, LEAST_STRENGTH):.1g}") if strength else None
     amount = f" from {number(strength)} to about {number(lower)}" if strength and lower else ""
     return Finding(
         "warning",

@@ -17,7 +17,10 @@ from mla_watch.logs.metrics import Metric
 from mla_watch.wording import number
 
 LIMITS = {"large": 0.15, "clipped": 0.5, "small": 2e-5}
+# One or two updates may be odd by chance.
 LEAST_POINTS = 3
+# Above this rate, large updates need no harm to be seen first.
+WRECKING_RATE = 10 * advice.HIGH_RATE
 
 
 @Rule("update-size", Question.LOSSES, (Metric.KL, *PROGRESS), LIMITS, fire_after=1)
@@ -52,7 +55,7 @@ def _too_large(context: RuleContext, state: RuleState) -> Outcome:
     if not is_large and not (has_wrecked and (not context.progress.improved or state.alert)):
         return None
     remedy = advice.lower_rate(context)
-    is_certain = rate > 10 * advice.HIGH_RATE and not context.progress.improved
+    is_certain = rate > WRECKING_RATE and not context.progress.improved
     seen = f"is {number(size)}" if is_large else f"reached {number(kl.max())}"
     return Finding(
         "warning" if is_certain else "note",
@@ -67,10 +70,10 @@ def _too_small(context: RuleContext, state: RuleState) -> Outcome:
     """By the first half, as a linear schedule ends at 0. With a usual rate, it only means nothing to learn."""
     kl, rate = abs(context.curve(Metric.KL).values), advice.learning_rate(context)
     size = float(np.median(kl[: max(LEAST_POINTS, len(kl) // 2)]))
-    if rate is None or rate >= advice.USUAL_RATE / 3:
+    if rate is None or rate >= advice.BELOW_USUAL_RATE:
         return None
     # `normalize` moves the policy a little by itself, so a rate this low needs no more evidence.
-    is_hopeless = rate <= advice.LOW_RATE / 10
+    is_hopeless = rate <= advice.HOPELESS_RATE
     if size >= state.limits["small"] and not (is_hopeless and is_harmed(context, state.is_warning)):
         return None
     remedy = advice.higher_rate(context)

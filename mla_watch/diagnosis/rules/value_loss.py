@@ -8,7 +8,7 @@ from mla_watch.diagnosis import advice
 from mla_watch.diagnosis.alerts import CLEAR, Outcome
 from mla_watch.diagnosis.context import RuleContext
 from mla_watch.diagnosis.curves import Curve, Values, level, levels, steady_climb, window
-from mla_watch.diagnosis.progress import Trend, measure
+from mla_watch.diagnosis.progress import LEAST_POINTS, SURE_GAIN, Trend, measure
 from mla_watch.diagnosis.rule import PROGRESS, Question, Rule, RuleState
 from mla_watch.diagnosis.shapes import LossShape
 from mla_watch.findings import Finding, Severity
@@ -17,6 +17,20 @@ from mla_watch.wording import number
 
 # A rise this large needs more than rising reward to explain it.
 RUNAWAY = 100
+# On a plateau, each quarter of a climb must be this many times the one before to be more than luck in the rewards.
+PLATEAU_RISE = 1.2
+# A jump needs this many losses in all, and this many before it, to have a usual level.
+LEAST_LOSSES, LEAST_BEFORE = 6, 3
+# A jump is looked for in the latest part of this many, and in at least this many losses.
+JUMP_PARTS, JUMP_POINTS = 32, 4
+# Once it has fired, the usual level is from this many losses, as the jump itself is among the last of them.
+BEFORE_THE_ALERT = 9
+# A jump is this many times anything held before. It is over once it is this many times under its limit.
+ORDER_OF_MAGNITUDE = 10
+# A jump lasts when this share of the latest losses are that high.
+LASTING = 0.5
+# A natural error is this many times what reward has just gained, or this share of the reward itself.
+OF_THE_GAIN, OF_THE_REWARD = 2, 0.2
 
 
 def describe_loss(shape: LossShape) -> str:
@@ -64,12 +78,12 @@ def value_loss_shape(context: RuleContext, state: RuleState) -> Outcome:
     if progress.level_since is not None and context.progress_metric is not Metric.ELO:
         plateau = loss.since(progress.level_since)
         seen += f", although reward levelled off at {number(progress.now)} around step {progress.level_since:,}"
-        climb = steady_climb(plateau, 1.2) if shape.direction == "rising" else None
+        climb = steady_climb(plateau, PLATEAU_RISE) if shape.direction == "rising" else None
         if climb and climb.factor > state.limits["climb"] * max(1, _reward_growth(context, climb.step) ** 2):
             lower = advice.lower_rate(context)
             cause = "The reward may hold growing noise that the agent cannot observe, or training may diverge."
             return Finding("warning", f"{seen}.", f"{cause} Check the rewards, then {lower}.", lower.changes)
-        is_due = len(plateau) >= max(5, len(loss) / 2)
+        is_due = len(plateau) >= max(LEAST_POINTS, len(loss) / 2)
     else:
         is_due = context.had_fair_share(loss) and not progress.improved
     if not (is_due or is_runaway or state.alert or context.is_over):
@@ -97,21 +111,23 @@ def value_loss_spike(context: RuleContext, state: RuleState) -> Outcome:
     Try: look for a bug that gives a huge reward or observation, then lower the learning rate.
     """
     loss = context.curve(Metric.VALUE_LOSS)
-    if len(loss) < 6:
+    if len(loss) < LEAST_LOSSES:
         return None
-    size, limit = window(len(loss), 32, 4), state.limits["jump"]
+    size, limit = window(len(loss), JUMP_PARTS, JUMP_POINTS), state.limits["jump"]
     if (alert := state.alert) and alert.is_warning:
         before, after = loss.before(alert.fired_step), loss.since(alert.fired_step).values
-        usual = level(before.values[-window(len(before), least=9) :]) if len(before) else 0
-        moved_on = measure(context.progress_curve.since(alert.fired_step)).gain > 1.5 and context.progress.improved
-        if moved_on or (len(after) and level(after[-size:]) < limit / 10 * usual):
+        usual = level(before.values[-window(len(before), least=BEFORE_THE_ALERT) :]) if len(before) else 0
+        moved_on = (
+            measure(context.progress_curve.since(alert.fired_step)).gain > SURE_GAIN and context.progress.improved
+        )
+        if moved_on or (len(after) and level(after[-size:]) < limit / ORDER_OF_MAGNITUDE * usual):
             return CLEAR
         return _jump(context, "warning", usual, loss.since(before.steps[-min(size, len(before))]))
     since = int(loss.steps[-size])
     before, latest = loss.before(since), loss.since(since)
-    if len(before) < 3:
+    if len(before) < LEAST_BEFORE:
         return None
-    usual, after = level(before.values[-window(len(before), least=5) :]), latest.values
+    usual, after = level(before.values[-window(len(before), least=LEAST_POINTS) :]), latest.values
     if after.max() <= limit * usual or usual <= 0:
         return CLEAR
     # An earlier explosion is no excuse for a second.
@@ -119,11 +135,11 @@ def value_loss_spike(context: RuleContext, state: RuleState) -> Outcome:
     calm = before.values if first is None else loss.before(first).values[:-size]
     highest = float(levels(calm, 2).max()) if len(calm) > 1 else 0
     jumped = int(latest.steps[(after > limit * usual).argmax()])
-    expected = max(limit * usual, 10 * highest) * max(1, _reward_growth(context, jumped) ** 2)
+    expected = max(limit * usual, ORDER_OF_MAGNITUDE * highest) * max(1, _reward_growth(context, jumped) ** 2)
     unexplained = after > max(expected, _surprise(context, jumped) ** 2)
     if not unexplained.any():
         return CLEAR
-    lasts = unexplained[-2:].all() or unexplained.mean() >= 0.5
+    lasts = unexplained[-2:].all() or unexplained.mean() >= LASTING
     return _jump(context, "warning" if lasts else "note", usual, latest)
 
 
@@ -145,7 +161,7 @@ def _jump(context: RuleContext, severity: Severity, usual: float, since: Curve) 
 def _around(context: RuleContext, step: int) -> tuple[Values, Values] | None:
     """Rewards shortly before `step`, and the latest ones since."""
     rewards = context.curve(Metric.REWARD)
-    size = window(len(rewards), least=5)
+    size = window(len(rewards), least=LEAST_POINTS)
     before, after = rewards.before(step).values[-size:], rewards.since(step).values[-size:]
     return (before, after) if len(before) and len(after) else None
 
@@ -164,4 +180,4 @@ def _surprise(context: RuleContext, step: int) -> float:
     if not (sides := _around(context, step)):
         return 0
     old = level(sides[0])
-    return min(1e100, max(2 * (float(sides[1][-2:].min()) - old), 0.2 * abs(old)))
+    return min(1e100, max(OF_THE_GAIN * (float(sides[1][-2:].min()) - old), OF_THE_REWARD * abs(old)))
