@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 import yaml
-from game_mistakes import build_game, mla_watch
+from runner import build_game, mla_watch
 
 from mla_watch import load_run
 from mla_watch.ports import free_ports

@@ -5,30 +5,28 @@ import sys
 import gymnasium as gym
 import numpy as np
 from gymnasium.spaces import Box
-from gymnasium.wrappers import FlattenObservation, TimeLimit, TransformAction, TransformObservation, TransformReward
+from gymnasium.wrappers import FlattenObservation, TransformAction, TransformObservation, TransformReward
 
-from .cases import MISTAKES, TASKS, Task
+from .mistakes import TASKS, Task
 
-PADDING = 3
 EXCEPTION = """NullReferenceException: Object reference not set to an instance of an object
   at TaskAgent.OnActionReceived (Unity.MLAgents.Actuators.ActionBuffers actions) [0x0001a] in <5f2c9d0e>:0
   at Unity.MLAgents.Agent.AgentStep () [0x00021] in <8b41a7c3>:0
 """
 
 
-class DecisionPeriod(gym.Wrapper):
+class Puppet(gym.Wrapper):
+    """Something else moves the agent. If nothing did, this would be the same as frozen observations."""
+
     def __init__(self, env: gym.Env, period: int) -> None:
         super().__init__(env)
-        self._period = period
+        self._period, self._steps = period, 0
 
     def step(self, action):
-        total = 0.0
-        for _ in range(self._period):
-            observation, reward, terminated, truncated, info = self.env.step(action)
-            total += float(reward)
-            if terminated or truncated:
-                break
-        return observation, total, terminated, truncated, info
+        if self._steps % self._period == 0:
+            self._action = self.action_space.sample()
+        self._steps += 1
+        return self.env.step(self._action)
 
 
 class Frozen(gym.Wrapper):
@@ -56,7 +54,7 @@ class NeverReset(gym.Wrapper):
 
 
 class Logging(gym.Wrapper):
-    """Writes to standard error, which the game points at Unity's log, in some share of the decisions."""
+    """Writes to standard error, which the game points at Unity's log, in some share of the steps."""
 
     def __init__(self, env: gym.Env, text: str, share: float, rng: np.random.Generator) -> None:
         super().__init__(env)
@@ -69,17 +67,15 @@ class Logging(gym.Wrapper):
 
 
 def make(task_name: str, mistake: str | None = None, seed: int = 0) -> gym.Env:
-    """Its truncation is Unity's Max Step. `seed` is for the mistake; the task takes its own in `reset`."""
+    """`seed` is for the mistake; the task takes its own in `reset`."""
     task = TASKS[task_name]
     env = FlattenObservation(gym.make(task.gym_id, **task.options).unwrapped)
-    env = TransformReward(DecisionPeriod(env, task.decision_period), lambda reward: reward * task.reward_scale)
-    if mistake and not MISTAKES[mistake].learning_rate:
-        env = _plant(env, task, mistake, np.random.default_rng([seed, 1]))
-    return TimeLimit(env, task.max_step)
+    env = TransformReward(env, lambda reward: reward * task.reward_scale)
+    return _plant(env, task, mistake, np.random.default_rng([seed, 1])) if mistake else env
 
 
 def _plant(env: gym.Env, task: Task, mistake: str, rng: np.random.Generator) -> gym.Env:
-    (size,) = env.observation_space.shape
+    (size,), period = env.observation_space.shape, task.decision_period
     env.action_space.seed(int(rng.integers(2**31)))
 
     def observing(change, count=size):
@@ -89,17 +85,11 @@ def _plant(env: gym.Env, task: Task, mistake: str, rng: np.random.Generator) -> 
         case "constant":
             fixed = np.linspace(-0.5, 0.5, size)
             return observing(lambda _: fixed)
-        case "frozen":
+        case "frozen" | "frozen-stacked":
             return Frozen(env)
-        case "padded":
-            line = (
-                f"Fewer observations ({size}) made than vector observation size ({size + PADDING}). "
-                "The observations will be padded."
-            )
-            return Logging(observing(lambda seen: np.append(seen, [0] * PADDING), size + PADDING), line, 1, rng)
-        case "blank-camera":
-            black = np.zeros((20, 20, 3), np.uint8)
-            return TransformObservation(env, lambda _: black, Box(0, 255, black.shape, np.uint8))
+        case "padded" | "blank-camera" | "high-learning-rate" | "low-learning-rate":
+            # These are in the agent or the config.
+            return env
         case "world-scale":
             return observing(lambda seen: 50 * seen + 300)
         case "noise":
@@ -107,22 +97,21 @@ def _plant(env: gym.Env, task: Task, mistake: str, rng: np.random.Generator) -> 
         case "no-target":
             return observing(lambda seen: np.delete(seen, task.target), size - len(task.target))
         case "no-actions":
-            # Something else moves the agent. If nothing did, this would be the same as frozen observations.
-            return TransformAction(env, lambda _: env.action_space.sample(), env.action_space)
+            return Puppet(env, period)
         case "one-action":
             return TransformAction(env, lambda action: np.append(action[:-1], 0), env.action_space)
         case "no-reward":
             return TransformReward(env, lambda _: 0.0)
         case "huge-reward":
-            return TransformReward(env, lambda reward: reward + 2000 * (rng.random() < 0.002))
+            return TransformReward(env, lambda reward: reward + 2000 * (rng.random() < 0.002 / period))
         case "big-rewards":
             return TransformReward(env, lambda reward: reward * 1000)
         case "quitting":
-            return TransformReward(env, lambda reward: reward - task.heavy_cost)
+            return TransformReward(env, lambda reward: reward - task.heavy_cost / period)
         case "loitering":
-            return TransformReward(env, lambda reward: reward + 0.1)
+            return TransformReward(env, lambda reward: reward + 0.1 / period)
         case "instant":
             return NeverReset(env)
         case "exceptions":
-            return Logging(env, EXCEPTION, 0.05, rng)
+            return Logging(env, EXCEPTION, 0.05 / period, rng)
     raise ValueError(f"No wrapper plants {mistake!r}.")

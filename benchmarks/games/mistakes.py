@@ -5,6 +5,7 @@ from typing import Any
 
 CERTAIN_WITHIN = 10_000
 SHORT, LONG = 5_000, 20_000
+SOUND_SEEDS = (1,)
 
 
 @dataclass(frozen=True)
@@ -24,12 +25,13 @@ class Task:
     target: tuple[int, ...] = ()
     # A cost of each decision that outweighs the goal.
     heavy_cost: float = 0.1
+    stack: int = 1
 
 
 TASKS = {
     "CartPole": Task("CartPole-v1", 1, 200, 0.1, False, 16_000, 10, target=(2, 3)),
-    "Acrobot": Task("Acrobot-v1", 4, 125, 0.01, True, 14_000, -1.5),
-    "MountainCar": Task("MountainCarContinuous-v0", 10, 100, 0.01, True, 16_000, 0.9),
+    "Acrobot": Task("Acrobot-v1", 4, 125, 0.01, True, 14_000, -1.5, stack=2),
+    "MountainCar": Task("MountainCarContinuous-v0", 10, 100, 0.01, True, 16_000, 0.9, stack=3),
     "FrozenLake": Task("FrozenLake-v1", 1, 50, 1, False, 16_000, 0.8, {"is_slippery": False}, heavy_cost=0.3),
     "LunarLander": Task("LunarLander-v3", 4, 100, 0.01, True, 24_000, -0.3, {"continuous": True}),
     "Reacher": Task("Reacher-v5", 2, 25, 0.1, True, 20_000, -0.85, {"reward_control_weight": 0.1}, target=(4, 5, 8, 9)),
@@ -45,11 +47,14 @@ class Mistake:
     tasks: tuple[str, ...]
     normalize: bool | None = None
     learning_rate: float | None = None
+    stack: int | None = None
 
 
 MISTAKES = {
     "constant": Mistake("observation-constant", SHORT, ("CartPole", "Reacher")),
     "frozen": Mistake("observation-constant", SHORT, ("Acrobot", "LunarLander")),
+    "frozen-stacked": Mistake("observation-constant", SHORT, ("CartPole", "Reacher"), stack=3),
+    "wrong-tags": Mistake("ray-tags", SHORT, ("Shooter", "Waterworld")),
     "padded": Mistake("observation-constant", SHORT, ("CartPole", "MountainCar")),
     "blank-camera": Mistake("observation-constant", SHORT, ("CartPole", "FrozenLake")),
     "world-scale": Mistake("observation-scale", SHORT, ("CartPole", "MountainCar", "Reacher"), normalize=False),
@@ -74,14 +79,19 @@ class Case:
     task: str
     mistake: str | None = None
     seed: int = 1
+    stop_at = None
 
     @property
     def name(self) -> str:
         return f"{self.mistake}-{self.task}" if self.mistake else f"sound-{self.task}-{self.seed}"
 
+    def game_flags(self) -> list[str]:
+        return [f"--task={self.task}", *([f"--mistake={self.mistake}"] if self.mistake else [])]
+
     def config(self) -> dict[str, Any]:
-        task = TASKS[self.task]
-        mistake = MISTAKES[self.mistake] if self.mistake else Mistake("", task.train_steps, ())
+        mistake = MISTAKES[self.mistake] if self.mistake else Mistake("", TASKS[self.task].train_steps, ())
+        # The games with rays are those of `fine`, which need no normalizing.
+        normalize = self.task in TASKS and TASKS[self.task].normalize
         behavior = {
             "trainer_type": "ppo",
             "hyperparameters": {
@@ -93,7 +103,7 @@ class Case:
             "network_settings": {
                 "hidden_units": 64,
                 "num_layers": 2,
-                "normalize": task.normalize if mistake.normalize is None else mistake.normalize,
+                "normalize": normalize if mistake.normalize is None else mistake.normalize,
             },
             "reward_signals": {"extrinsic": {"gamma": 0.98, "strength": 1.0}},
             "time_horizon": 32,
@@ -104,4 +114,4 @@ class Case:
 
 
 CASES = [Case(task, name) for name, mistake in MISTAKES.items() for task in mistake.tasks]
-CASES += [Case(task, seed=seed) for task in TASKS for seed in (1, 2, 3)]
+CASES += [Case(task, seed=seed) for task in TASKS for seed in SOUND_SEEDS]

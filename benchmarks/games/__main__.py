@@ -1,0 +1,77 @@
+"""Plays a game for the trainer, with the flags that it gives a Unity build, or at random to time it."""
+
+import argparse
+import importlib
+import random
+import sys
+import time
+from pathlib import Path
+
+from academy import Academy, Area, RaySensor, Stack
+
+from .fine import GAMES
+from .mistakes import MISTAKES, TASKS
+
+AGENTS = 32
+
+
+def make_area(task: str, mistake: str | None, seed: int) -> Area:
+    if task in TASKS:
+        from .gym_agent import GymAgent
+
+        return Area(GymAgent(task, mistake, seed))
+    # Each game is a module, so that it pays only for its own imports.
+    return importlib.import_module(f".{GAMES[task].module}", __package__).make_area(seed)
+
+
+def make_academy(task: str, mistake: str | None, seed: int) -> Academy:
+    areas: list[Area] = []
+    while sum(len(area.agents) for area in areas) < AGENTS:
+        areas.append(make_area(task, mistake, seed * AGENTS + len(areas)))
+    academy = Academy(areas)
+    if mistake == "wrong-tags":
+        for sensor in (sensor for agent in academy.agents for sensor in agent.sensors):
+            if isinstance(rays := sensor.sensor if isinstance(sensor, Stack) else sensor, RaySensor):
+                rays.tags = [f"Old{tag}" for tag in rays.tags]
+    return academy
+
+
+def play_at_random(academy: Academy, decisions: int) -> str:
+    rng, sent = random.Random(0), []
+
+    def decide(reports):
+        sent.extend((report.done, report.reward + report.group_reward) for report in reports)
+        for report in (report for report in reports if not report.done):
+            agent, mask = report.agent, iter(report.mask)
+            discrete = [rng.choice([each for each in range(size) if not next(mask)]) for size in agent.branches]
+            agent.actions = [rng.uniform(-1, 1) for _ in range(agent.continuous)], discrete
+
+    academy.reset()
+    start = time.process_time()
+    while len(sent) < decisions:
+        academy.step(decide)
+    seconds, (episodes, reward) = time.process_time() - start, map(sum, zip(*sent, strict=True))
+    made = len(sent) - episodes
+    return f"{made / seconds:,.0f} decisions a second; {made:,} made, {episodes:,} endings, reward {reward:.2f} in all"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(allow_abbrev=False)
+    parser.add_argument("--mlagents-port", type=int, default=5004)
+    parser.add_argument("-logFile", type=Path)
+    parser.add_argument("--task", choices=TASKS | GAMES, required=True)
+    parser.add_argument("--mistake", choices=MISTAKES)
+    parser.add_argument("--random", type=int, metavar="DECISIONS", help="play at random, with no trainer")
+    options, _ = parser.parse_known_args()
+    if options.logFile:
+        sys.stderr = options.logFile.open("w", encoding="utf-8", buffering=1)
+    if options.random:
+        print(f"{options.task}: {play_at_random(make_academy(options.task, options.mistake, 1), options.random)}")
+        return
+    from academy.connection import play
+
+    play(options.mlagents_port, options.task, lambda seed: make_academy(options.task, options.mistake, seed))
+
+
+if __name__ == "__main__":
+    main()

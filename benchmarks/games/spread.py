@@ -1,0 +1,41 @@
+"""MPE's Simple Spread: a group of three covers three landmarks for a group reward, and each pays for its collisions."""
+
+from academy import Agent, Area, Group
+from mpe2 import simple_spread_v3
+
+MAX_STEP, REWARD_SCALE = 50, 0.02
+
+
+class Particle(Agent):
+    # Its last four observations are for speech, which this scenario does not have.
+    space_size, branches, decision_period = 14, (5,), 2
+
+    def __init__(self, env, index: int) -> None:
+        self._env, self.body = env, env.world.agents[index]
+
+    def collect_observations(self):
+        return self._env.scenario.observation(self.body, self._env.world)[: self.space_size].tolist()
+
+
+class Field(Area):
+    def __init__(self, seed: int) -> None:
+        self._env = simple_spread_v3.raw_env()
+        self._env.reset(seed=seed)
+        super().__init__(*(Particle(self._env, index) for index in range(3)))
+        self._group, self._steps = Group(self.agents), 0
+
+    def fixed_update(self):
+        env = self._env
+        for agent in self.agents:
+            env._set_action(agent.actions[1], agent.body, env.action_spaces[agent.body.name])
+        env.world.step()
+        self._group.add_group_reward(REWARD_SCALE * float(env.scenario.global_reward(env.world)))
+        for agent in self.agents:
+            agent.add_reward(REWARD_SCALE * float(env.scenario.reward(agent.body, env.world)))
+        self._steps += 1
+        if self._steps % MAX_STEP == 0:
+            self._group.end_group_episode(max_step_reached=True)
+            env.reset()
+
+
+make_area = Field
