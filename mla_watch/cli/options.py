@@ -17,6 +17,7 @@ class Variant(str, Enum):
     TEAMS = "teams"
     RIVALS = "rivals"
     GROUP = "group"
+    RAYS = "rays"
 
 
 class Goal(str, Enum):

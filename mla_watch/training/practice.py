@@ -10,7 +10,7 @@ from typing import Any
 from mla_watch import in_trainer
 from mla_watch.errors import MlaWatchError
 from mla_watch.in_trainer import practice
-from mla_watch.in_trainer.practice.faults import GAME_FAULTS, Fault
+from mla_watch.in_trainer.practice.faults import GAME_FAULTS, VARIANT_OF_FAULT, Fault
 from mla_watch.in_trainer.practice.game import CURRICULUM_PARAMETER
 from mla_watch.in_trainer.practice.variants import BEHAVIOR, VARIANTS
 from mla_watch.install.trainer import Trainer
@@ -24,12 +24,19 @@ from .run_options import RunOptions
 DEFAULT_VARIANT = "discrete"
 BUILT_IN_CONFIGS = {name: Path(practice.__file__).with_name(variant.config) for name, variant in VARIANTS.items()}
 DEFAULT_CONFIG = BUILT_IN_CONFIGS[DEFAULT_VARIANT]
+# By fault: the reward that passes each lesson, and the episodes that it must hold for.
+LESSONS = {"hard-lesson": ([0.8, 1.5], 100), "easy-lessons": ([-1.0, -1.0, -1.0], 1), "lesson-throws": ([0.6], 100)}
 
 
 @dataclass(frozen=True)
 class Practice:
     variant: str = DEFAULT_VARIANT
     faults: tuple[Fault, ...] = ()
+
+    def __post_init__(self) -> None:
+        for fault in self.faults:
+            if (needed := VARIANT_OF_FAULT.get(fault.name, self.variant)) != self.variant:
+                raise MlaWatchError(f"The fault {fault.name!r} needs --practice-variant={needed}.")
 
     def __str__(self) -> str:
         return ", ".join([self.variant, *map(str, self.faults)])
@@ -47,6 +54,8 @@ class Practice:
     def plant(self, config: TrainerConfig) -> TrainerConfig:
         """A copy of the config with the faults that are settings. The same config if there are none."""
         names = [fault.name for fault in self.faults if fault.name not in GAME_FAULTS]
+        has_lessons = CURRICULUM_PARAMETER in as_mapping(config.data.get("environment_parameters"))
+        names += [fault.name for fault in self.faults if fault.name == "lesson-throws" and not has_lessons]
         if not names:
             return config
         data = copy.deepcopy(config.data)
@@ -67,8 +76,7 @@ class Practice:
             elif name == "big-batch":
                 tuning["batch_size"] = 2 * int(settings.number("buffer_size") or 1)
             else:
-                curriculum = _curriculum([0.8, 1.5], 100) if name == "hard-lesson" else _curriculum([-1, -1, -1], 1)
-                data["environment_parameters"] = {CURRICULUM_PARAMETER: {"curriculum": curriculum}}
+                data["environment_parameters"] = {CURRICULUM_PARAMETER: {"curriculum": _curriculum(*LESSONS[name])}}
         return TrainerConfig(data)
 
 

@@ -1,7 +1,7 @@
 """The practice game as a build that keeps its own count of each episode, in `counted.jsonl`."""
 
-import collections
 import importlib
+import itertools
 import json
 import os
 import sys
@@ -18,20 +18,24 @@ def counting_game():
 
 def play():
     sys.path.insert(0, str(Path(__file__).parents[2] / "mla_watch/in_trainer"))
-    game = importlib.import_module("practice.game").PracticeGame
+    game = importlib.import_module("practice.academy").Academy
     del sys.path[0]
-    step, rewards = game.step, collections.defaultdict(list)
+    step, reset, numbers, episodes = game.step, game.reset, itertools.count(), {}
 
-    def counted_step(self, actions):
-        reports = step(self, actions)
+    def counted(reports, goal):
         for report in reports:
-            if report.episode_id in actions:
-                rewards[report.episode_id].append(report.reward)
+            if report.episode_id not in episodes:
+                episodes[report.episode_id] = {"id": next(numbers), "rewards": [], "goal": goal}
+                continue
+            episodes[report.episode_id]["rewards"].append(report.reward)
             if report.done:
-                episode = {"id": report.episode_id, "rewards": rewards[report.episode_id], "goal": self.goal_distance}
                 with Path("counted.jsonl").open("a") as file:
-                    file.write(json.dumps(episode) + "\n")
+                    file.write(json.dumps(episodes.pop(report.episode_id)) + "\n")
         return reports
 
-    game.step = counted_step
+    def counted_reset(self):
+        episodes.clear()
+        return counted(reset(self), self.scene.world.lesson)
+
+    game.reset, game.step = counted_reset, lambda self, actions: counted(step(self, actions), self.scene.world.lesson)
     importlib.import_module("practice.__main__").main()

@@ -4,6 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
+from .academy import Academy
 from .client import play
 from .faults import parse_fault
 from .game import PracticeGame
@@ -27,8 +28,8 @@ def main() -> None:
         play(
             options.mlagents_port,
             BEHAVIOR,
-            lambda seed: PracticeGame(
-                VARIANTS[options.variant], seed, options.fault, options.first_step, options.copies
+            lambda seed: Academy(
+                PracticeGame(VARIANTS[options.variant], seed, options.fault, options.first_step, options.copies)
             ),
         )
     except ConnectionError as error:

@@ -4,52 +4,51 @@ from __future__ import annotations
 
 import math
 import random
-from dataclasses import dataclass, field
 
 DEFAULT_GOAL_DISTANCE = 0.6
 MOVES = ((1.0, 0.0), (-1.0, 0.0), (0.0, 1.0), (0.0, -1.0))
 GOAL_RADIUS = 0.2
-STRIDE = 0.1
-MAX_DECISIONS = 25
-STEP_COST = 0.01
 LEDGE_MARGIN = 0.15
+# These three are in physics steps.
+STRIDE = 0.02
+STEP_COST = 0.002
+TIME_LIMIT = 125
 
 
-@dataclass
-class Walker:
+class Walk:
     """One agent's episode. `x` and `y` point from the agent to its goal."""
 
-    episode_id: int
-    x: float
-    y: float
-    decisions: int = 0
-    start: tuple[float, float] = field(init=False)
-
-    def __post_init__(self) -> None:
-        self.start = self.x, self.y
-
-    @classmethod
-    def spawn(cls, episode_id: int, goal_distance: float, rng: random.Random) -> Walker:
+    def __init__(self, goal_distance: float, rng: random.Random) -> None:
         angle = rng.uniform(0, 2 * math.pi)
-        return cls(episode_id, goal_distance * math.cos(angle), goal_distance * math.sin(angle))
-
-    @property
-    def distance(self) -> float:
-        return math.hypot(self.x, self.y)
+        self.start = self.x, self.y = goal_distance * math.cos(angle), goal_distance * math.sin(angle)
+        self.steps = 0
+        # Where in the arena it begins, which says nothing of where the goal is.
+        self._origin = rng.uniform(-1, 1), rng.uniform(-1, 1)
+        # A bush looks like the goal from afar, and can be walked through.
+        angle += rng.uniform(0.5, 1.5) * math.pi
+        self._bush = goal_distance * math.cos(angle), goal_distance * math.sin(angle)
 
     @property
     def arrived(self) -> bool:
-        return self.distance < GOAL_RADIUS
+        return math.hypot(self.x, self.y) < GOAL_RADIUS
 
     @property
     def out_of_time(self) -> bool:
-        return self.decisions >= MAX_DECISIONS
+        return self.steps >= TIME_LIMIT
 
     @property
     def past_ledge(self) -> bool:
-        return self.distance > math.hypot(*self.start) + LEDGE_MARGIN
+        return math.hypot(self.x, self.y) > math.hypot(*self.start) + LEDGE_MARGIN
+
+    def position(self, goal: tuple[float, float]) -> tuple[float, float]:
+        """The agent's own, when the goal lies that way from it."""
+        return self._origin[0] + self.start[0] - goal[0], self._origin[1] + self.start[1] - goal[1]
+
+    def bush(self, goal: tuple[float, float]) -> tuple[float, float]:
+        """The way to the bush, when the goal lies that way."""
+        return self._bush[0] - self.start[0] + goal[0], self._bush[1] - self.start[1] + goal[1]
 
     def move(self, right: float, up: float) -> None:
-        self.x -= STRIDE * max(-1.0, min(1.0, right))
-        self.y -= STRIDE * max(-1.0, min(1.0, up))
-        self.decisions += 1
+        self.x -= STRIDE * right
+        self.y -= STRIDE * up
+        self.steps += 1

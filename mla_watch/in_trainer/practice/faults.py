@@ -1,5 +1,8 @@
 """The faults that can be planted in a practice run, to see what each looks like."""
 
+from __future__ import annotations
+
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 GAME_FAULTS = {
@@ -12,12 +15,19 @@ GAME_FAULTS = {
     "world-coordinates": "the observations are positions far from the origin",
     "no-target": "the agent observes its own position, and not the goal",
     "blank-camera": "the only sensor is a camera that shows nothing",
+    "runaway": "an observation grows without end, as when the agent falls through the floor",
+    "tags-match-nothing": "nothing that the rays hit has one of their Detectable Tags",
+    "undefined-tag": "a Detectable Tag is not defined in the project",
     "no-actions": "the agents wander, whatever they choose",
     "no-reward": "no reward is ever given",
     "quitting": "walking off a ledge costs less than walking to the goal",
     "loitering": "each step is rewarded, so arriving loses reward",
     "instant": "each episode begins at the goal",
+    "flag-not-reset": "once the goal is reached, every later episode ends at once",
+    "group-lost": "the agents leave their group after an episode, so its reward stops",
     "exceptions": "the game logs an exception at every step, and goes on",
+    "throws": "an exception in CollectObservations stops all sending",
+    "lesson-throws": "such an exception comes with a new lesson",
     "endless": "episodes never end",
     "hang": "the game freezes",
     "nan": "the game sends NaN observations",
@@ -26,6 +36,9 @@ GAME_FAULTS = {
 
 # The trainer is told the sensors only once.
 SENSOR_FAULTS = ("padded", "blank-camera")
+
+# These need what only one variant has.
+VARIANT_OF_FAULT = {"tags-match-nothing": "rays", "undefined-tag": "rays", "group-lost": "group"}
 
 SETTINGS_FAULTS = {
     "high-learning-rate": "learning_rate 0.3 and beta 0",
@@ -44,6 +57,23 @@ class Fault:
 
     def __str__(self) -> str:
         return f"{self.name}@{self.step}"
+
+
+class FaultClock:
+    """Follows the trainer's step. `active` is always the same set, and has the faults that have begun."""
+
+    def __init__(self, faults: Sequence[Fault], step: int) -> None:
+        self._starts, self._step = {fault.name: fault.step for fault in faults}, step
+        self.active: set[str] = set()
+        self.advance(0)
+
+    def advance(self, steps: int) -> None:
+        self._step += steps
+        self.active.update(name for name, start in self._starts.items() if self._step >= start)
+
+    def age(self, name: str) -> int:
+        """Steps since that fault began."""
+        return self._step - self._starts[name]
 
 
 def parse_fault(text: str) -> Fault:

@@ -30,7 +30,7 @@ class Behavior:
 
 @dataclass
 class Report:
-    """What the trainer is told of one agent. No two live agents share an `episode_id`."""
+    """What the trainer is told of one agent. No two live agents share an `episode_id`, and each may keep its own."""
 
     behavior: Behavior
     episode_id: int

@@ -5,13 +5,17 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from .arena import MOVES, STEP_COST, Walker
+from .arena import MOVES, STEP_COST, Walk
 from .interface import Behavior, Sensor
+from .sensors import RaySensor, stacking_sensor, vector_sensor
 
 BEHAVIOR = "PracticeGame"
 RIVAL_BEHAVIOR = "PracticeRival"
 DISCRETE = Behavior(BEHAVIOR, (Sensor("GoalDirection", (2,)),), branches=(len(MOVES),))
 CONTINUOUS = replace(DISCRETE, continuous=2, branches=())
+GOAL_TAG, BUSH_TAG = "Goal", "Bush"
+RAYS = RaySensor((GOAL_TAG, BUSH_TAG), rays_per_direction=5, max_degrees=164, length=2)
+WITH_RAYS = replace(DISCRETE, sensors=(RAYS.sensor, stacking_sensor(vector_sensor(2), 3)))
 
 
 @dataclass(frozen=True)
@@ -19,27 +23,24 @@ class Variant:
     """A round has one walker for each player, and ends when any arrives or time is up."""
 
     players: tuple[Behavior, ...]
-    # Each walker's reward for the step just taken.
-    score: Callable[[Sequence[Walker]], Sequence[float]]
+    # Each walker's reward for the physics step just taken, given whether any has arrived.
+    score: Callable[[Sequence[Walk], bool], Sequence[float]]
     config: str
     is_group: bool = False
 
 
-def _arrival(walkers: Sequence[Walker]) -> list[float]:
-    return [1.0 if any(walker.arrived for walker in walkers) else -STEP_COST] * len(walkers)
+def _arrival(walks: Sequence[Walk], arrived: bool) -> list[float]:
+    return [1.0 if arrived else -STEP_COST] * len(walks)
 
 
-def _race(walkers: Sequence[Walker]) -> list[float]:
-    first, second = walkers
-    lead = float(first.arrived - second.arrived)
+def _race(walks: Sequence[Walk], arrived: bool) -> list[float]:
+    lead = float(walks[0].arrived - walks[1].arrived) if arrived else 0.0
     return [lead, -lead]
 
 
-def _uneven_race(walkers: Sequence[Walker]) -> list[float]:
+def _uneven_race(walks: Sequence[Walk], arrived: bool) -> list[float]:
     """The rival also wins when time runs out, as it mostly does between untrained players."""
-    if walkers[0].out_of_time and not any(walker.arrived for walker in walkers):
-        return [-1.0, 1.0]
-    return _race(walkers)
+    return [-1.0, 1.0] if walks[0].out_of_time and not arrived else _race(walks, arrived)
 
 
 VARIANTS = {
@@ -48,4 +49,5 @@ VARIANTS = {
     "teams": Variant((DISCRETE, replace(DISCRETE, team=1)), _race, "teams.yaml"),
     "rivals": Variant((DISCRETE, replace(CONTINUOUS, name=RIVAL_BEHAVIOR, team=1)), _uneven_race, "rivals.yaml"),
     "group": Variant((DISCRETE, DISCRETE), _arrival, "group.yaml", is_group=True),
+    "rays": Variant((WITH_RAYS,), _arrival, "practice.yaml"),
 }
