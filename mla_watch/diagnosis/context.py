@@ -4,6 +4,7 @@ from bisect import bisect_left
 from dataclasses import dataclass
 from typing import Literal
 
+from mla_watch.logs.inspection import LogLine
 from mla_watch.logs.metrics import Metric
 
 from .behavior_curves import BehaviorCurves
@@ -47,6 +48,8 @@ class RuleContext(BehaviorCurves):
     # Live only: how long the log has been silent, and how the computer is doing.
     silent_seconds = 0.0
     machine: tuple[MachineSample, ...] = ()
+    # Live only: an exception that Unity has logged since the last summary.
+    game_exception: LogLine | None = None
 
     @property
     def is_over(self) -> bool:

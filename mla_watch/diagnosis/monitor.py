@@ -12,7 +12,7 @@ import numpy as np
 from mla_watch.findings import Finding, Severity
 from mla_watch.logs.entries import Damage, Entry
 from mla_watch.logs.history import History, Observer
-from mla_watch.logs.inspection import Inspection
+from mla_watch.logs.inspection import Inspection, LogLine
 from mla_watch.logs.metrics import Metric
 from mla_watch.settings.behavior import BehaviorSettings
 from mla_watch.settings.watch_config import BehaviorWatchConfig
@@ -100,9 +100,10 @@ class Monitor(Observer):
             self.history.take(entries)
         self.context.refresh()
 
-    def tick(self, silent_seconds: float, machine: tuple[MachineSample, ...]) -> None:
+    def tick(self, silent_seconds: float, machine: tuple[MachineSample, ...], exception: LogLine | None = None) -> None:
         """Run the rules that go by the clock."""
         self.context.silent_seconds, self.context.machine = silent_seconds, machine
+        self.context.game_exception = exception
         for rule in self.rules.values():
             if rule.live_only:
                 self._check(rule, self.context.step)

@@ -15,6 +15,7 @@ from mla_watch.failure import Failure
 from mla_watch.install.trainer import Trainer
 from mla_watch.training.callbacks.output import left_play_mode
 from mla_watch.training.failures.explain import explain
+from mla_watch.training.failures.game_log import GameLog
 from mla_watch.training.practice import python_for_practice
 from mla_watch.training.process.control_dir import ControlDir
 from mla_watch.training.process.output import TrainerOutput
@@ -77,6 +78,7 @@ def play(
 ) -> Played:
     options, played, records = launch.options, Played(), scratch / "episodes.jsonl"
     records.touch()
+    game_log = GameLog(options, project=None)
     process, output = _start(plan, launch, trainer, records), TrainerOutput(scratch / OUTPUT)
     requests.on_request = process.request_stop
     was_prompted, next_progress = False, time.monotonic() + PROGRESS_SECONDS
@@ -86,6 +88,7 @@ def play(
             while not has_ended:
                 has_ended = process.wait(POLL_SECONDS)
                 output.read(has_ended)
+                game_log.poll(at_once=has_ended)
                 *lines, unfinished = (unfinished + file.read()).split("\n")
                 for line in lines:
                     played.take(line)
@@ -107,7 +110,7 @@ def play(
     played.restarts = 0 if played.was_stopped else output.losses
     played.was_stopped |= output.was_interrupted and not process.exit_code
     if not (played.failure or played.was_stopped) and process.exit_code:
-        played.failure = explain(options, output, process.exit_code, launch.practice is not None)
+        played.failure = explain(options, output, game_log, process.exit_code, launch.practice is not None)
     return played
 
 

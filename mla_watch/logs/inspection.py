@@ -84,14 +84,18 @@ class Rewards:
 class LogLine:
     """A line of Unity's log that tells of a mistake, and how often it came since the launch."""
 
-    kind: Literal["exception", "padded", "truncated"]
+    kind: Literal["exception", "padded", "truncated", "tag"]
     text: str
     count: int
-    # For an exception, the first place in the user's scripts.
+    # For an exception or a tag, the first place in the user's scripts.
     place: str = ""
     # For padded and truncated observations, how many were made, and the Space Size.
     made: int | None = None
     expected: int | None = None
+    # The tag that is not defined.
+    tag: str = ""
+    # Whether the exception was thrown in the part of Unity's step that comes before sending.
+    stops_sending: bool = False
 
 
 @dataclass(frozen=True)

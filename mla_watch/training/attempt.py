@@ -22,11 +22,14 @@ from mla_watch.watching.diagnose import diagnosis_of
 from mla_watch.watching.follow import RunWatch
 
 from .callbacks.base import Callback, Poll
+from .callbacks.game_log import ReadGameLog
 from .callbacks.output import RelayOutput, left_play_mode
 from .callbacks.records import KeepBestModel, RecordLaunch, WriteJournal
 from .callbacks.stopping import HUNG, THREAD_DIED, StopOnConditions, StopOnDeadThread, StopOnHang
 from .callbacks.watching import Display, ReadLogs, WatchMachine
+from .failures.exceptions import silenced_by
 from .failures.explain import explain
+from .failures.game_log import GameLog
 from .fingerprints import record_game
 from .job import Job
 from .process.control_dir import ControlDir
@@ -56,6 +59,7 @@ class Attempt:
         self._failed_chores: set[str] = set()
         self._stop_was_said = False
         self._presses_answered = 0
+        self._game_log = GameLog(job.options, job.project)
         self._record = _launch_record(job, self.folder)
         path, earlier = self.folder.path, read_launches(self.folder.path) if job.options.resume else []
         resolver = ConfigResolver(path, job.watch_config, launches=[*earlier, self._record])
@@ -87,11 +91,12 @@ class Attempt:
     def _callbacks(self, began: float) -> list[Callback]:
         job, watch, output, in_editor = self._job, self._watch, self._output, not self._job.options.game
         return [
-            RelayOutput(output, job.options, job.practice is not None, self._emit),
+            RelayOutput(output, job.options, self._game_log, job.practice is not None, self._emit),
             RecordLaunch(self.folder, self._record, output),
             self._read_logs,
+            ReadGameLog(self._game_log, watch, output, self._emit),
             *([self._keep_best] if job.options.trains else []),
-            WatchMachine(watch, self._process, output, in_editor),
+            WatchMachine(watch, self._process, output, self._game_log, in_editor),
             WriteJournal(self._journal, self.folder),
             Display(watch, output, in_editor, self._emit),
             StopOnDeadThread(output),
@@ -179,11 +184,12 @@ class Attempt:
         left = left_play_mode(output, options)
         if output.dead_thread:
             code = code or THREAD_DIED.exit_code
-            return "failed", code, request, explain(options, output, code, is_practice)
+            return "failed", code, request, explain(options, output, self._game_log, code, is_practice)
         if stop is HUNG and not request:
-            return "failed", code or HUNG.exit_code, request, HANG
+            thrown = self._game_log.behind_stall()
+            return "failed", code or HUNG.exit_code, request, silenced_by(thrown, options) if thrown else HANG
         if code and not (process.was_killed and (request or stop)) and not left:
-            return "failed", code, request, explain(options, output, code, is_practice)
+            return "failed", code, request, explain(options, output, self._game_log, code, is_practice)
         if stop and stop is not HUNG:
             return "stopped", code or stop.exit_code, stop.reason, None
         if output.was_interrupted or left or (request and not self._watch.is_complete):

@@ -8,9 +8,13 @@ DEFAULT_TIMEOUT = 60
 MORE_TIME = "--timeout-wait gives more time, from ML-Agents 1.0 on"
 
 
-def timeout_of(options: RunOptions) -> str:
+def timeout_seconds(options: RunOptions) -> float:
     seconds = as_number(options.config.section("env_settings").get("timeout_wait"))
-    return f"{DEFAULT_TIMEOUT if seconds is None else seconds:.0f} s"
+    return DEFAULT_TIMEOUT if seconds is None else seconds
+
+
+def timeout_of(options: RunOptions) -> str:
+    return f"{timeout_seconds(options):.0f} s"
 
 
 def press_play(options: RunOptions) -> str:
@@ -19,6 +23,12 @@ def press_play(options: RunOptions) -> str:
 
 def editor_went_silent(options: RunOptions) -> str:
     return f"The Unity Editor did not answer for {timeout_of(options)}: it crashed, froze or was paused."
+
+
+def game_threw(options: RunOptions, cause: str) -> str:
+    if options.game:
+        return f"{cause} The trainer is starting the game again."
+    return f"{cause} Fix it and press Play again, or press Ctrl+C. The trainer gives up after {timeout_of(options)}."
 
 
 def game_was_lost(options: RunOptions, said_goodbye: bool) -> str:

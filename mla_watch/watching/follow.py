@@ -13,6 +13,7 @@ from mla_watch.diagnosis.events import BehaviorEvent, Fired, RuleFailed
 from mla_watch.diagnosis.monitor import Monitor, ResolvedConfig
 from mla_watch.diagnosis.snapshot import BehaviorSnapshot, RunSnapshot, snapshot_of
 from mla_watch.logs.history import History
+from mla_watch.logs.inspection import LogLine
 from mla_watch.logs.layout import BehaviorSource, RunSource, behaviors_in
 from mla_watch.logs.tail import FolderTail
 
@@ -118,7 +119,9 @@ class RunWatch:
             watch.poll(names - {source.name})
         return self.events()
 
-    def tick(self, expects_summaries: bool = True, machine: tuple[MachineSample, ...] = ()) -> list[BehaviorEvent]:
+    def tick(
+        self, expects_summaries: bool = True, machine: tuple[MachineSample, ...] = (), exception: LogLine | None = None
+    ) -> list[BehaviorEvent]:
         """Run the rules that go by the clock."""
         now = time.monotonic()
         if now - self._ticked_at > ASLEEP_SECONDS or not expects_summaries:
@@ -130,7 +133,7 @@ class RunWatch:
         for index, watch in enumerate(self.behaviors):
             is_silent = expects_summaries and watch is latest and not watch.is_complete
             # One behavior speaks for the computer.
-            watch.monitor.tick(now - watch.grew_at if is_silent else 0, () if index else machine)
+            watch.monitor.tick(now - watch.grew_at if is_silent else 0, () if index else machine, exception)
         return self.events()
 
     def events(self) -> list[BehaviorEvent]:

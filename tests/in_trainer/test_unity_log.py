@@ -67,6 +67,28 @@ def test_the_editors_log_is_found_and_its_own_exceptions_are_passed_over(monkeyp
     assert (line["place"], line["count"]) == ("Roller.CollectObservations (Assets/My Scripts/Roller.cs:40)", 2)
 
 
+@pytest.mark.parametrize("sentence", ["file, and so on. See:\r\n", "file, and\r\nso on. See:\r\n"])
+def test_the_shared_log_is_followed_to_the_project_that_an_editor_opens_later(monkeypatch, tmp_path, sentence):
+    for name in ("HOME", "USERPROFILE", "LOCALAPPDATA"):
+        monkeypatch.setenv(name, str(tmp_path))
+    log, own = UnityLog(Path("run_logs"), is_editor=True), tmp_path / "Mon jeu é/Logs/Editor.log"
+    for folder in ("Unity/Editor", "Library/Logs/Unity", ".config/unity3d"):
+        add(tmp_path / folder / "Editor.log", f"Logs moved to project-relative Editor.log {sentence}{own}\r\n")
+    add(own, IN_EDITOR)
+    assert counts(log) == [("exception", 1)]
+
+
+def test_undefined_tags_are_counted_each_with_its_script():
+    log = UnityLog(Path("run_logs"), is_editor=False)
+    compared = "Tag: Big Wall is not defined.\nUnityEngine.Component:CompareTag (string)\n"
+    add(PLAYER, f"{compared}Car:OnCollisionEnter (UnityEngine.Collision) (at Assets/Car.cs:9)\n\n" * 3)
+    add(PLAYER, "Tag: goal is not defined.\n" * 2)
+    assert [(line["tag"], line["count"], line["place"]) for line in log.read()] == [
+        ("Big Wall", 3, "Car.OnCollisionEnter (Assets/Car.cs:9)"),
+        ("goal", 2, ""),
+    ]
+
+
 def test_a_flood_takes_little_memory_and_hides_no_wrong_space_size():
     log = UnityLog(Path("run_logs"), is_editor=False)
     add(PLAYER, "".join(IN_BUILD.replace("Roller", f"Script{n % 50}") for n in range(100_000)) + TRUNCATED)

@@ -1,6 +1,7 @@
 """Rules on how fast summaries come."""
 
 from bisect import bisect_left
+from dataclasses import replace
 from itertools import pairwise
 from statistics import median
 
@@ -12,7 +13,10 @@ from mla_watch.diagnosis.context import RuleContext
 from mla_watch.diagnosis.curves import FINE_PARTS, window
 from mla_watch.diagnosis.rule import Question, Rule, RuleState
 from mla_watch.findings import Finding
+from mla_watch.logs.inspection import LogLine
 from mla_watch.wording import duration, number
+
+from .game_errors import fix_for, where
 
 # Pace changes over a run, so only the latest summaries tell it.
 RECENT_SUMMARIES = 50
@@ -54,17 +58,28 @@ def stalled(context: RuleContext, state: RuleState) -> Outcome:
     Until a launch has two summaries, a slow game looks like a stuck one. So it gives a note after
     `first_seconds`, and warns once even `slowest` steps per second would have reached `summary_freq`. One agent
     in real time makes about 10.
+
+    An exception in `CollectObservations` stops the game from sending anything. So `train` reads Unity's log, and names
+    an exception that came during the silence.
     """
     if (usual := usual_wait(context)) is None or not knows_pace(context):
         return _stalled_at_start(context, state)
     if context.silent_seconds <= max(state.limits["waits"] * usual, state.limits["seconds"]):
         return CLEAR
-    return Finding(
-        "warning",
-        f"No summary for {duration(context.silent_seconds)}. They came every {duration(max(1, usual))} or so.",
+    seen = f"No summary for {duration(context.silent_seconds)}. They came every {duration(max(1, usual))} or so."
+    advice = (
         "The game may be paused or frozen, or the trainer may have died. Look at the Unity window and its "
-        "Console. In the Editor, turn on Run In Background.",
+        "Console. In the Editor, turn on Run In Background."
     )
+    return _with_exception(Finding("warning", seen, advice), context.game_exception)
+
+
+def _with_exception(stall: Finding, exception: LogLine | None) -> Finding:
+    if exception is None:
+        return stall
+    logged = f"{stall.message} Unity's log has an exception{where(exception)}: {exception.text.rstrip('.')}."
+    rest = "Unity sends nothing while it is thrown." if exception.stops_sending else stall.fix
+    return replace(stall, message=logged, fix=f"{fix_for(exception)} {rest}")
 
 
 def _stalled_at_start(context: RuleContext, state: RuleState) -> Outcome:
@@ -77,7 +92,7 @@ def _stalled_at_start(context: RuleContext, state: RuleState) -> Outcome:
     )
     if not is_overdue and context.silent_seconds <= state.limits["first_seconds"]:
         return CLEAR
-    return Finding(
+    stall = Finding(
         "warning" if is_overdue else "note",
         f"No {'second' if context.history.has_points_in_file else 'first'} summary after "
         f"{duration(context.silent_seconds)}. One comes every {interval:,.0f} steps, so the game is stuck, or makes "
@@ -85,6 +100,7 @@ def _stalled_at_start(context: RuleContext, state: RuleState) -> Outcome:
         "If the agents are moving, it is only slow, and a lower `summary_freq` shows progress sooner. If not, look at "
         "the Unity window and its Console. In the Editor, turn on Run In Background.",
     )
+    return _with_exception(stall, context.game_exception)
 
 
 @Rule("slowdown", Question.RUNNING, limits={"share": 0.4}, fire_after=3, only_notes=True)

@@ -3,6 +3,7 @@
 from mla_watch.diagnosis.events import Fired, Resolved
 from mla_watch.events import Listener
 from mla_watch.logs.layout import behaviors_in
+from mla_watch.training.failures.game_log import GameLog
 from mla_watch.training.process.machine import MachineGauge
 from mla_watch.training.process.output import TrainerOutput
 from mla_watch.training.process.trainer_process import TrainerProcess
@@ -41,7 +42,10 @@ class ReadLogs:
 class WatchMachine:
     chore = "Watching the clock and the computer"
 
-    def __init__(self, watch: RunWatch, process: TrainerProcess, output: TrainerOutput, in_editor: bool) -> None:
+    def __init__(
+        self, watch: RunWatch, process: TrainerProcess, output: TrainerOutput, game_log: GameLog, in_editor: bool
+    ) -> None:
+        self._game_log = game_log
         self._watch, self._process, self._output, self._in_editor = watch, process, output, in_editor
         self._gauge = MachineGauge()
 
@@ -51,7 +55,8 @@ class WatchMachine:
         self._gauge.measure(self._process, self._watch.run.path)
         awaits_play = self._in_editor and self._output.lost_game
         expects_summaries = poll.has_log and not awaits_play and not self._process.is_updating
-        poll.events += self._watch.tick(expects_summaries, tuple(self._gauge.samples))
+        thrown = self._game_log.behind_stall()
+        poll.events += self._watch.tick(expects_summaries, tuple(self._gauge.samples), thrown.line if thrown else None)
 
 
 class Display:

@@ -9,15 +9,20 @@ from mla_watch.training.process.tracebacks import START, Raised, decisive_line
 from mla_watch.training.run_options import RunOptions
 
 from .causes import CAUSES, CHANGED_NETWORK, LAST_RESORTS, UNFIT_WEIGHTS, Causes
+from .game_log import GameLog
 from .lookups import FailedRun
 
 KILLED = 128 + 9
 
 
-def explain(options: RunOptions, output: TrainerOutput, exit_code: int, is_practice: bool) -> Failure:
+def explain(
+    options: RunOptions, output: TrainerOutput, game_log: GameLog, exit_code: int, is_practice: bool
+) -> Failure:
     lines = list(output.last_lines)
     if dead := output.dead_thread:
-        failure = _look_up(CAUSES, dead.text, options, output, is_practice) or _unknown([dead.line], output, exit_code)
+        failure = _look_up(CAUSES, dead.text, options, output, game_log, is_practice) or _unknown(
+            [dead.line], output, exit_code
+        )
         return replace(failure, evidence=failure.evidence or (dead.line,))
     if unfit := re.search(UNFIT_WEIGHTS, "\n".join(lines)):
         cause = f"The network no longer fits the saved weights: {unfit[1].rstrip('.')}. Nothing was overwritten."
@@ -28,14 +33,14 @@ def explain(options: RunOptions, output: TrainerOutput, exit_code: int, is_pract
     # Earlier warnings and tracebacks may be about trouble that it got over, so the last words count first.
     starts = [index for index, line in enumerate(lines) if START in line] or [max(0, len(lines) - 30)]
     for causes, start in ((CAUSES, starts[-1]), (CAUSES, starts[0]), (LAST_RESORTS, starts[-1])):
-        if known := _look_up(causes, "\n".join(lines[start:]), options, output, is_practice):
+        if known := _look_up(causes, "\n".join(lines[start:]), options, output, game_log, is_practice):
             return known
     return _unknown(lines, output, exit_code)
 
 
-def news_of(raised: Raised, options: RunOptions, output: TrainerOutput, is_practice: bool) -> str:
+def news_of(raised: Raised, options: RunOptions, output: TrainerOutput, game_log: GameLog, is_practice: bool) -> str:
     """For an exception that has just been printed. If it ends the run, the fix comes with the result."""
-    known = _look_up(CAUSES, raised.text, options, output, is_practice)
+    known = _look_up(CAUSES, raised.text, options, output, game_log, is_practice)
     who = "The trainer's learning thread died of" if raised.ends_training else "The trainer reports"
     return f"{known.cause + ' ' if known else ''}{who} {raised.line}"
 
@@ -46,11 +51,11 @@ def hint_for(line: str) -> str | None:
 
 
 def _look_up(
-    causes: Causes, text: str, options: RunOptions, output: TrainerOutput, is_practice: bool
+    causes: Causes, text: str, options: RunOptions, output: TrainerOutput, game_log: GameLog, is_practice: bool
 ) -> Failure | None:
     for pattern, cause in causes:
         if match := re.search(pattern, text):
-            return cause(FailedRun(options, output, is_practice, match)) if callable(cause) else cause
+            return cause(FailedRun(options, output, game_log, is_practice, match)) if callable(cause) else cause
     return None
 
 

@@ -14,12 +14,13 @@ from mla_watch.ports import PROXY_VARIABLES, holder_of
 from mla_watch.training.builds import is_build
 from mla_watch.training.process.output import TrainerOutput
 from mla_watch.training.process.tracebacks import decisive_line
-from mla_watch.training.prompts import MORE_TIME, editor_went_silent, timeout_of
+from mla_watch.training.prompts import MORE_TIME, editor_went_silent, timeout_of, timeout_seconds
 from mla_watch.training.run_options import RunOptions
 from mla_watch.wording import did_you_mean
 
-TELLING_LINE = re.compile(r"(?i)exception|error|crash|fatal|signal|segmentation|out of memory|display")
-PLAYER_LOG_TAIL = 64 * 1024
+from .exceptions import exception_failure, silenced_by
+from .game_log import GameLog
+
 # What took the place of each flag of an older release.
 REMOVED_FLAGS = {
     "--curriculum": "Write the lessons in the config, under `environment_parameters`.",
@@ -40,6 +41,7 @@ REMOVED_FLAGS = {
 class FailedRun:
     options: RunOptions
     output: TrainerOutput
+    game_log: GameLog
     is_practice: bool
     # What the pattern matched.
     match: re.Match[str]
@@ -64,48 +66,33 @@ def no_answer(failed: FailedRun) -> Failure:
         causes.append("you add --no-graphics if there is no display")
     if proxies := [name for name in PROXY_VARIABLES if os.environ.get(name)]:
         causes.append(f"{proxies[0]} is unset")
-    cause = (
-        "Unity connected, but no agent asked for a decision."
-        if failed.output.has_connected
-        else "Unity never connected."
-    )
-    return Failure(cause, f"Make sure that {', '.join(causes[:-1])}, and {causes[-1]}.", _player_lines(failed.options))
+    checks, seconds = f"{', '.join(causes[:-1])}, and {causes[-1]}.", timeout_seconds(failed.options)
+    connected = failed.output.has_connected
+    if thrown := failed.game_log.behind_no_start():
+        silence = "Unity asked for no decision" if connected else "Unity never connected"
+        return exception_failure(thrown, silence, f"If that is not enough, make sure that {checks}")
+    cause = "Unity connected, but no agent asked for a decision." if connected else "Unity never connected."
+    return Failure(cause, f"Make sure that {checks}", failed.game_log.quotes(seconds))
 
 
 def game_died(failed: FailedRun) -> Failure:
-    froze = "too long" in failed.match.string
+    froze, connected = "too long" in failed.match.string, failed.output.has_connected
+    seconds = timeout_seconds(failed.options)
+    if froze and (thrown := failed.game_log.behind_timeout(seconds)):
+        return silenced_by(thrown, failed.options)
+    quotes = failed.game_log.quotes(seconds)
     if not failed.options.game:
         return Failure(
             editor_went_silent(failed.options) if froze else "The Unity Editor broke off the connection.",
             f"Look at Unity's Console and Editor.log, and turn on Run In Background. For a long Pause, {MORE_TIME}. "
             "Go on with --resume.",
+            quotes,
         )
-    cause = (
-        "The game froze."
-        if froze
-        else "The game crashed."
-        if failed.output.has_connected
-        else "The game quit before it connected."
-    )
-    fix = "Look for an endless loop." if froze else "Fix the error in the game's log."
-    fix += (
-        " --auto-resume 3 rides out a rare one."
-        if failed.output.has_connected
-        else " With no display, add --no-graphics."
-    )
-    return Failure(cause, fix, _player_lines(failed.options), is_passing=failed.output.has_connected)
-
-
-def _player_lines(options: RunOptions) -> tuple[str, ...]:
-    """The last telling lines of each game's log, which Unity moves to `-prev` when it starts again."""
-    found: list[str] = []
-    for path in sorted((options.folder / "run_logs").glob("Player-*.log"))[:4]:
-        with contextlib.suppress(OSError), path.open("rb") as file:
-            file.seek(max(0, path.stat().st_size - PLAYER_LOG_TAIL))
-            lines = [line.strip() for line in file.read().decode(errors="replace").splitlines() if line.strip()]
-            telling = list(dict.fromkeys(line for line in lines if TELLING_LINE.search(line)))[-3:] or lines[-2:]
-            found += [f"{path.name}: {line[:200]}" for line in telling]
-    return tuple(found[:6])
+    cause = "The game froze." if froze else "The game crashed." if connected else "The game quit before it connected."
+    fix = "Fix the error in the game's log." if quotes else "Look at the end of the game's log, Player-0.log."
+    fix = "Look for an endless loop." if froze else fix
+    fix += " --auto-resume 3 rides out a rare one." if connected else " With no display, add --no-graphics."
+    return Failure(cause, fix, quotes, is_passing=connected)
 
 
 def not_finite(failed: FailedRun) -> Failure:

@@ -1,0 +1,109 @@
+"""Finds Unity's own logs, and follows what is added to them."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import re
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import BinaryIO
+
+from .project import find_project
+
+MOST_FILES = 16
+MARK_BYTES = 256
+# From Unity 6.5 on, the shared log ends with this, after a short header. The path follows the sentence.
+MOVED = re.compile(r"Logs moved to project-relative Editor\.log file.*\n(?:.*\n)?? *([^\n\0]+[/\\]Editor\.log)\s")
+HEADER_BYTES = 64 * 1024
+
+
+class LogFiles:
+    """Make it at the launch: what the logs hold by then is passed over."""
+
+    def __init__(self, run_logs: Path, is_editor: bool, project: Path | None = None) -> None:
+        self._run_logs, self._is_editor = run_logs, is_editor
+        self._project = (project or find_project(run_logs)) if is_editor else None
+        self._tails = {path: _Tail(path) for path in self._paths()}
+        for tail in self._tails.values():
+            tail.pass_over(is_replaced_at_launch=not is_editor)
+
+    def read(self, most_bytes: int) -> Iterator[tuple[Path, str]]:
+        """The whole lines that each has gained. Of logs that grew by more than `most_bytes`, the newest."""
+        paths = self._paths()
+        for path in paths:
+            added = self._tails.setdefault(path, _Tail(path)).read(most_bytes // len(paths))
+            yield path, added.decode(errors="replace").replace("\r", "")
+
+    def _paths(self) -> list[Path]:
+        if not self._is_editor:
+            return list(filter(os.path.isfile, (self._run_logs / f"Player-{n}.log" for n in range(MOST_FILES))))
+        shared = _shared_editor_log()
+        paths = [shared, _moved_to(shared), self._project and self._project / "Logs" / "Editor.log"]
+        return list(dict.fromkeys(Path(os.path.realpath(path)) for path in paths if path))
+
+
+class _Tail:
+    """One log. When Unity starts again, it empties the file or moves it to `-prev`."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        # How far it was read, and the bytes just before there, by which the file is known again.
+        self._offset, self._mark = 0, b""
+        self._at_launch: os.stat_result | None = None
+
+    def pass_over(self, is_replaced_at_launch: bool) -> None:
+        self.read(0)
+        with contextlib.suppress(OSError):
+            self._at_launch = self._path.stat() if is_replaced_at_launch else None
+
+    def read(self, most: int) -> bytes:
+        rest = b""
+        with contextlib.suppress(OSError), self._path.open("rb") as file:
+            if self._was_written_anew(file):
+                self._offset, self._mark, self._at_launch = 0, b"", None
+            elif not self._is_same(file):
+                rest = self._rest_of_previous(most // 2)
+                self._offset, self._mark, self._at_launch = 0, b"", None
+            return rest + self._take(file, most - len(rest))
+        return rest
+
+    def _was_written_anew(self, file: BinaryIO) -> bool:
+        """A build that fails as it did the last time writes the very same log."""
+        old, new = self._at_launch, os.fstat(file.fileno())
+        return old is not None and new.st_size == old.st_size and new.st_mtime_ns != old.st_mtime_ns
+
+    def _rest_of_previous(self, most: int) -> bytes:
+        with contextlib.suppress(OSError), self._path.with_name(f"{self._path.stem}-prev.log").open("rb") as file:
+            return self._take(file, most) if self._is_same(file) else b""
+        return b""
+
+    def _is_same(self, file: BinaryIO) -> bool:
+        file.seek(self._offset - len(self._mark))
+        return file.read(len(self._mark)) == self._mark
+
+    def _take(self, file: BinaryIO, most: int) -> bytes:
+        start = file.seek(max(self._offset, file.seek(0, os.SEEK_END) - most))
+        data = file.read(most)
+        # A jump ahead lands in the middle of a line.
+        first, end = data.find(b"\n") + 1 if start > self._offset else 0, data.rfind(b"\n") + 1
+        self._offset = start + end
+        self._mark = file.read(self._offset - file.seek(max(0, self._offset - MARK_BYTES)))
+        return data[first:end]
+
+
+def _shared_editor_log() -> Path:
+    home = Path(os.path.expanduser("~"))  # noqa: PTH111
+    folder = {
+        "win32": Path(os.environ.get("LOCALAPPDATA") or home / "AppData/Local", "Unity/Editor"),
+        "darwin": home / "Library/Logs/Unity",
+    }.get(sys.platform, home / ".config/unity3d")
+    return folder / "Editor.log"
+
+
+def _moved_to(shared: Path) -> Path | None:
+    with contextlib.suppress(OSError), shared.open("rb") as file:
+        if moved := MOVED.search(file.read(HEADER_BYTES).decode(errors="replace")):
+            return Path(moved[1])
+    return None
