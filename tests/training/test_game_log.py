@@ -62,7 +62,8 @@ def test_an_exception_explains_a_timeout_only_if_it_goes_with_the_silence(playin
     game.passes(100, playing)
     game.log.note_progress()
     game.passes(1, last_words)
-    game.passes(60, silent)
+    # The trainer waits for an answer, and as long again for the build to close.
+    game.passes(120, silent)
     assert bool(game.log.behind_timeout(60)) == bool(game.log.behind_stall()) == is_blamed
 
 

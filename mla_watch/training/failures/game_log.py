@@ -16,7 +16,7 @@ from mla_watch.training.run_options import RunOptions
 READ_SECONDS, READ_BYTES = 1, 256 * 1024
 # A line is seen up to this long after it was written.
 LAG_SECONDS = 2
-# After a timeout, the trainer takes up to this long to close its games and say so.
+# A failing trainer takes up to this long to end its workers and save.
 CLOSING_SECONDS = 30
 # An exception that was seen this recently is still being thrown.
 GOING_ON_SECONDS = 10
@@ -97,8 +97,7 @@ class GameLog:
 
     def behind_timeout(self, seconds: float) -> Thrown | None:
         """The exception that may explain why a game that was playing has sent nothing for so long."""
-        silent_since = self._clock() - seconds
-        return self._likeliest(max(self._progressed_at, silent_since - CLOSING_SECONDS), silent_since)
+        return self._likeliest(max(self._progressed_at, self._earliest_silence(seconds)), self._clock() - seconds)
 
     def behind_stall(self) -> Thrown | None:
         """The same, where the silence began at some time after the last summary."""
@@ -115,14 +114,18 @@ class GameLog:
         return max(suspects, key=lambda each: (each.line.stops_sending, each.first_at), default=None)
 
     def quotes(self, seconds: float) -> tuple[str, ...]:
-        """The lines that tell of a failure, from a game's last `seconds`."""
-        since = self._clock() - seconds - CLOSING_SECONDS
+        """The lines that tell of a failure, from around a timeout of `seconds` or a crash."""
+        since = self._earliest_silence(seconds)
         thrown = [
             f"{each.file}: {each.line.text}" + (f" (in {each.line.place})" if each.line.place else "")
             for each in self._thrown.values()
             if each.last_at >= since
         ]
         return tuple([*thrown, *(line for line, at in self._fatal.items() if at >= since)][-MOST_QUOTED:])
+
+    def _earliest_silence(self, timeout: float) -> float:
+        """The trainer waits once for an answer, and once more for a build to close, before it says anything."""
+        return self._clock() - 2 * timeout - CLOSING_SECONDS
 
     def _recent_lesson(self) -> tuple[str, str] | None:
         change = self._lesson_change
