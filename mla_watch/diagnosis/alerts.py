@@ -124,7 +124,7 @@ class LifeCycle:
 
 
 def _level(state: Alert | Outcome) -> int:
-    """A change of level is a new alert: nothing, a quiet suspect, a note, a suspect that speaks, and each worse severity."""
+    """A change of level is a new alert: a quiet suspect, a note, a suspect that speaks, and each worse severity."""
     if not isinstance(state, Alert | Finding):
         return -1
     if state.severity != "note":

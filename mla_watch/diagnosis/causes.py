@@ -44,14 +44,15 @@ TABLE = (
         {"non-finite": CURVES, "no-updates": CURVES, **_plain("stalled", "disk-low", "memory-low")},
     ),
     Row("An exception skips the code after it, so the rest may follow.", {"game-errors": ALL_OF_THE_GAME}),
+    Row("What goes wrong after the game has changed follows from that.", {"game-changed": ALL_OF_THE_GAME}),
     Row(
         "Without proper episodes, nothing else in the game can be measured.",
         {"episodes-instant": (*SIGNS, "observation-constant"), "no-episodes": CURVES},
     ),
     Row(
-        "The agent cannot see, act or be rewarded, and no setting makes up for that.",
+        "The agent cannot see, or its results are miscounted, and no setting makes up for that.",
         dict.fromkeys(
-            ("observation-constant", "observation-uninformative", "action-no-effect", "reward-never-found", "teams"),
+            ("observation-constant", "ray-tags", "teams"),
             SIGNS,
         ),
     ),
@@ -60,12 +61,12 @@ TABLE = (
         "Huge numbers make updates wild, and wrong rewards teach the wrong thing.",
         {
             **dict.fromkeys(("observation-scale", "reward-range"), (*CURVES, "update-size")),
-            **dict.fromkeys(("quitting-pays", "loitering-pays"), CURVES),
+            **dict.fromkeys(("quitting-pays", "loitering-pays"), (*CURVES, "game-changed")),
         },
     ),
     Row(
         "The trouble has a moment, and what happened then is known.",
-        {"lesson-regressed": NOTHING, "reward-collapse/at-resume": NOTHING},
+        {"game-changed/gains": SIGNS, **_plain("lesson-regressed", "reward-collapse/at-resume")},
     ),
     Row(
         "A diverging update wrecks what was learned, and exploration with it.",
@@ -92,18 +93,18 @@ TABLE = (
     ),
     Row(
         "It was seen, and it often does harm.",
-        _plain("episodes-instant", "observation-scale", "update-size", "loitering-pays"),
+        _plain("episodes-instant", "observation-scale", "update-size", "loitering-pays", "*/noise"),
         "suspected",
     ),
     Row(
         "It was looked for and not seen.",
-        _plain("action-no-effect", "reward-never-found", "observation-uninformative"),
+        _plain("action-no-effect", "reward-never-found", "observation-uninformative", "ray-tags", "game-changed"),
         "suspected",
     ),
     Row("Many games that learn have it too.", _plain("*"), "suspected"),
     Row(
         "It hints at a cause.",
-        _plain("reward-*/same-reward", "reward-*/harder-lesson", "value-loss-shape", "action-stuck"),
+        _plain("reward-*/same-reward", "reward-*/harder-lesson", "value-loss-shape"),
     ),
     Row("Reward matters most, though its cause is unknown.", _plain("reward-flat", "reward-collapse/unexplained")),
     Row("The rest describe the trouble, or are the user's own.", _plain("*")),

@@ -1,6 +1,7 @@
 """What inspection says of the game, in sentences."""
 
 import math
+from collections.abc import Sequence
 
 from mla_watch.logs.inspection import Inspection, Sensor
 from mla_watch.logs.metrics import Metric
@@ -11,6 +12,14 @@ from .behavior_curves import BehaviorCurves
 ENDINGS = {"max step": "Max Step", "reward": "reward", "penalty": "penalty", "plain": "neutral"}
 # An observation has changed when its spread or its distance from before is this many times what it was.
 CHANGED = 10
+# Samples end with a trajectory, so full ones differ a little.
+NEARLY_FULL = 0.9
+# A value that hardly varied has changed only once it moves by about 1.
+LEAST_SPREAD = 0.1
+# A rarer ending would show as 0%.
+LEAST_SHOWN = 0.005
+# What is well clear of the bars at which the rules on the game begin to suspect it.
+GOOD_AUC, WELL_EXPLAINED, OFTEN_FOUND, USUAL_REWARD, USUAL_KL = 0.75, 0.3, 0.02, 3, (1e-4, 0.1)
 
 
 def describe_endings(inspection: Inspection) -> str:
@@ -19,9 +28,22 @@ def describe_endings(inspection: Inspection) -> str:
     parts = [
         f"{each.count / inspection.episodes:.0%} {ENDINGS[each.kind]} (earned {number(each.reward)})"
         for each in inspection.endings
-        if each.count >= 0.005 * inspection.episodes
+        if each.count >= LEAST_SHOWN * inspection.episodes
     ]
     return f"episode endings: {', '.join(parts)}"
+
+
+def fullest(looks: Sequence[Inspection]) -> list[Inspection]:
+    """Without the early looks at a growing sample, whose tests are the weakest."""
+    most = max(look.decisions for look in looks)
+    return [look for look in looks if look.decisions >= NEARLY_FULL * most]
+
+
+def only_failure_ends(curves: BehaviorCurves) -> bool:
+    """A game of survival with no Max Step, in which the episodes of a good agent never end."""
+    kinds = {ending.kind for look in curves.inspections for ending in look.endings}
+    earns = any(look.rewards.high > 0 for look in curves.inspections)
+    return kinds == {"penalty"} or (earns and bool(kinds) and kinds <= {"penalty", "plain"})
 
 
 def ruled_out(curves: BehaviorCurves) -> str:
@@ -32,14 +54,14 @@ def ruled_out(curves: BehaviorCurves) -> str:
     checks = {
         "observations change": any(sensor.changes_in_episode for sensor in latest.sensors),
         "observations predict the reward": any(
-            max(each.reward_auc or 0, 0.45 + (each.reward_explained or 0)) >= 0.75 for each in looks
+            (each.reward_auc or 0) >= GOOD_AUC or (each.reward_explained or 0) >= WELL_EXPLAINED for each in looks
         ),
         "every action has an effect": all(
             any(each.actions[n].has_effect for each in looks) for n in range(len(latest.actions))
         ),
-        "rewards are found": (latest.rewards.found or 0) >= 0.02,
-        "rewards are of a usual size": 0 < largest <= 3,
-        "updates are of a usual size": len(kl := curves.curve(Metric.KL)) > 0 and 1e-4 < kl.now < 0.1,
+        "rewards are found": (latest.rewards.found or 0) >= OFTEN_FOUND,
+        "rewards are of a usual size": 0 < largest <= USUAL_REWARD,
+        "updates are of a usual size": len(kl := curves.curve(Metric.KL)) > 0 and USUAL_KL[0] < kl.now < USUAL_KL[1],
     }
     passed = [name for name, holds in checks.items() if holds]
     return f"These were checked, and look fine: {', '.join(passed)}. " if passed else ""
@@ -60,7 +82,7 @@ def _change(old: Sensor, new: Sensor) -> str:
     if new.noisy > old.noisy + len(old.std) / 2:
         return f"{new.name} turned into noise"
     for index, (mean, std, new_mean, new_std) in enumerate(zip(old.mean, old.std, new.mean, new.std, strict=False)):
-        if math.hypot(new_mean - mean, new_std) > CHANGED * max(std, 0.1):
+        if math.hypot(new_mean - mean, new_std) > CHANGED * max(std, LEAST_SPREAD):
             then, now = (f"{number(each.low[index])} to {number(each.high[index])}" for each in (old, new))
             return f"observation {index} of {new.name} now runs from {now}, where it ran from {then}"
     return ""

@@ -8,7 +8,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from mla_watch import in_trainer
-from mla_watch.diagnosis.rules.observations import constant_findings, scale_findings
+from mla_watch.diagnosis.rules.constant import constant_findings
+from mla_watch.diagnosis.rules.observations import scale_findings
 from mla_watch.diagnosis.rules.reward_range import size_finding
 from mla_watch.errors import MlaWatchError
 from mla_watch.files import children

@@ -2,22 +2,33 @@
 
 import json
 import math
-import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
+from mla_watch.in_trainer.inspection.sample import STACKED, SensorSpec
 from mla_watch.settings.stored import FORMAT, parse_record
 
 TAG = "Watch/inspection"
-STACKED = re.compile(r"StackingSensor_size([1-9]\d{0,3})_")
+# An action is still being tried with this spread, or while no choice has this share.
+LEAST_SPREAD, MOST_SHARE = 0.05, 0.95
+
+
+@dataclass(frozen=True)
+class Rays:
+    """`hits` counts over all rays and decisions, and `tagged` those with each Detectable Tag."""
+
+    count: int
+    hits: int
+    tagged: list[int]
 
 
 @dataclass(frozen=True)
 class Sensor:
-    """The lists have a figure for each value, up to a limit. A camera has one, over all its pixels."""
+    """The lists have a figure for each value of the newest frame, up to a limit. A picture has one for all of it."""
 
     name: str
     shape: list[int]
+    # True of a grid too.
     is_camera: bool
     low: list[float]
     high: list[float]
@@ -28,12 +39,33 @@ class Sensor:
     changes_in_episode: bool
     # How many values seem drawn anew at each decision, whatever came before.
     noisy: int = 0
+    rays: Rays | None = None
 
     @property
     def stacked(self) -> int:
-        """How many decisions' values it holds, one after the other. Unity puts that into the name."""
-        count = int(match[1]) if (match := STACKED.match(self.name)) else 1
-        return count if len(self.low) % count == 0 else 1
+        """How many decisions' values it holds, one after the other."""
+        return SensorSpec(self.name, tuple(self.shape)).stacked
+
+    @property
+    def size(self) -> int:
+        """Of one frame."""
+        return math.prod(self.shape) // self.stacked
+
+    @property
+    def kind(self) -> Literal["vector", "rays", "buffer", "camera", "grid"]:
+        if not self.is_camera:
+            return "rays" if self.rays else "vector" if len(self.shape) == 1 else "buffer"
+        # Unity ends a grid's name so. A camera is grey or has three colours, in each frame of its stack.
+        frames = int(match[1]) if (match := STACKED.match(self.name)) else 1
+        has_colours = any(size in (frames, 3 * frames) for size in (self.shape[0], self.shape[-1]))
+        return "camera" if has_colours and not self.name.endswith("-OneHot") else "grid"
+
+    def newest_frame(self) -> "Sensor":
+        """Records once listed the whole stack."""
+        if self.stacked == 1 or len(self.low) != self.size * self.stacked:
+            return self
+        low, high, mean, std = (each[-self.size :] for each in (self.low, self.high, self.mean, self.std))
+        return replace(self, low=low, high=high, mean=mean, std=std, noisy=self.noisy // self.stacked)
 
 
 @dataclass(frozen=True)
@@ -79,6 +111,35 @@ class Rewards:
     varied: float = 0
     has_group_reward: bool = False
 
+    @property
+    def are_constant(self) -> bool:
+        """But for the part of a step's cost with which an episode begins or ends."""
+        slack = abs(self.usual) / 1000
+        is_within_a_step = min(0, self.usual) - slack <= self.low and self.high <= max(0, self.usual) + slack
+        return self.low == self.high or (is_within_a_step and not self.varied)
+
+
+@dataclass(frozen=True)
+class InstantEpisodes:
+    """Those that the game ended after one decision, and the least and most that they earned."""
+
+    count: int
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class GameChange:
+    """Something stopped at `step`, or observations began to run away. `gains` are rewards above 0."""
+
+    kind: Literal["episodes", "rewards", "group rewards", "gains", "observations"]
+    step: int
+    # For observations: the value that went furthest, and the sensor's largest size at first and now.
+    sensor: str = ""
+    index: int = 0
+    before: float = 0
+    now: float = 0
+
 
 @dataclass(frozen=True)
 class LogLine:
@@ -114,6 +175,10 @@ class Inspection:
     # Wins, losses and draws, by team id.
     teams: dict[str, list[int]] = field(default_factory=dict)
     unity_log: list[LogLine] = field(default_factory=list)
+    # As `reward_auc`, for the moment of a penalty.
+    penalty_auc: float | None = None
+    instant: InstantEpisodes | None = None
+    changes: list[GameChange] = field(default_factory=list)
 
     @property
     def episodes(self) -> int:
@@ -123,6 +188,14 @@ class Inspection:
     def mean_length(self) -> float:
         """Of episodes, in decisions. Infinite if none has ended."""
         return sum(each.length * each.count for each in self.endings) / self.episodes if self.episodes else math.inf
+
+    @property
+    def is_exploring(self) -> bool:
+        """Whether any action still varies. A policy that has frozen can make a good game look broken."""
+        return any(
+            action.std > LEAST_SPREAD if action.kind == "continuous" else max(action.shares, default=1) < MOST_SHARE
+            for action in self.actions
+        )
 
     def ending(self, kind: str) -> Ending | None:
         return next((ending for ending in self.endings if ending.kind == kind), None)
@@ -134,4 +207,6 @@ def parse_inspection(text: str) -> Inspection | None:
         stored = json.loads(text)
     except (ValueError, RecursionError):
         return None
-    return parse_record(Inspection, stored) if isinstance(stored, dict) and stored.get("format") == FORMAT else None
+    if not (isinstance(stored, dict) and stored.get("format") == FORMAT and (read := parse_record(Inspection, stored))):
+        return None
+    return replace(read, sensors=[sensor.newest_frame() for sensor in read.sensors])

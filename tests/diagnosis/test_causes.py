@@ -68,6 +68,9 @@ class Run:
     def exception(self):
         self.record["unity_log"] = [EXCEPTION]
 
+    def rewards_stop(self):
+        self.record["changes"] = [{"kind": "rewards", "step": 5000}]
+
     def instant_episodes(self):
         self.record["endings"] = INSTANT
         self.record["rewards"] |= {"low": -1, "high": -1, "usual": -1}
@@ -168,7 +171,8 @@ def verdict_on(*faults):
 PAIRS = [
     (None, "launch failed", "failed no_updates"),
     ("no-updates", "inference mode", "no_updates exception"),
-    ("game-errors", "Fix the exception", "exception instant_episodes"),
+    ("game-errors", "Fix the exception", "exception rewards_stop"),
+    ("game-changed", "does differently", "rewards_stop instant_episodes"),
     ("episodes-instant", "`OnEpisodeBegin`", "instant_episodes blank_camera"),
     ("observation-constant", "Camera Sensor", "blank_camera hopeless_rate"),
     ("update-size", "Raise `learning_rate`", "hopeless_rate huge_observations"),

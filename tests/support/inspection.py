@@ -11,6 +11,8 @@ from mla_watch.in_trainer.inspection.sample import Sample, SensorSpec
 
 from .logs import EVERY, log_bytes, ppo, text, write_run
 
+TIME_HORIZON = 64
+
 
 class Roller:
     """Two continuous actions move the agent on a platform. Subclasses make one mistake each."""
@@ -40,15 +42,16 @@ class Roller:
 
 def records_of(game, decisions=8100, teams=None):
     inspector, step, records = Inspector(lambda: Sample(game.sensors, 2, []), 1, False), 0, []
-    inspector.teams = teams or {}
+    inspector.teams, done, age = teams or {}, True, 0
     while step < decisions:
-        game.reset()
-        steps, done = [], False
-        while not done:
+        if done:
+            game.reset()
+        steps, done, age = [], False, 0 if done else age
+        while not done and len(steps) < TIME_HORIZON:
             seen, action = game.observe(), game.act(step)
             game.move(action)
             reward, is_ended = game.outcome()
-            done = is_ended or len(steps) + 1 == game.max_step
+            done = is_ended or (age := age + 1) == game.max_step
             action = SimpleNamespace(continuous=action, discrete=np.empty(0))
             ending = {"done": done, "interrupted": done and not is_ended, "group_reward": game.group_reward}
             steps.append(SimpleNamespace(obs=seen, reward=reward, action=action, action_mask=None, **ending))

@@ -1,72 +1,91 @@
 """Rules on what the agent does."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 from mla_watch.diagnosis.alerts import Outcomes
 from mla_watch.diagnosis.context import RuleContext
+from mla_watch.diagnosis.game import fullest
 from mla_watch.diagnosis.harm import is_harmed
 from mla_watch.diagnosis.rule import RuleState, game_rule
-from mla_watch.diagnosis.suspects import as_suspects
-from mla_watch.findings import Finding, Subject
-from mla_watch.logs.inspection import Action
+from mla_watch.diagnosis.suspects import as_suspects, has_learned_nothing, suspect
+from mla_watch.findings import Subject
+from mla_watch.logs.inspection import Action, Inspection
 
-# Effects are in multiples of what chance gives.
-STRONG_EFFECT = 3
+# Effects are in multiples of the most that chance gives. A near miss is unknown.
+NEAR_MISS = 0.9
+# One action is suspected only in a game in which another shows this clearly that effects can be seen.
+CLEAR_EFFECT = 2
+# In shorter episodes, there is little for an action to change.
+LEAST_LENGTH = 2.5
+# A branch whose mask leaves a choice less often than this is hardly tried.
+LEAST_FREE = 0.5
+MOST_ACTIONS = 4
 
 
-def name_of(action: Action) -> Subject:
+def subject_of(action: Action) -> Subject:
     return Subject("action", f"{action.kind.capitalize()}Actions", action.index)
 
 
 @game_rule("action-no-effect", limits={"decisions": 7500})
 def action_no_effect(context: RuleContext, state: RuleState) -> Outcomes:
-    """An action changes no observation and no reward.
+    """No effect of an action showed, on any observation or reward.
 
-    In training the agent tries actions at random, so an effect shows, at once or a few decisions later. A warning
-    when no action has shown one in 7,500 decisions (`decisions`), or a continuous action has shown none in twice as
-    many while others clearly do. Otherwise it is a note until reward stalls, as a jump or a shot may matter rarely.
+    In training the agent tries actions at random, so an effect mostly shows, at once or a few decisions later. It is
+    a suspect after `decisions` decisions, and never more: a gun with a cooldown, or a rare jump, hides its effect.
+    A result near the line counts as unknown, and reward that has risen clears the actions as a whole.
 
-    Try: check `OnActionReceived`, and that nothing else moves the agent, such as a Character Controller or an Animator.
+    Try: set Behavior Type to Heuristic Only, press Play, and use the action yourself.
     """
     latest, looks = context.inspections[-1], context.inspections
+    tried = context.decisions_inspected
     # With frozen observations nothing could show an effect, and `observation-constant` says so.
-    if not any(sensor.changes_in_episode for each in looks for sensor in each.sensors):
+    has_movement = any(sensor.changes_in_episode for each in looks for sensor in each.sensors)
+    if not has_movement or tried < state.limits["decisions"] or latest.mean_length < LEAST_LENGTH:
         return []
-    effects = [
-        [effect for each in looks if (effect := each.actions[n].effect) is not None] for n in range(len(latest.actions))
+    best, surest = _best_effects(looks), _best_effects(fullest(looks))
+    unseen = [
+        latest.actions[n]
+        for n, effect in surest.items()
+        if effect < NEAR_MISS and best[n] <= 1 and latest.actions[n].free >= LEAST_FREE
     ]
-    best = {n: max(seen) for n, seen in enumerate(effects) if seen}
-    dead = [latest.actions[n] for n in best if not any(each.actions[n].has_effect for each in looks)]
-    tried = min(context.decisions_inspected, 2 * state.limits["decisions"])
-    if not dead or tried < state.limits["decisions"] / 2 or latest.mean_length < 2.5:
+    # The count is rounded, or the text would change with every sample.
+    decisions = f"{tried // 1000 * 1000 or tried:,} decisions"
+    if unseen and len(unseen) == len(latest.actions):
+        finding = suspect(
+            f"No effect of any action showed in {decisions}, on an observation or on reward.",
+            "This may be wrong, as a slow or rare effect is hard to see. To find out, play with Heuristic Only. "
+            "Check that `OnActionReceived` uses the actions, and that nothing else moves the agent.",
+        )
+        return [] if context.progress.ever_improved else as_suspects(context, state, [finding])
+    if not unseen or max(best.values()) < CLEAR_EFFECT:
         return []
-    if len(dead) == len(best):
-        # A few bands of brightness may miss what a network would see.
-        is_certain = tried >= state.limits["decisions"] and any(not s.is_camera and s.changes for s in latest.sensors)
-        finding = Finding(
-            "warning" if is_certain else "note",
-            "No action changes any observation or reward.",
-            "Check that `OnActionReceived` uses the actions, that nothing else moves the agent, and that "
-            "`CollectObservations` observes the agent itself.",
-        )
-        return as_suspects(context, state, [finding])
-    is_long = tried >= 2 * state.limits["decisions"] and max(best.values()) > STRONG_EFFECT
     findings = [
-        Finding(
-            "warning" if is_long and action.kind == "continuous" else "note",
-            f"{name_of(action)} changes no observation and no reward.",
-            "Use it in `OnActionReceived` and observe what it does, or take it out of Behavior Parameters.",
-            subject=name_of(action),
+        suspect(
+            f"No effect of {subject_of(action)} showed in {decisions}, on an observation or on reward.",
+            "This may be wrong, as a cooldown or a rare use hides an effect. To find out, try that action with "
+            "Heuristic Only. Check that `OnActionReceived` uses it, and that the agent observes what it does.",
+            subject=subject_of(action),
         )
-        for action in dead[:4]
+        for action in unseen[:MOST_ACTIONS]
     ]
     return as_suspects(context, state, findings)
+
+
+def _best_effects(looks: Sequence[Inspection]) -> dict[int, float]:
+    """By the action's place, for those that were tested."""
+    tested = [
+        (n, action.effect) for look in looks for n, action in enumerate(look.actions) if action.effect is not None
+    ]
+    return dict(sorted(tested))
 
 
 @game_rule("action-stuck", limits={"share": 0.95})
 def action_stuck(context: RuleContext, state: RuleState) -> Outcomes:
     """An action is always the same, and reward does not improve.
 
-    It fires when a continuous action sits at -1 or 1, or one choice of a branch is taken, in `share` of the decisions,
-    after a fair share of `max_steps`. A branch whose mask mostly leaves one choice does not count.
+    A suspect when a continuous action sits at -1 or 1, or one choice of a branch is taken, in `share` of the decisions,
+    while reward has not improved. A branch whose mask mostly leaves one choice does not count.
 
     Try: check whether that one action is rewarded by mistake, then lower the learning rate.
     """
@@ -77,9 +96,11 @@ def action_stuck(context: RuleContext, state: RuleState) -> Outcomes:
             if action.kind == "discrete"
             else {-1: action.shares[0], 1: action.shares[-1]}
         )
-        choice = max(shares, key=shares.__getitem__)
-        if shares[choice] >= state.limits["share"] and action.free > 0.5 and len(shares) > 1:
-            seen = f"{name_of(action)} is {choice} in {shares[choice]:.0%} of decisions, and reward has not improved."
-            remedy = "Check whether that action is rewarded by mistake, or every other one is penalised."
-            found.append(Finding("warning", seen, remedy, subject=name_of(action)))
-    return found[:4] if found and is_harmed(context, state.is_warning) else []
+        choice, subject = max(shares, key=shares.__getitem__), subject_of(action)
+        if shares[choice] >= state.limits["share"] and action.free > LEAST_FREE and len(shares) > 1:
+            seen = f"{subject} is {choice} in {shares[choice]:.0%} of decisions, and reward has not improved."
+            fix = "That may be good play. Watch the agent, and check whether that action is rewarded by mistake."
+            found.append(suspect(seen, fix, subject=subject))
+    if not found or not is_harmed(context, state.is_pressing):
+        return []
+    return [replace(each, is_quiet=not has_learned_nothing(context, state)) for each in found[:MOST_ACTIONS]]

@@ -7,6 +7,8 @@ import numpy as np
 from mla_watch.diagnosis import advice
 from mla_watch.diagnosis.alerts import CLEAR, Outcome, Outcomes
 from mla_watch.diagnosis.context import RuleContext
+from mla_watch.diagnosis.game import only_failure_ends
+from mla_watch.diagnosis.progress import measure
 from mla_watch.diagnosis.rule import Question, Rule, RuleState
 from mla_watch.findings import Finding, Subject
 from mla_watch.logs.history import History
@@ -76,7 +78,8 @@ def no_episodes(context: RuleContext, state: RuleState) -> Outcome:
 
     Reward is logged only when an episode ends, so there is nothing to judge. It fires when none has ended
     after a fair share of `max_steps`, or when the wait is `gap` times the longest so far, and at least five
-    summaries and a tenth of the run. ML-Agents only.
+    summaries and a tenth of the run. It is a note in a game of survival whose episodes had been getting longer.
+    ML-Agents only.
 
     Try: call `EndEpisode()` on success and failure, and set the agent's Max Step above 0.
     """
@@ -99,6 +102,9 @@ def no_episodes(context: RuleContext, state: RuleState) -> Outcome:
             return None
     elif not context.had_fair_share(context.curve(Metric.ENTROPY)):
         return None
+    if len(ended) and only_failure_ends(context) and measure(context.curve(Metric.LENGTH)).ever_improved:
+        seen = f"No episode has ended since step {last:,}. They had been getting longer, and only failing ends one."
+        return Finding("note", seen, "The agent may no longer fail. With `Max Step` above 0, reward would be logged.")
     return Finding(
         "warning",
         f"No episode has ended in {plural(silent, 'summary', 'summaries')}"

@@ -1,76 +1,60 @@
 """Rules on what the game's rewards and endings teach."""
 
+from dataclasses import replace
+
 from mla_watch.diagnosis.alerts import Outcomes
 from mla_watch.diagnosis.context import RuleContext
 from mla_watch.diagnosis.rule import RuleState, game_rule
-from mla_watch.diagnosis.suspects import as_suspects
-from mla_watch.findings import Finding, Subject
+from mla_watch.diagnosis.suspects import as_suspects, suspect
+from mla_watch.findings import Finding
 from mla_watch.logs.inspection import Ending, Inspection
-from mla_watch.wording import number, plural
+from mla_watch.wording import number
 
+# Fewer episodes give no share, and fewer of one kind no mean.
 LEAST_EPISODES, LEAST_OF_A_KIND = 20, 3
-
-
-@game_rule("episodes-instant", limits={"decisions": 2.5})
-def episodes_instant(context: RuleContext, state: RuleState) -> Outcomes:
-    """Episodes end after a decision or two.
-
-    Mostly the agent is still in the place that ended the last one. It fires when episodes last under `decisions` on
-    average. A note, until reward stalls, if the actions decide the reward, as in a game of one move.
-
-    Try: reset the agent's position and velocity, and the target, in `OnEpisodeBegin`.
-    """
-    first, latest = _first_and_latest(context)
-    if latest.episodes < 50 or latest.mean_length >= state.limits["decisions"]:
-        return []
-    is_a_real_choice = latest.rewards.low != latest.rewards.high and (
-        any(action.has_effect or action.effect is None for action in latest.actions)
-        or any(sensor.is_camera for sensor in latest.sensors)
-    )
-    may_be_skill = context.progress.improved or first.mean_length >= state.limits["decisions"]
-    finding = Finding(
-        "note" if is_a_real_choice or may_be_skill else "warning",
-        f"Episodes end after {number(latest.mean_length)} decision{'s' * (latest.mean_length != 1)} on average.",
-        "Check that `OnEpisodeBegin` resets the agent's position and velocity, and whatever else ends an episode.",
-    )
-    return as_suspects(context, state, [finding])
+LEAST_DECISIONS = 2000
+# Rewards are rare if under this share of decisions get an unusual one.
+SPARSE = 0.3
+# The agent is learning to fail when most episodes do, this much more often or in this share of the time.
+MOST, MORE_OFTEN, SOONER = 0.6, 0.15, 0.7
+# The goal is an ending that this share of episodes once had. It is being given up at this share of its best.
+LEAST_GOAL_SHARE, GIVEN_UP = 0.05, 0.6
 
 
 @game_rule("reward-never-found", limits={"episodes": 500, "rare": 0.02})
 def reward_never_found(context: RuleContext, state: RuleState) -> Outcomes:
-    """No episode earns anything but the constant step reward.
+    """No episode has earned anything but the constant step reward.
 
-    A note, as many games are hard at first. A warning when reward stalls, or when `episodes` episodes have had a
-    reward of exactly 0 throughout. It also says so when under `rare` of the episodes find a reward. A game in which
-    lasting longer, or ending sooner, changes the total does not count.
+    Always a suspect, as many games are hard at first. It speaks when reward stalls, or once `episodes` episodes have
+    had a reward of exactly 0 throughout. It also comes when under `rare` of the episodes find a reward. A game in
+    which lasting longer, or ending sooner, changes the total does not count.
 
     Try: check that `AddReward` is ever called, then start closer to the goal or add small rewards on the way.
     """
     latest, looks = context.inspections[-1], context.inspections
     rewards = latest.rewards
-    if rewards.low == rewards.high:
+    if all(look.rewards.are_constant for look in looks):
         length_matters = rewards.usual and any(each.kind != "max step" for look in looks for each in look.endings)
-        if length_matters or latest.decisions < 2000:
+        if length_matters or latest.decisions < LEAST_DECISIONS:
             return []
-        episodes = max(look.episodes for look in looks)
-        finding = Finding(
-            "warning" if not rewards.usual and episodes >= state.limits["episodes"] else "note",
+        finding = suspect(
             f"Every decision so far has had the same reward, {number(rewards.usual)}.",
-            "Check that your script calls `AddReward` on success: a wrong tag or a missing Rigidbody stops a "
-            "collision. If it does, the goal is too hard to find by chance, so start closer or add rewards on the way.",
+            "The goal may only be hard to find by chance. To find out, reach it yourself with Heuristic Only, and "
+            "check that `AddReward` is called: a wrong tag or a missing Rigidbody stops a collision. "
+            "If it is, start closer.",
         )
-        return as_suspects(context, state, [finding])
+        has_waited = not rewards.usual and max(look.episodes for look in looks) >= state.limits["episodes"]
+        return as_suspects(context, state, [replace(finding, is_quiet=not has_waited)])
     shares = [
         look.rewards.found for look in looks if look.rewards.found is not None and look.episodes >= LEAST_EPISODES
     ]
     # With penalties alone, avoiding them is the task.
-    is_sparse = rewards.high > rewards.usual and rewards.varied < 0.3
+    is_sparse = rewards.high > max(0, rewards.usual) and rewards.varied < SPARSE
     if not shares or not is_sparse or max(shares) >= state.limits["rare"] or context.progress.improved:
         return []
-    finding = Finding(
-        "note",
+    finding = suspect(
         f"Only {shares[-1]:.1%} of episodes find a reward. Most decisions earn {number(rewards.usual)}.",
-        "That is little to learn from. Start closer to the goal, or add small rewards on the way.",
+        "That may be too little to learn from. To find out, start closer to the goal, or add small rewards on the way.",
         case="rare",
     )
     return as_suspects(context, state, [finding])
@@ -80,9 +64,10 @@ def reward_never_found(context: RuleContext, state: RuleState) -> Outcomes:
 def quitting_pays(context: RuleContext, state: RuleState) -> Outcomes:
     """Failing early earns more than trying, and the agent is learning that.
 
-    Where every step costs, ending an episode saves the rest of the cost. It fires when most episodes end in failure,
-    sooner or more often than at first, and earn more than the others did. An ending is a failure if it has a penalty,
-    if another ending has a reward, or with `--goal survive`. So a game whose only ending is its goal is not this.
+    Where every step costs, ending an episode saves the rest of the cost. It fires when that is more than the penalty,
+    and most episodes end in failure, sooner or more often than at first, and earn more than the others did. An ending
+    is a failure if it has a penalty, if another ending has a reward, or with `--goal survive`. So a game whose only
+    ending is its goal is not this.
 
     Try: make the penalty for failing larger than all the step costs of an episode, or make those smaller.
     """
@@ -93,18 +78,18 @@ def quitting_pays(context: RuleContext, state: RuleState) -> Outcomes:
         for each in latest.endings
         if each.kind == "penalty" or (each.kind == "plain" and has_goal and not _may_be_the_goal(context, each))
     ]
-    if first is latest or not failures or latest.episodes < LEAST_EPISODES:
+    if first is latest or not failures or latest.episodes < LEAST_EPISODES or latest.rewards.usual >= 0:
         return []
     quit_, before = failures[0], first.ending(failures[0].kind)
     share, share_before = quit_.count / latest.episodes, _share(first, quit_.kind)
-    is_sooner = quit_.length < 0.7 * first.mean_length
-    is_learning_it = (
-        share > 0.6 and is_sooner and (share > share_before + 0.15 or (before and quit_.length < 0.7 * before.length))
-    )
+    is_sooner = quit_.length < SOONER * first.mean_length
+    is_growing = share > share_before + MORE_OFTEN or (before and quit_.length < SOONER * before.length)
+    # An agent that reaches the goal more often too is only getting faster.
+    is_learning_it = share > MOST and is_sooner and is_growing and _share(latest, "reward") <= _share(first, "reward")
     tried = sum(each.reward * each.count for each in first.endings) / first.episodes
-    if latest.rewards.usual >= 0 or not is_learning_it or quit_.reward <= tried:
-        return []
     cost = -latest.rewards.usual * max(each.length for look in context.inspections for each in look.endings)
+    if not is_learning_it or quit_.reward <= tried or cost <= -quit_.last_reward:
+        return []
     return Finding(
         "warning",
         f"The agent is learning to fail early: {share:.0%} of episodes end that way, after {number(quit_.length)} "
@@ -118,68 +103,27 @@ def quitting_pays(context: RuleContext, state: RuleState) -> Outcomes:
 def loitering_pays(context: RuleContext, state: RuleState) -> Outcomes:
     """Running out the clock earns more than finishing.
 
-    A reward on every step can add up to more than the reward for the goal. A note when episodes that run out of time
-    earn more than those that end with a reward. A warning once the agent finishes less often, or reward stalls.
+    A reward on every step can add up to more than the reward for the goal. A suspect when episodes that run out of
+    time earn more than those that end with a reward. A warning once the agent also finishes less often.
 
-    Try: remove rewards that come every step, or make the goal worth more than all of them.
+    Try: make the goal worth more than all the rewards that come every step, or make those smaller.
     """
     first, latest = _first_and_latest(context)
-    finishes = [
-        each for look in context.inspections if (each := look.ending("reward")) and each.count >= LEAST_OF_A_KIND
-    ]
+    looks = [look for look in context.inspections if _share(look, "reward") >= LEAST_GOAL_SHARE]
+    finishes = [each for look in looks if (each := look.ending("reward")) and each.count >= LEAST_OF_A_KIND]
     if not finishes or not (clock := _out_of_time(latest, finishes[-1])) or clock.reward <= max(0, finishes[-1].reward):
         return []
     if clock.kind == "plain" and _may_be_the_goal(context, clock):
         return []
-    now, before = _share(latest, "reward"), max(_share(look, "reward") for look in context.inspections)
-    finding = Finding(
-        "warning" if first is not latest and now < 0.6 * before else "note",
-        f"Episodes that run out of time earn {number(clock.reward)}, and those that reach the goal "
-        f"{number(finishes[-1].reward)}. {now:.0%} reach it now.",
-        "Remove the reward that comes on every step, or make the goal worth more than a whole episode of it.",
+    now, before = _share(latest, "reward"), max(_share(look, "reward") for look in looks)
+    seen = (
+        f"Episodes that run out of time earn {number(clock.reward)}, and those that end with a reward "
+        f"{number(finishes[-1].reward)}. {now:.0%} end so now."
     )
-    return as_suspects(context, state, [finding])
-
-
-@game_rule("teams", limits={"wins": 0.85})
-def teams(context: RuleContext, state: RuleState) -> Outcomes:
-    """The teams are not set up as the trainer needs.
-
-    A warning for self-play with one team, and for a group reward under a trainer other than POCA, which ignores it. A
-    note, until progress stalls, when one side wins `wins` of the decided games from the start.
-
-    Try: give opponents different Team Ids in Behavior Parameters, and use `trainer_type: poca` for groups.
-    """
-    latest, found = context.inspections[-1], []
-    if latest.rewards.has_group_reward and context.settings.trainer_type in ("ppo", "sac"):
-        seen = f"The game gives a group reward, which {context.settings.trainer_type.upper()} ignores."
-        found.append(
-            Finding(
-                "warning",
-                seen,
-                "Use `trainer_type: poca`, or give it with `AddReward`.",
-                subject=Subject("team", "group reward"),
-            )
-        )
-    if len(latest.teams) == 1:
-        remedy = "Give the opponents another Team Id in Behavior Parameters, or remove `self_play`."
-        found.append(
-            Finding(
-                "warning", "Self-play is on, and every agent is in one team.", remedy, subject=Subject("team", "teams")
-            )
-        )
-    opening = next(
-        (look for look in context.inspections if any(w + lost >= 50 for w, lost, _ in look.teams.values())), None
-    )
-    for team, (wins, losses, _) in opening.teams.items() if opening and len(latest.teams) > 1 else ():
-        if wins + losses >= 50 and max(wins, losses) > state.limits["wins"] * (wins + losses):
-            verb = "won" if wins > losses else "lost"
-            seen = f"Team {team} {verb} {max(wins, losses):,} of its first {plural(wins + losses, 'decided game')}."
-            remedy = "Even out the sides. A last reward above 0 counts as a win and below as a loss, so draws need 0."
-            found += as_suspects(
-                context, state, [Finding("note", seen, remedy, subject=Subject("team", f"team {team}"))]
-            )
-    return found
+    fix = "make the goal worth more than a whole episode of the reward that comes on every step, or make that smaller."
+    if latest.rewards.usual > 0 and first is not latest and now < GIVEN_UP * before:
+        return Finding("warning", seen, f"The agent is learning not to finish. To stop that, {fix}")
+    return as_suspects(context, state, [suspect(seen, f"That may be meant. If finishing is the aim, {fix}")])
 
 
 def _first_and_latest(context: RuleContext) -> tuple[Inspection, Inspection]:

@@ -8,17 +8,22 @@ import numpy as np
 from mla_watch.diagnosis.alerts import CLEAR, Outcome
 from mla_watch.diagnosis.context import RuleContext
 from mla_watch.diagnosis.curves import levels, window
-from mla_watch.diagnosis.harm import is_harmed
 from mla_watch.diagnosis.rule import Question, Rule, RuleState
 from mla_watch.diagnosis.rules.lessons import reward_now
-from mla_watch.findings import Finding, Severity
+from mla_watch.diagnosis.suspects import has_learned_nothing, suspect
+from mla_watch.findings import Finding
 from mla_watch.logs.inspection import Inspection
 from mla_watch.logs.metrics import Metric
 from mla_watch.wording import number
 
 # Dividing by less than this changes too little to cure anything.
 LEAST_FACTOR = 3
-RARE = 5
+# A rare reward does less harm, and many good games give 100. It is surely too large at this many times `far`.
+RARE = 25
+# An open warning stays until the reward is this many times under its limit.
+HYSTERESIS = 1.2
+# The size of a decision's reward is taken from at least this many summaries.
+LEAST_SUMMARIES = 3
 LIMITS = {"episode": 1, "decision": 1, "far": 20}
 
 
@@ -38,29 +43,29 @@ def reward_range(context: RuleContext, state: RuleState) -> Outcome:
     losses, which can drown the policy's own updates.
 
     A note when the mean reward of an episode leaves that range (`episode`). Most runs that learn do this.
-    A warning when the reward of a decision is `far` times the limit (`decision`), or three times while reward
-    does not improve. From curves alone, that is `abs(reward) / (episode length + 1)`. Inspection sees each single
-    reward, and the largest may be five times as far out, as a rare one does less harm. ML-Agents only.
+    A warning when the usual reward of a decision is `far` times the limit (`decision`), and a suspect at three times.
+    From curves alone, that is `abs(reward) / (episode length + 1)`. Inspection also sees each single reward. A rare
+    one does less harm: it is a suspect at `far` times the limit, and a warning at 25 times that. ML-Agents only.
 
     Try: divide every reward in the agent's script by the factor that the warning gives.
     """
     rewards, inspection = context.curve(Metric.REWARD), context.inspection
     if not context.follows_unity or not (len(rewards) or inspection):
         return None
-    bound, (size, seen) = state.limits["decision"], _of_a_decision(context)
-    is_far = size / bound * (1.2 if state.is_warning else 1) > state.limits["far"]
+    bound, far, (usual, seen) = state.limits["decision"], state.limits["far"], _of_a_decision(context)
+    size = usual
     if inspection:
-        size, seen = _largest(inspection)
-        is_far = (
-            abs(inspection.rewards.usual) / bound > state.limits["far"] or size / bound > RARE * state.limits["far"]
-        )
-    if is_far or (size / bound > LEAST_FACTOR and is_harmed(context, state.is_warning)):
-        return replace(_too_large("warning", seen, size, bound), evidence="certain" if is_far else "suspected")
+        usual, (size, seen) = abs(inspection.rewards.usual), _largest(inspection)
+    if usual * (HYSTERESIS if state.is_warning else 1) > far * bound or size > RARE * far * bound:
+        return _too_large(seen, size, bound, is_certain=True)
+    is_suspect = usual > LEAST_FACTOR * bound or size > far * bound
+    if is_suspect and has_learned_nothing(context, state):
+        return replace(_too_large(seen, size, bound, is_certain=False), is_quiet=False)
     if not len(rewards):
         return None
     recent, limit = rewards.values[-window(len(rewards)) :], state.limits["episode"]
     if abs(extreme := float(recent[abs(recent).argmax()])) <= limit:
-        return replace(_too_large("note", seen, size, bound), case="harmless") if size > LEAST_FACTOR * bound else CLEAR
+        return _too_large(seen, size, bound, is_certain=False) if is_suspect else CLEAR
     now = reward_now(context, rewards)
     reached = f"is {number(now)}" if abs(now) > limit else f"lately reached {number(extreme)}"
     remark = (
@@ -68,25 +73,22 @@ def reward_range(context: RuleContext, state: RuleState) -> Outcome:
         if size > bound
         else "That is harmless while each decision earns between -1 and 1."
     )
-    return Finding(
-        "note", f"Mean episode reward {reached}, outside [-{number(limit)}, {number(limit)}].", remark, case="harmless"
-    )
+    seen = f"Mean episode reward {reached}, outside [-{number(limit)}, {number(limit)}]."
+    return Finding("note", seen, remark, case="harmless")
 
 
 def size_finding(inspection: Inspection) -> Finding | None:
     """For a recording, which has no progress to go by."""
     size, seen = _largest(inspection)
-    return (
-        _too_large("warning" if size >= RARE * LIMITS["far"] else "note", seen, size, 1)
-        if size > LEAST_FACTOR
-        else None
-    )
+    return _too_large(seen, size, 1, size > RARE * LIMITS["far"]) if size > LIMITS["far"] else None
 
 
-def _too_large(severity: Severity, seen: str, size: float, bound: float) -> Finding:
-    divide = f"Divide every reward in your agent's script by {number(_round_up(size / bound))}."
+def _too_large(seen: str, size: float, bound: float, is_certain: bool) -> Finding:
+    divide = f"every reward in your agent's script by {number(_round_up(size / bound))}"
     seen = f"{seen} Unity recommends at most {number(bound)}."
-    return Finding(severity, seen, f"Large rewards can make training unstable. {divide}")
+    if is_certain:
+        return Finding("warning", seen, f"Large rewards can make training unstable. Divide {divide}.")
+    return suspect(seen, f"That may do no harm. To find out, divide {divide}, and train again.")
 
 
 def _largest(inspection: Inspection) -> tuple[float, str]:
@@ -97,11 +99,11 @@ def _largest(inspection: Inspection) -> tuple[float, str]:
 def _of_a_decision(context: RuleContext) -> tuple[float, str]:
     """The size of one decision's reward, and a sentence on it."""
     rewards, lengths = context.curve(Metric.REWARD), context.curve(Metric.LENGTH)
-    if len(rewards) < 3 or not len(lengths):
+    if len(rewards) < LEAST_SUMMARIES or not len(lengths):
         return 0, ""
     each = abs(rewards.values) / (np.interp(rewards.steps, lengths.steps, lengths.values).clip(0) + 1)
     # In the later half, as the user may have changed the rewards and resumed.
-    size = float(levels(each[-max(3, len(each) // 2) :], window(len(each), 30)).max())
+    size = float(levels(each[-max(LEAST_SUMMARIES, len(each) // 2) :], window(len(each), 30)).max())
     return size, f"The mean reward of one decision has reached {number(size)}."
 
 

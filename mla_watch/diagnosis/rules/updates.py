@@ -11,7 +11,7 @@ from mla_watch.diagnosis.curves import level
 from mla_watch.diagnosis.harm import is_harmed
 from mla_watch.diagnosis.progress import Trend
 from mla_watch.diagnosis.rule import PROGRESS, Question, Rule, RuleState
-from mla_watch.diagnosis.suspects import as_suspects
+from mla_watch.diagnosis.suspects import as_suspects, is_held_back, suspect
 from mla_watch.findings import Finding
 from mla_watch.logs.metrics import Metric
 from mla_watch.wording import number
@@ -28,8 +28,9 @@ def update_size(context: RuleContext, state: RuleState) -> Outcomes:
     """Updates change the policy far too much, or hardly at all.
 
     The KL divergence says how much one update changes the agent's choices. It is too large above `large`, or when
-    `clipped` of the experience is clipped, and too small under `small`. A note, until reward stalls or the learning
-    rate is far from the usual range too. This is the evidence behind advice on the learning rate.
+    `clipped` of the experience is clipped, and too small under `small`. With a learning rate far from the usual
+    range, it is a note until reward stalls. With a usual one, it is a suspect. This is the evidence behind advice
+    on the learning rate.
 
     Try: change `learning_rate` by a factor of three or more.
     """
@@ -38,9 +39,14 @@ def update_size(context: RuleContext, state: RuleState) -> Outcomes:
     finding = _too_large(context, state) or _too_small(context, state)
     if not isinstance(finding, Finding):
         return CLEAR
-    # The size was measured. With an unusual rate beside it, only the harm is still to be seen.
-    suspects = as_suspects(context, state, [finding])
-    return [replace(each, evidence="certain") for each in suspects] if advice.rate_is_suspect(context) else suspects
+    if finding.severity != "note":
+        return finding
+    # With an unusual rate beside the measured size, only the harm is still to be seen.
+    if advice.rate_is_suspect(context):
+        return replace(finding, severity="warning") if is_held_back(context, state) else finding
+    return as_suspects(
+        context, state, [suspect(finding.message, f"That may do no harm. {finding.fix}", finding.changes)]
+    )
 
 
 def _too_large(context: RuleContext, state: RuleState) -> Outcome:
@@ -60,7 +66,7 @@ def _too_large(context: RuleContext, state: RuleState) -> Outcome:
     return Finding(
         "warning" if is_certain else "note",
         f"Updates change the agent far too much: the change (KL) {seen}, where about 0.01 is usual.",
-        f"Each update throws away much of what was learned. {remedy.sentence}",
+        f"Such updates can throw away what was learned. {remedy.sentence}",
         remedy.changes,
         case="hopeless-rate" if is_certain else "",
     )

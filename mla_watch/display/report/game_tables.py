@@ -1,6 +1,5 @@
 """An inspection as tables: each observation's range, and each action's use."""
 
-import math
 from dataclasses import dataclass
 
 from mla_watch.logs.inspection import Action, Inspection, Sensor
@@ -30,12 +29,18 @@ def game_tables(inspection: Inspection) -> list[GameTable]:
 
 def _sensor_table(sensor: Sensor) -> GameTable:
     rows = [
-        ["All pixels" if sensor.is_camera else str(index), *map(number, figures), _remark(sensor, *figures[:2])]
+        [
+            ("All pixels" if sensor.kind == "camera" else "All cells") if sensor.is_camera else str(index),
+            *map(number, figures),
+            _remark(sensor, *figures[:2]),
+        ]
         for index, figures in enumerate(zip(sensor.low, sensor.high, sensor.mean, sensor.std, strict=False))
     ]
     title = f"{sensor.name}, size {' by '.join(map(str, sensor.shape))}"
     if not sensor.is_camera:
-        if len(rows) < math.prod(sensor.shape):
+        if sensor.stacked > 1:
+            title += ", the newest frame"
+        if len(rows) < sensor.size:
             title += f", the first {len(rows):,}"
         if constant := sum(bool(row[-1]) for row in rows):
             title += f", {constant:,} constant"

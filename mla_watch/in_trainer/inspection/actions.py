@@ -17,6 +17,8 @@ LEAST_DECISIONS, MOST_ACTIONS, MOST_CHOICES = 1000, 64, 16
 STATE_COLUMNS, OUTCOME_COLUMNS = 16, 48
 # An action may show only some decisions later.
 LATER = 4
+# A shot may take longer still to earn anything.
+MUCH_LATER = 16
 # An action that hardly varies any more is no experiment.
 LEAST_SPREAD = 0.05
 
@@ -66,7 +68,7 @@ def _effects(sample: Sample, table: Table) -> list[float | None]:
     both = np.hstack([outcomes, *columns])
     left = both - features @ fit(features, both, 1.0)
     outcomes, start = left[:, : outcomes.shape[1]], outcomes.shape[1]
-    few = np.hstack([outcomes[:, :2], at_most(outcomes[:, 2:], OUTCOME_COLUMNS)])
+    few = np.hstack([outcomes[:, :3], at_most(outcomes[:, 3:], OUTCOME_COLUMNS)])
     effects: list[float | None] = []
     for column in columns:
         chance, start = left[:, start : start + column.shape[1]], start + column.shape[1]
@@ -82,9 +84,10 @@ def _effects(sample: Sample, table: Table) -> list[float | None]:
 def _outcomes(table: Table) -> Array:
     """The reward and the change in observations, at once and some decisions on."""
     rows = np.arange(len(table.rewards))
-    later = np.minimum(rows + LATER, np.searchsorted(table.stretch, table.stretch, side="right") - 1)
-    earned = np.cumsum(table.rewards)
-    rewards = np.stack([table.rewards, earned[later] - earned], axis=1)
+    last = np.searchsorted(table.stretch, table.stretch, side="right") - 1
+    later, much_later = np.minimum(rows + LATER, last), np.minimum(rows + MUCH_LATER, last)
+    earned = np.cumsum(table.whole_rewards)
+    rewards = np.stack([table.whole_rewards, earned[later] - earned, earned[much_later] - earned], axis=1)
     if len(rows) < 2 * (table.stretch[-1] + 1):
         # In a game of one move, nothing else can matter.
         return standardised(rewards)

@@ -31,7 +31,8 @@ def ending_kind(last_reward: float, by_max_step: bool, steps: StepRewards) -> st
     """An ending is a reward or a penalty if it lies beyond 0, and well beyond what decisions on the way get."""
     if by_max_step:
         return "max step"
-    margin = max(steps.high - steps.low, ROUNDING * abs(steps.usual))
-    if last_reward > max(0, steps.high + margin):
+    # Each side has its own margin: large rewards on the way say nothing of penalties.
+    above, below = (max(2 * abs(edge - steps.usual), ROUNDING * abs(steps.usual)) for edge in (steps.high, steps.low))
+    if last_reward > max(0, steps.high + above):
         return "reward"
-    return "penalty" if last_reward < min(0, steps.low - margin) else "plain"
+    return "penalty" if last_reward < min(0, steps.low - below) else "plain"

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Sequence
 import numpy as np
 
 from .endings import ending_kind, step_rewards
+from .sample import SAME_REWARD
 from .sensors import rounded
 
 if TYPE_CHECKING:
@@ -17,6 +18,8 @@ if TYPE_CHECKING:
 KEPT_EPISODES, MOST_AGENTS = 1000, 20_000
 # A fall is judged on the means of this many episodes.
 BLOCK = 50
+# In decisions.
+INSTANT = 1
 
 
 class EndedEpisode(NamedTuple):
@@ -51,6 +54,9 @@ class Episodes:
         self._watch_for_a_fall(total)
         return episode
 
+    def length_so_far(self, agent: str) -> int:
+        return self._running[agent][1]
+
     def forget(self, keep: int) -> None:
         while len(self.ended) > keep:
             self.ended.popleft()
@@ -83,12 +89,17 @@ def describe_episodes(episodes: Episodes, table: Table) -> dict[str, Any]:
     for kind, group in sorted(groups.items(), key=lambda pair: -len(pair[1])):
         reward, length, _, last, _ = map(rounded, np.mean(group, axis=0))
         endings.append({"kind": kind, "count": len(group), "reward": reward, "length": length, "last_reward": last})
-    found = [episode.best > usual + 1e-4 * abs(usual) for episode in episodes.ended]
+    whole = table.whole_rewards
+    # Up to 0, a last reward may only be part of the cost of a step.
+    bar = max(usual, 0) if (whole == np.median(whole)).mean() >= 1 / 2 else usual
+    found = [episode.best > bar + SAME_REWARD * abs(usual) for episode in episodes.ended]
     rewards = {
         "low": rounded(min(episodes.low, table.rewards.min())),
         "high": rounded(max(episodes.high, table.rewards.max())),
         "usual": rounded(usual),
         "found": rounded(np.mean(found)) if found else None,
-        "varied": rounded((~np.isclose(table.rewards, usual, rtol=1e-4, atol=0)).mean()),
+        "varied": rounded((whole != np.median(whole)).mean()),
     }
-    return {"rewards": rewards, "endings": endings}
+    brief = [episode.reward for episode in episodes.ended if episode.length <= INSTANT and not episode.by_max_step]
+    instant = {"count": len(brief), "low": rounded(min(brief)), "high": rounded(max(brief))} if brief else None
+    return {"rewards": rewards, "endings": endings, "instant": instant}

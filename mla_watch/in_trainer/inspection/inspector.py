@@ -8,6 +8,7 @@ from typing import Any, Callable, Sequence
 
 import numpy as np
 
+from .changes import Changes
 from .episodes import Episodes, describe_episodes
 from .record import describe
 from .sample import Sample
@@ -35,7 +36,8 @@ class Inspector:
         self._waiting: list[tuple[Any, list[float]]] = []
         self._next_sample: float | None = None
         self._began, self._lesson = time.monotonic(), None
-        self._has_group_reward = False
+        self._changes, self._latest_lesson = Changes(self._sample.sensors), None
+        self._has_group_reward = self._has_changed = False
         self._last: dict[str, Any] | None = None
 
     def reset(self) -> None:
@@ -51,8 +53,15 @@ class Inspector:
                 rewards = [own + float(shared) for own, shared in zip(rewards, group)]
         self._seen += len(steps)
         self._begin_sample_if_due(lesson)
-        if self._episodes.add(trajectory.agent_id, rewards, last.done, last.interrupted) and self.teams:
+        ended = self._episodes.add(trajectory.agent_id, rewards, last.done, last.interrupted)
+        if ended and self.teams:
             self._count_game(trajectory.behavior_id, 0 if last.interrupted else last.reward + last.group_reward)
+        if lesson != self._latest_lesson:
+            self._latest_lesson = lesson
+            self._changes.begin_lesson()
+        length = ended.length if ended else self._episodes.length_so_far(trajectory.agent_id)
+        if self._changes.add(last, rewards, group if self._counts_group_reward else [], length, step):
+            self._has_changed = True
         if self._next_sample is not None:
             return None
         self._waiting.append((trajectory, rewards))
@@ -83,17 +92,15 @@ class Inspector:
         return self._stamped({**self._last, **describe_episodes(self._episodes, self._sample.table()), "step": step})
 
     def _begin_sample_if_due(self, lesson: Any) -> None:
-        has_news = self._episodes.has_fallen or (self._lesson is not None and lesson != self._lesson)
-        if has_news and self._last and self._seen > max(LEAST_GROWTH * self._news_at, self._news_at + EARLY_LOOKS[1]):
-            self._news_at, self._looks, self._episodes.has_fallen, self._lesson = (
-                self._seen,
-                [EARLY_LOOKS[0]],
-                False,
-                lesson,
-            )
+        self._lesson = lesson if self._lesson is None else self._lesson
+        has_news = self._has_changed or self._episodes.has_fallen or lesson != self._lesson
+        # Only a change in the game cannot wait, as the user may be watching it.
+        least = max(1 if self._has_changed else LEAST_GROWTH * self._news_at, self._news_at + EARLY_LOOKS[1])
+        if has_news and self._last and self._seen > least:
+            self._news_at, self._lesson, self._looks = self._seen, lesson, [EARLY_LOOKS[0]]
+            self._has_changed = self._episodes.has_fallen = False
             self._episodes.ended.clear()
         elif self._next_sample is None or self._seen < self._next_sample:
-            self._lesson = lesson if self._lesson is None else self._lesson
             return
         self._sample, self._next_sample, self._waiting, self._sampled = self._new_sample(), None, [], 0
 
@@ -127,5 +134,6 @@ class Inspector:
 
     def _stamped(self, record: dict[str, Any]) -> dict[str, Any]:
         record["rewards"]["has_group_reward"], record["teams"] = self._has_group_reward, self.teams
+        record["changes"] = self._changes.found()
         self._last, self._looked_at = record, self._seen
         return record

@@ -19,43 +19,65 @@ MOST_VALUES = 64
 LEAST_DECISIONS, LEAST_REWARDS = 4000, 30
 # Rewards are dense when more than this share of decisions get an unusual one.
 DENSE = 0.3
+# Each half of the test needs this share of the decisions.
+LEAST_HALF = 0.2
+# With this score no sensor is tried alone, as that costs time.
+CLEAR, MOST_ALONE = 0.85, 4
 
 
 def predict_reward(sample: Sample, table: Table) -> dict[str, float]:
-    """For sparse rewards, the AUC of their moment. For dense ones, the share of variance. On other episodes."""
-    rewards, usual = table.rewards, np.median(table.rewards)
-    is_dense, is_found = (rewards != usual).mean() > DENSE, rewards > usual
-    is_too_wide = sum(sample.widths) > MOST_VALUES or any(sensor.is_camera for sensor in sample.sensors)
-    if is_too_wide or len(rewards) < LEAST_DECISIONS or not (is_dense or is_found.sum() >= LEAST_REWARDS):
+    """For rare rewards and penalties, the AUC of their moment. For dense ones, the share of variance explained."""
+    rewards, usual = table.whole_rewards, np.median(table.whole_rewards)
+    is_too_wide = sum(sample.widths) > MOST_VALUES or any(sensor.is_picture for sensor in sample.sensors)
+    is_even = table.stretch % 2 == 0
+    if is_too_wide or len(rewards) < LEAST_DECISIONS or min(is_even.mean(), 1 - is_even.mean()) < LEAST_HALF:
         return {}
-    # By rank, so that a few large rewards do not decide.
-    target = standardised(_ranks(rewards)[:, None] if is_dense else is_found[:, None].astype(float))[:, 0]
-    guess = _guess_from_other_episodes(_features(sample, table), target, table.stretch % 2 == 0)
-    if guess is None:
-        return {}
-    if is_dense:
-        return {"reward_explained": rounded(max(0.0, 1 - float(((target - guess) ** 2).mean())))}
-    found, others = int(is_found.sum()), int((~is_found).sum())
-    return {"reward_auc": rounded((_ranks(guess)[is_found].sum() - found * (found - 1) / 2) / (found * others))}
+    if (rewards != usual).mean() > DENSE:
+        # By rank, so that a few large rewards do not decide.
+        targets = {"reward_explained": _ranks(rewards)}
+    else:
+        events = {"reward_auc": rewards > usual, "penalty_auc": rewards < usual}
+        targets = {key: each for key, each in events.items() if each.sum() >= LEAST_REWARDS}
+    best: dict[str, float] = {}
+    for columns in _column_sets(sample) if targets else ():
+        scores = _scores(_features(sample, table, columns), targets, is_even)
+        best = {key: rounded(max(score, best.get(key, 0))) for key, score in scores.items()}
+        if next(iter(best.values())) >= CLEAR:
+            break
+    return best
 
 
-def _features(sample: Sample, table: Table) -> Array:
-    before, after = standardised(table.before), standardised(table.after)
+def _column_sets(sample: Sample) -> list[slice]:
+    """All sensors, then each alone: an irrelevant one drowns a good one."""
+    edges = np.cumsum([0, *sample.widths])
+    alone = [slice(start, end) for start, end in zip(edges, edges[1:])]
+    return [slice(None), *(alone[:MOST_ALONE] if len(alone) > 1 else ())]
+
+
+def _scores(features: Array, targets: dict[str, Array], is_even: Array) -> dict[str, float]:
+    """Each half of the episodes is guessed from the other."""
+    wanted = standardised(np.stack(list(targets.values()), axis=1))
+    guesses = np.empty_like(wanted)
+    for part in (is_even, ~is_even):
+        guesses[part] = features[part] @ fit(features[~part], wanted[~part], 10.0)
+    scores = {}
+    for (key, target), guess, exact in zip(targets.items(), guesses.T, wanted.T):
+        if target.dtype == bool:
+            found, others = int(target.sum()), int((~target).sum())
+            scores[key] = (_ranks(guess)[target].sum() - found * (found - 1) / 2) / (found * others)
+        else:
+            scores[key] = 1 - float(((exact - guess.clip(exact.min(), exact.max())) ** 2).mean())
+    return scores
+
+
+def _features(sample: Sample, table: Table, columns: slice) -> Array:
+    before, after = standardised(table.before[:, columns]), standardised(table.after[:, columns])
     actions = at_most(standardised(np.hstack(action_columns(sample, table))), 6)
-    change, near = standardised(table.after - table.before), at_most(after, 12)
+    change, near = standardised(table.after[:, columns] - table.before[:, columns]), at_most(after, 12)
     # Squares and products give distances between two positions.
     pairs = products(near, near)[:, np.triu(np.ones((near.shape[1],) * 2, bool)).ravel()]
     extra = [change, abs(change), actions, actions**2, products(actions, at_most(before, 8)), pairs.clip(-9, 9)]
     return np.hstack([with_random_features(after, 96), *extra])
-
-
-def _guess_from_other_episodes(features: Array, target: Array, is_even: Array) -> Array | None:
-    if min(is_even.sum(), (~is_even).sum()) < len(target) / 5:
-        return None
-    guess = np.empty(len(target), np.float32)
-    for part in (is_even, ~is_even):
-        guess[part] = features[part] @ fit(features[~part], target[~part], 10.0)
-    return guess.clip(target.min(), target.max()) if len(np.unique(target)) > 2 else guess
 
 
 def _ranks(values: Array) -> Array:

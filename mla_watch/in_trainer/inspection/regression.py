@@ -38,4 +38,4 @@ def fit(features: Array, targets: Array, ridge: float) -> Array:
 
 
 def products(first: Array, second: Array) -> Array:
-    return np.asarray((first[:, :, None] * second[:, None, :]).reshape(len(first), -1))
+    return np.asarray((first[:, :, None] * second[:, None, :]).reshape(len(first), first.shape[1] * second.shape[1]))

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Sequence
 
 import numpy as np
@@ -11,10 +13,14 @@ if TYPE_CHECKING:
     Array = np.ndarray[Any, Any]
 
 MOST_DECISIONS, MOST_NUMBERS = 8000, 1_050_000
+# Sums of 32-bit floats that differ by this share are the same reward.
+SAME_REWARD = 1e-4
 # A picture is kept as the brightness of this many bands across, and as many down. Anything that moves changes some.
 BANDS = 12
 # From this many pixels across, every second one is enough.
 LARGE_PICTURE = 64
+# How Unity names a sensor that it stacks.
+STACKED = re.compile(r"StackingSensor_size([1-9]\d{0,3})_")
 
 
 @dataclass(frozen=True)
@@ -23,13 +29,25 @@ class SensorSpec:
     shape: tuple[int, ...]
 
     @property
-    def is_camera(self) -> bool:
+    def is_picture(self) -> bool:
+        """A camera or a grid."""
         return len(self.shape) == 3
+
+    @cached_property
+    def stacked(self) -> int:
+        """How many decisions' values it holds, one after the other."""
+        count = int(match[1]) if len(self.shape) == 1 and (match := STACKED.match(self.name)) else 1
+        return count if count > 1 and self.shape[0] % count == 0 else 1
+
+    def newest(self, values: Array) -> Array:
+        """The last frame of a stack. The others are old news, or zeros as an episode begins."""
+        return values[-(self.shape[0] // self.stacked) :] if self.stacked > 1 else values
 
     def numbers(self, observations: Sequence[Array]) -> Array:
         """A row for each observation."""
-        if not self.is_camera:
-            return np.asarray(observations, np.float32).reshape(len(observations), -1)
+        if not self.is_picture:
+            rows = np.asarray(observations, np.float32).reshape(len(observations), -1)
+            return self.newest(rows.T).T
         pixels = tuple(slice(None, None, 1 + (size >= LARGE_PICTURE)) for size in self.shape)
         frames = np.asarray([each[pixels] for each in observations], np.float32)
         # Channels come first or last, by release, and are the fewest.
@@ -97,3 +115,16 @@ class Table:
     rewards: Array
     free: Array
     stretch: Array
+
+    @cached_property
+    def whole_rewards(self) -> Array:
+        """The rewards, with part of a step's cost counted as a whole one.
+
+        An episode begins and ends between two decisions, so its first and last rewards hold less of that cost.
+        """
+        usual = float(np.median(self.rewards))
+        is_usual = np.isclose(self.rewards, usual, rtol=SAME_REWARD, atol=0)
+        is_part = ~is_usual & (self.rewards * usual >= 0) & (abs(self.rewards) < abs(usual))
+        # More of them than a stretch has ends are rewards in their own right.
+        are_parts = is_usual.mean() >= 1 / 2 and is_part.sum() <= 2 * (self.stretch[-1] + 1)
+        return np.where(is_usual | (is_part & are_parts), usual, self.rewards)

@@ -7,12 +7,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from .rays import describe_rays
 from .sample import Sample, SensorSpec, Table
 
 if TYPE_CHECKING:
     from .sample import Array
 
 MOST_LISTED = 1024
+# How Unity names the sensor of `CollectObservations`.
+VECTOR = "VectorSensor_size"
 # A value that is correlated with its last by less than this, or than chance allows, is drawn anew each time.
 NOISE_CORRELATION = 0.1
 
@@ -31,18 +34,19 @@ def _describe(sensor: SensorSpec, values: Array, inside: Array) -> dict[str, Any
     low, high = values.min(axis=0), values.max(axis=0)
     mean, std = values.mean(axis=0, dtype=float), np.where(low == high, 0, values.std(axis=0, dtype=float))
     before, after = values[inside], values[inside + 1]
-    if sensor.is_camera:
+    if sensor.is_picture:
         figures: list[Any] = [[low[0]], [high[1]], [mean[2:].mean()], [std[2:].max()]]
     else:
         figures = [each[:MOST_LISTED] for each in (low, high, mean, std)]
     return {
         "name": sensor.name,
         "shape": list(sensor.shape),
-        "is_camera": sensor.is_camera,
+        "is_camera": sensor.is_picture,
         **{key: [rounded(value) for value in each] for key, each in zip(("low", "high", "mean", "std"), figures)},
         "changes": bool((low != high).any()),
         "changes_in_episode": bool((before != after).any()),
-        "noisy": 0 if sensor.is_camera else _count_noisy(before[:, :MOST_LISTED], after[:, :MOST_LISTED]),
+        "noisy": 0 if sensor.is_picture else _count_noisy(before[:, :MOST_LISTED], after[:, :MOST_LISTED]),
+        "rays": describe_rays(values) if len(sensor.shape) == 1 and VECTOR not in sensor.name else None,
     }
 
 
