@@ -1,9 +1,11 @@
 """Sets up a clone with nothing but Python, and then runs the demo or the tests.
 
     python bootstrap.py demo
-    python bootstrap.py test [pytest's arguments]
+    python bootstrap.py test [--slow] [pytest's arguments]
     python bootstrap.py install
+    python bootstrap.py install-dev
 
+`install-dev` adds the tools for tests and linting.
 Everything goes into `.venv` here, and the trainers into your cache folder. No system package is touched.
 """
 
@@ -18,9 +20,10 @@ SCRIPTS = ENVIRONMENT / ("Scripts" if sys.platform == "win32" else "bin")
 PYTHON = SCRIPTS / ("python.exe" if sys.platform == "win32" else "python")
 # Not through `setup`, which would change the default trainer of someone who has chosen one.
 BUILD_TRAINERS = """
+import sys
 from mla_watch.install import venv as environment
 from mla_watch.install import installed
-for release in installed.RELEASES.values():
+for release in installed.RELEASES.values() if "--slow" in sys.argv else [installed.NEWEST]:
     environment.build(print, release=release)
 """
 
@@ -63,13 +66,16 @@ def install(lock_file: str) -> None:
 def main(task: str = "", *arguments: str) -> int:
     if sys.version_info < (3, 10):  # noqa: UP036
         sys.exit("mla-watch needs Python 3.10 or later.")
-    if task not in ("demo", "test", "install"):
+    if task not in ("demo", "test", "install", "install-dev"):
         sys.exit(__doc__)
     print(f"Installing mla-watch into {ENVIRONMENT}", flush=True)
-    install("requirements-dev.lock" if task == "test" else "requirements.lock")
+    install("requirements-dev.lock" if task in ("test", "install-dev") else "requirements.lock")
     if task == "test":
-        must(PYTHON, "-c", BUILD_TRAINERS)
-        return run(PYTHON, "-m", "pytest", "--numprocesses=2", *arguments)
+        must(PYTHON, "-c", BUILD_TRAINERS, *arguments)
+        # The tests start mla-watch many times, and under PYTHONDONTWRITEBYTECODE each start would compile it anew.
+        must(PYTHON, "-m", "compileall", "-q", "mla_watch")
+        # Many tests wait for a trainer or a timeout, so three workers keep two cores busy.
+        return run(PYTHON, "-m", "pytest", "--numprocesses=3", *arguments)
     code = run(PYTHON, "-m", "mla_watch", "demo", *arguments) if task == "demo" else 0
     activate = r".venv\Scripts\activate" if sys.platform == "win32" else "source .venv/bin/activate"
     print(f"\nTo have `mla-watch` in this terminal: {activate}")

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Runs the tests, real trainer included, on Windows Python under Wine. Arguments go to pytest.
-# The trainer starts slowly there, so all of it takes an hour or so; `-m "not trainer"` takes minutes.
+# The trainer starts slowly there, so with --slow it takes up to an hour; `-m "not trainer"` takes minutes.
 # Needs wine, wine64, micromamba and uv. Wine is not Windows: it cannot send Ctrl+C or close a console.
 set -euo pipefail
 cd "$(dirname "$0")/.."

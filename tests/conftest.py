@@ -16,6 +16,15 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--slow", action="store_true", help="Also run the tests marked `slow`.")
+
+
+def pytest_configure():
+    # The arrays are tiny, and tests run side by side. Set this early, it also holds for numpy in xdist's workers.
+    os.environ["OMP_NUM_THREADS"] = "1"
+
+
 @pytest.fixture(scope="session")
 def real_trainer():
     """Raises if there is none: `python bootstrap.py test` builds it."""
@@ -24,14 +33,15 @@ def real_trainer():
 
 
 @pytest.fixture(scope="session")
-def old_trainer():
-    """ML-Agents 0.30.0 on Python 3.9, which `python bootstrap.py test` builds. Give its `.python` to --trainer."""
+def old_trainer(pytestconfig):
+    """ML-Agents 0.30.0 on Python 3.9, which `bootstrap.py test --slow` builds. Give its `.python` to --trainer."""
+    assert pytestconfig.getoption("--slow"), "Mark this test `slow`: the plain command does not build the old trainer."
     if sys.platform == "win32" and not release_named("0.30.0").built_python:
         pytest.skip("The Wine script builds only the current trainer.")
     return find_trainer("0.30.0")
 
 
-@pytest.fixture(scope="session", params=["real_trainer", "old_trainer"])
+@pytest.fixture(scope="session", params=["real_trainer", pytest.param("old_trainer", marks=pytest.mark.slow)])
 def each_trainer(request):
     """Of the session, so that it is looked for before the test gets its own empty cache."""
     return request.getfixturevalue(request.param)
@@ -48,8 +58,6 @@ def own_folder(request, tmp_path, monkeypatch, caplog):
     monkeypatch.chdir(tmp_path / "project")
     monkeypatch.setenv("MLA_WATCH_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("MLA_WATCH_LOOPBACK", "1")
-    # The networks are tiny, and tests run side by side.
-    monkeypatch.setenv("OMP_NUM_THREADS", "1")
     for name in ("NO_COLOR", "COLUMNS", "LINES"):
         monkeypatch.delenv(name, raising=False)
     yield
@@ -70,7 +78,10 @@ def start():
         session.close()
 
 
-def pytest_collection_modifyitems(items):
-    # The slow ones go first, so that parallel workers end together.
+def pytest_collection_modifyitems(config, items):
+    for item in items:
+        if item.get_closest_marker("slow") and not config.getoption("--slow"):
+            item.add_marker(pytest.mark.skip(reason="slow: add --slow"))
+    # The long ones go first, so that parallel workers end together.
     if os.environ.get("PYTEST_XDIST_WORKER"):
         items.sort(key=lambda item: not item.get_closest_marker("trainer"))

@@ -25,4 +25,4 @@ jobs:
       - if: runner.os == 'Linux'
         run: bash .ci/run
       - if: runner.os != 'Linux'
-        run: python bootstrap.py test
+        run: python bootstrap.py test --slow

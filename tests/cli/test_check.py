@@ -69,6 +69,7 @@ def test_a_malformed_saved_configuration_is_done_without():
     assert cli.alerts("r") == []
 
 
+@pytest.mark.slow
 @needs_shared_runs
 def test_every_public_ml_agents_run_is_read():
     done = cli.run("check", SHARED / "runs", "--json")

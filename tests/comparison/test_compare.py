@@ -231,6 +231,7 @@ def test_the_arithmetic_agrees_with_scipy_and_with_counting():
     assert leader.interval == pytest.approx(tuple(theirs.confidence_interval), abs=0.06)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("seeds", "gap", "least", "most"), [(3, 0, 0, 0.06), (5, 0, 0, 0.06), (10, 0, 0, 0.06), (10, 2, 0.9, 1)]
 )

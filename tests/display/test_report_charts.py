@@ -24,7 +24,7 @@ from tests.support.logs import (
     write_run,
 )
 
-pytestmark = [needs_chromium, pytest.mark.xdist_group("report")]
+pytestmark = [needs_chromium, pytest.mark.slow, pytest.mark.xdist_group("report")]
 ELO = "Self-play/ELO"
 
 

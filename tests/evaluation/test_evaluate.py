@@ -57,6 +57,7 @@ def test_the_best_model_of_a_collapsed_run_wins_by_the_games_own_count():
     assert "has no checkpoint at step 777. Give one of these: " in cli.run("evaluate", "fell", "--checkpoint=777").err
 
 
+@pytest.mark.slow
 @pytest.mark.trainer
 @posix_only
 def test_self_play_on_the_old_trainer_and_ctrl_c(old_trainer, start, monkeypatch, tmp_path):

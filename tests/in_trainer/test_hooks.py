@@ -2,6 +2,7 @@
 
 import os
 import re
+import subprocess
 import sys
 from pathlib import Path
 
@@ -37,11 +38,18 @@ def words(text):
 
 
 @pytest.mark.trainer
-def test_every_target_is_in_each_supported_trainer(each_trainer):
+def test_doctor_passes_each_supported_trainer_and_finds_every_target_in_it(each_trainer):
     done = cli.run("doctor", "--trainer", each_trainer.python)
+    assert done.code == 0, done.out
+    assert "ONNX export    works" in done.out
+    ask = "import importlib.metadata as m, platform; print(platform.python_version(), m.version('mlagents'))"
+    python, mlagents = subprocess.check_output([each_trainer.python, "-c", ask], text=True).split()
+    assert f"python {python}" in words(done.out)
+    assert f"mlagents {mlagents}" in words(done.out)
     assert re.findall(r"Hook (\S+) attaches", words(done.out)) == [hook.name for hook in HOOKS], done.out
 
 
+@pytest.mark.slow
 @pytest.mark.trainer
 def test_renamed_targets_are_said_once_and_training_goes_on(start, monkeypatch):
     rename_in_trainer(monkeypatch, "save_state", "_update_policy", "load_replay_buffer")
@@ -58,6 +66,7 @@ def test_renamed_targets_are_said_once_and_training_goes_on(start, monkeypatch):
     assert re.search(r"Traceback.*save_state", debug_file.read_text("utf-8"), re.DOTALL)
 
 
+@pytest.mark.slow
 @pytest.mark.trainer
 def test_training_does_not_start_without_the_loopback_that_was_asked_for(start, monkeypatch):
     rename_in_trainer(monkeypatch, "create_server")

@@ -12,7 +12,7 @@ import pytest
 from mla_watch.install import doctor, installed
 from mla_watch.install import venv as environment
 from mla_watch.install.trainer import find_trainer
-from mla_watch.install.versions import NEW_NUMPY, foreseen_failures
+from mla_watch.install.versions import NEW_NUMPY, foreseen_failures, versions_of
 from mla_watch.sweep.trial import what_is_missing
 from tests.support import cli
 from tests.support.session import posix_only, practice_config, wait_until
@@ -41,8 +41,11 @@ def last_saved_step():
     return max(int(path.stem.rpartition("-")[2]) for path in Path("summaries/r/PracticeGame").glob("*-*.pt"))
 
 
+@pytest.mark.slow
 @pytest.mark.trainer
 def test_0_30_trains_stops_and_resumes_on_python_3_9(start, old_trainer):
+    versions = versions_of(old_trainer)
+    assert (versions["python"][:4], versions["mlagents"]) == ("3.9.", "0.30.0")
     flags = ["--practice", "--run-id=r", "--trainer", old_trainer.python]
     session = start("train", practice_config(max_steps=500_000, checkpoint_interval=1000), *flags)
     wait_until(lambda: list(Path("summaries").glob("r/*/*-*.pt")) or session.process.poll() is not None, "a save")
@@ -58,11 +61,6 @@ def test_0_30_trains_stops_and_resumes_on_python_3_9(start, old_trainer):
     assert last_saved_step() > step
     # gRPC logs this when its handlers run in the process that is to become the game, where they can abort it.
     assert "fork()" not in session.output
-
-    done = cli.run("doctor", "--trainer", old_trainer.python)
-    assert done.code == 0, done.out
-    assert "python 3.9." in done.out
-    assert "mlagents 0.30.0" in done.out
 
 
 @posix_only

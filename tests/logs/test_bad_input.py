@@ -137,6 +137,7 @@ def huge_record():
 ALIAS_BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" for n in range(1, 40))
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="needs a cap on address space")
 @pytest.mark.parametrize(
     ("name", "content", "said"),

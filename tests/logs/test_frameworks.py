@@ -244,6 +244,7 @@ def test_an_ambiguous_csv_cell_is_named_and_never_guessed(old, new, said):
     assert said in cli.alerts("log.csv", rule="log-damaged")[0]["message"]
 
 
+@pytest.mark.slow
 @needs_shared_runs
 def test_every_public_run_is_listed_under_the_right_framework_and_a_fifth_export_and_report():
     runs = SHARED / "runs"

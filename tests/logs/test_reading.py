@@ -150,6 +150,7 @@ def test_alerts_of_an_abandoned_stretch_are_closed_and_superseded():
     assert cli.run("check", "r").code == 0
 
 
+@pytest.mark.slow
 @needs_shared_runs
 def test_values_equal_tensorboards_on_a_third_of_the_public_files():
     compared = 0

@@ -221,6 +221,7 @@ def test_the_upgrade_command_works(real_trainer):
     assert cli.run("lint", "new.yaml").code == 0
 
 
+@pytest.mark.slow
 @pytest.mark.trainer
 @needs_shared_runs
 def test_on_public_configs_it_blocks_none_that_the_trainer_accepts_and_explains_each_that_it_rejects(real_trainer):

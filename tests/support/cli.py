@@ -49,3 +49,13 @@ def alerts(*arguments, rule=None):
 
 def warned(*arguments):
     return [alert["rule"] for alert in alerts(*arguments) if alert["severity"] != "note"]
+
+
+def open_warnings(run_id):
+    return [each["rule"] for each in alerts(run_id) if each["severity"] != "note" and each["resolved_step"] is None]
+
+
+def is_reward_going_up(run_id):
+    """The verdict's answer for each behavior."""
+    (entry,) = run("check", run_id, "--json").json["runs"]
+    return {each["name"]: each["verdict"]["answers"][0]["answer"] for each in entry["behaviors"]}

@@ -3,6 +3,7 @@
 import io
 import math
 import random
+import shutil
 from pathlib import Path
 
 import pytest
@@ -88,6 +89,12 @@ def write_run(run_id, curves, settings=None, behavior="Seeker", config=None, lau
     if config:
         (run / "configuration.yaml").write_text(yaml.safe_dump(config))
     return write_log(run / behavior, log_bytes(curves, ppo() if settings is None else settings, **log), launch)
+
+
+def recorded_run(name):
+    """Unpacks a real run from tests/fixtures/runs into `results`, and gives its run-id."""
+    shutil.unpack_archive(ROOT / f"tests/fixtures/runs/{name}.zip", Path("results", name))
+    return name
 
 
 def noisy(values, spread=0.02, seed=0):

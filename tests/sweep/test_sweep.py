@@ -122,6 +122,7 @@ def test_a_grid_ranks_the_hopeless_rate_last_and_prunes_it_gracefully(start):
     assert session.family() == []
 
 
+@pytest.mark.slow
 @posix_only
 @pytest.mark.trainer
 def test_a_search_goes_on_after_ctrl_c_and_after_a_hard_kill_and_repeats_no_finished_run(start):
@@ -156,6 +157,7 @@ def test_a_search_goes_on_after_ctrl_c_and_after_a_hard_kill_and_repeats_no_fini
     assert "`PracticeGame.hyperparameters.beta` 0.005, and now it is 0.1" in cli.run(*command, "--resume").err
 
 
+@pytest.mark.slow
 @posix_only
 @pytest.mark.trainer
 def test_on_a_cluster_a_lost_workers_trial_runs_again_and_every_result_comes_back(start, tmp_path):

@@ -58,6 +58,7 @@ def test_every_exception_in_the_trainers_source_has_a_cause(real_trainer):
     assert [text for text in raised if not any(re.search(pattern, text) for pattern in patterns)] == []
 
 
+@pytest.mark.slow
 @pytest.mark.trainer
 @posix_only
 @pytest.mark.parametrize(
@@ -75,6 +76,7 @@ def test_what_the_game_sends(start, oddity, said):
     assert "mla-watch doctor" not in session.output
 
 
+@pytest.mark.slow
 @pytest.mark.trainer
 @pytest.mark.parametrize(
     ("changes", "flags", "said"),
@@ -100,6 +102,7 @@ learn.main()
 """
 
 
+@pytest.mark.slow
 @pytest.mark.trainer
 @posix_only
 def test_a_dead_learning_thread_is_shown_saves_and_fails_the_run(start, real_trainer):
@@ -117,6 +120,7 @@ def test_a_dead_learning_thread_is_shown_saves_and_fails_the_run(start, real_tra
         assert "Next: The last launch failed" in said
 
 
+@pytest.mark.slow
 @pytest.mark.trainer
 @pytest.mark.xdist_group("editor port")
 def test_an_editor_that_goes_silent_has_not_left_play_mode(start):
@@ -201,6 +205,7 @@ def test_commands_are_quoted_for_windows(monkeypatch):
     assert command_line("watch", r"a\b", "R&D", "my runs\\") == r'watch a\b "R&D" "my runs\\"'
 
 
+@pytest.mark.slow
 @pytest.mark.trainer
 def test_a_connected_game_with_no_first_summary_is_a_stall(start):
     Path("mla-watch.yaml").write_text("thresholds: {stalled: {seconds: 2, slowest: 1000}}")

@@ -37,6 +37,7 @@ from tests.support.logs import (
     line,
     noisy,
     ppo,
+    recorded_run,
     write_run,
 )
 from tests.support.session import practice_config
@@ -46,15 +47,19 @@ LATEST, STATUS = RUN / "Seeker/checkpoint.pt", RUN / "run_logs/training_status.j
 BEFORE_THE_RUN, DURING_THE_RUN = 1.6e9, 1.8e9
 
 
-def checkpoint(step, torn=False, old=False, listed=False):
+def checkpoint(step, torn=False, old=False, listed=False, behavior="Seeker"):
     """An `old` one is of a run that --force replaced, whose status file lists it."""
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         archive.writestr("archive/data.pkl", f"weights at {step}")
     model = b"\x3a\x08" + f"{step:8}".encode()
-    files = {f"Seeker-{step}.pt": buffer.getvalue(), LATEST.name: buffer.getvalue(), f"Seeker-{step}.onnx": model}
+    files = {
+        f"{behavior}-{step}.pt": buffer.getvalue(),
+        LATEST.name: buffer.getvalue(),
+        f"{behavior}-{step}.onnx": model,
+    }
     for name, data in files.items():
-        (RUN / "Seeker" / name).write_bytes(data[:-5] if torn else data)
+        (RUN / behavior / name).write_bytes(data[:-5] if torn else data)
     if old or listed:
         status = json.loads(STATUS.read_text()) if STATUS.exists() else {"metadata": {}, "size": {"lesson_num": 0}}
         paths = [str(RUN / f"Seeker/Seeker-{step}.{suffix}") for suffix in ("onnx", "pt")]
@@ -243,6 +248,17 @@ def test_under_self_play_the_newest_is_the_best_unless_elo_shows_skill(elo, has_
         write_run("r", curves, behavior="Zombie")
     best = best_of(curves, [10_000, 30_000, 60_000])
     assert (best.merit.step, best.beaten_final is None) == (step, step == 60_000)
+
+
+@pytest.mark.parametrize("name", ["teams-cannot-learn", "rivals-cannot-learn"])
+def test_in_real_self_play_that_cannot_learn_no_model_beats_the_final_one(name):
+    Path("results", recorded_run(name)).rename(RUN)
+    for behavior in watched().behaviors:
+        for step in range(4000, behavior.step + 1, 4000):
+            checkpoint(step, behavior=behavior.source.name)
+        keeper = BestKeeper(behavior, RUN / "mla_watch")
+        keeper.poll(has_ended=True)
+        assert keeper.result().beaten_final is None
 
 
 def test_a_later_lesson_beats_a_higher_reward():

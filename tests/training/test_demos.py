@@ -43,6 +43,7 @@ def test_lint_names_what_is_wrong_with_each_recording(demos):
     assert noted >= {("b", "demo-mismatch"), ("one way", "demo-no-actions")}
 
 
+@pytest.mark.slow
 @pytest.mark.trainer
 def test_train_warns_of_a_recording_and_gives_both_shapes_when_it_does_not_fit(demos, start):
     config = practice_config(behavioral_cloning={"demo_path": str(demos / "mixed/b.demo")})
@@ -54,6 +55,7 @@ def test_train_warns_of_a_recording_and_gives_both_shapes_when_it_does_not_fit(d
     assert "The agent has observations of size 2 and" in cause
 
 
+@pytest.mark.slow
 @pytest.mark.trainer
 @pytest.mark.skipif(not (SHARED / "recordings").is_dir(), reason="the public recordings are not beside the clone")
 def test_unitys_own_recordings_get_no_warning():

@@ -40,6 +40,7 @@ def launch(config, run_id, *flags, fails=False):
     return done
 
 
+@pytest.mark.slow
 @pytest.mark.trainer
 def test_no_file_is_lost_whatever_is_launched():
     rng = random.Random(1)
@@ -67,6 +68,7 @@ def test_no_file_is_lost_whatever_is_launched():
     assert Path("summaries/copy/mla_watch/replaced-1/best/PracticeGame/PracticeGame.onnx").exists()
 
 
+@pytest.mark.slow
 @pytest.mark.trainer
 @pytest.mark.xdist_group("editor port")
 def test_a_waiting_run_that_is_stopped_leaves_a_run_that_appeared_inside_it(start):
@@ -79,6 +81,7 @@ def test_a_waiting_run_that_is_stopped_leaves_a_run_that_appeared_inside_it(star
     assert [path.name for path in Path("summaries/exp").iterdir()] == ["seed1"]
 
 
+@pytest.mark.slow
 @pytest.mark.trainer
 def test_a_sac_resume_survives_a_torn_buffer_and_stops_before_saving_if_the_network_changed(monkeypatch):
     def sac(max_steps, **network):

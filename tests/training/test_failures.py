@@ -25,6 +25,10 @@ def real(edit, flags, *said, marks=()):
     return pytest.param(edit, flags, said, id=said[0], marks=[pytest.mark.trainer, *marks])
 
 
+def slow(*arguments, marks=()):
+    return real(*arguments, marks=[pytest.mark.slow, *marks])
+
+
 @pytest.mark.parametrize(
     ("edit", "flags", "said"),
     [
@@ -36,19 +40,19 @@ def real(edit, flags, *said, marks=()):
             "game.yaml:5",
             "is not started again",
         ),
-        real(("40000", "500,000"), NO_LINT, "Write 500000", "max_steps"),
-        real(("    max_steps", "\tmax_steps"), NO_LINT, "has a tab"),
-        real(
+        slow(("40000", "500,000"), NO_LINT, "Write 500000", "max_steps"),
+        slow(("    max_steps", "\tmax_steps"), NO_LINT, "has a tab"),
+        slow(
             None,
             [*PRACTICE, "--practice-fault=nan@500"],
             "sent NaN in observations 0 and 1 of",
             "behavior PracticeGame",
         ),
-        real(None, HANG, "The game froze"),
-        real(None, [*PRACTICE, "--no-such-flag"], "refused a flag", "--no-such-flag"),
-        real(None, ["--env=./Gmae"], "names no Unity build", "Did you mean 'Game'"),
-        real(None, ["--env=./Locked"], "chmod +x", marks=[posix_only]),
-        real(
+        slow(None, HANG, "The game froze"),
+        slow(None, [*PRACTICE, "--no-such-flag"], "refused a flag", "--no-such-flag"),
+        slow(None, ["--env=./Gmae"], "names no Unity build", "Did you mean 'Game'"),
+        slow(None, ["--env=./Locked"], "chmod +x", marks=[posix_only]),
+        slow(
             None,
             ["--env=./Game", "--timeout-wait=1"],
             "Unity never connected",
@@ -73,6 +77,7 @@ def test_real_failures(start, edit, flags, said):
     assert session.family() == []
 
 
+@pytest.mark.slow
 @pytest.mark.trainer
 def test_a_network_that_changed_before_a_resume_is_explained(start):
     assert start("train", practice_config(max_steps=1100), "--practice").finish() == 0
@@ -130,11 +135,9 @@ def test_versions_alone_foretell_a_failure(changes, said):
     assert [said in cause for cause in causes] == ([True] if said else [])
 
 
+@pytest.mark.slow
 @pytest.mark.trainer
-def test_doctor_passes_a_working_trainer_and_really_exports(monkeypatch):
-    done = cli.run("doctor")
-    assert done.code == 0
-    assert "ONNX export    works" in done.out
+def test_doctor_really_exports(monkeypatch):
     Path("shadow").mkdir()
     Path("shadow/onnx.py").write_text("raise ImportError")
     monkeypatch.setenv("PYTHONPATH", str(Path("shadow").absolute()))

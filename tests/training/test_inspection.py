@@ -44,6 +44,7 @@ def test_padding_is_named_at_once_and_no_curve_changes(start, each_trainer):
     assert {tag: ours[tag] for tag in theirs} == theirs
 
 
+@pytest.mark.slow
 def test_a_failing_inspection_is_said_once_and_training_goes_on(start):
     session = start("train", practice_config(max_steps=3000), "--practice", env=broken_numpy_quantile())
     assert session.finish() == 0
@@ -51,6 +52,7 @@ def test_a_failing_inspection_is_said_once_and_training_goes_on(start):
     assert cli.behavior("ppo")["last_step"] == 3000
 
 
+@pytest.mark.slow
 @posix_only
 def test_rays_stacks_masks_and_mixed_actions_from_two_games_at_once(start):
     settings = yaml.safe_load(Path(practice_config(max_steps=10_000)).read_text())["behaviors"]["PracticeGame"]

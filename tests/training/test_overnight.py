@@ -19,7 +19,7 @@ from tests.support.logs import ROOT
 from tests.support.session import posix_only, practice_config, wait_until
 from tests.support.startup import slow_update
 
-pytestmark = pytest.mark.trainer
+pytestmark = [pytest.mark.trainer, pytest.mark.slow]
 RUN = Path("summaries/r")
 SECRET = "s3cr3t-t0ken"
 

@@ -30,6 +30,7 @@ def has_a_summary():
     return any(b"Cumulative" in path.read_bytes() for path in Path("summaries").glob("r/*/events*"))
 
 
+@pytest.mark.slow
 @posix_only
 @pytest.mark.parametrize("names", [["SIGTERM"], ["SIGINT", "SIGINT"]], ids="+".join)
 def test_signals_stop_the_trainer_once_even_where_sigint_was_inherited_as_ignored(start, names):
@@ -49,6 +50,7 @@ def test_signals_stop_the_trainer_once_even_where_sigint_was_inherited_as_ignore
     assert session.family() == []
 
 
+@pytest.mark.slow
 @posix_only
 def test_closing_the_terminal_saves_the_model(start):
     import fcntl
@@ -70,6 +72,7 @@ def test_closing_the_terminal_saves_the_model(start):
     assert session.family() == []
 
 
+@pytest.mark.slow
 @posix_only
 def test_the_third_ctrl_c_kills_and_leaves_no_frozen_game(start):
     session = train(start, "--practice-fault=hang@1500", env=shows_freeze())
@@ -81,6 +84,7 @@ def test_the_third_ctrl_c_kills_and_leaves_no_frozen_game(start):
     assert session.family() == []
 
 
+@pytest.mark.slow
 @posix_only
 def test_with_no_watcher_left_a_frozen_game_still_ends_with_the_trainer(start):
     session = train(start, "--practice-fault=hang@1500", env=shows_freeze())
@@ -92,6 +96,7 @@ def test_with_no_watcher_left_a_frozen_game_still_ends_with_the_trainer(start):
     assert MODEL.exists()
 
 
+@pytest.mark.slow
 def test_a_closed_stdout_costs_nothing(start):
     reader, writer = os.pipe()
     session = train(start, max_steps=1100, stdout=writer, stderr=subprocess.DEVNULL)
@@ -119,6 +124,7 @@ def test_giving_up_before_play_is_pressed_leaves_the_run_id_free(start):
     assert session.family() == []
 
 
+@pytest.mark.slow
 def test_a_failed_launch_removes_only_a_folder_that_it_made(start):
     Path("summaries/mine").mkdir(parents=True)
     Path("summaries/mine/notes.txt").write_text("keep")

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from mla_watch import load_run
 from tests.support import cli
 from tests.support.docs import readme_commands
 from tests.support.logs import ROOT
@@ -39,6 +40,7 @@ def test_the_readme_command_trains_a_healthy_run_with_the_game_joining_as_the_ed
     assert re.search(r"learning_rate +5e-4 +0.001", "".join(done.out for done in shown))
 
 
+@pytest.mark.slow
 def test_the_demo_names_a_mistake_cures_it_and_ends_with_a_comparison_and_a_report(start):
     session = start("demo")
     assert session.finish() == 0
@@ -52,36 +54,26 @@ def test_the_demo_names_a_mistake_cures_it_and_ends_with_a_comparison_and_a_repo
     assert Path("summaries/demo-report.html").exists()
 
 
-@pytest.mark.parametrize(
-    ("fault", "rule", "max_steps"),
-    [
-        ("big-rewards", "reward-range", 40_000),
-        ("sudden-noise@16000", "value-loss-spike", 40_000),
-        ("high-learning-rate", "entropy-collapse", 40_000),
-        ("hard-lesson", "lesson-stuck", 30_000),
-    ],
-)
-def test_a_planted_fault_is_warned_about_while_the_trainer_runs_and_check_agrees(start, fault, rule, max_steps):
-    config = practice_config(max_steps=max_steps)
-    session = start("train", config, "--run-id=r", "--seed=1", "--practice", "--practice-fault", fault)
-    session.expect(rf"WARNING {rule} \[r / PracticeGame, step")
-    assert not Path("summaries/r/PracticeGame.onnx").exists()
-    session.interrupt()
-    assert session.finish() == 0
-    live = {
-        (name, int(step.replace(",", "")))
-        for level, name, step in LIVE_ALERT.findall(session.output)
-        if level != "NOTE"
-    }
-    assert live == {(alert["rule"], alert["fired_step"]) for alert in cli.alerts("r") if alert["severity"] != "note"}
+@pytest.mark.slow
+def test_a_hard_lesson_and_sudden_noise_can_be_planted(start):
+    """tests/cli/test_recorded_runs.py judges longer runs with each."""
+    faults = ["--practice-fault=hard-lesson", "--practice-fault=sudden-noise@2000"]
+    assert (
+        start("train", practice_config(max_steps=4500), "--run-id=r", "--seed=1", "--practice", *faults).finish() == 0
+    )
+    run = load_run("r")
+    assert run.series("lesson").values[0] == 0
+    assert "threshold: 1.5" in Path("summaries/r/configuration.yaml").read_text(encoding="utf-8")
+    before, *_, after = run.series("Losses/Value Loss").values
+    assert after > 20 * before
 
 
 def test_two_games_train_one_continuous_agent_and_verbose_shows_everything(start):
-    config = practice_config(max_steps=4000)
+    config = practice_config(max_steps=2000)
     flags = ["--num-envs", "2", "--practice", "--practice-variant=continuous", "--verbose", "--train"]
     session = start("train", "--run", "día 1/a", config, *flags, "--env-args", "--help")
     assert session.finish() == 0
-    assert "Step: 4000" in session.output
+    assert "Step: 2000" in session.output
     run = Path("summaries/día 1/a")
     assert (run / "PracticeGame.onnx").exists()
     assert len(list(run.glob("run_logs/Player-*.log"))) == 2
@@ -89,15 +81,20 @@ def test_two_games_train_one_continuous_agent_and_verbose_shows_everything(start
     assert session.family() == []
 
 
-def test_interrupt_then_resume_then_force(start):
+def test_check_agrees_with_a_live_warning_then_interrupt_resume_and_force(start):
     command = ("train", practice_config(), "--run-id=r", "--seed=1", "--practice")
     first = start(*command, "--practice-fault=big-rewards")
-    first.expect("WARNING reward-range")
+    first.expect(r"WARNING reward-range \[r / PracticeGame, step")
+    assert not Path("summaries/r/PracticeGame.onnx").exists()
     first.interrupt()
     assert first.finish() == 0
     assert "Run r was interrupted" in first.output
     assert "Model: " in first.output
     assert first.family() == []
+    live = {
+        (rule, int(step.replace(",", ""))) for level, rule, step in LIVE_ALERT.findall(first.output) if level != "NOTE"
+    }
+    assert live == {(alert["rule"], alert["fired_step"]) for alert in cli.alerts("r") if alert["severity"] != "note"}
     stopped_at = cli.behavior("r")["last_step"]
 
     practice_config(max_steps=stopped_at + 4000)
@@ -115,8 +112,9 @@ def test_interrupt_then_resume_then_force(start):
     assert cli.behavior("r")["last_step"] == 2000
 
 
+@pytest.mark.slow
 def test_a_killed_watcher_costs_nothing_and_watch_picks_the_run_up(start):
-    command = ("train", practice_config(max_steps=16_000), "--run-id=r", "--practice")
+    command = ("train", practice_config(max_steps=10_000), "--run-id=r", "--practice")
     session = start(*command)
     session.expect(r"step \d+k")
     session.process.kill()
@@ -124,7 +122,7 @@ def test_a_killed_watcher_costs_nothing_and_watch_picks_the_run_up(start):
     again = cli.run(*command, "--resume")
     assert again.code == 2
     assert "still training" in again.err
-    start("watch", "r").expect("16,000 steps")
+    start("watch", "r").expect("10,000 steps")
     wait_until(lambda: not session.family(), "the trainer to end")
     assert Path("summaries/r/PracticeGame.onnx").exists()
     assert "Copied" in next(Path("summaries/r/mla_watch").glob("trainer-*.log")).read_text(encoding="utf-8")

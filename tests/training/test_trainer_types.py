@@ -1,69 +1,44 @@
-"""Self-play, POCA and SAC on the real trainer."""
+"""Self-play, POCA and SAC on the real trainer. Longer runs of each are judged in tests/cli/test_recorded_runs.py."""
 
-import json
 from pathlib import Path
 
 import pytest
-import yaml
 
-from mla_watch.training.practice import BUILT_IN_CONFIGS
+from mla_watch import load_run
 from tests.support import cli
+from tests.support.logs import ROOT
 
 pytestmark = pytest.mark.trainer
-SAC = {
-    "trainer_type": "sac",
-    "hyperparameters": {
-        "batch_size": 64,
-        "buffer_size": 20_000,
-        "buffer_init_steps": 1000,
-        "learning_rate": 3e-3,
-        "steps_per_update": 20,
-        "init_entcoef": 0.02,
-    },
-    "max_steps": 10_000,
-    "summary_freq": 400,
-}
 
 
-def config_for(variant, change):
-    config = yaml.safe_load(BUILT_IN_CONFIGS[variant].read_text())
-    for behavior in config["behaviors"].values():
-        change(behavior)
-    Path("game.yaml").write_text(yaml.safe_dump(config))
-    return "game.yaml"
-
-
-def stop_learning(behavior):
-    behavior["hyperparameters"]["learning_rate"] = 1e-12
-
-
-def train(start, variant, *config):
-    """What `train` printed, and each behavior's first answer."""
-    session = start("train", *config, "--practice", f"--practice-variant={variant}", "--run-id=run", "--seed=1")
+def train(start, *arguments):
+    session = start("train", *arguments, "--practice", "--run-id=run", "--seed=1")
     assert session.finish() == 0, session.output
     assert "Run run finished" in session.output
-    (run,) = json.loads(cli.run("check", "run", "--json").out)["runs"]
-    return session.output, {each["name"]: each["verdict"]["answers"][0]["answer"] for each in run["behaviors"]}
+    return " ".join(session.output.split())
 
 
-def assert_learned(output, answers):
-    assert answers == {"PracticeGame": "yes"}, output
-    warnings = [alert for alert in cli.alerts("run") if alert["severity"] != "note"]
-    assert [alert["rule"] for alert in warnings if alert["resolved_step"] is None] == [], output
+@pytest.mark.parametrize(
+    ("arguments", "own_tag"),
+    [
+        (["--practice-variant=teams"], "Self-play/ELO"),
+        (["--practice-variant=group"], "Losses/Baseline Loss"),
+        ([ROOT / "tests/fixtures/sac.yaml"], "Losses/Q1 Loss"),
+    ],
+    ids=["self-play", "poca", "sac"],
+)
+def test_each_algorithm_updates_is_inspected_and_saves_a_model(start, arguments, own_tag):
+    said = train(start, *arguments, "--set=max_steps=2500")
+    assert {own_tag, "Losses/Policy Loss", "Watch/Max Step Share"} <= set(load_run("run").tags())
+    assert "failed" not in said
+    # So short a run may end before reward rises.
+    assert set(cli.open_warnings("run")) <= {"reward-flat"}
+    assert Path("summaries/run/PracticeGame.onnx").exists()
 
 
-@pytest.mark.parametrize("variant", ["teams", "group"])
-def test_self_play_and_poca_learn_with_their_built_in_configs(start, variant):
-    assert_learned(*train(start, variant))
-
-
-def test_sac_learns(start):
-    assert_learned(*train(start, "discrete", config_for("discrete", lambda behavior: behavior.update(SAC))))
-
-
-@pytest.mark.parametrize(("variant", "behaviors"), [("teams", 1), ("rivals", 2)])
-def test_self_play_that_cannot_learn_is_not_said_to_improve(start, variant, behaviors):
-    output, answers = train(start, variant, config_for(variant, stop_learning))
-    assert len(answers) == behaviors
-    assert "yes" not in answers.values(), output
-    assert "beats the final one" not in " ".join(output.split())
+@pytest.mark.slow
+def test_rivals_each_get_a_model_and_no_earlier_one_is_said_to_be_better(start):
+    shorter = ["max_steps=3000", "summary_freq=100", "checkpoint_interval=600", "self_play.team_change=1000"]
+    said = train(start, "--practice-variant=rivals", *(f"--set={each}" for each in ("learning_rate=1e-12", *shorter)))
+    assert {path.stem for path in Path("summaries/run").glob("*.onnx")} == {"PracticeGame", "PracticeRival"}
+    assert "beats the final one" not in said
