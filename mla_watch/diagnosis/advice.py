@@ -18,6 +18,8 @@ TOO_LOW_TO_LOWER = 3 * LOW_RATE
 USUAL_ENTROPY_BONUS, HIGH_ENTROPY_BONUS = 5e-3, 0.03
 # A run needs about this many updates to show anything.
 ENOUGH_UPDATES = 50
+# A mean of about this many episodes shows more than their luck.
+EPISODES_A_SUMMARY = 10
 # A smaller change of a setting is lost in the noise between runs. The entropy bonus matters less, and falls further.
 STEP, BONUS_STEP = 3, 5
 # A rate under this is worth raising.
@@ -51,8 +53,8 @@ def is_sac(curves: BehaviorCurves) -> bool:
 
 
 def learning_rate(curves: BehaviorCurves) -> float | None:
-    logged = curves.curve(Metric.LEARNING_RATE).values
-    return value_of(curves, "learning rate") or (float(f"{logged.max():.2g}") if len(logged) else None)
+    logged, chosen = curves.curve(Metric.LEARNING_RATE).values, value_of(curves, "learning rate")
+    return float(f"{logged.max():.2g}") if len(logged) and not chosen else chosen
 
 
 def rate_is_suspect(curves: BehaviorCurves) -> bool:
@@ -74,12 +76,13 @@ def lower_rate(curves: BehaviorCurves) -> Remedy:
 
 def higher_rate(curves: BehaviorCurves) -> Remedy:
     rate = learning_rate(curves)
-    return change(curves, "learning rate", rate, rate and max(USUAL_RATE, STEP * rate), "raise")
+    return change(curves, "learning rate", rate, None if rate is None else max(USUAL_RATE, STEP * rate), "raise")
 
 
 def usual_rate(curves: BehaviorCurves) -> Remedy:
     """Towards it, from whichever side."""
-    return higher_rate(curves) if (learning_rate(curves) or USUAL_RATE) < BELOW_USUAL_RATE else lower_rate(curves)
+    rate = learning_rate(curves)
+    return higher_rate(curves) if rate is not None and rate < BELOW_USUAL_RATE else lower_rate(curves)
 
 
 def more_exploration(curves: BehaviorCurves) -> Remedy:
@@ -102,6 +105,16 @@ def longer_budget(curves: BehaviorCurves, times: float = 2) -> Remedy:
     return change(curves, "budget", steps, steps and times * steps, "raise")
 
 
+def longer_summaries(curves: BehaviorCurves) -> Remedy:
+    interval = curves.settings.number("summary_freq")
+    if not interval:
+        return Remedy("raise `summary_freq`")
+    each = curves.episode_counts.values.clip(1).sum() / len(curves.history.steps)
+    longer = round(float(f"{interval * EPISODES_A_SUMMARY / each:.1g}"))
+    clause = f"raise `summary_freq` from {as_typed(round(interval))} to about {longer}"
+    return Remedy(clause, (edit("summary_freq", round(interval), longer),))
+
+
 def change(curves: BehaviorCurves, role: str, old: float | None, new: float | None, verb: str) -> Remedy:
     name = curves.setting_names.get(role)
     subject = f"`{name}`" if name else "the number of steps" if role == "budget" else f"the {role}"
@@ -110,6 +123,8 @@ def change(curves: BehaviorCurves, role: str, old: float | None, new: float | No
     if old is None or new is None:
         return Remedy(f"{verb} {subject}")
     old, new = (round(old), round(new)) if new >= 100 else (old, float(f"{new:.1g}"))
+    if not (new > old if verb == "raise" else new < old):
+        return Remedy(f"{verb} {subject}")
     clause = f"{verb} {subject} from {as_typed(old)} to about {as_typed(new)}"
     if not name:
         return Remedy(clause)

@@ -14,8 +14,8 @@ from .context import RuleContext
 from .curves import level, window
 from .direction import LEAST_FOR_A_DIRECTION, Direction
 from .game import describe_endings
-from .harm import holds_up_in_later_lesson, improves_beside_elo, is_stuck, no_need_to_improve
-from .progress import LEAST_POINTS, Progress, Trend
+from .harm import holds_up_in_later_lesson, improves_beside_elo, is_fall_unproven, is_stuck, no_need_to_improve
+from .progress import LEAST_POINTS, SURE_GAIN, Progress, Trend
 from .rule import Question
 from .rules.episode_length import describe_length, length_trends
 from .rules.lessons import describe_lesson
@@ -44,7 +44,7 @@ class Answer:
 
 def _reward(context: RuleContext, alerts: Sequence[Alert]) -> Answer:
     progress = context.progress
-    reply, detail = _of_progress(context, progress)
+    reply, detail = _of_progress(context, progress, alerts)
     others = [Metric.ELO, Metric.GROUP_REWARD, Metric.REWARD] if context.history.tags(Metric.ELO) else []
     for metric in (each for each in others if each is not context.progress_metric):
         if (curve := context.curve(metric)).values.any():
@@ -53,23 +53,45 @@ def _reward(context: RuleContext, alerts: Sequence[Alert]) -> Answer:
     return Answer(Question.REWARD.value, reply, detail, progress.direction)
 
 
-def _of_progress(context: RuleContext, progress: Progress) -> tuple[Reply, str]:
+def is_fall_told(context: RuleContext) -> bool:
+    """With no alert on it, a drop is called one only from a level that was surely learned."""
+    return context.progress.trend is Trend.FALLEN and context.progress.peak_gain >= SURE_GAIN
+
+
+def _too_few(context: RuleContext, where: str) -> str:
+    name, curve = context.progress_metric.label, context.curve(context.progress_metric)
+    if not len(curve):
+        return "no reward logged"
+    if context.progress_metric is not Metric.ELO and (pools := context.pools) and len(pools.starts) < LEAST_POINTS:
+        if not len(whole := pools.apply(curve)):
+            return "only the shortest episodes have ended so far"
+        return f"too few episodes have ended; the latest have {name} {number(whole.values[-1])}"
+    return f"too few summaries{where}; the last has {name} {number(curve.values[-1])}"
+
+
+def _of_progress(context: RuleContext, progress: Progress, alerts: Sequence[Alert]) -> tuple[Reply, str]:
     name, start, now = context.progress_metric.label, number(progress.start), number(progress.now)
     where = " in this lesson" if context.in_later_lesson and context.progress_metric is not Metric.ELO else ""
     if progress.trend is Trend.EARLY:
-        if not len(curve := context.curve(context.progress_metric)):
-            return "too early", "no reward logged"
-        return "too early", f"too few summaries{where}; the last has {name} {number(curve.values[-1])}"
+        return "too early", _too_few(context, where)
+    if context.has_thin_summaries and not alerts and context.progress_metric is not Metric.ELO:
+        return "too early", f"too few episodes have ended; the latest have {name} {now}"
     if context.has_rival:
         return "not applicable", f"its opponent learns too, so no curve shows skill: {name} went from {start} to {now}"
     is_rising = progress.direction == "rising"
-    if progress.is_worse:
+    if progress.is_worse and (alerts or is_fall_told(context)):
         detail = f"{name} {progress.fall}{where}" + (", and is climbing back" if is_rising else "")
-        return "yes" if is_rising or improves_beside_elo(context) else "too early", detail
+        if is_rising or improves_beside_elo(context):
+            return "yes", detail
+        reason = no_need_to_improve(context) if alerts and not any(a.is_warning for a in alerts) else None
+        return ("not applicable", f"{detail}; {reason}") if reason else ("too early", detail)
+    if progress.is_worse and context.progress_metric is not Metric.ELO and is_fall_unproven(context):
+        return "too early", f"{name} is {now}{where}; the first summaries were higher, but are no fair baseline"
     if progress.improved:
         lately = {Trend.RISING: "rising", Trend.LEVEL: "steady lately"}.get(progress.trend, "slipping lately")
         best = f"; it held {number(progress.peak)} around step {progress.peak_step:,}" if progress.is_below_peak else ""
-        return "yes", f"{name} went from {start} to {now}{where}, {lately}{best}"
+        is_losing = progress.trend is Trend.SLIPPING and progress.is_below_peak
+        return "too early" if is_losing else "yes", f"{name} went from {start} to {now}{where}, {lately}{best}"
     if holds_up_in_later_lesson(context):
         whole = context.reward_progress
         return (

@@ -16,6 +16,7 @@ from mla_watch.settings.behavior import BehaviorSettings, Lesson
 from mla_watch.settings.watch_config import BehaviorWatchConfig
 
 from .curves import Curve, level, noise
+from .pooling import Pools, pools_of
 from .progress import DROP, Progress, Trend, measure
 from .shapes import EntropyShape, LossShape, entropy_shape, loss_shape
 
@@ -38,6 +39,10 @@ SHORT_OF_BUDGET = 0.05
 AT_ONCE, RESUME_PARTS = 0.5, 50
 # A log whose first summary is this many intervals in has lost its start.
 MISSING_SUMMARIES = 5
+# An opening summary holds only short episodes if they are under this share of the untrained agent's length.
+SHORT_EPISODES = 0.5
+# A summary of fewer episodes than the first shows luck, until a run has the second in all.
+THIN_SUMMARY, FEW_EPISODES = 2, 100
 # The rule whose threshold says what counts as a fall, for everyone.
 FALL_RULE = "reward-collapse"
 UNNAMED = "the curriculum"
@@ -154,7 +159,7 @@ class BehaviorCurves:
         """Progress within the current lesson, as a new lesson starts lower by design."""
         if self.progress_metric is Metric.ELO:
             return self.curve(Metric.ELO)
-        return self.without_opening_bias(self.curve(self.progress_metric)).since(self.lesson_start)
+        return self.fair_curve(self.progress_metric).since(self.lesson_start)
 
     @property
     def is_warm_start(self) -> bool:
@@ -171,15 +176,50 @@ class BehaviorCurves:
             (curriculum.entered_step + 1 for curriculum in self.curricula if curriculum.has_moved), default=BEFORE_ALL
         )
 
-    def without_opening_bias(self, curve: Curve) -> Curve:
-        """The first summary holds only the episodes that ended soonest, unless it spans an update.
+    def fair_curve(self, metric: Metric) -> Curve:
+        """A mean over episodes, in points that do not favour the episodes that end soonest.
 
-        After a warm start it is all that shows how good the starting model was.
+        The first point does, unless it spans an update. After a warm start it is all that shows how good the
+        starting model was.
         """
-        losses = self.losses
-        if self.is_warm_start or (len(curve) and len(losses) and losses.steps[0] <= curve.steps[0]):
+        curve, losses = self.curve(metric), self.losses
+        if len(curve) and (pools := self.pools):
+            curve = pools.apply(curve)
+        if self.is_warm_start or not len(curve) or (len(losses) and losses.steps[0] <= curve.steps[0]):
             return curve
-        return Curve(curve.steps[1:], curve.values[1:])
+        return curve.since(max(curve.steps[0] + 1, self._long_episodes_from))
+
+    @property
+    def _long_episodes_from(self) -> int:
+        """Until the first update the agent is the same, so episodes grow only because the long ones begin to end."""
+        if not self.follows_unity or not len(self.losses):
+            return BEFORE_ALL
+        lengths = self.curve(Metric.LENGTH).before(self.losses.steps[0] + 1)
+        if not len(lengths):
+            return BEFORE_ALL
+        return int(lengths.steps[(lengths.values >= SHORT_EPISODES * level(lengths.values[-3:])).argmax()])
+
+    @cached_property
+    def episode_counts(self) -> Curve:
+        """How many episodes each summary holds. Empty where the log does not say."""
+        if not (histograms := self.history.histograms_of(self.reward_metric)):
+            return NO_CURVE
+        steps, counts = map(np.array, histograms.counts)
+        return Curve(steps[np.isfinite(counts)], counts[np.isfinite(counts)])
+
+    @cached_property
+    def pools(self) -> Pools | None:
+        counts, rewards, lengths = self.episode_counts, self.curve(self.reward_metric), self.curve(Metric.LENGTH)
+        steps = self.history.steps
+        first_step = 2 * steps[0] - steps[1] if self.starts_mid_run else 0
+        return pools_of(self.history, counts, rewards, lengths, first_step)
+
+    @property
+    def has_thin_summaries(self) -> bool:
+        """Each is an episode or two of an agent that has hardly been trained, so the curve shows only their luck."""
+        if not self.has_few_updates or not len(counts := self.episode_counts):
+            return False
+        return bool(counts.values.sum() < min(THIN_SUMMARY * len(self.history.steps), FEW_EPISODES))
 
     @cached_property
     def progress(self) -> Progress:
@@ -191,7 +231,7 @@ class BehaviorCurves:
         """Of the reward over all lessons, even where ELO stands for it."""
         if not self.in_later_lesson and self.progress_metric is not Metric.ELO:
             return self.progress
-        return self._describe("all", self.without_opening_bias(self.curve(self.reward_metric)), self._measure)
+        return self._describe("all", self.fair_curve(self.reward_metric), self._measure)
 
     @property
     def loss_shape(self) -> LossShape | None:
@@ -263,7 +303,7 @@ class BehaviorCurves:
         return None
 
     def _describe(self, name: str, curve: Curve, describe: Callable[[Curve], T]) -> T:
-        key = len(curve), curve.steps[-1] if len(curve) else None
+        key = (len(curve), curve.steps[-1], curve.values[-1]) if len(curve) else None
         if name not in self._described or self._described[name][0] != key:
             self._described[name] = key, describe(curve)
         described: T = self._described[name][1]

@@ -84,6 +84,7 @@ TABLE = (
         _plain("entropy-*/high-bonus", "intrinsic-dominates"),
     ),
     Row("The bonus for exploring is high, though entropy does not show it.", _plain("reward-*/high-bonus")),
+    Row("No number of steps passes this lesson.", _plain("lesson-stuck/group-reward")),
     Row(
         "The run never had its chance.",
         _plain(
@@ -110,6 +111,7 @@ TABLE = (
     Row("The rest describe the trouble, or are the user's own.", _plain("*")),
     # With no warning, `next_steps.py` offers these.
     Row("A rule that crashed may have hidden a warning.", _plain("next/rule-crashed")),
+    Row("The curve shows luck, so no gain or note can be trusted.", _plain("next/thin-summaries")),
     Row("Gains call for more steps. Without them, a note may name a change.", _plain("next/rising", "next/note")),
     Row("There is too little to go by.", _plain("next/nothing-logged", "next/few-updates")),
     Row("An earlier checkpoint is the better model.", _plain("next/did-better")),

@@ -2,8 +2,8 @@
 
 from mla_watch.logs.metrics import Metric
 
-from .behavior_curves import BehaviorCurves
-from .context import RuleContext
+from .behavior_curves import FEW_UPDATES, BehaviorCurves
+from .context import FAIR_SHARE, RuleContext
 from .progress import SURE_GAIN, Trend
 
 # Gains are in multiples of the least gain that counts. Between these two, nothing is said either way.
@@ -48,11 +48,25 @@ def is_stuck(context: RuleContext, already: bool = False) -> bool | None:
         return False
     if progress.is_taking_off:
         return False if context.is_last_check else None
-    if progress.trend is Trend.EARLY or not context.had_fair_share(context.progress_curve):
+    if (
+        progress.trend is Trend.EARLY
+        or context.has_thin_summaries
+        or not context.had_fair_share(context.progress_curve)
+    ):
         return None
     # A hint of a gain earns twice the time to become one.
     has_had_more = context.is_over or context.had_fair_share(context.progress_curve, 2)
     return True if progress.gain < NO_GAIN or already or has_had_more else None
+
+
+def is_fall_unproven(context: RuleContext) -> bool:
+    """Early on, reward often drops just because longer episodes begin to end."""
+    curve = context.progress_curve
+    if context.progress.peak_gain >= SURE_GAIN:
+        return False
+    # Many runs learn after a slow start, but few after a long slide, so that gets no more patience.
+    has_lasted = len(curve) >= FAIR_SHARE["summaries"] and len(context.losses.since(curve.steps[0])) >= FEW_UPDATES
+    return context.has_thin_summaries or not (has_lasted or context.had_fair_share(curve))
 
 
 def is_harmed(context: RuleContext, already: bool) -> bool:
@@ -90,8 +104,7 @@ def uses_game_reward(curves: BehaviorCurves) -> bool:
 
 def share_of_top(curves: BehaviorCurves) -> float:
     """How far mean reward has come from the worst episode ever to the best. 0 where the log does not say."""
-    tags = curves.history.tags(Metric.REWARD)
-    histograms = curves.history.histograms.get(f"{tags[0]}_hist") if tags else None
+    histograms = curves.history.histograms_of(Metric.REWARD)
     if curves.progress_metric is not Metric.REWARD or not histograms or curves.progress.trend is Trend.EARLY:
         return 0
     worst, best = histograms.extremes()

@@ -8,7 +8,7 @@ from mla_watch.wording import capitalised, number, plural
 
 from . import advice
 from .advice import Remedy
-from .answers import Answer
+from .answers import Answer, is_fall_told
 from .context import FAIR_SHARE_RULE, RuleContext
 from .progress import LEAST_POINTS, Trend
 
@@ -32,15 +32,17 @@ def next_steps(context: RuleContext, reward: Answer, failed: Sequence[str]) -> I
     if nothing := _nothing_logged(context):
         yield "nothing-logged", Remedy(nothing)
     yield "as-it-stands", _as_it_stands(context, reward)
+    if context.has_thin_summaries and context.progress_metric is not Metric.ELO:
+        yield "thin-summaries", _longer_summaries(context)
+    if progress.is_below_peak and progress.improved:
+        better = f"It did better around step {progress.peak_step:,}, with {name} {number(progress.peak)}."
+        yield "did-better", Remedy(f"{better} Try a checkpoint from then, and watch the agent play.")
     if reward.answer != "yes":
         return
     if reward.trend == "rising":
         yield "rising", _train_on(context, f"{capitalised(name)} {'was' if context.is_over else 'is'} still rising")
     if context.has_few_updates and progress.level_since is None:
         yield "few-updates", _train_on(context, f"It has made only {plural(context.updates or 0, 'update')}")
-    if progress.is_below_peak:
-        better = f"It did better around step {progress.peak_step:,}, with {name} {number(progress.peak)}."
-        yield "did-better", Remedy(f"{better} Try a checkpoint from then, and watch the agent play.")
     if any(each.lessons and not each.is_last for each in context.curricula):
         yield "lessons-left", _train_on(context, "There are lessons left")
 
@@ -53,17 +55,24 @@ def _nothing_logged(context: RuleContext) -> str | None:
     return None
 
 
+def _longer_summaries(context: RuleContext) -> Remedy:
+    episodes, summaries = round(context.episode_counts.values.sum()), len(context.history.steps)
+    seen = f"Only {plural(episodes, 'episode')} ended in {plural(summaries, 'summary', 'summaries')}"
+    remedy = advice.longer_summaries(context)
+    if context.has_used_budget:
+        remedy += advice.longer_budget(context, MORE_AFTER_NONE)
+    return Remedy(f"{seen}, so the curve shows mostly luck. {remedy.sentence}", remedy.changes)
+
+
 def _as_it_stands(context: RuleContext, reward: Answer) -> Remedy:
     """The answer on reward, as a next step. Only one of these is true at a time."""
     progress, name = context.progress, context.progress_metric.label
     if reward.answer == "too early":
         is_judged = FAIR_SHARE_RULE not in context.watch_config.ignore
         no_gain = "There is no clear gain" + " yet, and it is too soon to call it flat" * is_judged
-        reasons = {
-            Trend.FALLEN: "It is too soon to tell whether the drop will last",
-            Trend.EARLY: "There is too little to judge",
-        }
-        return _train_on(context, reasons.get(progress.trend, no_gain))
+        if is_fall_told(context):
+            return _train_on(context, "It is too soon to tell whether the drop will last")
+        return _train_on(context, "There is too little to judge" if progress.trend is Trend.EARLY else no_gain)
     if reward.answer != "yes":
         return Remedy(WATCH_IT)
     if progress.level_since is None:

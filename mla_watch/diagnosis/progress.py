@@ -175,14 +175,20 @@ def measure(curve: Curve, floor: float = 0.0, overlapping: bool = False, drop: f
     latest = level(values[-latest_window(count) :])
     # What it stood to lose: a clear gain, or else the size of the reward itself.
     stake = max(peak - peak_start, LEAST_STAKE * abs(peak)) if peak_gain > SURE_GAIN else abs(peak)
+    if len(before_peak) > 1:
+        # What it gained over its first point alone counts for less.
+        stake = min(stake, max(peak - starts[1][1], abs(peak), stake / SINGLE_POINT))
     # The best window of a curve that never rose is only its luckiest, so such a fall counts for less.
     fall = (peak - latest) / (1 if peak_gain > SURE_GAIN else SURE_GAIN)
-    is_real = peak - latest > SLIP * stake and _is_beyond_noise(fall, values, peak_end, held_size, scatter)
     span = max(float(held.max()), now, starts[0][1]) - min(float(held.min()), now, starts[0][1])
     least = max(
         min(max(TURN_SHARE * abs(now), TURN_SPANS[0] * span), TURN_SPANS[1] * span), NO_TURN * abs(now), floor / 2
     )
     direction = direction_of(values, least, max(LARGE_TURN * span, floor))
+    is_sliding = direction == "falling" and count >= SWINGS_FROM and peak_gain > SURE_GAIN
+    is_real = peak - latest > SLIP * stake and (
+        is_sliding or _is_beyond_noise(fall, values, peak_end, held_size, scatter)
+    )
     opening = max(
         (each for at, (lost, each) in enumerate(gains) if lost < (-1 if at else -SINGLE_POINT)), default=-math.inf
     )

@@ -127,6 +127,8 @@ def entropy_shape(entropy: Curve, share: float = ENTROPY_CHANGE) -> EntropyShape
         entropy.now,
     )
     # Continuous entropy can be near 0 or negative, where a share of it means nothing.
-    return EntropyShape(
-        direction, start, low, entropy.now, max(share * max(1.0, abs(start)), OVER_NOISE * noise(values))
-    )
+    scale = max(1.0, abs(start))
+    # A fall too small to count as decay is not called one.
+    if direction == "falling" and values.max() - entropy.now <= ENTROPY_CHANGE * scale / 2:
+        direction = "steady"
+    return EntropyShape(direction, start, low, entropy.now, max(share * scale, OVER_NOISE * noise(values)))

@@ -17,6 +17,8 @@ from .metrics import Metric
 from .series import Histograms, Series
 
 MAX_TAGS = 10_000
+# ML-Agents logs the single episodes behind a point under its tag with this ending.
+HISTOGRAM = "_hist"
 BEFORE_ALL = -(2**63)
 
 
@@ -74,6 +76,8 @@ class History:
         self._ranked_tags: dict[Metric, list[tuple[int, str]]] = {}
         self._tags: dict[Metric, list[str]] = {}
         self._off_axis: set[str] = set()
+        # Tags whose point is whole only with the histogram that follows it.
+        self._counted: set[str] = set()
         self._in_this_file: dict[str, Series] = {}
         self._file_is_new = True
 
@@ -88,6 +92,9 @@ class History:
     def tags(self, metric: Metric) -> list[str]:
         """The tags seen for a metric, best first."""
         return self._tags.get(metric, [])
+
+    def histograms_of(self, metric: Metric) -> Histograms | None:
+        return next((self.histograms.get(tag + HISTOGRAM) for tag in self.tags(metric)), None)
 
     def is_on_step_axis(self, tag: str) -> bool:
         return tag not in self._off_axis
@@ -109,7 +116,7 @@ class History:
             series.wall_times.append(wall_time)
             series.values.append(value)
             # Only NaN and infinity differ from themselves by something other than 0.
-            if tag in observer.awaited or value - value != 0:
+            if (tag in observer.awaited and tag not in self._counted) or value - value != 0:
                 observer.point_arrived(tag)
 
     def _make_room(self, tag: str, step: int, wall_time: float) -> Series | None:
@@ -183,6 +190,7 @@ class History:
                 self.histograms[entry.tag] = Histograms(entry.tag)
             if (histograms := self.histograms.get(entry.tag)) is not None:
                 histograms.add(entry)
+                self._complete(entry.tag.removesuffix(HISTOGRAM), entry.step)
         elif isinstance(entry, Damage):
             self._observer.damaged(entry)
         elif isinstance(entry, FileStart):
@@ -196,6 +204,12 @@ class History:
             if is_settings_tag(entry.tag):
                 self.logged_settings = parse_logged_settings(entry.text)
                 self._observer.settings_changed()
+
+    def _complete(self, tag: str, step: int) -> None:
+        if (series := self.series.get(tag)) and series.steps[-1] == step:
+            self._counted.add(tag)
+            if tag in self._observer.awaited:
+                self._observer.point_arrived(tag)
 
     def _take_inspection(self, text: str) -> None:
         if inspection := parse_inspection(text):

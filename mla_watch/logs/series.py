@@ -2,7 +2,7 @@
 
 from array import array
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from .entries import HistogramSummary
 
@@ -41,6 +41,11 @@ class Histograms:
 
     def __len__(self) -> int:
         return len(self._steps)
+
+    @property
+    def counts(self) -> tuple[Sequence[int], Sequence[float]]:
+        """The steps, and how many values each holds."""
+        return self._steps, self._numbers[1 :: self.FIELDS]
 
     def extremes(self) -> tuple[float, float]:
         """The lowest and the highest single value ever."""

@@ -33,7 +33,13 @@ def entropy_stuck(context: RuleContext, state: RuleState) -> Outcome:
     is_held_up = _bonus_is_extreme(context) and shape.now > HELD_UP * shape.start > 0
     if (shape.has_decayed and not is_held_up) or shape.has_risen or shape.was_never_random:
         return CLEAR
-    return _too_random(context, state, f"Entropy has {'hardly' if shape.has_decayed else 'not'} decayed: it {shape}")
+    if shape.direction != "falling":
+        seen = f"Entropy has {'hardly' if shape.has_decayed else 'not'} decayed: it {shape}"
+    elif is_held_up or state.limits["change"] > ENTROPY_CHANGE:
+        seen = f"Entropy falls, but slowly: it {shape}"
+    else:
+        return CLEAR
+    return _too_random(context, state, seen)
 
 
 @Rule("entropy-rising", Question.EXPLORATION, NEEDS, LIMITS, strict_warns=True)
@@ -41,14 +47,14 @@ def entropy_rising(context: RuleContext, state: RuleState) -> Outcome:
     """Entropy goes up: the agent is getting more random.
 
     It fires after a fair share of `max_steps`, when entropy is above its start by `change` of it, has been
-    climbing lately, or has won back half of what it fell. A note, and a warning only while reward is not
-    improving either.
+    climbing lately, or has won back half of what it fell, and is not on its way down again. A note, and a warning
+    only while reward is not improving either.
 
     Try: lower the bonus for exploring (`beta` in PPO) if it is high, or make the rewards larger.
     """
     if not (shape := _shape(context, state)):
         return None
-    if not shape.has_risen or shape.was_never_random:
+    if not shape.has_risen or shape.was_never_random or shape.direction == "falling":
         return CLEAR
     return _too_random(context, state, f"Entropy {shape}")
 
@@ -76,7 +82,10 @@ def _too_random(context: RuleContext, state: RuleState, seen: str) -> Outcome:
         severity: Severity = "warning" if is_harm or _bonus_is_extreme(context) else "note"
         return Finding(severity, seen, f"{cause} {less.sentence}", less.changes, case="high-bonus")
     if is_harm or context.progress.is_worse:
-        cause = "An agent stays random when no action looks better than another. Fix any other warning first."
+        cause = (
+            "An agent stays random when no action looks better than another. Check that its rewards depend on what it "
+            "does."
+        )
         return Finding("warning" if is_harm else "note", seen, cause)
     return Finding("note", seen, "That alone does no harm. Reward shows whether the agent learns.")
 

@@ -70,4 +70,4 @@ def episode_length(context: RuleContext, state: RuleState) -> Outcome:
 
 
 def _lengths(context: RuleContext) -> Curve:
-    return context.without_opening_bias(context.curve(Metric.LENGTH)).since(context.lesson_start)
+    return context.fair_curve(Metric.LENGTH).since(context.lesson_start)

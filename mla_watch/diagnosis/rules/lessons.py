@@ -91,7 +91,7 @@ def _stuck(context: RuleContext, curriculum: CurriculumState, state: RuleState) 
             f"Stuck in {describe_lesson(curriculum)} since step {curriculum.entered_step:,}: it needs a reward above "
             f"{number(lesson.threshold)}, and the game gives group reward only.",
             "Lessons ignore group reward; use `measure: progress`, with a `threshold` from 0 to 1.",
-            case="cannot-pass",
+            case="group-reward",
         )
     hope = _projected(context, rewards, state.limits["patience"] / (LESS_HOPE if state.alert else 1))
     if hope > lesson.threshold and not (context.is_over and rewards.now < lesson.threshold and state.alert):
@@ -166,7 +166,7 @@ def lesson_skipped(context: RuleContext, state: RuleState) -> Outcome:
         remedy = (
             "Raise their `threshold`s above what an untrained agent earns, and set `min_lesson_length` to about 100."
         )
-        rewards = context.without_opening_bias(context.curve(Metric.REWARD))
+        rewards = context.fair_curve(Metric.REWARD)
         # A summary that spans many updates can hold several lessons that were each learned.
         updates = step / (context.settings.number("buffer_size") or np.inf)
         untrained = not len(context.losses.before(step + 1)) or 0 < updates < passed

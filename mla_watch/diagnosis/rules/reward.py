@@ -7,8 +7,8 @@ from mla_watch.diagnosis.advice import Remedy
 from mla_watch.diagnosis.alerts import CLEAR, Outcome, Outcomes
 from mla_watch.diagnosis.context import FAIR_SHARE, RuleContext
 from mla_watch.diagnosis.curves import levels, window
-from mla_watch.diagnosis.harm import is_harmed, is_stuck, no_need_to_improve, uses_game_reward
-from mla_watch.diagnosis.progress import DROP, LEAST_POINTS, SURE_GAIN, Trend, may_have_fallen
+from mla_watch.diagnosis.harm import is_fall_unproven, is_harmed, is_stuck, no_need_to_improve, uses_game_reward
+from mla_watch.diagnosis.progress import DROP, LEAST_POINTS, Trend, may_have_fallen
 from mla_watch.diagnosis.reward_advice import after_a_fall, with_no_gain
 from mla_watch.diagnosis.rule import PROGRESS, Question, Rule, RuleState
 from mla_watch.findings import Finding
@@ -34,6 +34,9 @@ def reward_flat(context: RuleContext, state: RuleState) -> Outcomes:
     them, as many people set `max_steps` far above what they will wait for. In the first tenth of `max_steps` it
     is four times as many, and a run that has ended has had its share. Group reward stands for reward under POCA,
     and ELO under self-play, which is slow and gets three times the summaries.
+
+    It is silent while a run has under ten updates and under two episodes for each summary. The verdict then says to
+    raise `summary_freq`.
 
     Only a note when the run began from a trained model, is about as good as its best episode, holds its level in a
     harder lesson, or plays against another behavior that learns too.
@@ -63,7 +66,8 @@ def _warnings(seen: str, cases: Iterable[tuple[str, Remedy]]) -> list[Finding]:
 
 def is_frozen(context: RuleContext) -> bool:
     """No excuse holds where the network cannot change."""
-    return (advice.learning_rate(context) or 1) < advice.FROZEN_RATE and not context.settings.get("inference")
+    rate = advice.learning_rate(context)
+    return rate is not None and rate < advice.FROZEN_RATE and not context.settings.get("inference")
 
 
 def _is_told_as_a_fall(context: RuleContext) -> bool:
@@ -94,8 +98,7 @@ def reward_collapse(context: RuleContext, state: RuleState) -> Outcomes:
     progress = context.progress
     if context.progress_metric is Metric.ELO or context.has_rival or not progress.is_worse:
         return CLEAR
-    # Early on, reward often drops just because longer episodes begin to end.
-    if not state.alert and progress.peak_gain < SURE_GAIN and not context.had_fair_share(context.progress_curve):
+    if not state.alert and is_fall_unproven(context):
         return None
     seen = f"{capitalised(context.progress_metric.label)} {progress.fall}."
     if context.settings.get("inference") or not uses_game_reward(context):
