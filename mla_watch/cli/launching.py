@@ -126,7 +126,7 @@ def supervise(
 ) -> Result:
     requests, notifier = StopRequests(), Notifier(notify, job.options.run_id)
     with catching_signals(requests):
-        with Screen(terminal, verbose) as screen:
+        with Screen(terminal, verbose, keeps_panel=False) as screen:
 
             def tell(event: Event) -> None:
                 screen(event)

@@ -58,6 +58,13 @@ class Alert:
         """A warning, or a suspect now that progress has stalled. Either may lead a verdict."""
         return self.is_warning or (self.evidence == "suspected" and not self.is_quiet)
 
+    @property
+    def label(self) -> str:
+        """What people are told that it is."""
+        if self.symptom_of:
+            return "symptom"
+        return "suspect" if self.evidence == "suspected" and not self.is_warning else self.severity
+
 
 def importance(alert: Alert) -> tuple[bool, bool, bool, int, int]:
     return alert.severity != "critical", not alert.is_pressing, alert.is_quiet, alert.rank, alert.fired_step

@@ -19,6 +19,8 @@ class BehaviorEvent(Event):
 @dataclass(frozen=True)
 class Fired(BehaviorEvent):
     alert: Alert
+    # A quiet suspect, without --strict.
+    is_hidden: bool = False
 
 
 @dataclass(frozen=True)

@@ -29,6 +29,7 @@ from .rules.custom import custom_rule
 from .rules.health import non_finite, watched_for_non_finite
 from .rules.log_damage import LOG_DAMAGED, damage_finding
 from .rules.pace import knows_pace
+from .symptoms import related
 from .verdict import Judgement, judge
 
 EVERY_TAG = (Metric.LESSON, Metric.INTRINSIC_REWARD)
@@ -85,6 +86,11 @@ class Monitor(Observer):
         return sorted((alert for alert in self.alerts if alert.is_open), key=importance)
 
     @property
+    def shown_alerts(self) -> list[Alert]:
+        """The open ones as people see them: symptoms are marked, and quiet suspects left out."""
+        return [alert for alert in related(self.open_alerts, self.rules) if not self._is_hidden(alert)]
+
+    @property
     def is_stalled(self) -> bool:
         """Until its pace is known, a silent run may only be slow."""
         return knows_pace(self.context) and any(traits_of(alert.rule).means_hang for alert in self.open_alerts)
@@ -110,7 +116,16 @@ class Monitor(Observer):
 
     def take_events(self) -> list[BehaviorEvent]:
         events, self._events = self._events, []
-        return events
+        return [self._among_others(event) if isinstance(event, Fired) else event for event in events]
+
+    def _among_others(self, fired: Fired) -> Fired:
+        """Only now, as a cause may fire just after its symptom."""
+        alert = fired.alert
+        others = [each for each in self.open_alerts if each.rule != alert.rule]
+        return Fired(related([alert, *others], self.rules)[0], self._is_hidden(alert))
+
+    def _is_hidden(self, alert: Alert) -> bool:
+        return alert.is_quiet and not self.context.watch_config.strict
 
     def judgement(self, run_state: RunState) -> Judgement:
         """The alerts and the verdict at the very end of the log. It works on a copy, so asking changes nothing."""

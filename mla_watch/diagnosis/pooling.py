@@ -86,4 +86,4 @@ def _steps_played(history: History, steps: NDArray[np.int64], first_step: int) -
 
 def _latest(curve: Curve, steps: NDArray[np.int64]) -> Values:
     """Its value at or before each step. A length is logged as an episode ends, and its reward may come later."""
-    return curve.values[(curve.steps.searchsorted(steps, "right") - 1).clip(0)]
+    return np.asarray(curve.values[(curve.steps.searchsorted(steps, "right") - 1).clip(0)])

@@ -16,6 +16,7 @@ from .progress import Trend
 
 # An update was too large if its KL is five times what PPO aims for, and five times the run's own.
 LARGE_UPDATE, TIMES_USUAL = 0.05, 5
+UNKNOWN_CAUSE = "The cause is unknown. "
 
 Cases = Iterator[tuple[str, Remedy]]
 
@@ -44,7 +45,8 @@ def with_no_gain(context: RuleContext, otherwise: str) -> Cases:
     text = (
         "It was stopped in the first tenth of `max_steps`, and may only need longer. " * is_short
         + ruled_out(context)
-        + "The cause is unknown. Check the reward design: can the agent observe what it is rewarded "
+        + UNKNOWN_CAUSE
+        + "Check the reward design: can the agent observe what it is rewarded "
         "for, and does it reach a reward by chance now and then? If not, add small rewards on the way, or start with "
         "an easier task."
     )

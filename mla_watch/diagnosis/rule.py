@@ -19,13 +19,18 @@ PROGRESS: tuple[Need, ...] = ((Metric.REWARD, Metric.GROUP_REWARD, Metric.ELO), 
 class Question(Enum):
     """The verdict asks these in order. The first is about whether there is anything to judge."""
 
-    RUNNING = "Is the run itself sound?"
+    RUNNING = "Is the training running properly?"
     GAME = "Is the game sound?"
     REWARD = "Is reward going up?"
     LOSSES = "Are the losses behaving?"
     EXPLORATION = "Is exploration decaying?"
     LENGTH = "Does episode length match the goal?"
     CURRICULUM = "Is the curriculum moving?"
+
+    @property
+    def for_people(self) -> str:
+        """JSON keeps the value. To a game developer, sound is audio."""
+        return "Any mistake in the game?" if self is Question.GAME else self.value
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,11 @@ from .behavior_curves import CurriculumState
 from .context import RuleContext
 from .curves import Curve, level
 from .game import describe_endings
+from .harm import is_fall_unproven
 from .monitor import Monitor
+from .progress import Trend
+from .rule import Question
+from .rules import traits_of
 from .rules.lessons import describe_lesson, reward_now
 
 SKETCH_POINTS = 60
@@ -69,7 +73,7 @@ def snapshot_of(monitor: Monitor, open_alerts: Sequence[Alert]) -> BehaviorSnaps
     context = monitor.context
     progress, loss, entropy = context.progress, context.loss_shape, context.entropy_shape
     # The same figures as the verdict's.
-    shown = {context.progress_metric: (progress.now, progress.trend.value)}
+    shown = {context.progress_metric: (progress.now, _trend(monitor).value)}
     for metric in (Metric.ELO, Metric.GROUP_REWARD, Metric.REWARD) if context.history.tags(Metric.ELO) else ():
         if context.curve(metric).values.any():
             shown.setdefault(metric, (math.nan, ""))
@@ -90,6 +94,14 @@ def snapshot_of(monitor: Monitor, open_alerts: Sequence[Alert]) -> BehaviorSnaps
         tuple(replace(alert) for alert in open_alerts),
         describe_endings(context.inspection) if context.inspection else "",
     )
+
+
+def _trend(monitor: Monitor) -> Trend:
+    context = monitor.context
+    if any(traits_of(each.rule).question is Question.REWARD for each in monitor.open_alerts):
+        return context.progress.trend
+    is_unproven = context.progress.is_worse and is_fall_unproven(context)
+    return Trend.EARLY if is_unproven or context.has_thin_summaries else context.progress.trend
 
 
 def sketch(curve: Curve) -> tuple[float, ...]:

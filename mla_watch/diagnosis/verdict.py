@@ -7,10 +7,11 @@ from mla_watch.findings import Change
 
 from .alerts import Alert, importance
 from .answers import ANSWERS, Answer
-from .causes import explains, rank_of
+from .causes import rank_of
 from .context import RuleContext
 from .next_steps import next_steps
 from .rule import Question, Rule
+from .symptoms import relate
 
 
 @dataclass(frozen=True)
@@ -40,8 +41,7 @@ class Judgement:
 def judge(context: RuleContext, alerts: Sequence[Alert], rules: Mapping[str, Rule], failed: Sequence[str]) -> Judgement:
     open_alerts = sorted((alert for alert in alerts if alert.is_open), key=importance)
     known = [alert for alert in open_alerts if alert.rule in rules]
-    _mark_symptoms(known)
-    _drop_conflicting_advice(known)
+    relate(known, rules)
     answers = tuple(_answer(context, question, known, rules, failed) for question in ANSWERS)
     offers = [
         (rank_of("next", case), Verdict(answers, step.clause, None, step.changes))
@@ -58,43 +58,24 @@ def judge(context: RuleContext, alerts: Sequence[Alert], rules: Mapping[str, Rul
     return Judgement(tuple(alerts), tuple(open_alerts), verdict, tuple(failed))
 
 
-def _mark_symptoms(alerts: Sequence[Alert]) -> None:
-    causes: list[Alert] = []
-    for alert in (alert for alert in alerts if alert.is_pressing):
-        if cause := next((each for each in causes if explains(each.rule, each.rank, alert.rule, alert.rank)), None):
-            _follows(alert, cause.rule)
-        else:
-            causes.append(alert)
-
-
-def _drop_conflicting_advice(alerts: Sequence[Alert]) -> None:
-    """The more telling alert decides which way a setting goes."""
-    ways: dict[str, tuple[bool, str]] = {}
-    for alert in (alert for alert in alerts if not alert.is_quiet):
-        own = {each["key"]: each["to"] > (each["from"] or 0) for each in alert.changes}
-        if against := [ways[key][1] for key, is_up in own.items() if key in ways and ways[key][0] != is_up]:
-            _follows(alert, against[0])
-        else:
-            ways = {key: (is_up, alert.rule) for key, is_up in own.items()} | ways
-
-
-def _follows(alert: Alert, cause: str) -> None:
-    alert.advice, alert.changes, alert.symptom_of = f"This may follow from {cause}. Fix that first.", (), cause
-
-
 def _answer(
     context: RuleContext, question: Question, alerts: Sequence[Alert], rules: Mapping[str, Rule], failed: Sequence[str]
 ) -> Answer:
     bearing = [alert for alert in alerts if question in rules[alert.rule].bears_on and not alert.is_quiet]
     # What follows from something else is no fault of the game.
     bearing = [alert for alert in bearing if not (question is Question.GAME and alert.symptom_of)]
-    answer = ANSWERS[question](context, bearing)
+    suspects = [alert for alert in bearing if alert.is_pressing and not alert.is_warning]
+    answer = ANSWERS[question](context, [alert for alert in bearing if alert not in suspects])
     if against := list(dict.fromkeys(alert.rule for alert in bearing if alert.is_warning)):
         is_recovering = question is Question.REWARD and answer.trend == "rising"
         see = f"see {', '.join(against)}"
         # How episodes end may look fine, and is then not the reason.
         detail = f"{see}; {answer.detail}" if question is Question.GAME else f"{answer.detail}; {see}"
         return replace(answer, answer=answer.answer if is_recovering else "no", detail=detail)
+    if names := list(dict.fromkeys(alert.rule for alert in suspects if not alert.symptom_of)):
+        # A suspect is no ground for a no, and leaves none for a yes.
+        reply = "too early" if answer.answer == "yes" else answer.answer
+        answer = replace(answer, answer=reply, detail=f"check {', '.join(names)}; {answer.detail}")
     if crashed := [rule for rule in failed if rule in rules and rules[rule].question is question]:
         return replace(answer, answer="too early", detail=f"{answer.detail}; {crashed[0]} crashed, so it is unchecked")
     return answer

@@ -68,11 +68,11 @@ class _Channel(threading.Thread):
 
 
 class Notifier:
-    """Each warning goes once, and messages are five minutes apart or more. The verdict goes at once."""
+    """Each warning or suspect goes once, and messages are five minutes apart or more. The verdict goes at once."""
 
     def __init__(self, urls: Sequence[str], run_id: str) -> None:
         self._has_failed = False
-        self._sent: set[tuple[str, str]] = set()
+        self._sent: set[tuple[str, str, bool]] = set()
         self._channels = [_Channel(service, f"mla-watch: {run_id}", self._fail) for service in _services(urls)]
         for channel in self._channels:
             channel.start()
@@ -81,11 +81,11 @@ class Notifier:
         if not isinstance(event, Fired):
             return
         alert = event.alert
-        if alert.is_warning and (event.behavior, alert.rule) not in self._sent:
-            self._sent.add((event.behavior, alert.rule))
+        if alert.is_pressing and (event.behavior, alert.rule, alert.is_warning) not in self._sent:
+            self._sent.add((event.behavior, alert.rule, alert.is_warning))
             where = f"{event.behavior}, step {alert.fired_step:,}"
             for channel in self._channels:
-                channel.add(f"{alert.severity.upper()} {alert.rule} [{where}] {alert.message} {alert.advice}")
+                channel.add(f"{alert.label.upper()} {alert.rule} [{where}] {alert.message} {alert.advice}")
 
     def send_verdict(self, verdict: str) -> None:
         for channel in self._channels:

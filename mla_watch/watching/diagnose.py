@@ -43,6 +43,8 @@ class BehaviorDiagnosis:
     models: Models = field(default_factory=Models)
     # One of `models`, or a checkpoint.
     model_to_use: Path | None = None
+    # It was judged with --strict, so people are shown every answer and suspect.
+    is_strict: bool = False
 
 
 @dataclass(frozen=True)
@@ -157,4 +159,5 @@ def _behavior(watch: BehaviorWatch, judgement: Judgement, choice: ModelChoice) -
         judgement.failed_rules,
         choice.models,
         choice.model.path if choice.model else None,
+        watch.curves.watch_config.strict,
     )

@@ -67,7 +67,7 @@ class BehaviorWatch:
 
     @property
     def snapshot(self) -> BehaviorSnapshot:
-        self._snapshot = self._snapshot or snapshot_of(self.monitor, self.monitor.open_alerts)
+        self._snapshot = self._snapshot or snapshot_of(self.monitor, self.monitor.shown_alerts)
         return self._snapshot
 
     @property

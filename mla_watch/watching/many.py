@@ -74,7 +74,13 @@ class ManyRuns:
         followed.was_live |= followed.is_live or grew
         if self._is_first_round:
             # Of the past, only what still holds is worth saying.
-            events = [n for n in events if isinstance(n, Fired) and n.alert.is_open]
+            holding = {
+                (each.source.name, alert.rule, alert.subject, alert.fired_step)
+                for each in watch.behaviors
+                for alert in each.monitor.open_alerts
+            }
+            fired = (n for n in events if isinstance(n, Fired))
+            events = [n for n in fired if (n.behavior, n.alert.rule, n.alert.subject, n.alert.fired_step) in holding]
         if self._names or followed.was_live:
             result.events += events
         if followed.is_live:

@@ -135,6 +135,10 @@ class Run:
     def few_updates(self):
         self.curves[VALUE_LOSS] = ([None] * 11 + [0.01]) * 5
 
+    def lesson_needs_own_reward(self):
+        self.curves["Environment/Group Cumulative Reward"] = self.curves[REWARD]
+        self.curves[REWARD], self.curves[LESSON], self.config = [0] * 60, [0] * 60, curriculum(0.3)
+
     def zeros(self):
         for key in ("low", "high", "mean", "std"):
             self.sensor[key] += [0, 0]
@@ -186,6 +190,8 @@ PAIRS = [
     ("reward-flat", "Lower `learning_rate`", "unusual_rate high_bonus entropy_stuck"),
     ("intrinsic-dominates", "`strength`", "curiosity_drowns high_bonus"),
     ("reward-flat", "Lower `beta`", "high_bonus few_updates"),
+    ("reward-flat", "Lower `beta`", "high_bonus lesson_needs_own_reward"),
+    ("lesson-stuck", "`measure: progress`", "lesson_needs_own_reward few_updates"),
     ("reward-flat", "only 5 updates", "few_updates large_observations"),
     ("observation-scale", "normalize", "large_observations unpredictable_reward"),
     ("observation-uninformative", "`CollectObservations`", "unpredictable_reward zeros"),

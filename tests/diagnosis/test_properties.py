@@ -1,6 +1,7 @@
 """Promises that hold for any log."""
 
 import itertools
+import re
 import tempfile
 from dataclasses import asdict
 from pathlib import Path
@@ -11,6 +12,7 @@ from hypothesis import strategies as st
 from mla_watch.logs.layout import discover
 from mla_watch.settings.watch_config import WatchConfig
 from mla_watch.watching.diagnose import replay
+from mla_watch.diagnosis.snapshot import snapshot_of
 from tests.support.logs import (
     ENTROPY,
     LESSON,
@@ -101,3 +103,32 @@ def test_scaling_rewards_changes_no_reward_trend_alert(curves, factor):
         return [[alert[key] for key in keys] for alert in found if alert["rule"] in ("reward-flat", "reward-collapse")]
 
     assert trend_alerts([value and value * factor for value in curves[REWARD]]) == trend_alerts(curves[REWARD])
+
+
+@given(
+    runs(),
+    st.sampled_from([None, (801, 106), (-68, -210)]),
+    st.sampled_from([0, 1e-7, 3e-4, 0.1]),
+    st.sampled_from([1, 2, 1000]),
+    st.sampled_from(["live", "idle", "ended"]),
+    st.booleans(),
+)
+def test_no_verdict_disagrees_with_itself(curves, slide, rate, budgets, state, strict):
+    count = len(curves[REWARD])
+    curves |= {REWARD: noisy(line(*slide, count), 5)} if slide else {}
+    with tempfile.TemporaryDirectory() as root:
+        write_run("r", curves, ppo(1000 * count * budgets, tuning={"learning_rate": rate}), root=root)
+        monitor = replay(discover(Path(root))[0], WatchConfig(strict=strict)).behaviors[0].monitor
+    judged = monitor.judgement(state)
+    answers, alerts = judged.verdict.answers, judged.open_alerts
+    said = " ".join([judged.verdict.next_step, *(f"{alert.message} {alert.advice}" for alert in alerts)])
+    assert not (answers[0].answer == "too early" and "gone down" in answers[0].detail)
+    assert not (answers[5].answer == "no" and "cause is unknown" in said)
+    assert "other warning" not in said
+    for verb, old, new in re.findall(r"(?i)(raise|lower) `\w+` from (\S+) to about ([\d.e-]*\d)", said):
+        assert (float(new) > float(old)) if verb.lower() == "raise" else (float(new) < float(old))
+    for named in re.findall(r"(?:follow from|Look at) (\w+-[\w-]+)", said):
+        assert named in {alert.rule for alert in alerts}
+    if any(gauge.name == "entropy" and gauge.remark == "falling" for gauge in snapshot_of(monitor, ()).gauges):
+        assert "not decayed" not in said
+        assert "entropy-rising" not in {alert.rule for alert in alerts}

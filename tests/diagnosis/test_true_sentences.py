@@ -233,3 +233,26 @@ def test_a_rise_within_the_noise_is_no_yes():
     write_run("r", {REWARD: [0.3, 0.16, 0.4, 0.24, 0.11, 0.37, 0.06, 0.15, 0.24, 0.33]}, ppo(max_steps=10_000))
     verdict = cli.behavior("r")["verdict"]
     assert (verdict["cause"], verdict["answers"][0]["answer"]) == ("reward-flat", "too early")
+
+
+def test_a_long_slide_early_in_a_large_budget_is_warned_of():
+    write_run("r", healthy(52) | {REWARD: noisy(line(801, 106, 52), 5)}, ppo(10**8))
+    assert answer(0)["answer"] == "no"
+
+
+def test_a_short_slide_is_not_called_one_beside_too_early():
+    write_run("r", healthy(12) | {REWARD: noisy(line(801, 106, 12), 5)}, ppo(10**8))
+    found = answer(0)
+    assert (found["answer"], "no fair baseline" in found["detail"]) == ("too early", True)
+
+
+def test_a_learning_rate_of_0_is_raised_to_the_usual_one():
+    write_run("r", flat() | {"Policy/Learning Rate": [0] * 60}, ppo(tuning={"learning_rate": 0}))
+    assert "`learning_rate` from 0 to about 0.0003" in cli.behavior("r")["verdict"]["next_step"]
+
+
+@pytest.mark.parametrize("entropy", [[1.42] * 30 + line(1.42, 1.414, 30), line(1.4, 1.6, 30) + line(1.6, 1.4, 30)])
+def test_entropy_is_not_both_falling_and_stuck(entropy):
+    write_run("r", flat() | {ENTROPY: entropy})
+    is_stuck = any(alert["resolved_step"] is None for alert in cli.alerts("r", rule="entropy-stuck"))
+    assert is_stuck != (answer(2)["trend"] == "falling")

@@ -8,12 +8,13 @@ from mla_watch.diagnosis.rules.lessons import describe_lesson
 
 from .terminal import Terminal, plain, prose
 
-STYLES = {"note": "blue", "warning": "bold yellow", "critical": "bold red"}
+# By an alert's label, the most telling first.
+STYLES = {"critical": "bold red", "warning": "bold yellow", "suspect": "yellow", "symptom": "dim", "note": "blue"}
 
 
 def show_alert(terminal: Terminal, alert: Alert, where: str = "", indent: int = 0, with_advice: bool = True) -> None:
     heading = Text.assemble(
-        (alert.severity.upper(), STYLES[alert.severity]),
+        (alert.label.upper(), STYLES[alert.label]),
         " ",
         plain(alert.rule, "bold"),
         plain(f" [{where}{', ' if where else ''}step {alert.fired_step:,}]", "dim"),
@@ -24,22 +25,27 @@ def show_alert(terminal: Terminal, alert: Alert, where: str = "", indent: int = 
     else:
         terminal.say(heading + Text(" ") + prose(alert.message), indent)
     if with_advice:
-        terminal.say(prose(alert.advice, "" if alert.is_warning else "dim"), indent + 2)
+        terminal.say(prose(alert.advice, "" if alert.is_pressing else "dim"), indent + 2)
+
+
+def _key(alert: Alert, where: str) -> object:
+    return where, alert.rule, alert.subject, alert.location
 
 
 class Announcer:
     def __init__(self, terminal: Terminal) -> None:
         self._terminal = terminal
-        self._notes_said: set[tuple[str, str, str | None]] = set()
+        self._notes_said: set[object] = set()
+        # What was printed, and has not been taken back.
+        self._standing: dict[object, Alert] = {}
 
     def announce(self, event: BehaviorEvent) -> None:
         where = f"{event.run_id} / {event.behavior}"
         if isinstance(event, Fired):
-            self._fired(event.alert, where)
+            self._fired(event, where)
         elif isinstance(event, Resolved):
-            if (alert := event.alert).is_warning:
-                subject = f" {alert.subject}" if alert.subject else ""
-                self._line("RESOLVED", "green", f"{alert.rule} [{where}, step {alert.resolved_step:,}]{subject}")
+            if (said := self._standing.pop(_key(event.alert, where), None)) or event.alert.is_warning:
+                self._take_back(said or event.alert, where, event.alert.resolved_step or 0)
         elif isinstance(event, LessonChanged):
             curriculum = event.curriculum
             verb = "Reached" if curriculum.number > event.previous else "Back in"
@@ -55,11 +61,23 @@ class Announcer:
             text = f"The rule {event.rule} failed ({event.error}) and is off for this run. Training goes on."
             self._line("FAULT", "red", f"[{where}] {text}{event.details}")
 
-    def _fired(self, alert: Alert, where: str) -> None:
-        if alert.is_warning or (where, alert.rule, alert.subject) not in self._notes_said:
-            show_alert(self._terminal, alert, where)
-        if not alert.is_warning:
-            self._notes_said.add((where, alert.rule, alert.subject))
+    def _fired(self, event: Fired, where: str) -> None:
+        alert, key = event.alert, _key(event.alert, where)
+        said = self._standing.pop(key, None)
+        if said and (event.is_hidden or (said.is_warning, said.is_pressing) > (alert.is_warning, alert.is_pressing)):
+            self._take_back(said, where, alert.fired_step)
+        if event.is_hidden or (not alert.is_pressing and key in self._notes_said):
+            return
+        show_alert(self._terminal, alert, where)
+        self._standing[key] = alert
+        if not alert.is_pressing:
+            self._notes_said.add(key)
+
+    def _take_back(self, alert: Alert, where: str, step: int) -> None:
+        subject = f" {alert.subject}" if alert.subject else ""
+        self._line(
+            "RESOLVED", "green" if alert.is_pressing else "dim", f"{alert.rule} [{where}, step {step:,}]{subject}"
+        )
 
     def _line(self, label: str, style: str, text: str) -> None:
         self._terminal.say(Text.assemble((label, style), " ", plain(text)))

@@ -14,7 +14,6 @@ from mla_watch.diagnosis.snapshot import BehaviorSnapshot, Gauge, LessonSnapshot
 from mla_watch.display.console.alerts import STYLES
 from mla_watch.display.console.sparkline import sparkline
 from mla_watch.display.console.terminal import plain
-from mla_watch.findings import SEVERITIES
 from mla_watch.wording import duration, number, plural, short_count
 
 TREND_STYLES = {
@@ -112,10 +111,10 @@ def _gauge(gauge: Gauge, width: int) -> Text:
 def _open_rules(status: BehaviorSnapshot) -> Text:
     """Each kind is named, as not everyone can tell the colours apart."""
     parts = []
-    for severity in reversed(SEVERITIES):
-        if rules := list(dict.fromkeys(alert.rule for alert in status.open_alerts if alert.severity == severity)):
-            label = severity + "s" * (len(rules) > 1 and severity != "critical")
-            parts.append(plain(f"{label}: {', '.join(rules)}", STYLES[severity]))
+    for kind, style in STYLES.items():
+        if rules := list(dict.fromkeys(alert.rule for alert in status.open_alerts if alert.label == kind)):
+            label = kind + "s" * (len(rules) > 1 and kind != "critical")
+            parts.append(plain(f"{label}: {', '.join(rules)}", style))
     return Text("; ").join(parts)
 
 

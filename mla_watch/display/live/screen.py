@@ -31,12 +31,19 @@ Draw = Callable[[Terminal], RenderableType]
 class Screen:
     """Lines scroll above a live panel. Without a rich terminal, a status line is printed now and then."""
 
-    def __init__(self, terminal: Terminal, verbose: bool = False) -> None:
+    def __init__(self, terminal: Terminal, verbose: bool = False, keeps_panel: bool = True) -> None:
+        """Where a verdict follows, the last panel would only say the same."""
         self._terminal, self._verbose = terminal, verbose
         self._announcer = Announcer(terminal)
         self._queue: queue.SimpleQueue[Callable[[], None] | None] = queue.SimpleQueue()
         self._thread = threading.Thread(target=self._print_all, daemon=True)
-        self._live = Live(console=terminal.console, auto_refresh=False, redirect_stdout=False, redirect_stderr=False)
+        self._live = Live(
+            console=terminal.console,
+            auto_refresh=False,
+            transient=not keeps_panel,
+            redirect_stdout=False,
+            redirect_stderr=False,
+        )
         self._snapshots: Sequence[RunSnapshot] = ()
         self._draw: Draw | None = None
         self._is_stale = False
@@ -97,7 +104,8 @@ class Screen:
                 self._safely(write)
             if self._is_stale and time.monotonic() >= self._next_redraw:
                 self._safely(self._redraw)
-        self._safely(self._redraw)
+        if not self._live.transient:
+            self._safely(self._redraw)
         self._safely(self._live.stop)
 
     def _safely(self, write: Callable[[], None]) -> None:

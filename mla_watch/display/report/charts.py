@@ -112,7 +112,7 @@ def _band(monitor: Monitor, tag: str) -> list[dict[str, list[Any]]] | None:
 def _marks(monitor: Monitor, tag: str, metric: Metric | None) -> list[dict[str, Any]]:
     """Each alert on the curve that it is about, and every warning and lesson on the progress curve too."""
     is_progress, marks = metric is monitor.curves.progress_metric, []
-    for alert in monitor.alerts:
+    for alert in (each for each in monitor.alerts if monitor.curves.watch_config.strict or not each.is_quiet):
         rule = monitor.rules.get(alert.rule)
         subject = rule.needs[0] if rule and rule.needs else None
         is_about = subject is not None and (

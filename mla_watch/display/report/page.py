@@ -22,6 +22,7 @@ from mla_watch.display.formats.comparison_text import (
     transposed,
 )
 from mla_watch.display.formats.json_output import strict
+from mla_watch.display.views.answers import answer_rows, shown_alerts
 from mla_watch.display.views.models import model_paths
 from mla_watch.display.views.verdict import event_text, when
 from mla_watch.watching.diagnose import diagnosis_of
@@ -141,7 +142,7 @@ def _template() -> jinja2.Template:
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     environment.filters |= {"prose": _prose, "when": when, "event_text": event_text, "model_paths": model_paths}
-    environment.filters["number"] = number
+    environment.filters |= {"number": number, "answer_rows": answer_rows, "shown_alerts": shown_alerts}
     return environment.get_template("report.html")
 
 

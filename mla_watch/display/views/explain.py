@@ -74,7 +74,7 @@ def reference_page() -> str:
     for rule in all_rules().values():
         if rule.question is not question:
             question = rule.question
-            lines += ["", f"## {question.value}"]
+            lines += ["", f"## {question.for_people}"]
         lines += ["", f"### {rule.id}"]
         for paragraph in _paragraphs(rule):
             lines += ["", paragraph]

@@ -2,6 +2,7 @@
 
 from rich.text import Text
 
+from mla_watch.diagnosis.alerts import Alert
 from mla_watch.display.console.terminal import Terminal, plain, printable, prose
 from mla_watch.failure import Failure
 from mla_watch.training.checkpoints.best_model import BestModel
@@ -52,7 +53,7 @@ def result_as_message(result: Result) -> str:
     """For a notification, which has no room for the whole verdict."""
     lines = [result.sentence, *([f"{result.failure.cause} {result.failure.fix}"] if result.failure else [])]
     for behavior in result.diagnosis.behaviors if result.diagnosis else ():
-        warnings = ", ".join(alert.rule for alert in behavior.open_alerts if alert.is_warning) or "none"
+        warnings = ", ".join(filter(None, map(_in_message, behavior.open_alerts))) or "none"
         lines.append(
             f"{behavior.name}, step {behavior.last_step:,}: {behavior.verdict.answers[0].detail}. Open warnings: "
             f"{warnings}. Next: {behavior.verdict.next_step}"
@@ -60,6 +61,14 @@ def result_as_message(result: Result) -> str:
     return "\n".join(
         map(printable, [*lines, *(_best_sentence(best) for best in result.best_models if best.beaten_final)])
     )
+
+
+def _in_message(alert: Alert) -> str:
+    if not alert.is_pressing:
+        return ""
+    if alert.symptom_of:
+        return f"{alert.rule} (a symptom of {alert.symptom_of})"
+    return alert.rule if alert.is_warning else f"{alert.rule} (only a suspect)"
 
 
 def _show_best(terminal: Terminal, result: Result) -> None:

@@ -1,4 +1,4 @@
-"""The verdict on a run: the five questions, what is still open, and what to try next."""
+"""The verdict on a run: its questions, what is still open, and what to try next."""
 
 import time
 
@@ -10,11 +10,11 @@ from mla_watch.logs.journal import JournalEntry
 from mla_watch.watching.diagnose import BehaviorDiagnosis, Diagnosis
 from mla_watch.wording import command_line, plural
 
+from .answers import answer_rows, shown_alerts, taken_back
 from .models import model_paths
 
-ANSWER_STYLES = {"yes": "green", "no": "bold yellow"}
-SHORT_ANSWERS = {"not applicable": "n/a"}
-QUESTION_WIDTH, ANSWER_WIDTH = 37, 11
+ANSWER_STYLES = {"yes": "green", "no": "bold yellow", "suspect": "yellow"}
+QUESTION_WIDTH, ANSWER_WIDTH = 37, 12
 MOST_PAST_RULES, MOST_EVENTS = 6, 10
 
 
@@ -50,21 +50,17 @@ def event_text(entry: JournalEntry) -> str:
 
 
 def _show_behavior(terminal: Terminal, behavior: BehaviorDiagnosis) -> None:
-    for answer in behavior.verdict.answers_for_people:
-        reply = SHORT_ANSWERS.get(answer.answer, answer.answer)
-        lead = Text.assemble(
-            answer.question.ljust(QUESTION_WIDTH),
-            (reply.ljust(ANSWER_WIDTH), ANSWER_STYLES.get(answer.answer, "dim")),
-        )
-        terminal.hanging(lead, plain(answer.detail, "dim"), indent=2)
-    for alert in (alert for alert in behavior.open_alerts if not alert.symptom_of):
-        is_next_step = alert.advice == behavior.verdict.next_step
-        show_alert(terminal, alert, indent=2, with_advice=alert.is_warning and not is_next_step)
-        if alert is next(each for each in behavior.open_alerts if each.rule == alert.rule):
-            for symptom in (each for each in behavior.open_alerts if each.symptom_of == alert.rule):
+    for row in answer_rows(behavior):
+        reply = row.reply.ljust(ANSWER_WIDTH), ANSWER_STYLES.get(row.kind, "dim")
+        terminal.hanging(Text.assemble(row.question.ljust(QUESTION_WIDTH), reply), plain(row.detail, "dim"), indent=2)
+    shown = shown_alerts(behavior)
+    for alert in (alert for alert in shown if not alert.symptom_of):
+        is_advised = alert.is_pressing or alert.is_quiet
+        show_alert(terminal, alert, indent=2, with_advice=is_advised and alert.advice != behavior.verdict.next_step)
+        if alert is next(each for each in shown if each.rule == alert.rule):
+            for symptom in (each for each in shown if each.symptom_of == alert.rule):
                 terminal.hanging(plain(f"symptom {symptom.rule}: ", "dim"), prose(symptom.message, "dim"), indent=4)
-    past = [alert for alert in behavior.alerts if alert.is_warning and not alert.is_open and not alert.superseded]
-    if past:
+    if past := taken_back(behavior):
         spans = [f"{alert.rule} ({alert.fired_step:,} to {alert.resolved_step:,})" for alert in past[-MOST_PAST_RULES:]]
         more = f", and {len(past) - len(spans)} earlier" if len(past) > len(spans) else ""
         terminal.hanging(Text("Resolved: ", "dim"), plain(", ".join(spans) + more, "dim"), indent=2)
