@@ -209,6 +209,9 @@ class BehaviorCurves:
 
     @cached_property
     def pools(self) -> Pools | None:
+        # Self-play logs the lengths of both teams, and the steps of one.
+        if self.history.tags(Metric.ELO):
+            return None
         counts, rewards, lengths = self.episode_counts, self.curve(self.reward_metric), self.curve(Metric.LENGTH)
         steps = self.history.steps
         first_step = 2 * steps[0] - steps[1] if self.starts_mid_run else 0

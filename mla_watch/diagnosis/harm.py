@@ -64,9 +64,9 @@ def is_fall_unproven(context: RuleContext) -> bool:
     curve = context.progress_curve
     if context.progress.peak_gain >= SURE_GAIN:
         return False
-    # Many runs learn after a slow start, but few after a long slide, so that gets no more patience.
+    # Live, a long slide may yet turn. A verdict has to call it what it is.
     has_lasted = len(curve) >= FAIR_SHARE["summaries"] and len(context.losses.since(curve.steps[0])) >= FEW_UPDATES
-    return context.has_thin_summaries or not (has_lasted or context.had_fair_share(curve))
+    return context.has_thin_summaries or not ((has_lasted and context.is_last_check) or context.had_fair_share(curve))
 
 
 def is_harmed(context: RuleContext, already: bool) -> bool:

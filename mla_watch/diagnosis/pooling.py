@@ -4,6 +4,7 @@ A summary holds the episodes that ended in it. Areas that start together reach M
 hold a few short episodes, and then one holds all the long ones. Neither kind tells how well the agent plays.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,13 +12,11 @@ from numpy.typing import NDArray
 
 from mla_watch.logs.history import History
 
-from .curves import Curve, Values
+from .curves import STANDARD_ERRORS, Curve, Values
 
 # The decisions in a point's episodes, over the steps that it spans: under the first it waits for the long episodes,
 # and over the second it holds play from earlier summaries.
 LIGHT, HEAVY = 0.6, 1.4
-# A gap of up to this many episodes is only where they happened to end.
-CHANCE_EPISODES = 2
 # Episodes that have not come in this many summaries may never end, so the wait is over.
 MOST_POOLED = 30
 
@@ -51,7 +50,7 @@ def pools_of(history: History, counts: Curve, rewards: Curve, lengths: Curve, fi
     if len(spans) > MOST_POOLED and not LIGHT < played.sum() / spans.sum() < HEAVY:
         return None
     is_odd = (played < LIGHT * spans) | (played > HEAVY * spans)
-    if not (is_odd & (abs(played - spans) > CHANCE_EPISODES * decisions)).any():
+    if not (is_odd & (abs(played - spans) > STANDARD_ERRORS * np.sqrt(episodes) * decisions)).any():
         return None
     starts, end = _join(episodes.tolist(), played.tolist(), spans.tolist())
     return Pools(rewards.steps[:end], episodes[:end], np.array(starts, np.intp))
@@ -64,14 +63,19 @@ def _join(episodes: list[float], played: list[float], spans: list[float]) -> tup
     for index, (count, play, span) in enumerate(zip(episodes, played, spans, strict=True)):
         start = index
         while points and index - points[-1][0] < MOST_POOLED:
-            if not is_waiting and play <= max(HEAVY * span, span + CHANCE_EPISODES * play / count):
+            if not is_waiting and play <= max(HEAVY * span, span + _by_chance(count, play)):
                 break
             start, more_count, more_play, more_span = points.pop()
             count, play, span, is_waiting = count + more_count, play + more_play, span + more_span, False
         points.append((start, count, play, span))
-        is_waiting = play < min(LIGHT * span, span - CHANCE_EPISODES * play / count)
+        is_waiting = play < min(LIGHT * span, span - _by_chance(count, play))
     starts = [point[0] for point in points]
     return (starts[:-1], starts[-1]) if is_waiting else (starts, len(spans))
+
+
+def _by_chance(count: float, play: float) -> float:
+    """The gap between play and steps that is only where these episodes happened to end."""
+    return STANDARD_ERRORS * play / math.sqrt(count)
 
 
 def _steps_played(history: History, steps: NDArray[np.int64], first_step: int) -> Values:
