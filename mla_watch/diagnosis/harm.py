@@ -64,9 +64,10 @@ def is_fall_unproven(context: RuleContext) -> bool:
     curve = context.progress_curve
     if context.progress.peak_gain >= SURE_GAIN:
         return False
-    # Live, a long slide may yet turn. A verdict has to call it what it is.
+    # Many runs learn after a slow start, but few after a long slide, so that gets no more patience.
     has_lasted = len(curve) >= FAIR_SHARE["summaries"] and len(context.losses.since(curve.steps[0])) >= FEW_UPDATES
-    return context.has_thin_summaries or not ((has_lasted and context.is_last_check) or context.had_fair_share(curve))
+    is_long_slide = has_lasted and context.progress.trend is Trend.DECLINING
+    return context.has_thin_summaries or not (is_long_slide or context.had_fair_share(curve))
 
 
 def is_harmed(context: RuleContext, already: bool) -> bool:

@@ -34,15 +34,15 @@ def next_steps(context: RuleContext, reward: Answer, failed: Sequence[str]) -> I
     yield "as-it-stands", _as_it_stands(context, reward)
     if context.has_thin_summaries and context.progress_metric is not Metric.ELO:
         yield "thin-summaries", _longer_summaries(context)
-    if progress.is_below_peak and progress.improved:
-        better = f"It did better around step {progress.peak_step:,}, with {name} {number(progress.peak)}."
-        yield "did-better", Remedy(f"{better} Try a checkpoint from then, and watch the agent play.")
-    if reward.answer != "yes":
+    if reward.answer != "yes" and not (reward.answer == "too early" and progress.improved):
         return
     if reward.trend == "rising":
         yield "rising", _train_on(context, f"{capitalised(name)} {'was' if context.is_over else 'is'} still rising")
     if context.has_few_updates and progress.level_since is None:
         yield "few-updates", _train_on(context, f"It has made only {plural(context.updates or 0, 'update')}")
+    if progress.is_below_peak:
+        better = f"It did better around step {progress.peak_step:,}, with {name} {number(progress.peak)}."
+        yield "did-better", Remedy(f"{better} Try a checkpoint from then, and watch the agent play.")
     if any(each.lessons and not each.is_last for each in context.curricula):
         yield "lessons-left", _train_on(context, "There are lessons left")
 

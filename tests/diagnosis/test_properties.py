@@ -9,10 +9,10 @@ from pathlib import Path
 from hypothesis import given
 from hypothesis import strategies as st
 
+from mla_watch.diagnosis.snapshot import snapshot_of
 from mla_watch.logs.layout import discover
 from mla_watch.settings.watch_config import WatchConfig
 from mla_watch.watching.diagnose import replay
-from mla_watch.diagnosis.snapshot import snapshot_of
 from tests.support.logs import (
     ENTROPY,
     LESSON,

@@ -248,7 +248,7 @@ def test_a_short_slide_is_not_called_one_beside_too_early():
 
 def test_a_learning_rate_of_0_is_raised_to_the_usual_one():
     write_run("r", flat() | {"Policy/Learning Rate": [0] * 60}, ppo(tuning={"learning_rate": 0}))
-    assert "`learning_rate` from 0 to about 0.0003" in cli.behavior("r")["verdict"]["next_step"]
+    assert "`learning_rate` from 0 to about 3e-4" in cli.behavior("r")["verdict"]["next_step"]
 
 
 @pytest.mark.parametrize("entropy", [[1.42] * 30 + line(1.42, 1.414, 30), line(1.4, 1.6, 30) + line(1.6, 1.4, 30)])

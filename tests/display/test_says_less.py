@@ -7,9 +7,13 @@ from pathlib import Path
 import pytest
 from rich.console import Console
 
+from mla_watch.catalog import all_rules
 from mla_watch.diagnosis.alerts import Alert
 from mla_watch.diagnosis.events import Fired, Resolved
+from mla_watch.diagnosis.rule import game_rule
+from mla_watch.diagnosis.rules import run_rules
 from mla_watch.diagnosis.snapshot import RunSnapshot
+from mla_watch.diagnosis.suspects import as_suspects, suspect
 from mla_watch.display.console.alerts import Announcer
 from mla_watch.display.console.terminal import Terminal
 from mla_watch.display.live.panel import live_panel
@@ -28,6 +32,14 @@ WARNING = Alert("some-rule", "warning", 1000, "Seen.", "Try this.")
 NOTE = replace(WARNING, severity="note")
 SUSPECT = replace(NOTE, evidence="suspected")
 QUIET = replace(SUSPECT, is_quiet=True)
+
+
+@pytest.fixture
+def with_a_suspect(monkeypatch):
+    rule = game_rule("doubt")(lambda context, state: as_suspects(context, state, [suspect("Not seen.", "Check it.")]))
+    # Its cache must not keep this rule.
+    all_rules()
+    monkeypatch.setitem(run_rules(), rule.id, rule)
 
 
 def row(shown, question):
@@ -57,11 +69,11 @@ def test_rows_that_do_not_apply_and_a_harmless_no_are_only_in_json_and_under_str
     ("faults", "reply", "in_json"),
     [
         (["learns"], "none found", "yes"),
-        (["learns", "large_observations"], "none found", "yes"),
-        (["large_observations"], "a suspect   check observation-scale", "too early"),
+        ([], "a suspect   check doubt", "too early"),
         (["blank_camera"], "found       see observation-constant", "no"),
     ],
 )
+@pytest.mark.usefixtures("with_a_suspect")
 def test_the_game_has_no_mistake_found_or_a_mistake_or_a_suspect(faults, reply, in_json):
     answer = verdict_on(*faults)["answers"][5]
     assert (answer["question"], answer["answer"]) == ("Is the game sound?", in_json)
@@ -70,19 +82,21 @@ def test_the_game_has_no_mistake_found_or_a_mistake_or_a_suspect(faults, reply, 
     assert "sound" not in shown
 
 
+@pytest.mark.usefixtures("with_a_suspect")
 def test_a_suspect_is_hidden_while_all_is_well_but_for_strict(capsys):
-    verdict_on("learns", "large_observations")
+    verdict_on("learns")
     cli.run("report", "r", "--output", "r.html")
-    assert "observation-scale" not in cli.run("check", "r").out + live(capsys) + Path("r.html").read_text("utf-8")
-    assert "observation-scale" in cli.run("check", "r", "--strict").out
+    assert "Not seen." not in cli.run("check", "r").out + live(capsys) + Path("r.html").read_text("utf-8")
+    assert "Not seen." in cli.run("check", "r", "--strict").out
 
 
+@pytest.mark.usefixtures("with_a_suspect")
 def test_a_suspect_that_speaks_is_labelled_and_the_cause_is_then_not_unknown(capsys):
-    verdict_on("large_observations")
+    verdict_on()
     for shown in (cli.run("check", "r").out, live(capsys)):
-        assert "SUSPECT observation-scale" in shown
+        assert "SUSPECT doubt" in shown
         assert "unknown" not in shown
-    assert "suspect: observation-scale" in shown
+    assert "suspect: doubt" in shown
 
 
 def test_a_symptom_is_one_live_too(capsys):
