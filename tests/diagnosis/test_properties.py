@@ -118,7 +118,7 @@ def test_no_verdict_disagrees_with_itself(curves, slide, rate, budgets, state, s
     curves |= {REWARD: noisy(line(*slide, count), 5)} if slide else {}
     with tempfile.TemporaryDirectory() as root:
         write_run("r", curves, ppo(1000 * count * budgets, tuning={"learning_rate": rate}), root=root)
-        monitor = replay(discover(Path(root))[0], WatchConfig(strict=strict)).behaviors[0].monitor
+        monitor = replay(discover(Path(root))[0], WatchConfig(flags={"strict": strict})).behaviors[0].monitor
     judged = monitor.judgement(state)
     answers, alerts = judged.verdict.answers, judged.open_alerts
     said = " ".join([judged.verdict.next_step, *(f"{alert.message} {alert.advice}" for alert in alerts)])
