@@ -28,6 +28,7 @@ from .rules import CHECKS, RECORD_AGAIN, as_preferred
 
 READER = Path(in_trainer.__file__).with_name("read_demos.py")
 MOST_SECONDS = 600
+LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,7 @@ class Recording:
     inspection: Inspection | None = None
     # The loader's exception, if it could not read the file.
     error: str | None = None
+    is_lfs_pointer: bool = False
 
 
 def recordings_in(path: Path) -> list[Path]:
@@ -56,10 +58,24 @@ def lint_recordings(paths: Sequence[Path], trainer: Trainer) -> dict[Path, list[
 
 
 def read_recordings(trainer: Trainer, files: Iterable[Path]) -> dict[Path, Recording]:
+    unique = list(dict.fromkeys(files))
+    pointers = {file: Recording(is_lfs_pointer=True) for file in unique if _is_lfs_pointer(file)}
+    rest = [file for file in unique if file not in pointers]
+    return pointers | (_load(trainer, rest) if rest else {})
+
+
+def _is_lfs_pointer(file: Path) -> bool:
+    try:
+        with file.open("rb") as stream:
+            return stream.read(len(LFS_POINTER)) == LFS_POINTER
+    except OSError:
+        return False
+
+
+def _load(trainer: Trainer, wanted: Sequence[Path]) -> dict[Path, Recording]:
     """All in one process, as the loader takes seconds to import."""
     if not trainer.python:
         raise MlaWatchError(f"Cannot tell which Python {trainer} runs in, to read recordings. Give it to --trainer.")
-    wanted = list(dict.fromkeys(files))
     try:
         done = subprocess.run(
             [trainer.python, READER],
@@ -95,6 +111,12 @@ def judge(
 
 
 def _findings(recording: Recording, normalize: bool) -> Iterator[tuple[str, Finding]]:
+    if recording.is_lfs_pointer:
+        fix = (
+            "In a git clone of the project, run `git lfs install --local` and `git lfs pull`. A ZIP may lack the file."
+        )
+        yield "demo-empty", Finding("warning", "It is a Git LFS pointer: the recording was not downloaded.", fix)
+        return
     if not (inspection := recording.inspection):
         message = (
             f"It is empty or damaged: the trainer cannot read it ({recording.error})."

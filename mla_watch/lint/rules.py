@@ -56,6 +56,9 @@ After a collapse or a crash there is then nothing to go back to. That is what th
     "config-strength": """Curiosity, RND or GAIL has no `strength`.
 
 It is then 1.0, which for curiosity and RND is far above the usual range, and drowns the game's reward.""",
+    "config-poca-signal": """POCA is given curiosity, RND or GAIL.
+
+The trainer says that these are not supported with POCA, and that results may be unexpected. It trains all the same.""",
     "config-resume": """A resume would lose something.
 
 `init_path` loads the starting weights again, over what was learned. SAC forgets its experience unless
@@ -67,7 +70,7 @@ Unity's own examples leave these ranges, so this is only a note.""",
 
 The Demonstration Recorder finishes its file when Play mode ends. `lint FILE.demo` reads a recording with the trainer's
 own loader, as `train` does for each `demo_path`. It also gets `observation-constant`, `observation-scale` and
-`reward-range`, which tell of the game that was recorded.""",
+`reward-range`, which tell of the game that was recorded. A Git LFS pointer is only the address of a recording.""",
     "demo-no-actions": """A recording's actions never change.
 
 With no `Heuristic`, Unity records 0 for every action, and the agent is taught to do nothing. One other action
@@ -93,8 +96,11 @@ def as_preferred(findings: Iterable[Finding], watch_config: WatchConfig) -> list
 
 
 def stays_open(finding: Finding) -> bool:
-    """As an alert on the run. Too few summaries need not: the verdict then says "too early"."""
-    return finding.severity != "note" and finding.rule != "config-few-summaries"
+    """As an alert on the run. Too few summaries need not: the verdict then says "too early".
+
+    Nor need a signal that POCA does not support, as such a run may learn well.
+    """
+    return finding.severity != "note" and finding.rule not in ("config-few-summaries", "config-poca-signal")
 
 
 def is_about_resume(finding: Finding) -> bool:

@@ -22,7 +22,7 @@ TYPICAL = {
 
 @dataclass(frozen=True)
 class Setting:
-    # Its place under a behavior.
+    # Its place under a behavior, or in the file for one that is about the game.
     key: str
     means: str
     # Empty where `lint` has a range for it.
@@ -128,6 +128,34 @@ SETTINGS = (
         "reward_signals.extrinsic.strength",
         "What a reward signal is multiplied by. Keep curiosity, RND and GAIL from drowning the game's own reward.",
         "1 for `extrinsic`, 0.001 to 0.1 for `curiosity`, 0.001 to 0.01 for `rnd`, 0.01 to 1 for `gail`",
+    ),
+    Setting(
+        "engine_settings.time_scale",
+        "How many times faster than real time the game runs. The flag is `--time-scale`. Code that counts frames or "
+        "real seconds acts differently at each speed, so move the agent and count time in `FixedUpdate`.",
+        "20 to train, and 1 to watch",
+    ),
+    Setting(
+        "engine_settings.no_graphics",
+        "Runs a build without drawing, which is faster. The flag is `--no-graphics`. Camera sensors then see nothing.",
+        "`true` for a build with no camera sensor",
+    ),
+    Setting(
+        "env_settings.num_envs",
+        "How many copies of the build play at once. The flag is `--num-envs`. Above 1 it needs a build, given with "
+        "`--env`: the Editor is only one game.",
+        "1 in the Editor; with a build, up to the number of CPU cores",
+    ),
+    Setting(
+        "env_settings.num_areas",
+        "How many training areas each game has. The flag is `--num-areas`. It works only in a scene with a "
+        "`TrainingAreaReplicator`.",
+        "1, if you copied the areas by hand",
+    ),
+    Setting(
+        "env_settings.seed",
+        "Where the trainer's random numbers start. The flag is `--seed`. Runs with other seeds show how much is luck.",
+        "-1, which picks a new one for each launch",
     ),
 )
 

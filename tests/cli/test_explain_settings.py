@@ -1,7 +1,7 @@
 import pytest
 
 from mla_watch.settings.glossary import SETTINGS
-from mla_watch.settings.trainer_schema import BEHAVIOR, HYPERPARAMETERS, NETWORK, SIGNAL
+from mla_watch.settings.trainer_schema import BEHAVIOR, HYPERPARAMETERS, NETWORK, SIGNAL, TOP
 from tests.support import cli
 
 
@@ -10,6 +10,9 @@ from tests.support import cli
     [
         ("normalize", ["running mean", "far outside -1 to 1"]),
         ("network_settings.normalize", ["running mean"]),
+        ("time_scale", ["--time-scale", "20"]),
+        ("num-envs", ["copies of the build"]),
+        ("env_settings.num_areas", ["TrainingAreaReplicator"]),
         ("time horizon", ["32 to 2048"]),
         ("learning_rate", ["1e-5 to 0.001", "learning-rate"]),
         ("beta", ["keep the actions random", "Policy/Beta"]),
@@ -27,4 +30,5 @@ def test_a_misspelt_setting_gets_a_hint():
 
 def test_every_setting_that_is_explained_is_the_trainers():
     sections = (BEHAVIOR, NETWORK, NETWORK.keys["memory"], *HYPERPARAMETERS.values())
+    sections += (TOP.keys["env_settings"], TOP.keys["engine_settings"])
     assert {setting.name for setting in SETTINGS} <= {*SIGNAL, *(key for section in sections for key in section.keys)}

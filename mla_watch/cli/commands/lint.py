@@ -22,7 +22,7 @@ def lint(
 ) -> None:
     """Check a trainer config or a recording, without training.
 
-    Exits 0 with no warning, 1 with one, and 2 on bad usage or when nothing is readable.
+    Exits 0 with no warning, 1 with one, and 2 on bad usage or when a file cannot be read.
     """
     from mla_watch.cli.shared import complain
     from mla_watch.display.console.terminal import Terminal
@@ -33,30 +33,34 @@ def lint(
     from mla_watch.lint.rules import as_preferred
     from mla_watch.watching.watch_config import read_watch_config
 
-    terminal, found = Terminal(), {}
-    recordings = [path for path in files if path.suffix == ".demo" or os.path.isdir(path)]
+    terminal, found, errors = Terminal(), {}, []
+    recordings = [path for path in files if path.suffix.lower() == ".demo" or os.path.isdir(path)]
     for path in (path for path in files if path not in recordings):
         watch_config = read_watch_config(settings, path, ignore=ignore or ())
         try:
             found[path] = as_preferred(lint_file(path), watch_config)
         except MlaWatchError as error:
-            complain(str(error))
+            errors.append(str(error))
     if recordings:
         from mla_watch.cli.progress import working
         from mla_watch.install.trainer import find_trainer
+        from mla_watch.lint.config.demo_paths import renaming
         from mla_watch.lint.recordings import lint_recordings, recordings_in
 
         usable = [path for path in recordings if recordings_in(path)]
         for path in (path for path in recordings if path not in usable):
             why = "holds no `.demo` file" if os.path.isdir(path) else "is not there"
-            complain(f"{path} {why}. Give a trainer config, a `.demo` file, or a folder that has some.")
+            missing = f"{path} {why}. Give a trainer config, a `.demo` file, or a folder that has some."
+            errors.append(f"{path}: {fix}" if (fix := renaming(path)) else missing)
         watch_config = read_watch_config(settings, None, ignore=ignore or ())
         try:
             with working("Reading recordings"):
                 judged = lint_recordings(usable, find_trainer(trainer)) if usable else {}
             found |= {path: as_preferred(problems, watch_config) for path, problems in judged.items()}
         except MlaWatchError as error:
-            complain(str(error))
+            errors.append(str(error))
+    for message in errors:
+        complain(message)
     if as_json:
         print_json(
             configs=[
@@ -68,4 +72,4 @@ def lint(
         if not problems:
             terminal.verbatim(f"{path}: no problems found.")
     has_warning = any(problem.severity != "note" for problems in found.values() for problem in problems)
-    raise typer.Exit(ExitCode.BAD_USAGE if not found else ExitCode.PROBLEM if has_warning else ExitCode.OK)
+    raise typer.Exit(ExitCode.BAD_USAGE if errors else ExitCode.PROBLEM if has_warning else ExitCode.OK)

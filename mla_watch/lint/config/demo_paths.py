@@ -26,8 +26,17 @@ def check_demos(config: TrainerConfig, problems: Collector) -> None:
         fix = "Give the path of a `.demo` file or of its folder, from the folder where you train."
         if os.path.exists(beside := problems.document.path.parent / path) and not _why_unusable(str(beside)):
             fix = f"It is beside the config: write `{beside.as_posix()}`."
+        fix = renaming(Path(path)) or fix
         where = place_of(problems.document, name, key)
         problems.add("config-demo-path", "critical" if is_fatal else "warning", where, f"`{path}` {reason}.", fix)
+
+
+def renaming(path: Path) -> str | None:
+    """What to do about a recording, or one in this folder, that has capitals in its ending."""
+    for file in children(path) or [path]:
+        if file.suffix != ".demo" and file.suffix.lower() == ".demo" and os.path.isfile(file):
+            return f"Rename `{file.name}` to `{file.stem}.demo`. The trainer takes that ending in small letters only."
+    return None
 
 
 def place_of(document: Document, behavior: str, key: str) -> KeyPath:

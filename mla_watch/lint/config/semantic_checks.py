@@ -120,7 +120,13 @@ class _BehaviorCheck:
     def _signals(self) -> None:
         for signal, usual in USUAL_STRENGTHS.items():
             key = f"reward_signals.{signal}"
-            if self._place(key) in self._problems.document.lines and self._settings.get(f"{key}.strength") is None:
+            if self._place(key) not in self._problems.document.lines:
+                continue
+            if self._settings.trainer_type == "poca":
+                message = f"The trainer does not support `{signal}` with `poca`, and says results may be unexpected."
+                fix = f"Remove `{signal}`. If the agents get no group reward, you can use `trainer_type: ppo` instead."
+                self._add("config-poca-signal", "warning", key, message, fix)
+            if self._settings.get(f"{key}.strength") is None:
                 message = f"`{signal}` has no `strength`, so it is 1.0 and may drown the game's reward."
                 self._add("config-strength", "warning", key, message, f"Add `strength: {number(usual)}`.")
 
