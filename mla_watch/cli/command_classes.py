@@ -6,7 +6,7 @@ from typing import Any, cast
 import typer
 from typer.core import TyperCommand
 
-GAME_ARGUMENTS = "mla_watch.game_arguments"
+GAME_ARGUMENTS, AS_TYPED = "mla_watch.game_arguments", "mla_watch.as_typed"
 
 
 class Plain(TyperCommand):
@@ -21,6 +21,7 @@ class PassesOn(Plain):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         from mla_watch.training.run_options import split_game_arguments
 
+        ctx.meta[AS_TYPED] = [self.name, *args]
         # After --env-args, even a flag of ours belongs to the game.
         ours, ctx.meta[GAME_ARGUMENTS] = split_game_arguments(args)
         return super().parse_args(ctx, ours)
@@ -28,6 +29,11 @@ class PassesOn(Plain):
 
 def trainer_arguments(context: typer.Context, arguments: list[str] | None) -> list[str]:
     return [*(arguments or ()), *context.meta[GAME_ARGUMENTS]]
+
+
+def typed_command(context: typer.Context) -> list[str]:
+    """From the command's name on."""
+    return list(context.meta[AS_TYPED])
 
 
 def own_flags(context: typer.Context) -> list[str]:

@@ -4,33 +4,42 @@ import os
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import NoReturn
 
 from mla_watch.comparison.outcome import reward_changes
 from mla_watch.comparison.track import tracks_of
 from mla_watch.display.console.terminal import Terminal, plain
-from mla_watch.display.views.retry import show_outcome, show_plan
+from mla_watch.display.views.retry import show_differences, show_outcome, show_plan
 from mla_watch.errors import MlaWatchError
 from mla_watch.exit_codes import ExitCode
 from mla_watch.in_trainer.inspection.project import find_project
 from mla_watch.logs.layout import discover
 from mla_watch.logs.lookup import RunFinder
-from mla_watch.settings.edits import parse_edits
+from mla_watch.settings.differences import config_differences
+from mla_watch.settings.edits import applied, parse_edits
 from mla_watch.settings.game_record import differences
-from mla_watch.settings.trainer_config import read_config
+from mla_watch.settings.trainer_config import TrainerConfig, read_config
 from mla_watch.training.fingerprints import record_game
 from mla_watch.training.last_launch import LastLaunch, last_launch
-from mla_watch.training.practice import Practice
-from mla_watch.training.retry import Plan, free_run_id, plan_retry, same_try, save_config
-from mla_watch.training.run_options import CommandLine, RunOptions
+from mla_watch.training.retry import Plan, config_beside, free_run_id, plan_retry, same_try, tries_of
+from mla_watch.training.run_options import CommandLine, RunOptions, split_game_arguments
 from mla_watch.watching.diagnose import Diagnosis, diagnosis_of, replay
 from mla_watch.watching.liveness import run_state
 from mla_watch.watching.watch_config import read_watch_config
 from mla_watch.wording import command_line
 
-from .launching import job_from, read_practice, start_training
-from .options import Variant
+from .launching import start_training
 from .progress import working
+from .repeating import edited_config, repeated_command, repeated_game, repeated_job
 from .train_flags import TrainFlags
+
+# Flags that change neither the game nor what is learned: the trainer's, then ours.
+INCIDENTAL = {
+    *("force", "debug", "base_port", "timeout_wait", "torch_device", "no_graphics", "no_graphics_monitor"),
+    *("width", "height", "quality_level", "max_lifetime_restarts", "restarts_rate_limit_n"),
+    "restarts_rate_limit_period_s",
+}
+ONLY_TELLING = {"note", "notify", "notify_every", "verbose"}
 
 
 def try_again(
@@ -40,64 +49,86 @@ def try_again(
     run_id: str | None,
     results_dir: Path | None,
     known_flags: Sequence[str],
+    typed_command: Sequence[str],
 ) -> int:
+    if name.startswith("-"):
+        raise MlaWatchError(f"Name the run first, and {name.partition('=')[0]} after it.")
     typed, edits = CommandLine.parse(arguments), flags.edits or ()
     # The trainer takes abbreviations, which would reach it unchecked.
     run_id, results_dir = typed.given.get("run_id", run_id), typed.given.get("results_dir", results_dir)
     typed = typed.without("run-id", "results-dir")
     terminal, run = Terminal(), RunFinder(results_dir and Path(results_dir)).find_one(name)
-    watch_config = read_watch_config(config=typed.config)
+    goal = flags.goal and flags.goal.value
+    watch_config = read_watch_config(flags.settings, typed.config, goal, flags.strict, flags.ignore or ())
     with working("Reading the run"):
         watch = replay(run, watch_config)
     before = diagnosis_of(watch)
     if before.framework != "ml-agents":
         raise MlaWatchError(f"{run.run_id} is no run of ML-Agents, so it cannot be trained again from here.")
     if "resume" in typed.given:
-        raise MlaWatchError("`retry` starts a new run. To go on with this one, use `mla-watch train` with --resume.")
+        _refuse_to_resume(run.path, run_id)
     launch = last_launch(run.path)
-    if (given := read_config(typed.config)) and not given.data:
-        raise MlaWatchError(f"{typed.config} is no trainer config. Leave it out to use the run's own.")
-    plan = plan_retry(before, given or launch.config, parse_edits(edits))
     folder = run.path.parent / (run_id or free_run_id(run.path, run.path.parent))
     old, new = run.path.resolve(), folder.resolve()
     if new.is_relative_to(old) or old.is_relative_to(new):
         raise MlaWatchError("The new run needs a folder apart from the old one's. Give another --run-id.")
     terminal.say(plain(f"Another try of {run.run_id}", "bold"))
+    # By the time that a command for an edited file is typed, this one has taken the run-id.
+    ours, of_the_game = split_game_arguments(typed_command)
+    for_the_file = [*CommandLine(None, tuple(ours)).without("run-id").flags, *of_the_game]
+    chosen = typed.config or edited_config(terminal, launch, for_the_file)
+    if (given := read_config(chosen)) and not given.data:
+        raise MlaWatchError(f"{chosen} is no trainer config. Leave it out to use the run's own.")
+    given = launch.fitted(given) if given else None
+    if typed.config and given and (found := config_differences(launch.config, given, shared_only=not launch.record)):
+        terminal.say(f"{chosen} differs from the run:", indent=2)
+        show_differences(terminal, found, "in the file")
+    plan = plan_retry(before, launch.config, given, parse_edits(edits))
     show_plan(terminal, plan, len(before.behaviors) == 1)
     for edit in edits:
         terminal.say(plain(f"As typed: {edit}"), indent=2)
     game_changes = _game_changes(launch, find_project(run.path))
     for change in game_changes or ():
         terminal.say(plain(f"Since then: {change}"), indent=2)
-    has_news = bool(typed.arguments or flags.typed or game_changes) or run_state(watch) == "failed"
-    if (
-        not has_news
-        and (code := _refuse_a_repeat(terminal, before, plan, launch, game_changes is not None)) is not None
-    ):
-        return code
-    config = save_config(plan.config, folder)
-    terminal.verbatim(f"Config: {config}", indent=2)
-    where = f"--results-dir={run.path.parent}", f"--run-id={os.path.relpath(folder, run.path.parent)}"
-    command = CommandLine(config, (*launch.command.flags, *where, *typed.flags), typed.game_arguments)
+    command, game = repeated_command(launch, typed), repeated_game(launch, typed, flags)
+    asked = TrainerConfig(applied(given or launch.config, parse_edits(edits)))
+    is_new = _trains_differently(launch, command, asked) or game != launch.practice or bool(game_changes)
+    if not is_new and run_state(watch) != "failed":
+        knows_game = game_changes is not None
+        # Such as --max-time. Where the game cannot be seen, a note may be the only word of an edit.
+        has_wish = bool(flags.typed - ONLY_TELLING or typed.flags or (flags.note and not knows_game))
+        if (code := _refuse_a_repeat(terminal, before, plan, launch, knows_game, has_wish)) is not None:
+            return code
+    command = command.plus(f"--results-dir={run.path.parent}", f"--run-id={os.path.relpath(folder, run.path.parent)}")
     # The saved config has the edits already.
-    flags = replace(flags.over(launch.record.own_flags if launch.record else ()), edits=None)
-    job = job_from(command, flags, _game(launch, typed, flags), launch.record.options if launch.record else None)
-    job = replace(job, retry_of=os.path.relpath(run.path, folder))
-    code = start_training(terminal, job, flags.trainer, flags.verbose, flags.notify or (), known_flags).exit_code
-    if code in (ExitCode.OK, ExitCode.STOPPED_BY_ALERT) and (found := discover(folder)) and found[0].behaviors:
-        again = replay(found[0], watch_config)
+    flags = replace(flags.over(launch.own_flags), edits=None)
+    with config_beside(plan.config, folder) as config:
+        terminal.verbatim(f"Config: {config}", indent=2)
+        job = repeated_job(launch, replace(command, config=config), flags, game, chosen)
+        job = replace(job, retry_of=os.path.relpath(run.path, folder))
+        code = start_training(terminal, job, flags.trainer, flags.verbose, flags.notify or (), known_flags).exit_code
+    if code in (ExitCode.OK, ExitCode.STOPPED_BY_ALERT) and (runs := discover(folder)) and runs[0].behaviors:
+        again = replay(runs[0], watch_config)
         rewards = reward_changes(tracks_of(watch, "before"), tracks_of(again, "after"))
         show_outcome(terminal, before, diagnosis_of(again), rewards)
     return code
 
 
-def _game(launch: LastLaunch, typed: CommandLine, flags: TrainFlags) -> Practice | None:
-    """The practice game of the last launch. Any of the game's flags leaves its faults out, and --env all of it."""
-    if not launch.practice or "env" in typed.given:
-        return read_practice(flags.practice, flags.practice_variant, flags.practice_fault)
-    if not (flags.practice or flags.practice_variant or flags.practice_fault):
-        return launch.practice
-    return read_practice(True, flags.practice_variant or Variant(launch.practice.variant), flags.practice_fault)
+def _refuse_to_resume(run: Path, run_id: str | None) -> NoReturn:
+    """After Ctrl+C, the same command with --resume means the try that it began."""
+    meant = run.parent / run_id if run_id else next(iter(tries_of(run)), run)
+    command = command_line("mla-watch", "train", "--resume", f"--run-id={meant.name}", f"--results-dir={meant.parent}")
+    raise MlaWatchError(f"`retry` starts a new run. To go on with {meant.name}, run `{command}`.")
+
+
+def _trains_differently(launch: LastLaunch, command: CommandLine, config: TrainerConfig) -> bool:
+    then = launch.command.given
+    found = config_differences(launch.options.config, RunOptions(command, config).config)
+    return (
+        any(each.key.rpartition(".")[2] not in INCIDENTAL for each in found)
+        or any(value != then.get(key) for key, value in command.given.items() if key not in INCIDENTAL)
+        or command.game_arguments[1:] != launch.command.game_arguments[1:]
+    )
 
 
 def _game_changes(launch: LastLaunch, project: Path | None) -> list[str] | None:
@@ -106,16 +137,18 @@ def _game_changes(launch: LastLaunch, project: Path | None) -> list[str] | None:
         return []
     if not launch.record or not (then := launch.record.game):
         return None
-    now = record_game(RunOptions(launch.command, launch.config), project)
+    now = record_game(launch.options, project)
     if then.build and now.build:
         return differences(then, now) if then.build != now.build else []
     return differences(then, now) or None
 
 
 def _refuse_a_repeat(
-    terminal: Terminal, run: Diagnosis, plan: Plan, launch: LastLaunch, knows_game: bool
+    terminal: Terminal, run: Diagnosis, plan: Plan, launch: LastLaunch, knows_game: bool, has_wish: bool
 ) -> int | None:
-    """The exit code, if training would only do again what was done."""
+    """The exit code, if training would only do again what was done. No wish makes up for an unchanged game."""
+    if has_wish and (plan.changes or not plan.manual):
+        return None
     if plan.changes:
         if not (twin := same_try(run.path, plan.config, [behavior.name for behavior in run.behaviors])):
             return None

@@ -4,6 +4,8 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from .game_settings import without_values
+
 # These name the run, and are no part of how it trained.
 IGNORED = re.compile(r"model_path|summary_path|run_id|exp_name|wandb_.*")
 # Here a missing key means that the feature is off. Elsewhere it means that the release did not log it.
@@ -21,4 +23,6 @@ def differing_settings(settings: Sequence[Mapping[str, Any]]) -> dict[str, list[
         counted = known if OPTIONAL.fullmatch(key) else [value for value in known if value is not None]
         if len(set(counted)) > 1 and not IGNORED.fullmatch(key):
             differences[key] = [values.get(key) for values in settings]
+    if "env_args" in differences:
+        differences["env_args"] = without_values(differences["env_args"])
     return differences

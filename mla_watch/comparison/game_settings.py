@@ -11,7 +11,9 @@ from mla_watch.watching.config_resolver import saved_config
 
 KEYS = {"engine_settings": ("no_graphics", "capture_frame_rate"), "env_settings": ("env_path", "env_args")}
 SECRET_NAME = re.compile(r"key|token|secret|passw|pwd|auth|credential|login", re.IGNORECASE)
-HIDDEN = "***"
+HIDDEN, NO_ARGUMENTS = "***", "none"
+# A flag's name, a switch, or a number too short to be a secret.
+HARMLESS = re.compile(r"--[a-zA-Z_-]+|-[a-zA-Z]|true|false|-?\d{1,3}(\.\d{1,3})?|([a-zA-Z_-]+=)?\*\*\*")
 
 
 def game_settings(run: Path) -> dict[str, Any]:
@@ -26,8 +28,23 @@ def game_settings(run: Path) -> dict[str, Any]:
     if "env_args" in found:
         arguments = found["env_args"] or []
         words = map(str, arguments if isinstance(arguments, list) else [arguments])
-        found["env_args"] = " ".join(_without_secrets(" ".join(words).split())) or "none"
+        found["env_args"] = " ".join(_without_secrets(" ".join(words).split())) or NO_ARGUMENTS
     return flatten(found)
+
+
+def without_values(lines: list[str | None]) -> list[str | None]:
+    """Any value may be a secret, whatever its name. Each gets a number, so that one still sees which runs share it."""
+    labels: dict[str, str] = {}
+
+    def shown(word: str) -> str:
+        if HARMLESS.fullmatch(word):
+            return word
+        name, equals, value = word.partition("=")
+        if equals and HARMLESS.fullmatch(name):
+            return f"{name}={shown(value)}"
+        return labels.setdefault(word, f"(value {len(labels) + 1})")
+
+    return [" ".join(map(shown, line.split())) if line and line != NO_ARGUMENTS else line for line in lines]
 
 
 def _without_secrets(words: list[str]) -> list[str]:

@@ -61,7 +61,8 @@ def plan_launch(watch: RunWatch, typed: CommandLine, in_editor: bool, scratch: P
         # Someone wants to watch.
         left_out += ["no_graphics", "no_graphics_monitor", "num_envs"]
     command = last.command.without(*(key.replace("_", "-") for key in left_out)).plus(*typed.flags)
-    command = replace(command, config=scratch / "config.yaml", game_arguments=typed.game_arguments)
+    game_arguments = typed.game_arguments or (() if in_editor else last.command.game_arguments)
+    command = replace(command, config=scratch / "config.yaml", game_arguments=game_arguments)
     command = command.plus("--inference", f"--results-dir={scratch}", "--run-id=evaluation")
     options = RunOptions(command, TrainerConfig(_playing_config(last.config, lessons, left_out)), is_derived=True)
     step = max(behavior.step for behavior in watch.behaviors)

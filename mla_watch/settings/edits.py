@@ -5,13 +5,18 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from mla_watch.errors import MlaWatchError
-from mla_watch.wording import did_you_mean
+from mla_watch.wording import did_you_mean, nearest
 
 from .behavior import as_mapping, as_number
 from .trainer_config import TrainerConfig
-from .trainer_schema import BEHAVIOR, MOVED_KEYS, SECTIONS
+from .trainer_schema import BEHAVIOR, MOVED_KEYS, REWARD_SIGNALS, SECTIONS
 
-WORDS = {"true": True, "false": False, "null": None}
+# As the trainer's YAML reads them.
+WORDS = {"true": True, "on": True, "yes": True, "false": False, "off": False, "no": False, "null": None, "~": None}
+# Sections that a behavior may lack. The trainer takes `null` for the first kind, and not for a reward signal.
+NULLABLE = ("self_play", "behavioral_cloning", "network_settings.memory")
+SIGNALS = tuple(f"reward_signals.{name}" for name in REWARD_SIGNALS.keys)
+SHORT_KEYS = MOVED_KEYS | {key.rpartition(".")[2]: key for key in (*NULLABLE, *SIGNALS)}
 
 Edits = Mapping[str, Any]
 
@@ -43,6 +48,10 @@ def applied(config: TrainerConfig, edits: Edits) -> dict[str, Any]:
     data: dict[str, Any] = json.loads(json.dumps(config.data, default=str))
     for key, value in edits.items():
         for path in _places(config, key):
+            is_section = ".".join(_inner(path)) in (*NULLABLE, *SIGNALS) or isinstance(_at(data, path), dict)
+            value = None if is_section and value is False else value
+            if value is None and _removed(data, path, key, is_section):
+                continue
             section: Any = data
             for part in path[:-1]:
                 at = _index(section, part, key)
@@ -53,6 +62,35 @@ def applied(config: TrainerConfig, edits: Edits) -> dict[str, Any]:
             is_own = path[0] == "behaviors" and not config.section("default_settings")
             if "hyperparameters" in path and (is_own or path[0] == "default_settings"):
                 (data["behaviors"][path[1]] if is_own else data[path[0]]).setdefault("trainer_type", "ppo")
+    return data
+
+
+def _removed(data: dict[str, Any], path: list[str], key: str, is_section: bool) -> bool:
+    """Takes out a section or an environment parameter. False if `null` is to be written instead."""
+    if path[0] == "behaviors" and isinstance(_at(data, ["default_settings", *_inner(path)]), dict):
+        if (name := ".".join(_inner(path))) not in NULLABLE:
+            raise MlaWatchError(
+                f"--set {key} cannot remove `{name}` from one behavior, as it is in `default_settings`. "
+                f"To remove it from all, use --set {name}=null."
+            )
+        return False
+    if not is_section and not (path[:-1] == ["environment_parameters"] and _at(data, path) is not None):
+        return False
+    if isinstance(parent := _at(data, path[:-1]), list):
+        del parent[int(path[-1])]
+    elif isinstance(parent, dict):
+        parent.pop(path[-1], None)
+    return True
+
+
+def _inner(path: list[str]) -> list[str]:
+    """The part within a behavior."""
+    return path[2:] if path[0] == "behaviors" else path[1:] if path[0] == "default_settings" else []
+
+
+def _at(data: Any, path: Sequence[str]) -> Any:
+    for part in path:
+        data = ({str(n): item for n, item in enumerate(data)} if isinstance(data, list) else as_mapping(data)).get(part)
     return data
 
 
@@ -78,12 +116,21 @@ def _places(config: TrainerConfig, key: str) -> list[list[str]]:
         return [key.split(".")]
     inner = _within_behavior(key)
     if inner[0] not in BEHAVIOR.keys and len(inner) > 1:
-        name = key.removeprefix("behaviors.").partition(".")[0]
+        name, _, rest = key.removeprefix("behaviors.").partition(".")
+        # With `default_settings`, any name may be a behavior's. One that looks misspelt needs `behaviors.` before it.
+        is_misspelt = nearest(name, names, cutoff=0.8) or (
+            name.islower() and nearest(name, [*BEHAVIOR.keys, *SECTIONS])
+        )
         hint = did_you_mean(name, [*names, *BEHAVIOR.keys], 1)
+        if config.section("default_settings") and _within_behavior(rest)[0] in BEHAVIOR.keys:
+            if first == "behaviors" or not is_misspelt:
+                return [["behaviors", name, *_within_behavior(rest)]]
+            hint += f" If it is a behavior, write behaviors.{key}."
         raise MlaWatchError(f"In --set {key}, {name!r} is neither a behavior of the config nor a section.{hint}")
     defaults = [["default_settings"]] if config.section("default_settings") or not names else []
     return [[*owner, *inner] for owner in [*defaults, *(["behaviors", name] for name in names)]]
 
 
 def _within_behavior(key: str) -> list[str]:
-    return MOVED_KEYS.get(key, key).split(".")
+    first, dot, rest = key.partition(".")
+    return f"{SHORT_KEYS.get(first, first)}{dot}{rest}".split(".")

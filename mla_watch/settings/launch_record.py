@@ -37,6 +37,14 @@ class LaunchRecord:
     # The folder of the run that this one tries again, relative to this one's.
     retry_of: str = ""
     game: GameRecord | None = None
+    # `--env-args` and all after it, which may be secret and is never shown. None in an older record.
+    game_arguments: list[str] | None = field(default=None, repr=False)
+    # As typed. In `config` it may have become an `init_path` for each behavior.
+    initialize_from: str = ""
+    # The working folder, relative to the run's.
+    started_in: str = ""
+    # What each file that the config came from held, by its path as typed. The user's own is the first.
+    config_files: dict[str, dict[str, Any]] = field(default_factory=dict)
 
     @property
     def findings(self) -> list[Finding]:

@@ -221,7 +221,7 @@ class Attempt:
 def _launch_record(job: Job, folder: RunFolder) -> LaunchRecord:
     return LaunchRecord(
         job.options.config.data,
-        # The game's own arguments are left out, and so is a URL after a misspelt --notify: they may be secret.
+        # A URL after a misspelt --notify is left out, as it may be secret.
         [flag for flag in job.options.command.flags if "://" not in flag],
         job.watch_config,
         time.time(),
@@ -235,7 +235,19 @@ def _launch_record(job: Job, folder: RunFolder) -> LaunchRecord:
         retry_of=job.retry_of,
         # The practice game is no part of the user's project.
         game=None if job.practice else record_game(job.options, job.project),
+        game_arguments=list(job.options.command.game_arguments),
+        initialize_from=job.command.given.get("initialize_from", ""),
+        started_in=_working_folder(folder),
+        config_files=job.config_files,
     )
+
+
+def _working_folder(folder: RunFolder) -> str:
+    """Relative to the run, so that it holds when the project is moved. On Windows, two drives have no such path."""
+    try:
+        return os.path.relpath(os.path.realpath(os.curdir), os.path.realpath(folder.path)).replace(os.sep, "/")
+    except ValueError:
+        return os.path.realpath(os.curdir)
 
 
 def _opening(job: Job) -> str:

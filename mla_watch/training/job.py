@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 import yaml
 
@@ -44,6 +45,7 @@ class Job:
     note: str = ""
     own_flags: tuple[str, ...] = ()
     retry_of: str = ""
+    config_files: dict[str, dict[str, Any]] = field(default_factory=dict)
     # A trial is run again elsewhere if its watcher is lost, so its trainer must not go on alone.
     ends_with_watcher: bool = False
 
@@ -70,6 +72,8 @@ def make_job(
     except YamlError as error:
         problems = [unreadable(error)]
     options = RunOptions(command, TrainerConfig(document.data if document else {}))
+    is_users = document and command.config not in BUILT_IN_CONFIGS.values()
+    files = {str(command.config): options.written.data} if is_users else {}
     if document:
         problems = lint(document, options.config, runs_here)
     if edits and not (problems and document is None):
@@ -82,7 +86,8 @@ def make_job(
     is_utf8 = document is None or document.encoding.startswith("utf-8")
     problems = as_preferred(problems, watch_config) if check else []
     project = find_project(options.folder) if runs_here else None
-    return Job(command, options, watch_config, practice, tuple(problems), is_utf8, runs_here, project, check)
+    job = Job(command, options, watch_config, practice, tuple(problems), is_utf8, runs_here, project, check)
+    return replace(job, config_files=files)
 
 
 def _after_edits(before: list[Finding], file: Document | None, options: RunOptions, check: bool) -> list[Finding]:

@@ -1,5 +1,6 @@
 """Plans another try of a run: its last launch, with the changes that its verdict names."""
 
+import contextlib
 import itertools
 import json
 import math
@@ -49,7 +50,9 @@ class Plan:
     remarks: tuple[str, ...]
 
 
-def plan_retry(diagnosis: Diagnosis, config: TrainerConfig, typed: Edits) -> Plan:
+def plan_retry(diagnosis: Diagnosis, recorded: TrainerConfig, given: TrainerConfig | None, typed: Edits) -> Plan:
+    """`given` replaces the recorded config. A value that the user has changed in it wins over the advice."""
+    config = given or recorded
     changes, manual, remarks = [], [], []
     earlier = {run.name: last_launch(run).config for run in ancestors(diagnosis.path)}
     for behavior in diagnosis.behaviors:
@@ -58,6 +61,8 @@ def plan_retry(diagnosis: Diagnosis, config: TrainerConfig, typed: Edits) -> Pla
         for advised in behavior.verdict.changes:
             owner = None if advised["key"].partition(".")[0] in SECTIONS else behavior.name
             change = PlannedChange(owner, advised["key"], advised["from"], advised["to"], behavior.verdict.cause)
+            if _value(config, change) not in (_value(recorded, change), None):
+                continue
             tried = {name: _value(each, change) for name, each in earlier.items()}
             if (new := _not_back(change, tried)) is None:
                 turned = ", ".join(f"{value} in {name}" for name, value in tried.items() if value != change.old)
@@ -88,10 +93,14 @@ def ancestors(run: Path) -> list[Path]:
 
 def same_try(run: Path, config: TrainerConfig, names: Sequence[str]) -> Path | None:
     """An earlier retry of this run that had these settings."""
-    tries = (other for other in children(run.parent) if _parent(other) == run.resolve())
-    return next(
-        (other for other in tries if _learned(last_launch(other).config, names) == _learned(config, names)), None
-    )
+    wanted = _learned(config, names)
+    return next((other for other in tries_of(run) if _learned(last_launch(other).config, names) == wanted), None)
+
+
+def tries_of(run: Path) -> list[Path]:
+    """The retries of this run, the latest first."""
+    tries = [other for other in children(run.parent) if _parent(other) == run.resolve()]
+    return sorted(tries, key=lambda other: -read_launches(other)[-1].started)
 
 
 def free_run_id(run: Path, results_dir: Path) -> str:
@@ -100,16 +109,27 @@ def free_run_id(run: Path, results_dir: Path) -> str:
     return next(name for name in names if not os.path.lexists(results_dir / name))
 
 
-def save_config(config: TrainerConfig, beside: Path) -> Path:
-    """Beside the run's folder, which is the trainer's to create. A different file is never replaced."""
+@contextlib.contextmanager
+def config_beside(config: TrainerConfig, run: Path) -> Iterator[Path]:
+    """Saved beside the run's folder, which is the trainer's to create. It stays only if the run gains a launch.
+
+    A different file is never replaced.
+    """
     text = yaml.safe_dump(config.data, sort_keys=False).encode()
-    paths: Iterator[Path] = (
-        beside.with_name(f"{beside.name}{f'.{n}' if n > 1 else ''}.yaml") for n in itertools.count(1)
-    )
+    paths: Iterator[Path] = (run.with_name(f"{run.name}{f'.{n}' if n > 1 else ''}.yaml") for n in itertools.count(1))
     path = next(path for path in paths if not os.path.lexists(path) or (path.is_file() and path.read_bytes() == text))
+    if os.path.lexists(path):
+        yield path
+        return
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(text)
-    return path
+    launches = read_launches(run)
+    try:
+        yield path
+    finally:
+        with contextlib.suppress(OSError):
+            if read_launches(run) == launches and path.read_bytes() == text:
+                path.unlink()
 
 
 def _not_back(change: PlannedChange, tried: Mapping[str, Any]) -> Any:

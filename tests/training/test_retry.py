@@ -5,9 +5,11 @@ import json
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 import yaml
 
+from mla_watch.cli import launching
 from mla_watch.comparison.outcome import reward_changes
 from mla_watch.comparison.track import tracks_of
 from mla_watch.display.console.terminal import Terminal
@@ -33,8 +35,24 @@ def launched(run_id, curves, rate=3e-4, config=None, **record):
     write_launch(Path("results", run_id), LaunchRecord(config, [], WatchConfig(), 0, **record))
 
 
+SAVED = {}
+
+
+@pytest.fixture(autouse=True)
+def saved_configs(monkeypatch):
+    """Read at the launch, as the file of a launch that trains nothing is removed."""
+    review = launching.review
+
+    def reading(terminal, job, flags):
+        SAVED[job.command.config] = yaml.safe_load(job.command.config.read_text())
+        review(terminal, job, flags)
+
+    SAVED.clear()
+    monkeypatch.setattr(launching, "review", lambda *given: (reading if given[1].retry_of else review)(*given))
+
+
 def saved(run_id):
-    return yaml.safe_load(Path(f"results/{run_id}.yaml").read_text())
+    return SAVED[Path(f"results/{run_id}.yaml")]
 
 
 def rate_of(run_id):
@@ -103,7 +121,7 @@ def test_a_sound_run_is_left_alone():
 def test_in_the_editor_a_mistake_in_the_game_is_named_and_the_run_checks_the_edit():
     class Frozen(Roller):
         def observe(self):
-            return [[0, 0, *self.target]]
+            return [np.array([0, 0, *self.target])]
 
     write_inspected_run("r", flat(), records_of(Frozen(), 2100), config={"behaviors": {"Seeker": ppo()}})
     done = cli.run("retry", "r")

@@ -39,8 +39,8 @@ def evaluate(
     import sys
     from dataclasses import asdict
 
-    from mla_watch.cli.launching import find_or_build_trainer
     from mla_watch.cli.progress import working
+    from mla_watch.cli.repeating import trainer_of_run
     from mla_watch.cli.shared import complain
     from mla_watch.display.console.terminal import Terminal
     from mla_watch.display.formats.json_output import print_json
@@ -61,7 +61,7 @@ def evaluate(
         watch = replay_whole(found)
     terminal = Terminal(sys.stderr) if as_json else Terminal()
     request = Request(episodes, typed, only and only.value, checkpoint, editor)
-    result = evaluate_run(watch, request, lambda: find_or_build_trainer(terminal, trainer), terminal.say)
+    result = evaluate_run(watch, request, lambda: trainer_of_run(terminal, found.path, trainer), terminal.say)
     if as_json:
         print_json(**asdict(result))
     else:

@@ -1,7 +1,7 @@
 import typer
 
 from mla_watch.cli import options
-from mla_watch.cli.command_classes import own_flags, trainer_arguments
+from mla_watch.cli.command_classes import own_flags, trainer_arguments, typed_command
 from mla_watch.cli.train_flags import TrainFlags, takes_train_flags
 
 
@@ -10,13 +10,14 @@ def train(context: typer.Context, arguments: options.TrainerArguments = None, *,
     """Run mlagents-learn, warn live, and end with a verdict.
 
     Every other flag goes to the trainer as typed: --run-id, --env, --resume, --force and the rest.
-    Ctrl+C saves the model and stops.
+    With --resume and no config, it takes the run's own config and flags. Ctrl+C saves the model and stops.
     """
-    from mla_watch.cli.launching import job_from, read_practice, start_training
+    from mla_watch.cli.launching import start_training
+    from mla_watch.cli.resuming import planned_training
     from mla_watch.display.console.terminal import Terminal
     from mla_watch.training.run_options import CommandLine
 
-    command = CommandLine.parse(trainer_arguments(context, arguments))
-    job = job_from(command, flags, read_practice(flags.practice, flags.practice_variant, flags.practice_fault))
-    result = start_training(Terminal(), job, flags.trainer, flags.verbose, flags.notify or (), own_flags(context))
+    terminal, command = Terminal(), CommandLine.parse(trainer_arguments(context, arguments))
+    with planned_training(terminal, command, flags, typed_command(context)) as (job, held):
+        result = start_training(terminal, job, held.trainer, held.verbose, held.notify or (), own_flags(context))
     raise typer.Exit(result.exit_code)

@@ -7,9 +7,27 @@ from rich.text import Text
 
 from mla_watch.comparison.outcome import RewardChange
 from mla_watch.display.console.terminal import Terminal, plain, prose
+from mla_watch.settings.differences import Difference
 from mla_watch.training.retry import Plan, leading_warning
 from mla_watch.watching.diagnose import Diagnosis
 from mla_watch.wording import as_typed, capitalised, number
+
+MOST_DIFFERENCES = 12
+
+
+def show_differences(terminal: Terminal, found: Sequence[Difference], where: str) -> None:
+    """`where` says whose the new value is, such as "in the file"."""
+    for each in found[:MOST_DIFFERENCES]:
+        if each.key.endswith(("env_args", "env-args")):
+            # They may be secret.
+            old, new = "set" if each.old else "unset", ("different" if each.old else "set") if each.new else "unset"
+        else:
+            old, new = _as_yaml(each.old), _as_yaml(each.new)
+            if old == new:
+                old, new = str(each.old), str(each.new)
+        terminal.say(f"`{each.key}`: {old} in the run, {new} {where}", indent=4)
+    if len(found) > MOST_DIFFERENCES:
+        terminal.say(f"and {len(found) - MOST_DIFFERENCES:,} more", indent=4)
 
 
 def show_plan(terminal: Terminal, plan: Plan, is_one_behavior: bool) -> None:
