@@ -336,6 +336,7 @@ def test_a_suspect_is_quiet_while_reward_rises_and_leads_as_a_note_once_it_stall
     verdict = cli.behavior("r")["verdict"]
     assert (verdict["cause"], verdict["answers"][5]["answer"] == "no") == (rule, False)
     assert re.search(r"\bmay\b", verdict["next_step"])
+    assert says in verdict["next_step"]
     assert not re.search(r"(?i)remove|take it out", verdict["next_step"])
     assert cli.alerts("r", rule="reward-flat")[-1]["symptom_of"] is None
     assert cli.behavior("r", "--ignore", rule)["verdict"]["cause"] != rule

@@ -20,6 +20,7 @@ from mla_watch.display.live.panel import live_panel
 from mla_watch.display.live.screen import Screen
 from mla_watch.logs.layout import discover
 from mla_watch.settings.watch_config import WatchConfig
+from mla_watch.training.early_stopping import StopConditions
 from mla_watch.watching.config_resolver import ConfigResolver
 from mla_watch.watching.follow import RunWatch
 from mla_watch.watching.many import ManyRuns
@@ -97,6 +98,24 @@ def test_a_suspect_that_speaks_is_labelled_and_the_cause_is_then_not_unknown(cap
         assert "SUSPECT doubt" in shown
         assert "unknown" not in shown
     assert "suspect: doubt" in shown
+    checked = cli.run("check", "r").out
+    assert ("Next: Not seen. Check it." in checked, checked.count("Check it.")) == (True, 1)
+
+
+@pytest.mark.parametrize(
+    ("faults", "stop_on", "stops"), [([], "doubt", True), (["learns"], "doubt", False), (["learns"], "note", False)]
+)
+@pytest.mark.usefixtures("with_a_suspect")
+def test_stop_on_a_suspect_waits_until_it_speaks(faults, stop_on, stops):
+    verdict_on(*faults)
+    (run,) = discover(Path("results"))
+    watch = RunWatch(run, ConfigResolver(run.path, WatchConfig(), None))
+    asked = (
+        StopConditions(severities=frozenset([stop_on])) if stop_on == "note" else StopConditions(frozenset([stop_on]))
+    )
+    events = [event for event in watch.poll() if isinstance(event, Fired) and event.alert.rule == "doubt"]
+    assert events
+    assert bool(asked.met(watch, events, is_training=True)) == stops
 
 
 def test_a_symptom_is_one_live_too(capsys):

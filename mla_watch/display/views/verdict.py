@@ -55,8 +55,8 @@ def _show_behavior(terminal: Terminal, behavior: BehaviorDiagnosis) -> None:
         terminal.hanging(Text.assemble(row.question.ljust(QUESTION_WIDTH), reply), plain(row.detail, "dim"), indent=2)
     shown = shown_alerts(behavior)
     for alert in (alert for alert in shown if not alert.symptom_of):
-        is_advised = alert.is_pressing or alert.is_quiet
-        show_alert(terminal, alert, indent=2, with_advice=is_advised and alert.advice != behavior.verdict.next_step)
+        is_advised = (alert.is_pressing or alert.is_quiet) and not behavior.verdict.next_step.endswith(alert.advice)
+        show_alert(terminal, alert, indent=2, with_advice=is_advised)
         if alert is next(each for each in shown if each.rule == alert.rule):
             for symptom in (each for each in shown if each.symptom_of == alert.rule):
                 terminal.hanging(plain(f"symptom {symptom.rule}: ", "dim"), prose(symptom.message, "dim"), indent=4)
