@@ -173,7 +173,12 @@ CASES = [
     case("entropy-collapse", "warning", flat() | {ENTROPY: [0.001] * 60}, says="`normalize: true`"),
     case("entropy-rising", "note", healthy() | {ENTROPY: [1.3, 0.8, *line(0.4, 1.1, 58)]}, says="back up"),
     case("reward-range", "note", healthy(top=30), says="Many runs learn well"),
-    case("reward-range", "warning", flat() | {REWARD: noisy([60] * 60)}, says="by 10"),
+    case(
+        "reward-range",
+        "note",
+        flat() | {REWARD: noisy([60] * 60)},
+        says="To find out, divide every reward in your agent's script by 10",
+    ),
     case("reward-flat", "warning", flat() | {LESSON: STAIRS}, says="in this lesson"),
     case("reward-flat", "note", healthy() | {LESSON: STAIRS}, says="earlier lessons"),
     case("reward-flat", "warning", flat() | {VALUE_LOSS: [*[None] * 14, 1] * 4}, says="Raise `max_steps`"),
