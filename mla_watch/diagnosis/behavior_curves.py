@@ -14,6 +14,7 @@ from mla_watch.logs.inspection import Inspection
 from mla_watch.logs.metrics import LOSSES, Metric
 from mla_watch.settings.behavior import BehaviorSettings, Lesson
 from mla_watch.settings.watch_config import BehaviorWatchConfig
+from mla_watch.wording import plural
 
 from .curves import Curve, level, noise
 from .pooling import Pools, pools_of
@@ -31,6 +32,8 @@ SAME_ENTROPY = 1e-3
 FEW_UPDATES = 10
 # Where more than this share of summaries have a loss, each may hold many updates.
 COUNTABLE_SHARE = 0.7
+# Trajectories come in bursts, so the first update may take this many buffers' worth of steps.
+FIRST_UPDATE = 2
 # A launch that has no record after this many steps is not being inspected.
 UNINSPECTED_STEPS = 10_000
 # Other frameworks may log their last point this share short of the budget.
@@ -282,15 +285,25 @@ class BehaviorCurves:
 
     @property
     def updates(self) -> int | None:
-        """None where there are so many that the log does not tell."""
-        if not self.follows_unity or self.starts_mid_run or not len(self.losses):
+        """None where neither the log nor the settings tell."""
+        if not self.follows_unity or self.starts_mid_run or self.settings.get("inference"):
             return None
+        buffer = self.settings.number("buffer_size") if self.settings.trainer_type in ("ppo", "poca") else None
+        if not (logged := len(self.losses)):
+            return 0 if buffer and self.step < FIRST_UPDATE * buffer else None
         # A loss is logged only in a summary that follows an update.
-        return len(self.losses) if len(self.losses) < COUNTABLE_SHARE * len(self.history.steps) else None
+        if logged < COUNTABLE_SHARE * len(self.history.steps):
+            return logged
+        # A summary may hold several. PPO and POCA make at most one for each full buffer.
+        return max(logged, int(self.step // buffer)) if buffer else None
 
     @property
     def has_few_updates(self) -> bool:
-        return (self.updates or FEW_UPDATES) < FEW_UPDATES
+        return self.updates is not None and self.updates < FEW_UPDATES
+
+    @property
+    def updates_in_words(self) -> str:
+        return f"only {plural(self.updates, 'update')}" if self.updates else "no update"
 
     @property
     def has_used_budget(self) -> bool:

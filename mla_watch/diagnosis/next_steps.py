@@ -39,7 +39,7 @@ def next_steps(context: RuleContext, reward: Answer, failed: Sequence[str]) -> I
     if reward.trend == "rising":
         yield "rising", _train_on(context, f"{capitalised(name)} {'was' if context.is_over else 'is'} still rising")
     if context.has_few_updates and progress.level_since is None:
-        yield "few-updates", _train_on(context, f"It has made only {plural(context.updates or 0, 'update')}")
+        yield "few-updates", _train_on(context, f"It has made {context.updates_in_words}")
     if progress.is_below_peak:
         better = f"It did better around step {progress.peak_step:,}, with {name} {number(progress.peak)}."
         yield "did-better", Remedy(f"{better} Try a checkpoint from then, and watch the agent play.")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from mla_watch.logs.metrics import Metric
-from mla_watch.wording import number, plural
+from mla_watch.wording import number
 
 from . import advice
 from .advice import Remedy
@@ -30,7 +30,8 @@ def with_no_gain(context: RuleContext, otherwise: str) -> Cases:
         less = advice.less_exploration(context)
         yield "high-bonus", Remedy(f"The bonus for exploring is far above the usual. {less.sentence}", less.changes)
     if context.has_few_updates:
-        seen = f"It has made only {plural(context.updates or 0, 'update')}, too few to learn from."
+        outcome = "too few to learn from" if context.updates else "so it has not begun to learn"
+        seen = f"It has made {context.updates_in_words}, {outcome}."
         more = advice.longer_budget(context) if context.has_used_budget else Remedy("let it train for longer")
         yield "few-updates", Remedy(f"{seen} {more.sentence}", more.changes)
     if np.ptp(context.progress_curve.values) == 0:

@@ -1,16 +1,20 @@
 """The start of a curve is no baseline, and a summary counts for the episodes that it holds."""
 
 import random
+from pathlib import Path
 from statistics import mean
 
 import pytest
 
+from mla_watch.logs.journal import Journal, JournalEntry
 from tests.support import cli
+from tests.support.inspection import Roller, records_of, write_inspected_run
 from tests.support.logs import (
     ENTROPY,
     LENGTH,
     REWARD,
     VALUE_LOSS,
+    flat,
     healthy,
     histogram,
     line,
@@ -93,3 +97,49 @@ def test_a_low_first_point_does_not_excuse_a_late_fall():
     write_run("r", healthy() | {REWARD: [-343, *noisy(line(-110, -68, 44) + line(-68, -210, 15), 8)]})
     verdict = cli.behavior("r")["verdict"]
     assert (verdict["answers"][0]["answer"], verdict["cause"]) == ("no", "reward-collapse")
+
+
+@pytest.mark.parametrize(
+    ("trainer", "buffer", "is_few"), [("ppo", 2048, True), ("ppo", 512, False), ("sac", 2048, False)]
+)
+def test_updates_are_counted_by_the_buffer_where_every_summary_has_a_loss(trainer, buffer, is_few):
+    settings = ppo(16_000, summary_freq=2000, trainer_type=trainer, tuning={"buffer_size": buffer})
+    write_run("r", flat(8) | {VALUE_LOSS: [None] + [0.05] * 7}, settings, every=2000)
+    assert ("only 7 updates" in cli.behavior("r")["verdict"]["next_step"]) == is_few
+
+
+def test_a_higher_reward_within_the_noise_is_not_said_to_be_no_better():
+    write_run("r", flat(8) | {REWARD: [0.1, 0.9, -0.5, 0.8, -0.4, 0.2, 0.9, 0.6]}, ppo(8000))
+    (alert,) = cli.alerts("r", rule="reward-flat")
+    assert "shows no clear gain" in alert["message"]
+
+
+def ends_early_then(rewards, ending="reward", **record):
+    """Some episodes end in the first three summaries."""
+    (first,) = records_of(Roller(), 2100)
+    first["endings"] = [{"kind": ending, "count": 6, "reward": 1, "length": 30, "last_reward": 1}]
+    curves = flat() | {REWARD: [1, 1, 1, *rewards], LENGTH: [30] * 3}
+    write_inspected_run("r", curves, [first | record])
+    return cli.alerts("r", rule="no-episodes")
+
+
+def test_areas_that_have_not_reached_max_step_yet_are_waited_for():
+    late = [None] * 28 + [-1] + [0.5] * 28
+    assert ends_early_then(late) == []
+    assert ends_early_then(late, "max step")
+    assert ends_early_then(late, changes=[{"kind": "episodes", "step": 3000}])
+
+
+def test_a_game_whose_episodes_never_end_again_is_warned_of_all_the_same():
+    (alert,) = ends_early_then([])
+    assert (alert["severity"], alert["resolved_step"]) == ("warning", None)
+    assert alert["fired_step"] < 45_000
+
+
+def test_a_run_that_was_stopped_before_its_first_update_is_told_so():
+    write_run("r", flat(9) | {VALUE_LOSS: []}, ppo(500_000, tuning={"buffer_size": 10_240}))
+    Path("results/r/mla_watch").mkdir()
+    journal = Journal(Path("results/r"))
+    journal.add(JournalEntry("end", "It was stopped.", ending="interrupted"))
+    journal.flush()
+    assert "It has made no update" in cli.behavior("r")["verdict"]["next_step"]

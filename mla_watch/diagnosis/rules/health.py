@@ -22,6 +22,8 @@ LEAST_SILENCE = 10
 TAG_PARTS, EPISODE_PARTS = 20, 10
 # Summaries with no episode that are too many: after one has ended, and before any has. Under the third, all is well.
 SINCE_AN_EPISODE, BEFORE_AN_EPISODE, USUAL_WITHOUT = 5, 3, 2
+# Where Max Step may be yet to come, the silence must last this share of the run, and this many fair shares.
+MOST_OF_THE_RUN, FAIR_SHARES = 0.5, 1.5
 # Fewer summaries than this show no pace.
 LEAST_SUMMARIES = 3
 # With no settings on file, any usual buffer has filled within this many summaries.
@@ -78,8 +80,9 @@ def no_episodes(context: RuleContext, state: RuleState) -> Outcome:
 
     Reward is logged only when an episode ends, so there is nothing to judge. It fires when none has ended
     after a fair share of `max_steps`, or when the wait is `gap` times the longest so far, and at least five
-    summaries and a tenth of the run. It is a note in a game of survival whose episodes had been getting longer.
-    ML-Agents only.
+    summaries and a tenth of the run. Areas that start together reach Max Step together, and late. So while
+    inspection has seen neither that nor a sudden stop, the wait must also be most of the run, and one and a half
+    fair shares. It is a note in a game of survival whose episodes had been getting longer. ML-Agents only.
 
     Try: call `EndEpisode()` on success and failure, and set the agent's Max Step above 0.
     """
@@ -105,12 +108,26 @@ def no_episodes(context: RuleContext, state: RuleState) -> Outcome:
     if len(ended) and only_failure_ends(context) and measure(context.curve(Metric.LENGTH)).ever_improved:
         seen = f"No episode has ended since step {last:,}. They had been getting longer, and only failing ends one."
         return Finding("note", seen, "The agent may no longer fail. With `Max Step` above 0, reward would be logged.")
+    fix = "Call `EndEpisode()` when the agent succeeds or fails, and set `Max Step` on the agent above 0."
+    if _max_step_may_be_ahead(context):
+        silence = context.curve(Metric.ENTROPY).since(last + 1)
+        is_long = last < (1 - MOST_OF_THE_RUN) * context.step and context.had_fair_share(silence, FAIR_SHARES)
+        if len(ended) and not (is_long or state.alert):
+            return None
+        fix += " If it is set, the agents have not reached it yet: train for longer, or lower it."
     return Finding(
         "warning",
         f"No episode has ended in {plural(silent, 'summary', 'summaries')}"
         + (f", since step {last:,}." if len(ended) else ", so there is no reward to judge."),
-        "Call `EndEpisode()` when the agent succeeds or fails, and set `Max Step` on the agent above 0.",
+        fix,
     )
+
+
+def _max_step_may_be_ahead(context: RuleContext) -> bool:
+    looks = context.inspections
+    has_stopped = any(change.kind == "episodes" for look in looks for change in look.changes)
+    has_come = any(look.ending("max step") for look in looks) or context.curve(Metric.MAX_STEP_SHARE).values.any()
+    return bool(looks) and not has_stopped and not has_come
 
 
 @Rule(

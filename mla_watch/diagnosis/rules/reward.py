@@ -51,8 +51,10 @@ def reward_flat(context: RuleContext, state: RuleState) -> Outcomes:
         return CLEAR if stuck is False else None
     where = " in this lesson" if context.in_later_lesson and context.progress_metric is not Metric.ELO else ""
     steps = context.step - context.lesson_start + 1 if where else context.step
+    # Beside a higher figure, "has not improved" would read as false.
+    verb = "shows no clear gain" if progress.now > progress.start else "has not improved"
     seen = (
-        f"{capitalised(name)} has not improved in {steps:,} steps{where}: it was {number(progress.start)} "
+        f"{capitalised(name)} {verb} in {steps:,} steps{where}: it was {number(progress.start)} "
         f"and is {number(progress.now)}, with noise of {number(progress.noise)}."
     )
     if (reason := no_need_to_improve(context)) and not is_frozen(context):
