@@ -75,6 +75,7 @@ def in_training(rewards):
     episodes = Episodes()
     episodes.add("agent", rewards, is_done=True, by_max_step=False)
     table = SimpleNamespace(rewards=np.array(rewards), stretch=np.zeros(len(rewards)))
+    table.whole_rewards = table.rewards
     return describe_episodes(episodes, table)["endings"][0]["kind"]
 
 

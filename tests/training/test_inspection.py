@@ -37,7 +37,8 @@ def test_padding_is_named_at_once_and_no_curve_changes(start, each_trainer):
     assert "set Space Size to 2" in seen
     (later,) = cli.alerts("seen", rule="observation-constant")
     assert (f"{later['fired_step']:,}", later["subject"]) == (live[1], "VectorSensor_size4[2]")
-    assert "not inspected" in unseen
+    assert "observation-constant" not in unseen
+    assert "not inspected" in cli.behavior("unseen")["verdict"]["answers"][5]["detail"]
     ours, theirs = (curves(run_id) for run_id in ("seen", "unseen"))
     assert ours.keys() - theirs.keys() == {"Watch/Approx KL", "Watch/Clip Fraction", "Watch/Max Step Share"}
     assert len(theirs) >= 8
