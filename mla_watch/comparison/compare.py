@@ -18,11 +18,14 @@ from .conclusion import Entrant, Reading, conclude, lessons_differ
 from .differences import differing_settings
 from .game_changes import GameChange, game_changes, games_differ
 from .groups import GroupFacts, judge_groups
+from .ranking import Ranking, rank_runs
 from .statistics import interquartile_mean
+from .target import default_target, steps_to
 from .track import Track, meaning_of
 
-# Smoothing spans this share of the median run, and the default target this share of the best gain.
-WINDOW_SHARE, TARGET_SHARE = 0.1, 0.9
+# Smoothing spans this share of the median run.
+WINDOW_SHARE = 0.1
+MOST_NAMED = 3
 RISING_IS_GOOD = (Metric.REWARD, Metric.GROUP_REWARD, Metric.ELO, Metric.EXTRINSIC_REWARD, Metric.LESSON)
 
 
@@ -61,6 +64,9 @@ class RunFacts:
     final_reward: float | None = None
     final_group_reward: float | None = None
     note: str | None = None
+    # From 1. Runs that are too short to judge come last.
+    rank: int | None = None
+    too_short: bool = False
 
 
 @dataclass(frozen=True)
@@ -80,6 +86,8 @@ class BehaviorComparison:
     conclusion: str
     remarks: tuple[str, ...]
     game_changes: tuple[GameChange, ...] = ()
+    # Where `groups` are measured. None if it is where each run ended, or if there are no groups.
+    groups_step: int | None = None
 
 
 @dataclass(frozen=True)
@@ -134,34 +142,34 @@ def _compare(name: str, tracks: Sequence[Track], criteria: Criteria) -> Behavior
     sign = -1 if lower else 1
     curves = [curve for track in tracks if len(curve := track.curves[metric])]
     window = _window(curves)
-    common = min((int(curve.steps[-1]) for curve in curves), default=None)
-    smoothed = [_settled(smooth(track.curves[metric], window), window) for track in tracks]
-    target = criteria.target if criteria.target is not None else _default_target(smoothed, sign)
-    group_of = {run_id: group for group, run_ids in criteria.groups.items() for run_id in run_ids}
     # ELO and the lesson itself mean the same in every lesson.
     curricula = set() if meaning in (Metric.ELO, Metric.LESSON) else {name for each in tracks for name in each.lessons}
+    ranking = rank_runs(tracks, metric, sign, by_lesson=bool(curricula), may_be_short=not criteria.by_final)
+    judged = _judged(tracks, ranking, criteria)
+    common = min((int(track.curves[metric].steps[-1]) for track in judged), default=None)
+    at_common = _at_common_step(judged, metric, common, window)
+    smoothed = [_settled(smooth(track.curves[metric], window), window) for track in tracks]
+    target = criteria.target if criteria.target is not None else default_target(smoothed, sign)
+    group_of = {run_id: group for group, run_ids in criteria.groups.items() for run_id in run_ids}
     runs = tuple(
         replace(
-            _facts(
-                track,
-                group_of.get(track.run_id),
-                curve,
-                _mean_up_to(track.curves[metric], common, window),
-                target,
-                sign,
-            ),
-            lessons_at_common_step=_lessons_at(track, common, curricula),
+            _facts(track, metric, curve, target, window, sign),
+            group=group_of.get(track.run_id),
+            at_common_step=at_common.get(track.run_id),
+            lessons_at_common_step=_lessons_at(track, common, curricula) if track.run_id in at_common else {},
+            rank=ranking.rank_of(track.run_id),
+            too_short=track.run_id in ranking.too_short,
         )
         for track, curve in zip(tracks, smoothed, strict=True)
     )
-    runs = tuple(
-        _with_self_play(run, track, window) if track.is_self_play else run
-        for run, track in zip(runs, tracks, strict=True)
-    )
     if criteria.groups:
         groups, winner, conclusion = _by_group(runs, criteria, common, sign)
+    elif len(ranking.order) > 2 and len(ranking.long) == 1:
+        (only,) = ranking.long
+        ends = number(judged[0].finals[metric])
+        groups, winner, conclusion = (), None, f"Only {only} is long enough to judge. It ends with {ends} in {metric}."
     else:
-        entrants = [] if common is None else list(_entrants(tracks, metric, common, window, curricula))
+        entrants = [] if common is None else list(_entrants(judged, metric, common, at_common, window, curricula))
         groups, winner, conclusion = (), None, conclude(entrants, metric, sign, has_direction)
     differences = differing_settings([track.settings for track in tracks])
     if groups:
@@ -170,14 +178,19 @@ def _compare(name: str, tracks: Sequence[Track], criteria: Criteria) -> Behavior
         key: {track.run_id: value for track, value in zip(tracks, values, strict=True)}
         for key, values in differences.items()
     }
-    remarks = _remarks(tracks, metric, None if criteria.by_final else common)
+    goes_by_common_step = not criteria.by_final if criteria.groups else len(judged) <= 2
+    remarks = (
+        *_on_short_runs(tracks, ranking, judged),
+        *_remarks(tracks, judged, metric, common if goes_by_common_step else None),
+    )
     if groups and not criteria.by_final and lessons_differ([run.lessons_at_common_step for run in runs]):
         conclusion += (
             f" But at step {common:,} the runs were in different lessons, so the figures are for different tasks."
         )
-    changes = game_changes(tracks)
     return BehaviorComparison(
-        name, metric, lower, window, common, target, runs, settings, groups, winner, conclusion, remarks, changes
+        *(name, metric, lower, window, common, target, runs, settings, groups, winner, conclusion, remarks),
+        game_changes=game_changes(tracks),
+        groups_step=common if groups and not criteria.by_final else None,
     )
 
 
@@ -188,6 +201,8 @@ def _by_group(
     if len(members) == 1:
         # A group alone is held against each run beside it.
         members = {run.run_id: [run] for run in runs if run.group is None} | members
+    if not criteria.by_final:
+        members = {name: [run for run in own if run.at_common_step is not None] for name, own in members.items()}
     endings = {name: [run.final for run in own if run.final is not None] for name, own in members.items()}
     at_common = {
         name: [run.at_common_step for run in own if run.at_common_step is not None] for name, own in members.items()
@@ -217,55 +232,57 @@ def _settled(curve: Curve, window: int) -> Curve:
     return curve.since(min(2 * curve.steps[0] - curve.steps[1] + window, curve.steps[-1]))
 
 
-def _mean_up_to(curve: Curve, step: int | None, window: int) -> float | None:
-    values = () if step is None else curve.before(step + 1).since(step - window + 1).values
-    return float(np.mean(values)) if len(values) else None
+def _judged(tracks: Sequence[Track], ranking: Ranking, criteria: Criteria) -> list[Track]:
+    """Best first. Those that are too short are left out, unless that leaves nothing to compare."""
+    by_id = {track.run_id: track for track in tracks}
+    long = ranking.long
+    sides = [own for run_ids in criteria.groups.values() if (own := set(run_ids) & set(ranking.order))]
+    has_verdict = len(long) > 1 or (len(long) == 1 and len(ranking.order) > 2 and not sides)
+    is_enough = has_verdict and all(own.intersection(long) for own in sides)
+    return [by_id[run_id] for run_id in (long if is_enough else ranking.order)]
 
 
-def _default_target(curves: Sequence[Curve], sign: int) -> float | None:
-    if not (present := [sign * curve.values for curve in curves if len(curve)]):
-        return None
-    # From the usual start: one run far below the rest would put the target where all the others begin.
-    start, best = statistics.median_high(values[0] for values in present), max(values.max() for values in present)
-    exact = float(start + TARGET_SHARE * (best - start))
-    rounded = float(f"{exact:.3g}")
-    return sign * (rounded if start < rounded <= best else exact)
+def _at_common_step(judged: Sequence[Track], metric: str, step: int | None, window: int) -> dict[str, float]:
+    """Where all runs end at that step, it is their final figure and no second one."""
+    if step is None:
+        return {}
+    if all(track.curves[metric].steps[-1] == step for track in judged):
+        return {track.run_id: track.finals[metric] for track in judged}
+    parts = {track.run_id: track.curves[metric].before(step + 1).since(step - window + 1) for track in judged}
+    return {run_id: float(np.mean(part.values)) for run_id, part in parts.items() if len(part)}
 
 
-def _facts(
-    track: Track, group: str | None, curve: Curve, at_common: float | None, target: float | None, sign: int
-) -> RunFacts:
-    best = int((sign * curve.values).argmax()) if len(curve) else None
-    reached = curve.steps[sign * curve.values >= sign * target] if target is not None else curve.steps[:0]
+def _facts(track: Track, metric: str, smoothed: Curve, target: float | None, window: int, sign: int) -> RunFacts:
+    final, best, best_step, reached = track.finals.get(metric), None, None, None
+    if final is not None:
+        # The final figure lags less than the smoothed curve, so it may be the best.
+        at = int((sign * smoothed.values).argmax())
+        best, best_step = float(smoothed.values[at]), int(smoothed.steps[at])
+        if sign * final > sign * best:
+            best, best_step = final, int(smoothed.steps[-1])
+        reached = None if target is None else steps_to(target, track.curves[metric], best, window, sign)
+    beside_elo = track.finals if track.is_self_play else {}
+    # POCA logs a group reward even where the game gives none.
+    has_group_reward = track.curves[Metric.GROUP_REWARD.label].values.any()
     return RunFacts(
         track.run_id,
         track.behavior,
-        group,
+        None,
         track.last_step,
-        None if best is None else float(curve.values[-1]),
-        None if best is None else float(curve.values[best]),
-        None if best is None else int(curve.steps[best]),
-        at_common,
-        int(reached[0]) if len(reached) else None,
+        final,
+        best,
+        best_step,
+        None,
+        reached,
         track.seconds,
         track.steps_per_second,
         track.lessons,
         track.open_warnings,
+        final_elo=beside_elo.get(Metric.ELO.label),
+        final_reward=beside_elo.get(Metric.REWARD.label),
+        final_group_reward=beside_elo.get(Metric.GROUP_REWARD.label) if has_group_reward else None,
         note=track.note,
     )
-
-
-def _with_self_play(run: RunFacts, track: Track, window: int) -> RunFacts:
-    elo, reward, group = (track.curves[metric.label] for metric in (Metric.ELO, Metric.REWARD, Metric.GROUP_REWARD))
-    # POCA logs a group reward even where the game gives none.
-    group_reward = _final(group, window) if group.values.any() else None
-    return replace(
-        run, final_elo=_final(elo, window), final_reward=_final(reward, window), final_group_reward=group_reward
-    )
-
-
-def _final(curve: Curve, window: int) -> float | None:
-    return _mean_up_to(curve, int(curve.steps[-1]), window) if len(curve) else None
 
 
 def _lessons_at(track: Track, step: int | None, curricula: Collection[str]) -> dict[str, int]:
@@ -273,28 +290,42 @@ def _lessons_at(track: Track, step: int | None, curricula: Collection[str]) -> d
 
 
 def _entrants(
-    tracks: Sequence[Track], metric: str, common: int, window: int, curricula: Collection[str]
+    tracks: Sequence[Track],
+    metric: str,
+    common: int,
+    at_common: Mapping[str, float],
+    window: int,
+    curricula: Collection[str],
 ) -> Iterator[Entrant]:
-    def read(track: Track, step: int) -> Reading | None:
+    def read(track: Track, step: int, value: float, lesson_step: int) -> Reading:
         curve = track.curves[metric].before(step + 1)
-        if not len(values := curve.since(step - window + 1).values):
-            return None
+        count = len(curve.since(step - window + 1))
         # The later half, as a run's noise changes while it learns.
-        scatter = Scatter(curve.values[-max(len(curve) // 2, len(values), 8) :], 0, track.points_overlap)
-        return Reading(step, float(np.mean(values)), scatter.error(len(values)), _lessons_at(track, step, curricula))
+        scatter = Scatter(curve.values[-max(len(curve) // 2, count, 8) :], 0, track.points_overlap)
+        return Reading(step, value, scatter.error(count), _lessons_at(track, lesson_step, curricula))
 
     for track in tracks:
         curve = track.curves[metric]
-        if (at_common := read(track, common)) and (end := read(track, int(curve.steps[-1]))):
-            unlike = [
-                other.run_id
-                for other in tracks
-                if differing_settings([track.settings, other.settings]).keys() - {"seed"} or games_differ(track, other)
-            ]
-            yield Entrant(track.run_id, level(curve.values[:3]), at_common, end, frozenset(unlike))
+        there = read(track, common, at_common[track.run_id], common) if track.run_id in at_common else None
+        end = read(track, int(curve.steps[-1]), track.finals[metric], track.last_step)
+        unlike = [
+            other.run_id
+            for other in tracks
+            if differing_settings([track.settings, other.settings]).keys() - {"seed"} or games_differ(track, other)
+        ]
+        yield Entrant(track.run_id, level(curve.values[:3]), there, end, frozenset(unlike))
 
 
-def _remarks(tracks: Sequence[Track], metric: str, common: int | None) -> tuple[str, ...]:
+def _on_short_runs(tracks: Sequence[Track], ranking: Ranking, judged: Sequence[Track]) -> list[str]:
+    if len(tracks) < 2 or not (short := [f"{run_id} ({has})" for run_id, has in ranking.too_short.items()]):
+        return []
+    named = ", ".join(short[:MOST_NAMED])
+    more = f" and {len(short) - MOST_NAMED} more" if len(short) > MOST_NAMED else ""
+    is_used = any(track.run_id in ranking.too_short for track in judged)
+    return [f"Too short to judge: {named}{more}." + " So this comparison is only a first look." * is_used]
+
+
+def _remarks(tracks: Sequence[Track], judged: Sequence[Track], metric: str, common: int | None) -> tuple[str, ...]:
     remarks = []
     if metric == Metric.ELO.label and len(tracks) > 1:
         remarks.append(
@@ -306,11 +337,11 @@ def _remarks(tracks: Sequence[Track], metric: str, common: int | None) -> tuple[
         )
     if len({tuple(track.lessons.values()) for track in tracks}) > 1:
         remarks.append("The runs ended in different lessons, so their final rewards are for different tasks.")
-    curves = {track.run_id: curve for track in tracks if len(curve := track.curves[metric])}
+    curves = {track.run_id: track.curves[metric] for track in judged}
     if common is not None and (late := [run_id for run_id, curve in curves.items() if curve.steps[0] > common]):
         remarks.append(f"The log of {late[0]} starts at step {curves[late[0]].steps[0]:,}, after another has ended.")
     elif common is not None and common < statistics.median(int(curve.steps[-1]) for curve in curves.values()) / 2:
-        remarks.append(f"The shortest curve ends at step {common:,}, and the others are judged there too.")
+        remarks.append(f"The runs differ much in length. The last step that all those judged reached is {common:,}.")
     if len({track.behavior for track in tracks}) > 1:
         remarks.append("These runs have different behavior names. The figures compare only if the game is the same.")
     if unknown := [track.run_id for track in tracks if not track.settings]:

@@ -1,4 +1,4 @@
-"""What one run against one run shows."""
+"""What runs of one seed each show."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -28,53 +28,81 @@ class Reading:
 class Entrant:
     run_id: str
     start: float
-    common: Reading
+    # None if its log starts after the common step.
+    common: Reading | None
     end: Reading
     settings_differ_from: frozenset[str]
 
 
 def conclude(entrants: Sequence[Entrant], metric: str, sign: int, has_direction: bool) -> str:
-    if len(entrants) < 2:
+    """`entrants` are ranked, best first."""
+    if len(entrants) > 2:
+        return _of_many(entrants, metric, sign, has_direction)
+    there = [(run, run.common) for run in entrants if run.common]
+    if len(there) < 2:
         return f"There is nothing to compare: fewer than two runs have {metric} over the same steps."
-    first, second = sorted(entrants, key=lambda run: -sign * run.common.value)[:2]
-    step, gap = first.common.step, abs(first.common.value - second.common.value)
-    last = max(entrants, key=lambda run: sign * run.end.value)
-    if last is not first and _is_beyond_noise(last.end, first.end) and not _in_other_lessons(last.end, first.end):
+    (first, ahead), (second, behind) = sorted(there, key=lambda each: -sign * each[1].value)
+    step, gap = ahead.step, abs(ahead.value - behind.value)
+    is_overtaken = sign * second.end.value > sign * first.end.value and _is_beyond_noise(second.end, first.end)
+    if is_overtaken and not _in_other_lessons(second.end, first.end):
         ends = "better" if has_direction else "higher"
         return (
-            f"{last.run_id} ends {ends} than {first.run_id} in {metric}: {_at(last.end)}, against {_at(first.end)}. "
-            f"At step {step:,}, the last that all reached, {last.run_id} had {number(last.common.value)} and "
-            f"{first.run_id} had {number(first.common.value)}. The runs differ in length, and each is one seed. "
-            f"To be sure, use the same number of steps, {MORE_SEEDS}"
+            f"{second.run_id} ends {ends} than {first.run_id} in {metric}: {_at(second.end)}, against "
+            f"{_at(first.end)}. At step {step:,}, the last that both reached, {second.run_id} had "
+            f"{number(behind.value)} and {first.run_id} had {number(ahead.value)}. The runs differ in length, and "
+            f"each is one seed. To be sure, use the same number of steps, {MORE_SEEDS}"
         )
-    for other in (second, *entrants):
-        if _in_other_lessons(first.common, other.common):
-            return (
-                f"At step {step:,}, {first.run_id} was in {_lessons(first.common)} and {other.run_id} in "
-                f"{_lessons(other.common)}. Those are different tasks, so their {metric} there "
-                f"({number(first.common.value)} and {number(other.common.value)}) does not say which is better. "
-                "Go by the lessons."
-            )
+    if _in_other_lessons(ahead, behind):
+        return (
+            f"At step {step:,}, {first.run_id} was in {_lessons(ahead)} and {second.run_id} in {_lessons(behind)}. "
+            f"Those are different tasks, so their {metric} there ({number(ahead.value)} and {number(behind.value)}) "
+            "does not say which is better. Go by the lessons."
+        )
     verb = "leads" if has_direction else "is higher than"
     both = f"{first.run_id} and {second.run_id}"
     lead = f"{first.run_id} {verb} {second.run_id} by {number(gap)}" if gap else f"{both} are level"
     later = "".join(
         f" {run.run_id} went on to {_at(run.end)}." for run in (first, second) if run.end.step > LONGER * step
     )
-    return f"At step {step:,}, {lead} in {metric}. {_weigh(first, second)}{later}"
+    return f"At step {step:,}, {lead} in {metric}. {_weigh(first, second, ahead, behind)}{later}"
 
 
-def _weigh(first: Entrant, second: Entrant) -> str:
-    gap = abs(first.common.value - second.common.value)
-    if not _is_beyond_noise(first.common, second.common):
-        return f"That is within the noise of the curves. To find a small difference, {MORE_SEEDS}"
-    if gap < LARGE_SHARE * max(abs(run.common.value - run.start) for run in (first, second)):
-        return f"With one run each, seeds alone may explain a difference of this size. To be sure, {MORE_SEEDS}"
-    size = (
-        f"{number(first.common.value)} against {number(second.common.value)} is a large gap, well beyond their noise."
+def _of_many(entrants: Sequence[Entrant], metric: str, sign: int, has_direction: bool) -> str:
+    first, second = entrants[:2]
+    if _in_other_lessons(first.end, second.end):
+        return (
+            f"{first.run_id} ended in {_lessons(first.end)} and {second.run_id} in {_lessons(second.end)}. Those are "
+            f"different tasks, so their {metric} ({number(first.end.value)} and {number(second.end.value)}) does not "
+            "say which is better. Go by the lessons."
+        )
+    among = [run for run in entrants if not _in_other_lessons(first.end, run.end)]
+    runs = f"{len(among)} runs" if len(among) == len(entrants) else f"the runs in {_lessons(first.end)}"
+    said = (
+        f"{first.run_id} ends {'best' if has_direction else 'highest'} of {runs} in {metric}, with "
+        f"{number(first.end.value)}. {second.run_id} is next, with {number(second.end.value)}. "
+        f"{_weigh(first, second, first.end, second.end)}"
     )
+    for run in entrants[1:]:
+        if not (run.common and first.common) or first.end.step <= LONGER * run.end.step:
+            continue
+        was_ahead = sign * run.common.value > sign * first.common.value and _is_beyond_noise(run.common, first.common)
+        if was_ahead and not _in_other_lessons(run.common, first.common):
+            return (
+                f"{said} {run.run_id} trained for fewer steps, and was ahead at step {run.common.step:,}: "
+                f"{number(run.common.value)} against {number(first.common.value)}."
+            )
+    return said
+
+
+def _weigh(first: Entrant, second: Entrant, ahead: Reading, behind: Reading) -> str:
+    if not _is_beyond_noise(ahead, behind):
+        return f"That is within the noise of the curves. To find a small difference, {MORE_SEEDS}"
+    moved = max(abs(ahead.value - first.start), abs(behind.value - second.start))
+    if abs(ahead.value - behind.value) < LARGE_SHARE * moved:
+        return f"With one run each, seeds alone may explain a difference of this size. To be sure, {MORE_SEEDS}"
+    size = f"{number(ahead.value)} against {number(behind.value)} is a large gap, well beyond their noise."
     if second.run_id not in first.settings_differ_from:
-        return f"{size} No known setting differs, so look for a change in the game, or try other seeds."
+        return f"{size} No known setting differs between them, so look for a change in the game, or try other seeds."
     return f"{size} Each is still only one seed, so repeat the weaker run before you blame what differs."
 
 

@@ -36,16 +36,15 @@ def reward_changes(before: Sequence[Track], after: Sequence[Track]) -> list[Rewa
         if not (old := earlier.get(new.behavior)) or not all(len(each.curves[metric]) for each in (old, new)):
             continue
         curves = [each.curves[metric] for each in (old, new)]
-        (then, then_error), (now, now_error) = map(_end, curves)
+        then, now = old.finals[metric], new.finals[metric]
         learned = max(float(np.ptp(curve.values)) for curve in curves)
         is_large = abs(now - then) > SEED_SHARE * learned
-        is_beyond_noise = abs(now - then) > STANDARD_ERRORS * math.hypot(then_error, now_error)
+        is_beyond_noise = abs(now - then) > STANDARD_ERRORS * math.hypot(*map(_error, curves))
         lessons = sum(new.lessons.values()) - sum(old.lessons.values())
         changes.append(RewardChange(new.behavior, metric, then, now, is_large, is_beyond_noise, lessons))
     return changes
 
 
-def _end(curve: Curve) -> tuple[float, float]:
-    """The mean of the last tenth, and how far that may be off by chance."""
-    count = max(1, len(curve) // 10)
-    return float(curve.values[-count:].mean()), Scatter(curve.values, 0, overlapping=False).error(count)
+def _error(curve: Curve) -> float:
+    """How far the level of the last tenth may be off by chance."""
+    return Scatter(curve.values, 0, overlapping=False).error(max(1, len(curve) // 10))

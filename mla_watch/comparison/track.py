@@ -9,6 +9,8 @@ import numpy as np
 
 from mla_watch.diagnosis.behavior_curves import BehaviorCurves, parameter_of
 from mla_watch.diagnosis.curves import Curve
+from mla_watch.diagnosis.monitor import Monitor
+from mla_watch.diagnosis.snapshot import snapshot_of
 from mla_watch.logs.frameworks import all_frameworks
 from mla_watch.logs.history import History
 from mla_watch.logs.inspection import Inspection
@@ -16,8 +18,10 @@ from mla_watch.logs.layout import RunSource
 from mla_watch.logs.metrics import Metric, metric_named
 from mla_watch.settings.behavior import BehaviorSettings
 from mla_watch.settings.game_record import GameRecord
+from mla_watch.watching.diagnose import judgements_of
 from mla_watch.watching.follow import RunWatch
 from mla_watch.watching.launches import game_of, note_of
+from mla_watch.watching.overview import warnings_of
 
 from .game_settings import game_settings
 
@@ -32,6 +36,8 @@ class Track:
     progress_metric: Metric
     # By the name of the metric, and by the tag that was asked for.
     curves: Mapping[str, Curve]
+    # Where each curve that has a point ends, as the verdict and `runs` give it.
+    finals: Mapping[str, float]
     tags: tuple[str, ...]
     seconds: float | None
     steps_per_second: float | None
@@ -74,8 +80,9 @@ def short_labels(runs: Mapping[str, RunSource]) -> dict[str, str]:
 
 def tracks_of(watch: RunWatch, label: str, tag: str | None = None) -> list[Track]:
     tracks, note, game = [], note_of(watch), game_of(watch)
-    for behavior in watch.behaviors:
+    for behavior, judgement in judgements_of(watch).items():
         curves = behavior.curves
+        kept = {metric.label: curves.curve(metric) for metric in KEPT} | ({tag: _asked_for(curves, tag)} if tag else {})
         seconds, steps = _training_time(curves.history)
         tracks.append(
             Track(
@@ -83,13 +90,13 @@ def tracks_of(watch: RunWatch, label: str, tag: str | None = None) -> list[Track
                 curves.name,
                 curves.step,
                 curves.progress_metric,
-                {metric.label: curves.curve(metric) for metric in KEPT}
-                | ({tag: _asked_for(curves, tag)} if tag else {}),
+                kept,
+                _finals(behavior.monitor, kept),
                 tuple(curves.history.series),
                 seconds or None,
                 steps / seconds if seconds else None,
                 {curriculum.parameter: curriculum.number for curriculum in curves.curricula},
-                tuple(alert.rule for alert in behavior.monitor.open_alerts if alert.is_warning),
+                warnings_of(judgement),
                 _settings(behavior.monitor.trained_with or curves.settings)
                 | game_settings(behavior.source.folder.parent),
                 curves.watch_config.goal,
@@ -107,6 +114,17 @@ def tracks_of(watch: RunWatch, label: str, tag: str | None = None) -> list[Track
 def meaning_of(tag: str) -> Metric | None:
     meanings = (framework.meaning(tag) for framework in all_frameworks())
     return next((meaning[0] for meaning in meanings if meaning), metric_named(tag))
+
+
+def _finals(monitor: Monitor, curves: Mapping[str, Curve]) -> dict[str, float]:
+    shown = {gauge.name: gauge.now for gauge in snapshot_of(monitor, ()).gauges}
+
+    def final(name: str, curve: Curve) -> float:
+        metric = meaning_of(name)
+        is_that_metric = metric and np.array_equal(curve.values, monitor.context.curve(metric).values)
+        return shown.get(metric.label, curve.now) if metric and is_that_metric else curve.now
+
+    return {name: final(name, curve) for name, curve in curves.items() if len(curve)}
 
 
 def _asked_for(curves: BehaviorCurves, tag: str) -> Curve:

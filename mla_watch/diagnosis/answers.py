@@ -1,5 +1,6 @@
 """The answer to each question of the verdict. A "no" always has an open alert behind it."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -15,6 +16,7 @@ from .curves import level, window
 from .direction import LEAST_FOR_A_DIRECTION, Direction
 from .game import describe_endings
 from .harm import holds_up_in_later_lesson, improves_beside_elo, is_fall_unproven, is_stuck, no_need_to_improve
+from .pooling import Pools
 from .progress import LEAST_POINTS, SURE_GAIN, Progress, Trend
 from .rule import Question
 from .rules.episode_length import describe_length, length_trends
@@ -58,15 +60,30 @@ def is_fall_told(context: RuleContext) -> bool:
     return context.progress.trend is Trend.FALLEN and context.progress.peak_gain >= SURE_GAIN
 
 
+def final_figure(context: RuleContext) -> float:
+    """Where progress stands, as every command gives it. NaN if nothing is logged."""
+    if context.progress.trend is not Trend.EARLY:
+        return context.progress.now
+    curve = context.curve(context.progress_metric)
+    if len(curve) and (pools := _few_pools(context)) and len(whole := pools.apply(curve)):
+        curve = whole
+    return float(curve.values[-1]) if len(curve) else math.nan
+
+
+def _few_pools(context: RuleContext) -> Pools | None:
+    pools = context.pools
+    return pools if pools and len(pools.starts) < LEAST_POINTS else None
+
+
 def _too_few(context: RuleContext, where: str) -> str:
     name, curve = context.progress_metric.label, context.curve(context.progress_metric)
     if not len(curve):
         return "no reward logged"
-    if context.progress_metric is not Metric.ELO and (pools := context.pools) and len(pools.starts) < LEAST_POINTS:
-        if not len(whole := pools.apply(curve)):
+    if pools := _few_pools(context):
+        if not len(pools.apply(curve)):
             return "only the shortest episodes have ended so far"
-        return f"too few episodes have ended; the latest have {name} {number(whole.values[-1])}"
-    return f"too few summaries{where}; the last has {name} {number(curve.values[-1])}"
+        return f"too few episodes have ended; the latest have {name} {number(final_figure(context))}"
+    return f"too few summaries{where}; the last has {name} {number(final_figure(context))}"
 
 
 def _of_progress(context: RuleContext, progress: Progress, alerts: Sequence[Alert]) -> tuple[Reply, str]:

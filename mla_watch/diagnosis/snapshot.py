@@ -11,6 +11,7 @@ from mla_watch.logs.history import History
 from mla_watch.logs.metrics import Metric
 
 from .alerts import Alert
+from .answers import final_figure
 from .behavior_curves import CurriculumState
 from .context import RuleContext
 from .curves import Curve, level
@@ -71,9 +72,9 @@ class BehaviorSnapshot:
 
 def snapshot_of(monitor: Monitor, open_alerts: Sequence[Alert]) -> BehaviorSnapshot:
     context = monitor.context
-    progress, loss, entropy = context.progress, context.loss_shape, context.entropy_shape
+    loss, entropy = context.loss_shape, context.entropy_shape
     # The same figures as the verdict's.
-    shown = {context.progress_metric: (progress.now, _trend(monitor).value)}
+    shown = {context.progress_metric: (final_figure(context), _trend(monitor).value)}
     for metric in (Metric.ELO, Metric.GROUP_REWARD, Metric.REWARD) if context.history.tags(Metric.ELO) else ():
         if context.curve(metric).values.any():
             shown.setdefault(metric, (math.nan, ""))

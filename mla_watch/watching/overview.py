@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from mla_watch.diagnosis.snapshot import Gauge, snapshot_of
+from mla_watch.diagnosis.verdict import Judgement
 from mla_watch.files import modified
 from mla_watch.logs.journal import read_journal
 
@@ -36,6 +37,11 @@ class Overview:
     note: str | None
 
 
+def warnings_of(judgement: Judgement) -> tuple[str, ...]:
+    """Each rule once, the most telling first."""
+    return tuple(dict.fromkeys(alert.rule for alert in judgement.open_alerts if alert.is_warning))
+
+
 def overview_of(watch: RunWatch) -> Overview:
     written = last_written(watch) or modified(watch.run.path)
     behaviors = tuple(
@@ -43,7 +49,7 @@ def overview_of(watch: RunWatch) -> Overview:
             each.curves.name,
             each.step,
             snapshot_of(each.monitor, ()).progress,
-            tuple(alert.rule for alert in judged.open_alerts if alert.is_warning),
+            warnings_of(judged),
         )
         for each, judged in judgements_of(watch).items()
     )

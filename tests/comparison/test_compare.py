@@ -3,7 +3,6 @@ import io
 import itertools
 import statistics
 from pathlib import Path
-from statistics import fmean
 
 import numpy as np
 import pytest
@@ -61,8 +60,8 @@ def test_runs_of_other_lengths_frequencies_layouts_and_names_compare_fairly():
     (behavior,) = compared("dense", "sparse", "also", "--target=25")
     assert (behavior["common_step"], behavior["window_steps"]) == (50_000, 10_000)
     assert facts(behavior, "at_common_step") == pytest.approx([45.05, 45.05, 45.5])
-    assert facts(behavior, "final") == pytest.approx([95.05, 45.05, 95.5])
-    assert facts(behavior, "steps_to_target") == [30_000] * 3
+    assert facts(behavior, "final") == pytest.approx([98.55, 47.55, 99])
+    assert facts(behavior, "steps_to_target") == [25_000, 30_000, 25_000]
     assert facts(behavior, "steps_per_second") == pytest.approx([100] * 3)
 
 
@@ -287,7 +286,8 @@ def test_groups_that_end_in_the_other_order_are_told_so(end, is_said):
 def test_a_leader_that_trained_on_is_told_where_it_ended():
     write_run("short", {REWARD: line(0, 1)[:30]})
     write_run("long", {REWARD: line(0.01, 1.01)})
-    ending = fmean(line(0.01, 1.01)[-5:])
+    ending = compared("long")[0]["runs"][0]["final"]
+    assert ending == pytest.approx(1, abs=0.03)
     assert f"long went on to {ending:.3f} at step 60,000." in compared("short", "long")[0]["conclusion"]
 
 

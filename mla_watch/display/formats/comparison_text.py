@@ -14,6 +14,7 @@ Figure = TypeVar("Figure")
 UNKNOWN = "-"
 # Last in a CSV, so that the columns of earlier releases keep their places.
 LAST_COLUMNS = ("lessons_at_common_step", "final_elo", "final_reward", "final_group_reward", "note", "game_changes")
+NEWEST_COLUMNS = ("rank", "too_short")
 
 
 def caption(behavior: BehaviorComparison) -> str:
@@ -24,6 +25,7 @@ def caption(behavior: BehaviorComparison) -> str:
 def fact_rows(behavior: BehaviorComparison) -> Rows:
     """A row for each fact, and a column for each run."""
     facts: dict[str, Callable[[RunFacts], str]] = {
+        "Rank": lambda run: "too short" if run.too_short else _or_unknown(run.rank, str),
         "Group": lambda run: run.group or UNKNOWN,
         "Final": lambda run: _or_unknown(run.final, number),
         "Final ELO": lambda run: _or_unknown(run.final_elo, number),
@@ -45,6 +47,8 @@ def fact_rows(behavior: BehaviorComparison) -> Rows:
         "Lesson": lambda run: _lessons(run.lessons) or "none",
         "Warnings": lambda run: ", ".join(run.open_warnings) or "none",
     }
+    if len(behavior.runs) < 3:
+        del facts["Rank"]
     if not behavior.groups:
         del facts["Group"]
     for name in ("Final ELO", "Final reward", "Final group reward", "Lesson there"):
@@ -78,6 +82,11 @@ def game_lists(behavior: BehaviorComparison) -> list[tuple[str, tuple[str, ...]]
     return [(f"Changes in the game, from {old} to {_names(new)}", found) for (old, found), new in runs.items()]
 
 
+def group_caption(behavior: BehaviorComparison) -> str:
+    where = "where each run ended" if behavior.groups_step is None else f"at step {behavior.groups_step:,}"
+    return f"Groups by {behavior.metric} {where}" + ", lower is better" * behavior.lower_is_better
+
+
 def group_rows(behavior: BehaviorComparison) -> Rows:
     rows = [
         [
@@ -100,9 +109,9 @@ def as_markdown(comparison: Comparison) -> str:
     parts = []
     for behavior in comparison.behaviors:
         parts += [f"## {markdown_text(behavior.name)}", f"By {markdown_text(caption(behavior))}."]
-        parts += [
-            markdown_table(rows) for rows in (fact_rows(behavior), setting_rows(behavior), group_rows(behavior)) if rows
-        ]
+        parts += [markdown_table(rows) for rows in (fact_rows(behavior), setting_rows(behavior)) if rows]
+        if behavior.groups:
+            parts += [f"{markdown_text(group_caption(behavior))}:", markdown_table(group_rows(behavior))]
         for heading, found in game_lists(behavior):
             parts += [f"{markdown_text(heading)}:", "\n".join(f"- {markdown_text(each)}" for each in found)]
         parts += [markdown_text(f"{lead}: {note}") for lead, note in note_lines(behavior)]
@@ -114,7 +123,7 @@ def csv_rows(comparison: Comparison) -> list[list[Any]]:
     """A row for each behavior of each run."""
     records = [record for behavior in comparison.behaviors for record in _records(behavior)]
     columns = list(dict.fromkeys(key for record in records for key in record))
-    columns.sort(key=lambda column: column in LAST_COLUMNS)
+    columns.sort(key=lambda column: (column in NEWEST_COLUMNS, column in LAST_COLUMNS))
     return [columns, *([record.get(column) for column in columns] for record in records)]
 
 

@@ -16,16 +16,21 @@ from mla_watch.display.formats.comparison_text import (
     caption,
     fact_rows,
     game_lists,
+    group_caption,
     group_rows,
     note_lines,
     setting_rows,
-    transposed,
 )
 from mla_watch.logs.metrics import Metric
+
+from .ranking import best_first, height_of, ranking_parts
 
 SMALL_CHARTS = (Metric.VALUE_LOSS.label, Metric.ENTROPY.label)
 LABEL_WIDTH, RUN_WIDTH = 22, 16
 MAIN_HEIGHTS, SMALL_HEIGHT = (7, 12), 7
+# More runs than this are a ranking, whose chart has the best few.
+MOST_COLUMNS, MOST_DRAWN = 4, 5
+PIPED_HEIGHT = 45
 
 
 def comparison_screen(terminal: Terminal, comparison: Comparison, tracks: Sequence[Track]) -> RenderableType:
@@ -52,62 +57,55 @@ def _behavior(terminal: Terminal, behavior: BehaviorComparison, tracks: Sequence
         groups.index(run.group) if run.group in groups else len(groups) + n for n, run in enumerate(behavior.runs)
     ]
 
-    def draw(metric: str, width: int, height: int) -> Text:
-        curves = [smooth(track.curves[metric], behavior.window_steps) for track in tracks]
-        return chart(terminal, list(zip(colours, curves, strict=True)), width, height)
+    is_ranking = len(tracks) > MOST_COLUMNS or (
+        len(tracks) > 2 and LABEL_WIDTH + RUN_WIDTH * len(tracks) > terminal.width
+    )
+    drawn = dict(enumerate(colours))
+    if is_ranking and not groups:
+        drawn = {at: colour for colour, at in enumerate(best_first(behavior)[:MOST_DRAWN])}
+    keys = {at: key_of(terminal, colour) for at, colour in drawn.items()}
 
-    text = Group(
-        *_tables(terminal, behavior, [key_of(terminal, colour) for colour in colours]),
+    def draw(metric: str, width: int, height: int) -> Text:
+        curves = [(colour, smooth(tracks[at].curves[metric], behavior.window_steps)) for at, colour in drawn.items()]
+        return chart(terminal, curves, width, height)
+
+    heading = Text.assemble(plain(behavior.name, "bold"), "  ", plain(caption(behavior), "dim"))
+    closing: list[RenderableType] = [
+        *([Group(plain(group_caption(behavior), "dim"), table_of(group_rows(behavior)))] if groups else []),
         prose(behavior.conclusion, "bold"),
         *(prose(remark, "dim") for remark in behavior.remarks),
         Text(),
-    )
+    ]
+    if is_ranking:
+        # One line is for the prompt.
+        lines = (
+            (terminal.console.height if terminal.is_rich else PIPED_HEIGHT) - height_of(terminal, heading, *closing) - 1
+        )
+        parts = ranking_parts(terminal, behavior, keys, lines)
+        if (spare := lines - height_of(terminal, *parts)) < MAIN_HEIGHTS[0]:
+            return [heading, *ranking_parts(terminal, behavior, {}, lines), *closing]
+        return [heading, draw(behavior.metric, terminal.width, min(spare, MAIN_HEIGHTS[1])), *parts, *closing]
+    text = Group(*_side_by_side(behavior, list(keys.values())), *closing)
     # The charts get what the text, the heading and the prompt leave of the window.
-    room = terminal.console.height - len(terminal.console.render_lines(text)) - 2 if terminal.is_rich else 100
+    room = terminal.console.height - height_of(terminal, text) - 2 if terminal.is_rich else 100
     small = [name for name in SMALL_CHARTS if any(len(track.curves[name]) for track in tracks)]
     small = small if room > MAIN_HEIGHTS[0] + SMALL_HEIGHT + 2 else []
     height = max(MAIN_HEIGHTS[0], min(MAIN_HEIGHTS[1], room - (SMALL_HEIGHT + 1 if small else 0)))
     row = Table.grid(padding=(0, 2))
     row.add_row(*(Text(name, "dim") for name in small))
     row.add_row(*(draw(name, (terminal.width - 2) // 2, SMALL_HEIGHT) for name in small))
-    heading = Text.assemble(plain(behavior.name, "bold"), "  ", plain(caption(behavior), "dim"))
     return [heading, draw(behavior.metric, terminal.width, height), *([row] if small else []), text]
 
 
-def _tables(terminal: Terminal, behavior: BehaviorComparison, keys: Sequence[Text]) -> list[RenderableType]:
-    facts, settings, groups = fact_rows(behavior), setting_rows(behavior), group_rows(behavior)
-    parts: list[RenderableType] = []
-    if LABEL_WIDTH + RUN_WIDTH * len(keys) <= terminal.width:
-        divider = [[settings[0][0], *[""] * len(keys)]] if settings else []
-        table = table_of(facts + divider + settings[1:], keys)
-        if settings:
-            table.rows[len(facts) - 1].style = "bold"
-        parts.append(table)
-    else:
-        # A row for each run. What does not fit beside the figures goes into tables of its own.
-        for rows in _in_slices(facts[1:] + settings[1:], terminal.width - _widest(facts[0]) - 4):
-            table = Table(box=None, pad_edge=False, header_style="bold")
-            for heading in ["", *(row[0] for row in rows)]:
-                table.add_column(plain(heading), overflow="fold")
-            for key, cells in zip(keys, transposed([facts[0], *rows])[1:], strict=True):
-                table.add_row(Text.assemble(key, " ", plain(cells[0])), *map(plain, cells[1:]))
-            parts += [table, Text()]
-    if not settings and len(keys) > 1:
+def _side_by_side(behavior: BehaviorComparison, keys: Sequence[Text]) -> list[RenderableType]:
+    facts, settings = fact_rows(behavior), setting_rows(behavior)
+    divider = [[settings[0][0], *[""] * len(keys)]] if settings else []
+    table = table_of(facts + divider + settings[1:], keys)
+    parts: list[RenderableType] = [table]
+    if settings:
+        table.rows[len(facts) - 1].style = "bold"
+    elif len(keys) > 1:
         parts.append(Text("No known setting differs.", "dim"))
     for title, found in game_lists(behavior):
         parts += [plain(title, "bold"), *(Padding(plain(each), (0, 0, 0, 2), expand=False) for each in found)]
-    parts += [Text.assemble(plain(f"{lead}: ", "bold"), plain(note)) for lead, note in note_lines(behavior)]
-    return [*parts, table_of(groups)] if groups else parts
-
-
-def _widest(cells: Sequence[str]) -> int:
-    return min(30, max(map(len, cells)))
-
-
-def _in_slices(columns: Rows, width: int) -> list[Rows]:
-    slices: list[Rows] = [[]]
-    for column in columns:
-        if slices[-1] and sum(_widest(cells) + 2 for cells in [*slices[-1], column]) > width:
-            slices.append([])
-        slices[-1].append(column)
-    return slices
+    return parts + [Text.assemble(plain(f"{lead}: ", "bold"), plain(note)) for lead, note in note_lines(behavior)]
