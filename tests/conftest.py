@@ -8,6 +8,7 @@ from hypothesis import HealthCheck, settings
 from mla_watch.install.installed import release_named
 from mla_watch.install.trainer import FROM_SETUP, find_trainer
 
+from .support.inbox import open_inbox
 from .support.session import Session
 
 settings.register_profile(
@@ -63,6 +64,13 @@ def own_folder(request, tmp_path, monkeypatch, caplog):
     yield
     records = caplog.get_records("call")
     assert not [r.getMessage() for r in records if r.name == "mla_watch" and r.levelno >= logging.WARNING]
+
+
+@pytest.fixture
+def inbox(monkeypatch):
+    monkeypatch.setenv("no_proxy", "*")
+    with open_inbox() as opened:
+        yield opened
 
 
 @pytest.fixture

@@ -6,8 +6,9 @@ from dataclasses import replace
 
 import typer
 
-from mla_watch.display.console.terminal import Terminal, prose, silence
+from mla_watch.display.console.terminal import Terminal, silence
 from mla_watch.display.live.screen import Screen
+from mla_watch.display.live.status import status_message
 from mla_watch.display.views.problems import show_problems
 from mla_watch.display.views.result import result_as_message, show_result
 from mla_watch.errors import MlaWatchError
@@ -19,7 +20,7 @@ from mla_watch.install.versions import refuse_old_python
 from mla_watch.lint.recordings import lint_demo_paths
 from mla_watch.settings.edits import parse_edits
 from mla_watch.settings.watch_config import WatchConfig
-from mla_watch.training.early_stopping import stop_conditions
+from mla_watch.training.early_stopping import parse_duration, stop_conditions
 from mla_watch.training.job import Job, make_job
 from mla_watch.training.notifications import Notifier
 from mla_watch.training.practice import Practice
@@ -28,7 +29,6 @@ from mla_watch.training.result import Result
 from mla_watch.training.run_options import CommandLine
 from mla_watch.training.supervisor import Supervisor
 from mla_watch.watching.watch_config import read_watch_config
-from mla_watch.wording import command_line
 
 from .options import Variant
 from .train_flags import TrainFlags
@@ -48,9 +48,18 @@ def job_from(
         ),
         restarts=flags.auto_resume,
         inspects=not flags.no_inspect,
+        status_seconds=_status_seconds(flags),
         note=flags.note,
         own_flags=flags.to_repeat(),
     )
+
+
+def _status_seconds(flags: TrainFlags) -> float | None:
+    if flags.notify_every is None:
+        return None
+    if not flags.notify:
+        raise MlaWatchError("--notify-every has nowhere to send to. Add --notify URL, or set MLA_WATCH_NOTIFY.")
+    return parse_duration(flags.notify_every, "--notify-every")
 
 
 def start_training(
@@ -96,13 +105,11 @@ def find_or_build_trainer(terminal: Terminal, named: str | None, ask: bool = Tru
 
 
 def review(terminal: Terminal, job: Job, own_flags: Sequence[str]) -> None:
-    """Show the config's warnings, and refuse if it cannot work."""
-    if path := job.options.command.config:
-        # The learning rate is the one note that is worth stopping for.
-        shown = [p for p in job.problems if p.severity != "note" or p.key.endswith("learning_rate")]
-        show_problems(terminal, shown)
-        if notes := sorted({problem.rule for problem in job.problems if problem not in shown}):
-            terminal.say(prose(f"`{command_line('mla-watch', 'lint', path)}` has notes: {', '.join(notes)}.", "dim"))
+    """Show the config's warnings and notes, and refuse if it cannot work."""
+    if job.options.command.config:
+        # Behaviors that share their settings would each repeat a note.
+        notes = {(p.rule, p.message, p.fix): p for p in reversed(job.problems) if p.severity == "note"}
+        show_problems(terminal, [p for p in job.problems if p.severity != "note" or p in notes.values()])
     for flag, meant in job.options.command.likely_typos(own_flags).items():
         terminal.say(f"Warning: {flag} is no flag of mla-watch or of ML-Agents 1.1.0. Did you mean {meant}?")
     job.refuse_if_hopeless()
@@ -124,7 +131,7 @@ def review_recordings(terminal: Terminal, job: Job, trainer: Trainer) -> Job:
 def supervise(
     terminal: Terminal, job: Job, trainer: Trainer, verbose: bool = False, notify: Sequence[str] = ()
 ) -> Result:
-    requests, notifier = StopRequests(), Notifier(notify, job.options.run_id)
+    requests, notifier = StopRequests(), Notifier(notify, job.options.run_id, job.status_seconds, status_message)
     with catching_signals(requests):
         with Screen(terminal, verbose, keeps_panel=False) as screen:
 

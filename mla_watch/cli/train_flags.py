@@ -51,6 +51,10 @@ class TrainFlags:
             help="Send warnings and the verdict to this Apprise URL. Repeatable.",
         ),
     ] = None
+    notify_every: Annotated[
+        str | None,
+        typer.Option("--notify-every", metavar="TIME", help="Also send a short status this often, such as 1h."),
+    ] = None
     no_lint: options.NoLint = False
     no_inspect: options.NoInspect = False
     verbose: Annotated[bool, typer.Option("--verbose", help="Show all of the trainer's output.")] = False

@@ -44,6 +44,8 @@ class MachineSample:
 class RuleContext(BehaviorCurves):
     # Rules see a live run, but for the last check, from which the verdict is made.
     run_state: RunState = "live"
+    # By the trainer's own count, where that is newer than the last summary. No rule reads it, as a replay could not.
+    counted_steps: int = 0
     is_last_check = False
     # Live only: how long the log has been silent, and how the computer is doing.
     silent_seconds = 0.0

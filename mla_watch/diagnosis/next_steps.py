@@ -50,6 +50,12 @@ def next_steps(context: RuleContext, reward: Answer, failed: Sequence[str]) -> I
 def _nothing_logged(context: RuleContext) -> str | None:
     if context.history.framework is UNKNOWN and context.history.series:
         return "None of this log's tags is of a known framework. `mla-watch report` still charts them."
+    every = context.settings.number("summary_freq") or 0
+    if not context.history.steps and 0 < context.counted_steps < every:
+        late = f"There is no curve to judge, as `summary_freq` puts the first summary at step {every:,.0f}"
+        if (budget := context.settings.max_steps) and budget < every:
+            return f"{late}, after `max_steps`. Lower `summary_freq`, and train again."
+        return f"{late}. Lower it, or let it train for longer{' with --resume' * context.is_over}."
     if len(context.history.steps) >= LEAST_POINTS and not len(context.curve(context.progress_metric)):
         return "No reward has been logged. Either no episode has ended yet, or nothing records them."
     return None

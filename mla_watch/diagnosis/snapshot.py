@@ -7,12 +7,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from mla_watch.events import Event
+from mla_watch.logs.heartbeat import Beat
 from mla_watch.logs.history import History
 from mla_watch.logs.metrics import Metric
 
 from .alerts import Alert
 from .answers import final_figure
-from .behavior_curves import CurriculumState
+from .behavior_curves import BehaviorCurves, CurriculumState
 from .context import RuleContext
 from .curves import Curve, level
 from .game import describe_endings
@@ -25,6 +26,8 @@ from .rules.lessons import describe_lesson, reward_now
 
 SKETCH_POINTS = 60
 SPEED_SUMMARIES = 10
+# A launch's first steps are slow, so a forecast from them would be hours too long.
+WARM_UP_SECONDS = 10
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,18 @@ class LessonSnapshot:
 
 
 @dataclass(frozen=True)
+class EarlyCounts:
+    """What a launch has done before its first summary."""
+
+    episodes: int
+    # Only while there is no step to show, as the trainer counts those a trajectory at a time.
+    decisions: int | None
+    next_summary: int | None
+    is_resumed: bool
+    is_warming_up: bool
+
+
+@dataclass(frozen=True)
 class BehaviorSnapshot:
     behavior: str
     step: int
@@ -57,6 +72,7 @@ class BehaviorSnapshot:
     open_alerts: tuple[Alert, ...]
     # How episodes end, where the game was inspected.
     game: str = ""
+    early: EarlyCounts | None = None
 
     @property
     def progress(self) -> Gauge | None:
@@ -65,7 +81,7 @@ class BehaviorSnapshot:
 
     @property
     def seconds_left(self) -> float | None:
-        if not self.budget or not self.steps_per_second:
+        if not self.budget or not self.steps_per_second or (self.early and self.early.is_warming_up):
             return None
         return max(0.0, self.budget - self.step) / self.steps_per_second
 
@@ -95,6 +111,23 @@ def snapshot_of(monitor: Monitor, open_alerts: Sequence[Alert]) -> BehaviorSnaps
         tuple(replace(alert) for alert in open_alerts),
         describe_endings(context.inspection) if context.inspection else "",
     )
+
+
+def with_beat(snapshot: BehaviorSnapshot, beat: Beat | None, curves: BehaviorCurves) -> BehaviorSnapshot:
+    """The heartbeat gives what summaries cannot yet."""
+    if not beat:
+        return snapshot
+    if curves.history.has_points_in_file:
+        return replace(snapshot, steps_per_second=snapshot.steps_per_second or beat.steps_per_second)
+    every = int(curves.settings.number("summary_freq") or 0)
+    early = EarlyCounts(
+        beat.episodes,
+        beat.decisions if beat.step == beat.first_step else None,
+        (beat.step // every + 1) * every if every > 0 else None,
+        is_resumed=beat.first_step > 0,
+        is_warming_up=beat.moved_at - beat.began_at < WARM_UP_SECONDS,
+    )
+    return replace(snapshot, steps_per_second=beat.steps_per_second, early=early)
 
 
 def _trend(monitor: Monitor) -> Trend:

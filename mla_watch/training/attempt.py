@@ -14,6 +14,7 @@ from mla_watch.events import Listener, Message
 from mla_watch.failure import Failure
 from mla_watch.install.trainer import Trainer
 from mla_watch.lint.rules import stays_open
+from mla_watch.logs.heartbeat import hook_setting
 from mla_watch.logs.journal import Journal, JournalEntry
 from mla_watch.logs.layout import RunSource
 from mla_watch.settings.launch_record import LaunchRecord, read_launches
@@ -150,7 +151,11 @@ class Attempt:
             game_flags,
             job.config_is_utf8,
             job.ends_with_watcher,
-            hook_settings={"inspect": unity_log if job.inspects else None},
+            hook_settings={
+                "inspect": unity_log if job.inspects else None,
+                # Steps that are only played are not trained.
+                "heartbeat": hook_setting(self.folder.path) if job.options.trains else None,
+            },
         )
 
     def _carry_out_stop(self) -> None:
@@ -215,6 +220,7 @@ class Attempt:
             None if is_free else diagnosis,
             failure,
             is_free,
+            unsaved_steps=sum(each.steps_trained for each in self._watch.behaviors) if is_free else 0,
         )
 
 

@@ -78,16 +78,14 @@ def stop_conditions(
     if reward is not None and not math.isfinite(reward):
         raise MlaWatchError("--stop-at-reward takes a plain number, such as 0.9.")
     lowest = min((index for index, severity in enumerate(SEVERITIES) if severity in names), default=len(SEVERITIES))
-    seconds = None if max_time is None else parse_duration(max_time)
+    seconds = None if max_time is None else parse_duration(max_time, "--max-time")
     return StopConditions(rules, frozenset(SEVERITIES[lowest:]), reward, plateau, seconds)
 
 
-def parse_duration(text: str) -> float:
+def parse_duration(text: str, flag: str) -> float:
     seconds = sum(float(amount) * UNIT_SECONDS[unit[0]] for amount, unit in re.findall(DURATION_PART, text.lower()))
     if not re.fullmatch(f"({DURATION_PART})+", text.lower()) or not 0 < seconds < 1e12:
-        raise MlaWatchError(
-            f"--max-time takes a time with its unit, such as 8h, 90m or 1h30m, and {text!r} is not one."
-        )
+        raise MlaWatchError(f"{flag} takes a time with its unit, such as 8h, 90m or 1h30m, and {text!r} is not one.")
     return seconds
 
 

@@ -41,6 +41,8 @@ class Job:
     stop_conditions: StopConditions = field(default_factory=StopConditions)
     restarts: int = 0
     inspects: bool = True
+    # How often a status goes to --notify.
+    status_seconds: float | None = None
     # For the launch's record.
     note: str = ""
     own_flags: tuple[str, ...] = ()

@@ -1,6 +1,7 @@
-"""Sends warnings and the final verdict elsewhere. A URL holds a secret, so it is never printed or stored."""
+"""Sends warnings, statuses and the verdict elsewhere. A URL holds a secret, so it is never printed or stored."""
 
 import logging
+import math
 import threading
 import time
 import traceback
@@ -9,10 +10,13 @@ from typing import Any
 
 from mla_watch.debug_log import log_traceback
 from mla_watch.diagnosis.events import Fired
+from mla_watch.diagnosis.snapshot import RunSnapshot
 from mla_watch.errors import MlaWatchError, missing_extra
 from mla_watch.events import Event
 
 QUIET_SECONDS = 300
+# Warnings of one cause come together.
+GATHER_SECONDS = 1
 LAST_WAIT_SECONDS = 4
 MOST_LINES = 10
 
@@ -25,27 +29,44 @@ class _Channel(threading.Thread):
         self._service, self._title, self._on_failure = service, title, on_failure
         self._changed = threading.Condition()
         self._lines: list[str] = []
+        self._lines_due = self._quiet_until = 0.0
+        self._status = ""
         self._is_last = False
         self.details = ""
 
     def add(self, line: str, is_last: bool = False) -> None:
         with self._changed:
-            self._lines = [line] if is_last else [*self._lines, line]
+            if is_last:
+                self._lines, self._lines_due, self._status = [], 0, ""
+            elif not self._lines:
+                self._lines_due = max(self._quiet_until, time.monotonic() + GATHER_SECONDS)
+            self._lines.append(line)
             self._is_last = is_last
+            self._changed.notify()
+
+    def set_status(self, status: str) -> None:
+        """It replaces one that a slow service has not taken yet."""
+        with self._changed:
+            self._status = status
             self._changed.notify()
 
     def run(self) -> None:
         is_last = False
         while not is_last:
             with self._changed:
-                self._changed.wait_for(lambda: self._lines)
-                # Warnings of one cause come together.
-                self._changed.wait_for(lambda: self._is_last, 1)
-                lines, self._lines, is_last = self._lines, [], self._is_last
+                while not (body := self._take()):
+                    self._changed.wait(self._lines_due - time.monotonic() if self._lines else None)
+                is_last = self._is_last
+            self._send(body)
+
+    def _take(self) -> str:
+        """What is due. A status neither waits for the quiet time nor begins one."""
+        if self._lines and time.monotonic() >= self._lines_due:
+            lines, self._lines, self._quiet_until = self._lines, [], time.monotonic() + QUIET_SECONDS
             more = [f"And {len(lines) - MOST_LINES} more."] if len(lines) > MOST_LINES else []
-            self._send("\n\n".join(lines[:MOST_LINES] + more))
-            with self._changed:
-                self._changed.wait_for(lambda: self._is_last, QUIET_SECONDS)
+            return "\n\n".join(lines[:MOST_LINES] + more)
+        status, self._status = self._status, ""
+        return status
 
     def _send(self, body: str) -> None:
         try:
@@ -68,9 +89,13 @@ class _Channel(threading.Thread):
 
 
 class Notifier:
-    """Each warning or suspect goes once, and messages are five minutes apart or more. The verdict goes at once."""
+    """Each warning or suspect goes once, five minutes apart or more. A status and the verdict go at once."""
 
-    def __init__(self, urls: Sequence[str], run_id: str) -> None:
+    def __init__(
+        self, urls: Sequence[str], run_id: str, status_seconds: float | None, describe: Callable[[RunSnapshot], str]
+    ) -> None:
+        self._status_seconds, self._describe = status_seconds or math.inf, describe
+        self._status_due = time.monotonic() + self._status_seconds
         self._has_failed = False
         self._sent: set[tuple[str, str, bool]] = set()
         self._channels = [_Channel(service, f"mla-watch: {run_id}", self._fail) for service in _services(urls)]
@@ -78,6 +103,10 @@ class Notifier:
             channel.start()
 
     def __call__(self, event: Event) -> None:
+        if isinstance(event, RunSnapshot) and event.state != "ended" and time.monotonic() >= self._status_due:
+            self._status_due = time.monotonic() + self._status_seconds
+            for channel in self._channels:
+                channel.set_status(self._describe(event))
         if not isinstance(event, Fired):
             return
         alert = event.alert

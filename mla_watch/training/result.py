@@ -29,6 +29,8 @@ class Result:
     seconds: float = 0
     restarts: int = 0
     command_from_best: tuple[str, ...] = ()
+    # Trained by a launch that ended before its first summary or checkpoint.
+    unsaved_steps: int = 0
 
     @property
     def sentence(self) -> str:

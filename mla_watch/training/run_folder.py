@@ -11,6 +11,7 @@ from pathlib import Path
 
 from mla_watch.errors import MlaWatchError
 from mla_watch.files import children, modified, remove_known, replacing
+from mla_watch.logs import heartbeat
 from mla_watch.logs.journal import FILE_NAME as JOURNAL_FILE
 from mla_watch.logs.layout import behaviors_in, has_run_markers
 from mla_watch.logs.tail import event_files
@@ -119,9 +120,8 @@ class RunFolder:
         for folder in behaviors:
             untrained = [LATEST, f"{folder.name}-0.pt", f"{folder.name}-0.onnx", REPLAY_BUFFER]
             remove_known(folder, [*untrained, *(path.name for path in event_files(folder))])
-        remove_known(
-            self._real / OWN_FOLDER, [JOURNAL_FILE, self.log.name, *(p.name for p in record_paths(self._real))]
-        )
+        ours = [JOURNAL_FILE, self.log.name, heartbeat.FILE_NAME, heartbeat.PARTIAL_NAME]
+        remove_known(self._real / OWN_FOLDER, [*ours, *(path.name for path in record_paths(self._real))])
         remove_known(self._real / "run_logs", [path.name for path in (*logs, *WRITTEN_AT_EXIT[1:])])
         is_free = remove_known(self._real, [WRITTEN_AT_EXIT[0].name, *(f"{each.name}.onnx" for each in behaviors)])
         for parent in self._missing[1:]:

@@ -45,6 +45,8 @@ class BehaviorDiagnosis:
     model_to_use: Path | None = None
     # It was judged with --strict, so people are shown every answer and suspect.
     is_strict: bool = False
+    # `last_step` is that of the last summary. This has the steps since then too, where `train` counted them.
+    steps_trained: int = 0
 
 
 @dataclass(frozen=True)
@@ -160,4 +162,5 @@ def _behavior(watch: BehaviorWatch, judgement: Judgement, choice: ModelChoice) -
         choice.models,
         choice.model.path if choice.model else None,
         watch.curves.watch_config.strict,
+        watch.steps_trained,
     )

@@ -1,5 +1,7 @@
 """Follows one run: each poll reads what is new, and says what happened."""
 
+import math
+import os
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -11,7 +13,9 @@ from mla_watch.diagnosis.behavior_curves import BehaviorCurves
 from mla_watch.diagnosis.context import MachineSample
 from mla_watch.diagnosis.events import BehaviorEvent, Fired, RuleFailed
 from mla_watch.diagnosis.monitor import Monitor, ResolvedConfig
-from mla_watch.diagnosis.snapshot import BehaviorSnapshot, RunSnapshot, snapshot_of
+from mla_watch.diagnosis.rules.pace import knows_pace
+from mla_watch.diagnosis.snapshot import BehaviorSnapshot, RunSnapshot, snapshot_of, with_beat
+from mla_watch.logs.heartbeat import Beat, Heartbeat, read_heartbeat
 from mla_watch.logs.history import History
 from mla_watch.logs.inspection import LogLine
 from mla_watch.logs.layout import BehaviorSource, RunSource, behaviors_in
@@ -26,6 +30,8 @@ ASLEEP_SECONDS = 60
 class BehaviorWatch:
     monitor: Monitor
     grew_at: float
+    # Of the launch that writes the latest log.
+    beat: Beat | None
     _tail: FolderTail
     _snapshot: BehaviorSnapshot | None
 
@@ -45,12 +51,32 @@ class BehaviorWatch:
     def step(self) -> int:
         return self.curves.step
 
+    @property
+    def steps_trained(self) -> int:
+        """`step` is that of the last summary, which may be long ago."""
+        return self.monitor.context.counted_steps or self.step
+
     def poll(self, peers: frozenset[str]) -> None:
         if self._tail.is_outdated():
             self._start_afresh()
         for entries in self._tail.read():
             self.monitor.feed(entries, peers)
             self.grew_at, self._snapshot = time.monotonic(), None
+
+    def hear(self, heartbeat: Heartbeat) -> None:
+        """Its count holds until a summary is newer, or its log has been replaced."""
+        beat, before, context = heartbeat.behaviors.get(self.source.name), self.beat, self.monitor.context
+        self.beat = beat if beat and beat.log == self.history.file else None
+        context.counted_steps = 0
+        is_at_budget = self.step >= (self.curves.settings.max_steps or math.inf)
+        if not beat or is_at_budget or heartbeat.time < max(self.history.wall_times[-1:], default=0):
+            return
+        is_replaced = beat.log in self.resolver.replaced_files(self.source.name)
+        if self.beat or (os.path.isfile(self.source.folder / beat.log) and not is_replaced):
+            context.counted_steps = beat.step
+        # Until summaries show their pace, this is all that tells a slow game from a stuck one.
+        if self.beat and before and beat.step != before.step and not knows_pace(context):
+            self.grew_at = time.monotonic()
 
     def events(self) -> list[BehaviorEvent]:
         """Since the last call. Alerts of one step come most telling first."""
@@ -68,18 +94,22 @@ class BehaviorWatch:
     @property
     def snapshot(self) -> BehaviorSnapshot:
         self._snapshot = self._snapshot or snapshot_of(self.monitor, self.monitor.shown_alerts)
-        return self._snapshot
+        return with_beat(replace(self._snapshot, step=self.steps_trained), self.beat, self.curves)
 
     @property
     def is_complete(self) -> bool:
         """With no allowance for a log that ends a little short, as this ends the watching of a live run."""
-        return self.curves.settings.is_budget_used(self.step)
+        settings = self.curves.settings
+        if self.beat and settings.max_steps:
+            # The last summary may come long before the last step.
+            return max(self.step, self.beat.step) >= settings.max_steps
+        return settings.is_budget_used(self.step)
 
     def _start_afresh(self) -> None:
         self.monitor = Monitor(self.source.name, self._resolve)
         self.grew_at = time.monotonic()
         self._tail = FolderTail(self.source.source, self.resolver.replaced_files(self.source.name))
-        self._snapshot = None
+        self._snapshot = self.beat = None
 
     def _resolve(self, file: str, logged: Mapping[str, Any]) -> ResolvedConfig:
         return self.resolver.resolve(self.source.name, file, logged)
@@ -90,6 +120,7 @@ class RunWatch:
         self.run, self.resolver = run, resolver
         self._watches: dict[BehaviorSource, BehaviorWatch] = {}
         self._ticked_at = time.monotonic()
+        self._heartbeat: Heartbeat | None = None
         self.track(run.behaviors)
 
     @property
@@ -100,6 +131,11 @@ class RunWatch:
     @property
     def is_complete(self) -> bool:
         return bool(self.behaviors) and all(watch.is_complete for watch in self.behaviors)
+
+    @property
+    def alive_at(self) -> float:
+        """When the trainer of the latest launch last gave a sign of life. 0 if it gives none."""
+        return self._heartbeat.time if self._heartbeat and any(watch.beat for watch in self.behaviors) else 0
 
     def track(self, behaviors: Sequence[BehaviorSource]) -> None:
         self._watches = {
@@ -115,8 +151,12 @@ class RunWatch:
     def poll(self) -> list[BehaviorEvent]:
         # One behavior may be watched on its own, and the others are still there.
         names = frozenset(source.name for source in (*self._watches, *behaviors_in(self.run.path)))
+        # On Windows it cannot be read while it is being replaced.
+        self._heartbeat = read_heartbeat(self.run.path) or self._heartbeat
         for source, watch in self._watches.items():
             watch.poll(names - {source.name})
+            if self._heartbeat:
+                watch.hear(self._heartbeat)
         return self.events()
 
     def tick(

@@ -15,9 +15,9 @@ QUIET_SECONDS, QUIET_WAITS = 60, 5
 
 
 def last_written(watch: RunWatch) -> float:
-    """By the log's own times, which copying does not change. 0 if it has none."""
+    """By the times in the log and the heartbeat, which copying does not change. 0 if it has none."""
     times = (behavior.history.wall_times for behavior in watch.behaviors)
-    return max((wall_times[-1] for wall_times in times if wall_times), default=0)
+    return max([watch.alive_at, *(wall_times[-1] for wall_times in times if wall_times)])
 
 
 def last_ending(watch: RunWatch) -> JournalEntry | None:
@@ -37,8 +37,11 @@ def has_ended(watch: RunWatch) -> bool:
 def seems_live(watch: RunWatch) -> bool:
     if has_ended(watch):
         return False
-    waits = [usual_wait(behavior.curves) or 0 for behavior in watch.behaviors]
     written = last_written(watch) or modified(watch.run.path)
+    waits = [usual_wait(behavior.curves) or 0 for behavior in watch.behaviors]
+    if written == watch.alive_at:
+        # A heartbeat does not wait for summaries.
+        waits = []
     return time.time() - written < max(QUIET_SECONDS, QUIET_WAITS * max(waits, default=0))
 
 

@@ -21,6 +21,7 @@ class BehaviorOverview:
     # Reward, or what stands for it.
     progress: Gauge | None
     warnings: tuple[str, ...]
+    steps_trained: int
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,7 @@ def overview_of(watch: RunWatch) -> Overview:
             each.step,
             snapshot_of(each.monitor, ()).progress,
             warnings_of(judged),
+            each.steps_trained,
         )
         for each, judged in judgements_of(watch).items()
     )

@@ -17,6 +17,8 @@ import yaml
 
 from mla_watch.training.practice import DEFAULT_CONFIG
 
+# A status line that has a summary behind it.
+SUMMARY_LINE = r"\] step [^\n]*: (reward|entropy|value loss)"
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals or terminals")
 
 

@@ -21,7 +21,7 @@ from mla_watch.wording import command_line
 from tests.support import cli
 from tests.support.games import odd_game
 from tests.support.logs import write_run
-from tests.support.session import posix_only, practice_config
+from tests.support.session import SUMMARY_LINE, posix_only, practice_config
 
 # Modules that `mlagents-learn` does not run.
 UNUSED = r"tests|/envs/|registry|push_to|load_from_hf|upgrade_config"
@@ -127,7 +127,7 @@ def test_an_editor_that_goes_silent_has_not_left_play_mode(start):
     session = start("train", practice_config(max_steps=10**6), "--timeout-wait=10")
     session.expect("Press Play")
     game = start("practice")
-    session.expect(r"step \d+k")
+    session.expect(SUMMARY_LINE)
     game.close()
     assert session.finish() == 1
     assert "Cause: The Unity Editor did not answer for 10 s: it crashed, froze or was paused." in session.output

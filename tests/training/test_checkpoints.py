@@ -334,7 +334,7 @@ def test_a_run_stops_only_on_what_was_asked(curves, asked, reason):
 
 
 def test_times_take_units():
-    assert [parse_duration(text) for text in ("8h", "90m", "1h 30min", "1.5d", "45s")] == [
+    assert [parse_duration(text, "--max-time") for text in ("8h", "90m", "1h 30min", "1.5d", "45s")] == [
         28_800,
         5400,
         5400,
@@ -349,6 +349,8 @@ def test_times_take_units():
         (["--max-time=8"], "such as 8h"),
         (["--stop-on=colapse-reward"], "no rule"),
         (["--stop-on=stalled", "--ignore=stalled"], "can never happen"),
+        (["--notify-every=1h"], "Add --notify URL"),
+        (["--notify-every=1", "--notify=json://127.0.0.1/s3cr3t"], "--notify-every takes a time"),
         (["--notfy", "json://s3cr3t"], "no flag --notfy"),
         (["--notify=nosuch://user:s3cr3t@host"], "URL number 1"),
     ],

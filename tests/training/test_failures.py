@@ -48,6 +48,8 @@ def slow(*arguments, marks=()):
             "sent NaN in observations 0 and 1 of",
             "behavior PracticeGame",
         ),
+        slow(("behaviors:", "env_settings: {num_envs: 2}\nbehaviors:"), [], "`env_settings.num_envs` in the config"),
+        slow(("behaviors:", "env_settings: {num_envs: 1}\nbehaviors:"), ["--num-envs=2"], "and --num-envs asks"),
         slow(None, HANG, "The game froze"),
         slow(None, [*PRACTICE, "--no-such-flag"], "refused a flag", "--no-such-flag"),
         slow(None, ["--env=./Gmae"], "names no Unity build", "Did you mean 'Game'"),

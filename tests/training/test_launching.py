@@ -36,6 +36,14 @@ def test_every_flag_reaches_the_trainer_as_typed():
     assert json.loads(Path("seen.json").read_text()) == ["game.yaml", *flags, *game]
 
 
+def test_a_config_note_is_shown_whole_and_once():
+    Path("c.yaml").write_text("default_settings: {max_steps: 400000, summary_freq: 5000}\nbehaviors: {A: {}, B: {}}")
+    notes = cli.run("lint", "c.yaml", "--json").json["configs"][0]["problems"]
+    note = next(note for note in notes if note["rule"] == "config-no-checkpoint")
+    shown = " ".join(cli.run("train", "c.yaml", "--trainer=missing").out.split())
+    assert (note["severity"], shown.count(f"{note['message']} {note['fix']}")) == ("note", 1)
+
+
 @pytest.mark.parametrize(
     ("in_yaml", "flags", "folder"),
     [

@@ -1,12 +1,10 @@
 """Best models, stops, restarts and notifications, on the real trainer."""
 
-import http.server
 import json
 import re
 import shlex
 import shutil
 import socket
-import threading
 from pathlib import Path
 
 import numpy as np
@@ -15,32 +13,13 @@ import pytest
 import mla_watch
 from tests.support import cli
 from tests.support.games import odd_game
+from tests.support.inbox import SECRET
 from tests.support.logs import ROOT
-from tests.support.session import posix_only, practice_config, wait_until
+from tests.support.session import SUMMARY_LINE, posix_only, practice_config, wait_until
 from tests.support.startup import slow_update
 
 pytestmark = [pytest.mark.trainer, pytest.mark.slow]
 RUN = Path("summaries/r")
-SECRET = "s3cr3t-t0ken"
-
-
-@pytest.fixture
-def inbox():
-    messages = []
-
-    class Handler(http.server.BaseHTTPRequestHandler):
-        def do_POST(self):
-            messages.append(json.loads(self.rfile.read(int(self.headers["Content-Length"])))["message"])
-            self.send_response(200)
-            self.end_headers()
-
-        def log_message(self, *arguments):
-            pass
-
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield f"json://127.0.0.1:{server.server_port}/{SECRET}", messages
-        server.shutdown()
 
 
 def test_a_collapse_stops_the_run_keeps_the_best_model_tells_the_user_and_can_be_trained_on(start, inbox):
@@ -138,12 +117,12 @@ def test_a_hung_trainer_is_restarted_and_max_time_ends_it(start):
     program = ("-c", f"{quick}; {clock}; import mla_watch.cli; mla_watch.cli.main()")
     config = practice_config(max_steps=10**7, checkpoint_interval=10**6)
     session = start("train", config, "--run-id=r", "--practice", "--auto-resume=1", "--max-time=1h", program=program)
-    session.expect(r"step \d+k")
+    session.expect(SUMMARY_LINE)
     wait_until(lambda: cli.behavior("r")["last_step"] >= 3000, "three summaries")
     session.trainer().suspend()
     session.expect("WARNING stalled")
     session.expect("Training hung. Restart 1 of 1")
-    session.expect(r"(?s)no checkpoint to resume from.*step \d+k")
+    session.expect("(?s)no checkpoint to resume from.*" + SUMMARY_LINE)
     Path("late").touch()
     assert session.finish() == 0
     assert "stopped by --max-time" in session.output
@@ -158,7 +137,7 @@ def test_leaving_play_mode_is_no_crash_and_a_second_trainer_is_told_who_has_the_
     session = start("train", practice_config(max_steps=10**6), "--run-id=r", "--auto-resume=3", "--timeout-wait=10")
     session.expect("Press Play.*gives up after 10 s")
     start(program=("-c", f"import subprocess; subprocess.run([{odd_game('leaves')!r}])"))
-    session.expect(r"step \d+k")
+    session.expect(SUMMARY_LINE)
     second = start("train", "game.yaml", "--run-id=second")
     assert second.finish() == 1
     assert re.search(r"Port 5004 is held by (python|another program)", second.output)

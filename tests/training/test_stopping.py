@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.session import posix_only, practice_config, wait_until
+from tests.support.session import SUMMARY_LINE, posix_only, practice_config, wait_until
 from tests.support.startup import shows_freeze
 
 pytestmark = pytest.mark.trainer
@@ -35,7 +35,7 @@ def has_a_summary():
 @pytest.mark.parametrize("names", [["SIGTERM"], ["SIGINT", "SIGINT"]], ids="+".join)
 def test_signals_stop_the_trainer_once_even_where_sigint_was_inherited_as_ignored(start, names):
     session = train(start, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_IGN))
-    session.expect(r"step \d+k")
+    session.expect(SUMMARY_LINE)
     # Held still, so that it cannot finish saving between the signals.
     (trainer := session.trainer()).suspend()
     for name, said in zip(names, ("is saving the model", "Saving is under way"), strict=False):

@@ -10,7 +10,7 @@ from mla_watch import load_run
 from tests.support import cli
 from tests.support.docs import readme_commands
 from tests.support.logs import ROOT
-from tests.support.session import practice_config, wait_until
+from tests.support.session import SUMMARY_LINE, practice_config, wait_until
 
 pytestmark = pytest.mark.trainer
 LIVE_ALERT = re.compile(r"^(NOTE|WARNING|CRITICAL) ((?!config-)\S+) \[.* / .*, step ([\d,]+)\]", re.MULTILINE)
@@ -108,7 +108,7 @@ def test_check_agrees_with_a_live_warning_then_interrupt_resume_and_force(start)
     third = start(*command, "--force")
     assert third.finish() == 0
     assert "reward-range" not in third.output
-    assert set(re.findall(r"step (\d+)k of", third.output)) <= {"1", "2"}
+    assert all(float(step) < 3 for step in re.findall(r"step ([\d.]+)k of", third.output))
     assert cli.behavior("r")["last_step"] == 2000
 
 
@@ -116,7 +116,7 @@ def test_check_agrees_with_a_live_warning_then_interrupt_resume_and_force(start)
 def test_a_killed_watcher_costs_nothing_and_watch_picks_the_run_up(start):
     command = ("train", practice_config(max_steps=10_000), "--run-id=r", "--practice")
     session = start(*command)
-    session.expect(r"step \d+k")
+    session.expect(SUMMARY_LINE)
     session.process.kill()
     session.process.wait()
     again = cli.run(*command, "--resume")

@@ -57,7 +57,7 @@ def stalled(context: RuleContext, state: RuleState) -> Outcome:
 
     Until a launch has two summaries, a slow game looks like a stuck one. So it gives a note after
     `first_seconds`, and warns once even `slowest` steps per second would have reached `summary_freq`. One agent
-    in real time makes about 10.
+    in real time makes about 10. A trainer that `train` started counts its steps, so there this waits until they stop.
 
     An exception in `CollectObservations` stops the game from sending anything. So `train` reads Unity's log, and names
     an exception that came during the silence.

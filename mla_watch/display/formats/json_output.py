@@ -38,6 +38,7 @@ def diagnoses_as_data(diagnoses: Sequence[Diagnosis]) -> list[dict[str, Any]]:
                     "name": behavior.name,
                     "path": behavior.path,
                     "last_step": behavior.last_step,
+                    "steps_trained": behavior.steps_trained,
                     "alerts": [asdict(alert) for alert in behavior.alerts],
                     "failed_rules": behavior.failed_rules,
                     "models": asdict(behavior.models),

@@ -1,4 +1,4 @@
-"""The live panel, and the one-line status that stands in for it in a pipe."""
+"""The live panel."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -10,11 +10,13 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
-from mla_watch.diagnosis.snapshot import BehaviorSnapshot, Gauge, LessonSnapshot, RunSnapshot
+from mla_watch.diagnosis.snapshot import BehaviorSnapshot, Gauge, RunSnapshot
 from mla_watch.display.console.alerts import STYLES
 from mla_watch.display.console.sparkline import sparkline
 from mla_watch.display.console.terminal import plain
-from mla_watch.wording import duration, number, plural, short_count
+from mla_watch.wording import number, plural, short_count
+
+from .status import early_text, lesson_text, pace_text
 
 TREND_STYLES = {
     "rising": "green",
@@ -41,32 +43,11 @@ def _fitting(snapshots: Sequence[RunSnapshot], width: int, room: int) -> Rendera
         statuses = [status for snapshot in snapshots for status in snapshot.behaviors]
         # One row for open alerts is always counted, so that the layout holds when the first fires.
         rows = sum(2 + gauge_rows + len(each.lessons) + bool(each.game and not is_brief) for each in statuses)
+        # With no gauges yet, the early counts take their place.
+        rows += sum(bool(each.early and each.gauges) for each in statuses)
         if 2 * len(snapshots) + rows <= room:
             return Group(*(_run(snapshot, width, is_brief) for snapshot in snapshots))
     return _compact(snapshots, max(3, room - 2))
-
-
-def status_line(run_id: str, status: BehaviorSnapshot) -> str:
-    parts = [
-        f"{gauge.name} {number(gauge.now)}" + (f" ({gauge.remark})" if gauge.remark else "") for gauge in status.gauges
-    ]
-    parts += [lesson_text(lesson) for lesson in status.lessons]
-    return f"[{run_id} / {status.behavior}] {_pace(status, is_live=True)}: {', '.join(parts)}"
-
-
-def lesson_text(lesson: LessonSnapshot) -> str:
-    if lesson.is_last:
-        return f"{lesson.description}, the last"
-    return f"{lesson.description}: {distance}" if (distance := distance_text(lesson)) else lesson.description
-
-
-def distance_text(lesson: LessonSnapshot) -> str | None:
-    if lesson.threshold is None or lesson.reached is None:
-        return None
-    if lesson.measure == "progress":
-        return f"at {lesson.reached:.0%} of the run, passes at {lesson.threshold:.0%}"
-    gap = lesson.threshold - lesson.reached
-    return f"needs {number(lesson.threshold)}, " + (f"{number(gap)} to go" if gap >= 0 else "met")
 
 
 def _run(snapshot: RunSnapshot, width: int, is_brief: bool) -> Panel:
@@ -85,10 +66,11 @@ def _behavior(status: BehaviorSnapshot, is_live: bool, width: int) -> list[Rende
     heading.add_column(ratio=1)
     heading.add_column(no_wrap=True, justify="right")
     bar = ProgressBar(status.budget, min(status.step, status.budget), complete_style="cyan") if status.budget else ""
-    heading.add_row(plain(status.behavior, "bold"), bar, _pace(status, is_live))
+    heading.add_row(plain(status.behavior, "bold"), bar, pace_text(status, is_live))
     columns = 2 if width + MARGINS >= TWO_COLUMNS_FROM else 1
     gauges = [_gauge(gauge, width // columns - 2) for gauge in status.gauges]
     lines = [Text("  ").join(gauges[start : start + columns]) for start in range(0, len(gauges), columns)]
+    lines += [plain(f"  {early_text(status.early)}")] if status.early else []
     lines += [plain(f"  {lesson_text(lesson)}") for lesson in status.lessons]
     lines += [plain(f"  {status.game}", "dim")] if status.game else []
     lines += [Text("  ") + _open_rules(status)] if status.open_alerts else []
@@ -118,15 +100,6 @@ def _open_rules(status: BehaviorSnapshot) -> Text:
     return Text("; ").join(parts)
 
 
-def _pace(status: BehaviorSnapshot, is_live: bool) -> str:
-    parts = [f"step {short_count(status.step)}" + (f" of {short_count(status.budget)}" if status.budget else "")]
-    if is_live and status.steps_per_second:
-        parts.append(f"{number(status.steps_per_second)} steps/s")
-    if is_live and status.seconds_left:
-        parts.append(f"{duration(status.seconds_left)} left")
-    return ", ".join(parts)
-
-
 def _compact(snapshots: Sequence[RunSnapshot], most_rows: int) -> Panel:
     table = Table.grid(padding=(0, 2))
     for _ in range(5):
@@ -138,7 +111,7 @@ def _compact(snapshots: Sequence[RunSnapshot], most_rows: int) -> Panel:
             plain(f"{snapshot.run_id} / {status.behavior}", "bold"),
             short_count(status.step) + (f" ({status.step / status.budget:.0%})" if status.budget else ""),
             Text(sparkline(gauge.sketch, 10), "cyan") if gauge else "",
-            number(gauge.now) if gauge else "",
+            number(gauge.now) if gauge else plural(status.early.episodes, "episode") if status.early else "",
             _open_rules(status) or Text(snapshot.state, "dim"),
         )
     hidden = len(rows) - most_rows

@@ -18,7 +18,8 @@ from mla_watch.display.console.terminal import Terminal, plain, prose, silence
 from mla_watch.events import Event, Message
 from mla_watch.training.process.output import TrainerLine
 
-from .panel import live_panel, status_line
+from .panel import live_panel
+from .status import status_line
 
 REDRAW_SECONDS = 1.0
 STATUS_LINE_SECONDS = 10.0
@@ -48,7 +49,7 @@ class Screen:
         self._draw: Draw | None = None
         self._is_stale = False
         self._next_redraw = 0.0
-        self._status_lines: dict[tuple[str, str], tuple[float, int]] = {}
+        self._status_lines: dict[tuple[str, str, bool], tuple[float, object]] = {}
         self._lines_seen: dict[str, int] = {}
 
     def __enter__(self) -> "Screen":
@@ -132,14 +133,13 @@ class Screen:
     def _print_status_lines(self) -> None:
         for snapshot in self._snapshots:
             for status in snapshot.behaviors:
-                due, step = self._status_lines.get((snapshot.run_id, status.behavior), (0, 0))
-                if status.step == step or not status.gauges:
+                # The first summary does not wait behind the counts before it.
+                key, place = (snapshot.run_id, status.behavior, bool(status.early)), (status.step, status.early)
+                due, said = self._status_lines.get(key, (0, (0, None)))
+                if place == said or not (status.gauges or status.early):
                     continue
                 if time.monotonic() < due:
                     self._is_stale = True
                     continue
-                self._status_lines[snapshot.run_id, status.behavior] = (
-                    time.monotonic() + STATUS_LINE_SECONDS,
-                    status.step,
-                )
+                self._status_lines[key] = (time.monotonic() + STATUS_LINE_SECONDS, place)
                 self._terminal.say(plain(status_line(snapshot.run_id, status)))

@@ -8,7 +8,7 @@ import numpy as np
 from mla_watch.diagnosis.monitor import Monitor
 from mla_watch.diagnosis.snapshot import lesson_snapshot
 from mla_watch.display.console.terminal import printable
-from mla_watch.display.live.panel import distance_text, lesson_text
+from mla_watch.display.live.status import distance_text, lesson_text
 from mla_watch.wording import number
 
 MOST_LESSONS = 100

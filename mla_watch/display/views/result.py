@@ -7,7 +7,7 @@ from mla_watch.display.console.terminal import Terminal, plain, printable, prose
 from mla_watch.failure import Failure
 from mla_watch.training.checkpoints.best_model import BestModel
 from mla_watch.training.result import Result
-from mla_watch.wording import command_line, number
+from mla_watch.wording import command_line, number, plural
 
 from .verdict import show_diagnosis
 
@@ -21,7 +21,8 @@ MODEL_USES = {"evaluate": "To watch it play", "model": "To use it in Unity"}
 
 
 def show_result(terminal: Terminal, result: Result) -> None:
-    if result.diagnosis and any(behavior.summaries or behavior.open_alerts for behavior in result.diagnosis.behaviors):
+    behaviors = result.diagnosis.behaviors if result.diagnosis else ()
+    if result.diagnosis and any(each.summaries or each.steps_trained or each.open_alerts for each in behaviors):
         show_diagnosis(terminal, result.diagnosis)
     terminal.say()
     terminal.say(plain(result.sentence, ENDING_STYLES[result.ending]))
@@ -30,7 +31,9 @@ def show_result(terminal: Terminal, result: Result) -> None:
     for model in result.models:
         terminal.verbatim(f"Model: {model}", indent=2)
     if result.run_id_is_free:
-        terminal.say("Nothing was trained, so the run-id is still free.", indent=2)
+        lost = f"It ended after {plural(result.unsaved_steps, 'step')} with nothing saved"
+        why = lost if result.unsaved_steps else "Nothing was trained"
+        terminal.say(f"{why}, so the run-id is still free.", indent=2)
     elif not result.models:
         terminal.say("No final model was saved.", indent=2)
     _show_best(terminal, result)
@@ -55,8 +58,8 @@ def result_as_message(result: Result) -> str:
     for behavior in result.diagnosis.behaviors if result.diagnosis else ():
         warnings = ", ".join(filter(None, map(_in_message, behavior.open_alerts))) or "none"
         lines.append(
-            f"{behavior.name}, step {behavior.last_step:,}: {behavior.verdict.answers[0].detail}. Open warnings: "
-            f"{warnings}. Next: {behavior.verdict.next_step}"
+            f"{behavior.name}, step {behavior.steps_trained:,}: {behavior.verdict.answers[0].detail}. "
+            f"Open warnings: {warnings}. Next: {behavior.verdict.next_step}"
         )
     return "\n".join(
         map(printable, [*lines, *(_best_sentence(best) for best in result.best_models if best.beaten_final)])

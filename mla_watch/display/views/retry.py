@@ -63,8 +63,8 @@ def show_outcome(terminal: Terminal, before: Diagnosis, after: Diagnosis, reward
         if still_open:
             sentences.append(f"Open now: {', '.join(still_open)}.")
         sentences += [_reward_sentence(each) for each in rewards if each.behavior == behavior.name]
-        if then and abs(behavior.last_step - then.last_step) > then.last_step / 5:
-            sentences.append(f"It trained for {behavior.last_step:,} steps, against {then.last_step:,}.")
+        if then and abs(behavior.steps_trained - then.steps_trained) > then.steps_trained / 5:
+            sentences.append(f"It trained for {behavior.steps_trained:,} steps, against {then.steps_trained:,}.")
         terminal.hanging(lead, prose(" ".join(sentences) or "There is nothing to compare."), indent=2)
     terminal.say(plain("That is one seed of each, so a small difference may be luck.", "dim"), indent=2)
 

@@ -54,6 +54,7 @@ def overviews_as_data(overviews: Sequence[Overview]) -> list[dict[str, Any]]:
                 {
                     "name": status.name,
                     "last_step": status.step,
+                    "steps_trained": status.steps_trained,
                     "metric": status.progress.name if status.progress else None,
                     "value": status.progress.now if status.progress else None,
                     "open_warnings": status.warnings,
@@ -68,7 +69,7 @@ def overviews_as_data(overviews: Sequence[Overview]) -> list[dict[str, Any]]:
 def _cells(terminal: Terminal, status: BehaviorOverview, is_wide: bool) -> tuple[Text, list[Text]]:
     gauge, warnings = status.progress, status.warnings
     return plain(status.name), [
-        Text(short_count(status.step)),
+        Text(short_count(status.steps_trained) if status.steps_trained or gauge else "-"),
         Text((f"ELO {gauge.now:.0f}" if gauge.name == "ELO" else number(gauge.now)) if gauge else "-"),
         Text(sparkline(gauge.sketch, 16 if is_wide else 8, terminal.has_unicode) if gauge else "", "cyan"),
         plain((", ".join(warnings) if is_wide else str(len(warnings))) if warnings else "", "yellow"),

@@ -24,7 +24,9 @@ def show_diagnosis(terminal: Terminal, diagnosis: Diagnosis, with_models: bool =
     for behavior in diagnosis.behaviors:
         terminal.say()
         name = diagnosis.run_id if behavior.name == diagnosis.run_id else f"{diagnosis.run_id} / {behavior.name}"
-        size = f"{plural(behavior.last_step, 'step')}, {plural(behavior.summaries, 'summary', 'summaries')}"
+        size = plural(behavior.summaries, "summary", "summaries") if behavior.summaries else "no summary yet"
+        if behavior.steps_trained or behavior.summaries:
+            size = f"{plural(behavior.steps_trained, 'step')}, {size}"
         terminal.say(Text.assemble(plain(name, "bold"), (f"  {size}", "dim")))
         _show_behavior(terminal, behavior)
         for label, path in model_paths(behavior) if with_models else ():

@@ -76,7 +76,7 @@ class Display:
             return "ended"
         if poll.is_stopping:
             return "saving"
-        if poll.is_training and not output.lost_game:
+        if (poll.is_training or (poll.has_log and self._watch.alive_at)) and not output.lost_game:
             return "training"
         if output.has_connected and not output.lost_game:
             return "waiting for the first summary"

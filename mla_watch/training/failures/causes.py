@@ -86,11 +86,8 @@ LAUNCH_CAUSES: Causes = [
             "Start a new run from its weights with --initialize-from.",
         ),
     ),
-    (
-        r"num_envs must be 1 if|the worker-id must be 0",
-        Failure("The Editor is one game, and --num-envs asks for more.", "Add --env with a build, or leave it out."),
-    ),
-    (r"num_areas must be set", Failure("--num-areas is below 1.", "Give 1 or more, or leave it out.")),
+    (r"num_envs must be 1 if|the worker-id must be 0", lookups.copies_of_the_editor),
+    (r"num_areas must be set", lookups.no_areas),
     (
         r"You cannot set the width/height",
         Failure("Only one of the screen's width and height is set.", "Set both in `engine_settings`, or neither."),

@@ -56,6 +56,24 @@ def port_in_use(failed: FailedRun) -> Failure:
     return Failure(f"Port {port} is held by {holder}.", f"Stop it, or wait for it to end. {other_way}")
 
 
+def copies_of_the_editor(failed: FailedRun) -> Failure:
+    return Failure(
+        f"The Editor is one game, and {_as_given(failed.options, 'num_envs')} asks for more.",
+        "Set it to 1, or add --env with a build.",
+    )
+
+
+def no_areas(failed: FailedRun) -> Failure:
+    return Failure(f"{_as_given(failed.options, 'num_areas')} is below 1.", "Give 1 or more, or leave it out.")
+
+
+def _as_given(options: RunOptions, key: str) -> str:
+    """A setting of the game, named where the user wrote it. The flag beats the file."""
+    if key in options.written.section("env_settings") and key not in options.command.given:
+        return f"`env_settings.{key}` in the config"
+    return f"--{key.replace('_', '-')}"
+
+
 def no_answer(failed: FailedRun) -> Failure:
     if failed.output.has_connected and (failed.output.behaviors or failed.output.lost_game):
         return game_died(failed)

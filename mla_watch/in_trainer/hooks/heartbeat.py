@@ -1,0 +1,126 @@
+"""Writes how far each behavior has come, every second, as a summary may be hours away. It only counts."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import threading
+import time
+from pathlib import Path
+from typing import Any
+
+from .hook import Hook, Settings
+
+BEAT_SECONDS = 1
+# Windows cannot replace a file while it is being read, and the last beat has no next one.
+LAST_TRIES, RETRY_SECONDS = 5, 0.05
+
+
+class Heart:
+    """`logs/heartbeat.py` reads what it writes."""
+
+    def __init__(self, file: Path, partial: Path) -> None:
+        self._file, self._partial, self._run = file, partial, file.parents[1]
+        self._earlier_logs = self._logs()
+        self._trainers: dict[str, Any] = {}
+        self._behaviors: dict[str, dict[str, Any]] = {}
+        self._has_ended = threading.Event()
+        self._thread = threading.Thread(target=self._beat, daemon=True)
+
+    def start(self, trainers: dict[str, Any]) -> None:
+        """The trainer adds to `trainers` as behaviors connect."""
+        self._trainers = trainers
+        self._thread.start()
+
+    def stop(self) -> None:
+        self._has_ended.set()
+        self._thread.join(BEAT_SECONDS)
+
+    def count(self, name: str, decisions: int, endings: int) -> None:
+        if not (decisions or endings):
+            return
+        behavior = self._behaviors.get(name) or self._meet(name)
+        behavior["decisions"] += decisions
+        behavior["episodes"] += endings
+        behavior["moved_at"] = time.time()
+
+    def _meet(self, name: str) -> dict[str, Any]:
+        first_step = int(self._trainers[name].get_step)
+        logs = [path.name for path in self._logs() - self._earlier_logs if path.parent.name == name]
+        self._behaviors[name] = {
+            "log": max(logs, default=""),
+            "first_step": first_step,
+            "decisions": 0,
+            "episodes": 0,
+            "began_at": time.time(),
+            "moved_at": time.time(),
+        }
+        return self._behaviors[name]
+
+    def _logs(self) -> set[Path]:
+        return set(self._run.glob("*/events.out.tfevents*"))
+
+    def _beat(self) -> None:
+        while not self._has_ended.wait(BEAT_SECONDS):
+            self._write()
+        for _ in range(LAST_TRIES):
+            if self._write():
+                return
+            time.sleep(RETRY_SECONDS)
+
+    def _write(self) -> bool:
+        if not self._behaviors:
+            return True
+        try:
+            behaviors = {
+                name: {**counts, "step": int(self._trainers[name].get_step)}
+                for name, counts in self._behaviors.copy().items()
+            }
+            self._file.parent.mkdir(exist_ok=True)
+            self._partial.write_text(json.dumps({"format": 1, "time": time.time(), "behaviors": behaviors}), "ascii")
+            self._partial.replace(self._file)
+        except Exception:
+            # The watcher would take the traceback of a thread for a broken trainer, and stop it.
+            return False
+        return True
+
+
+def attach(settings: Settings) -> None:
+    if not (files := settings.get("heartbeat")):
+        return
+    from mlagents.trainers.agent_processor import AgentProcessor
+    from mlagents.trainers.trainer_controller import TrainerController
+
+    heart = Heart(Path(files["file"]), Path(files["partial"]))
+    learn, add = TrainerController.start_learning, AgentProcessor.add_experiences
+
+    def learn_with_heartbeat(controller: Any, *args: Any, **kwargs: Any) -> Any:
+        with contextlib.suppress(Exception):
+            heart.start(controller.trainers)
+        try:
+            return learn(controller, *args, **kwargs)
+        finally:
+            with contextlib.suppress(Exception):
+                heart.stop()
+
+    def count_and_add(processor: Any, *args: Any, **kwargs: Any) -> Any:
+        with contextlib.suppress(Exception):
+            heart.count(processor._behavior_id.rsplit("?", 1)[0], len(args[0]), len(args[1]))
+        return add(processor, *args, **kwargs)
+
+    TrainerController.start_learning = learn_with_heartbeat
+    AgentProcessor.add_experiences = count_and_add
+
+
+HOOK = Hook(
+    "heartbeat",
+    purpose="Counts steps and episodes between summaries",
+    loss="Progress shows only at each summary.",
+    attach=attach,
+    targets=(
+        "mlagents.trainers.agent_processor:AgentProcessor.add_experiences",
+        "mlagents.trainers.trainer.rl_trainer:RLTrainer.get_step",
+        "mlagents.trainers.trainer_controller:TrainerController.start_learning",
+    ),
+    setting="heartbeat",
+)
