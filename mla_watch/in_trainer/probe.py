@@ -22,6 +22,8 @@ def versions() -> dict[str, Any]:
             found[name] = metadata.version(name)
     if util.find_spec("pkg_resources"):
         found["pkg_resources"] = "present"
+    if (spec := util.find_spec("onnx")) and spec.origin:
+        found["onnx_file"] = f"{spec.origin} {Path(spec.origin).stat().st_mtime_ns}"
     # The trainer records PyTorch's version with its build, which only this file has.
     if "torch" in found and (spec := util.find_spec("torch")) and spec.origin:
         file = Path(spec.origin).with_name("version.py")
@@ -29,6 +31,15 @@ def versions() -> dict[str, Any]:
         if match and match[1].startswith(found["torch"]):
             found["torch"] = match[1]
     return found
+
+
+def onnx() -> dict[str, Any]:
+    """It may be installed and still not load, for a protobuf that does not fit or a missing DLL."""
+    try:
+        import_module("onnx")
+    except Exception as error:
+        return {"error": f"{type(error).__name__}: {error}".partition("\n")[0]}
+    return {"imports": True}
 
 
 def cuda() -> dict[str, Any]:
@@ -93,4 +104,4 @@ def export() -> dict[str, Any]:
 
 
 if __name__ == "__main__":
-    print("\n" + json.dumps({"versions": versions, "cuda": cuda, "export": export}[sys.argv[1]]()))
+    print("\n" + json.dumps({"versions": versions, "onnx": onnx, "cuda": cuda, "export": export}[sys.argv[1]]()))

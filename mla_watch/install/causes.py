@@ -9,6 +9,7 @@ from . import versions
 INSTALL_CAUSES = [
     (r"No module named 'pkg_resources'", versions.NO_PKG_RESOURCES),
     (r"No module named 'onnxscript'", versions.NEW_TORCH),
+    (r"Module onnx is not installed|No module named 'onnx'", versions.NO_ONNX),
     (r"No module named 'mlagents'", versions.NOT_INSTALLED),
     (r"Descriptors cannot", versions.NEW_PROTOBUF),
     (

@@ -1,6 +1,10 @@
-"""What the trainer's package versions alone say about whether it will work."""
+"""What the trainer's packages say, before it starts, about whether it will work."""
 
+import contextlib
+import functools
+import hashlib
 import json
+import os
 import re
 import subprocess
 from collections.abc import Mapping
@@ -8,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from mla_watch import in_trainer
+from mla_watch.cache import cache_folder
 from mla_watch.errors import MlaWatchError
 from mla_watch.failure import Failure
 
@@ -17,11 +22,17 @@ PROBE = Path(in_trainer.__file__).with_name("probe.py")
 # Later releases are said to lift some pins, so these checks stop here.
 LAST_CHECKED_RELEASE = (1, 1)
 OLDEST_PYTHON = (3, 8)
+# From this release on, PyTorch's export imports `onnx`.
+TORCH_NEEDS_ONNX = (2, 1)
 USE_CPU = "Add `--torch-device cpu` when you train."
 OR_SETUP = "Or build a trainer that works with `mla-watch setup`."
 NEW_TORCH = Failure(
     "From PyTorch 2.9 on, ML-Agents cannot export a model, so the trainer dies at its first checkpoint.",
     f'In the trainer\'s environment, run `pip install "torch<2.9"`. {OR_SETUP}',
+)
+NO_ONNX = Failure(
+    "The trainer cannot import `onnx`, which it needs to save a model, so it dies at its first checkpoint.",
+    f'In the trainer\'s environment, run `pip install "onnx==1.15.0" "protobuf==3.20.3"`. {OR_SETUP}',
 )
 NO_PKG_RESOURCES = Failure(
     "The trainer needs `pkg_resources`, which new setuptools no longer has.",
@@ -57,7 +68,29 @@ def probe(trainer: Trainer, what: str, seconds: float) -> dict[str, Any]:
 
 
 def versions_of(trainer: Trainer) -> Versions:
-    return probe(trainer, "versions", 20)
+    """With `onnx_error`, if the trainer needs that package and cannot import it."""
+    versions = probe(trainer, "versions", 20)
+    if _release(versions, "torch") >= TORCH_NEEDS_ONNX and (error := _onnx_error(trainer, versions)):
+        versions["onnx_error"] = error
+    return versions
+
+
+def _onnx_error(trainer: Trainer, versions: Versions) -> str | None:
+    """The import takes a moment, so one that worked is not tried again until a package changes."""
+    install = hashlib.sha256(ascii((str(trainer.python), versions)).encode()).hexdigest()[:16]
+    worked = cache_folder() / "onnx-imports" / install
+    if os.path.isfile(worked):
+        return None
+    tried = probe(trainer, "onnx", 20)
+    if tried.get("imports"):
+        with contextlib.suppress(OSError):
+            worked.parent.mkdir(parents=True, exist_ok=True)
+            worked.touch()
+    return tried.get("error")
+
+
+def _release(versions: Versions, name: str) -> tuple[int, ...]:
+    return tuple(map(int, re.findall(r"\d+", versions.get(name, ""))[:2]))
 
 
 def old_python(trainer: Trainer) -> Failure | None:
@@ -86,9 +119,7 @@ def refuse_old_python(trainer: Trainer) -> None:
 
 
 def foreseen_failures(versions: Versions) -> list[Failure]:
-    def release(name: str) -> tuple[int, ...]:
-        return tuple(map(int, re.findall(r"\d+", versions.get(name, ""))[:2]))
-
+    release = functools.partial(_release, versions)
     if not () < release("mlagents") <= LAST_CHECKED_RELEASE:
         return []
     checks = [
@@ -97,5 +128,6 @@ def foreseen_failures(versions: Versions) -> list[Failure]:
         (release("protobuf") >= (4,), NEW_PROTOBUF),
         (release("mlagents") < (1,) and release("numpy") >= (1, 24), NEW_NUMPY),
         (release("torch") >= (2, 9) and "onnxscript" not in versions, NEW_TORCH),
+        ("onnx_error" in versions, NO_ONNX),
     ]
     return [failure for applies, failure in checks if applies]

@@ -3,6 +3,8 @@
 import contextlib
 import io
 import json
+import re
+import shlex
 import sys
 from dataclasses import dataclass
 from unittest import mock
@@ -15,6 +17,11 @@ class Done:
     code: int
     out: str
     err: str
+
+    @property
+    def words(self):
+        """The output, however it was wrapped."""
+        return " ".join(self.out.split())
 
     @property
     def json(self):
@@ -33,6 +40,13 @@ def run(*arguments):
         except SystemExit as ending:
             code = ending.code or 0
     return Done(code, out.getvalue(), err.getvalue())
+
+
+def run_printed(output, command):
+    """Runs that command as it stands in the output, to the end of its line or of its backticks."""
+    printed = re.search(rf"mla-watch\s+({command}\b[^`\n]*)", output)
+    assert printed, output
+    return run(*(word.strip('"') for word in shlex.split(printed[1], posix=sys.platform != "win32")))
 
 
 def behavior(*arguments):

@@ -1,11 +1,12 @@
 """Each failure ends with its cause and fix, in place of a traceback."""
 
+import re
 import sys
 from pathlib import Path
 
 import pytest
 
-from mla_watch.install.versions import foreseen_failures
+from mla_watch.install.versions import NO_ONNX, foreseen_failures, versions_of
 from tests.support import cli
 from tests.support.logs import ROOT
 from tests.support.session import posix_only, practice_config
@@ -105,6 +106,7 @@ def recorded(name):
         ("RuntimeError: Inf found", "diverged"),
         ("UnityEnvironmentException: The communication API version is not compatible", "same ML-Agents release"),
         ("RuntimeError: Expected all tensors to be on the same device", "threaded: false"),
+        ("torch.onnx.OnnxExporterError: Module onnx is not installed!", "cannot import `onnx`"),
         ("MemoryError", "out of memory"),
         ("Traceback (most recent call last):\n  File 'x'\nKeyError: 'odd'\nExiting", "KeyError: 'odd'"),
     ],
@@ -135,6 +137,45 @@ def test_failures_that_need_another_install_or_machine(output, said):
 def test_versions_alone_foretell_a_failure(changes, said):
     causes = [failure.cause for failure in foreseen_failures(GOOD | changes)]
     assert [said in cause for cause in causes] == ([True] if said else [])
+
+
+@pytest.mark.trainer
+@pytest.mark.parametrize(
+    ("file", "code"),
+    [
+        ("sitecustomize.py", "import sys; sys.modules['onnx'] = None"),
+        ("onnx.py", "raise ImportError('DLL load failed')"),
+    ],
+    ids=["missing", "broken"],
+)
+def test_a_trainer_that_cannot_import_onnx_is_foreseen(real_trainer, monkeypatch, file, code):
+    assert foreseen_failures(versions_of(real_trainer)) == []
+    Path(file).write_text(code)
+    monkeypatch.setenv("PYTHONPATH", str(Path.cwd()))
+    assert foreseen_failures(versions_of(real_trainer)) == [NO_ONNX]
+
+
+@pytest.mark.trainer
+def test_an_onnx_that_imports_is_tried_only_once(real_trainer, monkeypatch):
+    Path("onnx.py").write_text("with open('imports', 'a') as file: file.write('x')")
+    monkeypatch.setenv("PYTHONPATH", str(Path.cwd()))
+    assert versions_of(real_trainer) == versions_of(real_trainer)
+    assert Path("imports").read_text() == "x"
+
+
+def test_the_fix_for_onnx_installs_what_setup_does():
+    pins = (ROOT / "mla_watch/install/pins.txt").read_text().splitlines()
+    assert [pin in pins for pin in re.findall(r'"(.+?)"', NO_ONNX.fix)] == [True, True]
+
+
+@pytest.mark.slow
+@pytest.mark.trainer
+def test_a_missing_onnx_is_named_before_the_launch_and_after_it(monkeypatch):
+    Path("sitecustomize.py").write_text("import sys; sys.modules['onnx'] = None")
+    monkeypatch.setenv("PYTHONPATH", str(Path.cwd()))
+    before, _, after = cli.run("train", practice_config(max_steps=1100), "--practice").words.partition("Starting ppo")
+    assert f"Warning: {NO_ONNX.cause}" in before
+    assert f"Cause: {NO_ONNX.cause}" in after
 
 
 @pytest.mark.slow
