@@ -49,6 +49,7 @@ def job_from(
         restarts=flags.auto_resume,
         inspects=not flags.no_inspect,
         status_seconds=_status_seconds(flags),
+        edits=tuple(flags.edits or ()),
         note=flags.note,
         own_flags=flags.to_repeat(),
     )

@@ -29,7 +29,7 @@ from .callbacks.records import KeepBestModel, RecordLaunch, WriteJournal
 from .callbacks.stopping import HUNG, THREAD_DIED, StopOnConditions, StopOnDeadThread, StopOnHang
 from .callbacks.watching import Display, ReadLogs, WatchMachine
 from .failures.exceptions import silenced_by
-from .failures.explain import explain
+from .failures.explain import explain, refused_weights
 from .failures.game_log import GameLog
 from .fingerprints import record_game
 from .job import Job
@@ -203,7 +203,11 @@ class Attempt:
 
     def _result(self, has_trained: bool) -> Result:
         (ending, code, reason, failure), folder, output = self._ending(), self.folder, self._output
-        diagnosis = self._guarded("Summing up", lambda: diagnosis_of(self._watch, ending))
+        # Then the run is as it was, and no advice that rests on this launch's settings holds for it.
+        was_refused = self._job.options.resume and not has_trained and refused_weights(output)
+        if was_refused:
+            self._guarded("Taking back the launch", folder.withdraw)
+        diagnosis = None if was_refused else self._guarded("Summing up", lambda: diagnosis_of(self._watch, ending))
         # Then the folder is that of another trainer, which began at the same moment.
         lost_race = any("Previous data from this run ID was found" in line for line in output.last_lines)
         is_free = ending != "finished" and not (has_trained or lost_race) and folder.remove_if_stub(output.path.parent)
@@ -216,11 +220,12 @@ class Attempt:
             folder.log if os.path.isfile(folder.log) else output.path,
             reason,
             tuple(folder.new_models()),
-            () if is_free else self._guarded(self._keep_best.chore, self._keep_best.results) or (),
+            () if is_free or was_refused else self._guarded(self._keep_best.chore, self._keep_best.results) or (),
             None if is_free else diagnosis,
             failure,
             is_free,
             unsaved_steps=sum(each.steps_trained for each in self._watch.behaviors) if is_free else 0,
+            earlier_models=tuple(folder.earlier_models()),
         )
 
 

@@ -43,6 +43,8 @@ class Job:
     inspects: bool = True
     # How often a status goes to --notify.
     status_seconds: float | None = None
+    # What was given to --set, to suggest commands with.
+    edits: tuple[str, ...] = ()
     # For the launch's record.
     note: str = ""
     own_flags: tuple[str, ...] = ()

@@ -31,6 +31,8 @@ class Result:
     command_from_best: tuple[str, ...] = ()
     # Trained by a launch that ended before its first summary or checkpoint.
     unsaved_steps: int = 0
+    # Final models from before this launch, which it left as they were.
+    earlier_models: tuple[Path, ...] = ()
 
     @property
     def sentence(self) -> str:

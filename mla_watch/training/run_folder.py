@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from mla_watch.errors import MlaWatchError
-from mla_watch.files import children, modified, remove_known, replacing
+from mla_watch.files import children, modified, remove_known, replacing, unused
 from mla_watch.logs import heartbeat
 from mla_watch.logs.journal import FILE_NAME as JOURNAL_FILE
 from mla_watch.logs.layout import behaviors_in, has_run_markers
@@ -105,6 +105,21 @@ class RunFolder:
 
     def new_models(self) -> list[Path]:
         return [path for path in self._models() if modified(path) != self._earlier_models.get(path)]
+
+    def earlier_models(self) -> list[Path]:
+        """The final models that the run had before, and still has. Not those of a run that has been replaced."""
+        if self.replaces_a_run and self.is_adopted:
+            return []
+        return [path for path in self._models() if modified(path) == self._earlier_models.get(path)]
+
+    def withdraw(self) -> None:
+        """Moves this launch's record and empty logs aside, or its settings would pass for those of the saved model."""
+        logs = [self.path / name for name in self._event_files() if name not in self.earlier_files]
+        backups = unused(self.own / "backups" / time.strftime("%Y%m%d-%H%M%S"))
+        for path in [*(record_paths(self.path)[-1:] if self.is_adopted else ()), *logs]:
+            (aside := backups / path.relative_to(self.path)).parent.mkdir(parents=True, exist_ok=True)
+            # Under its own name, a log would be found as a run.
+            path.rename(aside.with_name(aside.name.replace("tfevents", "refused")))
 
     def remove_if_stub(self, keep_logs_in: Path) -> bool:
         """Frees the run-id, if this launch made the folder and no training was saved in it."""

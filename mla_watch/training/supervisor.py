@@ -113,6 +113,7 @@ class Supervisor:
             result = replace(result, diagnosis=replace(result.diagnosis, journal=journal))
         if result.best_models:
             own_flags = job.practice.flags_to_repeat() if job.practice else []
+            own_flags += [f"--set={edit}" for edit in job.edits]
             if self._trainer.origin == FROM_FLAG:
                 own_flags.append(f"--trainer={self._trainer.script or self._trainer.python}")
             result = replace(result, command_from_best=tuple(command_from_best(job.command, job.options, own_flags)))

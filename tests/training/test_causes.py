@@ -155,15 +155,17 @@ def test_a_traceback_that_the_trainer_survives_is_shown_once():
 
 
 @posix_only
-@pytest.mark.parametrize(("line", "is_suspect"), [("KeyError: 5", False), ("ImportError: libcudnn.so.9", True)])
-def test_doctor_is_suggested_only_for_a_suspect_install(line, is_suspect):
-    assert ("mla-watch doctor" in scripted(traceback(line), 1).out) == is_suspect
+@pytest.mark.parametrize("line", ["KeyError: 5", "ImportError: libcudnn.so.9"])
+def test_an_unknown_failure_or_a_broken_install_points_to_doctor(line, monkeypatch):
+    done = scripted(f"[INFO] Connected to Unity environment\n{traceback(line)}", 1)
+    monkeypatch.setenv("MLA_WATCH_TRAINER", sys.executable)
+    assert "ML-Agents is not installed in this Python" in cli.run_printed(done.out, "doctor").words
 
 
 @posix_only
 def test_weights_that_do_not_fit_are_not_tried_again():
     done = scripted("[ERROR] mla-watch: the saved weights do not fit: 2 observations became 3.", 1, "--auto-resume=2")
-    assert "no longer fits the saved weights: 2 observations became 3. Nothing was overwritten." in done.out
+    assert "the weights that it was to start from: 2 observations became 3." in done.words
     assert "is not started again" in done.out
 
 

@@ -34,6 +34,10 @@ def show_result(terminal: Terminal, result: Result) -> None:
         lost = f"It ended after {plural(result.unsaved_steps, 'step')} with nothing saved"
         why = lost if result.unsaved_steps else "Nothing was trained"
         terminal.say(f"{why}, so the run-id is still free.", indent=2)
+    elif not result.models and result.earlier_models:
+        terminal.say("This launch saved no new final model. The one from before is unchanged.", indent=2)
+        for model in result.earlier_models:
+            terminal.verbatim(f"Model: {model}", indent=2)
     elif not result.models:
         terminal.say("No final model was saved.", indent=2)
     _show_best(terminal, result)

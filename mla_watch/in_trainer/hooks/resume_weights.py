@@ -1,4 +1,4 @@
-"""Keeps a resume from costing the model."""
+"""Stops a resume, or a start from other weights, if the network no longer fits them."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ FIRST_LAYER = "_body_endoder.seq_layers.0.weight"  # The trainer's own spelling.
 
 
 def stop_if_weights_do_not_fit(settings: Settings) -> None:
-    """The trainer would start the network afresh, and save that over the trained one."""
+    """The trainer would start the network afresh and save that over the trained one, or crash at its first update."""
     from mlagents.torch_utils import torch
     from mlagents.trainers import learn
     from mlagents.trainers.model_saver.torch_model_saver import TorchModelSaver
@@ -24,7 +24,7 @@ def stop_if_weights_do_not_fit(settings: Settings) -> None:
     load = TorchModelSaver._load_model
 
     def load_if_fitting(saver: Any, path: str, policy: Any = None, *args: Any, **kwargs: Any) -> None:
-        saved = torch.load(path, map_location="cpu").get("Policy") if saver.load else None
+        saved = torch.load(path, map_location="cpu").get("Policy")
         now = (policy or saver.policy).get_modules()["Policy"].state_dict()
         if saved and (change := what_changed(acting_shapes(saved), acting_shapes(now))):
             TrainerController._save_models = _nothing
@@ -72,7 +72,7 @@ def _nothing(*args: Any) -> None:
 
 HOOK = Hook(
     "resume-weights",
-    purpose="Stops a resume whose saved weights do not fit the network",
+    purpose="Stops --resume or --initialize-from if the saved weights do not fit the network",
     loss="Resuming with a changed network may overwrite the trained model.",
     attach=stop_if_weights_do_not_fit,
     targets=(

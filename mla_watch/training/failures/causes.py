@@ -21,7 +21,7 @@ def _quoting(cause: str, fix: str, is_passing: bool = False) -> Callable[[Failed
     )
 
 
-# Our launcher's line, when it stops a resume.
+# Our launcher's line, when it stops a resume or a start from other weights.
 UNFIT_WEIGHTS = r"mla-watch: the saved weights do not fit: (.+)"
 CHANGED_NETWORK = Failure(
     "The network no longer fits the saved weights, so part of it starts untrained.",

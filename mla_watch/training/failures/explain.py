@@ -25,8 +25,7 @@ def explain(
         )
         return replace(failure, evidence=failure.evidence or (dead.line,))
     if unfit := re.search(UNFIT_WEIGHTS, "\n".join(lines)):
-        cause = f"The network no longer fits the saved weights: {unfit[1].rstrip('.')}. Nothing was overwritten."
-        return Failure(cause, CHANGED_NETWORK.fix)
+        return _unfit(unfit[1].rstrip("."), options)
     if exit_code == KILLED:
         fix = "If it was not you, the system ran out of memory: lower `buffer_size` or --num-envs. --resume goes on."
         return Failure("The trainer was killed, and had no chance to save.", fix, is_passing=True)
@@ -36,6 +35,10 @@ def explain(
         if known := _look_up(causes, "\n".join(lines[start:]), options, output, game_log, is_practice):
             return known
     return _unknown(lines, output, exit_code)
+
+
+def refused_weights(output: TrainerOutput) -> bool:
+    return any(re.search(UNFIT_WEIGHTS, line) for line in output.last_lines)
 
 
 def news_of(raised: Raised, options: RunOptions, output: TrainerOutput, game_log: GameLog, is_practice: bool) -> str:
@@ -50,6 +53,20 @@ def hint_for(line: str) -> str | None:
     return f"{CHANGED_NETWORK.cause} {CHANGED_NETWORK.fix}" if "Failed to load for module" in line else None
 
 
+def _unfit(change: str, options: RunOptions) -> Failure:
+    undo = "Put back the old observations, actions and `network_settings`."
+    if options.resume:
+        return Failure(
+            f"The network no longer fits the saved weights: {change}. Nothing was overwritten.",
+            f"{undo} Or train a new network: leave out --resume, and choose another --run-id.",
+        )
+    source = "--initialize-from" if options.config.section("checkpoint_settings").get("initialize_from") else ""
+    return Failure(
+        f"The network does not fit the weights that it was to start from: {change}.",
+        f"{undo} Or train a new network: leave out {source or '--initialize-from or `init_path`'}.",
+    )
+
+
 def _look_up(
     causes: Causes, text: str, options: RunOptions, output: TrainerOutput, game_log: GameLog, is_practice: bool
 ) -> Failure | None:
@@ -61,11 +78,9 @@ def _look_up(
 
 def _unknown(lines: list[str], output: TrainerOutput, exit_code: int) -> Failure:
     line = decisive_line(lines)
-    # To die with no word, or of a signal, before any game has joined.
-    is_install_suspect = not output.has_connected and (not line or exit_code > 128)
     return Failure(
         "The trainer failed in a way that mla-watch does not know.",
-        "Its full output is in the file below." + " `mla-watch doctor` checks the install." * is_install_suspect,
+        "Its full output is in the file below. `mla-watch doctor` checks the install.",
         (line or f"It printed nothing, and exited with {exit_code}.",),
         is_passing=output.has_connected or exit_code > 128,
     )
