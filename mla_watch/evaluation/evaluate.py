@@ -14,6 +14,7 @@ from mla_watch.logs.metrics import Metric
 from mla_watch.settings.watch_config import WatchConfig
 from mla_watch.training.process.signals import StopRequests, catching_signals
 from mla_watch.training.run_options import CommandLine
+from mla_watch.watching.checkpoints import evaluated
 from mla_watch.watching.diagnose import framework_of, replay
 from mla_watch.watching.follow import BehaviorWatch, RunWatch
 from mla_watch.watching.liveness import seems_live
@@ -23,7 +24,7 @@ from .launch import Launch, plan_launch, refuse_training_flags
 from .models import Contender, best_model, final_model, model_at, why_no_best
 from .playing import OUTPUT, WEIGHTS, Lineup, Played, play
 from .result import BehaviorEvaluation, Evaluation, ModelScore
-from .scores import Estimate, count_endings, mean_reward
+from .scores import LEAST_TRIALS, Estimate, count_endings, mean_reward
 from .time_scale import at_training_speed, remember
 
 # An episode is cut off at this many times the longest mean length in training, and never before the least.
@@ -118,11 +119,12 @@ def _opening(run: RunSource, launch: Launch, request: Request) -> str:
 def _judge(
     behavior: BehaviorWatch, watch: RunWatch, request: Request, plan: Lineup, launch: Launch, played: Played
 ) -> BehaviorEvaluation:
-    name, scores, rewards = behavior.source.name, [], {}
+    name, scores, rewards, marks = behavior.source.name, [], {}, {}
     for number, models in reversed(list(enumerate(plan.rounds))):
         if name not in models or not (episodes := played.whole(number, name)):
             continue
         model, at_speed = models[name], None
+        marks[model.kind] = model.mark
         reward = rewards[model.kind] = mean_reward(episodes, _learns_from_group(behavior))
         if launch.time_scale == launch.training_time_scale:
             remember(model, launch, reward)
@@ -144,7 +146,22 @@ def _judge(
         )
     is_same = any(repeated == name for _, repeated in played.repeats)
     notes = tuple(_notes(behavior, watch, request, plan, played, scores))
-    return BehaviorEvaluation(name, tuple(scores), _better(rewards), is_same, notes)
+    result = BehaviorEvaluation(name, tuple(scores), _better(rewards), is_same, notes)
+    _keep_for_model(result, marks, launch)
+    return result
+
+
+def _keep_for_model(result: BehaviorEvaluation, marks: dict[str, str], launch: Launch) -> None:
+    """`marks` has the fingerprint of each kind of model."""
+    scores = {each.model: evaluated.Score(each.mean_reward, each.episodes) for each in result.models}
+    for each in (each for each in result.models if each.episodes >= LEAST_TRIALS):
+        evaluated.store_score(marks[each.model], scores[each.model])
+        if launch.time_scale <= 1 and (other := each.at_training_speed):
+            higher = other.mean_reward if other.differs and other.mean_reward > each.mean_reward else None
+            evaluated.store_normal_speed(marks[each.model], evaluated.NormalSpeed(each.mean_reward, higher))
+    if better := result.better:
+        (worse,) = scores.keys() - {better}
+        evaluated.store_contest(marks[worse], evaluated.Contest(marks[better], scores[better], scores[worse]))
 
 
 def _learns_from_group(behavior: BehaviorWatch) -> bool:
@@ -172,11 +189,17 @@ def _notes(
     kinds = {models[name].kind for models in plan.rounds if name in models}
     if "best" not in kinds and request.only != "final" and request.checkpoint is None:
         yield f"There is no best model, as {why_no_best(behavior)}."
+    if waited := played.gone.get(name):
+        if scores:
+            yield (
+                "Its agents left the game, and were not back "
+                f"{waited:,} decisions after a reset. So it played fewer episodes than you asked for."
+            )
+        else:
+            yield f"No agent with this Behavior Name played an episode. It was waited for through {waited:,} decisions."
     if not scores:
-        if played.was_stopped or played.failure:
+        if not waited and (played.was_stopped or played.failure):
             yield "It stopped before there was a whole episode to count."
-        elif kinds:
-            yield "No agent with this Behavior Name was in the game."
         return
     if seems_live(watch):
         yield "The run seems to be training still, so the final model is its latest checkpoint."

@@ -9,13 +9,17 @@ from mla_watch.errors import MlaWatchError
 from mla_watch.ports import free_ports
 from mla_watch.settings.behavior import as_mapping, as_number
 from mla_watch.settings.trainer_config import TrainerConfig
-from mla_watch.training.last_launch import OF_THAT_RUN, last_launch
+from mla_watch.training.last_launch import OF_THAT_RUN, is_there, last_launch
 from mla_watch.training.practice import Practice, with_practice_game
 from mla_watch.training.run_options import CommandLine, RunOptions
 from mla_watch.watching.checkpoints.status_file import read_status
 from mla_watch.watching.follow import RunWatch
 
 DEFAULT_TIME_SCALE = 20.0
+# The trainer's own window is 84 by 84. A run's is kept if it is at least half of this size.
+WINDOW = {"width": 1280, "height": 720}
+# How far above a run the folder that it was started in may be, as with `results/team/first`.
+FOLDERS_UP = 3
 # They matter only to learning, and may name files that are gone.
 FOR_LEARNING = ("init_path", "behavioral_cloning", "reward_signals")
 
@@ -29,6 +33,7 @@ class Launch:
     # The number of the lesson that is played, for each curriculum.
     lessons: dict[str, int]
     training_time_scale: float
+    is_game_typed: bool
 
     @property
     def time_scale(self) -> float:
@@ -57,27 +62,50 @@ def plan_launch(watch: RunWatch, typed: CommandLine, in_editor: bool, scratch: P
     left_out = ["initialize_from", "base_port"]
     if in_editor:
         left_out += ["env", "env_path", "env_args", "num_envs"]
-    if (as_number(given.get("time_scale")) or DEFAULT_TIME_SCALE) <= 1:
-        # Someone wants to watch.
-        left_out += ["no_graphics", "no_graphics_monitor", "num_envs"]
+    speed = as_number(given.get("time_scale"))
+    engine = _for_watching(trained) if speed is not None and speed <= 1 else {}
+    if engine:
+        left_out += ["no_graphics", "no_graphics_monitor", "num_envs", *engine]
     command = last.command.without(*(key.replace("_", "-") for key in left_out)).plus(*typed.flags)
     game_arguments = typed.game_arguments or (() if in_editor else last.command.game_arguments)
     command = replace(command, config=scratch / "config.yaml", game_arguments=game_arguments)
     command = command.plus("--inference", f"--results-dir={scratch}", "--run-id=evaluation")
-    options = RunOptions(command, TrainerConfig(_playing_config(last.config, lessons, left_out)), is_derived=True)
+    config = _playing_config(last.config, lessons, left_out)
+    config["engine_settings"] |= engine
+    options = RunOptions(command, TrainerConfig(config), is_derived=True)
     step = max(behavior.step for behavior in watch.behaviors)
     practice = None if in_editor or "env" in given else last.practice
     if practice:
         # A fault that the run never met must not begin halfway through.
         practice = replace(practice, faults=tuple(fault for fault in practice.faults if fault.step <= step))
         options = with_practice_game(options)
-    elif options.game and "base_port" not in given:
-        options = options.plus(f"--base-port={free_ports(options.copies)}")
-    return Launch(options, practice, step, lessons, _time_scale(trained))
+    elif options.game:
+        if "env" not in given and (build := _build_above(watch.run.path, options.game)):
+            options = options.plus(f"--env={build}")
+        if "base_port" not in given:
+            options = options.plus(f"--base-port={free_ports(options.copies)}")
+    return Launch(options, practice, step, lessons, _time_scale(trained), "env" in given)
+
+
+def _for_watching(trained: RunOptions) -> dict[str, int]:
+    """With a capture frame rate, each frame is a fixed time in the game, so the speed follows the frame rate."""
+    engine = trained.config.section("engine_settings")
+    window = {side: int(as_number(engine.get(side)) or 0) for side in WINDOW}
+    is_large = all(2 * window[side] >= WINDOW[side] for side in WINDOW)
+    return (window if is_large else WINDOW) | {"capture_frame_rate": 0}
+
+
+def _build_above(run: Path, game: str) -> Path | None:
+    """For a path that leads nowhere from here. A run of `mlagents-learn` does not say where it was started."""
+    if is_there(Path(game)):
+        return None
+    return next((home / game for home in run.resolve().parents[:FOLDERS_UP] if is_there(home / game)), None)
 
 
 def _time_scale(options: RunOptions) -> float:
-    return as_number(options.config.section("engine_settings").get("time_scale")) or DEFAULT_TIME_SCALE
+    """Unity makes 1 of anything less."""
+    speed = as_number(options.config.section("engine_settings").get("time_scale"))
+    return DEFAULT_TIME_SCALE if speed is None else max(1.0, speed)
 
 
 def _lessons_reached(watch: RunWatch, config: TrainerConfig) -> dict[str, int]:

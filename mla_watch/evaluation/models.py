@@ -5,7 +5,7 @@ from pathlib import Path
 
 from mla_watch.errors import MlaWatchError
 from mla_watch.watching.checkpoints.best import best_among, best_home, kept_best
-from mla_watch.watching.checkpoints.files import LATEST, is_whole
+from mla_watch.watching.checkpoints.files import LATEST, fingerprint, is_whole
 from mla_watch.watching.checkpoints.merit import merit_at, spoiled_by
 from mla_watch.watching.checkpoints.ownership import newest_checkpoint, own_checkpoints
 from mla_watch.watching.follow import BehaviorWatch
@@ -19,19 +19,25 @@ class Contender:
     kind: str
     step: int
     weights: Path
+    # Taken before the play, during which a run that still trains replaces its files.
+    mark: str
+
+
+def _contender(kind: str, step: int, weights: Path) -> Contender:
+    return Contender(kind, step, weights, fingerprint(weights))
 
 
 def final_model(watch: BehaviorWatch) -> Contender | None:
     last = newest_checkpoint(watch)
-    return Contender("final", last.step, last.weights) if last else None
+    return _contender("final", last.step, last.weights) if last else None
 
 
 def best_model(watch: BehaviorWatch) -> Contender | None:
     """The one that `train` kept. In a run of the bare trainer, the best of the checkpoints that are left."""
     if (kept := kept_best(watch)) and is_whole(weights := best_home(watch) / LATEST):
-        return Contender("best", kept.step, weights)
+        return _contender("best", kept.step, weights)
     whole = {each.step: each.weights for each in own_checkpoints(watch) if is_whole(each.weights)}
-    return Contender("best", best.step, whole[best.step]) if (best := best_among(watch, whole)) else None
+    return _contender("best", best.step, whole[best.step]) if (best := best_among(watch, whole)) else None
 
 
 def why_no_best(watch: BehaviorWatch) -> str:
@@ -49,4 +55,4 @@ def model_at(watch: BehaviorWatch, step: int) -> Contender:
     if not nearest or abs(nearest[0] - step) > (watch.curves.settings.number("time_horizon") or 64):
         steps = ", ".join(map(str, sorted(nearest[:STEPS_LISTED])))
         raise MlaWatchError(f"{watch.source.name} has no checkpoint at step {step}. Give one of these: {steps}.")
-    return Contender("checkpoint", nearest[0], kept[nearest[0]])
+    return _contender("checkpoint", nearest[0], kept[nearest[0]])

@@ -16,6 +16,7 @@ from mla_watch.install.trainer import Trainer
 from mla_watch.training.callbacks.output import left_play_mode
 from mla_watch.training.failures.explain import explain
 from mla_watch.training.failures.game_log import GameLog
+from mla_watch.training.failures.lookups import NO_SUCH_GAME
 from mla_watch.training.practice import python_for_practice
 from mla_watch.training.process.control_dir import ControlDir
 from mla_watch.training.process.output import TrainerOutput
@@ -50,6 +51,9 @@ class Played:
     episodes: dict[tuple[int, str], dict[int, Episode]] = field(default_factory=lambda: defaultdict(dict))
     # Those that were left out, as they have the weights of the first round.
     repeats: set[tuple[int, str]] = field(default_factory=set)
+    # The behaviors that the game has lacked for a while, and those that were given up after this many decisions.
+    awaited: list[str] = field(default_factory=list)
+    gone: dict[str, int] = field(default_factory=dict)
     failure: Failure | None = None
     was_stopped: bool = False
     restarts: int = 0
@@ -68,6 +72,10 @@ class Played:
         key = record.pop("round"), record.pop("behavior")
         if "same_as" in record:
             self.repeats.add(key)
+        elif "awaited" in record:
+            self.awaited.append(key[1])
+        elif "gone_for" in record:
+            self.gone[key[1]] = record["gone_for"]
         else:
             order = record.pop("order")
             self.episodes[key][order] = Episode(**record)
@@ -92,6 +100,8 @@ def play(
                 *lines, unfinished = (unfinished + file.read()).split("\n")
                 for line in lines:
                     played.take(line)
+                while played.awaited:
+                    say(f"Waiting for an agent with the Behavior Name {played.awaited.pop(0)}. None is playing now.")
                 if output.is_listening and not options.game and not was_prompted:
                     was_prompted = True
                     say(f"{press_play(options)} One press is enough for all models.")
@@ -111,7 +121,19 @@ def play(
     played.was_stopped |= output.was_interrupted and not process.exit_code
     if not (played.failure or played.was_stopped) and process.exit_code:
         played.failure = explain(options, output, game_log, process.exit_code, launch.practice is not None)
+        if not launch.is_game_typed and played.failure.cause.startswith(NO_SUCH_GAME):
+            played.failure = _lost_build(options.game)
     return played
+
+
+def _lost_build(game: str | None) -> Failure:
+    fix = "Give the build's path to --env, or add --editor to play in the Unity Editor."
+    if Path(str(game)).is_absolute():
+        return Failure(f"The run trained on the build {game}, which is not there now.", fix)
+    return Failure(
+        f"The run trained on the build {game}, and there is none at that path from this folder, {Path.cwd()}.",
+        f"{fix} If the build has not moved, run this in the folder where you trained.",
+    )
 
 
 def _start(plan: Lineup, launch: Launch, trainer: Trainer, records: Path) -> TrainerProcess:

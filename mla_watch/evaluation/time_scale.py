@@ -12,7 +12,7 @@ from mla_watch.diagnosis.behavior_curves import BehaviorCurves
 from mla_watch.diagnosis.curves import noise
 from mla_watch.files import read_json, write_json
 from mla_watch.logs.metrics import Metric
-from mla_watch.watching.checkpoints.files import fingerprint, value_at
+from mla_watch.watching.checkpoints.files import value_at
 
 from .launch import Launch
 from .models import Contender
@@ -82,5 +82,5 @@ def _is_in(curves: BehaviorCurves, step: int, lessons: dict[str, int]) -> bool:
 def _file(model: Contender, launch: Launch) -> Path:
     options = launch.options
     game = launch.game, options.command.game_arguments, options.config.section("environment_parameters")
-    key = repr((fingerprint(model.weights), game, "deterministic" in options.command.given))
+    key = repr((model.mark, game, "deterministic" in options.command.given))
     return cache_folder() / "evaluations" / f"{hashlib.sha256(key.encode()).hexdigest()[:16]}.json"

@@ -146,10 +146,10 @@ def _with_paths_found(data: dict[str, Any], home: Path | None) -> dict[str, Any]
 
 def _found(path: str, home: Path | None) -> str:
     """As typed, unless it leads somewhere only from the folder where it was typed."""
-    return str(home / path) if home and not _is_there(Path(path)) and _is_there(home / path) else path
+    return str(home / path) if home and not is_there(Path(path)) and is_there(home / path) else path
 
 
-def _is_there(path: Path) -> bool:
+def is_there(path: Path) -> bool:
     """A build may be named without its suffix."""
     return os.path.exists(path) or any(each.stem == path.name for each in children(path.parent))
 

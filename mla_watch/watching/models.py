@@ -1,20 +1,23 @@
 """Finds the models that a run has left, and says which one to use."""
 
+import itertools
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
 from mla_watch.logs.layout import OLD_MODEL_PATH, RunSource, has_run_markers
-from mla_watch.wording import number
+from mla_watch.wording import number, plural
 
 from .checkpoints.best import best_among, best_home, kept_best
-from .checkpoints.files import Checkpoint, checkpoints_in, is_whole_model
+from .checkpoints.evaluated import Contest, has_evaluations, read_contest, read_score
+from .checkpoints.files import LATEST, Checkpoint, checkpoints_in, fingerprint, is_whole_model
 from .checkpoints.merit import Merit, clearly_beats, merit_at, spoiled_by
-from .checkpoints.ownership import own_checkpoints, run_began
+from .checkpoints.ownership import latest_checkpoint, own_checkpoints, run_began
 from .checkpoints.status_file import listed_final, read_status
 from .follow import BehaviorWatch, RunWatch
 from .liveness import seems_live
+from .model_warnings import warnings_for
 
 SUFFIXES = (".onnx", ".nn")
 
@@ -42,6 +45,20 @@ class ModelChoice:
     model: Model | None
     reason: str
     models: Models = Models()
+    is_by_evaluation: bool = False
+    warnings: tuple[str, ...] = ()
+
+
+def advise_on_model(run: RunWatch, watch: BehaviorWatch) -> ModelChoice:
+    """The choice, with all that should be known before the model is used."""
+    choice = choose_model(run, watch)
+    if not choice.model:
+        return choice
+    marks, reason = _marks(watch, choice.model), choice.reason
+    if not choice.is_by_evaluation and (score := next(filter(None, map(read_score, marks)), None)):
+        reason += f" Its last `evaluate` gave a mean reward of {number(score.mean_reward)}"
+        reason += f" in {plural(score.episodes, 'episode')}."
+    return replace(choice, reason=reason, warnings=tuple(warnings_for(watch.curves, marks)))
 
 
 def choose_model(run: RunWatch, watch: BehaviorWatch) -> ModelChoice:
@@ -68,6 +85,13 @@ def choose_model(run: RunWatch, watch: BehaviorWatch) -> ModelChoice:
     # With no best model kept, as under the bare trainer, an earlier checkpoint may still be the better one.
     rival = best or _best_of(watch, sound[:-1])
     last, last_name = sound[-1], "final model" if sound[-1] is final else "latest checkpoint"
+    # Episodes played by the saved weights say more than the curve around them.
+    if rival and (outcome := _evaluated(watch, rival[0], last)):
+        winner, contest = outcome
+        loser = last_name if winner is not last else f"model of step {rival[0].step:,}"
+        scores = f"{number(contest.winning.mean_reward)} against {number(contest.losing.mean_reward)}"
+        reason = f"In `evaluate` it clearly beat the {loser}: mean reward {scores}."
+        return ModelChoice(name, winner, reason, models, is_by_evaluation=True)
     merit = next(filter(None, (merit_at(watch.curves, each.step) for each in reversed(sound))), None)
     if rival and merit and clearly_beats(watch.curves, rival[1], merit, len(own)):
         return ModelChoice(name, rival[0], f"It clearly beats the {last_name}: {_lead(rival[1], merit)}.", models)
@@ -75,6 +99,26 @@ def choose_model(run: RunWatch, watch: BehaviorWatch) -> ModelChoice:
     if last is not final:
         reason = f"{'Training went on after the final model was saved.' if final else why_no_final} {reason}"
     return ModelChoice(name, last, reason, models)
+
+
+def _evaluated(watch: BehaviorWatch, one: Model, other: Model) -> tuple[Model, Contest] | None:
+    """The winner, if `evaluate` has told these two apart."""
+    for mark, others_mark in itertools.product(_marks(watch, one), _marks(watch, other)):
+        if contest := read_contest(mark, others_mark):
+            return one if contest.winner == mark else other, contest
+    return None
+
+
+def _marks(watch: BehaviorWatch, model: Model) -> list[str]:
+    """The fingerprints by which `evaluate` may know it. With `threaded: true`, the two files of one save can differ."""
+    if not has_evaluations():
+        return []
+    if model.kind == "best":
+        files = [model.path.with_name(LATEST)]
+    else:
+        saved = [latest_checkpoint(watch), *own_checkpoints(watch)]
+        files = [each.weights for each in saved if each and each.step == model.step]
+    return [mark for mark in dict.fromkeys(map(fingerprint, files)) if mark]
 
 
 def _best_of(watch: BehaviorWatch, models: list[Model]) -> tuple[Model, Merit] | None:

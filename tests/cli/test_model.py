@@ -9,7 +9,7 @@ import pytest
 
 from mla_watch.watching.checkpoints.best_note import BestNote, write_note
 from tests.support import cli
-from tests.support.logs import ROOT, VALUE_LOSS, collapsed, healthy, log_bytes, ppo, write_log, write_run
+from tests.support.logs import ROOT, VALUE_LOSS, collapsed, flat, healthy, log_bytes, ppo, write_log, write_run
 
 RUN = Path("results/r")
 FINAL, BEST = RUN / "Seeker.onnx", RUN / "mla_watch/best/Seeker/Seeker.onnx"
@@ -94,6 +94,43 @@ def test_a_model_with_nan_in_it_is_passed_over():
     assert chosen()["path"] is None
     save(40_000, 60_000)
     assert chosen()["step"] == 40_000
+
+
+@pytest.mark.parametrize("name", ["Seeker", "Seeker-2"])
+def test_a_threaded_trainer_lists_a_later_step_than_its_files_have(name):
+    write_run("r", healthy(), behavior=name)
+    save(59_448, name=name)
+    stem = rf"results\r\{name}\{name}-59448"
+    entry = {"steps": 60_240, "creation_time": DURING_THE_RUN, "auxillary_file_paths": [f"{stem}.pt"]}
+    listed = {
+        "checkpoints": [entry | {"file_path": f"{stem}.onnx"}],
+        "final_checkpoint": entry | {"file_path": f"results/r/{name}.onnx"},
+    }
+    (RUN / "run_logs/training_status.json").write_text(json.dumps({name: listed}))
+    assert (chosen()["kind"], chosen()["step"]) == ("final", 59_448)
+    shutil.rmtree(RUN / name)
+    write_run("r", healthy(), behavior=name)
+    assert (chosen()["kind"], chosen()["step"]) == ("final", 59_448)
+
+
+@pytest.mark.parametrize(
+    ("curves", "settings", "said"),
+    [
+        (flat(), {}, "no sign of learning"),
+        (healthy(3), {}, "too few rewards"),
+        (healthy(), {}, None),
+        (collapsed(), {}, None),
+        (flat(), {"init_path": "trained.pt"}, None),
+    ],
+)
+def test_a_run_that_learned_nothing_is_warned_of_before_the_copy(curves, settings, said):
+    write_run("r", curves, ppo(**settings))
+    save(3000)
+    assert [said in warning for warning in chosen()["warnings"]] == ([True] if said else [])
+    assert "add `--to Assets/Models`" in cli.run("model", "r").words
+    done = cli.run("model", "r", "--to", "Assets/Models")
+    assert (done.code, Path("Assets/Models/r-Seeker.onnx").read_bytes()) == (0, onnx(3000))
+    assert ("Warning: " in done.out.partition("Copy: ")[0]) == bool(said)
 
 
 def test_old_layouts_and_other_frameworks():

@@ -1,21 +1,25 @@
 """`train`, `model` and `evaluate` agree on the best model, and on how an episode ended."""
 
 import math
+import sys
 from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
+from mla_watch.evaluation import evaluate
 from mla_watch.evaluation.evaluate import replay_whole
 from mla_watch.evaluation.models import best_model
+from mla_watch.evaluation.playing import Played
+from mla_watch.evaluation.scores import Episode
 from mla_watch.in_trainer.hooks.tally import Tally
 from mla_watch.in_trainer.inspection.episodes import Episodes, describe_episodes
 from mla_watch.logs.lookup import RunFinder
 from mla_watch.training.checkpoints.best_model import BestKeeper
 from mla_watch.watching.checkpoints.best_note import BestNote, write_note
 from tests.support import cli
-from tests.support.logs import VALUE_LOSS, healthy, write_run
+from tests.support.logs import VALUE_LOSS, collapsed, healthy, ppo, write_run
 from tests.training.test_checkpoints import DURING_THE_RUN, checkpoint
 
 RUN = Path("results/r")
@@ -51,6 +55,51 @@ def test_a_kept_model_from_after_a_nan_is_passed_over_too():
     (home / "Seeker.onnx").write_bytes((RUN / "Seeker/Seeker-60000.onnx").read_bytes())
     write_note(home, BestNote(60_000, 0, "reward", 0.9, DURING_THE_RUN))
     assert chosen_steps(watch) == (10_000, 10_000)
+
+
+def evaluated(monkeypatch, final, best, *flags):
+    """`evaluate`, with episodes of about these rewards in place of a game."""
+    played = Played()
+    for round_, mean in enumerate((final, best)):
+        played.episodes[round_, "Seeker"] = {n: Episode(mean + n % 2 / 10, 0, 9, "no_reward", None) for n in range(20)}
+    monkeypatch.setattr(evaluate, "play", lambda *arguments: played)
+    assert cli.run("evaluate", "r", "--trainer", sys.executable, *flags).code == 0
+    return cli.run("model", "r", "--json").json["behaviors"][0]
+
+
+def with_two_models(curves):
+    write_run("r", curves, config={"behaviors": {"Seeker": ppo()}})
+    for step in (30_000, 60_000):
+        checkpoint(step, listed=True)
+
+
+def test_model_heeds_evaluate_over_the_curve_until_the_weights_change(monkeypatch):
+    with_two_models(collapsed())
+    assert evaluated(monkeypatch, 0.5, 0.5)["step"] == 30_000
+    choice = evaluated(monkeypatch, 0.9, 0.2)
+    assert (choice["step"], "0.95 against 0.25" in choice["reason"]) == (60_000, True)
+    assert evaluated(monkeypatch, 0.5, 0.5)["step"] == 60_000
+    checkpoint(60_500, listed=True)
+    assert cli.run("model", "r", "--json").json["behaviors"][0]["step"] == 30_000
+
+
+def test_model_takes_the_kept_best_where_only_evaluate_shows_that_it_is_better(monkeypatch):
+    with_two_models(healthy())
+    (RUN / "Seeker.onnx").write_bytes((RUN / "Seeker/Seeker-60000.onnx").read_bytes())
+    (home := RUN / "mla_watch/best/Seeker").mkdir(parents=True)
+    (home / "checkpoint.pt").write_bytes((RUN / "Seeker/Seeker-30000.pt").read_bytes())
+    (home / "Seeker.onnx").write_bytes((RUN / "Seeker/Seeker-30000.onnx").read_bytes())
+    write_note(home, BestNote(30_000, 0, "reward", 0.9, DURING_THE_RUN))
+    assert evaluated(monkeypatch, 0.5, 0.5)["step"] == 60_000
+    assert evaluated(monkeypatch, 0.2, 0.9)["kind"] == "best"
+    assert cli.behavior("r")["models"]["best"] in cli.run("check", "r").out.partition("(use this one)")[2]
+
+
+def test_model_warns_of_one_that_played_worse_at_normal_speed(monkeypatch):
+    with_two_models(healthy())
+    (warning,) = evaluated(monkeypatch, 0.1, 0.1, "--time-scale=1")["warnings"]
+    assert "worse at normal speed" in warning
+    assert evaluated(monkeypatch, 0.85, 0.85, "--time-scale=1")["warnings"] == []
 
 
 def test_evaluate_says_why_a_broken_run_has_no_best_model():

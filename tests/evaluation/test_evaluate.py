@@ -53,6 +53,7 @@ def test_the_best_model_of_a_collapsed_run_wins_by_the_games_own_count():
     assert said[0] in stretches[EPISODES:]
     assert ({each["goal"] for each in counted}, done.json["lessons"]) == ({0.5}, {"goal_distance": 1})
     assert files_of("summaries") == before
+    assert "In `evaluate` it clearly beat the final model" in cli.run("model", "fell").words
 
     assert "has no checkpoint at step 777. Give one of these: " in cli.run("evaluate", "fell", "--checkpoint=777").err
 

@@ -17,6 +17,11 @@ def ray_game():
     return _build("rays", f"sys.path.append({in_trainer.__path__[0]!r})\nrunpy.run_path({str(HERE / 'ray_game.py')!r})")
 
 
+def visitor_game():
+    script = HERE / "visitor_game.py"
+    return _build("visitor", f"sys.path.append({in_trainer.__path__[0]!r})\nrunpy.run_path({str(script)!r})")
+
+
 def _build(name, code):
     """The path of an executable that the trainer's Python runs."""
     path = Path(f"{name}.x86_64").absolute()

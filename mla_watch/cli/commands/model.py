@@ -24,12 +24,12 @@ def model(
     from mla_watch.cli.progress import working
     from mla_watch.display.console.terminal import Terminal
     from mla_watch.display.formats.json_output import print_json
-    from mla_watch.display.views.models import choices_as_data, show_choices
+    from mla_watch.display.views.models import choices_as_data, show_choices, show_copies
     from mla_watch.errors import MlaWatchError
     from mla_watch.logs.lookup import RunFinder
     from mla_watch.training.checkpoints.model_copy import copy_models
     from mla_watch.watching.diagnose import replay
-    from mla_watch.watching.models import choose_model
+    from mla_watch.watching.models import advise_on_model
     from mla_watch.watching.watch_config import read_watch_config
 
     if force and not to:
@@ -37,11 +37,14 @@ def model(
     source = RunFinder(results_dir).find_one(run)
     with working("Reading the run"):
         watch = replay(source, read_watch_config())
-    if not (choices := [choose_model(watch, behavior) for behavior in watch.behaviors]):
+    if not (choices := [advise_on_model(watch, behavior) for behavior in watch.behaviors]):
         raise MlaWatchError(f"Run {source.run_id!r} has no log to choose a model by. Wait until it has trained.")
+    terminal = Terminal()
+    if not as_json:
+        show_choices(terminal, choices)
     copies = copy_models(source.run_id, choices, to, force) if to else {}
     if as_json:
         print_json(run_id=source.run_id, path=source.path, behaviors=choices_as_data(choices, copies))
     else:
-        show_choices(Terminal(), choices, copies)
+        show_copies(terminal, choices, copies)
     raise typer.Exit(ExitCode.OK if all(choice.model for choice in choices) else ExitCode.PROBLEM)

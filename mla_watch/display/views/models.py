@@ -7,7 +7,7 @@ from typing import Any
 
 from rich.text import Text
 
-from mla_watch.display.console.terminal import Terminal, plain
+from mla_watch.display.console.terminal import Terminal, plain, prose
 from mla_watch.watching.diagnose import BehaviorDiagnosis
 from mla_watch.watching.models import ModelChoice
 
@@ -23,7 +23,7 @@ def model_paths(behavior: BehaviorDiagnosis) -> list[tuple[str, Path]]:
     return [(f"{label} (use this one)" if path == chosen and len(found) > 1 else label, path) for label, path in found]
 
 
-def show_choices(terminal: Terminal, choices: Sequence[ModelChoice], copies: Mapping[str, Path]) -> None:
+def show_choices(terminal: Terminal, choices: Sequence[ModelChoice]) -> None:
     for choice in choices:
         model = choice.model
         advice = f"use {KINDS[model.kind]}, from step {model.step:,}." if model else "no model to use."
@@ -31,8 +31,13 @@ def show_choices(terminal: Terminal, choices: Sequence[ModelChoice], copies: Map
         terminal.say(choice.reason, indent=2)
         if model:
             terminal.verbatim(f"Model: {model.path}", indent=2)
-        if choice.behavior in copies:
-            terminal.verbatim(f"Copy: {copies[choice.behavior]}", indent=2)
+        for warning in choice.warnings:
+            terminal.hanging(Text("Warning: ", "bold yellow"), prose(warning), indent=2)
+
+
+def show_copies(terminal: Terminal, choices: Sequence[ModelChoice], copies: Mapping[str, Path]) -> None:
+    for copy in copies.values():
+        terminal.verbatim(f"Copy: {copy}")
     if copies:
         terminal.say("In Unity, drag the copy onto Model in the agent's Behavior Parameters.")
     elif any(choice.model for choice in choices):
@@ -45,6 +50,7 @@ def choices_as_data(choices: Sequence[ModelChoice], copies: Mapping[str, Path]) 
             "name": choice.behavior,
             **(asdict(choice.model) if choice.model else dict.fromkeys(("path", "kind", "step"))),
             "reason": choice.reason,
+            "warnings": choice.warnings,
             "models": asdict(choice.models),
             "copy": copies.get(choice.behavior),
         }

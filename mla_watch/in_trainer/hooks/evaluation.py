@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from .hook import Hook, Settings
+from .presence import Presence
 from .resume_weights import acting, acting_shapes, what_changed
 from .tally import Tally
 
@@ -25,6 +26,9 @@ class Evaluator:
         self._tallies = {
             name: Tally(longest, name in plan["learns_from_group"]) for name, longest in plan["longest"].items()
         }
+        # One behavior may have to wait for the longest episode of another.
+        self._presences = {name: Presence(max(plan["longest"].values())) for name in self._tallies}
+        self._awaited: set[str] = set()
         self._policies: dict[str, Any] = {}
         self.is_done = False
 
@@ -34,9 +38,14 @@ class Evaluator:
             self._next_round()
         if self.is_done:
             return
-        if any(tally.needs_reset for tally in self._tallies.values()):
+        self._say_who_is_awaited()
+        if self._needs_reset():
             controller._reset_env(games)
+            self._meet(games)
         steps = games.get_steps()
+        # With several copies of the game, the first one is the clock.
+        for presence in self._presences.values():
+            presence.step(sum(step.worker_id == 0 for step in steps))
         controller._register_new_behaviors(games, steps)
         self._meet(games)
         games.process_steps(steps)
@@ -47,21 +56,42 @@ class Evaluator:
     def observe(self, behavior_id: str, worker: int, decisions: Any, endings: Any) -> None:
         if self._is_measured(behavior_id):
             self._tallies[_name(behavior_id)].add((behavior_id, worker), decisions.values(), endings.values())
+            if len(decisions):
+                self._presences[_name(behavior_id)].see()
 
     def forget_open(self) -> None:
         for tally in self._tallies.values():
             tally.forget_open()
+        for presence in self._presences.values():
+            presence.game_was_reset()
 
     @property
     def _models(self) -> dict[str, str]:
         return dict(self._plan["rounds"][self._round]) if self._round >= 0 else {}
 
+    @property
+    def _unfinished(self) -> list[str]:
+        return [name for name in self._models if not self._tallies[name].is_done]
+
     def _is_round_over(self) -> bool:
-        """A behavior that is not in this scene is not waited for."""
-        present = set(map(_name, self._policies))
-        return bool(present) and all(self._tallies[name].is_done for name in self._models if name in present)
+        return all(self._presences[name].is_gone for name in self._unfinished)
+
+    def _needs_reset(self) -> bool:
+        """One for a behavior that has left waits for the episodes that count, as it would spare only the short ones."""
+        if any(tally.needs_reset for tally in self._tallies.values()):
+            return True
+        is_counting = any(tally.is_counting for tally in self._tallies.values())
+        return not is_counting and any(self._presences[name].needs_reset for name in self._unfinished)
+
+    def _say_who_is_awaited(self) -> None:
+        if all(self._presences[name].is_absent for name in self._unfinished):
+            for name in sorted(set(self._unfinished) - self._awaited):
+                self._awaited.add(name)
+                self._write({"round": self._round, "behavior": name, "awaited": True})
 
     def _next_round(self) -> None:
+        for name in self._unfinished:
+            self._write({"round": self._round, "behavior": name, "gone_for": self._presences[name].longest_wait})
         for tally in self._tallies.values():
             tally.count(0, self._write)
         self._round += 1

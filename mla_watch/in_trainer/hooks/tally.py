@@ -48,16 +48,16 @@ class Tally:
 
     @property
     def is_done(self) -> bool:
-        return not self._free and not self._is_counting
+        return not self._free and not self.is_counting
 
     @property
     def needs_reset(self) -> bool:
         """Episodes are wanted, and those under way do not end."""
-        waiting = self._open.values() if self._free and not self._is_counting else ()
+        waiting = self._open.values() if self._free and not self.is_counting else ()
         return any(episode.length >= self._longest for episode in waiting)
 
     @property
-    def _is_counting(self) -> bool:
+    def is_counting(self) -> bool:
         return any(episode.order is not None for episode in self._open.values())
 
     def add(self, source: Any, decisions: Iterable[Any], endings: Iterable[Any]) -> None:

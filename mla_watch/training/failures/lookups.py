@@ -21,6 +21,7 @@ from mla_watch.wording import did_you_mean
 from .exceptions import exception_failure, silenced_by
 from .game_log import GameLog
 
+NO_SUCH_GAME = "--env names no Unity build"
 # What took the place of each flag of an older release.
 REMOVED_FLAGS = {
     "--curriculum": "Write the lessons in the config, under `environment_parameters`.",
@@ -134,9 +135,7 @@ def no_such_game(failed: FailedRun) -> Failure:
         return not_executable(failed)
     hint = did_you_mean(game.name, [path.name for path in children(game.parent) if path != game])
     fix = "Give the built player: an .exe on Windows, an .app on macOS, and on Linux a path such as ./Game.x86_64."
-    return Failure(
-        f"--env names no Unity build: {failed.options.game}.{hint}", f"{fix} With no --env, it trains in the Editor."
-    )
+    return Failure(f"{NO_SUCH_GAME}: {failed.options.game}.{hint}", f"{fix} With no --env, it trains in the Editor.")
 
 
 def not_executable(failed: FailedRun) -> Failure:

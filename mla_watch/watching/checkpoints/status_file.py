@@ -2,6 +2,7 @@
 
 import copy
 import os
+import re
 import time
 from pathlib import Path, PureWindowsPath
 from typing import Any
@@ -22,17 +23,17 @@ def read_status(run: Path) -> dict[str, Any]:
 def listed_checkpoints(status: dict[str, Any], behavior: str) -> dict[int, float]:
     """When each was made, by its step."""
     return {
-        int(step): as_number(entry.get("creation_time")) or 0
+        step: as_number(entry.get("creation_time")) or 0
         for entry in _entries(status.get(behavior))
-        if (step := as_number(entry.get("steps"))) is not None
+        if (step := _step_of(entry, behavior)) is not None
     }
 
 
 def listed_final(status: dict[str, Any], behavior: str) -> tuple[int, float] | None:
     """The step of the last final model, and when it was made."""
     entry = as_mapping(as_mapping(status.get(behavior)).get("final_checkpoint"))
-    step, made_at = as_number(entry.get("steps")), as_number(entry.get("creation_time"))
-    return None if step is None or made_at is None else (int(step), made_at)
+    step, made_at = _step_of(entry, behavior), as_number(entry.get("creation_time"))
+    return None if step is None or made_at is None else (step, made_at)
 
 
 def listing(checkpoint: Checkpoint) -> dict[str, Any]:
@@ -58,6 +59,16 @@ def with_paths_in(status: dict[str, Any], run: Path) -> dict[str, Any]:
             entry["file_path"] = inside(behavior, entry.get("file_path"))
             entry["auxillary_file_paths"] = [inside(behavior, path) for path in entry.get("auxillary_file_paths") or ()]
     return status
+
+
+def _step_of(entry: dict[str, Any], behavior: str) -> int | None:
+    """By the names of its files. With `threaded: true` the trainer goes on during a save, and lists a later step."""
+    others = entry.get("auxillary_file_paths")
+    for path in (entry.get("file_path"), *(others if isinstance(others, list) else ())):
+        if match := re.fullmatch(rf"{re.escape(behavior)}-(\d+)\.\w+", PureWindowsPath(str(path)).name):
+            return int(match[1])
+    step = as_number(entry.get("steps"))
+    return None if step is None else int(step)
 
 
 def _entries(section: Any) -> list[dict[str, Any]]:

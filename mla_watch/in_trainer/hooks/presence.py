@@ -1,0 +1,41 @@
+"""Whether a behavior that is not in the game now is worth waiting for."""
+
+# In steps of the game. An absence this long is more than a pause between two decisions.
+SHORT_ABSENCE = 200
+
+
+class Presence:
+    """One that has left gets `patience` steps to return, and then a reset. One that has not come gets twice that."""
+
+    def __init__(self, patience: int) -> None:
+        self.longest_wait, self._until_reset = 2 * patience, patience
+        self._absent_for = 0
+        # Since the game's last reset.
+        self._was_seen = False
+        self._has_left = False
+
+    def step(self, steps: int) -> None:
+        self._absent_for += steps
+
+    def see(self) -> None:
+        if self._has_left:
+            # It took a reset to bring it back, so it will again.
+            self._until_reset = min(self._until_reset, SHORT_ABSENCE)
+        self._absent_for, self._was_seen, self._has_left = 0, True, False
+
+    def game_was_reset(self) -> None:
+        if not self.is_gone:
+            self._has_left |= self.needs_reset
+            self._absent_for, self._was_seen = 0, False
+
+    @property
+    def is_absent(self) -> bool:
+        return self._absent_for >= SHORT_ABSENCE
+
+    @property
+    def needs_reset(self) -> bool:
+        return self._was_seen and self._absent_for >= self._until_reset
+
+    @property
+    def is_gone(self) -> bool:
+        return not self._was_seen and self._absent_for >= self.longest_wait
