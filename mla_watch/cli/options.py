@@ -67,6 +67,14 @@ Settings = Annotated[
     Path | None,
     typer.Option("--settings", metavar="FILE", help="Default: mla-watch.yaml beside the config or in this folder."),
 ]
+ProjectPath = Annotated[
+    Path | None,
+    typer.Option("--project", metavar="FOLDER", help="The Unity project. Default: the one in or around this folder."),
+]
+Scenes = Annotated[
+    list[str] | None,
+    typer.Option("--scene", metavar="NAME", help="Judge this scene. Default: those of the Editor and the build."),
+]
 StopOn = Annotated[
     list[str] | None,
     typer.Option(

@@ -79,6 +79,29 @@ throughout may be skilled play, so that is a note.""",
 
 It was made before the agent changed. The trainer refuses it once Unity connects, and `train` then gives both sets of
 shapes. `lint` cannot see the agent, and gives a note when the recordings of one folder differ.""",
+    "project-space-size": """Space Size differs from the number of values that `CollectObservations` adds.
+
+Unity drops the values that do not fit, so the agent never sees them. It fills spare room with zeros, which is a
+note. A Vector3 counts as 3, and a Quaternion as 4.""",
+    "project-action-unread": """An action is declared and never used, or read and not declared.
+
+The agent wastes its tries on an action that does nothing. Reading one that is not declared throws an exception, or
+gives a value that the agent does not choose.""",
+    "project-tag": """A tag is not defined in the project.
+
+`CompareTag` is then never true, so a reward that depends on it never comes. A ray sensor never reports such a tag.""",
+    "project-update": """A reward or a force comes on every frame, in `Update`.
+
+A training runs many physics steps in each frame, and play runs about one. So the reward or the force has another
+size in each. It is fine if it is multiplied by `Time.deltaTime`, or comes only once.""",
+    "project-behavior-name": """The config has no section for an agent of the scene.
+
+A section's name must equal the Behavior Name in Behavior Parameters. With `default_settings` it is a note.""",
+    "project-no-decisions": """No agent would ask the trainer for a decision.
+
+Its Behavior Type is not Default, it has no Decision Requester, or a second Agent component comes first on its
+object. `train` says so when nothing connects. `lint` gives the last two as notes, and leaves Behavior Type alone,
+since finished games are saved with Inference Only.""",
 }
 
 LINT_RULES = {name: Rule(name, Question.RUNNING, explanation=text, from_lint=True) for name, text in CHECKS.items()}

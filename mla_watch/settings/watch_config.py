@@ -41,6 +41,12 @@ class WatchConfig:
     file: Mapping[str, Any] | None = None
     flags: Mapping[str, Any] = field(default_factory=dict)
 
+    @property
+    def project(self) -> str | None:
+        """The Unity project's folder, if the user has named it."""
+        named: str | None = self.flags.get("project") or (self.file or {}).get("project")
+        return named
+
     def over(self, earlier: "WatchConfig") -> "WatchConfig":
         """These options, with those of the launch wherever these are silent."""
         ignore = [*earlier.flags.get("ignore", ()), *self.flags.get("ignore", ())]

@@ -61,6 +61,7 @@ class _Section(_Model):
 
 class _File(_Section):
     format: Literal[1] = 1
+    project: str | None = None
     behaviors: dict[str, _Section] = {}
 
 
@@ -79,7 +80,8 @@ def read_watch_config_file(path: Path, known: KnownRules, reserved: Collection[s
         mistakes += _check_names(section, at, reserved, every_rule)
     if mistakes:
         raise MlaWatchError("\n".join(_located(document, at, text) for at, text in mistakes))
-    return data
+    # A launch stores these settings, and may be repeated from another folder.
+    return data | ({"project": str((path.parent / data["project"]).absolute())} if data.get("project") else {})
 
 
 def _check_names(

@@ -19,6 +19,7 @@ def read_watch_config(
     goal: str | None = None,
     strict: bool = False,
     ignore: Iterable[str] = (),
+    project: Path | None = None,
 ) -> WatchConfig:
     """The file is `settings`, else the one beside the trainer config, else the one in the current folder."""
     places = [*([config.parent / FILE_NAME] if config else []), Path(FILE_NAME)]
@@ -33,6 +34,7 @@ def read_watch_config(
     if goal is not None and goal not in GOALS:
         raise MlaWatchError(f"The goal is {' or '.join(GOALS)}, not {goal!r}.")
     flags: dict[str, Any] = {"goal": goal, "strict": strict, "ignore": rules_named(ignore, file)}
+    flags["project"] = project and str(project.absolute())
     return WatchConfig(file, {key: value for key, value in flags.items() if value})
 
 

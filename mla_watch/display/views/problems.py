@@ -11,12 +11,15 @@ from mla_watch.findings import Finding
 
 def show_problems(terminal: Terminal, problems: Iterable[Finding]) -> None:
     for problem in problems:
+        # Its message names its subject, and is long enough for a line of its own.
+        of_project = problem.rule.startswith("project-")
         terminal.say(
             Text.assemble(
                 plain(f"{problem.location}: " if problem.location else ""),
                 (problem.severity.upper(), STYLES[problem.severity]),
                 (f" {problem.rule}", "bold"),
-                plain(f" [{problem.key}]" if problem.key else "", "dim"),
+                plain(f" [{problem.key}]" if problem.key and not of_project else "", "dim"),
             )
         )
-        terminal.say(prose(f"{problem.message} {problem.fix}"), indent=2)
+        for line in (problem.message, problem.fix) if of_project else (f"{problem.message} {problem.fix}",):
+            terminal.say(prose(line), indent=2)

@@ -1,0 +1,44 @@
+"""What a launch stores of the Unity project, so that names and changes can be shown after the project has moved on."""
+
+import contextlib
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from mla_watch.files import children, decode, write_json
+from mla_watch.unity_project.facts import Project
+
+from .launch_record import OWN_FOLDER
+from .stored import FORMAT, read_record
+
+MOST_SOURCE_BYTES = 2 * 10**6
+
+
+@dataclass(frozen=True)
+class ProjectRecord:
+    # As in the record of its launch.
+    started: float
+    project: Project
+    # The text of the scripts of its agents, and of others that give rewards, by path.
+    sources: dict[str, str]
+
+
+def record_project(project: Project, started: float) -> ProjectRecord:
+    """The scripts in use come first, in case there are too many to keep."""
+    scripts = sorted(project.scripts, key=lambda script: not script.is_in_use)
+    helpers = (each.location.path for agent in project.agents_in_use for each in agent.observations.known)
+    sources, room = {}, MOST_SOURCE_BYTES
+    for path in dict.fromkeys([*helpers, *(path for script in scripts if script.scene for path in script.paths)]):
+        with contextlib.suppress(OSError, UnicodeError):
+            if (room := room - len(data := Path(project.root, path).read_bytes())) >= 0:
+                sources[path] = decode(data)[0].replace("\r\n", "\n").replace("\r", "\n")
+    return ProjectRecord(started, project, sources)
+
+
+def read_project_records(run: Path) -> dict[float, ProjectRecord]:
+    """By the start of their launch. A damaged one is left out."""
+    paths = (path for path in children(run / OWN_FOLDER) if path.match("project-*.json"))
+    return {record.started: record for path in paths if (record := read_record(ProjectRecord, path))}
+
+
+def write_project_record(run: Path, record: ProjectRecord) -> None:
+    write_json(run / OWN_FOLDER / f"project-{record.started * 1000:.0f}.json", {"format": FORMAT, **asdict(record)})

@@ -1,0 +1,1 @@
+"""Scenes, prefabs and the other files that Unity saves."""

@@ -1,0 +1,42 @@
+"""Which of an agent's settings a script may set, so that the saved ones say nothing."""
+
+from collections.abc import Sequence
+
+from .code import Class
+from .scope import Scope
+from .syntax import below, called
+
+ASSIGNED = {
+    "name": ("BehaviorName",),
+    "type": ("BehaviorType",),
+    "space_size": ("VectorObservationSize", "vectorObservationSize"),
+    "actions": ("ActionSpec", "BranchSizes", "NumContinuousActions", "VectorActionSize", "vectorActionSize"),
+    "max_step": ("MaxStep",),
+    "rays": ("DetectableTags", "RaysPerDirection", "MaxRayDegrees"),
+    "team": ("TeamId",),
+}
+CALLED = {"name": ("SetModel",), "decisions": ("RequestDecision",)}
+
+
+def settings_set_by_code(scope: Scope, agents: Sequence[Class]) -> tuple[str, ...]:
+    """Any script counts, but for those of other agents, which set their own."""
+    code = scope.code
+    own = {source.path for source in code.sources_of(scope.runner)}
+    others = {source.path for each in agents for source in code.sources_of(each)} - own
+
+    def sources(word: str, pattern: str) -> list[str]:
+        return [path for path in code.matching(word, pattern) if path not in others]
+
+    found = [
+        setting
+        for setting, names in ASSIGNED.items()
+        for name in names
+        if any(name in code.source(path).changes for path in sources(name, rf"\b{name}\s*[-+*]?=[^=]"))
+    ]
+    for setting, names in CALLED.items():
+        # One agent may ask for another's decisions.
+        paths = [path for name in names for path in (code.matching(name, rf"\.{name}\b") + sources(name, ""))]
+        calls = (each for path in paths for each in below(code.source(path).root, "invocation_expression"))
+        found += [setting] * any(called(each) in names for each in calls)
+    found += ["decisions"] * bool(code.matching("AddComponent<DecisionRequester>"))
+    return tuple(sorted(set(found)))

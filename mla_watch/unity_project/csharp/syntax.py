@@ -1,0 +1,134 @@
+"""Small questions to tree-sitter's syntax trees."""
+
+import functools
+from collections.abc import Collection, Iterator
+
+import tree_sitter_c_sharp
+from tree_sitter import Language, Node, Parser
+
+LOOPS = ("for_statement", "foreach_statement", "while_statement", "do_statement")
+BRANCHES = ("if_statement", "switch_statement", "switch_expression", "conditional_expression")
+# What is inside one of these runs when it is called, and not where it stands.
+FUNCTIONS = ("lambda_expression", "anonymous_method_expression", "local_function_statement")
+
+
+@functools.cache
+def _language() -> Language:
+    return Language(tree_sitter_c_sharp.language())
+
+
+def parse(source: str) -> Node:
+    return Parser(_language()).parse(source.encode()).root_node
+
+
+def text(node: Node | None) -> str:
+    return node.text.decode() if node and node.text else ""
+
+
+def part(node: Node | None, name: str) -> Node | None:
+    return node.child_by_field_name(name) if node else None
+
+
+def parts(node: Node | None, kind: str = "") -> list[Node]:
+    """The children, without comments and punctuation."""
+    children = node.named_children if node else []
+    return [each for each in children if each.type == kind or not (kind or each.is_extra)]
+
+
+def below(node: Node | None, *kinds: str, skip: Collection[str] = ()) -> Iterator[Node]:
+    """The node and all in it, in the order of the text."""
+    waiting = [node] if node else []
+    while waiting:
+        each = waiting.pop()
+        if not kinds or each.type in kinds:
+            yield each
+        waiting += [child for child in reversed(each.named_children) if child.type not in skip]
+
+
+def above(node: Node, top: Node | None = None) -> Iterator[Node]:
+    """Its parents, from the nearest to the one below `top`."""
+    parent = node.parent
+    while parent and parent != top:
+        yield parent
+        parent = parent.parent
+
+
+def bare(node: Node) -> Node:
+    """Without brackets around it."""
+    while node.type == "parenthesized_expression" and parts(node):
+        node = parts(node)[0]
+    return node
+
+
+def simple_name(node: Node | None) -> str:
+    """`Add` of `list.Add`, of `list?.Add` and of `Add<T>`. Empty if it is no name."""
+    if node and node.type in ("member_access_expression", "member_binding_expression", "qualified_name"):
+        node = part(node, "name")
+    if node and node.type == "generic_name":
+        node = parts(node)[0]
+    return text(node) if node and node.type == "identifier" else ""
+
+
+def called(call: Node) -> str:
+    return simple_name(part(call, "function"))
+
+
+def receiver(access: Node | None) -> Node | None:
+    """`list` of `list.Add`, of `list?.Add` and of `list[0]`."""
+    if access and access.type in ("member_binding_expression", "element_binding_expression"):
+        return next((part(each, "condition") for each in above(access) if _is_rest_of(each, access)), None)
+    return part(access, "expression")
+
+
+def _is_rest_of(outer: Node, access: Node) -> bool:
+    condition = part(outer, "condition") if outer.type == "conditional_access_expression" else None
+    return condition is not None and condition.end_byte <= access.start_byte
+
+
+def arguments(call: Node) -> list[Node]:
+    """Of a call, of `new`, or between square brackets."""
+    listed = part(call, "arguments") or part(call, "subscript") or next(iter(parts(call, "argument_list")), call)
+    return [parts(each)[-1] for each in parts(listed, "argument") if parts(each)]
+
+
+def initial_value(declarator: Node) -> Node | None:
+    """What follows the `=` of a variable or a parameter."""
+    return parts(declarator)[-1] if any(child.type == "=" for child in declarator.children) else None
+
+
+def operator(node: Node) -> str:
+    return text(part(node, "operator") or next((child for child in node.children if not child.is_named), None))
+
+
+def modifiers(declaration: Node) -> set[str]:
+    """With its attributes."""
+    attributes = (each for listed in parts(declaration, "attribute_list") for each in parts(listed, "attribute"))
+    return {*map(text, parts(declaration, "modifier")), *(simple_name(part(each, "name")) for each in attributes)}
+
+
+def is_variable(identifier: Node) -> bool:
+    """False of a member's name after a dot, of an argument's name, and of a name being declared."""
+    return identifier != part(identifier.parent, "name")
+
+
+def uses(node: Node | None, name: str) -> list[Node]:
+    if name not in text(node):
+        return []
+    return [each for each in below(node, "identifier") if text(each) == name and is_variable(each)]
+
+
+def changed_by(node: Node) -> Node | None:
+    """What an assignment, `++` or an `out` argument changes. None for any other node."""
+    if node.type == "assignment_expression":
+        return part(node, "left")
+    is_step = node.type in ("prefix_unary_expression", "postfix_unary_expression") and operator(node) in ("++", "--")
+    is_passed = node.type == "argument" and any(child.type in ("out", "ref") for child in node.children)
+    return parts(node)[-1] if (is_step or is_passed) and parts(node) else None
+
+
+def changes(node: Node | None) -> Iterator[tuple[str, Node]]:
+    """The name of each variable that is changed in it, with the expression that does so."""
+    for each in below(node, "assignment_expression", "prefix_unary_expression", "postfix_unary_expression", "argument"):
+        if target := changed_by(each):
+            targets = arguments(target) if target.type == "tuple_expression" else [target]
+            yield from ((simple_name(one), each) for one in targets)

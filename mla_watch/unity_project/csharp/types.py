@@ -1,0 +1,243 @@
+"""The type of an expression, and the member that a name or a call means."""
+
+from dataclasses import dataclass, replace
+
+from tree_sitter import Node
+
+from . import unity_types
+from .code import Class, Member
+from .scope import MOST_DEPTH, Binding, Scope, local_declaration
+from .syntax import arguments, bare, called, initial_value, operator, part, parts, receiver, simple_name, text
+from .unity_types import DICTIONARIES, LISTS, PARTS, SAME_AS, SCALAR, SCALARS
+
+NAMES = ("identifier", "generic_name", "member_access_expression", "member_binding_expression")
+COMPARISONS = ("==", "!=", "<", ">", "<=", ">=", "&&", "||")
+GET_COMPONENT = ("GetComponent", "GetComponentInChildren", "GetComponentInParent", "FindObjectOfType")
+ONE_ITEM = ("First", "Last", "FirstOrDefault", "LastOrDefault", "ElementAt", "Find", "Peek", "Dequeue", "Pop")
+SAME_ITEMS = ("Where", "OrderBy", "OrderByDescending", "Take", "Skip", "ToList", "ToArray", "FindAll", "GetRange")
+COUNTS = ("Count", "Length", "GetLength", "Any", "All", "Contains", "ContainsKey", "IndexOf", "Sum", "Average")
+
+
+@dataclass(frozen=True)
+class Type:
+    """An array is named `[]`, and a nullable `?`."""
+
+    name: str
+    arguments: "tuple[Type | None, ...]" = ()
+    declared: Class | None = None
+
+    @property
+    def item(self) -> "Type | None":
+        """What `foreach` gives."""
+        if self.name in DICTIONARIES and not self.declared:
+            return Type("KeyValuePair", self.arguments)
+        return self.arguments[0] if self.name in LISTS and self.arguments and not self.declared else None
+
+
+NUMBER = Type(SCALAR)
+
+
+def written_type(node: Node | None, scope: Scope) -> Type | None:
+    """None for `var`."""
+    if not node or node.type == "implicit_type":
+        return None
+    if node.type in ("array_type", "nullable_type"):
+        return Type("[]" if node.type == "array_type" else "?", (written_type(part(node, "type"), scope),))
+    name = simple_name(node) or text(node)
+    if declared := scope.code.find(node, scope.source) or _nested_class(name, scope):
+        return Type(name, declared=declared)
+    listed = parts(part(node, "name") or node, "type_argument_list")
+    inner = tuple(written_type(one, scope) for each in listed for one in parts(each))
+    return Type(SCALAR if name in SCALARS else SAME_AS.get(name, name), inner)
+
+
+def _nested_class(name: str, scope: Scope) -> Class | None:
+    """One that the class inherits."""
+    outers = {f"{each.outer}.{each.name}".lstrip(".") for each in scope.code.lineage(scope.owner)[0]}
+    return next((each for each in scope.code.named(name) if each.outer in outers), None)
+
+
+def type_of(node: Node | None, scope: Scope) -> Type | None:
+    if not node or scope.depth > MOST_DEPTH:
+        return None
+    node = bare(node)
+    match node.type:
+        case "integer_literal" | "real_literal" | "boolean_literal" | "is_pattern_expression" | "is_expression":
+            return NUMBER
+        case "this":
+            return Type(scope.owner.name, declared=scope.owner)
+        case "predefined_type":
+            return written_type(node, scope)
+        case "cast_expression" | "object_creation_expression" | "array_creation_expression" | "default_expression":
+            return written_type(part(node, "type"), scope)
+        case "as_expression":
+            return written_type(part(node, "right"), scope)
+        case "implicit_array_creation_expression":
+            return Type("[]", (_common([type_of(each, scope) for each in parts(parts(node)[-1])]),))
+        case "prefix_unary_expression" | "postfix_unary_expression":
+            is_not = node.type.startswith("prefix") and operator(node) == "!"
+            return NUMBER if is_not else type_of(parts(node)[-1], scope)
+        case "conditional_expression":
+            return _common([type_of(part(node, arm), scope) for arm in ("consequence", "alternative")])
+        case "switch_expression":
+            return _common([type_of(parts(arm)[-1], scope) for arm in parts(node, "switch_expression_arm")])
+        case "conditional_access_expression":
+            return type_of(parts(node)[-1], scope)
+        case "binary_expression":
+            return _of_binary(node, scope)
+        case "element_access_expression" | "element_binding_expression":
+            return _of_element(type_of(receiver(node), scope))
+        case "invocation_expression":
+            return _of_name(part(node, "function"), scope, node)
+    return _of_name(node, scope) if node.type in NAMES else None
+
+
+def _common(types: list[Type | None]) -> Type | None:
+    """The compiler has seen to it that they agree."""
+    known = set(filter(None, types))
+    return known.pop() if len(known) == 1 else None
+
+
+def _of_binary(node: Node, scope: Scope) -> Type | None:
+    if (sign := operator(node)) in COMPARISONS:
+        return NUMBER
+    left, right = (type_of(part(node, side), scope) for side in ("left", "right"))
+    if sign == "??":
+        return right
+    first, second = (each.name if each and not each.declared else None for each in (left, right))
+    if sign == "*" and first == "Quaternion":
+        return Type("Vector3") if second in ("Vector2", "Vector3") else right if second == first else None
+    if first in PARTS or (first == SCALAR and sign != "*"):
+        return left
+    # Something times a Vector2 may be a rotation, which gives a Vector3.
+    if first == SCALAR or second == "Vector3" or (second in ("Vector2", SCALAR) and sign in "+-%"):
+        return right if second in PARTS or second == SCALAR else None
+    return None
+
+
+def _of_element(holder: Type | None) -> Type | None:
+    if not holder or holder.declared:
+        return None
+    if holder.name in DICTIONARIES:
+        return holder.arguments[-1] if holder.arguments else None
+    return NUMBER if holder.name in PARTS or unity_types.member_type(holder.name, "[]") else holder.item
+
+
+def _of_name(node: Node | None, scope: Scope, call: Node | None = None) -> Type | None:
+    if not node:
+        return None
+    name = simple_name(node)
+    if node.type == "identifier" and (declaration := local_declaration(node)):
+        return _of_local(declaration, scope)
+    if found := resolve(node, scope, call):
+        member, inside = found
+        if member.owner.is_enum:
+            return Type(member.owner.name, declared=member.owner)
+        declaration = member.node.parent if member.node.type == "variable_declarator" else member.node
+        written = written_type(part(declaration, "returns") or part(declaration, "type"), inside)
+        return written if not written or written.name != "T" else _type_argument(member, inside)
+    if name in GET_COMPONENT and (listed := parts(part(node, "name") or node, "type_argument_list")):
+        return written_type(parts(listed[0])[0], scope)
+    target = receiver(node)
+    holder = type_of(target, scope) if target and target.type != "base" else Type("", declared=scope.owner)
+    if holder and (known := _of_builtin(holder, name, scope)):
+        return known
+    # A type's own name, as in `Mathf.Abs` or `UnityEngine.Random.value`.
+    if call or (target and holder and not holder.declared):
+        return None
+    named = written_type(node, scope)
+    is_unitys = not target or text(target) in ("UnityEngine", "System")
+    return named if named and (named.declared or (is_unitys and unity_types.is_known(named.name))) else None
+
+
+def _type_argument(member: Member, scope: Scope) -> Type | None:
+    """`Game`, for `Instance` of `class Game : Singleton<Game>`."""
+    for source, declaration in scope.runner.declarations:
+        for base in (parts(each)[0] for each in parts(declaration, "base_list")):
+            listed = [one for each in parts(base, "type_argument_list") for one in parts(each)]
+            if simple_name(base) == member.owner.name and len(listed) == 1 and not member.is_method:
+                return written_type(listed[0], replace(scope, source=source))
+    return None
+
+
+def _of_builtin(holder: Type, name: str, scope: Scope) -> Type | None:
+    owner = scope.code.lineage(holder.declared)[1] if holder.declared else holder.name
+    if owner == "?":
+        return NUMBER if name == "HasValue" else holder.arguments[0] if name in ("Value", "GetValueOrDefault") else None
+    if owner == "KeyValuePair" or owner in DICTIONARIES:
+        pair = dict(zip(("Key", "Value"), holder.arguments, strict=False))
+        if name.rstrip("s") in pair:
+            return pair[name] if name in pair else Type("IEnumerable", (pair[name[:-1]],))
+    if holder.item or owner in LISTS:
+        same = Type("List", (holder.item,)) if name in SAME_ITEMS else None
+        return NUMBER if name in COUNTS else holder.item if name in ONE_ITEM else same
+    known = unity_types.member_type(owner, name)
+    return Type(known) if known else None
+
+
+def _of_local(declaration: Node, scope: Scope) -> Type | None:
+    is_variable = declaration.type == "variable_declarator"
+    if written := written_type(part(declaration.parent if is_variable else declaration, "type"), scope):
+        return written
+    if declaration.type == "foreach_statement":
+        holder = type_of(part(declaration, "right"), scope.deeper())
+        return holder.item if holder else None
+    return type_of(initial_value(declaration), scope.deeper()) if is_variable else None
+
+
+def resolve(node: Node | None, scope: Scope, call: Node | None = None) -> tuple[Member, Scope] | None:
+    """The user's member that a name means, and the scope in it. With a `call`, the method that takes its arguments."""
+    if not node or node.type not in NAMES or scope.depth > MOST_DEPTH:
+        return None
+    name, target, other = simple_name(node), receiver(node), None
+    if not target and (local := local_declaration(node)):
+        function = Member(scope.owner, scope.source, local)
+        return (function, scope.inside(function)) if function.is_method else None
+    if not target or target.type == "this":
+        members = scope.code.members(scope.owner, name)
+        if any(member.modifiers & {"virtual", "abstract", "override"} for member in members):
+            members = scope.code.members(scope.runner, name)
+    elif target.type == "base":
+        members = [member for member in scope.code.members(scope.owner, name) if member.owner is not scope.owner]
+    else:
+        other = holder.declared if (holder := type_of(target, scope)) else None
+        members = scope.code.members(other, name) if other else []
+    fitting = [member for member in members if (_takes(member, call) if call else not member.is_method)]
+    if len(fitting) > 1 and call and fitting[1].owner is fitting[0].owner:
+        given = [type_of(each, scope) for each in arguments(call)]
+        fitting = [each for each in fitting if _parameter_types(each, scope)[: len(given)] == given][:2]
+        # Overloads that differ only in the kind of number are not told apart.
+        fitting = [] if len(fitting) > 1 and fitting[1].owner is fitting[0].owner else fitting
+    return (fitting[0], scope.inside(fitting[0], other)) if fitting else None
+
+
+def parameters(method: Member) -> list[Node]:
+    return parts(part(method.node, "parameters"), "parameter")
+
+
+def _parameter_types(method: Member, scope: Scope) -> list[Type | None]:
+    return [written_type(part(each, "type"), scope.inside(method)) for each in parameters(method)]
+
+
+def _takes(member: Member, call: Node) -> bool:
+    needed = sum(not initial_value(each) for each in parameters(member))
+    return member.is_method and needed <= len(arguments(call)) <= len(parameters(member))
+
+
+def enter(call: Node, scope: Scope) -> tuple[Node, Scope] | None:
+    """The body of the user's method that a call surely runs, with each parameter bound to its argument."""
+    if not (found := resolve(part(call, "function"), scope, call)):
+        return None
+    method, inside = found
+    is_replaceable = inside.runner is not scope.runner and method.modifiers & {"virtual", "override"}
+    if is_replaceable and any(called(call) in each.members for each in scope.code.derived_from(inside.runner)):
+        return None
+    if not (body := part(method.node, "body")) or body.has_error:
+        return None
+    by_name = {text(part(each, "name")): each for each in parameters(method)}
+    given = {each: (value, inside) for each in parameters(method) if (value := initial_value(each))}
+    for parameter, argument in zip(parameters(method), arguments(call), strict=False):
+        given[by_name.get(text(part(argument.parent, "name")), parameter)] = (argument, scope)
+    for parameter, passed in given.items():
+        inside = inside.binding(parameter, Binding("", argument=passed))
+    return body, inside
