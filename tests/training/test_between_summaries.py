@@ -57,6 +57,8 @@ def test_steps_speed_and_episodes_show_before_the_first_summary():
     assert "8,448 steps, no summary yet" in verdict
     assert "first summary at step 100,000. Lower it, or let it train for longer." in verdict
     assert (cli.behavior("r")["last_step"], cli.behavior("r")["steps_trained"]) == (0, 8448)
+    assert cli.run("report", "r").code == 0
+    assert "8,448 steps" in Path("report.html").read_text(encoding="utf-8")
 
 
 def test_a_resume_counts_from_its_own_start_and_forecasts_nothing_at_first():
