@@ -43,6 +43,8 @@ class Alert:
     location: Location | None = None
     # A suspect that is kept off the console, as progress has not stalled.
     is_quiet: bool = False
+    # `message` as it was at `fired_step`.
+    first_message: str = ""
 
     @property
     def is_open(self) -> bool:
@@ -111,6 +113,7 @@ class LifeCycle:
                 outcome.rule, outcome.severity, step, "", "", subject=outcome.key or None, is_quiet=outcome.is_quiet
             )
             self._refresh(self.open, outcome)
+            self.open.first_message = outcome.message
             self.alerts.append(self.open)
         return resolved, self.open
 

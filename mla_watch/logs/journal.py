@@ -25,6 +25,8 @@ class JournalEntry:
     rule: str | None = None
     severity: str | None = None
     ending: str | None = None
+    # What to do about a failure.
+    fix: str | None = None
 
 
 class Journal:

@@ -105,7 +105,8 @@ class Supervisor:
     def _sum_up(self, attempt: Attempt, result: Result, restarts: int) -> Result:
         job, result = self._job, replace(result, seconds=time.monotonic() - self._began, restarts=restarts)
         text = f"{result.sentence} {result.failure.cause}" if result.failure else result.sentence
-        self._journal.add(JournalEntry("end", text, ending=result.ending))
+        fix = result.failure.fix if result.failure else None
+        self._journal.add(JournalEntry("end", text, ending=result.ending, fix=fix))
         if attempt.folder.is_adopted:
             self._journal.flush()
         if result.diagnosis:

@@ -24,8 +24,8 @@ def test_the_report_lists_observations_and_actions_and_folds_a_long_sensor():
     with opened(Path("report.html")) as (page, trouble):
         vector, rays, actions = page.locator(".game details").all()
         assert [each.locator("table").is_visible() for each in (vector, rays, actions)] == [True, False, True]
-        assert rays.inner_text() == "<b>Rays, size 40, 1 constant"
+        assert rays.inner_text() == "<b>Rays, size 40, 1 constant, 1 far outside [-1, 1]"
         rays.locator("summary").click()
-        assert rays.locator("tr").last.inner_text().split() == ["39", "7", "7", "7", "0", "constant"]
+        assert rays.locator("tr").last.inner_text() == "39\t7\t7\t7\t0\tconstant, far outside [-1, 1]"
         assert "% at -1" in actions.inner_text()
         assert trouble == []

@@ -1,11 +1,15 @@
+import html
 import json
 import re
 import sys
 from pathlib import Path
 
+import pytest
+
 from tests.support import cli
 from tests.support.browser import needs_chromium, opened
 from tests.support.logs import LESSON, REWARD, collapsed, healthy, histogram, log_bytes, ppo, write_log, write_run
+from tests.support.session import practice_config
 
 HOSTILE = "</script><img src=x onerror=alert(1)><b>%{x}"
 
@@ -54,7 +58,7 @@ def test_the_page_works_in_a_browser_with_no_error_and_no_request():
         def last_curve():
             return chart.evaluate("chart => chart.data.findLast(trace => trace.meta == 'curve').y")
 
-        assert page.locator("h2").all_inner_texts()[:2] == ["Overview", "Verdict"]
+        assert page.locator("h2").all_inner_texts()[:3] == ["What needs attention", "Overview", "Verdict"]
         assert page.locator(".chart .main-svg").count() >= page.locator(".chart").count() == 6
         assert page.inner_text("body").count(HOSTILE) == 2
         assert "Healthy: Rises" in page.inner_text("figure")
@@ -89,3 +93,24 @@ def test_the_page_works_in_a_browser_with_no_error_and_no_request():
             )
         assert len(colours) == 2
         assert trouble == []
+
+
+def test_the_overview_ranks_the_runs_and_names_what_groups_are_measured_by():
+    for name, rewards in (("a1", [1] * 20), ("a2", [9, 9]), ("b1", [3] * 30), ("b2", [2] * 30)):
+        write_run(name, {REWARD: rewards})
+    page = report("--group=a=a*", "--group=b=b*").read_text(encoding="utf-8")
+    overview = page[page.index('id="overview"') : page.index('id="curves"')]
+    assert re.findall(r'href="#run-\d">(\w+)<', overview) == ["b1", "b2", "a1", "a2"]
+    assert "Groups by reward at step 20,000</caption>" in overview
+    assert "a2 is too short to judge" in overview
+
+
+@pytest.mark.slow
+@pytest.mark.trainer
+def test_a_run_that_failed_leads_the_page_with_the_fix_that_the_console_gave(start):
+    session = start("train", practice_config(), "--run-id=r", "--practice", "--practice-fault=nan@500")
+    session.finish()
+    fix = session.output.partition("Fix: ")[2].replace("`", "").split()[:6]
+    lead = report("r").read_text(encoding="utf-8").partition('id="troubles"')[2].partition("</li>")[0]
+    assert "sent NaN" in lead
+    assert html.unescape(re.sub("<.*?>", "", lead)).partition("Next: ")[2].split()[:6] == fix != []

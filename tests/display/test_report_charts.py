@@ -189,7 +189,9 @@ def test_eleven_runs_stay_readable(show):
         write_run(f"run-{seed}", {REWARD: rewards, f"{REWARD}_min": [-1] * 60, f"{REWARD}_max": [2] * 60})
     page = show("run-*")
     assert page.locator("#overview tbody tr").count() == 11
-    assert page.locator(".chart").first.bounding_box()["y"] < 1000
+    troubles = page.locator("#troubles").bounding_box()
+    assert (page.locator("#troubles a").count(), troubles["y"] + troubles["height"] < 800) == (11, True)
+    assert page.locator(".chart").first.bounding_box()["y"] - troubles["height"] < 1000
     chart = chart_of(page, "Reward")
     assert len({(each["line"]["color"], each["line"]["dash"]) for each in traces(chart)}) == 11
     assert len(set(page.locator("#legend .swatch").evaluate_all("all => all.map(each => each.innerHTML)"))) == 11

@@ -12,10 +12,12 @@ from mla_watch.diagnosis.monitor import Monitor
 from mla_watch.display.console.terminal import printable
 from mla_watch.logs.episodes import beside, summaries_of
 from mla_watch.logs.metrics import Metric
+from mla_watch.watching.diagnose import BehaviorDiagnosis
 from mla_watch.wording import capitalised
 
 from .lessons import thresholds_of
 from .thinning import reduced, with_spikes
+from .troubles import end_of, kind_of, visible_alerts
 
 PARTS = 500
 # Each of these is one chart whatever a framework calls it. They come first, in this order.
@@ -41,9 +43,11 @@ class Chart:
     x_title: str
     tags: list[str] = field(default_factory=list)
     lines: list[dict[str, Any]] = field(default_factory=list)
+    # Those that are drawn as a band, and so have no chart of their own.
+    band_tags: list[str] = field(default_factory=list)
 
 
-def charts_of(monitor: Monitor, run: int, asked: str | None = None) -> Iterator[Chart]:
+def charts_of(monitor: Monitor, judged: BehaviorDiagnosis, run: int, asked: str | None = None) -> Iterator[Chart]:
     """One for each tag. `_min` and `_max` tags become the band of their `_mean`. `asked` comes first."""
     curves, history = monitor.curves, monitor.curves.history
     leading = {tags[0]: metric for metric in LEADING if (tags := history.tags(metric))}
@@ -73,7 +77,7 @@ def charts_of(monitor: Monitor, run: int, asked: str | None = None) -> Iterator[
             "thresholds": thresholds_of(monitor) if metric is Metric.REWARD else [],
             "band": _band(monitor, tag),
             "stairs": meaning is not None and meaning[0] is Metric.LESSON,
-            "marks": _marks(monitor, tag, metric) if history.is_on_step_axis(tag) else [],
+            "marks": _marks(monitor, judged, tag, metric) if history.is_on_step_axis(tag) else [],
         }
         is_progress = metric is curves.progress_metric
         order = -1 if is_progress else LEADING.index(metric) if metric else len(LEADING) + (graph is None)
@@ -84,6 +88,8 @@ def charts_of(monitor: Monitor, run: int, asked: str | None = None) -> Iterator[
             "Steps" if history.is_on_step_axis(tag) else "The tag's own count",
             [f"minus {tag}" if metric in history.framework.negated else tag] if metric else [],
             [line],
+            [f"{tag}_hist"] * (f"{tag}_hist" in history.histograms)
+            + [each for each in (beside(tag, "min"), beside(tag, "max")) if each in in_bands],
         )
 
 
@@ -109,23 +115,25 @@ def _band(monitor: Monitor, tag: str) -> list[dict[str, list[Any]]] | None:
     ]
 
 
-def _marks(monitor: Monitor, tag: str, metric: Metric | None) -> list[dict[str, Any]]:
-    """Each alert on the curve that it is about, and every warning and lesson on the progress curve too."""
+def _marks(monitor: Monitor, judged: BehaviorDiagnosis, tag: str, metric: Metric | None) -> list[dict[str, Any]]:
+    """Each alert on the curve that it is about, and every warning, suspect and lesson on the progress curve too."""
     is_progress, marks = metric is monitor.curves.progress_metric, []
-    for alert in (each for each in monitor.alerts if monitor.curves.watch_config.strict or not each.is_quiet):
+    for alert in visible_alerts(judged):
         rule = monitor.rules.get(alert.rule)
         subject = rule.needs[0] if rule and rule.needs else None
         is_about = subject is not None and (
             subject in (tag, metric)
             or (isinstance(subject, Metric) and tag in monitor.curves.history.tags(subject)[:1])
         )
-        if not alert.superseded and alert.fired_step and (is_about or (is_progress and alert.is_warning)):
+        if alert.fired_step and (is_about or (is_progress and alert.is_pressing)):
+            kind, end = kind_of(alert), end_of(alert, judged.alerts)
             marks.append(
                 {
                     "step": alert.fired_step,
-                    "kind": alert.severity,
-                    "label": alert.rule,
-                    "text": printable(alert.message),
+                    "until": end,
+                    "kind": kind,
+                    "label": f"{alert.rule} (over)" if end else "check " * (kind == "suspect") + alert.rule,
+                    "text": printable(alert.first_message),
                 }
             )
     for curriculum in monitor.curves.curricula if metric else ():

@@ -5,10 +5,12 @@ const THEMES = {
   dark: { page: "#12161d", ink: "#e5e9f0", quiet: "#9aa5b6", line: "#2e3745", palette: ["#56b4e9", "#ff9750", "#35cfa0", "#e79ac6", "#f0e442", "#7c9cff", "#b79cf5", "#bbbbbb"] },
 };
 const DASHES = [[], [7, 4], [2, 3], [9, 3, 2, 3]];
-const MARK_SYMBOLS = { note: "circle-open", warning: "triangle-up", critical: "x", lesson: "diamond", end: "square" };
+const MARK_SYMBOLS = { note: "circle-open", suspect: "circle", warning: "triangle-up", critical: "x", lesson: "diamond", end: "square" };
 // With more curves than this, bands and unsmoothed lines would hide them.
 const FEW_CURVES = 4;
 const MOST_HOVER_ROWS = 24;
+// With more points than this, the pointer cannot pick out each one.
+const FEW_POINTS = 100;
 // A curve that moves by less than this share of its value shows only the rounding of 32-bit numbers.
 const ROUNDING = 2e-6;
 
@@ -22,11 +24,27 @@ function penOf(key, theme) {
   return { colour: palette[key % palette.length], dashes: DASHES[round] ?? [2 * round + 4, 3] };
 }
 
+function nameOf({ key, seeds }) {
+  const { name, runs } = data.keys[key];
+  return runs.length > 1 ? `${name} (${seeds} seed${seeds > 1 ? "s" : ""})` : name;
+}
+
+// Unseen traces of the spikes that are drawn. Hover finds one from some way off, though a pixel holds many steps.
+function spikeTraces(series, view, isCrowded) {
+  if (series.seeds > 1) return [];
+  const logged = series.weight ? !isCrowded && series.raw : series;
+  const sources = { logged: logged && logged.x.length > FEW_POINTS && logged, "lowest episode": series.band?.[0], "highest episode": series.band?.[1] };
+  const unseen = { meta: "spikes", mode: "lines", line: { width: 0, color: penOf(series.key, view.theme).colour }, hoverinfo: "none", showlegend: false };
+  return Object.entries(sources)
+    .filter(([, curve]) => curve)
+    .map(([name, curve]) => ({ ...unseen, ...spikesOf(curve), name, hovertext: data.keys[series.key].name }))
+    .filter(({ x }) => x.length);
+}
+
 function curveTraces(series, view, isCrowded) {
   const { colour, dashes } = penOf(series.key, view.theme);
   const shape = series.stairs ? "hv" : "linear";
   const faint = { mode: "lines", hoverinfo: "skip", showlegend: false };
-  const name = literal(data.keys[series.key].name);
   const behind = [];
   if (series.band) {
     const edge = { ...faint, meta: "band", line: { width: 0, shape } };
@@ -35,7 +53,7 @@ function curveTraces(series, view, isCrowded) {
   if (series.raw && !isCrowded) behind.push({ ...faint, ...series.raw, meta: "raw", opacity: 0.3, line: { color: colour, width: 1 } });
   const curve = {
     meta: "curve",
-    name: data.keys[series.key].runs.length > 1 ? `${name} (${series.seeds} seed${series.seeds > 1 ? "s" : ""})` : name,
+    name: literal(nameOf(series)),
     x: series.x,
     y: series.y,
     customdata: series.hover,
@@ -48,19 +66,19 @@ function curveTraces(series, view, isCrowded) {
   return { behind, curve };
 }
 
-// Each point shows the first of its `labels` that has room, and `told` is what hover says of it.
+// Each point shows the first of its `labels` that has room. A label is a list of lines, and `told` is what hover says of it.
 function labelled(points, colour, place, sides) {
   const placed = points.map(({ labels, x, y }) => {
-    for (const text of labels) {
-      const position = place(text, x, y, sides);
-      if (position) return { text, position };
+    for (const lines of labels) {
+      const position = place(lines, x, y, sides);
+      if (position) return { text: lines.map(literal).join("<br>"), position };
     }
     return { text: "", position: "top right" };
   });
   return {
     x: points.map((point) => point.x),
     y: points.map((point) => point.y),
-    text: placed.map(({ text }) => literal(text)),
+    text: placed.map(({ text }) => text),
     textposition: placed.map(({ position }) => position),
     textfont: { size: LABEL.size, color: colour },
     customdata: points.map((point) => point.told),
@@ -84,7 +102,7 @@ function thresholdTraces({ key, thresholds, seeds }, view, place) {
   const levels = groupedBy([...thresholds].sort((a, b) => b.x[1] - a.x[1]), ({ x, y }) => (seeds > 1 ? y : `${x[1]} ${y}`));
   const points = levels.map(([{ x, y, label, short }, ...others]) => {
     const labels = seeds > 1 ? [`needs ${y}`] : others.length ? [short] : [label, short];
-    return { x: x[1], y, labels, told: { title: `${data.keys[key].name}, ${labels[0]}` } };
+    return { x: x[1], y, labels: labels.map((each) => [each]), told: { title: `${data.keys[key].name}, ${labels[0]}` } };
   });
   return [
     {
@@ -100,16 +118,33 @@ function thresholdTraces({ key, thresholds, seeds }, view, place) {
   ];
 }
 
+// The marks of one step share a label, with a line for each.
+function markLabels(marks) {
+  const lines = [...new Set(marks.filter(({ kind }) => kind !== "note").map(({ label }) => label))];
+  if (lines.length < 2) return lines.map((line) => [line]);
+  return [lines, [`${lines[0]} +${lines.length - 1}`]];
+}
+
 function markTraces(series, view, place) {
-  const marks = groupedBy(series.marks, ({ run, step, label }) => `${run} ${step} ${label}`);
+  // What still holds gets room first.
+  const ordered = [...series.marks].sort((a, b) => Boolean(a.until) - Boolean(b.until));
+  const marks = groupedBy(ordered, ({ run, step, label }) => `${run} ${step} ${label}`);
   if (!marks.length) return [];
   const { colour } = penOf(series.key, view.theme);
+  const firsts = marks.map(([first]) => first);
   const points = marks.map((same) => {
-    const [{ run, step, kind, label }] = same;
-    const told = { title: `${label} in ${data.runs[run].name}`, text: same.map(({ text }) => text).join(kind === "lesson" ? ", " : " ") };
-    return { x: step, y: valueAt(series, step, series.stairs), labels: kind === "note" ? [] : [label], told };
+    const [{ run, step, kind, label, until }] = same;
+    const told = { title: `${label} in ${data.runs[run].name}`, until, text: same.map(({ text }) => text).join(kind === "lesson" ? ", " : " ") };
+    const atStep = firsts.filter((mark) => mark.step === step);
+    return { x: step, y: valueAt(series, step, series.stairs), labels: atStep[0] === same[0] ? markLabels(atStep) : [], told };
   });
-  const marker = { size: 10, color: colour, symbol: marks.map(([{ kind }]) => MARK_SYMBOLS[kind]), line: { width: 1, color: THEMES[view.theme].page } };
+  const marker = {
+    size: 10,
+    color: colour,
+    symbol: firsts.map(({ kind, until }) => (until ? MARK_SYMBOLS[kind].replace(/(-open)?$/, "-open") : MARK_SYMBOLS[kind])),
+    opacity: firsts.map(({ until }) => (until ? 0.7 : 1)),
+    line: { width: 1, color: THEMES[view.theme].page },
+  };
   return [{ ...labelled(points, colour, place), meta: "marks", marker }];
 }
 
@@ -150,7 +185,12 @@ function figureOf(chart, view, size, frame = { width: 110, height: 85 }, zoom = 
   const axis = { gridcolor: theme.line, linecolor: theme.line, zeroline: false, automargin: true };
   const spike = { showspikes: true, spikemode: "across", spikethickness: 1, spikecolor: theme.quiet, spikedash: "dot" };
   return {
-    data: [...curves, ...all.flatMap((series) => thresholdTraces(series, view, place)), ...all.flatMap((series) => markTraces(series, view, place))],
+    data: [
+      ...curves,
+      ...all.flatMap((series) => spikeTraces(series, view, all.length > FEW_CURVES)),
+      ...all.flatMap((series) => thresholdTraces(series, view, place)),
+      ...all.flatMap((series) => markTraces(series, view, place)),
+    ],
     layout: {
       ...size,
       margin: { l: 48, r: 16, t: 18, b: 40 },
@@ -162,33 +202,6 @@ function figureOf(chart, view, size, frame = { width: 110, height: 85 }, zoom = 
       showlegend: false,
       legend: { traceorder: "normal" },
       hovermode: all.length > MOST_HOVER_ROWS ? "closest" : "x",
-    },
-  };
-}
-
-// For a paper or a slide: on white, with all that a reader needs who has not seen the page.
-function standaloneFigure(chart, pageView, zoom) {
-  const view = { ...pageView, theme: "light" };
-  const all = seriesOf(chart, view);
-  const notes = methodOf(all).join(" ").match(/\S.{0,125}(?=\s|$)/g);
-  const legendWidth = 130 + 8 * most([0, ...all.map(({ key }) => data.keys[key].name.length)]);
-  const top = 58 + 17 * notes.length;
-  const size = { width: 800 + legendWidth, height: top + Math.max(420, 80 + 22 * all.length) };
-  const { data: traces, layout } = figureOf(chart, view, size, { width: legendWidth + 130, height: top + 100 }, zoom);
-  const { ink, quiet } = THEMES.light;
-  const heading = { xref: "paper", yref: "paper", x: 0, y: 1, xanchor: "left", yanchor: "bottom", align: "left", showarrow: false };
-  return {
-    data: traces,
-    layout: {
-      ...layout,
-      margin: { l: 70, r: 20, t: top, b: 56 },
-      font: { family: "Arial, Helvetica, sans-serif", size: 14, color: ink },
-      annotations: [
-        { ...heading, text: literal([chart.title, chart.behavior].filter(Boolean).join(": ")), yshift: top - 40, font: { size: 18 } },
-        { ...heading, text: notes.map(literal).join("<br>"), yshift: 14, font: { size: 12, color: quiet } },
-      ],
-      yaxis: { ...layout.yaxis, title: { text: literal(chart.title), standoff: 10 } },
-      showlegend: true,
     },
   };
 }

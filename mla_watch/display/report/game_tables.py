@@ -1,11 +1,17 @@
 """An inspection as tables: each observation's range, and each action's use."""
 
+import math
+from collections import Counter
 from dataclasses import dataclass
 
+from mla_watch.diagnosis.rules.observations import SCALE_LIMITS
 from mla_watch.logs.inspection import Action, Inspection, Sensor
 from mla_watch.wording import number, plural
 
 MOST_OPEN_ROWS = 16
+CONSTANT, OUTSIDE, FAR_OUTSIDE = "constant", "outside [-1, 1]", "far outside [-1, 1]"
+# What is shown as 1 is not outside.
+EDGE = 1.005
 
 
 @dataclass(frozen=True)
@@ -13,28 +19,32 @@ class GameTable:
     title: str
     # The first is the head.
     rows: list[list[str]]
+    # The rows that stand out, counted from the first after the head.
+    marked: tuple[int, ...] = ()
 
     @property
     def is_open(self) -> bool:
         return len(self.rows) - 1 <= MOST_OPEN_ROWS
 
 
-def game_tables(inspection: Inspection) -> list[GameTable]:
-    tables = [_sensor_table(sensor) for sensor in inspection.sensors]
+def game_tables(inspection: Inspection, normalize: bool) -> list[GameTable]:
+    tables = [_sensor_table(sensor, normalize) for sensor in inspection.sensors]
     if inspection.actions:
         rows = [_action_row(action) for action in inspection.actions]
         tables.append(GameTable(plural(len(rows), "action"), [["Action", "Use"], *rows]))
     return tables
 
 
-def _sensor_table(sensor: Sensor) -> GameTable:
+def _sensor_table(sensor: Sensor, normalize: bool) -> GameTable:
+    values = list(zip(sensor.low, sensor.high, sensor.mean, sensor.std, strict=False))
+    remarks = [_remarks(sensor, *figures) for figures in values]
     rows = [
         [
             ("All pixels" if sensor.kind == "camera" else "All cells") if sensor.is_camera else str(index),
             *map(number, figures),
-            _remark(sensor, *figures[:2]),
+            ", ".join(remarks[index]),
         ]
-        for index, figures in enumerate(zip(sensor.low, sensor.high, sensor.mean, sensor.std, strict=False))
+        for index, figures in enumerate(values)
     ]
     title = f"{sensor.name}, size {' by '.join(map(str, sensor.shape))}"
     if not sensor.is_camera:
@@ -42,13 +52,19 @@ def _sensor_table(sensor: Sensor) -> GameTable:
             title += ", the newest frame"
         if len(rows) < sensor.size:
             title += f", the first {len(rows):,}"
-        if constant := sum(bool(row[-1]) for row in rows):
-            title += f", {constant:,} constant"
-    return GameTable(title, [["Observation", "Lowest", "Highest", "Mean", "Spread", ""], *rows])
+        counts = Counter(remark for each in remarks for remark in each)
+        title += "".join(f", {counts[each]:,} {each}" for each in (CONSTANT, OUTSIDE, FAR_OUTSIDE) if counts[each])
+        if normalize and (counts[OUTSIDE] or counts[FAR_OUTSIDE]):
+            title += ", but normalize is on"
+    marked = tuple(index for index, each in enumerate(remarks) if FAR_OUTSIDE in each and not normalize)
+    return GameTable(title, [["Observation", "Lowest", "Highest", "Mean", "Spread", ""], *rows], marked)
 
 
-def _remark(sensor: Sensor, low: float, high: float) -> str:
-    return "constant" if low == high or not sensor.changes else ""
+def _remarks(sensor: Sensor, low: float, high: float, mean: float, std: float) -> list[str]:
+    remarks = [CONSTANT] if low == high or not sensor.changes else []
+    if not sensor.is_camera and max(-low, high) > EDGE:
+        remarks.append(FAR_OUTSIDE if math.hypot(mean, std) > SCALE_LIMITS["large"] else OUTSIDE)
+    return remarks
 
 
 def _action_row(action: Action) -> list[str]:

@@ -17,6 +17,7 @@ from mla_watch.display.formats.comparison_text import (
     caption,
     fact_rows,
     game_lists,
+    group_caption,
     group_rows,
     setting_rows,
     transposed,
@@ -24,14 +25,17 @@ from mla_watch.display.formats.comparison_text import (
 from mla_watch.display.formats.json_output import strict
 from mla_watch.display.views.answers import answer_rows, shown_alerts
 from mla_watch.display.views.models import model_paths
+from mla_watch.display.views.ranking import best_first
 from mla_watch.display.views.verdict import event_text, when
 from mla_watch.watching.diagnose import diagnosis_of
 from mla_watch.watching.follow import RunWatch
+from mla_watch.watching.liveness import last_ending
 from mla_watch.wording import capitalised, number
 
 from .charts import Chart, charts_of
 from .game_tables import game_tables
 from .lessons import current_lessons
+from .troubles import past_alerts, troubles_of
 
 HERE = Path(__file__).parent
 MOST_RUNS_ACROSS = 6
@@ -43,17 +47,20 @@ def report_page(watches: Iterable[tuple[str, RunWatch]], criteria: Criteria) -> 
     """Takes the runs one at a time, with their labels, and keeps only their thinned curves."""
     from plotly.offline import get_plotlyjs
 
-    runs, diagnoses, tracks, charts, lessons, games = {}, [], [], {}, {}, []
+    runs, diagnoses, tracks, charts, lessons, games, failures = {}, [], [], {}, {}, [], {}
     for index, (label, watch) in enumerate(watches):
         runs[label] = watch.run
         diagnoses.append(diagnosis_of(watch))
         tracks += tracks_of(watch, label, criteria.metric)
-        for behavior in watch.behaviors:
+        if (ending := last_ending(watch)) and ending.ending == "failed":
+            failures[index] = ending
+        for behavior, judged in zip(watch.behaviors, diagnoses[-1].behaviors, strict=True):
             name = behavior.source.name
-            charts[index, name] = list(charts_of(behavior.monitor, index, criteria.metric))
+            charts[index, name] = list(charts_of(behavior.monitor, judged, index, criteria.metric))
             lessons[index, name] = current_lessons(behavior.monitor)
             if inspection := behavior.curves.inspection:
-                games.append((index, name, inspection, game_tables(inspection)))
+                tables = game_tables(inspection, bool(behavior.curves.settings.get("normalize")))
+                games.append((index, name, inspection, tables))
     short = short_labels(runs)
     places = {label: index for index, label in enumerate(short.values())}
     diagnoses = [replace(diagnosis, run_id=label) for diagnosis, label in zip(diagnoses, places, strict=True)]
@@ -69,7 +76,9 @@ def report_page(watches: Iterable[tuple[str, RunWatch]], criteria: Criteria) -> 
             ],
             # Runs of other frameworks have no behavior in common, and the section's name is then that of some run.
             "has_shared_name": len({track.behavior for track in pairs[behavior.name]}) == 1,
+            "ranked": [behavior.runs[at] for at in best_first(behavior)],
             "groups": group_rows(behavior),
+            "group_caption": group_caption(behavior),
             "game_lists": game_lists(behavior),
             "charts": sorted(overlaid, key=lambda chart: chart.title != capitalised(behavior.metric)),
         }
@@ -94,6 +103,7 @@ def report_page(watches: Iterable[tuple[str, RunWatch]], criteria: Criteria) -> 
     }
     return _template().render(
         diagnoses=diagnoses,
+        troubles=troubles_of(diagnoses, failures),
         notes={track.run_id: track.note for track in tracks},
         lessons=lessons,
         without_data=[(diagnoses[run].run_id, name) for (run, name), found in charts.items() if not found],
@@ -128,6 +138,7 @@ def _overlaid(charts_by_run: Iterable[list[Chart]]) -> list[Chart]:
             first.order = min(first.order, chart.order)
             first.lines += chart.lines
             first.tags += [tag for tag in chart.tags if tag not in first.tags]
+            first.band_tags += [tag for tag in chart.band_tags if tag not in first.band_tags]
     return sorted(merged.values(), key=lambda chart: (chart.order, chart.title))
 
 
@@ -143,6 +154,7 @@ def _template() -> jinja2.Template:
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     environment.filters |= {"prose": _prose, "when": when, "event_text": event_text, "model_paths": model_paths}
     environment.filters |= {"number": number, "answer_rows": answer_rows, "shown_alerts": shown_alerts}
+    environment.filters["past_alerts"] = past_alerts
     return environment.get_template("report.html")
 
 

@@ -1,7 +1,9 @@
 // What hover says. Plotly's own box is cut off at the chart's edge, and this one is bounded only by the window.
 const READOUT_GAP = 14;
 // With more marks than this under the pointer, they are only named.
-const MOST_EXPLAINED_MARKS = 3;
+const MOST_EXPLAINED_MARKS = 6;
+// Marks that are fewer pixels apart cover each other.
+const MARK_WIDTH = 10;
 
 function readoutRow(text, colour) {
   const row = document.createElement("div");
@@ -10,18 +12,29 @@ function readoutRow(text, colour) {
   return row;
 }
 
+// Plotly gives one point of each trace.
+function marksAround({ data: trace, xaxis, x: hovered }) {
+  const marks = trace.x.map((x, index) => ({ ...trace.customdata[index], x, colour: trace.marker.color }));
+  return marks.filter(({ x }) => Math.abs(xaxis.l2p(x) - xaxis.l2p(hovered)) < MARK_WIDTH);
+}
+
 function readoutRows(points) {
-  const curves = points.filter((point) => point.data.meta === "curve").sort((a, b) => a.curveNumber - b.curveNumber);
-  const marks = points.filter((point) => point.data.meta !== "curve");
-  const step = (point) => point.x.toLocaleString("en-US");
+  const ofKind = (...kinds) => points.filter((point) => kinds.includes(point.data.meta)).sort((a, b) => a.curveNumber - b.curveNumber);
+  const curves = ofKind("curve");
+  const isTold = ({ x, data: trace }) => trace.name === "logged" && curves.some((curve) => curve.x === x && curve.data.hovertext === trace.hovertext);
+  const spikes = ofKind("spikes").filter((spike) => !isTold(spike));
+  const marks = ofKind("marks", "threshold labels").flatMap(marksAround);
+  const step = (x) => x.toLocaleString("en-US");
   // Runs may log at different steps. The commonest heads the box.
-  const [[heading]] = groupedBy([...curves, ...marks], ({ x }) => x).sort((a, b) => b.length - a.length);
-  const where = (point) => (point.x === heading.x ? "" : ` at ${step(point)}`);
-  const why = ({ customdata: { text } }) => (text && marks.length <= MOST_EXPLAINED_MARKS ? `: ${text}` : "");
+  const [[heading]] = groupedBy([...curves, ...spikes, ...marks], ({ x }) => x).sort((a, b) => b.length - a.length);
+  const where = ({ x }) => (x === heading.x ? "" : ` at ${step(x)}`);
+  const span = (mark) => (mark.until ? `, from ${step(mark.x)} to ${step(mark.until)}` : where(mark));
+  const why = ({ text }) => (text && marks.length <= MOST_EXPLAINED_MARKS ? `: ${text}` : "");
   return [
-    readoutRow(`At ${step(heading)}`),
+    readoutRow(`At ${step(heading.x)}`),
     ...curves.map((point) => readoutRow(`${point.data.hovertext}: ${point.customdata}${where(point)}`, point.data.marker.color)),
-    ...marks.map((point) => readoutRow(point.customdata.title + where(point) + why(point), point.data.marker.color)),
+    ...spikes.map((point) => readoutRow(`${point.data.hovertext}, ${point.data.name}: ${point.y}${where(point)}`, point.data.line.color)),
+    ...marks.map((mark) => readoutRow(mark.title + span(mark) + why(mark), mark.colour)),
   ];
 }
 

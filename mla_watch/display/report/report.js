@@ -3,6 +3,8 @@
 const DRAWN_AT_ONCE = 24;
 const PAPER_WIDTHS = { wide: 680, narrow: 330 };
 const PNG_SCALE = 3;
+// File systems allow 255 bytes, and a letter may take four.
+const MOST_FILE_NAME_LETTERS = 60;
 
 const control = (id) => document.getElementById(id);
 const every = (selector, within = document) => [...within.querySelectorAll(selector)];
@@ -37,7 +39,7 @@ function draw(element) {
   Plotly.react(
     element,
     figure.data,
-    // A finger scrolls the page, until the zoom button is pressed.
+    // A finger scrolls the page, but for the time between the zoom button and Reset.
     { ...figure.layout, dragmode: touchScreen.matches ? false : "zoom", uirevision: "keep the zoom" },
     { displaylogo: false, showTips: false, modeBarButtons: [["zoom2d", "pan2d", "resetScale2d"]] },
   );
@@ -46,6 +48,9 @@ function draw(element) {
     // A finger does not hover.
     element.on("plotly_click", showReadout);
     element.on("plotly_unhover", hideReadout);
+    element.on("plotly_relayout", (change) => {
+      if (change["xaxis.autorange"] && touchScreen.matches) Plotly.relayout(element, { dragmode: false });
+    });
   }
 }
 
@@ -81,7 +86,22 @@ function filterCharts() {
   const figures = every("figure");
   for (const figure of figures) figure.hidden = !words.every((word) => figure.dataset.names.toLowerCase().includes(word));
   for (const section of every("#curves section")) section.hidden = every("figure", section).every((figure) => figure.hidden);
-  control("filter-count").textContent = words.length ? `${figures.filter((figure) => !figure.hidden).length} of ${figures.length}` : "";
+  const found = figures.filter((figure) => !figure.hidden);
+  control("filter-count").textContent = words.length ? `${found.length} of ${figures.length}` : "";
+  if (words.length) scrollToChart(found[0]);
+}
+
+// Where the controls stay in view, they must not cover the chart.
+function scrollToChart(figure) {
+  const controls = control("controls");
+  const covered = getComputedStyle(controls).position === "sticky" ? controls.offsetHeight : 0;
+  if (figure) figure.style.scrollMarginTop = `${covered + 8}px`;
+  (figure ?? controls).scrollIntoView({ block: "nearest" });
+}
+
+function markCut(box) {
+  box.classList.toggle("cut", box.scrollWidth > box.clientWidth + 1);
+  box.classList.toggle("goes-on", box.scrollLeft + box.clientWidth < box.scrollWidth - 1);
 }
 
 async function save(element, format) {
@@ -92,7 +112,8 @@ async function save(element, format) {
   const { width, height } = figure.layout;
   const link = document.createElement("a");
   link.href = await Plotly.toImage(figure, { format, width, height, scale: format === "png" ? PNG_SCALE : 1 });
-  link.download = `${(`${chart.behavior} ${chart.title}`.match(/[\p{L}\p{M}\p{N}]+/gu) ?? ["chart"]).join("-")}.${format}`;
+  const name = (`${chart.behavior} ${chart.title}`.match(/[\p{L}\p{M}\p{N}]+/gu) ?? ["chart"]).join("-");
+  link.download = `${[...name].slice(-MOST_FILE_NAME_LETTERS).join("")}.${format}`;
   link.click();
 }
 
@@ -120,6 +141,11 @@ for (const element of elements) {
   arrivals.observe(element);
   resizes.observe(element);
   for (const button of every(".save button", element.parentElement)) button.addEventListener("click", () => save(element, button.dataset.format));
+}
+const tableResizes = new ResizeObserver((changes) => requestAnimationFrame(() => changes.forEach(({ target }) => markCut(target))));
+for (const box of every(".scroll")) {
+  tableResizes.observe(box);
+  box.addEventListener("scroll", () => markCut(box));
 }
 for (const button of every(".only")) button.addEventListener("click", () => showKeys((key) => key === Number(button.dataset.key)));
 control("all")?.addEventListener("click", () => showKeys(() => true));

@@ -2,6 +2,8 @@
 const MOST_GROUP_POINTS = 1000;
 // Seeds log at slightly different steps. One that comes within this share of an end of the axis counts up to that end.
 const SEED_SLACK = 0.02;
+// A spike stands out from this many points on each side: by their spread, and by this share of the curve's range.
+const SPIKE = { neighbours: 8, spreads: 1.5, share: 0.05 };
 
 const least = (values) => values.reduce((a, b) => Math.min(a, b), Infinity);
 const most = (values) => values.reduce((a, b) => Math.max(a, b), -Infinity);
@@ -27,6 +29,16 @@ function valueAt({ x, y }, step, stairs) {
   }
   if (stairs || step <= x[low] || low === x.length - 1) return y[low];
   return y[low] + ((y[low + 1] - y[low]) * (step - x[low])) / (x[low + 1] - x[low]);
+}
+
+function spikesOf({ x, y }) {
+  const leastHeight = SPIKE.share * (most(y) - least(y));
+  const found = [...y.keys()].filter((index) => {
+    const near = y.slice(Math.max(0, index - SPIKE.neighbours), index + SPIKE.neighbours + 1).sort((a, b) => a - b);
+    const [low, high] = [0.25, 0.75].map((share) => near[Math.round(share * (near.length - 1))]);
+    return Math.max(y[index] - high, low - y[index]) > Math.max(SPIKE.spreads * (high - low), leastHeight);
+  });
+  return { x: found.map((index) => x[index]), y: found.map((index) => y[index]) };
 }
 
 function runSeries(line, weight) {
