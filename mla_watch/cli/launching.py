@@ -39,7 +39,9 @@ def job_from(
 ) -> Job:
     """`judged_as` are the options of an earlier launch, which hold wherever the flags are silent."""
     goal = flags.goal and flags.goal.value
-    watch_config = read_watch_config(flags.settings, command.config, goal, flags.strict, flags.ignore or ())
+    watch_config = read_watch_config(
+        flags.settings, command.config, goal, flags.strict, flags.ignore or (), flags.project, flags.scenes or ()
+    )
     watch_config = watch_config.over(judged_as) if judged_as else watch_config
     return replace(
         make_job(command, watch_config, practice, check=not flags.no_lint, edits=parse_edits(flags.edits or ())),

@@ -101,6 +101,8 @@ def _recorded_flags(launch: LastLaunch, typed: TrainFlags) -> list[str]:
         *([f"--goal={judged['goal']}"] if judged.get("goal") else []),
         *(["--strict"] if judged.get("strict") else []),
         *(f"--ignore={rule}" for rule in dict.fromkeys(judged.get("ignore", ()))),
+        *([f"--project={judged['project']}"] if judged.get("project") else []),
+        *(f"--scene={scene}" for scene in judged.get("scenes", ())),
     ]
 
 

@@ -12,7 +12,6 @@ from mla_watch.display.console.terminal import Terminal, plain
 from mla_watch.display.views.retry import show_differences, show_outcome, show_plan
 from mla_watch.errors import MlaWatchError
 from mla_watch.exit_codes import ExitCode
-from mla_watch.in_trainer.inspection.project import find_project
 from mla_watch.logs.layout import discover
 from mla_watch.logs.lookup import RunFinder
 from mla_watch.settings.differences import config_differences
@@ -20,6 +19,7 @@ from mla_watch.settings.edits import applied, parse_edits
 from mla_watch.settings.game_record import differences
 from mla_watch.settings.trainer_config import TrainerConfig, read_config
 from mla_watch.training.fingerprints import record_game
+from mla_watch.training.job import project_of
 from mla_watch.training.last_launch import LastLaunch, last_launch
 from mla_watch.training.retry import Plan, config_beside, free_run_id, plan_retry, same_try, tries_of
 from mla_watch.training.run_options import CommandLine, RunOptions, split_game_arguments
@@ -59,7 +59,9 @@ def try_again(
     typed = typed.without("run-id", "results-dir")
     terminal, run = Terminal(), RunFinder(results_dir and Path(results_dir)).find_one(name)
     goal = flags.goal and flags.goal.value
-    watch_config = read_watch_config(flags.settings, typed.config, goal, flags.strict, flags.ignore or ())
+    watch_config = read_watch_config(
+        flags.settings, typed.config, goal, flags.strict, flags.ignore or (), flags.project
+    )
     with working("Reading the run"):
         watch = replay(run, watch_config)
     before = diagnosis_of(watch)
@@ -87,7 +89,9 @@ def try_again(
     show_plan(terminal, plan, len(before.behaviors) == 1)
     for edit in edits:
         terminal.say(plain(f"As typed: {edit}"), indent=2)
-    game_changes = _game_changes(launch, find_project(run.path))
+    named = watch_config.over(launch.record.options) if launch.record else watch_config
+    project, _ = project_of(named, chosen, run.path)
+    game_changes = _game_changes(launch, project)
     for change in game_changes or ():
         terminal.say(plain(f"Since then: {change}"), indent=2)
     command, game = repeated_command(launch, typed), repeated_game(launch, typed, flags)

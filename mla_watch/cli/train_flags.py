@@ -37,6 +37,8 @@ class TrainFlags:
     strict: options.Strict = False
     ignore: options.Ignore = None
     settings: options.Settings = None
+    project: options.ProjectPath = None
+    scenes: options.Scenes = None
     stop_on: options.StopOn = None
     stop_at_reward: options.StopAtReward = None
     stop_on_plateau: options.StopOnPlateau = False

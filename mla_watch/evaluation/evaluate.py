@@ -39,6 +39,8 @@ class Request:
     only: str | None = None
     checkpoint: int | None = None
     in_editor: bool = False
+    # The Unity project's root, where the Editor may log.
+    project: Path | None = None
 
 
 def replay_whole(run: RunSource) -> RunWatch:
@@ -57,7 +59,7 @@ def evaluate_run(
         trainer = find_trainer()
         with catching_signals(requests):
             say(_opening(run, launch, request))
-            played = play(plan, launch, trainer, scratch, requests, say)
+            played = play(plan, launch, trainer, scratch, requests, say, request.project)
         has_failed = played.failure is not None
     finally:
         shutil.rmtree(scratch / WEIGHTS if has_failed else scratch, ignore_errors=True)

@@ -82,11 +82,17 @@ class Played:
 
 
 def play(
-    plan: Lineup, launch: Launch, trainer: Trainer, scratch: Path, requests: StopRequests, say: Callable[[str], None]
+    plan: Lineup,
+    launch: Launch,
+    trainer: Trainer,
+    scratch: Path,
+    requests: StopRequests,
+    say: Callable[[str], None],
+    project: Path | None,
 ) -> Played:
     options, played, records = launch.options, Played(), scratch / "episodes.jsonl"
     records.touch()
-    game_log = GameLog(options, project=None)
+    game_log = GameLog(options, project)
     process, output = _start(plan, launch, trainer, records), TrainerOutput(scratch / OUTPUT)
     requests.on_request = process.request_stop
     was_prompted, next_progress = False, time.monotonic() + PROGRESS_SECONDS

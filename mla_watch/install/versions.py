@@ -21,6 +21,9 @@ from .trainer import Trainer
 PROBE = Path(in_trainer.__file__).with_name("probe.py")
 # Later releases are said to lift some pins, so these checks stop here.
 LAST_CHECKED_RELEASE = (1, 1)
+OLDEST_RELEASE = (0, 28)
+# Unity's package 2.3.0-exp.3, which came with the last trainer that reads an image's channels last.
+LAST_CHANNELS_LAST = (2, 3, 0, 3)
 OLDEST_PYTHON = (3, 8)
 # From this release on, PyTorch's export imports `onnx`.
 TORCH_NEEDS_ONNX = (2, 1)
@@ -131,3 +134,24 @@ def foreseen_failures(versions: Versions) -> list[Failure]:
         ("onnx_error" in versions, NO_ONNX),
     ]
     return [failure for applies, failure in checks if applies]
+
+
+def unfit_package(package: str | None, versions: Versions, may_send_images: bool) -> Failure | None:
+    """From 1.0 on, every Unity package speaks version 1 of the protocol, so only the layout of images can differ."""
+    unity, trainer = tuple(map(int, re.findall(r"\d+", package or ""))), _release(versions, "mlagents")
+    if not unity or not OLDEST_RELEASE <= trainer <= LAST_CHECKED_RELEASE:
+        return None
+    pair = f"The project has the ML-Agents package {package}, and the trainer is {versions['mlagents']}."
+    if unity < (1,):
+        return Failure(
+            f"{pair} The trainer refuses a package before 1.0.", "Upgrade the package in Unity's Package Manager."
+        )
+    is_too_new = unity <= LAST_CHANNELS_LAST and trainer >= (1,)
+    if not may_send_images or not (is_too_new or (unity >= (3,) and trainer < (1,))):
+        return None
+    fitting = "0.30.0" if is_too_new else "1.1.0"
+    return Failure(
+        f"{pair} They disagree on the layout of images.",
+        f"If an agent has a camera or a grid sensor, run `mla-watch setup --mlagents {fitting}`, and add "
+        f"`--trainer {fitting}`. Other sensors work as they are.",
+    )

@@ -1,6 +1,7 @@
 """What a launch stores of the Unity project, so that names and changes can be shown after the project has moved on."""
 
 import contextlib
+import re
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -34,9 +35,13 @@ def record_project(project: Project, started: float) -> ProjectRecord:
     return ProjectRecord(started, project, sources)
 
 
+def project_record_paths(run: Path) -> list[Path]:
+    return [path for path in children(run / OWN_FOLDER) if re.fullmatch(r"project-\d+\.json", path.name)]
+
+
 def read_project_records(run: Path) -> dict[float, ProjectRecord]:
     """By the start of their launch. A damaged one is left out."""
-    paths = (path for path in children(run / OWN_FOLDER) if path.match("project-*.json"))
+    paths = project_record_paths(run)
     return {record.started: record for path in paths if (record := read_record(ProjectRecord, path))}
 
 

@@ -47,6 +47,11 @@ class WatchConfig:
         named: str | None = self.flags.get("project") or (self.file or {}).get("project")
         return named
 
+    @property
+    def scenes(self) -> tuple[str, ...]:
+        """Those of the project that the user has chosen."""
+        return tuple(self.flags.get("scenes", ()))
+
     def over(self, earlier: "WatchConfig") -> "WatchConfig":
         """These options, with those of the launch wherever these are silent."""
         ignore = [*earlier.flags.get("ignore", ()), *self.flags.get("ignore", ())]

@@ -13,6 +13,7 @@ from mla_watch.debug_log import log_traceback
 from mla_watch.events import Listener, Message
 from mla_watch.failure import Failure
 from mla_watch.install.trainer import Trainer
+from mla_watch.install.versions import Versions
 from mla_watch.lint.rules import stays_open
 from mla_watch.logs.heartbeat import hook_setting
 from mla_watch.logs.journal import Journal, JournalEntry
@@ -25,6 +26,7 @@ from mla_watch.watching.follow import RunWatch
 from .callbacks.base import Callback, Poll
 from .callbacks.game_log import ReadGameLog
 from .callbacks.output import RelayOutput, left_play_mode
+from .callbacks.project import ReadProject
 from .callbacks.records import KeepBestModel, RecordLaunch, WriteJournal
 from .callbacks.stopping import HUNG, THREAD_DIED, StopOnConditions, StopOnDeadThread, StopOnHang
 from .callbacks.watching import Display, ReadLogs, WatchMachine
@@ -72,12 +74,23 @@ class Attempt:
     def step(self) -> int:
         return sum(behavior.step for behavior in self._watch.behaviors)
 
-    def run(self, trainer: Trainer, control_dir: ControlDir, first_step: int, began: float) -> Result:
-        """`began` is when the first attempt did, for --max-time."""
+    def run(
+        self,
+        trainer: Trainer,
+        versions: Versions,
+        control_dir: ControlDir,
+        first_step: int,
+        began: float,
+        said: set[object],
+    ) -> Result:
+        """`began` is when the first attempt did, for --max-time. `said` is what earlier ones said of the project."""
         self._warn_of_open_rules()
         self._output, self._process = TrainerOutput(control_dir.output), self._start(trainer, control_dir, first_step)
         self._requests.on_request = self._process.request_stop
         self._say("launch", _opening(self._job))
+        self._project = ReadProject(
+            self._job, self._record.started, self.folder, self._output, versions, said, self._emit
+        )
         callbacks = self._callbacks(began)
         while not self._process.wait(POLL_SECONDS):
             poll = self._poll(callbacks, has_ended=False)
@@ -94,6 +107,7 @@ class Attempt:
         return [
             RelayOutput(output, job.options, self._game_log, job.practice is not None, self._emit),
             RecordLaunch(self.folder, self._record, output),
+            self._project,
             self._read_logs,
             ReadGameLog(self._game_log, watch, output, self._emit),
             *([self._keep_best] if job.options.trains else []),
@@ -184,22 +198,26 @@ class Attempt:
     def _ending(self) -> tuple[Ending, int, str | None, Failure | None]:
         """The trainer's exit code alone does not say: it is 0 after Ctrl+C, with or without a model."""
         process, output, options = self._process, self._output, self._job.options
-        request, stop, is_practice = self._requests.reason, self.stop, self._job.practice is not None
+        request, stop = self._requests.reason, self.stop
         code = 0 if process.was_killed and not output.has_connected else process.exit_code
         left = left_play_mode(output, options)
         if output.dead_thread:
             code = code or THREAD_DIED.exit_code
-            return "failed", code, request, explain(options, output, self._game_log, code, is_practice)
+            return "failed", code, request, self._explain(code)
         if stop is HUNG and not request:
             thrown = self._game_log.behind_stall()
             return "failed", code or HUNG.exit_code, request, silenced_by(thrown, options) if thrown else HANG
         if code and not (process.was_killed and (request or stop)) and not left:
-            return "failed", code, request, explain(options, output, self._game_log, code, is_practice)
+            return "failed", code, request, self._explain(code)
         if stop and stop is not HUNG:
             return "stopped", code or stop.exit_code, stop.reason, None
         if output.was_interrupted or left or (request and not self._watch.is_complete):
             return "interrupted", code, request or ("leaving Play mode" if left else None), None
         return "finished", code, request, None
+
+    def _explain(self, code: int) -> Failure:
+        is_practice = self._job.practice is not None
+        return explain(self._job.options, self._output, self._game_log, code, is_practice, self._project.reading)
 
     def _result(self, has_trained: bool) -> Result:
         (ending, code, reason, failure), folder, output = self._ending(), self.folder, self._output

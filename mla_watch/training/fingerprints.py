@@ -30,11 +30,15 @@ def record_game(options: RunOptions, project: Path | None = None) -> GameRecord:
 
 
 def _git_state(project: Path | None, deadline: float) -> tuple[str | None, dict[str, str] | None]:
-    commit = None
+    if not project:
+        return None, None
+    commit, folders = None, (project, *project.parents)
     try:
-        folders = (each for start in (project, Path.cwd()) if start for each in (start, *start.parents))
         # Outside a repository git is not started: a Mac without it would offer to install it.
         if not (root := next((each for each in folders if os.path.exists(each / ".git")), None)):
+            return None, None
+        # A project may only happen to lie inside another's repository.
+        if root != project and not _git(project, deadline, "ls-files", "--", "ProjectSettings"):
             return None, None
         # Before the first commit, this prints nothing.
         commit = _git(root, deadline, "rev-list", "--max-count=1", "--ignore-missing", "HEAD", "--").strip() or None

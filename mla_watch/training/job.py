@@ -8,7 +8,6 @@ import yaml
 
 from mla_watch.errors import MlaWatchError
 from mla_watch.findings import Finding, Location
-from mla_watch.in_trainer.inspection.project import find_project
 from mla_watch.lint.config import lint, unreadable
 from mla_watch.lint.rules import as_preferred, blocks_sweep, is_about_resume
 from mla_watch.settings.edits import Edits, applied
@@ -16,6 +15,7 @@ from mla_watch.settings.trainer_config import TrainerConfig
 from mla_watch.settings.trainer_schema import MOVED_KEYS
 from mla_watch.settings.watch_config import WatchConfig
 from mla_watch.settings.yaml_file import Document, YamlError, parse_yaml, read_yaml
+from mla_watch.unity_project.root import find_project
 from mla_watch.wording import did_you_mean
 
 from .builds import refuse_build_as_config
@@ -38,6 +38,8 @@ class Job:
     # The root of the Unity project, if it is known.
     project: Path | None = None
     is_checked: bool = True
+    # Why the project that the user named is none.
+    project_trouble: str = ""
     stop_conditions: StopConditions = field(default_factory=StopConditions)
     restarts: int = 0
     inspects: bool = True
@@ -89,9 +91,19 @@ def make_job(
         options = with_practice_game(options.with_config(practice.plant(options.written).data) if document else options)
     is_utf8 = document is None or document.encoding.startswith("utf-8")
     problems = as_preferred(problems, watch_config) if check else []
-    project = find_project(options.folder) if runs_here else None
+    # The practice game is no part of the user's project.
+    has_project = runs_here and (not practice or watch_config.project)
+    project, trouble = project_of(watch_config, command.config, options.folder) if has_project else (None, "")
     job = Job(command, options, watch_config, practice, tuple(problems), is_utf8, runs_here, project, check)
-    return replace(job, config_files=files)
+    return replace(job, config_files=files, project_trouble=trouble)
+
+
+def project_of(watch_config: WatchConfig, *near: Path | None) -> tuple[Path | None, str]:
+    """Its root, or what is wrong with the named one. That never stops a training."""
+    try:
+        return find_project(*near, named=watch_config.project), ""
+    except (MlaWatchError, OSError) as error:
+        return None, str(error)
 
 
 def _after_edits(before: list[Finding], file: Document | None, options: RunOptions, check: bool) -> list[Finding]:

@@ -16,6 +16,7 @@ from mla_watch.logs.journal import FILE_NAME as JOURNAL_FILE
 from mla_watch.logs.layout import behaviors_in, has_run_markers
 from mla_watch.logs.tail import event_files
 from mla_watch.settings.launch_record import OWN_FOLDER, LaunchRecord, record_paths, write_launch
+from mla_watch.settings.project_record import project_record_paths
 from mla_watch.watching.checkpoints.files import LATEST, REPLAY_BUFFER, checkpoints_in, fingerprint
 from mla_watch.watching.checkpoints.status_file import STATUS_FILE
 from mla_watch.wording import did_you_mean
@@ -26,7 +27,7 @@ REPLACED = "replaced-"
 # The trainer writes these on its way out, even from a launch that failed at once.
 WRITTEN_AT_EXIT = (Path("configuration.yaml"), Path("run_logs", "timers.json"), STATUS_FILE)
 PLAYER_LOG = re.compile(r"Player-\d+(-prev)?\.log")
-OUR_RECORDS = re.compile(r"launch-\d+\.json|trainer-[\d-]+\.log|journal\.jsonl|best|candidates|backups")
+OUR_RECORDS = re.compile(r"(launch|project)-\d+\.json|trainer-[\d-]+\.log|journal\.jsonl|best|candidates|backups")
 
 
 def refuse_if_unusable(options: RunOptions) -> None:
@@ -136,6 +137,7 @@ class RunFolder:
             untrained = [LATEST, f"{folder.name}-0.pt", f"{folder.name}-0.onnx", REPLAY_BUFFER]
             remove_known(folder, [*untrained, *(path.name for path in event_files(folder))])
         ours = [JOURNAL_FILE, self.log.name, heartbeat.FILE_NAME, heartbeat.PARTIAL_NAME]
+        ours += [path.name for path in project_record_paths(self._real)]
         remove_known(self._real / OWN_FOLDER, [*ours, *(path.name for path in record_paths(self._real))])
         remove_known(self._real / "run_logs", [path.name for path in (*logs, *WRITTEN_AT_EXIT[1:])])
         is_free = remove_known(self._real, [WRITTEN_AT_EXIT[0].name, *(f"{each.name}.onnx" for each in behaviors)])

@@ -32,6 +32,7 @@ class Supervisor:
         self._job, self._trainer, self._listener, self._requests = job, trainer, listener, requests
         self._control_dir, self._journal = ControlDir(job.options.folder), Journal(job.options.folder)
         self._began = time.monotonic()
+        self._said_of_project: set[object] = set()
 
     def run(self) -> Result:
         if self._job.practice:
@@ -65,7 +66,9 @@ class Supervisor:
             self._emit(Message(change))
         self._last_options = options
         attempt = Attempt(replace(self._job, options=options), self._journal, self._emit, self._requests, keeps_records)
-        return attempt, attempt.run(self._trainer, self._control_dir, first_step, self._began)
+        return attempt, attempt.run(
+            self._trainer, self._versions, self._control_dir, first_step, self._began, self._said_of_project
+        )
 
     def _options_after(self, attempt: Attempt) -> RunOptions:
         # Until a forced attempt has begun its own log, the folder holds the run that it was told to replace.

@@ -20,6 +20,7 @@ def read_watch_config(
     strict: bool = False,
     ignore: Iterable[str] = (),
     project: Path | None = None,
+    scenes: Iterable[str] = (),
 ) -> WatchConfig:
     """The file is `settings`, else the one beside the trainer config, else the one in the current folder."""
     places = [*([config.parent / FILE_NAME] if config else []), Path(FILE_NAME)]
@@ -35,6 +36,7 @@ def read_watch_config(
         raise MlaWatchError(f"The goal is {' or '.join(GOALS)}, not {goal!r}.")
     flags: dict[str, Any] = {"goal": goal, "strict": strict, "ignore": rules_named(ignore, file)}
     flags["project"] = project and str(project.absolute())
+    flags["scenes"] = list(scenes)
     return WatchConfig(file, {key: value for key, value in flags.items() if value})
 
 

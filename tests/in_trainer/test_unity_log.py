@@ -54,12 +54,11 @@ def test_a_log_may_be_missing_moved_aside_or_emptied():
     assert counts(log) == [("padded", 7)]
 
 
-@pytest.mark.parametrize("place", ["shared", ".", "Game"])
+@pytest.mark.parametrize("place", ["shared", "Game"])
 def test_the_editors_log_is_found_and_its_own_exceptions_are_passed_over(monkeypatch, tmp_path, place):
     for name in ("HOME", "USERPROFILE", "LOCALAPPDATA"):
         monkeypatch.setenv(name, str(tmp_path))
-    Path(place, "ProjectSettings").mkdir(parents=True)
-    log = UnityLog(Path("run_logs"), is_editor=True)
+    log = UnityLog(Path("run_logs"), is_editor=True, project=Path("Game"))
     shared = [tmp_path / each for each in ("Unity/Editor", "Library/Logs/Unity", ".config/unity3d")]
     for folder in shared if place == "shared" else [Path(place, "Logs")]:
         add(folder / "Editor.log", (IN_EDITOR + OF_A_WINDOW) * 2)

@@ -20,8 +20,10 @@ def time_enough(monkeypatch):
     monkeypatch.setattr(fingerprints, "ALL_SECONDS", 60)
 
 
-def record(*flags):
-    return fingerprints.record_game(RunOptions(CommandLine(None, flags), TrainerConfig({})))
+def record(*flags, project="."):
+    return fingerprints.record_game(
+        RunOptions(CommandLine(None, flags), TrainerConfig({})), project and Path(project).resolve()
+    )
 
 
 def write(name, text):
@@ -55,7 +57,7 @@ def test_edits_of_scripts_are_named_and_their_text_is_not_kept(monkeypatch):
     Path("Assets/Old.cs").unlink()
     index = Path(".git/index").read_bytes()
     monkeypatch.chdir("config")
-    edited = record()
+    edited = record(project="..")
     monkeypatch.chdir("..")
     assert Path(".git/index").read_bytes() == index
     assert "secret" not in repr(edited)
@@ -107,3 +109,13 @@ def test_a_build_changes_with_its_code_and_not_by_being_played(env, data, code):
     assert differences(before, record(f"--env={env}")) == []
     write(code, "reward 2")
     assert differences(before, record(f"--env={env}")) == ["The build changed."]
+
+
+@needs_git
+def test_a_commit_is_only_that_of_the_repository_which_tracks_the_project():
+    git("init", "-q")
+    write("Tracked/ProjectSettings/ProjectVersion.txt", "one")
+    commit()
+    write("Visitor/ProjectSettings/ProjectVersion.txt", "two")
+    assert record(project="Tracked").commit
+    assert record(project="Visitor") == record(project=None) == GameRecord()

@@ -6,8 +6,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from mla_watch.in_trainer.inspection.project import find_project
 from mla_watch.settings.launch_record import read_launches, write_launch
+from mla_watch.unity_project.root import find_project
 from tests.support import cli
 from tests.support.logs import healthy
 from tests.training.test_retry import launched

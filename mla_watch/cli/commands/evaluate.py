@@ -29,6 +29,7 @@ def evaluate(
     editor: Annotated[bool, typer.Option("--editor", help="Play in the Unity Editor, not the run's build.")] = False,
     results_dir: options.ResultsDir = None,
     trainer: options.TrainerPath = None,
+    project: options.ProjectPath = None,
     as_json: options.Json = False,
 ) -> None:
     """Play the best and the final model, and say which is better.
@@ -47,7 +48,10 @@ def evaluate(
     from mla_watch.display.views.evaluation import failure_text, show_evaluation
     from mla_watch.evaluation.evaluate import Request, evaluate_run, replay_whole
     from mla_watch.logs.lookup import RunFinder
+    from mla_watch.training.job import project_of
     from mla_watch.training.run_options import CommandLine
+    from mla_watch.unity_project.root import project_at
+    from mla_watch.watching.watch_config import read_watch_config
 
     if run.startswith("-"):
         raise MlaWatchError(f"Name the run first, and {run} after it.")
@@ -60,7 +64,10 @@ def evaluate(
     with working("Reading the run"):
         watch = replay_whole(found)
     terminal = Terminal(sys.stderr) if as_json else Terminal()
-    request = Request(episodes, typed, only and only.value, checkpoint, editor)
+    named = read_watch_config()
+    named = named.over(watch.resolver.launches[-1].options) if watch.resolver.launches else named
+    root = project_at(project) if project else project_of(named, found.path)[0]
+    request = Request(episodes, typed, only and only.value, checkpoint, editor, project=root)
     result = evaluate_run(watch, request, lambda: trainer_of_run(terminal, found.path, trainer), terminal.say)
     if as_json:
         print_json(**asdict(result))

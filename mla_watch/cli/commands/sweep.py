@@ -38,6 +38,8 @@ def sweep(
     strict: options.Strict = False,
     ignore: options.Ignore = None,
     settings: options.Settings = None,
+    project: options.ProjectPath = None,
+    scenes: options.Scenes = None,
     stop_on: options.StopOn = None,
     stop_at_reward: options.StopAtReward = None,
     stop_on_plateau: options.StopOnPlateau = False,
@@ -69,7 +71,9 @@ def sweep(
         raise missing_extra("`sweep`", "sweep")
     terminal = Terminal(sys.stderr if as_json else None)
     command = CommandLine.parse(trainer_arguments(context, arguments))
-    watch_config = read_watch_config(settings, command.config, goal and goal.value, strict, ignore or ())
+    watch_config = read_watch_config(
+        settings, command.config, goal and goal.value, strict, ignore or (), project, scenes or ()
+    )
     job = make_job(
         command, watch_config, read_practice(practice, practice_variant, practice_fault), not no_lint, scheduler is None
     )

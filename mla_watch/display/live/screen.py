@@ -15,7 +15,9 @@ from mla_watch.diagnosis.events import BehaviorEvent
 from mla_watch.diagnosis.snapshot import RunSnapshot
 from mla_watch.display.console.alerts import Announcer
 from mla_watch.display.console.terminal import Terminal, plain, prose, silence
+from mla_watch.display.views.problems import show_problems
 from mla_watch.events import Event, Message
+from mla_watch.training.callbacks.project import ProjectWarnings
 from mla_watch.training.process.output import TrainerLine
 
 from .panel import live_panel
@@ -69,6 +71,8 @@ class Screen:
             self.post(lambda terminal: self._announcer.announce(event))
         elif isinstance(event, Message):
             self.post(lambda terminal: terminal.say(prose(event.text, "bold" if event.is_urgent else "")))
+        elif isinstance(event, ProjectWarnings):
+            self.post(lambda terminal: show_problems(terminal, event.findings))
         elif isinstance(event, TrainerLine) and self._wants(event):
             style = "yellow" if event.is_notable else "dim"
             self.post(lambda terminal: terminal.console.print(plain(event.text.expandtabs(), style), soft_wrap=True))

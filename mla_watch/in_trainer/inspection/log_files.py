@@ -10,8 +10,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
-from .project import find_project
-
 MOST_FILES = 16
 MARK_BYTES = 256
 # From Unity 6.5 on, the shared log ends with this, after a short header. The path follows the sentence.
@@ -24,7 +22,7 @@ class LogFiles:
 
     def __init__(self, run_logs: Path, is_editor: bool, project: Path | None = None) -> None:
         self._run_logs, self._is_editor = run_logs, is_editor
-        self._project = (project or find_project(run_logs)) if is_editor else None
+        self._project = project
         self._tails = {path: _Tail(path) for path in self._paths()}
         for tail in self._tails.values():
             tail.pass_over(is_replaced_at_launch=not is_editor)

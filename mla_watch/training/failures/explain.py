@@ -6,6 +6,7 @@ from dataclasses import replace
 from mla_watch.failure import Failure
 from mla_watch.training.process.output import TrainerOutput
 from mla_watch.training.process.tracebacks import START, Raised, decisive_line
+from mla_watch.training.project_reading import Reading
 from mla_watch.training.run_options import RunOptions
 
 from .causes import CAUSES, CHANGED_NETWORK, LAST_RESORTS, UNFIT_WEIGHTS, Causes
@@ -16,7 +17,12 @@ KILLED = 128 + 9
 
 
 def explain(
-    options: RunOptions, output: TrainerOutput, game_log: GameLog, exit_code: int, is_practice: bool
+    options: RunOptions,
+    output: TrainerOutput,
+    game_log: GameLog,
+    exit_code: int,
+    is_practice: bool,
+    project: Reading | None = None,
 ) -> Failure:
     lines = list(output.last_lines)
     if dead := output.dead_thread:
@@ -32,7 +38,7 @@ def explain(
     # Earlier warnings and tracebacks may be about trouble that it got over, so the last words count first.
     starts = [index for index, line in enumerate(lines) if START in line] or [max(0, len(lines) - 30)]
     for causes, start in ((CAUSES, starts[-1]), (CAUSES, starts[0]), (LAST_RESORTS, starts[-1])):
-        if known := _look_up(causes, "\n".join(lines[start:]), options, output, game_log, is_practice):
+        if known := _look_up(causes, "\n".join(lines[start:]), options, output, game_log, is_practice, project):
             return known
     return _unknown(lines, output, exit_code)
 
@@ -68,11 +74,18 @@ def _unfit(change: str, options: RunOptions) -> Failure:
 
 
 def _look_up(
-    causes: Causes, text: str, options: RunOptions, output: TrainerOutput, game_log: GameLog, is_practice: bool
+    causes: Causes,
+    text: str,
+    options: RunOptions,
+    output: TrainerOutput,
+    game_log: GameLog,
+    is_practice: bool,
+    project: Reading | None = None,
 ) -> Failure | None:
     for pattern, cause in causes:
         if match := re.search(pattern, text):
-            return cause(FailedRun(options, output, game_log, is_practice, match)) if callable(cause) else cause
+            failed = FailedRun(options, output, game_log, is_practice, match, project or Reading())
+            return cause(failed) if callable(cause) else cause
     return None
 
 

@@ -14,6 +14,7 @@ from mla_watch.ports import PROXY_VARIABLES, holder_of
 from mla_watch.training.builds import is_build
 from mla_watch.training.process.output import TrainerOutput
 from mla_watch.training.process.tracebacks import decisive_line
+from mla_watch.training.project_reading import Reading
 from mla_watch.training.prompts import MORE_TIME, editor_went_silent, timeout_of, timeout_seconds
 from mla_watch.training.run_options import RunOptions
 from mla_watch.wording import did_you_mean
@@ -22,6 +23,7 @@ from .exceptions import exception_failure, silenced_by
 from .game_log import GameLog
 
 NO_SUCH_GAME = "--env names no Unity build"
+MOST_FAULTS = 3
 # What took the place of each flag of an older release.
 REMOVED_FLAGS = {
     "--curriculum": "Write the lessons in the config, under `environment_parameters`.",
@@ -46,6 +48,7 @@ class FailedRun:
     is_practice: bool
     # What the pattern matched.
     match: re.Match[str]
+    project: Reading
 
 
 def port_in_use(failed: FailedRun) -> Failure:
@@ -91,6 +94,14 @@ def no_answer(failed: FailedRun) -> Failure:
         silence = "Unity asked for no decision" if connected else "Unity never connected"
         return exception_failure(thrown, silence, f"If that is not enough, make sure that {checks}")
     cause = "Unity connected, but no agent asked for a decision." if connected else "Unity never connected."
+    if faults := failed.project.no_decisions[:MOST_FAULTS]:
+        cause += "".join(
+            f" {each.message.rstrip('.')}{f' ({each.location})' if each.location else ''}." for each in faults
+        )
+        fixes = " ".join(dict.fromkeys(each.fix for each in faults))
+        return Failure(
+            cause, f"{fixes} If that is not enough, make sure that {checks}", failed.game_log.quotes(seconds)
+        )
     return Failure(cause, f"Make sure that {checks}", failed.game_log.quotes(seconds))
 
 

@@ -1,0 +1,70 @@
+"""Reads and checks the Unity project beside the trainer, which does not wait for it."""
+
+import contextlib
+import threading
+from dataclasses import dataclass, replace
+
+from mla_watch.debug_log import log_traceback
+from mla_watch.errors import MlaWatchError
+from mla_watch.findings import Finding
+from mla_watch.lint.rules import as_preferred
+from mla_watch.settings.project_record import ProjectRecord, record_project
+from mla_watch.settings.yaml_file import read_yaml
+
+from .job import Job
+
+
+@dataclass(frozen=True)
+class Reading:
+    record: ProjectRecord | None = None
+    warnings: tuple[Finding, ...] = ()
+    # Why no agent would ask the trainer, if that is so.
+    no_decisions: tuple[Finding, ...] = ()
+    # Why there is no record.
+    trouble: str = ""
+
+
+class BackgroundReading:
+    """It begins when it is made. `started` is that of the launch."""
+
+    def __init__(self, job: Job, started: float) -> None:
+        self._reading: Reading | None = None
+        self._thread = threading.Thread(target=self._read, args=(job, started), daemon=True)
+        self._thread.start()
+
+    def result(self, seconds: float = 0) -> Reading | None:
+        """None if it is still not done after so long."""
+        self._thread.join(seconds)
+        return self._reading
+
+    def _read(self, job: Job, started: float) -> None:
+        try:
+            self._reading = _read(job, started)
+        except MlaWatchError as error:
+            self._reading = Reading(trouble=str(error))
+        except Exception as error:
+            self._reading = Reading(trouble=f"It failed with {error!r}.{log_traceback('Reading the project')}")
+
+
+def _read(job: Job, started: float) -> Reading:
+    # Here, as the parser takes a moment to load.
+    from mla_watch.lint.project import lint_project
+    from mla_watch.lint.project.configs import check_behavior_names
+    from mla_watch.lint.project.decisions import why_nothing_connects
+    from mla_watch.unity_project.reader import read_project
+
+    if not job.project:
+        return Reading(trouble=job.project_trouble)
+    project = read_project(job.project, job.watch_config.scenes)
+    if not job.is_checked:
+        return Reading(record_project(project, started))
+    found = lint_project(project)
+    # A config that cannot be read has had its own warning.
+    with contextlib.suppress(MlaWatchError):
+        if job.config_files and (config := job.options.command.config):
+            found += check_behavior_names(replace(read_yaml(config), data=job.options.written.data), project)
+    return Reading(
+        record_project(project, started),
+        tuple(each for each in as_preferred(found, job.watch_config) if each.severity != "note"),
+        tuple(as_preferred(why_nothing_connects(project), job.watch_config)),
+    )
