@@ -75,7 +75,7 @@ def _effects(sample: Sample, table: Table) -> list[float | None]:
         if chance.std(axis=0).max() < LEAST_SPREAD:
             effects.append(None)
             continue
-        effect = _strength(chance, outcomes)
+        effect = _strength(chance, outcomes, is_even=True)
         # The dearer test is needed only where the plain one is not clear.
         effects.append(rounded(effect if effect > 2 else max(effect, _strength(products(chance, state), few))))
     return effects
@@ -96,9 +96,17 @@ def _outcomes(table: Table) -> Array:
     )
 
 
-def _strength(causes: Array, outcomes: Array) -> float:
-    """The largest z score of a pair, over the largest that chance gives among so many pairs."""
+def _strength(causes: Array, outcomes: Array, is_even: bool = False) -> float:
+    """The largest z score of a pair, over the largest that chance gives among so many pairs.
+
+    `is_even` says that the causes vary about as much at every decision.
+    """
     if not causes.size or not outcomes.size:
         return 0
-    scores = abs(causes.T @ outcomes) / np.sqrt((causes**2).T @ outcomes**2 + 1e-12)
+    causes_squared, outcomes_squared = causes**2, outcomes**2
+    variance = causes_squared.T @ outcomes_squared
+    if is_even:
+        # A choice may miss all of a few rare rewards by luck, and then seems not to vary at them.
+        variance = np.maximum(variance, np.outer(causes_squared.mean(axis=0), outcomes_squared.sum(axis=0)))
+    scores = abs(causes.T @ outcomes) / np.sqrt(variance + 1e-12)
     return float(scores.max() / (np.sqrt(2 * np.log(scores.size + 1)) + 1.5))

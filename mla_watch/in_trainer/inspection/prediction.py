@@ -32,7 +32,7 @@ def predict_reward(sample: Sample, table: Table) -> dict[str, float]:
     is_even = table.stretch % 2 == 0
     if is_too_wide or len(rewards) < LEAST_DECISIONS or min(is_even.mean(), 1 - is_even.mean()) < LEAST_HALF:
         return {}
-    if (rewards != usual).mean() > DENSE:
+    if is_dense := bool((rewards != usual).mean() > DENSE):
         # By rank, so that a few large rewards do not decide.
         targets = {"reward_explained": _ranks(rewards)}
     else:
@@ -40,11 +40,24 @@ def predict_reward(sample: Sample, table: Table) -> dict[str, float]:
         targets = {key: each for key, each in events.items() if each.sum() >= LEAST_REWARDS}
     best: dict[str, float] = {}
     for columns in _column_sets(sample) if targets else ():
-        scores = _scores(_features(sample, table, columns), targets, is_even)
+        scores = _scores(_features(sample, table, columns, is_dense), targets, is_even)
         best = {key: rounded(max(score, best.get(key, 0))) for key, score in scores.items()}
         if next(iter(best.values())) >= CLEAR:
             break
     return best
+
+
+def _whole_moves(moves: Array, stretch: Array) -> Array:
+    """With the last move of each stretch as long as the one before it.
+
+    An episode ends between two decisions, so its last move is shorter. That would give any ending away, even to an
+    agent that cannot see its cause.
+    """
+    goes_on = stretch[1:] == stretch[:-1]
+    last = np.flatnonzero(np.append(False, goes_on) & np.append(~goes_on, True))
+    lengths, moves = np.linalg.norm(moves, axis=1), moves.copy()
+    moves[last] *= (lengths[last - 1] / np.maximum(lengths[last], 1e-20))[:, None]
+    return moves
 
 
 def _column_sets(sample: Sample) -> list[slice]:
@@ -70,10 +83,11 @@ def _scores(features: Array, targets: dict[str, Array], is_even: Array) -> dict[
     return scores
 
 
-def _features(sample: Sample, table: Table, columns: slice) -> Array:
+def _features(sample: Sample, table: Table, columns: slice, is_dense: bool) -> Array:
     before, after = standardised(table.before[:, columns]), standardised(table.after[:, columns])
     actions = at_most(standardised(np.hstack(action_columns(sample, table))), 6)
-    change, near = standardised(table.after[:, columns] - table.before[:, columns]), at_most(after, 12)
+    moves = table.after[:, columns] - table.before[:, columns]
+    change, near = standardised(moves if is_dense else _whole_moves(moves, table.stretch)), at_most(after, 12)
     # Squares and products give distances between two positions.
     pairs = products(near, near)[:, np.triu(np.ones((near.shape[1],) * 2, bool)).ravel()]
     extra = [change, abs(change), actions, actions**2, products(actions, at_most(before, 8)), pairs.clip(-9, 9)]
