@@ -65,6 +65,9 @@ TABLE = (
         },
     ),
     Row(
+        "Episodes may only be long, so any mistake that was seen comes first.", {"no-episodes/before-max-step": CURVES}
+    ),
+    Row(
         "The trouble has a moment, and what happened then is known.",
         {"game-changed/gains": SIGNS, **_plain("lesson-regressed", "reward-collapse/at-resume")},
     ),

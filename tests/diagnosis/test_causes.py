@@ -13,6 +13,7 @@ from tests.support import cli
 from tests.support.inspection import Roller, records_of, write_inspected_run
 from tests.support.logs import (
     ENTROPY,
+    LENGTH,
     LESSON,
     REWARD,
     VALUE_LOSS,
@@ -74,6 +75,9 @@ class Run:
     def instant_episodes(self):
         self.record["endings"] = INSTANT
         self.record["rewards"] |= {"low": -1, "high": -1, "usual": -1}
+
+    def no_episode_yet(self):
+        self.curves[REWARD], self.curves[LENGTH], self.record["endings"] = [], [], []
 
     def blank_camera(self):
         blank = {"low": [0], "high": [0], "mean": [0], "std": [0], "changes": False, "changes_in_episode": False}
@@ -181,6 +185,8 @@ PAIRS = [
     ("observation-constant", "Camera Sensor", "blank_camera hopeless_rate"),
     ("update-size", "Raise `learning_rate`", "hopeless_rate huge_observations"),
     ("observation-scale", "normalize", "huge_observations lesson_went_back"),
+    ("observation-scale", "normalize", "huge_observations no_episode_yet"),
+    ("no-episodes", "not reached it yet", "no_episode_yet lesson_went_back"),
     ("reward-collapse", "at the resume", "fall_at_a_resume loss_explodes"),
     ("value-loss-spike", "huge reward", "loss_explodes no_exploration"),
     ("entropy-collapse", "stopped exploring", "no_exploration decline_that_mends"),

@@ -34,6 +34,10 @@ LATEST_UPDATE = 0.5
 BATCHES, LARGEST_BUFFER = 4, 0.1
 # Names this alike, from 0 to 1, differ by a slip of the hand.
 TYPO = 0.85
+BEFORE_MAX_STEP = (
+    "Look at `Max Step` on the agent. If it is 0, set it, and call `EndEpisode()` when the agent succeeds or fails. "
+    "If it is set, the agents have not reached it yet, so train for longer."
+)
 
 
 def watched_for_non_finite(history: History) -> list[str]:
@@ -108,18 +112,19 @@ def no_episodes(context: RuleContext, state: RuleState) -> Outcome:
     if len(ended) and only_failure_ends(context) and measure(context.curve(Metric.LENGTH)).ever_improved:
         seen = f"No episode has ended since step {last:,}. They had been getting longer, and only failing ends one."
         return Finding("note", seen, "The agent may no longer fail. With `Max Step` above 0, reward would be logged.")
-    fix = "Call `EndEpisode()` when the agent succeeds or fails, and set `Max Step` on the agent above 0."
+    fix, case = "Call `EndEpisode()` when the agent succeeds or fails, and set `Max Step` on the agent above 0.", ""
     if _max_step_may_be_ahead(context):
         silence = context.curve(Metric.ENTROPY).since(last + 1)
         is_long = last < (1 - MOST_OF_THE_RUN) * context.step and context.had_fair_share(silence, FAIR_SHARES)
         if len(ended) and not (is_long or state.alert):
             return None
-        fix += " If it is set, the agents have not reached it yet: train for longer, or lower it."
+        fix, case = BEFORE_MAX_STEP, "before-max-step"
     return Finding(
         "warning",
         f"No episode has ended in {plural(silent, 'summary', 'summaries')}"
         + (f", since step {last:,}." if len(ended) else ", so there is no reward to judge."),
         fix,
+        case=case,
     )
 
 
