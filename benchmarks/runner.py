@@ -30,6 +30,7 @@ from mla_watch.ports import free_ports
 # numpy is the trainer's own version, as the game also imports the trainer's protocol.
 PACKAGES = ["gymnasium==1.1.1", "box2d==2.3.10", "pygame==2.6.1", "mujoco==3.2.7", "imageio==2.38.0", "numpy==1.23.5"]
 PACKAGES += ["minigrid==3.0.0", "pettingzoo==1.25.0", "mpe2==0.0.1", "pymunk==6.11.1", "scipy==1.11.4"]
+PACKAGES += ["flappy-bird-gymnasium==0.4.0"]
 GAME_RULES = {rule.id for rule in run_rules().values() if rule.question is Question.GAME}
 COMMAND = [sys.executable, "-m", "mla_watch"]
 LAUNCH: dict[str, Any] = {

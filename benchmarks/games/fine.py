@@ -24,6 +24,8 @@ GAMES = {
     "ConnectFour": Game("connect_four", {"self_play": {"save_steps": 20_000, "swap_steps": 2_000, "window": 10}}),
     "Car": Game("car"),
     "Shooter": Game("shooter"),
+    "FlappyBird": Game("flappy_bird", held_out=True),
+    "Racer": Game("racer", held_out=True),
 }
 
 
