@@ -41,8 +41,8 @@ def read_project(root: Path, scenes: Sequence[str] = ()) -> Project:
     agents = [replace(agent, is_in_use=agent.scene in used) for agent in agents]
     scripts = [script for scene, found in placed.items() for script in reader.scripts(scene, found, scene in used)]
     loose = list(reader.unplaced_agents(placed))
-    # Where no scene could be read, the scripts are all that there is to judge.
-    scripts += [reader.script(Scope.of(reader.code, each), None, not agents) for each in loose]
+    # Where no scene could be read, only the project's one agent is surely in use.
+    scripts += [reader.script(Scope.of(reader.code, each), None, not agents and len(loose) == 1) for each in loose]
     agents += [reader.agent(Scope.of(reader.code, each)) for each in loose]
     settings = (defined_tags(files), package_version(files))
     return Project(str(root), tuple(agents), tuple(scripts), *settings, files.unread, tuple(files.ending_in(".demo")))

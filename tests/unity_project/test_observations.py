@@ -52,6 +52,7 @@ def test_the_count_follows_the_code(code, count):
         "for (int i = 0; i < reach; i++) ADD(i);",
         "for (int i = 0; i < 4; i++) { ADD(i); i += reach; }",
         "for (int i = 0; i < 4; i++) { if (done) return; ADD(i); }",
+        "for (int i = 0; i < 4; i++) if (target.GetChild(i).GetComponent<HingeJoint>() != null) ADD(i);",
         "while (reach > 0) ADD(reach--);",
         "if (done) ADD(Ahead);",
         "if (done) ADD(Ahead); else ADD(1);",
@@ -126,6 +127,23 @@ def test_base_classes_partial_classes_and_other_scripts_are_followed():
         ("Track.Instance.End.x", "Assets/Scripts/More.cs", 1),
         ("Track.Instance.End.y", "Assets/Scripts/More.cs", 1),
     ]
+
+
+@pytest.mark.parametrize(
+    ("more", "count"),
+    [("", 5), ("void OnEpisodeBegin() { rig.Attach(leg); }", None), ("void Drop() { rig.limbs.Clear(); }", None)],
+)
+def test_a_list_that_is_filled_once_at_the_start_is_counted(more, count):
+    project = UnityProject()
+    rig = """class Limb { public Rigidbody rb; } class Rig : MonoBehaviour {
+        [HideInInspector] public List<Limb> limbs = new List<Limb>();
+        public void Attach(Transform t) {
+            var limb = new Limb { rb = t.GetComponent<Rigidbody>() }; limbs.Add(limb); } }"""
+    project.script(rig, "Rig")
+    members = f"""Rig rig; public Transform body, arm, leg; {more}
+        public override void Initialize() {{ rig.Attach(body); rig.Attach(arm); rig.Attach(leg); }}"""
+    code = "foreach (var limb in rig.limbs) { ADD(limb.rb.mass); if (limb.rb.transform != body) ADD(limb.rb.drag); }"
+    assert observed(code, members, project=project)[0] == count
 
 
 def test_a_class_of_the_users_that_is_called_agent_is_no_agent():

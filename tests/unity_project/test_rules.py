@@ -41,8 +41,17 @@ def test_space_size(case, severity):
     assert [each["severity"] for each in found("project-space-size", **case)] == [severity] * bool(severity)
 
 
-def test_the_default_space_size_beside_rays_is_no_mistake():
-    assert found("project-space-size", rays(), observe="", size=1) == []
+@pytest.mark.parametrize("sensor", [rays(), ("e" * 32, "  m_SensorName: Lidar\n")])
+def test_the_default_space_size_beside_another_sensor_is_no_mistake(sensor):
+    assert found("project-space-size", sensor, observe="", size=1) == []
+
+
+def test_of_several_agents_that_no_scene_is_known_to_have_none_is_accused():
+    project, members = UnityProject(), "void Update() { AddReward(1); }"
+    project.script(agent_source(members=members))
+    assert project.problems("project-update")
+    project.script(agent_source(name="Bike"), "Bike")
+    assert not project.problems("project-update")
 
 
 def delimited(number, data):

@@ -11,6 +11,7 @@ from mla_watch.unity_project.files import ProjectFiles
 from .documents import Documents, Fields, Value, items, number
 
 SCRIPT = re.compile(rb"m_Script: \{fileID: -?\d+,\s+guid: (\w{32})")
+SENSOR = re.compile(rb"ensorName:")
 SOURCE = re.compile(rb"m_SourcePrefab: \{fileID: -?\d+,\s+guid: (\w{32})")
 # A field of a script that holds a prefab, to spawn it from.
 HELD = re.compile(rb"\n *(?:- |(?!m_SourcePrefab|m_Corresponding|target:)[\w<>]+: )\{fileID: -?\d+,\s+guid: (\w{32})")
@@ -58,7 +59,9 @@ class Asset:
     def components(self) -> list[int]:
         """The wanted ones that it has itself."""
         found = (each for each in SCRIPT.finditer(self.documents.data) if each[1].decode() in self.assets.scripts)
-        ids = (self.documents.id_at(each.start()) for each in found)
+        # A sensor of another package is known only by having a name.
+        sensors = SENSOR.finditer(self.documents.data)
+        ids = dict.fromkeys(self.documents.id_at(each.start()) for each in (*found, *sensors))
         return [each for each in ids if each in self.documents and not self.documents.is_alias(each)]
 
     @functools.cached_property

@@ -62,6 +62,11 @@ def placed_in(asset: Asset, roles: Roles) -> Iterator[Placed]:
                 yield _placed(each, game_object.name, components, under[game_object], roles)
 
 
+def _is_other_sensor(component: Object, roles: Roles) -> bool:
+    is_sensor = component.script in OTHER_SENSORS or component.script in roles.sensors
+    return component.script not in RAY_SENSORS and (is_sensor or bool(component.get("m_SensorName", "sensorName")))
+
+
 def _placed(script: Object, name: str, beside: list[Object], under: list[Object], roles: Roles) -> Placed:
     saved = {path: value.text for path, value in script.fields.items()}
     parameters = next((each for each in beside if each.script == BEHAVIOR_PARAMETERS), None)
@@ -76,7 +81,7 @@ def _placed(script: Object, name: str, beside: list[Object], under: list[Object]
         parameters,
         next((each for each in requesters if whole(each, 1, "m_Enabled")), None),
         [each for each in sensors if each.script in RAY_SENSORS],
-        any(each.script in OTHER_SENSORS or each.script in roles.sensors for each in sensors),
+        any(_is_other_sensor(each, roles) for each in sensors),
         any(each.script in ACTUATORS or each.script in roles.actuators for each in actuators),
         any(each.script == PLAIN_AGENT or each.script in roles.agents for each in beside[: beside.index(script)]),
     )

@@ -1,7 +1,10 @@
 """The rounds of a loop whose length is fixed."""
 
+from collections.abc import Sequence
+
 from tree_sitter import Node
 
+from .filling import items_at_start
 from .labels import primary
 from .scope import Binding, Scope, declared_name
 from .syntax import changed_by, changes, initial_value, operator, part, parts, text
@@ -15,9 +18,19 @@ def rounds(loop: Node, scope: Scope) -> list[Scope] | None:
     if loop.type == "for_statement":
         return _counted(loop, scope)
     listed = part(loop, "right") if loop.type == "foreach_statement" else None
-    if not listed or not (shape := shape_of(listed, scope)) or len(shape) > 1 or shape[0] > MOST_ROUNDS:
+    if not listed:
         return None
-    return [scope.binding(loop, Binding(f"{primary(listed, scope)}[{index}]")) for index in range(shape[0])]
+    shape = shape_of(listed, scope)
+    items: Sequence[tuple[Node, Scope] | None] | None
+    items = (
+        [None] * shape[0] if shape and len(shape) == 1 and shape[0] <= MOST_ROUNDS else items_at_start(listed, scope)
+    )
+    name = primary(listed, scope)
+    return (
+        None
+        if items is None
+        else [scope.binding(loop, Binding(f"{name}[{n}]", item=each)) for n, each in enumerate(items)]
+    )
 
 
 def _counted(loop: Node, scope: Scope) -> list[Scope] | None:

@@ -68,6 +68,7 @@ class _Counter:
     # The name that the sensor has in this method.
     sensor: str
     statements_left: list[int]
+    is_in_loop: bool = False
 
     def run(self, statements: Sequence[Node], scope: Scope) -> Path:
         added: list[Added] = []
@@ -129,13 +130,13 @@ class _Counter:
         paths = [self.run(arm, scope) for arm in arms]
         if merged := _merged(paths, label(condition, scope)):
             return merged
-        # An arm that adds nothing is a guard, and not what the agent is trained on.
+        # In a loop, a test tells the items apart. Elsewhere an arm that adds nothing is a guard, and is not the rule.
+        if self.is_in_loop:
+            return unknown
         usual = usual_outcome(condition, scope)
-        # In a loop, an early return is how the list ends.
-        is_in_loop = any(binding.argument is None for binding in scope.bindings.values())
         for path, other, is_usual in ((paths[0], paths[1], usual is True), (paths[1], paths[0], usual is False)):
-            is_guard = other.end in ("return_statement", "throw_statement") and not is_in_loop
-            if not other.added and other.end != "unknown" and (is_usual or is_guard):
+            is_guard = is_usual or other.end in ("return_statement", "throw_statement")
+            if is_guard and not other.added and other.end != "unknown":
                 return path
         return unknown
 
@@ -163,7 +164,7 @@ class _Counter:
             return None
         each_round = []
         for inside in scopes:
-            each_round.append(path := self.run([body], inside))
+            each_round.append(path := replace(self, is_in_loop=True).run([body], inside))
             if path.end not in ("", "continue_statement"):
                 break
         last = each_round[-1] if each_round else Path()

@@ -23,6 +23,8 @@ class Binding:
     value: Constant | None = None
     # The expression that was passed, and where it stands.
     argument: "tuple[Node, Scope] | None" = None
+    # The expression that was added to the list, for this round of a `foreach`.
+    item: "tuple[Node, Scope] | None" = None
 
 
 @dataclass(frozen=True)

@@ -25,6 +25,7 @@ MEMBERS: dict[str, dict[str, str]] = {
         "Vector3": "eulerAngles",
         "Quaternion": "normalized identity Euler Inverse LookRotation FromToRotation AngleAxis Lerp Slerp Normalize",
     },
+    "Matrix4x4": {"Matrix4x4": "inverse transpose TRS", "Vector3": "MultiplyVector MultiplyPoint MultiplyPoint3x4"},
     "Color": {SCALAR: "r g b a grayscale"},
     "Rect": {SCALAR: "x y width height xMin xMax yMin yMax", "Vector2": "center size position min max"},
     "Bounds": {"Vector3": "center size extents min max ClosestPoint", SCALAR: "Contains Intersects"},

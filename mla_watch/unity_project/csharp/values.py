@@ -10,6 +10,7 @@ from typing import Any
 from tree_sitter import Node
 
 from .code import Member
+from .identity import are_same
 from .scope import MOST_DEPTH, Constant, Scope, local_declaration
 from .syntax import (
     FUNCTIONS,
@@ -78,7 +79,10 @@ def _value_of(node: Node, scope: Scope) -> Constant | None:
         case "conditional_expression" if (inner := value_of(part(node, "condition"), scope)) is not None:
             return value_of(part(node, "consequence" if inner else "alternative"), scope)
         case "binary_expression":
-            return _of_binary(operator(node), *(value_of(part(node, side), scope) for side in ("left", "right")))
+            left, sign, right = part(node, "left"), operator(node), part(node, "right")
+            if sign in ("==", "!=") and (same := are_same(left, right, scope)) is not None:
+                return same == (sign == "==")
+            return _of_binary(sign, value_of(left, scope), value_of(right, scope))
         case "invocation_expression":
             return _of_call(node, scope)
     return _of_name(node, scope) if node.type in NAMES else None
