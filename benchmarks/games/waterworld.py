@@ -6,7 +6,8 @@ from pettingzoo.sisl.waterworld.waterworld_base import WaterworldBase
 
 # In the order of Waterworld's readings.
 TAGS = ("Obstacle", "Wall", "Food", "Poison", "Swimmer")
-RAYS, MAX_STEP, REWARD_SCALE = 16, 500, 0.1
+# Unity has one ray ahead and as many on each side, so their number is odd.
+RAYS, MAX_STEP, REWARD_SCALE = 15, 500, 0.1
 
 
 class Swimmer(Agent):
