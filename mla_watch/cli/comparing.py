@@ -38,14 +38,22 @@ def show_comparison(terminal: Terminal, tracks: Sequence[Track], criteria: Crite
 
 
 def write_report(
-    path: Path, selection: Selection, criteria: Criteria, watch_config: WatchConfig, config: TrainerConfig | None = None
+    path: Path,
+    selection: Selection,
+    criteria: Criteria,
+    watch_config: WatchConfig,
+    config: TrainerConfig | None = None,
+    with_source: bool = False,
 ) -> None:
     from mla_watch.display.report.page import report_page
 
     with writing_to(path, (".html", ".htm"), _is_report) as stream:
         stream.write(
             report_page(
-                ((label, replay(run, watch_config, config)) for label, run in each_run(selection.runs.items())),
+                (
+                    (label, replay(run, watch_config, config, with_source))
+                    for label, run in each_run(selection.runs.items())
+                ),
                 criteria,
             )
         )

@@ -12,7 +12,7 @@ from mla_watch.lint.recordings import lint_recordings, recordings_in
 from mla_watch.lint.rules import as_preferred
 from mla_watch.settings.watch_config import WatchConfig
 from mla_watch.settings.yaml_file import YamlError, read_yaml
-from mla_watch.unity_project.facts import Project
+from mla_watch.unity_project.facts import Agent, Project
 from mla_watch.unity_project.root import find_project, is_project, project_at, projects_below
 from mla_watch.watching.watch_config import FILE_NAME, read_watch_config
 
@@ -28,6 +28,7 @@ class Linter:
     projects: dict[Path, Project] = field(default_factory=dict)
     errors: list[str] = field(default_factory=list)
     _read: dict[Path, Project] = field(default_factory=dict)
+    _linted: dict[Path, Project] = field(default_factory=dict)
 
     def run(self, paths: Sequence[Path], trainer: str | None) -> None:
         folders = [path for path in paths if _means_project(path)]
@@ -87,6 +88,15 @@ class Linter:
         except MlaWatchError as error:
             self.errors.append(str(error))
 
+    def _agents_near(self, recording: Path) -> Sequence[Agent]:
+        from mla_watch.lint.project.running import with_lint
+
+        if not (root := find_project(recording, named=self._options(None).project)):
+            return ()
+        if root not in self._linted:
+            self._linted[root] = with_lint(self.read(root), warns=False)
+        return self._linted[root].agents_in_use if self.scenes else self._linted[root].agents
+
     def _recordings(self, paths: Sequence[Path], trainer: str | None) -> None:
         from mla_watch.install.trainer import find_trainer
         from mla_watch.lint.config.demo_paths import renaming
@@ -101,7 +111,7 @@ class Linter:
         options = self._options(None)
         try:
             with working("Reading recordings"):
-                judged = lint_recordings(usable, find_trainer(trainer)) if usable else {}
+                judged = lint_recordings(usable, find_trainer(trainer), self._agents_near) if usable else {}
             self.found |= {path: as_preferred(problems, options) for path, problems in judged.items()}
         except MlaWatchError as error:
             self.errors.append(str(error))

@@ -14,6 +14,7 @@ from mla_watch.logs.inspection import Inspection
 from mla_watch.logs.metrics import LOSSES, Metric
 from mla_watch.settings.behavior import BehaviorSettings, Lesson
 from mla_watch.settings.watch_config import BehaviorWatchConfig
+from mla_watch.unity_project.running import NO_NAMES
 from mla_watch.wording import plural
 
 from .curves import Curve, level, noise
@@ -93,6 +94,8 @@ class BehaviorCurves:
         self.name, self.history, self.watch_config = name, history, watch_config
         self.settings = BehaviorSettings()
         self._curves: dict[str, tuple[int, Curve]] = {}
+        # Those of the Unity project's agent that the latest inspection fits, if there is one.
+        self.names = NO_NAMES
         # The run's other behaviors.
         self.peers: frozenset[str] = frozenset()
         self._described: dict[str, tuple[object, Any]] = {}

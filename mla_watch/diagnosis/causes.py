@@ -31,6 +31,8 @@ class Row:
     why: str
     entries: Mapping[str, tuple[str, ...]]
     evidence: Evidence = "certain"
+    # It is written in the project, so it is no symptom of anything.
+    is_in_source: bool = False
 
 
 def _plain(*names: str) -> dict[str, tuple[str, ...]]:
@@ -50,6 +52,11 @@ TABLE = (
         {"episodes-instant": (*SIGNS, "observation-constant"), "no-episodes": CURVES},
     ),
     Row(
+        "The project shows what the agent is never told.",
+        {"project-space-size": SIGNS, "project-tag": (*SIGNS, "ray-tags")},
+        is_in_source=True,
+    ),
+    Row(
         "The agent cannot see, or its results are miscounted, and no setting makes up for that.",
         dict.fromkeys(
             ("observation-constant", "ray-tags", "teams"),
@@ -63,6 +70,11 @@ TABLE = (
             **dict.fromkeys(("observation-scale", "reward-range"), (*CURVES, "update-size")),
             **dict.fromkeys(("quitting-pays", "loitering-pays"), (*CURVES, "game-changed")),
         },
+    ),
+    Row(
+        "The project shows a reward that goes by the frame rate, or an action that does nothing.",
+        {"project-update": CURVES, "action-no-effect/unread": CURVES},
+        is_in_source=True,
     ),
     Row(
         "Episodes may only be long, so any mistake that was seen comes first.", {"no-episodes/before-max-step": CURVES}
@@ -133,7 +145,7 @@ def rank_of(rule: str, case: str = "", evidence: Evidence = "certain") -> int:
 
 
 def explains(rule: str, rank: int, other: str, other_rank: int) -> bool:
-    entries = TABLE[rank].entries.items() if rank < other_rank else ()
+    entries = TABLE[rank].entries.items() if rank < other_rank and not TABLE[other_rank].is_in_source else ()
     return any(
         fnmatchcase(other, symptom)
         for entry, symptoms in entries

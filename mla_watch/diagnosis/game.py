@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from mla_watch.logs.inspection import Inspection, Sensor
 from mla_watch.logs.metrics import Metric
+from mla_watch.unity_project.running import Names
 from mla_watch.wording import number
 
 from .behavior_curves import BehaviorCurves
@@ -72,11 +73,12 @@ def what_changed(curves: BehaviorCurves, held_at: int, fell_at: int) -> str | No
     before = [each for each in curves.inspections if each.step <= max(held_at, fell_at - 1)]
     if not before or (latest := curves.inspections[-1]).step <= fell_at:
         return None
-    changes = (_change(old, new) for old, new in zip(before[-1].sensors, latest.sensors, strict=False))
+    pairs = zip(before[-1].sensors, latest.sensors, strict=False)
+    changes = (_change(old, new, curves.names) for old, new in pairs)
     return next(filter(None, changes), "")
 
 
-def _change(old: Sensor, new: Sensor) -> str:
+def _change(old: Sensor, new: Sensor, names: Names) -> str:
     if old.changes and not new.changes:
         return f"{new.name} stopped changing"
     if new.noisy > old.noisy + len(old.std) / 2:
@@ -84,5 +86,6 @@ def _change(old: Sensor, new: Sensor) -> str:
     for index, (mean, std, new_mean, new_std) in enumerate(zip(old.mean, old.std, new.mean, new.std, strict=False)):
         if math.hypot(new_mean - mean, new_std) > CHANGED * max(std, LEAST_SPREAD):
             then, now = (f"{number(each.low[index])} to {number(each.high[index])}" for each in (old, new))
-            return f"observation {index} of {new.name} now runs from {now}, where it ran from {then}"
+            which = f"observation {index} of {new.name}{names.aside(new.name, [index])}"
+            return f"{which} now runs from {now}, where it ran from {then}"
     return ""

@@ -16,6 +16,7 @@ from mla_watch.logs.inspection import Inspection, LogLine
 from mla_watch.logs.metrics import Metric
 from mla_watch.settings.behavior import BehaviorSettings
 from mla_watch.settings.watch_config import BehaviorWatchConfig
+from mla_watch.unity_project.facts import Agent
 
 from . import schedule
 from .alerts import CLEAR, Alert, LifeCycle, Outcome, Outcomes, importance, rank
@@ -23,9 +24,11 @@ from .behavior_curves import BehaviorCurves
 from .context import MachineSample, RuleContext, RunState
 from .events import BehaviorEvent, Fired, LessonChanged, Resolved, Rewound, RuleFailed
 from .harm import has_plateaued
+from .naming import names_for
 from .rule import Need, Question, Rule, RuleState
 from .rules import run_rules, traits_of
 from .rules.custom import custom_rule
+from .rules.from_source import SOURCE_RULES
 from .rules.health import non_finite, watched_for_non_finite
 from .rules.log_damage import LOG_DAMAGED, damage_finding
 from .rules.pace import knows_pace
@@ -46,6 +49,8 @@ class ResolvedConfig:
     watch_config: BehaviorWatchConfig = field(default_factory=BehaviorWatchConfig)
     # What `lint` found in its files.
     findings: tuple[Finding, ...] = ()
+    # Those of its Unity project.
+    agents: tuple[Agent, ...] = ()
 
 
 # From an event file's name, and the settings stated in the log.
@@ -151,7 +156,12 @@ class Monitor(Observer):
         self.context.forget()
         self._lint_rules |= {finding.rule for finding in resolved.findings}
         from_lint = [Rule(rule_id, Question.RUNNING, from_lint=True) for rule_id in sorted(self._lint_rules)]
-        rules = [*from_lint, *run_rules().values(), *map(custom_rule, watch_config.custom_rules)]
+        rules = [
+            *from_lint,
+            *SOURCE_RULES.values(),
+            *run_rules().values(),
+            *map(custom_rule, watch_config.custom_rules),
+        ]
         self.rules = {rule.id: rule for rule in rules if rule.id not in watch_config.ignore}
         self._inspection_rules = {rule.id for rule in self.rules.values() if rule.reads_inspection}
         self._unthinned |= {rule.id for rule in rules if rule.check_always}
@@ -213,6 +223,9 @@ class Monitor(Observer):
         self._events.append(Rewound(step, abandoned_step))
 
     def inspected(self, inspection: Inspection) -> None:
+        # Asked anew, as a launch may store its project after its log has begun.
+        agents = self._resolve(self.history.file, self.history.logged_settings).agents
+        self.context.names = names_for(agents, self.context.name, inspection)
         self.context.refresh()
         for rule in self.rules.values():
             if rule.reads_inspection or rule.uses_inspection:

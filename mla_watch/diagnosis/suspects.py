@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from mla_watch.findings import Change, Finding, Subject
+from mla_watch.findings import Change, Finding, Location, Subject
 
 from .context import RuleContext
 from .harm import is_harmed, share_of_top
@@ -15,10 +15,15 @@ REAL_PEAK = 1.5
 
 
 def suspect(
-    message: str, fix: str, changes: tuple[Change, ...] = (), subject: Subject | None = None, case: str = ""
+    message: str,
+    fix: str,
+    changes: tuple[Change, ...] = (),
+    subject: Subject | None = None,
+    case: str = "",
+    location: Location | None = None,
 ) -> Finding:
     """`message` is the measurement. `fix` says why that may mislead, and how to find out; never what to remove."""
-    return Finding("note", message, fix, changes, subject, evidence="suspected", is_quiet=True, case=case)
+    return Finding("note", message, fix, changes, subject, location, evidence="suspected", is_quiet=True, case=case)
 
 
 def is_held_back(context: RuleContext, state: RuleState) -> bool:

@@ -3,11 +3,12 @@
 import json
 import os
 import subprocess
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from mla_watch import in_trainer
+from mla_watch.diagnosis.naming import names_for
 from mla_watch.diagnosis.rules.constant import constant_findings
 from mla_watch.diagnosis.rules.observations import scale_findings
 from mla_watch.diagnosis.rules.reward_range import size_finding
@@ -21,6 +22,9 @@ from mla_watch.settings.stored import parse_record
 from mla_watch.settings.trainer_config import TrainerConfig
 from mla_watch.settings.watch_config import WatchConfig
 from mla_watch.settings.yaml_file import read_yaml
+from mla_watch.unity_project.facts import Agent
+from mla_watch.unity_project.running import NO_NAMES, Names
+from mla_watch.unity_project.shapes import recorded_shapes
 from mla_watch.wording import plural
 
 from .config.demo_paths import KEYS, place_of
@@ -29,6 +33,9 @@ from .rules import CHECKS, RECORD_AGAIN, as_preferred
 READER = Path(in_trainer.__file__).with_name("read_demos.py")
 MOST_SECONDS = 600
 LFS_POINTER = b"version https://git-lfs.github.com/spec/"
+
+# From a recording to the agents of its Unity project.
+AgentsNear = Callable[[Path], Sequence[Agent]]
 
 
 @dataclass(frozen=True)
@@ -51,10 +58,12 @@ def recordings_in(path: Path) -> list[Path]:
     return [each for each in children(path) or [path] if each.name.endswith(".demo") and os.path.isfile(each)]
 
 
-def lint_recordings(paths: Sequence[Path], trainer: Trainer) -> dict[Path, list[Finding]]:
+def lint_recordings(
+    paths: Sequence[Path], trainer: Trainer, agents_near: AgentsNear | None = None
+) -> dict[Path, list[Finding]]:
     groups = [recordings_in(path) for path in paths]
     read = read_recordings(trainer, (file for files in groups for file in files))
-    return {file: problems for files in groups for file, problems in judge(files, read).items()}
+    return {file: problems for files in groups for file, problems in judge(files, read, None, agents_near).items()}
 
 
 def read_recordings(trainer: Trainer, files: Iterable[Path]) -> dict[Path, Recording]:
@@ -94,14 +103,20 @@ def _load(trainer: Trainer, wanted: Sequence[Path]) -> dict[Path, Recording]:
 
 
 def judge(
-    files: Sequence[Path], read: dict[Path, Recording], agent: BehaviorSettings | None = None
+    files: Sequence[Path],
+    read: dict[Path, Recording],
+    agent: BehaviorSettings | None = None,
+    agents_near: AgentsNear | None = None,
 ) -> dict[Path, list[Finding]]:
     """`files` are those of one path. If no `agent` trains on it, it may be a folder of several games' recordings."""
     normalize = agent is not None and agent.get("normalize") is True
     first = next((file for file in files if read[file].shapes), None)
     judged = {}
     for file in files:
-        found = list(_findings(read[file], normalize))
+        names = NO_NAMES
+        if agents_near and (inspection := read[file].inspection) and (recorded := recorded_shapes(file)):
+            names = names_for(agents_near(file), recorded.behavior, inspection)
+        found = list(_findings(read[file], normalize, names))
         if first and read[file].shapes not in ("", read[first].shapes):
             message = f"It has {read[file].shapes}. {first.name}, in the same folder, has {read[first].shapes}."
             fix = "As a `demo_path`, a folder may hold only recordings of the agent as it is now."
@@ -110,7 +125,7 @@ def judge(
     return judged
 
 
-def _findings(recording: Recording, normalize: bool) -> Iterator[tuple[str, Finding]]:
+def _findings(recording: Recording, normalize: bool, names: Names) -> Iterator[tuple[str, Finding]]:
     if recording.is_lfs_pointer:
         fix = (
             "In a git clone of the project, run `git lfs install --local` and `git lfs pull`. A ZIP may lack the file."
@@ -138,8 +153,8 @@ def _findings(recording: Recording, normalize: bool) -> Iterator[tuple[str, Find
         fix = "If that is not how you played, check that `Heuristic` reads your input."
         yield "demo-no-actions", Finding("note", f"The actions are the same in all {decisions}.", fix)
     # Tests that lean on sampled actions, or on failed episodes, say nothing of skilled play.
-    yield from (("observation-constant", finding) for finding in constant_findings(inspection, no_graphics=False))
-    yield from (("observation-scale", finding) for finding in scale_findings(inspection, normalize))
+    yield from (("observation-constant", finding) for finding in constant_findings(inspection, False, (), names))
+    yield from (("observation-scale", finding) for finding in scale_findings(inspection, normalize, names))
     if finding := size_finding(inspection):
         yield "reward-range", finding
 

@@ -7,6 +7,7 @@ from typing import Literal
 
 from mla_watch.in_trainer.inspection.sample import STACKED, SensorSpec
 from mla_watch.settings.stored import FORMAT, parse_record
+from mla_watch.unity_project.matching import Shapes
 
 TAG = "Watch/inspection"
 # An action is still being tried with this spread, or while no choice has this share.
@@ -179,6 +180,12 @@ class Inspection:
     penalty_auc: float | None = None
     instant: InstantEpisodes | None = None
     changes: list[GameChange] = field(default_factory=list)
+
+    @property
+    def shapes(self) -> Shapes:
+        branches = tuple(len(action.shares) for action in self.actions if action.kind == "discrete")
+        sensors = {sensor.name: tuple(sensor.shape) for sensor in self.sensors}
+        return Shapes(sensors, len(self.actions) - len(branches), branches)
 
     @property
     def episodes(self) -> int:

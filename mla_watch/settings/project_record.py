@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from mla_watch.files import children, decode, write_json
-from mla_watch.unity_project.facts import Project
+from mla_watch.unity_project.facts import Agent, Project
 
 from .launch_record import OWN_FOLDER
 from .stored import FORMAT, read_record
@@ -21,6 +21,13 @@ class ProjectRecord:
     project: Project
     # The text of the scripts of its agents, and of others that give rewards, by path.
     sources: dict[str, str]
+    # Whether the user named the scenes.
+    has_chosen_scenes: bool = False
+
+    @property
+    def candidates(self) -> tuple[Agent, ...]:
+        """The agents that may be running. Unless the user has said which, any scene may be played."""
+        return tuple(self.project.agents_in_use) if self.has_chosen_scenes else self.project.agents
 
 
 def record_project(project: Project, started: float) -> ProjectRecord:
@@ -45,5 +52,13 @@ def read_project_records(run: Path) -> dict[float, ProjectRecord]:
     return {record.started: record for path in paths if (record := read_record(ProjectRecord, path))}
 
 
+def read_project_record(run: Path, started: float) -> ProjectRecord | None:
+    return read_record(ProjectRecord, _path(run, started))
+
+
+def _path(run: Path, started: float) -> Path:
+    return run / OWN_FOLDER / f"project-{started * 1000:.0f}.json"
+
+
 def write_project_record(run: Path, record: ProjectRecord) -> None:
-    write_json(run / OWN_FOLDER / f"project-{record.started * 1000:.0f}.json", {"format": FORMAT, **asdict(record)})
+    write_json(_path(run, record.started), {"format": FORMAT, **asdict(record)})

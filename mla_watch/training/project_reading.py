@@ -51,20 +51,23 @@ def _read(job: Job, started: float) -> Reading:
     from mla_watch.lint.project import lint_project
     from mla_watch.lint.project.configs import check_behavior_names
     from mla_watch.lint.project.decisions import why_nothing_connects
+    from mla_watch.lint.project.running import with_lint
     from mla_watch.unity_project.reader import read_project
 
     if not job.project:
         return Reading(trouble=job.project_trouble)
     project = read_project(job.project, job.watch_config.scenes)
+    record = record_project(with_lint(project, warns=job.is_checked), started)
+    record = replace(record, has_chosen_scenes=bool(job.watch_config.scenes))
     if not job.is_checked:
-        return Reading(record_project(project, started))
+        return Reading(record)
     found = lint_project(project)
     # A config that cannot be read has had its own warning.
     with contextlib.suppress(MlaWatchError):
         if job.config_files and (config := job.options.command.config):
             found += check_behavior_names(replace(read_yaml(config), data=job.options.written.data), project)
     return Reading(
-        record_project(project, started),
+        record,
         tuple(each for each in as_preferred(found, job.watch_config) if each.severity != "note"),
         tuple(as_preferred(why_nothing_connects(project), job.watch_config)),
     )

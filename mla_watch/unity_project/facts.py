@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from mla_watch.findings import Location
+from mla_watch.findings import Location, Subject
 
 ActionKind = Literal["continuous", "discrete"]
 BehaviorType = Literal["Default", "Heuristic Only", "Inference Only"]
@@ -104,6 +104,28 @@ class Behavior:
 
 
 @dataclass(frozen=True)
+class AgentWarning:
+    rule: str
+    message: str
+    fix: str
+    subject: Subject | None
+    location: Location | None
+
+
+@dataclass(frozen=True)
+class Linted:
+    """What `lint` makes of one agent. Only a launch fills it in."""
+
+    # Those that stay open on a run of this agent.
+    warnings: tuple[AgentWarning, ...] = ()
+    # The actions that surely do nothing.
+    unread: tuple[tuple[ActionKind, int], ...] = ()
+    undefined_ray_tags: tuple[str, ...] = ()
+    # To follow advice that changes its shapes: a sentence on its recordings with a leading space, or nothing.
+    stale: str = ""
+
+
+@dataclass(frozen=True)
 class Agent:
     """The objects of one scene that have one class and the same settings. With no `behavior`, no object has it."""
 
@@ -126,6 +148,7 @@ class Agent:
     set_by_code: tuple[str, ...] = ()
     # The numbers and flags that the Inspector shows for its script, on the first of the objects.
     fields: dict[str, str] = field(default_factory=dict)
+    linted: Linted = Linted()
 
 
 @dataclass(frozen=True)

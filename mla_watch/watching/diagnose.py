@@ -3,7 +3,7 @@
 import logging
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from mla_watch.catalog import all_rules
@@ -103,9 +103,11 @@ class Diagnosis:
         return [alert for behavior in self.behaviors for alert in behavior.open_alerts if alert.is_warning]
 
 
-def replay(run: RunSource, watch_config: WatchConfig, config: TrainerConfig | None = None) -> RunWatch:
+def replay(
+    run: RunSource, watch_config: WatchConfig, config: TrainerConfig | None = None, with_source: bool = True
+) -> RunWatch:
     """Read a whole run, just as it would have been read live."""
-    watch = RunWatch(run, ConfigResolver(run.path, watch_config, config))
+    watch = RunWatch(run, ConfigResolver(run.path, watch_config, config, with_source=with_source))
     for failure in watch.poll():
         if isinstance(failure, RuleFailed):
             logging.getLogger("mla_watch").warning(
@@ -122,7 +124,8 @@ def diagnosis_of(watch: RunWatch, ending: str | None = None) -> Diagnosis:
     """Unless it is told how the run ended, its files say."""
     run, judged = watch.run, judgements_of(watch, ending)
     behaviors = tuple(_behavior(each, judgement, choose_model(watch, each)) for each, judgement in judged.items())
-    return Diagnosis(run.run_id, run.path, framework_of(watch), behaviors, tuple(read_journal(run.path)), _time(watch))
+    journal = tuple(replace(entry, text=watch.resolver.shown(entry.text)) for entry in read_journal(run.path))
+    return Diagnosis(run.run_id, run.path, framework_of(watch), behaviors, journal, _time(watch))
 
 
 def judgements_of(watch: RunWatch, ending: str | None = None) -> dict[BehaviorWatch, Judgement]:

@@ -22,7 +22,7 @@ def write(name, steps=1200, sizes=(2,), scale=1, reward=1, choices=(0, 1, 2, 3, 
                 "observations": [
                     {
                         "shape": [size],
-                        "name": "Eyes",
+                        "name": f"VectorSensor_size{size}",
                         "float_data": {"data": [scale * rng.random() for _ in range(size)]},
                     }
                     for size in sizes
@@ -34,7 +34,9 @@ def write(name, steps=1200, sizes=(2,), scale=1, reward=1, choices=(0, 1, 2, 3, 
     ]
     path = Path(sys.argv[1], f"{name}.demo")
     path.parent.mkdir(exist_ok=True)
-    brain = BrainParametersProto(action_spec={"num_discrete_actions": 1, "discrete_branch_sizes": [5]})
+    brain = BrainParametersProto(
+        brain_name="Car", action_spec={"num_discrete_actions": 1, "discrete_branch_sizes": [5]}
+    )
     write_demo(path, DemonstrationMetaProto(api_version=1, number_steps=steps), brain, pairs)
     return path
 

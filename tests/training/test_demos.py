@@ -8,6 +8,7 @@ import pytest
 from tests.support import cli
 from tests.support.logs import ROOT, SHARED
 from tests.support.session import practice_config
+from tests.support.unity import UnityProject, agent_source
 
 
 @pytest.fixture(scope="module")
@@ -41,6 +42,14 @@ def test_lint_names_what_is_wrong_with_each_recording(demos):
     }
     noted = {(Path(e["path"]).stem, p["rule"]) for e in done.json["configs"] for p in e["problems"]}
     assert noted >= {("b", "demo-mismatch"), ("one way", "demo-no-actions")}
+
+
+@pytest.mark.trainer
+def test_lint_names_a_recordings_observations_by_the_project(demos):
+    source = agent_source("sensor.AddObservation(transform.position.x); sensor.AddObservation(transform.position.z);")
+    UnityProject().agent(source, size=2, branches=(5,))
+    said = cli.run("lint", demos / "raw.demo").words
+    assert "(`transform.position.x` and `.z`, Assets/Scripts/CarAgent.cs:8)" in said
 
 
 @pytest.mark.slow

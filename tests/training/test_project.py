@@ -93,10 +93,10 @@ def test_a_slow_reading_holds_up_no_poll(monkeypatch):
     monkeypatch.setattr("mla_watch.training.project_reading._read", lambda *_: release.wait())
     monkeypatch.setattr(callback, "LONGEST_SECONDS", -1)
     waiting = Waiting()
-    waiting.poll()
+    assert waiting.poll().awaits_project
     assert not waiting.events
     waiting.output.has_connected = True
-    waiting.poll()
+    assert not waiting.poll().awaits_project
     release.set()
     assert "It took too long" in waiting.text
 

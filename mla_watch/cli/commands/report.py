@@ -15,6 +15,7 @@ def report(
     metric: options.MetricTag = None,
     target: options.Target = None,
     lower_is_better: options.LowerIsBetter = False,
+    with_source: Annotated[bool, typer.Option("--with-source", help="Include text from your C# scripts.")] = False,
     results_dir: options.ResultsDir = None,
     config: options.Config = None,
     goal: options.EpisodeGoal = None,
@@ -39,5 +40,6 @@ def report(
         Criteria(metric, target, lower_is_better, selection.groups),
         watch_config,
         read_config(config),
+        with_source,
     )
     Terminal().verbatim(f"Report: {output}")

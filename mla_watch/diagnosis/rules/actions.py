@@ -9,8 +9,9 @@ from mla_watch.diagnosis.game import fullest
 from mla_watch.diagnosis.harm import is_harmed
 from mla_watch.diagnosis.rule import RuleState, game_rule
 from mla_watch.diagnosis.suspects import as_suspects, has_learned_nothing, suspect
-from mla_watch.findings import Subject
+from mla_watch.findings import Finding, Location, Severity, Subject
 from mla_watch.logs.inspection import Action, Inspection
+from mla_watch.unity_project.running import Names
 
 # Effects are in multiples of the most that chance gives. A near miss is unknown.
 NEAR_MISS = 0.9
@@ -27,17 +28,53 @@ def subject_of(action: Action) -> Subject:
     return Subject("action", f"{action.kind.capitalize()}Actions", action.index)
 
 
+def _named(action: Action, names: Names) -> str:
+    return f"{subject_of(action)}{names.action_aside(action.kind, action.index)}"
+
+
+def _location(action: Action, names: Names) -> Location | None:
+    return read.location if (read := names.read(action.kind, action.index)) else None
+
+
 @game_rule("action-no-effect", limits={"decisions": 7500})
 def action_no_effect(context: RuleContext, state: RuleState) -> Outcomes:
     """No effect of an action showed, on any observation or reward.
 
     In training the agent tries actions at random, so an effect mostly shows, at once or a few decisions later. It is
-    a suspect after `decisions` decisions, and never more: a gun with a cooldown, or a rare jump, hides its effect.
+    a suspect after `decisions` decisions, as a gun with a cooldown, or a rare jump, hides its effect.
     A result near the line counts as unknown, and reward that has risen clears the actions as a whole.
+    An action that the Unity project's script never uses is certain: a warning, or a note if reward rises all the same.
 
     Try: set Behavior Type to Heuristic Only, press Play, and use the action yourself.
     """
-    latest, looks = context.inspections[-1], context.inspections
+    unread = _unread(context)
+    certain = {each.subject for each in unread}
+    return [*unread[:MOST_ACTIONS], *(each for each in _unseen(context, state) if each.subject not in certain)]
+
+
+def _unread(context: RuleContext) -> list[Finding]:
+    """An effect that shows clearly outweighs the saved script."""
+    names, best = context.names, _best_effects(context.inspections[-1:])
+    if not (agent := names.agent) or "project-action-unread" in context.watch_config.ignore:
+        return []
+    severity: Severity = "note" if context.progress.ever_improved else "warning"
+    stale = names.linted.stale.replace(" Then record", " If you take it out, record")
+    return [
+        Finding(
+            severity,
+            f"{agent.class_name} never uses {_named(action, names)}, so that action does nothing.",
+            f"Use it in `OnActionReceived`, or take it out of the script and of Behavior Parameters.{stale}",
+            subject=subject_of(action),
+            location=_location(action, names) or agent.actions.location or agent.location,
+            case="unread",
+        )
+        for n, action in enumerate(context.inspections[-1].actions)
+        if (action.kind, action.index) in names.linted.unread and best.get(n, 0) < CLEAR_EFFECT
+    ]
+
+
+def _unseen(context: RuleContext, state: RuleState) -> list[Finding]:
+    latest, looks, names = context.inspections[-1], context.inspections, context.names
     tried = context.decisions_inspected
     # With frozen observations nothing could show an effect, and `observation-constant` says so.
     has_movement = any(sensor.changes_in_episode for each in looks for sensor in each.sensors)
@@ -62,10 +99,11 @@ def action_no_effect(context: RuleContext, state: RuleState) -> Outcomes:
         return []
     findings = [
         suspect(
-            f"No effect of {subject_of(action)} showed in {decisions}, on an observation or on reward.",
+            f"No effect of {_named(action, names)} showed in {decisions}, on an observation or on reward.",
             "This may be wrong, as a cooldown or a rare use hides an effect. To find out, try that action with "
             "Heuristic Only. Check that `OnActionReceived` uses it, and that the agent observes what it does.",
             subject=subject_of(action),
+            location=_location(action, names),
         )
         for action in unseen[:MOST_ACTIONS]
     ]
@@ -98,9 +136,10 @@ def action_stuck(context: RuleContext, state: RuleState) -> Outcomes:
         )
         choice, subject = max(shares, key=shares.__getitem__), subject_of(action)
         if shares[choice] >= state.limits["share"] and action.free > LEAST_FREE and len(shares) > 1:
-            seen = f"{subject} is {choice} in {shares[choice]:.0%} of decisions, and reward has not improved."
+            which = _named(action, context.names)
+            seen = f"{which} is {choice} in {shares[choice]:.0%} of decisions, and reward has not improved."
             fix = "That may be good play. Watch the agent, and check whether that action is rewarded by mistake."
-            found.append(suspect(seen, fix, subject=subject))
+            found.append(suspect(seen, fix, subject=subject, location=_location(action, context.names)))
     if not found or not is_harmed(context, state.is_pressing):
         return []
     return [replace(each, is_quiet=not has_learned_nothing(context, state)) for each in found[:MOST_ACTIONS]]

@@ -55,15 +55,16 @@ def _stopped(context: RuleContext, change: GameChange) -> Finding:
 
 def _ran_away(context: RuleContext, state: RuleState, change: GameChange) -> Finding:
     seen = (
-        f"Since step {change.step:,}{_lesson(context, change.step)}, observation {change.index} of {change.sensor} "
-        f"reaches a size of {number(change.now)}. At first, nothing in that sensor went above {number(change.before)}."
+        f"Since step {change.step:,}{_lesson(context, change.step)}, observation {change.index} of {change.sensor}"
+        f"{context.names.aside(change.sensor, [change.index])} reaches a size of {number(change.now)}. "
+        f"At first, nothing in that sensor went above {number(change.before)}."
     )
-    subject = Subject("sensor", change.sensor)
+    subject, location = Subject("sensor", change.sensor), context.names.location(change.sensor, change.index)
     fix = "Look for something that falls or flies for ever, or a value that `OnEpisodeBegin` does not reset."
     is_in_trouble = context.progress.is_worse or is_harmed(context, state.is_warning)
     if is_in_trouble or (change.now > FAR_BEYOND_SKILL * max(1, change.before) and not context.progress.improved):
-        return Finding("warning", seen, fix, subject=subject)
-    return suspect(seen, f"The agent may only be getting further. If not: {fix}", subject=subject)
+        return Finding("warning", seen, fix, subject=subject, location=location)
+    return suspect(seen, f"The agent may only be getting further. If not: {fix}", subject=subject, location=location)
 
 
 def _lesson(context: RuleContext, step: int) -> str:

@@ -5,15 +5,16 @@ import re
 from mla_watch.diagnosis.alerts import Outcomes
 from mla_watch.diagnosis.context import RuleContext
 from mla_watch.diagnosis.rule import RuleState, game_rule
+from mla_watch.diagnosis.rules.from_source import is_said
 from mla_watch.findings import Finding, Location, Subject
 from mla_watch.logs.inspection import Inspection, LogLine
+from mla_watch.unity_project.matching import UNNAMED
+from mla_watch.unity_project.running import Names, aside
 
 # Of exceptions, and of tags. More would bury the first, and they often follow from it.
 MOST_OF_A_KIND = 3
 # The sensor that Space Size belongs to.
 MAIN_SENSOR = re.compile(r"(?:StackingSensor_size\d+_)?VectorSensor_size(\d+)")
-# What inspection calls the sensors of a package that sends no names.
-UNNAMED = re.compile(r"sensor \d+")
 SCRIPT_LINE = re.compile(r"\((.+):(\d+)\)$")
 # The Editor and development builds refuse such a number before it is sent.
 NOT_FINITE = re.compile(r"(NaN|Infinity) (\w+) passed to")
@@ -37,11 +38,16 @@ def game_errors(context: RuleContext, state: RuleState) -> Outcomes:
         return None
     repeated = [line for line in inspection.unity_log if line.count >= state.limits["repeats"]]
     exceptions = [_exception(line) for line in repeated if line.kind == "exception"]
-    tags = [_tag(line) for line in repeated if line.kind == "tag"]
+    tags = [
+        _tag(line)
+        for line in repeated
+        if line.kind == "tag" and not is_said(context, "project-tag", Subject("tag", line.tag))
+    ]
     truncated = [
-        _truncated(line)
+        _truncated(line, context.names)
         for line in repeated
         if line.kind == "truncated" and _is_space_size(line, inspection, has_peers=bool(context.peers))
+        if not (is_said(context, "project-space-size") and _adds(context.names, line.made))
     ]
     return [*exceptions[:MOST_OF_A_KIND], *tags[:MOST_OF_A_KIND], *truncated]
 
@@ -101,12 +107,18 @@ def _is_space_size(line: LogLine, inspection: Inspection, has_peers: bool) -> bo
     return is_own and not (may_be_component and line.made == 2 * size)
 
 
-def _truncated(line: LogLine) -> Finding:
+def _adds(names: Names, made: int | None) -> bool:
+    return names.agent is not None and names.agent.observations.count == made
+
+
+def _truncated(line: LogLine, names: Names) -> Finding:
+    dropped = names.agent.observations.known[line.expected :] if names.agent and _adds(names, line.made) else ()
     return Finding(
         "warning",
         f"Unity's log says that an agent makes {line.made} observations, and its Space Size is {line.expected}. "
-        "It never sees the rest.",
+        f"It never sees the rest{aside(dropped)}.",
         f"Set Space Size to {line.made} in Behavior Parameters, or remove AddObservation calls from "
-        "`CollectObservations`. A Vector3 counts as 3, and a Quaternion as 4.",
+        f"`CollectObservations`. A Vector3 counts as 3, and a Quaternion as 4.{names.stale_if_resized}",
         subject=Subject("error", f"{line.made} observations, Space Size {line.expected}"),
+        location=dropped[0].location if dropped else None,
     )

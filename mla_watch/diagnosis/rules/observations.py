@@ -11,6 +11,7 @@ from mla_watch.diagnosis.rules.constant import LEAST_LENGTH
 from mla_watch.diagnosis.suspects import as_suspects, listed, suspect
 from mla_watch.findings import Finding, Subject
 from mla_watch.logs.inspection import Inspection
+from mla_watch.unity_project.running import NO_NAMES, Names
 from mla_watch.wording import capitalised, number
 
 SCALE_LIMITS = {"large": 5, "certain": 40}
@@ -29,13 +30,16 @@ def observation_scale(context: RuleContext, state: RuleState) -> Outcomes:
 
     Try: set `normalize: true`, or observe positions relative to the agent and divide by their largest value.
     """
-    found = scale_findings(context.inspections[-1], bool(context.settings.get("normalize")), **state.limits)
+    found = scale_findings(
+        context.inspections[-1], bool(context.settings.get("normalize")), context.names, **state.limits
+    )
     return as_suspects(context, state, found)
 
 
 def scale_findings(
     inspection: Inspection,
     normalize: bool,
+    names: Names = NO_NAMES,
     large: float = SCALE_LIMITS["large"],
     certain: float = SCALE_LIMITS["certain"],
 ) -> list[Finding]:
@@ -46,7 +50,8 @@ def scale_findings(
             continue
         worst, subject = max(indices, key=sizes.__getitem__), Subject("sensor", sensor.name)
         span = f"from {number(sensor.low[worst])} to {number(sensor.high[worst])}"
-        seen = f"{capitalised(listed(indices, 'observation'))} of {sensor.name} "
+        location = names.location(sensor.name, worst)
+        seen = f"{capitalised(listed(indices, 'observation'))} of {sensor.name}{names.aside(sensor.name, indices)} "
         seen += (
             f"are far outside [-1, 1]: number {worst} runs {span}."
             if len(indices) > 1
@@ -54,10 +59,10 @@ def scale_findings(
         )
         if sizes[worst] > certain:
             fix = f"{remedy.sentence} Or observe local positions, scaled to [-1, 1], in `CollectObservations`."
-            found.append(Finding("warning", seen, fix, remedy.changes, subject))
+            found.append(Finding("warning", seen, fix, remedy.changes, subject, location))
         else:
             fix = f"That may do no harm. To find out, {remedy}, and train again."
-            found.append(suspect(seen, fix, remedy.changes, subject))
+            found.append(suspect(seen, fix, remedy.changes, subject, location=location))
     return found
 
 
@@ -73,6 +78,7 @@ def observation_uninformative(context: RuleContext, state: RuleState) -> Outcome
     Try: add what the reward depends on to `CollectObservations`, such as the target's position.
     """
     looks, latest, limits = context.inspections, context.inspections[-1], state.limits
+    location = context.names.agent.observations.location if context.names.agent else None
     margins, surest = (
         [margin for look in some if (margin := _margin(look, limits["auc"], limits["explained"])) is not None]
         for some in (looks, fullest(looks))
@@ -89,7 +95,7 @@ def observation_uninformative(context: RuleContext, state: RuleState) -> Outcome
         fix = (
             "That may be right in a game of chance. Check that `CollectObservations` reads the real state of the game."
         )
-        return as_suspects(context, state, [suspect(seen, fix, case="noise")])
+        return as_suspects(context, state, [suspect(seen, fix, case="noise", location=location)])
     if not surest or max(surest) > -NEAR_MISS or max(margins) >= 0:
         return []
     if context.settings.has_section("network_settings.memory"):
@@ -103,9 +109,9 @@ def observation_uninformative(context: RuleContext, state: RuleState) -> Outcome
         seen, case = "The observations predict the penalties, but none was found to predict the rewards.", "in-part"
     fix = (
         "This may be wrong, as the test is a simple one. Ask whether you could play from those numbers alone. If not, "
-        "add what is missing to `CollectObservations`, such as where the target is."
+        f"add what is missing to `CollectObservations`, such as where the target is.{context.names.linted.stale}"
     )
-    return as_suspects(context, state, [suspect(seen, fix, case=case)])
+    return as_suspects(context, state, [suspect(seen, fix, case=case, location=location)])
 
 
 def _margin(look: Inspection, auc: float, explained: float) -> float | None:

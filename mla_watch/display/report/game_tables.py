@@ -2,10 +2,12 @@
 
 import math
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from mla_watch.diagnosis.rules.observations import SCALE_LIMITS
 from mla_watch.logs.inspection import Action, Inspection, Sensor
+from mla_watch.unity_project.names import ray_value
+from mla_watch.unity_project.running import NO_NAMES, Names
 from mla_watch.wording import number, plural
 
 MOST_OPEN_ROWS = 16
@@ -27,12 +29,28 @@ class GameTable:
         return len(self.rows) - 1 <= MOST_OPEN_ROWS
 
 
-def game_tables(inspection: Inspection, normalize: bool) -> list[GameTable]:
-    tables = [_sensor_table(sensor, normalize) for sensor in inspection.sensors]
+def game_tables(inspection: Inspection, normalize: bool, names: Names = NO_NAMES) -> list[GameTable]:
+    tables = [_with_names(_sensor_table(sensor, normalize), _sources(sensor, names)) for sensor in inspection.sensors]
     if inspection.actions:
         rows = [_action_row(action) for action in inspection.actions]
-        tables.append(GameTable(plural(len(rows), "action"), [["Action", "Use"], *rows]))
+        reads = (names.read(action.kind, action.index) for action in inspection.actions)
+        sources = [f"{read.name}, {read.location}".removeprefix(", ") if read else "" for read in reads]
+        tables.append(_with_names(GameTable(plural(len(rows), "action"), [["Action", "Use"], *rows]), sources))
     return tables
+
+
+def _sources(sensor: Sensor, names: Names) -> list[str]:
+    if rays := names.rays(sensor.name):
+        return [ray_value(rays, index) for index in range(len(sensor.low))]
+    known = (names.observation(sensor.name, index) for index in range(len(sensor.low)))
+    return [f"{each.expression}, {each.location}".removeprefix(", ") if each else "" for each in known]
+
+
+def _with_names(table: GameTable, names: list[str]) -> GameTable:
+    """In the first column, so that the figures keep their places."""
+    head, *rows = table.rows
+    named = [[f"{row[0]}: {name}" if name else row[0], *row[1:]] for row, name in zip(rows, names, strict=True)]
+    return replace(table, rows=[head, *named])
 
 
 def _sensor_table(sensor: Sensor, normalize: bool) -> GameTable:

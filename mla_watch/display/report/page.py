@@ -53,13 +53,13 @@ def report_page(watches: Iterable[tuple[str, RunWatch]], criteria: Criteria) -> 
         diagnoses.append(diagnosis_of(watch))
         tracks += tracks_of(watch, label, criteria.metric)
         if (ending := last_ending(watch)) and ending.ending == "failed":
-            failures[index] = ending
+            failures[index] = replace(ending, text=watch.resolver.shown(ending.text))
         for behavior, judged in zip(watch.behaviors, diagnoses[-1].behaviors, strict=True):
             name = behavior.source.name
             charts[index, name] = list(charts_of(behavior.monitor, judged, index, criteria.metric))
             lessons[index, name] = current_lessons(behavior.monitor)
             if inspection := behavior.curves.inspection:
-                tables = game_tables(inspection, bool(behavior.curves.settings.get("normalize")))
+                tables = game_tables(inspection, bool(behavior.curves.settings.get("normalize")), behavior.curves.names)
                 games.append((index, name, inspection, tables))
     short = short_labels(runs)
     places = {label: index for index, label in enumerate(short.values())}

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import contextlib
+import json
 import math
 from typing import Any
 
 from .hook import TRAINER, WORKER, Hook, Settings
 
 MOST_INDICES = 6
+# Begins a line from which the watcher can tell the agent in the Unity project.
+SHAPES = "mla-watch: shapes "
 
 
 def name_non_finite(settings: Settings) -> None:
@@ -24,9 +27,21 @@ def name_non_finite(settings: Settings) -> None:
             with contextlib.suppress(Exception):
                 if "provided had" in str(error) and (place := _first_place(output, "observations" in str(error))):
                     error.args = (f"{error} mla-watch found {place}.",)
+                    print(SHAPES + json.dumps(_shapes(environment.behavior_specs)), flush=True)
             raise
 
     UnityEnvironment._update_state = update_or_name
+
+
+def _shapes(specs: Any) -> dict[str, Any]:
+    return {
+        name.partition("?team=")[0]: {
+            "sensors": {each.name or f"sensor {n}": list(each.shape) for n, each in enumerate(spec.observation_specs)},
+            "continuous": spec.action_spec.continuous_size,
+            "branches": list(spec.action_spec.discrete_branches),
+        }
+        for name, spec in specs.items()
+    }
 
 
 def _first_place(output: Any, is_observation: bool) -> str | None:

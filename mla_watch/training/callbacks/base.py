@@ -16,6 +16,8 @@ class Poll:
     # Whether this attempt has begun a log, and whether that has a summary.
     has_log: bool = False
     is_training: bool = False
+    # The log is not read before the project is, or a replay would have names that the live warnings lacked.
+    awaits_project: bool = False
     events: list[BehaviorEvent] = field(default_factory=list)
     stop: Stop | None = None
 

@@ -66,6 +66,7 @@ class ReadProject:
             elif poll.has_ended or now > self._connected_at + LONGEST_SECONDS:
                 self._take(Reading(trouble="" if poll.has_ended else "It took too long."))
             else:
+                poll.awaits_project = True
                 return
         is_late = now > min(self._listening_at + NOTHING_CONNECTS_SECONDS, self._connected_at + FIRST_DECISION_SECONDS)
         if is_late and not (output.behaviors or poll.has_ended):

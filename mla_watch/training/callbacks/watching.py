@@ -25,6 +25,8 @@ class ReadLogs:
         self._earlier_files = {behavior.history.file for behavior in self._watch.behaviors}
 
     def on_poll(self, poll: Poll) -> None:
+        if poll.awaits_project:
+            return
         try:
             self._watch.track(behaviors_in(self._watch.run.path))
             events = self._watch.poll()

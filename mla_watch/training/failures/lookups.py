@@ -1,6 +1,7 @@
 """Causes that take more than the trainer's words: the command, the config, the game's log or the computer."""
 
 import contextlib
+import json
 import os
 import re
 from dataclasses import dataclass
@@ -9,14 +10,18 @@ from pathlib import Path
 from mla_watch.errors import MlaWatchError
 from mla_watch.failure import Failure
 from mla_watch.files import children
+from mla_watch.in_trainer.hooks.non_finite import SHAPES
 from mla_watch.lint.config import lint_file
 from mla_watch.ports import PROXY_VARIABLES, holder_of
+from mla_watch.settings.stored import parse_record
 from mla_watch.training.builds import is_build
 from mla_watch.training.process.output import TrainerOutput
 from mla_watch.training.process.tracebacks import decisive_line
 from mla_watch.training.project_reading import Reading
 from mla_watch.training.prompts import MORE_TIME, editor_went_silent, timeout_of, timeout_seconds
 from mla_watch.training.run_options import RunOptions
+from mla_watch.unity_project.matching import Shapes
+from mla_watch.unity_project.running import Names
 from mla_watch.wording import did_you_mean
 
 from .exceptions import exception_failure, silenced_by
@@ -132,12 +137,27 @@ def not_finite(failed: FailedRun) -> Failure:
         "rewards": "what AddReward and SetReward are given",
         "group_rewards": "what AddGroupReward and SetGroupReward are given",
     }.get(source, "`CollectObservations` or that sensor. Observations count from 0, and a Vector3 is three of them")
+    if aside := _in_source(found, failed):
+        where = "what that is computed from"
     return Failure(
-        f"The game sent {found}.",
+        f"The game sent {found}{aside}.",
         f"Look for a division by zero, or a destroyed or runaway object, in {where}.",
         (decisive_line(failed.match.string.splitlines()).partition(" mla-watch found ")[0],),
         is_passing=True,
     )
+
+
+def _in_source(found: str, failed: FailedRun) -> str:
+    """`found` is in the words of the hook `non-finite`."""
+    place = re.search(r" in observations? ([\d, and]+?)( and \d+ more)? of (.+) of the behavior (.+)", found)
+    stated = [line.partition(SHAPES)[2] for line in failed.output.last_lines if SHAPES in line]
+    if place and stated and (record := failed.project.record):
+        # The line may be torn by another worker's.
+        with contextlib.suppress(ValueError, KeyError):
+            if shapes := parse_record(Shapes, json.loads(stated[-1])[place[4]]):
+                indices = list(map(int, re.findall(r"\d+", place[1])))
+                return Names.of(record.candidates, place[4], shapes).aside(place[3], indices)
+    return ""
 
 
 def no_such_game(failed: FailedRun) -> Failure:
