@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from mla_watch.in_trainer.inspection.tally_tags import EPISODES as TALLY_TAG
 from mla_watch.logs.history import BEFORE_ALL, History
 from mla_watch.logs.inspection import Inspection
 from mla_watch.logs.metrics import LOSSES, Metric
@@ -17,10 +18,13 @@ from mla_watch.settings.watch_config import BehaviorWatchConfig
 from mla_watch.unity_project.running import NO_NAMES
 from mla_watch.wording import plural
 
+from .breakdown import Breakdown, break_down
 from .curves import Curve, level, noise
 from .pooling import Pools, pools_of
 from .progress import DROP, Progress, Trend, measure
 from .shapes import EntropyShape, LossShape, entropy_shape, loss_shape
+from .tallies import Tallies
+from .tracing import Sources
 
 NO_CURVE = Curve(np.empty(0, np.int64), np.empty(0))
 # ELO wanders like a random walk, so its successive differences understate its noise.
@@ -263,6 +267,33 @@ class BehaviorCurves:
     @property
     def inspection(self) -> Inspection | None:
         return self.inspections[-1] if self.inspections else None
+
+    @cached_property
+    def tallies(self) -> Tallies | None:
+        """None for a run that was not inspected, or by a release that kept none."""
+        if not len(self.tag_curve(TALLY_TAG)):
+            return None
+        return Tallies({tag: self.tag_curve(tag) for tag in self.history.series if tag.startswith("Watch/")})
+
+    @property
+    def reward_sources(self) -> Sources:
+        agent = self.names.agent
+        return Sources(agent.rewards, agent.behavior.decision_period) if agent and agent.behavior else Sources()
+
+    @cached_property
+    def breakdown(self) -> Breakdown | None:
+        """How episodes end, and what they earn. Before the first summary it is that of the latest inspection."""
+        if tallies := self.tallies:
+            return break_down(*tallies.latest(), self.reward_sources, self.watch_config, list(tallies.shares))
+        tally = next((each.tally for each in reversed(self.inspections) if each.tally), None)
+        return break_down(tally, None, self.reward_sources, self.watch_config) if tally else None
+
+    @cached_property
+    def success_curve(self) -> Curve:
+        """Empty where there is no success rate."""
+        if not (self.tallies and self.breakdown and self.breakdown.success_rate is not None):
+            return NO_CURVE
+        return self.tallies.share_curve(self.breakdown.successes)
 
     @property
     def decisions_inspected(self) -> int:

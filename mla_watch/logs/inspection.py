@@ -9,6 +9,8 @@ from mla_watch.in_trainer.inspection.sample import STACKED, SensorSpec
 from mla_watch.settings.stored import FORMAT, parse_record
 from mla_watch.unity_project.matching import Shapes
 
+from .tally import Tally
+
 TAG = "Watch/inspection"
 # An action is still being tried with this spread, or while no choice has this share.
 LEAST_SPREAD, MOST_SHARE = 0.05, 0.95
@@ -180,6 +182,8 @@ class Inspection:
     penalty_auc: float | None = None
     instant: InstantEpisodes | None = None
     changes: list[GameChange] = field(default_factory=list)
+    # Of all episodes since the last full sample.
+    tally: Tally | None = None
 
     @property
     def shapes(self) -> Shapes:

@@ -27,6 +27,8 @@ class BehaviorWatchConfig:
     """What holds for one behavior."""
 
     goal: str | None = None
+    # The endings that count as success, by name or by value. Empty for those with a positive reward.
+    success: tuple[str | float, ...] = ()
     strict: bool = False
     ignore: frozenset[str] = frozenset()
     severities: Mapping[str, Severity] = field(default_factory=dict)
@@ -69,6 +71,7 @@ class WatchConfig:
         custom = {rule["id"]: CustomRule(**rule) for layer in layers for rule in layer.get("rules", ())}
         return BehaviorWatchConfig(
             goal=merged.get("goal"),
+            success=tuple(merged.get("success", ())),
             strict=merged.get("strict", False),
             ignore=frozenset(rule for layer in layers for rule in layer.get("ignore", ())),
             severities={rule: level for layer in layers for rule, level in layer.get("severities", {}).items()},

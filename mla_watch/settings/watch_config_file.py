@@ -50,10 +50,15 @@ class _Rule(_Model):
         return self
 
 
+def _as_list(value: Any) -> Any:
+    return [value] if isinstance(value, str | int | float) else value
+
+
 class _Section(_Model):
     goal: Literal["reach", "survive"] | None = None
+    success: Annotated[list[FiniteFloat | str], BeforeValidator(_as_list)] = []
     strict: bool = False
-    ignore: Annotated[list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)] = []
+    ignore: Annotated[list[str], BeforeValidator(_as_list)] = []
     severities: dict[str, Severity] = {}
     thresholds: dict[str, dict[str, Annotated[FiniteFloat, Field(gt=0)]]] = {}
     rules: list[_Rule] = []

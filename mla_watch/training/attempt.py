@@ -156,6 +156,7 @@ class Attempt:
             "run_logs": str(self.folder.path / "run_logs"),
             "in_editor": not job.options.game,
             "project": job.project and str(job.project),
+            "success": _goals(job),
         }
         return TrainerProcess(
             trainer,
@@ -287,3 +288,10 @@ def _opening(job: Job) -> str:
     return f"{text}. Ctrl+C saves and stops." + (
         "" if options.game else " With no --env, it trains in the Unity Editor."
     )
+
+
+def _goals(job: Job) -> dict[str, str]:
+    """By behavior, and under "" for any other. Empty where `success` in the user's settings decides."""
+    names = ["", *(job.watch_config.file or {}).get("behaviors", {})]
+    options = {name: job.watch_config.for_behavior(name) for name in names}
+    return {name: "" if each.success else each.goal or "reach" for name, each in options.items()}

@@ -126,6 +126,31 @@ class Linted:
 
 
 @dataclass(frozen=True)
+class RewardLine:
+    """A call that gives a reward, or one that ends an episode with none. Its line is the one that has the amount."""
+
+    # After its tag, or its method.
+    name: str
+    location: Location
+    call: Literal["AddReward", "SetReward", "AddGroupReward", "SetGroupReward", "EndEpisode"]
+    # None if it is computed.
+    value: float | None
+    # `step` is every physics step, `steps` those in which a condition holds, and `frames` likewise for `Update`.
+    timing: Literal["step", "steps", "frames", "event"]
+    ends_episode: bool
+    # The class of the agent that gets it. Empty if it may be any.
+    agent: str = ""
+    # The Inspector's field that holds the amount, if one does.
+    field: str = ""
+    # Whether `OnActionReceived` leads to it, which may run only once for each decision.
+    is_in_action: bool = False
+    # An earlier reward of the same call that `SetReward` replaces.
+    wipes: Location | None = None
+    # Whether the amount has `GetCumulativeReward` in it.
+    has_total: bool = False
+
+
+@dataclass(frozen=True)
 class Agent:
     """The objects of one scene that have one class and the same settings. With no `behavior`, no object has it."""
 
@@ -149,6 +174,8 @@ class Agent:
     # The numbers and flags that the Inspector shows for its script, on the first of the objects.
     fields: dict[str, str] = field(default_factory=dict)
     linted: Linted = Linted()
+    # Of its own scripts, and of others in its scene.
+    rewards: tuple[RewardLine, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -178,6 +205,7 @@ class Script:
     tags: tuple[TagUse, ...]
     frame_calls: tuple[FrameCall, ...]
     has_groups: bool
+    rewards: tuple[RewardLine, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -14,10 +14,11 @@ from .csharp.actions import read_actions, readers_of_stored_actions
 from .csharp.code import Class, Code
 from .csharp.frames import read_frame_calls
 from .csharp.observations import read_observations
+from .csharp.rewards import read_rewards
 from .csharp.run_time import settings_set_by_code
 from .csharp.scope import Scope
 from .csharp.tags import read_tags
-from .facts import Actions, Agent, Observations, Project, Script
+from .facts import Actions, Agent, Observations, Project, RewardLine, Script
 from .files import ProjectFiles
 from .in_use import in_use, scenes_named
 
@@ -40,6 +41,7 @@ def read_project(root: Path, scenes: Sequence[str] = ()) -> Project:
     used = in_use(agents, chosen, files)
     agents = [replace(agent, is_in_use=agent.scene in used) for agent in agents]
     scripts = [script for scene, found in placed.items() for script in reader.scripts(scene, found, scene in used)]
+    agents = [replace(agent, rewards=reader.rewards_of(agent, scripts)) for agent in agents]
     loose = list(reader.unplaced_agents(placed))
     # Where no scene could be read, only the project's one agent is surely in use.
     scripts += [reader.script(Scope.of(reader.code, each), None, not agents and len(loose) == 1) for each in loose]
@@ -147,6 +149,12 @@ class _Reader:
         set_by_code = settings_set_by_code(scope, self.agent_classes)
         return Agent(scope.runner.name, scope.runner.location, observations, actions, paths, set_by_code=set_by_code)
 
+    def rewards_of(self, agent: Agent, scripts: Sequence[Script]) -> tuple[RewardLine, ...]:
+        own = next(each for each in self.agent_classes if each.location == agent.location)
+        names = {"", *(each.name for each in self.code.lineage(own)[0])}
+        lines = (line for script in scripts if script.scene == agent.scene for line in script.rewards)
+        return tuple(dict.fromkeys(line for line in lines if line.agent in names))
+
     def unplaced_agents(self, placed: dict[str, list[Placed]]) -> Iterator[Class]:
         found = {self.classes[each.script] for scene in placed.values() for each in scene if each.behavior}
         bases = {base for each in self.agent_classes for base in self.code.lineage(each)[0][1:]}
@@ -161,7 +169,7 @@ class _Reader:
         paths = tuple(source.path for source in self.code.sources_of(scope.runner))
         has_groups = bool(set(paths) & set(self.code.matching("RegisterAgent")))
         try:
-            tags, frame_calls = read_tags(scope), read_frame_calls(scope)
+            tags, frame_calls, rewards = read_tags(scope), read_frame_calls(scope), read_rewards(scope)
         except RecursionError:
-            tags, frame_calls = (), ()
-        return Script(scope.runner.name, paths, scene, is_in_use, tags, frame_calls, has_groups)
+            tags, frame_calls, rewards = (), (), ()
+        return Script(scope.runner.name, paths, scene, is_in_use, tags, frame_calls, has_groups, rewards)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from mla_watch.catalog import all_rules
 from mla_watch.diagnosis.alerts import Alert
+from mla_watch.diagnosis.breakdown import Breakdown
 from mla_watch.diagnosis.events import RuleFailed
 from mla_watch.diagnosis.rule import Question
 from mla_watch.diagnosis.rules import traits_of
@@ -47,6 +48,8 @@ class BehaviorDiagnosis:
     is_strict: bool = False
     # `last_step` is that of the last summary. This has the steps since then too, where `train` counted them.
     steps_trained: int = 0
+    # How its latest episodes end, and what they earn. None for a run with no such records.
+    breakdown: Breakdown | None = None
 
 
 @dataclass(frozen=True)
@@ -166,4 +169,5 @@ def _behavior(watch: BehaviorWatch, judgement: Judgement, choice: ModelChoice) -
         choice.model.path if choice.model else None,
         watch.curves.watch_config.strict,
         watch.steps_trained,
+        watch.curves.breakdown,
     )

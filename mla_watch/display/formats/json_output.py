@@ -7,6 +7,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
+from mla_watch.diagnosis.breakdown import Breakdown, Outcome
+from mla_watch.diagnosis.tracing import Part
 from mla_watch.watching.diagnose import Diagnosis
 
 SCHEMA = 1
@@ -23,6 +25,23 @@ def strict(value: Any) -> Any:
 
 def print_json(**parts: Any) -> None:
     sys.stdout.write(json.dumps(strict({"schema": SCHEMA, **parts}), indent=2, default=str) + "\n")
+
+
+def breakdown_as_data(breakdown: Breakdown | None) -> dict[str, Any]:
+    def place(found: Outcome | Part) -> dict[str, Any]:
+        locations = [asdict(line.location) for line in found.lines]
+        return {"location": next(iter(locations), None), "locations": locations}
+
+    endings, parts = (breakdown.endings, breakdown.parts) if breakdown else ((), ())
+    return {
+        "success_rate": breakdown and breakdown.success_rate,
+        "endings": [
+            {key: getattr(each, key) for key in ("name", "reward", "share", "share_at_first", "is_success")}
+            | {"return": each.episode_return, **place(each)}
+            for each in endings
+        ],
+        "reward_parts": [{"name": each.name, "per_episode": each.per_episode, **place(each)} for each in parts],
+    }
 
 
 def diagnoses_as_data(diagnoses: Sequence[Diagnosis]) -> list[dict[str, Any]]:
@@ -44,6 +63,7 @@ def diagnoses_as_data(diagnoses: Sequence[Diagnosis]) -> list[dict[str, Any]]:
                     "models": asdict(behavior.models),
                     "model_to_use": behavior.model_to_use,
                     "verdict": asdict(behavior.verdict),
+                    **breakdown_as_data(behavior.breakdown),
                 }
                 for behavior in diagnosis.behaviors
             ],

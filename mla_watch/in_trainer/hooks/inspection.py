@@ -25,6 +25,9 @@ class Observer:
         self._settings = settings
         self._inspectors: dict[str, Inspector] = {}
         self._teams: set[str] = set()
+        # By behavior: the step of its last summary, and the tags of a tally that it has logged.
+        self._summary_steps: dict[str, int] = {}
+        self._logged: dict[str, set[str]] = {}
         self._self_players: set[str] = set()
         self._unity_log: Any = None
         self._status: Any = None
@@ -71,6 +74,24 @@ class Observer:
         lessons = [each["lesson_num"] for each in list(self._status.saved_state.values()) if "lesson_num" in each]
         self._write(trainer, inspector.take(trajectory, trainer.get_step + len(trajectory.steps), lessons))
 
+    def on_summary(self, trainer: Any, step: int) -> None:
+        from inspection.tally_tags import own_parts, tagged  # type: ignore[import-not-found]
+
+        reporter, inspector = trainer.stats_reporter, self._inspectors.get(trainer.brain_name)
+        if not inspector:
+            return
+        # A game's statistics go to every behavior, and count every team.
+        is_alone = len(self._inspectors) == 1 and not self._teams
+        with reporter.lock:
+            own = own_parts(reporter.stats_dict[reporter.category], reporter.stats_aggregation[reporter.category])
+        steps, self._summary_steps[trainer.brain_name] = step - self._summary_steps[trainer.brain_name], step
+        per_decision = {name: total / steps for name, total in own.items() if is_alone and steps > 0}
+        logged = self._logged.setdefault(trainer.brain_name, set())
+        success = (self._settings.get("inspect") or {}).get("success", {})
+        goal = success.get(trainer.brain_name, success.get("", "reach"))
+        for tag, value in tagged(inspector.ledger.tally("summary"), per_decision, goal, logged).items():
+            reporter.set_stat(tag, value)
+
     def on_reset(self, trainer: Any) -> None:
         if inspector := self._inspectors.get(trainer.brain_name):
             inspector.reset()
@@ -96,6 +117,7 @@ class Observer:
         from inspection.inspector import Inspector  # type: ignore[import-not-found]
         from inspection.sample import Sample, SensorSpec  # type: ignore[import-not-found]
 
+        self._summary_steps[trainer.brain_name] = trainer.get_step
         spec, kind = trainer.policy.behavior_spec, type(trainer).__name__
         sensors = [
             SensorSpec(each.name or f"sensor {n}", tuple(each.shape)) for n, each in enumerate(spec.observation_specs)
@@ -135,6 +157,7 @@ def attach(settings: Settings) -> None:
     observer = Observer(settings)
     observer.begin()
     observer.before(RLTrainer, "_process_trajectory", observer.on_trajectory)
+    observer.before(RLTrainer, "_write_summary", observer.on_summary)
     observer.before(RLTrainer, "end_episode", observer.on_reset)
     observer.before(RLTrainer, "save_model", observer.on_save)
     observer.before(GhostTrainer, "add_policy", observer.on_team)
@@ -148,6 +171,7 @@ HOOK = Hook(
     attach=attach,
     targets=(
         "mlagents.trainers.trainer.rl_trainer:RLTrainer._process_trajectory",
+        "mlagents.trainers.trainer.rl_trainer:RLTrainer._write_summary",
         "mlagents.trainers.trainer.rl_trainer:RLTrainer.end_episode",
         "mlagents.trainers.trainer.rl_trainer:RLTrainer.save_model",
         "mlagents.trainers.ghost.trainer:GhostTrainer.add_policy",

@@ -10,6 +10,7 @@ import numpy as np
 
 from .changes import Changes
 from .episodes import Episodes, describe_episodes
+from .ledger import Ledger
 from .record import describe
 from .sample import Sample
 
@@ -30,6 +31,7 @@ class Inspector:
     def __init__(self, new_sample: Callable[[], Sample], action_limit: float, counts_group_reward: bool) -> None:
         """`action_limit` is the size of the trainer's continuous action that the game gets as 1."""
         self.teams: dict[str, list[int]] = {}
+        self.ledger = Ledger()
         self._new_sample, self._action_limit, self._counts_group_reward = new_sample, action_limit, counts_group_reward
         self._episodes, self._sample, self._looks = Episodes(), new_sample(), list(EARLY_LOOKS)
         self._seen = self._looked_at = self._news_at = self._sampled = 0
@@ -42,6 +44,7 @@ class Inspector:
 
     def reset(self) -> None:
         self._episodes.abandon()
+        self.ledger.abandon()
 
     def take(self, trajectory: Any, step: int, lesson: Any) -> dict[str, Any] | None:
         """Returns a record when one is due."""
@@ -54,6 +57,7 @@ class Inspector:
         self._seen += len(steps)
         self._begin_sample_if_due(lesson)
         ended = self._episodes.add(trajectory.agent_id, rewards, last.done, last.interrupted)
+        self.ledger.add(trajectory.agent_id, rewards, last.done, last.interrupted)
         if ended and self.teams:
             self._count_game(trajectory.behavior_id, 0 if last.interrupted else last.reward + last.group_reward)
         if lesson != self._latest_lesson:
@@ -135,5 +139,6 @@ class Inspector:
     def _stamped(self, record: dict[str, Any]) -> dict[str, Any]:
         record["rewards"]["has_group_reward"], record["teams"] = self._has_group_reward, self.teams
         record["changes"] = self._changes.found()
+        record["tally"] = self.ledger.tally("look", forget=self._next_sample is not None)
         self._last, self._looked_at = record, self._seen
         return record

@@ -1,18 +1,14 @@
 """Finds rewards and forces that come with every rendered frame, and so depend on the time scale."""
 
-import itertools
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, field
 
 from tree_sitter import Node
 
 from mla_watch.unity_project.facts import FrameCall
 
 from .scope import Scope, local_declaration
+from .steps import Step, steps_of
 from .syntax import (
-    FUNCTIONS,
-    above,
     arguments,
     below,
     called,
@@ -21,11 +17,10 @@ from .syntax import (
     is_variable,
     operator,
     part,
-    parts,
     simple_name,
     text,
 )
-from .types import enter, resolve
+from .types import resolve
 from .values import value_of
 
 REWARDS = ("AddReward", "AddGroupReward")
@@ -37,34 +32,6 @@ STEPS = ("RequestDecision", "EnvironmentStep")
 PLAYER = re.compile(r"\bInput\.|\bKeyboard\.|[Hh]euristic")
 HARMLESS = re.compile("|".join((*REWARDS, *FORCES, "print", r"(Log|Draw)\w*")))
 FRAME_TIME, DIFFERENCE = re.compile(r"(?<!fixed)[dD]eltaTime"), re.compile(r"[\w)]\s*-\s*[\w(]")
-MOST_STEPS, MOST_CALLS_DEEP = 2000, 5
-
-
-@dataclass(frozen=True)
-class _Guard:
-    condition: Node
-    arm: Node
-    scope: Scope = field(compare=False)
-
-
-@dataclass(frozen=True)
-class _Step:
-    """A call or an assignment that a frame may reach."""
-
-    node: Node
-    scope: Scope
-    guards: tuple[_Guard, ...]
-    # A call of a method whose body is not known.
-    is_opaque: bool = False
-
-    def comes_with(self, other: "_Step") -> bool:
-        """Whether it runs in the frames in which the other does. A second test of the same condition counts."""
-        tests = [each.condition for each in other.guards]
-        return all(
-            guard in other.guards
-            or (guard.condition not in tests and any(text(each) in text(guard.condition) for each in tests))
-            for guard in self.guards
-        )
 
 
 def read_frame_calls(scope: Scope) -> tuple[FrameCall, ...]:
@@ -73,8 +40,8 @@ def read_frame_calls(scope: Scope) -> tuple[FrameCall, ...]:
         for method in scope.code.members(scope.runner, name)[:1]:
             if not (body := part(method.node, "body")) or body.has_error:
                 continue
-            steps = list(itertools.islice(_steps_from(body, scope.inside(method), ()), MOST_STEPS))
-            if len(steps) == MOST_STEPS or any(called(each.node) in STEPS for each in steps):
+            steps = steps_of(body, scope.inside(method))
+            if any(called(each.node) in STEPS for each in steps):
                 continue
             for call in steps:
                 if called(call.node) in (*REWARDS, *FORCES) and _is_fixed(call) and _repeats(call, steps):
@@ -83,30 +50,7 @@ def read_frame_calls(scope: Scope) -> tuple[FrameCall, ...]:
     return tuple(dict.fromkeys(found))
 
 
-def _steps_from(body: Node, scope: Scope, guards: tuple[_Guard, ...]) -> Iterator[_Step]:
-    for node in below(body, skip=FUNCTIONS):
-        is_call = node.type == "invocation_expression"
-        if is_call or changed_by(node):
-            own = (*guards, *(_Guard(condition, arm, scope) for condition, arm in _guards(node, body)))
-            entered = enter(node, scope) if is_call and scope.depth < MOST_CALLS_DEEP else None
-            yield _Step(node, scope, own, is_call and not entered)
-            yield from _steps_from(*entered, own) if entered else ()
-
-
-def _guards(node: Node, body: Node) -> Iterator[tuple[Node, Node]]:
-    inner = node
-    for outer in (*above(node, body), body):
-        condition = part(outer, "condition") or (part(outer, "value") if outer.type == "switch_statement" else None)
-        if condition and condition != inner:
-            yield condition, inner
-        for earlier in parts(outer, "if_statement") if outer.type == "block" else ():
-            leaves = any(below(earlier, "return_statement", "continue_statement"))
-            if leaves and earlier.end_byte <= inner.start_byte:
-                yield from ((each, outer) for one in below(earlier, "if_statement") if (each := part(one, "condition")))
-        inner = outer
-
-
-def _is_fixed(call: _Step) -> bool:
+def _is_fixed(call: Step) -> bool:
     """What is scaled by the frame's length, or by the progress made in it, adds up the same at any frame rate."""
     given = arguments(call.node)
     if not given or any(_mentions(each, call.scope, FRAME_TIME) for each in given):
@@ -117,7 +61,7 @@ def _is_fixed(call: _Step) -> bool:
     return not _mentions(given[0], call.scope, DIFFERENCE) if amount is None else bool(amount)
 
 
-def _repeats(call: _Step, steps: list[_Step]) -> bool:
+def _repeats(call: Step, steps: list[Step]) -> bool:
     """Whether nothing in the frame keeps it from coming again in the next."""
     for guard in call.guards:
         if _mentions(guard.condition, guard.scope, PLAYER) or value_of(guard.condition, guard.scope) is not None:

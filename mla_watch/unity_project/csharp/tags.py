@@ -22,7 +22,7 @@ def read_tags(scope: Scope) -> tuple[TagUse, ...]:
     found = []
     for method in live_methods(scope):
         inside = scope.inside(method)
-        for node in _tags_in(method.node, inside):
+        for node in tags_in(method.node, inside):
             if isinstance(tag := value_of(node, inside), str) and tag:
                 found.append(TagUse(tag, inside.location(node)))
     return tuple(found)
@@ -40,7 +40,7 @@ def live_methods(scope: Scope) -> Iterator[Member]:
                     yield each
 
 
-def _tags_in(method: Node, scope: Scope) -> Iterator[Node]:
+def tags_in(method: Node, scope: Scope) -> Iterator[Node]:
     for node in below(method, "invocation_expression", "binary_expression", "switch_statement"):
         if node.type == "invocation_expression":
             yield from arguments(node) if called(node) in TAKES_TAG else ()
