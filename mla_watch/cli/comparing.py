@@ -55,6 +55,7 @@ def write_report(
                     for label, run in each_run(selection.runs.items())
                 ),
                 criteria,
+                with_source,
             )
         )
 

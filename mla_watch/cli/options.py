@@ -128,3 +128,6 @@ PracticeFaults = Annotated[
         help=f"Plant a fault, from a step on. Repeatable. One of: {', '.join(GAME_FAULTS | SETTINGS_FAULTS)}.",
     ),
 ]
+WithSource = Annotated[
+    bool, typer.Option("--with-source", help="Include text from your C# scripts in a report or in Markdown.")
+]

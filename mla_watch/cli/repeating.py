@@ -91,7 +91,7 @@ def edited_config(
                 return path
         else:
             terminal.say(f"The run's settings are kept. To use the file, run this{reminder}:", indent=2)
-            terminal.verbatim(_with_config(typed_command, path), indent=4, style="cyan")
+            terminal.verbatim(command_with(typed_command, path), indent=4, style="cyan")
     return None
 
 
@@ -99,7 +99,7 @@ def is_interactive() -> bool:
     return bool(sys.stdin and sys.stdin.isatty() and sys.stdout.isatty())
 
 
-def _with_config(typed_command: Sequence[str], config: Path) -> str:
+def command_with(typed_command: Sequence[str], added: Path | str) -> str:
     """Without --notify, whose URL is a secret that output should not keep."""
     ours, game = split_game_arguments(typed_command)
     kept, words = [], iter(ours)
@@ -108,4 +108,4 @@ def _with_config(typed_command: Sequence[str], config: Path) -> str:
             kept.append(word)
         elif "=" not in word:
             next(words, None)
-    return command_line("mla-watch", *kept, config, *game)
+    return command_line("mla-watch", *kept, added, *game)

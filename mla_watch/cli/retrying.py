@@ -9,6 +9,8 @@ from typing import NoReturn
 from mla_watch.comparison.outcome import reward_changes
 from mla_watch.comparison.track import tracks_of
 from mla_watch.display.console.terminal import Terminal, plain
+from mla_watch.display.formats.comparison_text import source_rows
+from mla_watch.display.views.game_changes import change_lines
 from mla_watch.display.views.retry import show_differences, show_outcome, show_plan
 from mla_watch.errors import MlaWatchError
 from mla_watch.exit_codes import ExitCode
@@ -16,9 +18,7 @@ from mla_watch.logs.layout import discover
 from mla_watch.logs.lookup import RunFinder
 from mla_watch.settings.differences import config_differences
 from mla_watch.settings.edits import applied, parse_edits
-from mla_watch.settings.game_record import differences
 from mla_watch.settings.trainer_config import TrainerConfig, read_config
-from mla_watch.training.fingerprints import record_game
 from mla_watch.training.job import project_of
 from mla_watch.training.last_launch import LastLaunch, last_launch
 from mla_watch.training.retry import Plan, config_beside, free_run_id, plan_retry, same_try, tries_of
@@ -28,6 +28,7 @@ from mla_watch.watching.liveness import run_state
 from mla_watch.watching.watch_config import read_watch_config
 from mla_watch.wording import command_line
 
+from .game_since import GameSince, game_since
 from .launching import start_training
 from .progress import working
 from .repeating import edited_config, repeated_command, repeated_game, repeated_job
@@ -91,14 +92,13 @@ def try_again(
         terminal.say(plain(f"As typed: {edit}"), indent=2)
     named = watch_config.over(launch.record.options) if launch.record else watch_config
     project, _ = project_of(named, chosen, run.path)
-    game_changes = _game_changes(launch, project)
-    for change in game_changes or ():
-        terminal.say(plain(f"Since then: {change}"), indent=2)
+    since = game_since(run.path, launch, project, flags.scenes or named.scenes, [b.name for b in before.behaviors])
+    _show_game(terminal, since)
     command, game = repeated_command(launch, typed), repeated_game(launch, typed, flags)
     asked = TrainerConfig(applied(given or launch.config, parse_edits(edits)))
-    is_new = _trains_differently(launch, command, asked) or game != launch.practice or bool(game_changes)
+    is_new = _trains_differently(launch, command, asked) or game != launch.practice or since.has_changed
     if not is_new and run_state(watch) != "failed":
-        knows_game = game_changes is not None
+        knows_game = since.has_changed is not None
         # Such as --max-time. Where the game cannot be seen, a note may be the only word of an edit.
         has_wish = bool(flags.typed - ONLY_TELLING or typed.flags or (flags.note and not knows_game))
         if (code := _refuse_a_repeat(terminal, before, plan, launch, knows_game, has_wish)) is not None:
@@ -135,16 +135,15 @@ def _trains_differently(launch: LastLaunch, command: CommandLine, config: Traine
     )
 
 
-def _game_changes(launch: LastLaunch, project: Path | None) -> list[str] | None:
-    """Empty only if the game is surely the same. In the Editor, a scene can change unseen."""
-    if launch.practice:
-        return []
-    if not launch.record or not (then := launch.record.game):
-        return None
-    now = record_game(launch.options, project)
-    if then.build and now.build:
-        return differences(then, now) if then.build != now.build else []
-    return differences(then, now) or None
+def _show_game(terminal: Terminal, since: GameSince) -> None:
+    rows = source_rows(since.edits.source) if since.edits else []
+    way = "`mla-watch compare` of the two runs has all, with `--markdown --with-source`."
+    for line in change_lines(since.sentences, rows, way, "Since then: "):
+        terminal.say(line, indent=2)
+    if since.edits and since.has_changed is False:
+        terminal.say("The build is the same, so it does not have these edits. Build the game again.", indent=2)
+    elif since.edits is not None and since.has_changed is None:
+        terminal.say("No change was found in the agents' scripts and settings, as they are saved.", indent=2)
 
 
 def _refuse_a_repeat(

@@ -1,4 +1,4 @@
-"""What changed in the game from one run to another: its code, its build, its sensors and its actions."""
+"""What changed in the game from one run to another: its code and settings, its build, its sensors and its actions."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -6,9 +6,12 @@ from dataclasses import dataclass, replace
 
 from mla_watch.logs.inspection import Inspection
 from mla_watch.settings.game_record import GameRecord, differences
-from mla_watch.wording import plural
+from mla_watch.settings.project_changes import ProjectChanges, SourceLine, project_changes
+from mla_watch.unity_project.model_fit import actions_text
 
 from .track import Track
+
+SAME_BUILD = "Both runs played the same build, so these edits made no difference to them."
 
 
 @dataclass(frozen=True)
@@ -16,6 +19,7 @@ class GameChange:
     from_run: str
     to_run: str
     differences: tuple[str, ...]
+    source: tuple[SourceLine, ...] = ()
 
 
 def game_changes(tracks: Sequence[Track]) -> tuple[GameChange, ...]:
@@ -26,13 +30,17 @@ def game_changes(tracks: Sequence[Track]) -> tuple[GameChange, ...]:
         for old in tracks[:index]:
             parts = _parts(old) & _parts(new) - known
             known |= parts
-            if found := _differences(old, new, parts):
-                changes.append(GameChange(old.run_id, new.run_id, found))
+            edits = _edits(old, new, parts)
+            if found := _differences(old, new, parts, edits):
+                remark = [SAME_BUILD] if edits and _is_same_build(old, new) else []
+                changes.append(GameChange(old.run_id, new.run_id, (*found, *remark), edits.source))
     return tuple(changes)
 
 
 def games_differ(old: Track, new: Track) -> bool:
-    return bool(_differences(old, new, _parts(old) & _parts(new)))
+    parts = _parts(old) & _parts(new)
+    edits = ProjectChanges() if _is_same_build(old, new) else _edits(old, new, parts)
+    return bool(_differences(old, new, parts, edits))
 
 
 def agent_differences(old: Inspection, new: Inspection) -> list[str]:
@@ -46,14 +54,25 @@ def _parts(track: Track) -> set[str]:
         "code": game and (game.commit or game.scripts is not None),
         "build": game and game.build,
         "agent": track.inspection,
+        "project": track.project,
     }
     return {name for name, is_known in parts.items() if is_known}
 
 
-def _differences(old: Track, new: Track, parts: set[str]) -> tuple[str, ...]:
-    found = []
+def _is_same_build(old: Track, new: Track) -> bool:
+    return bool(old.game and new.game and old.game.build and old.game.build == new.game.build)
+
+
+def _edits(old: Track, new: Track, parts: set[str]) -> ProjectChanges:
+    if not (old.project and new.project and "project" in parts):
+        return ProjectChanges()
+    return project_changes(old.project, new.project, {old.behavior, new.behavior})
+
+
+def _differences(old: Track, new: Track, parts: set[str], edits: ProjectChanges) -> tuple[str, ...]:
+    found = edits.sentences
     if old.game and new.game and "code" in parts:
-        found += differences(replace(old.game, build=None), new.game)
+        found += differences(replace(edits.untold(old.game), build=None), edits.untold(new.game))
     if old.game and new.game and "build" in parts:
         found += differences(GameRecord(build=old.game.build), new.game)
     if old.inspection and new.inspection and "agent" in parts:
@@ -80,9 +99,5 @@ def _action_differences(old: Inspection, new: Inspection) -> Iterator[str]:
 
 def _actions(inspection: Inspection) -> str:
     continuous = sum(action.kind == "continuous" for action in inspection.actions)
-    sizes = [str(len(action.shares)) for action in inspection.actions if action.kind == "discrete"]
-    parts = [plural(continuous, "continuous action")] if continuous else []
-    parts += (
-        [f"{plural(len(sizes), 'discrete branch', 'discrete branches')} (size {', '.join(sizes)})"] if sizes else []
-    )
-    return " and ".join(parts) or "none"
+    sizes = [len(action.shares) for action in inspection.actions if action.kind == "discrete"]
+    return actions_text(continuous, sizes)

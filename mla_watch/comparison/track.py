@@ -18,9 +18,10 @@ from mla_watch.logs.layout import RunSource
 from mla_watch.logs.metrics import Metric, metric_named
 from mla_watch.settings.behavior import BehaviorSettings
 from mla_watch.settings.game_record import GameRecord
+from mla_watch.settings.project_record import ProjectRecord
 from mla_watch.watching.diagnose import judgements_of
 from mla_watch.watching.follow import RunWatch
-from mla_watch.watching.launches import game_of, note_of
+from mla_watch.watching.launches import game_of, note_of, stored_project
 from mla_watch.watching.overview import warnings_of
 
 from .game_settings import game_settings
@@ -52,6 +53,7 @@ class Track:
     note: str | None
     game: GameRecord | None
     inspection: Inspection | None
+    project: ProjectRecord | None = None
 
     def lessons_at(self, step: int) -> dict[str, int]:
         passed = {name: curve.before(step + 1).values for name, curve in self.lesson_curves.items()}
@@ -79,7 +81,7 @@ def short_labels(runs: Mapping[str, RunSource]) -> dict[str, str]:
 
 
 def tracks_of(watch: RunWatch, label: str, tag: str | None = None) -> list[Track]:
-    tracks, note, game = [], note_of(watch), game_of(watch)
+    tracks, note, game, project = [], note_of(watch), game_of(watch), stored_project(watch)
     for behavior, judgement in judgements_of(watch).items():
         curves = behavior.curves
         kept = {metric.label: curves.curve(metric) for metric in KEPT} | ({tag: _asked_for(curves, tag)} if tag else {})
@@ -106,6 +108,7 @@ def tracks_of(watch: RunWatch, label: str, tag: str | None = None) -> list[Track
                 note,
                 game,
                 curves.inspection,
+                project,
             )
         )
     return tracks

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from mla_watch.logs.journal import read_journal
 from mla_watch.settings.game_record import GameRecord
 from mla_watch.settings.launch_record import LaunchRecord
+from mla_watch.settings.project_record import ProjectRecord, read_project_record
+from mla_watch.settings.trainer_config import TrainerConfig
 
 from .checkpoints.ownership import run_began
 from .follow import RunWatch
@@ -18,6 +20,22 @@ def note_of(watch: RunWatch) -> str | None:
 
 def game_of(watch: RunWatch) -> GameRecord | None:
     return launches[-1].game if (launches := _own_launches(watch)) else None
+
+
+def stored_project(watch: RunWatch) -> ProjectRecord | None:
+    """As the last launch that trained found it."""
+    trained = [launch for launch in _own_launches(watch) if not _only_plays(launch)]
+    return read_project_record(watch.run.path, trained[-1].started) if trained else None
+
+
+def has_own_launches(watch: RunWatch) -> bool:
+    return bool(_own_launches(watch))
+
+
+def _only_plays(launch: LaunchRecord) -> bool:
+    # The trainer takes abbreviations.
+    is_typed = any(word.startswith("--inf") for word in launch.arguments)
+    return is_typed or bool(TrainerConfig(launch.config).section("checkpoint_settings").get("inference"))
 
 
 def _own_launches(watch: RunWatch) -> Sequence[LaunchRecord]:

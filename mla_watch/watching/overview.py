@@ -10,7 +10,7 @@ from mla_watch.logs.journal import read_journal
 
 from .diagnose import framework_of, judgements_of
 from .follow import RunWatch
-from .launches import note_of
+from .launches import has_own_launches, note_of
 from .liveness import last_ending, last_written, state_of
 
 
@@ -36,6 +36,8 @@ class Overview:
     # The journal's last words, where there is more to say than that it finished.
     ending: str | None
     note: str | None
+    # Whether the launch records in its folder are of this run.
+    has_launches: bool = False
 
 
 def warnings_of(judgement: Judgement) -> tuple[str, ...]:
@@ -59,5 +61,14 @@ def overview_of(watch: RunWatch) -> Overview:
     ending = last.text if last and (restarts or last.ending in ("stopped", "failed")) else None
     run, note = watch.run, note_of(watch)
     return Overview(
-        run.run_id, run.path, framework_of(watch), state_of(watch), written, behaviors, restarts, ending, note
+        run.run_id,
+        run.path,
+        framework_of(watch),
+        state_of(watch),
+        written,
+        behaviors,
+        restarts,
+        ending,
+        note,
+        has_own_launches(watch),
     )

@@ -15,6 +15,7 @@ def compare(
     as_json: options.Json = False,
     as_markdown: Annotated[bool, typer.Option("--markdown", help="Print Markdown tables.")] = False,
     as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV, with a row for each run.")] = False,
+    with_source: options.WithSource = False,
     results_dir: options.ResultsDir = None,
     config: options.Config = None,
     goal: options.EpisodeGoal = None,
@@ -54,7 +55,7 @@ def compare(
         print_json(**asdict(compare_tracks(tracks, criteria)))
     elif as_markdown:
         with writing_to(None) as stream:
-            stream.write(comparison_text.as_markdown(compare_tracks(tracks, criteria)))
+            stream.write(comparison_text.as_markdown(compare_tracks(tracks, criteria), with_source))
     elif as_csv:
         with writing_to(None) as stream:
             write_csv(stream, comparison_text.csv_rows(compare_tracks(tracks, criteria)))

@@ -21,6 +21,7 @@ def model(
 
     Exits 0 if every behavior has a model, 1 if one has none, and 2 on bad usage.
     """
+    from mla_watch.cli.fitting import misfits
     from mla_watch.cli.progress import working
     from mla_watch.display.console.terminal import Terminal
     from mla_watch.display.formats.json_output import print_json
@@ -36,15 +37,16 @@ def model(
         raise MlaWatchError("--force goes with --to. Add a folder, such as --to Assets/Models.")
     source = RunFinder(results_dir).find_one(run)
     with working("Reading the run"):
-        watch = replay(source, read_watch_config())
+        watch = replay(source, watch_config := read_watch_config())
     if not (choices := [advise_on_model(watch, behavior) for behavior in watch.behaviors]):
         raise MlaWatchError(f"Run {source.run_id!r} has no log to choose a model by. Wait until it has trained.")
     terminal = Terminal()
     if not as_json:
         show_choices(terminal, choices)
     copies = copy_models(source.run_id, choices, to, force) if to else {}
+    unfit = misfits(watch, copies, watch_config.project)
     if as_json:
-        print_json(run_id=source.run_id, path=source.path, behaviors=choices_as_data(choices, copies))
+        print_json(run_id=source.run_id, path=source.path, behaviors=choices_as_data(choices, copies, unfit))
     else:
-        show_copies(terminal, choices, copies)
+        show_copies(terminal, choices, copies, unfit)
     raise typer.Exit(ExitCode.OK if all(choice.model for choice in choices) else ExitCode.PROBLEM)

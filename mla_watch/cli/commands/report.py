@@ -15,7 +15,7 @@ def report(
     metric: options.MetricTag = None,
     target: options.Target = None,
     lower_is_better: options.LowerIsBetter = False,
-    with_source: Annotated[bool, typer.Option("--with-source", help="Include text from your C# scripts.")] = False,
+    with_source: options.WithSource = False,
     results_dir: options.ResultsDir = None,
     config: options.Config = None,
     goal: options.EpisodeGoal = None,

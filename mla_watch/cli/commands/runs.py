@@ -21,6 +21,7 @@ def runs(
     from mla_watch.display.formats.json_output import print_json
     from mla_watch.display.views.run_list import overviews_as_data, show_runs
     from mla_watch.logs.lookup import RunFinder
+    from mla_watch.training.lineage import lineage_of
     from mla_watch.watching.overview_cache import cached_overview, fresh_overview
     from mla_watch.watching.watch_config import read_watch_config
 
@@ -32,10 +33,16 @@ def runs(
         zip(unread, map_runs(partial(fresh_overview, watch_config=watch_config), unread), strict=True)
     )
     overviews = sorted((known[run] for run in found), key=lambda run: -run.last_written)
+    # Not cached, as they also depend on the parent's files.
+    lineages = {
+        run.path: lineage
+        for run in overviews
+        if run.has_launches and (lineage := lineage_of(run.path, [each.name for each in run.behaviors]))
+    }
     if as_json:
-        print_json(runs=overviews_as_data(overviews))
+        print_json(runs=overviews_as_data(overviews, lineages))
     elif overviews:
-        show_runs(Terminal(), overviews, time.time())
+        show_runs(Terminal(), overviews, lineages, time.time())
     else:
         Terminal().say(f"No runs in {finder.where}. Start one with `mla-watch train`, or give --results-dir.")
     raise typer.Exit(ExitCode.BAD_USAGE if is_misnamed else ExitCode.OK)

@@ -1,10 +1,14 @@
 """A comparison as tables of text, which the terminal, Markdown and the report all show; and as CSV."""
 
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import asdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import asdict, replace
+from pathlib import PurePosixPath
 from typing import Any, TypeVar
 
 from mla_watch.comparison.compare import BehaviorComparison, Comparison, RunFacts
+from mla_watch.comparison.game_changes import GameChange
+from mla_watch.display.console.terminal import printable
+from mla_watch.settings.project_changes import SourceLine
 from mla_watch.wording import as_typed, duration, number, short_count
 
 from .tables import markdown_table, markdown_text
@@ -74,12 +78,29 @@ def note_lines(behavior: BehaviorComparison) -> list[tuple[str, str]]:
     return [(f"Note on {_names(run_ids)}", note) for note, run_ids in runs.items()]
 
 
-def game_lists(behavior: BehaviorComparison) -> list[tuple[str, tuple[str, ...]]]:
-    """Each with its heading. Runs with the same changes share a list."""
-    runs: dict[tuple[str, tuple[str, ...]], list[str]] = {}
+def game_lists(behavior: BehaviorComparison, with_source: bool = False) -> list[tuple[str, tuple[str, ...], list[str]]]:
+    """Each has a heading, sentences, and the lines of source if asked for. Runs with the same changes share a list."""
+    runs: dict[GameChange, list[str]] = {}
     for change in behavior.game_changes:
-        runs.setdefault((change.from_run, change.differences), []).append(change.to_run)
-    return [(f"Changes in the game, from {old} to {_names(new)}", found) for (old, found), new in runs.items()]
+        runs.setdefault(replace(change, to_run=""), []).append(change.to_run)
+    return [
+        (
+            f"Changes in the game, from {change.from_run} to {_names(new)}",
+            change.differences,
+            source_rows(change.source) if with_source else [],
+        )
+        for change, new in runs.items()
+    ]
+
+
+def source_rows(lines: Sequence[SourceLine]) -> list[str]:
+    """As in a diff, each behind its place."""
+    places = [f"{PurePosixPath(each.path).name}:{each.line}" for each in lines]
+    width = max(map(len, places), default=0)
+    return [
+        printable(f"{'+' if each.change == 'added' else '-'} {place:{width}}  {each.text}")
+        for each, place in zip(lines, places, strict=True)
+    ]
 
 
 def group_caption(behavior: BehaviorComparison) -> str:
@@ -105,15 +126,17 @@ def transposed(rows: Rows) -> Rows:
     return [list(column) for column in zip(*rows, strict=True)]
 
 
-def as_markdown(comparison: Comparison) -> str:
+def as_markdown(comparison: Comparison, with_source: bool = False) -> str:
     parts = []
     for behavior in comparison.behaviors:
         parts += [f"## {markdown_text(behavior.name)}", f"By {markdown_text(caption(behavior))}."]
         parts += [markdown_table(rows) for rows in (fact_rows(behavior), setting_rows(behavior)) if rows]
         if behavior.groups:
             parts += [f"{markdown_text(group_caption(behavior))}:", markdown_table(group_rows(behavior))]
-        for heading, found in game_lists(behavior):
+        for heading, found, source in game_lists(behavior, with_source):
             parts += [f"{markdown_text(heading)}:", "\n".join(f"- {markdown_text(each)}" for each in found)]
+            # Each row starts with its sign, so none can close the fence.
+            parts += ["\n".join(["```diff", *source, "```"])] if source else []
         parts += [markdown_text(f"{lead}: {note}") for lead, note in note_lines(behavior)]
         parts += map(markdown_text, (behavior.conclusion, *behavior.remarks))
     return "\n\n".join(parts) + "\n"

@@ -43,7 +43,7 @@ MOST_RUNS_ACROSS = 6
 MOST_COLUMNS = 5
 
 
-def report_page(watches: Iterable[tuple[str, RunWatch]], criteria: Criteria) -> str:
+def report_page(watches: Iterable[tuple[str, RunWatch]], criteria: Criteria, with_source: bool = False) -> str:
     """Takes the runs one at a time, with their labels, and keeps only their thinned curves."""
     from plotly.offline import get_plotlyjs
 
@@ -79,7 +79,7 @@ def report_page(watches: Iterable[tuple[str, RunWatch]], criteria: Criteria) -> 
             "ranked": [behavior.runs[at] for at in best_first(behavior)],
             "groups": group_rows(behavior),
             "group_caption": group_caption(behavior),
-            "game_lists": game_lists(behavior),
+            "game_lists": game_lists(behavior, with_source),
             "charts": sorted(overlaid, key=lambda chart: chart.title != capitalised(behavior.metric)),
         }
         for behavior in compare_tracks(tracks, replace(criteria, groups=groups)).behaviors

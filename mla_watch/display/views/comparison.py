@@ -23,6 +23,7 @@ from mla_watch.display.formats.comparison_text import (
 )
 from mla_watch.logs.metrics import Metric
 
+from .game_changes import change_lines
 from .ranking import best_first, height_of, ranking_parts
 
 SMALL_CHARTS = (Metric.VALUE_LOSS.label, Metric.ENTROPY.label)
@@ -106,6 +107,7 @@ def _side_by_side(behavior: BehaviorComparison, keys: Sequence[Text]) -> list[Re
         table.rows[len(facts) - 1].style = "bold"
     elif len(keys) > 1:
         parts.append(Text("No known setting differs.", "dim"))
-    for title, found in game_lists(behavior):
-        parts += [plain(title, "bold"), *(Padding(plain(each), (0, 0, 0, 2), expand=False) for each in found)]
+    for title, found, source in game_lists(behavior, with_source=True):
+        lines = change_lines(found, source, "Add `--markdown --with-source` to see all.")
+        parts += [plain(title, "bold"), *(Padding(each, (0, 0, 0, 2), expand=False) for each in lines)]
     return parts + [Text.assemble(plain(f"{lead}: ", "bold"), plain(note)) for lead, note in note_lines(behavior)]

@@ -35,22 +35,28 @@ def show_choices(terminal: Terminal, choices: Sequence[ModelChoice]) -> None:
             terminal.hanging(Text("Warning: ", "bold yellow"), prose(warning), indent=2)
 
 
-def show_copies(terminal: Terminal, choices: Sequence[ModelChoice], copies: Mapping[str, Path]) -> None:
-    for copy in copies.values():
+def show_copies(
+    terminal: Terminal, choices: Sequence[ModelChoice], copies: Mapping[str, Path], misfits: Mapping[str, str]
+) -> None:
+    for behavior, copy in copies.items():
         terminal.verbatim(f"Copy: {copy}")
-    if copies:
+        if behavior in misfits:
+            terminal.hanging(Text("Warning: ", "bold yellow"), prose(misfits[behavior]), indent=2)
+    if copies.keys() - misfits.keys():
         terminal.say("In Unity, drag the copy onto Model in the agent's Behavior Parameters.")
-    elif any(choice.model for choice in choices):
+    elif not copies and any(choice.model for choice in choices):
         terminal.say("To copy into your Unity project, add `--to Assets/Models`.")
 
 
-def choices_as_data(choices: Sequence[ModelChoice], copies: Mapping[str, Path]) -> list[dict[str, Any]]:
+def choices_as_data(
+    choices: Sequence[ModelChoice], copies: Mapping[str, Path], misfits: Mapping[str, str]
+) -> list[dict[str, Any]]:
     return [
         {
             "name": choice.behavior,
             **(asdict(choice.model) if choice.model else dict.fromkeys(("path", "kind", "step"))),
             "reason": choice.reason,
-            "warnings": choice.warnings,
+            "warnings": [*choice.warnings, *([misfits[choice.behavior]] if choice.behavior in misfits else [])],
             "models": asdict(choice.models),
             "copy": copies.get(choice.behavior),
         }

@@ -112,7 +112,7 @@ def _spans(places: Sequence[int]) -> str:
 
 
 def _game_lines(behavior: BehaviorComparison) -> list[tuple[str, str]]:
-    return [(title, " ".join(found)) for title, found in game_lists(behavior)]
+    return [(title, " ".join(found)) for title, found, _ in game_lists(behavior)]
 
 
 def _fitted(terminal: Terminal, details: Sequence[tuple[str, str]], lines: int) -> list[Text]:

@@ -30,6 +30,16 @@ def show_differences(terminal: Terminal, found: Sequence[Difference], where: str
         terminal.say(f"and {len(found) - MOST_DIFFERENCES:,} more", indent=4)
 
 
+def brief(difference: Difference) -> str:
+    """As in `beta 0.005 to 0.01`."""
+    *_, section, name = ("", *difference.key.split("."))
+    name = f"{section}.{name}" if name in ("strength", "gamma", "value", "threshold") else name
+    # The game's arguments may be secret, and a path is long.
+    if name in ("env_args", "env_path", "demo_path"):
+        return f"other {name}"
+    return f"{name} {_as_yaml(difference.old)} to {_as_yaml(difference.new)}"
+
+
 def show_plan(terminal: Terminal, plan: Plan, is_one_behavior: bool) -> None:
     for change in plan.changes:
         owner = f" of {change.behavior}" if change.behavior and not is_one_behavior else ""

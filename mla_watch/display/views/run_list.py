@@ -1,21 +1,26 @@
 """The list of runs."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
+from rich.cells import cell_len
 from rich.table import Table
 from rich.text import Text
 
 from mla_watch.display.console.sparkline import sparkline
 from mla_watch.display.console.terminal import Terminal, plain
+from mla_watch.training.lineage import Lineage
 from mla_watch.watching.overview import BehaviorOverview, Overview
 from mla_watch.wording import duration, number, short_count
+
+from .retry import brief
 
 STATE_STYLES = {"training": "green", "failed": "red"}
 NAMES_FROM_WIDTH = 110
 
 
-def show_runs(terminal: Terminal, overviews: Sequence[Overview], now: float) -> None:
+def show_runs(terminal: Terminal, overviews: Sequence[Overview], lineages: Mapping[Path, Lineage], now: float) -> None:
     is_wide = terminal.width >= NAMES_FROM_WIDTH
     table = Table(box=None, pad_edge=False, header_style="bold", padding=(0, 1) if is_wide else (0, 1, 0, 0))
     for heading in ("Run", "Behavior"):
@@ -33,13 +38,17 @@ def show_runs(terminal: Terminal, overviews: Sequence[Overview], now: float) -> 
             run, age = [Text(), Text()], ""
     terminal.show(table)
     for overview in overviews:
+        if lineage := lineages.get(overview.path):
+            lead = Text.assemble(plain(overview.run_id, "bold"), plain(f" is from {lineage.parent}"))
+            change = _fitted(_changes(lineage), terminal.width - lead.cell_len - len(": "))
+            terminal.say(lead + plain(change and f": {change}"))
         if overview.note:
             terminal.say(Text.assemble(plain(f"Note on {overview.run_id}: ", "bold"), plain(overview.note)))
     for ending in filter(None, (overview.ending for overview in overviews)):
         terminal.say(plain(ending, "dim"))
 
 
-def overviews_as_data(overviews: Sequence[Overview]) -> list[dict[str, Any]]:
+def overviews_as_data(overviews: Sequence[Overview], lineages: Mapping[Path, Lineage]) -> list[dict[str, Any]]:
     return [
         {
             "run_id": overview.run_id,
@@ -49,6 +58,8 @@ def overviews_as_data(overviews: Sequence[Overview]) -> list[dict[str, Any]]:
             "restarts": overview.restarts,
             "ending": overview.ending,
             "note": overview.note,
+            "parent": lineage.parent if (lineage := lineages.get(overview.path)) else None,
+            "changes": _changes(lineage) if lineage else [],
             "last_written": overview.last_written,
             "behaviors": [
                 {
@@ -64,6 +75,21 @@ def overviews_as_data(overviews: Sequence[Overview]) -> list[dict[str, Any]]:
         }
         for overview in overviews
     ]
+
+
+def _changes(lineage: Lineage) -> list[str]:
+    """Behaviors that share a change say it once."""
+    return list(dict.fromkeys([*lineage.game, *map(brief, lineage.settings)]))
+
+
+def _fitted(changes: Sequence[str], width: int) -> str:
+    """As many as fit, and at least one."""
+    text = ""
+    for count in range(len(changes), 0, -1):
+        text = ", ".join(changes[:count]) + (f" and {len(changes) - count:,} more" if changes[count:] else "")
+        if cell_len(text) <= width:
+            break
+    return text
 
 
 def _cells(terminal: Terminal, status: BehaviorOverview, is_wide: bool) -> tuple[Text, list[Text]]:

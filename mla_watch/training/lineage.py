@@ -1,0 +1,73 @@
+"""The run that another came from, and what was changed on the way."""
+
+import os
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+
+from mla_watch.settings.differences import Difference, config_differences
+from mla_watch.settings.game_record import differences
+from mla_watch.settings.launch_record import OWN_FOLDER, LaunchRecord, read_launches
+from mla_watch.settings.project_changes import project_changes
+from mla_watch.settings.project_record import read_project_record
+from mla_watch.settings.trainer_config import TrainerConfig
+from mla_watch.watching.config_resolver import saved_config
+
+from .run_options import CommandLine, RunOptions
+
+# They differ from launch to launch, or only say where the parent is.
+PASSED_OVER = ("base_port", "initialize_from", "init_path")
+
+
+@dataclass(frozen=True)
+class Lineage:
+    """`parent` is a run-id. Where the parent's records are gone, no change is known."""
+
+    parent: str
+    settings: tuple[Difference, ...] = ()
+    # A few words each.
+    game: tuple[str, ...] = ()
+
+
+def lineage_of(run: Path, behaviors: Collection[str]) -> Lineage | None:
+    """The parent is the run that `retry` tried again, or else the one whose model this began from."""
+    if not (launches := read_launches(run)):
+        return None
+    first = launches[0]
+    began_from = first.initialize_from or _options(first).config.section("checkpoint_settings").get("initialize_from")
+    if first.retry_of:
+        parent = Path(os.path.normpath(run / first.retry_of))
+    elif isinstance(began_from, str) and began_from:
+        parent = run.parent / began_from.replace("\\", "/").partition(f"/{OWN_FOLDER}/")[0]
+    else:
+        return None
+    every = read_launches(parent)
+    # The parent may have been resumed or replaced since.
+    earlier = [each for each in every if each.started < first.started and _options(each).trains]
+    if not (old := _options(earlier[-1]).config if earlier else None if every else saved_config(parent)):
+        return Lineage(parent.name)
+    passed_over = (*PASSED_OVER, *["env_path"] * bool(first.practice))
+    found = config_differences(old, _options(first).config, shared_only=not earlier)
+    settings = (each for each in found if each.key.rpartition(".")[2] not in passed_over)
+    game = _game_briefs(parent, earlier[-1], run, first, behaviors) if earlier else []
+    return Lineage(parent.name, tuple(settings), tuple(game))
+
+
+def _options(record: LaunchRecord) -> RunOptions:
+    return RunOptions(CommandLine(None, tuple(record.arguments)), TrainerConfig(record.config))
+
+
+def _game_briefs(
+    parent: Path, old: LaunchRecord, run: Path, new: LaunchRecord, behaviors: Collection[str]
+) -> list[str]:
+    if old.practice != new.practice:
+        return ["another game"]
+    builds = [launch.game and launch.game.build for launch in (old, new)]
+    if all(builds) and builds[0] == builds[1]:
+        return []
+    before, after = read_project_record(parent, old.started), read_project_record(run, new.started)
+    if before and after and (edits := project_changes(before, after, behaviors)):
+        return edits.briefs
+    if all(builds):
+        return ["a new build"]
+    return ["other code"] if old.game and new.game and differences(old.game, new.game) else []
