@@ -7,8 +7,19 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from mla_watch.findings import Location
-from mla_watch.in_trainer.inspection.ledger import AT_END, EACH_STEP, MAX_STEP, NO_REWARD, NOT_TRACED, value_in
+from mla_watch.in_trainer.inspection.ledger import (
+    AT_END,
+    EACH_STEP,
+    MAX_STEP,
+    NO_REWARD,
+    NOT_TRACED,
+    OTHER_PENALTY,
+    OTHER_REWARD,
+    label_of,
+    value_in,
+)
 from mla_watch.in_trainer.inspection.tally_tags import OWN
+from mla_watch.in_trainer.inspection.values import is_chance
 from mla_watch.logs.tally import Tally
 from mla_watch.unity_project.facts import RewardLine
 
@@ -80,7 +91,7 @@ def parts_of(tally: Tally, sources: Sources) -> list[Part]:
 def _split(tally: Tally, sources: Sources) -> Iterator[Part]:
     steps, per_decision = _each_step(tally, sources)
     if steps or EACH_STEP in tally.parts:
-        # Under a computed reward the cost of a step does not show. Half of a first and a last decision are lost.
+        # Under a computed reward the cost of a step does not show. Half of a last decision is lost.
         size = per_decision * (tally.decisions - 0.5) if tally.noise and steps else tally.parts.get(EACH_STEP, 0)
         yield Part(EACH_STEP, size, steps, per_decision)
     for label, size in tally.parts.items():
@@ -90,6 +101,8 @@ def _split(tally: Tally, sources: Sources) -> Iterator[Part]:
         ways = _ways_to_end(value, tally, sources) if at_end else _ways_on_the_way(value, tally, sources)
         # A line that is part of most steps is missing from the others.
         is_gap = not at_end and any(each.timing != "step" and _is_multiple(-value, each.value) for each in steps)
+        if not (sources.lines or at_end) and label_of(-tally.step_reward) in tally.parts:
+            is_gap = 0 < -value / tally.step_reward <= 1
         if not ways and is_gap:
             yield Part(EACH_STEP, size, steps, per_decision)
         elif not ways and not any(each.value is None for each in sources.lines):
@@ -127,8 +140,13 @@ Way = list[tuple[RewardLine, float]]
 def _ways_to_end(value: float, tally: Tally, sources: Sources) -> list[Way]:
     lines = [each for each in sources.lines if each.value and each.timing != "step"]
     ending = [each for each in lines if each.ends_episode]
-    # Among noise, a computed ending can look like any constant.
-    if tally.noise and any(each.ends_episode and each.value is None for each in sources.lines):
+    # Among noise, a computed ending of this sign can look like any constant.
+    is_computed = any(each.ends_episode and each.value is None for each in sources.lines)
+    if (
+        tally.noise
+        and is_computed
+        and tally.shares.get(OTHER_REWARD if value > 0 else OTHER_PENALTY, 0) > tally.shares.get(label_of(value), 0) / 2
+    ):
         return []
     singles = [[(each, each.value or 0)] for each in ending]
     pairs = [[(a, a.value or 0), (b, b.value or 0)] for a in ending for b in lines if a.call.startswith("Add")]
@@ -136,7 +154,7 @@ def _ways_to_end(value: float, tally: Tally, sources: Sources) -> list[Way]:
     # Another script may end the episode that a line has rewarded.
     others = [[(each, each.value or 0)] for each in lines if not each.ends_episode]
     for ways in (singles, pairs, others):
-        for is_exact in (True, False):
+        for is_exact in (True,) if tally.noise and is_computed else (True, False):
             if found := [way for way in ways if _is_near(_total(way), value, None if is_exact else tally)]:
                 return found
     return []
@@ -144,16 +162,49 @@ def _ways_to_end(value: float, tally: Tally, sources: Sources) -> list[Way]:
 
 def _ways_on_the_way(value: float, tally: Tally, sources: Sources) -> list[Way]:
     lines = [each for each in sources.lines if each.value and each.timing != "step" and not each.ends_episode]
-    singles = [[(each, each.value or 0)] for each in lines]
     # A line that can come in every step is as likely as another that gives the same at once.
     often = _repeated((each for each in lines if each.timing != "event"), sources.decision_period or MOST_REPEATS)
-    pairs = [[*a, *b] for a, b in itertools.combinations(singles, 2)]
-    for ways in (singles + often, _repeated(lines, MOST_EVENTS), pairs):
-        # `SetReward` also wipes some of the cost of a step.
-        slack = (tally if way[0][0].call.startswith("Set") else replace(tally, step_reward=0) for way in ways)
-        if found := [way for way, within in zip(ways, slack, strict=True) if _is_near(_total(way), value, within)]:
-            return found
-    return []
+    direct = _fitting([[(each, each.value or 0)] for each in lines] + often, value, tally)
+    counts = _counts(tally)
+    count, decisions = counts.get(value, 0), tally.episodes * tally.decisions
+    # Two commoner things may have come in one decision.
+    commoner = [each for each in counts if counts[each] > count]
+    sums = [
+        (counts[a] * counts[b] / decisions, a, b)
+        for a, b in itertools.combinations_with_replacement(commoner, 2)
+        if abs(a + b - value) <= SAME * abs(value)
+    ]
+    if not sums:
+        # One of a pair may be too rare to have come alone.
+        seen = [[(each, each.value or 0)] for each in lines if any(_is_near(each.value or 0, a, None) for a in counts)]
+        pairs = [[*a, (b, b.value or 0)] for a in seen for b in lines if a[0][0] != b]
+        return direct or _fitting(_repeated((way[0][0] for way in seen), MOST_EVENTS) + pairs, value, tally)
+    expected, first, second = max(sums)
+    terms = (
+        [_ways_on_the_way(each, tally, sources) for each in (first, second)]
+        if not direct or is_chance(count, expected)
+        else []
+    )
+    together = [[*a, *b] for a, b in itertools.product(*terms)] if terms else []
+    if direct and together and not _lines_in(direct) <= _lines_in(together):
+        return []
+    return direct or together
+
+
+def _counts(tally: Tally) -> dict[float, float]:
+    """How often each constant came on the way."""
+    sizes = ((value_in(label), size) for label, size in tally.parts.items() if not label.endswith(AT_END))
+    return {value: size / value * tally.episodes for value, size in sizes if value}
+
+
+def _fitting(ways: list[Way], value: float, tally: Tally) -> list[Way]:
+    # `SetReward` also wipes some of the cost of a step.
+    adding = replace(tally, step_reward=0)
+    return [way for way in ways if _is_near(_total(way), value, tally if way[0][0].call.startswith("Set") else adding)]
+
+
+def _lines_in(ways: list[Way]) -> set[RewardLine]:
+    return {line for way in ways for line, _ in way}
 
 
 def _repeated(lines: Iterable[RewardLine], most: int) -> list[Way]:

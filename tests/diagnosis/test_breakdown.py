@@ -162,3 +162,9 @@ def test_a_value_that_no_line_gives_is_never_given_to_one():
 def test_under_a_computed_reward_the_source_gives_the_cost_of_a_step():
     parts = traced({"not traced": 0.1}, step_reward=0, noise=0.02)[1]
     assert parts == pytest.approx({("each step", 6): -0.2, ("not traced",): 0.3}, abs=0.005)
+
+
+def test_two_rewards_that_meet_are_not_given_to_a_line_with_their_sum():
+    gem = 'void OnCollisionEnter(Collision c) { if (c.gameObject.CompareTag("Gem")) AddReward(0.4f); }'
+    assert ("Gem", 17) not in traced({"+0.2": 0.8, "+0.4": 0.08}, gem, step_reward=0)[1]
+    assert traced({"+0.2": 0.8, "+0.4": 0.8}, gem, step_reward=0)[1][("Gem", 17)] == 0.8

@@ -40,9 +40,19 @@ def test_padding_is_named_at_once_and_no_curve_changes(start, each_trainer):
     assert "observation-constant" not in unseen
     assert "not inspected" in cli.behavior("unseen")["verdict"]["answers"][5]["detail"]
     ours, theirs = (curves(run_id) for run_id in ("seen", "unseen"))
-    assert ours.keys() - theirs.keys() == {"Watch/Approx KL", "Watch/Clip Fraction", "Watch/Max Step Share"}
+    added = ours.keys() - theirs.keys()
+    assert added >= {"Watch/Approx KL", "Watch/Clip Fraction", "Watch/Max Step Share", "Watch/Success Rate"}
+    assert all(tag.startswith("Watch/") for tag in added)
     assert len(theirs) >= 8
     assert {tag: ours[tag] for tag in theirs} == theirs
+    # The ledger and the trainer count the same episodes, but for the one that crosses a summary.
+    parts = sum(values[-1] for tag, (_, values) in ours.items() if tag.startswith("Watch/Reward/"))
+    assert parts == pytest.approx(theirs["Environment/Cumulative Reward"][1][-1], abs=0.1)
+    found = cli.behavior("seen")
+    shares = {each["reward"]: each["share"] for each in found["endings"]}
+    assert sum(shares.values()) == pytest.approx(1)
+    assert found["success_rate"] == shares[1] > 0
+    assert {each["name"] for each in found["reward_parts"]} == {"+1", "each step"}
 
 
 @pytest.mark.slow

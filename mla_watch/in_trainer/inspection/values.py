@@ -9,7 +9,8 @@ from __future__ import annotations
 import math
 from collections import Counter
 from decimal import Decimal
-from typing import Iterable, Mapping, NamedTuple
+from fractions import Fraction
+from typing import Iterable, Iterator, Mapping, NamedTuple
 
 # Sums of 32-bit floats that differ by this share are the same.
 ROUNDING = 2e-5
@@ -17,12 +18,16 @@ ROUNDING = 2e-5
 REPEATS = 3
 # The cost of a step is the commonest reward, if at least this share of decisions have it.
 LEAST_USUAL = 0.2
+# It stays that while this share have it. Labels are measured from it, and would change their meaning.
+STILL_USUAL = 0.05
 # Where more than this share of decisions have a value of their own, a computed reward comes on the way.
 MOST_SINGLES = 0.1
 # More constants of one sign than this are the steps of something computed, such as a bonus for the time left.
 MOST_OF_A_SIGN, LEAST_OF_ITS_SIGN = 6, 0.2
 # Noise reaches this many times as far from its middle as the bulk of it does.
 NOISE_REACH = 2.5
+# The longest Decision Period that the Inspector offers.
+MOST_PERIOD = 20
 
 
 class Steps(NamedTuple):
@@ -36,19 +41,28 @@ class Steps(NamedTuple):
         """How much of it the cost of a step can be."""
         return min(max(rest, min(0, self.usual)), max(0, self.usual))
 
+    def plain(self) -> tuple[float, float]:
+        """The least and the most that a whole decision earns so."""
+        slack = 3 * ROUNDING * abs(self.usual)
+        return self.usual + self.low - slack, self.usual + self.high + slack
+
     def bounds(self, reward: float, is_whole: bool) -> tuple[float, float]:
         """Of what came on top of that."""
         least, most = (self.usual, self.usual) if is_whole else (min(0, self.usual), max(0, self.usual))
-        slack = ROUNDING * max(abs(reward), abs(self.usual))
+        slack = ROUNDING * max(abs(reward), 3 * abs(self.usual))
         return reward - most - self.high - slack, reward - least - self.low + slack
 
 
-def steps_of(on_the_way: Mapping[float, int]) -> Steps:
-    """From the count of each reward, of decisions that neither begin nor end an episode."""
+def steps_of(on_the_way: Mapping[float, int], before: float | None = None) -> Steps:
+    """From the count of each reward, of decisions that end no episode. `before` is what was usual until now."""
     if not (total := sum(on_the_way.values())):
         return Steps()
     usual = max(on_the_way, key=on_the_way.__getitem__)
     usual = usual if on_the_way[usual] >= LEAST_USUAL * total else 0
+    if before is not None and tidy(usual) != before:
+        slack = 3 * ROUNDING * abs(before)
+        if sum(count for each, count in on_the_way.items() if abs(each - before) <= slack) >= STILL_USUAL * total:
+            usual = before
     singles = sorted(each - usual for each, count in on_the_way.items() if count < REPEATS and each != usual)
     if len(singles) <= max(MOST_SINGLES * total, 2 * MOST_OF_A_SIGN):
         return Steps(tidy(usual))
@@ -60,6 +74,11 @@ def steps_of(on_the_way: Mapping[float, int]) -> Steps:
 def tidy(value: float) -> float:
     """Without the error of 32-bit sums."""
     return float(f"{value:.5g}")
+
+
+def is_chance(count: float, expected: float) -> bool:
+    """Whether something came no more often than luck allows, of which that many were expected."""
+    return count <= 1.5 * expected + 3 * math.sqrt(expected)
 
 
 def roundest(low: float, high: float) -> float:
@@ -75,17 +94,23 @@ def constants(
     counts: Mapping[float, int], steps: Steps, is_whole: bool, known: Iterable[float] = ()
 ) -> dict[float, float]:
     """For each reward that a constant explains, that constant, which may be 0. Those `known` from before come first."""
-    bounds = {reward: steps.bounds(reward, is_whole) for reward in counts if math.isfinite(reward)}
+    bounds = {reward: steps.bounds(reward, is_whole) for reward in counts}
     found: dict[float, float] = {}
-    votes: Counter[float] = Counter()
-    for reward, (low, high) in bounds.items():
-        votes[roundest(low, high)] += counts[reward]
     first = [0.0, *known]
-    for value in [*first, *(each for each, _ in votes.most_common(4 * MOST_OF_A_SIGN))]:
+
+    def candidates() -> Iterator[float]:
+        yield from first
+        votes: Counter[float] = Counter()
+        for reward, (low, high) in bounds.items():
+            votes[roundest(low, high)] += counts[reward]
+        yield from (each for each, _ in votes.most_common(4 * MOST_OF_A_SIGN))
+
+    for value in candidates():
         covered = [reward for reward, (low, high) in bounds.items() if low <= value <= high]
-        if value in first or _is_constant(value, [counts[each] for each in covered], steps):
-            found.update(dict.fromkeys(covered, value))
-            bounds = {reward: pair for reward, pair in bounds.items() if reward not in found}
+        if value in first or _is_constant(value, {each: counts[each] for each in covered}, steps, is_whole):
+            for reward in covered:
+                found[reward] = value
+                del bounds[reward]
     for sign in (-1, 1):
         sizes: Counter[float] = Counter()
         for reward, value in found.items():
@@ -97,9 +122,17 @@ def constants(
     return found
 
 
-def _is_constant(value: float, counts: list[int], steps: Steps) -> bool:
+def _is_constant(value: float, counts: Mapping[float, int], steps: Steps, is_whole: bool) -> bool:
     """It stands clear of the noise, and either repeats or is too round for chance."""
-    noise, width = steps.high - steps.low, steps.high - steps.low + abs(steps.usual)
+    noise = steps.high - steps.low
+    if not counts or abs(value) <= noise:
+        return False
+    width = noise + abs(steps.usual) * (not is_whole) + ROUNDING * abs(value)
     last_digit = 10.0 ** int(Decimal(repr(value)).normalize().as_tuple().exponent)
-    is_round = width + ROUNDING * abs(value) < 0.02 * last_digit
-    return bool(counts) and abs(value) > noise and (is_round or (sum(counts) if noise else max(counts)) >= REPEATS)
+    if width < 0.02 * last_digit or (sum(counts.values()) if noise else max(counts.values())) >= REPEATS:
+        return True
+    # The rest of an ending is the cost of a whole number of physics steps.
+    shares = [(reward - value) / steps.usual for reward in counts if steps.usual and not (noise or is_whole)]
+    return width < last_digit and any(
+        abs(each - Fraction(each).limit_denominator(MOST_PERIOD)) < 1e-4 for each in shares
+    )

@@ -1,0 +1,119 @@
+"""Learns a game's constants as its rewards come, and says which of them each reward holds."""
+
+from __future__ import annotations
+
+import itertools
+from collections import Counter, deque
+from typing import Mapping, Sequence
+
+from .values import Steps, constants, is_chance, steps_of, tidy
+
+# Each becomes a curve.
+MOST_KNOWN = 24
+# Fewer decisions do not change what is known of the cost of a step.
+LEAST_DECISIONS = 50
+# A rare constant shows only over several summaries, so this many rewards are remembered.
+REMEMBERED = 120
+# How often things happen on the way is known from about this many decisions.
+RECENT_DECISIONS = 20_000
+# Only the commonest endings are often joined by something from the way.
+MOST_JOINED = 4
+# Likewise of the constants on the way.
+MOST_PAIRED = 8
+# A last reward within this share of an ending is that ending, if small things happen on the way often enough.
+NEAR = 0.15
+
+
+class Sorter:
+    def __init__(self) -> None:
+        self.steps = Steps()
+        self._has_steps = False
+        # Recent decisions on the way, by their constant. None is for those with none.
+        self._way: Counter[float | None] = Counter()
+        self._known: list[float] = []
+        self._endings: Counter[float] = Counter()
+        self._unexplained: deque[float] = deque(maxlen=REMEMBERED)
+        self._lasts: deque[float] = deque(maxlen=REMEMBERED)
+
+    def on_the_way(self, counts: Mapping[float, int]) -> dict[float, tuple[float, ...]]:
+        """The constants of each reward that has any, beside the cost of a step."""
+        total = sum(counts.values())
+        if total >= LEAST_DECISIONS or not self._has_steps:
+            self.steps = steps_of(counts, self.steps.usual if self._has_steps else None)
+            self._has_steps = total >= LEAST_DECISIONS
+        low, high = self.steps.plain()
+        events = {reward: count for reward, count in counts.items() if not low <= reward <= high}
+        found = constants(Counter(self._unexplained) + Counter(events), self.steps, True, self._known)
+        self._known += [each for each in dict.fromkeys(found.values()) if each and each not in self._known]
+        del self._known[MOST_KNOWN:]
+        found = {reward: value for reward, value in found.items() if not value or value in self._known}
+        if sum(self._way.values()) > RECENT_DECISIONS:
+            self._way = Counter({value: (count + 1) // 2 for value, count in self._way.items()})
+        self._way[0] += total - sum(events.values())
+        for reward, count in events.items():
+            self._way[found.get(reward)] += count
+        terms = {**self._pairs([each for each in events if each not in found]), **{a: (b,) for a, b in found.items()}}
+        left = [each for each in [*self._unexplained, *Counter(events).elements()] if each not in terms]
+        self._unexplained = deque(left, maxlen=REMEMBERED)
+        return {reward: values for reward, values in terms.items() if any(values)}
+
+    def _pairs(self, rewards: Sequence[float]) -> dict[float, tuple[float, ...]]:
+        """Two things may happen in one decision, too seldom for their sum to show as a constant."""
+        if self.steps.low or self.steps.high:
+            return {}
+        common = [value for value, _ in self._way.most_common(MOST_PAIRED) if value]
+        sums: dict[float, tuple[float, ...]] = {}
+        for pair in itertools.combinations_with_replacement(common, 2):
+            sums.setdefault(tidy(sum(pair)), pair)
+        return {each: sums[rest] for each in rewards if (rest := tidy(each - self.steps.usual)) in sums}
+
+    def at_max_step(self, last: float) -> float | None:
+        """The constant from the way that it holds."""
+        low, high = self.steps.bounds(last, is_whole=False)
+        return next((each for each in (0, *self._known) if low <= each <= high), None)
+
+    def at_the_end(self, lasts: Sequence[float]) -> dict[float, tuple[float, float]]:
+        """For each that has one, the ending's constant and that from the way in the same decision. Either may be 0."""
+        counts, known = Counter([*self._lasts, *lasts]), [each for each, _ in self._endings.most_common()]
+        self._lasts.extend(lasts)
+        found = constants(counts, self.steps, False, known)
+        if joined := self._joined(counts, found):
+            # Those may have passed for the many values of something computed, and hidden a rare constant.
+            found = constants({a: b for a, b in counts.items() if a not in joined}, self.steps, False, known)
+        splits = {**{reward: (value, 0.0) for reward, value in found.items()}, **joined}
+        for value in (splits[each][0] for each in lasts if each in splits):
+            if value and (value in self._endings or len(self._endings) < MOST_KNOWN):
+                self._endings[value] += 1
+        return {reward: pair for reward, pair in splits.items() if not pair[0] or pair[0] in self._endings}
+
+    def _joined(self, counts: Counter[float], found: dict[float, float]) -> dict[float, tuple[float, float]]:
+        """The last rewards that are a commoner ending with something from the way, and no more frequent than that."""
+        sizes: Counter[float] = Counter()
+        for reward, value in found.items():
+            sizes[value] += counts[reward]
+        steps, total, joined = self.steps, sum(self._way.values()) or 1, {}
+        strays = [each - steps.usual for each in self._unexplained]
+        reach = [0, 2 * steps.low, 2 * steps.high, *self._known, *strays]
+        least, most, least_stray, most_stray = min(reach), max(reach), min([0, *strays]), max([0, *strays])
+        eventful = 1 if steps.low or steps.high else 1 - self._way[0] / total
+        # Computed rewards on the way explain last rewards with no constant only if they explain about all of them.
+        stray, explained = self._way[None] / total, sum(sizes.values())
+        stray *= is_chance(sum(counts.values()) - explained, explained * stray)
+        usual = sizes.most_common(MOST_JOINED)
+        for reward, count in counts.items():
+            own = sizes[found[reward]] if reward in found else count
+            low, high = steps.bounds(reward, is_whole=False)
+            ways = []
+            for ending, size in (each for each in usual if each[1] > own):
+                below, above = low - ending, high - ending
+                beside = next((each for each in self._known if below <= each <= above), 0)
+                share = self._way[beside] / total if beside else 0
+                if min(abs(below), abs(above)) <= NEAR * abs(ending) and below <= most and above >= least:
+                    share = eventful
+                elif not beside and reward not in found and below <= most_stray and above >= least_stray:
+                    share = stray
+                if is_chance(own, size * share):
+                    ways.append((size * share, ending, beside))
+            if ways:
+                joined[reward] = max(ways)[1:]
+        return joined
