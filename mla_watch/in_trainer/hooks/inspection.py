@@ -5,7 +5,9 @@ from __future__ import annotations
 import contextlib
 import itertools
 import json
+import math
 import threading
+import time
 import traceback
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Callable
@@ -18,21 +20,36 @@ if TYPE_CHECKING:
 LOSS = "Mistakes in the game will not be named."
 # PPO and POCA draw actions from a normal distribution, and the game gets a third of that, clipped.
 NORMAL_ACTION_LIMIT = 3
+# Between two trajectories the trainer's own work empties the processor's caches, which makes ours several times
+# slower. So they wait for this many decisions, or this many numbers of large observations, or this long.
+BATCH_DECISIONS, BATCH_NUMBERS, BATCH_SECONDS = 500, 2_000_000, 2
+
+
+class Batch:
+    """Trajectories of one behavior, each with the step at its end."""
+
+    def __init__(self, numbers: int) -> None:
+        self.capacity = min(BATCH_DECISIONS, BATCH_NUMBERS // max(1, numbers))
+        self.waiting: list[tuple[Any, int]] = []
+        self.due_step, self.due_time = 0, 0.0
 
 
 class Observer:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._inspectors: dict[str, Inspector] = {}
+        self._batches: dict[str, Batch] = {}
         self._teams: set[str] = set()
         # By behavior: the step of its last summary, and the tags of a tally that it has logged.
         self._summary_steps: dict[str, int] = {}
         self._logged: dict[str, set[str]] = {}
         self._self_players: set[str] = set()
+        # One for each team of each behavior.
+        self._behavior_ids: set[str] = set()
         self._unity_log: Any = None
         self._status: Any = None
         self._running = threading.local()
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
         self._has_failed = False
         # One batch in five, which goes evenly through an update of any usual size.
         self._is_measured = itertools.cycle([False, False, True, False, False])
@@ -66,22 +83,39 @@ class Observer:
 
     def on_trajectory(self, trainer: Any, trajectory: Any) -> None:
         self._running.trainer = trainer
-        inspector, last = self._inspectors.get(trainer.brain_name) or self._new_inspector(trainer), trajectory.steps[-1]
-        for team in self._teams if trainer.brain_name in self._self_players else ():
-            inspector.teams.setdefault(team, [0, 0, 0])
-        if last.done:
-            trainer.stats_reporter.add_stat("Watch/Max Step Share", float(last.interrupted))
+        if trainer.brain_name not in self._inspectors:
+            self._new_inspector(trainer)
+        batch, step = self._batches[trainer.brain_name], trainer.get_step + len(trajectory.steps)
+        batch.waiting.append((trajectory, step))
+        if step >= batch.due_step or time.monotonic() > batch.due_time:
+            self._catch_up(trainer)
+
+    def _catch_up(self, trainer: Any) -> Inspector | None:
+        """Hands over what waits. With `threaded`, a reset comes from another thread than the trajectories."""
+        if not (inspector := self._inspectors.get(trainer.brain_name)):
+            return None
+        batch, reporter = self._batches[trainer.brain_name], trainer.stats_reporter
         lessons = [each["lesson_num"] for each in list(self._status.saved_state.values()) if "lesson_num" in each]
-        self._write(trainer, inspector.take(trajectory, trainer.get_step + len(trajectory.steps), lessons))
+        with self._lock:
+            waiting, batch.waiting = batch.waiting, []
+            batch.due_step, batch.due_time = trainer.get_step + batch.capacity, time.monotonic() + BATCH_SECONDS
+            for team in self._teams if trainer.brain_name in self._self_players else ():
+                inspector.teams.setdefault(team, [0, 0, 0])
+            for trajectory, step in waiting:
+                self._behavior_ids.add(trajectory.behavior_id)
+                if (last := trajectory.steps[-1]).done:
+                    reporter.add_stat("Watch/Max Step Share", float(last.interrupted))
+                self._write(trainer, inspector.take(trajectory, step, lessons))
+        return inspector
 
     def on_summary(self, trainer: Any, step: int) -> None:
         from inspection.tally_tags import own_parts, tagged  # type: ignore[import-not-found]
 
-        reporter, inspector = trainer.stats_reporter, self._inspectors.get(trainer.brain_name)
+        reporter, inspector = trainer.stats_reporter, self._catch_up(trainer)
         if not inspector:
             return
-        # A game's statistics go to every behavior, and count every team.
-        is_alone = len(self._inspectors) == 1 and not self._teams
+        # A game's statistics are sent once to each team of each behavior.
+        is_alone = len(self._behavior_ids) == 1 and not self._teams
         with reporter.lock:
             own = own_parts(reporter.stats_dict[reporter.category], reporter.stats_aggregation[reporter.category])
         steps, self._summary_steps[trainer.brain_name] = step - self._summary_steps[trainer.brain_name], step
@@ -93,12 +127,12 @@ class Observer:
             reporter.set_stat(tag, value)
 
     def on_reset(self, trainer: Any) -> None:
-        if inspector := self._inspectors.get(trainer.brain_name):
+        if inspector := self._catch_up(trainer):
             inspector.reset()
 
     def on_save(self, trainer: Any) -> None:
         # A learning thread may still be adding to the sample.
-        if not trainer.threaded and (inspector := self._inspectors.get(trainer.brain_name)):
+        if not trainer.threaded and (inspector := self._catch_up(trainer)):
             self._write(trainer, inspector.finish(trainer.get_step))
 
     def on_policy_loss(self, advantages: Any, log_probs: Any, old_log_probs: Any, masks: Any, epsilon: float) -> None:
@@ -113,7 +147,7 @@ class Observer:
                 trainer.stats_reporter.add_stat("Watch/Approx KL", float((excess - change).mean()))
                 trainer.stats_reporter.add_stat("Watch/Clip Fraction", float((abs(excess) > epsilon).mean()))
 
-    def _new_inspector(self, trainer: Any) -> Inspector:
+    def _new_inspector(self, trainer: Any) -> None:
         from inspection.inspector import Inspector  # type: ignore[import-not-found]
         from inspection.sample import Sample, SensorSpec  # type: ignore[import-not-found]
 
@@ -122,12 +156,12 @@ class Observer:
         sensors = [
             SensorSpec(each.name or f"sensor {n}", tuple(each.shape)) for n, each in enumerate(spec.observation_specs)
         ]
-        inspector = self._inspectors[trainer.brain_name] = Inspector(
+        self._batches[trainer.brain_name] = Batch(sum(math.prod(each.shape) for each in sensors))
+        self._inspectors[trainer.brain_name] = Inspector(
             lambda: Sample(sensors, spec.action_spec.continuous_size, spec.action_spec.discrete_branches),
             action_limit=1 if kind == "SACTrainer" else NORMAL_ACTION_LIMIT,
             counts_group_reward=kind == "POCATrainer",
         )
-        return inspector  # type: ignore[no-any-return]
 
     def _write(self, trainer: Any, record: dict[str, Any] | None) -> None:
         if record is None:

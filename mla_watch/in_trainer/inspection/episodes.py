@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from collections import deque
 from typing import TYPE_CHECKING, Any, NamedTuple, Sequence
@@ -68,7 +69,8 @@ class Episodes:
     def _watch_for_a_fall(self, reward: float) -> None:
         self._block.append(reward)
         if len(self._block) == BLOCK:
-            mean, error = float(np.mean(self._block)), float(np.std(self._block)) / math.sqrt(BLOCK)
+            mean = sum(self._block) / BLOCK
+            error = math.sqrt(sum((each - mean) ** 2 for each in self._block)) / BLOCK
             # With rare rewards, a block that has none has no spread either.
             self._error = max(error, 0.9 * self._error)
             if self._best - mean > max((self._best - self._worst) / 2, 5 * self._error):
@@ -83,11 +85,12 @@ def describe_episodes(episodes: Episodes, table: Table) -> dict[str, Any]:
     is_cut_up = not len(on_the_way) and any(episode.length > 1 for episode in episodes.ended)
     steps = step_rewards(table.rewards if is_cut_up else on_the_way)
     groups: dict[str, list[EndedEpisode]] = {}
+    kind_of = functools.lru_cache(None)(functools.partial(ending_kind, steps=steps))
     for episode in episodes.ended:
-        groups.setdefault(ending_kind(episode.last, episode.by_max_step, steps), []).append(episode)
+        groups.setdefault(kind_of(episode.last, episode.by_max_step), []).append(episode)
     endings = []
     for kind, group in sorted(groups.items(), key=lambda pair: -len(pair[1])):
-        reward, length, _, last, _ = map(rounded, np.mean(group, axis=0))
+        reward, length, _, last, _ = (rounded(sum(column) / len(group)) for column in zip(*group))
         endings.append({"kind": kind, "count": len(group), "reward": reward, "length": length, "last_reward": last})
     whole = table.whole_rewards
     # Up to 0, a last reward may only be part of the cost of a step.

@@ -9,12 +9,18 @@ import numpy as np
 if TYPE_CHECKING:
     from .sample import Array
 
+FEW_COLUMNS = 32
+
 
 def standardised(values: Array) -> Array:
     """Without the columns that never change."""
-    values = values[:, values.min(axis=0) != values.max(axis=0)].astype(np.float32)
-    values = values - values.mean(axis=0)
-    return np.asarray(values / (values.std(axis=0) + 1e-20))
+    # numpy is far quicker down columns that lie together in memory, where there are few.
+    values = np.asfortranarray(values) if values.shape[1] < FEW_COLUMNS else values
+    varying = (values != values[0]).any(axis=0)
+    values = (values if varying.all() else values[:, varying]).astype(np.float32)
+    values -= values.mean(axis=0)
+    values /= np.sqrt(np.einsum("ij,ij->j", values, values) / len(values)) + 1e-20
+    return np.asarray(values)
 
 
 def at_most(values: Array, columns: int) -> Array:

@@ -42,7 +42,7 @@ def _describe(sensor: SensorSpec, values: Array, inside: Array) -> dict[str, Any
         "name": sensor.name,
         "shape": list(sensor.shape),
         "is_camera": sensor.is_picture,
-        **{key: [rounded(value) for value in each] for key, each in zip(("low", "high", "mean", "std"), figures)},
+        **{key: _listed(each) for key, each in zip(("low", "high", "mean", "std"), figures)},
         "changes": bool((low != high).any()),
         "changes_in_episode": bool((before != after).any()),
         "noisy": 0 if sensor.is_picture else _count_noisy(before[:, :MOST_LISTED], after[:, :MOST_LISTED]),
@@ -50,14 +50,21 @@ def _describe(sensor: SensorSpec, values: Array, inside: Array) -> dict[str, Any
     }
 
 
+def _listed(values: Any) -> list[float]:
+    """As `rounded` gives them."""
+    finite = np.nan_to_num(np.asarray(values, float)).clip(-1e38, 1e38).tolist()
+    return [float(f"{each:.4g}") for each in finite]
+
+
 def _count_noisy(before: Array, after: Array) -> int:
     varying = before.min(axis=0) != before.max(axis=0) if len(before) >= 500 else np.zeros(before.shape[1], bool)
     if not varying.any():
         return 0
-    first, second = (each[:, varying] - each[:, varying].mean(axis=0) for each in (before, after))
-    correlation = (first * second).sum(axis=0) / np.sqrt((first**2).sum(axis=0) * (second**2).sum(axis=0) + 1e-30)
+    first, second = (each - each.mean(axis=0) for each in (before, after))
+    both, firsts, seconds = (np.einsum("ij,ij->j", *pair) for pair in ((first, second), (first,) * 2, (second,) * 2))
+    correlation = (both / np.sqrt(firsts * seconds + 1e-30))[varying]
     # A cell of a one-hot position is seldom on twice in a row, and is no noise.
-    is_flag = ((before == 0) | (before == 1))[:, varying].all(axis=0)
+    is_flag = ((before == 0) | (before == 1)).all(axis=0)[varying]
     return int(((abs(correlation) < max(NOISE_CORRELATION, 4 / np.sqrt(len(before)))) & ~is_flag).sum())
 
 
