@@ -91,11 +91,12 @@ def has_reached(run: Path, step: int, since: float) -> bool:
     return False
 
 
-def train(case: Case, game: Path, folder: Path) -> None:
+def train(case: Case, game: Path, folder: Path, more: Sequence[str] = ()) -> None:
     config, output = folder / f"{case.name}.yaml", folder / f"{case.name}.failed.txt"
     config.write_text(yaml.safe_dump(case.config()), encoding="utf-8")
     flags = [f"--run-id={case.name}", f"--results-dir={folder}", f"--seed={case.seed}", "--force", "--no-lint"]
-    flags += ["--trainer=1.1.0", f"--env={game}", f"--base-port={free_ports(1)}", "--env-args", *case.game_flags()]
+    flags += [*more, "--trainer=1.1.0", f"--env={game}", f"--base-port={free_ports(1)}"]
+    flags += ["--env-args", *case.game_flags()]
     start, is_stopped = time.time(), False
     with output.open("wb") as file:
         streams = {"stdin": subprocess.DEVNULL, "stdout": file, "stderr": file}
@@ -152,7 +153,13 @@ def trainers_reward(run: Path) -> dict[str, float] | None:
     return next((gauge for ending in endings for name, gauge in gauges.items() if name.endswith(ending)), None)
 
 
-def main(description: str, all_cases: Sequence[Case], judge: Callable[[Any, Path], bool]) -> int:
+def main(
+    description: str,
+    all_cases: Sequence[Case],
+    judge: Callable[[Any, Path], bool],
+    prepare: Callable[[Any, Path], list[str]] = lambda case, folder: [],
+) -> int:
+    """`prepare` writes what a case needs before it is trained, and returns more flags for `train`."""
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--keep", type=Path, help="keep the runs here, and reuse those that are there")
     parser.add_argument("--only", action="append", metavar="GLOB", help=f"such as {all_cases[0].name}; repeatable")
@@ -171,5 +178,5 @@ def main(description: str, all_cases: Sequence[Case], judge: Callable[[Any, Path
             parser.error("No case is left. Check --only and --keep.")
         if missing := [case for case in cases if not is_trained(case, folder)]:
             game = build_game()
-            list(pool.map(lambda case: train(case, game, folder), missing))
+            list(pool.map(lambda case: train(case, game, folder, prepare(case, folder)), missing))
         return int(not judge(cases, folder))

@@ -10,7 +10,9 @@ from mlagents_envs.communicator_objects.unity_message_pb2 import UnityMessagePro
 from mlagents_envs.communicator_objects.unity_to_external_pb2_grpc import UnityToExternalProtoStub
 from mlagents_envs.side_channel.engine_configuration_channel import EngineConfigurationChannel
 from mlagents_envs.side_channel.environment_parameters_channel import EnvironmentParametersChannel
+from mlagents_envs.side_channel.outgoing_message import OutgoingMessage
 from mlagents_envs.side_channel.side_channel_manager import SideChannelManager
+from mlagents_envs.side_channel.stats_side_channel import StatsAggregationMethod, StatsSideChannel
 
 from .agent import Report
 from .stepping import Academy
@@ -62,7 +64,8 @@ class _Parameters(EnvironmentParametersChannel):
 class _Trainer:
     def __init__(self, exchange: Callable, behavior: str, academy: Academy) -> None:
         self._exchange, self._behavior, self._academy = exchange, behavior, academy
-        self._side_channels = SideChannelManager([_Engine(academy), _Parameters()])
+        self._stats = StatsSideChannel()
+        self._side_channels = SideChannelManager([_Engine(academy), _Parameters(), self._stats])
         self._described: set[str] = set()
 
     def ask(self, message):
@@ -89,6 +92,14 @@ class _Trainer:
             _add(message.unity_output.rl_output.agentInfos[name].value, report)
             if not report.done:
                 waiting.setdefault(name, []).append(agent)
+        for name, value in self._academy.stats:
+            stat = OutgoingMessage()
+            stat.write_string(name)
+            stat.write_float32(value)
+            stat.write_int32(StatsAggregationMethod.SUM.value)
+            self._stats.queue_message_to_send(stat)
+        self._academy.stats.clear()
+        message.unity_output.rl_output.side_channel = bytes(self._side_channels.generate_side_channel_messages())
         order = self.ask(message)
         # Actions come with no ids, in the order of asking. A reset comes with none.
         for name, agents in waiting.items():

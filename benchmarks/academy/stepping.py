@@ -9,6 +9,8 @@ class Academy:
     def __init__(self, areas: Sequence[Area]) -> None:
         self.areas, self.agents = areas, [agent for area in areas for agent in area.agents]
         self.outbox: list[Report] = []
+        # What `StatsRecorder` has yet to send, to be summed.
+        self.stats: list[tuple[str, float]] = []
         # The trainer sets it. It changes nothing, unless a game reads it.
         self.time_scale = 1.0
         for number, agent in enumerate(self.agents):

@@ -2,6 +2,7 @@
 
 import argparse
 import importlib
+import json
 import random
 import sys
 import time
@@ -9,6 +10,7 @@ from pathlib import Path
 
 from academy import Academy, Area, RaySensor, Stack
 
+from . import chance
 from .fine import GAMES
 from .mistakes import MISTAKES, TASKS
 
@@ -59,7 +61,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(allow_abbrev=False)
     parser.add_argument("--mlagents-port", type=int, default=5004)
     parser.add_argument("-logFile", type=Path)
-    parser.add_argument("--task", choices=TASKS | GAMES, required=True)
+    parser.add_argument("--task", choices=TASKS | GAMES | chance.TRAINED, required=True)
     parser.add_argument("--mistake", choices=MISTAKES)
     parser.add_argument("--random", type=int, metavar="DECISIONS", help="play at random, with no trainer")
     options, _ = parser.parse_known_args()
@@ -70,6 +72,14 @@ def main() -> None:
         return
     from academy.connection import play
 
+    if options.task in chance.TRAINED:
+        with options.logFile.with_name("episodes.jsonl").open("w", encoding="utf-8", buffering=1) as truth:
+
+            def write(episode):
+                print(json.dumps(episode), file=truth)
+
+            play(options.mlagents_port, options.task, lambda seed: chance.make_academy(options.task, seed, write))
+        return
     play(options.mlagents_port, options.task, lambda seed: make_academy(options.task, options.mistake, seed))
 
 
