@@ -20,6 +20,17 @@ def number(value: float) -> str:
     return f"{value + 0.0:.3g}"
 
 
+def percent(share: float) -> str:
+    """Never 0% for something, nor 100% for less than all."""
+    if 1e-6 < share <= 0.005:
+        return "<1%"
+    return ">99%" if 0.995 <= share < 1 - 1e-6 else f"{share:.0%}"
+
+
+def signed(value: float) -> str:
+    return "+" * (value > 0) + number(value)
+
+
 def as_typed(value: float) -> str:
     """As it is written in a config: the trainer refuses a thousands separator."""
     return f"{value:.0f}" if abs(value) >= 1000 else number(value)

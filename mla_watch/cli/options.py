@@ -37,7 +37,7 @@ Groups = Annotated[
         "--group", metavar="NAME=RUNS", help="Runs that differ only in seed, such as base='base-*'. Repeatable."
     ),
 ]
-MetricTag = Annotated[str | None, typer.Option("--metric", metavar="TAG", help="Compare by this tag, not by reward.")]
+MetricTag = Annotated[str | None, typer.Option("--metric", metavar="TAG", help="Compare by this tag, or by success.")]
 Target = Annotated[
     float | None,
     typer.Option("--target", metavar="VALUE", help="Count the steps to this. Default: 90% of the best gain."),

@@ -2,11 +2,12 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 import yaml
 
-from mla_watch.comparison.compare import Comparison, Criteria, compare_tracks
+from mla_watch.comparison.basis import SUCCESS
+from mla_watch.comparison.compare import Criteria, compare_tracks
 from mla_watch.comparison.selection import Selection
 from mla_watch.display.console.terminal import Terminal
 from mla_watch.display.formats.json_output import print_json
@@ -14,6 +15,7 @@ from mla_watch.display.live.screen import Screen
 from mla_watch.display.live.sweep import SweepView, show_ranking
 from mla_watch.exit_codes import ExitCode
 from mla_watch.logs.layout import RunSource, behaviors_in
+from mla_watch.logs.metrics import Metric
 from mla_watch.settings.edits import applied
 from mla_watch.sweep.cluster import check_workers, connected
 from mla_watch.sweep.ranking import by_setting, rank
@@ -56,13 +58,16 @@ def _sum_up(terminal: Terminal, spec: SweepSpec, trials: Sequence[Trial], as_jso
     }
     groups = {label: [e.run_id for e in group if e.run_id in runs] for label, group in by_setting(trials).items()}
     selection, criteria = Selection(runs, groups), Criteria(groups=groups, by_final=True)
-    comparison = (
-        compare_tracks(read_tracks(selection, criteria, spec.job.watch_config), criteria) if runs else Comparison(())
-    )
+    tracks = read_tracks(selection, criteria, spec.job.watch_config) if runs else []
+    if spec.by_success and any(SUCCESS in track.finals for track in tracks):
+        criteria = replace(criteria, metric=SUCCESS)
+    elif spec.by_success and tracks:
+        terminal.say("No run has a success rate, as no episode ended in success. So they are ranked by reward.")
+    comparison, metric = compare_tracks(tracks, criteria), criteria.metric or Metric.REWARD.label
     ranks, conclusion = rank(trials, comparison)
     if as_json:
-        print_json(ranking=[asdict(each) for each in ranks], conclusion=conclusion)
-    show_ranking(terminal, ranks, conclusion)
+        print_json(ranking=[asdict(each) for each in ranks], conclusion=conclusion, metric=metric)
+    show_ranking(terminal, ranks, conclusion, metric)
     if not ranks or ranks[0].score is None:
         return False
     best, report = spec.folder / "best.yaml", spec.folder / "report.html"

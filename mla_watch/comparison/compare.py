@@ -11,9 +11,10 @@ import numpy as np
 from mla_watch.diagnosis.curves import Curve, level
 from mla_watch.diagnosis.progress import Scatter
 from mla_watch.errors import MlaWatchError
-from mla_watch.logs.metrics import LOSSES, Metric
+from mla_watch.logs.metrics import LOSSES, Metric, figure_text
 from mla_watch.wording import did_you_mean, number
 
+from .basis import SUCCESS, basis_of, with_failures
 from .conclusion import Entrant, Reading, conclude, lessons_differ
 from .differences import differing_settings
 from .game_changes import GameChange, game_changes, games_differ
@@ -21,12 +22,19 @@ from .groups import GroupFacts, judge_groups
 from .ranking import Ranking, rank_runs
 from .statistics import interquartile_mean
 from .target import default_target, steps_to
-from .track import Track, meaning_of
+from .track import Track, is_success_rate, meaning_of
 
 # Smoothing spans this share of the median run.
 WINDOW_SHARE = 0.1
 MOST_NAMED = 3
-RISING_IS_GOOD = (Metric.REWARD, Metric.GROUP_REWARD, Metric.ELO, Metric.EXTRINSIC_REWARD, Metric.LESSON)
+RISING_IS_GOOD = (
+    Metric.REWARD,
+    Metric.GROUP_REWARD,
+    Metric.ELO,
+    Metric.EXTRINSIC_REWARD,
+    Metric.LESSON,
+    Metric.SUCCESS,
+)
 
 
 @dataclass(frozen=True)
@@ -67,6 +75,7 @@ class RunFacts:
     # From 1. Runs that are too short to judge come last.
     rank: int | None = None
     too_short: bool = False
+    success_rate: float | None = None
 
 
 @dataclass(frozen=True)
@@ -88,6 +97,8 @@ class BehaviorComparison:
     game_changes: tuple[GameChange, ...] = ()
     # Where `groups` are measured. None if it is where each run ended, or if there are no groups.
     groups_step: int | None = None
+    # The runs were surely rewarded differently, so their rewards do not compare.
+    rewards_differ: bool = False
 
 
 @dataclass(frozen=True)
@@ -110,6 +121,11 @@ def pair_up(tracks: Sequence[Track]) -> dict[str, list[Track]]:
 def compare_tracks(tracks: Sequence[Track], criteria: Criteria) -> Comparison:
     if (tag := criteria.metric) and not any(len(track.curves[tag]) for track in tracks):
         known = {tag for track in tracks for tag in track.tags}
+        if is_success_rate(tag, known):
+            raise MlaWatchError(
+                "None of these runs has a success rate. It takes a run of `mla-watch train` in which an episode ends "
+                "with a positive reward. For other games, use `--goal survive`, or `success:` in mla-watch.yaml."
+            )
         hint = (
             did_you_mean(tag, [*known, *(each.label for each in Metric)])
             or f" They have: {', '.join(sorted(known)[:12]) or 'none'}."
@@ -134,8 +150,9 @@ def smooth(curve: Curve, window_steps: int) -> Curve:
 
 
 def _compare(name: str, tracks: Sequence[Track], criteria: Criteria) -> BehaviorComparison:
-    kinds = {track.progress_metric for track in tracks if len(track.curves[track.progress_metric.label])}
-    metric = criteria.metric or (kinds.pop() if len(kinds) == 1 else Metric.REWARD).label
+    basis = basis_of(tracks, criteria.metric, is_one_game=criteria.by_final)
+    metric = basis.metric
+    tracks = with_failures(tracks) if (metric == SUCCESS or criteria.by_final) and not basis.rewards_differ else tracks
     meaning, goals = meaning_of(metric), {track.goal for track in tracks}
     lower = criteria.lower_is_better or meaning in LOSSES or (meaning is Metric.LENGTH and goals == {"reach"})
     has_direction = lower or meaning in RISING_IS_GOOD or (meaning is Metric.LENGTH and goals == {"survive"})
@@ -157,20 +174,24 @@ def _compare(name: str, tracks: Sequence[Track], criteria: Criteria) -> Behavior
             group=group_of.get(track.run_id),
             at_common_step=at_common.get(track.run_id),
             lessons_at_common_step=_lessons_at(track, common, curricula) if track.run_id in at_common else {},
-            rank=ranking.rank_of(track.run_id),
+            rank=ranking.rank_of(track.run_id) if basis.can_judge else None,
             too_short=track.run_id in ranking.too_short,
         )
         for track, curve in zip(tracks, smoothed, strict=True)
     )
-    if criteria.groups:
+    groups: tuple[GroupFacts, ...]
+    if not basis.can_judge:
+        groups, winner, conclusion = (), None, ""
+    elif criteria.groups:
         groups, winner, conclusion = _by_group(runs, criteria, common, sign)
     elif len(ranking.order) > 2 and len(ranking.long) == 1:
         (only,) = ranking.long
-        ends = number(judged[0].finals[metric])
+        ends = figure_text(metric, judged[0].finals[metric])
         groups, winner, conclusion = (), None, f"Only {only} is long enough to judge. It ends with {ends} in {metric}."
     else:
         entrants = [] if common is None else list(_entrants(judged, metric, common, at_common, window, curricula))
         groups, winner, conclusion = (), None, conclude(entrants, metric, sign, has_direction)
+    conclusion = basis.preface + conclusion
     differences = differing_settings([track.settings for track in tracks])
     if groups:
         differences.pop("seed", None)
@@ -190,6 +211,7 @@ def _compare(name: str, tracks: Sequence[Track], criteria: Criteria) -> Behavior
     return BehaviorComparison(
         *(name, metric, lower, window, common, target, runs, settings, groups, winner, conclusion, remarks),
         game_changes=game_changes(tracks),
+        rewards_differ=basis.rewards_differ,
         groups_step=common if groups and not criteria.by_final else None,
     )
 
@@ -282,6 +304,7 @@ def _facts(track: Track, metric: str, smoothed: Curve, target: float | None, win
         final_reward=beside_elo.get(Metric.REWARD.label),
         final_group_reward=beside_elo.get(Metric.GROUP_REWARD.label) if has_group_reward else None,
         note=track.note,
+        success_rate=track.finals.get(SUCCESS),
     )
 
 
@@ -331,6 +354,8 @@ def _remarks(tracks: Sequence[Track], judged: Sequence[Track], metric: str, comm
         remarks.append(
             "Each run's ELO is against its own past selves, so it shows how far a run came, not who would win."
         )
+    if metric == SUCCESS and any(track.is_self_play for track in tracks):
+        remarks.append("Under self-play the success rate depends on the opponent, so it does not show skill.")
     if any(track.is_self_play and track.progress_metric is not Metric.ELO for track in tracks):
         remarks.append(
             "This behavior plays against another that learns too, so neither reward nor ELO shows its skill."

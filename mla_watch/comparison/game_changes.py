@@ -3,12 +3,14 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import combinations
 
 from mla_watch.logs.inspection import Inspection
 from mla_watch.settings.game_record import GameRecord, differences
 from mla_watch.settings.project_changes import ProjectChanges, SourceLine, project_changes
 from mla_watch.unity_project.model_fit import actions_text
 
+from .rewards import rewards_differ
 from .track import Track
 
 SAME_BUILD = "Both runs played the same build, so these edits made no difference to them."
@@ -41,6 +43,10 @@ def games_differ(old: Track, new: Track) -> bool:
     parts = _parts(old) & _parts(new)
     edits = ProjectChanges() if _is_same_build(old, new) else _edits(old, new, parts)
     return bool(_differences(old, new, parts, edits))
+
+
+def were_rewarded_differently(tracks: Sequence[Track]) -> bool:
+    return any(rewards_differ(a.rewards, b.rewards, _is_same_build(a, b)) for a, b in combinations(tracks, 2))
 
 
 def agent_differences(old: Inspection, new: Inspection) -> list[str]:

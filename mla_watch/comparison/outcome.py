@@ -10,6 +10,7 @@ from mla_watch.diagnosis.curves import STANDARD_ERRORS, Curve
 from mla_watch.diagnosis.progress import Scatter
 from mla_watch.logs.metrics import Metric
 
+from .game_changes import were_rewarded_differently
 from .track import Track
 
 # Two seeds differ by this share of what was learned, however smooth their curves are.
@@ -26,23 +27,32 @@ class RewardChange:
     is_large: bool
     is_beyond_noise: bool
     lessons_gained: int
+    # False for reward, where the two were rewarded differently.
+    is_comparable: bool = True
 
 
 def reward_changes(before: Sequence[Track], after: Sequence[Track]) -> list[RewardChange]:
-    """ELO is left out, as each run has its own opponents."""
+    """In reward, and in success rate. Self-play's ELO and rate are left out, as each run has its own opponents."""
     changes, earlier = [], {track.behavior: track for track in before}
     for new in after:
-        metric = (Metric.REWARD if new.progress_metric is Metric.ELO else new.progress_metric).label
-        if not (old := earlier.get(new.behavior)) or not all(len(each.curves[metric]) for each in (old, new)):
+        if not (old := earlier.get(new.behavior)):
             continue
-        curves = [each.curves[metric] for each in (old, new)]
-        then, now = old.finals[metric], new.finals[metric]
-        learned = max(float(np.ptp(curve.values)) for curve in curves)
-        is_large = abs(now - then) > SEED_SHARE * learned
-        is_beyond_noise = abs(now - then) > STANDARD_ERRORS * math.hypot(*map(_error, curves))
-        lessons = sum(new.lessons.values()) - sum(old.lessons.values())
-        changes.append(RewardChange(new.behavior, metric, then, now, is_large, is_beyond_noise, lessons))
+        reward = (Metric.REWARD if new.progress_metric is Metric.ELO else new.progress_metric).label
+        if reward in old.finals and reward in new.finals:
+            changes.append(_change(old, new, reward, not were_rewarded_differently([old, new])))
+        if all(Metric.SUCCESS.label in each.finals and not each.is_self_play for each in (old, new)):
+            changes.append(_change(old, new, Metric.SUCCESS.label, is_comparable=True))
     return changes
+
+
+def _change(old: Track, new: Track, metric: str, is_comparable: bool) -> RewardChange:
+    curves = [each.curves[metric] for each in (old, new)]
+    then, now = old.finals[metric], new.finals[metric]
+    learned = max(float(np.ptp(curve.values)) for curve in curves)
+    is_large = abs(now - then) > SEED_SHARE * learned
+    is_beyond_noise = abs(now - then) > STANDARD_ERRORS * math.hypot(*map(_error, curves))
+    lessons = sum(new.lessons.values()) - sum(old.lessons.values())
+    return RewardChange(new.behavior, metric, then, now, is_large, is_beyond_noise, lessons, is_comparable)
 
 
 def _error(curve: Curve) -> float:

@@ -1,13 +1,13 @@
 """What comparing needs of one behavior of one run, so that the rest of its log can be let go."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from mla_watch.diagnosis.behavior_curves import BehaviorCurves, parameter_of
+from mla_watch.diagnosis.behavior_curves import NO_CURVE, BehaviorCurves, parameter_of
 from mla_watch.diagnosis.curves import Curve
 from mla_watch.diagnosis.monitor import Monitor
 from mla_watch.diagnosis.snapshot import snapshot_of
@@ -15,7 +15,7 @@ from mla_watch.logs.frameworks import all_frameworks
 from mla_watch.logs.history import History
 from mla_watch.logs.inspection import Inspection
 from mla_watch.logs.layout import RunSource
-from mla_watch.logs.metrics import Metric, metric_named
+from mla_watch.logs.metrics import TALLIED, Metric, metric_named
 from mla_watch.settings.behavior import BehaviorSettings
 from mla_watch.settings.game_record import GameRecord
 from mla_watch.settings.project_record import ProjectRecord
@@ -25,6 +25,7 @@ from mla_watch.watching.launches import game_of, note_of, stored_project
 from mla_watch.watching.overview import warnings_of
 
 from .game_settings import game_settings
+from .rewards import Rewards, rewards_of
 
 KEPT = (Metric.REWARD, Metric.GROUP_REWARD, Metric.ELO, Metric.VALUE_LOSS, Metric.ENTROPY)
 
@@ -54,6 +55,9 @@ class Track:
     game: GameRecord | None
     inspection: Inspection | None
     project: ProjectRecord | None = None
+    rewards: Rewards = field(default_factory=Rewards)
+    # The share of episodes that end in success, even in a run where none did. Empty if endings were not counted.
+    success_or_zero: Curve = NO_CURVE
 
     def lessons_at(self, step: int) -> dict[str, int]:
         passed = {name: curve.before(step + 1).values for name, curve in self.lesson_curves.items()}
@@ -85,6 +89,7 @@ def tracks_of(watch: RunWatch, label: str, tag: str | None = None) -> list[Track
     for behavior, judgement in judgements_of(watch).items():
         curves = behavior.curves
         kept = {metric.label: curves.curve(metric) for metric in KEPT} | ({tag: _asked_for(curves, tag)} if tag else {})
+        kept.setdefault(Metric.SUCCESS.label, curves.success_curve)
         seconds, steps = _training_time(curves.history)
         tracks.append(
             Track(
@@ -109,6 +114,10 @@ def tracks_of(watch: RunWatch, label: str, tag: str | None = None) -> list[Track
                 game,
                 curves.inspection,
                 project,
+                rewards_of(curves),
+                curves.tallies.share_curve(curves.breakdown.successes)
+                if curves.tallies and curves.breakdown
+                else NO_CURVE,
             )
         )
     return tracks
@@ -119,11 +128,18 @@ def meaning_of(tag: str) -> Metric | None:
     return next((meaning[0] for meaning in meanings if meaning), metric_named(tag))
 
 
+def is_success_rate(name: str, tags: Collection[str]) -> bool:
+    """A game may have its own tag with such a name."""
+    return meaning_of(name) is Metric.SUCCESS and (name == Metric.SUCCESS.tag or name not in tags)
+
+
 def _finals(monitor: Monitor, curves: Mapping[str, Curve]) -> dict[str, float]:
     shown = {gauge.name: gauge.now for gauge in snapshot_of(monitor, ()).gauges}
 
     def final(name: str, curve: Curve) -> float:
         metric = meaning_of(name)
+        if curve is monitor.context.success_curve:
+            return shown[Metric.SUCCESS.label]
         is_that_metric = metric and np.array_equal(curve.values, monitor.context.curve(metric).values)
         return shown.get(metric.label, curve.now) if metric and is_that_metric else curve.now
 
@@ -133,8 +149,10 @@ def _finals(monitor: Monitor, curves: Mapping[str, Curve]) -> dict[str, float]:
 def _asked_for(curves: BehaviorCurves, tag: str) -> Curve:
     """The tag itself, or what stands for the same thing in this run's framework or release."""
     metric = meaning_of(tag)
+    if is_success_rate(tag, curves.history.series):
+        return curves.success_curve
     # Several tags of these kinds differ from each other, so none stands in for another.
-    has_stand_ins = metric not in (Metric.OTHER_LOSS, Metric.SCHEDULE, Metric.INTRINSIC_REWARD, Metric.LESSON)
+    has_stand_ins = metric not in (Metric.OTHER_LOSS, Metric.SCHEDULE, Metric.INTRINSIC_REWARD, Metric.LESSON, *TALLIED)
     is_negated = metric in curves.history.framework.negated
     if metric and (is_negated or tag not in curves.history.series) and (has_stand_ins or "/" not in tag):
         return curves.curve(metric)

@@ -8,14 +8,21 @@ from typing import Literal
 import numpy as np
 
 from mla_watch.logs.metrics import Metric
-from mla_watch.wording import number, plural
+from mla_watch.wording import number, percent, plural
 
 from .alerts import Alert
 from .context import RuleContext
 from .curves import level, window
 from .direction import LEAST_FOR_A_DIRECTION, Direction
 from .game import describe_endings
-from .harm import holds_up_in_later_lesson, improves_beside_elo, is_fall_unproven, is_stuck, no_need_to_improve
+from .harm import (
+    holds_up_in_later_lesson,
+    improves_beside_elo,
+    is_fall_unproven,
+    is_stuck,
+    is_told_by_success,
+    no_need_to_improve,
+)
 from .pooling import Pools
 from .progress import LEAST_POINTS, SURE_GAIN, Progress, Trend
 from .rule import Question
@@ -46,6 +53,8 @@ class Answer:
 
 def _reward(context: RuleContext, alerts: Sequence[Alert]) -> Answer:
     progress = context.progress
+    if is_told_by_success(context):
+        return _of_success(context)
     reply, detail = _of_progress(context, progress, alerts)
     others = [Metric.ELO, Metric.GROUP_REWARD, Metric.REWARD] if context.history.tags(Metric.ELO) else []
     for metric in (each for each in others if each is not context.progress_metric):
@@ -53,6 +62,22 @@ def _reward(context: RuleContext, alerts: Sequence[Alert]) -> Answer:
             start = level(curve.values[: window(len(curve), 20, 1)])
             detail += f"; {metric.label} went from {number(start)} to {number(curve.now)}"
     return Answer(Question.REWARD.value, reply, detail, progress.direction)
+
+
+def _of_success(context: RuleContext) -> Answer:
+    success, progress, breakdown = context.success, context.progress, context.breakdown
+    # The figures of the table of endings, whose "at first" is in the first lesson.
+    now, first = (breakdown.success_rate or 0, breakdown.success_at_first) if breakdown else (0, None)
+    start = success.start if first is None or context.in_later_lesson else first
+    rise = f"went from {percent(start)} to {percent(now)}" if now > start else "has risen"
+    detail = f"success rate {rise}" + " in this lesson" * context.in_later_lesson
+    detail += ", rising" if success.is_rising else ", steady lately" * success.has_levelled
+    if progress.is_worse:
+        detail += f"; {context.progress_metric.label} {progress.fall}"
+    elif progress.trend is not Trend.EARLY:
+        detail += f"; {context.progress_metric.label} was {number(progress.start)} and is {number(progress.now)}"
+    direction: Direction | None = "rising" if success.is_rising else "steady" if success.has_levelled else None
+    return Answer(Question.REWARD.value, "yes", detail, direction)
 
 
 def is_fall_told(context: RuleContext) -> bool:
@@ -209,7 +234,10 @@ def _game(context: RuleContext, alerts: Sequence[Alert]) -> Answer:
     return Answer(
         question,
         "yes" if context.decisions_inspected >= ENOUGH_DECISIONS else "too early",
-        describe_endings(inspection),
+        # The table of endings says more.
+        f"{plural(context.decisions_inspected, 'decision')} inspected"
+        if context.breakdown
+        else describe_endings(inspection),
     )
 
 

@@ -23,6 +23,7 @@ from .curves import Curve, level, noise
 from .pooling import Pools, pools_of
 from .progress import DROP, Progress, Trend, measure
 from .shapes import EntropyShape, LossShape, entropy_shape, loss_shape
+from .success import SuccessTrend, success_trend
 from .tallies import Tallies
 from .tracing import Sources
 
@@ -294,6 +295,26 @@ class BehaviorCurves:
         if not (self.tallies and self.breakdown and self.breakdown.success_rate is not None):
             return NO_CURVE
         return self.tallies.share_curve(self.breakdown.successes)
+
+    @cached_property
+    def success(self) -> SuccessTrend:
+        """Within the current lesson. Under self-play the rate shows the opponent as much as the agent."""
+        if self.history.tags(Metric.ELO) or not self.tallies or not len(rates := self.success_curve):
+            return SuccessTrend()
+        tallies = self.tallies
+        starts = [start for start, _ in tallies.spans]
+        episodes = np.add.reduceat(tallies.episodes[: tallies.spans[-1][1]], starts)
+        kept = (tallies.steps[starts] >= self.lesson_start) & (episodes > 0)
+        return success_trend(Curve(rates.steps[kept], rates.values[kept].clip(0, 1)), episodes[kept])
+
+    @property
+    def has_improved(self) -> bool:
+        """In reward, or in a success rate that the reward's noise hides."""
+        return self.progress.improved or self.success.has_risen
+
+    @property
+    def has_ever_improved(self) -> bool:
+        return self.progress.ever_improved or self.success.has_risen
 
     @property
     def decisions_inspected(self) -> int:

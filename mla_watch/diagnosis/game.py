@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from mla_watch.logs.inspection import Inspection, Sensor
 from mla_watch.logs.metrics import Metric
 from mla_watch.unity_project.running import Names
-from mla_watch.wording import number
+from mla_watch.wording import number, percent
 
 from .behavior_curves import BehaviorCurves
 
@@ -32,6 +32,16 @@ def describe_endings(inspection: Inspection) -> str:
         if each.count >= LEAST_SHOWN * inspection.episodes
     ]
     return f"episode endings: {', '.join(parts)}"
+
+
+def endings_in_brief(curves: BehaviorCurves) -> str:
+    """For the panel. Empty where the game was not inspected."""
+    if not curves.breakdown:
+        return describe_endings(curves.inspection) if curves.inspection else ""
+    endings = sorted((each for each in curves.breakdown.endings if each.share), key=lambda each: -each.share)
+    return "episode endings: " + ", ".join(
+        f"{percent(each.share)} {'with ' * bool(each.reward and not each.lines)}{each.name}" for each in endings
+    )
 
 
 def fullest(looks: Sequence[Inspection]) -> list[Inspection]:

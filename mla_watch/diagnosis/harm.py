@@ -46,6 +46,8 @@ def is_stuck(context: RuleContext, already: bool = False) -> bool | None:
     progress = context.progress
     if progress.gain > (CLEAR_GAIN if already and not context.is_last_check else 1) or improves_beside_elo(context):
         return False
+    if context.success.is_progress or (context.success.has_risen and not progress.is_worse):
+        return False
     if progress.is_taking_off:
         return False if context.is_last_check else None
     if (
@@ -86,10 +88,24 @@ def improves_beside_elo(curves: BehaviorCurves) -> bool:
     )
 
 
+def is_told_by_success(curves: BehaviorCurves) -> bool:
+    """Whether the success rate shows a gain that the reward does not."""
+    progress = curves.progress
+    if progress.improved:
+        return progress.trend is not Trend.RISING and curves.success.is_rising
+    # A sudden fall may be too new to show in the rate, so only a rate that still rises outweighs it.
+    if progress.trend is Trend.FALLEN:
+        return curves.success.is_rising
+    return curves.success.is_progress if progress.is_worse else curves.success.has_risen
+
+
 def has_plateaued(context: RuleContext) -> bool:
     """Level for as long as it took to get there, or flat after a fair share of the budget."""
+    if context.success.is_progress:
+        return False
     if (since := context.progress.level_since) is None:
-        return is_harmed(context, already=False)
+        is_level = is_told_by_success(context) and context.had_fair_share(context.progress_curve)
+        return is_level or is_harmed(context, already=False)
     curve = context.progress_curve
     return len(curve.since(since)) >= max(LEAST_PLATEAU_SUMMARIES, len(curve) / 2)
 

@@ -341,7 +341,9 @@ class Monitor(Observer):
 
     def _as_preferred(self, rule: Rule, finding: Finding) -> Finding:
         severity = self._severity(rule, finding.severity)
-        return replace(finding, rule=rule.id, severity=severity, is_quiet=finding.is_quiet and severity == "note")
+        is_suspect = finding.evidence == "suspected" and rule.check is not None and not rule.live_only
+        is_quiet = finding.is_quiet or (is_suspect and self.context.success.is_progress)
+        return replace(finding, rule=rule.id, severity=severity, is_quiet=is_quiet and severity == "note")
 
     def _severity(self, rule: Rule, found: Severity) -> Severity:
         watch_config = self.context.watch_config

@@ -10,6 +10,7 @@ from . import advice
 from .advice import Remedy
 from .answers import Answer, is_fall_told
 from .context import FAIR_SHARE_RULE, RuleContext
+from .harm import is_told_by_success
 from .progress import LEAST_POINTS, Trend
 
 WATCH_IT = "Watch the agent play, to see whether it does what you want."
@@ -31,6 +32,9 @@ def next_steps(context: RuleContext, reward: Answer, failed: Sequence[str]) -> I
         )
     if nothing := _nothing_logged(context):
         yield "nothing-logged", Remedy(nothing)
+    if is_told_by_success(context):
+        yield from _after_success(context)
+        return
     yield "as-it-stands", _as_it_stands(context, reward)
     if context.has_thin_summaries and context.progress_metric is not Metric.ELO:
         yield "thin-summaries", _longer_summaries(context)
@@ -45,6 +49,14 @@ def next_steps(context: RuleContext, reward: Answer, failed: Sequence[str]) -> I
         yield "did-better", Remedy(f"{better} Try a checkpoint from then, and watch the agent play.")
     if any(each.lessons and not each.is_last for each in context.curricula):
         yield "lessons-left", _train_on(context, "There are lessons left")
+
+
+def _after_success(context: RuleContext) -> Iterator[tuple[str, Remedy]]:
+    if context.success.is_progress:
+        yield "rising", _train_on(context, "The success rate has risen")
+    if any(each.lessons and not each.is_last for each in context.curricula):
+        yield "lessons-left", _train_on(context, "There are lessons left")
+    yield "as-it-stands", Remedy(f"The success rate has levelled off. {WATCH_IT}")
 
 
 def _nothing_logged(context: RuleContext) -> str | None:
@@ -94,7 +106,7 @@ def _as_it_stands(context: RuleContext, reward: Answer) -> Remedy:
 
 def _train_on(context: RuleContext, reason: str) -> Remedy:
     if context.has_used_budget:
-        more = advice.longer_budget(context, MORE_AFTER_A_GAIN if context.progress.improved else MORE_AFTER_NONE)
+        more = advice.longer_budget(context, MORE_AFTER_A_GAIN if context.has_improved else MORE_AFTER_NONE)
         return Remedy(f"{reason}, so {more}.", more.changes)
     return Remedy(
         f"{reason}, so let it train for longer{' with --resume' * (context.is_over and context.follows_unity)}."

@@ -9,14 +9,14 @@ import numpy as np
 from mla_watch.events import Event
 from mla_watch.logs.heartbeat import Beat
 from mla_watch.logs.history import History
-from mla_watch.logs.metrics import Metric
+from mla_watch.logs.metrics import Metric, figure_text
 
 from .alerts import Alert
 from .answers import final_figure
 from .behavior_curves import BehaviorCurves, CurriculumState
 from .context import RuleContext
 from .curves import Curve, level
-from .game import describe_endings
+from .game import endings_in_brief
 from .harm import is_fall_unproven
 from .monitor import Monitor
 from .progress import Trend
@@ -36,6 +36,10 @@ class Gauge:
     now: float
     sketch: tuple[float, ...]
     remark: str = ""
+
+    @property
+    def figure(self) -> str:
+        return figure_text(self.name, self.now)
 
 
 @dataclass(frozen=True)
@@ -73,11 +77,21 @@ class BehaviorSnapshot:
     # How episodes end, where the game was inspected.
     game: str = ""
     early: EarlyCounts | None = None
+    # Its success rate has clearly risen, and has not levelled off.
+    gains_success: bool = False
 
     @property
     def progress(self) -> Gauge | None:
         names = (Metric.REWARD.label, Metric.GROUP_REWARD.label, Metric.ELO.label)
         return next((gauge for gauge in self.gauges if gauge.name in names), None)
+
+    @property
+    def success(self) -> Gauge | None:
+        return next((gauge for gauge in self.gauges if gauge.name == Metric.SUCCESS.label), None)
+
+    @property
+    def headlines(self) -> tuple[Gauge, ...]:
+        return tuple(filter(None, (self.progress, self.success)))
 
     @property
     def seconds_left(self) -> float | None:
@@ -94,6 +108,9 @@ def snapshot_of(monitor: Monitor, open_alerts: Sequence[Alert]) -> BehaviorSnaps
     for metric in (Metric.ELO, Metric.GROUP_REWARD, Metric.REWARD) if context.history.tags(Metric.ELO) else ():
         if context.curve(metric).values.any():
             shown.setdefault(metric, (math.nan, ""))
+    if context.breakdown and (rate := context.breakdown.success_rate) is not None:
+        success = context.success
+        shown[Metric.SUCCESS] = (rate, "rising" if success.is_rising else "level" * success.has_levelled)
     shown[Metric.VALUE_LOSS] = (loss.now, loss.phase) if loss else (math.nan, "")
     shown[Metric.ENTROPY] = (entropy.now, entropy.direction) if entropy else (math.nan, "")
     shown[Metric.LENGTH] = (math.nan, "")
@@ -105,11 +122,12 @@ def snapshot_of(monitor: Monitor, open_alerts: Sequence[Alert]) -> BehaviorSnaps
         tuple(
             Gauge(metric.label, curve.now if math.isnan(now) else now, sketch(curve), remark)
             for metric, (now, remark) in shown.items()
-            if len(curve := context.curve(metric))
+            if len(curve := context.success_curve if metric is Metric.SUCCESS else context.curve(metric))
         ),
         tuple(lesson_snapshot(context, curriculum) for curriculum in context.curricula),
         tuple(replace(alert) for alert in open_alerts),
-        describe_endings(context.inspection) if context.inspection else "",
+        endings_in_brief(context),
+        gains_success=context.success.is_progress,
     )
 
 

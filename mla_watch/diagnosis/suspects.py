@@ -29,6 +29,8 @@ def suspect(
 def is_held_back(context: RuleContext, state: RuleState) -> bool:
     """Whether progress has stalled, fallen, or levelled off far below the best episodes."""
     progress = context.progress
+    if context.success.is_progress:
+        return False
     if is_harmed(context, state.is_pressing) or (progress.is_worse and progress.peak_gain > REAL_PEAK):
         return True
     has_levelled = progress.level_since is not None or (state.is_pressing and progress.direction != "rising")

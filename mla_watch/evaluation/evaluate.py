@@ -25,6 +25,7 @@ from .models import Contender, best_model, final_model, model_at, why_no_best
 from .playing import OUTPUT, WEIGHTS, Lineup, Played, play
 from .result import BehaviorEvaluation, Evaluation, ModelScore
 from .scores import LEAST_TRIALS, Estimate, count_endings, mean_reward
+from .success import success_rate
 from .time_scale import at_training_speed, remember
 
 # An episode is cut off at this many times the longest mean length in training, and never before the least.
@@ -41,6 +42,8 @@ class Request:
     in_editor: bool = False
     # The Unity project's root, where the Editor may log.
     project: Path | None = None
+    # It says what success is. None for the run's own.
+    watch_config: WatchConfig | None = None
 
 
 def replay_whole(run: RunSource) -> RunWatch:
@@ -122,6 +125,7 @@ def _judge(
     behavior: BehaviorWatch, watch: RunWatch, request: Request, plan: Lineup, launch: Launch, played: Played
 ) -> BehaviorEvaluation:
     name, scores, rewards, marks = behavior.source.name, [], {}, {}
+    options = request.watch_config.for_behavior(name) if request.watch_config else behavior.curves.watch_config
     for number, models in reversed(list(enumerate(plan.rounds))):
         if name not in models or not (episodes := played.whole(number, name)):
             continue
@@ -144,8 +148,11 @@ def _judge(
                 fmean(episode.length for episode in episodes),
                 count_endings(episodes),
                 at_speed,
+                success_rate(episodes, behavior.curves, options),
             )
         )
+    if any(each.success_rate is not None for each in scores):
+        scores = [replace(each, success_rate=each.success_rate or 0.0) for each in scores]
     is_same = any(repeated == name for _, repeated in played.repeats)
     notes = tuple(_notes(behavior, watch, request, plan, played, scores))
     result = BehaviorEvaluation(name, tuple(scores), _better(rewards), is_same, notes)

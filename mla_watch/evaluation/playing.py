@@ -3,6 +3,7 @@
 import json
 import shutil
 import time
+from array import array
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -77,8 +78,8 @@ class Played:
         elif "gone_for" in record:
             self.gone[key[1]] = record["gone_for"]
         else:
-            order = record.pop("order")
-            self.episodes[key][order] = Episode(**record)
+            order, rewards = record.pop("order"), array("d", record.pop("rewards", ()))
+            self.episodes[key][order] = Episode(**record, rewards=rewards)
 
 
 def play(

@@ -23,6 +23,8 @@ class ModelScore:
     endings: dict[str, int]
     # Only at another time scale than the training's.
     at_training_speed: AtTrainingSpeed | None
+    # None where the game has no ending that is a success.
+    success_rate: float | None = None
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,8 @@ class Episode:
     ending: str
     # The same for teammates whose episodes ended together.
     group: str | None
+    # Of each decision.
+    rewards: Sequence[float] = ()
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,8 @@
 
 from enum import Enum
 
+from mla_watch.wording import number, percent
+
 
 class Metric(Enum):
     """Each has its plain name, its best-known tag, what it means, and its healthy shape."""
@@ -116,6 +118,49 @@ class Metric(Enum):
         "The share of episodes that Max Step ended, and not the game.",
         "Falls when the goal is to reach something, and rises when it is to survive.",
     )
+    SUCCESS = (
+        "success rate",
+        "Watch/Success Rate",
+        "The share of episodes that end in success: with a positive reward, or at Max Step with `--goal survive`. "
+        "`success:` in mla-watch.yaml can name other endings.",
+        "Rises and then levels off.",
+    )
+    ENDING = (
+        "ending share",
+        "Watch/Ending/+1",
+        "The share of episodes that ended with this reward, or at Max Step. Each ending has its own tag.",
+        "Rises for the goal, and falls for the failures.",
+    )
+    ENDING_RETURN = (
+        "ending return",
+        "Watch/Ending Return/+1",
+        "The mean reward of the whole episodes that ended this way.",
+        "Highest for the ending that you want.",
+    )
+    REWARD_PART = (
+        "reward part",
+        "Watch/Reward/each step",
+        "What one source of reward adds to an episode. A constant is named by its value, and the rest is `not traced`.",
+        "The goal's part grows, and no other drowns it.",
+    )
+    EPISODES = (
+        "episode count",
+        "Watch/Episodes",
+        "How many episodes ended in the summary. Shares of few episodes are mostly luck.",
+        "Rises as episodes get shorter.",
+    )
+    DECISIONS = (
+        "episode decisions",
+        "Watch/Episode Decisions",
+        "The mean number of decisions in the episodes whose endings were counted.",
+        "Follows the episode length.",
+    )
+    STEP_REWARD = (
+        "step reward",
+        "Watch/Step Reward",
+        "What a decision earns when nothing happens. `Watch/Step Reward Noise` is how far computed rewards move it.",
+        "Constant, and small beside the goal's reward.",
+    )
     EXTRINSIC_REWARD = (
         "extrinsic reward",
         "Policy/Extrinsic Reward",
@@ -150,14 +195,29 @@ class Metric(Enum):
 
 
 LOSSES = (Metric.VALUE_LOSS, Metric.POLICY_LOSS, Metric.TOTAL_LOSS, Metric.OTHER_LOSS)
+# The curves that endings and reward parts are worked out from.
+TALLIED = (
+    Metric.ENDING,
+    Metric.ENDING_RETURN,
+    Metric.REWARD_PART,
+    Metric.EPISODES,
+    Metric.DECISIONS,
+    Metric.STEP_REWARD,
+)
 
 
 def metric_named(name: str) -> Metric | None:
-    plain = _plain(name)
+    if (plain := _plain(name)) == "success":
+        return Metric.SUCCESS
     for metric in Metric:
         if plain in (_plain(metric.label), _plain(metric.tag), _plain(metric.tag.rpartition("/")[2])):
             return metric
     return None
+
+
+def figure_text(name: str, value: float) -> str:
+    """A value of the metric or tag with this name."""
+    return percent(value) if name == Metric.SUCCESS.label else number(value)
 
 
 def _plain(name: str) -> str:

@@ -24,6 +24,8 @@ class Rank:
     score: float | None
     interval: tuple[float, float] | None
     lesson: float | None
+    # The mean of its runs.
+    success_rate: float | None = None
 
 
 def by_setting(trials: Sequence["Trial"]) -> dict[str, list["Trial"]]:
@@ -39,7 +41,8 @@ def by_setting(trials: Sequence["Trial"]) -> dict[str, list["Trial"]]:
 def rank(trials: Sequence["Trial"], comparison: Comparison) -> tuple[list[Rank], str]:
     """And a sentence on whether the first has really won. A run of several behaviors scores their mean."""
     finals: dict[str, list[float]] = {}
-    for run in (run for behavior in comparison.behaviors for run in behavior.runs if run.final is not None):
+    every_run = [run for behavior in comparison.behaviors for run in behavior.runs]
+    for run in (run for run in every_run if run.final is not None):
         finals.setdefault(run.run_id, []).append(run.final or 0)
     settings = by_setting([trial for trial in trials if trial.state != "waiting"])
     scores = {
@@ -52,6 +55,8 @@ def rank(trials: Sequence["Trial"], comparison: Comparison) -> tuple[list[Rank],
     for label, runs in settings.items():
         group = facts.get(label)
         lessons = [trial.report.lesson for trial in runs if trial.is_done and trial.report.lesson is not None]
+        done = {trial.run_id for trial in runs if trial.is_done}
+        rates = [run.success_rate for run in every_run if run.run_id in done and run.success_rate is not None]
         ranks.append(
             Rank(
                 runs[0].setting,
@@ -60,6 +65,7 @@ def rank(trials: Sequence["Trial"], comparison: Comparison) -> tuple[list[Rank],
                 group.interquartile_mean if group else None,
                 group.interval if group else None,
                 statistics.fmean(lessons) if lessons else None,
+                statistics.fmean(rates) if rates else None,
             )
         )
     ranks.sort(key=lambda each: (each.score is None, -(each.lesson or 0), -(each.score or 0)))

@@ -83,6 +83,7 @@ class Runner:
             spec.trainer,
             self._ships,
             archive,
+            spec.by_success,
         )
         trial.state, self._heard_at[trial.run_id] = "running", time.monotonic()
         self._running[trial.run_id] = self._client.submit(run_trial, trial_spec, key=f"trial-{uuid.uuid4().hex}")

@@ -45,6 +45,7 @@ class SweepSpec:
     trainer: str | None
     # The user's config, with no practice fault planted.
     written: TrainerConfig
+    by_success: bool = False
 
     @property
     def name(self) -> str:
@@ -117,6 +118,8 @@ class SweepSpec:
                 "The Unity Editor cannot be swept, as it plays one run at a time. "
                 "Build the game and give it as --env, or add --practice."
             )
+        if self.by_success and not self.job.inspects:
+            raise MlaWatchError("--metric success needs the inspection, which counts endings. Leave out --no-inspect.")
         if "--verbose" in options.command.flags:
             raise MlaWatchError("A sweep has no --verbose. Each run keeps the trainer's output in its own folder.")
         if not options.command.config:

@@ -15,11 +15,12 @@ from .space import Axis
 @dataclass(frozen=True)
 class SweepNote:
     axes: list[dict[str, Any]]
+    by_success: bool = False
 
 
-def note_of(axes: Iterable[Axis]) -> SweepNote:
+def note_of(axes: Iterable[Axis], by_success: bool) -> SweepNote:
     """As it reads back, with lists for tuples."""
-    return SweepNote(json.loads(json.dumps([asdict(axis) for axis in axes])))
+    return SweepNote(json.loads(json.dumps([asdict(axis) for axis in axes])), by_success)
 
 
 def read_note(path: Path) -> SweepNote | None:

@@ -111,7 +111,7 @@ class Study:
         if broken := [rule for rule in report.warnings if traits_of(rule).prunes == "at once"]:
             return broken[0]
         # A slow starter gets its fair share first. Near the end there is nothing left to save.
-        if not FAIR_SHARE["budget_share"] <= report.share < 0.9:
+        if not FAIR_SHARE["budget_share"] <= report.share < 0.9 or report.gains_success:
             return None
         if slow := [rule for rule in report.warnings if traits_of(rule).prunes]:
             return slow[0]
@@ -174,7 +174,8 @@ class Study:
             result = optuna_trial.user_attrs.get("result", {})
             if trial := self.trials.get(self._spec.run_id(run["setting"], run["seed"])):
                 trial.state, trial.why = result.get("state", ""), result.get("why", "")
-                trial.report = TrialProgress(**result.get("report", {}))
+                stored = result.get("report", {})
+                trial.report = TrialProgress(**{"reward": stored.get("value"), **stored})
                 trial.state = trial.state if trial.is_done else "unfinished"
 
 
@@ -182,15 +183,15 @@ def _ready_storage(spec: SweepSpec) -> Path:
     """The study's file: new, or checked to be of this same sweep."""
     path, note = spec.folder / "study.log", spec.folder / "sweep.json"
     refuse_later_format(note)
-    asked = note_of(spec.axes)
+    asked = note_of(spec.axes, spec.by_success)
     spec.folder.mkdir(parents=True, exist_ok=True)
     if not spec.job.options.resume:
         results = [spec.folder / name for name in ("best.yaml", "report.html")]
         set_aside([path, *results, *spec.taken_folders()], spec.folder / OWN_FOLDER)
     elif (stored := read_note(note)) and stored != asked:
+        flags = "other --set flags" if stored.axes != asked.axes else "another --metric"
         raise MlaWatchError(
-            f"Sweep {spec.name!r} was started with other --set flags; {note} has them. "
-            "Give the same, or a new --run-id."
+            f"Sweep {spec.name!r} was started with {flags}; {note} has the settings. Give the same, or a new --run-id."
         )
     elif path.exists():
         # A hard kill may have torn the last line.

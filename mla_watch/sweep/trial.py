@@ -41,11 +41,12 @@ class TrialSpec:
     trainer: str | None
     ships: bool
     archive: Archive = field(default_factory=dict)
+    by_success: bool = False
 
 
 @dataclass(frozen=True)
 class TrialProgress:
-    """Averaged over the run's behaviors. `share` is of the budget."""
+    """Averaged over the run's behaviors. `share` is of the budget. `value` is what the sweep goes by."""
 
     step: int = 0
     share: float = 0
@@ -53,6 +54,9 @@ class TrialProgress:
     sketch: tuple[float, ...] = ()
     warnings: tuple[str, ...] = ()
     lesson: int | None = None
+    reward: float | None = None
+    success_rate: float | None = None
+    gains_success: bool = False
 
 
 @dataclass(frozen=True)
@@ -115,7 +119,10 @@ def run_trial(spec: TrialSpec) -> TrialResult:
         if options.folder.is_dir():
             options = options.plus("--resume")
         result = _supervise(
-            replace(spec.job, options=options, ends_with_watcher=True), find_trainer(spec.trainer), desk
+            replace(spec.job, options=options, ends_with_watcher=True),
+            find_trainer(spec.trainer),
+            desk,
+            spec.by_success,
         )
         why = f"{result.failure.cause} {result.failure.fix}" if result.failure else result.reason or ""
         return TrialResult(result.ending, why, desk.reports[run_id], pack(options.folder) if scratch else {})
@@ -127,12 +134,12 @@ def run_trial(spec: TrialSpec) -> TrialResult:
             shutil.rmtree(scratch, ignore_errors=True)
 
 
-def _supervise(job: Job, trainer: Trainer, desk: _Desk) -> Result:
+def _supervise(job: Job, trainer: Trainer, desk: _Desk, by_success: bool) -> Result:
     requests, run_id = StopRequests(), job.options.run_id
 
     def listen(event: Event) -> None:
         if isinstance(event, RunSnapshot):
-            desk.reports[run_id] = _report(event.behaviors)
+            desk.reports[run_id] = progress_of(event.behaviors, by_success)
         if desk.presses or time.monotonic() - desk.heard_at > ORPHANED_SECONDS:
             requests.presses = desk.presses
             requests.request("the end of the sweep" if desk.presses else ORPHANED)
@@ -146,15 +153,22 @@ def _supervise(job: Job, trainer: Trainer, desk: _Desk) -> Result:
     return Supervisor(job, trainer, listen, requests).run()
 
 
-def _report(statuses: Sequence[BehaviorSnapshot]) -> TrialProgress:
+def progress_of(statuses: Sequence[BehaviorSnapshot], by_success: bool) -> TrialProgress:
     gauges = [status.progress for status in statuses if status.progress]
+    rates = [status.success for status in statuses if status.success]
+    reward, rate = (statistics.fmean(gauge.now for gauge in each) if each else None for each in (gauges, rates))
+    shown = rates if by_success else gauges
     return TrialProgress(
         sum(status.step for status in statuses),
         min((status.step / status.budget for status in statuses if status.budget), default=0),
-        statistics.fmean(gauge.now for gauge in gauges) if gauges else None,
-        gauges[0].sketch if gauges else (),
+        # A run has no rate until its first success.
+        (rate or 0.0) if by_success and gauges else reward,
+        shown[0].sketch if shown else (),
         tuple(alert.rule for status in statuses for alert in status.open_alerts if alert.is_warning),
         max((sum(lesson.number for lesson in status.lessons) for status in statuses if status.lessons), default=None),
+        reward,
+        rate,
+        any(status.gains_success for status in statuses),
     )
 
 

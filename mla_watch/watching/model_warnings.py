@@ -25,6 +25,8 @@ def _no_sign_of_learning(curves: BehaviorCurves) -> str | None:
     reward = curves.reward_progress
     if any(each.ever_improved or each.is_taking_off for each in (curves.progress, reward)):
         return None
+    if curves.success.has_risen:
+        return None
     # To pass a lesson is to learn, though the reward may stay level as the game gets harder.
     if curves.in_later_lesson or no_need_to_improve(curves):
         return None

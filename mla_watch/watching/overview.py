@@ -22,6 +22,7 @@ class BehaviorOverview:
     progress: Gauge | None
     warnings: tuple[str, ...]
     steps_trained: int
+    success_rate: float | None = None
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,7 @@ def overview_of(watch: RunWatch) -> Overview:
             snapshot_of(each.monitor, ()).progress,
             warnings_of(judged),
             each.steps_trained,
+            each.curves.breakdown.success_rate if each.curves.breakdown else None,
         )
         for each, judged in judgements_of(watch).items()
     )

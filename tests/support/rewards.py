@@ -28,6 +28,19 @@ class Episode:
         self.ending = name
 
 
+def rate_curves(rates, goal=1.0, fall=-1.0, cost=-0.01, episodes=50):
+    """Of a game whose episodes end at the goal with these chances, and else by a fall. Both are rewards."""
+    chance, logged, curves = random.Random(0), set(), {}
+    for summary, rate in enumerate(rates):
+        ledger = Ledger()
+        for agent in range(episodes):
+            last = goal if chance.random() < rate else fall
+            ledger.add(agent, [cost] * (EVERY // episodes - 1) + [last + cost], True, False)
+        for tag, value in tagged(ledger.tally("summary"), {}, "reach", logged).items():
+            curves.setdefault(tag, [None] * len(rates))[summary] = value
+    return curves
+
+
 def tally_curves(game, summaries=12, goal="reach", own=()):
     """The curves, and the episodes that ended in each summary. `game` gets an episode, a chance and the summary."""
     chance, ledger, logged, curves, truth = random.Random(0), Ledger(), set(), {}, []

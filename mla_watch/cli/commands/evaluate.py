@@ -67,7 +67,7 @@ def evaluate(
     named = read_watch_config()
     named = named.over(watch.resolver.launches[-1].options) if watch.resolver.launches else named
     root = project_at(project) if project else project_of(named, found.path)[0]
-    request = Request(episodes, typed, only and only.value, checkpoint, editor, project=root)
+    request = Request(episodes, typed, only and only.value, checkpoint, editor, project=root, watch_config=named)
     result = evaluate_run(watch, request, lambda: trainer_of_run(terminal, found.path, trainer), terminal.say)
     if as_json:
         print_json(**asdict(result))

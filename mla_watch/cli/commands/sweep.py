@@ -1,9 +1,15 @@
+from enum import Enum
 from typing import Annotated
 
 import typer
 
 from mla_watch.cli import options
 from mla_watch.cli.command_classes import own_flags, trainer_arguments
+
+
+class RankedBy(str, Enum):
+    REWARD = "reward"
+    SUCCESS = "success"
 
 
 def sweep(
@@ -26,6 +32,7 @@ def sweep(
         typer.Option("--jobs", metavar="N", min=1, help="Runs at a time. Default: 1, or one for each worker."),
     ] = None,
     prune: Annotated[bool, typer.Option("--prune", help="Stop runs that are collapsed, broken or far behind.")] = False,
+    metric: Annotated[RankedBy, typer.Option("--metric", help="What to search, prune and rank by.")] = RankedBy.REWARD,
     scheduler: Annotated[
         str | None, typer.Option("--scheduler", metavar="ADDRESS", help="Use this Dask cluster.")
     ] = None,
@@ -82,7 +89,7 @@ def sweep(
     axes = parse_axes(vary or ())
     review(terminal, job, own_flags(context))
     written = read_config(job.command.config) or job.options.written
-    spec = SweepSpec(job, axes, seeds, trials, prune, not no_lint, trainer, written)
+    spec = SweepSpec(job, axes, seeds, trials, prune, not no_lint, trainer, written, metric is RankedBy.SUCCESS)
     warnings = spec.check()
     terminal.say(f"Sweep {spec.name} is {spec.size}.")
     for warning in warnings:

@@ -57,7 +57,7 @@ def _unread(context: RuleContext) -> list[Finding]:
     names, best = context.names, _best_effects(context.inspections[-1:])
     if not (agent := names.agent) or "project-action-unread" in context.watch_config.ignore:
         return []
-    severity: Severity = "note" if context.progress.ever_improved else "warning"
+    severity: Severity = "note" if context.has_ever_improved else "warning"
     stale = names.linted.stale.replace(" Then record", " If you take it out, record")
     return [
         Finding(
@@ -94,7 +94,7 @@ def _unseen(context: RuleContext, state: RuleState) -> list[Finding]:
             "This may be wrong, as a slow or rare effect is hard to see. To find out, play with Heuristic Only. "
             "Check that `OnActionReceived` uses the actions, and that nothing else moves the agent.",
         )
-        return [] if context.progress.ever_improved else as_suspects(context, state, [finding])
+        return [] if context.has_ever_improved else as_suspects(context, state, [finding])
     if not unseen or max(best.values()) < CLEAR_EFFECT:
         return []
     findings = [

@@ -184,5 +184,5 @@ def ray_tags(context: RuleContext, state: RuleState) -> Outcomes:
     if not finds_rewards or context.curricula or context.decisions_inspected < state.limits["hits"]:
         unsure = suspect(message, f"They may only be out of reach so far. {fix}", subject=subject, location=location)
         return as_suspects(context, state, [unsure])
-    severity: Severity = "note" if context.progress.improved and not state.is_warning else "warning"
+    severity: Severity = "note" if context.has_improved and not state.is_warning else "warning"
     return Finding(severity, message, f"The agent cannot tell things apart. {fix}", subject=subject, location=location)

@@ -104,7 +104,7 @@ def entropy_collapse(context: RuleContext, state: RuleState) -> Outcome:
     progress = context.progress
     if not (shape := context.entropy_shape) or progress.trend is Trend.EARLY:
         return None
-    has_learned = progress.improved or improves_beside_elo(context)
+    has_learned = context.has_improved or improves_beside_elo(context)
     has_learned = has_learned or (context.reward_progress.ever_improved and not state.alert)
     is_gone = shape.start >= 0 and shape.now <= max(state.limits["share"] * shape.start, NO_ENTROPY)
     # Some releases log 0 where they do not measure it.

@@ -62,7 +62,7 @@ def _ran_away(context: RuleContext, state: RuleState, change: GameChange) -> Fin
     subject, location = Subject("sensor", change.sensor), context.names.location(change.sensor, change.index)
     fix = "Look for something that falls or flies for ever, or a value that `OnEpisodeBegin` does not reset."
     is_in_trouble = context.progress.is_worse or is_harmed(context, state.is_warning)
-    if is_in_trouble or (change.now > FAR_BEYOND_SKILL * max(1, change.before) and not context.progress.improved):
+    if is_in_trouble or (change.now > FAR_BEYOND_SKILL * max(1, change.before) and not context.has_improved):
         return Finding("warning", seen, fix, subject=subject, location=location)
     return suspect(seen, f"The agent may only be getting further. If not: {fix}", subject=subject, location=location)
 

@@ -41,7 +41,7 @@ def episodes_instant(context: RuleContext, state: RuleState) -> Outcomes:
         any(action.has_effect or action.effect is None for action in latest.actions)
         or any(sensor.is_camera for sensor in latest.sensors)
     )
-    may_be_skill = context.progress.improved or any(least <= look.mean_length for look in looks if look.episodes)
+    may_be_skill = context.has_improved or any(least <= look.mean_length for look in looks if look.episodes)
     seen = f"Episodes end after {number(latest.mean_length)} decision{'s' * (latest.mean_length != 1)} on average."
     if not (is_a_real_choice or may_be_skill) and (latest.rewards.low == latest.rewards.high or _end_alike(latest)):
         return Finding("warning", seen, FIX)

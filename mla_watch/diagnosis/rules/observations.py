@@ -100,7 +100,7 @@ def observation_uninformative(context: RuleContext, state: RuleState) -> Outcome
         return []
     if context.settings.has_section("network_settings.memory"):
         return []
-    if context.progress.improved or not any(sensor.changes_in_episode for sensor in latest.sensors):
+    if context.has_improved or not any(sensor.changes_in_episode for sensor in latest.sensors):
         return []
     seen, case = "No observation was found to predict the reward.", ""
     if any((look.penalty_auc or 0) > limits["auc"] - NEAR_MISS for look in looks):

@@ -7,7 +7,14 @@ from mla_watch.diagnosis.advice import Remedy
 from mla_watch.diagnosis.alerts import CLEAR, Outcome, Outcomes
 from mla_watch.diagnosis.context import FAIR_SHARE, RuleContext
 from mla_watch.diagnosis.curves import levels, window
-from mla_watch.diagnosis.harm import is_fall_unproven, is_harmed, is_stuck, no_need_to_improve, uses_game_reward
+from mla_watch.diagnosis.harm import (
+    is_fall_unproven,
+    is_harmed,
+    is_stuck,
+    is_told_by_success,
+    no_need_to_improve,
+    uses_game_reward,
+)
 from mla_watch.diagnosis.progress import DROP, LEAST_POINTS, Trend, may_have_fallen
 from mla_watch.diagnosis.reward_advice import after_a_fall, with_no_gain
 from mla_watch.diagnosis.rule import PROGRESS, Question, Rule, RuleState
@@ -36,7 +43,7 @@ def reward_flat(context: RuleContext, state: RuleState) -> Outcomes:
     and ELO under self-play, which is slow and gets three times the summaries.
 
     It is silent while a run has under ten updates and under two episodes for each summary. The verdict then says to
-    raise `summary_freq`.
+    raise `summary_freq`. It is silent too once the success rate has clearly risen.
 
     Only a note when the run began from a trained model, is about as good as its best episode, holds its level in a
     harder lesson, or plays against another behavior that learns too.
@@ -91,7 +98,8 @@ def reward_collapse(context: RuleContext, state: RuleState) -> Outcomes:
 
     It fires when the latest summaries have given up `drop` of what the run had gained, beyond its own noise,
     three times in a row. It resolves when most of that is back. A lesson is compared only with itself, because a
-    dip after a lesson change is expected. It says so when the fall came at a resume.
+    dip after a lesson change is expected. It says so when the fall came at a resume. Only a note while the success
+    rate clearly rises.
 
     Try: after a sudden fall, start from the best model that `train` kept, with a lower learning rate.
     """
@@ -105,6 +113,8 @@ def reward_collapse(context: RuleContext, state: RuleState) -> Outcomes:
     seen = f"{capitalised(context.progress_metric.label)} {progress.fall}."
     if context.settings.get("inference") or not uses_game_reward(context):
         return Finding("note", seen, f"That may be fine, as {no_need_to_improve(context)}.", case="excused")
+    if is_told_by_success(context):
+        return Finding("note", seen, "That may be fine, as the success rate has risen.", case="excused")
     return _warnings(seen, after_a_fall(context, sum(alert.is_warning for alert in state.alerts) > 1))
 
 

@@ -58,10 +58,10 @@ def _too_large(context: RuleContext, state: RuleState) -> Outcome:
     has_wrecked = (
         rate > advice.HIGH_RATE and kl.max() > state.limits["large"] and context.progress.trend is not Trend.RISING
     )
-    if not is_large and not (has_wrecked and (not context.progress.improved or state.alert)):
+    if not is_large and not (has_wrecked and (not context.has_improved or state.alert)):
         return None
     remedy = advice.lower_rate(context)
-    is_certain = rate > WRECKING_RATE and not context.progress.improved
+    is_certain = rate > WRECKING_RATE and not context.has_improved
     seen = f"is {number(size)}" if is_large else f"reached {number(kl.max())}"
     return Finding(
         "warning" if is_certain else "note",
@@ -86,6 +86,6 @@ def _too_small(context: RuleContext, state: RuleState) -> Outcome:
     seen = f"Updates hardly change the agent: the change (KL) is {number(size)}, where about 0.01 is usual."
     if size >= state.limits["small"]:
         seen = f"At a learning rate of {number(rate)}, updates hardly change the network."
-    if is_hopeless and not context.progress.improved and not context.is_warm_start:
+    if is_hopeless and not context.has_improved and not context.is_warm_start:
         return Finding("warning", seen, remedy.sentence, remedy.changes, case="hopeless-rate")
     return Finding("note", seen, remedy.sentence, remedy.changes)

@@ -2,14 +2,16 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
+from functools import partial
 from pathlib import PurePosixPath
 from typing import Any, TypeVar
 
 from mla_watch.comparison.compare import BehaviorComparison, Comparison, RunFacts
 from mla_watch.comparison.game_changes import GameChange
 from mla_watch.display.console.terminal import printable
+from mla_watch.logs.metrics import Metric, figure_text
 from mla_watch.settings.project_changes import SourceLine
-from mla_watch.wording import as_typed, duration, number, short_count
+from mla_watch.wording import as_typed, duration, number, percent, short_count
 
 from .tables import markdown_table, markdown_text
 
@@ -18,7 +20,7 @@ Figure = TypeVar("Figure")
 UNKNOWN = "-"
 # Last in a CSV, so that the columns of earlier releases keep their places.
 LAST_COLUMNS = ("lessons_at_common_step", "final_elo", "final_reward", "final_group_reward", "note", "game_changes")
-NEWEST_COLUMNS = ("rank", "too_short")
+NEWEST_COLUMNS = ("rank", "too_short", "success_rate")
 
 
 def caption(behavior: BehaviorComparison) -> str:
@@ -28,19 +30,21 @@ def caption(behavior: BehaviorComparison) -> str:
 
 def fact_rows(behavior: BehaviorComparison) -> Rows:
     """A row for each fact, and a column for each run."""
+    figure = partial(figure_text, behavior.metric)
     facts: dict[str, Callable[[RunFacts], str]] = {
         "Rank": lambda run: "too short" if run.too_short else _or_unknown(run.rank, str),
         "Group": lambda run: run.group or UNKNOWN,
-        "Final": lambda run: _or_unknown(run.final, number),
+        "Final": lambda run: _or_unknown(run.final, figure),
+        "Success rate": lambda run: _or_unknown(run.success_rate, percent),
         "Final ELO": lambda run: _or_unknown(run.final_elo, number),
         "Final reward": lambda run: _or_unknown(run.final_reward, number),
         "Final group reward": lambda run: _or_unknown(run.final_group_reward, number),
-        "Best": lambda run: _or_unknown(run.best, lambda best: f"{number(best)} at {short_count(run.best_step or 0)}"),
+        "Best": lambda run: _or_unknown(run.best, lambda best: f"{figure(best)} at {short_count(run.best_step or 0)}"),
         f"At step {_or_unknown(behavior.common_step, short_count)}": lambda run: _or_unknown(
-            run.at_common_step, number
+            run.at_common_step, figure
         ),
         "Lesson there": lambda run: _lessons(run.lessons_at_common_step) or UNKNOWN,
-        f"Steps to {_or_unknown(behavior.target, number)}": lambda run: (
+        f"Steps to {_or_unknown(behavior.target, figure)}": lambda run: (
             "never"
             if run.steps_to_target is None and run.best is not None
             else _or_unknown(run.steps_to_target, short_count)
@@ -55,8 +59,9 @@ def fact_rows(behavior: BehaviorComparison) -> Rows:
         del facts["Rank"]
     if not behavior.groups:
         del facts["Group"]
-    for name in ("Final ELO", "Final reward", "Final group reward", "Lesson there"):
-        if name == f"Final {behavior.metric}" or all(facts[name](run) == UNKNOWN for run in behavior.runs):
+    repeated = "Success rate" if behavior.metric == Metric.SUCCESS.label else f"Final {behavior.metric}"
+    for name in ("Success rate", "Final ELO", "Final reward", "Final group reward", "Lesson there"):
+        if name == repeated or all(facts[name](run) == UNKNOWN for run in behavior.runs):
             del facts[name]
     return [
         ["", *(run.run_id for run in behavior.runs)],
@@ -109,12 +114,13 @@ def group_caption(behavior: BehaviorComparison) -> str:
 
 
 def group_rows(behavior: BehaviorComparison) -> Rows:
+    figure = partial(figure_text, behavior.metric)
     rows = [
         [
             group.name,
             str(group.runs),
-            number(group.interquartile_mean),
-            _or_unknown(group.interval, lambda ends: f"{number(ends[0])} to {number(ends[1])}"),
+            figure(group.interquartile_mean),
+            _or_unknown(group.interval, lambda ends: f"{figure(ends[0])} to {figure(ends[1])}"),
             ", ".join(f"{other} {chance:.0%}" for other, chance in list(group.probability_of_improvement.items())[:4]),
         ]
         for group in behavior.groups

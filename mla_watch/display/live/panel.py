@@ -14,7 +14,7 @@ from mla_watch.diagnosis.snapshot import BehaviorSnapshot, Gauge, RunSnapshot
 from mla_watch.display.console.alerts import STYLES
 from mla_watch.display.console.sparkline import sparkline
 from mla_watch.display.console.terminal import plain
-from mla_watch.wording import number, plural, short_count
+from mla_watch.wording import plural, short_count
 
 from .status import early_text, lesson_text, pace_text
 
@@ -32,7 +32,7 @@ MARGINS = 6
 
 
 def live_panel(snapshots: Sequence[RunSnapshot], width: int, height: int) -> RenderableType:
-    """As full as leaves over half of the window to the warnings: every gauge, or reward alone, or a line each."""
+    """As full as leaves over half of the window to the warnings: every gauge, or the headlines, or a line each."""
     # A terminal echoes Ctrl+C after the last line. If that wrapped, the top of the panel would stay behind.
     return Constrain(_fitting(snapshots, width, height * 5 // 12), width - len("^C"))
 
@@ -43,6 +43,7 @@ def _fitting(snapshots: Sequence[RunSnapshot], width: int, room: int) -> Rendera
         statuses = [status for snapshot in snapshots for status in snapshot.behaviors]
         # One row for open alerts is always counted, so that the layout holds when the first fires.
         rows = sum(2 + gauge_rows + len(each.lessons) + bool(each.game and not is_brief) for each in statuses)
+        rows += sum(bool(each.success) for each in statuses)
         # With no gauges yet, the early counts take their place.
         rows += sum(bool(each.early and each.gauges) for each in statuses)
         if 2 * len(snapshots) + rows <= room:
@@ -51,10 +52,7 @@ def _fitting(snapshots: Sequence[RunSnapshot], width: int, room: int) -> Rendera
 
 
 def _run(snapshot: RunSnapshot, width: int, is_brief: bool) -> Panel:
-    statuses = [
-        replace(each, gauges=(each.progress,) if each.progress else (), game="") if is_brief else each
-        for each in snapshot.behaviors
-    ]
+    statuses = [replace(each, gauges=each.headlines, game="") if is_brief else each for each in snapshot.behaviors]
     parts = [part for status in statuses for part in _behavior(status, snapshot.state == "training", width - MARGINS)]
     title = Text.assemble(plain(snapshot.run_id, "bold"), f" · {snapshot.state}")
     return Panel(Group(*parts or [Text("No summary yet.", "dim")]), title=title, title_align="left", border_style="dim")
@@ -85,7 +83,7 @@ def _gauge(gauge: Gauge, width: int) -> Text:
     return Text.assemble(
         f"  {gauge.name:<15}",
         (sparkline(gauge.sketch, room).ljust(room), "cyan"),
-        (f" {number(gauge.now):>9} ", "bold"),
+        (f" {gauge.figure:>9} ", "bold"),
         (f"{gauge.remark:<12}", TREND_STYLES.get(gauge.remark, "dim") if is_progress else "dim"),
     )
 
@@ -107,11 +105,12 @@ def _compact(snapshots: Sequence[RunSnapshot], most_rows: int) -> Panel:
     rows = [(snapshot, status) for snapshot in snapshots for status in snapshot.behaviors]
     for snapshot, status in rows[:most_rows]:
         gauge = status.progress
+        figures = ", ".join(each.figure + " success" * (each is status.success) for each in status.headlines)
         table.add_row(
             plain(f"{snapshot.run_id} / {status.behavior}", "bold"),
             short_count(status.step) + (f" ({status.step / status.budget:.0%})" if status.budget else ""),
             Text(sparkline(gauge.sketch, 10), "cyan") if gauge else "",
-            number(gauge.now) if gauge else plural(status.early.episodes, "episode") if status.early else "",
+            figures if gauge else plural(status.early.episodes, "episode") if status.early else "",
             _open_rules(status) or Text(snapshot.state, "dim"),
         )
     hidden = len(rows) - most_rows

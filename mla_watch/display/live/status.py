@@ -15,7 +15,7 @@ def status_message(snapshot: RunSnapshot) -> str:
     lines = [f"Run {snapshot.run_id} is {snapshot.state}."]
     for status in snapshot.behaviors:
         parts = [pace_text(status, snapshot.state == "training")]
-        parts += [_gauge_text(status.progress)] if status.progress else []
+        parts += map(_gauge_text, status.headlines)
         parts += [early_text(status.early)] if status.early else []
         parts += map(lesson_text, status.lessons)
         warnings = ", ".join(dict.fromkeys(alert.rule for alert in status.open_alerts if alert.is_warning))
@@ -57,4 +57,4 @@ def distance_text(lesson: LessonSnapshot) -> str | None:
 
 
 def _gauge_text(gauge: Gauge) -> str:
-    return f"{gauge.name} {number(gauge.now)}" + (f" ({gauge.remark})" if gauge.remark else "")
+    return f"{gauge.name} {gauge.figure}" + (f" ({gauge.remark})" if gauge.remark else "")

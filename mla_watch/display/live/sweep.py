@@ -12,9 +12,10 @@ from rich.text import Text
 from mla_watch.display.console.sparkline import sparkline
 from mla_watch.display.console.terminal import Terminal, plain, prose
 from mla_watch.display.views.comparison import table_of
+from mla_watch.logs.metrics import Metric, figure_text
 from mla_watch.sweep.ranking import Rank
 from mla_watch.sweep.space import describe
-from mla_watch.wording import number, short_count
+from mla_watch.wording import number, percent, short_count
 
 from .screen import Screen
 
@@ -40,22 +41,26 @@ class SweepView:
         self._screen.set_panel(lambda terminal: _table(terminal, trials, self._total))
 
 
-def show_ranking(terminal: Terminal, ranks: Sequence[Rank], conclusion: str) -> None:
+def show_ranking(terminal: Terminal, ranks: Sequence[Rank], conclusion: str, metric: str) -> None:
     has_lessons = any(rank.lesson is not None for rank in ranks)
-    rows = [["", "Setting", "Score", "95% interval", *(["Lesson"] if has_lessons else []), "Runs"]]
+    has_rate = metric != Metric.SUCCESS.label and any(rank.success_rate is not None for rank in ranks)
+    rows = [
+        ["", "Setting", "Score", "95% interval", *["Success"] * has_rate, *(["Lesson"] if has_lessons else []), "Runs"]
+    ]
     for place, rank in enumerate(ranks, 1):
         rows.append(
             [
                 str(place),
                 describe(rank.settings),
-                "-" if rank.score is None else number(rank.score),
-                " to ".join(map(number, rank.interval or ())) or "-",
+                "-" if rank.score is None else figure_text(metric, rank.score),
+                " to ".join(figure_text(metric, end) for end in rank.interval or ()) or "-",
+                *["-" if rank.success_rate is None else percent(rank.success_rate)] * has_rate,
                 *([number(rank.lesson or 0)] if has_lessons else []),
                 ", ".join(f"{count} {state}" for state, count in Counter(rank.states).items()),
             ]
         )
     terminal.say()
-    terminal.say(Text("Ranking, by the interquartile mean of each run's final smoothed reward", "bold"))
+    terminal.say(Text(f"Ranking, by the interquartile mean of each run's final smoothed {metric}", "bold"))
     terminal.show(table_of(rows))
     if conclusion:
         terminal.say(prose(conclusion, "bold"))
@@ -63,14 +68,18 @@ def show_ranking(terminal: Terminal, ranks: Sequence[Rank], conclusion: str) -> 
 
 def _line(trial: "Trial") -> str:
     report = trial.report
-    figures = f" at step {short_count(report.step)}, reward {number(report.value)}" if report.value is not None else ""
+    figures = (
+        f" at step {short_count(report.step)}, reward {number(report.reward)}" if report.reward is not None else ""
+    )
+    figures += "" if report.success_rate is None else f", success rate {percent(report.success_rate)}"
     return f"{trial.run_id} ({describe(trial.setting)}): {trial.state}{figures}{f'. {trial.why}' if trial.why else ''}"
 
 
 def _table(terminal: Terminal, trials: Sequence["Trial"], total: int) -> RenderableType:
     table = Table(box=None, pad_edge=False, header_style="bold", padding=(0, 1, 0, 0), expand=True)
-    for heading in ("Run", "Setting", "State", "Done", "Reward", "Trend"):
-        table.add_column(heading, no_wrap=True, justify="right" if heading in ("Done", "Reward") else "left")
+    has_rate = any(trial.report.success_rate is not None for trial in trials)
+    for heading in ("Run", "Setting", "State", "Done", "Reward", *["Success"] * has_rate, "Trend"):
+        table.add_column(heading, no_wrap=True, justify="right" if heading in ("Done", "Reward", "Success") else "left")
     table.add_column("Warnings", no_wrap=True, ratio=1)
     room = max(3, terminal.console.height - 6)
     shown = {
@@ -83,7 +92,8 @@ def _table(terminal: Terminal, trials: Sequence["Trial"], total: int) -> Rendera
             plain(describe(trial.setting)),
             Text(trial.state, STYLES.get(trial.state, "")),
             f"{report.share:.0%}" if report.step else "",
-            "" if report.value is None else number(report.value),
+            "" if report.reward is None else number(report.reward),
+            *["" if report.success_rate is None else percent(report.success_rate)] * has_rate,
             Text(sparkline(report.sketch, 8 if terminal.width < 110 else 24), "cyan"),
             plain(", ".join(report.warnings), "yellow"),
         )

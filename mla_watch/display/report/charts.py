@@ -11,7 +11,7 @@ from mla_watch.diagnosis.curves import Curve, Values
 from mla_watch.diagnosis.monitor import Monitor
 from mla_watch.display.console.terminal import printable
 from mla_watch.logs.episodes import beside, summaries_of
-from mla_watch.logs.metrics import Metric
+from mla_watch.logs.metrics import TALLIED, Metric
 from mla_watch.watching.diagnose import BehaviorDiagnosis
 from mla_watch.wording import capitalised
 
@@ -25,6 +25,7 @@ LEADING = (
     Metric.ELO,
     Metric.GROUP_REWARD,
     Metric.REWARD,
+    Metric.SUCCESS,
     Metric.LENGTH,
     Metric.VALUE_LOSS,
     Metric.POLICY_LOSS,
@@ -51,6 +52,8 @@ def charts_of(monitor: Monitor, judged: BehaviorDiagnosis, run: int, asked: str 
     """One for each tag. `_min` and `_max` tags become the band of their `_mean`. `asked` comes first."""
     curves, history = monitor.curves, monitor.curves.history
     leading = {tags[0]: metric for metric in LEADING if (tags := history.tags(metric))}
+    # The user's own meaning of success may have no tag, or another than the one that was logged.
+    leading[Metric.SUCCESS.tag] = Metric.SUCCESS
     in_bands = {
         pair[i]
         for tag in history.series
@@ -58,12 +61,15 @@ def charts_of(monitor: Monitor, judged: BehaviorDiagnosis, run: int, asked: str 
         for i in (0, 1)
     }
     if asked and asked not in history.series and (stand_in := meaning_of(asked)):
-        asked = next(iter(history.tags(stand_in)), None)
-    for tag in history.series:
-        if (tag in in_bands and tag != asked) or not history.series[tag]:
-            continue
+        asked = stand_in.tag if stand_in is Metric.SUCCESS else next(iter(history.tags(stand_in)), None)
+    for tag in dict.fromkeys([*history.series, Metric.SUCCESS.tag]):
         metric, graph = leading.get(tag), history.framework.metric_of(tag)
+        has_points = len(curves.success_curve) if metric is Metric.SUCCESS else history.series[tag]
+        # What is tallied is drawn in the stacks.
+        if not has_points or ((tag in in_bands or graph in TALLIED) and tag != asked):
+            continue
         curve = curves.curve(metric) if metric else curves.tag_curve(tag)
+        curve = curves.success_curve if metric is Metric.SUCCESS else curve
         meaning = history.framework.meaning(tag)
         means = reduced(curve, 2 * PARTS)
         line = {
@@ -86,7 +92,9 @@ def charts_of(monitor: Monitor, judged: BehaviorDiagnosis, run: int, asked: str 
             -2 if tag == asked else order,
             graph.healthy if graph else "",
             "Steps" if history.is_on_step_axis(tag) else "The tag's own count",
-            [f"minus {tag}" if metric in history.framework.negated else tag] if metric else [],
+            [f"minus {tag}" if metric in history.framework.negated else tag]
+            if metric and metric is not Metric.SUCCESS
+            else [],
             [line],
             [f"{tag}_hist"] * (f"{tag}_hist" in history.histograms)
             + [each for each in (beside(tag, "min"), beside(tag, "max")) if each in in_bands],

@@ -12,6 +12,7 @@ from markupsafe import Markup, escape
 from mla_watch.comparison.compare import Criteria, compare_tracks, pair_up
 from mla_watch.comparison.track import short_labels, tracks_of
 from mla_watch.display.console.terminal import printable
+from mla_watch.display.formats.breakdown_text import ending_rows, parts_text, success_text
 from mla_watch.display.formats.comparison_text import (
     Rows,
     caption,
@@ -27,6 +28,7 @@ from mla_watch.display.views.answers import answer_rows, shown_alerts
 from mla_watch.display.views.models import model_paths
 from mla_watch.display.views.ranking import best_first
 from mla_watch.display.views.verdict import event_text, when
+from mla_watch.logs.metrics import figure_text
 from mla_watch.watching.diagnose import diagnosis_of
 from mla_watch.watching.follow import RunWatch
 from mla_watch.watching.liveness import last_ending
@@ -35,6 +37,7 @@ from mla_watch.wording import capitalised, number
 from .charts import Chart, charts_of
 from .game_tables import game_tables
 from .lessons import current_lessons
+from .stacks import stacks_of
 from .troubles import past_alerts, troubles_of
 
 HERE = Path(__file__).parent
@@ -48,6 +51,7 @@ def report_page(watches: Iterable[tuple[str, RunWatch]], criteria: Criteria, wit
     from plotly.offline import get_plotlyjs
 
     runs, diagnoses, tracks, charts, lessons, games, failures = {}, [], [], {}, {}, [], {}
+    stacks = []
     for index, (label, watch) in enumerate(watches):
         runs[label] = watch.run
         diagnoses.append(diagnosis_of(watch))
@@ -58,6 +62,8 @@ def report_page(watches: Iterable[tuple[str, RunWatch]], criteria: Criteria, wit
             name = behavior.source.name
             charts[index, name] = list(charts_of(behavior.monitor, judged, index, criteria.metric))
             lessons[index, name] = current_lessons(behavior.monitor)
+            if stacked := stacks_of(behavior.curves):
+                stacks.append((index, name, stacked))
             if inspection := behavior.curves.inspection:
                 tables = game_tables(inspection, bool(behavior.curves.settings.get("normalize")), behavior.curves.names)
                 games.append((index, name, inspection, tables))
@@ -90,6 +96,7 @@ def report_page(watches: Iterable[tuple[str, RunWatch]], criteria: Criteria, wit
     data = {
         "runs": [{"name": printable(label), "key": key_of[index]} for label, index in places.items()],
         "keys": keys,
+        "stacks": [chart for _, _, stacked in stacks for chart in stacked],
         "charts": [
             {
                 "title": printable(chart.title),
@@ -112,6 +119,8 @@ def report_page(watches: Iterable[tuple[str, RunWatch]], criteria: Criteria, wit
         key_of=key_of,
         sections=sections,
         games=games,
+        stacks=stacks,
+        figure_text=figure_text,
         data=strict(data),
         plotly=Markup(get_plotlyjs()),
     )
@@ -154,6 +163,7 @@ def _template() -> jinja2.Template:
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     environment.filters |= {"prose": _prose, "when": when, "event_text": event_text, "model_paths": model_paths}
     environment.filters |= {"number": number, "answer_rows": answer_rows, "shown_alerts": shown_alerts}
+    environment.filters |= {"ending_rows": ending_rows, "parts_text": parts_text, "success_text": success_text}
     environment.filters["past_alerts"] = past_alerts
     return environment.get_template("report.html")
 

@@ -69,6 +69,11 @@ function update() {
   }
   for (const element of elements) stale.add(element);
   for (const element of inView) draw(element);
+  updateStacks();
+}
+
+function updateStacks() {
+  drawStacks(currentView().theme, isPrinting ? PAPER_WIDTHS.narrow : null);
 }
 
 function updateAll() {
@@ -153,6 +158,8 @@ control("none")?.addEventListener("click", () => showKeys(() => false));
 control("bands").addEventListener("input", () => (hasChosenBands = true));
 control("controls").addEventListener("input", ({ target }) => (target.id === "filter" ? filterCharts() : update()));
 control("controls").addEventListener("change", () => elements.slice(0, DRAWN_AT_ONCE).forEach(draw));
+for (const details of every(".stacks details")) details.addEventListener("toggle", updateStacks);
+addEventListener("resize", updateStacks);
 systemDark.addEventListener("change", update);
 for (const name of ["scroll", "pointerdown"]) addEventListener(name, hideReadout);
 addEventListener("beforeprint", () => setPrinting(true));

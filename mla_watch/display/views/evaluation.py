@@ -4,7 +4,7 @@ from rich.text import Text
 
 from mla_watch.display.console.terminal import Terminal, plain, prose
 from mla_watch.evaluation.result import BehaviorEvaluation, Evaluation, ModelScore
-from mla_watch.wording import number, plural
+from mla_watch.wording import number, percent, plural
 
 ENDINGS = {
     "positive_reward": "ended with a reward",
@@ -48,7 +48,9 @@ def failure_text(evaluation: Evaluation) -> str | None:
 def _show_score(terminal: Terminal, score: ModelScore, evaluation: Evaluation) -> None:
     interval = " (95% interval {} to {})".format(*map(number, score.interval)) if score.interval else ""
     lead = Text(f"{score.model:<6} ", "bold")
-    terminal.hanging(lead, Text(f"step {score.step:,}: mean reward {number(score.mean_reward)}{interval}"), indent=2)
+    success = "" if score.success_rate is None else f", success rate {percent(score.success_rate)}"
+    headline = f"step {score.step:,}: mean reward {number(score.mean_reward)}{interval}{success}"
+    terminal.hanging(lead, Text(headline), indent=2)
     endings = ", ".join(f"{count:,} {ENDINGS[ending]}" for ending, count in score.endings.items() if count)
     lines = [f"{plural(score.episodes, 'episode')} of {number(score.mean_length)} decisions on average: {endings}."]
     if evaluation.time_scale != evaluation.training_time_scale:

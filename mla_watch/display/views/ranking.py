@@ -42,7 +42,7 @@ def ranking_parts(
     columns, has_settings = _columns(behavior, order, settings, terminal.width)
     table = Table(box=None, pad_edge=False, header_style="bold")
     for heading, *_ in columns:
-        table.add_column(plain(heading), overflow="fold", no_wrap=heading in ("#", "Final", "Steps"))
+        table.add_column(plain(heading), overflow="fold", no_wrap=heading in ("#", "Final", "Success", "Steps"))
     for place, at in enumerate(order, 1):
         cells = [plain(column[place]) for column in columns]
         cells[1] = Text.assemble(keys.get(at, " "), " ", cells[1]) if keys else cells[1]
@@ -67,6 +67,7 @@ def _columns(behavior: BehaviorComparison, order: Sequence[int], settings: Rows,
         ["Run", *(run.run_id for run in runs)],
         *([facts["Group"]] if "Group" in facts else []),
         facts["Final"],
+        *([["Success", *facts["Success rate"][1:]]] if "Success rate" in facts else []),
         ["Steps", *steps],
         *([["Lesson", *(_lesson(run.lessons) for run in runs)]] if any(run.lessons for run in runs) else []),
     ]

@@ -7,7 +7,7 @@ from mla_watch.display.console.terminal import Terminal, plain, printable, prose
 from mla_watch.failure import Failure
 from mla_watch.training.checkpoints.best_model import BestModel
 from mla_watch.training.result import Result
-from mla_watch.wording import command_line, number, plural
+from mla_watch.wording import command_line, number, percent, plural
 
 from .verdict import show_diagnosis
 
@@ -61,8 +61,10 @@ def result_as_message(result: Result) -> str:
     lines = [result.sentence, *([f"{result.failure.cause} {result.failure.fix}"] if result.failure else [])]
     for behavior in result.diagnosis.behaviors if result.diagnosis else ():
         warnings = ", ".join(filter(None, map(_in_message, behavior.open_alerts))) or "none"
+        rate = behavior.breakdown.success_rate if behavior.breakdown else None
+        success = "" if rate is None else f"Success rate: {percent(rate)}. "
         lines.append(
-            f"{behavior.name}, step {behavior.steps_trained:,}: {behavior.verdict.answers[0].detail}. "
+            f"{behavior.name}, step {behavior.steps_trained:,}: {behavior.verdict.answers[0].detail}. {success}"
             f"Open warnings: {warnings}. Next: {behavior.verdict.next_step}"
         )
     return "\n".join(

@@ -7,10 +7,11 @@ from rich.text import Text
 
 from mla_watch.comparison.outcome import RewardChange
 from mla_watch.display.console.terminal import Terminal, plain, prose
+from mla_watch.logs.metrics import figure_text
 from mla_watch.settings.differences import Difference
 from mla_watch.training.retry import Plan, leading_warning
 from mla_watch.watching.diagnose import Diagnosis
-from mla_watch.wording import as_typed, capitalised, number
+from mla_watch.wording import as_typed, capitalised
 
 MOST_DIFFERENCES = 12
 
@@ -72,7 +73,10 @@ def show_outcome(terminal: Terminal, before: Diagnosis, after: Diagnosis, reward
             still_open = [rule for rule in still_open if rule != target.rule]
         if still_open:
             sentences.append(f"Open now: {', '.join(still_open)}.")
-        sentences += [_reward_sentence(each) for each in rewards if each.behavior == behavior.name]
+        own = [each for each in rewards if each.behavior == behavior.name]
+        sentences += map(_reward_sentence, own)
+        if own and not any(each.is_comparable for each in own):
+            sentences.append("There is no success rate to go by, so the two cannot be judged. Watch them play.")
         if then and abs(behavior.steps_trained - then.steps_trained) > then.steps_trained / 5:
             sentences.append(f"It trained for {behavior.steps_trained:,} steps, against {then.steps_trained:,}.")
         terminal.hanging(lead, prose(" ".join(sentences) or "There is nothing to compare."), indent=2)
@@ -80,7 +84,11 @@ def show_outcome(terminal: Terminal, before: Diagnosis, after: Diagnosis, reward
 
 
 def _reward_sentence(change: RewardChange) -> str:
-    figures = f"it ends at {number(change.after)}, against {number(change.before)}"
+    if not change.is_comparable:
+        return f"The rewards have changed, so {change.metric} cannot be compared."
+    figures = (
+        f"it ends at {figure_text(change.metric, change.after)}, against {figure_text(change.metric, change.before)}"
+    )
     if change.lessons_gained:
         way = "a later" if change.lessons_gained > 0 else "an earlier"
         return f"It ends in {way} lesson, so the {change.metric} is for another task: {figures}."

@@ -12,7 +12,7 @@ from mla_watch.display.console.sparkline import sparkline
 from mla_watch.display.console.terminal import Terminal, plain
 from mla_watch.training.lineage import Lineage
 from mla_watch.watching.overview import BehaviorOverview, Overview
-from mla_watch.wording import duration, number, short_count
+from mla_watch.wording import duration, number, percent, short_count
 
 from .retry import brief
 
@@ -25,14 +25,19 @@ def show_runs(terminal: Terminal, overviews: Sequence[Overview], lineages: Mappi
     table = Table(box=None, pad_edge=False, header_style="bold", padding=(0, 1) if is_wide else (0, 1, 0, 0))
     for heading in ("Run", "Behavior"):
         table.add_column(heading, overflow="fold")
-    for heading in ("State", "Steps", "Reward", "Trend", "Warnings", "Age"):
-        is_figure = heading in ("Steps", "Reward", "Age")
+    has_rate = any(status.success_rate is not None for overview in overviews for status in overview.behaviors)
+    for heading in ("State", "Steps", "Reward", *["Success"] * has_rate, "Trend", "Warnings", "Age"):
+        is_figure = heading in ("Steps", "Reward", "Success", "Age")
         table.add_column(heading, no_wrap=heading != "Warnings", justify="right" if is_figure else "left")
     for overview in overviews:
         run = [plain(overview.run_id, "bold"), Text(overview.state, STATE_STYLES.get(overview.state, ""))]
         age = duration(now - overview.last_written).split()[0]
         for status in overview.behaviors or [None]:
             name, figures = _cells(terminal, status, is_wide) if status else (Text("-"), [Text()] * 4)
+            if has_rate:
+                figures.insert(
+                    2, Text(percent(status.success_rate) if status and status.success_rate is not None else "")
+                )
             name = Text() if overview.run_id.endswith(name.plain) and overview.framework != "ml-agents" else name
             table.add_row(run[0], name, run[1], *figures, age)
             run, age = [Text(), Text()], ""
@@ -68,6 +73,7 @@ def overviews_as_data(overviews: Sequence[Overview], lineages: Mapping[Path, Lin
                     "steps_trained": status.steps_trained,
                     "metric": status.progress.name if status.progress else None,
                     "value": status.progress.now if status.progress else None,
+                    "success_rate": status.success_rate,
                     "open_warnings": status.warnings,
                 }
                 for status in overview.behaviors

@@ -2,10 +2,13 @@
 
 import time
 
+from rich.table import Table
 from rich.text import Text
 
+from mla_watch.diagnosis.breakdown import Breakdown
 from mla_watch.display.console.alerts import show_alert
 from mla_watch.display.console.terminal import Terminal, plain, prose
+from mla_watch.display.formats.breakdown_text import ending_rows, parts_text, success_text
 from mla_watch.logs.journal import JournalEntry
 from mla_watch.watching.diagnose import BehaviorDiagnosis, Diagnosis
 from mla_watch.wording import command_line, plural
@@ -51,10 +54,27 @@ def event_text(entry: JournalEntry) -> str:
     return f"{entry.rule}: {entry.text}" if entry.rule else entry.text
 
 
+def _show_breakdown(terminal: Terminal, breakdown: Breakdown) -> None:
+    if rate := success_text(breakdown):
+        terminal.hanging(Text("Success rate: ", "bold"), Text(rate), indent=2)
+    (title, *head), *rows = ending_rows(breakdown)
+    table = Table(box=None, pad_edge=False, header_style="bold")
+    table.add_column(title, overflow="fold")
+    # Only the column of lines has no heading. It and the names wrap, so that the figures stay whole.
+    for heading in head:
+        table.add_column(heading, overflow="fold", no_wrap=bool(heading), justify="right" if heading else "left")
+    for name, *cells in rows:
+        table.add_row(plain(f"  {name}"), *map(plain, cells))
+    terminal.show(table, indent=2)
+    terminal.hanging(Text("Reward per episode: ", "bold"), plain(parts_text(breakdown)), indent=2)
+
+
 def _show_behavior(terminal: Terminal, behavior: BehaviorDiagnosis) -> None:
     for row in answer_rows(behavior):
         reply = row.reply.ljust(ANSWER_WIDTH), ANSWER_STYLES.get(row.kind, "dim")
         terminal.hanging(Text.assemble(row.question.ljust(QUESTION_WIDTH), reply), plain(row.detail, "dim"), indent=2)
+    if behavior.breakdown:
+        _show_breakdown(terminal, behavior.breakdown)
     shown = shown_alerts(behavior)
     for alert in (alert for alert in shown if not alert.symptom_of):
         is_advised = (alert.is_pressing or alert.is_quiet) and not behavior.verdict.next_step.endswith(alert.advice)

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 # In the trainer, `hooks` and `inspection` are top-level packages.
@@ -29,6 +29,8 @@ class _Episode:
     length: int = 0
     reward: float = 0.0
     group_reward: float = 0.0
+    # Of each decision, as the trainer would learn from them. Only for an episode that counts.
+    rewards: list[float] = field(default_factory=list)
 
 
 class Tally:
@@ -65,14 +67,14 @@ class Tally:
         now = self._clocks[source] = self._clocks.get(source, 0) + 1
         for step in endings:
             if episode := self._open.pop((source, step.agent_id), None):
-                _take(episode, step, now)
+                self._take(episode, step, now)
                 # Teammates share their luck, so they are one trial and not several.
                 group = f"{source} {step.group_id} {now}" if step.group_id else None
                 if episode.order is not None:
                     self._close(episode, self._ending(step), group)
         for step in decisions:
             if episode := self._open.get((source, step.agent_id)):
-                _take(episode, step, now)
+                self._take(episode, step, now)
                 self._on_the_way.append(self._reward(step))
             else:
                 # As in the trainer, a reward that comes before the first decision is not the agent's.
@@ -95,12 +97,15 @@ class Tally:
     def _close(self, episode: _Episode, ending: str, group: str | None) -> None:
         if episode.order is not None:
             scores = {"reward": episode.reward, "group_reward": episode.group_reward, "length": episode.length}
-            self._report({"order": episode.order, **scores, "ending": ending, "group": group})
+            self._report(
+                {"order": episode.order, **scores, "ending": ending, "group": group, "rewards": episode.rewards}
+            )
             episode.order = None
 
-
-def _take(episode: _Episode, step: Any, now: int) -> None:
-    episode.seen_at = now
-    episode.length += 1
-    episode.reward += float(step.reward)
-    episode.group_reward += float(step.group_reward)
+    def _take(self, episode: _Episode, step: Any, now: int) -> None:
+        episode.seen_at = now
+        episode.length += 1
+        episode.reward += float(step.reward)
+        episode.group_reward += float(step.group_reward)
+        if episode.order is not None:
+            episode.rewards.append(self._reward(step))

@@ -1,0 +1,81 @@
+"""Whether a success rate has risen beyond chance, by the episodes that it rests on."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from .curves import STANDARD_ERRORS, Curve, Values, noise, window
+from .progress import LEAST_POINTS
+
+# Several stretches are tried at every summary, so a rise takes more standard errors than a single test would.
+SURE_RISE = 3.5
+# A rate that has gained this many in its second half may still be rising, so it is not called level.
+MAY_RISE = 2
+# A smaller change is not worth a word, however many episodes show it.
+LEAST_CHANGE = 0.02
+# The first and the latest stretch are each tried as one part in this many. A fall shows soonest in the shortest.
+PARTS = (4, 10, 30)
+# With fewer episodes, the normal approximation does not hold.
+LEAST_EPISODES = 20
+# A steady rise gains this share of its whole in its second half.
+STEADY_SHARE = 0.5
+
+
+@dataclass(frozen=True)
+class SuccessTrend:
+    """A rate that has risen, and has not fallen since. It may be neither clearly rising nor clearly level."""
+
+    has_risen: bool = False
+    start: float = math.nan
+    is_rising: bool = False
+    has_levelled: bool = False
+
+    @property
+    def is_progress(self) -> bool:
+        return self.has_risen and not self.has_levelled
+
+
+@dataclass(frozen=True)
+class _Stretch:
+    rate: float
+    episodes: float
+
+
+def success_trend(rates: Curve, episodes: Values) -> SuccessTrend:
+    """`episodes` has how many each point rests on."""
+    if (count := len(rates)) < LEAST_POINTS:
+        return SuccessTrend()
+    weights = episodes / _dispersion(rates.values, episodes)
+
+    def stretch(start: int, size: int) -> _Stretch:
+        own = weights[start : start + size]
+        return _Stretch(float(rates.values[start : start + size] @ own / own.sum()), float(own.sum()))
+
+    sizes, quarter = [window(count, parts, 1) for parts in PARTS], window(count, 4, 1)
+    firsts, lasts = [stretch(0, size) for size in sizes], [stretch(count - size, size) for size in sizes]
+    risen_from = [first for first in firsts if any(_exceeds(last, first, SURE_RISE) for last in lasts[:2])]
+    earlier = [stretch(count - place * size, size) for size in sizes[:2] for place in range(2, count // size + 1)]
+    if not risen_from or any(_exceeds(then, last, SURE_RISE) for then in earlier for last in lasts):
+        return SuccessTrend()
+    start, middle, now = min(each.rate for each in risen_from), stretch((count - quarter) // 2, quarter), lasts[0]
+    is_rising = _exceeds(now, stretch(count - 2 * quarter, quarter))
+    has_slowed = now.rate - middle.rate + STANDARD_ERRORS * _error(now, middle) < STEADY_SHARE * (now.rate - start)
+    return SuccessTrend(True, start, is_rising, has_slowed and not (is_rising or _exceeds(now, middle, MAY_RISE)))
+
+
+def _dispersion(rates: Values, episodes: Values) -> float:
+    """How many episodes count as one: teammates share their luck, and a policy wanders."""
+    by_chance = float(np.mean(rates * (1 - rates) / episodes))
+    return max(1, noise(rates) ** 2 / by_chance) if by_chance > 0 else 1
+
+
+def _error(one: _Stretch, other: _Stretch) -> float:
+    # Agresti and Caffo's: one success and one failure are added to each, so that a rate of 0 has an error too.
+    rates = [((each.rate * each.episodes + 1) / (each.episodes + 2), each.episodes + 2) for each in (one, other)]
+    return math.sqrt(sum(rate * (1 - rate) / count for rate, count in rates))
+
+
+def _exceeds(one: _Stretch, other: _Stretch, errors: float = STANDARD_ERRORS) -> bool:
+    is_enough = min(one.episodes, other.episodes) >= LEAST_EPISODES
+    return is_enough and one.rate - other.rate > max(LEAST_CHANGE, errors * _error(one, other))
