@@ -59,8 +59,8 @@ class Finding:
 
     @property
     def identity(self) -> tuple[Subject | None, Location | None]:
-        """A rule may have one finding for each. A sensor's location is that of whichever value stands out now."""
-        return self.subject, None if self.subject and self.subject.kind == "sensor" else self.location
+        """A rule may have one finding for each. A sensor's or a reward's location is that of what stands out now."""
+        return self.subject, None if self.subject and self.subject.kind in ("sensor", "reward") else self.location
 
     @property
     def line(self) -> int:

@@ -21,9 +21,12 @@ CURVES = (
     *("entropy-*", "value-loss-*", "buffer-stale", "intrinsic-dominates"),
 )
 # What a game that gives nothing to learn from also shows.
-SIGNS = (*CURVES, "action-no-effect", "observation-uninformative", "reward-never-found")
+SIGNS = (*CURVES, "action-no-effect", "observation-uninformative", "reward-never-*")
 # A game that has broken shows anything, but for a fault of the machine or the files.
-ALL_OF_THE_GAME = (*SIGNS, "observation-*", "reward-range", "no-episodes", "episodes-instant", "update-size", "*-pays")
+ALL_OF_THE_GAME = (
+    *SIGNS,
+    *("observation-*", "reward-range", "reward-drowned", "no-episodes", "episodes-instant", "update-size", "*-pays"),
+)
 
 
 @dataclass(frozen=True)
@@ -67,13 +70,18 @@ TABLE = (
     Row(
         "Huge numbers make updates wild, and wrong rewards teach the wrong thing.",
         {
-            **dict.fromkeys(("observation-scale", "reward-range"), (*CURVES, "update-size")),
-            **dict.fromkeys(("quitting-pays", "loitering-pays"), (*CURVES, "game-changed")),
+            "observation-scale": (*CURVES, "update-size"),
+            "reward-range": (*CURVES, "update-size", "reward-drowned"),
+            **dict.fromkeys(("quitting-pays", "loitering-pays"), (*CURVES, "game-changed", "reward-drowned")),
         },
     ),
+    Row("The agent learns what is paid most, and gives up the goal.", {"reward-drowned": (*CURVES, "game-changed")}),
     Row(
-        "The project shows a reward that goes by the frame rate, or an action that does nothing.",
-        {"project-update": CURVES, "action-no-effect/unread": CURVES},
+        "The project shows a reward that goes by the frame rate or is wiped, or an action that does nothing.",
+        {
+            **dict.fromkeys(("project-update", "action-no-effect/unread"), CURVES),
+            "project-set-reward": (*CURVES, "reward-never-*"),
+        },
         is_in_source=True,
     ),
     Row(
@@ -109,12 +117,12 @@ TABLE = (
     ),
     Row(
         "It was seen, and it often does harm.",
-        _plain("episodes-instant", "observation-scale", "update-size", "loitering-pays", "*/noise"),
+        _plain("episodes-instant", "observation-scale", "update-size", "loitering-pays", "reward-drowned", "*/noise"),
         "suspected",
     ),
     Row(
         "It was looked for and not seen.",
-        _plain("action-no-effect", "reward-never-found", "observation-uninformative", "ray-tags", "game-changed"),
+        _plain("action-no-effect", "reward-never-*", "observation-uninformative", "ray-tags", "game-changed"),
         "suspected",
     ),
     Row("Many games that learn have it too.", _plain("*"), "suspected"),

@@ -94,6 +94,12 @@ gives a value that the agent does not choose.""",
 
 A training runs many physics steps in each frame, and play runs about one. So the reward or the force has another
 size in each. It is fine if it is multiplied by `Time.deltaTime`, or comes only once.""",
+    "project-set-reward": """`SetReward` wipes another reward, or pays the episode's total again.
+
+`SetReward` replaces all that was added since the last decision, and nothing before that. So it wipes an `AddReward`
+that it always follows. On every physics step, with a Decision Period above 1, it wipes most rewards for events such
+as collisions. With `GetCumulativeReward` in its amount, what earlier decisions earned is paid once more. A last
+`SetReward` that wipes only the cost of a step is fine.""",
     "project-behavior-name": """The config has no section for an agent of the scene.
 
 A section's name must equal the Behavior Name in Behavior Parameters. With `default_settings` it is a note.""",

@@ -95,6 +95,8 @@ class Behavior:
     has_actuators: bool
     # The Decision Requester drives only the first Agent on its object.
     has_agent_before: bool
+    # Take Actions Between Decisions.
+    repeats_actions: bool = True
 
     @property
     def actions(self) -> list[tuple[ActionKind, int]]:
@@ -142,12 +144,14 @@ class RewardLine:
     agent: str = ""
     # The Inspector's field that holds the amount, if one does.
     field: str = ""
-    # Whether `OnActionReceived` leads to it, which may run only once for each decision.
+    # Whether `OnActionReceived` or `CollectObservations` leads to it, which may run only once for each decision.
     is_in_action: bool = False
-    # An earlier reward of the same call that `SetReward` replaces.
+    # An earlier reward of the same call that this `SetReward` always replaces.
     wipes: Location | None = None
-    # Whether the amount has `GetCumulativeReward` in it.
+    # Whether `GetCumulativeReward` adds to the amount.
     has_total: bool = False
+    # What `field` holds, which has the other sign in `AddReward(-field)`.
+    field_value: float | None = None
 
 
 @dataclass(frozen=True)

@@ -38,5 +38,5 @@ def is_said(context: RuleContext, rule: str, subject: Subject | None = None) -> 
 
 SOURCE_RULES = {
     name: replace(game_rule(name), check=functools.partial(_still_open, name))
-    for name in ("project-space-size", "project-tag", "project-update")
+    for name in ("project-space-size", "project-tag", "project-update", "project-set-reward")
 }

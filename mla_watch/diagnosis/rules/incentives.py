@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from mla_watch.diagnosis.alerts import Outcomes
 from mla_watch.diagnosis.context import RuleContext
+from mla_watch.diagnosis.reward_edits import THE_REWARDS, Edit, for_loitering, for_quitting
 from mla_watch.diagnosis.rule import RuleState, game_rule
 from mla_watch.diagnosis.suspects import as_suspects, suspect
 from mla_watch.findings import Finding
@@ -90,12 +91,16 @@ def quitting_pays(context: RuleContext, state: RuleState) -> Outcomes:
     cost = -latest.rewards.usual * max(each.length for look in context.inspections for each in look.endings)
     if not is_learning_it or quit_.reward <= tried or cost <= -quit_.last_reward:
         return []
+    edit = for_quitting(context, cost) or Edit(
+        "make the penalty for failing larger than that, or the cost of a step much smaller", None
+    )
     return Finding(
         "warning",
         f"The agent is learning to fail early: {share:.0%} of episodes end that way, after {number(quit_.length)} "
         f"decisions, and earn {number(quit_.reward)}. Playing on earned {number(tried)}.",
-        f"Ending an episode saves up to {number(cost)} in step costs. Make the penalty for failing larger than that, "
-        "or the cost of a step much smaller.",
+        f"Ending an episode saves up to {number(cost)} in step costs. {edit.sentence}",
+        subject=THE_REWARDS,
+        location=edit.location,
     )
 
 
@@ -111,19 +116,32 @@ def loitering_pays(context: RuleContext, state: RuleState) -> Outcomes:
     first, latest = _first_and_latest(context)
     looks = [look for look in context.inspections if _share(look, "reward") >= LEAST_GOAL_SHARE]
     finishes = [each for look in looks if (each := look.ending("reward")) and each.count >= LEAST_OF_A_KIND]
-    if not finishes or not (clock := _out_of_time(latest, finishes[-1])) or clock.reward <= max(0, finishes[-1].reward):
+    if not finishes:
+        return []
+    now, before, finish = _share(latest, "reward"), max(_share(look, "reward") for look in looks), finishes[-1]
+    is_given_up = latest.rewards.usual > 0 and first is not latest and now < GIVEN_UP * before
+    clock, when = _out_of_time(latest, finish), ""
+    # An agent that loiters may finish at the last moment, which earns the most of all. That is no cure.
+    if is_given_up and state.is_warning and not (clock and clock.reward > finish.reward):
+        finish, when = finishes[0], " at first"
+        clock = _out_of_time(latest, finish)
+    if not clock or clock.reward <= max(0, finish.reward):
         return []
     if clock.kind == "plain" and _may_be_the_goal(context, clock):
         return []
-    now, before = _share(latest, "reward"), max(_share(look, "reward") for look in looks)
     seen = (
         f"Episodes that run out of time earn {number(clock.reward)}, and those that end with a reward "
-        f"{number(finishes[-1].reward)}. {now:.0%} end so now."
+        f"{'earned ' * bool(when)}{number(finish.reward)}{when}. {now:.0%} end so now."
     )
-    fix = "make the goal worth more than a whole episode of the reward that comes on every step, or make that smaller."
-    if latest.rewards.usual > 0 and first is not latest and now < GIVEN_UP * before:
-        return Finding("warning", seen, f"The agent is learning not to finish. To stop that, {fix}")
-    return as_suspects(context, state, [suspect(seen, f"That may be meant. If finishing is the aim, {fix}")])
+    edit = for_loitering(context, clock, finish) or Edit(
+        "make the goal worth more than a whole episode of the reward that comes on every step, or make that smaller",
+        None,
+    )
+    if is_given_up:
+        fix = f"The agent is learning not to finish. To stop that, {edit.text}."
+        return Finding("warning", seen, fix, subject=THE_REWARDS, location=edit.location)
+    fix = f"That may be meant. If finishing is the aim, {edit.text}."
+    return as_suspects(context, state, [suspect(seen, fix, subject=THE_REWARDS, location=edit.location)])
 
 
 def _first_and_latest(context: RuleContext) -> tuple[Inspection, Inspection]:

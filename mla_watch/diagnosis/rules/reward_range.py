@@ -1,6 +1,5 @@
 """The rule on the size of rewards."""
 
-import math
 from dataclasses import replace
 
 import numpy as np
@@ -8,6 +7,7 @@ import numpy as np
 from mla_watch.diagnosis.alerts import CLEAR, Outcome
 from mla_watch.diagnosis.context import RuleContext
 from mla_watch.diagnosis.curves import levels, window
+from mla_watch.diagnosis.reward_edits import LEAST_FACTOR, THE_REWARDS, Edit, for_large_reward, round_up
 from mla_watch.diagnosis.rule import Question, Rule, RuleState
 from mla_watch.diagnosis.rules.lessons import reward_now
 from mla_watch.diagnosis.suspects import has_learned_nothing, suspect
@@ -16,8 +16,6 @@ from mla_watch.logs.inspection import Inspection
 from mla_watch.logs.metrics import Metric
 from mla_watch.wording import number
 
-# Dividing by less than this changes too little to cure anything.
-LEAST_FACTOR = 3
 # A rare reward does less harm, and many good games give 100. It is surely too large at this many times `far`.
 RARE = 25
 # An open warning stays until the reward is this many times under its limit.
@@ -47,8 +45,14 @@ def reward_range(context: RuleContext, state: RuleState) -> Outcome:
     From curves alone, that is `abs(reward) / (episode length + 1)`. Inspection also sees each single reward. A rare
     one does less harm: it is a suspect at `far` times the limit, and a warning at 25 times that. ML-Agents only.
 
-    Try: divide every reward in the agent's script by the factor that the warning gives.
+    Try: where one reward alone is large, change that one as the warning says. Otherwise divide every reward in the
+    agent's script by the factor that it gives.
     """
+    outcome = _judge(context, state)
+    return replace(outcome, subject=THE_REWARDS) if isinstance(outcome, Finding) else outcome
+
+
+def _judge(context: RuleContext, state: RuleState) -> Outcome:
     rewards, inspection = context.curve(Metric.REWARD), context.inspection
     if not context.follows_unity or not (len(rewards) or inspection):
         return None
@@ -56,16 +60,17 @@ def reward_range(context: RuleContext, state: RuleState) -> Outcome:
     size = usual
     if inspection:
         usual, (size, seen) = abs(inspection.rewards.usual), _largest(inspection)
+    edit = for_large_reward(context, inspection, bound) if inspection and size > LEAST_FACTOR * bound else None
     if usual * (HYSTERESIS if state.is_warning else 1) > far * bound or size > RARE * far * bound:
-        return _too_large(seen, size, bound, is_certain=True)
+        return _too_large(seen, size, bound, is_certain=True, edit=edit)
     is_suspect = usual > LEAST_FACTOR * bound or size > far * bound
     if is_suspect and has_learned_nothing(context, state):
-        return replace(_too_large(seen, size, bound, is_certain=False), is_quiet=False)
+        return replace(_too_large(seen, size, bound, is_certain=False, edit=edit), is_quiet=False)
     if not len(rewards):
         return None
     recent, limit = rewards.values[-window(len(rewards)) :], state.limits["episode"]
     if abs(extreme := float(recent[abs(recent).argmax()])) <= limit:
-        return _too_large(seen, size, bound, is_certain=False) if is_suspect else CLEAR
+        return _too_large(seen, size, bound, is_certain=False, edit=edit) if is_suspect else CLEAR
     now = reward_now(context, rewards)
     reached = f"is {number(now)}" if abs(now) > limit else f"lately reached {number(extreme)}"
     remark = (
@@ -83,12 +88,13 @@ def size_finding(inspection: Inspection) -> Finding | None:
     return _too_large(seen, size, 1, size > RARE * LIMITS["far"]) if size > LIMITS["far"] else None
 
 
-def _too_large(seen: str, size: float, bound: float, is_certain: bool) -> Finding:
-    divide = f"every reward in your agent's script by {number(_round_up(size / bound))}"
+def _too_large(seen: str, size: float, bound: float, is_certain: bool, edit: Edit | None = None) -> Finding:
+    edit = edit or Edit(f"divide every reward in your agent's script by {number(round_up(size / bound))}", None)
     seen = f"{seen} Unity recommends at most {number(bound)}."
     if is_certain:
-        return Finding("warning", seen, f"Large rewards can make training unstable. Divide {divide}.")
-    return suspect(seen, f"That may do no harm. To find out, divide {divide}, and train again.")
+        fix = f"Large rewards can make training unstable. {edit.sentence}"
+        return Finding("warning", seen, fix, location=edit.location)
+    return suspect(seen, f"That may do no harm. To find out, {edit.text}, and train again.", location=edit.location)
 
 
 def _largest(inspection: Inspection) -> tuple[float, str]:
@@ -105,8 +111,3 @@ def _of_a_decision(context: RuleContext) -> tuple[float, str]:
     # In the later half, as the user may have changed the rewards and resumed.
     size = float(levels(each[-max(LEAST_SUMMARIES, len(each) // 2) :], window(len(each), 30)).max())
     return size, f"The mean reward of one decision has reached {number(size)}."
-
-
-def _round_up(factor: float) -> float:
-    power = 10.0 ** math.floor(math.log10(factor))
-    return next(step * power for step in (1, 2, 5, 10) if step * power >= factor * 0.999)

@@ -8,6 +8,7 @@ from mla_watch.unity_project.facts import Agent, Project, Script
 
 from .actions import check_actions
 from .decisions import check_wiring
+from .rewards import check_set_reward
 from .scripts import check_frames, check_ray_tags, check_tags
 from .space_size import check_space_size
 
@@ -16,7 +17,7 @@ def lint_project(project: Project) -> list[Finding]:
     """Warnings first. What only a scene that is not in use has is a note."""
     found: list[tuple[Agent | Script, Finding]] = []
     for agent in project.agents:
-        checks = (check_space_size, check_actions, check_ray_tags, check_wiring)
+        checks = (check_space_size, check_actions, check_ray_tags, check_wiring, check_set_reward)
         found += [(agent, each) for check in checks for each in check(agent, project)]
     for script in project.scripts:
         found += [(script, each) for each in (*check_tags(script, project), *check_frames(script))]

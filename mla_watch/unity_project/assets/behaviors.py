@@ -61,6 +61,7 @@ def read_behavior(
         has_other_sensors=has_other_sensors or bool(whole(parameters, 0, "m_ObservableAttributeHandling")),
         has_actuators=has_actuators,
         has_agent_before=has_agent_before,
+        repeats_actions=not requester or bool(whole(requester, 1, "TakeActionsBetweenDecisions", "RepeatAction")),
     )
 
 

@@ -1,7 +1,7 @@
 """Lists the lines that give rewards and end episodes."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, Literal
 
 from tree_sitter import Node
@@ -10,8 +10,22 @@ from mla_watch.unity_project.facts import RewardLine
 
 from .code import Member
 from .scope import Scope, local_declaration
-from .steps import Step, steps_of
-from .syntax import LOOPS, above, arguments, bare, below, called, part, parts, receiver, simple_name, text
+from .steps import Guard, Step, steps_of
+from .syntax import (
+    LOOPS,
+    above,
+    arguments,
+    bare,
+    below,
+    called,
+    initial_value,
+    operator,
+    part,
+    parts,
+    receiver,
+    simple_name,
+    text,
+)
 from .tags import live_methods, tags_in
 from .types import resolve, type_of
 from .values import value_of
@@ -19,6 +33,7 @@ from .values import value_of
 GIVES: tuple[Any, ...] = ("AddReward", "SetReward", "AddGroupReward", "SetGroupReward")
 ENDS = ("EndEpisode", "EndGroupEpisode")
 EACH_STEP, EACH_FRAME = re.compile(r"OnActionReceived|FixedUpdate|On\w+Stay(2D)?"), ("Update", "LateUpdate")
+EACH_DECISION = "CollectObservations"
 TESTS_TYPE = ("TryGetComponent", "GetComponent")
 
 
@@ -28,6 +43,7 @@ def read_rewards(scope: Scope) -> tuple[RewardLine, ...]:
     methods = [each for each in methods if not _is_overridden(each, scope)]
     traced = {each: steps_of(body, scope.inside(each)) for each in methods if (body := part(each.node, "body"))}
     reached = {step.node for steps in traced.values() for step in steps if step.callers}
+    traced = {method: [each for each in steps if not _is_ruled_out(each)] for method, steps in traced.items()}
     found: list[RewardLine] = []
     for method, steps in traced.items():
         # What the class calls itself is listed for each call, with the amount that is passed there.
@@ -40,6 +56,22 @@ def _is_overridden(method: Member, scope: Scope) -> bool:
     return scope.code.members(scope.runner, text(part(method.node, "name")))[0].owner is not method.owner
 
 
+def _holds(guard: Guard) -> bool | None:
+    """Whether its arm is the one that is taken. None if that is known only at run time."""
+    branch, value = guard.condition.parent, value_of(guard.condition, guard.scope)
+    if not (isinstance(value, bool) and branch and branch.type == "if_statement" and guard.arm.parent == branch):
+        return None
+    return value == (guard.arm == part(branch, "consequence"))
+
+
+def _is_ruled_out(step: Step) -> bool:
+    """By what was passed, as in `Finish(won: false)`. A saved field may differ from one object to the next."""
+    return any(
+        _holds(guard) is False and all(local_declaration(each) for each in below(guard.condition, "identifier"))
+        for guard in step.guards
+    )
+
+
 def _is_message(method: Member) -> bool:
     return bool(re.fullmatch(r"On(Trigger|Collision|Action)\w+|(Fixed|Late)?Update", text(part(method.node, "name"))))
 
@@ -50,28 +82,91 @@ def _lines(entry: str, own: list[Step], steps: list[Step]) -> Iterator[RewardLin
     for step in (each for each in own if any(each is one for one in gives)):
         amount, place = _amount(arguments(step.node)[0], step.scope)
         value = value_of(arguments(step.node)[0], step.scope)
-        earlier = (
-            each for each in gives[: gives.index(step)] if each.comes_with(step) and _agent(each) == _agent(step)
-        )
-        wiped = next((each for each in earlier if called(each.node) == called(step.node).replace("Set", "Add")), None)
+        ends_episode, field = any(_comes_with(each, step) for each in ends), _field(amount, place)
+        number = None if value is None or isinstance(value, str) else float(value)
+        wiped = _wiped_by(step, steps)
         yield RewardLine(
             name=_name(step, entry),
             location=place.location(amount),
             call=GIVES[GIVES.index(called(step.node))],
-            value=None if value is None or isinstance(value, str) else float(value),
-            timing=_timing(step, entry),
-            ends_episode=any(each.comes_with(step) for each in ends),
+            value=number,
+            timing=_timing(step, entry, () if ends_episode else ends),
+            ends_episode=ends_episode,
             agent=_agent(step),
-            field=_field(amount, place),
-            is_in_action=entry == "OnActionReceived",
-            wipes=wiped.scope.location(wiped.node) if wiped and called(step.node).startswith("Set") else None,
-            has_total="GetCumulativeReward" in text(amount),
+            field=field,
+            is_in_action=entry in ("OnActionReceived", EACH_DECISION),
+            wipes=wiped.scope.location(wiped.node) if wiped else None,
+            has_total=_adds_total(amount, place),
+            field_value=held if field and isinstance(held := value_of(_unsigned(amount), place), int | float) else None,
         )
     for step in (each for each in own if any(each is one for one in ends)):
-        if not any((each.guards and step.comes_with(each)) or not (step.guards or each.guards) for each in gives):
+        if not any((each.guards and _comes_with(step, each)) or not (step.guards or each.guards) for each in gives):
             outer = next((each for each in step.callers if each.guards), step)
             location = outer.scope.location(outer.node)
             yield RewardLine(_name(step, entry), location, "EndEpisode", 0, "event", True, _agent(step))
+
+
+def _cases(step: Step) -> set[Node]:
+    """All cases of a `switch` have one guard."""
+    return {outer for each in (*step.callers, step) for outer in above(each.node) if outer.type == "switch_section"}
+
+
+def _comes_with(step: Step, other: Step) -> bool:
+    return step.comes_with(other) and _cases(step) <= _cases(other)
+
+
+def _surely_comes_with(step: Step, other: Step) -> bool:
+    return set(step.guards) <= set(other.guards) and _cases(step) <= _cases(other)
+
+
+def _wiped_by(step: Step, steps: list[Step]) -> Step | None:
+    """A reward that never arrives, as this call follows it before the episode can end."""
+    if not called(step.node).startswith("Set"):
+        return None
+    adds, ends = called(step.node).replace("Set", "Add"), []
+    for each in reversed(steps[: next(index for index, one in enumerate(steps) if one is step)]):
+        if called(each.node) in ENDS:
+            ends.append(each)
+        elif called(each.node) == adds and _surely_comes_with(step, each) and _target(each) == _target(step):
+            may_end = any(_comes_with(end, each) or (each.guards and _comes_with(each, end)) for end in ends)
+            if not may_end and arguments(each.node) and value_of(arguments(each.node)[0], each.scope) != 0:
+                return each
+    return None
+
+
+def _target(step: Step) -> list[object]:
+    """Which object it is called on. A local variable may be another one in each call of its method."""
+    calls = (*step.callers, step)
+    named = [(index, receiver(part(each.node, "function"))) for index, each in enumerate(calls)]
+    return [
+        (text(name), local_declaration(name), [each.node for each in calls[:index]])
+        for index, name in named
+        if name and name.type not in ("this", "base")
+    ]
+
+
+def _adds_total(amount: Node, scope: Scope) -> bool:
+    """Taking the total away is a way to set an episode's reward, and is right."""
+    amount = bare(amount)
+    if amount.type == "invocation_expression":
+        owner = receiver(part(amount, "function"))
+        return called(amount) == "GetCumulativeReward" and (not owner or owner.type in ("this", "base"))
+    if amount.type == "identifier" and (declaration := local_declaration(amount)):
+        first = None if scope.source.changes.get(text(amount)) else initial_value(declaration)
+        return bool(first and _adds_total(first, scope))
+    left, right = part(amount, "left"), part(amount, "right")
+    if amount.type != "binary_expression" or not (left and right):
+        return False
+    if operator(amount) == "+":
+        return _adds_total(left, scope) or _adds_total(right, scope)
+    # Less something computed, it may be the change in the total.
+    other = value_of(right, scope)
+    return (
+        operator(amount) in ("-", "*", "/")
+        and isinstance(other, int | float)
+        and other > 0
+        and _adds_total(left, scope)
+    )
 
 
 def _amount(node: Node, scope: Scope) -> tuple[Node, Scope]:
@@ -81,8 +176,12 @@ def _amount(node: Node, scope: Scope) -> tuple[Node, Scope]:
     return _amount(*binding.argument) if binding and binding.argument else (node, scope)
 
 
+def _unsigned(amount: Node) -> Node:
+    return parts(amount)[-1] if amount.type == "prefix_unary_expression" else amount
+
+
 def _field(amount: Node, scope: Scope) -> str:
-    name = parts(amount)[-1] if amount.type == "prefix_unary_expression" else amount
+    name = _unsigned(amount)
     found = resolve(name, scope)
     return simple_name(name) if found and simple_name(name) in (found[1].saved or {}) else ""
 
@@ -94,11 +193,20 @@ def _agent(step: Step) -> str:
     return kind.name if (kind := type_of(target, step.scope)) and kind.declared else ""
 
 
-def _timing(step: Step, entry: str) -> Literal["step", "steps", "frames", "event"]:
+def _timing(step: Step, entry: str, ends: Sequence[Step]) -> Literal["step", "steps", "frames", "event"]:
+    if entry == EACH_DECISION:
+        return "steps"
     if not EACH_STEP.fullmatch(entry):
         return "frames" if entry in EACH_FRAME else "event"
     is_in_loop = any(outer.type in LOOPS for each in (*step.callers, step) for outer in above(each.node))
-    return "steps" if step.guards or is_in_loop or "Stay" in entry else "step"
+    is_always = all(_holds(guard) or _only_ending_skips(guard, step, ends) for guard in step.guards)
+    return "step" if is_always and not is_in_loop and "Stay" not in entry else "steps"
+
+
+def _only_ending_skips(guard: Guard, step: Step, ends: Sequence[Step]) -> bool:
+    """As in `if (hasFallen) EndEpisode(); else AddReward(0.1f);`."""
+    others = ([each for each in end.guards if each not in step.guards] for end in ends)
+    return any([each.condition for each in guards] == [guard.condition] for guards in others)
 
 
 def _name(step: Step, entry: str) -> str:
