@@ -1,0 +1,52 @@
+"""A walk along a ledge, with the goal at one end and a drop at the other. Its rewards are read from a C# script.
+
+python -m games.ledge --script=LedgeAgent.cs
+"""
+
+import argparse
+import random
+import re
+from pathlib import Path
+
+from academy import Academy, Agent, Area
+from academy.connection import play
+
+AREAS, STRIDE, GOAL, DROP = 8, 0.2, 5, -2
+
+
+class Walker(Agent):
+    space_size, branches, max_step = 2, (3,), 200
+
+    def __init__(self, rewards: list[float], seed: int) -> None:
+        self.each_step, self.for_goal, self.for_falling = rewards
+        self.rng = random.Random(seed)
+
+    def on_episode_begin(self) -> None:
+        self.side, self.place = self.rng.choice((-1, 1)), self.rng.uniform(-0.5, 0.5)
+
+    def collect_observations(self) -> tuple[float, float]:
+        return self.side, self.place / GOAL
+
+    def on_action_received(self, continuous, discrete) -> None:
+        self.place += (0, -1, 1)[discrete[0]] * self.side * STRIDE
+        self.add_reward(self.each_step)
+        if not DROP < self.place < GOAL:
+            self.add_reward(self.for_goal if self.place > 0 else self.for_falling)
+            self.end_episode()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(allow_abbrev=False)
+    parser.add_argument("--mlagents-port", type=int, default=5004)
+    parser.add_argument("--script", type=Path, required=True)
+    options, _ = parser.parse_known_args()
+    rewards = [float(each) for each in re.findall(r"AddReward\((\S+)f\)", options.script.read_text(encoding="utf-8"))]
+
+    def make(seed: int) -> Academy:
+        return Academy([Area(Walker(rewards, seed * AREAS + index)) for index in range(AREAS)])
+
+    play(options.mlagents_port, "Ledge", make)
+
+
+if __name__ == "__main__":
+    main()
