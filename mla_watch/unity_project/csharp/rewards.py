@@ -66,8 +66,8 @@ def _holds(guard: Guard) -> bool | None:
 
 def _is_ruled_out(step: Step) -> bool:
     """By what was passed, as in `Finish(won: false)`. A saved field may differ from one object to the next."""
-    return any(
-        _holds(guard) is False and all(local_declaration(each) for each in below(guard.condition, "identifier"))
+    return called(step.node) in (*GIVES, *ENDS) and any(
+        all(local_declaration(each) for each in below(guard.condition, "identifier")) and _holds(guard) is False
         for guard in step.guards
     )
 
