@@ -29,7 +29,7 @@ EXAMPLES = [command for text in PAGES.values() for command in commands_in(text) 
 def test_each_example_uses_real_flags_and_those_that_train_get_as_far_as_the_trainer(example):
     trains = example[0] in ("train", "sweep")
     used = {word.partition("=")[0] for word in example if word.startswith("-")}
-    assert used <= FLAGS[example[0]] | (TRAINER_FLAGS if trains or example[0] in ("evaluate", "retry") else set())
+    assert used <= FLAGS[example[0]] | (TRAINER_FLAGS if trains or example[0] in ("evaluate", "retry", "playtest") else set())
     if trains and "--scheduler" not in used:
         shutil.copytree(ROOT / "config", "config")
         assert "The trainer no/such/python" in cli.run(*example, "--trainer=no/such/python").err

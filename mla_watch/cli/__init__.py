@@ -22,6 +22,7 @@ from .commands import (
     export,
     lint,
     model,
+    playtest,
     practice,
     report,
     retry,
@@ -41,6 +42,7 @@ app = typer.Typer(
 )
 app.command(cls=PassesOn)(train.train)
 app.command(cls=PassesOn)(retry.retry)
+app.command(cls=PassesOn)(playtest.playtest)
 for command in (
     watch.watch,
     check.check,

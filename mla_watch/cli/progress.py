@@ -39,6 +39,28 @@ def working(doing: str, total: int = 1) -> Iterator[Callable[[], None]]:
             bar.stop()
 
 
+@contextlib.contextmanager
+def filling() -> Iterator[Callable[[str, float], None]]:
+    """Gives a function that takes what is being done, and the share of it that is. The bar starts at its first call."""
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
+
+    columns = (TextColumn("{task.description:20}", markup=False), BarColumn(), TaskProgressColumn())
+    is_shown = bool(sys.stderr and sys.stderr.isatty())
+    bar = Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False, disable=not is_shown)
+    task = bar.add_task("", total=1)
+
+    def show(doing: str, done: float) -> None:
+        bar.update(task, description=doing, completed=done)
+        bar.start()
+
+    try:
+        yield show
+    finally:
+        if bar.live.is_started:
+            bar.stop()
+
+
 def each_run(runs: Collection[T]) -> Iterator[T]:
     with working("Reading runs", len(runs)) as advance:
         for run in runs:

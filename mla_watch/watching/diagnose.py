@@ -73,6 +73,14 @@ class Diagnosis:
         return "mla-watch", "retry", self._as_typed
 
     @property
+    def playtest_command(self) -> tuple[str, ...]:
+        """Empty unless a verdict leads with a suspect in the game, which an experiment may settle."""
+        leading = [alert for each in self.behaviors for alert in each.open_alerts if alert.rule == each.verdict.cause]
+        rules = [all_rules().get(alert.rule) for alert in leading if alert.evidence == "suspected"]
+        is_in_game = any(rule and rule.question is Question.GAME for rule in rules)
+        return ("mla-watch", "playtest", self._as_typed) if is_in_game and self.retry_command else ()
+
+    @property
     def model_commands(self) -> list[tuple[str, ...]]:
         """To watch the model and to copy it. Empty while there is a warning, or no model."""
         if self.open_warnings or not any(behavior.model_to_use for behavior in self.behaviors):

@@ -157,3 +157,13 @@ def test_no_panel_stays_above_a_verdict(keeps_panel):
         screen(RunSnapshot("some-run", "ended"))
     # What follows the last erased line is what stays.
     assert ("some-run" in written.getvalue().rpartition("\x1b[2K")[2]) == keeps_panel
+
+
+@pytest.mark.parametrize(("faults", "is_printed"), [([], True), (["blank_camera"], False)])
+def test_a_verdict_that_leads_with_a_suspect_gives_the_playtest_that_settles_it(faults, is_printed, monkeypatch):
+    rule = game_rule("doubt")(lambda context, state: as_suspects(context, state, [suspect("Not seen.", "Check it.")]))
+    for rules in (all_rules(), run_rules()):
+        monkeypatch.setitem(rules, rule.id, rule)
+    verdict_on(*faults)
+    Path("results/r/configuration.yaml").write_text("behaviors:\n  Seeker:\n    trainer_type: ppo\n")
+    assert ("To find out: mla-watch playtest r\n" in cli.run("check", "r").out) == is_printed

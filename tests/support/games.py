@@ -22,6 +22,11 @@ def visitor_game():
     return _build("visitor", f"sys.path.append({in_trainer.__path__[0]!r})\nrunpy.run_path({str(script)!r})")
 
 
+def trial_game():
+    script = HERE / "trial_game.py"
+    return _build("trial", f"sys.path.append({in_trainer.__path__[0]!r})\nrunpy.run_path({str(script)!r})")
+
+
 def _build(name, code):
     """The path of an executable that the trainer's Python runs."""
     path = Path(f"{name}.x86_64").absolute()

@@ -9,10 +9,10 @@ from mla_watch.display.console.terminal import Terminal, plain, prose
 from mla_watch.findings import Finding
 
 
-def show_problems(terminal: Terminal, problems: Iterable[Finding]) -> None:
+def show_problems(terminal: Terminal, problems: Iterable[Finding], in_prose: bool = False) -> None:
     for problem in problems:
         # Its message names its subject, and is long enough for a line of its own.
-        of_project = problem.rule.startswith("project-")
+        of_project = in_prose or problem.rule.startswith("project-")
         terminal.say(
             Text.assemble(
                 plain(f"{problem.location}: " if problem.location else ""),

@@ -34,6 +34,8 @@ def show_diagnosis(terminal: Terminal, diagnosis: Diagnosis, with_models: bool =
         _show_behavior(terminal, behavior)
         for label, path in model_paths(behavior) if with_models else ():
             terminal.verbatim(f"{label}: {path}", indent=2)
+    if command := diagnosis.playtest_command:
+        terminal.verbatim(f"To find out: {command_line(*command)}", indent=2, style="cyan")
     if command := diagnosis.retry_command:
         lead = "To try that" if any(each.verdict.changes for each in diagnosis.behaviors) else "After the edit"
         terminal.verbatim(f"{lead}: {command_line(*command)}", indent=2, style="cyan")

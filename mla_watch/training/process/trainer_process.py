@@ -38,6 +38,7 @@ class TrainerProcess:
         reads_utf8: bool,
         ends_with_us: bool,
         hook_settings: Mapping[str, object] | None = None,
+        entry: Path = LAUNCHER,
     ) -> None:
         """`hook_settings` are more keys for the launcher's JSON, which each hook is given."""
         self._control_dir, self._is_wrapper = control_dir, trainer.python is None
@@ -68,7 +69,7 @@ class TrainerProcess:
         if reads_utf8:
             # On Windows the trainer would read a UTF-8 config in the local code page.
             environment["PYTHONUTF8"] = "1"
-        command = [str(trainer.script)] if self._is_wrapper else [str(trainer.python), str(LAUNCHER)]
+        command = [str(trainer.script)] if self._is_wrapper else [str(trainer.python), str(entry)]
         try:
             control_dir.clear_markers()
             with control_dir.output.open("wb") as output:

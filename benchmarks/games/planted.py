@@ -1,0 +1,59 @@
+"""Plays any of the games with one more action, which does nothing, and with something that goes by the frame."""
+
+import argparse
+
+from academy import Academy
+from academy.connection import play
+
+from . import jumper
+from .__main__ import make_area
+
+FRAMES_A_SECOND, STEP_SECONDS = 60, 0.02
+
+
+def plant(agent, per_frame: str | None) -> None:
+    """The spare action is the last continuous one where there are such, and else the last branch."""
+    continuous, branches = agent.continuous, tuple(agent.branches)
+    act, forbid, frames = agent.on_action_received, agent.forbidden_actions, [0.0]
+    own_mask = forbid.__func__.__qualname__.partition(".")[0] != "Agent"
+    if continuous:
+        agent.continuous += 1
+    else:
+        agent.branches = (*branches, 3)
+        agent.forbidden_actions = lambda: [*(forbid() if own_mask else [False] * sum(branches)), False, False, False]
+
+    def on_action_received(held, chosen):
+        frames[0] += FRAMES_A_SECOND * STEP_SECONDS / agent.academy.time_scale
+        count, frames[0] = divmod(frames[0], 1)
+        agent.actions = held, chosen = held[:continuous], chosen[: len(branches)]
+        if per_frame == "reward":
+            agent.add_reward(-0.001 * count)
+        # As with a force in Update, which a physics step feels only if a frame came before it.
+        if per_frame == "force" and not count:
+            held, chosen = [0.0] * continuous, [0] * len(branches)
+        # As with a timer in Update that counts frames.
+        if per_frame == "timer" and agent.step_count * FRAMES_A_SECOND * STEP_SECONDS / agent.academy.time_scale > 30:
+            return agent.end_episode()
+        return act(held, chosen)
+
+    agent.on_action_received = on_action_received
+
+
+def make_academy(task: str, agents: int, per_frame: str | None, seed: int) -> Academy:
+    areas = []
+    while sum(len(area.agents) for area in areas) < agents:
+        number = seed * agents + len(areas)
+        areas.append(jumper.make_area(number) if task == "Jumper" else make_area(task, None, number))
+    for agent in (agent for area in areas for agent in area.agents):
+        plant(agent, per_frame)
+    return Academy(areas)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(allow_abbrev=False)
+    parser.add_argument("--mlagents-port", type=int, default=5004)
+    parser.add_argument("--task", required=True)
+    parser.add_argument("--agents", type=int, default=32)
+    parser.add_argument("--per-frame", choices=("force", "reward", "timer"))
+    given, _ = parser.parse_known_args()
+    play(given.mlagents_port, given.task, lambda seed: make_academy(given.task, given.agents, given.per_frame, seed))

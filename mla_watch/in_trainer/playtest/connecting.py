@@ -1,0 +1,41 @@
+"""Starts a game as the trainer would."""
+
+from __future__ import annotations
+
+import inspect
+from typing import Any
+
+
+def connect(plan: dict[str, Any]) -> tuple[Any, Any]:
+    """The environment, and the channel of its engine's settings."""
+    from mlagents_envs import logging_util
+    from mlagents_envs.environment import UnityEnvironment
+    from mlagents_envs.side_channel.engine_configuration_channel import EngineConfigurationChannel
+    from mlagents_envs.side_channel.environment_parameters_channel import EnvironmentParametersChannel
+    from mlagents_envs.side_channel.stats_side_channel import StatsSideChannel
+
+    # The watcher learns from these lines that it listens, and that the game has come.
+    logging_util.set_log_level(logging_util.INFO)
+    engine, parameters = EngineConfigurationChannel(), EnvironmentParametersChannel()
+    engine.set_configuration_parameters(**plan["engine"])
+    for name, value in plan["parameters"].items():
+        _set(parameters, name, value, plan["environment"]["seed"])
+    # Older releases know fewer settings.
+    known = inspect.signature(UnityEnvironment).parameters
+    settings = {key: value for key, value in plan["environment"].items() if key in known}
+    return UnityEnvironment(**settings, side_channels=[engine, parameters, StatsSideChannel()]), engine
+
+
+def _set(channel: Any, name: str, value: Any, seed: int) -> None:
+    if not isinstance(value, dict):
+        channel.set_float_parameter(name, float(value))
+        return
+    kind, given = value.get("sampler_type"), value.get("sampler_parameters", {})
+    if kind == "uniform":
+        channel.set_uniform_sampler_parameters(name, given.get("min_value", 0), given.get("max_value", 1), seed)
+    elif kind == "gaussian":
+        channel.set_gaussian_sampler_parameters(name, given.get("mean", 1), given.get("st_dev", 1), seed)
+    elif kind == "multirangeuniform":
+        channel.set_multirangeuniform_sampler_parameters(name, given["intervals"], seed)
+    else:
+        channel.set_float_parameter(name, float(given.get("value", 0)))

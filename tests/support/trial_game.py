@@ -1,0 +1,104 @@
+"""Runs in the trainer's Python: carts with known actions, in two teams, and hoppers that can hop only once.
+
+With `--per-frame` a cart's speed goes by the time scale, and with `--leave-after N` the game quits as Play mode does.
+"""
+
+import argparse
+import random
+import struct
+import uuid
+
+from practice import client
+from practice.interface import Behavior, Report, Sensor
+
+ENGINE, TIME_SCALE = uuid.UUID("e951342c-4f7e-11ea-b238-784f4387d1f7").bytes_le, 2
+CARTS = [Behavior("Car", (Sensor("VectorSensor_size2", (2,)),), 2, (2, 3), team) for team in (0, 1)]
+HOPPER = Behavior("Hopper", (Sensor("VectorSensor_size1", (1,)),), branches=(2,))
+EPISODE = 25
+
+parser = argparse.ArgumentParser()
+parser.add_argument("--mlagents-port", type=int)
+parser.add_argument("--per-frame", action="store_true")
+parser.add_argument("--leave-after", type=int, default=10**9)
+options, _ = parser.parse_known_args()
+engine = {"time_scale": 1.0}
+
+
+class Cart:
+    """Throttle, steering that needs it, a spare branch, and a gun whose last choice is always forbidden."""
+
+    mask = (False, False, False, False, True)
+
+    def __init__(self, behavior, chance):
+        self.behavior, self.chance = behavior, chance
+
+    def begin(self):
+        self.values, self.cooldown = [0.0, 0.0], 0
+
+    def act(self, action):
+        (throttle, steer), (_, fire) = action.continuous_actions, action.discrete_actions
+        assert fire != 2
+        self.values[0] += 0.04 * throttle * (1 / engine["time_scale"] if options.per_frame else 1)
+        self.values[1] += 0.04 * steer * abs(throttle)
+        self.cooldown = 5 if fire and self.cooldown <= 0 else self.cooldown - 1
+        return 0.1 if self.cooldown == 2 and self.chance.random() < 0.2 else -0.01
+
+
+class Hopper:
+    behavior, mask, can_hop = HOPPER, (), True
+
+    def __init__(self, chance):
+        self.chance = chance
+
+    def begin(self):
+        self.values = [self.chance.random()]
+
+    def act(self, action):
+        hops = action.discrete_actions[0] and self.can_hop
+        self.can_hop &= not hops
+        self.values[0] = self.chance.random() / 100 + 1 if hops else self.values[0] * 0.8
+        return 0
+
+
+class Trial:
+    def __init__(self, seed):
+        chance = random.Random(seed)
+        self.agents = [Cart(CARTS[n % 2], chance) for n in range(16)] + [Hopper(chance) for _ in range(16)]
+        self.steps = 0
+
+    def set_parameter(self, name, value):
+        engine[name] = value
+
+    def reset(self):
+        self.age = 0
+        for agent in self.agents:
+            agent.begin()
+        return self.reports([0] * len(self.agents))
+
+    def reports(self, rewards, **ending):
+        return [
+            Report(agent.behavior, n, [list(agent.values)], reward, action_mask=agent.mask, **ending)
+            for n, (agent, reward) in enumerate(zip(self.agents, rewards))  # noqa: B905
+        ]
+
+    def step(self, actions):
+        self.age, self.steps = self.age + 1, self.steps + 1
+        if self.steps > options.leave_after:
+            raise SystemExit
+        rewards = [agent.act(actions[n]) for n, agent in enumerate(self.agents)]
+        if self.age < EPISODE:
+            return self.reports(rewards)
+        return self.reports(rewards, done=True, max_step_reached=True) + self.reset()
+
+
+def read_engine(data):
+    offset = 0
+    while offset < len(data):
+        channel, length = struct.unpack_from("<16si", data, offset)
+        if channel == ENGINE and struct.unpack_from("<i", data, offset + 20)[0] == TIME_SCALE:
+            yield "time_scale", struct.unpack_from("<f", data, offset + 24)[0]
+        offset += 20 + length
+
+
+client.read_parameters = read_engine
+client.play(options.mlagents_port, "Trial", Trial)
