@@ -29,7 +29,9 @@ EXAMPLES = [command for text in PAGES.values() for command in commands_in(text) 
 def test_each_example_uses_real_flags_and_those_that_train_get_as_far_as_the_trainer(example):
     trains = example[0] in ("train", "sweep")
     used = {word.partition("=")[0] for word in example if word.startswith("-")}
-    assert used <= FLAGS[example[0]] | (TRAINER_FLAGS if trains or example[0] in ("evaluate", "retry", "playtest") else set())
+    assert used <= FLAGS[example[0]] | (
+        TRAINER_FLAGS if trains or example[0] in ("evaluate", "retry", "playtest") else set()
+    )
     if trains and "--scheduler" not in used:
         shutil.copytree(ROOT / "config", "config")
         assert "The trainer no/such/python" in cli.run(*example, "--trainer=no/such/python").err
@@ -50,6 +52,21 @@ def test_every_command_flag_and_public_name_is_documented():
 def test_every_link_leads_somewhere():
     links = [(path, link) for path, text in PAGES.items() for link in re.findall(r"\]\((?!http)([^)#]+)", text)]
     assert [link for path, link in links if not (path.parent / link).exists()] == []
+
+
+def anchors(text):
+    """As GitHub makes them from headings."""
+    return {re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in re.findall(r"(?m)^#+ (.+)", text)}
+
+
+def test_every_link_to_a_section_finds_its_heading():
+    links = [
+        ((path.parent / page).resolve() if page else path, section)
+        for path, text in PAGES.items()
+        for page, section in re.findall(r"\]\((?!http)([^)#]*)#([^)]+)", text)
+    ]
+    assert links
+    assert [(page.name, section) for page, section in links if section not in anchors(PAGES[page])] == []
 
 
 @pytest.mark.parametrize(

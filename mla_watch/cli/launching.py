@@ -114,7 +114,7 @@ def review(terminal: Terminal, job: Job, own_flags: Sequence[str]) -> None:
         notes = {(p.rule, p.message, p.fix): p for p in reversed(job.problems) if p.severity == "note"}
         show_problems(terminal, [p for p in job.problems if p.severity != "note" or p in notes.values()])
     for flag, meant in job.options.command.likely_typos(own_flags).items():
-        terminal.say(f"Warning: {flag} is no flag of mla-watch or of ML-Agents 1.1.0. Did you mean {meant}?")
+        terminal.say(f"Warning: Neither mla-watch nor ML-Agents 1.1.0 has the flag {flag}. Did you mean {meant}?")
     job.refuse_if_hopeless()
 
 

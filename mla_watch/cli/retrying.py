@@ -67,7 +67,7 @@ def try_again(
         watch = replay(run, watch_config)
     before = diagnosis_of(watch)
     if before.framework != "ml-agents":
-        raise MlaWatchError(f"{run.run_id} is no run of ML-Agents, so it cannot be trained again from here.")
+        raise MlaWatchError(f"{run.run_id} is not an ML-Agents run, so it cannot be trained again from here.")
     if "resume" in typed.given:
         _refuse_to_resume(run.path, run_id)
     launch = last_launch(run.path)

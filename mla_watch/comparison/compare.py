@@ -345,7 +345,7 @@ def _on_short_runs(tracks: Sequence[Track], ranking: Ranking, judged: Sequence[T
     named = ", ".join(short[:MOST_NAMED])
     more = f" and {len(short) - MOST_NAMED} more" if len(short) > MOST_NAMED else ""
     is_used = any(track.run_id in ranking.too_short for track in judged)
-    return [f"Too short to judge: {named}{more}." + " So this comparison is only a first look." * is_used]
+    return [f"Too short to judge: {named}{more}." + " So this comparison is not reliable yet." * is_used]
 
 
 def _remarks(tracks: Sequence[Track], judged: Sequence[Track], metric: str, common: int | None) -> tuple[str, ...]:

@@ -41,7 +41,7 @@ SKIPPED = "not applicable"
         (flat() | {ENTROPY: [1.4] + [0] * 59, LESSON: [0] * 60}, [], ["no", "yes", "no", SKIPPED, "no"], "`beta`"),
     ],
 )
-def test_the_five_questions_are_answered_in_order_with_one_thing_to_try(curves, flags, answers, next_step):
+def test_the_questions_are_answered_in_order_with_one_thing_to_try(curves, flags, answers, next_step):
     write_run("r", curves, config=curriculum(0.5))
     verdict = cli.behavior("r", *flags)["verdict"]
     assert [answer["answer"] for answer in verdict["answers"]] == [*answers, SKIPPED]

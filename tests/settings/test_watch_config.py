@@ -101,6 +101,6 @@ def test_a_mistake_gets_its_line_and_the_nearest_name(text, said):
 
 def test_the_example_in_the_docs_is_valid():
     write_run("r", healthy())
-    settings((ROOT / "docs/settings.md").read_text(encoding="utf-8").split("```yaml")[1].split("```")[0])
+    settings((ROOT / "docs/diagnosis.md").read_text(encoding="utf-8").split("```yaml")[1].split("```")[0])
     done = cli.run("check", "r")
     assert (done.code, done.err) == (0, "")

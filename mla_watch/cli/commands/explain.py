@@ -45,6 +45,6 @@ def explain(
             wanted, [*all_rules(), *(metric.tag for metric in Metric), *(each.name for each in SETTINGS)]
         )
         raise MlaWatchError(
-            f"{wanted!r} is no rule, no setting that is explained here, and no graph that a trainer writes.{hint} "
+            f"{wanted!r} is not a rule, a setting that is explained here, or a graph that a trainer writes.{hint} "
             "It may be your game's own. `mla-watch explain` lists what is known."
         )

@@ -21,7 +21,7 @@ EXTREME_BONUS, HELD_UP = 0.2, 0.8
 def entropy_stuck(context: RuleContext, state: RuleState) -> Outcome:
     """Entropy does not decay: the agent acts as randomly as when it began.
 
-    It fires when entropy has moved by less than `change` of its start after a fair share of `max_steps`.
+    It waits as long as `reward-flat` does. Then it fires if entropy has moved by less than `change` of its start.
     Continuous entropy starts at 1.42 and moves little even in good runs, so this is a note. It is a warning
     only while reward is not improving either, or the bonus for exploring is 0.2 or more.
 
@@ -46,7 +46,7 @@ def entropy_stuck(context: RuleContext, state: RuleState) -> Outcome:
 def entropy_rising(context: RuleContext, state: RuleState) -> Outcome:
     """Entropy goes up: the agent is getting more random.
 
-    It fires after a fair share of `max_steps`, when entropy is above its start by `change` of it, has been
+    It waits as long as `reward-flat` does. Then it fires if entropy is above its start by `change` of it, has been
     climbing lately, or has won back half of what it fell, and is not on its way down again. A note, and a warning
     only while reward is not improving either.
 
@@ -96,7 +96,7 @@ def entropy_collapse(context: RuleContext, state: RuleState) -> Outcome:
 
     It fires when entropy is below `share` of its start while reward has never been better than it began.
     The agent has settled on one way to act, and no longer tries others. SAC lowers its entropy on purpose,
-    so there it fires only after a fair share of `max_steps`.
+    so there the rule waits as long as `reward-flat` does.
 
     Try: lower the learning rate, and raise the bonus for exploring (`beta` in PPO, `init_entcoef` in SAC).
     If entropy was near 0 from the start, neither is the cause: set `normalize: true`.

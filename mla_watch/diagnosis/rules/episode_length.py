@@ -36,7 +36,7 @@ def episode_length(context: RuleContext, state: RuleState) -> Outcome:
     """Episode length does not move towards the goal.
 
     With `--goal reach` episodes should get shorter, and with `--goal survive` longer. A note when they have not,
-    after a fair share of `max_steps`. A warning when they have moved the wrong way by `change` of their starting
+    after the same wait as `reward-flat`. A warning when they have moved the wrong way by `change` of their starting
     length, and are not on their way back. An agent that learns not to fail also takes longer, so that is a note.
     Silent with no goal.
 

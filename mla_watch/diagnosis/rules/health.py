@@ -83,10 +83,10 @@ def no_episodes(context: RuleContext, state: RuleState) -> Outcome:
     """Summaries arrive, but no episode ends.
 
     Reward is logged only when an episode ends, so there is nothing to judge. It fires when none has ended
-    after a fair share of `max_steps`, or when the wait is `gap` times the longest so far, and at least five
+    after the same wait as `reward-flat`, or when the wait is `gap` times the longest so far, and at least five
     summaries and a tenth of the run. Areas that start together reach Max Step together, and late. So while
-    inspection has seen neither that nor a sudden stop, the wait must also be most of the run, and one and a half
-    fair shares. It is a note in a game of survival whose episodes had been getting longer. ML-Agents only.
+    inspection has seen neither that nor a sudden stop, the wait must also be most of the run, and 1.5 times that
+    of `reward-flat`. It is a note in a game of survival whose episodes had been getting longer. ML-Agents only.
 
     Try: call `EndEpisode()` on success and failure, and set the agent's Max Step above 0.
     """

@@ -48,7 +48,7 @@ def describe_lesson(curriculum: CurriculumState) -> str:
 def lesson_stuck(context: RuleContext, state: RuleState) -> Outcome:
     """The current lesson will not be passed at this rate.
 
-    After the lesson has had a fair share of `max_steps`, its recent rate of gain is carried on to the end of
+    Once the lesson has lasted as long as `reward-flat` waits, its recent rate of gain is carried on to the end of
     the run, or for `patience` times the lesson's length so far if that is sooner. It fires if reward would
     still be under the threshold. It also fires when the threshold has long been met and the lesson stays.
 

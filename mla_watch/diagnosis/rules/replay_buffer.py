@@ -16,8 +16,8 @@ def buffer_stale(context: RuleContext, state: RuleState) -> Outcome:
     """Replayed experience keeps getting older, or is reused more and more.
 
     Both rise while the buffer fills, and should then level off. A note when either has climbed steadily to
-    `climb` times its low and is still climbing after a fair share of the budget. A warning only while reward is
-    not improving either. Silent where neither is logged.
+    `climb` times its low and is still climbing after the same wait as `reward-flat`. A warning only while reward
+    is not improving either. Silent where neither is logged.
     """
     for metric in (Metric.STALENESS, Metric.REUSE):
         curve = context.curve(metric)

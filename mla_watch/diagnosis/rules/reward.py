@@ -34,13 +34,14 @@ LEAST_STRENGTH = 0.01
 
 @Rule("reward-flat", Question.REWARD, needs=PROGRESS, limits=FAIR_SHARE, prunes="after a fair share")
 def reward_flat(context: RuleContext, state: RuleState) -> Outcomes:
-    """Reward has not improved after a fair share of `max_steps`.
+    """Reward has not improved, after enough steps to expect some learning.
 
     The level of the latest summaries is compared with the opening level of this lesson, against the run's own
-    noise. A fair share is `budget_share` of `max_steps`, or else `summaries` summaries with `updates` updates among
-    them, as many people set `max_steps` far above what they will wait for. In the first tenth of `max_steps` it
-    is four times as many, and a run that has ended has had its share. Group reward stands for reward under POCA,
-    and ELO under self-play, which is slow and gets three times the summaries.
+    noise. Group reward stands for reward under POCA, and ELO under self-play.
+
+    The rule waits for `budget_share` of `max_steps`. Many people set `max_steps` far above what they will wait for,
+    so `summaries` summaries with `updates` updates among them are enough too. In the first tenth of `max_steps` it
+    needs four times as many. Self-play is slow, and gets three times as many. A run that has ended is judged as it is.
 
     It is silent while a run has under ten updates and under two episodes for each summary. The verdict then says to
     raise `summary_freq`. It is silent too once the success rate has clearly risen.
@@ -170,7 +171,7 @@ def intrinsic_dominates(context: RuleContext, state: RuleState) -> Outcome:
     """Curiosity, RND or GAIL drowns the game's reward, while that does not improve.
 
     It fires when one of these signals, strength included, gives `ratio` times the size of the game's own
-    reward, and reward is flat after a fair share of `max_steps`. While the game gives nothing at all, such a
+    reward, and reward is flat after the same wait as `reward-flat`. While the game gives nothing at all, such a
     signal is all that the agent has, and the rule stays silent.
     """
     own_reward = context.curve(Metric.EXTRINSIC_REWARD)

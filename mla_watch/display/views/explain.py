@@ -66,7 +66,7 @@ def reference_page() -> str:
         "# Rules and graphs",
         "",
         "`mla-watch explain NAME` prints the same text. [Diagnosis](diagnosis.md) says how alerts work, and",
-        "[Settings](settings.md) how to change a threshold.",
+        "how to [change a threshold](diagnosis.md#settings).",
         "",
         "<!-- Generated from the rules' own text by `python scripts/write_rule_reference.py`. -->",
     ]
