@@ -13,7 +13,7 @@ PLAIN_AGENT = "88b6042bc9a5d4aa58d931eae49442e5"
 BEHAVIOR_PARAMETERS = "5d1c4e0b1822b495aa52bc52839ecb30"
 DECISION_REQUESTER = "3a5c9d521e5ef4759a8246a07d52221e"
 RAY_SENSORS = {"6bb6b867a41448888c1cd4f99643ad71", "f67c7e722ba14acd9153bb4488bff6e4"}
-# Camera, render texture, buffer, grid, vector and rigid body.
+# Camera, render texture, buffer, grid, vector, rigid body and Match 3.
 OTHER_SENSORS = {
     "282f342c2ab144bf38be65d4d0c4e07d",
     "132e1194facb64429b007ea1edf562d0",
@@ -21,6 +21,7 @@ OTHER_SENSORS = {
     "2a501962d056745d1a30e99146ee39fe",
     "38b7cc1f5819445aa85e9a9b054552dc",
     "df0f8be9a37d6486498061e2cbc4cd94",
+    "530d2f105aa145bd8a00e021bdd925fd",
 }
 # Match 3 and input.
 ACTUATORS = {"08e4b0da54cb4d56bfcbae22dd49ab8d", "33005b124d7f841a191249baf2bacb2a"}

@@ -9,10 +9,10 @@ from .syntax import below, called
 ASSIGNED = {
     "name": ("BehaviorName",),
     "type": ("BehaviorType",),
-    "space_size": ("VectorObservationSize", "vectorObservationSize"),
+    "space_size": ("VectorObservationSize", "vectorObservationSize", "NumStackedVectorObservations"),
     "actions": ("ActionSpec", "BranchSizes", "NumContinuousActions", "VectorActionSize", "vectorActionSize"),
     "max_step": ("MaxStep",),
-    "rays": ("DetectableTags", "RaysPerDirection", "MaxRayDegrees"),
+    "rays": ("DetectableTags", "RaysPerDirection", "MaxRayDegrees", "ObservationStacks"),
     "team": ("TeamId",),
 }
 CALLED = {"name": ("SetModel",), "decisions": ("RequestDecision",)}
