@@ -1,5 +1,6 @@
 """What a name means at one place in a script."""
 
+import functools
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
@@ -65,7 +66,7 @@ def local_declaration(name: Node) -> Node | None:
     for outer in above(name):
         if outer.type == "declaration_list":
             break
-        if found := next((each for each in _declared_by(outer) if declared_name(each) == wanted), None):
+        if found := _names_in(outer).get(wanted):
             return found
     return None
 
@@ -74,6 +75,11 @@ def declared_name(declaration: Node) -> str:
     if declaration.type in ("implicit_parameter", "identifier"):
         return text(declaration)
     return text(part(declaration, "left" if declaration.type == "foreach_statement" else "name"))
+
+
+@functools.lru_cache(maxsize=4096)
+def _names_in(node: Node) -> dict[str, Node]:
+    return {declared_name(each): each for each in reversed(_declared_by(node))}
 
 
 def _declared_by(node: Node) -> list[Node]:

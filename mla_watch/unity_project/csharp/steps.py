@@ -1,5 +1,6 @@
 """What a method does, through the methods that it calls, with the conditions under which each thing happens."""
 
+import functools
 import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -64,8 +65,14 @@ def _guards(node: Node, body: Node) -> Iterator[tuple[Node, Node]]:
         condition = part(outer, "condition") or (part(outer, "value") if outer.type == "switch_statement" else None)
         if condition and condition != inner:
             yield condition, inner
-        for earlier in parts(outer, "if_statement") if outer.type == "block" else ():
-            leaves = any(below(earlier, "return_statement", "continue_statement"))
-            if leaves and earlier.end_byte <= inner.start_byte:
-                yield from ((each, outer) for one in below(earlier, "if_statement") if (each := part(one, "condition")))
+        yield from ((each, outer) for end, each in _early_exits(outer) if end <= inner.start_byte)
         inner = outer
+
+
+@functools.lru_cache(maxsize=4096)
+def _early_exits(node: Node) -> list[tuple[int, Node]]:
+    """The conditions of a block's tests that may leave it, each with the end of its statement."""
+    tests = parts(node, "if_statement") if node.type == "block" else []
+    leaving = (each for each in tests if any(below(each, "return_statement", "continue_statement")))
+    conditions = ((each.end_byte, part(one, "condition")) for each in leaving for one in below(each, "if_statement"))
+    return [(end, condition) for end, condition in conditions if condition]
