@@ -168,6 +168,8 @@ class Attempt:
             job.ends_with_watcher,
             hook_settings={
                 "inspect": unity_log if job.inspects else None,
+                # Starting from another run's weights overwrites none, and a part of them may be all that is wanted.
+                "may_load_part": not job.is_checked and not job.options.resume,
                 # Steps that are only played are not trained.
                 "heartbeat": hook_setting(self.folder.path) if job.options.trains else None,
             },

@@ -344,7 +344,10 @@ def test_a_suspect_is_quiet_while_reward_rises_and_leads_as_a_note_once_it_stall
 
 def test_every_rule_on_the_game_has_a_case():
     rules = {rule.id for rule in all_rules().values() if rule.question is Question.GAME and rule.check}
-    assert rules - {"game-errors"} == {rule for _, _, rule, _ in MISTAKES + SUSPECTS}
+    # The rest have files of their own.
+    assert rules - {"game-errors", "reward-drowned", "reward-never-given"} == {
+        rule for _, _, rule, _ in MISTAKES + SUSPECTS
+    }
 
 
 @pytest.mark.parametrize(
@@ -393,7 +396,9 @@ def test_a_penalty_is_one_however_large_the_rewards_on_the_way():
             return (-1, True) if super().outcome()[1] else (float(self.rng.random() < 0.1), False)
 
     on_game(Shooter)
-    assert "penalty" in cli.behavior("r")["verdict"]["answers"][5]["detail"]
+    write_inspected_run("old", healthy(), [each | {"tally": None} for each in records_of(Shooter())])
+    assert "penalty" in cli.behavior("old")["verdict"]["answers"][5]["detail"]
+    assert -1 in [each["reward"] for each in cli.behavior("r")["endings"]]
 
 
 def test_what_follows_a_change_of_the_game_is_its_symptom_and_reward_is_not_going_up():

@@ -37,6 +37,8 @@ def test_a_refused_resume_leaves_the_run_as_it_was_and_a_warm_start_is_checked_t
     assert "it was to start from: for PracticeGame, `hidden_units` was 16 and is now 32" in started.words
     assert "leave out --initialize-from" in started.words
     assert not Path("summaries/new").exists()
+    partly = cli.run("train", config, "--run-id=part", *game, "--initialize-from=r", "--no-lint", "--verbose")
+    assert "Failed to load for module" in partly.words
 
     # A resume that ends with no model names the best one, and the command that trains on from it.
     Path("sitecustomize.py").write_text("import sys; sys.modules['mlagents'] = None")

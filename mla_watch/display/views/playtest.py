@@ -5,9 +5,11 @@ from typing import Any
 
 from rich.text import Text
 
+from mla_watch.diagnosis.breakdown import Outcome
 from mla_watch.display.console.terminal import Terminal, plain
 from mla_watch.display.formats.json_output import breakdown_as_data
 from mla_watch.playtest.result import Baseline, Playtest, TriedAction, TriedBehavior
+from mla_watch.unity_project.csharp.tags import MESSAGE
 from mla_watch.wording import number, plural
 
 from .problems import show_problems
@@ -58,11 +60,7 @@ def _play(who: str, play: Baseline | None) -> str:
     if not play:
         return ""
     endings = play.breakdown.endings if play.breakdown else ()
-    goal = " or ".join(
-        each.name if each.lines or each.reward is None else f"a {each.name} ending"
-        for each in endings
-        if each.is_success
-    )
+    goal = " or ".join(dict.fromkeys(_goal(each) for each in endings if each.is_success))
     rate = play.breakdown.success_rate if play.breakdown else None
     if play.reward_per_episode is not None:
         reaches = f"reaches {goal} in {rate:.0%} of episodes, and " if rate else ""
@@ -71,6 +69,13 @@ def _play(who: str, play: Baseline | None) -> str:
     times = round(rate * play.breakdown.tally.episodes) if rate and play.breakdown else 0
     reached = f"reached {goal} {plural(times, 'time')} in {play.decisions:,} decisions, and " if times else ""
     return f"{who} {reached}earned {number(play.reward_per_decision)} for each decision."
+
+
+def _goal(ending: Outcome) -> str:
+    """A tag is a thing to reach, and one of Unity's methods is not."""
+    if ending.lines and not any(MESSAGE.fullmatch(each.name) for each in ending.lines):
+        return ending.name
+    return "an ending with a reward" if ending.reward is None else f"a {ending.reward:+g} ending"
 
 
 def _parts(play: Baseline | None) -> str:

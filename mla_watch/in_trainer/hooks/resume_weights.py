@@ -26,7 +26,11 @@ def stop_if_weights_do_not_fit(settings: Settings) -> None:
     def load_if_fitting(saver: Any, path: str, policy: Any = None, *args: Any, **kwargs: Any) -> None:
         saved = torch.load(path, map_location="cpu").get("Policy")
         now = (policy or saver.policy).get_modules()["Policy"].state_dict()
-        if saved and (change := what_changed(acting_shapes(saved), acting_shapes(now))):
+        if (
+            saved
+            and not settings.get("may_load_part")
+            and (change := what_changed(acting_shapes(saved), acting_shapes(now)))
+        ):
             TrainerController._save_models = _nothing
             learn.write_run_options = learn.write_timing_tree = learn.write_training_status = _nothing
             behavior = Path(saver.model_path).name

@@ -52,13 +52,12 @@ def check_frames(script: Script) -> Iterator[Finding]:
         first, *more = group
         what, does = ("gives a reward", "earns") if kind == "reward" else ("adds a force", "moves")
         when = "" if first.is_always else " while a condition holds"
-        lines = ", ".join(str(each.location.line) for each in more)
-        also = f" So {'does line' if len(more) == 1 else 'do lines'} {lines}." if more else ""
+        lines = ", ".join(str(each.location.line) for each in (first, *more))
         yield Finding(
             "warning",
-            f"{script.class_name} {what} on every frame of `{first.method}`{when}.{also} "
+            f"{script.class_name} {what} on every frame of `{first.method}`{when}. "
             f"A training has far fewer frames for each step than play has, so the agent {does} differently in each.",
-            f"Move {'them' if more else 'it'} to `FixedUpdate` or `OnActionReceived`.",
+            f"Move the {kind}{'s' * bool(more)} at {first.location.path}:{lines} to `FixedUpdate` or `OnActionReceived`.",
             subject=Subject("agent", script.class_name),
             location=first.location,
             rule="project-update",

@@ -69,7 +69,8 @@ def _unfit(change: str, options: RunOptions) -> Failure:
     source = "--initialize-from" if options.config.section("checkpoint_settings").get("initialize_from") else ""
     return Failure(
         f"The network does not fit the weights that it was to start from: {change}.",
-        f"{undo} Or train a new network: leave out {source or '--initialize-from or `init_path`'}.",
+        f"{undo} Or train a new network: leave out {source or '--initialize-from or `init_path`'}. "
+        "To load only what fits, add --no-lint.",
     )
 
 
