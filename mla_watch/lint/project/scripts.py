@@ -52,12 +52,12 @@ def check_frames(script: Script) -> Iterator[Finding]:
         first, *more = group
         what, does = ("gives a reward", "earns") if kind == "reward" else ("adds a force", "moves")
         when = "" if first.is_always else " while a condition holds"
-        lines = ", ".join(str(each.location.line) for each in (first, *more))
+        lines = ", ".join([str(first.location), *(str(each.location.line) for each in more)])
         yield Finding(
             "warning",
             f"{script.class_name} {what} on every frame of `{first.method}`{when}. "
             f"A training has far fewer frames for each step than play has, so the agent {does} differently in each.",
-            f"Move the {kind}{'s' * bool(more)} at {first.location.path}:{lines} to `FixedUpdate` or `OnActionReceived`.",
+            f"Move the {kind}{'s' * bool(more)} at {lines} to `FixedUpdate` or `OnActionReceived`.",
             subject=Subject("agent", script.class_name),
             location=first.location,
             rule="project-update",
