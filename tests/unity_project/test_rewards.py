@@ -81,3 +81,24 @@ def test_a_flag_that_is_passed_decides_whether_a_reward_comes():
 def test_a_condition_that_always_holds_and_a_reward_among_observations():
     assert lines("if (MaxStep > 0) AddReward(-1f / MaxStep);") == [(-0.002, "step", False)]
     assert lines(observe="AddReward(-1f);") == [(-1, "steps", False)]
+
+
+@pytest.mark.parametrize(
+    ("condition", "holds"),
+    [
+        ('hit != null && hit.CompareTag("Goal")', True),
+        ('!isDone && hit.CompareTag("Goal")', True),
+        ("hit.GetComponent<Goal>() != null", True),
+        ("hit.GetComponent<Goal>() is not null", True),
+        ('hit.tag == "Goal"', True),
+        ('hit.tag != "Goal"', False),
+        ('hit == null || !hit.CompareTag("Goal")', False),
+        ('hit.CompareTag("Goal") == false', False),
+        ("hit.GetComponent<Goal>() == null", False),
+        ("hit.GetComponent<Goal>() is null", False),
+    ],
+)
+def test_a_reward_is_named_after_a_tag_only_where_the_tag_was_met(condition, holds):
+    UnityProject().agent(agent_source(act=f"if ({condition}) {{ AddReward(1f); return; }} AddReward(-1f);"))
+    (agent,) = read_project(Path()).agents
+    assert [each.value for each in agent.rewards if each.name == "Goal"] == [1 if holds else -1]

@@ -226,12 +226,24 @@ def _asked_for(condition: Node, arm: Node, step: Step, scope: Scope) -> str:
         cases = [parts(each)[0] for section in inside[:1] for each in parts(section, "constant_pattern")]
         named = (value_of(each, scope) for each in cases if each in tags_in(branch, scope))
         return str(next(named, None) or "")
-    # In an `else`, or after a test that returns, the condition does not hold. With a `!` it is the other way round.
-    is_denied = "!" in text(condition)
-    if (arm == part(branch, "consequence")) == is_denied:
-        return ""
-    tags = [tag for each in tags_in(condition, scope) if isinstance(tag := value_of(each, scope), str)]
+    # In an `else`, or after a test that returns, the condition does not hold. So only what it denies was met.
+    denied = arm != part(branch, "consequence")
+    met = (each for each in tags_in(condition, scope) if _is_denied(each, branch) == denied)
+    tags = [tag for each in met if isinstance(tag := value_of(each, scope), str)]
     tests = (each for each in below(condition, "invocation_expression") if called(each) in TESTS_TYPE)
+    tests = (each for each in tests if _is_denied(each, branch) == denied)
     typed = (one for each in tests for one in below(each, "type_argument_list", "declaration_expression"))
     types = [text(parts(each)[0]) for each in typed if parts(each)]
     return " or ".join(dict.fromkeys(tags or [each for each in types if each != "var"]))
+
+
+def _is_denied(test: Node, branch: Node | None) -> bool:
+    """Only what stands around the test counts: `hit != null && hit.CompareTag("Goal")` denies no tag."""
+    return sum(map(_denies, above(test, branch))) % 2 == 1
+
+
+def _denies(node: Node) -> bool:
+    if node.type == "binary_expression" and operator(node) in ("==", "!="):
+        return (operator(node) == "==") == any(text(each) in ("null", "false") for each in parts(node))
+    is_not = node.type == "prefix_unary_expression" and operator(node) == "!"
+    return is_not or text(part(node, "pattern")) in ("null", "false")
