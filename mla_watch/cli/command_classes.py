@@ -7,6 +7,8 @@ import typer
 from typer.core import TyperCommand
 
 GAME_ARGUMENTS, AS_TYPED = "mla_watch.game_arguments", "mla_watch.as_typed"
+# Set by a command whose exit code does not tell `run_command`'s caller that the user stopped it.
+WAS_STOPPED = "mla_watch.was_stopped"
 
 
 class Plain(TyperCommand):

@@ -20,7 +20,8 @@ LIVE_ALERT = re.compile(r"^(NOTE|WARNING|CRITICAL) ((?!config-)\S+) \[.* / .*, s
 def test_the_readme_command_trains_a_healthy_run_with_the_game_joining_as_the_editor(start):
     shutil.copytree(ROOT / "config", "config")
     shutil.copytree(ROOT / "summaries/exampleRun", "summaries/exampleRun")
-    train, *afterwards = readme_commands("## Your own game")
+    (train,) = [command for command in readme_commands("## Your own game") if command[0] == "train"]
+    afterwards = readme_commands("## Looking at runs")
     assert train == ["train", "config/trainer_config.yaml", "--run-id=secondRun"]
     session = start(*train, "--seed=1")
     session.expect("Press Play in the Unity Editor")
@@ -41,17 +42,40 @@ def test_the_readme_command_trains_a_healthy_run_with_the_game_joining_as_the_ed
 
 
 @pytest.mark.slow
-def test_the_demo_names_a_mistake_cures_it_and_ends_with_a_comparison_and_a_report(start):
+def test_the_demo_goes_from_lint_to_a_model_in_its_project_and_names_the_mistake_by_its_line(start):
     session = start("demo")
     assert session.finish() == 0
-    faulty, _, cured = session.output.partition("Step 2 of 3")
-    assert re.search(r"WARNING observation-scale \[demo-faulty / PracticeGame, step 2,", faulty)
+    _, linted, played, faulty, cured, _ = re.split(r"Step \d of 5", " ".join(session.output.split()))
+    assets = Path("summaries/demo-project/Walker/Assets")
+    lines = (assets / "Scripts/WalkerAgent.cs").read_text(encoding="utf-8").splitlines()
+    mistake, goal = (
+        next(f"WalkerAgent.cs:{number}" for number, line in enumerate(lines, 1) if code in line)
+        for code in ("AddObservation", "AddReward(1f)")
+    )
+    assert "PracticeGame: 32 agents in Main.unity" in linted
+    assert "PracticeGame: 32 agents" in played
+    assert re.search(rf"WARNING observation-scale \[demo-faulty / PracticeGame, step 2,[^(]*\([^)]*{mistake}", faulty)
     assert "To try that: mla-watch retry demo-faulty" in faulty
     assert "`network_settings.normalize` from false to true" in cured
     assert "WARNING" not in cured
+    assert f"+1 Goal {goal}" in cured
+    assert "not traced" not in cured
     assert "The warning observation-scale is gone. Reward is better" in cured
-    assert "demo-healthy leads demo-faulty" in cured
+    assert (assets / "Models/demo-healthy-PracticeGame.onnx").exists()
     assert Path("summaries/demo-report.html").exists()
+    assert "There is no Unity project" in cli.run("lint").err
+
+
+@pytest.mark.slow
+def test_the_demo_leaves_an_earlier_project_alone_and_ends_at_ctrl_c_in_its_playtest(start):
+    Path("summaries/demo-project").mkdir(parents=True)
+    session = start("demo")
+    session.expect("Playtesting the practice game")
+    session.interrupt()
+    assert session.finish() in (0, 2)
+    assert "Step 3" not in session.output
+    assert sorted(each.name for each in Path("summaries").iterdir()) == ["demo-project", "demo2-project"]
+    assert list(Path("summaries/demo-project").iterdir()) == []
 
 
 @pytest.mark.slow

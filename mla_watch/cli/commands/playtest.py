@@ -3,7 +3,7 @@ from typing import Annotated
 import typer
 
 from mla_watch.cli import options
-from mla_watch.cli.command_classes import own_flags, trainer_arguments
+from mla_watch.cli.command_classes import WAS_STOPPED, own_flags, trainer_arguments
 from mla_watch.errors import MlaWatchError
 from mla_watch.exit_codes import ExitCode
 
@@ -73,6 +73,7 @@ def playtest(
     with filling() as progress:
         request = Request(typed, watch, game, editor, seconds, speed, chosen, root)
         result = run_playtest(request, found, Listener(terminal.say, progress))
+    context.meta[WAS_STOPPED] = result.ending == "stopped"
     if as_json:
         print_json(**playtest_as_data(result))
     else:

@@ -37,7 +37,12 @@ class World:
 def with_sensor_faults(behavior: Behavior, faults: FaultClock) -> Behavior:
     if "blank-camera" in faults.active:
         return replace(behavior, sensors=(Sensor("CameraSensor", (20, 20, 3), is_camera=True),))
-    return replace(behavior, sensors=(vector_sensor(4),)) if "padded" in faults.active else behavior
+    if "padded" in faults.active:
+        return replace(behavior, sensors=(vector_sensor(4),))
+    if "world-coordinates" in faults.active and RAYS.sensor not in behavior.sensors:
+        # It is no direction now. This is the name that Unity gives to what the demo's script adds.
+        return replace(behavior, sensors=(vector_sensor(2),))
+    return behavior
 
 
 class Walker(Agent):
