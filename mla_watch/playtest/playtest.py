@@ -8,6 +8,7 @@ from pathlib import Path
 
 from mla_watch.diagnosis.monitor import ResolvedConfig
 from mla_watch.install.trainer import Trainer
+from mla_watch.settings.behavior import BehaviorSettings
 from mla_watch.settings.watch_config import WatchConfig
 from mla_watch.training.job import Job
 from mla_watch.training.practice import Practice
@@ -57,12 +58,18 @@ def run_playtest(request: Request, trainer: Trainer, listener: Listener) -> Play
     record, behaviors = reading().record, []
     scripts = [each for each in record.project.scripts if each.is_in_use] if record else []
     for each in measures.behaviors:
-        settings = game.options.config.behavior(each.name)
+        settings = _settings(game, each.name, has_config=request.watch is not None)
         options, agents = request.watch_config.for_behavior(each.name), record.candidates if record else ()
         frame_calls = [call for script in scripts for call in script.frame_calls]
         behaviors.append(judge(each, measures, ResolvedConfig(settings, options, agents=agents), frame_calls))
     speeds = measures.speeds if request.tries_speeds else ()
     return Playtest(str(game), measures.ending, tuple(behaviors), speeds, played.failure)
+
+
+def _settings(game: Game, behavior: str, has_config: bool) -> BehaviorSettings:
+    """The trainer's defaults say nothing of how the user will train."""
+    engine = game.options.config.section("engine_settings")
+    return BehaviorSettings({**(game.options.config.behavior(behavior).values if has_config else {}), **engine})
 
 
 def _read(game: Game, watch_config: WatchConfig, project: Path | None) -> Reading:

@@ -47,7 +47,7 @@ def test_each_action_is_named_and_tried_and_so_is_the_time_scale():
 @pytest.mark.slow
 @pytest.mark.trainer
 def test_a_fine_game_is_not_accused_and_its_fastest_time_scale_is_named(each_trainer):
-    flags = ("--practice", "--practice-variant=teams", "--speed", "--max-time=1h", f"--trainer={each_trainer.python}")
+    flags = ("--practice", "--practice-variant=group", "--speed", "--max-time=1h", f"--trainer={each_trainer.python}")
     done = cli.run("playtest", *flags)
     assert (done.code, done.err) == (0, "")
     assert "DiscreteActions[0]  changes " in done.out
