@@ -23,6 +23,8 @@ from .wording import changes_named, signal_name
 LEAST_TRIES, NEAR_THE_LINE = 7000, 0.03
 # Episodes stand for the play if this many ended, and held this share of its decisions. Long ones end last.
 LEAST_EPISODES, FAIR = 10, 0.6
+# A larger ratio only says that one side is next to nothing.
+FAR = 100
 # The experiment knows better than these rules on watched play.
 REPLACED = ("action-no-effect", "action-stuck")
 
@@ -134,11 +136,12 @@ def _action_findings(
 def _time_scale(found: AtTimeScale, names: Names, measured: MeasuredBehavior, calls: Sequence[FrameCall]) -> Finding:
     scale, other = number(found.time_scale), found.change and found.change.other
     what = signal_name(found.change, names, measured) if found.change else ""
-    does = {"reward": "a decision earns", "endings": "episodes end"}.get(other or "", f"{what} changes")
+    does = {"reward": "a decision's reward is", "endings": "episodes end"}.get(other or "", f"{what} changes")
     (more, less), times = (("1", scale), found.ratio) if found.ratio > 1 else ((scale, "1"), 1 / found.ratio)
-    how = "often" if other == "endings" else "much"
-    amount = f"{times:.2g} times as {how}" if times < 100 else f"far more{' often' * (how == 'often')}"
-    seen = f"With the same actions, {does} {amount} at time scale {more} {'as' if times < 100 else 'than'} at {less}."
+    how = {"reward": "large", "endings": "often"}.get(other or "", "much")
+    further = {"large": "larger", "often": "more often", "much": "more"}[how]
+    amount = f"{number(float(f'{times:.2g}'))} times as {how}" if times < FAR else f"far {further}"
+    seen = f"With the same actions, {does} {amount} at time scale {more} {'as' if times < FAR else 'than'} at {less}."
     call = next((each for each in calls if (each.kind == "reward") == (other == "reward")), None)
     fix = "Look for movement, forces, rewards and timers in `Update`, and move them to `FixedUpdate`."
     if call:

@@ -18,6 +18,8 @@ LEAST_PAIRS, LEAST_ROUNDS = 16, 3
 STANDARD_ERRORS, LEAST_RATIO, AGREEING = 5.5, 1.25, 0.75
 # Larger changes are respawns, and are cut to this quantile.
 LARGEST = 0.98
+# As a share of the decisions.
+MANY_ENDINGS = 0.15
 
 
 class Speeds:
@@ -52,7 +54,10 @@ class Speeds:
         differing = np.flatnonzero((abs(scores) >= STANDARD_ERRORS) & is_large & (agreeing >= AGREEING))
         described["differs"] = bool(differing.size)
         if differing.size:
-            best = differing[abs(scores[differing]).argmax()]
+            # Endings leave gaps in the rest, so where they are many, only they can be compared. Movement says most.
+            *_, reward, endings = range(len(scores))
+            is_cut_up = max(at_1[:, endings].mean(), at_scale[:, endings].mean()) > MANY_ENDINGS
+            best = max(differing, key=lambda n: (n == endings and is_cut_up, n < reward, abs(scores[n])))
             described.update(ratio=float(ratios[best]), change=self._names()[best])
         return described
 
