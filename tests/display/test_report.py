@@ -108,7 +108,7 @@ def test_the_overview_ranks_the_runs_and_names_what_groups_are_measured_by():
 @pytest.mark.slow
 @pytest.mark.trainer
 def test_a_run_that_failed_leads_the_page_with_the_fix_that_the_console_gave(start):
-    session = start("train", practice_config(), "--run-id=r", "--practice", "--practice-fault=nan@500")
+    session = start("train", practice_config(), "--run-id=r", "--practice", "--practice-fault=nan@2500")
     session.finish()
     fix = session.output.partition("Fix: ")[2].replace("`", "").split()[:6]
     lead = report("r").read_text(encoding="utf-8").partition('id="troubles"')[2].partition("</li>")[0]
