@@ -73,7 +73,8 @@ def test_unitys_own_recordings_get_no_warning():
     assert experts
     assert experts == {name: set() for name in experts}
     assert found["demka"] == {"demo-empty"}
-    assert found["demka_0"] >= {"observation-scale", "reward-range"}
+    # Its reward of 100 is rare, and so only a suspect.
+    assert found["demka_0"] == {"observation-scale"}
 
 
 @pytest.mark.parametrize(("path", "said"), [("gone.demo", "is not there"), (".", "holds no `.demo` file")])
