@@ -180,9 +180,8 @@ def test_a_real_run_shows_and_sends_its_progress_with_no_summary(start, inbox):
 @pytest.mark.slow
 @pytest.mark.trainer
 def test_a_trainer_that_dies_with_nothing_saved_says_how_far_it_came(start):
-    config = practice_config(max_steps=500_000, summary_freq=100_000)
-    # An inspection record would be something saved.
-    session = start("train", config, "--practice", "--run-id=r", "--no-inspect")
+    config = practice_config(max_steps=500_000, summary_freq=100_000, checkpoint_interval=500_000)
+    session = start("train", config, "--practice", "--run-id=r")
     session.expect(r"step [1-9]\S* of 500k")
     session.trainer().kill()
     assert session.finish() != 0

@@ -18,7 +18,7 @@ from tests.support.session import practice_config
 
 # What the trainer itself may rewrite or delete in a run that it forces or resumes.
 THE_TRAINERS = re.compile(r"configuration\.yaml|run_logs/.*|PracticeGame\.onnx|PracticeGame/(events|checkpoint|Prac).*")
-OURS = re.compile(r"mla_watch/(journal\.jsonl|best/PracticeGame/.*)")
+OURS = re.compile(r"mla_watch/(journal\.jsonl|heartbeat\.json|best/PracticeGame/.*)")
 ODD_RUN_IDS = ["../Builds", "..", ".", "a/../../Assets", "día 1/[x]", "exp", "new/../../mla_watch"]
 
 

@@ -74,4 +74,5 @@ def test_rays_stacks_masks_and_mixed_actions_from_two_games_at_once(start):
     found = [alert for alert in cli.alerts("ppo") if alert["rule"].startswith(("observation", "action"))]
     assert {alert["subject"] for alert in found} == {"StackingSensor_size3_VectorSensor_size5[3]"}
     assert found[0]["message"].startswith("Observations 3 and 4 of")
-    assert found[0]["advice"].endswith("set Space Size to 3.")
+    # This game logs nothing, so its zeros are only a suspect.
+    assert (found[0]["evidence"], found[0]["advice"].endswith("Space Size is 5.")) == ("suspected", True)
