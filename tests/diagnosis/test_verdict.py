@@ -80,6 +80,7 @@ def test_the_rule_reference_is_current():
     assert (ROOT / "docs/rules.md").read_text(encoding="utf-8") == reference_page()
 
 
+@pytest.mark.slow
 @needs_shared_runs
 def test_the_rules_meet_their_targets_on_labelled_public_runs():
     command = f"'{sys.executable}' -m mla_watch"

@@ -124,10 +124,11 @@ def test_a_nan_in_the_editor_is_found_in_the_log_that_the_shared_one_points_to(m
     ("fault", "live_words", "said"),
     [
         ("throws", "to the trainer. NullReferenceException", ["WalkerAgent.cs:27"]),
-        (
+        pytest.param(
             "lesson-throws",
             "or so. Unity's log has an exception in WalkerAgent",
             ["WalkerAgent.cs:25", "just after `goal_distance` went to the lesson 'Distance1'"],
+            marks=pytest.mark.slow,
         ),
     ],
 )

@@ -37,7 +37,7 @@ def _show_behavior(terminal: Terminal, behavior: TriedBehavior) -> None:
     for (name, slot), action in zip(leads, behavior.actions, strict=True):
         lead = Text.assemble(plain(f"{name:{names}}  " * bool(names)), plain(f"{slot:{slots}}  ", "dim"))
         terminal.hanging(lead, plain(_effect(action)), indent=2)
-    plays = (_play("Random play", behavior.random), _play("Doing nothing", behavior.idle))
+    plays = (_play("Random play", behavior.random), _play("Doing nothing (every action at 0)", behavior.idle))
     for line in (" ".join(filter(None, plays)), _parts(behavior.random), _time_scales(behavior), _unsettled(behavior)):
         if line:
             terminal.say(line, indent=2)
