@@ -13,6 +13,7 @@ from tests.support import cli
 from tests.support.inspection import Roller, records_of, write_inspected_run
 from tests.support.logs import (
     ENTROPY,
+    EVERY,
     LENGTH,
     LESSON,
     REWARD,
@@ -21,6 +22,7 @@ from tests.support.logs import (
     curriculum,
     flat,
     healthy,
+    histogram,
     learning,
     line,
     noisy,
@@ -44,13 +46,14 @@ class Run:
     def __init__(self):
         self.curves, self.settings, self.config = flat(), ppo(), None
         self.record, self.later_record, self.resumed_at, self.has_failed = json.loads(fine_record()), None, None, False
-        self.sensor = self.record["sensors"][0]
+        self.sensor, self.histograms = self.record["sensors"][0], b""
 
     def write(self):
         cut = self.resumed_at or 60
         records = [self.record | {"step": 8000}, *([self.later_record] if self.later_record else [])]
         before = {tag: values[:cut] for tag, values in self.curves.items()}
-        write_inspected_run("r", before, records, self.settings, config=self.config)
+        with write_inspected_run("r", before, records, self.settings, config=self.config).open("ab") as log:
+            log.write(self.histograms)
         if self.resumed_at:
             after = {tag: values[cut:] for tag, values in self.curves.items()}
             write_run("r", after, self.settings, launch=2, first=cut + 1)
@@ -139,6 +142,10 @@ class Run:
     def few_updates(self):
         self.curves[VALUE_LOSS] = ([None] * 11 + [0.01]) * 5
 
+    def one_episode_a_summary(self):
+        rewards = enumerate(self.curves[REWARD], 1)
+        self.histograms = b"".join(histogram(f"{REWARD}_hist", at * EVERY, [reward]) for at, reward in rewards)
+
     def lesson_needs_own_reward(self):
         self.curves["Environment/Group Cumulative Reward"] = self.curves[REWARD]
         self.curves[REWARD], self.curves[LESSON], self.config = [0] * 60, [0] * 60, curriculum(0.3)
@@ -206,6 +213,7 @@ PAIRS = [
     ("reward-flat", "cause is unknown", "entropy_stuck"),
     ("reward-collapse", "cause is unknown", "decline entropy_stuck"),
     ("entropy-stuck", "Lower `beta`", "did_better high_bonus entropy_stuck"),
+    (None, "mostly luck", "still_rising few_updates one_episode_a_summary"),
     (None, "still rising", "still_rising few_updates"),
     (None, "only 5 updates", "did_better few_updates"),
     (None, "did better", "did_better lessons_left"),
@@ -223,9 +231,10 @@ def test_the_verdict_leads_with_the_more_telling_fault(cause, says, faults):
     assert (verdict["cause"], says in verdict["next_step"]) == (cause, True), verdict["next_step"]
 
 
-def test_a_crashed_rule_beats_the_advice_of_a_note(monkeypatch, caplog):
+@pytest.mark.parametrize("faults", ["learns high_bonus entropy_stuck", "learns few_updates one_episode_a_summary"])
+def test_a_crashed_rule_beats_any_advice_that_is_no_warning(faults, monkeypatch, caplog):
     monkeypatch.setattr("mla_watch.diagnosis.rules.reward.may_have_fallen", None)
-    assert "crashed" in verdict_on("learns", "high_bonus", "entropy_stuck")["next_step"]
+    assert "crashed" in verdict_on(*faults.split())["next_step"]
     caplog.clear()
 
 

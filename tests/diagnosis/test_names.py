@@ -16,7 +16,7 @@ from mla_watch.settings.watch_config import WatchConfig
 from mla_watch.unity_project.reader import read_project
 from tests.support import cli
 from tests.support.inspection import Roller, records_of, write_inspected_run
-from tests.support.logs import flat, healthy, ppo
+from tests.support.logs import LENGTH, REWARD, flat, healthy, ppo
 from tests.support.unity import GameObject, UnityProject, agent_source, behavior, rays, requester
 
 SCRIPT = "Assets/Scripts/CarAgent.cs"
@@ -137,7 +137,33 @@ def test_a_warning_on_the_running_agent_stays_open_and_is_the_cause(rule, mistak
     assert not open_alerts(rule, "--ignore", rule)
 
 
-def test_a_warning_on_another_agent_does_not():
+def instant(look):
+    look["endings"] = [{"kind": "penalty", "count": 900, "reward": -1, "length": 1, "last_reward": -1}]
+    look["rewards"] |= {"low": -1, "high": -1, "usual": -1}
+
+
+def frozen(look):
+    look["sensors"][0] |= {"changes": False, "changes_in_episode": False}
+    zeros(0)(look)
+
+
+@pytest.mark.parametrize(
+    ("edit", "leads", "follows"),
+    [(instant, "episodes-instant", "project-space-size"), (frozen, "project-space-size", "observation-constant")],
+)
+def test_dropped_observations_come_after_broken_episodes_and_before_what_they_explain(edit, leads, follows):
+    project(observe=DROPS)
+    run(edit)
+    assert (cause(), open_alerts(follows)[0]["evidence"]) == (leads, "certain")
+
+
+def test_a_mistake_in_the_source_comes_before_episodes_that_may_only_be_long():
+    project(members=EACH_FRAME)
+    run(lambda look: look.update(endings=[]), curves=flat() | {REWARD: [], LENGTH: []})
+    assert (cause(), len(open_alerts("no-episodes"))) == ("project-update", 1)
+
+
+def test_a_warning_on_another_agent_is_left_out():
     other_agent(project(), name="Bus", members=EACH_FRAME)
     run(large)
     assert "fuelLeft" in open_alerts("observation-scale")[0]["message"]

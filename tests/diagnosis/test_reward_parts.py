@@ -167,11 +167,13 @@ def test_a_source_that_drowns_the_goal_is_a_suspect():
     assert f"change the reward at {SCRIPT}:5 from -2 to about -0.0" in alert["advice"]
 
 
-def test_it_is_certain_once_the_goal_is_given_up_for_it():
+@pytest.mark.parametrize(("game", "cause"), [(Roller, "reward-drowned"), (AllLarge, "reward-range")])
+def test_it_is_certain_once_the_goal_is_given_up_for_it(game, cause):
     curves = parking(lambda at: 0.008 if at < 8 else 0.001, lambda at: 0.15 if at < 8 else 0.06, -8)
-    run(played(Roller), curves, "", ENDINGS, GRASS.replace("-2f", "-8f"))
+    run(played(game), curves, "", ENDINGS, GRASS.replace("-2f", "-8f"))
     (alert,) = said("reward-drowned")
     assert (alert["severity"], alert["evidence"]) == ("warning", "certain")
+    assert (cli.behavior("r")["verdict"]["cause"], len(said("project-update"))) == (cause, 1)
 
 
 @pytest.mark.parametrize(
