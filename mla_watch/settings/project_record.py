@@ -46,12 +46,6 @@ def project_record_paths(run: Path) -> list[Path]:
     return [path for path in children(run / OWN_FOLDER) if re.fullmatch(r"project-\d+\.json", path.name)]
 
 
-def read_project_records(run: Path) -> dict[float, ProjectRecord]:
-    """By the start of their launch. A damaged one is left out."""
-    paths = project_record_paths(run)
-    return {record.started: record for path in paths if (record := read_record(ProjectRecord, path))}
-
-
 def read_project_record(run: Path, started: float) -> ProjectRecord | None:
     return read_record(ProjectRecord, _path(run, started))
 

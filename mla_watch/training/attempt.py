@@ -72,7 +72,7 @@ class Attempt:
 
     @property
     def step(self) -> int:
-        return sum(behavior.step for behavior in self._watch.behaviors)
+        return self._watch.step
 
     def run(
         self,

@@ -63,7 +63,7 @@ def last_launch(run: Path) -> LastLaunch:
     """The last that trained. One that only played, with --inference, counts if there is no other."""
     refuse_later_launches(run)
     launches, saved = read_launches(run), saved_config(run)
-    launches = [each for each in launches if _options(each).trains] or launches
+    launches = [each for each in launches if RunOptions.recorded(each).trains] or launches
     if not launches:
         if not saved:
             raise MlaWatchError(
@@ -73,8 +73,8 @@ def last_launch(run: Path) -> LastLaunch:
         bare = LastLaunch(saved, CommandLine(None, ()), None, None)
         return replace(bare, config=bare.fitted(saved))
     record = launches[-1]
-    options = _options(record)
-    if first := next((each for each in reversed(launches) if not _options(each).resume), None):
+    options = RunOptions.recorded(record)
+    if first := next((each for each in reversed(launches) if not RunOptions.recorded(each).resume), None):
         options = _with_start_of(first, options)
     practice = _practice(record.practice) if record.practice else None
     command = options.command.without(*(key.replace("_", "-") for key in OF_THAT_RUN))
@@ -94,13 +94,9 @@ def last_launch(run: Path) -> LastLaunch:
     return replace(launch, config=launch.fitted(launch.config))
 
 
-def _options(record: LaunchRecord) -> RunOptions:
-    return RunOptions(CommandLine(None, tuple(record.arguments)), TrainerConfig(record.config))
-
-
 def _with_start_of(first: LaunchRecord, options: RunOptions) -> RunOptions:
     """With the weights that the run began from, which only its first launch names."""
-    began, data = _options(first), copy.deepcopy(options.written.data)
+    began, data = RunOptions.recorded(first), copy.deepcopy(options.written.data)
     typed = first.initialize_from or began.command.given.get("initialize_from")
     written = began.written.section("checkpoint_settings").get("initialize_from")
     checkpoints = as_mapping(data.get("checkpoint_settings"))

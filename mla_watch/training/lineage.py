@@ -10,10 +10,9 @@ from mla_watch.settings.game_record import differences
 from mla_watch.settings.launch_record import OWN_FOLDER, LaunchRecord, read_launches
 from mla_watch.settings.project_changes import project_changes
 from mla_watch.settings.project_record import read_project_record
-from mla_watch.settings.trainer_config import TrainerConfig
 from mla_watch.watching.config_resolver import saved_config
 
-from .run_options import CommandLine, RunOptions
+from .run_options import RunOptions
 
 # They differ from launch to launch, or only say where the parent is.
 PASSED_OVER = ("base_port", "initialize_from", "init_path")
@@ -34,7 +33,8 @@ def lineage_of(run: Path, behaviors: Collection[str]) -> Lineage | None:
     if not (launches := read_launches(run)):
         return None
     first = launches[0]
-    began_from = first.initialize_from or _options(first).config.section("checkpoint_settings").get("initialize_from")
+    config = RunOptions.recorded(first).config
+    began_from = first.initialize_from or config.section("checkpoint_settings").get("initialize_from")
     if first.retry_of:
         parent = Path(os.path.normpath(run / first.retry_of))
     elif isinstance(began_from, str) and began_from:
@@ -43,18 +43,14 @@ def lineage_of(run: Path, behaviors: Collection[str]) -> Lineage | None:
         return None
     every = read_launches(parent)
     # The parent may have been resumed or replaced since.
-    earlier = [each for each in every if each.started < first.started and _options(each).trains]
-    if not (old := _options(earlier[-1]).config if earlier else None if every else saved_config(parent)):
+    earlier = [each for each in every if each.started < first.started and RunOptions.recorded(each).trains]
+    if not (old := RunOptions.recorded(earlier[-1]).config if earlier else None if every else saved_config(parent)):
         return Lineage(parent.name)
     passed_over = (*PASSED_OVER, *["env_path"] * bool(first.practice))
-    found = config_differences(old, _options(first).config, shared_only=not earlier)
+    found = config_differences(old, config, shared_only=not earlier)
     settings = (each for each in found if each.key.rpartition(".")[2] not in passed_over)
     game = _game_briefs(parent, earlier[-1], run, first, behaviors) if earlier else []
     return Lineage(parent.name, tuple(settings), tuple(game))
-
-
-def _options(record: LaunchRecord) -> RunOptions:
-    return RunOptions(CommandLine(None, tuple(record.arguments)), TrainerConfig(record.config))
 
 
 def _game_briefs(

@@ -9,6 +9,7 @@ from typing import Any, NoReturn
 
 from mla_watch.errors import MlaWatchError
 from mla_watch.settings.behavior import as_number
+from mla_watch.settings.launch_record import LaunchRecord
 from mla_watch.settings.trainer_config import TrainerConfig
 from mla_watch.settings.trainer_schema import EDITOR_PORT as EDITOR_PORT
 from mla_watch.settings.trainer_schema import FIRST_BUILD_PORT as FIRST_BUILD_PORT
@@ -126,6 +127,10 @@ class RunOptions:
         self.copies = int(as_number(game.get("num_envs")) or 1)
         # The Editor ignores --base-port.
         self.port = int(as_number(game.get("base_port")) or FIRST_BUILD_PORT) if self.game else EDITOR_PORT
+
+    @classmethod
+    def recorded(cls, record: LaunchRecord) -> "RunOptions":
+        return cls(CommandLine(None, tuple(record.arguments)), TrainerConfig(record.config))
 
     def plus(self, *flags: str) -> "RunOptions":
         return RunOptions(self.command.plus(*flags), self.written, self.is_derived)

@@ -129,6 +129,11 @@ class RunWatch:
         return [watch for watch in self._watches.values() if watch.history.file]
 
     @property
+    def step(self) -> int:
+        """Of all behaviors together."""
+        return sum(behavior.step for behavior in self.behaviors)
+
+    @property
     def is_complete(self) -> bool:
         return bool(self.behaviors) and all(watch.is_complete for watch in self.behaviors)
 

@@ -8,7 +8,7 @@ import pytest
 
 from mla_watch.events import Message
 from mla_watch.install.versions import unfit_package
-from mla_watch.settings.project_record import read_project_records
+from mla_watch.settings.project_record import read_project_record
 from mla_watch.training.callbacks import project as callback
 from mla_watch.training.callbacks.base import Poll
 from mla_watch.training.failures.explain import explain
@@ -65,7 +65,7 @@ class Waiting:
 def test_the_project_is_stored_and_its_warnings_are_shown(options, rules):
     UnityProject("Game").agent(POSITION, size=1)
     assert Waiting(**options).end().rules == rules
-    assert "AddObservation" in read_project_records(Path("run"))[1.0].sources["Assets/Scripts/CarAgent.cs"]
+    assert "AddObservation" in read_project_record(Path("run"), 1.0).sources["Assets/Scripts/CarAgent.cs"]
 
 
 def test_the_practice_game_has_only_a_named_project():
@@ -108,7 +108,7 @@ def test_what_is_mended_before_play_is_what_is_stored():
     project.agent(POSITION, size=3)
     waiting.output.has_connected = True
     waiting.end()
-    assert read_project_records(Path("run"))[1.0].project.agents[0].behavior.space_size == 3
+    assert read_project_record(Path("run"), 1.0).project.agents[0].behavior.space_size == 3
 
 
 def test_when_nothing_connects_the_object_and_its_scene_are_named(monkeypatch):

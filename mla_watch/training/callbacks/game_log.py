@@ -19,12 +19,12 @@ class ReadGameLog:
 
     def __init__(self, log: GameLog, watch: RunWatch, output: TrainerOutput, emit: Listener) -> None:
         self._log, self._watch, self._output, self._emit = log, watch, output, emit
-        self._step = self._current_step()
+        self._step = watch.step
         self._connected_at: float | None = None
         self._was_said = False
 
     def on_poll(self, poll: Poll) -> None:
-        if self._step != (step := self._current_step()):
+        if self._step != (step := self._watch.step):
             self._step = step
             self._log.note_progress()
         self._log.poll(at_once=poll.has_ended)
@@ -36,6 +36,3 @@ class ReadGameLog:
                 self._was_said = True
                 failure = exception_failure(thrown, "Unity has asked for no decision yet", "")
                 self._emit(Message(f"{failure.cause} {thrown.line.text}", is_urgent=True))
-
-    def _current_step(self) -> int:
-        return sum(behavior.step for behavior in self._watch.behaviors)
