@@ -43,7 +43,7 @@ def read_frame_calls(scope: Scope) -> tuple[FrameCall, ...]:
             steps = steps_of(body, scope.inside(method))
             if any(called(each.node) in STEPS for each in steps):
                 continue
-            for call in steps:
+            for call in (each for each in steps if each.is_opaque):
                 if called(call.node) in (*REWARDS, *FORCES) and _is_fixed(call) and _repeats(call, steps):
                     location, is_reward = call.scope.location(call.node), called(call.node) in REWARDS
                     found.append(FrameCall("reward" if is_reward else "force", name, location, not call.guards))
