@@ -13,7 +13,7 @@ from mla_watch.lint.rules import as_preferred
 from mla_watch.settings.watch_config import WatchConfig
 from mla_watch.settings.yaml_file import YamlError, read_yaml
 from mla_watch.unity_project.facts import Agent, Project
-from mla_watch.unity_project.root import find_project, is_project, project_at, projects_below
+from mla_watch.unity_project.root import find_project, has_scripts, is_project, project_at, projects_below
 from mla_watch.watching.watch_config import FILE_NAME, read_watch_config
 
 
@@ -45,7 +45,8 @@ class Linter:
         return read_watch_config(self.settings, beside, ignore=self.ignore, project=self.named_project)
 
     def _own_project(self) -> Path:
-        if not (root := find_project(named=self._options(None).project)) and not projects_below(Path()):
+        root = find_project(named=self._options(None).project)
+        if not (root or projects_below(Path()) or has_scripts(Path())):
             raise MlaWatchError(
                 "There is no Unity project in or around this folder. Give its folder, a trainer config or a recording."
             )
@@ -122,7 +123,9 @@ def _means_project(path: Path) -> bool:
     if not os.path.isdir(path):
         return False
     is_assets = path.resolve().name == "Assets" and is_project(path.resolve().parent)
-    return is_project(path) or ((is_assets or bool(projects_below(path))) and not _has_recordings(path))
+    return is_project(path) or (
+        bool(is_assets or projects_below(path) or has_scripts(path)) and not _has_recordings(path)
+    )
 
 
 def _has_recordings(path: Path) -> bool:

@@ -17,6 +17,11 @@ def is_project(folder: Path) -> bool:
     return os.path.isdir(folder / "ProjectSettings")
 
 
+def has_scripts(folder: Path) -> bool:
+    """Some repositories keep only `Assets`. Other folders have that name too, so this is not used to search."""
+    return any((folder / "Assets").rglob("*.cs"))
+
+
 def project_at(folder: Path) -> Path:
     """For a folder that the user names: the project, a folder in it, or one that has a single project below it."""
     if not os.path.isdir(folder):
@@ -25,6 +30,8 @@ def project_at(folder: Path) -> Path:
         return found
     if below:
         raise MlaWatchError(f"{folder} holds several Unity projects. Give one of: {', '.join(map(str, below))}.")
+    if has_scripts(folder):
+        return Path(os.path.realpath(folder))
     raise MlaWatchError(f"{folder} is no Unity project. Give the folder that holds `Assets` and `ProjectSettings`.")
 
 
