@@ -86,7 +86,8 @@ note. A Vector3 counts as 3, and a Quaternion as 4.""",
     "project-action-unread": """An action is declared and never used, or read and not declared.
 
 The agent wastes its tries on an action that does nothing. Reading one that is not declared throws an exception, or
-gives a value that the agent does not choose.""",
+gives a value that the agent does not choose. A branch of size 1 is always 0; that is a warning if the script uses it
+and the agent has no other choice, and otherwise a note.""",
     "project-tag": """A tag is not defined in the project.
 
 `CompareTag` is then never true, so a reward that depends on it never comes. A ray sensor never reports such a tag.""",

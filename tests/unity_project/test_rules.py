@@ -201,3 +201,41 @@ def test_an_agent_that_gets_no_decisions_is_a_note_and_a_finished_one_is_nothing
     assert [(each["severity"], said in each["message"]) for each in project.lint()["problems"]] == [
         ("note", True)
     ] * bool(said)
+
+
+@pytest.mark.parametrize(("body", "lines"), [("rb.AddForce(push);", 1), ("owed = push;", 0)])
+def test_a_method_of_the_users_is_judged_by_its_body_and_not_its_name(body, lines):
+    members = f"void Update() {{ AddForce(Vector3.up); }}\nvoid AddForce(Vector3 push) {{ {body} }}"
+    problems = found("project-update", members=members)
+    assert [each["fix"].partition(" to ")[0] for each in problems] == [
+        "Move the force at Assets/Scripts/CarAgent.cs:6"
+    ] * lines
+
+
+@pytest.mark.parametrize(
+    ("tags", "fix"),
+    [
+        (["Walls"], "Did you mean `Wall`? If not, add it"),
+        (["Walls", "Lava"], "Did you mean `Wall` for `Walls`? If not, add them"),
+        (["Ball", "Wall"], "Add it"),
+    ],
+)
+def test_no_tag_is_suggested_that_is_listed_already(tags, fix):
+    (problem,) = found("project-tag", rays(tags))
+    assert problem["fix"].startswith(fix)
+
+
+@pytest.mark.parametrize(
+    ("settings", "severities"),
+    [
+        ({"branches": (1,)}, ["warning"]),
+        ({"branches": (1, 3)}, ["note"]),
+        ({"branches": (1,), "kind": 1}, []),
+        ({"branches": (3,)}, []),
+    ],
+)
+def test_a_branch_that_is_used_needs_more_than_one_choice(settings, severities):
+    act = "int move = actions.DiscreteActions[0]; Drive(move); if (fires) Fire(actions.DiscreteActions[1]);"
+    problems = found("project-action-unread", act=act, **settings)
+    assert [each["severity"] for each in problems] == severities
+    assert all("Branch 0 Size is 1" in each["message"] and "always 0" in each["message"] for each in problems)

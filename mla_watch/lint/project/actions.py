@@ -14,7 +14,7 @@ MOST_NAMED = 4
 
 
 def unread_actions(agent: Agent) -> list[tuple[ActionKind, int]]:
-    """Those that surely do nothing. A branch with one choice is harmless."""
+    """Those that surely do nothing. A branch with one choice wastes no tries."""
     if not (behavior := agent.behavior) or not agent.actions.is_complete or "actions" in agent.set_by_code:
         return []
     used = {(read.kind, read.index) for read in agent.actions.reads if read.is_used}
@@ -29,6 +29,7 @@ def check_actions(agent: Agent, project: Project) -> Iterator[Finding]:
     for kind in SETTINGS:
         if indexes := [each for each in unread if each[0] == kind]:
             yield _unread(agent, behavior, indexes, project)
+    yield from _without_choice(agent, behavior, project)
     always = (each for each in agent.actions.reads if each.is_always)
     beyond = [each for each in always if (each.kind, each.index) not in behavior.actions]
     for read in {each.kind: each for each in sorted(beyond, key=lambda each: each.index)}.values():
@@ -43,6 +44,24 @@ def check_actions(agent: Agent, project: Project) -> Iterator[Finding]:
             rule=RULE,
             case=f"beyond {count}",
         )
+
+
+def _without_choice(agent: Agent, behavior: Behavior, project: Project) -> Iterator[Finding]:
+    """A new branch has size 1. `Heuristic` can write any value into it, so the game works when played by hand."""
+    can_act = behavior.continuous or behavior.has_actuators or any(size > 1 for size in behavior.branches)
+    for index, size in enumerate(behavior.branches if behavior.type != "Heuristic Only" else ()):
+        if size == 1 and (read := agent.actions.read_of("discrete", index)) and read.is_used:
+            name = f"`{read.name}`" if read.name else action_slot("discrete", index)
+            yield Finding(
+                "note" if can_act else "warning",
+                f"Branch {index} Size is 1 ({agent.places.get('actions')}), so {name} is always 0 in a training.",
+                f"Set it to the number of values that {agent.class_name} tells apart, 0 included."
+                f"{stale_recordings(agent, project)}",
+                subject=Subject("action", "DiscreteActions", index),
+                location=read.location,
+                rule=RULE,
+                case="one choice",
+            )
 
 
 def _count(behavior: Behavior, kind: ActionKind) -> int:

@@ -1,7 +1,7 @@
 """Tags that are not defined, and what a script does on every frame."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from mla_watch.findings import Finding, Subject
 from mla_watch.unity_project.facts import Agent, Project, Script, TagUse
@@ -11,7 +11,7 @@ from mla_watch.wording import nearest
 def check_tags(script: Script, project: Project) -> Iterator[Finding]:
     if uses := _undefined(sorted(script.tags, key=lambda use: use.location.line), project):
         seen = f"{script.class_name} looks for {_named(uses, 'tag')}, so no object has {_them(uses)}."
-        yield _finding(seen, uses, project)
+        yield _finding(seen, uses, project, {use.tag for use in script.tags})
 
 
 def check_ray_tags(agent: Agent, project: Project) -> Iterator[Finding]:
@@ -19,7 +19,7 @@ def check_ray_tags(agent: Agent, project: Project) -> Iterator[Finding]:
     for sensor in sensors:
         if uses := _undefined([TagUse(tag, sensor.location) for tag in sensor.tags], project):
             seen = f"{agent.class_name}'s sensor {sensor.name} has {_named(uses, 'Detectable Tag')}."
-            yield _finding(f"{seen} Its rays never report {_them(uses)}.", uses, project)
+            yield _finding(f"{seen} Its rays never report {_them(uses)}.", uses, project, sensor.tags)
 
 
 def _undefined(uses: Sequence[TagUse], project: Project) -> list[TagUse]:
@@ -40,9 +40,14 @@ def _them(uses: Sequence[TagUse]) -> str:
     return "it" if len(uses) == 1 else "them"
 
 
-def _finding(message: str, uses: Sequence[TagUse], project: Project) -> Finding:
+def _finding(message: str, uses: Sequence[TagUse], project: Project, listed: Collection[str]) -> Finding:
     where = f"{_them(uses)} under Project Settings > Tags and Layers, and tag the objects."
-    meant = ", ".join(f"`{each}`" for use in uses for each in nearest(use.tag, project.tags or (), 1, cutoff=0.75))
+    others = [tag for tag in project.tags or () if tag not in listed]
+    meant = ", ".join(
+        f"`{each}`" + f" for `{use.tag}`" * (len(uses) > 1)
+        for use in uses
+        for each in nearest(use.tag, others, 1, cutoff=0.75)
+    )
     fix = f"Did you mean {meant}? If not, add {where}" if meant else f"Add {where}"
     return Finding("warning", message, fix, (), Subject("tag", uses[0].tag), uses[0].location, rule="project-tag")
 

@@ -29,7 +29,7 @@ def check_space_size(agent: Agent, project: Project) -> Iterator[Finding]:
         location = known[size].location
         effect = f"Unity drops {named(known[size:])}." if size else "Unity then passes no sensor, and this line throws."
     elif count or has_sensors:
-        severity, effect = "note", f"Unity fills the other {size - len(known):,} with 0, and warns in its Console."
+        severity, effect = "note", f"Unity pads with {plural(size - len(known), 'zero')}, and warns in its Console."
     else:
         effect, fix = "With no sensor either, the agent is blind.", "Add what it should see in `CollectObservations`."
     yield Finding(
