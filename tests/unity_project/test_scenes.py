@@ -195,3 +195,9 @@ def test_a_clone_that_has_only_assets_is_read(project, folder):
     shutil.rmtree("ProjectSettings")
     done = cli.run("lint", *folder)
     assert (done.code, "project-space-size" in done.out) == (1, True)
+
+
+def test_a_prefab_whose_agent_was_removed_is_not_taken_for_one_that_is_spawned(project, car):
+    other = GameObject("Bike", behavior("Bike", size=3), (project.script(agent_source(name="Bike"), "Bike"), ""))
+    project.asset("Scenes/Main.unity", other, Instance(car.guid, removed=car.ids))
+    assert [each["class"] for each in project.lint()["agents"] if each["in_use"]] == ["Bike"]

@@ -2,7 +2,7 @@
 
 import functools
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
@@ -15,6 +15,8 @@ SENSOR = re.compile(rb"ensorName:")
 SOURCE = re.compile(rb"m_SourcePrefab: \{fileID: -?\d+,\s+guid: (\w{32})")
 # A field of a script that holds a prefab, to spawn it from.
 HELD = re.compile(rb"\n *(?:- |(?!m_SourcePrefab|m_Corresponding|target:)[\w<>]+: )\{fileID: -?\d+,\s+guid: (\w{32})")
+# These lists name parts of an instance's own prefab, in the same form.
+REMOVED = re.compile(rb"m_Removed\w+:(?:\s*- \{[^}]*\})+")
 SOURCE_OBJECT, PARENT = "m_CorrespondingSourceObject.fileID", "m_Modification.m_TransformParent"
 MASK = 2**63 - 1
 # Of nested prefabs and of parents. Only a damaged file goes deeper, by leading back to itself.
@@ -91,7 +93,9 @@ class Asset:
 
     def held_prefabs(self) -> set[str]:
         """The GUIDs of those that its scripts could spawn."""
-        held = {guid.decode() for guid in HELD.findall(self.documents.data)} & self.assets.prefabs.keys()
+        named = Counter(HELD.findall(self.documents.data))
+        named -= Counter(guid for listed in REMOVED.findall(self.documents.data) for guid in HELD.findall(listed))
+        held = {guid.decode() for guid in named} & self.assets.prefabs.keys()
         return held.union(*(source.held_prefabs() for source in {each.source for each in self.instances.values()}))
 
     def find(self, object_id: int, chain: tuple["Instance", ...]) -> "Object | None":
