@@ -239,3 +239,9 @@ def test_a_branch_that_is_used_needs_more_than_one_choice(settings, severities):
     problems = found("project-action-unread", act=act, **settings)
     assert [each["severity"] for each in problems] == severities
     assert all("Branch 0 Size is 1" in each["message"] and "always 0" in each["message"] for each in problems)
+
+
+@pytest.mark.parametrize(("kind", "warned"), [(0, 2), (1, 0)])
+def test_an_agent_that_only_a_script_drives_need_not_observe_or_act(kind, warned):
+    problems = UnityProject().agent(agent_source(), size=8, continuous=2, kind=kind).lint()["problems"]
+    assert sum(each["severity"] == "warning" for each in problems) == warned

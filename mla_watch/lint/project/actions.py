@@ -25,7 +25,8 @@ def unread_actions(agent: Agent) -> list[tuple[ActionKind, int]]:
 def check_actions(agent: Agent, project: Project) -> Iterator[Finding]:
     if not (behavior := agent.behavior) or "actions" in agent.set_by_code:
         return
-    unread = unread_actions(agent)
+    # One that reads nothing and is not trained is driven by a script of its own.
+    unread = unread_actions(agent) if agent.actions.reads or behavior.type != "Heuristic Only" else []
     for kind in SETTINGS:
         if indexes := [each for each in unread if each[0] == kind]:
             yield _unread(agent, behavior, indexes, project)

@@ -28,7 +28,7 @@ def check_space_size(agent: Agent, project: Project) -> Iterator[Finding]:
     if len(known) > size:
         location = known[size].location
         effect = f"Unity drops {named(known[size:])}." if size else "Unity then passes no sensor, and this line throws."
-    elif count or has_sensors:
+    elif count or has_sensors or behavior.type == "Heuristic Only":
         severity, effect = "note", f"Unity pads with {plural(size - len(known), 'zero')}, and warns in its Console."
     else:
         effect, fix = "With no sensor either, the agent is blind.", "Add what it should see in `CollectObservations`."
