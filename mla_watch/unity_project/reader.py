@@ -1,5 +1,6 @@
 """Joins a project's scripts to the objects that carry them."""
 
+import functools
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,7 +10,7 @@ from pathlib import Path, PurePosixPath
 from .assets.behaviors import PACKAGE_SCRIPTS
 from .assets.objects import Assets
 from .assets.project_settings import defined_tags, package_version
-from .assets.scene import Placed, Roles, placed_in
+from .assets.scene import Placed, Roles, agreed_fields, placed_in
 from .csharp.actions import read_actions, readers_of_stored_actions
 from .csharp.code import Class, Code
 from .csharp.frames import read_frame_calls
@@ -111,6 +112,7 @@ class _Reader:
     def agents(self, scene: str, placed: Sequence[Placed]) -> Iterator[Agent]:
         """Copies that agree in all that was read count as one."""
         read: dict[object, Agent] = {}
+        saved_of = functools.cache(functools.partial(self._saved_in, scene))
         copies: dict[object, list[tuple[Agent, Placed]]] = defaultdict(list)
         for each in placed:
             if each.behavior:
@@ -118,7 +120,11 @@ class _Reader:
                 saved = tuple((k, v == "0" if k.endswith("fileID") else v) for k, v in each.saved.items())
                 has = (bool(each.behavior.continuous), bool(each.behavior.space_size))
                 if (key := (each.script, has, saved)) not in read:
-                    read[key] = self.agent(Scope.of(self.code, self.classes[each.script], each.saved), *has)
+                    scope = Scope.of(self.code, self.classes[each.script], each.saved)
+                    read[key] = self.agent(scope, *has)
+                    # This searches the scene again, so it is done only where it may help.
+                    if read[key].observations.count is None:
+                        read[key] = self.agent(replace(scope, saved_of=saved_of), *has)
                 rays = tuple(replace(ray, location=read[key].location) for ray in each.behavior.rays)
                 same = (each.script, replace(each.behavior, rays=rays), read[key].observations)
                 copies[same].append((read[key], each))
@@ -138,6 +144,15 @@ class _Reader:
                 places=first.places or {},
                 fields=dict(fields[:MOST_FIELDS]),
             )
+
+    def _saved_in(self, scene: str, script: Class) -> dict[str, str] | None:
+        if self.code.lineage(script)[1] not in ("MonoBehaviour", "Agent"):
+            return None
+        classes = self._by_guid([script, *self.code.derived_from(script)])
+        # Another class of the same file may be the one that its GUID stands for.
+        if any(PurePosixPath(each.location.path).stem != each.name for each in classes.values()):
+            return None
+        return agreed_fields(Assets(self.files, classes.keys()).open(scene))
 
     def agent(self, scope: Scope, has_continuous: bool = True, has_sensor: bool = True) -> Agent:
         try:

@@ -1,6 +1,6 @@
 import pytest
 
-from ..support.unity import USINGS, UnityProject, agent_source
+from ..support.unity import USINGS, GameObject, UnityProject, agent_source, behavior
 
 MEMBERS = """Rigidbody rb; Rigidbody2D flat; HingeJoint hinge; public Transform target; Vector3? last; bool done;
     const int Rays = 3; enum Mode { Idle, Run, Hide } Mode mode; float[] hits = new float[Rays + 1];
@@ -37,6 +37,9 @@ def observed(code, members=MEMBERS, fields="", project=None):
         ("Add(sensor, target); Add(sensor, transform); base.CollectObservations(sensor);", 10),
         ("sensor?.AddObservation(Ahead); // ADD(Ahead);\n /* ADD(1); */", 3),
         ("ADD(target);", 1),
+        ("ADD(done); Debug.Log(sensor.ObservationSize());", 1),
+        ("Two(sensor); void Two(VectorSensor sensor) { ADD(Vector2.up); } ADD(done);", 3),
+        ("Two(); void Two() { ADD(Vector2.up); } ADD(done);", None),
     ],
 )
 def test_the_count_follows_the_code(code, count):
@@ -144,6 +147,24 @@ def test_a_list_that_is_filled_once_at_the_start_is_counted(more, count):
         public override void Initialize() {{ rig.Attach(body); rig.Attach(arm); rig.Attach(leg); }}"""
     code = "foreach (var limb in rig.limbs) { ADD(limb.rb.mass); if (limb.rb.transform != body) ADD(limb.rb.drag); }"
     assert observed(code, members, project=project)[0] == count
+
+
+@pytest.mark.parametrize(
+    ("lanes", "more", "count"),
+    [([5], "", 7), ([5, 5], "", 7), ([5, 6], "", None), ([], "", None), ([5], "void Widen() { lanes++; }", None)],
+)
+def test_another_scripts_fields_are_those_of_the_scene_if_its_copies_agree(lanes, more, count):
+    project = UnityProject()
+    road = project.script(
+        f"class Road : MonoBehaviour {{ public int lanes = 3; public Transform[] gates; {more} }}", "Road"
+    )
+    code = "for (int i = 0; i < road.lanes; i++) sensor.AddObservation(i);"
+    code += "foreach (var gate in road.gates) sensor.AddObservation(gate.position.x);"
+    car = GameObject("Car", behavior(), (project.script(agent_source(code, members="Road road;")), ""))
+    gates = "  gates:\n  - {{fileID: 1{0}}}\n  - {{fileID: 2{0}}}\n"
+    roads = [GameObject("Road", (road, f"  lanes: {each}\n{gates.format(n)}")) for n, each in enumerate(lanes)]
+    project.asset("Main.unity", car, *roads)
+    assert [each["observation_count"] for each in project.lint()["agents"]] == [count]
 
 
 def test_a_class_of_the_users_that_is_called_agent_is_no_agent():

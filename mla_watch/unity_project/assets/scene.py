@@ -21,6 +21,8 @@ from .behaviors import (
 )
 from .objects import Asset, Object
 
+REFERENCE = (".fileID", ".guid", ".type")
+
 
 @dataclass(frozen=True)
 class Roles:
@@ -60,6 +62,18 @@ def placed_in(asset: Asset, roles: Roles) -> Iterator[Placed]:
         for each in components:
             if each.script not in PACKAGE_SCRIPTS and whole(each, 1, "m_Enabled"):
                 yield _placed(each, game_object.name, components, under[game_object], roles)
+
+
+def agreed_fields(asset: Asset) -> dict[str, str] | None:
+    """Of the wanted components, switched on or not. None unless they differ only in what they refer to."""
+    held = filter(None, map(asset.assets.prefab, asset.held_prefabs()))
+    components = (each for one in (asset, *held) for each in one.wanted() if each.script in asset.assets.scripts)
+    copies = [
+        {path: value.text for path, value in each.fields.items() if not path.endswith(REFERENCE)}
+        for each in components
+        if not each.is_removed
+    ]
+    return copies[0] if copies and all(each == copies[0] for each in copies) else None
 
 
 def _is_other_sensor(component: Object, roles: Roles) -> bool:

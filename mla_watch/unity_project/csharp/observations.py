@@ -13,7 +13,7 @@ from .conditions import usual_outcome
 from .labels import label, primary
 from .loops import MOST_ROUNDS, rounds
 from .scope import Scope, declared_name
-from .syntax import FUNCTIONS, LOOPS, arguments, bare, below, called, part, parts, receiver, text, uses
+from .syntax import FUNCTIONS, LOOPS, arguments, bare, below, called, part, parts, receiver, simple_name, text, uses
 from .types import enter, parameters, type_of
 from .unity_types import COMPONENTS, PARTS, SCALAR
 from .values import enum_values, shape_of, value_of, whole_number
@@ -21,6 +21,7 @@ from .values import enum_values, shape_of, value_of, whole_number
 JUMPS = ("return_statement", "break_statement", "continue_statement", "goto_statement", "throw_statement")
 STATEMENTS = ("statement", "block")
 MOST_STATEMENTS = 50_000
+ONLY_READ = ("ObservationSize", "GetName", "GetObservationSpec")
 
 
 @dataclass(frozen=True)
@@ -105,7 +106,7 @@ class _Counter:
     def _statement(self, node: Node, scope: Scope) -> Path:
         if node.type in JUMPS and not uses(node, self.sensor):
             return Path(end=node.type, location=scope.location(node))
-        if not uses(node, self.sensor):
+        if not _may_add(node, self.sensor):
             return Path()
         path = None
         if node.type == "if_statement":
@@ -190,6 +191,13 @@ class _Counter:
         is_packages = target and target.type == "base" and called(call) == "CollectObservations"
         inherits = any(each.owner is not scope.owner for each in scope.code.members(scope.owner, called(call)))
         return Path() if is_packages and not inherits else None
+
+
+def _may_add(statement: Node, sensor: str) -> bool:
+    """A local function with a sensor of its own adds where it is called."""
+    if sensor in map(declared_name, parts(part(statement, "parameters"))):
+        return False
+    return any(simple_name(each.parent) not in ONLY_READ for each in uses(statement, sensor))
 
 
 def _merged(paths: Sequence[Path], condition: str) -> Path | None:

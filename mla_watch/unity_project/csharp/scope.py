@@ -1,7 +1,7 @@
 """What a name means at one place in a script."""
 
 import functools
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 
 from tree_sitter import Node
@@ -39,6 +39,8 @@ class Scope:
     saved: Mapping[str, str] | None = None
     bindings: Mapping[Node, Binding] = field(default_factory=dict)
     depth: int = 0
+    # The fields of another script of the scene. None if they are not known.
+    saved_of: Callable[[Class], Mapping[str, str] | None] | None = None
 
     @classmethod
     def of(cls, code: Code, runner: Class, saved: Mapping[str, str] | None = None) -> "Scope":
@@ -52,9 +54,9 @@ class Scope:
 
     def inside(self, member: Member, other: Class | None = None) -> "Scope":
         """For a member of this object, or of an `other` one."""
-        runner, saved = (other, None) if other else (self.runner, self.saved)
+        runner, saved = (other, self.saved_of and self.saved_of(other)) if other else (self.runner, self.saved)
         bindings = self.bindings if member.node.type == "local_function_statement" else {}
-        return Scope(self.code, member.source, member.owner, runner, saved, bindings, self.depth + 1)
+        return Scope(self.code, member.source, member.owner, runner, saved, bindings, self.depth + 1, self.saved_of)
 
     def binding(self, declaration: Node, binding: Binding) -> "Scope":
         return replace(self, bindings={**self.bindings, declaration: binding})
