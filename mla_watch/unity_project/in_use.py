@@ -31,19 +31,15 @@ def scenes_named(names: Sequence[str], files: ProjectFiles) -> list[str]:
     return found
 
 
-def in_use(agents: Sequence[Agent], loose: Sequence[str], chosen: Sequence[str], files: ProjectFiles) -> set[str]:
-    """The chosen ones; else those of the Editor and the build, if they have an agent; else all that look current.
-
-    `loose` are the scripts of the agents that are on no object.
-    """
+def in_use(agents: Sequence[Agent], chosen: Sequence[str], files: ProjectFiles) -> set[str]:
+    """The chosen ones; else those of the Editor and the build, if they have an agent; else all that look current."""
     places = {agent.scene for agent in agents if agent.scene}
     if chosen:
         return set(chosen)
     if listed := places & set(scenes_in_use(files)):
         return listed
     places = {each for each in places if RECOVERY not in each} or places
-    if any(EXAMPLES not in each for each in (*places, *loose)):
-        places = {each for each in places if EXAMPLES not in each}
+    places = {each for each in places if EXAMPLES not in each} or places
     scenes = {each for each in places if each.lower().endswith(".unity")}
     candidates = [agent for agent in agents if agent.scene in (scenes or places)]
     # A scene whose script has since changed to fit another scene is an old one.

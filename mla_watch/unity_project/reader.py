@@ -39,13 +39,13 @@ def read_project(root: Path, scenes: Sequence[str] = ()) -> Project:
     reader = _Reader(files)
     placed = reader.place()
     agents = [agent for scene, found in placed.items() for agent in reader.agents(scene, found)]
-    loose = list(reader.unplaced_agents(placed))
-    used = in_use(agents, [each.location.path for each in loose], chosen, files)
+    used = in_use(agents, chosen, files)
     agents = [replace(agent, is_in_use=agent.scene in used) for agent in agents]
     scripts = [script for scene, found in placed.items() for script in reader.scripts(scene, found, scene in used)]
     agents = [replace(agent, rewards=reader.rewards_of(agent, scripts)) for agent in agents]
+    loose = list(reader.unplaced_agents(placed))
     # Where no scene could be read, only the project's one agent is surely in use.
-    scripts += [reader.script(Scope.of(reader.code, each), None, not used and len(loose) == 1) for each in loose]
+    scripts += [reader.script(Scope.of(reader.code, each), None, not agents and len(loose) == 1) for each in loose]
     agents += [reader.agent(Scope.of(reader.code, each)) for each in loose]
     settings = (defined_tags(files), package_version(files))
     return Project(str(root), tuple(agents), tuple(scripts), *settings, files.unread, tuple(files.ending_in(".demo")))

@@ -176,17 +176,17 @@ def test_the_project_is_found_from_inside_from_above_and_by_name(monkeypatch):
     assert "is not a folder" in cli.run("lint", "--project=gone").err
 
 
-@pytest.mark.parametrize(("own", "in_use"), [(None, ["Ball.unity"]), ("script", []), ("prefab", ["Car.prefab"])])
-def test_unitys_examples_count_only_where_the_user_has_no_agent(project, own, in_use):
+@pytest.mark.parametrize(("own", "in_use"), [("script", ["Ball.unity"]), ("prefab", ["Car.prefab"])])
+def test_unitys_examples_count_only_where_no_other_object_is_an_agent(project, own, in_use):
     script = project.write("Assets/ML-Agents/Examples/Ball.cs", agent_source(name="Ball"))
     ball = GameObject("Ball", behavior("Ball", size=0), (script, ""), requester(), rays(["Lava"]))
     project.asset("ML-Agents/Examples/Ball.unity", ball)
-    guid = own and project.script(SOURCE)
+    guid = project.script(SOURCE)
     if own == "prefab":
         project.asset("Car.prefab", GameObject("Car", behavior(), (guid, ""), requester()))
     scenes = [each["scene"] for each in project.lint()["agents"] if each["in_use"] and each["scene"]]
     assert [Path(each).name for each in scenes] == in_use
-    assert [each["severity"] for each in project.problems("project-tag")] == ["note" if own else "warning"]
+    assert [each["severity"] for each in project.problems("project-tag")] == ["note" if own == "prefab" else "warning"]
 
 
 @pytest.mark.parametrize("folder", [[], ["."]])
