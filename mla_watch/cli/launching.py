@@ -1,12 +1,11 @@
 """Steps that the commands which train have in common."""
 
-import sys
 from collections.abc import Sequence
 from dataclasses import replace
 
 import typer
 
-from mla_watch.display.console.terminal import Terminal, silence
+from mla_watch.display.console.terminal import Terminal, is_interactive, silence
 from mla_watch.display.live.screen import Screen
 from mla_watch.display.live.status import status_message
 from mla_watch.display.views.problems import show_problems
@@ -96,7 +95,7 @@ def find_or_build_trainer(terminal: Terminal, named: str | None, ask: bool = Tru
     try:
         trainer = find_trainer(named)
     except NoTrainer:
-        if ask and not (sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()):
+        if ask and not is_interactive():
             raise
         terminal.say(f"No ML-Agents trainer was found. {environment.size_notice()}")
         if ask and not typer.confirm("Run `mla-watch setup` now?", default=True):

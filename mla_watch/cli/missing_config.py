@@ -6,7 +6,7 @@ from pathlib import Path
 
 import typer
 
-from mla_watch.display.console.terminal import Terminal, printable
+from mla_watch.display.console.terminal import Terminal, is_interactive, printable
 from mla_watch.errors import MlaWatchError
 from mla_watch.settings.starter import StarterBehavior, starter_behaviors, starter_text
 from mla_watch.settings.trainer_config import TrainerConfig
@@ -17,7 +17,7 @@ from mla_watch.watching.watch_config import FILE_NAME, read_watch_config
 from mla_watch.wording import command_line
 
 from .reading_project import project_if_readable
-from .repeating import command_with, is_interactive
+from .repeating import command_with
 from .train_flags import TrainFlags
 
 FLAG = "--write-starter"

@@ -1,14 +1,13 @@
 """What `retry`, `evaluate` and `train --resume` take over from a run's last launch."""
 
 import os
-import sys
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import typer
 
-from mla_watch.display.console.terminal import Terminal
+from mla_watch.display.console.terminal import Terminal, is_interactive
 from mla_watch.display.views.retry import show_differences
 from mla_watch.errors import MlaWatchError
 from mla_watch.install.trainer import Trainer
@@ -93,10 +92,6 @@ def edited_config(
             terminal.say(f"The run's settings are kept. To use the file, run this{reminder}:", indent=2)
             terminal.verbatim(command_with(typed_command, path), indent=4, style="cyan")
     return None
-
-
-def is_interactive() -> bool:
-    return bool(sys.stdin and sys.stdin.isatty() and sys.stdout.isatty())
 
 
 def command_with(typed_command: Sequence[str], added: Path | str) -> str:

@@ -10,7 +10,7 @@ from mla_watch.display.console.terminal import Terminal
 from mla_watch.display.views.retry import show_differences
 from mla_watch.errors import MlaWatchError
 from mla_watch.logs.layout import RESULTS_FOLDERS
-from mla_watch.settings.differences import Difference, config_differences
+from mla_watch.settings.differences import Difference, config_differences, launch_differences
 from mla_watch.settings.trainer_config import TrainerConfig, read_config
 from mla_watch.training.job import Job
 from mla_watch.training.last_launch import LastLaunch, last_launch
@@ -22,9 +22,6 @@ from mla_watch.wording import command_line
 from .launching import job_from, read_practice
 from .repeating import edited_config, repeated_command, repeated_game, repeated_job
 from .train_flags import TrainFlags
-
-# They differ from launch to launch, and change nothing that a resume learns.
-PASSED_OVER = ("base_port", "initialize_from", "init_path")
 
 
 @contextlib.contextmanager
@@ -126,9 +123,8 @@ def _say_what_is_taken(terminal: Terminal, run_id: str, launch: LastLaunch, type
 def _say_what_differs(terminal: Terminal, launch: LastLaunch, job: Job) -> None:
     if not job.options.trains:
         return
-    passed_over = (*PASSED_OVER, *(("env_path",) if launch.practice and job.practice else ()))
-    found = config_differences(launch.options.config, job.options.config, shared_only=not launch.record)
-    found = [each for each in found if each.key.rpartition(".")[2] not in passed_over]
+    is_practice = bool(launch.practice and job.practice)
+    found = launch_differences(launch.options.config, job.options.config, not launch.record, is_practice)
     if launch.record:
         if (before := launch.command.game_arguments[1:]) != (now := job.command.game_arguments[1:]):
             found.append(Difference("--env-args", before or None, now or None))

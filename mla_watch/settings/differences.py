@@ -32,6 +32,14 @@ def config_differences(old: TrainerConfig, new: TrainerConfig, shared_only: bool
     return [Difference(key, before.get(key), after.get(key)) for key in keys if before.get(key) != after.get(key)]
 
 
+def launch_differences(
+    old: TrainerConfig, new: TrainerConfig, shared_only: bool, is_practice: bool
+) -> list[Difference]:
+    """Without what differs from launch to launch, or only says where the first weights came from."""
+    passed_over = ("base_port", "initialize_from", "init_path", *["env_path"] * is_practice)
+    return [each for each in config_differences(old, new, shared_only) if each.key.split(".")[-1] not in passed_over]
+
+
 def _settings(config: TrainerConfig, names: list[str]) -> dict[str, Any]:
     found = {f"{name}.{key}": value for name in names for key, value in config.behavior(name).values.items()}
     found |= {f"{name}.{key}": "on" for name in names for key in FEATURES if _is_on(config, name, key)}

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
-from mla_watch.settings.differences import Difference, config_differences
+from mla_watch.settings.differences import Difference, launch_differences
 from mla_watch.settings.game_record import differences
 from mla_watch.settings.launch_record import OWN_FOLDER, LaunchRecord, read_launches
 from mla_watch.settings.project_changes import project_changes
@@ -13,9 +13,6 @@ from mla_watch.settings.project_record import read_project_record
 from mla_watch.watching.config_resolver import saved_config
 
 from .run_options import RunOptions
-
-# They differ from launch to launch, or only say where the parent is.
-PASSED_OVER = ("base_port", "initialize_from", "init_path")
 
 
 @dataclass(frozen=True)
@@ -46,9 +43,7 @@ def lineage_of(run: Path, behaviors: Collection[str]) -> Lineage | None:
     earlier = [each for each in every if each.started < first.started and RunOptions.recorded(each).trains]
     if not (old := RunOptions.recorded(earlier[-1]).config if earlier else None if every else saved_config(parent)):
         return Lineage(parent.name)
-    passed_over = (*PASSED_OVER, *["env_path"] * bool(first.practice))
-    found = config_differences(old, config, shared_only=not earlier)
-    settings = (each for each in found if each.key.rpartition(".")[2] not in passed_over)
+    settings = launch_differences(old, config, shared_only=not earlier, is_practice=bool(first.practice))
     game = _game_briefs(parent, earlier[-1], run, first, behaviors) if earlier else []
     return Lineage(parent.name, tuple(settings), tuple(game))
 

@@ -105,3 +105,7 @@ class Terminal:
 
     def show(self, renderable: RenderableType, indent: int = 0) -> None:
         self.console.print(Padding(renderable, (0, 0, 0, indent), expand=False) if indent else renderable)
+
+
+def is_interactive() -> bool:
+    return bool(sys.stdin and sys.stdin.isatty() and sys.stdout.isatty())
