@@ -285,7 +285,8 @@ class BehaviorCurves:
     def breakdown(self) -> Breakdown | None:
         """How episodes end, and what they earn. Before the first summary it is that of the latest inspection."""
         if tallies := self.tallies:
-            return break_down(*tallies.latest(), self.reward_sources, self.watch_config, list(tallies.shares))
+            found = break_down(*tallies.latest(), self.reward_sources, self.watch_config, list(tallies.shares))
+            return replace(found, steps_long_ago=tallies.steps_long_ago())
         tally = next((each.tally for each in reversed(self.inspections) if each.tally), None)
         return break_down(tally, None, self.reward_sources, self.watch_config) if tally else None
 

@@ -42,6 +42,8 @@ class Breakdown:
     # The labels of the endings that are a success.
     successes: tuple[str, ...]
     tally: Tally
+    # The steps of these episodes, if they are long before the end of the run.
+    steps_long_ago: tuple[int, int] | None = None
 
 
 def break_down(

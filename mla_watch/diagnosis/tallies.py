@@ -15,6 +15,8 @@ from .pooling import MOST_POOLED
 LEAST_EPISODES = 100
 # Summaries stand for their play once their episodes hold this share of their steps. Long episodes end last.
 FAIR = 0.8
+# "Now" gives its steps when its middle is before this share of the run. That of the last half is at three quarters.
+LONG_AGO = 0.6
 
 
 class Tallies:
@@ -78,15 +80,27 @@ class Tallies:
                 start, play, length = index + 1, 0, 0
         return spans or [(0, len(self.steps))]
 
-    def latest(self) -> tuple[Tally, Tally | None]:
-        """Now, and at first."""
+    @cached_property
+    def _bounds(self) -> tuple[int, int, int]:
+        """The summaries at which "at first" ends, and "now" starts and ends."""
         count, least = len(self.spans), min(LEAST_EPISODES, self.episodes.sum() / 2)
         size = window(count, 20, 1)
         totals = np.concatenate([[0], self.episodes.cumsum()])
         end = self.spans[-1][1]
         start = next((a for a, _ in reversed(self.spans[: count - size + 1]) if totals[end] - totals[a] >= least), 0)
-        first_end = min(start, next((b for _, b in self.spans if totals[b] >= least), start))
+        return min(start, next((b for _, b in self.spans if totals[b] >= least), start)), start, end
+
+    def latest(self) -> tuple[Tally, Tally | None]:
+        """Now, and at first."""
+        first_end, start, end = self._bounds
         return self.between(start, end), self.between(0, first_end) if first_end else None
+
+    def steps_long_ago(self) -> tuple[int, int] | None:
+        """The steps of "now", where episodes grew so long that few have ended lately."""
+        _, start, end = self._bounds
+        first, last = int(self.steps[start - 1]) if start else 0, int(self.steps[end - 1])
+        is_whole_run = not start and end == len(self.steps)
+        return (first, last) if (first + last) / 2 < LONG_AGO * self.steps[-1] and not is_whole_run else None
 
     def share_curve(self, labels: Sequence[str]) -> Curve:
         """Of these endings together, with a point for each span."""

@@ -18,6 +18,14 @@ def success_text(breakdown: Breakdown) -> str:
     return percent(breakdown.success_rate) + ("" if first is None else f", and {percent(first)} at first")
 
 
+def long_ago_text(breakdown: Breakdown) -> str:
+    """Empty where the figures are of the end of the run."""
+    if not (steps := breakdown.steps_long_ago):
+        return ""
+    episodes = plural(round(breakdown.tally.episodes), "episode")
+    return f'"Now" is the {episodes} that ended in steps {steps[0]:,} to {steps[1]:,}.'
+
+
 def ending_rows(breakdown: Breakdown) -> list[list[str]]:
     """The first row is the head. A column with nothing to say is left out."""
     by_size = sorted(breakdown.endings, key=lambda each: -max(each.share, each.share_at_first or 0))
