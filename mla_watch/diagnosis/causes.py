@@ -98,6 +98,7 @@ TABLE = (
     Row("An agent that has stopped exploring cannot improve.", _plain("entropy-collapse")),
     Row("A fall that is mending needs no cure.", _plain("reward-collapse/climbing-back")),
     Row("The game changed as reward fell.", _plain("reward-collapse/observations-changed")),
+    Row("Such a bonus keeps the agent random, so no gain holds.", {"entropy-*/extreme-bonus": ("reward-collapse",)}),
     Row(
         "After a fall, go back first. Where there was none, the learning rate bears on everything else.",
         _plain("reward-collapse", "elo-falling", "reward-*/unusual-rate"),

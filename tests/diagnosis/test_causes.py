@@ -133,6 +133,9 @@ class Run:
     def high_bonus(self):
         self.settings["hyperparameters"]["beta"] = 0.1
 
+    def extreme_bonus(self):
+        self.settings["hyperparameters"]["beta"] = 1
+
     def entropy_stuck(self):
         self.curves[ENTROPY] = [1.4] * 60
 
@@ -199,6 +202,9 @@ PAIRS = [
     ("entropy-collapse", "stopped exploring", "no_exploration decline_that_mends"),
     ("reward-collapse", "climbing back", "climbing_back observations_change"),
     ("reward-collapse", "observations changed", "fall observations_change"),
+    ("reward-collapse", "observations changed", "fall observations_change extreme_bonus entropy_stuck"),
+    ("entropy-stuck", "Lower `beta`", "fall extreme_bonus entropy_stuck"),
+    ("reward-collapse", "Go back", "fall high_bonus entropy_stuck"),
     ("elo-falling", "last reward", "elo_falls high_bonus entropy_stuck"),
     ("reward-flat", "Lower `learning_rate`", "unusual_rate high_bonus entropy_stuck"),
     ("intrinsic-dominates", "`strength`", "curiosity_drowns high_bonus"),

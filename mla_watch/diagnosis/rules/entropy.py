@@ -80,7 +80,8 @@ def _too_random(context: RuleContext, state: RuleState, seen: str) -> Outcome:
         less = advice.less_exploration(context)
         cause = "The bonus for exploring is far above the usual, and keeps the agent random."
         severity: Severity = "warning" if is_harm or _bonus_is_extreme(context) else "note"
-        return Finding(severity, seen, f"{cause} {less.sentence}", less.changes, case="high-bonus")
+        case = "extreme-bonus" if context.progress.is_worse and _bonus_is_extreme(context) else "high-bonus"
+        return Finding(severity, seen, f"{cause} {less.sentence}", less.changes, case=case)
     if is_harm or context.progress.is_worse:
         cause = (
             "An agent stays random when no action looks better than another. Check that its rewards depend on what it "
