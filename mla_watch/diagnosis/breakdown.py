@@ -10,6 +10,11 @@ from mla_watch.settings.watch_config import BehaviorWatchConfig
 
 from .tracing import Lines, Part, Sources, lines_of_ending, name_of, parts_of
 
+# A computed reward spreads both ways, so it can hide an ending's reward of up to this many times its noise.
+HIDDEN_WITHIN = 2
+# Fewer episodes than this share may be chance: noise that looks like the goal, or a stray ending with no reward.
+FEW = 0.05
+
 
 @dataclass(frozen=True)
 class Outcome:
@@ -42,6 +47,8 @@ class Breakdown:
     # The labels of the endings that are a success.
     successes: tuple[str, ...]
     tally: Tally
+    # Episodes that seem to end with no reward may have reached the goal, so there is no rate.
+    is_goal_hidden: bool = False
     # The steps of these episodes, if they are long before the end of the run.
     steps_long_ago: tuple[int, int] | None = None
 
@@ -54,8 +61,9 @@ def break_down(
     endings = [_outcome(label, now, first, sources, options) for label in labels]
     won = [each for each in endings if each.is_success]
     # The user, or the source, may name a success that no episode has reached yet.
-    has_goal = any(each.ends_episode and (each.value or 0) > 0 for each in sources.lines)
-    has_rate = bool(won or options.success or has_goal)
+    goals = [each.value for each in sources.lines if each.ends_episode and each.value and each.value > 0]
+    is_hidden = options.goal != "survive" and _is_hidden(won, [] if options.success else goals, now)
+    has_rate = bool(won or options.success or goals) and not is_hidden
     shown = _joined([each for each in endings if each.share or each.share_at_first])
     return Breakdown(
         tuple(sorted(shown, key=lambda each: (each.label == MAX_STEP, -(each.reward or 0), -each.share))),
@@ -64,7 +72,14 @@ def break_down(
         sum(each.share_at_first or 0 for each in won) if has_rate and first else None,
         tuple(each.label for each in won),
         now,
+        is_hidden,
     )
+
+
+def _is_hidden(won: list[Outcome], goals: list[float], now: Tally) -> bool:
+    rewards = [*goals, *(each.reward for each in won if each.reward and each.reward > 0)]
+    is_unseen = sum(each.share for each in won) < FEW <= now.shares.get(NO_REWARD, 0)
+    return is_unseen and any(each <= HIDDEN_WITHIN * now.noise for each in rewards)
 
 
 def _outcome(label: str, now: Tally, first: Tally | None, sources: Sources, options: BehaviorWatchConfig) -> Outcome:

@@ -241,3 +241,20 @@ def test_a_later_lesson_may_give_it(lesson):
 def test_a_set_reward_that_wipes_stays_open_on_the_run():
     run(played(Roller), None, "SetReward(-0.01f);", GIVEN)
     assert advice("project-set-reward") == ("Use `AddReward` here, with the amount divided by 5.", 12)
+
+
+@pytest.mark.parametrize(("spread", "is_hidden"), [(1, True), (0.08, True), (0.002, False)])
+def test_a_goal_that_a_computed_reward_hides_has_no_rate_and_is_not_called_missed(spread, is_hidden):
+    def game(episode, chance, summary):
+        episode.add("Speed", chance.gauss(spread, spread))
+        if (roll := chance.random()) < 0.02:
+            episode.end("Goal", 1)
+        elif roll > 0.998:
+            episode.end("Wall")
+
+    curves = healthy() | tally_curves(game, summaries=60)[0]
+    run(played(Roller), curves, "AddReward(transform.position.x);", [ends("Goal", "1f"), on("Wall", "EndEpisode();")])
+    behavior = cli.behavior("r")
+    assert behavior["success_rate"] == (None if is_hidden else pytest.approx(0.9, abs=0.1))
+    assert ("no success rate" in cli.run("check", "r").out) == is_hidden
+    assert said("reward-drowned") + said("reward-never-given") == []

@@ -54,6 +54,8 @@ def reward_drowned(context: RuleContext, state: RuleState) -> Outcomes:
     breakdown, goal = context.breakdown, goal_reward(context)
     if not (breakdown and context.tallies and goal) or context.watch_config.goal == "survive":
         return []
+    if breakdown.is_goal_hidden:
+        return []
     part = max(breakdown.parts, key=lambda each: abs(each.per_episode), default=None)
     if not part or part.ends_episode or (size := abs(part.per_episode)) < state.limits["times"] * goal:
         return []

@@ -18,12 +18,15 @@ def success_text(breakdown: Breakdown) -> str:
     return percent(breakdown.success_rate) + ("" if first is None else f", and {percent(first)} at first")
 
 
-def long_ago_text(breakdown: Breakdown) -> str:
-    """Empty where the figures are of the end of the run."""
-    if not (steps := breakdown.steps_long_ago):
-        return ""
-    episodes = plural(round(breakdown.tally.episodes), "episode")
-    return f'"Now" is the {episodes} that ended in steps {steps[0]:,} to {steps[1]:,}.'
+def caveats(breakdown: Breakdown) -> list[str]:
+    """What the figures would otherwise be taken to say, and do not."""
+    found = []
+    if steps := breakdown.steps_long_ago:
+        episodes = plural(round(breakdown.tally.episodes), "episode")
+        found.append(f'"Now" is the {episodes} that ended in steps {steps[0]:,} to {steps[1]:,}.')
+    if breakdown.is_goal_hidden:
+        found.append("There is no success rate: the reward of a step varies so much that it may hide the goal's.")
+    return found
 
 
 def ending_rows(breakdown: Breakdown) -> list[list[str]]:

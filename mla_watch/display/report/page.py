@@ -12,7 +12,7 @@ from markupsafe import Markup, escape
 from mla_watch.comparison.compare import Criteria, compare_tracks, pair_up
 from mla_watch.comparison.track import short_labels, tracks_of
 from mla_watch.display.console.terminal import printable
-from mla_watch.display.formats.breakdown_text import ending_rows, long_ago_text, parts_text, success_text
+from mla_watch.display.formats.breakdown_text import caveats, ending_rows, parts_text, success_text
 from mla_watch.display.formats.comparison_text import (
     Rows,
     caption,
@@ -164,7 +164,7 @@ def _template() -> jinja2.Template:
     environment.filters |= {"prose": _prose, "when": when, "event_text": event_text, "model_paths": model_paths}
     environment.filters |= {"number": number, "answer_rows": answer_rows, "shown_alerts": shown_alerts}
     environment.filters |= {"ending_rows": ending_rows, "parts_text": parts_text, "success_text": success_text}
-    environment.filters["long_ago_text"] = long_ago_text
+    environment.filters["caveats"] = caveats
     environment.filters["past_alerts"] = past_alerts
     return environment.get_template("report.html")
 

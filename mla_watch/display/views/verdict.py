@@ -8,7 +8,7 @@ from rich.text import Text
 from mla_watch.diagnosis.breakdown import Breakdown
 from mla_watch.display.console.alerts import show_alert
 from mla_watch.display.console.terminal import Terminal, plain, prose
-from mla_watch.display.formats.breakdown_text import ending_rows, long_ago_text, parts_text, success_text
+from mla_watch.display.formats.breakdown_text import caveats, ending_rows, parts_text, success_text
 from mla_watch.logs.journal import JournalEntry
 from mla_watch.watching.diagnose import BehaviorDiagnosis, Diagnosis
 from mla_watch.wording import command_line, plural
@@ -69,8 +69,8 @@ def _show_breakdown(terminal: Terminal, breakdown: Breakdown) -> None:
         table.add_row(plain(f"  {name}"), *map(plain, cells))
     terminal.show(table, indent=2)
     terminal.hanging(Text("Reward per episode: ", "bold"), plain(parts_text(breakdown)), indent=2)
-    if long_ago := long_ago_text(breakdown):
-        terminal.hanging(Text(), Text(long_ago, "dim"), indent=2)
+    for caveat in caveats(breakdown):
+        terminal.hanging(Text(), Text(caveat, "dim"), indent=2)
 
 
 def _show_behavior(terminal: Terminal, behavior: BehaviorDiagnosis) -> None:
