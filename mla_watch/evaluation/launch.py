@@ -15,7 +15,6 @@ from mla_watch.training.run_options import CommandLine, RunOptions
 from mla_watch.watching.checkpoints.status_file import read_status
 from mla_watch.watching.follow import RunWatch
 
-DEFAULT_TIME_SCALE = 20.0
 # The trainer's own window is 84 by 84. A run's is kept if it is at least half of this size.
 WINDOW = {"width": 1280, "height": 720}
 # How far above a run the folder that it was started in may be, as with `results/team/first`.
@@ -37,7 +36,7 @@ class Launch:
 
     @property
     def time_scale(self) -> float:
-        return _time_scale(self.options)
+        return self.options.time_scale
 
     @property
     def game(self) -> str:
@@ -84,7 +83,7 @@ def plan_launch(watch: RunWatch, typed: CommandLine, in_editor: bool, scratch: P
             options = options.plus(f"--env={build}")
         if "base_port" not in given:
             options = options.plus(f"--base-port={free_ports(options.copies)}")
-    return Launch(options, practice, step, lessons, _time_scale(trained), "env" in given)
+    return Launch(options, practice, step, lessons, trained.time_scale, "env" in given)
 
 
 def _for_watching(trained: RunOptions) -> dict[str, int]:
@@ -100,12 +99,6 @@ def _build_above(run: Path, game: str) -> Path | None:
     if is_there(Path(game)):
         return None
     return next((home / game for home in run.resolve().parents[:FOLDERS_UP] if is_there(home / game)), None)
-
-
-def _time_scale(options: RunOptions) -> float:
-    """Unity makes 1 of anything less."""
-    speed = as_number(options.config.section("engine_settings").get("time_scale"))
-    return DEFAULT_TIME_SCALE if speed is None else max(1.0, speed)
 
 
 def _lessons_reached(watch: RunWatch, config: TrainerConfig) -> dict[str, int]:

@@ -1,5 +1,6 @@
 """Runs the trainer until every model has played, and collects the episodes."""
 
+import contextlib
 import json
 import shutil
 import time
@@ -18,6 +19,7 @@ from mla_watch.training.callbacks.output import left_play_mode
 from mla_watch.training.failures.explain import explain
 from mla_watch.training.failures.game_log import GameLog
 from mla_watch.training.failures.lookups import NO_SUCH_GAME
+from mla_watch.training.polling import new_lines
 from mla_watch.training.practice import python_for_practice
 from mla_watch.training.process.control_dir import ControlDir
 from mla_watch.training.process.output import TrainerOutput
@@ -29,7 +31,7 @@ from .launch import Launch
 from .models import Contender
 from .scores import Episode
 
-POLL_SECONDS, CLOSE_SECONDS, PROGRESS_SECONDS = 0.1, 5, 15
+CLOSE_SECONDS, PROGRESS_SECONDS = 5, 15
 WEIGHTS, OUTPUT = "weights", "trainer.log"
 
 
@@ -97,33 +99,23 @@ def play(
     process, output = _start(plan, launch, trainer, records), TrainerOutput(scratch / OUTPUT)
     requests.on_request = process.request_stop
     was_prompted, next_progress = False, time.monotonic() + PROGRESS_SECONDS
-    try:
-        with records.open(encoding="utf-8") as file:
-            unfinished, has_ended = "", False
-            while not has_ended:
-                has_ended = process.wait(POLL_SECONDS)
-                output.read(has_ended)
-                game_log.poll(at_once=has_ended)
-                *lines, unfinished = (unfinished + file.read()).split("\n")
-                for line in lines:
-                    played.take(line)
-                while played.awaited:
-                    say(f"Waiting for an agent with the Behavior Name {played.awaited.pop(0)}. None is playing now.")
-                if output.is_listening and not options.game and not was_prompted:
-                    was_prompted = True
-                    say(f"{press_play(options)} One press is enough for all models.")
-                if not output.has_connected:
-                    next_progress = time.monotonic() + PROGRESS_SECONDS
-                elif time.monotonic() > next_progress:
-                    next_progress += PROGRESS_SECONDS
-                    say(_progress(plan, played))
-                if requests.reason or left_play_mode(output, options):
-                    played.was_stopped = True
-                    _stop(process, is_playing=output.has_connected and not output.lost_game)
-    finally:
-        if not process.has_ended:
-            process.kill()
-        process.reap()
+    with contextlib.closing(new_lines(records, process, output, game_log)) as polls:
+        for lines in polls:
+            for line in lines:
+                played.take(line)
+            while played.awaited:
+                say(f"Waiting for an agent with the Behavior Name {played.awaited.pop(0)}. None is playing now.")
+            if output.is_listening and not options.game and not was_prompted:
+                was_prompted = True
+                say(f"{press_play(options)} One press is enough for all models.")
+            if not output.has_connected:
+                next_progress = time.monotonic() + PROGRESS_SECONDS
+            elif time.monotonic() > next_progress:
+                next_progress += PROGRESS_SECONDS
+                say(_progress(plan, played))
+            if requests.reason or left_play_mode(output, options):
+                played.was_stopped = True
+                _stop(process, is_playing=output.has_connected and not output.lost_game)
     played.restarts = 0 if played.was_stopped else output.losses
     played.was_stopped |= output.was_interrupted and not process.exit_code
     if not (played.failure or played.was_stopped) and process.exit_code:

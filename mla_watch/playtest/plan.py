@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from mla_watch.errors import MlaWatchError
-from mla_watch.evaluation.launch import DEFAULT_TIME_SCALE, plan_launch
+from mla_watch.evaluation.launch import plan_launch
 from mla_watch.ports import free_ports
 from mla_watch.settings.behavior import as_mapping, as_number
 from mla_watch.settings.trainer_config import TrainerConfig
@@ -27,12 +27,6 @@ class Game:
     practice: Practice | None
     # Where a practice game's faults stand.
     step: int = 0
-
-    @property
-    def time_scale(self) -> float:
-        """That of training. Unity makes 1 of anything less."""
-        speed = as_number(self.options.config.section("engine_settings").get("time_scale"))
-        return DEFAULT_TIME_SCALE if speed is None else max(1.0, speed)
 
     def __str__(self) -> str:
         return "the practice game" if self.practice else self.options.game or "the Unity Editor"
@@ -59,13 +53,13 @@ def plan_of(game: Game, seconds: float, tries_speeds: bool, project: Path | None
     """For `in_trainer/playtest`."""
     options, logs = game.options, game.options.folder.absolute() / "run_logs"
     engine, settings = options.config.section("engine_settings"), options.config.section("env_settings")
-    typed = list(options.command.game_arguments)
+    typed, scale = list(options.command.game_arguments), options.time_scale
     arguments = [*typed[0].split("=", 1)[1:], *typed[1:]] if typed else settings.get("env_args") or []
     return {
         "seconds": seconds,
-        "time_scale": game.time_scale,
-        "more_scales": [each for each in HIGHER_SCALES if tries_speeds and each > game.time_scale],
-        "engine": {key: _whole(engine, key, usual) for key, usual in ENGINE.items()} | {"time_scale": game.time_scale},
+        "time_scale": scale,
+        "more_scales": [each for each in HIGHER_SCALES if tries_speeds and each > scale],
+        "engine": {key: _whole(engine, key, usual) for key, usual in ENGINE.items()} | {"time_scale": scale},
         "parameters": {name: _value(each) for name, each in options.config.section("environment_parameters").items()},
         "environment": {
             "file_name": options.game,

@@ -1,5 +1,6 @@
 """Runs the experiments in the trainer's Python, and collects what they measured."""
 
+import contextlib
 import json
 import re
 import time
@@ -14,6 +15,7 @@ from mla_watch.install.trainer import Trainer
 from mla_watch.settings.stored import parse_record
 from mla_watch.training.failures.explain import explain
 from mla_watch.training.failures.game_log import GameLog
+from mla_watch.training.polling import new_lines
 from mla_watch.training.process.control_dir import ControlDir
 from mla_watch.training.process.output import TrainerOutput
 from mla_watch.training.process.signals import StopRequests
@@ -25,7 +27,6 @@ from .measures import Measures
 from .plan import Game
 
 ENTRY = Path(in_trainer.__file__).with_name("run_playtest.py")
-POLL_SECONDS = 0.1
 
 
 @dataclass(frozen=True)
@@ -62,28 +63,19 @@ def play(
         trainer, [], control_dir, control_dir.output, practice, True, True, {"playtest": plan}, entry=ENTRY
     )
     output, requests.on_request = TrainerOutput(control_dir.output), process.request_stop
-    measures, was_prompted, unfinished, has_ended = None, False, "", False
-    try:
-        with results.open(encoding="utf-8") as file:
-            while not has_ended:
-                has_ended = process.wait(POLL_SECONDS)
-                output.read(has_ended)
-                game_log.poll(at_once=has_ended)
-                *lines, unfinished = (unfinished + file.read()).split("\n")
-                for line in map(json.loads, lines):
-                    if "ending" in line:
-                        measures = parse_record(Measures, line)
-                    else:
-                        listener.progress(line["doing"], line["done"])
-                if output.is_listening and not options.game and not was_prompted:
-                    was_prompted = True
-                    listener.say(f"Press Play in the Unity Editor now. It gives up after {timeout_of(options)}.")
-                if requests.reason:
-                    _stop(process, is_playing=output.has_connected)
-    finally:
-        if not process.has_ended:
-            process.kill()
-        process.reap()
+    measures, was_prompted = None, False
+    with contextlib.closing(new_lines(results, process, output, game_log)) as polls:
+        for lines in polls:
+            for line in map(json.loads, lines):
+                if "ending" in line:
+                    measures = parse_record(Measures, line)
+                else:
+                    listener.progress(line["doing"], line["done"])
+            if output.is_listening and not options.game and not was_prompted:
+                was_prompted = True
+                listener.say(f"Press Play in the Unity Editor now. It gives up after {timeout_of(options)}.")
+            if requests.reason:
+                _stop(process, is_playing=output.has_connected)
     if (measures and measures.ending != "failed") or requests.reason:
         return Played(measures)
     failure = explain(options, output, game_log, process.exit_code or 1, game.practice is not None, reading())

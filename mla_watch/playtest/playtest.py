@@ -57,10 +57,10 @@ def run_playtest(request: Request, trainer: Trainer, listener: Listener) -> Play
         return Playtest(str(game), "failed" if played.failure else "stopped", (), failure=played.failure)
     record, behaviors = reading().record, []
     scripts = [each for each in record.project.scripts if each.is_in_use] if record else []
+    frame_calls = [call for script in scripts for call in script.frame_calls]
     for each in measures.behaviors:
         settings = _settings(game, each.name, has_config=request.watch is not None)
         options, agents = request.watch_config.for_behavior(each.name), record.candidates if record else ()
-        frame_calls = [call for script in scripts for call in script.frame_calls]
         behaviors.append(judge(each, measures, ResolvedConfig(settings, options, agents=agents), frame_calls))
     speeds = measures.speeds if request.tries_speeds else ()
     return Playtest(str(game), measures.ending, tuple(behaviors), speeds, played.failure)

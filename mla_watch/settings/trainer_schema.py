@@ -197,6 +197,7 @@ HYPERPARAMETER_DEFAULTS: dict[str, dict[str, Any]] = {
 MEMORY_DEFAULTS = {"sequence_length": 64, "memory_size": 128}
 RUN_ID, RESULTS_DIR = "ppo", "results"
 EDITOR_PORT, FIRST_BUILD_PORT = 5004, 5005
+DEFAULT_TIME_SCALE = 20.0
 
 # Every flag is listed, because any of them may be abbreviated.
 SWITCHES = (

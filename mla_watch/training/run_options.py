@@ -11,9 +11,9 @@ from mla_watch.errors import MlaWatchError
 from mla_watch.settings.behavior import as_number
 from mla_watch.settings.launch_record import LaunchRecord
 from mla_watch.settings.trainer_config import TrainerConfig
+from mla_watch.settings.trainer_schema import DEFAULT_TIME_SCALE, OVERRIDES, RESULTS_DIR, RUN_ID, SWITCHES, VALUED
 from mla_watch.settings.trainer_schema import EDITOR_PORT as EDITOR_PORT
 from mla_watch.settings.trainer_schema import FIRST_BUILD_PORT as FIRST_BUILD_PORT
-from mla_watch.settings.trainer_schema import OVERRIDES, RESULTS_DIR, RUN_ID, SWITCHES, VALUED
 from mla_watch.wording import nearest
 
 
@@ -66,6 +66,10 @@ class CommandLine:
         if "env" in given:
             given["env_path"] = given["env"]
         return given
+
+    def refuse_typos(self, command: str, other_flags: Sequence[str]) -> None:
+        for flag, meant in self.likely_typos(other_flags).items():
+            raise MlaWatchError(f"Neither `{command}` nor ML-Agents 1.1.0 has the flag {flag}. Did you mean {meant}?")
 
     def likely_typos(self, other_flags: Sequence[str]) -> dict[str, str]:
         """Unknown flags that are close to a known one. A newer trainer may know them, so they are still passed on."""
@@ -131,6 +135,12 @@ class RunOptions:
     @classmethod
     def recorded(cls, record: LaunchRecord) -> "RunOptions":
         return cls(CommandLine(None, tuple(record.arguments)), TrainerConfig(record.config))
+
+    @property
+    def time_scale(self) -> float:
+        """Unity makes 1 of anything less."""
+        speed = as_number(self.config.section("engine_settings").get("time_scale"))
+        return DEFAULT_TIME_SCALE if speed is None else max(1.0, speed)
 
     def plus(self, *flags: str) -> "RunOptions":
         return RunOptions(self.command.plus(*flags), self.written, self.is_derived)

@@ -58,8 +58,7 @@ def evaluate(
     if only and checkpoint is not None:
         raise MlaWatchError("--only and --checkpoint each choose the model. Leave out one of them.")
     typed = CommandLine.parse(trainer_arguments(context, arguments))
-    for flag, meant in typed.likely_typos(own_flags(context)).items():
-        raise MlaWatchError(f"Neither `evaluate` nor ML-Agents 1.1.0 has the flag {flag}. Did you mean {meant}?")
+    typed.refuse_typos("evaluate", own_flags(context))
     found = RunFinder(results_dir).find_one(run)
     with working("Reading the run"):
         watch = replay_whole(found)

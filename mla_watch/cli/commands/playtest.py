@@ -61,8 +61,7 @@ def playtest(
     typed = CommandLine.parse(words)
     if typed.config or (run and run.lower().endswith((".yaml", ".yml"))):
         raise MlaWatchError(f"`playtest` needs no config. Leave out {typed.config or run}, or name a run first.")
-    for flag, meant in typed.likely_typos(own_flags(context)).items():
-        raise MlaWatchError(f"Neither `playtest` nor ML-Agents 1.1.0 has the flag {flag}. Did you mean {meant}?")
+    typed.refuse_typos("playtest", own_flags(context))
     watch = replay_whole(RunFinder(results_dir).find_one(run)) if run else None
     chosen = read_watch_config(settings, None, goal and goal.value, False, ignore or (), project, scenes or ())
     chosen = chosen.over(watch.resolver.launches[-1].options) if watch and watch.resolver.launches else chosen
