@@ -14,7 +14,7 @@ from mla_watch.training.builds import refuse_build_as_config
 from mla_watch.training.run_options import CommandLine
 from mla_watch.unity_project.root import DEPTH, find_project, is_project
 from mla_watch.watching.watch_config import FILE_NAME, read_watch_config
-from mla_watch.wording import command_line
+from mla_watch.wording import command_line, some_of
 
 from .reading_project import project_if_readable
 from .repeating import command_with
@@ -50,7 +50,7 @@ def offer_starter(
         raise MlaWatchError(f"{missing} {reason}")
     project = project_if_readable(root, named.scenes)
     behaviors = starter_behaviors(project) if project else []
-    what = f"a starter config{' for ' if behaviors else ''}{_listed(list(map(_described, behaviors)))}"
+    what = f"a starter config{' for ' if behaviors else ''}{some_of(list(map(_described, behaviors)), MOST_NAMES)}"
     if not is_wanted:
         if not is_interactive():
             again = command_with(typed_command, FLAG)
@@ -72,7 +72,7 @@ def _name_configs(terminal: Terminal, root: Path) -> bool:
     if configs := configs_in(root, *([] if os.path.exists(root / ".git") and here not in around else around)):
         terminal.say("The project has these trainer configs:")
     for each in configs[:MOST_CONFIGS]:
-        names = _listed(TrainerConfig(each.data).behavior_names)
+        names = some_of(TrainerConfig(each.data).behavior_names, MOST_NAMES)
         path = os.path.relpath(each.path, here) if each.path.anchor == here.anchor else each.path
         terminal.verbatim(command_line(path) + (names and f"  for {names}"), indent=2)
     if len(configs) > MOST_CONFIGS:
@@ -103,7 +103,3 @@ def _write(path: Path, text: str) -> None:
 def _described(behavior: StarterBehavior) -> str:
     methods = ["POCA"] * behavior.has_groups + ["self-play"] * behavior.has_two_teams
     return f"{behavior.name} ({', '.join(methods)})" if methods else behavior.name
-
-
-def _listed(names: Sequence[str]) -> str:
-    return ", ".join(names[:MOST_NAMES]) + (f" and {len(names) - MOST_NAMES:,} more" if names[MOST_NAMES:] else "")

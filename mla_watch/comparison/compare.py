@@ -12,7 +12,7 @@ from mla_watch.diagnosis.curves import Curve, level
 from mla_watch.diagnosis.progress import Scatter
 from mla_watch.errors import MlaWatchError
 from mla_watch.logs.metrics import LOSSES, Metric, figure_text
-from mla_watch.wording import did_you_mean, number
+from mla_watch.wording import did_you_mean, number, some_of
 
 from .basis import SUCCESS, basis_of, with_failures
 from .conclusion import Entrant, Reading, conclude, lessons_differ
@@ -342,10 +342,8 @@ def _entrants(
 def _on_short_runs(tracks: Sequence[Track], ranking: Ranking, judged: Sequence[Track]) -> list[str]:
     if len(tracks) < 2 or not (short := [f"{run_id} ({has})" for run_id, has in ranking.too_short.items()]):
         return []
-    named = ", ".join(short[:MOST_NAMED])
-    more = f" and {len(short) - MOST_NAMED} more" if len(short) > MOST_NAMED else ""
     is_used = any(track.run_id in ranking.too_short for track in judged)
-    return [f"Too short to judge: {named}{more}." + " So this comparison is not reliable yet." * is_used]
+    return [f"Too short to judge: {some_of(short, MOST_NAMED)}." + " So this comparison is not reliable yet." * is_used]
 
 
 def _remarks(tracks: Sequence[Track], judged: Sequence[Track], metric: str, common: int | None) -> tuple[str, ...]:

@@ -10,7 +10,8 @@ import numpy as np
 
 from mla_watch.diagnosis.behavior_curves import BehaviorCurves
 from mla_watch.diagnosis.curves import window
-from mla_watch.in_trainer.inspection.ledger import AT_END, MAX_STEP, NO_REWARD, OTHER_PENALTY, OTHER_REWARD, value_in
+from mla_watch.diagnosis.tracing import constants_on_the_way
+from mla_watch.in_trainer.inspection.ledger import MAX_STEP, NO_REWARD, OTHER_PENALTY, OTHER_REWARD, value_in
 from mla_watch.in_trainer.inspection.tally_tags import STEP_REWARD
 from mla_watch.logs.tally import Tally
 
@@ -94,8 +95,7 @@ def _constants(tally: Tally, at_end: bool) -> dict[float, float]:
     if at_end:
         ends = {0.0 if label == NO_REWARD else value_in(label): share for label, share in tally.shares.items()}
         return {value: share for value, share in ends.items() if value is not None}
-    sizes = {value_in(label): size for label, size in tally.parts.items() if not label.endswith(AT_END)}
-    return {value: size / value for value, size in sizes.items() if value}
+    return constants_on_the_way(tally)
 
 
 def _is_unlike(value: float, others: Mapping[float, float], slack: float) -> bool:

@@ -61,11 +61,13 @@ class Alert:
         return self.is_warning or (self.evidence == "suspected" and not self.is_quiet)
 
     @property
+    def kind(self) -> str:
+        return "suspect" if self.evidence == "suspected" and not self.is_warning else self.severity
+
+    @property
     def label(self) -> str:
         """What people are told that it is."""
-        if self.symptom_of:
-            return "symptom"
-        return "suspect" if self.evidence == "suspected" and not self.is_warning else self.severity
+        return "symptom" if self.symptom_of else self.kind
 
 
 def importance(alert: Alert) -> tuple[bool, bool, bool, int, int]:

@@ -8,7 +8,7 @@ from mla_watch.findings import Location, Subject
 from mla_watch.in_trainer.inspection.ledger import EACH_STEP, MAX_STEP, NOT_TRACED, label_of
 from mla_watch.logs.inspection import Ending, Inspection
 from mla_watch.unity_project.facts import RewardLine
-from mla_watch.wording import as_typed, number
+from mla_watch.wording import as_typed, capitalised, number
 
 from .behavior_curves import BehaviorCurves
 from .breakdown import Breakdown
@@ -38,7 +38,7 @@ class Edit:
 
     @property
     def sentence(self) -> str:
-        return f"{self.text[0].upper()}{self.text[1:]}."
+        return f"{capitalised(self.text)}."
 
 
 def round_up(factor: float) -> float:

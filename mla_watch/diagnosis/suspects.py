@@ -6,12 +6,11 @@ from mla_watch.findings import Change, Finding, Location, Subject
 
 from .context import RuleContext
 from .harm import is_harmed, share_of_top
+from .progress import SURE_GAIN
 from .rule import RuleState
 
 # A run has levelled off far below its best episodes with under this share of the way from its worst.
 FAR_BELOW = 0.6
-# A fall counts if the level that it fell from was this many times the least gain that counts.
-REAL_PEAK = 1.5
 
 
 def suspect(
@@ -31,7 +30,7 @@ def is_held_back(context: RuleContext, state: RuleState) -> bool:
     progress = context.progress
     if context.success.is_progress:
         return False
-    if is_harmed(context, state.is_pressing) or (progress.is_worse and progress.peak_gain > REAL_PEAK):
+    if is_harmed(context, state.is_pressing) or (progress.is_worse and progress.peak_gain > SURE_GAIN):
         return True
     has_levelled = progress.level_since is not None or (state.is_pressing and progress.direction != "rising")
     return has_levelled and context.had_fair_share(context.progress_curve) and 0 < share_of_top(context) < FAR_BELOW

@@ -165,7 +165,7 @@ def _ways_on_the_way(value: float, tally: Tally, sources: Sources) -> list[Way]:
     # A line that can come in every step is as likely as another that gives the same at once.
     often = _repeated((each for each in lines if each.timing != "event"), sources.decision_period or MOST_REPEATS)
     direct = _fitting([[(each, each.value or 0)] for each in lines] + often, value, tally)
-    counts = _counts(tally)
+    counts = {each: times * tally.episodes for each, times in constants_on_the_way(tally).items()}
     count, decisions = counts.get(value, 0), tally.episodes * tally.decisions
     # Two commoner things may have come in one decision.
     commoner = [each for each in counts if counts[each] > count]
@@ -191,10 +191,10 @@ def _ways_on_the_way(value: float, tally: Tally, sources: Sources) -> list[Way]:
     return direct or together
 
 
-def _counts(tally: Tally) -> dict[float, float]:
-    """How often each constant came on the way."""
+def constants_on_the_way(tally: Tally) -> dict[float, float]:
+    """Each with how often an episode has it."""
     sizes = ((value_in(label), size) for label, size in tally.parts.items() if not label.endswith(AT_END))
-    return {value: size / value * tally.episodes for value, size in sizes if value}
+    return {value: size / value for value, size in sizes if value}
 
 
 def _fitting(ways: list[Way], value: float, tally: Tally) -> list[Way]:

@@ -7,11 +7,11 @@ from dataclasses import replace
 from mla_watch.diagnosis.breakdown import break_down
 from mla_watch.diagnosis.monitor import Monitor, ResolvedConfig
 from mla_watch.diagnosis.suspects import suspect
-from mla_watch.findings import Finding, Subject
+from mla_watch.findings import Finding
 from mla_watch.logs.entries import FileStart, Text
 from mla_watch.logs.inspection import TAG
 from mla_watch.unity_project.facts import ActionKind, FrameCall
-from mla_watch.unity_project.names import action_slot
+from mla_watch.unity_project.names import action_slot, action_subject
 from mla_watch.unity_project.running import Names
 from mla_watch.wording import number, plural
 
@@ -129,7 +129,7 @@ def _action_findings(
             )
         else:
             continue
-        subject, read = Subject("action", f"{slot[0].capitalize()}Actions", slot[1]), names.read(*slot)
+        subject, read = action_subject(*slot), names.read(*slot)
         yield Finding("warning", seen, fix, subject=subject, location=read.location if read else None, rule=rule)
 
 

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from mla_watch.wording import some_of
+
 DELETED = "deleted"
 MOST_NAMES = 5
 
@@ -22,8 +24,7 @@ def differences(old: GameRecord, new: GameRecord) -> list[str]:
     if old.commit and new.commit and old.commit != new.commit:
         found.append(f"The git commit changed from {old.commit[:8]} to {new.commit[:8]}.")
     if names := _changed_scripts(old, new):
-        more = f" and {len(names) - MOST_NAMES:,} more" if len(names) > MOST_NAMES else ""
-        found.append(f"The C# code changed in {', '.join(names[:MOST_NAMES])}{more}.")
+        found.append(f"The C# code changed in {some_of(names, MOST_NAMES)}.")
     if old.build and new.build and old.build != new.build:
         found.append("The build changed.")
     return found

@@ -9,7 +9,7 @@ from typing import Literal
 
 from mla_watch.unity_project.agent_changes import SettingChange, setting_changes
 from mla_watch.unity_project.facts import Project
-from mla_watch.wording import plural
+from mla_watch.wording import plural, some_of
 
 from .game_record import GameRecord
 from .project_record import ProjectRecord
@@ -126,5 +126,4 @@ def _code(text: str) -> list[tuple[int, str]]:
 def _script_sentence(lines: Sequence[SourceLine]) -> str:
     if not (numbers := [str(each.line) for each in lines if each.change == "added"]):
         return f"{lines[0].path} lost {plural(len(lines), 'line')}."
-    more = f" and {len(numbers) - MOST_NUMBERS:,} more" if numbers[MOST_NUMBERS:] else ""
-    return f"{lines[0].path} changed in line{'s' * (len(numbers) > 1)} {', '.join(numbers[:MOST_NUMBERS])}{more}."
+    return f"{lines[0].path} changed in line{'s' * (len(numbers) > 1)} {some_of(numbers, MOST_NUMBERS)}."

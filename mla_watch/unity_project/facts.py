@@ -226,5 +226,9 @@ class Project:
     recordings: tuple[str, ...] = ()
 
     @property
+    def may_have_unread_agents(self) -> bool:
+        return any(path.lower().endswith((".unity", ".prefab")) for path in self.unread)
+
+    @property
     def agents_in_use(self) -> list[Agent]:
         return [agent for agent in self.agents if agent.is_in_use]

@@ -15,7 +15,7 @@ def misfit(model: ModelShapes, name: str, project: Project, trained_in: Project 
     `trained_in` is the project as it was read when the model trained. A build may be older than that.
     """
     # An agent that could not be read may be the one.
-    if any(path.lower().endswith((".unity", ".prefab")) for path in project.unread):
+    if project.may_have_unread_agents:
         return None
     earlier = _agents_named(name, trained_in) if trained_in else []
     saw_all = any(each.behavior and _takes_all(model, each.behavior) for each in earlier)

@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Sequence
 
+from mla_watch.findings import Subject
 from mla_watch.wording import number
 
 from .facts import ActionKind, Agent, Observation, RaySensor
@@ -31,8 +32,12 @@ def _vector_of(observation: Observation) -> str:
     return stem if axis in ("x", "y", "z", "w") else observation.expression
 
 
+def action_subject(kind: ActionKind, index: int) -> Subject:
+    return Subject("action", f"{kind.capitalize()}Actions", index)
+
+
 def action_slot(kind: ActionKind, index: int) -> str:
-    return f"{kind.capitalize()}Actions[{index}]"
+    return str(action_subject(kind, index))
 
 
 def action_name(agent: Agent, kind: ActionKind, index: int) -> str:

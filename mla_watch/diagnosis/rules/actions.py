@@ -11,6 +11,7 @@ from mla_watch.diagnosis.rule import RuleState, game_rule
 from mla_watch.diagnosis.suspects import as_suspects, has_learned_nothing, suspect
 from mla_watch.findings import Finding, Location, Severity, Subject
 from mla_watch.logs.inspection import Action, Inspection
+from mla_watch.unity_project.names import action_subject
 from mla_watch.unity_project.running import Names
 
 # Effects are in multiples of the most that chance gives. A near miss is unknown.
@@ -25,7 +26,7 @@ MOST_ACTIONS = 4
 
 
 def subject_of(action: Action) -> Subject:
-    return Subject("action", f"{action.kind.capitalize()}Actions", action.index)
+    return action_subject(action.kind, action.index)
 
 
 def _named(action: Action, names: Names) -> str:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from mla_watch.diagnosis.alerts import Outcomes
 from mla_watch.diagnosis.breakdown import Breakdown
 from mla_watch.diagnosis.context import RuleContext
+from mla_watch.diagnosis.curves import STANDARD_ERRORS
 from mla_watch.diagnosis.reward_edits import SHARE_OF_GOAL, THE_REWARDS, described, divided, goal_reward, places
 from mla_watch.diagnosis.rule import RuleState, game_rule
 from mla_watch.diagnosis.suspects import as_suspects, suspect
@@ -24,7 +25,7 @@ from mla_watch.in_trainer.inspection.ledger import (
 from mla_watch.logs.metrics import Metric
 from mla_watch.logs.tally import Tally
 from mla_watch.unity_project.facts import RewardLine
-from mla_watch.wording import number
+from mla_watch.wording import capitalised, number
 
 LEAST_EPISODES = 50
 # A source drowns the goal only if it is this share of all parts, and while success is rarer than this.
@@ -33,8 +34,8 @@ MOST, RARE_SUCCESS = 0.6, 0.5
 STANDS_OUT, USUAL_ENDING = 0.25, 0.1
 # Returns are noisy, so an open alert stays until success stands out this many times as much.
 HYSTERESIS = 2
-# The goal is being given up at this share of its first rate. Chance moves a rate by under this many standard errors.
-GIVEN_UP, BY_CHANCE = 0.6, 3
+# The goal is being given up at this share of its first rate.
+GIVEN_UP = 0.6
 # A value shows for sure if it is this many times the cost of a step, and this many times the noise.
 CLEAR_OF_STEPS, CLEAR_OF_NOISE = 2, 4
 # Labels have five digits.
@@ -66,16 +67,16 @@ def reward_drowned(context: RuleContext, state: RuleState) -> Outcomes:
     is_most = size >= MOST * sum(abs(each.per_episode) for each in breakdown.parts)
     later = context.tallies.between(len(context.tallies.steps) // 2, len(context.tallies.steps))
     bar = STANDS_OUT * (HYSTERESIS if state.alert else 1)
-    if not is_most or change > BY_CHANCE or _leads_to_goal(part, later, breakdown.successes, bar):
+    if not is_most or change > STANDARD_ERRORS or _leads_to_goal(part, later, breakdown.successes, bar):
         return []
     beside = f"{number(part.per_episode)} to an episode, and the goal gives {number(goal)}."
     if part.name == NOT_TRACED:
         finding = _computed(context, f"Rewards that are not traced add {beside} {rate:.0%} of episodes reach it.")
     else:
         edit, at_first = divided(context, part, size / (SHARE_OF_GOAL * goal)), breakdown.success_at_first or 0
-        seen = f"T{described(part)[1:]}" if part.lines or part.value else f"`Reward/{part.name}`"
+        seen = capitalised(described(part)) if part.lines or part.value else f"`Reward/{part.name}`"
         seen += f" adds {beside} {rate:.0%} of episodes reach it"
-        is_given_up = change < -BY_CHANCE and rate < GIVEN_UP * at_first and not context.in_later_lesson
+        is_given_up = change < -STANDARD_ERRORS and rate < GIVEN_UP * at_first and not context.in_later_lesson
         if is_given_up and not context.curve(Metric.ELO).values.size and _gain(context, part, first) > goal:
             fix = f"The agent is learning to go by that reward, and not by the goal. {edit.sentence}"
             return Finding("warning", f"{seen}, down from {at_first:.0%}.", fix, (), THE_REWARDS, edit.location)

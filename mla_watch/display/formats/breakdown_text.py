@@ -5,7 +5,7 @@ from pathlib import PurePosixPath
 from mla_watch.diagnosis.breakdown import Breakdown, Outcome
 from mla_watch.diagnosis.tracing import Lines, Part
 from mla_watch.in_trainer.inspection.ledger import AT_END, NOT_TRACED, OTHER_PENALTY, OTHER_REWARD
-from mla_watch.wording import number, percent, plural, signed
+from mla_watch.wording import number, percent, plural, signed, some_of
 
 MOST_ENDINGS, MOST_PARTS, MOST_PLACES = 6, 6, 2
 
@@ -79,8 +79,7 @@ def part_name(part: Part) -> str:
 
 def places_of(lines: Lines) -> str:
     places = list(dict.fromkeys(f"{PurePosixPath(each.location.path).name}:{each.location.line}" for each in lines))
-    more = f" and {len(places) - MOST_PLACES} more" if len(places) > MOST_PLACES else ""
-    return ", ".join(places[:MOST_PLACES]) + more
+    return some_of(places, MOST_PLACES)
 
 
 def _is_by_value(part: Part) -> bool:

@@ -17,7 +17,7 @@ from mla_watch.wording import capitalised
 
 from .lessons import thresholds_of
 from .thinning import reduced, with_spikes
-from .troubles import end_of, kind_of, visible_alerts
+from .troubles import end_of, visible_alerts
 
 PARTS = 500
 # Each of these is one chart whatever a framework calls it. They come first, in this order.
@@ -134,7 +134,7 @@ def _marks(monitor: Monitor, judged: BehaviorDiagnosis, tag: str, metric: Metric
             or (isinstance(subject, Metric) and tag in monitor.curves.history.tags(subject)[:1])
         )
         if alert.fired_step and (is_about or (is_progress and alert.is_pressing)):
-            kind, end = kind_of(alert), end_of(alert, judged.alerts)
+            kind, end = alert.kind, end_of(alert, judged.alerts)
             marks.append(
                 {
                     "step": alert.fired_step,

@@ -37,11 +37,7 @@ def _causes(diagnosis: Diagnosis, failure: JournalEntry | None) -> Iterator[tupl
         pressing = [alert for alert in behavior.open_alerts if alert.is_pressing]
         if lead := min(pressing, key=lambda alert: alert.rule != behavior.verdict.cause, default=None):
             name = f"{diagnosis.run_id} / {behavior.name}" if len(diagnosis.behaviors) > 1 else diagnosis.run_id
-            yield name, (kind_of(lead), lead.rule, lead.advice), lead.message
-
-
-def kind_of(alert: Alert) -> str:
-    return "suspect" if alert.evidence == "suspected" and not alert.is_warning else alert.severity
+            yield name, (lead.kind, lead.rule, lead.advice), lead.message
 
 
 def visible_alerts(behavior: BehaviorDiagnosis) -> list[Alert]:

@@ -10,7 +10,7 @@ from mla_watch.display.console.terminal import Terminal, plain
 from mla_watch.display.formats.json_output import breakdown_as_data
 from mla_watch.playtest.result import Baseline, Playtest, TriedAction, TriedBehavior
 from mla_watch.unity_project.csharp.tags import MESSAGE
-from mla_watch.wording import number, plural
+from mla_watch.wording import number, plural, signed
 
 from .problems import show_problems
 
@@ -82,7 +82,7 @@ def _parts(play: Baseline | None) -> str:
     if not (play and play.breakdown and play.reward_per_episode is not None and len(play.breakdown.parts) > 1):
         return ""
     parts = [
-        f"{'+' * (each.per_episode > 0)}{number(each.per_episode)} {'from ' * (each.name[0] in '+-')}{each.name}"
+        f"{signed(each.per_episode)} {'from ' * (each.name[0] in '+-')}{each.name}"
         + (f" ({each.location})" if each.location else "")
         for each in play.breakdown.parts[:MOST_PARTS]
     ]

@@ -11,7 +11,7 @@ from mla_watch.display.console.terminal import Terminal, plain, prose
 from mla_watch.findings import Finding, Location
 from mla_watch.unity_project.facts import Agent, Observation, Project
 from mla_watch.unity_project.names import action_name, action_slot, shortened
-from mla_watch.wording import number, plural
+from mla_watch.wording import number, plural, some_of
 
 from .problems import show_problems
 
@@ -44,18 +44,14 @@ def _show_agents(terminal: Terminal, project: Project) -> None:
         terminal.say("No class in it derives from Agent.")
     terminal.say("")
     if others := sorted({each.scene for each in project.agents if each.scene and not each.is_in_use}):
-        names = _some([PurePosixPath(each).name for each in others])
+        names = some_of([PurePosixPath(each).name for each in others], MOST_LISTED)
         terminal.say(prose(f"Not in use, and judged only in notes: {names}. `--scene NAME` chooses one.", "dim"))
     if loose := [each.class_name for each in project.agents if not each.scene and each not in shown]:
-        terminal.say(plain(f"On no active object of a scene or prefab: {_some(loose)}.", "dim"))
+        terminal.say(plain(f"On no active object of a scene or prefab: {some_of(loose, MOST_LISTED)}.", "dim"))
     for path, why in itertools.islice(project.unread.items(), MOST_LISTED):
         terminal.say(plain(f"Not read: {path} {why}.", "dim"))
     if len(project.unread) > MOST_LISTED:
         terminal.say(plain(f"Not read: {plural(len(project.unread) - MOST_LISTED, 'more file')}.", "dim"))
-
-
-def _some(names: Sequence[str]) -> str:
-    return ", ".join(names[:MOST_LISTED]) + (f" and {len(names) - MOST_LISTED} more" * (len(names) > MOST_LISTED))
 
 
 def _show_agent(terminal: Terminal, agents: Sequence[Agent]) -> None:
@@ -63,7 +59,7 @@ def _show_agent(terminal: Terminal, agents: Sequence[Agent]) -> None:
     terminal.say("")
     terminal.say(Text.assemble(plain(agent.class_name, "bold"), plain(f"  {agent.location.path}", "dim")))
     if behavior:
-        scenes = _some(list(dict.fromkeys(PurePosixPath(each.scene or "").name for each in agents)))
+        scenes = some_of(list(dict.fromkeys(PurePosixPath(each.scene or "").name for each in agents)), MOST_LISTED)
         copies = plural(sum(each.copies for each in agents), "agent")
         types = "".join(sorted({f", {a.behavior.type}" for a in agents if a.behavior and a.behavior.type != "Default"}))
         terminal.say(plain(f"Behavior Name {behavior.name}: {copies} in {scenes}{types}"), indent=2)

@@ -18,6 +18,7 @@ from mla_watch.display.formats.comparison_text import (
     note_lines,
     setting_rows,
 )
+from mla_watch.wording import some_of
 
 SETTINGS_HEADING = "Settings that differ (# is the place above)"
 GAP, KEY_WIDTH = 2, 2
@@ -123,7 +124,6 @@ def _fitted(terminal: Terminal, details: Sequence[tuple[str, str]], lines: int) 
     while True:
         texts.pop()
         left = [lead for lead, _ in details[len(texts) :]]
-        more = f" and {len(left) - MOST_NAMED} more" if len(left) > MOST_NAMED else ""
-        last = prose(f"Not shown: {', '.join(left[:MOST_NAMED])}{more}. Add `--markdown` to see all.", "dim")
+        last = prose(f"Not shown: {some_of(left, MOST_NAMED)}. Add `--markdown` to see all.", "dim")
         if not texts or height_of(terminal, *texts, last) <= lines:
             return [*texts, last]

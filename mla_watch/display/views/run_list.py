@@ -12,7 +12,7 @@ from mla_watch.display.console.sparkline import sparkline
 from mla_watch.display.console.terminal import Terminal, plain
 from mla_watch.training.lineage import Lineage
 from mla_watch.watching.overview import BehaviorOverview, Overview
-from mla_watch.wording import duration, number, percent, short_count
+from mla_watch.wording import duration, number, percent, short_count, some_of
 
 from .retry import brief
 
@@ -92,7 +92,7 @@ def _fitted(changes: Sequence[str], width: int) -> str:
     """As many as fit, and at least one."""
     text = ""
     for count in range(len(changes), 0, -1):
-        text = ", ".join(changes[:count]) + (f" and {len(changes) - count:,} more" if changes[count:] else "")
+        text = some_of(changes, count)
         if cell_len(text) <= width:
             break
     return text

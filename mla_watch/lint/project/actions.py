@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
-from mla_watch.findings import Finding, Subject
+from mla_watch.findings import Finding
 from mla_watch.unity_project.facts import ActionKind, Agent, Behavior, Project
-from mla_watch.unity_project.names import action_slot
+from mla_watch.unity_project.names import action_slot, action_subject
+from mla_watch.wording import some_of
 
 from .space_size import stale_recordings
 
@@ -40,7 +41,7 @@ def check_actions(agent: Agent, project: Project) -> Iterator[Finding]:
             f"{agent.class_name} reads {action_slot(read.kind, read.index)}, but {SETTINGS[read.kind]} is {count} "
             f"({agent.places.get('actions')}).",
             f"Set {SETTINGS[read.kind]} to {read.index + 1}, or correct the index.{stale_recordings(agent, project)}",
-            subject=Subject("action", f"{read.kind.capitalize()}Actions", read.index),
+            subject=action_subject(read.kind, read.index),
             location=read.location,
             rule=RULE,
             case=f"beyond {count}",
@@ -58,7 +59,7 @@ def _without_choice(agent: Agent, behavior: Behavior, project: Project) -> Itera
                 f"Branch {index} Size is 1 ({agent.places.get('actions')}), so {name} is always 0 in a training.",
                 f"Set it to the number of values that {agent.class_name} tells apart, 0 included."
                 f"{stale_recordings(agent, project)}",
-                subject=Subject("action", "DiscreteActions", index),
+                subject=action_subject("discrete", index),
                 location=read.location,
                 rule=RULE,
                 case="one choice",
@@ -72,8 +73,7 @@ def _count(behavior: Behavior, kind: ActionKind) -> int:
 def _unread(agent: Agent, behavior: Behavior, unread: list[tuple[ActionKind, int]], project: Project) -> Finding:
     kind, first = unread[0]
     count, them = _count(behavior, kind), "it" if len(unread) == 1 else "them"
-    slots = ", ".join(action_slot(*each) for each in unread[:MOST_NAMED])
-    slots += f" and {len(unread) - MOST_NAMED} more" if len(unread) > MOST_NAMED else ""
+    slots = some_of([action_slot(*each) for each in unread], MOST_NAMED)
     read = agent.actions.read_of(kind, first)
     seen = f"never uses {slots}" + (f", though it reads that into `{read.name}`" if read and len(unread) == 1 else "")
     # Taking out any but the last ones would shift the indexes of the others.
@@ -83,7 +83,7 @@ def _unread(agent: Agent, behavior: Behavior, unread: list[tuple[ActionKind, int
         "warning",
         f"{SETTINGS[kind]} is {count} ({agent.places.get('actions')}), but {agent.class_name} {seen}.",
         f"Use {them} in `OnActionReceived`{lower.replace(' Then record', ' If you lower it, record')}",
-        subject=Subject("action", f"{kind.capitalize()}Actions", first),
+        subject=action_subject(kind, first),
         location=read.location if read else agent.actions.location or agent.location,
         rule=RULE,
         case=str(count),

@@ -70,7 +70,7 @@ def check_behavior_names(document: Document, project: Project) -> list[Finding]:
         if agents[0].is_in_use:
             missing.insert(0 if len(without) < len(agents) else len(missing), asking or without)
     # An agent that could not be read may be the one that it names.
-    if not missing or any(path.lower().endswith((".unity", ".prefab")) for path in project.unread):
+    if not missing or project.may_have_unread_agents:
         return []
     has_default = bool(config.section("default_settings") or config.section("default"))
     unused = [each for each in names if not any(a.behavior and a.behavior.name == each for a in project.agents)]

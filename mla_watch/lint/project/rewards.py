@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from mla_watch.findings import Finding, Subject
 from mla_watch.unity_project.facts import Agent, Project, RewardLine
+from mla_watch.wording import some_of
 
 
 def check_set_reward(agent: Agent, project: Project) -> Iterator[Finding]:
@@ -20,10 +21,10 @@ def check_set_reward(agent: Agent, project: Project) -> Iterator[Finding]:
             yield _finding(line, seen, f"To give both, use `{adds}` here too.")
         elif agent.behavior and (lost := _events_wiped(line, agent)):
             period = agent.behavior.decision_period or 1
-            more = f" and {len(lost) - 1} more" if len(lost) > 1 else ""
+            places = some_of([str(each.location) for each in lost], 1)
             seen = (
                 f"`{line.call}` comes on every physics step, and wipes what was added since the last decision. With a "
-                f"Decision Period of {period}, the `{adds}` at {lost[0].location}{more} is lost about {period - 1} "
+                f"Decision Period of {period}, the `{adds}` at {places} is lost about {period - 1} "
                 f"in {period} times."
             )
             yield _finding(line, seen, f"Use `{adds}` here, with the amount divided by {period}.")

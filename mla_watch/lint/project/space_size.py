@@ -5,9 +5,10 @@ from pathlib import Path, PurePosixPath
 
 from mla_watch.findings import Finding, Severity, Subject
 from mla_watch.unity_project.facts import Agent, Project
+from mla_watch.unity_project.model_fit import sensor_sizes
 from mla_watch.unity_project.names import named
 from mla_watch.unity_project.shapes import recorded_shapes
-from mla_watch.wording import plural
+from mla_watch.wording import plural, some_of
 
 MOST_RECORDINGS = 3
 
@@ -47,19 +48,18 @@ def stale_recordings(agent: Agent, project: Project) -> str:
     """For advice that changes the agent's shapes: a sentence with a leading space, or nothing."""
     if not (names := recordings_of(agent, project)):
         return ""
-    more = f" and {len(names) - MOST_RECORDINGS} more" if len(names) > MOST_RECORDINGS else ""
     theirs = "it has" if len(names) == 1 else "they have"
-    return f" Then record {', '.join(names[:MOST_RECORDINGS])}{more} again, as {theirs} the old shape."
+    return f" Then record {some_of(names, MOST_RECORDINGS)} again, as {theirs} the old shape."
 
 
 def recordings_of(agent: Agent, project: Project) -> list[str]:
     """The names of those that were made with the agent as it is saved now."""
     if not (behavior := agent.behavior):
         return []
-    sizes = [behavior.space_size * behavior.stacked, *(each.size * each.stacks for each in behavior.rays)]
+    sizes = [size for size, _ in sensor_sizes(behavior) if size]
     read = ((path, recorded_shapes(Path(project.root, path))) for path in project.recordings)
     return [
         PurePosixPath(path).name
         for path, shapes in read
-        if shapes and shapes.behavior == behavior.name and all((size,) in shapes.observations for size in sizes if size)
+        if shapes and shapes.behavior == behavior.name and all((size,) in shapes.observations for size in sizes)
     ]
