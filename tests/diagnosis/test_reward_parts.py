@@ -167,6 +167,14 @@ def test_a_source_that_drowns_the_goal_is_a_suspect():
     assert f"change the reward at {SCRIPT}:5 from -2 to about -0.0" in alert["advice"]
 
 
+def test_a_rare_success_is_not_rounded_to_none():
+    curves = parking(lambda _: 0.001, lambda _: 0.15)
+    curves["Watch/Ending/+1"] = [0.003] * 30
+    run(played(Roller), curves, "", ENDINGS, GRASS)
+    (alert,) = said("reward-drowned")
+    assert "<1% of episodes reach it" in alert["message"]
+
+
 @pytest.mark.parametrize(("game", "cause"), [(Roller, "reward-drowned"), (AllLarge, "reward-range")])
 def test_it_is_certain_once_the_goal_is_given_up_for_it(game, cause):
     curves = parking(lambda at: 0.008 if at < 8 else 0.001, lambda at: 0.15 if at < 8 else 0.06, -8)

@@ -13,6 +13,7 @@ from mla_watch.findings import Finding, Location, Severity, Subject
 from mla_watch.logs.inspection import Action, Inspection
 from mla_watch.unity_project.names import action_subject
 from mla_watch.unity_project.running import Names
+from mla_watch.wording import percent
 
 # Effects are in multiples of the most that chance gives. A near miss is unknown.
 NEAR_MISS = 0.9
@@ -138,7 +139,7 @@ def action_stuck(context: RuleContext, state: RuleState) -> Outcomes:
         choice, subject = max(shares, key=shares.__getitem__), subject_of(action)
         if shares[choice] >= state.limits["share"] and action.free > LEAST_FREE and len(shares) > 1:
             which = _named(action, context.names)
-            seen = f"{which} is {choice} in {shares[choice]:.0%} of decisions, and reward has not improved."
+            seen = f"{which} is {choice} in {percent(shares[choice])} of decisions, and reward has not improved."
             fix = "That may be good play. Watch the agent, and check whether that action is rewarded by mistake."
             found.append(suspect(seen, fix, subject=subject, location=_location(action, context.names)))
     if not found or not is_harmed(context, state.is_pressing):

@@ -9,7 +9,7 @@ from mla_watch.diagnosis.rule import RuleState, game_rule
 from mla_watch.diagnosis.suspects import as_suspects, suspect
 from mla_watch.findings import Finding
 from mla_watch.logs.inspection import Ending, Inspection
-from mla_watch.wording import number
+from mla_watch.wording import number, percent
 
 # Fewer episodes give no share, and fewer of one kind no mean.
 LEAST_EPISODES, LEAST_OF_A_KIND = 20, 3
@@ -96,7 +96,7 @@ def quitting_pays(context: RuleContext, state: RuleState) -> Outcomes:
     )
     return Finding(
         "warning",
-        f"The agent is learning to fail early: {share:.0%} of episodes end that way, after {number(quit_.length)} "
+        f"The agent is learning to fail early: {percent(share)} of episodes end that way, after {number(quit_.length)} "
         f"decisions, and earn {number(quit_.reward)}. Playing on earned {number(tried)}.",
         f"Ending an episode saves up to {number(cost)} in step costs. {edit.sentence}",
         subject=THE_REWARDS,
@@ -131,7 +131,7 @@ def loitering_pays(context: RuleContext, state: RuleState) -> Outcomes:
         return []
     seen = (
         f"Episodes that run out of time earn {number(clock.reward)}, and those that end with a reward "
-        f"{'earned ' * bool(when)}{number(finish.reward)}{when}. {now:.0%} end so now."
+        f"{'earned ' * bool(when)}{number(finish.reward)}{when}. {percent(now)} end so now."
     )
     edit = for_loitering(context, clock, finish) or Edit(
         "make the goal worth more than a whole episode of the reward that comes on every step, or make that smaller",

@@ -25,7 +25,7 @@ from mla_watch.in_trainer.inspection.ledger import (
 from mla_watch.logs.metrics import Metric
 from mla_watch.logs.tally import Tally
 from mla_watch.unity_project.facts import RewardLine
-from mla_watch.wording import capitalised, number
+from mla_watch.wording import capitalised, number, percent
 
 LEAST_EPISODES = 50
 # A source drowns the goal only if it is this share of all parts, and while success is rarer than this.
@@ -71,15 +71,15 @@ def reward_drowned(context: RuleContext, state: RuleState) -> Outcomes:
         return []
     beside = f"{number(part.per_episode)} to an episode, and the goal gives {number(goal)}."
     if part.name == NOT_TRACED:
-        finding = _computed(context, f"Rewards that are not traced add {beside} {rate:.0%} of episodes reach it.")
+        finding = _computed(context, f"Rewards that are not traced add {beside} {percent(rate)} of episodes reach it.")
     else:
         edit, at_first = divided(context, part, size / (SHARE_OF_GOAL * goal)), breakdown.success_at_first or 0
         seen = capitalised(described(part)) if part.lines or part.value else f"`Reward/{part.name}`"
-        seen += f" adds {beside} {rate:.0%} of episodes reach it"
+        seen += f" adds {beside} {percent(rate)} of episodes reach it"
         is_given_up = change < -STANDARD_ERRORS and rate < GIVEN_UP * at_first and not context.in_later_lesson
         if is_given_up and not context.curve(Metric.ELO).values.size and _gain(context, part, first) > goal:
             fix = f"The agent is learning to go by that reward, and not by the goal. {edit.sentence}"
-            return Finding("warning", f"{seen}, down from {at_first:.0%}.", fix, (), THE_REWARDS, edit.location)
+            return Finding("warning", f"{seen}, down from {percent(at_first)}.", fix, (), THE_REWARDS, edit.location)
         fix = f"That may be meant. To find out, {edit.text}, and train again."
         finding = suspect(f"{seen}.", fix, subject=THE_REWARDS, location=edit.location)
     # Reward may well rise while success stalls.

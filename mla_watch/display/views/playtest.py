@@ -10,7 +10,7 @@ from mla_watch.display.console.terminal import Terminal, plain
 from mla_watch.display.formats.json_output import breakdown_as_data
 from mla_watch.playtest.result import Baseline, Playtest, TriedAction, TriedBehavior
 from mla_watch.unity_project.csharp.tags import MESSAGE
-from mla_watch.wording import number, plural, signed
+from mla_watch.wording import number, percent, plural, signed
 
 from .problems import show_problems
 
@@ -63,7 +63,7 @@ def _play(who: str, play: Baseline | None) -> str:
     goal = " or ".join(dict.fromkeys(_goal(each) for each in endings if each.is_success))
     rate = play.breakdown.success_rate if play.breakdown else None
     if play.reward_per_episode is not None:
-        reaches = f"reaches {goal} in {rate:.0%} of episodes, and " if rate else ""
+        reaches = f"reaches {goal} in {percent(rate)} of episodes, and " if rate else ""
         return f"{who} {reaches}earns {number(play.reward_per_episode)} in an episode."
     # Only the short episodes have ended, so their share would mislead.
     times = round(rate * play.breakdown.tally.episodes) if rate and play.breakdown else 0

@@ -1,0 +1,21 @@
+import io
+
+import pytest
+
+from mla_watch.diagnosis.breakdown import break_down
+from mla_watch.diagnosis.tracing import Sources
+from mla_watch.display.console.terminal import Terminal
+from mla_watch.display.views.playtest import show_playtest
+from mla_watch.logs.tally import Tally
+from mla_watch.playtest.result import Baseline, Playtest, TriedBehavior
+from mla_watch.settings.watch_config import BehaviorWatchConfig
+
+
+@pytest.mark.parametrize(("wins", "said"), [(1, "<1%"), (100, "25%"), (399, ">99%")])
+def test_a_rare_goal_or_failure_is_not_rounded_away(wins, said):
+    tally = Tally(400, 10, {"+1": wins / 400, "-1": 1 - wins / 400}, {"+1": 1, "-1": -1})
+    random, out = Baseline(4000, 0, break_down(tally, None, Sources(), BehaviorWatchConfig()), 0), io.StringIO()
+    show_playtest(
+        Terminal(out), Playtest("Game", "finished", (TriedBehavior("Car", 1, 4000, (), random, None, {}, ()),))
+    )
+    assert f"reaches a +1 ending in {said} of episodes" in out.getvalue()
