@@ -8,6 +8,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from mla_watch.words import in_full
+
 from .comparison.compare import Comparison, Criteria, compare_tracks
 from .comparison.selection import select
 from .comparison.track import tracks_of
@@ -96,7 +98,7 @@ def diagnose(
     watch_config = read_watch_config(_path(settings), _path(config), goal, strict, _listed(ignore))
     trainer_config = read_config(_path(config or None))
     source = run._source if isinstance(run, Run) else _one(run, results_dir)
-    return diagnose_run(source, watch_config, trainer_config)
+    return in_full(diagnose_run(source, watch_config, trainer_config))
 
 
 def compare(

@@ -13,6 +13,7 @@ from mla_watch.diagnosis.events import Fired
 from mla_watch.diagnosis.snapshot import RunSnapshot
 from mla_watch.errors import MlaWatchError, missing_extra
 from mla_watch.events import Event
+from mla_watch.words import in_full, joined
 
 QUIET_SECONDS = 300
 # Warnings of one cause come together.
@@ -92,8 +93,14 @@ class Notifier:
     """Each warning or suspect goes once, five minutes apart or more. A status and the verdict go at once."""
 
     def __init__(
-        self, urls: Sequence[str], run_id: str, status_seconds: float | None, describe: Callable[[RunSnapshot], str]
+        self,
+        urls: Sequence[str],
+        run_id: str,
+        status_seconds: float | None,
+        describe: Callable[[RunSnapshot], str],
+        with_source: bool = False,
     ) -> None:
+        self._with_source = with_source
         self._status_seconds, self._describe = status_seconds or math.inf, describe
         self._status_due = time.monotonic() + self._status_seconds
         self._has_failed = False
@@ -106,19 +113,20 @@ class Notifier:
         if isinstance(event, RunSnapshot) and event.state != "ended" and time.monotonic() >= self._status_due:
             self._status_due = time.monotonic() + self._status_seconds
             for channel in self._channels:
-                channel.set_status(self._describe(event))
+                channel.set_status(self._shown(self._describe(event)))
         if not isinstance(event, Fired):
             return
         alert = event.alert
         if alert.is_pressing and (event.behavior, alert.rule, alert.is_warning) not in self._sent:
             self._sent.add((event.behavior, alert.rule, alert.is_warning))
             where = f"{event.behavior}, step {alert.fired_step:,}"
+            line = joined(" ", [f"{alert.label.upper()} {alert.rule} [{where}]", alert.message, alert.advice])
             for channel in self._channels:
-                channel.add(f"{alert.label.upper()} {alert.rule} [{where}] {alert.message} {alert.advice}")
+                channel.add(self._shown(line))
 
     def send_verdict(self, verdict: str) -> None:
         for channel in self._channels:
-            channel.add(verdict, is_last=True)
+            channel.add(self._shown(verdict), is_last=True)
 
     def wait(self) -> bool:
         """A few seconds at most. Whether everything was sent."""
@@ -130,6 +138,9 @@ class Notifier:
     @property
     def details(self) -> str:
         return max((channel.details for channel in self._channels), default="")
+
+    def _shown(self, text: str) -> str:
+        return in_full(text) if self._with_source else str(text)
 
     def _fail(self) -> None:
         self._has_failed = True

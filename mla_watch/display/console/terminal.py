@@ -12,6 +12,8 @@ from rich.console import Console, RenderableType
 from rich.padding import Padding
 from rich.text import Text
 
+from mla_watch.words import Words, in_full, quoted
+
 # Control characters, halves of characters, and the marks that reorder text.
 UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 PIPED_WIDTH = 120
@@ -19,11 +21,14 @@ PIPED_WIDTH = 120
 
 def printable(text: str) -> str:
     """Users' text may hold escape codes. They are shown, never obeyed."""
+    if isinstance(text, Words):
+        return quoted(printable(in_full(text)), stand_in=printable(str(text)))
     return UNPRINTABLE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
 def plain(text: str, style: str = "") -> Text:
-    return Text(printable(text), style)
+    """The console is the user's own, so it shows the source."""
+    return Text(printable(in_full(text)), style)
 
 
 def prose(text: str, style: str = "") -> Text:

@@ -10,6 +10,7 @@ from typing import Any
 from mla_watch.diagnosis.breakdown import Breakdown, Outcome
 from mla_watch.diagnosis.tracing import Part
 from mla_watch.watching.diagnose import Diagnosis
+from mla_watch.words import in_full
 
 SCHEMA = 1
 
@@ -24,7 +25,7 @@ def strict(value: Any) -> Any:
 
 
 def print_json(**parts: Any) -> None:
-    sys.stdout.write(json.dumps(strict({"schema": SCHEMA, **parts}), indent=2, default=str) + "\n")
+    sys.stdout.write(json.dumps(strict(in_full({"schema": SCHEMA, **parts})), indent=2, default=str) + "\n")
 
 
 def breakdown_as_data(breakdown: Breakdown | None) -> dict[str, Any]:
