@@ -11,11 +11,19 @@ from mla_watch.settings.stored import FORMAT, parse_record
 
 FILE_NAME = "journal.jsonl"
 MAX_UNWRITTEN = 1000
+# What an entry's `game` may be, and what the game did then.
+GAME_EVENTS = {
+    "non-finite": "sent NaN or an infinite number",
+    "exception": "went silent after an exception",
+    "crash": "crashed",
+    "freeze": "froze",
+    "quit": "quit",
+}
 
 
 @dataclass(frozen=True)
 class JournalEntry:
-    """`kind` is launch, alert, resolved, lesson, stop, restart, repair or end."""
+    """`kind` is launch, alert, resolved, lesson, stop, restart, fault, repair or end."""
 
     kind: str
     text: str
@@ -27,6 +35,8 @@ class JournalEntry:
     ending: str | None = None
     # What to do about a failure.
     fix: str | None = None
+    # For a fault, and for a restart of the game by the trainer: one of `GAME_EVENTS`.
+    game: str | None = None
 
 
 class Journal:

@@ -27,15 +27,12 @@ class RelayOutput:
         self._output, self._options, self._is_practice, self._emit = output, options, is_practice, emit
         self._said: set[str] = set()
         self._losses_said = 0
-        self._has_timed_out = False
 
     def on_poll(self, poll: Poll) -> None:
         output, options = self._output, self._options
         for line in output.read(poll.has_ended):
             self._emit(line)
             self._game_log.hear(line.text)
-            if "Restarting worker[" in line.text:
-                self._has_timed_out = "took too long" in line.text
             if hint := hint_for(line.text):
                 self._say_once(hint)
         if self._losses_said < output.losses:
@@ -43,7 +40,7 @@ class RelayOutput:
             # A build that starts again empties its log.
             self._game_log.poll(at_once=True)
             text = game_was_lost(options, output.game_said_goodbye)
-            if self._has_timed_out and (thrown := self._game_log.behind_timeout(timeout_seconds(options))):
+            if output.game_timed_out and (thrown := self._game_log.behind_timeout(timeout_seconds(options))):
                 text = game_threw(options, silenced_by(thrown, options).cause)
             # A build is restarted with no help, and the Editor needs Play each time.
             self._say_once(text, key=text if options.game else f"loss {output.losses}")

@@ -34,6 +34,8 @@ class TrainerOutput:
         self.lost_game = False
         # Whether the game said that it was leaving, as when Play mode ends. A crashed or paused one says nothing.
         self.game_said_goodbye = False
+        # Whether it was lost by not answering, as against a process that ended.
+        self.game_timed_out = False
         self.losses = 0
         self.tracebacks = TracebackReader()
         self.last_raised: Raised | None = None
@@ -72,6 +74,7 @@ class TrainerOutput:
         self.was_interrupted |= "Learning was interrupted" in line
         if "Restarting worker[" in line:
             self.game_said_goodbye = "Communicator has exited" in line or (self.lost_game and self.game_said_goodbye)
+            self.game_timed_out = "took too long" in line
             self.lost_game, self.losses = True, self.losses + 1
         if raised := self.tracebacks.feed(line):
             self.last_raised = raised
