@@ -48,9 +48,17 @@ def each_trainer(request):
     return request.getfixturevalue(request.param)
 
 
+@pytest.fixture(scope="session", autouse=True)
+def own_data_folder(tmp_path_factory):
+    """For fixtures that outlive a test, which would write to the user's."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("MLA_WATCH_DATA", str(tmp_path_factory.mktemp("data")))
+        yield
+
+
 @pytest.fixture(autouse=True)
 def own_folder(request, tmp_path, monkeypatch, caplog):
-    """Each test has its own working folder and cache, and fails if a rule raised."""
+    """Each test has its own working folder, cache and data folder, and fails if a rule raised."""
     if request.node.get_closest_marker("trainer"):
         monkeypatch.setenv("MLA_WATCH_TRAINER", str(request.getfixturevalue("real_trainer").python))
     else:
@@ -58,7 +66,7 @@ def own_folder(request, tmp_path, monkeypatch, caplog):
     (tmp_path / "project").mkdir()
     monkeypatch.chdir(tmp_path / "project")
     monkeypatch.setenv("MLA_WATCH_CACHE", str(tmp_path / "cache"))
-    monkeypatch.setenv("MLA_WATCH_LOOPBACK", "1")
+    monkeypatch.setenv("MLA_WATCH_DATA", str(tmp_path / "data"))
     for name in ("NO_COLOR", "COLUMNS", "LINES"):
         monkeypatch.delenv(name, raising=False)
     yield

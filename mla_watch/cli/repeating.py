@@ -12,6 +12,7 @@ from mla_watch.display.views.retry import show_differences
 from mla_watch.errors import MlaWatchError
 from mla_watch.install.trainer import Trainer
 from mla_watch.settings.differences import config_differences
+from mla_watch.settings.game_arguments import hidden_flag
 from mla_watch.settings.trainer_config import TrainerConfig, read_config
 from mla_watch.training.job import Job
 from mla_watch.training.last_launch import LastLaunch, last_launch
@@ -65,9 +66,7 @@ def trainer_of_run(terminal: Terminal, run: Path, typed: str | None) -> Trainer:
     return find_or_build_trainer(terminal, typed)
 
 
-def edited_config(
-    terminal: Terminal, launch: LastLaunch, typed_command: Sequence[str], reminder: str = ""
-) -> Path | None:
+def edited_config(terminal: Terminal, launch: LastLaunch, typed_command: Sequence[str]) -> Path | None:
     """A config file that was edited since the launch, if the user wants it in place of the recorded config."""
     for path, data in reversed(launch.config_files.items()):
         try:
@@ -89,13 +88,13 @@ def edited_config(
             if typer.confirm(f"  Use {path} as it is now? No keeps the run's settings.", default=True):
                 return path
         else:
-            terminal.say(f"The run's settings are kept. To use the file, run this{reminder}:", indent=2)
+            terminal.say("The run's settings are kept. To use the file, run this:", indent=2)
             terminal.verbatim(command_with(typed_command, path), indent=4, style="cyan")
     return None
 
 
 def command_with(typed_command: Sequence[str], added: Path | str) -> str:
-    """Without --notify, whose URL is a secret that output should not keep."""
+    """Without what may be secret: the URL of --notify is left out, and the game's arguments get their stand-in."""
     ours, game = split_game_arguments(typed_command)
     kept, words = [], iter(ours)
     for word in words:
@@ -103,4 +102,4 @@ def command_with(typed_command: Sequence[str], added: Path | str) -> str:
             kept.append(word)
         elif "=" not in word:
             next(words, None)
-    return command_line("mla-watch", *kept, added, *game)
+    return command_line("mla-watch", *kept, added, *hidden_flag(game))

@@ -46,8 +46,7 @@ def planned_training(
     replaced = (key.replace("_", "-") for key in typed.given)
     taken = replace(launch, command=launch.command.without("initialize-from", *unseen, *replaced))
     _say_what_is_taken(terminal, run.run_id, taken, flags)
-    reminder = ", with your --env-args at the end" if launch.command.game_arguments and not typed.game_arguments else ""
-    chosen = edited_config(terminal, launch, _in_full(taken, run, flags, typed_command), reminder)
+    chosen = edited_config(terminal, launch, _in_full(taken, run, flags, typed_command))
     command = repeated_command(taken, typed.without("run-id", "results-dir"))
     command = command.plus(f"--run-id={run.run_id}", f"--results-dir={run.results_dir}")
     config = launch.fitted(given) if (given := read_config(chosen)) else launch.config
@@ -108,7 +107,7 @@ def _in_full(launch: LastLaunch, run: RunOptions, flags: TrainFlags, typed_comma
     (name, *ours), game = split_game_arguments(typed_command)
     kept = CommandLine(None, tuple(ours)).without("run-id", "results-dir").flags
     where = f"--run-id={run.run_id}", f"--results-dir={run.results_dir}"
-    return [name, *_recorded_flags(launch, flags), *kept, *where, *game]
+    return [name, *_recorded_flags(launch, flags), *kept, *where, *(game or launch.command.game_arguments)]
 
 
 def _say_what_is_taken(terminal: Terminal, run_id: str, launch: LastLaunch, typed: TrainFlags) -> None:

@@ -38,7 +38,7 @@ from .train_flags import TrainFlags
 INCIDENTAL = {
     *("force", "debug", "base_port", "timeout_wait", "torch_device", "no_graphics", "no_graphics_monitor"),
     *("width", "height", "quality_level", "max_lifetime_restarts", "restarts_rate_limit_n"),
-    "restarts_rate_limit_period_s",
+    *("restarts_rate_limit_period_s", "listen"),
 }
 ONLY_TELLING = {"note", "notify", "notify_every", "verbose"}
 

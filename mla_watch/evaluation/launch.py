@@ -83,6 +83,7 @@ def plan_launch(watch: RunWatch, typed: CommandLine, in_editor: bool, scratch: P
             options = options.plus(f"--env={build}")
         if "base_port" not in given:
             options = options.plus(f"--base-port={free_ports(options.copies)}")
+    options.refuse_lost_game_arguments()
     return Launch(options, practice, step, lessons, trained.time_scale, "env" in given)
 
 

@@ -165,13 +165,14 @@ def _start(plan: Lineup, launch: Launch, trainer: Trainer, records: Path) -> Tra
     control_dir.folder = scratch
     return TrainerProcess(
         trainer,
-        options.command.arguments,
+        options.command.without("listen").arguments,
         control_dir,
         options.folder / OUTPUT,
         launch.practice.game_flags(launch.step, options.copies) if launch.practice else None,
         reads_utf8=True,
         ends_with_us=True,
         hook_settings={"evaluate": settings},
+        listen=options.listen,
     )
 
 

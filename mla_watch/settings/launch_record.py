@@ -1,13 +1,15 @@
 """What `train` stores of each launch, so that `check` later judges the run as it was judged live."""
 
 import contextlib
-from dataclasses import asdict, dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from mla_watch.files import children, write_json
 from mla_watch.findings import Finding
 
+from .game_arguments import hidden_config, hidden_flag, revealed_config, revealed_flag
 from .game_record import GameRecord
 from .stored import FORMAT, read_record, refuse_later_format
 from .watch_config import WatchConfig
@@ -37,7 +39,7 @@ class LaunchRecord:
     # The folder of the run that this one tries again, relative to this one's.
     retry_of: str = ""
     game: GameRecord | None = None
-    # `--env-args` and all after it, which may be secret and is never shown. None in an older record.
+    # `--env-args` and all after it, which may be secret, so the file has a stand-in. None in an older record.
     game_arguments: list[str] | None = field(default=None, repr=False)
     # As typed. In `config` it may have become an `init_path` for each behavior.
     initialize_from: str = ""
@@ -64,7 +66,7 @@ def read_launches(run: Path) -> list[LaunchRecord]:
             with contextlib.suppress(KeyError, TypeError, ValueError, AttributeError):
                 record.options.for_behavior("")
                 record.findings  # noqa: B018
-                launches.append(record)
+                launches.append(_with_game_arguments(record, revealed_flag, revealed_config))
     return launches
 
 
@@ -76,4 +78,18 @@ def refuse_later_launches(run: Path) -> None:
 def write_launch(run: Path, record: LaunchRecord) -> None:
     numbers = [int(text) for path in record_paths(run) if (text := path.stem[len("launch-") :]).isdecimal()]
     path = run / OWN_FOLDER / f"launch-{max(numbers, default=0) + 1:04}.json"
-    write_json(path, {"format": FORMAT, **asdict(record)})
+    write_json(path, {"format": FORMAT, **asdict(_with_game_arguments(record, hidden_flag, hidden_config))})
+
+
+def _with_game_arguments(
+    record: LaunchRecord,
+    change_flag: Callable[[Sequence[str]], list[str]],
+    change_config: Callable[[dict[str, Any]], dict[str, Any]],
+) -> LaunchRecord:
+    """Changed in every place where a record has them."""
+    return replace(
+        record,
+        game_arguments=record.game_arguments and change_flag(record.game_arguments),
+        config=change_config(record.config),
+        config_files={path: change_config(data) for path, data in record.config_files.items()},
+    )

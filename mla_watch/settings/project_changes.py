@@ -12,7 +12,7 @@ from mla_watch.unity_project.facts import Project
 from mla_watch.wording import plural, some_of
 
 from .game_record import GameRecord
-from .project_record import ProjectRecord
+from .project_record import ProjectRecord, code_lines
 
 MOST_NUMBERS = 3
 
@@ -33,9 +33,13 @@ class ProjectChanges:
     members: tuple[str, ...] = ()
     settings: tuple[SettingChange, ...] = ()
     source: tuple[SourceLine, ...] = ()
+    # A sentence each.
+    tags: tuple[str, ...] = ()
+    # Scripts that changed, and whose text this computer does not have.
+    unseen: tuple[str, ...] = ()
 
     def __bool__(self) -> bool:
-        return bool(self.members or self.settings or self.source)
+        return bool(self.members or self.settings or self.source or self.tags or self.unseen)
 
     @property
     def paths(self) -> list[str]:
@@ -45,17 +49,20 @@ class ProjectChanges:
     def sentences(self) -> list[str]:
         """They hold no source text, so they can be shared."""
         scripts = (_script_sentence([line for line in self.source if line.path == path]) for path in self.paths)
-        return [*self.members, *(each.sentence for each in self.settings), *scripts]
+        unseen = (f"{path} changed. Its lines are kept only on the computer that trained." for path in self.unseen)
+        return [*self.members, *(each.sentence for each in self.settings), *self.tags, *scripts, *unseen]
 
     @property
     def briefs(self) -> list[str]:
-        scripts = (f"{PurePosixPath(path).name} edited" for path in self.paths)
+        scripts = (f"{PurePosixPath(path).name} edited" for path in (*self.paths, *self.unseen))
         found = [*(each.brief for each in self.settings), *scripts, *["other agents or scripts"] * bool(self.members)]
+        if self.tags:
+            found.append("tags edited")
         return list(dict.fromkeys(found))
 
     def untold(self, game: GameRecord) -> GameRecord:
         """Without the scripts whose lines are told here. Its paths start at the repository, which may be higher."""
-        told = tuple(f"/{path}" for path in self.paths)
+        told = tuple(f"/{path}" for path in (*self.paths, *self.unseen))
         kept = game.scripts and {path: mark for path, mark in game.scripts.items() if not f"/{path}".endswith(told)}
         return replace(game, scripts=kept)
 
@@ -80,7 +87,32 @@ def project_changes(old: ProjectRecord, new: ProjectRecord, behaviors: Collectio
         members += _came_and_went("scripts that observe or reward", *paths) if classes[0] == classes[1] else ()
     stored = sorted((paths[0] | paths[1]) & old.sources.keys() & new.sources.keys())
     source = (line for path in stored for line in _changed_lines(path, old.sources[path], new.sources[path]))
-    return ProjectChanges(tuple(members), tuple(setting_changes(*agents)), tuple(source))
+    unseen = []
+    if old.source_hashes or new.source_hashes:
+        before, after = old.hashes, new.hashes
+        hashed = ((paths[0] | paths[1]) & before.keys() & after.keys()) - set(stored)
+        unseen = [path for path in sorted(hashed) if before[path] != after[path]]
+    return ProjectChanges(
+        members=tuple(members),
+        settings=tuple(setting_changes(*agents)),
+        source=tuple(source),
+        tags=tuple(dict.fromkeys(_tag_changes(old, new, shared))),
+        unseen=tuple(unseen),
+    )
+
+
+def _tag_changes(old: ProjectRecord, new: ProjectRecord, scenes: Collection[str]) -> Iterator[str]:
+    """In the list of tags, and on objects. A sensor's Detectable Tags are among its settings."""
+    if old.project.tags is not None and new.project.tags is not None:
+        if added := set(new.project.tags) - set(old.project.tags):
+            yield f"The project's tags now include {', '.join(sorted(added))}."
+        if gone := set(old.project.tags) - set(new.project.tags):
+            yield f"The project's tags no longer include {', '.join(sorted(gone))}."
+    for scene in sorted(scenes):
+        before, after = old.object_tags.get(scene, {}), new.object_tags.get(scene, {})
+        for path in sorted(before.keys() & after.keys()):
+            if tags := sorted({tag for tag, _ in before[path].items() ^ after[path].items()}):
+                yield f"The objects tagged {some_of(tags, MOST_NUMBERS)} changed in {path}."
 
 
 def _scenes(project: Project, behaviors: Collection[str]) -> set[str]:
@@ -106,7 +138,7 @@ def _names(paths: Collection[str]) -> str:
 def _changed_lines(path: str, old: str, new: str) -> tuple[SourceLine, ...]:
     if old == new:
         return ()
-    before, after = _code(old), _code(new)
+    before, after = code_lines(old), code_lines(new)
     was, now = (["".join(text.split()) for _, text in each] for each in (before, after))
     matcher = difflib.SequenceMatcher(None, was, now)
     found = []
@@ -115,12 +147,6 @@ def _changed_lines(path: str, old: str, new: str) -> tuple[SourceLine, ...]:
             found += [SourceLine(path, number, "removed", text) for number, text in before[start:end]]
             found += [SourceLine(path, number, "added", text) for number, text in after[new_start:new_end]]
     return tuple(found)
-
-
-def _code(text: str) -> list[tuple[int, str]]:
-    """Without blank lines and lines of comment, which change no game."""
-    lines = enumerate((line.strip().replace("\t", " ") for line in text.split("\n")), 1)
-    return [(number, line) for number, line in lines if line and not line.startswith("//")]
 
 
 def _script_sentence(lines: Sequence[SourceLine]) -> str:

@@ -24,6 +24,7 @@ from mla_watch.watching.diagnose import diagnosis_of
 from mla_watch.watching.follow import RunWatch
 
 from .callbacks.base import Callback, Poll
+from .callbacks.game_faults import RecordGameFaults
 from .callbacks.game_log import ReadGameLog
 from .callbacks.output import RelayOutput, left_play_mode
 from .callbacks.project import ReadProject
@@ -106,6 +107,7 @@ class Attempt:
         job, watch, output, in_editor = self._job, self._watch, self._output, not self._job.options.game
         return [
             RelayOutput(output, job.options, self._game_log, job.practice is not None, self._emit),
+            RecordGameFaults(self._journal, output, job.options, self._game_log),
             RecordLaunch(self.folder, self._record, output),
             self._project,
             self._read_logs,
@@ -149,7 +151,7 @@ class Attempt:
     def _start(self, trainer: Trainer, control_dir: ControlDir, first_step: int) -> TrainerProcess:
         job, command = self._job, self._job.options.command
         if job.options.is_derived:
-            command = replace(command, config=(copy := control_dir.folder / "config.yaml"))
+            command = replace(command, config=(copy := control_dir.config))
             copy.write_text(yaml.safe_dump(job.options.written.data), encoding="ascii")
         game_flags = job.practice.game_flags(first_step, job.options.copies) if job.practice else None
         unity_log = {
@@ -160,7 +162,7 @@ class Attempt:
         }
         return TrainerProcess(
             trainer,
-            command.arguments,
+            command.without("listen").arguments,
             control_dir,
             self.folder.log,
             game_flags,
@@ -173,6 +175,7 @@ class Attempt:
                 # Steps that are only played are not trained.
                 "heartbeat": hook_setting(self.folder.path) if job.options.trains else None,
             },
+            listen=job.options.listen,
         )
 
     def _carry_out_stop(self) -> None:

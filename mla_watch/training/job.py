@@ -11,6 +11,7 @@ from mla_watch.findings import Finding, Location
 from mla_watch.lint.config import lint, unreadable
 from mla_watch.lint.rules import as_preferred, blocks_sweep, is_about_resume
 from mla_watch.settings.edits import Edits, applied
+from mla_watch.settings.game_arguments import revealed_config
 from mla_watch.settings.trainer_config import TrainerConfig
 from mla_watch.settings.trainer_schema import MOVED_KEYS
 from mla_watch.settings.watch_config import WatchConfig
@@ -89,6 +90,8 @@ def make_job(
     problems = [problem for problem in problems if not (options.resume and is_about_resume(problem))]
     if practice:
         options = with_practice_game(options.with_config(practice.plant(options.written).data) if document else options)
+    options = options.with_config(revealed_config(options.written.data))
+    options.refuse_lost_game_arguments()
     is_utf8 = document is None or document.encoding.startswith("utf-8")
     problems = as_preferred(problems, watch_config) if check else []
     # The practice game is no part of the user's project.

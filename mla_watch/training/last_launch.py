@@ -10,6 +10,7 @@ from mla_watch.errors import MlaWatchError
 from mla_watch.files import children
 from mla_watch.in_trainer.practice.faults import GAME_FAULTS, parse_fault
 from mla_watch.settings.behavior import as_mapping
+from mla_watch.settings.game_arguments import revealed_config
 from mla_watch.settings.launch_record import LaunchRecord, read_launches, refuse_later_launches
 from mla_watch.settings.trainer_config import TrainerConfig
 from mla_watch.settings.trainer_schema import OVERRIDES
@@ -52,6 +53,7 @@ class LastLaunch:
     def fitted(self, config: TrainerConfig) -> TrainerConfig:
         """A config as it is used with this launch's flags: without the keys that those replace, or that name a run."""
         left_out = {*OF_THAT_RUN, *self.command.given, *(("env_path", "base_port") if self.practice else ())}
+        config = TrainerConfig(revealed_config(config.data))
         data = config.data | {
             name: {key: value for key, value in config.section(name).items() if key not in left_out}
             for name in OVERRIDES
@@ -77,7 +79,8 @@ def last_launch(run: Path) -> LastLaunch:
     if first := next((each for each in reversed(launches) if not RunOptions.recorded(each).resume), None):
         options = _with_start_of(first, options)
     practice = _practice(record.practice) if record.practice else None
-    command = options.command.without(*(key.replace("_", "-") for key in OF_THAT_RUN))
+    # A record may be a stranger's, so only a typed --listen opens the port to the network.
+    command = options.command.without("listen", *(key.replace("_", "-") for key in OF_THAT_RUN))
     command = replace(command, game_arguments=_game_arguments(record, saved))
     home = (run / record.started_in).resolve() if record.started_in else None
     home = None if home == Path.cwd().resolve() else home

@@ -18,6 +18,7 @@ from mla_watch.errors import MlaWatchError
 from mla_watch.files import children
 from mla_watch.settings.behavior import as_number, flatten
 from mla_watch.settings.edits import Edits, applied
+from mla_watch.settings.game_arguments import hidden_config
 from mla_watch.settings.launch_record import read_launches
 from mla_watch.settings.trainer_config import TrainerConfig
 from mla_watch.settings.trainer_schema import SECTIONS
@@ -115,7 +116,7 @@ def config_beside(config: TrainerConfig, run: Path) -> Iterator[Path]:
 
     A different file is never replaced.
     """
-    text = yaml.safe_dump(config.data, sort_keys=False).encode()
+    text = yaml.safe_dump(hidden_config(config.data), sort_keys=False).encode()
     paths: Iterator[Path] = (run.with_name(f"{run.name}{f'.{n}' if n > 1 else ''}.yaml") for n in itertools.count(1))
     path = next(path for path in paths if not os.path.lexists(path) or (path.is_file() and path.read_bytes() == text))
     if os.path.lexists(path):

@@ -9,12 +9,21 @@ from typing import Any, NoReturn
 
 from mla_watch.errors import MlaWatchError
 from mla_watch.settings.behavior import as_number
+from mla_watch.settings.game_arguments import after_flag, is_stand_in, revealed_flag
 from mla_watch.settings.launch_record import LaunchRecord
 from mla_watch.settings.trainer_config import TrainerConfig
 from mla_watch.settings.trainer_schema import DEFAULT_TIME_SCALE, OVERRIDES, RESULTS_DIR, RUN_ID, SWITCHES, VALUED
 from mla_watch.settings.trainer_schema import EDITOR_PORT as EDITOR_PORT
 from mla_watch.settings.trainer_schema import FIRST_BUILD_PORT as FIRST_BUILD_PORT
 from mla_watch.wording import nearest
+
+# --listen is ours. It goes with the trainer's flags, as every command that starts a trainer takes it.
+WITH_VALUE = (*VALUED, "listen")
+LOST_GAME_ARGUMENTS = (
+    "The game's --env-args are not on this computer. They may hold a token, so only the user who first typed them has "
+    "them, in their data folder. End the command with --env-args and the game's arguments, or with --env-args alone "
+    "for none."
+)
 
 
 class _Parser(argparse.ArgumentParser):
@@ -41,6 +50,9 @@ class CommandLine:
     @classmethod
     def parse(cls, arguments: Sequence[str]) -> "CommandLine":
         flags, game_arguments = split_game_arguments(arguments)
+        game_arguments = revealed_flag(game_arguments)
+        if is_stand_in(after_flag(game_arguments)):
+            raise MlaWatchError(LOST_GAME_ARGUMENTS)
         unknown = _parse(flags)[1]
         # The trainer would refuse it too, and print the secret URL after it.
         if typo := next((word for word in unknown if nearest(word.partition("=")[0], ["--notify"], cutoff=0.8)), None):
@@ -82,11 +94,11 @@ class CommandLine:
         kept, words = [], iter(self.flags)
         for word in words:
             typed = word.partition("=")[0]
-            matches = [name for name in (*SWITCHES, *VALUED) if f"--{name}".startswith(typed)]
+            matches = [name for name in (*SWITCHES, *WITH_VALUE) if f"--{name}".startswith(typed)]
             name = typed[2:] if typed[2:] in matches or len(matches) != 1 else matches[0]
             if not (typed.startswith("--") and name in names):
                 kept.append(word)
-            elif "=" not in word and name in VALUED:
+            elif "=" not in word and name in WITH_VALUE:
                 next(words, None)
         return replace(self, flags=tuple(kept))
 
@@ -99,7 +111,7 @@ def _parse(flags: Sequence[str]) -> tuple[argparse.Namespace, list[str]]:
     parser = _Parser(add_help=False)
     for name in SWITCHES:
         parser.add_argument(f"--{name}", action="store_true", default=None)
-    for name in VALUED:
+    for name in WITH_VALUE:
         parser.add_argument(f"--{name}")
     return parser.parse_known_args(flags)
 
@@ -129,6 +141,7 @@ class RunOptions:
         self.trains = not checkpoints.get("inference")
         self.game: str | None = game.get("env_path")
         self.copies = int(as_number(game.get("num_envs")) or 1)
+        self.listen: str | None = given.get("listen")
         # The Editor ignores --base-port.
         self.port = int(as_number(game.get("base_port")) or FIRST_BUILD_PORT) if self.game else EDITOR_PORT
 
@@ -141,6 +154,12 @@ class RunOptions:
         """Unity makes 1 of anything less."""
         speed = as_number(self.config.section("engine_settings").get("time_scale"))
         return DEFAULT_TIME_SCALE if speed is None else max(1.0, speed)
+
+    def refuse_lost_game_arguments(self) -> None:
+        """Rather than start a build without them. The Editor gets none."""
+        typed, written = self.command.game_arguments, self.config.section("env_settings").get("env_args")
+        if self.game and is_stand_in(after_flag(typed) if typed else written):
+            raise MlaWatchError(LOST_GAME_ARGUMENTS)
 
     def plus(self, *flags: str) -> "RunOptions":
         return RunOptions(self.command.plus(*flags), self.written, self.is_derived)

@@ -31,7 +31,9 @@ def recorder(folder="bin"):
 def test_every_flag_reaches_the_trainer_as_typed():
     flags = ["--run=a b", "--env", "./G; rm x", "--train", "--new-flag", "3", "-z", "--num-envs=2"]
     game = ["--env-args", "--strict", "--help", "--", "*"]
-    done = cli.run("train", "--strict", practice_config(), *flags, "--trainer", recorder(), *game)
+    done = cli.run(
+        "train", "--strict", practice_config(), *flags, "--trainer", recorder(), "--game-flag=--strict", *game
+    )
     assert done.code == 0, done.err
     assert json.loads(Path("seen.json").read_text()) == ["game.yaml", *flags, *game]
 

@@ -45,7 +45,7 @@ def test_retry_repeats_the_recorded_flags_and_typed_ones_win(retried):
 
 def test_what_follows_env_args_is_the_games_in_a_retry(retried):
     launched("r", healthy())
-    job = retried("--env-args", "--no-inspect").job
+    job = retried("--game-flag=no-inspect", "--env-args", "--no-inspect").job
     assert (job.inspects, job.command.game_arguments) == (True, ("--env-args", "--no-inspect"))
 
 

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from mla_watch.files import children
 from mla_watch.settings.behavior import as_mapping
+from mla_watch.settings.game_arguments import hidden_flag
 from mla_watch.training.practice import BUILT_IN_CONFIGS
 from mla_watch.training.run_options import CommandLine, RunOptions
 from mla_watch.watching.checkpoints.best_note import best_folder
@@ -46,6 +47,7 @@ def command_from_best(typed: CommandLine, options: RunOptions, own_flags: list[s
     command = typed.without("run-id", "resume", "load", "force", "initialize-from")
     if command.config in BUILT_IN_CONFIGS.values():
         command = replace(command, config=None)
+    command = replace(command, game_arguments=tuple(hidden_flag(command.game_arguments)))
     source = best_folder(Path(options.run_id)).as_posix()
     return [
         "mla-watch",

@@ -14,6 +14,7 @@ from mla_watch.cache import cache_folder
 from mla_watch.errors import MlaWatchError
 from mla_watch.files import read_json, write_json
 from mla_watch.logs.layout import RESULTS_FOLDERS
+from mla_watch.private import make_private_folder
 from mla_watch.wording import command_line
 
 
@@ -39,6 +40,11 @@ class ControlDir:
     def output(self) -> Path:
         return self.folder / "trainer.log"
 
+    @property
+    def config(self) -> Path:
+        """For a config that was changed in memory."""
+        return self.folder / "config.yaml"
+
     def clear_markers(self) -> None:
         """Of the last launch. A hook's debug file is one too: it shows that its warning has been given."""
         for marker in (self.stop_file, self.closing_file, self.updating_file, *self.folder.glob("hook-*.log")):
@@ -48,7 +54,9 @@ class ControlDir:
     def claimed(self, run_id: str) -> Iterator[None]:
         """Holds the run-id, so that two launches cannot both start."""
         try:
-            self.folder.mkdir(parents=True, exist_ok=True)
+            # The trainer's output and our copy of its config may hold the game's arguments.
+            make_private_folder(self.folder.parent)
+            make_private_folder(self.folder)
         except OSError:
             self.folder = Path(tempfile.mkdtemp(prefix="mla-watch-"))
         lock = filelock.FileLock(self.folder / "lock", timeout=0)
@@ -65,7 +73,12 @@ class ControlDir:
                     f"Run {run_id!r} is still training as process {pid}, with nobody watching. {follow} "
                     f"To make it save and stop, create the file {self.stop_file}."
                 )
-            yield
+            try:
+                yield
+            finally:
+                if not self.trainer_pid():
+                    with contextlib.suppress(OSError):
+                        self.config.unlink()
         finally:
             lock.release()
 

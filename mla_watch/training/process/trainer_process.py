@@ -17,6 +17,7 @@ from mla_watch import in_trainer
 from mla_watch.errors import MlaWatchError
 from mla_watch.files import modified
 from mla_watch.install.trainer import Trainer
+from mla_watch.training.listening import listen_settings
 
 from .control_dir import ControlDir
 
@@ -39,6 +40,7 @@ class TrainerProcess:
         ends_with_us: bool,
         hook_settings: Mapping[str, object] | None = None,
         entry: Path = LAUNCHER,
+        listen: str | None = None,
     ) -> None:
         """`hook_settings` are more keys for the launcher's JSON, which each hook is given."""
         self._control_dir, self._is_wrapper = control_dir, trainer.python is None
@@ -49,7 +51,7 @@ class TrainerProcess:
         settings = {
             **(hook_settings or {}),
             "practice": practice_flags,
-            "loopback": practice_flags is not None or bool(os.environ.get("MLA_WATCH_LOOPBACK")),
+            **listen_settings(listen, trainer),
             "script": trainer.script and str(trainer.script),
             "stop_file": str(control_dir.stop_file),
             "closing_file": str(control_dir.closing_file),
