@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-import re
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -22,6 +21,7 @@ from mla_watch.training.process.signals import StopRequests
 from mla_watch.training.process.trainer_process import TrainerProcess
 from mla_watch.training.project_reading import Reading
 from mla_watch.training.prompts import timeout_of
+from mla_watch.words import in_full
 
 from .measures import Measures
 from .plan import Game
@@ -79,9 +79,8 @@ def play(
     if (measures and measures.ending != "failed") or requests.reason:
         return Played(measures)
     failure = explain(options, output, game_log, process.exit_code or 1, game.practice is not None, reading())
-    # Advice on resuming is for a training.
-    fix = " ".join(each for each in re.split(r"(?<=\.) ", failure.fix) if "resume" not in each)
-    return Played(measures, "\n".join([failure.cause, *failure.evidence, fix, f"The logs are in {results.parent}."]))
+    lines = [failure.cause, *failure.evidence, failure.fix, f"The logs are in {results.parent}."]
+    return Played(measures, "\n".join(in_full(lines)))
 
 
 def _stop(process: TrainerProcess, is_playing: bool) -> None:

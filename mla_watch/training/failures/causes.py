@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from mla_watch.failure import Failure
+from mla_watch.failure import RESUME, Failure
 from mla_watch.install import versions
 from mla_watch.install.causes import INSTALL_CAUSES
 from mla_watch.lint.rules import RECORD_AGAIN
@@ -14,10 +14,14 @@ from .lookups import FailedRun
 Causes = Sequence[tuple[str, Failure | Callable[[FailedRun], Failure]]]
 
 
-def _quoting(cause: str, fix: str, is_passing: bool = False) -> Callable[[FailedRun], Failure]:
+def _quoting(cause: str, fix: str, is_passing: bool = False, resume_fix: str = "") -> Callable[[FailedRun], Failure]:
     """With the trainer's own line as evidence. The cause may name the pattern's groups."""
     return lambda failed: Failure(
-        failed.match.expand(cause), fix, (decisive_line(failed.match.string.splitlines()),), is_passing
+        failed.match.expand(cause),
+        fix,
+        evidence=(decisive_line(failed.match.string.splitlines()),),
+        is_passing=is_passing,
+        resume_fix=resume_fix,
     )
 
 
@@ -36,6 +40,8 @@ NEW_CAMERA = _quoting(
     "Build the trainer that fits with `mla-watch setup --mlagents 1.1.0`.",
 )
 SAME_RELEASE = "Install both from the same ML-Agents release."
+LESS_MEMORY = "Close other programs and copies of the game, or make visual observations smaller."
+LESS_MEMORY_IN_TRAINING = "Or lower `buffer_size`, `batch_size` or --num-envs."
 
 HOOK_CAUSES: Causes = [
     (
@@ -198,8 +204,10 @@ TRAINING_CAUSES: Causes = [
         r"MemoryError|out of memory|can't allocate memory|not enough memory|paging file is too small",
         Failure(
             "The trainer ran out of memory.",
-            "Lower `buffer_size`, `batch_size`, --num-envs or the size of visual observations.",
+            LESS_MEMORY,
             is_passing=True,
+            training_fix=LESS_MEMORY_IN_TRAINING,
+            resume_fix=RESUME,
         ),
     ),
     (
@@ -258,8 +266,9 @@ LAST_RESORTS: Causes = [
         r"worker: (send|recv) failed",
         _quoting(
             "The process that talks to the game died.",
-            "The system may have run out of memory: lower --num-envs. --resume goes on.",
+            f"The system may have run out of memory. {LESS_MEMORY}",
             is_passing=True,
+            resume_fix=RESUME,
         ),
     ),
 ]

@@ -9,7 +9,7 @@ from mla_watch.training.process.tracebacks import START, Raised, decisive_line
 from mla_watch.training.project_reading import Reading
 from mla_watch.training.run_options import RunOptions
 
-from .causes import CAUSES, CHANGED_NETWORK, LAST_RESORTS, UNFIT_WEIGHTS, Causes
+from .causes import CAUSES, CHANGED_NETWORK, LAST_RESORTS, LESS_MEMORY, LESS_MEMORY_IN_TRAINING, UNFIT_WEIGHTS, Causes
 from .game_log import GameLog
 from .lookups import FailedRun
 
@@ -33,8 +33,13 @@ def explain(
     if unfit := re.search(UNFIT_WEIGHTS, "\n".join(lines)):
         return _unfit(unfit[1].rstrip("."), options)
     if exit_code == KILLED:
-        fix = "If it was not you, the system ran out of memory: lower `buffer_size` or --num-envs. --resume goes on."
-        return Failure("The trainer was killed, and had no chance to save.", fix, is_passing=True)
+        return Failure(
+            "The trainer was killed.",
+            f"If it was not you, the system ran out of memory. {LESS_MEMORY}",
+            is_passing=True,
+            training_fix=LESS_MEMORY_IN_TRAINING,
+            resume_fix="It had no chance to save, so --resume goes on from the last checkpoint.",
+        )
     # Earlier warnings and tracebacks may be about trouble that it got over, so the last words count first.
     starts = [index for index, line in enumerate(lines) if START in line] or [max(0, len(lines) - 30)]
     for causes, start in ((CAUSES, starts[-1]), (CAUSES, starts[0]), (LAST_RESORTS, starts[-1])):
@@ -51,7 +56,8 @@ def news_of(raised: Raised, options: RunOptions, output: TrainerOutput, game_log
     """For an exception that has just been printed. If it ends the run, the fix comes with the result."""
     known = _look_up(CAUSES, raised.text, options, output, game_log, is_practice)
     who = "The trainer's learning thread died of" if raised.ends_training else "The trainer reports"
-    return f"{known.cause + ' ' if known else ''}{who} {raised.line}"
+    news = f"{who} {raised.line}"
+    return known.cause + " " + news if known else news
 
 
 def hint_for(line: str) -> str | None:
