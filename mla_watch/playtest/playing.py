@@ -60,7 +60,16 @@ def play(
     control_dir.folder = results.parent
     practice = game.practice.game_flags(game.step) if game.practice else None
     process = TrainerProcess(
-        trainer, [], control_dir, control_dir.output, practice, True, True, {"playtest": plan}, entry=ENTRY
+        trainer,
+        [],
+        control_dir,
+        control_dir.output,
+        practice,
+        True,
+        True,
+        {"playtest": plan},
+        entry=ENTRY,
+        listen=options.listen,
     )
     output, requests.on_request = TrainerOutput(control_dir.output), process.request_stop
     measures, was_prompted = None, False

@@ -49,7 +49,7 @@ HOOK_CAUSES: Causes = [
         _quoting(
             "The trainer was to listen on this computer only, and mla-watch cannot make this one do that.",
             "Build a trainer that works with `mla-watch setup`. Or, to let it listen on the network as "
-            "`mlagents-learn` does, unset MLA_WATCH_LOOPBACK and use your own game: the practice game always needs it.",
+            "`mlagents-learn` does, add --listen 0.0.0.0.",
         ),
     ),
 ]
