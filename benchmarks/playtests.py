@@ -12,12 +12,14 @@ from pathlib import Path
 
 from runner import GAME_RULES, build_game, mla_watch
 
-SEEDS, MOST_DECISIONS, TARGET = (1, 2, 3), 20_000, 0.9
+SEEDS, MOST_DECISIONS, TARGET = (1, 2, 3, 4, 5), 20_000, 0.9
 FINE = ["Car", "Shooter", "Jumper", "Racer", "DoorKey", "ConnectFour", "Spread", "FlappyBird", "Waterworld"]
 # The game, its agents, and what it does on each frame.
 GAMES = [(name, 32, "") for name in FINE] + [("Car", 1, ""), ("Shooter", 1, "")]
 GAMES += [("Car", 32, "force"), ("Shooter", 32, "force"), ("Car", 1, "force"), ("Jumper", 32, "reward")]
 GAMES += [("Racer", 32, "timer")]
+# Part of their world outlives an episode. The shared one's areas also end each other's episodes.
+GAMES += [("Courier", 16, ""), ("SharedCourier", 16, ""), ("Courier", 16, "movement")]
 
 
 @dataclass(frozen=True)

@@ -2,10 +2,10 @@
 
 import argparse
 
-from academy import Academy
+from academy import Academy, Area
 from academy.connection import play
 
-from . import jumper
+from . import courier, jumper
 from .__main__ import make_area
 
 FRAMES_A_SECOND, STEP_SECONDS = 60, 0.02
@@ -39,11 +39,17 @@ def plant(agent, per_frame: str | None) -> None:
     agent.on_action_received = on_action_received
 
 
+def _area(task: str, per_frame: str | None, seed: int) -> Area:
+    if task in ("Courier", "SharedCourier"):
+        return courier.make_area(seed, shares_endings=task == "SharedCourier", moves_in_update=per_frame == "movement")
+    return jumper.make_area(seed) if task == "Jumper" else make_area(task, None, seed)
+
+
 def make_academy(task: str, agents: int, per_frame: str | None, seed: int) -> Academy:
     areas = []
     while sum(len(area.agents) for area in areas) < agents:
         number = seed * agents + len(areas)
-        areas.append(jumper.make_area(number) if task == "Jumper" else make_area(task, None, number))
+        areas.append(_area(task, per_frame, number))
     for agent in (agent for area in areas for agent in area.agents):
         plant(agent, per_frame)
     return Academy(areas)
@@ -54,6 +60,6 @@ if __name__ == "__main__":
     parser.add_argument("--mlagents-port", type=int, default=5004)
     parser.add_argument("--task", required=True)
     parser.add_argument("--agents", type=int, default=32)
-    parser.add_argument("--per-frame", choices=("force", "reward", "timer"))
+    parser.add_argument("--per-frame", choices=("force", "reward", "timer", "movement"))
     given, _ = parser.parse_known_args()
     play(given.mlagents_port, given.task, lambda seed: make_academy(given.task, given.agents, given.per_frame, seed))

@@ -17,14 +17,12 @@ from mla_watch.wording import number, plural
 
 from .measures import AtTimeScale, HeldAction, MeasuredBehavior, Measures, PlainPlay
 from .result import Baseline, TriedAction, TriedBehavior
-from .wording import changes_named, signal_name
+from .wording import changes_named, time_scale_difference
 
 # An action is dead only after this many tries, in which a gun with a cooldown shows, and if chance often does as well.
 LEAST_TRIES, NEAR_THE_LINE = 7000, 0.03
 # Episodes stand for the play if this many ended, and held this share of its decisions. Long ones end last.
 LEAST_EPISODES, FAIR = 10, 0.6
-# A larger ratio only says that one side is next to nothing.
-FAR = 100
 # The experiment knows better than these rules on watched play.
 REPLACED = ("action-no-effect", "action-stuck")
 
@@ -56,13 +54,14 @@ def judge(
         replace(each, has_effect=None) if is_blind and each.has_effect is False else each for each in actions
     )
     in_source = frame_calls if names.agent else ()
-    if any(each.differs for each in measured.time_scales[:1]):
+    time_scale = [_time_scale(each, names, measured, in_source) for each in measured.time_scales[:1] if each.differs]
+    if any(each.location for each in time_scale):
         # The finding on the time scale names that line.
         seen = [each for each in seen if each.rule != "project-update"]
     found = [
         *seen,
         *_action_findings(actions, measured, slots, names),
-        *(_time_scale(each, names, measured, in_source) for each in measured.time_scales[:1] if each.differs),
+        *time_scale,
         *_baseline_findings(random, idle, {each.rule for each in seen}),
     ]
     found = [replace(each, severity=options.severities.get(each.rule, each.severity)) for each in found]
@@ -134,31 +133,31 @@ def _action_findings(
 
 
 def _time_scale(found: AtTimeScale, names: Names, measured: MeasuredBehavior, calls: Sequence[FrameCall]) -> Finding:
-    scale, other = number(found.time_scale), found.change and found.change.other
-    what = signal_name(found.change, names, measured) if found.change else ""
-    does = {"reward": "a decision's reward is", "endings": "episodes end"}.get(other or "", f"{what} changes")
-    (more, less), times = (("1", scale), found.ratio) if found.ratio > 1 else ((scale, "1"), 1 / found.ratio)
-    how = {"reward": "large", "endings": "often"}.get(other or "", "much")
-    further = {"large": "larger", "often": "more often", "much": "more"}[how]
-    amount = f"{number(float(f'{times:.2g}'))} times as {how}" if times < FAR else f"far {further}"
-    seen = f"With the same actions, {does} {amount} at time scale {more} {'as' if times < FAR else 'than'} at {less}."
-    call = next((each for each in calls if (each.kind == "reward") == (other == "reward")), None)
+    is_reward = bool(found.change and found.change.other == "reward")
+    call = next((each for each in calls if (each.kind == "reward") == is_reward), None)
     fix = "Look for movement, forces, rewards and timers in `Update`, and move them to `FixedUpdate`."
-    if call:
+    if found.stillness:
+        # A force in `Update` makes a body slower, but does not make it move in leaps.
+        call, fix = None, "Look for what changes it in `Update`, and move that to `FixedUpdate`."
+    elif call:
         fix = f"{call.location} {'gives a reward' if call.kind == 'reward' else 'adds a force'} in `{call.method}`. "
         fix += "Move it to `FixedUpdate`."
-    message = f"{seen} So a model will play differently once shipped."
+    seen = time_scale_difference(found, names, measured)
+    message = f"With the same actions, {seen}. So a model will play differently once shipped."
     return Finding("warning", message, fix, location=call.location if call else None, rule="time-scale")
 
 
 def _baseline(play: PlainPlay, monitor: Monitor) -> Baseline | None:
     if not play.decisions:
         return None
-    context, tally = monitor.context, play.tally
-    breakdown = break_down(tally, None, context.reward_sources, context.watch_config) if tally else None
-    is_fair = tally and tally.episodes >= LEAST_EPISODES and tally.episodes * tally.decisions >= FAIR * play.decisions
-    mean = sum(tally.returns[label] * share for label, share in tally.shares.items()) if tally and is_fair else None
-    return Baseline(play.decisions, play.reward / play.decisions, breakdown, mean)
+    context, whole, mean = monitor.context, play.whole_episodes, None
+    breakdown, all_endings = (
+        break_down(tally, None, context.reward_sources, context.watch_config) if tally else None
+        for tally in (whole, play.tally)
+    )
+    if whole and whole.episodes >= LEAST_EPISODES and whole.episodes * whole.decisions >= FAIR * play.later_decisions:
+        mean = sum(whole.returns[label] * share for label, share in whole.shares.items())
+    return Baseline(play.decisions, play.reward / play.decisions, breakdown, mean, all_endings)
 
 
 def _baseline_findings(random: Baseline | None, idle: Baseline | None, said: set[str]) -> Iterator[Finding]:
@@ -171,7 +170,7 @@ def _baseline_findings(random: Baseline | None, idle: Baseline | None, said: set
         seen = f"Doing nothing earns {number(earned)} in an episode, and reaching the goal {number(best)}."
         fix = "If finishing is the aim, make the goal worth more, or the reward on every step smaller."
         yield Finding("warning", seen, fix, rule="loitering-pays")
-    if random.breakdown.success_rate == 0 and random.reward_per_episode is not None:
-        seen = f"Random play never reached the goal, in {plural(round(random.breakdown.tally.episodes), 'episode')}."
+    if random.all_endings and random.all_endings.success_rate == 0 and random.reward_per_episode is not None:
+        seen = f"Random play never reached the goal, in {plural(round(random.all_endings.tally.episodes), 'episode')}."
         fix = "The agent may still learn it. If reward stays flat, start closer, or add small rewards on the way."
         yield from [replace(suspect(seen, fix), rule="reward-never-found")] * ("reward-never-found" not in said)

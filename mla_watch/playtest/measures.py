@@ -41,8 +41,20 @@ class HeldAction:
 class PlainPlay:
     decisions: int
     reward: float
+    # Of all that ended. An agent's first episode may have begun before the reset.
     tally: Tally | None
+    # Of the episodes after each agent's first, and the decisions since then.
+    whole_episodes: Tally | None
+    later_decisions: int
     inspections: list[dict[str, Any]]
+
+
+@dataclass(frozen=True)
+class Stillness:
+    """The share of decisions in which an observation does not change."""
+
+    at_1: float
+    at_scale: float
 
 
 @dataclass(frozen=True)
@@ -55,6 +67,8 @@ class AtTimeScale:
     # How many times as much `change` changes at 1.
     ratio: float = 1
     change: Signal | None = None
+    # Only where this is what differs, rather than how much it changes.
+    stillness: Stillness | None = None
 
 
 @dataclass(frozen=True)

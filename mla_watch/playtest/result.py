@@ -31,9 +31,12 @@ class Baseline:
 
     decisions: int
     reward_per_decision: float
+    # Of whole episodes.
     breakdown: Breakdown | None
     # None if too few episodes ended to stand for the rest.
     reward_per_episode: float | None
+    # With each agent's first episode, which may be part of one: good for counting endings, and not for their returns.
+    all_endings: Breakdown | None = None
 
 
 @dataclass(frozen=True)

@@ -3,11 +3,14 @@
 from collections.abc import Sequence
 
 from mla_watch.unity_project.running import Names
+from mla_watch.wording import number, percent
 
-from .measures import MeasuredBehavior, Signal
+from .measures import AtTimeScale, MeasuredBehavior, Signal
 
 OTHERS = {"reward": "the reward", "endings": "when episodes end", "mask": "the action mask"}
 MOST_CHANGES = 3
+# A larger ratio only says that one side is next to nothing.
+FAR = 100
 
 
 def signal_name(signal: Signal, names: Names, behavior: MeasuredBehavior) -> str:
@@ -30,3 +33,23 @@ def changes_named(signals: Sequence[Signal], names: Names, behavior: MeasuredBeh
     named = {signal_name(each, names, behavior): each for each in signals}
     detailed = {each.sensor for name, each in named.items() if name != each.sensor}
     return tuple(name for name in named if name not in detailed)[:MOST_CHANGES]
+
+
+def time_scale_difference(found: AtTimeScale, names: Names, behavior: MeasuredBehavior) -> str:
+    scale = number(found.time_scale)
+    what = signal_name(found.change, names, behavior) if found.change else ""
+    if still := found.stillness:
+        at_scale, at_1 = percent(still.at_scale), percent(still.at_1)
+        return f"{what} stands still in {at_scale} of decisions at time scale {scale}, and in {at_1} at 1"
+    other = found.change.other if found.change else None
+    if other == "reward":
+        does, how, further = "a decision's reward is", "large", "larger"
+    elif other == "endings":
+        does, how, further = "episodes end", "often", "more often"
+    else:
+        does, how, further = f"{what} changes", "much", "more"
+    more, less = ("1", scale) if found.ratio > 1 else (scale, "1")
+    times = max(found.ratio, 1 / found.ratio)
+    if times >= FAR:
+        return f"{does} far {further} at time scale {more} than at {less}"
+    return f"{does} {number(float(f'{times:.2g}'))} times as {how} at time scale {more} as at {less}"

@@ -19,3 +19,10 @@ def test_a_rare_goal_or_failure_is_not_rounded_away(wins, said):
         Terminal(out), Playtest("Game", "finished", (TriedBehavior("Car", 1, 4000, (), random, None, {}, ()),))
     )
     assert f"reaches a +1 ending in {said} of episodes" in out.getvalue()
+
+
+@pytest.mark.parametrize(("ending", "failure"), [("finished", ""), ("failed", "The game crashed.")])
+def test_only_a_game_that_did_not_fail_has_no_problems(ending, failure):
+    car, out = TriedBehavior("Car", 1, 4000, (), None, None, {}, ()), io.StringIO()
+    show_playtest(Terminal(out), Playtest("Game", ending, (car,), failure=failure))
+    assert ("No problems found" in out.getvalue()) == (not failure)

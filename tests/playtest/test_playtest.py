@@ -26,7 +26,7 @@ def test_each_action_is_named_and_tried_and_so_is_the_time_scale():
     UnityProject().agent(agent_source(OBSERVE, ACT, members), size=2, continuous=2, branches=(2, 3))
     game = trial_game()
     before = set(Path().rglob("*"))
-    done = cli.run("playtest", "--json", "--max-time=1h", f"--env={game}", "--env-args", "--per-frame")
+    done = cli.run("playtest", "--json", "--max-time=1h", f"--env={game}", "--env-args", "--per-frame", "--round-timer")
     car, hopper = done.json["behaviors"]
     assert (done.code, car["name"], car["agents"], set(Path().rglob("*"))) == (1, "Car", 16, before)
     assert car["decisions"] <= 20_000
@@ -40,6 +40,7 @@ def test_each_action_is_named_and_tried_and_so_is_the_time_scale():
     speed = car["problems"][-1]
     assert "transform.position.z changes 20 times as much at time scale 1 as at 20" in speed["message"]
     assert speed["location"] == {"path": "Assets/Scripts/CarAgent.cs", "line": 5}
+    # The first episode after a reset is only the rest of a round, and earns less.
     assert car["idle"]["reward_per_episode"] == pytest.approx(-0.25)
     assert rules(hopper) == [("action-stops-working", "DiscreteActions[0]")]
 

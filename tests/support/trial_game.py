@@ -1,5 +1,6 @@
 """Runs in the trainer's Python: carts with known actions, in two teams, and hoppers that can hop only once.
 
+With `--round-timer` the game keeps the time of an episode through a reset, as a controller does.
 With `--per-frame` a cart's speed goes by the time scale, and with `--leave-after N` the game quits as Play mode does.
 """
 
@@ -19,6 +20,7 @@ EPISODE = 25
 parser = argparse.ArgumentParser()
 parser.add_argument("--mlagents-port", type=int)
 parser.add_argument("--per-frame", action="store_true")
+parser.add_argument("--round-timer", action="store_true")
 parser.add_argument("--leave-after", type=int, default=10**9)
 options, _ = parser.parse_known_args()
 engine = {"time_scale": 1.0}
@@ -64,13 +66,14 @@ class Trial:
     def __init__(self, seed):
         chance = random.Random(seed)
         self.agents = [Cart(CARTS[n % 2], chance) for n in range(16)] + [Hopper(chance) for _ in range(16)]
-        self.steps = 0
+        self.steps = self.age = 0
 
     def set_parameter(self, name, value):
         engine[name] = value
 
     def reset(self):
-        self.age = 0
+        if self.age >= EPISODE or not options.round_timer:
+            self.age = 0
         for agent in self.agents:
             agent.begin()
         return self.reports([0] * len(self.agents))

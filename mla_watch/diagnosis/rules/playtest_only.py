@@ -5,7 +5,7 @@ from mla_watch.diagnosis.rule import Question, Rule
 EXPLANATIONS = {
     "time-scale": """The game plays differently at the time scale of training than at 1.
 
-`playtest` gives the same actions at both, and compares how much each observation changes in a decision, the reward,
+`playtest` gives the same actions at both, and compares how much and how often each observation changes, the reward,
 and how often episodes end. Training runs many physics steps in each frame, so whatever happens once a frame, in
 `Update`, happens far less often there. A model then learns a game that nobody will play.
 

@@ -19,7 +19,7 @@ MOST_PARTS = 5
 
 def show_playtest(terminal: Terminal, result: Playtest) -> None:
     for behavior in result.behaviors:
-        _show_behavior(terminal, behavior)
+        _show_behavior(terminal, behavior, has_failed=bool(result.failure))
     if result.speeds:
         speeds = ", ".join(f"{each.decisions_per_second:,.0f} at {number(each.time_scale)}" for each in result.speeds)
         terminal.say(f"Decisions a second, by time scale: {speeds}.")
@@ -29,7 +29,7 @@ def show_playtest(terminal: Terminal, result: Playtest) -> None:
         terminal.say("It was stopped early." if result.behaviors else "It was stopped before any agent had played.")
 
 
-def _show_behavior(terminal: Terminal, behavior: TriedBehavior) -> None:
+def _show_behavior(terminal: Terminal, behavior: TriedBehavior, has_failed: bool) -> None:
     counts = f": {plural(behavior.agents, 'agent')}, {plural(behavior.decisions, 'decision')}"
     terminal.say(Text.assemble(plain(behavior.name, "bold"), counts))
     leads = [(each.name * (each.name != each.slot), each.slot) for each in behavior.actions]
@@ -42,7 +42,7 @@ def _show_behavior(terminal: Terminal, behavior: TriedBehavior) -> None:
         if line:
             terminal.say(line, indent=2)
     show_problems(terminal, behavior.problems, in_prose=True)
-    if not behavior.problems:
+    if not (behavior.problems or has_failed):
         terminal.say("No problems found.", indent=2)
 
 
@@ -59,14 +59,15 @@ def _effect(action: TriedAction) -> str:
 def _play(who: str, play: Baseline | None) -> str:
     if not play:
         return ""
-    endings = play.breakdown.endings if play.breakdown else ()
+    counted = play.all_endings if play.reward_per_episode is None else play.breakdown
+    endings = counted.endings if counted else ()
     goal = " or ".join(dict.fromkeys(_goal(each) for each in endings if each.is_success))
-    rate = play.breakdown.success_rate if play.breakdown else None
+    rate = counted.success_rate if counted else None
     if play.reward_per_episode is not None:
         reaches = f"reaches {goal} in {percent(rate)} of episodes, and " if rate else ""
         return f"{who} {reaches}earns {number(play.reward_per_episode)} in an episode."
     # Only the short episodes have ended, so their share would mislead.
-    times = round(rate * play.breakdown.tally.episodes) if rate and play.breakdown else 0
+    times = round(rate * counted.tally.episodes) if rate and counted else 0
     reached = f"reached {goal} {plural(times, 'time')} in {play.decisions:,} decisions, and " if times else ""
     return f"{who} {reached}earned {number(play.reward_per_decision)} for each decision."
 

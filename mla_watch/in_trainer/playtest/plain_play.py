@@ -10,9 +10,11 @@ from .game import Behavior, Decision, Seat
 
 if TYPE_CHECKING:
     from ..inspection.inspector import Inspector
+    from ..inspection.ledger import Ledger
     from ..inspection.sample import Sample
 else:
     from inspection.inspector import Inspector
+    from inspection.ledger import Ledger
     from inspection.sample import Sample
 
 # Decisions are handed on in stretches of this length. Pictures are large, so theirs are shorter.
@@ -28,6 +30,9 @@ class PlainPlay:
         self._running: dict[Seat, list[Decision]] = defaultdict(list)
         self._records: list[dict[str, Any] | None] = []
         self.count, self._handed_on, self._reward = 0, 0, 0.0
+        # A reset does not reach a controller that owns the episodes, so an agent's first may be the rest of one.
+        self._past_first_episode: set[Seat] = set()
+        self._whole_episodes, self._later_decisions = Ledger(), 0
 
     def add(self, decision: Decision) -> None:
         self.count, self._reward = self.count + 1, self._reward + decision.reward + decision.group_reward
@@ -46,6 +51,13 @@ class PlainPlay:
         )
         self._handed_on += len(steps)
         self._records.append(self._inspector.take(trajectory, self._handed_on, []))
+        last = decisions[-1]
+        if seat in self._past_first_episode:
+            rewards = [each.reward + each.group_reward for each in decisions]
+            self._whole_episodes.add(seat, rewards, last.done, last.interrupted)
+            self._later_decisions += len(decisions)
+        elif last.done:
+            self._past_first_episode.add(seat)
 
     def describe(self) -> dict[str, Any]:
         for seat in list(self._running):
@@ -55,5 +67,7 @@ class PlainPlay:
             "decisions": self.count,
             "reward": self._reward,
             "tally": self._inspector.ledger.tally("summary", forget=False),
+            "whole_episodes": self._whole_episodes.tally("summary", forget=False),
+            "later_decisions": self._later_decisions,
             "inspections": records,
         }

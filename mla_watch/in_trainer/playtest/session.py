@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import functools
 import json
+import random
 import time
 import traceback
 from collections import Counter
@@ -26,9 +27,11 @@ else:
 # For each behavior. What the others leave goes to held actions again, if an effect has not shown by then.
 MOST_DECISIONS = 20_000
 # The decisions of each experiment, and the share of the whole time by which it is over.
-HELD, RANDOM, IDLE, TIME_SCALE = (3000, 0.2), (4000, 0.35), (1200, 0.42), (2400, 0.7)
+HELD, RANDOM, IDLE, TIME_SCALE = (3000, 0.2), (4000, 0.35), (2400, 0.42), (2400, 0.7)
 # The time scales take turns in at least this many rounds, each of this many decisions of an agent.
 ROUNDS, SHORTEST_ROUND, LONGEST_ROUND = 4, 8, 20
+# A suspicion gets more rounds, up to this many in all.
+MOST_ROUNDS = 15
 PROGRESS_SECONDS = 0.25
 
 
@@ -57,7 +60,7 @@ class Session:
         self._phase("Holding each action", held, lambda b, each: self._trials(b).held.add(each), *HELD)
         self._phase("Playing at random", AtRandom(seed), lambda b, each: self._trials(b).random.add(each), *RANDOM)
         self._phase("Doing nothing", idle, lambda b, each: self._trials(b).idle.add(each), *IDLE)
-        self._compare_speeds(seed)
+        self.compare_time_scales()
         unsettled = [each for each in self._game.behaviors.values() if not self._is_settled(each)]
         if unsettled:
             self._doing = "Holding each action"
@@ -99,23 +102,30 @@ class Session:
             self._report()
         return sum(made.values())
 
-    def _compare_speeds(self, seed: int) -> None:
-        self._doing = "Trying time scales"
+    def compare_time_scales(self) -> None:
+        self._doing, seed = "Trying time scales", self._plan["environment"]["seed"]
         agents = min((len(each.seats) for each in self._game.behaviors.values() if each.seats), default=0)
         if not (agents and self._scales):
             return
         decisions, until = TIME_SCALE
         length = min(max(decisions // (2 * ROUNDS * agents), SHORTEST_ROUND), LONGEST_ROUND)
-        for round_ in range(max(ROUNDS, decisions // (2 * length * agents))):
-            # A slow game may take longer for the few rounds without which none count.
-            if self._share_of_time > (until if round_ * agents >= LEAST_PAIRS else (1 + until) / 2):
+        planned, scales = max(ROUNDS, decisions // (2 * length * agents)), [1, *self._scales]
+        lots = random.Random(f"{seed} order")
+        for round_ in range(max(planned, MOST_ROUNDS)):
+            is_due = round_ < planned and (self._share_of_time < until or round_ * agents < LEAST_PAIRS)
+            # A slow game may take longer for the few rounds without which none count, and to settle a suspicion.
+            if self._share_of_time > (1 + until) / 2 or not (is_due or self._is_speed_in_doubt()):
                 return
-            # The order turns round, so that a drift in the game falls on all alike.
-            for scale in [1, *self._scales][:: -1 if round_ % 2 else 1]:
+            # By lot, as a fixed order can fall in step with what goes on in the game from one reset to the next.
+            for scale in lots.sample(scales, len(scales)):
                 self._game.restart(scale)
                 began, keep = time.monotonic(), functools.partial(self._keep_speed, scale, round_)
                 self._decisions[scale] += self._play(Held((seed, round_)), keep, length * agents, until=1)
                 self._seconds[scale] += time.monotonic() - began
+
+    def _is_speed_in_doubt(self) -> bool:
+        behaviors = self._game.behaviors.values()
+        return any(self._trials(behavior).speeds.is_in_doubt(scale) for behavior in behaviors for scale in self._scales)
 
     def _keep_speed(self, scale: float, round_: int, behavior: Behavior, decision: Decision) -> None:
         self._trials(behavior).speeds.add(scale, round_, decision)

@@ -1,9 +1,16 @@
-"""Whether the same actions do the same at two time scales, on one behavior."""
+"""Whether the same actions do the same at two time scales, on one behavior.
+
+Each round plays the same actions at each time scale, in an order drawn by lot. The agents of a round are not
+independent trials: they may share a world that no reset puts back, so that all meet the same luck. Only the lots are.
+If the game ignores the time scale, each round favours either side as a coin would, whatever drifts or persists in it.
+So a large difference among the agents is only a suspicion, until more rounds agree than a coin would give.
+"""
 
 from __future__ import annotations
 
+import math
 from collections import defaultdict
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -14,12 +21,29 @@ if TYPE_CHECKING:
 
 # Fewer pairs of like stretches, or fewer rounds of them, show nothing either way.
 LEAST_PAIRS, LEAST_ROUNDS = 16, 3
-# A difference is this many standard errors, this large, and the same way in this share of the rounds.
+# A suspicion is this many standard errors, this large, and the same way in this share of the rounds.
 STANDARD_ERRORS, LEAST_RATIO, AGREEING = 5.5, 1.25, 0.75
+# The sign test's level, over the rounds. It takes 11 of 11, or 14 of 15.
+SIGNIFICANCE = 0.001
 # Larger changes are respawns, and are cut to this quantile.
 LARGEST = 0.98
 # As a share of the decisions.
 MANY_ENDINGS = 0.15
+# The columns of a decision are how far each value moved, then whether each moved at all, and then these two.
+REWARD, ENDINGS = -2, -1
+
+
+class _Comparison(NamedTuple):
+    """Each has an entry for each column."""
+
+    at_1: Array
+    at_scale: Array
+    scores: Array
+    is_suspected: Array
+    is_shown: Array
+
+    def ratio(self, column: int) -> float:
+        return float((self.at_1[column] + 1e-12) / (self.at_scale[column] + 1e-12))
 
 
 class Speeds:
@@ -31,15 +55,31 @@ class Speeds:
         # A last decision is cut short, and has the ending's reward.
         moved = abs(decision.after.numbers - decision.before.numbers) * (not decision.done)
         reward = abs(decision.reward + decision.group_reward) * (not decision.done)
-        self._moves[scale][round_, decision.seat].append(np.nan_to_num(np.append(moved, [reward, decision.done])))
+        # What `Update` moves by `Time.deltaTime` gets as far at any time scale, but in a few leaps at a high one.
+        row = np.concatenate([moved, moved > 0, [reward, decision.done]])
+        self._moves[scale][round_, decision.seat].append(np.nan_to_num(row))
+
+    def is_in_doubt(self, scale: float) -> bool:
+        """Whether there is a suspicion that only more rounds can settle."""
+        found = self._compare(scale)
+        return bool(found and found.is_suspected.any() and not found.is_shown.any())
 
     def describe(self, scale: float) -> dict[str, Any]:
         """Against time scale 1. `ratio` is how many times as much something changes at 1."""
-        keys = [key for key in self._moves[1] if key in self._moves[scale]]
+        described = {"decisions": sum(len(self._moves[1][key]) for key in self._pairs(scale))}
+        found = self._compare(scale)
+        if found and found.is_shown.any():
+            return {**described, "differs": True, **self._clearest(found)}
+        return {**described, "differs": False if found and not found.is_suspected.any() else None}
+
+    def _pairs(self, scale: float) -> list[tuple[int, Seat]]:
+        return [key for key in self._moves[1] if key in self._moves[scale]]
+
+    def _compare(self, scale: float) -> _Comparison | None:
+        keys = self._pairs(scale)
         rounds = np.array([round_ for round_, _ in keys])
-        described: dict[str, Any] = {"decisions": sum(len(self._moves[1][key]) for key in keys), "differs": None}
         if len(keys) < LEAST_PAIRS or len(set(rounds)) < LEAST_ROUNDS:
-            return described
+            return None
         slow, fast = ([np.array(self._moves[each][key]) for key in keys] for each in (1, scale))
         caps = np.array(
             [np.quantile(each[each > 0], LARGEST) if each.any() else 0 for each in np.vstack(slow + fast).T]
@@ -49,22 +89,50 @@ class Speeds:
         gaps = (at_1 - at_scale) / (at_1 + at_scale + 1e-3 * (at_1 + at_scale).mean(axis=0) + 1e-12)
         scores = gaps.sum(axis=0) / (np.sqrt(len(keys)) * gaps.std(axis=0) + 1e-3)
         ratios = (at_1.sum(axis=0) + 1e-12) / (at_scale.sum(axis=0) + 1e-12)
-        agreeing = np.mean([gaps[rounds == each].sum(axis=0) * scores > 0 for each in set(rounds)], axis=0)
         is_large = np.where(scores > 0, ratios, 1 / ratios) >= LEAST_RATIO
-        differing = np.flatnonzero((abs(scores) >= STANDARD_ERRORS) & is_large & (agreeing >= AGREEING))
-        described["differs"] = bool(differing.size)
-        if differing.size:
-            # Endings leave gaps in the rest, so where they are many, only they can be compared. Movement says most.
-            *_, reward, endings = range(len(scores))
-            is_cut_up = max(at_1[:, endings].mean(), at_scale[:, endings].mean()) > MANY_ENDINGS
-            best = max(differing, key=lambda n: (n == endings and is_cut_up, n < reward, abs(scores[n])))
-            described.update(ratio=float(ratios[best]), change=self._names()[best])
+        leanings = np.array([gaps[rounds == each].sum(axis=0) * scores for each in set(rounds)])
+        agreeing, opposed = (leanings > 0).sum(axis=0), (leanings < 0).sum(axis=0)
+        is_suspected = (abs(scores) >= STANDARD_ERRORS) & is_large & (agreeing >= AGREEING * len(leanings))
+        is_shown = is_suspected.copy()
+        for column in np.flatnonzero(is_suspected):
+            is_shown[column] = _sign_test(int(agreeing[column]), int(opposed[column])) <= SIGNIFICANCE
+        return _Comparison(at_1.mean(axis=0), at_scale.mean(axis=0), scores, is_suspected, is_shown)
+
+    def _clearest(self, found: _Comparison) -> dict[str, Any]:
+        names = self._value_names()
+        shown = np.flatnonzero(found.is_shown[:REWARD])
+        # Endings leave gaps in the rest, so where they are many, only they can be compared. Movement says most.
+        is_cut_up = max(found.at_1[ENDINGS], found.at_scale[ENDINGS]) > MANY_ENDINGS
+        if found.is_shown[ENDINGS] and (is_cut_up or not found.is_shown[:ENDINGS].any()):
+            return {"ratio": found.ratio(ENDINGS), "change": {"other": "endings"}}
+        if not shown.size:
+            return {"ratio": found.ratio(REWARD), "change": {"other": "reward"}}
+        value = max(shown, key=lambda column: abs(found.scores[column])) % len(names)
+        how_far, whether = value, value + len(names)
+        # How far it moves is the plainer news, unless that differs much less than how often.
+        is_about_as_far = abs(math.log(found.ratio(how_far))) < abs(math.log(found.ratio(whether))) / 2
+        described = {"ratio": found.ratio(how_far), "change": names[value]}
+        if found.is_shown[whether] and (is_about_as_far or not found.is_shown[how_far]):
+            described["stillness"] = {
+                "at_1": _still_share(found.at_1, whether),
+                "at_scale": _still_share(found.at_scale, whether),
+            }
         return described
 
-    def _names(self) -> list[dict[str, Any]]:
-        values = [
+    def _value_names(self) -> list[dict[str, Any]]:
+        return [
             {"sensor": sensor.name, "index": None if len(sensor.shape) > 1 else index}
             for sensor in self._behavior.sensors
             for index in range(sensor.numbers([np.zeros(sensor.shape)]).shape[1])
         ]
-        return [*values, {"other": "reward"}, {"other": "endings"}]
+
+
+def _sign_test(agreeing: int, opposed: int) -> float:
+    """How often a coin gives a split as uneven as this, either way."""
+    rounds = agreeing + opposed
+    return float(2 * sum(math.comb(rounds, count) for count in range(opposed + 1)) / 2**rounds)
+
+
+def _still_share(means: Array, column: int) -> float:
+    """Of the decisions that end no episode."""
+    return float(np.clip(1 - means[column] / max(1 - means[ENDINGS], 1e-9), 0, 1))
