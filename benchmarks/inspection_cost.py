@@ -65,7 +65,7 @@ def report_time(name: str, steps: int) -> bool:
         folder = Path(temporary)
         (folder / "config.yaml").write_text(yaml.safe_dump(config), encoding="utf-8")
         # With one thread for numpy, all of the hook's work is in the thread that is timed.
-        variables = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MLA_WATCH_LOOPBACK": "1"}
+        variables = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
         variables |= {"PYTHONPATH": str(HELPERS), "INSPECTION_SECONDS": str(folder / "seconds.json")}
         command = [sys.executable, "-m", "mla_watch", "train", "config.yaml", f"--run-id=cost-{name}", "--seed=1"]
         command += ["--trainer=1.1.0", "--no-lint", *game_flags(name, folder)]

@@ -54,7 +54,7 @@ def seconds_to_listen(folder: Path, run_id: str) -> float:
     """Until `train` asks for Play."""
     (folder / "car.yaml").write_text("behaviors:\n  Car:\n    trainer_type: ppo\n")
     command = [*COMMAND, "train", "car.yaml", f"--run-id={run_id}"]
-    start, variables = time.monotonic(), os.environ | {"MLA_WATCH_LOOPBACK": "1"}
+    start, variables = time.monotonic(), dict(os.environ)
     with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True, env=variables) as process:
         is_listening = any("press play" in line.lower() for line in process.stdout)
         seconds = time.monotonic() - start

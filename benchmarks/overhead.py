@@ -38,7 +38,7 @@ def train(folder: Path, run_id: str, program: list[str]) -> tuple[float, float]:
     flags = [DEFAULT_CONFIG, f"--run-id={run_id}", "--seed=1", "--env=./game", f"--base-port={free_ports(1)}"]
     ours, theirs = pty.openpty()
     threading.Thread(target=lambda: [None for _ in iter(lambda: os.read(ours, 65536), b"")], daemon=True).start()
-    environment = os.environ | {"TERM": "xterm", "PYTHONUTF8": "1", "MLA_WATCH_LOOPBACK": "1"}
+    environment = os.environ | {"TERM": "xterm", "PYTHONUTF8": "1"}
     child, samples = psutil.Popen([*program, *flags], cwd=folder, stdout=theirs, stderr=theirs, env=environment), []
     while child.poll() is None and not (folder / "summaries" / run_id / "PracticeGame.onnx").exists():
         if any(folder.glob(f"summaries/{run_id}/*/events*")):

@@ -34,7 +34,7 @@ PACKAGES += ["flappy-bird-gymnasium==0.4.0"]
 GAME_RULES = {rule.id for rule in run_rules().values() if rule.question is Question.GAME}
 COMMAND = [sys.executable, "-m", "mla_watch"]
 LAUNCH: dict[str, Any] = {
-    "env": os.environ | {"OMP_NUM_THREADS": "1", "MLA_WATCH_LOOPBACK": "1"},
+    "env": os.environ | {"OMP_NUM_THREADS": "1"},
     # `-m` looks here first, so the command is the same mla-watch as the one that was imported.
     "cwd": Path(package.__file__).parents[1],
 }

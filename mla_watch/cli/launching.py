@@ -50,6 +50,7 @@ def job_from(
         restarts=flags.auto_resume,
         inspects=not flags.no_inspect,
         status_seconds=_status_seconds(flags),
+        notifies_with_source=flags.with_source,
         edits=tuple(flags.edits or ()),
         note=flags.note,
         own_flags=flags.to_repeat(),
@@ -133,7 +134,10 @@ def review_recordings(terminal: Terminal, job: Job, trainer: Trainer) -> Job:
 def supervise(
     terminal: Terminal, job: Job, trainer: Trainer, verbose: bool = False, notify: Sequence[str] = ()
 ) -> Result:
-    requests, notifier = StopRequests(), Notifier(notify, job.options.run_id, job.status_seconds, status_message)
+    requests = StopRequests()
+    notifier = Notifier(
+        notify, job.options.run_id, job.status_seconds, status_message, with_source=job.notifies_with_source
+    )
     with catching_signals(requests):
         with Screen(terminal, verbose, keeps_panel=False) as screen:
 

@@ -40,7 +40,7 @@ INCIDENTAL = {
     *("width", "height", "quality_level", "max_lifetime_restarts", "restarts_rate_limit_n"),
     *("restarts_rate_limit_period_s", "listen"),
 }
-ONLY_TELLING = {"note", "notify", "notify_every", "verbose"}
+ONLY_TELLING = {"note", "notify", "notify_every", "with_source", "verbose"}
 
 
 def try_again(

@@ -57,6 +57,7 @@ class TrainFlags:
         str | None,
         typer.Option("--notify-every", metavar="TIME", help="Also send a short status this often, such as 1h."),
     ] = None
+    with_source: options.WithSource = False
     no_lint: options.NoLint = False
     no_inspect: options.NoInspect = False
     verbose: Annotated[bool, typer.Option("--verbose", help="Show all of the trainer's output.")] = False

@@ -19,6 +19,7 @@ from mla_watch.logs.heartbeat import hook_setting
 from mla_watch.logs.journal import Journal, JournalEntry
 from mla_watch.logs.layout import RunSource
 from mla_watch.settings.launch_record import LaunchRecord, read_launches
+from mla_watch.watching.checkpoints.ownership import latest_checkpoint
 from mla_watch.watching.config_resolver import ConfigResolver
 from mla_watch.watching.diagnose import diagnosis_of
 from mla_watch.watching.follow import RunWatch
@@ -237,6 +238,10 @@ class Attempt:
         is_free = ending != "finished" and not (has_trained or lost_race) and folder.remove_if_stub(output.path.parent)
         if not lost_race:
             self._guarded("Putting back the run's status", folder.restore_if_unused)
+        if failure:
+            checkpoints = map(latest_checkpoint, self._watch.behaviors)
+            can_resume = self._guarded("Summing up", lambda: any(each and each.step for each in checkpoints))
+            failure = failure.after_training(has_trained, can_resume=bool(can_resume))
         return Result(
             self._job.options.run_id,
             ending,

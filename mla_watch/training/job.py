@@ -46,6 +46,8 @@ class Job:
     inspects: bool = True
     # How often a status goes to --notify.
     status_seconds: float | None = None
+    # Whether notifications may quote scripts and exceptions.
+    notifies_with_source: bool = False
     # What was given to --set, to suggest commands with.
     edits: tuple[str, ...] = ()
     # For the launch's record.

@@ -41,7 +41,7 @@ class Supervisor:
             refuse_if_unusable(self._job.options)
             self._versions = versions_of(self._trainer)
             for failure in foreseen_failures(self._versions):
-                self._warn(f"{failure.cause} {failure.fix}")
+                self._warn(failure.cause + f" {failure.fix}")
             attempt, result = self._attempt(self._job.options, is_restart=False)
             restarts, furthest = 0, -1
             while self._may_restart(attempt, result, restarts, has_progressed=attempt.step > furthest):
@@ -97,7 +97,7 @@ class Supervisor:
         """False if the user stopped it meanwhile, or time ran out."""
         seconds = min(LONGEST_BACK_OFF, FIRST_BACK_OFF * 2 ** min(restarts - 1, 10))
         cause = result.failure.cause if result.failure else ""
-        self._say("restart", f"{cause} Restart {restarts} of {self._job.restarts} in {duration(seconds)}.", True)
+        self._say("restart", cause + f" Restart {restarts} of {self._job.restarts} in {duration(seconds)}.", True)
         if attempt.folder.is_adopted:
             self._journal.flush()
         deadline = time.monotonic() + seconds
@@ -107,7 +107,7 @@ class Supervisor:
 
     def _sum_up(self, attempt: Attempt, result: Result, restarts: int) -> Result:
         job, result = self._job, replace(result, seconds=time.monotonic() - self._began, restarts=restarts)
-        text = f"{result.sentence} {result.failure.cause}" if result.failure else result.sentence
+        text = f"{result.sentence} " + result.failure.cause if result.failure else result.sentence
         fix = result.failure.fix if result.failure else None
         self._journal.add(JournalEntry("end", text, ending=result.ending, fix=fix))
         if attempt.folder.is_adopted:
@@ -131,7 +131,7 @@ class Supervisor:
             log_traceback("Passing on an event")
 
     def _warn(self, text: str) -> None:
-        self._emit(Message(f"Warning: {text}", is_urgent=True))
+        self._emit(Message("Warning: " + text, is_urgent=True))
 
     def _say(self, kind: str, text: str, is_urgent: bool = False) -> None:
         self._journal.add(JournalEntry(kind, text))
