@@ -47,24 +47,14 @@ def write_report(
 ) -> None:
     from mla_watch.display.report.page import report_page
 
-    with writing_to(path, (".html", ".htm"), _is_report) as stream:
+    with writing_to(path, (".html", ".htm")) as stream:
         stream.write(
             report_page(
-                (
-                    (label, replay(run, watch_config, config, with_source))
-                    for label, run in each_run(selection.runs.items())
-                ),
+                ((label, replay(run, watch_config, config)) for label, run in each_run(selection.runs.items())),
                 criteria,
                 with_source,
             )
         )
-
-
-def _is_report(head: str) -> bool:
-    start, _, title = head.lstrip().partition("<title>")
-    return (
-        start.startswith("<!doctype html>") and "default-src 'none'" in start and title.startswith("Training report: ")
-    )
 
 
 def follow_comparison(

@@ -4,7 +4,7 @@ import contextlib
 import io
 import os
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import IO
 
@@ -17,8 +17,9 @@ from mla_watch.logs.layout import RunSource
 from mla_watch.logs.lookup import RunFinder, unique
 from mla_watch.logs.tail import is_event_file
 
+from .own_files import may_replace, remember
+
 OTHER_FORMATS = (".pdf", ".png", ".docx", ".xls", ".xlsx", ".parquet")
-HEAD_BYTES = 64 * 1024
 
 
 def complain(message: str) -> None:
@@ -47,12 +48,10 @@ def find_what_there_is(names: Sequence[str], results_dir: Path | None) -> tuple[
 
 
 @contextlib.contextmanager
-def writing_to(
-    path: Path | None, suffixes: Sequence[str] = (), is_ours: Callable[[str], bool] = lambda head: False
-) -> Iterator[IO[str]]:
+def writing_to(path: Path | None, suffixes: Sequence[str] = ()) -> Iterator[IO[str]]:
     """UTF-8 text, to stdout or to a file that is replaced only once it is whole.
 
-    `is_ours` tells from the start of a file whether this command wrote it. No other file is replaced.
+    No file is replaced but one that was written here, and has not changed since.
     """
     if path is None or str(path) == "-":
         if isinstance(sys.stdout, io.TextIOWrapper):
@@ -65,20 +64,17 @@ def writing_to(
         raise MlaWatchError(f"This writes {' or '.join(suffixes[:2])}, so {path} is left alone. Choose another name.")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        if path.is_file() and (head := _head(path)) and not is_ours(head):
+        if not may_replace(path):
             raise MlaWatchError(
-                f"{path} exists and this command did not write it, so it is left alone. Choose another -o."
+                f"{path} exists and may hold work of yours, so it is left alone. Delete it, or choose another -o."
             )
         is_device = path.exists() and not path.is_file()
         with contextlib.nullcontext(path) if is_device else replacing(path.resolve()) as target:  # noqa: SIM117
             with target.open("w", encoding="utf-8", errors="backslashreplace", newline="") as stream:
                 yield stream
+        if not is_device:
+            remember(path)
     except OSError as error:
         raise MlaWatchError(
             f"Cannot write {path}: {error.strerror}. Choose another -o, or close the file if it is open."
         ) from None
-
-
-def _head(path: Path) -> str:
-    with path.open("rb") as file:
-        return file.read(HEAD_BYTES).decode("utf-8", "replace")

@@ -17,6 +17,7 @@ from mla_watch.exit_codes import ExitCode
 from mla_watch.logs.layout import RunSource, behaviors_in
 from mla_watch.logs.metrics import Metric
 from mla_watch.settings.edits import applied
+from mla_watch.settings.launch_record import OWN_FOLDER
 from mla_watch.sweep.cluster import check_workers, connected
 from mla_watch.sweep.ranking import by_setting, rank
 from mla_watch.sweep.runner import Runner
@@ -24,8 +25,10 @@ from mla_watch.sweep.spec import SweepSpec
 from mla_watch.sweep.study import Study, Trial
 from mla_watch.training.process.control_dir import ControlDir
 from mla_watch.training.process.signals import StopRequests, catching_signals
+from mla_watch.training.run_folder import set_aside
 
 from .comparing import read_tracks, write_report
+from .own_files import may_replace, remember
 
 
 def carry_out(terminal: Terminal, spec: SweepSpec, scheduler: str | None, jobs: int | None, as_json: bool) -> int:
@@ -71,7 +74,10 @@ def _sum_up(terminal: Terminal, spec: SweepSpec, trials: Sequence[Trial], as_jso
     if not ranks or ranks[0].score is None:
         return False
     best, report = spec.folder / "best.yaml", spec.folder / "report.html"
+    # A resumed sweep writes both again, and the user may have edited them since.
+    set_aside([path for path in (best, report) if not may_replace(path)], spec.folder / OWN_FOLDER)
     best.write_text(yaml.safe_dump(applied(spec.written, ranks[0].settings), sort_keys=False), encoding="ascii")
+    remember(best)
     write_report(report, selection, criteria, spec.job.watch_config)
     terminal.verbatim(f"Best config: {best}")
     terminal.verbatim(f"Report: {report}")

@@ -152,6 +152,16 @@ def test_an_empty_file_and_an_earlier_output_are_replaced(command, name):
         assert run in Path(name).read_text(encoding="utf-8")
 
 
+@pytest.mark.parametrize(("command", "name"), [("export", "a.csv"), ("export", "a.jsonl"), ("report", "a.html")])
+@pytest.mark.parametrize("edit", [lambda data: data + b"my own row\n", lambda data: data[:-9] + b"#" + data[-8:]])
+def test_an_earlier_output_that_the_user_changed_is_left_alone(command, name, edit):
+    write_run("r", healthy())
+    assert cli.run(command, "r", "-o", name).code == 0
+    written = Path(name).read_bytes()
+    Path(name).write_bytes(edit(written))
+    assert (cli.run(command, "r", "-o", name).code, Path(name).read_bytes()) == (2, edit(written))
+
+
 def test_runs_shows_what_there_is_and_exits_2_for_an_unknown_name():
     write_run("good", healthy())
     done = cli.run("runs", "good", "missing")

@@ -68,19 +68,6 @@ def export(
     as_json_lines = (
         form is Format.JSON_LINES if form else bool(output and output.suffix in (".jsonl", ".ndjson", ".json"))
     )
-    with writing_to(output, (".csv", ".jsonl", ".ndjson", ".json", ".txt"), _is_export) as stream:
+    with writing_to(output, (".csv", ".jsonl", ".ndjson", ".json", ".txt")) as stream:
         rows.write_rows(stream, rows.EPISODE_COLUMNS if episodes else rows.POINT_COLUMNS, all_rows(), as_json_lines)
     raise typer.Exit(ExitCode.BAD_USAGE if is_misnamed else ExitCode.OK)
-
-
-def _is_export(head: str) -> bool:
-    import json
-
-    from mla_watch.display.formats.export import EPISODE_COLUMNS, POINT_COLUMNS
-
-    line = head.partition("\n")[0].rstrip("\r")
-    try:
-        columns = json.loads(line) if line.startswith("{") else line.split(",")
-    except (ValueError, RecursionError):
-        return False
-    return tuple(columns) in (POINT_COLUMNS, EPISODE_COLUMNS)
