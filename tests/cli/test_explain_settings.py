@@ -1,7 +1,16 @@
 import pytest
 
 from mla_watch.settings.glossary import SETTINGS
-from mla_watch.settings.trainer_schema import BEHAVIOR, HYPERPARAMETERS, NETWORK, SIGNAL, TOP
+from mla_watch.settings.trainer_schema import (
+    BEHAVIOR,
+    CURRICULUM,
+    HYPERPARAMETERS,
+    LESSON,
+    SAMPLER,
+    SAMPLERS,
+    TOP,
+    Section,
+)
 from tests.support import cli
 
 
@@ -16,6 +25,11 @@ from tests.support import cli
         ("time horizon", ["32 to 2048"]),
         ("learning_rate", ["1e-5 to 0.001", "learning-rate"]),
         ("beta", ["keep the actions random", "Policy/Beta"]),
+        ("curiosity", ["reward_signals.curiosity"]),
+        ("curriculum", ["completion_criteria"]),
+        ("Self-Play", ["swap_steps"]),
+        ("LSTM", ["memory_size"]),
+        ("reward_signals.gail.strength", ["multiplied"]),
         ("Policy/Beta", ["Healthy shape"]),
     ],
 )
@@ -28,7 +42,13 @@ def test_a_misspelt_setting_gets_a_hint():
     assert "'normalize'" in cli.run("explain", "normalise").err
 
 
-def test_every_setting_that_is_explained_is_the_trainers():
-    sections = (BEHAVIOR, NETWORK, NETWORK.keys["memory"], *HYPERPARAMETERS.values())
-    sections += (TOP.keys["env_settings"], TOP.keys["engine_settings"])
-    assert {setting.name for setting in SETTINGS} <= {*SIGNAL, *(key for section in sections for key in section.keys)}
+def keys_in(section):
+    inner = (kind for kind in section.keys.values() if isinstance(kind, Section))
+    return set(section.keys).union(*map(keys_in, inner))
+
+
+def test_the_settings_that_are_explained_are_those_of_the_trainer():
+    sections = (TOP, BEHAVIOR, CURRICULUM, LESSON, SAMPLER, *SAMPLERS.values(), *HYPERPARAMETERS.values())
+    words = {*HYPERPARAMETERS, *SAMPLERS}.union(*map(keys_in, sections)) - {"constant"}
+    assert {setting.name for setting in SETTINGS} == words
+    assert [word for word in words if cli.run("explain", word).code] == []

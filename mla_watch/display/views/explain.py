@@ -7,7 +7,7 @@ from mla_watch.diagnosis.rule import Rule
 from mla_watch.display.console.terminal import Terminal, plain, prose
 from mla_watch.logs.framework import HISTOGRAM, Framework
 from mla_watch.logs.metrics import Metric
-from mla_watch.settings.glossary import SETTINGS, Setting
+from mla_watch.settings.glossary import SETTINGS, Setting, settings_under
 
 
 def show_rule(terminal: Terminal, rule: Rule) -> None:
@@ -41,7 +41,12 @@ def show_graph(terminal: Terminal, name: str, metric: Metric, framework: Framewo
 def show_setting(terminal: Terminal, setting: Setting) -> None:
     terminal.say(plain(setting.key, "bold"))
     terminal.say()
-    for label, text in {"The setting": setting.means, "Usually": f"{setting.usual}."}.items():
+    rows = {"The setting": setting.means}
+    if setting.usual:
+        rows["Usually"] = f"{setting.usual}."
+    if under := settings_under(setting):
+        rows["See also"] = ", ".join(f"`{each.name}`" for each in under)
+    for label, text in rows.items():
         terminal.hanging(Text(f"{label:<15}", "bold"), prose(text))
 
 
