@@ -20,6 +20,8 @@ from .differences import differing_settings
 from .game_changes import GameChange, game_changes, games_differ
 from .groups import GroupFacts, judge_groups
 from .ranking import Ranking, rank_runs
+from .same_game import by_game
+from .smoothing import smooth
 from .statistics import interquartile_mean
 from .target import default_target, steps_to
 from .track import Track, is_success_rate, meaning_of
@@ -76,6 +78,8 @@ class RunFacts:
     rank: int | None = None
     too_short: bool = False
     success_rate: float | None = None
+    # It has no rank, and no part in the conclusion.
+    other_game: bool = False
 
 
 @dataclass(frozen=True)
@@ -131,22 +135,45 @@ def compare_tracks(tracks: Sequence[Track], criteria: Criteria) -> Comparison:
             or f" They have: {', '.join(sorted(known)[:12]) or 'none'}."
         )
         raise MlaWatchError(f"None of these runs has the tag {tag!r}.{hint}")
-    return Comparison(tuple(_compare(name, paired, criteria) for name, paired in pair_up(tracks).items()))
+    return Comparison(tuple(_compare_one_game(name, paired, criteria) for name, paired in pair_up(tracks).items()))
 
 
-def smooth(curve: Curve, window_steps: int) -> Curve:
-    """Each point becomes the mean of the last `window_steps`, so summary frequency does not matter."""
-    if not len(curve):
-        return curve
-    starts = curve.steps.searchsorted(curve.steps - window_steps, side="right")
-    ends = curve.steps.searchsorted(curve.steps, side="right")
-    # One wild value would take all precision from a running sum, so those are added on their own.
-    is_wild = abs(curve.values) > 1e6 * np.median(abs(curve.values))
-    totals = np.zeros(len(curve))
-    for part in (np.where(is_wild, 0, curve.values), np.where(is_wild, curve.values, 0)):
-        sums = np.concatenate([[0], np.cumsum(part)])
-        totals += sums[ends] - sums[starts]
-    return Curve(curve.steps, totals / (ends - starts))
+def _compare_one_game(name: str, tracks: Sequence[Track], criteria: Criteria) -> BehaviorComparison:
+    """Only the game with most runs is judged. Those of another are listed with their own figures."""
+    # Groups say what the user wants compared.
+    games = [] if criteria.groups else by_game(tracks)
+    if len(games) < 2:
+        return _compare(name, tracks, criteria)
+    others = games[1:] if len(games[0]) > len(games[1]) else games
+    left_out = {track.run_id for game in others for track in game}
+    to_insist = "If it is one game, compare them with `--group old=RUNS --group new=RUNS`."
+    whole = _compare(name, tracks, criteria)
+    if len(others) == len(games):
+        listed = "; ".join(some_of([track.run_id for track in game], MOST_NAMED) for game in games)
+        conclusion = f"These runs seem to be of different games, by their sensors and actions: {listed}."
+        return replace(
+            whole,
+            runs=tuple(replace(run, rank=None, other_game=run.run_id in left_out) for run in whole.runs),
+            conclusion=f"{conclusion} So they are not ranked.",
+            remarks=(f"Name the runs of one game. {to_insist}",),
+        )
+    judged = _compare(name, [track for track in tracks if track.run_id not in left_out], criteria)
+    facts = {run.run_id: run for run in judged.runs}
+    sign = -1 if judged.lower_is_better else 1
+    for track in tracks:
+        if track.run_id in left_out:
+            curve = _settled(smooth(track.curves[judged.metric], judged.window_steps), judged.window_steps)
+            own = _facts(track, judged.metric, curve, None, judged.window_steps, sign)
+            facts[track.run_id] = replace(own, other_game=True)
+    names = some_of([track.run_id for track in tracks if track.run_id in left_out], MOST_NAMED)
+    remark = f"Not ranked, as their sensors or actions seem to be another game's: {names}. {to_insist}"
+    return replace(
+        judged,
+        runs=tuple(facts[track.run_id] for track in tracks),
+        settings=whole.settings,
+        game_changes=whole.game_changes,
+        remarks=(remark, *judged.remarks),
+    )
 
 
 def _compare(name: str, tracks: Sequence[Track], criteria: Criteria) -> BehaviorComparison:
@@ -265,13 +292,12 @@ def _judged(tracks: Sequence[Track], ranking: Ranking, criteria: Criteria) -> li
 
 
 def _at_common_step(judged: Sequence[Track], metric: str, step: int | None, window: int) -> dict[str, float]:
-    """Where all runs end at that step, it is their final figure and no second one."""
+    """Measured as the final figure is, so a run that ends there has no second one, and no edge over the others."""
     if step is None:
         return {}
-    if all(track.curves[metric].steps[-1] == step for track in judged):
-        return {track.run_id: track.finals[metric] for track in judged}
-    parts = {track.run_id: track.curves[metric].before(step + 1).since(step - window + 1) for track in judged}
-    return {run_id: float(np.mean(part.values)) for run_id, part in parts.items() if len(part)}
+    present = [track for track in judged if len(track.curves[metric].before(step + 1).since(step - window + 1))]
+    ending = [track.curves[metric].steps for track in judged if track.curves[metric].steps[-1] == step]
+    return {track.run_id: track.final_at(metric, min(ending, key=len)) for track in present}
 
 
 def _facts(track: Track, metric: str, smoothed: Curve, target: float | None, window: int, sign: int) -> RunFacts:

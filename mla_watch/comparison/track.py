@@ -3,14 +3,18 @@
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mla_watch.diagnosis.behavior_curves import NO_CURVE, BehaviorCurves, parameter_of
 from mla_watch.diagnosis.curves import Curve
 from mla_watch.diagnosis.monitor import Monitor
+from mla_watch.diagnosis.progress import LEAST_POINTS
 from mla_watch.diagnosis.snapshot import snapshot_of
+from mla_watch.diagnosis.tallies import Tallies
 from mla_watch.logs.frameworks import all_frameworks
 from mla_watch.logs.history import History
 from mla_watch.logs.inspection import Inspection
@@ -26,6 +30,7 @@ from mla_watch.watching.overview import warnings_of
 
 from .game_settings import game_settings
 from .rewards import Rewards, rewards_of
+from .smoothing import smooth
 
 KEPT = (Metric.REWARD, Metric.GROUP_REWARD, Metric.ELO, Metric.VALUE_LOSS, Metric.ENTROPY)
 
@@ -58,6 +63,25 @@ class Track:
     rewards: Rewards = field(default_factory=Rewards)
     # The share of episodes that end in success, even in a run where none did. Empty if endings were not counted.
     success_or_zero: Curve = NO_CURVE
+    # What the success rate is counted from, and the endings that are a success.
+    tallies: Tallies | None = None
+    successes: tuple[str, ...] = ()
+    # The run's folder, and that of the run which it tries again.
+    family: frozenset[Path] = frozenset()
+
+    def final_at(self, metric: str, steps: NDArray[np.int64]) -> float:
+        """The final figure, had the run made its summaries at these steps, and ended at the last."""
+        curve, step = self.curves[metric], int(steps[-1])
+        if curve.steps[-1] <= step:
+            return self.finals[metric]
+        if metric == Metric.SUCCESS.label and self.tallies:
+            latest, _ = self.tallies.until(step).latest()
+            return sum(latest.shares.get(label, 0.0) for label in self.successes)
+        # The final figure looks back a number of summaries, so with other gaps it would lag by other steps.
+        steps = steps[steps >= curve.steps[0]]
+        gap = int(np.median(np.diff(steps))) if len(steps) > 1 else 1
+        values = np.interp(steps, curve.steps, smooth(curve, gap).values)
+        return Curve(steps, values).now if len(steps) >= LEAST_POINTS else float(values[-1])
 
     def lessons_at(self, step: int) -> dict[str, int]:
         passed = {name: curve.before(step + 1).values for name, curve in self.lesson_curves.items()}
@@ -118,6 +142,9 @@ def tracks_of(watch: RunWatch, label: str, tag: str | None = None) -> list[Track
                 curves.tallies.share_curve(curves.breakdown.successes)
                 if curves.tallies and curves.breakdown
                 else NO_CURVE,
+                tallies=curves.tallies,
+                successes=curves.breakdown.successes if curves.breakdown else (),
+                family=_family(watch),
             )
         )
     return tracks
@@ -131,6 +158,12 @@ def meaning_of(tag: str) -> Metric | None:
 def is_success_rate(name: str, tags: Collection[str]) -> bool:
     """A game may have its own tag with such a name."""
     return meaning_of(name) is Metric.SUCCESS and (name == Metric.SUCCESS.tag or name not in tags)
+
+
+def _family(watch: RunWatch) -> frozenset[Path]:
+    run = watch.run.path
+    parents = [run / launch.retry_of for launch in watch.resolver.launches if launch.retry_of]
+    return frozenset(folder.resolve() for folder in (run, *parents))
 
 
 def _finals(monitor: Monitor, curves: Mapping[str, Curve]) -> dict[str, float]:

@@ -24,6 +24,9 @@ class Tallies:
         self._curves = curves
         self.steps, self.episodes = curves[tags.EPISODES].steps, curves[tags.EPISODES].values
 
+    def until(self, step: int) -> "Tallies":
+        return Tallies({tag: curve.before(step + 1) for tag, curve in self._curves.items()})
+
     def _values(self, tag: str) -> Values:
         """One for each summary: 0 where the tag has none."""
         values, curve = np.zeros(len(self.steps)), self._curves.get(tag)

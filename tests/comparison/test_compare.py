@@ -59,7 +59,7 @@ def test_runs_of_other_lengths_frequencies_layouts_and_names_compare_fairly():
     write_run("also", {REWARD: line(1, 100, 100)}, behavior="Other")
     (behavior,) = compared("dense", "sparse", "also", "--target=25")
     assert (behavior["common_step"], behavior["window_steps"]) == (50_000, 10_000)
-    assert facts(behavior, "at_common_step") == pytest.approx([45.05, 45.05, 45.5])
+    assert facts(behavior, "at_common_step") == pytest.approx([47.55, 47.55, 48])
     assert facts(behavior, "final") == pytest.approx([98.55, 47.55, 99])
     assert facts(behavior, "steps_to_target") == [25_000, 30_000, 25_000]
     assert facts(behavior, "steps_per_second") == pytest.approx([100] * 3)

@@ -69,7 +69,7 @@ def test_one_long_run_is_not_called_better_than_short_ones_that_are_ahead():
 def test_a_table_of_groups_names_its_metric_and_step(form):
     for name, length in (("a1", 20), ("a2", 30), ("b1", 30), ("b2", 30)):
         write_run(name, {REWARD: line(0, 1, length)})
-    assert "Groups by reward at step 20,000" in cli.run("compare", "--group=a=a*", "--group=b=b*", *form).out
+    assert "summaries up to step 20,000" in cli.run("compare", "--group=a=a*", "--group=b=b*", *form).out
 
 
 def test_a_run_that_led_when_it_stopped_is_mentioned():

@@ -20,7 +20,7 @@ Figure = TypeVar("Figure")
 UNKNOWN = "-"
 # Last in a CSV, so that the columns of earlier releases keep their places.
 LAST_COLUMNS = ("lessons_at_common_step", "final_elo", "final_reward", "final_group_reward", "note", "game_changes")
-NEWEST_COLUMNS = ("rank", "too_short", "success_rate")
+NEWEST_COLUMNS = ("rank", "too_short", "success_rate", "other_game")
 
 
 def caption(behavior: BehaviorComparison) -> str:
@@ -46,7 +46,7 @@ def fact_rows(behavior: BehaviorComparison) -> Rows:
         "Lesson there": lambda run: _lessons(run.lessons_at_common_step) or UNKNOWN,
         f"Steps to {_or_unknown(behavior.target, figure)}": lambda run: (
             "never"
-            if run.steps_to_target is None and run.best is not None
+            if run.steps_to_target is None and run.best is not None and not run.other_game
             else _or_unknown(run.steps_to_target, short_count)
         ),
         "Steps": lambda run: short_count(run.last_step),
@@ -109,7 +109,11 @@ def source_rows(lines: Sequence[SourceLine]) -> list[str]:
 
 
 def group_caption(behavior: BehaviorComparison) -> str:
-    where = "where each run ended" if behavior.groups_step is None else f"at step {behavior.groups_step:,}"
+    where = (
+        "where each run ended"
+        if behavior.groups_step is None
+        else f"over the last summaries up to step {behavior.groups_step:,}"
+    )
     return f"Groups by {behavior.metric} {where}" + ", lower is better" * behavior.lower_is_better
 
 

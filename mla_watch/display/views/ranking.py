@@ -8,7 +8,7 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from mla_watch.comparison.compare import BehaviorComparison
+from mla_watch.comparison.compare import BehaviorComparison, RunFacts
 from mla_watch.display.console.terminal import Terminal, plain, prose
 from mla_watch.display.formats.comparison_text import (
     UNKNOWN,
@@ -62,9 +62,9 @@ def _columns(behavior: BehaviorComparison, order: Sequence[int], settings: Rows,
     """Each with its heading first, and whether the settings are among them."""
     runs = [behavior.runs[at] for at in order]
     facts = {row[0]: [row[0], *(row[1 + at] for at in order)] for row in fact_rows(behavior)[1:]}
-    steps = [cell + ", too short" * run.too_short for cell, run in zip(facts["Steps"][1:], runs, strict=True)]
+    steps = [cell + _why_last(run) for cell, run in zip(facts["Steps"][1:], runs, strict=True)]
     columns = [
-        ["#", *(str(place) for place in range(1, len(runs) + 1))],
+        ["#", *(UNKNOWN if run.other_game else str(place) for place, run in enumerate(runs, 1))],
         ["Run", *(run.run_id for run in runs)],
         *([facts["Group"]] if "Group" in facts else []),
         facts["Final"],
@@ -86,6 +86,12 @@ def _columns(behavior: BehaviorComparison, order: Sequence[int], settings: Rows,
     for name in ("Final reward", "Final group reward", "Best", "Time"):
         columns += [facts[name]] if name in facts and fits(facts[name], warnings, *beside) else []
     return [*columns, warnings, *beside], bool(beside)
+
+
+def _why_last(run: RunFacts) -> str:
+    if run.other_game:
+        return ", other game"
+    return ", too short" if run.too_short else ""
 
 
 def _lesson(lessons: Mapping[str, int]) -> str:
