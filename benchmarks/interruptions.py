@@ -23,7 +23,8 @@ import yaml
 
 import mla_watch
 from mla_watch.training.practice import DEFAULT_CONFIG
-from mla_watch.watching.checkpoints.files import checkpoints_in, is_whole, is_whole_model
+from mla_watch.watching.checkpoints.files import checkpoints_in, is_whole
+from mla_watch.watching.checkpoints.onnx_file import whole_model
 
 STEPS = 6000
 # Long enough to cover start-up, training and the last save, with two trials at a time.
@@ -54,7 +55,7 @@ def whole_checkpoints(run: Path) -> set[int]:
     return {
         each.step
         for each in checkpoints_in(run / "PracticeGame")
-        if is_whole(each.weights) and is_whole_model(each.model)
+        if is_whole(each.weights) and whole_model(each.model, each.model.parent)
     }
 
 
@@ -93,7 +94,11 @@ def trial(number: int) -> list[str]:
         problems += [f"left process {process.pid}" for process in family(mark)]
         problems += [f"lost checkpoint {step}" for step in before - whole_checkpoints(run)]
         code = subprocess.run([*command, *(["--resume"] if run.exists() else [])], timeout=300, **launch).returncode
-        if code or not is_whole_model(run / "PracticeGame.onnx") or max(whole_checkpoints(run), default=0) < STEPS:
+        if (
+            code
+            or not whole_model(run / "PracticeGame.onnx", run / "PracticeGame")
+            or max(whole_checkpoints(run), default=0) < STEPS
+        ):
             problems.append(f"did not go on (exit code {code})")
         elif mla_watch.diagnose(run).behaviors[0].last_step != STEPS:
             problems.append("has a log that stops short")

@@ -1,10 +1,11 @@
-"""Holds the models that `model --to` copied against the agents of the Unity project."""
+"""Holds the models that `model --to` is to copy against the agents of the Unity project."""
 
 import contextlib
 from collections.abc import Mapping
 from pathlib import Path
 
 from mla_watch.errors import MlaWatchError
+from mla_watch.training.checkpoints.model_copy import WholeModel
 from mla_watch.unity_project.model_fit import misfit
 from mla_watch.unity_project.root import find_project, is_project
 from mla_watch.unity_project.shapes import model_shapes
@@ -14,11 +15,13 @@ from mla_watch.watching.launches import game_of, stored_project
 from .reading_project import project_if_readable
 
 
-def misfits(watch: RunWatch, copies: Mapping[str, Path], named_project: str | None) -> dict[str, str]:
-    """By behavior. The project that got the copies is the one that will use them."""
-    if not (models := {name: shapes for name, copy in copies.items() if (shapes := model_shapes(copy))}):
+def misfits(
+    watch: RunWatch, sources: Mapping[str, WholeModel], folder: Path, named_project: str | None
+) -> dict[str, str]:
+    """By behavior. The project that gets the copies is the one that will use them."""
+    if not (models := {name: shapes for name, source in sources.items() if (shapes := model_shapes(source.data))}):
         return {}
-    root = next(filter(is_project, copies[next(iter(models))].resolve().parents), None)
+    root = next(filter(is_project, [folder.resolve(), *folder.resolve().parents]), None)
     with contextlib.suppress(MlaWatchError):
         root = root or find_project(watch.run.path, named=named_project)
     if not (project := project_if_readable(root, ())):

@@ -95,6 +95,8 @@ def export() -> dict[str, Any]:
         with tempfile.TemporaryDirectory() as folder:
             ModelSerializer(small_policy()).export_policy_model(str(Path(folder, "model")))
             result["exports"] = Path(folder, "model.onnx").stat().st_size > 0
+            # As the bare trainer does it: no hook is attached yet.
+            result["weights_apart"] = len(list(Path(folder).iterdir())) > 1
     except Exception as error:
         result["error"] = traceback.format_exc()
         result["error_line"] = f"{type(error).__name__}: {error}".partition("\n")[0]

@@ -53,11 +53,11 @@ def recorded_shapes(path: Path) -> RecordedShapes | None:
         return None
 
 
-def model_shapes(path: Path) -> ModelShapes | None:
+def model_shapes(model: bytes) -> ModelShapes | None:
     """Of an .onnx file. None if it is no model of ML-Agents."""
     try:
         # The numbers are those of graph; of input and name; and of type, tensor_type, shape, dim and dim_value.
-        (graph,) = _at(path.read_bytes(), 7)
+        (graph,) = _at(model, 7)
         sides = {_at(each, 1)[0].decode(): _at(each, 2, 1, 2, 1) for each in _at(graph, 11)}
         inputs = {name: tuple(sum(_at(each, 1)) for each in found[1:]) for name, found in sides.items()}
         observations = tuple(shape for name, shape in inputs.items() if OBSERVATION.fullmatch(name))

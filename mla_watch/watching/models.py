@@ -11,8 +11,9 @@ from mla_watch.wording import number, plural
 
 from .checkpoints.best import best_among, best_home, kept_best
 from .checkpoints.evaluated import Contest, has_evaluations, read_contest, read_score
-from .checkpoints.files import LATEST, Checkpoint, checkpoints_in, fingerprint, is_whole_model
+from .checkpoints.files import LATEST, Checkpoint, checkpoints_in, fingerprint
 from .checkpoints.merit import Merit, clearly_beats, merit_at, spoiled_by
+from .checkpoints.onnx_file import has_weights_apart, whole_model
 from .checkpoints.ownership import latest_checkpoint, own_checkpoints, run_began
 from .checkpoints.status_file import listed_final, read_status
 from .follow import BehaviorWatch, RunWatch
@@ -20,6 +21,7 @@ from .liveness import seems_live
 from .model_warnings import warnings_for
 
 SUFFIXES = (".onnx", ".nn")
+WEIGHTS_APART = "Its weights are in a second file, so do not copy it by hand. A copy made with `--to` has them inside."
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,20 @@ def advise_on_model(run: RunWatch, watch: BehaviorWatch) -> ModelChoice:
     if not choice.is_by_evaluation and (score := next(filter(None, map(read_score, marks)), None)):
         reason += f" Its last `evaluate` gave a mean reward of {number(score.mean_reward)}"
         reason += f" in {plural(score.episodes, 'episode')}."
-    return replace(choice, reason=reason, warnings=tuple(warnings_for(watch.curves, marks)))
+    warnings = list(warnings_for(watch.curves, marks))
+    if has_weights_apart(choice.model.path):
+        warnings.append(WEIGHTS_APART)
+    return replace(choice, reason=reason, warnings=tuple(warnings))
+
+
+def model_bytes(watch: BehaviorWatch, path: Path) -> bytes | None:
+    """The model as one file that Unity can import. None if it is not whole."""
+    if path.suffix == ".onnx":
+        return whole_model(path, watch.source.folder)
+    try:
+        return path.read_bytes() or None
+    except OSError:
+        return None
 
 
 def choose_model(run: RunWatch, watch: BehaviorWatch) -> ModelChoice:
@@ -66,10 +81,10 @@ def choose_model(run: RunWatch, watch: BehaviorWatch) -> ModelChoice:
     own = own_checkpoints(watch)
     final, why_no_final = _final(run, watch, own)
     kept, file = kept_best(watch), best_home(watch) / f"{name}.onnx"
-    best = (Model(file, "best", kept.step), kept) if kept and is_whole_model(file) else None
+    best = (Model(file, "best", kept.step), kept) if kept and model_bytes(watch, file) else None
     models = Models(final.path if final else None, file if best else None)
     # A run that was resumed and then killed has checkpoints after its final model.
-    saved = [Model(each.model, "checkpoint", each.step) for each in own if each.step and is_whole_model(each.model)]
+    saved = [Model(each.model, "checkpoint", each.step) for each in own if each.step and model_bytes(watch, each.model)]
     saved = sorted([*saved, *([final] if final else [])], key=lambda model: model.step)
     sound = [model for model in saved if not spoiled_by(watch, model.step)]
     if not (saved or best):
@@ -139,9 +154,9 @@ def _final(run: RunWatch, watch: BehaviorWatch, own: list[Checkpoint]) -> tuple[
         if seems_live(run):
             return None, "The run seems to be still training, so it has no final model yet."
         return None, f"There is no final model in {places[0].parent}."
-    whole = (path for path in present if (is_whole_model(path) if path.suffix == ".onnx" else path.stat().st_size))
+    whole = (path for path in present if model_bytes(watch, path))
     if not (path := next(whole, None)):
-        return None, f"The final model, {present[0]}, is damaged or unreadable."
+        return None, f"The final model, {present[0]}, is damaged or unreadable, or its weights are missing."
     if (step := _own_step(watch, path, own)) is None:
         return None, f"{path} is from an earlier run, which --force replaced."
     return Model(path, "final", step), ""

@@ -29,7 +29,7 @@ def save(*more, members="", **settings):
 
 
 def warnings():
-    done = cli.run("model", "r", "--to=Game/Assets/Models", "--json")
+    done = cli.run("model", "r", "--to=Game/Assets/Models", "--json", "--force")
     assert done.code == 0
     assert Path(done.json["behaviors"][0]["copy"]).is_file()
     return " ".join(done.json["behaviors"][0]["warnings"])
@@ -46,8 +46,10 @@ def warnings():
 )
 def test_it_says_what_no_longer_fits(more, settings, said):
     save(*more, **settings)
+    refused = cli.run("model", "r", "--to=Game/Assets/Models")
+    assert (refused.code, "--force" in refused.err, Path("Game/Assets/Models").exists()) == (2, True, False)
     assert said in warnings()
-    shown = cli.run("model", "r", "--to=Game/Assets/Models").words
+    shown = cli.run("model", "r", "--to=Game/Assets/Models", "--force").words
     assert "Warning: This model does not fit CarAgent, as saved in Assets/Scenes/Main.unity:" in shown
     assert "drag the copy" not in shown
 
@@ -63,6 +65,7 @@ def test_it_says_what_no_longer_fits(more, settings, said):
 )
 def test_it_is_silent_where_the_model_fits_or_may_fit(more, settings):
     save(*more, **settings)
+    assert cli.run("model", "r", "--to=Game/Assets/Models").code == 0
     assert warnings() == ""
 
 

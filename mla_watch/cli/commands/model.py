@@ -13,13 +13,15 @@ def model(
     to: Annotated[
         Path | None, typer.Option("--to", metavar="FOLDER", help="Copy the model there, named after the run.")
     ] = None,
-    force: Annotated[bool, typer.Option("--force", help="Let --to replace a different file of that name.")] = False,
+    force: Annotated[
+        bool, typer.Option("--force", help="Let --to replace a different file, or copy a model that does not fit.")
+    ] = False,
     results_dir: options.ResultsDir = None,
     as_json: options.Json = False,
 ) -> None:
     """Say which model of a run to use in Unity, and copy it there.
 
-    Exits 0 if every behavior has a model, 1 if one has none, and 2 on bad usage.
+    Exits 0 if every behavior has a model, 1 if one has none, and 2 on bad usage or a refused copy.
     """
     from mla_watch.cli.fitting import misfits
     from mla_watch.cli.progress import working
@@ -28,7 +30,7 @@ def model(
     from mla_watch.display.views.models import choices_as_data, show_choices, show_copies
     from mla_watch.errors import MlaWatchError
     from mla_watch.logs.lookup import RunFinder
-    from mla_watch.training.checkpoints.model_copy import copy_models
+    from mla_watch.training.checkpoints.model_copy import copy_models, read_models
     from mla_watch.watching.diagnose import replay
     from mla_watch.watching.models import advise_on_model
     from mla_watch.watching.watch_config import read_watch_config
@@ -43,8 +45,14 @@ def model(
     terminal = Terminal()
     if not as_json:
         show_choices(terminal, choices)
-    copies = copy_models(source.run_id, choices, to, force) if to else {}
-    unfit = misfits(watch, copies, watch_config.project)
+    copies, unfit = {}, {}
+    if to:
+        models = read_models(watch, choices)
+        unfit = misfits(watch, models, to, watch_config.project)
+        if unfit and not force:
+            reasons = [f"{name}: {reason}" for name, reason in unfit.items()]
+            raise MlaWatchError("\n".join(["Nothing was copied.", *reasons, "To copy it all the same, add --force."]))
+        copies = copy_models(source.run_id, models, to, force)
     if as_json:
         print_json(run_id=source.run_id, path=source.path, behaviors=choices_as_data(choices, copies, unfit))
     else:

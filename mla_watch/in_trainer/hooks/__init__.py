@@ -12,6 +12,7 @@ from . import (
     resume_weights,
     stopping,
     updates,
+    whole_models,
 )
 
 HOOKS = (
@@ -26,6 +27,7 @@ HOOKS = (
     loopback.HOOK,
     resume_weights.HOOK,
     replay_buffer.HOOK,
+    whole_models.HOOK,
     inspection.HOOK,
     non_finite.HOOK,
     demo_shapes.HOOK,

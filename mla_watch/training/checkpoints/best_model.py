@@ -9,8 +9,9 @@ from mla_watch.files import children, modified, remove_known
 from mla_watch.training.run_folder import set_aside
 from mla_watch.watching.checkpoints.best import best_among, best_home, kept_best
 from mla_watch.watching.checkpoints.best_note import NOTE_FILE, BestNote, write_note
-from mla_watch.watching.checkpoints.files import LATEST, Checkpoint, is_whole, is_whole_model
+from mla_watch.watching.checkpoints.files import LATEST, Checkpoint, is_whole
 from mla_watch.watching.checkpoints.merit import Merit, clearly_beats, merit_at, stays_best, summaries_a_side
+from mla_watch.watching.checkpoints.onnx_file import whole_model
 from mla_watch.watching.checkpoints.ownership import own_checkpoints
 from mla_watch.watching.follow import BehaviorWatch
 
@@ -81,9 +82,10 @@ class BestKeeper:
         partial.mkdir(parents=True, exist_ok=True)
         try:
             shutil.copyfile(checkpoint.weights, partial / LATEST)
-            shutil.copyfile(checkpoint.model, partial / name)
-            if not (is_whole(partial / LATEST) and is_whole_model(partial / name)):
+            model = whole_model(checkpoint.model, self._watch.source.folder)
+            if not (model and is_whole(partial / LATEST)):
                 return False
+            (partial / name).write_bytes(model)
             self._discard(self._waiting_room / str(checkpoint.step))
             partial.rename(self._waiting_room / str(checkpoint.step))
         except FileNotFoundError:

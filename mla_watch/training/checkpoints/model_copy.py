@@ -2,22 +2,41 @@
 
 import os
 import re
-import shutil
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from mla_watch.errors import MlaWatchError
 from mla_watch.files import replacing
-from mla_watch.watching.models import SUFFIXES, ModelChoice
+from mla_watch.watching.follow import RunWatch
+from mla_watch.watching.models import SUFFIXES, ModelChoice, model_bytes
 
 NOT_IN_FILE_NAMES = re.compile(r'[\x00-\x1f<>:"/\\|?*]+')
 
 
-def copy_models(run_id: str, choices: Sequence[ModelChoice], folder: Path, force: bool) -> dict[str, Path]:
+@dataclass(frozen=True)
+class WholeModel:
+    suffix: str
+    data: bytes
+
+
+def read_models(run: RunWatch, choices: Sequence[ModelChoice]) -> dict[str, WholeModel]:
+    """By behavior, each with its weights inside."""
+    watches, models = {watch.source.name: watch for watch in run.behaviors}, {}
+    for choice in choices:
+        if not choice.model:
+            continue
+        path = choice.model.path
+        if not (data := model_bytes(watches[choice.behavior], path)):
+            raise MlaWatchError(f"{path} has just changed or gone, so nothing was copied. Run the command again.")
+        models[choice.behavior] = WholeModel(path.suffix, data)
+    return models
+
+
+def copy_models(run_id: str, sources: Mapping[str, WholeModel], folder: Path, force: bool) -> dict[str, Path]:
     """Each copy, by behavior. If one would replace a different file, nothing is copied."""
     if not folder.is_dir() and (os.path.lexists(folder) or folder.suffix.lower() in SUFFIXES):
         raise MlaWatchError(f"--to takes a folder, and {folder} is not one. Try one such as Assets/Models.")
-    sources = {choice.behavior: choice.model.path for choice in choices if choice.model}
     targets = {name: folder / _file_name(run_id, name, source.suffix) for name, source in sources.items()}
     new = [name for name, target in targets.items() if not _has_same_bytes(target, sources[name])]
     for target in (targets[name] for name in new):
@@ -33,7 +52,7 @@ def copy_models(run_id: str, choices: Sequence[ModelChoice], folder: Path, force
             folder.mkdir(parents=True, exist_ok=True)
             # In one step, so that Unity never imports half a file, or finds it gone and deletes its `.meta`.
             with replacing(targets[name]) as partial:
-                shutil.copyfile(sources[name], partial)
+                partial.write_bytes(sources[name].data)
         except OSError as error:
             raise MlaWatchError(
                 f"Cannot write {targets[name]}: {error.strerror}. Choose another --to, or close the file if it is open."
@@ -46,5 +65,5 @@ def _file_name(run_id: str, behavior: str, suffix: str) -> str:
     return NOT_IN_FILE_NAMES.sub("-", f"{run_id}-{behavior}").lstrip(".-") + suffix
 
 
-def _has_same_bytes(target: Path, source: Path) -> bool:
-    return target.is_file() and target.read_bytes() == source.read_bytes()
+def _has_same_bytes(target: Path, source: WholeModel) -> bool:
+    return target.is_file() and target.read_bytes() == source.data

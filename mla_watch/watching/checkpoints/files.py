@@ -8,9 +8,6 @@ import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
-from google.protobuf.empty_pb2 import Empty
-from google.protobuf.message import DecodeError
-
 from mla_watch.diagnosis.behavior_curves import BehaviorCurves
 from mla_watch.diagnosis.curves import Curve
 from mla_watch.files import children
@@ -43,16 +40,6 @@ def is_whole(weights: Path) -> bool:
             return archive.testzip() is None
     except UNREADABLE:
         return False
-
-
-def is_whole_model(model: Path) -> bool:
-    """An `.onnx` file is one protobuf message, which does not parse when cut short."""
-    try:
-        data = model.read_bytes()
-        Empty.FromString(data)
-    except (OSError, DecodeError):
-        return False
-    return bool(data)
 
 
 def fingerprint(weights: Path) -> str:
