@@ -17,6 +17,7 @@ from mla_watch.exit_codes import ExitCode
 from mla_watch.logs.layout import RunSource, behaviors_in
 from mla_watch.logs.metrics import Metric
 from mla_watch.settings.edits import applied
+from mla_watch.settings.game_arguments import hidden_config
 from mla_watch.settings.launch_record import OWN_FOLDER
 from mla_watch.sweep.cluster import check_workers, connected
 from mla_watch.sweep.ranking import by_setting, rank
@@ -76,7 +77,8 @@ def _sum_up(terminal: Terminal, spec: SweepSpec, trials: Sequence[Trial], as_jso
     best, report = spec.folder / "best.yaml", spec.folder / "report.html"
     # A resumed sweep writes both again, and the user may have edited them since.
     set_aside([path for path in (best, report) if not may_replace(path)], spec.folder / OWN_FOLDER)
-    best.write_text(yaml.safe_dump(applied(spec.written, ranks[0].settings), sort_keys=False), encoding="ascii")
+    config = hidden_config(applied(spec.written, ranks[0].settings))
+    best.write_text(yaml.safe_dump(config, sort_keys=False), encoding="ascii")
     remember(best)
     write_report(report, selection, criteria, spec.job.watch_config)
     terminal.verbatim(f"Best config: {best}")

@@ -24,6 +24,9 @@ def versions() -> dict[str, Any]:
         found["pkg_resources"] = "present"
     if (spec := util.find_spec("onnx")) and spec.origin:
         found["onnx_file"] = f"{spec.origin} {Path(spec.origin).stat().st_mtime_ns}"
+    for name in ("mlagents", "mlagents_envs"):
+        if (spec := util.find_spec(name)) and spec.origin:
+            found[f"{name}_folder"] = str(Path(spec.origin).parent)
     # The trainer records PyTorch's version with its build, which only this file has.
     if "torch" in found and (spec := util.find_spec("torch")) and spec.origin:
         file = Path(spec.origin).with_name("version.py")

@@ -166,7 +166,8 @@ SETTINGS = (
     Setting(
         "env_settings.num_areas",
         "How many training areas each game has. The flag is `--num-areas`. It works only in a scene with a "
-        "`TrainingAreaReplicator`.",
+        "`TrainingAreaReplicator`. In the Editor it does nothing while Build Only is ticked there, as it is by "
+        "default from package 3.0 on.",
         "1, if you copied the areas by hand",
     ),
     Setting(

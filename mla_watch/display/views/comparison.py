@@ -7,7 +7,8 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from mla_watch.comparison.compare import BehaviorComparison, Comparison, pair_up, smooth
+from mla_watch.comparison.compare import BehaviorComparison, Comparison, pair_up
+from mla_watch.comparison.smoothing import smooth
 from mla_watch.comparison.track import Track
 from mla_watch.display.console.chart import chart, key_of
 from mla_watch.display.console.terminal import Terminal, plain, prose

@@ -3,6 +3,7 @@
 from . import (
     demo_shapes,
     evaluation,
+    game_arguments,
     games,
     heartbeat,
     inspection,
@@ -25,6 +26,7 @@ HOOKS = (
     games.HUNG_GAMES,
     games.ORPHANS,
     loopback.HOOK,
+    game_arguments.HOOK,
     resume_weights.HOOK,
     replay_buffer.HOOK,
     whole_models.HOOK,
