@@ -1,12 +1,15 @@
-"""The answer to each question of the verdict. A "no" always has an open alert behind it."""
+"""The answer to each question of the verdict. A "no" always has an open alert or a crash behind it."""
 
 import math
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
+from mla_watch.in_trainer.inspection.actions import LEAST_DECISIONS as LEAST_FOR_EFFECTS
+from mla_watch.logs.journal import GAME_EVENTS
 from mla_watch.logs.metrics import Metric
 from mla_watch.wording import number, percent, plural
 
@@ -33,8 +36,8 @@ from .shapes import EntropyShape
 
 # What has not come in this many summaries is not logged.
 NEVER_LOGGED = 30
-# By then every test of the game has been made.
-ENOUGH_DECISIONS = 4000
+# By then every test of the game has been made. With many observations a sample is small, and so many will do.
+ENOUGH_DECISIONS, ENOUGH_SAMPLES = 4000, 2
 # A curriculum is moving if its last lesson began after this share of the run.
 RECENT_LESSON = 0.5
 
@@ -229,16 +232,27 @@ def _curriculum(context: RuleContext, alerts: Sequence[Alert]) -> Answer:
 
 def _game(context: RuleContext, alerts: Sequence[Alert]) -> Answer:
     question = Question.GAME.value
+    # A build that quits may have been closed by hand.
+    if faults := Counter(event for event in context.facts.game_events if event != "quit"):
+        told = [_game_event(event, count) for event, count in faults.items()]
+        return Answer(question, "no", f"the game {', and '.join(told)}")
     if not (inspection := context.inspection):
         return Answer(question, "not applicable", "the game was not inspected")
-    return Answer(
-        question,
-        "yes" if context.decisions_inspected >= ENOUGH_DECISIONS else "too early",
-        # The table of endings says more.
-        f"{plural(context.decisions_inspected, 'decision')} inspected"
-        if context.breakdown
-        else describe_endings(inspection),
-    )
+    if context.run_state == "failed":
+        return Answer(question, "not applicable", "the last launch failed, and the game may be why")
+    # The table of endings says more.
+    inspected = f"{plural(context.decisions_inspected, 'decision')} inspected"
+    detail = inspected if context.breakdown else describe_endings(inspection)
+    if inspection.capacity < LEAST_FOR_EFFECTS:
+        detail += "; too many observations to test what the actions do"
+    if any(not sensor.is_camera and len(sensor.low) < sensor.size for sensor in inspection.sensors):
+        detail += "; the release that trained it looked at only the first 1,024 values of a sensor"
+    enough = min(ENOUGH_DECISIONS, ENOUGH_SAMPLES * inspection.capacity)
+    return Answer(question, "yes" if context.decisions_inspected >= enough else "too early", detail)
+
+
+def _game_event(event: str, count: int) -> str:
+    return GAME_EVENTS[event] if count == 1 else f"{GAME_EVENTS[event]} {count:,} times"
 
 
 # Each gets the open alerts that bear on its question.

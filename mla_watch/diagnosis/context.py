@@ -9,6 +9,7 @@ from mla_watch.logs.metrics import Metric
 
 from .behavior_curves import BehaviorCurves
 from .curves import Curve
+from .saved import Saved
 
 # A stretch has had its chance after this share of the budget, or after this many summaries and updates.
 FAIR_SHARE = {"budget_share": 0.4, "summaries": 35, "updates": 28}
@@ -41,12 +42,27 @@ class MachineSample:
     used_memory: float
 
 
+@dataclass(frozen=True)
+class RunFacts:
+    """What the run's other files add to its log, for the verdict."""
+
+    # None where that is unknown.
+    saved: Saved | None = None
+    # From the journal, for the last `train`: one of `GAME_EVENTS` for each time that it happened.
+    game_events: tuple[str, ...] = ()
+
+
+NO_FACTS = RunFacts()
+
+
 class RuleContext(BehaviorCurves):
     # Rules see a live run, but for the last check, from which the verdict is made.
     run_state: RunState = "live"
     # By the trainer's own count, where that is newer than the last summary. No rule reads it, as a replay could not.
     counted_steps: int = 0
     is_last_check = False
+    # Known at the last check only, as files come and go while a run is live.
+    facts = NO_FACTS
     # Live only: how long the log has been silent, and how the computer is doing.
     silent_seconds = 0.0
     machine: tuple[MachineSample, ...] = ()
@@ -56,6 +72,10 @@ class RuleContext(BehaviorCurves):
     @property
     def is_over(self) -> bool:
         return self.run_state == "ended" or (self.is_last_check and self.has_used_budget)
+
+    @property
+    def can_resume(self) -> bool:
+        return self.is_over and self.facts.saved is not None and self.facts.saved.can_resume
 
     def had_fair_share(self, curve: Curve, times: float = 1) -> bool:
         """Whether the stretch that `curve` covers is long enough to expect a result from."""

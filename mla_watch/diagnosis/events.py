@@ -14,6 +14,8 @@ class BehaviorEvent(Event):
 
     run_id: str = ""
     behavior: str = ""
+    # Training is over, and the trainer is only saving.
+    is_at_end: bool = False
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,7 @@ from mla_watch.unity_project.facts import Agent
 from . import schedule
 from .alerts import CLEAR, Alert, LifeCycle, Outcome, Outcomes, importance, rank
 from .behavior_curves import BehaviorCurves
-from .context import MachineSample, RuleContext, RunState
+from .context import NO_FACTS, MachineSample, RuleContext, RunFacts, RunState
 from .events import BehaviorEvent, Fired, LessonChanged, Resolved, Rewound, RuleFailed
 from .harm import has_plateaued
 from .naming import names_for
@@ -132,10 +132,10 @@ class Monitor(Observer):
     def _is_hidden(self, alert: Alert) -> bool:
         return alert.is_quiet and not self.context.watch_config.strict
 
-    def judgement(self, run_state: RunState) -> Judgement:
+    def judgement(self, run_state: RunState, facts: RunFacts = NO_FACTS) -> Judgement:
         """The alerts and the verdict at the very end of the log. It works on a copy, so asking changes nothing."""
         context, (alerts, cycles) = self.context, copy.deepcopy((self.alerts, self._cycles))
-        context.run_state, context.is_last_check = run_state, True
+        context.run_state, context.is_last_check, context.facts = run_state, True, facts
         step = max([context.step, *(alert.fired_step for alert in alerts if alert.is_open)])
         try:
             with np.errstate(all="ignore"):
@@ -147,7 +147,7 @@ class Monitor(Observer):
                         alerts += [fired for _, fired in changes if fired]
                 return judge(context, alerts, self.rules, sorted(self._failed))
         finally:
-            context.run_state, context.is_last_check = "live", False
+            context.run_state, context.is_last_check, context.facts = "live", False, NO_FACTS
 
     def settings_changed(self) -> None:
         resolved = self._resolve(self.history.file, self.history.logged_settings)

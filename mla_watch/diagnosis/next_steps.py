@@ -12,6 +12,7 @@ from .answers import Answer, is_fall_told
 from .context import FAIR_SHARE_RULE, RuleContext
 from .harm import is_told_by_success
 from .progress import LEAST_POINTS, Trend
+from .saved import best_saved_step
 
 WATCH_IT = "Watch the agent play, to see whether it does what you want."
 # A run that has shown no gain yet needs more than twice the steps to show one.
@@ -46,9 +47,22 @@ def next_steps(context: RuleContext, reward: Answer, failed: Sequence[str]) -> I
         yield "few-updates", _train_on(context, f"It has made {context.updates_in_words}")
     if progress.is_below_peak:
         better = f"It did better around step {progress.peak_step:,}, with {name} {number(progress.peak)}."
-        yield "did-better", Remedy(f"{better} Try a checkpoint from then, and watch the agent play.")
+        yield "did-better", Remedy(f"{better} {_try_earlier_model(context)}")
     if any(each.lessons and not each.is_last for each in context.curricula):
         yield "lessons-left", _train_on(context, "There are lessons left")
+
+
+def _try_earlier_model(context: RuleContext) -> str:
+    if not (saved := context.facts.saved):
+        return "Try a checkpoint from then if one is left, and watch the agent play."
+    half_way = (context.progress.peak + context.progress.now) / 2
+    if (step := best_saved_step(saved, context.progress_curve, half_way)) is None:
+        return f"No model from then is left. {WATCH_IT}"
+    return f"Try the model saved at step {step:,}, and watch the agent play."
+
+
+def _train_longer(context: RuleContext) -> str:
+    return "let it train for longer with --resume" if context.can_resume else "let it train for longer"
 
 
 def _after_success(context: RuleContext) -> Iterator[tuple[str, Remedy]]:
@@ -67,7 +81,7 @@ def _nothing_logged(context: RuleContext) -> str | None:
         late = f"There is no curve to judge, as `summary_freq` puts the first summary at step {every:,.0f}"
         if (budget := context.settings.max_steps) and budget < every:
             return f"{late}, after `max_steps`. Lower `summary_freq`, and train again."
-        return f"{late}. Lower it, or let it train for longer{' with --resume' * context.is_over}."
+        return f"{late}. Lower it, or {_train_longer(context)}."
     if len(context.history.steps) >= LEAST_POINTS and not len(context.curve(context.progress_metric)):
         return "No reward has been logged. Either no episode has ended yet, or nothing records them."
     return None
@@ -108,9 +122,7 @@ def _train_on(context: RuleContext, reason: str) -> Remedy:
     if context.has_used_budget:
         more = advice.longer_budget(context, MORE_AFTER_A_GAIN if context.has_improved else MORE_AFTER_NONE)
         return Remedy(f"{reason}, so {more}.", more.changes)
-    return Remedy(
-        f"{reason}, so let it train for longer{' with --resume' * (context.is_over and context.follows_unity)}."
-    )
+    return Remedy(f"{reason}, so {_train_longer(context)}.")
 
 
 def _rate_ran_out(context: RuleContext) -> bool:

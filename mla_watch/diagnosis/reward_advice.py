@@ -13,6 +13,7 @@ from .context import EARLY_SHARE, RuleContext
 from .curves import level
 from .game import ruled_out, what_changed
 from .progress import Trend
+from .saved import best_saved_step, go_back_before, go_back_to_peak
 
 # An update was too large if its KL is five times what PPO aims for, and five times the run's own.
 LARGE_UPDATE, TIMES_USUAL = 0.05, 5
@@ -57,14 +58,17 @@ def with_no_gain(context: RuleContext, otherwise: str) -> Cases:
 def after_a_fall(context: RuleContext, has_fallen_before: bool) -> Cases:
     progress, curve, lower = context.progress, context.progress_curve, advice.lower_rate(context)
     top = progress.start if progress.trend is Trend.DECLINING else progress.peak
+    saved, half_way = context.facts.saved, (top + progress.now) / 2
     if step := context.resume_between(curve, top, progress.now):
         text = (
             f"It fell at the resume at step {step:,}, so something changed between the launches: the game, its "
-            "rewards or the config. If the task is the same, undo that change and go back to an earlier checkpoint."
+            f"rewards or the config. If the task is the same, undo that change and {go_back_before(saved, step)}."
         )
         yield "at-resume", Remedy(text)
     if progress.direction == "rising":
         text = "It is climbing back. Until it gets there, the best model is from before the fall."
+        if saved and best_saved_step(saved, curve, half_way) is None:
+            text = "It is climbing back. No model from before the fall is left."
         yield "climbing-back", Remedy(text)
     if context.is_warm_start and (progress.trend is Trend.DECLINING or not progress.ever_improved):
         lost = "It has lost what the starting model could do. Check that the game and its rewards are the same"
@@ -74,10 +78,11 @@ def after_a_fall(context: RuleContext, has_fallen_before: bool) -> Cases:
     else:
         # The last time that it was still nearer to its peak.
         since = curve.since(progress.peak_step)
-        fell_at = int(since.steps[-1 - int((since.values > (top + progress.now) / 2)[::-1].argmax())])
-        go_back = f"Go back to a checkpoint from around step {progress.peak_step:,}"
+        fell_at = int(since.steps[-1 - int((since.values > half_way)[::-1].argmax())])
+        go_back = go_back_to_peak(saved, curve, progress.peak_step, half_way)
         if changed := what_changed(context, progress.peak_step, fell_at):
-            text = f"The observations changed: {changed}. Look for what the game does differently by then. {go_back}."
+            look = f"Look for what the game does differently by then. {go_back}."
+            text = "The observations changed: " + changed + f". {look}"
             yield "observations-changed", Remedy(text)
         yield "", _by_updates(context, fell_at, go_back, changed == "", has_fallen_before)
 

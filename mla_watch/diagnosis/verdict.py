@@ -50,7 +50,7 @@ def judge(context: RuleContext, alerts: Sequence[Alert], rules: Mapping[str, Rul
     # A damaged log is worth knowing of, but fixing it changes nothing in the training.
     if lead := next((alert for alert in known if alert.is_pressing and not rules[alert.rule].about_log), None):
         # A suspect's advice doubts its measurement, so it makes no sense without that.
-        step = lead.advice if lead.is_warning else f"{lead.message} {lead.advice}"
+        step = lead.advice if lead.is_warning else lead.message + " " + lead.advice
         offers.append((lead.rank, Verdict(answers, step, lead.rule, lead.changes)))
     if answers[0].trend != "rising" and (
         hint := next((a for a in known if a.changes and not (a.is_pressing or a.is_quiet)), None)

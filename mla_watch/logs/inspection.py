@@ -5,7 +5,7 @@ import math
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from mla_watch.in_trainer.inspection.sample import STACKED, SensorSpec
+from mla_watch.in_trainer.inspection.sample import PICTURE_WIDTH, STACKED, SensorSpec, capacity_for
 from mla_watch.settings.stored import FORMAT, parse_record
 from mla_watch.unity_project.matching import Shapes
 
@@ -27,7 +27,7 @@ class Rays:
 
 @dataclass(frozen=True)
 class Sensor:
-    """The lists have a figure for each value of the newest frame, up to a limit. A picture has one for all of it."""
+    """The lists have a figure for each value of the newest frame; old records have at most 1,024. A picture has one."""
 
     name: str
     shape: list[int]
@@ -190,6 +190,11 @@ class Inspection:
         branches = tuple(len(action.shares) for action in self.actions if action.kind == "discrete")
         sensors = {sensor.name: tuple(sensor.shape) for sensor in self.sensors}
         return Shapes(sensors, len(self.actions) - len(branches), branches)
+
+    @property
+    def capacity(self) -> int:
+        """How many decisions a full sample of this game holds."""
+        return capacity_for(sum(PICTURE_WIDTH if sensor.is_camera else sensor.size for sensor in self.sensors))
 
     @property
     def episodes(self) -> int:

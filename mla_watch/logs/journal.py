@@ -3,11 +3,13 @@
 import contextlib
 import json
 import time
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 from mla_watch.settings.launch_record import OWN_FOLDER
 from mla_watch.settings.stored import FORMAT, parse_record
+
+from .journal_text import recalled_text, stored_text
 
 FILE_NAME = "journal.jsonl"
 MAX_UNWRITTEN = 1000
@@ -57,6 +59,7 @@ class Journal:
 
     def _append(self, entry: JournalEntry) -> None:
         stored = {"format": FORMAT} | {key: value for key, value in asdict(entry).items() if value is not None}
+        stored |= stored_text(entry.text)
         with self._path.open("a+b") as file:
             # A torn last line must not take this one with it.
             file.seek(max(0, file.seek(0, 2) - 1))
@@ -70,6 +73,7 @@ def read_journal(run: Path) -> list[JournalEntry]:
     with contextlib.suppress(OSError), (run / OWN_FOLDER / FILE_NAME).open("rb") as file:
         for line in file:
             with contextlib.suppress(ValueError, RecursionError):
-                if (entry := parse_record(JournalEntry, json.loads(line))) and 0 <= entry.time < 1e10:
-                    entries.append(entry)
+                stored = json.loads(line)
+                if (entry := parse_record(JournalEntry, stored)) and 0 <= entry.time < 1e10:
+                    entries.append(replace(entry, text=recalled_text(stored)))
     return entries

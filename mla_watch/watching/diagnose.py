@@ -3,12 +3,13 @@
 import logging
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from mla_watch.catalog import all_rules
 from mla_watch.diagnosis.alerts import Alert
 from mla_watch.diagnosis.breakdown import Breakdown
+from mla_watch.diagnosis.context import RunFacts
 from mla_watch.diagnosis.events import RuleFailed
 from mla_watch.diagnosis.rule import Question
 from mla_watch.diagnosis.rules import traits_of
@@ -22,9 +23,10 @@ from mla_watch.settings.launch_record import record_paths
 from mla_watch.settings.trainer_config import TrainerConfig
 from mla_watch.settings.watch_config import WatchConfig
 
+from .checkpoints.saved import saved_of
 from .config_resolver import ConfigResolver, saved_config
 from .follow import BehaviorWatch, RunWatch
-from .liveness import run_state
+from .liveness import game_events, run_state
 from .models import ModelChoice, Models, choose_model
 
 
@@ -98,7 +100,7 @@ class Diagnosis:
     def events(self) -> list[JournalEntry]:
         """What the journal knows and the curves do not: stops, restarts, endings, and alerts of the clock."""
         live_only = {rule.id for rule in all_rules().values() if rule.live_only}
-        kinds = ("restart", "repair", "end")
+        kinds = ("restart", "fault", "repair", "end")
         return [e for e in self.journal if e.kind in kinds or (e.kind == "alert" and e.rule in live_only)]
 
     @property
@@ -114,11 +116,9 @@ class Diagnosis:
         return [alert for behavior in self.behaviors for alert in behavior.open_alerts if alert.is_warning]
 
 
-def replay(
-    run: RunSource, watch_config: WatchConfig, config: TrainerConfig | None = None, with_source: bool = True
-) -> RunWatch:
+def replay(run: RunSource, watch_config: WatchConfig, config: TrainerConfig | None = None) -> RunWatch:
     """Read a whole run, just as it would have been read live."""
-    watch = RunWatch(run, ConfigResolver(run.path, watch_config, config, with_source=with_source))
+    watch = RunWatch(run, ConfigResolver(run.path, watch_config, config))
     for failure in watch.poll():
         if isinstance(failure, RuleFailed):
             logging.getLogger("mla_watch").warning(
@@ -135,13 +135,14 @@ def diagnosis_of(watch: RunWatch, ending: str | None = None) -> Diagnosis:
     """Unless it is told how the run ended, its files say."""
     run, judged = watch.run, judgements_of(watch, ending)
     behaviors = tuple(_behavior(each, judgement, choose_model(watch, each)) for each, judgement in judged.items())
-    journal = tuple(replace(entry, text=watch.resolver.shown(entry.text)) for entry in read_journal(run.path))
+    journal = tuple(read_journal(run.path))
     return Diagnosis(run.run_id, run.path, framework_of(watch), behaviors, journal, _time(watch))
 
 
 def judgements_of(watch: RunWatch, ending: str | None = None) -> dict[BehaviorWatch, Judgement]:
     state = run_state(watch) if ending is None else "failed" if ending == "failed" else "ended"
-    return {behavior: behavior.monitor.judgement(state) for behavior in watch.behaviors}
+    events = game_events(watch)
+    return {each: each.monitor.judgement(state, RunFacts(saved_of(each), events)) for each in watch.behaviors}
 
 
 def framework_of(watch: RunWatch) -> str:

@@ -1,11 +1,12 @@
 """Whether a run that was started elsewhere is still training, as far as its files tell."""
 
+import itertools
 import time
 
 from mla_watch.diagnosis.context import RunState
 from mla_watch.diagnosis.rules.pace import usual_wait
 from mla_watch.files import modified
-from mla_watch.logs.journal import JournalEntry, read_journal
+from mla_watch.logs.journal import GAME_EVENTS, JournalEntry, read_journal
 from mla_watch.logs.layout import has_run_markers
 
 from .follow import RunWatch
@@ -24,6 +25,15 @@ def last_ending(watch: RunWatch) -> JournalEntry | None:
     """How `train` saw it end, unless it has been launched or has logged since."""
     last = next(reversed(read_journal(watch.run.path)), None)
     return last if last and last.kind == "end" and last.time >= last_written(watch) else None
+
+
+def game_events(watch: RunWatch) -> tuple[str, ...]:
+    """Those of the last `train`, with its restarts. Before an earlier one, the game may have been another."""
+    entries = read_journal(watch.run.path)
+    if last_ending(watch):
+        entries = entries[:-1]
+    latest = itertools.takewhile(lambda entry: entry.kind != "end", reversed(entries))
+    return tuple(entry.game for entry in latest if entry.game in GAME_EVENTS)
 
 
 def has_ended(watch: RunWatch) -> bool:

@@ -7,6 +7,7 @@ from mla_watch.diagnosis.snapshot import Gauge, snapshot_of
 from mla_watch.diagnosis.verdict import Judgement
 from mla_watch.files import modified
 from mla_watch.logs.journal import read_journal
+from mla_watch.words import in_full
 
 from .diagnose import framework_of, judgements_of
 from .follow import RunWatch
@@ -39,6 +40,8 @@ class Overview:
     note: str | None
     # Whether the launch records in its folder are of this run.
     has_launches: bool = False
+    # Those of `restarts` in which the trainer went on, and started only the game again.
+    game_restarts: int = 0
 
 
 def warnings_of(judgement: Judgement) -> tuple[str, ...]:
@@ -59,8 +62,11 @@ def overview_of(watch: RunWatch) -> Overview:
         )
         for each, judged in judgements_of(watch).items()
     )
-    restarts, last = sum(entry.kind == "restart" for entry in read_journal(watch.run.path)), last_ending(watch)
-    ending = last.text if last and (restarts or last.ending in ("stopped", "failed")) else None
+    restarts = [entry for entry in read_journal(watch.run.path) if entry.kind == "restart"]
+    game_restarts, last = sum(entry.game is not None for entry in restarts), last_ending(watch)
+    ending = (
+        in_full(last.text) if last and (len(restarts) > game_restarts or last.ending in ("stopped", "failed")) else None
+    )
     run, note = watch.run, note_of(watch)
     return Overview(
         run.run_id,
@@ -69,8 +75,9 @@ def overview_of(watch: RunWatch) -> Overview:
         state_of(watch),
         written,
         behaviors,
-        restarts,
+        len(restarts),
         ending,
         note,
         has_own_launches(watch),
+        game_restarts,
     )

@@ -37,7 +37,7 @@ SKIPPED = "not applicable"
             ["yes", "yes", "yes", SKIPPED, SKIPPED],
             "rate ran out",
         ),
-        (collapsed(), ["--goal=survive"], ["no", "yes", "yes", "no", SKIPPED], "Go back to a checkpoint"),
+        (collapsed(), ["--goal=survive"], ["no", "yes", "yes", "no", SKIPPED], "No model from before the fall"),
         (flat() | {ENTROPY: [1.4] + [0] * 59, LESSON: [0] * 60}, [], ["no", "yes", "no", SKIPPED, "no"], "`beta`"),
     ],
 )

@@ -10,6 +10,7 @@ from mla_watch.diagnosis.context import RuleContext
 from mla_watch.diagnosis.game import only_failure_ends
 from mla_watch.diagnosis.progress import measure
 from mla_watch.diagnosis.rule import Question, Rule, RuleState
+from mla_watch.diagnosis.saved import go_back_before
 from mla_watch.findings import Finding, Subject
 from mla_watch.logs.history import History
 from mla_watch.logs.metrics import LOSSES, Metric
@@ -60,11 +61,14 @@ def non_finite(context: RuleContext, state: RuleState) -> Outcome:
         # Some frameworks log NaN for reward until the first episode ends.
         if is_reward and not context.follows_unity and not len(context.tag_curve(tag)):
             continue
+        # The network may have broken at any time after the last finite value.
+        finite = context.tag_curve(tag)
+        go_back = go_back_before(context.facts.saved, int(finite.steps[-1]) + 1 if len(finite) else 0)
         return Finding(
             "critical",
             f"{tag} is {number(values[-1])}.",
             "Look for a division by zero or a runaway value in the rewards and observations. If there is none, "
-            f"go back to an earlier checkpoint and {advice.lower_rate(context)}.",
+            f"{go_back}, and {advice.lower_rate(context)}.",
             advice.lower_rate(context).changes,
         )
     return CLEAR

@@ -11,7 +11,7 @@ from rich.console import RenderableType
 from rich.live import Live
 
 from mla_watch.debug_log import log_traceback
-from mla_watch.diagnosis.events import BehaviorEvent
+from mla_watch.diagnosis.events import BehaviorEvent, Fired, Resolved
 from mla_watch.diagnosis.snapshot import RunSnapshot
 from mla_watch.display.console.alerts import Announcer
 from mla_watch.display.console.terminal import Terminal, plain, prose, silence
@@ -27,6 +27,8 @@ REDRAW_SECONDS = 1.0
 STATUS_LINE_SECONDS = 10.0
 MAX_BACKLOG = 10_000
 SAME_LINE_LIMIT = 3
+# Every launch begins in this state, while the trainer loads.
+FIRST_STATE = "starting"
 
 Draw = Callable[[Terminal], RenderableType]
 
@@ -35,7 +37,7 @@ class Screen:
     """Lines scroll above a live panel. Without a rich terminal, a status line is printed now and then."""
 
     def __init__(self, terminal: Terminal, verbose: bool = False, keeps_panel: bool = True) -> None:
-        """Where a verdict follows, the last panel would only say the same."""
+        """Where a verdict follows, the last panel and the last alerts would only say the same."""
         self._terminal, self._verbose = terminal, verbose
         self._announcer = Announcer(terminal)
         self._queue: queue.SimpleQueue[Callable[[], None] | None] = queue.SimpleQueue()
@@ -50,6 +52,9 @@ class Screen:
         self._snapshots: Sequence[RunSnapshot] = ()
         self._draw: Draw | None = None
         self._is_stale = False
+        self._has_verdict = not keeps_panel
+        # Alerts from the end of a launch, which are announced only if another launch follows.
+        self._held: list[BehaviorEvent] = []
         self._next_redraw = 0.0
         self._status_lines: dict[tuple[str, str, bool], tuple[float, object]] = {}
         self._lines_seen: dict[str, int] = {}
@@ -66,9 +71,13 @@ class Screen:
 
     def __call__(self, event: Event) -> None:
         if isinstance(event, RunSnapshot):
+            if event.state == FIRST_STATE:
+                self._announce_held()
             self.set_snapshots([event])
+        elif isinstance(event, Fired | Resolved) and event.is_at_end and self._has_verdict:
+            self._held.append(event)
         elif isinstance(event, BehaviorEvent):
-            self.post(lambda terminal: self._announcer.announce(event))
+            self._announce(event)
         elif isinstance(event, Message):
             self.post(lambda terminal: terminal.say(prose(event.text, "bold" if event.is_urgent else "")))
         elif isinstance(event, ProjectWarnings):
@@ -94,6 +103,14 @@ class Screen:
 
     def set_panel(self, draw: Draw) -> None:
         self._draw, self._is_stale = draw, True
+
+    def _announce(self, event: BehaviorEvent) -> None:
+        self.post(lambda terminal: self._announcer.announce(event))
+
+    def _announce_held(self) -> None:
+        held, self._held = self._held, []
+        for event in held:
+            self._announce(event)
 
     def _wants(self, line: TrainerLine) -> bool:
         if self._verbose or not line.is_notable:

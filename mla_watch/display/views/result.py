@@ -8,6 +8,7 @@ from mla_watch.failure import Failure
 from mla_watch.training.checkpoints.best_model import BestModel
 from mla_watch.training.result import Result
 from mla_watch.wording import command_line, number, percent, plural
+from mla_watch.words import joined
 
 from .verdict import show_diagnosis
 
@@ -44,7 +45,7 @@ def show_result(terminal: Terminal, result: Result) -> None:
     terminal.verbatim(f"Trainer's output: {result.log}", indent=2, style="dim")
     for command in result.diagnosis.model_commands if result.diagnosis and not result.failure else ():
         terminal.verbatim(f"{MODEL_USES[command[1]]}: {command_line(*command)}", indent=2, style="cyan")
-    if result.ending == "interrupted" and result.models:
+    if result.ending == "interrupted" and result.models and not result.run_id_is_free:
         terminal.say("To go on, run the same command with --resume.", indent=2)
 
 
@@ -58,17 +59,17 @@ def show_failure(terminal: Terminal, failure: Failure) -> None:
 
 def result_as_message(result: Result) -> str:
     """For a notification, which has no room for the whole verdict."""
-    lines = [result.sentence, *([f"{result.failure.cause} {result.failure.fix}"] if result.failure else [])]
+    lines = [result.sentence, *([result.failure.cause + f" {result.failure.fix}"] if result.failure else [])]
     for behavior in result.diagnosis.behaviors if result.diagnosis else ():
         warnings = ", ".join(filter(None, map(_in_message, behavior.open_alerts))) or "none"
         rate = behavior.breakdown.success_rate if behavior.breakdown else None
         success = "" if rate is None else f"Success rate: {percent(rate)}. "
         lines.append(
             f"{behavior.name}, step {behavior.steps_trained:,}: {behavior.verdict.answers[0].detail}. {success}"
-            f"Open warnings: {warnings}. Next: {behavior.verdict.next_step}"
+            f"Open warnings: {warnings}. Next: " + behavior.verdict.next_step
         )
-    return "\n".join(
-        map(printable, [*lines, *(_best_sentence(best) for best in result.best_models if best.beaten_final)])
+    return joined(
+        "\n", map(printable, [*lines, *(_best_sentence(best) for best in result.best_models if best.beaten_final)])
     )
 
 

@@ -12,7 +12,7 @@ from mla_watch.display.console.sparkline import sparkline
 from mla_watch.display.console.terminal import Terminal, plain
 from mla_watch.training.lineage import Lineage
 from mla_watch.watching.overview import BehaviorOverview, Overview
-from mla_watch.wording import duration, number, percent, short_count, some_of
+from mla_watch.wording import duration, number, percent, plural, short_count, some_of
 
 from .retry import brief
 
@@ -49,6 +49,9 @@ def show_runs(terminal: Terminal, overviews: Sequence[Overview], lineages: Mappi
             terminal.say(lead + plain(change and f": {change}"))
         if overview.note:
             terminal.say(Text.assemble(plain(f"Note on {overview.run_id}: ", "bold"), plain(overview.note)))
+        if overview.game_restarts:
+            times = plural(overview.game_restarts, "time")
+            terminal.say(plain(f"In {overview.run_id}, the trainer restarted the game {times}.", "dim"))
     for ending in filter(None, (overview.ending for overview in overviews)):
         terminal.say(plain(ending, "dim"))
 

@@ -53,7 +53,7 @@ def when(entry: JournalEntry) -> str:
 
 
 def event_text(entry: JournalEntry) -> str:
-    return f"{entry.rule}: {entry.text}" if entry.rule else entry.text
+    return f"{entry.rule}: " + entry.text if entry.rule else entry.text
 
 
 def _show_breakdown(terminal: Terminal, breakdown: Breakdown) -> None:

@@ -12,11 +12,13 @@ import numpy as np
 if TYPE_CHECKING:
     Array = np.ndarray[Any, Any]
 
-MOST_DECISIONS, MOST_NUMBERS = 8000, 1_050_000
+LEAST_CAPACITY, MOST_DECISIONS, MOST_NUMBERS = 200, 8000, 1_050_000
 # Sums of 32-bit floats that differ by this share are the same reward.
 SAME_REWARD = 1e-4
 # A picture is kept as the brightness of this many bands across, and as many down. Anything that moves changes some.
 BANDS = 12
+# Those bands, and its darkest and brightest value.
+PICTURE_WIDTH = 2 * BANDS + 2
 # From this many pixels across, every second one is enough.
 LARGE_PICTURE = 64
 # How Unity names a sensor that it stacks.
@@ -58,13 +60,18 @@ class SensorSpec:
         return np.stack([flat.min(axis=1), flat.max(axis=1), *bands], axis=1)
 
 
+def capacity_for(width: int) -> int:
+    """How many decisions a sample holds, with so many numbers for each."""
+    return max(LEAST_CAPACITY, min(MOST_DECISIONS, MOST_NUMBERS // max(1, width)))
+
+
 class Sample:
     """Stretches of decisions, each of one agent within one episode."""
 
     def __init__(self, sensors: Sequence[SensorSpec], continuous: int, branches: Sequence[int]) -> None:
         self.sensors, self.continuous, self.branches = list(sensors), continuous, list(branches)
         self.widths = [sensor.numbers([np.zeros(sensor.shape)]).shape[1] for sensor in sensors]
-        self.capacity = max(200, min(MOST_DECISIONS, MOST_NUMBERS // max(1, sum(self.widths))))
+        self.capacity = capacity_for(sum(self.widths))
         self.decisions = self._stretches = 0
         self._batches: list[tuple[Array, ...]] = []
 

@@ -13,7 +13,6 @@ from .sample import Sample, SensorSpec, Table
 if TYPE_CHECKING:
     from .sample import Array
 
-MOST_LISTED = 1024
 # How Unity names the sensor of `CollectObservations`.
 VECTOR = "VectorSensor_size"
 # A value that is correlated with its last by less than this, or than chance allows, is drawn anew each time.
@@ -37,7 +36,7 @@ def _describe(sensor: SensorSpec, values: Array, inside: Array) -> dict[str, Any
     if sensor.is_picture:
         figures: list[Any] = [[low[0]], [high[1]], [mean[2:].mean()], [std[2:].max()]]
     else:
-        figures = [each[:MOST_LISTED] for each in (low, high, mean, std)]
+        figures = [low, high, mean, std]
     return {
         "name": sensor.name,
         "shape": list(sensor.shape),
@@ -45,7 +44,7 @@ def _describe(sensor: SensorSpec, values: Array, inside: Array) -> dict[str, Any
         **{key: _listed(each) for key, each in zip(("low", "high", "mean", "std"), figures)},
         "changes": bool((low != high).any()),
         "changes_in_episode": bool((before != after).any()),
-        "noisy": 0 if sensor.is_picture else _count_noisy(before[:, :MOST_LISTED], after[:, :MOST_LISTED]),
+        "noisy": 0 if sensor.is_picture else _count_noisy(before, after),
         "rays": describe_rays(values) if len(sensor.shape) == 1 and VECTOR not in sensor.name else None,
     }
 

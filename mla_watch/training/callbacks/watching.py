@@ -1,5 +1,7 @@
 """Reads the run's logs and the clock, and shows how it stands."""
 
+from dataclasses import replace
+
 from mla_watch.diagnosis.events import Fired, Resolved
 from mla_watch.events import Listener
 from mla_watch.logs.layout import behaviors_in
@@ -68,9 +70,16 @@ class Display:
         self._watch, self._output, self._in_editor, self._emit = watch, output, in_editor, emit
 
     def on_poll(self, poll: Poll) -> None:
+        has_finished = poll.is_training and self._watch.is_complete and not self._only_plays
+        is_at_end = poll.has_ended or poll.is_stopping or has_finished
         for event in poll.events:
-            self._emit(event)
+            self._emit(replace(event, is_at_end=is_at_end))
         self._emit(self._watch.snapshot(self._state(poll)))
+
+    @property
+    def _only_plays(self) -> bool:
+        """Inference goes on past `max_steps`."""
+        return any(behavior.curves.settings.get("inference") for behavior in self._watch.behaviors)
 
     def _state(self, poll: Poll) -> str:
         output = self._output
