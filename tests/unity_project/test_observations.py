@@ -37,6 +37,14 @@ def observed(code, members=MEMBERS, fields="", project=None):
         ("Add(sensor, target); Add(sensor, transform); base.CollectObservations(sensor);", 10),
         ("sensor?.AddObservation(Ahead); // ADD(Ahead);\n /* ADD(1); */", 3),
         ("ADD(target);", 1),
+        ("ADD(Ahead * flat.velocity);", 2),
+        ("ADD(Ahead / flat.velocity); ADD(flat.velocity * Ahead); ADD(2 * Ahead * Vector2.one);", 6),
+        ("ADD(transform.rotation * flat.velocity); ADD(Ahead * flat.velocity.x);", 6),
+        ("Vector2? aim = null; ADD(aim ?? Ahead);", 2),
+        ("Matrix4x4 turn = default; ADD(turn * Ahead);", None),
+        ("sensor.AddOneHotObservation(range: 5, observation: 2);", 5),
+        ("sensor.AddOneHotObservation(observation: 2, range: 5); sensor.AddOneHotObservation(1, range: 4);", 9),
+        ("Add(t: target, s: sensor);", 5),
         ("ADD(done); Debug.Log(sensor.ObservationSize());", 1),
         ("Two(sensor); void Two(VectorSensor sensor) { ADD(Vector2.up); } ADD(done);", 3),
         ("Two(); void Two() { ADD(Vector2.up); } ADD(done);", None),
@@ -44,6 +52,17 @@ def observed(code, members=MEMBERS, fields="", project=None):
 )
 def test_the_count_follows_the_code(code, count):
     assert observed(code)[0] == count
+
+
+def test_named_arguments_go_to_their_parameters():
+    assert observed("ADD(new Vector2(y: reach, x: Speed()));")[1] == ["Speed()", "reach"]
+    overloads = """void Put(VectorSensor s, Vector2 a, float b) { s.AddObservation(a); }
+        void Put(VectorSensor s, float a, Vector2 b) { s.AddObservation(a); }"""
+    assert observed("Put(sensor, b: Vector2.up, a: 1f);", members=overloads)[0] == 1
+
+
+def test_an_operator_of_the_users_own_has_no_known_type():
+    assert observed("ADD(grid * Vector3.up);", members="struct Grid { } Grid grid;")[0] is None
 
 
 @pytest.mark.parametrize(

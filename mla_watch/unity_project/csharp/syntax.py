@@ -6,6 +6,8 @@ from collections.abc import Collection, Iterator
 import tree_sitter_c_sharp
 from tree_sitter import Language, Node, Parser
 
+from .unity_types import PARAMETERS
+
 LOOPS = ("for_statement", "foreach_statement", "while_statement", "do_statement")
 BRANCHES = ("if_statement", "switch_statement", "switch_expression", "conditional_expression")
 # What is inside one of these runs when it is called, and not where it stands.
@@ -86,9 +88,21 @@ def _is_rest_of(outer: Node, access: Node) -> bool:
 
 
 def arguments(call: Node) -> list[Node]:
-    """Of a call, of `new`, or between square brackets."""
+    """Of a call, of `new`, or between square brackets. For Unity's methods, in the order of their parameters."""
     listed = part(call, "arguments") or part(call, "subscript") or next(iter(parts(call, "argument_list")), call)
-    return [parts(each)[-1] for each in parts(listed, "argument") if parts(each)]
+    given = [each for each in parts(listed, "argument") if parts(each)]
+    order = PARAMETERS.get(called(call) or simple_name(part(call, "type")), ())
+    # Only named arguments at the end may be out of their places.
+    first = len(given)
+    while first and argument_name(given[first - 1]) in order:
+        first -= 1
+    given[first:] = sorted(given[first:], key=lambda each: order.index(argument_name(each)))
+    return [parts(each)[-1] for each in given]
+
+
+def argument_name(argument: Node | None) -> str:
+    """`range` of `range: 3`. Empty if it has none."""
+    return text(part(argument, "name"))
 
 
 def initial_value(declarator: Node) -> Node | None:

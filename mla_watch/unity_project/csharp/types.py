@@ -7,7 +7,19 @@ from tree_sitter import Node
 from . import unity_types
 from .code import Class, Member
 from .scope import MOST_DEPTH, Binding, Scope, local_declaration
-from .syntax import arguments, bare, called, initial_value, operator, part, parts, receiver, simple_name, text
+from .syntax import (
+    argument_name,
+    arguments,
+    bare,
+    called,
+    initial_value,
+    operator,
+    part,
+    parts,
+    receiver,
+    simple_name,
+    text,
+)
 from .unity_types import DICTIONARIES, LISTS, PARTS, SAME_AS, SCALAR, SCALARS
 
 NAMES = ("identifier", "generic_name", "member_access_expression", "member_binding_expression")
@@ -103,8 +115,18 @@ def _of_binary(node: Node, scope: Scope) -> Type | None:
         return NUMBER
     left, right = (type_of(part(node, side), scope) for side in ("left", "right"))
     if sign == "??":
-        return right
+        # The right side is converted to the left one's type, if it can be.
+        held = left.arguments[0] if left and left.name == "?" else None
+        return held if held and held.name in PARTS else right
+    if any(each and each.declared and not each.declared.is_enum for each in (left, right)):
+        # The user's own operator may give anything.
+        return None
     first, second = (each.name if each and not each.declared else None for each in (left, right))
+    if {first, second} == {"Vector2", "Vector3"}:
+        # Only Vector2 multiplies and divides by a vector, so the Vector3 loses its z. A sum does not compile.
+        return Type("Vector2") if sign in ("*", "/") else None
+    if {first, second} & {"Matrix4x4", "Vector4"}:
+        return None
     if sign == "*" and first == "Quaternion":
         return Type("Vector3") if second in ("Vector2", "Vector3") else right if second == first else None
     if first in PARTS or (first == SCALAR and sign != "*"):
@@ -204,8 +226,7 @@ def resolve(node: Node | None, scope: Scope, call: Node | None = None) -> tuple[
         members = scope.code.members(other, name) if other else []
     fitting = [member for member in members if (_takes(member, call) if call else not member.is_method)]
     if len(fitting) > 1 and call and fitting[1].owner is fitting[0].owner:
-        given = [type_of(each, scope) for each in arguments(call)]
-        fitting = [each for each in fitting if _parameter_types(each, scope)[: len(given)] == given][:2]
+        fitting = [each for each in fitting if _has_types_of(each, call, scope)][:2]
         # Overloads that differ only in the kind of number are not told apart.
         fitting = [] if len(fitting) > 1 and fitting[1].owner is fitting[0].owner else fitting
     return (fitting[0], scope.inside(fitting[0], other)) if fitting else None
@@ -215,13 +236,25 @@ def parameters(method: Member) -> list[Node]:
     return parts(part(method.node, "parameters"), "parameter")
 
 
-def _parameter_types(method: Member, scope: Scope) -> list[Type | None]:
-    return [written_type(part(each, "type"), scope.inside(method)) for each in parameters(method)]
+def _passed(method: Member, call: Node) -> dict[Node, Node]:
+    """The argument that each parameter is given, by its name or else by its place."""
+    by_name = {text(part(each, "name")): each for each in parameters(method)}
+    pairs = zip(parameters(method), arguments(call), strict=False)
+    return {by_name.get(argument_name(argument.parent), parameter): argument for parameter, argument in pairs}
+
+
+def _has_types_of(method: Member, call: Node, scope: Scope) -> bool:
+    return all(
+        written_type(part(parameter, "type"), scope.inside(method)) == type_of(argument, scope)
+        for parameter, argument in _passed(method, call).items()
+    )
 
 
 def _takes(member: Member, call: Node) -> bool:
     needed = sum(not initial_value(each) for each in parameters(member))
-    return member.is_method and needed <= len(arguments(call)) <= len(parameters(member))
+    names = {"", *(text(part(each, "name")) for each in parameters(member))}
+    has_names = all(argument_name(each.parent) in names for each in arguments(call))
+    return member.is_method and has_names and needed <= len(arguments(call)) <= len(parameters(member))
 
 
 def enter(call: Node, scope: Scope) -> tuple[Node, Scope] | None:
@@ -234,10 +267,9 @@ def enter(call: Node, scope: Scope) -> tuple[Node, Scope] | None:
         return None
     if not (body := part(method.node, "body")) or body.has_error:
         return None
-    by_name = {text(part(each, "name")): each for each in parameters(method)}
     given = {each: (value, inside) for each in parameters(method) if (value := initial_value(each))}
-    for parameter, argument in zip(parameters(method), arguments(call), strict=False):
-        given[by_name.get(text(part(argument.parent, "name")), parameter)] = (argument, scope)
+    for parameter, argument in _passed(method, call).items():
+        given[parameter] = (argument, scope)
     for parameter, passed in given.items():
         inside = inside.binding(parameter, Binding("", argument=passed))
     return body, inside

@@ -10,6 +10,14 @@ LISTS = {"[]", "List", "IList", "IReadOnlyList", "IEnumerable", "HashSet", "Queu
 DICTIONARIES = {"Dictionary", "IDictionary", "IReadOnlyDictionary", "SortedDictionary"}
 # Whatever else they do, all their members are numbers.
 ALL_SCALAR = {"Mathf", "Math", "MathF", "Time", "Screen", SCALAR}
+# The parameters of the methods and constructors that are read by position, for calls that name their arguments.
+PARAMETERS: dict[str, tuple[str, ...]] = {
+    "AddOneHotObservation": ("observation", "range"),
+    "AddForceAtPosition": ("force", "position", "mode"),
+    **dict.fromkeys(("AddForce", "AddRelativeForce"), ("force", "relativeForce", "x", "y", "z", "mode")),
+    **dict.fromkeys(("AddTorque", "AddRelativeTorque"), ("torque", "x", "y", "z", "mode")),
+    **{name: tuple(axes) for name, axes in PARTS.items()},
+}
 
 VECTOR = "x y z magnitude sqrMagnitude Distance Dot Angle SignedAngle Magnitude SqrMagnitude Equals"
 SAME_VECTOR = """normalized zero one up down left right forward back Lerp LerpUnclamped Slerp Normalize ClampMagnitude
