@@ -15,6 +15,7 @@ from mla_watch.settings.yaml_file import YamlError, read_yaml
 from mla_watch.unity_project.facts import Agent, Project
 from mla_watch.unity_project.root import find_project, has_scripts, is_project, project_at, projects_below
 from mla_watch.watching.watch_config import FILE_NAME, read_watch_config
+from mla_watch.wording import plural
 
 
 @dataclass
@@ -26,6 +27,8 @@ class Linter:
     found: dict[Path, list[Finding]] = field(default_factory=dict)
     # Those of `found` that are projects.
     projects: dict[Path, Project] = field(default_factory=dict)
+    # Those of `projects` in which an agent's script or scene could not be read.
+    incomplete: set[Path] = field(default_factory=set)
     errors: list[str] = field(default_factory=list)
     _read: dict[Path, Project] = field(default_factory=dict)
     _linted: dict[Path, Project] = field(default_factory=dict)
@@ -63,6 +66,7 @@ class Linter:
     def _project(self, folder: Path, judges_configs: bool) -> None:
         from mla_watch.lint.project import lint_project
         from mla_watch.lint.project.configs import check_own_configs
+        from mla_watch.unity_project.unread import unread_in_use
 
         try:
             project = self.read(root := project_at(folder))
@@ -73,6 +77,10 @@ class Linter:
         problems = lint_project(project) + (check_own_configs(project, *around) if judges_configs else [])
         self.projects[folder] = project
         self.found[folder] = as_preferred(problems, self._options(root / FILE_NAME))
+        if unread := unread_in_use(project, self.scenes):
+            self.incomplete.add(folder)
+            more = f" Nor could {plural(len(unread) - 1, 'more file')} be read." if unread[1:] else ""
+            self.errors.append(f"The project was not fully checked: {unread[0]} {project.unread[unread[0]]}.{more}")
 
     def _config(self, path: Path, folder: Path | None) -> None:
         options = self._options(path)

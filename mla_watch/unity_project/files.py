@@ -9,6 +9,7 @@ from pathlib import Path
 MOST_SCRIPT_BYTES, MOST_ASSET_BYTES = 2 * 10**6, 250 * 10**6
 GUID = re.compile(rb"^guid: *([0-9a-f]{32})", re.MULTILINE)
 LFS_POINTER = b"version https://git-lfs"
+NOT_PARSED = "has C# that could not be parsed"
 KINDS = (".cs", ".unity", ".prefab", ".demo")
 
 

@@ -135,7 +135,7 @@ class UnityProject:
 
     def lint(self, *flags):
         done = cli.run("lint", self.root, "--json", *flags)
-        assert done.code in (0, 1), done.err
+        assert done.code in (0, 1) or done.json["configs"][0]["unread"], done.err
         return done.json["configs"][0]
 
     def problems(self, rule, *flags):

@@ -74,6 +74,13 @@ def test_an_agent_that_is_switched_off_is_not_in_the_scene(project, car, how):
     assert placed(project) == [("Main.unity", 3)]
 
 
+def test_an_unticked_decision_requester_still_asks(project, car):
+    project.asset("Scenes/Main.unity", Instance(car.guid, (car.ids[2], "m_Enabled", 0)))
+    assert project.problems("project-no-decisions") == []
+    project.asset("Scenes/Main.unity", Instance(car.guid, removed=car.ids[2:3]))
+    assert len(project.problems("project-no-decisions")) == 1
+
+
 def test_sensors_are_found_on_children_and_where_an_instance_adds_them(project):
     root = GameObject("Car", behavior(), (project.script(SOURCE), ""), requester())
     guid = project.asset("Car.prefab", root, GameObject("Eye", rays(["wall"], name="Eye"), parent=root.transform))
@@ -157,7 +164,8 @@ def test_a_prefab_that_holds_itself_and_random_damage_never_crash_or_write(proje
         path.write_bytes(
             data[:start] + chance.choice([b"", b"-9", b"{", b"\xff", b"\n"]) + data[start + chance.choice([0, 1, 30]) :]
         )
-        assert cli.run("lint").code in (0, 1)
+        done = cli.run("lint")
+        assert done.code in (0, 1) or "Not read: " in done.out
         path.write_bytes(data)
     assert {path: path.read_bytes() for path in sorted(Path().rglob("*.*"))} == files
 

@@ -36,19 +36,20 @@ def lint(
 
     terminal, linter = Terminal(), Linter(settings, ignore or (), project, scenes or ())
     linter.run(files or (), trainer)
-    for message in linter.errors:
-        complain(message)
     entries = []
     for path, problems in linter.found.items():
         entries.append({"path": path, "problems": [problem.as_data() for problem in problems]})
         if read := linter.projects.get(path):
             entries[-1] |= {"agents": agents_as_data(read), "unread": read.unread}
         if read and not as_json:
-            show_project(terminal, read, problems)
+            show_project(terminal, read, problems, is_complete=path not in linter.incomplete)
         elif not as_json:
             show_problems(terminal, problems)
             if not problems:
                 terminal.verbatim(f"{path}: no problems found.")
+    # Last, where a long listing does not hide them.
+    for message in linter.errors:
+        complain(message)
     if as_json:
         print_json(configs=entries)
     has_warning = any(problem.severity != "note" for problems in linter.found.values() for problem in problems)

@@ -19,14 +19,14 @@ MOST_ROWS, MOST_IN_ROW, MOST_LISTED = 20, 4, 5
 NAME_COLUMNS = 44
 
 
-def show_project(terminal: Terminal, project: Project, problems: Sequence[Finding]) -> None:
+def show_project(terminal: Terminal, project: Project, problems: Sequence[Finding], is_complete: bool = True) -> None:
     _show_agents(terminal, project)
     notes = [each for each in problems if each.severity == "note"]
     show_problems(terminal, [*(each for each in problems if each not in notes), *notes[:MOST_LISTED]])
     if len(notes) > MOST_LISTED:
         terminal.say(prose(f"`--json` lists {plural(len(notes) - MOST_LISTED, 'more note')}.", "dim"))
-    if not problems:
-        terminal.say("No problems found.")
+    if is_complete and not problems:
+        terminal.say("No problems found in what was read." if project.unread else "No problems found.")
 
 
 def _show_agents(terminal: Terminal, project: Project) -> None:
@@ -40,7 +40,7 @@ def _show_agents(terminal: Terminal, project: Project) -> None:
         alike.setdefault((agent.location, agent.observations, shape), []).append(agent)
     for agents in alike.values():
         _show_agent(terminal, agents)
-    if not project.agents:
+    if not project.agents and not project.unread:
         terminal.say("No class in it derives from Agent.")
     terminal.say("")
     if others := sorted({each.scene for each in project.agents if each.scene and not each.is_in_use}):

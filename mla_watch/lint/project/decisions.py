@@ -33,7 +33,7 @@ def _faults(agent: Agent) -> Iterator[Finding]:
     if "decisions" in agent.set_by_code:
         return
     if behavior.decision_period is None:
-        seen = "has no Decision Requester that is switched on, and no script calls `RequestDecision`."
+        seen = "has no Decision Requester, and no script calls `RequestDecision`."
         yield fault("requester", seen, "Add a Decision Requester to it.", "agent")
     elif behavior.has_agent_before:
         seen = f"has another Agent above {agent.class_name}, and the Decision Requester drives only the first."

@@ -7,7 +7,7 @@ from typing import Any
 import yaml
 
 from mla_watch.files import read_json
-from mla_watch.unity_project.files import ProjectFiles
+from mla_watch.unity_project.files import MOST_SCRIPT_BYTES, ProjectFiles
 
 from .documents import LOADER
 
@@ -29,6 +29,18 @@ def scenes_in_use(files: ProjectFiles) -> list[str]:
     by_guid = {files.guid_of(path): path for path in files.ending_in(".unity")}
     # The build's list keeps a scene's old path for a while after it has moved.
     return [by_guid.get(str(each.get("guid")), str(each.get("path"))) for each in entries]
+
+
+def runs_in_background(files: ProjectFiles) -> bool | None:
+    """None if the setting cannot be read, or if it is off and a script may turn it on."""
+    path = "ProjectSettings/ProjectSettings.asset"
+    data = files.read(path) if os.path.exists(files.root / path) else b""
+    if not (saved := re.search(rb"^ *runInBackground: ([01])", data, re.MULTILINE)):
+        return None
+    if saved[1] == b"1":
+        return True
+    scripts = (files.read(script, MOST_SCRIPT_BYTES) for script in files.ending_in(".cs"))
+    return None if any(b"runInBackground" in script for script in scripts) else False
 
 
 def _list(files: ProjectFiles, path: str, key: str) -> list[Any] | None:

@@ -51,17 +51,20 @@ def placed_in(asset: Asset, roles: Roles) -> Iterator[Placed]:
     for component in asset.wanted():
         if not component.is_removed and (game_object := component.game_object):
             on[game_object].append(component)
-    lines = {each: each.with_parents() for each in on}
-    active = [each for each in on if all(whole(one, 1, "m_IsActive") and not one.is_removed for one in lines[each])]
+    active = list(filter(is_active, on))
     under: dict[Object, list[Object]] = defaultdict(list)
     for game_object in active:
-        for holder in lines[game_object]:
+        for holder in game_object.with_parents():
             under[holder] += on[game_object]
     for game_object in active:
         components = sorted(on[game_object], key=game_object.place_of)
         for each in components:
             if each.script not in PACKAGE_SCRIPTS and whole(each, 1, "m_Enabled"):
                 yield _placed(each, game_object.name, components, under[game_object], roles)
+
+
+def is_active(game_object: Object) -> bool:
+    return all(whole(each, 1, "m_IsActive") and not each.is_removed for each in game_object.with_parents())
 
 
 def agreed_fields(asset: Asset) -> dict[str, str] | None:
@@ -89,11 +92,12 @@ def _placed(script: Object, name: str, beside: list[Object], under: list[Object]
     # Unity takes a sensor whether it is enabled or not.
     sensors = under if whole(parameters, 1, "m_UseChildSensors", "m_useChildSensors") else beside
     actuators = under if whole(parameters, 1, "m_UseChildActuators") else beside
+    # A Decision Requester subscribes in `Awake`, which Unity also calls on one that is unticked.
     requesters = (each for each in beside if each.script == DECISION_REQUESTER or each.script in roles.requesters)
     behavior = read_behavior(
         script,
         parameters,
-        next((each for each in requesters if whole(each, 1, "m_Enabled")), None),
+        next(requesters, None),
         [each for each in sensors if each.script in RAY_SENSORS],
         any(_is_other_sensor(each, roles) for each in sensors),
         any(each.script in ACTUATORS or each.script in roles.actuators for each in actuators),

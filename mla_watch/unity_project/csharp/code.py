@@ -10,7 +10,7 @@ from tree_sitter import Node
 
 from mla_watch.files import decode
 from mla_watch.findings import Location
-from mla_watch.unity_project.files import MOST_SCRIPT_BYTES, ProjectFiles
+from mla_watch.unity_project.files import MOST_SCRIPT_BYTES, NOT_PARSED, ProjectFiles
 
 from .syntax import above, below, changes, modifiers, parse, part, parts, simple_name, text
 
@@ -138,7 +138,7 @@ class Code:
         # Unity also counts a lone carriage return as the end of a line.
         source = Source(path, parse(re.sub(r"\r\n?", "\n", content)))
         if source.root.has_error:
-            self.files.give_up(path, "has C# that could not be parsed")
+            self.files.give_up(path, NOT_PARSED)
         return source
 
     def _named(self, name: str) -> list[Class]:
