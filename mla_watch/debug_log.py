@@ -1,12 +1,27 @@
 """Where the traceback goes of an exception that must not stop the training."""
 
+import contextlib
+import io
 import logging
 import traceback
 from logging.handlers import RotatingFileHandler
+from pathlib import Path
 
 from .cache import cache_folder
 
 MAX_BYTES = 1_000_000
+
+
+class _PrivateFile(RotatingFileHandler):
+    """Only its owner may read it, as an exception's text can quote a script or a command."""
+
+    def _open(self) -> io.TextIOWrapper:
+        path = Path(self.baseFilename)
+        path.touch(mode=0o600)
+        # An earlier release may have made it.
+        with contextlib.suppress(OSError):
+            path.chmod(0o600)
+        return super()._open()
 
 
 def log_traceback(what: str, details: str | None = None) -> str:
@@ -14,7 +29,7 @@ def log_traceback(what: str, details: str | None = None) -> str:
     path = cache_folder() / "debug.log"
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        handler = RotatingFileHandler(path, maxBytes=MAX_BYTES, backupCount=1, encoding="utf-8", errors="replace")
+        handler = _PrivateFile(path, maxBytes=MAX_BYTES, backupCount=1, encoding="utf-8", errors="replace")
     except OSError:
         return ""
     handler.setFormatter(logging.Formatter("%(asctime)s %(message)s"))

@@ -33,16 +33,17 @@ def connected(scheduler: str | None, jobs: int) -> Iterator[Client]:
                 n_workers=1,
                 threads_per_worker=jobs,
                 processes=False,
-                protocol="tcp://",
-                host=LOOPBACK,
+                # Whoever reaches a scheduler's port can run code on it, and other users can reach loopback.
+                protocol="inproc://",
                 memory_limit=0,
                 local_directory=scratch,
                 silence_logs=logging.CRITICAL,
                 dashboard_address=None,
-                # Its status pages are served even with no dashboard, and by default to every interface.
+                worker_dashboard_address=f"{LOOPBACK}:0",
                 scheduler_kwargs={"dashboard": False, "dashboard_address": f"{LOOPBACK}:0"},
             )
             scheduler = stack.enter_context(cluster).scheduler_address
+            cluster.sync(_close_status_pages, cluster)
         try:
             client = Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError):
@@ -50,6 +51,12 @@ def connected(scheduler: str | None, jobs: int) -> Iterator[Client]:
                 f"No Dask scheduler answers at {scheduler}. Give the address that `dask scheduler` prints."
             ) from None
         yield stack.enter_context(client)
+
+
+async def _close_status_pages(cluster: LocalCluster) -> None:
+    """Dask serves them even with no dashboard, and has no setting against that."""
+    for node in (cluster.scheduler, *cluster.workers.values()):
+        node.http_server.stop()
 
 
 def check_workers(client: Client, spec: SweepSpec, is_local: bool) -> None:
