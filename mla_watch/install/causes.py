@@ -2,7 +2,7 @@
 
 import re
 
-from mla_watch.failure import Failure
+from mla_watch.failure import RESUME, Failure
 
 from . import versions
 
@@ -21,7 +21,7 @@ INSTALL_CAUSES = [
     ),
     (
         r"No space left on device|not enough space on the disk",
-        Failure("The disk is full.", "Free some space, and go on with --resume."),
+        Failure("The disk is full.", "Free some space.", resume_fix=RESUME),
     ),
 ]
 

@@ -19,8 +19,11 @@ from mla_watch.failure import Failure
 from .trainer import Trainer
 
 PROBE = Path(in_trainer.__file__).with_name("probe.py")
-# Later releases are said to lift some pins, so these checks stop here.
-LAST_CHECKED_RELEASE = (1, 1)
+# Up to this release the faults are known by its number. Every clone since calls itself 1.2.0.dev0, whichever of them
+# it has mended, so a later trainer is judged by its source.
+LAST_KNOWN_RELEASE = (1, 1)
+# The last release that is known to read an image's channels first.
+LAST_CHANNELS_FIRST = (1, 2)
 OLDEST_RELEASE = (0, 28)
 # Unity's package 2.3.0-exp.3, which came with the last trainer that reads an image's channels last.
 LAST_CHANNELS_LAST = (2, 3, 0, 3)
@@ -73,9 +76,30 @@ def probe(trainer: Trainer, what: str, seconds: float) -> dict[str, Any]:
 def versions_of(trainer: Trainer) -> Versions:
     """With `onnx_error`, if the trainer needs that package and cannot import it."""
     versions = probe(trainer, "versions", 20)
+    trainer_folder, envs_folder = versions.pop("mlagents_folder", None), versions.pop("mlagents_envs_folder", None)
+    if trainer_folder and envs_folder and _release(versions, "mlagents") > LAST_KNOWN_RELEASE:
+        versions["old_source"] = " ".join(_old_source(Path(trainer_folder), Path(envs_folder)))
     if _release(versions, "torch") >= TORCH_NEEDS_ONNX and (error := _onnx_error(trainer, versions)):
         versions["onnx_error"] = error
     return versions
+
+
+def _old_source(trainer: Path, envs: Path) -> list[str]:
+    """The packages that a trainer's source still uses as 1.1.0 does."""
+
+    def source(path: Path) -> bytes:
+        try:
+            return path.read_bytes()
+        except OSError:
+            return b""
+
+    export = source(trainer / "trainers" / "torch_entities" / "model_serialization.py")
+    is_old = {
+        "pkg_resources": re.search(rb"(?m)^import pkg_resources", source(trainer / "torch_utils" / "torch.py")),
+        "protobuf": b"_descriptor.FieldDescriptor(" in source(envs / "communicator_objects" / "header_pb2.py"),
+        "torch": b"torch.onnx.export(" in export and b"dynamo" not in export,
+    }
+    return [package for package, applies in is_old.items() if applies]
 
 
 def _onnx_error(trainer: Trainer, versions: Versions) -> str | None:
@@ -123,29 +147,36 @@ def refuse_old_python(trainer: Trainer) -> None:
 
 def foreseen_failures(versions: Versions) -> list[Failure]:
     release = functools.partial(_release, versions)
-    if not () < release("mlagents") <= LAST_CHECKED_RELEASE:
+    if not release("mlagents"):
         return []
+    is_known = release("mlagents") <= LAST_KNOWN_RELEASE
+
+    def is_old(package: str) -> bool:
+        return is_known or package in versions.get("old_source", "").split()
+
     checks = [
-        (release("python") >= (3, 12), NEW_PYTHON),
-        ("pkg_resources" not in versions, NO_PKG_RESOURCES),
-        (release("protobuf") >= (4,), NEW_PROTOBUF),
+        (is_known and release("python") >= (3, 12), NEW_PYTHON),
+        (is_old("pkg_resources") and "pkg_resources" not in versions, NO_PKG_RESOURCES),
+        (is_old("protobuf") and release("protobuf") >= (4,), NEW_PROTOBUF),
         (release("mlagents") < (1,) and release("numpy") >= (1, 24), NEW_NUMPY),
-        (release("torch") >= (2, 9) and "onnxscript" not in versions, NEW_TORCH),
+        (is_old("torch") and release("torch") >= (2, 9) and "onnxscript" not in versions, NEW_TORCH),
         ("onnx_error" in versions, NO_ONNX),
     ]
     return [failure for applies, failure in checks if applies]
 
 
 def unfit_package(package: str | None, versions: Versions, may_send_images: bool) -> Failure | None:
-    """From 1.0 on, every Unity package speaks version 1 of the protocol, so only the layout of images can differ."""
+    """From 1.0 on, every Unity package speaks version 1 of the protocol, so only models and images can differ."""
     unity, trainer = tuple(map(int, re.findall(r"\d+", package or ""))), _release(versions, "mlagents")
-    if not unity or not OLDEST_RELEASE <= trainer <= LAST_CHECKED_RELEASE:
+    if not unity or not OLDEST_RELEASE <= trainer <= LAST_CHANNELS_FIRST:
         return None
     pair = f"The project has the ML-Agents package {package}, and the trainer is {versions['mlagents']}."
+    upgrade = "Upgrade the package to 2.0 or later in Unity's Package Manager."
     if unity < (1,):
-        return Failure(
-            f"{pair} The trainer refuses a package before 1.0.", "Upgrade the package in Unity's Package Manager."
-        )
+        return Failure(f"{pair} The trainer refuses a package before 1.0.", upgrade)
+    if unity < (2,):
+        # It takes only version 2 of the model's format, and every trainer that we run writes version 3.
+        return Failure(f"{pair} A package before 2.0 cannot load the models that this trainer makes.", upgrade)
     is_too_new = unity <= LAST_CHANNELS_LAST and trainer >= (1,)
     if not may_send_images or not (is_too_new or (unity >= (3,) and trainer < (1,))):
         return None

@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 
 from mla_watch.debug_log import log_traceback
 from mla_watch.errors import MlaWatchError
-from mla_watch.findings import Finding
+from mla_watch.findings import Finding, Location
 from mla_watch.lint.rules import as_preferred
+from mla_watch.settings.behavior import as_number
 from mla_watch.settings.project_record import ProjectRecord, record_project
 from mla_watch.settings.yaml_file import read_yaml
 
@@ -22,6 +23,10 @@ class Reading:
     no_decisions: tuple[Finding, ...] = ()
     # Why there is no record.
     trouble: str = ""
+    # The Player setting. None if it is not known.
+    runs_in_background: bool | None = None
+    # Where Build Only is ticked, if that makes `--num-areas` do nothing in this launch.
+    idle_replicator: Location | None = None
 
 
 class BackgroundReading:
@@ -52,6 +57,9 @@ def _read(job: Job, started: float) -> Reading:
     from mla_watch.lint.project.configs import check_behavior_names
     from mla_watch.lint.project.decisions import why_nothing_connects
     from mla_watch.lint.project.running import with_lint
+    from mla_watch.unity_project.assets.project_settings import runs_in_background
+    from mla_watch.unity_project.assets.replicator import build_only_replicator
+    from mla_watch.unity_project.files import ProjectFiles
     from mla_watch.unity_project.reader import read_project
 
     if not job.project:
@@ -59,15 +67,21 @@ def _read(job: Job, started: float) -> Reading:
     project = read_project(job.project, job.watch_config.scenes)
     record = record_project(with_lint(project, warns=job.is_checked), started)
     record = replace(record, has_chosen_scenes=bool(job.watch_config.scenes))
+    files = ProjectFiles(job.project)
+    reading = Reading(record, runs_in_background=runs_in_background(files))
     if not job.is_checked:
-        return Reading(record)
+        return reading
+    areas = as_number(job.options.config.section("env_settings").get("num_areas")) or 1
+    if areas > 1 and not job.options.game:
+        scenes = {agent.scene for agent in project.agents_in_use if agent.scene}
+        reading = replace(reading, idle_replicator=build_only_replicator(files, scenes, project.package_version))
     found = lint_project(project)
     # A config that cannot be read has had its own warning.
     with contextlib.suppress(MlaWatchError):
         if job.config_files and (config := job.options.command.config):
             found += check_behavior_names(replace(read_yaml(config), data=job.options.written.data), project)
-    return Reading(
-        record,
-        tuple(each for each in as_preferred(found, job.watch_config) if each.severity != "note"),
-        tuple(as_preferred(why_nothing_connects(project), job.watch_config)),
+    return replace(
+        reading,
+        warnings=tuple(each for each in as_preferred(found, job.watch_config) if each.severity != "note"),
+        no_decisions=tuple(as_preferred(why_nothing_connects(project), job.watch_config)),
     )

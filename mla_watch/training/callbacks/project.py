@@ -86,6 +86,11 @@ class ReadProject:
         others = any(each.behavior and each.behavior.has_other_sensors for each in project.agents_in_use)
         if unfit := unfit_package(project.package_version, self._versions, may_send_images=others):
             self._say(f"Warning: {unfit.cause} {unfit.fix}")
+        if reading.idle_replicator:
+            self._say(
+                "Warning: --num-areas does nothing in the Editor, as the Training Area Replicator has Build Only "
+                f"ticked ({reading.idle_replicator}). Untick it and save the scene, or train a build with --env."
+            )
 
     def _warn(self, findings: tuple[Finding, ...], heading: str) -> None:
         if new := tuple(each for each in findings if (each.rule, each.message) not in self._said):

@@ -2,15 +2,17 @@
 
 from mla_watch.diagnosis.rules.game_errors import fix_for, where
 from mla_watch.failure import Failure
+from mla_watch.training.project_reading import Reading
 from mla_watch.training.run_options import RunOptions
 
 from .game_log import Thrown
+from .silence import silence_advice
 
 
-def silenced_by(thrown: Thrown, options: RunOptions) -> Failure:
+def silenced_by(thrown: Thrown, options: RunOptions, project: Reading | None = None) -> Failure:
     """For a game that was playing."""
-    pause = "" if options.game else ", and check that the Editor is not paused"
-    otherwise = f"If that is not enough, look for an endless loop{pause}."
+    pause = "" if options.game else " Check that the Editor is not paused."
+    otherwise = f"That may not be all. {silence_advice(options, project)}{pause}"
     return exception_failure(thrown, "The game stopped sending", otherwise, is_passing=bool(options.game))
 
 

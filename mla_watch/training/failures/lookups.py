@@ -8,13 +8,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from mla_watch.errors import MlaWatchError
-from mla_watch.failure import Failure
+from mla_watch.failure import RESUME, Failure
 from mla_watch.files import children
 from mla_watch.in_trainer.hooks.non_finite import SHAPES
 from mla_watch.lint.config import lint_file
 from mla_watch.ports import PROXY_VARIABLES, holder_of
 from mla_watch.settings.stored import parse_record
 from mla_watch.training.builds import is_build
+from mla_watch.training.listening import listen_hint
 from mla_watch.training.process.output import TrainerOutput
 from mla_watch.training.process.tracebacks import decisive_line
 from mla_watch.training.project_reading import Reading
@@ -22,10 +23,11 @@ from mla_watch.training.prompts import MORE_TIME, editor_went_silent, timeout_of
 from mla_watch.training.run_options import RunOptions
 from mla_watch.unity_project.matching import Shapes
 from mla_watch.unity_project.running import Names
-from mla_watch.wording import did_you_mean
+from mla_watch.wording import command_line, did_you_mean
 
 from .exceptions import exception_failure, silenced_by
 from .game_log import GameLog
+from .silence import silence_advice
 
 NO_SUCH_GAME = "--env names no Unity build"
 MOST_FAULTS = 3
@@ -95,6 +97,8 @@ def no_answer(failed: FailedRun) -> Failure:
         causes.append(f"{proxies[0]} is unset")
     checks, seconds = f"{', '.join(causes[:-1])}, and {causes[-1]}.", timeout_seconds(failed.options)
     connected = failed.output.has_connected
+    if not (connected or failed.options.game):
+        checks += listen_hint(failed.options.command.given.get("listen"))
     if thrown := failed.game_log.behind_no_start():
         silence = "Unity asked for no decision" if connected else "Unity never connected"
         return exception_failure(thrown, silence, f"If that is not enough, make sure that {checks}")
@@ -114,20 +118,21 @@ def game_died(failed: FailedRun) -> Failure:
     froze, connected = "too long" in failed.match.string, failed.output.has_connected
     seconds = timeout_seconds(failed.options)
     if froze and (thrown := failed.game_log.behind_timeout(seconds)):
-        return silenced_by(thrown, failed.options)
+        return silenced_by(thrown, failed.options, failed.project)
     quotes = failed.game_log.quotes(seconds)
     if not failed.options.game:
         return Failure(
             editor_went_silent(failed.options) if froze else "The Unity Editor broke off the connection.",
-            f"Look at Unity's Console and Editor.log, and turn on Run In Background. For a long Pause, {MORE_TIME}. "
-            "Go on with --resume.",
+            f"Look at Unity's Console and Editor.log, and turn on Run In Background. For a long Pause, {MORE_TIME}.",
             quotes,
+            resume_fix=RESUME,
         )
     cause = "The game froze." if froze else "The game crashed." if connected else "The game quit before it connected."
     fix = "Fix the error in the game's log." if quotes else "Look at the end of the game's log, Player-0.log."
-    fix = "Look for an endless loop." if froze else fix
-    fix += " --auto-resume 3 rides out a rare one." if connected else " With no display, add --no-graphics."
-    return Failure(cause, fix, quotes, is_passing=connected)
+    fix = silence_advice(failed.options, failed.project) if froze else fix
+    if not connected:
+        return Failure(cause, f"{fix} With no display, add --no-graphics.", quotes)
+    return Failure(cause, fix, quotes, is_passing=True, training_fix="--auto-resume 3 rides out a rare one.")
 
 
 def not_finite(failed: FailedRun) -> Failure:
@@ -140,7 +145,7 @@ def not_finite(failed: FailedRun) -> Failure:
     if aside := _in_source(found, failed):
         where = "what that is computed from"
     return Failure(
-        f"The game sent {found}{aside}.",
+        "The game sent " + found + aside + ".",
         f"Look for a division by zero, or a destroyed or runaway object, in {where}.",
         (decisive_line(failed.match.string.splitlines()).partition(" mla-watch found ")[0],),
         is_passing=True,
@@ -170,10 +175,19 @@ def no_such_game(failed: FailedRun) -> Failure:
 
 
 def not_executable(failed: FailedRun) -> Failure:
-    return Failure(
-        f"{failed.options.game} may not be run.",
-        "Make it executable with `chmod +x`, and keep its `_Data` folder beside it.",
-    )
+    # The trainer names the file that it tried to start, which --env may give without its suffix.
+    tried = re.search(r'"chmod -R 755 (.+)"', failed.match.string)
+    program = Path(tried[1] if tried else str(failed.options.game))
+    cause = f"{failed.options.game} may not be run."
+    if program.suffix == ".app":
+        programs = program / "Contents" / "MacOS"
+    elif program.parent.parts[-2:] == ("Contents", "MacOS"):
+        programs = program.parent
+    else:
+        command = command_line("chmod", "+x", str(program))
+        return Failure(cause, f"Make it executable with `{command}`, and keep its `_Data` folder beside it.")
+    command = command_line("chmod", "-R", "+x", str(programs))
+    return Failure(cause, f"Make the program inside the app executable with `{command}`.")
 
 
 def unknown_behavior(failed: FailedRun) -> Failure:
