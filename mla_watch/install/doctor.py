@@ -15,6 +15,11 @@ from .versions import NEW_NUMPY, NOT_INSTALLED, OR_SETUP, USE_CPU, foreseen_fail
 
 SHOWN_PACKAGES = ("python", "mlagents", "torch", "numpy", "protobuf", "setuptools")
 
+WEIGHTS_APART = Failure(
+    "Under `mlagents-learn` alone, the .onnx lacks its weights, so Unity cannot use it by itself.",
+    "Train with `mla-watch train`, which keeps them inside, or copy the model with `mla-watch model RUN --to FOLDER`.",
+)
+
 
 @dataclass(frozen=True)
 class Examination:
@@ -56,11 +61,12 @@ def examine(trainer: Trainer) -> Iterator[Examination]:
         yield from (Examination("After that", "will fail", later, True) for later in foreseen if later != failure)
         return
     yield Examination("Start", f"works, on {tried.get('gpu') or 'the CPU, which is enough without cameras'}")
-    yield (
-        Examination("ONNX export", "works")
-        if tried.get("exports")
-        else Examination("ONNX export", "fails", failure, True)
-    )
+    if not tried.get("exports"):
+        yield Examination("ONNX export", "fails", failure, is_fatal=True)
+    elif tried.get("weights_apart"):
+        yield Examination("ONNX export", "puts the weights in a second file", WEIGHTS_APART)
+    else:
+        yield Examination("ONNX export", "works")
     yield from _hooks(tried.get("hooks", {}))
     yield from _surroundings()
 
