@@ -35,6 +35,7 @@ from .callbacks.watching import Display, ReadLogs, WatchMachine
 from .failures.exceptions import silenced_by
 from .failures.explain import explain, refused_weights
 from .failures.game_log import GameLog
+from .failures.silence import hang
 from .fingerprints import record_game
 from .job import Job
 from .process.control_dir import ControlDir
@@ -47,7 +48,6 @@ from .run_folder import RunFolder
 POLL_SECONDS = 0.4
 # A hung trainer gets this long to save. With nobody at the keyboard, any other stop must end somehow too.
 HUNG_SAVE_SECONDS, UNATTENDED_SAVE_SECONDS = 40, 900
-HANG = Failure("Training hung.", "Look for an endless loop in the game, and at its log in `run_logs`.", is_passing=True)
 
 T = TypeVar("T")
 
@@ -213,7 +213,9 @@ class Attempt:
             return "failed", code, request, self._explain(code)
         if stop is HUNG and not request:
             thrown = self._game_log.behind_stall()
-            return "failed", code or HUNG.exit_code, request, silenced_by(thrown, options) if thrown else HANG
+            reading = self._project.reading
+            failure = silenced_by(thrown, options, reading) if thrown else hang(options, reading)
+            return "failed", code or HUNG.exit_code, request, failure
         if code and not (process.was_killed and (request or stop)) and not left:
             return "failed", code, request, self._explain(code)
         if stop and stop is not HUNG:
