@@ -96,6 +96,6 @@ def _change(old: Sensor, new: Sensor, names: Names) -> str:
     for index, (mean, std, new_mean, new_std) in enumerate(zip(old.mean, old.std, new.mean, new.std, strict=False)):
         if math.hypot(new_mean - mean, new_std) > CHANGED * max(std, LEAST_SPREAD):
             then, now = (f"{number(each.low[index])} to {number(each.high[index])}" for each in (old, new))
-            which = f"observation {index} of {new.name}{names.aside(new.name, [index])}"
-            return f"{which} now runs from {now}, where it ran from {then}"
+            which = f"observation {index} of {new.name}" + names.aside(new.name, [index])
+            return which + f" now runs from {now}, where it ran from {then}"
     return ""

@@ -124,7 +124,7 @@ def run_trial(spec: TrialSpec) -> TrialResult:
             desk,
             spec.by_success,
         )
-        why = f"{result.failure.cause} {result.failure.fix}" if result.failure else result.reason or ""
+        why = result.failure.cause + f" {result.failure.fix}" if result.failure else result.reason or ""
         return TrialResult(result.ending, why, desk.reports[run_id], pack(options.folder) if scratch else {})
     except MlaWatchError as error:
         return TrialResult("failed", str(error), TrialProgress())

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from mla_watch.findings import Location, Subject
+from mla_watch.words import Words, quoted
 
 ActionKind = Literal["continuous", "discrete"]
 BehaviorType = Literal["Default", "Heuristic Only", "Inference Only"]
@@ -112,6 +113,15 @@ class AgentWarning:
     fix: str
     subject: Subject | None
     location: Location | None
+    # `message` as it may be shared. Earlier releases stored none.
+    without_source: str | None = None
+
+    @property
+    def words(self) -> Words:
+        if self.without_source is not None:
+            return quoted(self.message, stand_in=self.without_source)
+        where = f" at {self.location}" if self.location else ""
+        return quoted(self.message, stand_in=f"`mla-watch lint` found this{where}.")
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ MOST_NAMED = 4
 
 
 def named(observations: Sequence[Observation], most: int = MOST_NAMED) -> str:
-    """As in `rb.velocity`, or `transform.position.y` and `.z`."""
+    """As in `rb.velocity`, or `transform.position.y` and `.z`. All of it is source, to be `quoted`."""
     names = list(shortened(observations))
     shown = [f"`{each}`" for each in names[:most]] + ([f"{len(names) - most:,} more"] if len(names) > most else [])
     return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))

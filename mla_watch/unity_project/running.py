@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from mla_watch.findings import Location
+from mla_watch.words import joined, quoted
 
 from .facts import ActionKind, ActionRead, Agent, Linted, Observation, RaySensor
 from .matching import Sensors, Shapes, matched_agent, sensors_of
@@ -58,7 +59,7 @@ class Names:
         return self.agent.observations.location if self.agent and self.is_vector(sensor) else None
 
     def aside(self, sensor: str, indices: Sequence[int]) -> str:
-        """To follow the indices in a sentence, as in " (`rb.velocity.x` and `.z`, Car.cs:42)"."""
+        """To follow the indices in a sentence, as in " (`rb.velocity.x` and `.z`, Car.cs:42)". Add it with `+`."""
         if rays := self.rays(sensor):
             return _in_brackets([ray_value(rays, index) for index in indices], has_more=False)
         found = [self.observation(sensor, index) for index in indices]
@@ -76,7 +77,8 @@ class Names:
     def action_aside(self, kind: ActionKind, index: int) -> str:
         if not (read := self.read(kind, index)):
             return ""
-        return f" (`{read.name}`, {read.location})" if read.name else f" ({read.location})"
+        name = quoted(f"`{read.name}`, ") if read.name else ""
+        return " (" + name + f"{read.location})"
 
 
 NO_NAMES = Names()
@@ -88,9 +90,9 @@ def aside(observations: Sequence[Observation], has_more: bool = False) -> str:
 
 
 def _at(observations: Sequence[Observation], place: Location) -> str:
-    return f"{named(observations)}, {place}" if observations[0].expression else str(place)
+    return quoted(f"{named(observations)}, ") + str(place) if observations[0].expression else str(place)
 
 
 def _in_brackets(parts: Sequence[str], has_more: bool) -> str:
     more = "; and more" if has_more or len(parts) > MOST_PLACES else ""
-    return f" ({'; '.join(parts[:MOST_PLACES])}{more})" if parts else ""
+    return " (" + joined("; ", parts[:MOST_PLACES]) + f"{more})" if parts else ""

@@ -20,7 +20,6 @@ from mla_watch.settings.trainer_config import TrainerConfig
 from mla_watch.settings.watch_config import WatchConfig
 from mla_watch.settings.yaml_file import read_yaml
 from mla_watch.unity_project.facts import Agent
-from mla_watch.unity_project.privacy import scrubbed, without_source
 
 RANDOM_SEED = -1
 # Settings of the whole run that bear on each behavior, with their defaults.
@@ -40,9 +39,7 @@ class ConfigResolver:
         watch_config: WatchConfig,
         config: TrainerConfig | None = None,
         launches: Sequence[LaunchRecord] | None = None,
-        with_source: bool = True,
     ) -> None:
-        self._with_source = with_source
         self._agents: dict[float, tuple[Agent, ...]] = {}
         self._run, self._watch_config, self._config = run, watch_config, config
         self.launches = read_launches(run) if launches is None else launches
@@ -85,17 +82,9 @@ class ConfigResolver:
             self._agents_of(launch) if launch else (),
         )
 
-    def shown(self, text: str) -> str:
-        """A sentence that a launch stored, with source text only if that is wanted."""
-        if self._with_source or "`" not in text:
-            return text
-        records = filter(None, (read_project_record(self._run, launch.started) for launch in self.launches))
-        return scrubbed(text, (agent for record in records for agent in record.project.agents))
-
     def _agents_of(self, launch: LaunchRecord) -> tuple[Agent, ...]:
         if launch.started not in self._agents and (record := read_project_record(self._run, launch.started)):
-            agents = record.candidates
-            self._agents[launch.started] = agents if self._with_source else tuple(map(without_source, agents))
+            self._agents[launch.started] = record.candidates
         return self._agents.get(launch.started, ())
 
     @functools.cached_property

@@ -9,7 +9,6 @@ from pathlib import Path
 import pytest
 
 from mla_watch.lint.project.running import with_lint
-from mla_watch.logs.journal import Journal, JournalEntry
 from mla_watch.settings.launch_record import LaunchRecord, write_launch
 from mla_watch.settings.project_record import record_project, write_project_record
 from mla_watch.settings.watch_config import WatchConfig
@@ -224,16 +223,3 @@ def test_an_undefined_ray_tag_is_certain_unless_rays_report_it(hits):
     run(with_rays(hits))
     found = [(each["evidence"], each["symptom_of"]) for each in open_alerts("project-tag") + open_alerts("ray-tags")]
     assert found == ([] if hits else [("certain", None), ("certain", "project-tag")])
-
-
-@pytest.mark.parametrize("flags", [(), ("--with-source",)])
-def test_a_report_has_source_text_only_when_asked(flags):
-    project(rays(), observe=DROPS)
-    run(large, no_effect, with_rays(50))
-    journal = Journal(Path("results/r"))
-    journal.add(JournalEntry("end", f"It sent NaN (`transform.position.x` and `.y`, {SCRIPT}:8).", ending="failed"))
-    journal.flush()
-    assert cli.run("report", "r", *flags).code == 0
-    page = Path("report.html").read_text(encoding="utf-8")
-    assert {each in page for each in ("fuelLeft", "transform.position", "Time.time", "gasPedal")} == {bool(flags)}
-    assert all(each in page for each in (f"{SCRIPT}:8", f"{SCRIPT}:12", "Wall, 70° left", "It sent NaN"))

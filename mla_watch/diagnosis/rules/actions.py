@@ -31,7 +31,7 @@ def subject_of(action: Action) -> Subject:
 
 
 def _named(action: Action, names: Names) -> str:
-    return f"{subject_of(action)}{names.action_aside(action.kind, action.index)}"
+    return str(subject_of(action)) + names.action_aside(action.kind, action.index)
 
 
 def _location(action: Action, names: Names) -> Location | None:
@@ -64,7 +64,7 @@ def _unread(context: RuleContext) -> list[Finding]:
     return [
         Finding(
             severity,
-            f"{agent.class_name} never uses {_named(action, names)}, so that action does nothing.",
+            f"{agent.class_name} never uses " + _named(action, names) + ", so that action does nothing.",
             f"Use it in `OnActionReceived`, or take it out of the script and of Behavior Parameters.{stale}",
             subject=subject_of(action),
             location=_location(action, names) or agent.actions.location or agent.location,
@@ -101,7 +101,7 @@ def _unseen(context: RuleContext, state: RuleState) -> list[Finding]:
         return []
     findings = [
         suspect(
-            f"No effect of {_named(action, names)} showed in {decisions}, on an observation or on reward.",
+            "No effect of " + _named(action, names) + f" showed in {decisions}, on an observation or on reward.",
             "This may be wrong, as a cooldown or a rare use hides an effect. To find out, try that action with "
             "Heuristic Only. Check that `OnActionReceived` uses it, and that the agent observes what it does.",
             subject=subject_of(action),
@@ -139,7 +139,7 @@ def action_stuck(context: RuleContext, state: RuleState) -> Outcomes:
         choice, subject = max(shares, key=shares.__getitem__), subject_of(action)
         if shares[choice] >= state.limits["share"] and action.free > LEAST_FREE and len(shares) > 1:
             which = _named(action, context.names)
-            seen = f"{which} is {choice} in {percent(shares[choice])} of decisions, and reward has not improved."
+            seen = which + f" is {choice} in {percent(shares[choice])} of decisions, and reward has not improved."
             fix = "That may be good play. Watch the agent, and check whether that action is rewarded by mistake."
             found.append(suspect(seen, fix, subject=subject, location=_location(action, context.names)))
     if not found or not is_harmed(context, state.is_pressing):

@@ -118,7 +118,7 @@ def _padding(inspection: Inspection, past: Sequence[Sensor], names: Names) -> Fi
     if names.observation(sensor.name, size - 1):
         check = "The script does add them. If they should change, check what they are read from."
     return suspect(
-        f"{_are(list(range(used, size)), sensor, names)} 0 in every decision so far.",
+        _are(list(range(used, size)), sensor, names) + " 0 in every decision so far.",
         f"That may be fine. {check}",
         subject=Subject("sensor", sensor.name, used),
         location=names.location(sensor.name, used),
@@ -149,8 +149,8 @@ def _padded(sensor: Sensor, missing: list[int], names: Names) -> Finding:
 
 
 def _are(indices: list[int], sensor: Sensor, names: Names = NO_NAMES) -> str:
-    which = f"{capitalised(listed(indices, 'observation'))} of {sensor.name}{names.aside(sensor.name, indices)}"
-    return f"{which} {'are' if len(indices) > 1 else 'is'}"
+    which = f"{capitalised(listed(indices, 'observation'))} of {sensor.name}" + names.aside(sensor.name, indices)
+    return which + (" are" if len(indices) > 1 else " is")
 
 
 @game_rule("ray-tags", limits={"hits": 5000})

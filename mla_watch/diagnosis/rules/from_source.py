@@ -13,7 +13,7 @@ def _still_open(rule: str, context: RuleContext, state: RuleState) -> Outcomes:
     # Unity writes a new tag to its file only when the project is saved.
     seen = {Subject("tag", tag) for tag in tags_hit(context)}
     return [
-        Finding("warning", each.message, each.fix, subject=each.subject, location=each.location)
+        Finding("warning", each.words, each.fix, subject=each.subject, location=each.location)
         for each in context.names.linted.warnings
         if each.rule == rule and each.subject not in seen
     ]

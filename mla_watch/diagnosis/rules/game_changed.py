@@ -56,7 +56,8 @@ def _stopped(context: RuleContext, change: GameChange) -> Finding:
 def _ran_away(context: RuleContext, state: RuleState, change: GameChange) -> Finding:
     seen = (
         f"Since step {change.step:,}{_lesson(context, change.step)}, observation {change.index} of {change.sensor}"
-        f"{context.names.aside(change.sensor, [change.index])} reaches a size of {number(change.now)}. "
+        + context.names.aside(change.sensor, [change.index])
+        + f" reaches a size of {number(change.now)}. "
         f"At first, nothing in that sensor went above {number(change.before)}."
     )
     subject, location = Subject("sensor", change.sensor), context.names.location(change.sensor, change.index)

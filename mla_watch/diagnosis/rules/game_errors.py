@@ -10,6 +10,7 @@ from mla_watch.findings import Finding, Location, Subject
 from mla_watch.logs.inspection import Inspection, LogLine
 from mla_watch.unity_project.matching import UNNAMED
 from mla_watch.unity_project.running import Names, aside
+from mla_watch.words import quoted
 
 # Of exceptions, and of tags. More would bury the first, and they often follow from it.
 MOST_OF_A_KIND = 3
@@ -70,13 +71,22 @@ def fix_for(exception: LogLine) -> str:
     )
 
 
+def exception_text(exception: LogLine) -> str:
+    """Without the source it is the exception's class alone. Its message may hold anything, such as a URL with a key."""
+    return quoted(exception.text.rstrip("."), stand_in=_class_of(exception))
+
+
+def _class_of(exception: LogLine) -> str:
+    return exception.text.partition(":")[0]
+
+
 def _exception(line: LogLine) -> Finding:
     return Finding(
         "warning",
-        f"Unity's log has this at least {line.count:,} times{where(line)}: {line.text.rstrip('.')}.",
+        f"Unity's log has this at least {line.count:,} times{where(line)}: " + exception_text(line) + ".",
         f"{fix_for(line)} The code after it does not run, so observations, rewards or resets may be missing. "
         "Unity's Console shows it when you press Play.",
-        subject=Subject("error", f"{line.text.partition(':')[0]}{where(line)}"),
+        subject=Subject("error", f"{_class_of(line)}{where(line)}"),
         location=location_of(line),
     )
 
@@ -116,7 +126,7 @@ def _truncated(line: LogLine, names: Names) -> Finding:
     return Finding(
         "warning",
         f"Unity's log says that an agent makes {line.made} observations, and its Space Size is {line.expected}. "
-        f"It never sees the rest{aside(dropped)}.",
+        "It never sees the rest" + aside(dropped) + ".",
         f"Set Space Size to {line.made} in Behavior Parameters, or remove AddObservation calls from "
         f"`CollectObservations`. A Vector3 counts as 3, and a Quaternion as 4.{names.stale_if_resized}",
         subject=Subject("error", f"{line.made} observations, Space Size {line.expected}"),

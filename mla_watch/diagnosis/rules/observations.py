@@ -51,12 +51,11 @@ def scale_findings(
         worst, subject = max(indices, key=sizes.__getitem__), Subject("sensor", sensor.name)
         span = f"from {number(sensor.low[worst])} to {number(sensor.high[worst])}"
         location = names.location(sensor.name, worst)
-        seen = f"{capitalised(listed(indices, 'observation'))} of {sensor.name}{names.aside(sensor.name, indices)} "
-        seen += (
-            f"are far outside [-1, 1]: number {worst} runs {span}."
-            if len(indices) > 1
-            else f"runs {span}, far outside [-1, 1]."
-        )
+        which = f"{capitalised(listed(indices, 'observation'))} of {sensor.name}" + names.aside(sensor.name, indices)
+        if len(indices) > 1:
+            seen = which + f" are far outside [-1, 1]: number {worst} runs {span}."
+        else:
+            seen = which + f" runs {span}, far outside [-1, 1]."
         if sizes[worst] > certain:
             fix = f"{remedy.sentence} Or observe local positions, scaled to [-1, 1], in `CollectObservations`."
             found.append(Finding("warning", seen, fix, remedy.changes, subject, location))

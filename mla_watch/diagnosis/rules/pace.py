@@ -16,7 +16,7 @@ from mla_watch.findings import Finding
 from mla_watch.logs.inspection import LogLine
 from mla_watch.wording import duration, number
 
-from .game_errors import fix_for, where
+from .game_errors import exception_text, fix_for, where
 
 # Pace changes over a run, so only the latest summaries tell it.
 RECENT_SUMMARIES = 50
@@ -69,7 +69,7 @@ def stalled(context: RuleContext, state: RuleState) -> Outcome:
     seen = f"No summary for {duration(context.silent_seconds)}. They came every {duration(max(1, usual))} or so."
     advice = (
         "The game may be paused or frozen, or the trainer may have died. Look at the Unity window and its "
-        "Console. In the Editor, turn on Run In Background."
+        "Console. Turn on Run In Background in the Player settings, also for a build."
     )
     return _with_exception(Finding("warning", seen, advice), context.game_exception)
 
@@ -77,7 +77,7 @@ def stalled(context: RuleContext, state: RuleState) -> Outcome:
 def _with_exception(stall: Finding, exception: LogLine | None) -> Finding:
     if exception is None:
         return stall
-    logged = f"{stall.message} Unity's log has an exception{where(exception)}: {exception.text.rstrip('.')}."
+    logged = stall.message + f" Unity's log has an exception{where(exception)}: " + exception_text(exception) + "."
     rest = "Unity sends nothing while it is thrown." if exception.stops_sending else stall.fix
     return replace(stall, message=logged, fix=f"{fix_for(exception)} {rest}")
 
@@ -98,7 +98,7 @@ def _stalled_at_start(context: RuleContext, state: RuleState) -> Outcome:
         f"{duration(context.silent_seconds)}. One comes every {interval:,.0f} steps, so the game is stuck, or makes "
         f"under {number(steps / context.silent_seconds)} steps per second.",
         "If the agents are moving, it is only slow, and a lower `summary_freq` shows progress sooner. If not, look at "
-        "the Unity window and its Console. In the Editor, turn on Run In Background.",
+        "the Unity window and its Console. Turn on Run In Background in the Player settings, also for a build.",
     )
     return _with_exception(stall, context.game_exception)
 

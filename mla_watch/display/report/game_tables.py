@@ -5,10 +5,12 @@ from collections import Counter
 from dataclasses import dataclass, replace
 
 from mla_watch.diagnosis.rules.observations import SCALE_LIMITS
+from mla_watch.findings import Location
 from mla_watch.logs.inspection import Action, Inspection, Sensor
 from mla_watch.unity_project.names import ray_value
 from mla_watch.unity_project.running import NO_NAMES, Names
 from mla_watch.wording import number, plural
+from mla_watch.words import quoted
 
 MOST_OPEN_ROWS = 16
 CONSTANT, OUTSIDE, FAR_OUTSIDE = "constant", "outside [-1, 1]", "far outside [-1, 1]"
@@ -34,7 +36,7 @@ def game_tables(inspection: Inspection, normalize: bool, names: Names = NO_NAMES
     if inspection.actions:
         rows = [_action_row(action) for action in inspection.actions]
         reads = (names.read(action.kind, action.index) for action in inspection.actions)
-        sources = [f"{read.name}, {read.location}".removeprefix(", ") if read else "" for read in reads]
+        sources = [_source(read.name, read.location) if read else "" for read in reads]
         tables.append(_with_names(GameTable(plural(len(rows), "action"), [["Action", "Use"], *rows]), sources))
     return tables
 
@@ -43,13 +45,17 @@ def _sources(sensor: Sensor, names: Names) -> list[str]:
     if rays := names.rays(sensor.name):
         return [ray_value(rays, index) for index in range(len(sensor.low))]
     known = (names.observation(sensor.name, index) for index in range(len(sensor.low)))
-    return [f"{each.expression}, {each.location}".removeprefix(", ") if each else "" for each in known]
+    return [_source(observation.expression, observation.location) if observation else "" for observation in known]
+
+
+def _source(text: str, location: Location) -> str:
+    return quoted(f"{text}, ") + str(location) if text else str(location)
 
 
 def _with_names(table: GameTable, names: list[str]) -> GameTable:
     """In the first column, so that the figures keep their places."""
     head, *rows = table.rows
-    named = [[f"{row[0]}: {name}" if name else row[0], *row[1:]] for row, name in zip(rows, names, strict=True)]
+    named = [[f"{row[0]}: " + name if name else row[0], *row[1:]] for row, name in zip(rows, names, strict=True)]
     return replace(table, rows=[head, *named])
 
 

@@ -33,6 +33,7 @@ from mla_watch.watching.diagnose import diagnosis_of
 from mla_watch.watching.follow import RunWatch
 from mla_watch.watching.liveness import last_ending
 from mla_watch.wording import capitalised, number
+from mla_watch.words import Data, Words, in_full
 
 from .charts import Chart, charts_of
 from .game_tables import game_tables
@@ -50,14 +51,17 @@ def report_page(watches: Iterable[tuple[str, RunWatch]], criteria: Criteria, wit
     """Takes the runs one at a time, with their labels, and keeps only their thinned curves."""
     from plotly.offline import get_plotlyjs
 
+    def shown(data: Data) -> Data:
+        return in_full(data) if with_source else data
+
     runs, diagnoses, tracks, charts, lessons, games, failures = {}, [], [], {}, {}, [], {}
     stacks = []
     for index, (label, watch) in enumerate(watches):
         runs[label] = watch.run
-        diagnoses.append(diagnosis_of(watch))
+        diagnoses.append(shown(diagnosis_of(watch)))
         tracks += tracks_of(watch, label, criteria.metric)
         if (ending := last_ending(watch)) and ending.ending == "failed":
-            failures[index] = replace(ending, text=watch.resolver.shown(ending.text))
+            failures[index] = shown(ending)
         for behavior, judged in zip(watch.behaviors, diagnoses[-1].behaviors, strict=True):
             name = behavior.source.name
             charts[index, name] = list(charts_of(behavior.monitor, judged, index, criteria.metric))
@@ -66,7 +70,7 @@ def report_page(watches: Iterable[tuple[str, RunWatch]], criteria: Criteria, wit
                 stacks.append((index, name, stacked))
             if inspection := behavior.curves.inspection:
                 tables = game_tables(inspection, bool(behavior.curves.settings.get("normalize")), behavior.curves.names)
-                games.append((index, name, inspection, tables))
+                games.append((index, name, inspection, shown(tables)))
     short = short_labels(runs)
     places = {label: index for index, label in enumerate(short.values())}
     diagnoses = [replace(diagnosis, run_id=label) for diagnosis, label in zip(diagnoses, places, strict=True)]
@@ -121,6 +125,7 @@ def report_page(watches: Iterable[tuple[str, RunWatch]], criteria: Criteria, wit
         games=games,
         stacks=stacks,
         figure_text=figure_text,
+        with_source=with_source,
         data=strict(data),
         plotly=Markup(get_plotlyjs()),
     )
@@ -170,7 +175,7 @@ def _template() -> jinja2.Template:
 
 
 def _shown(value: Any) -> Any:
-    return printable(value) if type(value) is str else value
+    return printable(value) if type(value) in (str, Words) else value
 
 
 def _prose(text: str) -> Markup:

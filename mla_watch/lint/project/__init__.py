@@ -35,4 +35,4 @@ def _once(findings: Iterable[Finding]) -> list[Finding]:
 
 
 def _as_note(finding: Finding, scene: str) -> Finding:
-    return replace(finding, severity="note", message=f"In {scene}, which is not in use: {finding.message}")
+    return replace(finding, severity="note", message=f"In {scene}, which is not in use: " + finding.message)

@@ -6,6 +6,7 @@ from mla_watch.findings import Finding
 from mla_watch.unity_project.facts import ActionKind, Agent, Behavior, Project
 from mla_watch.unity_project.names import action_slot, action_subject
 from mla_watch.wording import some_of
+from mla_watch.words import quoted
 
 from .space_size import stale_recordings
 
@@ -53,10 +54,11 @@ def _without_choice(agent: Agent, behavior: Behavior, project: Project) -> Itera
     can_act = behavior.continuous or behavior.has_actuators or any(size > 1 for size in behavior.branches)
     for index, size in enumerate(behavior.branches if behavior.type != "Heuristic Only" else ()):
         if size == 1 and (read := agent.actions.read_of("discrete", index)) and read.is_used:
-            name = f"`{read.name}`" if read.name else action_slot("discrete", index)
+            slot = action_slot("discrete", index)
+            name = quoted(f"`{read.name}`", stand_in=slot) if read.name else slot
             yield Finding(
                 "note" if can_act else "warning",
-                f"Branch {index} Size is 1 ({agent.places.get('actions')}), so {name} is always 0 in a training.",
+                f"Branch {index} Size is 1 ({agent.places.get('actions')}), so " + name + " is always 0 in a training.",
                 f"Set it to the number of values that {agent.class_name} tells apart, 0 included."
                 f"{stale_recordings(agent, project)}",
                 subject=action_subject("discrete", index),
@@ -75,13 +77,15 @@ def _unread(agent: Agent, behavior: Behavior, unread: list[tuple[ActionKind, int
     count, them = _count(behavior, kind), "it" if len(unread) == 1 else "them"
     slots = some_of([action_slot(*each) for each in unread], MOST_NAMED)
     read = agent.actions.read_of(kind, first)
-    seen = f"never uses {slots}" + (f", though it reads that into `{read.name}`" if read and len(unread) == 1 else "")
+    seen = f"never uses {slots}"
+    if read and len(unread) == 1:
+        seen += quoted(f", though it reads that into `{read.name}`")
     # Taking out any but the last ones would shift the indexes of the others.
     are_last = first == count - len(unread)
     lower = f", or set {SETTINGS[kind]} to {first}.{stale_recordings(agent, project)}" if are_last else "."
     return Finding(
         "warning",
-        f"{SETTINGS[kind]} is {count} ({agent.places.get('actions')}), but {agent.class_name} {seen}.",
+        f"{SETTINGS[kind]} is {count} ({agent.places.get('actions')}), but {agent.class_name} " + seen + ".",
         f"Use {them} in `OnActionReceived`{lower.replace(' Then record', ' If you lower it, record')}",
         subject=action_subject(kind, first),
         location=read.location if read else agent.actions.location or agent.location,

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from mla_watch.diagnosis.rules.from_source import SOURCE_RULES
 from mla_watch.unity_project.facts import Agent, AgentWarning, Linted, Project
+from mla_watch.words import in_full
 
 from . import lint_project
 from .actions import unread_actions
@@ -41,7 +42,7 @@ def _warnings(agent: Agent, project: Project) -> tuple[AgentWarning, ...]:
     )
     found = lint_project(replace(project, agents=(replace(agent, is_in_use=True),), scripts=scripts))
     return tuple(
-        AgentWarning(each.rule, each.message, each.fix, each.subject, each.location)
+        AgentWarning(each.rule, in_full(each.message), each.fix, each.subject, each.location, str(each.message))
         for each in found
         if each.severity != "note" and each.rule in SOURCE_RULES
     )

@@ -9,6 +9,7 @@ from mla_watch.unity_project.model_fit import sensor_sizes
 from mla_watch.unity_project.names import named
 from mla_watch.unity_project.shapes import recorded_shapes
 from mla_watch.wording import plural, some_of
+from mla_watch.words import quoted
 
 MOST_RECORDINGS = 3
 
@@ -28,14 +29,15 @@ def check_space_size(agent: Agent, project: Project) -> Iterator[Finding]:
     location = agent.observations.location or agent.location
     if len(known) > size:
         location = known[size].location
-        effect = f"Unity drops {named(known[size:])}." if size else "Unity then passes no sensor, and this line throws."
+        dropped = quoted(named(known[size:]), stand_in=f"the rest, from {location} on")
+        effect = "Unity drops " + dropped + "." if size else "Unity then passes no sensor, and this line throws."
     elif count or has_sensors or behavior.type == "Heuristic Only":
         severity, effect = "note", f"Unity pads with {plural(size - len(known), 'zero')}, and warns in its Console."
     else:
         effect, fix = "With no sensor either, the agent is blind.", "Add what it should see in `CollectObservations`."
     yield Finding(
         severity,
-        f"{seen} {effect}",
+        f"{seen} " + effect,
         f"{fix}{stale_recordings(agent, project)}",
         subject=Subject("agent", agent.class_name),
         location=location,
