@@ -107,7 +107,7 @@ class Speeds:
             return {"ratio": found.ratio(ENDINGS), "change": {"other": "endings"}}
         if not shown.size:
             return {"ratio": found.ratio(REWARD), "change": {"other": "reward"}}
-        value = max(shown, key=lambda column: abs(found.scores[column])) % len(names)
+        value = int(shown[abs(found.scores[shown]).argmax()]) % len(names)
         how_far, whether = value, value + len(names)
         # How far it moves is the plainer news, unless that differs much less than how often.
         is_about_as_far = abs(math.log(found.ratio(how_far))) < abs(math.log(found.ratio(whether))) / 2
