@@ -204,7 +204,7 @@ PAIRS = [
     ("reward-collapse", "observations changed", "fall observations_change"),
     ("reward-collapse", "observations changed", "fall observations_change extreme_bonus entropy_stuck"),
     ("entropy-stuck", "Lower `beta`", "fall extreme_bonus entropy_stuck"),
-    ("reward-collapse", "Go back", "fall high_bonus entropy_stuck"),
+    ("reward-collapse", "No model from before the fall", "fall high_bonus entropy_stuck"),
     ("elo-falling", "last reward", "elo_falls high_bonus entropy_stuck"),
     ("reward-flat", "Lower `learning_rate`", "unusual_rate high_bonus entropy_stuck"),
     ("intrinsic-dominates", "`strength`", "curiosity_drowns high_bonus"),
@@ -227,7 +227,7 @@ PAIRS = [
     # A fact against a guess, further apart.
     ("update-size", "Raise `learning_rate`", "hopeless_rate large_observations"),
     ("reward-flat", "only 5 updates", "few_updates zeros"),
-    ("reward-collapse", "Go back", "fall zeros"),
+    ("reward-collapse", "No model from before the fall", "fall zeros"),
 ]
 
 
