@@ -1,5 +1,6 @@
 """The comparison of time scales, on games simple enough to play in this process."""
 
+import itertools
 import random
 import sys
 
@@ -87,6 +88,14 @@ def test_luck_that_all_agents_share_is_not_laid_on_the_time_scale(compare, seed)
 @pytest.mark.parametrize("paces", [[1, 4], [1, 4, 4, 1]])
 def test_nor_is_a_cycle_that_runs_on_through_resets(compare, paces):
     assert not compare(SharedPace(iter(paces * 20)), seed=0)["differs"]
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_neither_time_scale_is_nearly_always_first(compare, seed):
+    from playtest.speeds import drawn_orders
+
+    firsts = [order[0] for order in itertools.islice(drawn_orders([1, 20], seed), 11)]
+    assert firsts.count(1) in (5, 6)
 
 
 def test_movement_in_update_shows_as_decisions_with_none(compare):

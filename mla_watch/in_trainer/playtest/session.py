@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import functools
 import json
-import random
 import time
 import traceback
 from collections import Counter
@@ -17,7 +16,7 @@ from .game import Behavior, Decision, Game, Policy
 from .held import HeldActions
 from .plain_play import PlainPlay
 from .policies import AtRandom, Held, idle
-from .speeds import LEAST_PAIRS, Speeds
+from .speeds import LEAST_PAIRS, Speeds, drawn_orders
 
 if TYPE_CHECKING:
     from ..inspection.unity_log import UnityLog
@@ -109,15 +108,13 @@ class Session:
             return
         decisions, until = TIME_SCALE
         length = min(max(decisions // (2 * ROUNDS * agents), SHORTEST_ROUND), LONGEST_ROUND)
-        planned, scales = max(ROUNDS, decisions // (2 * length * agents)), [1, *self._scales]
-        lots = random.Random(f"{seed} order")
+        planned, orders = max(ROUNDS, decisions // (2 * length * agents)), drawn_orders([1, *self._scales], seed)
         for round_ in range(max(planned, MOST_ROUNDS)):
             is_due = round_ < planned and (self._share_of_time < until or round_ * agents < LEAST_PAIRS)
             # A slow game may take longer for the few rounds without which none count, and to settle a suspicion.
             if self._share_of_time > (1 + until) / 2 or not (is_due or self._is_speed_in_doubt()):
                 return
-            # By lot, as a fixed order can fall in step with what goes on in the game from one reset to the next.
-            for scale in lots.sample(scales, len(scales)):
+            for scale in next(orders):
                 self._game.restart(scale)
                 began, keep = time.monotonic(), functools.partial(self._keep_speed, scale, round_)
                 self._decisions[scale] += self._play(Held((seed, round_)), keep, length * agents, until=1)

@@ -9,8 +9,9 @@ So a large difference among the agents is only a suspicion, until more rounds ag
 from __future__ import annotations
 
 import math
+import random
 from collections import defaultdict
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, Iterator, NamedTuple
 
 import numpy as np
 
@@ -25,12 +26,28 @@ LEAST_PAIRS, LEAST_ROUNDS = 16, 3
 STANDARD_ERRORS, LEAST_RATIO, AGREEING = 5.5, 1.25, 0.75
 # The sign test's level, over the rounds. It takes 11 of 11, or 14 of 15.
 SIGNIFICANCE = 0.001
+# In so many rounds, each time scale comes before another as often as after it.
+BALANCED_ROUNDS = 12
 # Larger changes are respawns, and are cut to this quantile.
 LARGEST = 0.98
 # As a share of the decisions.
 MANY_ENDINGS = 0.15
 # The columns of a decision are how far each value moved, then whether each moved at all, and then these two.
 REWARD, ENDINGS = -2, -1
+
+
+def drawn_orders(scales: list[float], seed: int) -> Iterator[list[float]]:
+    """The order of the time scales in each round.
+
+    A fixed order can fall in step with a cycle in the game. Free lots can put one scale first nearly every time, and
+    the first stretch of a round often differs from the second, which goes on where the same actions left off.
+    """
+    lots = random.Random(f"{seed} order")
+    while True:
+        orders = [lots.sample(scales, len(scales)) for _ in range(BALANCED_ROUNDS // 2)]
+        orders += [order[::-1] for order in orders]
+        lots.shuffle(orders)
+        yield from orders
 
 
 class _Comparison(NamedTuple):
