@@ -296,7 +296,7 @@ def _at_common_step(judged: Sequence[Track], metric: str, step: int | None, wind
     if step is None:
         return {}
     present = [track for track in judged if len(track.curves[metric].before(step + 1).since(step - window + 1))]
-    ending = [track.curves[metric].steps for track in judged if track.curves[metric].steps[-1] == step]
+    ending = [track.final_steps(metric) for track in judged if track.curves[metric].steps[-1] == step]
     return {track.run_id: track.final_at(metric, min(ending, key=len)) for track in present}
 
 

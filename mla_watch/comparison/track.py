@@ -68,6 +68,14 @@ class Track:
     successes: tuple[str, ...] = ()
     # The run's folder, and that of the run which it tries again.
     family: frozenset[Path] = frozenset()
+    # The points that the final figure of `progress_metric` rests on: summaries may be left out, or pooled.
+    progress_curve: Curve = NO_CURVE
+
+    def final_steps(self, metric: str) -> NDArray[np.int64]:
+        """Those of the points from which the final figure was taken."""
+        steps, fair = self.curves[metric].steps, self.progress_curve.steps
+        is_progress = metric == self.progress_metric.label and len(fair) and fair[-1] == steps[-1]
+        return fair if is_progress else steps
 
     def final_at(self, metric: str, steps: NDArray[np.int64]) -> float:
         """The final figure, had the run made its summaries at these steps, and ended at the last."""
@@ -145,6 +153,7 @@ def tracks_of(watch: RunWatch, label: str, tag: str | None = None) -> list[Track
                 tallies=curves.tallies,
                 successes=curves.breakdown.successes if curves.breakdown else (),
                 family=_family(watch),
+                progress_curve=curves.progress_curve,
             )
         )
     return tracks

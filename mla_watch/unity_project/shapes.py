@@ -3,13 +3,19 @@
 import re
 import struct
 from dataclasses import dataclass
+from operator import methodcaller
 from pathlib import Path
 from typing import Any, cast
 
 from google.protobuf.empty_pb2 import Empty
 from google.protobuf.internal.decoder import _DecodeVarint  # type: ignore[attr-defined]
 from google.protobuf.message import DecodeError
-from google.protobuf.unknown_fields import UnknownFieldSet
+
+try:
+    from google.protobuf.unknown_fields import UnknownFieldSet
+except ImportError:
+    # protobuf 3.20, which the trainer pins, has them on the message.
+    UnknownFieldSet = methodcaller("UnknownFields")  # type: ignore[assignment,misc]
 
 Shape = tuple[int, ...]
 DAMAGE = (OSError, DecodeError, IndexError, TypeError, ValueError, OverflowError, AttributeError, struct.error)
@@ -94,7 +100,9 @@ def _floats(tensor: bytes) -> Shape:
 def _at(message: bytes, *numbers: int) -> list[Any]:
     found = [message]
     for number in numbers:
-        fields = (field for each in found for field in cast(Any, UnknownFieldSet(Empty.FromString(each))))
+        # In protobuf 3.20, the fields last only as long as their message.
+        messages = [Empty.FromString(each) for each in found]
+        fields = (field for each in messages for field in cast(Any, UnknownFieldSet(each)))
         found = [field.data for field in fields if field.field_number == number]
     return found
 

@@ -1,6 +1,6 @@
 import pytest
 
-from mla_watch.settings.glossary import SETTINGS
+from mla_watch.settings.glossary import SETTINGS, setting_named
 from mla_watch.settings.trainer_schema import (
     BEHAVIOR,
     CURRICULUM,
@@ -51,4 +51,4 @@ def test_the_settings_that_are_explained_are_those_of_the_trainer():
     sections = (TOP, BEHAVIOR, CURRICULUM, LESSON, SAMPLER, *SAMPLERS.values(), *HYPERPARAMETERS.values())
     words = {*HYPERPARAMETERS, *SAMPLERS}.union(*map(keys_in, sections)) - {"constant"}
     assert {setting.name for setting in SETTINGS} == words
-    assert [word for word in words if cli.run("explain", word).code] == []
+    assert [word for word in words if setting_named(word).name != word] == []
