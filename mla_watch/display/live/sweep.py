@@ -72,7 +72,8 @@ def _line(trial: "Trial") -> str:
         f" at step {short_count(report.step)}, reward {number(report.reward)}" if report.reward is not None else ""
     )
     figures += "" if report.success_rate is None else f", success rate {percent(report.success_rate)}"
-    return f"{trial.run_id} ({describe(trial.setting)}): {trial.state}{figures}{f'. {trial.why}' if trial.why else ''}"
+    why = ". " + trial.why if trial.why else ""
+    return f"{trial.run_id} ({describe(trial.setting)}): {trial.state}{figures}" + why
 
 
 def _table(terminal: Terminal, trials: Sequence["Trial"], total: int) -> RenderableType:
