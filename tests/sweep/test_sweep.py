@@ -104,8 +104,7 @@ def test_a_grid_ranks_the_hopeless_rate_last_and_prunes_it_gracefully(start):
     session = start("sweep", practice_config(max_steps=16_000), *flags, "--set=network_settings.num_layers=2")
     session.expect("running")
     listening = [c.laddr.ip for c in psutil.Process(session.process.pid).net_connections() if c.status == "LISTEN"]
-    # Wine does not say which process has a socket.
-    assert set(listening) == {"127.0.0.1"} or (sys.platform == "win32" and not listening)
+    assert not listening
     assert session.finish() == 0
     assert session.output.startswith("Sweep lr is 2 runs")
     assert [(entry["settings"][RATE], entry["run_ids"], entry["states"]) for entry in ranking_of(session)] == [
