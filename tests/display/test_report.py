@@ -101,7 +101,7 @@ def test_the_overview_ranks_the_runs_and_names_what_groups_are_measured_by():
     page = report("--group=a=a*", "--group=b=b*").read_text(encoding="utf-8")
     overview = page[page.index('id="overview"') : page.index('id="curves"')]
     assert re.findall(r'href="#run-\d">(\w+)<', overview) == ["b1", "b2", "a1", "a2"]
-    assert "Groups by reward at step 20,000</caption>" in overview
+    assert "Groups by reward over the last summaries up to step 20,000</caption>" in overview
     assert "a2 is too short to judge" in overview
 
 
