@@ -21,8 +21,8 @@ PYTHON = SCRIPTS / ("python.exe" if sys.platform == "win32" else "python")
 # Not through `setup`, which would change the default trainer of someone who has chosen one.
 BUILD_TRAINERS = """
 import sys
-from mla_watch.install import venv as environment
-from mla_watch.install import installed
+from mla_watch.launch.install import venv as environment
+from mla_watch.launch.install import installed
 for release in installed.RELEASES.values() if "--slow" in sys.argv else [installed.NEWEST]:
     environment.build(print, release=release)
 """

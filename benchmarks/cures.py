@@ -19,7 +19,7 @@ import yaml
 from runner import build_game, mla_watch
 
 from mla_watch import load_run
-from mla_watch.ports import free_ports
+from mla_watch.system.ports import free_ports
 
 SEEDS, MOST_RETRIES, EPISODES = (1, 2, 3), 2, 64
 # A cure gets this share of the way from untrained play to the sound run of the same seed.

@@ -7,7 +7,7 @@ import argparse
 
 import numpy as np
 
-from mla_watch.comparison.groups import judge_groups
+from mla_watch.runs.comparison.groups import judge_groups
 
 
 def main() -> None:

@@ -25,9 +25,9 @@ import yaml
 from mla_watch import in_trainer
 from mla_watch.in_trainer.inspection.inspector import Inspector
 from mla_watch.in_trainer.inspection.sample import Sample, SensorSpec
-from mla_watch.install.trainer import find_trainer
-from mla_watch.ports import free_ports
-from mla_watch.training.practice import DEFAULT_CONFIG
+from mla_watch.launch.install.trainer import find_trainer
+from mla_watch.launch.practice import DEFAULT_CONFIG
+from mla_watch.system.ports import free_ports
 
 HELPERS = Path(__file__).resolve().with_name("timed_trainer")
 MOST_SHARE = 0.02

@@ -22,9 +22,9 @@ import psutil
 import yaml
 
 import mla_watch
-from mla_watch.training.practice import DEFAULT_CONFIG
-from mla_watch.watching.checkpoints.files import checkpoints_in, is_whole
-from mla_watch.watching.checkpoints.onnx_file import whole_model
+from mla_watch.launch.practice import DEFAULT_CONFIG
+from mla_watch.runs.models.files import checkpoints_in, is_whole
+from mla_watch.runs.models.onnx_file import whole_model
 
 STEPS = 6000
 # Long enough to cover start-up, training and the last save, with two trials at a time.

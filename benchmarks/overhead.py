@@ -20,10 +20,10 @@ from pathlib import Path
 import psutil
 
 import mla_watch
-from mla_watch.install.trainer import find_trainer
-from mla_watch.ports import free_ports
-from mla_watch.training.practice import DEFAULT_CONFIG
-from mla_watch.training.process import trainer_process as process
+from mla_watch.launch.install.trainer import find_trainer
+from mla_watch.launch.practice import DEFAULT_CONFIG
+from mla_watch.launch.process import trainer_process as process
+from mla_watch.system.ports import free_ports
 
 # So that the bare trainer listens on loopback too. Nothing else about it is changed.
 BARE = (

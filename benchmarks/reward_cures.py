@@ -16,8 +16,8 @@ from pathlib import Path
 import yaml
 from runner import Behavior, leading_alert, mla_watch
 
-from mla_watch.install.trainer import find_trainer
-from mla_watch.ports import free_ports
+from mla_watch.launch.install.trainer import find_trainer
+from mla_watch.system.ports import free_ports
 
 HERE = Path(__file__).resolve().parent
 sys.path.append(str(HERE.parent))

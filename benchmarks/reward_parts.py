@@ -22,14 +22,14 @@ from runner import Behavior, check, main
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from mla_watch import load_run
-from mla_watch.diagnosis.breakdown import break_down
-from mla_watch.diagnosis.curves import Curve
-from mla_watch.diagnosis.tallies import Tallies
-from mla_watch.diagnosis.tracing import Sources
 from mla_watch.in_trainer.inspection.ledger import NOT_TRACED, Ledger
 from mla_watch.in_trainer.inspection.tally_tags import tagged
-from mla_watch.settings.watch_config import BehaviorWatchConfig
-from mla_watch.unity_project.reader import read_project
+from mla_watch.measures.breakdown import break_down
+from mla_watch.measures.curves import Curve
+from mla_watch.measures.tallies import Tallies
+from mla_watch.measures.tracing import Sources
+from mla_watch.model.config.watch_config import BehaviorWatchConfig
+from mla_watch.sources.project.reader import read_project
 from tests.support.unity import USINGS, GameObject, UnityProject, behavior, requester
 
 STEPS, SUMMARY, SEEDS = 8000, 1000, 3

@@ -20,12 +20,12 @@ from typing import Any, Protocol
 import yaml
 
 import mla_watch as package
-from mla_watch.cache import cache_folder
-from mla_watch.diagnosis.rule import Question
-from mla_watch.diagnosis.rules import run_rules
-from mla_watch.errors import MlaWatchError
-from mla_watch.install.trainer import find_trainer
-from mla_watch.ports import free_ports
+from mla_watch.launch.install.trainer import find_trainer
+from mla_watch.model.errors import MlaWatchError
+from mla_watch.rules.rule import Question
+from mla_watch.rules.run_rules import run_rules
+from mla_watch.system.cache import cache_folder
+from mla_watch.system.ports import free_ports
 
 # numpy is the trainer's own version, as the game also imports the trainer's protocol.
 PACKAGES = ["gymnasium==1.1.1", "box2d==2.3.10", "pygame==2.6.1", "mujoco==3.2.7", "imageio==2.38.0", "numpy==1.23.5"]

@@ -23,10 +23,10 @@ from pathlib import Path
 from tensorboard.backend.event_processing.event_accumulator import STORE_EVERYTHING_SIZE_GUIDANCE, EventAccumulator
 from tensorboard.compat.proto.event_pb2 import Event
 
-from mla_watch.logs.history import History
-from mla_watch.logs.layout import discover
-from mla_watch.logs.records import masked_crc
-from mla_watch.logs.tail import FolderTail
+from mla_watch.runs.layout import discover
+from mla_watch.sources.logs.history import History
+from mla_watch.sources.logs.records import masked_crc
+from mla_watch.sources.logs.tail import FolderTail
 
 MLA_WATCH = [sys.executable, "-m", "mla_watch"]
 

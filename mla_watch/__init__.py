@@ -5,7 +5,7 @@ The names in `__all__` are the public API. Every submodule is internal, and may 
 
 from typing import TYPE_CHECKING, Any
 
-from .errors import MlaWatchError
+from mla_watch.model.errors import MlaWatchError
 
 if TYPE_CHECKING:
     from .api import Alert, Comparison, Diagnosis, Episodes, Run, Series, compare, diagnose, load_run

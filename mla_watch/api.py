@@ -8,23 +8,22 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from mla_watch.words import in_full
-
-from .comparison.compare import Comparison, Criteria, compare_tracks
-from .comparison.selection import select
-from .comparison.track import tracks_of
-from .diagnosis.alerts import Alert
-from .errors import MlaWatchError
-from .logs.episodes import Episodes, episodes_of
-from .logs.history import History
-from .logs.layout import RunSource
-from .logs.lookup import RunFinder
-from .logs.metrics import metric_named
-from .settings.trainer_config import read_config
-from .watching.diagnose import Diagnosis, diagnose_run, framework_name, replay
-from .watching.reading import read_histories
-from .watching.watch_config import read_watch_config
-from .wording import did_you_mean
+from mla_watch.model.errors import MlaWatchError
+from mla_watch.model.logs.metrics import metric_named
+from mla_watch.model.wording import did_you_mean
+from mla_watch.model.words import in_full
+from mla_watch.runs.comparison.compare import Comparison, Criteria, compare_tracks
+from mla_watch.runs.comparison.selection import select
+from mla_watch.runs.comparison.track import tracks_of
+from mla_watch.runs.diagnose import Diagnosis, diagnose_run, framework_name, replay
+from mla_watch.runs.layout import RunSource
+from mla_watch.runs.lookup import RunFinder
+from mla_watch.runs.reading import read_histories
+from mla_watch.runs.watch_config import read_watch_config
+from mla_watch.sources.config.trainer_config import read_config
+from mla_watch.sources.logs.episodes import Episodes, episodes_of
+from mla_watch.sources.logs.history import History
+from mla_watch.verdict.life_cycle import Alert
 
 __all__ = ["Alert", "Comparison", "Diagnosis", "Episodes", "Run", "Series", "compare", "diagnose", "load_run"]
 

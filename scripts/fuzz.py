@@ -9,12 +9,13 @@ import sys
 import atheris
 
 with atheris.instrument_imports(include=["mla_watch"]):
-    from mla_watch.logs import csv_log, csv_table
-    from mla_watch.logs.events import EventDecoder
-    from mla_watch.logs.history import History
-    from mla_watch.logs.realign import Realigner
-    from mla_watch.logs.records import masked_crc
-    from mla_watch.settings.logged_text import parse_logged_settings
+    from mla_watch.sources.logs.csv import log as csv_log
+    from mla_watch.sources.logs.csv import table as csv_table
+    from mla_watch.sources.logs.events import EventDecoder
+    from mla_watch.sources.logs.history import History
+    from mla_watch.sources.logs.logged_text import parse_logged_settings
+    from mla_watch.sources.logs.realign import Realigner
+    from mla_watch.sources.logs.records import masked_crc
 
 SOUND_SCALAR = b"\t" + bytes(8) + b"\x10\x01*\x17\n\x15\n\x0ePolicy/Entropy\x15" + bytes(4)
 

@@ -20,7 +20,7 @@ make_python() {
         --target "$home/Lib/site-packages" "$@"
 }
 
-make_python trainer --requirement mla_watch/install/pins.txt --override mla_watch/install/overrides.txt
+make_python trainer --requirement mla_watch/launch/install/pins.txt --override mla_watch/launch/install/overrides.txt
 # Newer numpy and pydantic call system functions that Wine 8 lacks.
 make_python watcher --reinstall-package mla-watch --group dev --extra notify --extra sweep \
     --requirement pyproject.toml . "numpy<2" "pydantic==2.6.4"

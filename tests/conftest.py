@@ -5,8 +5,8 @@ import sys
 import pytest
 from hypothesis import HealthCheck, settings
 
-from mla_watch.install.installed import release_named
-from mla_watch.install.trainer import FROM_SETUP, find_trainer
+from mla_watch.launch.install.installed import release_named
+from mla_watch.launch.install.trainer import FROM_SETUP, find_trainer
 
 from .support.inbox import open_inbox
 from .support.session import Session

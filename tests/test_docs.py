@@ -9,7 +9,7 @@ import typer.main
 
 import mla_watch
 from mla_watch.cli import app
-from mla_watch.settings.trainer_schema import SWITCHES, VALUED
+from mla_watch.model.config.trainer_schema import SWITCHES, VALUED
 
 from .support import cli
 from .support.docs import commands_in

@@ -7,8 +7,8 @@ from typing import Annotated
 
 import typer
 
-from mla_watch.errors import MlaWatchError
-from mla_watch.exit_codes import ExitCode
+from mla_watch.model.errors import MlaWatchError
+from mla_watch.model.exit_codes import ExitCode
 
 from .command_classes import PassesOn, Plain
 from .commands import (

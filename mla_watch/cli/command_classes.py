@@ -7,7 +7,7 @@ from typing import Annotated, Any, cast
 import typer
 from typer.core import TyperCommand
 
-from mla_watch.errors import MlaWatchError
+from mla_watch.model.errors import MlaWatchError
 
 PASSED_ON, AS_TYPED = "mla_watch.passed_on", "mla_watch.as_typed"
 # Set by a command whose exit code does not tell `run_command`'s caller that the user stopped it.
@@ -43,7 +43,7 @@ class PassesOn(Plain):
         self.params += typer.main.get_command(declaring).params
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        from mla_watch.training.run_options import split_game_arguments
+        from mla_watch.sources.config.run_options import split_game_arguments
 
         ctx.meta[AS_TYPED] = [self.name, *args]
         ours, of_the_game = split_game_arguments(args)
@@ -57,7 +57,7 @@ class PassesOn(Plain):
 
 def _refuse_misplaced_flags(context: typer.Context, of_the_game: Sequence[str], allowed: Sequence[str]) -> None:
     """The game would get them, and they would do nothing. No value is shown, as any may be secret."""
-    from mla_watch.settings.game_arguments import after_flag
+    from mla_watch.sources.config.game_arguments import after_flag
 
     ours = {flag for flag in own_flags(context) if flag.startswith("--")} - {
         f"--{each.lstrip('-')}" for each in allowed

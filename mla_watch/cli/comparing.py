@@ -5,17 +5,17 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from mla_watch.comparison.compare import Criteria, compare_tracks
-from mla_watch.comparison.selection import Selection
-from mla_watch.comparison.track import Track, tracks_of
-from mla_watch.display.console.terminal import Terminal
-from mla_watch.errors import MlaWatchError
-from mla_watch.settings.trainer_config import TrainerConfig
-from mla_watch.settings.watch_config import WatchConfig
-from mla_watch.watching.diagnose import replay
-from mla_watch.watching.liveness import has_ended, seems_live
+from mla_watch.model.config.watch_config import WatchConfig
+from mla_watch.model.errors import MlaWatchError
+from mla_watch.runs.comparison.compare import Criteria, compare_tracks
+from mla_watch.runs.comparison.selection import Selection
+from mla_watch.runs.comparison.track import Track, tracks_of
+from mla_watch.runs.diagnose import replay
+from mla_watch.runs.liveness import has_ended, seems_live
+from mla_watch.sources.config.trainer_config import TrainerConfig
+from mla_watch.views.console.progress import each_run
+from mla_watch.views.console.terminal import Terminal
 
-from .progress import each_run
 from .shared import writing_to
 
 POLL_SECONDS = 1
@@ -32,7 +32,7 @@ def read_tracks(
 
 
 def show_comparison(terminal: Terminal, tracks: Sequence[Track], criteria: Criteria) -> None:
-    from mla_watch.display.views.comparison import comparison_screen
+    from mla_watch.views.screens.comparison import comparison_screen
 
     terminal.show(comparison_screen(terminal, compare_tracks(tracks, criteria), tracks))
 
@@ -45,7 +45,7 @@ def write_report(
     config: TrainerConfig | None = None,
     with_source: bool = False,
 ) -> None:
-    from mla_watch.display.report.page import report_page
+    from mla_watch.views.report.page import report_page
 
     with writing_to(path, (".html", ".htm")) as stream:
         stream.write(
@@ -65,10 +65,10 @@ def follow_comparison(
     config: TrainerConfig | None,
 ) -> None:
     """Until every run has ended, or Ctrl+C. The last state stays on the screen."""
-    from mla_watch.display.live.screen import Screen
-    from mla_watch.display.views.comparison import comparison_screen
-    from mla_watch.logs.layout import behaviors_in
-    from mla_watch.training.process.signals import StopRequests, catching_signals
+    from mla_watch.launch.process.signals import StopRequests, catching_signals
+    from mla_watch.runs.layout import behaviors_in
+    from mla_watch.views.live.screen import Screen
+    from mla_watch.views.screens.comparison import comparison_screen
 
     watches = {label: replay(run, watch_config, config) for label, run in each_run(selection.runs.items())}
     # A run that was quiet from the start is not waited for.

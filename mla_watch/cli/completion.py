@@ -6,7 +6,7 @@ import typer
 
 
 def run_ids(context: typer.Context, incomplete: str) -> list[str]:
-    from mla_watch.logs.lookup import RunFinder
+    from mla_watch.runs.lookup import RunFinder
 
     results_dir = context.params.get("results_dir")
     runs = RunFinder(Path(results_dir) if results_dir else None).everything
@@ -15,6 +15,6 @@ def run_ids(context: typer.Context, incomplete: str) -> list[str]:
 
 
 def rule_ids(incomplete: str) -> list[str]:
-    from mla_watch.catalog import all_rules
+    from mla_watch.rules.catalog import all_rules
 
     return [rule for rule in all_rules() if rule.startswith(incomplete)]

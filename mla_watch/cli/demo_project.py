@@ -3,7 +3,7 @@
 import uuid
 from pathlib import Path
 
-from mla_watch.unity_project.assets.behaviors import BEHAVIOR_PARAMETERS, DECISION_REQUESTER
+from mla_watch.sources.project.assets.behaviors import BEHAVIOR_PARAMETERS, DECISION_REQUESTER
 
 # The numbers here are those of `in_trainer/practice`, with its lengths times `WORLD_SCALE`.
 AGENTS = 32

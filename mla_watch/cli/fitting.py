@@ -4,13 +4,13 @@ import contextlib
 from collections.abc import Mapping
 from pathlib import Path
 
-from mla_watch.errors import MlaWatchError
-from mla_watch.training.checkpoints.model_copy import WholeModel
-from mla_watch.unity_project.model_fit import misfit
-from mla_watch.unity_project.root import find_project, is_project
-from mla_watch.unity_project.shapes import model_shapes
-from mla_watch.watching.follow import RunWatch
-from mla_watch.watching.launches import game_of, stored_project
+from mla_watch.launch.train.checkpoints.model_copy import WholeModel
+from mla_watch.model.errors import MlaWatchError
+from mla_watch.runs.follow import RunWatch
+from mla_watch.runs.launches import game_of, stored_project
+from mla_watch.sources.project.model_fit import misfit
+from mla_watch.sources.project.root import find_project, is_project
+from mla_watch.sources.project.shapes import model_shapes
 
 from .reading_project import project_if_readable
 

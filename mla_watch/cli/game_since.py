@@ -4,11 +4,11 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from mla_watch.settings.game_record import differences
-from mla_watch.settings.project_changes import ProjectChanges, project_changes
-from mla_watch.settings.project_record import read_project_record, record_project
-from mla_watch.training.fingerprints import record_game
-from mla_watch.training.last_launch import LastLaunch
+from mla_watch.launch.fingerprints import record_game
+from mla_watch.launch.last_launch import LastLaunch
+from mla_watch.runs.differences.project import ProjectChanges, project_changes
+from mla_watch.runs.records.game import differences
+from mla_watch.runs.records.project import read_project_record, record_project
 
 from .reading_project import project_if_readable
 

@@ -5,29 +5,29 @@ from dataclasses import replace
 
 import typer
 
-from mla_watch.display.console.terminal import Terminal, is_interactive, silence
-from mla_watch.display.live.screen import Screen
-from mla_watch.display.live.status import status_message
-from mla_watch.display.views.problems import show_problems
-from mla_watch.display.views.result import result_as_message, show_result
-from mla_watch.errors import MlaWatchError
-from mla_watch.events import Event
 from mla_watch.in_trainer.practice.faults import parse_fault
-from mla_watch.install import venv as environment
-from mla_watch.install.trainer import NoTrainer, Trainer, find_trainer
-from mla_watch.install.versions import refuse_old_python
-from mla_watch.lint.recordings import lint_demo_paths
-from mla_watch.settings.edits import parse_edits
-from mla_watch.settings.watch_config import WatchConfig
-from mla_watch.training.early_stopping import parse_duration, stop_conditions
-from mla_watch.training.job import Job, make_job
-from mla_watch.training.notifications import Notifier
-from mla_watch.training.practice import Practice
-from mla_watch.training.process.signals import StopRequests, catching_signals
-from mla_watch.training.result import Result
-from mla_watch.training.run_options import CommandLine
-from mla_watch.training.supervisor import Supervisor
-from mla_watch.watching.watch_config import read_watch_config
+from mla_watch.launch.install import venv as environment
+from mla_watch.launch.install.trainer import NoTrainer, Trainer, find_trainer
+from mla_watch.launch.install.versions import refuse_old_python
+from mla_watch.launch.job import Job, make_job
+from mla_watch.launch.practice import Practice
+from mla_watch.launch.process.signals import StopRequests, catching_signals
+from mla_watch.launch.recordings import lint_demo_paths
+from mla_watch.launch.train.early_stopping import parse_duration, stop_conditions
+from mla_watch.launch.train.notifications import Notifier
+from mla_watch.launch.train.result import Result
+from mla_watch.launch.train.supervisor import Supervisor
+from mla_watch.model.config.watch_config import WatchConfig
+from mla_watch.model.errors import MlaWatchError
+from mla_watch.model.events import Event
+from mla_watch.runs.watch_config import read_watch_config
+from mla_watch.sources.config.edits import parse_edits
+from mla_watch.sources.config.run_options import CommandLine
+from mla_watch.views.console.terminal import Terminal, is_interactive, silence
+from mla_watch.views.live.screen import Screen
+from mla_watch.views.live.status import status_message
+from mla_watch.views.screens.problems import show_problems
+from mla_watch.views.screens.result import result_as_message, show_result
 
 from .options import Variant
 from .train_flags import TrainFlags

@@ -5,17 +5,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from mla_watch.errors import MlaWatchError
-from mla_watch.findings import Finding
-from mla_watch.lint.config import lint_file
-from mla_watch.lint.recordings import lint_recordings, recordings_in
-from mla_watch.lint.rules import as_preferred
-from mla_watch.settings.watch_config import WatchConfig
-from mla_watch.settings.yaml_file import YamlError, read_yaml
-from mla_watch.unity_project.facts import Agent, Project
-from mla_watch.unity_project.root import find_project, has_scripts, is_project, project_at, projects_below
-from mla_watch.watching.watch_config import FILE_NAME, read_watch_config
-from mla_watch.wording import plural
+from mla_watch.launch.recordings import lint_recordings, recordings_in
+from mla_watch.model.config.watch_config import WatchConfig
+from mla_watch.model.errors import MlaWatchError
+from mla_watch.model.finding import Finding
+from mla_watch.model.project.facts import Agent, Project
+from mla_watch.model.wording import plural
+from mla_watch.rules.config.lint import lint_file
+from mla_watch.rules.lint_rules import as_preferred
+from mla_watch.runs.watch_config import FILE_NAME, read_watch_config
+from mla_watch.sources.config.yaml_file import YamlError, read_yaml
+from mla_watch.sources.project.root import find_project, has_scripts, is_project, project_at, projects_below
 
 
 @dataclass
@@ -57,16 +57,16 @@ class Linter:
 
     def read(self, root: Path) -> Project:
         # The parser takes a moment to load, and a config alone does not need it.
-        from mla_watch.unity_project.reader import read_project
+        from mla_watch.sources.project.reader import read_project
 
         if root not in self._read:
             self._read[root] = read_project(root, self.scenes)
         return self._read[root]
 
     def _project(self, folder: Path, judges_configs: bool) -> None:
-        from mla_watch.lint.project import lint_project
-        from mla_watch.lint.project.configs import check_own_configs
-        from mla_watch.unity_project.unread import unread_in_use
+        from mla_watch.rules.project.configs import check_own_configs
+        from mla_watch.rules.project.lint import lint_project
+        from mla_watch.sources.project.unread import unread_in_use
 
         try:
             project = self.read(root := project_at(folder))
@@ -88,7 +88,7 @@ class Linter:
             self.found[path] = as_preferred(lint_file(path), options)
             root = find_project(path, named=str(folder) if folder else options.project)
             if root:
-                from mla_watch.lint.project.configs import check_behavior_names
+                from mla_watch.rules.project.configs import check_behavior_names
 
                 self.found[path] += as_preferred(check_behavior_names(read_yaml(path), self.read(root)), options)
         except YamlError:
@@ -98,7 +98,7 @@ class Linter:
             self.errors.append(str(error))
 
     def _agents_near(self, recording: Path) -> Sequence[Agent]:
-        from mla_watch.lint.project.running import with_lint
+        from mla_watch.rules.project.running import with_lint
 
         if not (root := find_project(recording, named=self._options(None).project)):
             return ()
@@ -107,10 +107,9 @@ class Linter:
         return self._linted[root].agents_in_use if self.scenes else self._linted[root].agents
 
     def _recordings(self, paths: Sequence[Path], trainer: str | None) -> None:
-        from mla_watch.install.trainer import find_trainer
-        from mla_watch.lint.config.demo_paths import renaming
-
-        from .progress import working
+        from mla_watch.launch.install.trainer import find_trainer
+        from mla_watch.rules.config.demo_paths import renaming
+        from mla_watch.views.console.progress import working
 
         usable = list(filter(_has_recordings, paths))
         for path in (path for path in paths if path not in usable):

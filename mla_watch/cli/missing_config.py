@@ -6,15 +6,15 @@ from pathlib import Path
 
 import typer
 
-from mla_watch.display.console.terminal import Terminal, is_interactive, printable
-from mla_watch.errors import MlaWatchError
-from mla_watch.settings.starter import StarterBehavior, starter_behaviors, starter_text
-from mla_watch.settings.trainer_config import TrainerConfig
-from mla_watch.training.builds import refuse_build_as_config
-from mla_watch.training.run_options import CommandLine
-from mla_watch.unity_project.root import DEPTH, find_project, is_project
-from mla_watch.watching.watch_config import FILE_NAME, read_watch_config
-from mla_watch.wording import command_line, some_of
+from mla_watch.launch.builds import refuse_build_as_config
+from mla_watch.launch.starter import StarterBehavior, starter_behaviors, starter_text
+from mla_watch.model.errors import MlaWatchError
+from mla_watch.model.wording import command_line, some_of
+from mla_watch.runs.watch_config import FILE_NAME, read_watch_config
+from mla_watch.sources.config.run_options import CommandLine
+from mla_watch.sources.config.trainer_config import TrainerConfig
+from mla_watch.sources.project.root import DEPTH, find_project, is_project
+from mla_watch.views.console.terminal import Terminal, is_interactive, printable
 
 from .reading_project import project_if_readable
 from .repeating import command_with
@@ -65,7 +65,7 @@ def offer_starter(
 
 def _name_configs(terminal: Terminal, root: Path) -> bool:
     """Whether it has any. They are often kept beside the project, in its repository."""
-    from mla_watch.lint.project.configs import configs_in
+    from mla_watch.rules.project.configs import configs_in
 
     here = Path.cwd().resolve()
     around = [each for each in root.parents[:DEPTH] if each == here or os.path.exists(each / ".git")]

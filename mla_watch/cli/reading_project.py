@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from mla_watch.debug_log import log_traceback
-from mla_watch.errors import MlaWatchError
-from mla_watch.unity_project.facts import Project
-
-from .progress import working
+from mla_watch.model.errors import MlaWatchError
+from mla_watch.model.project.facts import Project
+from mla_watch.system.debug_log import log_traceback
+from mla_watch.views.console.progress import working
 
 
 def project_if_readable(root: Path | None, scenes: Sequence[str]) -> Project | None:
@@ -15,7 +14,7 @@ def project_if_readable(root: Path | None, scenes: Sequence[str]) -> Project | N
         return None
     try:
         # The parser takes a moment to load.
-        from mla_watch.unity_project.reader import read_project
+        from mla_watch.sources.project.reader import read_project
 
         with working("Reading the Unity project"):
             return read_project(root, scenes)

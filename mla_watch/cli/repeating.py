@@ -7,18 +7,18 @@ from pathlib import Path
 
 import typer
 
-from mla_watch.display.console.terminal import Terminal, is_interactive
-from mla_watch.display.views.retry import show_differences
-from mla_watch.errors import MlaWatchError
-from mla_watch.install.trainer import Trainer
-from mla_watch.settings.differences import config_differences
-from mla_watch.settings.game_arguments import hidden_flag
-from mla_watch.settings.trainer_config import TrainerConfig, read_config
-from mla_watch.training.job import Job
-from mla_watch.training.last_launch import LastLaunch, last_launch
-from mla_watch.training.practice import Practice
-from mla_watch.training.run_options import CommandLine, split_game_arguments
-from mla_watch.wording import command_line
+from mla_watch.launch.install.trainer import Trainer
+from mla_watch.launch.job import Job
+from mla_watch.launch.last_launch import LastLaunch, last_launch
+from mla_watch.launch.practice import Practice
+from mla_watch.model.errors import MlaWatchError
+from mla_watch.model.wording import command_line
+from mla_watch.runs.differences.settings import config_differences
+from mla_watch.sources.config.game_arguments import hidden_flag
+from mla_watch.sources.config.run_options import CommandLine, split_game_arguments
+from mla_watch.sources.config.trainer_config import TrainerConfig, read_config
+from mla_watch.views.console.terminal import Terminal, is_interactive
+from mla_watch.views.screens.retry import show_differences
 
 from .launching import find_or_build_trainer, job_from, read_practice
 from .options import Variant

@@ -6,18 +6,18 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from mla_watch.display.console.terminal import Terminal
-from mla_watch.display.views.retry import show_differences
-from mla_watch.errors import MlaWatchError
-from mla_watch.logs.layout import RESULTS_FOLDERS
-from mla_watch.settings.differences import Difference, config_differences, launch_differences
-from mla_watch.settings.trainer_config import TrainerConfig, read_config
-from mla_watch.training.job import Job
-from mla_watch.training.last_launch import LastLaunch, last_launch
-from mla_watch.training.practice import BUILT_IN_CONFIGS
-from mla_watch.training.retry import config_beside
-from mla_watch.training.run_options import CommandLine, RunOptions, split_game_arguments
-from mla_watch.wording import command_line
+from mla_watch.launch.job import Job
+from mla_watch.launch.last_launch import LastLaunch, last_launch
+from mla_watch.launch.practice import BUILT_IN_CONFIGS
+from mla_watch.launch.retry import config_beside
+from mla_watch.model.errors import MlaWatchError
+from mla_watch.model.wording import command_line
+from mla_watch.runs.differences.settings import Difference, config_differences, launch_differences
+from mla_watch.runs.layout import RESULTS_FOLDERS
+from mla_watch.sources.config.run_options import CommandLine, RunOptions, split_game_arguments
+from mla_watch.sources.config.trainer_config import TrainerConfig, read_config
+from mla_watch.views.console.terminal import Terminal
+from mla_watch.views.screens.retry import show_differences
 
 from .launching import job_from, read_practice
 from .repeating import edited_config, repeated_command, repeated_game, repeated_job

@@ -6,31 +6,31 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NoReturn
 
-from mla_watch.comparison.outcome import reward_changes
-from mla_watch.comparison.track import tracks_of
-from mla_watch.display.console.terminal import Terminal, plain
-from mla_watch.display.formats.comparison_text import source_rows
-from mla_watch.display.views.game_changes import change_lines
-from mla_watch.display.views.retry import show_differences, show_outcome, show_plan
-from mla_watch.errors import MlaWatchError
-from mla_watch.exit_codes import ExitCode
-from mla_watch.logs.layout import discover
-from mla_watch.logs.lookup import RunFinder
-from mla_watch.settings.differences import config_differences
-from mla_watch.settings.edits import applied, parse_edits
-from mla_watch.settings.trainer_config import TrainerConfig, read_config
-from mla_watch.training.job import project_of
-from mla_watch.training.last_launch import LastLaunch, last_launch
-from mla_watch.training.retry import Plan, config_beside, free_run_id, plan_retry, same_try, tries_of
-from mla_watch.training.run_options import CommandLine, RunOptions, split_game_arguments
-from mla_watch.watching.diagnose import Diagnosis, diagnosis_of, replay
-from mla_watch.watching.liveness import run_state
-from mla_watch.watching.watch_config import read_watch_config
-from mla_watch.wording import command_line
+from mla_watch.launch.job import project_of
+from mla_watch.launch.last_launch import LastLaunch, last_launch
+from mla_watch.launch.retry import Plan, config_beside, free_run_id, plan_retry, same_try, tries_of
+from mla_watch.model.errors import MlaWatchError
+from mla_watch.model.exit_codes import ExitCode
+from mla_watch.model.wording import command_line
+from mla_watch.runs.comparison.outcome import reward_changes
+from mla_watch.runs.comparison.track import tracks_of
+from mla_watch.runs.diagnose import Diagnosis, diagnosis_of, replay
+from mla_watch.runs.differences.settings import config_differences
+from mla_watch.runs.layout import discover
+from mla_watch.runs.liveness import run_state
+from mla_watch.runs.lookup import RunFinder
+from mla_watch.runs.watch_config import read_watch_config
+from mla_watch.sources.config.edits import applied, parse_edits
+from mla_watch.sources.config.run_options import CommandLine, RunOptions, split_game_arguments
+from mla_watch.sources.config.trainer_config import TrainerConfig, read_config
+from mla_watch.views.console.progress import working
+from mla_watch.views.console.terminal import Terminal, plain
+from mla_watch.views.formats.comparison_text import source_rows
+from mla_watch.views.screens.game_changes import change_lines
+from mla_watch.views.screens.retry import show_differences, show_outcome, show_plan
 
 from .game_since import GameSince, game_since
 from .launching import start_training
-from .progress import working
 from .repeating import edited_config, repeated_command, repeated_game, repeated_job
 from .train_flags import TrainFlags
 

@@ -10,14 +10,13 @@ from typing import IO
 
 from rich.text import Text
 
-from mla_watch.display.console.terminal import Terminal, prose
-from mla_watch.errors import MlaWatchError
-from mla_watch.files import replacing
-from mla_watch.logs.layout import RunSource
-from mla_watch.logs.lookup import RunFinder, unique
-from mla_watch.logs.tail import is_event_file
-
-from .own_files import may_replace, remember
+from mla_watch.model.errors import MlaWatchError
+from mla_watch.runs.layout import RunSource
+from mla_watch.runs.lookup import RunFinder, unique
+from mla_watch.sources.logs.tail import is_event_file
+from mla_watch.system.files import replacing
+from mla_watch.system.own_files import may_replace, remember
+from mla_watch.views.console.terminal import Terminal, prose
 
 OTHER_FORMATS = (".pdf", ".png", ".docx", ".xls", ".xlsx", ".parquet")
 

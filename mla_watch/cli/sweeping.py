@@ -6,30 +6,30 @@ from dataclasses import asdict, replace
 
 import yaml
 
-from mla_watch.comparison.basis import SUCCESS
-from mla_watch.comparison.compare import Criteria, compare_tracks
-from mla_watch.comparison.selection import Selection
-from mla_watch.display.console.terminal import Terminal
-from mla_watch.display.formats.json_output import print_json
-from mla_watch.display.live.screen import Screen
-from mla_watch.display.live.sweep import SweepView, show_ranking
-from mla_watch.exit_codes import ExitCode
-from mla_watch.logs.layout import RunSource, behaviors_in
-from mla_watch.logs.metrics import Metric
-from mla_watch.settings.edits import applied
-from mla_watch.settings.game_arguments import hidden_config
-from mla_watch.settings.launch_record import OWN_FOLDER
-from mla_watch.sweep.cluster import check_workers, connected
-from mla_watch.sweep.ranking import by_setting, rank
-from mla_watch.sweep.runner import Runner
-from mla_watch.sweep.spec import SweepSpec
-from mla_watch.sweep.study import Study, Trial
-from mla_watch.training.process.control_dir import ControlDir
-from mla_watch.training.process.signals import StopRequests, catching_signals
-from mla_watch.training.run_folder import set_aside
+from mla_watch.launch.process.control_dir import ControlDir
+from mla_watch.launch.process.signals import StopRequests, catching_signals
+from mla_watch.launch.sweep.cluster import check_workers, connected
+from mla_watch.launch.sweep.ranking import by_setting, rank
+from mla_watch.launch.sweep.runner import Runner
+from mla_watch.launch.sweep.spec import SweepSpec
+from mla_watch.launch.sweep.study import Study, Trial
+from mla_watch.launch.train.run_folder import set_aside
+from mla_watch.model.exit_codes import ExitCode
+from mla_watch.model.logs.metrics import Metric
+from mla_watch.runs.comparison.basis import SUCCESS
+from mla_watch.runs.comparison.compare import Criteria, compare_tracks
+from mla_watch.runs.comparison.selection import Selection
+from mla_watch.runs.layout import RunSource, behaviors_in
+from mla_watch.runs.records.launch import OWN_FOLDER
+from mla_watch.sources.config.edits import applied
+from mla_watch.sources.config.game_arguments import hidden_config
+from mla_watch.system.own_files import may_replace, remember
+from mla_watch.views.console.terminal import Terminal
+from mla_watch.views.formats.json_output import print_json
+from mla_watch.views.live.screen import Screen
+from mla_watch.views.live.sweep import SweepView, show_ranking
 
 from .comparing import read_tracks, write_report
-from .own_files import may_replace, remember
 
 
 def carry_out(terminal: Terminal, spec: SweepSpec, scheduler: str | None, jobs: int | None, as_json: bool) -> int:

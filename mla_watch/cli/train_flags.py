@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
-from mla_watch.errors import MlaWatchError
+from mla_watch.model.errors import MlaWatchError
 
 from . import options
 

@@ -7,11 +7,10 @@ import threading
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
-from mla_watch.errors import MlaWatchError
-from mla_watch.logs.layout import RunSource
-from mla_watch.logs.tail import event_files
-
-from .progress import each_run
+from mla_watch.model.errors import MlaWatchError
+from mla_watch.runs.layout import RunSource
+from mla_watch.sources.logs.tail import event_files
+from mla_watch.views.console.progress import each_run
 
 # A worker takes most of a second to start on Windows, so each must have about that much to do.
 BYTES_EACH, RUNS_EACH = 5_000_000, 20

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from mla_watch.display.formats.json_output import print_json
+from mla_watch.views.formats.json_output import print_json
 from tests.support import cli
 from tests.support.logs import (
     LESSON,

@@ -1,7 +1,7 @@
 import pytest
 
-from mla_watch.settings.glossary import SETTINGS, setting_named
-from mla_watch.settings.trainer_schema import (
+from mla_watch.model.config.glossary import SETTINGS, setting_named
+from mla_watch.model.config.trainer_schema import (
     BEHAVIOR,
     CURRICULUM,
     HYPERPARAMETERS,

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from mla_watch.watching.checkpoints.best_note import BestNote, write_note
+from mla_watch.runs.models.best_note import BestNote, write_note
 from tests.support import cli
 from tests.support.logs import ROOT, VALUE_LOSS, collapsed, flat, healthy, log_bytes, ppo, write_log, write_run
 

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 import yaml
 
-from mla_watch.settings.launch_record import read_launches
-from mla_watch.training.practice import BUILT_IN_CONFIGS
+from mla_watch.launch.practice import BUILT_IN_CONFIGS
+from mla_watch.runs.records.launch import read_launches
 from tests.support import cli
 from tests.support.logs import ROOT, recorded_run
 

@@ -7,7 +7,7 @@ from unittest import mock
 
 import pytest
 
-from mla_watch.watching import overview_cache
+from mla_watch.runs import overview_cache
 from tests.support import cli
 from tests.support.logs import collapsed, flat, healthy, write_run
 from tests.support.session import posix_only
@@ -62,7 +62,7 @@ def test_slow_work_shows_progress_on_a_terminal():
     import subprocess
 
     # It waits for a key, so the bar must come by itself.
-    code = "from mla_watch.cli.progress import each_run\nfor _ in each_run([1, 2]): input()"
+    code = "from mla_watch.views.console.progress import each_run\nfor _ in each_run([1, 2]): input()"
     ours, theirs = pty.openpty()
     environment, shown = os.environ | {"TERM": "xterm"}, b""
     with subprocess.Popen([sys.executable, "-c", code], stdin=subprocess.PIPE, stderr=theirs, env=environment) as child:

@@ -10,11 +10,11 @@ import numpy as np
 import pytest
 
 from mla_watch.in_trainer.hooks import whole_models
-from mla_watch.training.checkpoints.best_model import BestKeeper
-from mla_watch.watching.checkpoints.onnx_file import whole_model
+from mla_watch.launch.train.checkpoints.best_model import BestKeeper
+from mla_watch.runs.models.onnx_file import whole_model
+from tests.launch.train.test_checkpoints import checkpoint, watched
 from tests.support import cli
 from tests.support.logs import ROOT, healthy, write_run
-from tests.training.test_checkpoints import checkpoint, watched
 
 ORIGINAL = ROOT / "summaries/exampleRun/PracticeGame.onnx"
 RUN = Path("results/r")
@@ -87,7 +87,7 @@ def test_weights_are_not_read_from_outside_the_models_folder(run):
 
 @pytest.mark.trainer
 def test_a_model_is_read_with_the_old_protobuf_of_a_shared_environment(run, real_trainer):
-    files = [ROOT / "mla_watch/watching/checkpoints/onnx_file.py", ROOT / "mla_watch/unity_project/shapes.py"]
+    files = [ROOT / "mla_watch/runs/models/onnx_file.py", ROOT / "mla_watch/sources/project/shapes.py"]
     shown = subprocess.check_output([real_trainer.python, "-c", READ, *files, MODEL], text=True)
     assert shown.strip() == "((2,),) (0, (4,))"
 

@@ -20,7 +20,7 @@ ENDLESS = """
 import os, signal, sys
 signal.signal(signal.SIGINT, signal.default_int_handler)
 from mla_watch.cli import main
-from mla_watch.watching import diagnose
+from mla_watch.runs import diagnose
 import multiprocessing
 multiprocessing.set_start_method("fork")
 os.cpu_count = lambda: 2

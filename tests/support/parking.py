@@ -5,10 +5,10 @@ import functools
 import shutil
 from pathlib import Path
 
-from mla_watch.settings.launch_record import LaunchRecord, write_launch
-from mla_watch.settings.project_record import record_project, write_project_record
-from mla_watch.settings.watch_config import WatchConfig
-from mla_watch.unity_project.reader import read_project
+from mla_watch.model.config.watch_config import WatchConfig
+from mla_watch.runs.records.launch import LaunchRecord, write_launch
+from mla_watch.runs.records.project import record_project, write_project_record
+from mla_watch.sources.project.reader import read_project
 
 from .inspection import Roller, records_of, write_inspected_run
 from .logs import ppo

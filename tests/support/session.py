@@ -15,7 +15,7 @@ import psutil
 import pytest
 import yaml
 
-from mla_watch.training.practice import DEFAULT_CONFIG
+from mla_watch.launch.practice import DEFAULT_CONFIG
 
 # A status line that has a summary behind it.
 SUMMARY_LINE = r"\] step [^\n]*: (reward|entropy|value loss)"

@@ -5,7 +5,7 @@ import itertools
 import struct
 from pathlib import Path
 
-from mla_watch.unity_project.assets.behaviors import BEHAVIOR_PARAMETERS, DECISION_REQUESTER, PLAIN_AGENT
+from mla_watch.sources.project.assets.behaviors import BEHAVIOR_PARAMETERS, DECISION_REQUESTER, PLAIN_AGENT
 
 from . import cli
 

@@ -18,11 +18,11 @@ def board(
     import time
     import webbrowser
 
-    from mla_watch.comparison.track import labels_of
-    from mla_watch.display.console.terminal import Terminal
-    from mla_watch.display.tensorboard import serving
-    from mla_watch.logs.lookup import RunFinder
-    from mla_watch.training.process.signals import StopRequests, catching_signals
+    from mla_watch.launch.process.signals import StopRequests, catching_signals
+    from mla_watch.runs.comparison.track import labels_of
+    from mla_watch.runs.lookup import RunFinder
+    from mla_watch.views.console.terminal import Terminal
+    from mla_watch.views.tensorboard import serving
 
     found, requests = RunFinder(results_dir).find_all(runs or ["*"]), StopRequests()
     with catching_signals(requests), serving(dict(zip(labels_of(found), found, strict=True)), port) as address:

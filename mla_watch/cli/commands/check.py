@@ -1,7 +1,7 @@
 import typer
 
 from mla_watch.cli import options
-from mla_watch.exit_codes import ExitCode
+from mla_watch.model.exit_codes import ExitCode
 
 
 def check(
@@ -22,12 +22,12 @@ def check(
 
     from mla_watch.cli.shared import complain, find_what_there_is
     from mla_watch.cli.workers import map_runs
-    from mla_watch.display.console.terminal import Terminal
-    from mla_watch.display.formats.json_output import diagnoses_as_data, print_json
-    from mla_watch.display.views.verdict import show_diagnosis, show_journal
-    from mla_watch.settings.trainer_config import read_config
-    from mla_watch.watching.diagnose import diagnose_run
-    from mla_watch.watching.watch_config import read_watch_config
+    from mla_watch.runs.diagnose import diagnose_run
+    from mla_watch.runs.watch_config import read_watch_config
+    from mla_watch.sources.config.trainer_config import read_config
+    from mla_watch.views.console.terminal import Terminal
+    from mla_watch.views.formats.json_output import diagnoses_as_data, print_json
+    from mla_watch.views.screens.verdict import show_diagnosis, show_journal
 
     watch_config, trainer_config, terminal = (
         read_watch_config(settings, config, goal and goal.value, strict, ignore or ()),

@@ -28,16 +28,16 @@ def compare(
 
     from mla_watch.cli.comparing import follow_comparison, read_tracks, show_comparison
     from mla_watch.cli.shared import writing_to
-    from mla_watch.comparison.compare import Criteria, compare_tracks
-    from mla_watch.comparison.selection import parse_groups, select
-    from mla_watch.display.console.terminal import Terminal
-    from mla_watch.display.formats import comparison_text
-    from mla_watch.display.formats.json_output import print_json
-    from mla_watch.display.formats.tables import write_csv
-    from mla_watch.errors import MlaWatchError
-    from mla_watch.logs.lookup import RunFinder
-    from mla_watch.settings.trainer_config import read_config
-    from mla_watch.watching.watch_config import read_watch_config
+    from mla_watch.model.errors import MlaWatchError
+    from mla_watch.runs.comparison.compare import Criteria, compare_tracks
+    from mla_watch.runs.comparison.selection import parse_groups, select
+    from mla_watch.runs.lookup import RunFinder
+    from mla_watch.runs.watch_config import read_watch_config
+    from mla_watch.sources.config.trainer_config import read_config
+    from mla_watch.views.console.terminal import Terminal
+    from mla_watch.views.formats import comparison_text
+    from mla_watch.views.formats.json_output import print_json
+    from mla_watch.views.formats.tables import write_csv
 
     if live + as_json + as_markdown + as_csv > 1:
         raise MlaWatchError("Choose one of --live, --json, --markdown and --csv.")

@@ -26,11 +26,11 @@ def demo(
 
     from mla_watch.cli.demo_project import write_project
     from mla_watch.cli.launching import find_or_build_trainer
-    from mla_watch.display.console.terminal import Terminal, plain
-    from mla_watch.errors import MlaWatchError
-    from mla_watch.exit_codes import ExitCode
-    from mla_watch.logs.journal import read_journal
-    from mla_watch.wording import command_line
+    from mla_watch.model.errors import MlaWatchError
+    from mla_watch.model.exit_codes import ExitCode
+    from mla_watch.model.wording import command_line
+    from mla_watch.runs.records.journal import read_journal
+    from mla_watch.views.console.terminal import Terminal, plain
 
     terminal = Terminal()
     find_or_build_trainer(terminal, trainer, ask=False)

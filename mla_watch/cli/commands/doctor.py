@@ -1,7 +1,7 @@
 import typer
 
 from mla_watch.cli import options
-from mla_watch.exit_codes import ExitCode
+from mla_watch.model.exit_codes import ExitCode
 
 
 def doctor(trainer: options.TrainerPath = None) -> None:
@@ -11,10 +11,10 @@ def doctor(trainer: options.TrainerPath = None) -> None:
     """
     from rich.text import Text
 
-    from mla_watch.display.console.terminal import Terminal, plain
-    from mla_watch.display.views.result import show_failure
-    from mla_watch.install.doctor import examine
-    from mla_watch.install.trainer import find_trainer
+    from mla_watch.launch.install.doctor import examine
+    from mla_watch.launch.install.trainer import find_trainer
+    from mla_watch.views.console.terminal import Terminal, plain
+    from mla_watch.views.screens.result import show_failure
 
     terminal, can_train = Terminal(), True
     for result in examine(find_trainer(trainer)):

@@ -6,8 +6,8 @@ import typer
 from mla_watch.cli import options
 from mla_watch.cli.command_classes import own_flags, trainer_arguments
 from mla_watch.cli.completion import run_ids
-from mla_watch.errors import MlaWatchError
-from mla_watch.exit_codes import ExitCode
+from mla_watch.model.errors import MlaWatchError
+from mla_watch.model.exit_codes import ExitCode
 
 
 class Only(str, Enum):
@@ -40,18 +40,18 @@ def evaluate(
     import sys
     from dataclasses import asdict
 
-    from mla_watch.cli.progress import working
     from mla_watch.cli.repeating import trainer_of_run
     from mla_watch.cli.shared import complain
-    from mla_watch.display.console.terminal import Terminal
-    from mla_watch.display.formats.json_output import print_json
-    from mla_watch.display.views.evaluation import failure_text, show_evaluation
-    from mla_watch.evaluation.evaluate import Request, evaluate_run, replay_whole
-    from mla_watch.logs.lookup import RunFinder
-    from mla_watch.training.job import project_of
-    from mla_watch.training.run_options import CommandLine
-    from mla_watch.unity_project.root import project_at
-    from mla_watch.watching.watch_config import read_watch_config
+    from mla_watch.launch.evaluate.evaluate import Request, evaluate_run, replay_whole
+    from mla_watch.launch.job import project_of
+    from mla_watch.runs.lookup import RunFinder
+    from mla_watch.runs.watch_config import read_watch_config
+    from mla_watch.sources.config.run_options import CommandLine
+    from mla_watch.sources.project.root import project_at
+    from mla_watch.views.console.progress import working
+    from mla_watch.views.console.terminal import Terminal
+    from mla_watch.views.formats.json_output import print_json
+    from mla_watch.views.screens.evaluation import failure_text, show_evaluation
 
     if run.startswith("-"):
         raise MlaWatchError(f"Name the run first, and {run} after it.")

@@ -16,14 +16,14 @@ def explain(
     ] = None,
 ) -> None:
     """Say what a rule, a graph or a trainer setting means."""
-    from mla_watch.catalog import all_rules
-    from mla_watch.display.console.terminal import Terminal
-    from mla_watch.display.views.explain import show_graph, show_index, show_rule, show_setting
-    from mla_watch.errors import MlaWatchError
-    from mla_watch.logs.frameworks import look_up
-    from mla_watch.logs.metrics import Metric
-    from mla_watch.settings.glossary import SETTINGS, setting_named
-    from mla_watch.wording import did_you_mean
+    from mla_watch.model.config.glossary import SETTINGS, setting_named
+    from mla_watch.model.errors import MlaWatchError
+    from mla_watch.model.logs.metrics import Metric
+    from mla_watch.model.wording import did_you_mean
+    from mla_watch.rules.catalog import all_rules
+    from mla_watch.sources.logs.frameworks import look_up
+    from mla_watch.views.console.terminal import Terminal
+    from mla_watch.views.screens.explain import show_graph, show_index, show_rule, show_setting
 
     # Most tags hold a space, and people forget the quotes.
     terminal, wanted = Terminal(), " ".join(name or ())

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from mla_watch.cli import options
-from mla_watch.exit_codes import ExitCode
+from mla_watch.model.exit_codes import ExitCode
 
 
 class Format(str, Enum):
@@ -27,15 +27,15 @@ def export(
     import sys
     from collections.abc import Iterator
 
-    from mla_watch.cli.progress import each_run
     from mla_watch.cli.shared import find_what_there_is, writing_to
-    from mla_watch.comparison.track import labels_of
-    from mla_watch.display.console.terminal import Terminal
-    from mla_watch.display.formats import export as rows
-    from mla_watch.errors import MlaWatchError
-    from mla_watch.logs.episodes import episodes_of
-    from mla_watch.watching.reading import read_histories
-    from mla_watch.wording import did_you_mean
+    from mla_watch.model.errors import MlaWatchError
+    from mla_watch.model.wording import did_you_mean
+    from mla_watch.runs.comparison.track import labels_of
+    from mla_watch.runs.reading import read_histories
+    from mla_watch.sources.logs.episodes import episodes_of
+    from mla_watch.views.console.progress import each_run
+    from mla_watch.views.console.terminal import Terminal
+    from mla_watch.views.formats import export as rows
 
     if episodes and tag:
         raise MlaWatchError("--episodes is always of the reward. Leave out --tag.")

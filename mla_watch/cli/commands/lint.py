@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 from mla_watch.cli import options
-from mla_watch.exit_codes import ExitCode
+from mla_watch.model.exit_codes import ExitCode
 
 
 def lint(
@@ -29,10 +29,10 @@ def lint(
     """
     from mla_watch.cli.linting import Linter
     from mla_watch.cli.shared import complain
-    from mla_watch.display.console.terminal import Terminal
-    from mla_watch.display.formats.json_output import print_json
-    from mla_watch.display.views.problems import show_problems
-    from mla_watch.display.views.project import agents_as_data, show_project
+    from mla_watch.views.console.terminal import Terminal
+    from mla_watch.views.formats.json_output import print_json
+    from mla_watch.views.screens.problems import show_problems
+    from mla_watch.views.screens.project import agents_as_data, show_project
 
     terminal, linter = Terminal(), Linter(settings, ignore or (), project, scenes or ())
     linter.run(files or (), trainer)

@@ -5,7 +5,7 @@ import typer
 
 from mla_watch.cli import options
 from mla_watch.cli.completion import run_ids
-from mla_watch.exit_codes import ExitCode
+from mla_watch.model.exit_codes import ExitCode
 
 
 def model(
@@ -24,16 +24,16 @@ def model(
     Exits 0 if every behavior has a model, 1 if one has none, and 2 on bad usage or a refused copy.
     """
     from mla_watch.cli.fitting import misfits
-    from mla_watch.cli.progress import working
-    from mla_watch.display.console.terminal import Terminal
-    from mla_watch.display.formats.json_output import print_json
-    from mla_watch.display.views.models import choices_as_data, show_choices, show_copies
-    from mla_watch.errors import MlaWatchError
-    from mla_watch.logs.lookup import RunFinder
-    from mla_watch.training.checkpoints.model_copy import copy_models, read_models
-    from mla_watch.watching.diagnose import replay
-    from mla_watch.watching.models import advise_on_model
-    from mla_watch.watching.watch_config import read_watch_config
+    from mla_watch.launch.train.checkpoints.model_copy import copy_models, read_models
+    from mla_watch.model.errors import MlaWatchError
+    from mla_watch.runs.diagnose import replay
+    from mla_watch.runs.lookup import RunFinder
+    from mla_watch.runs.models.choice import advise_on_model
+    from mla_watch.runs.watch_config import read_watch_config
+    from mla_watch.views.console.progress import working
+    from mla_watch.views.console.terminal import Terminal
+    from mla_watch.views.formats.json_output import print_json
+    from mla_watch.views.screens.models import choices_as_data, show_choices, show_copies
 
     if force and not to:
         raise MlaWatchError("--force goes with --to. Add a folder, such as --to Assets/Models.")

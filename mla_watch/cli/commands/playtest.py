@@ -4,8 +4,8 @@ import typer
 
 from mla_watch.cli import options
 from mla_watch.cli.command_classes import WAS_STOPPED, own_flags, trainer_arguments
-from mla_watch.errors import MlaWatchError
-from mla_watch.exit_codes import ExitCode
+from mla_watch.model.errors import MlaWatchError
+from mla_watch.model.exit_codes import ExitCode
 
 
 def playtest(
@@ -41,20 +41,20 @@ def playtest(
     import sys
 
     from mla_watch.cli.launching import find_or_build_trainer, read_practice
-    from mla_watch.cli.progress import filling
     from mla_watch.cli.repeating import trainer_of_run
     from mla_watch.cli.shared import complain
-    from mla_watch.display.console.terminal import Terminal
-    from mla_watch.display.formats.json_output import print_json
-    from mla_watch.display.views.playtest import playtest_as_data, show_playtest
-    from mla_watch.evaluation.evaluate import replay_whole
-    from mla_watch.logs.lookup import RunFinder
-    from mla_watch.playtest.playing import Listener
-    from mla_watch.playtest.playtest import Request, run_playtest
-    from mla_watch.training.early_stopping import parse_duration
-    from mla_watch.training.run_options import CommandLine
-    from mla_watch.unity_project.root import find_project
-    from mla_watch.watching.watch_config import read_watch_config
+    from mla_watch.launch.evaluate.evaluate import replay_whole
+    from mla_watch.launch.playtest.playing import Listener
+    from mla_watch.launch.playtest.playtest import Request, run_playtest
+    from mla_watch.launch.train.early_stopping import parse_duration
+    from mla_watch.runs.lookup import RunFinder
+    from mla_watch.runs.watch_config import read_watch_config
+    from mla_watch.sources.config.run_options import CommandLine
+    from mla_watch.sources.project.root import find_project
+    from mla_watch.views.console.progress import filling
+    from mla_watch.views.console.terminal import Terminal
+    from mla_watch.views.formats.json_output import print_json
+    from mla_watch.views.screens.playtest import playtest_as_data, show_playtest
 
     words = trainer_arguments(context, arguments)
     run = words.pop(0) if words and not words[0].startswith("-") else None

@@ -13,8 +13,8 @@ def practice(
 ) -> None:
     """Join a waiting trainer with the practice game, as pressing Play would."""
     from mla_watch.cli.launching import read_practice
-    from mla_watch.install.trainer import find_trainer
-    from mla_watch.training.practice import play_as_editor
+    from mla_watch.launch.install.trainer import find_trainer
+    from mla_watch.launch.practice import play_as_editor
 
     game = read_practice(True, practice_variant, practice_fault)
     assert game is not None

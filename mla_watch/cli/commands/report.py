@@ -25,12 +25,12 @@ def report(
 ) -> None:
     """Write one HTML file with the verdict and every curve."""
     from mla_watch.cli.comparing import write_report
-    from mla_watch.comparison.compare import Criteria
-    from mla_watch.comparison.selection import parse_groups, select
-    from mla_watch.display.console.terminal import Terminal
-    from mla_watch.logs.lookup import RunFinder
-    from mla_watch.settings.trainer_config import read_config
-    from mla_watch.watching.watch_config import read_watch_config
+    from mla_watch.runs.comparison.compare import Criteria
+    from mla_watch.runs.comparison.selection import parse_groups, select
+    from mla_watch.runs.lookup import RunFinder
+    from mla_watch.runs.watch_config import read_watch_config
+    from mla_watch.sources.config.trainer_config import read_config
+    from mla_watch.views.console.terminal import Terminal
 
     watch_config = read_watch_config(settings, config, goal and goal.value, strict, ignore or ())
     selection = select(RunFinder(results_dir), runs or (), parse_groups(group or ()))

@@ -1,7 +1,7 @@
 import typer
 
 from mla_watch.cli import options
-from mla_watch.exit_codes import ExitCode
+from mla_watch.model.exit_codes import ExitCode
 
 
 def runs(
@@ -14,16 +14,16 @@ def runs(
     import time
     from functools import partial
 
-    from mla_watch.cli.progress import each_run
     from mla_watch.cli.shared import find_what_there_is
     from mla_watch.cli.workers import map_runs
-    from mla_watch.display.console.terminal import Terminal
-    from mla_watch.display.formats.json_output import print_json
-    from mla_watch.display.views.run_list import overviews_as_data, show_runs
-    from mla_watch.logs.lookup import RunFinder
-    from mla_watch.training.lineage import lineage_of
-    from mla_watch.watching.overview_cache import cached_overview, fresh_overview
-    from mla_watch.watching.watch_config import read_watch_config
+    from mla_watch.runs.differences.lineage import lineage_of
+    from mla_watch.runs.lookup import RunFinder
+    from mla_watch.runs.overview_cache import cached_overview, fresh_overview
+    from mla_watch.runs.watch_config import read_watch_config
+    from mla_watch.views.console.progress import each_run
+    from mla_watch.views.console.terminal import Terminal
+    from mla_watch.views.formats.json_output import print_json
+    from mla_watch.views.screens.run_list import overviews_as_data, show_runs
 
     finder, watch_config = RunFinder(results_dir), read_watch_config(settings)
     found, is_misnamed = find_what_there_is(names, results_dir) if names else (finder.everything, False)

@@ -19,10 +19,10 @@ def setup(
     force: Annotated[bool, typer.Option("--force", help="Build it again from nothing.")] = False,
 ) -> None:
     """Build a trainer that works, in your cache folder, and make it the default."""
-    from mla_watch.display.console.terminal import Terminal
-    from mla_watch.install import installed
-    from mla_watch.install import venv as environment
-    from mla_watch.install.trainer import find_trainer
+    from mla_watch.launch.install import installed
+    from mla_watch.launch.install import venv as environment
+    from mla_watch.launch.install.trainer import find_trainer
+    from mla_watch.views.console.terminal import Terminal
 
     terminal = Terminal()
     release = installed.release_named(mlagents) if mlagents else installed.default_release() or installed.NEWEST

@@ -64,15 +64,15 @@ def sweep(
     from dataclasses import replace
 
     from mla_watch.cli.launching import find_or_build_trainer, read_practice, review
-    from mla_watch.display.console.terminal import Terminal
-    from mla_watch.errors import missing_extra
-    from mla_watch.settings.trainer_config import read_config
-    from mla_watch.sweep.space import parse_axes
-    from mla_watch.sweep.spec import SweepSpec
-    from mla_watch.training.early_stopping import stop_conditions
-    from mla_watch.training.job import make_job
-    from mla_watch.training.run_options import CommandLine
-    from mla_watch.watching.watch_config import read_watch_config
+    from mla_watch.launch.job import make_job
+    from mla_watch.launch.sweep.space import parse_axes
+    from mla_watch.launch.sweep.spec import SweepSpec
+    from mla_watch.launch.train.early_stopping import stop_conditions
+    from mla_watch.model.errors import missing_extra
+    from mla_watch.runs.watch_config import read_watch_config
+    from mla_watch.sources.config.run_options import CommandLine
+    from mla_watch.sources.config.trainer_config import read_config
+    from mla_watch.views.console.terminal import Terminal
 
     if not all(map(importlib.util.find_spec, ("optuna", "distributed"))):
         raise missing_extra("`sweep`", "sweep")

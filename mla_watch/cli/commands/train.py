@@ -25,8 +25,8 @@ def train(
     from mla_watch.cli.launching import start_training
     from mla_watch.cli.missing_config import offer_starter
     from mla_watch.cli.resuming import planned_training
-    from mla_watch.display.console.terminal import Terminal
-    from mla_watch.training.run_options import CommandLine
+    from mla_watch.sources.config.run_options import CommandLine
+    from mla_watch.views.console.terminal import Terminal
 
     terminal, command = Terminal(), CommandLine.parse(trainer_arguments(context, arguments))
     offer_starter(terminal, command, flags, typed_command(context), write_starter)

@@ -19,16 +19,16 @@ def watch(
     import functools
     import time
 
-    from mla_watch.cli.progress import working
-    from mla_watch.display.console.terminal import Terminal
-    from mla_watch.display.live.screen import Screen
-    from mla_watch.display.views.verdict import show_diagnosis
-    from mla_watch.logs.lookup import NoSuchRun, RunFinder
-    from mla_watch.settings.trainer_config import read_config
-    from mla_watch.training.process.signals import StopRequests, catching_signals
-    from mla_watch.watching.diagnose import diagnosis_of
-    from mla_watch.watching.many import ManyRuns
-    from mla_watch.watching.watch_config import read_watch_config
+    from mla_watch.launch.process.signals import StopRequests, catching_signals
+    from mla_watch.runs.diagnose import diagnosis_of
+    from mla_watch.runs.lookup import NoSuchRun, RunFinder
+    from mla_watch.runs.many import ManyRuns
+    from mla_watch.runs.watch_config import read_watch_config
+    from mla_watch.sources.config.trainer_config import read_config
+    from mla_watch.views.console.progress import working
+    from mla_watch.views.console.terminal import Terminal
+    from mla_watch.views.live.screen import Screen
+    from mla_watch.views.screens.verdict import show_diagnosis
 
     terminal, finder, requests = Terminal(), RunFinder(results_dir), StopRequests()
     many = ManyRuns(

@@ -1,1 +1,0 @@
-"""From curves to alerts. Nothing here reads a file or a clock."""

@@ -1,1 +1,0 @@
-"""Terminal, HTML and JSON. It renders, and decides nothing."""

@@ -1,1 +1,0 @@
-"""What each command prints when it has its answer."""

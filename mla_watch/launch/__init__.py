@@ -1,0 +1,1 @@
+"""Starts the trainer: to train, retry, evaluate, playtest or sweep. It prints nothing."""

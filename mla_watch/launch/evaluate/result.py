@@ -1,0 +1,52 @@
+"""What an evaluation found."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from mla_watch.model.failure import Failure
+
+from .time_scale import AtTrainingSpeed
+
+
+@dataclass(frozen=True)
+class ModelScore:
+    model: str
+    step: int
+    weights: Path
+    episodes: int
+    mean_reward: float
+    # At 95%. None for a single episode.
+    interval: tuple[float, float] | None
+    mean_group_reward: float
+    # In decisions.
+    mean_length: float
+    endings: dict[str, int]
+    # Only at another time scale than the training's.
+    at_training_speed: AtTrainingSpeed | None
+    # None where the game has no ending that is a success.
+    success_rate: float | None = None
+
+
+@dataclass(frozen=True)
+class BehaviorEvaluation:
+    name: str
+    models: tuple[ModelScore, ...]
+    better: str | None
+    same_weights: bool
+    notes: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    run_id: str
+    path: Path
+    game: str
+    time_scale: float
+    training_time_scale: float
+    lessons: dict[str, int]
+    # "finished", "interrupted" or "failed".
+    ending: str
+    behaviors: tuple[BehaviorEvaluation, ...]
+    failure: Failure | None
+    # The trainer's output, kept after a failure.
+    log: Path | None

@@ -1,0 +1,132 @@
+"""Follows Unity's log from the watcher's side: a trainer that waits for a silent game records nothing of it."""
+
+import math
+import re
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from mla_watch.in_trainer.inspection.log_files import LogFiles
+from mla_watch.in_trainer.inspection.unity_log import MOST_COUNTED, exceptions_in, identity, shortened
+from mla_watch.model.logs.inspection import LogLine
+from mla_watch.sources.config.run_options import RunOptions
+
+# Only the newest lines matter here, and a chatty game must not keep the watcher busy.
+READ_SECONDS, READ_BYTES = 1, 256 * 1024
+# A line is seen up to this long after it was written.
+LAG_SECONDS = 2
+# A failing trainer takes up to this long to end its workers and save.
+CLOSING_SECONDS = 30
+# An exception that was seen this recently is still being thrown.
+GOING_ON_SECONDS = 10
+# A new lesson reaches a game at once, or as its episodes begin.
+LESSON_SECONDS = 60
+MOST_QUOTED, QUOTE_CHARACTERS = 4, 600
+
+LESSON = re.compile(r"Parameter '(.+?)' is in lesson '(.+?)' and has value")
+# Healthy builds log many errors on shaders, libraries and displays, so only these are quoted.
+FATAL = re.compile(
+    r"^[ \t]*((?:Crash!!!|Caught fatal signal|Received signal SIG|Got a SIG|Segmentation fault|Fatal [Ee]rror"
+    r"|Could not allocate memory|Unexpected exception when trying to initialize communication"
+    r"|Couldn't connect to trainer"
+    r"|Failed to (?:initialize (?:player|graphics|unity graphics)|load [Mm]ono|open display)"
+    r"|Unable to find a supported OpenGL|No supported renderers? found|Error getting num native displays"
+    r"|There should be '.+_Data'|[\w.]*[a-z]Error: ).*)$",
+    re.MULTILINE,
+)
+
+
+@dataclass(frozen=True)
+class Thrown:
+    """An exception, with when it was seen. `lesson` is the parameter and its lesson, if that changed just before."""
+
+    line: LogLine
+    file: str
+    first_at: float
+    last_at: float
+    lesson: tuple[str, str] | None
+
+
+class GameLog:
+    """Make it at the launch."""
+
+    def __init__(self, options: RunOptions, project: Path | None, clock: Callable[[], float] = time.monotonic) -> None:
+        self._files = LogFiles(options.folder / "run_logs", not options.game, project)
+        self._clock = clock
+        self._read_at = self._progressed_at = clock()
+        self._thrown: dict[tuple[str, ...], Thrown] = {}
+        self._fatal: dict[str, float] = {}
+        self._lessons: dict[str, str] = {}
+        self._lesson_change: tuple[float, tuple[str, str]] | None = None
+
+    def hear(self, trainer_line: str) -> None:
+        """The trainer prints each parameter's lesson at the start, and when it changes."""
+        if lesson := LESSON.search(trainer_line):
+            if lesson[1] in self._lessons:
+                self._lesson_change = self._clock(), (lesson[1], lesson[2])
+            self._lessons[lesson[1]] = lesson[2]
+
+    def note_progress(self) -> None:
+        """Training went on, so nothing that was logged before has stopped it."""
+        self._progressed_at = self._clock()
+
+    def poll(self, at_once: bool = False) -> None:
+        if not at_once and self._clock() - self._read_at < READ_SECONDS:
+            return
+        now = self._read_at = self._clock()
+        for path, text in self._files.read(READ_BYTES):
+            for line in exceptions_in(text):
+                if not (known := self._thrown.pop(key := identity(line), None)):
+                    first = LogLine("exception", shortened(line["text"], QUOTE_CHARACTERS), 0, line["place"])
+                    known = Thrown(first, path.name, now, now, self._recent_lesson())
+                counted = replace(
+                    known.line,
+                    count=known.line.count + 1,
+                    stops_sending=known.line.stops_sending or "stops_sending" in line,
+                )
+                self._thrown[key] = replace(known, line=counted, last_at=now)
+            for fatal in FATAL.findall(text):
+                self._fatal[f"{path.name}: {shortened(fatal.strip(), QUOTE_CHARACTERS)}"] = now
+        self._thrown = dict(list(self._thrown.items())[-MOST_COUNTED:])
+        self._fatal = dict(sorted(self._fatal.items(), key=lambda item: item[1])[-MOST_QUOTED:])
+
+    def behind_no_start(self) -> Thrown | None:
+        """The exception that may explain why no agent has asked for a decision."""
+        return self._likeliest(-math.inf, -math.inf)
+
+    def behind_timeout(self, seconds: float) -> Thrown | None:
+        """The exception that may explain why a game that was playing has sent nothing for so long."""
+        return self._likeliest(max(self._progressed_at, self._earliest_silence(seconds)), self._clock() - seconds)
+
+    def behind_stall(self) -> Thrown | None:
+        """The same, where the silence began at some time after the last summary."""
+        return self._likeliest(self._progressed_at, self._clock() - GOING_ON_SECONDS)
+
+    def _likeliest(self, began_after: float, goes_on_after: float) -> Thrown | None:
+        """It began with the silence, or goes on in it. One that the game lived with, and then stopped, is neither."""
+        suspects = [
+            each
+            for each in self._thrown.values()
+            if each.line.place or each.line.stops_sending
+            if each.first_at >= began_after - LAG_SECONDS or each.last_at > goes_on_after + LAG_SECONDS
+        ]
+        return max(suspects, key=lambda each: (each.line.stops_sending, each.first_at), default=None)
+
+    def quotes(self, seconds: float) -> tuple[str, ...]:
+        """The lines that tell of a failure, from around a timeout of `seconds` or a crash."""
+        since = self._earliest_silence(seconds)
+        thrown = [
+            f"{each.file}: {each.line.text}" + (f" (in {each.line.place})" if each.line.place else "")
+            for each in self._thrown.values()
+            if each.last_at >= since
+        ]
+        return tuple([*thrown, *(line for line, at in self._fatal.items() if at >= since)][-MOST_QUOTED:])
+
+    def _earliest_silence(self, timeout: float) -> float:
+        """The trainer waits once for an answer, and once more for a build to close, before it says anything."""
+        return self._clock() - 2 * timeout - CLOSING_SECONDS
+
+    def _recent_lesson(self) -> tuple[str, str] | None:
+        change = self._lesson_change
+        return change[1] if change and self._clock() - change[0] <= LESSON_SECONDS else None

@@ -1,0 +1,86 @@
+"""The trainers that `setup` can build, where each one is kept, and which is the default."""
+
+import os
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+from mla_watch.model.errors import MlaWatchError
+from mla_watch.system.cache import cache_folder
+from mla_watch.system.files import read_json, write_json
+from mla_watch.system.stored import read_record, refuse_later_format
+
+READY_FILE = "mla-watch-ready.json"
+CHOICE_FILE = "mla-watch-default-trainer.json"
+
+
+@dataclass(frozen=True)
+class BuildMarker:
+    pins: str = ""
+
+
+@dataclass(frozen=True)
+class Release:
+    """`pythons` are uv's requests, best first. `spare_backends` are PyTorch builds to try if the first one fails."""
+
+    version: str
+    pins: str
+    overrides: str | None
+    pythons: tuple[str, ...]
+    python_names: tuple[str, ...]
+    spare_backends: tuple[str, ...]
+    gigabytes: float
+
+    @property
+    def folder(self) -> Path:
+        return cache_folder() / ("trainer" if self == NEWEST else f"trainer-{self.version}")
+
+    @property
+    def built_python(self) -> Path | None:
+        """The marker is written last, so a build that was cut short does not count."""
+        python = python_in(self.folder)
+        refuse_later_format(self.folder / READY_FILE)
+        return python if read_record(BuildMarker, self.folder / READY_FILE) and os.path.isfile(python) else None
+
+
+NEWEST = Release(
+    "1.1.0",
+    "pins.txt",
+    "overrides.txt",
+    # 3.10 comes first: the trainer's protobuf has no compiled parser for 3.11, which slows it down.
+    (">=3.10.1,<3.11", "3.11"),
+    ("3.10", "3.11"),
+    # cu126 still has kernels for GTX 9xx and 10xx cards.
+    ("cu126", "cpu"),
+    {"linux": 6.5, "win32": 1.7}.get(sys.platform, 2.0),
+)
+CHANNELS_LAST = Release("0.30.0", "pins-0.30.0.txt", None, ("3.9",), ("3.9",), ("cu113", "cpu"), 4.0)
+RELEASES = {release.version: release for release in (NEWEST, CHANNELS_LAST)}
+
+
+def release_named(version: str) -> Release:
+    if release := RELEASES.get(version) or RELEASES.get(f"{version}.0"):
+        return release
+    raise MlaWatchError(
+        f"`mla-watch setup` builds ML-Agents {' or '.join(RELEASES)}, not {version!r}. "
+        "Install any other release yourself, and give its Python to --trainer."
+    )
+
+
+def default_release() -> Release | None:
+    """The one that was set up last, or else the newest that is built."""
+    chosen = read_json(cache_folder() / CHOICE_FILE).get("mlagents")
+    built = [release for release in RELEASES.values() if release.built_python]
+    return min(built, key=lambda release: release.version != chosen, default=None)
+
+
+def make_default(release: Release) -> None:
+    if default_release() != release:
+        write_json(cache_folder() / CHOICE_FILE, {"format": 1, "mlagents": release.version})
+
+
+def python_in(environment: Path) -> Path:
+    if sys.platform != "win32":
+        return environment / "bin" / "python"
+    at_top = environment / "python.exe"
+    return at_top if at_top.is_file() else environment / "Scripts" / "python.exe"

@@ -1,0 +1,96 @@
+"""A run-id's private folder outside the run, as nothing may create the run's own before the trainer does."""
+
+import contextlib
+import hashlib
+import os
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import filelock
+import psutil
+
+from mla_watch.model.errors import MlaWatchError
+from mla_watch.model.wording import command_line
+from mla_watch.runs.layout import RESULTS_FOLDERS
+from mla_watch.system.cache import cache_folder
+from mla_watch.system.files import read_json, write_json
+from mla_watch.system.private import make_private_folder
+
+
+class ControlDir:
+    def __init__(self, run: Path) -> None:
+        self._run = run
+        name = hashlib.sha256(os.fsencode(os.path.normcase(run.resolve()))).hexdigest()[:16]
+        self.folder = cache_folder() / "launches" / name
+
+    @property
+    def stop_file(self) -> Path:
+        return self.folder / "stop"
+
+    @property
+    def closing_file(self) -> Path:
+        return self.folder / "closing"
+
+    @property
+    def updating_file(self) -> Path:
+        return self.folder / "updating"
+
+    @property
+    def output(self) -> Path:
+        return self.folder / "trainer.log"
+
+    @property
+    def config(self) -> Path:
+        """For a config that was changed in memory."""
+        return self.folder / "config.yaml"
+
+    def clear_markers(self) -> None:
+        """Of the last launch. A hook's debug file is one too: it shows that its warning has been given."""
+        for marker in (self.stop_file, self.closing_file, self.updating_file, *self.folder.glob("hook-*.log")):
+            marker.unlink(missing_ok=True)
+
+    @contextlib.contextmanager
+    def claimed(self, run_id: str) -> Iterator[None]:
+        """Holds the run-id, so that two launches cannot both start."""
+        try:
+            # The trainer's output and our copy of its config may hold the game's arguments.
+            make_private_folder(self.folder.parent)
+            make_private_folder(self.folder)
+        except OSError:
+            self.folder = Path(tempfile.mkdtemp(prefix="mla-watch-"))
+        lock = filelock.FileLock(self.folder / "lock", timeout=0)
+        is_found_by_id = any(self._run == Path(name, run_id) for name in RESULTS_FOLDERS) and not run_id.startswith("-")
+        watch = command_line("mla-watch", "watch", run_id if is_found_by_id else self._run)
+        follow = f"Follow it with `{watch}`, or choose another --run-id."
+        try:
+            lock.acquire()
+        except filelock.Timeout:
+            raise MlaWatchError(f"Run {run_id!r} is already training. {follow}") from None
+        try:
+            if pid := self.trainer_pid():
+                raise MlaWatchError(
+                    f"Run {run_id!r} is still training as process {pid}, with nobody watching. {follow} "
+                    f"To make it save and stop, create the file {self.stop_file}."
+                )
+            try:
+                yield
+            finally:
+                if not self.trainer_pid():
+                    with contextlib.suppress(OSError):
+                        self.config.unlink()
+        finally:
+            lock.release()
+
+    def note_trainer(self, process: psutil.Process) -> None:
+        with contextlib.suppress(OSError, psutil.Error):
+            write_json(self.folder / "process.json", {"pid": process.pid, "started": process.create_time()})
+
+    def trainer_pid(self) -> int | None:
+        """Of the trainer that was last launched for this run, if it still runs."""
+        noted = read_json(self.folder / "process.json")
+        with contextlib.suppress(psutil.Error, KeyError, TypeError, ValueError):
+            process = psutil.Process(noted["pid"])
+            if abs(process.create_time() - noted["started"]) < 2 and process.status() != psutil.STATUS_ZOMBIE:
+                return process.pid
+        return None

@@ -1,0 +1,179 @@
+"""The trainer's process and all that it starts."""
+
+import contextlib
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from mla_watch import in_trainer
+from mla_watch.launch.install.trainer import Trainer
+from mla_watch.model.errors import MlaWatchError
+from mla_watch.system.files import modified
+
+from .control_dir import ControlDir
+from .listening import listen_settings
+
+LAUNCHER = Path(in_trainer.__file__).with_name("launcher.py")
+SETTINGS_VARIABLE = "MLA_WATCH_LAUNCHER_SETTINGS"
+CENSUS_SECONDS, UPDATE_MARK_SECONDS = 5, 5
+
+
+class TrainerProcess:
+    """It runs apart from our terminal and writes to a file, so nothing that happens to us reaches it."""
+
+    def __init__(
+        self,
+        trainer: Trainer,
+        arguments: Sequence[str],
+        control_dir: ControlDir,
+        output_copy: Path,
+        practice_flags: list[str] | None,
+        reads_utf8: bool,
+        ends_with_us: bool,
+        hook_settings: Mapping[str, object] | None = None,
+        entry: Path = LAUNCHER,
+        listen: str | None = None,
+    ) -> None:
+        """`hook_settings` are more keys for the launcher's JSON, which each hook is given."""
+        self._control_dir, self._is_wrapper = control_dir, trainer.python is None
+        self._family: set[psutil.Process] = set()
+        self._next_census = 0.0
+        self.stop_requested_at: float | None = None
+        self.was_killed = False
+        settings = {
+            **(hook_settings or {}),
+            "practice": practice_flags,
+            **listen_settings(listen, trainer),
+            "script": trainer.script and str(trainer.script),
+            "stop_file": str(control_dir.stop_file),
+            "closing_file": str(control_dir.closing_file),
+            "updating_file": str(control_dir.updating_file),
+            "watcher": os.getpid() if ends_with_us else None,
+            "output": str(control_dir.output),
+            "output_copy": str(output_copy.absolute()),
+        }
+        environment = os.environ | {
+            SETTINGS_VARIABLE: json.dumps(settings),
+            "PYTHONUNBUFFERED": "1",
+            "PYTHONIOENCODING": "utf-8",
+            # A forked child only ever becomes the game, and gRPC's fork handlers can abort it before it does.
+            "GRPC_ENABLE_FORK_SUPPORT": "0",
+        }
+        environment.pop("MLA_WATCH_NOTIFY", None)
+        if reads_utf8:
+            # On Windows the trainer would read a UTF-8 config in the local code page.
+            environment["PYTHONUTF8"] = "1"
+        command = [str(trainer.script)] if self._is_wrapper else [str(trainer.python), str(entry)]
+        try:
+            control_dir.clear_markers()
+            with control_dir.output.open("wb") as output:
+                self._popen = psutil.Popen(
+                    [*command, *arguments],
+                    stdin=subprocess.DEVNULL,
+                    stdout=output,
+                    stderr=output,
+                    env=environment,
+                    **_detached(),
+                )
+        except OSError as error:
+            raise MlaWatchError(
+                f"Cannot start the trainer {trainer}: {error}. Check --trainer, or run `mla-watch setup`."
+            ) from None
+        control_dir.note_trainer(self._popen)
+
+    def wait(self, seconds: float) -> bool:
+        """Whether it has ended."""
+        if not self.has_ended:
+            time.sleep(seconds)
+        if time.monotonic() >= self._next_census:
+            self._count_family()
+        return self.has_ended
+
+    @property
+    def has_ended(self) -> bool:
+        return self._popen.poll() is not None
+
+    @property
+    def is_updating(self) -> bool:
+        return time.time() - modified(self._control_dir.updating_file) < UPDATE_MARK_SECONDS
+
+    @property
+    def exit_code(self) -> int:
+        """As a shell gives it."""
+        code = int(self._popen.returncode)
+        return 128 - code if code < 0 else code
+
+    def request_stop(self) -> None:
+        """Safe to call any number of times, and from a signal handler."""
+        if self.stop_requested_at is not None or self.has_ended:
+            return
+        self.stop_requested_at = time.monotonic()
+        with contextlib.suppress(OSError):
+            if self._is_wrapper and sys.platform != "win32":
+                os.killpg(self._popen.pid, signal.SIGINT)
+                return
+            self._control_dir.stop_file.touch()
+            return
+        # On a full disk. The launcher takes a signal as the same request.
+        if sys.platform != "win32":
+            with contextlib.suppress(psutil.Error):
+                self._popen.send_signal(signal.SIGINT)
+
+    def kill(self) -> None:
+        self._count_family()
+        self.was_killed = True
+        with contextlib.suppress(psutil.Error):
+            self._popen.kill()
+
+    def reap(self) -> None:
+        """End whatever the trainer left behind. A game is in a process group of its own, and would live on."""
+        self._family |= _marked_by(self._control_dir)
+        for process in self._family:
+            with contextlib.suppress(psutil.Error):
+                process.kill()
+        deadline = time.monotonic() + 3
+        while any(map(_is_alive, self._family)) and time.monotonic() < deadline:
+            time.sleep(0.02)
+
+    def memory_bytes(self) -> int:
+        total = 0
+        for process in (self._popen, *self._family):
+            with contextlib.suppress(psutil.Error):
+                total += process.memory_info().rss
+        return total
+
+    def _count_family(self) -> None:
+        self._next_census = time.monotonic() + CENSUS_SECONDS
+        with contextlib.suppress(psutil.Error):
+            self._family = {*filter(_is_alive, self._family), *self._popen.children(recursive=True)}
+
+
+def _marked_by(control_dir: ControlDir) -> set[psutil.Process]:
+    """Orphans that began after the last census. Each has inherited this launch's settings."""
+    marked = set()
+    for process in psutil.process_iter():
+        with contextlib.suppress(psutil.Error, OSError, ValueError, KeyError, TypeError):
+            if json.loads(process.environ()[SETTINGS_VARIABLE])["stop_file"] == str(control_dir.stop_file):
+                marked.add(process)
+    return marked
+
+
+def _is_alive(process: psutil.Process) -> bool:
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.Error:
+        return False
+
+
+def _detached() -> dict[str, Any]:
+    if sys.platform == "win32":
+        return {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW}
+    return {"start_new_session": True}

@@ -1,0 +1,109 @@
+"""A first trainer config for a Unity project."""
+
+import textwrap
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import yaml
+
+from mla_watch.model.project.facts import Agent, Project
+
+# ASCII only, since the trainer reads a config in the computer's own code page.
+DEFAULTS = """\
+# A starting point, which is yours to edit. `mla-watch explain beta` says what a setting does.
+
+# These apply to every behavior, whatever its Behavior Name is in Unity.
+default_settings:
+  trainer_type: {trainer_type}
+  hyperparameters:
+    batch_size: 1024          # steps in one gradient step
+    buffer_size: 10240        # steps gathered before each update; several times batch_size
+    learning_rate: 3.0e-4     # the first thing to lower when reward is unsteady
+    learning_rate_schedule: linear
+    beta: 5.0e-3              # pay for exploring; raise it if entropy falls too soon
+    epsilon: 0.2              # how far one update may move the policy
+    lambd: 0.95
+    num_epoch: 3
+  network_settings:
+    normalize: true           # rescales observations, such as positions, that are not within -1 and 1
+    hidden_units: 128
+    num_layers: 2
+  reward_signals:
+    extrinsic:
+      gamma: 0.99             # how far ahead the agent cares: about 100 decisions
+      strength: 1.0
+  time_horizon: 64
+  max_steps: 1000000          # the decisions of all agents together
+  summary_freq: 10000         # steps between two points of a curve
+  checkpoint_interval: 50000  # something to go back to
+  keep_checkpoints: 5
+"""
+BEHAVIORS = """
+# Settings for one behavior, on top of those above. Each name must be its Behavior Name in Unity.
+behaviors:
+"""
+PPO = "trainer_type: ppo\n"
+POCA = "trainer_type: poca        # a script puts agents into groups, and only poca learns from group rewards\n"
+SMALL_BATCHES = """\
+  batch_size: 256         # smaller batches suit discrete actions
+  buffer_size: 4096
+"""
+CONSTANT_RATE = "  learning_rate_schedule: constant  # the opponent keeps changing\n"
+SELF_PLAY = """\
+max_steps: 5000000
+# The scene has two Team Ids. Delete `self_play` if the teams do not play against each other.
+# End each match with a reward above 0 for the winner, and below 0 for the loser.
+self_play:
+  save_steps: 20000       # how often a copy is kept as an opponent
+  swap_steps: 10000       # how often the opponent changes
+  team_change: 100000     # how often the other team gets to learn
+  window: 10
+  play_against_latest_model_ratio: 0.5
+"""
+
+
+@dataclass(frozen=True)
+class StarterBehavior:
+    name: str
+    is_discrete: bool
+    has_groups: bool
+    has_two_teams: bool
+
+
+def starter_behaviors(project: Project) -> list[StarterBehavior]:
+    """Those of the scenes in use."""
+    named: dict[str, list[Agent]] = {}
+    for agent in project.agents_in_use or project.agents:
+        if agent.behavior and agent.behavior.name:
+            named.setdefault(agent.behavior.name, []).append(agent)
+    with_groups = {script.scene for script in project.scripts if script.has_groups}
+    return [
+        StarterBehavior(
+            name,
+            all(each.behavior and each.behavior.branches and not each.behavior.continuous for each in agents),
+            any(each.scene in with_groups for each in agents),
+            any(_has_rival(each, project) for each in agents),
+        )
+        for name, agents in named.items()
+    ]
+
+
+def _has_rival(agent: Agent, project: Project) -> bool:
+    """A player or a finished model is no team to train. But a finished scene is saved with nothing else."""
+    beside = [each for each in project.agents if each.scene == agent.scene]
+    learners = [each for each in beside if each.behavior and each.behavior.type == "Default"] or beside
+    return agent in learners and len({team for each in learners for team in each.teams}) == 2
+
+
+def starter_text(behaviors: Sequence[StarterBehavior]) -> str:
+    # The trainer refuses a `poca` behavior on top of `ppo` defaults, and takes the reverse.
+    defaults = DEFAULTS.format(trainer_type="poca" if any(each.has_groups for each in behaviors) else "ppo")
+    return defaults + BEHAVIORS * bool(behaviors) + "".join(textwrap.indent(_section(each), "  ") for each in behaviors)
+
+
+def _section(behavior: StarterBehavior) -> str:
+    tuning = SMALL_BATCHES * behavior.is_discrete + CONSTANT_RATE * behavior.has_two_teams
+    body = (POCA if behavior.has_groups else PPO) + (tuning and f"hyperparameters:\n{tuning}")
+    # Quoted where YAML needs it, as for `On` or `Car: 2`.
+    key = yaml.safe_dump({behavior.name: 0}).removesuffix(" 0\n")
+    return f"{key}\n{textwrap.indent(body + SELF_PLAY * behavior.has_two_teams, '  ')}"

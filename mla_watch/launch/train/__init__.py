@@ -1,0 +1,1 @@
+"""Sees one training through, from its launch to its result."""

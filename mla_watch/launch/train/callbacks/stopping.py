@@ -1,0 +1,58 @@
+"""Decides on a stop. The first callback to ask for one gives the reason."""
+
+import time
+
+from mla_watch.launch.process.output import TrainerOutput
+from mla_watch.launch.process.signals import Stop
+from mla_watch.launch.train.early_stopping import StopConditions
+from mla_watch.model.exit_codes import ExitCode
+from mla_watch.runs.follow import RunWatch
+
+from .base import Poll
+
+HUNG = Stop("a hang", ExitCode.PROBLEM)
+THREAD_DIED = Stop("an error in the trainer", ExitCode.PROBLEM)
+# A stall counts as a hang after this much more.
+HANG_SECONDS = 20
+
+
+class StopOnDeadThread:
+    chore = "Checking the trainer's threads"
+
+    def __init__(self, output: TrainerOutput) -> None:
+        self._output = output
+
+    def on_poll(self, poll: Poll) -> None:
+        poll.stop = poll.stop or (THREAD_DIED if self._output.dead_thread else None)
+
+
+class StopOnConditions:
+    chore = "Checking whether to stop"
+
+    def __init__(self, conditions: StopConditions, watch: RunWatch, began: float) -> None:
+        self._conditions, self._watch, self._began = conditions, watch, began
+
+    def on_poll(self, poll: Poll) -> None:
+        if poll.has_ended:
+            # An alert that came with a crash would not fire again after a restart.
+            poll.stop = self._conditions.met(self._watch, poll.events, is_training=False)
+        elif not poll.is_stopping:
+            poll.stop = (
+                poll.stop
+                or self._conditions.out_of_time(time.monotonic() - self._began)
+                or self._conditions.met(self._watch, poll.events, poll.is_training)
+            )
+
+
+class StopOnHang:
+    chore = "Checking for a hang"
+
+    def __init__(self, watch: RunWatch) -> None:
+        self._watch = watch
+        self._since: float | None = None
+
+    def on_poll(self, poll: Poll) -> None:
+        now = time.monotonic()
+        self._since = (self._since or now) if any(each.monitor.is_stalled for each in self._watch.behaviors) else None
+        if now - (self._since or now) > HANG_SECONDS and not poll.has_ended:
+            poll.stop = poll.stop or HUNG

@@ -1,0 +1,118 @@
+"""Keeps the best checkpoint of a behavior, which the trainer would rotate away."""
+
+import shutil
+import time
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from mla_watch.launch.train.run_folder import set_aside
+from mla_watch.runs.follow import BehaviorWatch
+from mla_watch.runs.models.best import best_among, best_home, kept_best
+from mla_watch.runs.models.best_note import NOTE_FILE, BestNote, write_note
+from mla_watch.runs.models.files import LATEST, Checkpoint, is_whole
+from mla_watch.runs.models.merit import Merit, clearly_beats, merit_at, stays_best, summaries_a_side
+from mla_watch.runs.models.onnx_file import whole_model
+from mla_watch.runs.models.ownership import own_checkpoints
+from mla_watch.system.files import children, modified, remove_known
+
+SPARE_COPIES = 4
+
+
+@dataclass(frozen=True)
+class BestModel:
+    behavior: str
+    model: Path
+    merit: Merit
+    # The run's last checkpoint, where the best is clearly better.
+    beaten_final: Merit | None
+
+
+class BestKeeper:
+    """A checkpoint is copied as soon as it is whole, and judged once the summaries after it have come."""
+
+    def __init__(self, watch: BehaviorWatch, own_folder: Path) -> None:
+        self._watch, self._own_folder = watch, own_folder
+        self._home = best_home(watch)
+        self._waiting_room = own_folder / "candidates" / watch.source.name
+        self._previous = self._waiting_room / "previous"
+        self._seen: set[tuple[int, float]] = set()
+        self._listed_at: float | None = None
+        self._latest: Merit | None = None
+
+    def poll(self, has_ended: bool = False) -> None:
+        if self._previous.is_dir() and not self._home.exists():
+            # We were killed between the two renames of a swap.
+            self._previous.rename(self._home)
+        self._copy_new_checkpoints(has_ended)
+        curves = self._watch.curves
+        for step in sorted(int(path.name) for path in children(self._waiting_room) if path.name.isdecimal()):
+            if has_ended or len(curves.curve(curves.progress_metric).since(step + 1)) > summaries_a_side(curves):
+                self._judge(step)
+        if has_ended:
+            for folder in (self._waiting_room, self._waiting_room.parent):
+                remove_known(folder, ())
+
+    def result(self) -> BestModel | None:
+        if not (best := kept_best(self._watch)):
+            return None
+        final = self._latest
+        beaten = final if final and clearly_beats(self._watch.curves, best, final, len(self._seen)) else None
+        return BestModel(self._watch.source.name, self._home / f"{self._watch.source.name}.onnx", best, beaten)
+
+    def _copy_new_checkpoints(self, has_ended: bool) -> None:
+        # Writing a checkpoint adds files, so an unchanged folder has nothing new, unless one was half written.
+        if (changed := modified(self._watch.source.folder)) == self._listed_at and not has_ended:
+            return
+        is_settled = time.time() - changed > 2
+        for checkpoint in own_checkpoints(self._watch):
+            if (version := (checkpoint.step, modified(checkpoint.weights))) not in self._seen:
+                if self._copy(checkpoint):
+                    self._seen.add(version)
+                elif time.time() - version[1] < 600:
+                    is_settled = False
+        self._listed_at = changed if is_settled else None
+
+    def _copy(self, checkpoint: Checkpoint) -> bool:
+        """The copies are checked, not the originals, which the trainer may still be writing."""
+        needed = 2 * checkpoint.weights.stat().st_size if checkpoint.weights.exists() else 0
+        # The last of the disk is the trainer's.
+        if not checkpoint.model.exists() or shutil.disk_usage(self._watch.source.folder).free < SPARE_COPIES * needed:
+            return False
+        partial, name = self._waiting_room / "draft", f"{self._watch.source.name}.onnx"
+        partial.mkdir(parents=True, exist_ok=True)
+        try:
+            shutil.copyfile(checkpoint.weights, partial / LATEST)
+            model = whole_model(checkpoint.model, self._watch.source.folder)
+            if not (model and is_whole(partial / LATEST)):
+                return False
+            (partial / name).write_bytes(model)
+            self._discard(self._waiting_room / str(checkpoint.step))
+            partial.rename(self._waiting_room / str(checkpoint.step))
+        except FileNotFoundError:
+            return False
+        finally:
+            # On a full disk, half a copy would take the trainer's last space.
+            self._discard(partial)
+        return True
+
+    def _judge(self, step: int) -> None:
+        candidate, monitor = self._waiting_room / str(step), self._watch.monitor
+        self._latest = merit_at(monitor.curves, step) or self._latest
+        merit, best = best_among(self._watch, [step]), kept_best(self._watch)
+        if merit and not (best and stays_best(monitor.curves, best, merit)):
+            write_note(candidate, BestNote(**asdict(merit), time=time.time()))
+            self._discard(self._previous)
+            self._home.parent.mkdir(exist_ok=True)
+            if best and best.metric == merit.metric:
+                self._home.rename(self._previous)
+            else:
+                # Nothing shows that the new one is better.
+                set_aside([self._home], self._own_folder)
+            candidate.rename(self._home)
+            self._discard(self._previous)
+        self._discard(candidate)
+
+    def _discard(self, folder: Path) -> None:
+        """Our copies go. Whatever the user has put beside them is kept."""
+        if not remove_known(folder, (LATEST, NOTE_FILE, f"{self._watch.source.name}.onnx")):
+            set_aside([folder], self._own_folder)

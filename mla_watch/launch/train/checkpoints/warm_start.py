@@ -1,0 +1,56 @@
+"""Makes `--initialize-from` do what it says.
+
+The trainer applies it to the behaviors that the config lists: it silently skips one that gets `default_settings`,
+and refuses to start if a listed one has no checkpoint.
+"""
+
+import copy
+import itertools
+from dataclasses import replace
+from pathlib import Path
+
+from mla_watch.launch.practice import BUILT_IN_CONFIGS
+from mla_watch.model.config.behavior import as_mapping
+from mla_watch.runs.models.best_note import best_folder
+from mla_watch.runs.models.files import LATEST
+from mla_watch.sources.config.game_arguments import hidden_flag
+from mla_watch.sources.config.run_options import CommandLine, RunOptions
+from mla_watch.system.files import children
+
+
+def with_warm_start(options: RunOptions) -> tuple[RunOptions, str | None]:
+    """The options, and what to tell the user if they had to change."""
+    if options.resume or not (name := options.config.section("checkpoint_settings").get("initialize_from")):
+        return options, None
+    source = options.results_dir / str(name)
+    saved = {folder.name for folder in children(source) if (folder / LATEST).is_file()}
+    listed = options.written.section("behaviors")
+    has_own_path = any(as_mapping(entry).get("init_path") for entry in listed.values())
+    usable = saved if options.written.section("default_settings") else saved & listed.keys()
+    if not usable or has_own_path or usable == listed.keys():
+        return options, None
+    data = copy.deepcopy(options.written.data)
+    data["behaviors"] = listed | {
+        each: as_mapping(listed.get(each)) | {"init_path": str(source / each / LATEST)} for each in usable
+    }
+    changed = options.with_config(data).without("initialize-from").edited("checkpoint_settings", initialize_from=None)
+    return (
+        changed,
+        f"Starting {', '.join(sorted(usable))} from the weights in {source}. Any other behavior starts untrained.",
+    )
+
+
+def command_from_best(typed: CommandLine, options: RunOptions, own_flags: list[str]) -> list[str]:
+    """The command that trains on from a run's best models, under a run-id that is free."""
+    names = (f"{options.run_id}-more{number if number > 1 else ''}" for number in itertools.count(1))
+    run_id = next(name for name in names if not (options.results_dir / name).exists())
+    command = typed.without("run-id", "resume", "load", "force", "initialize-from")
+    if command.config in BUILT_IN_CONFIGS.values():
+        command = replace(command, config=None)
+    command = replace(command, game_arguments=tuple(hidden_flag(command.game_arguments)))
+    source = best_folder(Path(options.run_id)).as_posix()
+    return [
+        "mla-watch",
+        "train",
+        *command.plus(f"--run-id={run_id}", f"--initialize-from={source}", *own_flags).arguments,
+    ]

@@ -1,1 +1,0 @@
-"""Checks files without training: trainer configs and recordings."""

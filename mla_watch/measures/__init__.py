@@ -1,0 +1,1 @@
+"""Pure functions of arrays: trend, noise, shapes and outcomes. They word nothing."""

@@ -1,0 +1,37 @@
+"""The level that runs are timed to, and when each got there."""
+
+import statistics
+from collections.abc import Sequence
+
+import numpy as np
+
+from .curves import Curve
+
+# The default target is this share of the best gain.
+TARGET_SHARE = 0.9
+
+
+def default_target(curves: Sequence[Curve], sign: int) -> float | None:
+    if not (present := [sign * curve.values for curve in curves if len(curve)]):
+        return None
+    # From the usual start: one run far below the rest would put the target where all the others begin.
+    start, best = statistics.median_high(values[0] for values in present), max(values.max() for values in present)
+    exact = float(start + TARGET_SHARE * (best - start))
+    rounded = float(f"{exact:.3g}")
+    return sign * (rounded if start < rounded <= best else exact)
+
+
+def steps_to(target: float, logged: Curve, best: float, window: int, sign: int) -> int | None:
+    """The first step that logged the target, and was no lucky one: most of the window from there on logged it too."""
+    steps, is_there = logged.steps, sign * logged.values >= sign * target
+    starts, ends = np.arange(len(steps)), steps.searchsorted(steps + window)
+    counts = np.concatenate([[0], np.cumsum(is_there)])
+    shares = (counts[ends] - counts[starts]) / (ends - starts)
+    stays = is_there & (shares > 0.5)
+    if sign * best < sign * target:
+        # The last few points fill no window, and may be luck.
+        stays &= ends < len(steps)
+    elif not stays.any() and is_there.any():
+        # A few high points carry its mean there.
+        return int(steps[(shares * is_there).argmax()])
+    return int(steps[stays.argmax()]) if stays.any() else None

@@ -1,0 +1,1 @@
+"""The trainer's settings, and the user's options for judging a run."""

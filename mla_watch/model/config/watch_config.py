@@ -1,0 +1,89 @@
+"""How the user wants runs judged: `mla-watch.yaml`, with the flags of one call on top."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from mla_watch.model.finding import Severity
+from mla_watch.model.wording import did_you_mean
+
+GOALS = ("reach", "survive")
+
+
+@dataclass(frozen=True)
+class CustomRule:
+    id: str
+    tag: str
+    above: float | None = None
+    below: float | None = None
+    after_step: int = 0
+    summaries: int = 3
+    severity: Severity = "warning"
+    advice: str = ""
+
+
+@dataclass(frozen=True)
+class BehaviorWatchConfig:
+    """What holds for one behavior."""
+
+    goal: str | None = None
+    # The endings that count as success, by name or by value. Empty for those with a positive reward.
+    success: tuple[str | float, ...] = ()
+    strict: bool = False
+    ignore: frozenset[str] = frozenset()
+    severities: Mapping[str, Severity] = field(default_factory=dict)
+    thresholds: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
+    custom_rules: tuple[CustomRule, ...] = ()
+
+
+@dataclass(frozen=True)
+class WatchConfig:
+    """Both parts are plain data in the shape of `mla-watch.yaml`, so that a launch can store them."""
+
+    file: Mapping[str, Any] | None = None
+    flags: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def project(self) -> str | None:
+        """The Unity project's folder, if the user has named it."""
+        named: str | None = self.flags.get("project") or (self.file or {}).get("project")
+        return named
+
+    @property
+    def scenes(self) -> tuple[str, ...]:
+        """Those of the project that the user has chosen."""
+        return tuple(self.flags.get("scenes", ()))
+
+    def over(self, earlier: "WatchConfig") -> "WatchConfig":
+        """These options, with those of the launch wherever these are silent."""
+        ignore = [*earlier.flags.get("ignore", ()), *self.flags.get("ignore", ())]
+        file = earlier.file if self.file is None else self.file
+        return WatchConfig(file, {**earlier.flags, **self.flags, "ignore": ignore})
+
+    def for_behavior(self, name: str) -> BehaviorWatchConfig:
+        file = self.file or {}
+        layers = [file, file.get("behaviors", {}).get(name, {}), self.flags]
+        merged = {key: value for layer in layers for key, value in layer.items()}
+        thresholds: dict[str, dict[str, float]] = {}
+        for layer in layers:
+            for rule, values in layer.get("thresholds", {}).items():
+                thresholds.setdefault(rule, {}).update(values)
+        custom = {rule["id"]: CustomRule(**rule) for layer in layers for rule in layer.get("rules", ())}
+        return BehaviorWatchConfig(
+            goal=merged.get("goal"),
+            success=tuple(merged.get("success", ())),
+            strict=merged.get("strict", False),
+            ignore=frozenset(rule for layer in layers for rule in layer.get("ignore", ())),
+            severities={rule: level for layer in layers for rule, level in layer.get("severities", {}).items()},
+            thresholds=thresholds,
+            custom_rules=tuple(custom.values()),
+        )
+
+
+def custom_ids(file: Mapping[str, Any]) -> list[str]:
+    sections = [file, *file.get("behaviors", {}).values()]
+    return [rule["id"] for section in sections for rule in section.get("rules", ())]
+
+
+def no_such_rule(name: str, known: Iterable[str]) -> str:
+    return f"There is no rule {name!r}.{did_you_mean(name, known, 1) or ' `mla-watch explain` lists them.'}"

@@ -1,0 +1,1 @@
+"""What a training logs: metrics, entries, series and the records of inspection."""

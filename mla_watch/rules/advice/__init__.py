@@ -1,0 +1,1 @@
+"""Advice that several rules give, in the run's own terms."""

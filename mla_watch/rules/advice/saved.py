@@ -1,0 +1,45 @@
+"""Advice that rests on what a run has saved. The trainer rotates checkpoints away, and people delete them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mla_watch.measures.curves import Curve, level
+
+
+@dataclass(frozen=True)
+class Saved:
+    """`steps` are those of the checkpoints that are left, and of the best model that `train` kept."""
+
+    steps: tuple[int, ...]
+    can_resume: bool
+
+
+def go_back_to_peak(saved: Saved | None, curve: Curve, peak_step: int, least: float) -> str:
+    """A clause that begins a sentence. Only a model saved while `curve` was above `least` is worth going back to."""
+    if saved is None:
+        return f"Go back to a checkpoint from around step {peak_step:,} if one is left"
+    if (step := best_saved_step(saved, curve, least)) is None:
+        return "No model from before the fall is left, so train anew"
+    return f"Go back to the model saved at step {step:,}"
+
+
+def go_back_before(saved: Saved | None, step: int) -> str:
+    """A clause, for a network that may have been spoiled from `step` on."""
+    if saved is None:
+        return "go back to an earlier checkpoint if one is left"
+    if earlier := [each for each in saved.steps if each < step]:
+        return f"go back to the model saved at step {max(earlier):,}"
+    return "train anew, as no model from before then is left"
+
+
+def best_saved_step(saved: Saved, curve: Curve, least: float) -> int | None:
+    """Of the saved models, the one at which `curve` stood highest, if that is above `least`."""
+    levels = {step: _level_at(curve, step) for step in saved.steps if curve.steps[0] <= step}
+    best = max(levels, key=lambda step: (levels[step], step), default=None)
+    return best if best is not None and levels[best] > least else None
+
+
+def _level_at(curve: Curve, step: int) -> float:
+    nearest = int(np.abs(curve.steps - step).argmin())
+    return level(curve.values[max(0, nearest - 1) : nearest + 2])

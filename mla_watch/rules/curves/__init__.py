@@ -1,0 +1,1 @@
+"""Rules on the curves of a run."""

@@ -1,0 +1,215 @@
+"""Rules on curricula."""
+
+import math
+
+import numpy as np
+
+from mla_watch.measures.behavior_curves import UNNAMED, CurriculumState
+from mla_watch.measures.curves import Curve, level, noise
+from mla_watch.measures.progress import LEAST_POINTS, measure
+from mla_watch.model.config.behavior import Lesson
+from mla_watch.model.finding import Finding
+from mla_watch.model.logs.metrics import Metric
+from mla_watch.model.wording import did_you_mean, number, plural
+from mla_watch.rules.advice.settings import Remedy, edit
+from mla_watch.rules.context import RuleContext
+from mla_watch.rules.harm import share_of_top
+from mla_watch.rules.rule import Question, Rule, RuleState
+from mla_watch.verdict.life_cycle import CLEAR, Outcome
+
+NEEDS = (Metric.LESSON, Metric.REWARD)
+# The trainer checks a lesson after each trajectory, so one that stays this many summaries past its step is held back.
+LATE_SUMMARIES = 3
+# A threshold has long been met when the later half of at least this many summaries are all above it.
+LONG_MET = 10
+# Once the alert is open, a little hope is not enough to close it: it looks ahead this many times less far.
+LESS_HOPE = 3
+# The trainer's own mean may be this many times the noise above the trend, which is enough to pass.
+LUCK = 2
+# A new threshold lies this share of the gain under today's reward, and keeps this share of each earlier threshold.
+ROOM, OF_EARLIER = 0.1, 0.9
+# A lesson is learned this share of the way to its threshold, or this share of the way to the best episode.
+FAR_ON, NEAR_TOP = 0.5, 0.85
+
+
+def reward_now(context: RuleContext, in_lesson: Curve) -> float:
+    """The figure that the verdict gives, so that all sentences on a lesson agree."""
+    now = context.progress.now if context.progress_metric is Metric.REWARD else math.nan
+    return in_lesson.now if math.isnan(now) else now
+
+
+def describe_lesson(curriculum: CurriculumState) -> str:
+    """Lessons count from 0, as they do in TensorBoard."""
+    name = f" ({curriculum.lesson.name})" if curriculum.lesson and curriculum.lesson.name else ""
+    return f"lesson {curriculum.number}{name} of {curriculum.parameter}"
+
+
+@Rule("lesson-stuck", Question.CURRICULUM, NEEDS, {"patience": 3})
+def lesson_stuck(context: RuleContext, state: RuleState) -> Outcome:
+    """The current lesson will not be passed at this rate.
+
+    Once the lesson has lasted as long as `reward-flat` waits, its recent rate of gain is carried on to the end of
+    the run, or for `patience` times the lesson's length so far if that is sooner. It fires if reward would
+    still be under the threshold. It also fires when the threshold has long been met and the lesson stays.
+
+    It needs the thresholds, from the launch, `configuration.yaml` or `--config`. It never fires on the last
+    lesson, nor on a `progress` lesson that is on time.
+
+    Try: lower the lesson's `threshold`, or put an easier lesson before it. Lessons ignore group reward, so
+    where the game gives no other, use `measure: progress`.
+    """
+    outcomes = [_stuck(context, curriculum, state) for curriculum in context.curricula]
+    return next((outcome for outcome in outcomes if isinstance(outcome, Finding)), None if None in outcomes else CLEAR)
+
+
+def _stuck(context: RuleContext, curriculum: CurriculumState, state: RuleState) -> Outcome:
+    lesson = curriculum.lesson
+    if not lesson or curriculum.is_last or lesson.threshold is None or lesson.behavior in context.peers:
+        return CLEAR
+    if state.alert and curriculum.entered_step > state.alert.fired_step:
+        return CLEAR
+    if lesson.measure == "progress":
+        due = lesson.threshold * (context.settings.max_steps or np.inf)
+        late = curriculum.curve.since(max(due, curriculum.entered_step) + 1)
+        return (
+            _held_back(context, curriculum, lesson, f"was due at step {due:,.0f}")
+            if len(late) > LATE_SUMMARIES
+            else CLEAR
+        )
+    rewards = context.curve(Metric.REWARD).since(curriculum.entered_step)
+    if len(rewards) < LEAST_POINTS:
+        return CLEAR
+    if len(rewards) >= LONG_MET and rewards.values[len(rewards) // 2 :].min() > lesson.threshold:
+        if context.had_fair_share(rewards) or lesson.behavior != context.name:
+            return _held_back(context, curriculum, lesson, f"has long met its threshold of {number(lesson.threshold)}")
+        return None
+    if not state.alert and not context.had_fair_share(rewards):
+        return None
+    if context.reward_metric is Metric.GROUP_REWARD and not rewards.values.any():
+        return Finding(
+            "warning",
+            f"Stuck in {describe_lesson(curriculum)} since step {curriculum.entered_step:,}: it needs a reward above "
+            f"{number(lesson.threshold)}, and the game gives group reward only.",
+            "Lessons ignore group reward; use `measure: progress`, with a `threshold` from 0 to 1.",
+            case="group-reward",
+        )
+    hope = _projected(context, rewards, state.limits["patience"] / (LESS_HOPE if state.alert else 1))
+    if hope > lesson.threshold and not (context.is_over and rewards.now < lesson.threshold and state.alert):
+        return CLEAR
+    now = reward_now(context, rewards)
+    seen = (
+        f"Stuck in {describe_lesson(curriculum)} since step {curriculum.entered_step:,}: it needs a reward above "
+        f"{number(lesson.threshold)}, and reward is {number(now)}."
+    )
+    remedy = _way_out(context, curriculum, lesson.threshold, now)
+    group = " Lessons ignore group reward." * (context.reward_metric is Metric.GROUP_REWARD)
+    return Finding("warning", seen, remedy.clause + group, remedy.changes, case="cannot-pass" if remedy.changes else "")
+
+
+def _way_out(context: RuleContext, curriculum: CurriculumState, threshold: float, now: float) -> Remedy:
+    """A lower threshold helps only if the agent has learned the lesson: it must stay well above untrained play."""
+    whole = context.reward_progress
+    earlier = [each.threshold for each in curriculum.lessons[: curriculum.number] if each.measure == "reward"]
+    lower = float(f"{now - ROOM * abs(now - whole.start):.2g}")
+    is_far_on = lower - whole.start > FAR_ON * (threshold - whole.start) or share_of_top(context) > NEAR_TOP
+    if not (
+        whole.improved
+        and is_far_on
+        and lower < threshold
+        and all(lower >= (each or 0) * OF_EARLIER for each in earlier)
+    ):
+        return Remedy(
+            "Reward is still far from that, so a lower `threshold` would pass an agent that has not learned the "
+            "lesson. Make this lesson easier, or put an easier one before it."
+        )
+    key = f"environment_parameters.{curriculum.parameter}.curriculum.{curriculum.number}.completion_criteria.threshold"
+    text = f"If that reward is good play, lower this lesson's `threshold` to about {number(lower)}."
+    return Remedy(f"{text} If not, put an easier lesson before it.", (edit(key, threshold, lower),))
+
+
+def _projected(context: RuleContext, rewards: Curve, patience: float) -> float:
+    """A hopeful guess at the best reward that this lesson will see."""
+    size = max(2, len(rewards) // 4)
+    now, before = level(rewards.values[-size:]), level(rewards.values[-2 * size : -size])
+    rate = max(0.0, now - before) / max(1, int(rewards.steps[-1] - rewards.steps[-1 - size]))
+    ahead = min((context.settings.max_steps or np.inf) - context.step, patience * int(context.step - rewards.steps[0]))
+    return now + rate * max(0.0, ahead) + LUCK * noise(rewards.values[-2 * size :])
+
+
+def _held_back(context: RuleContext, curriculum: CurriculumState, lesson: Lesson, state: str) -> Finding:
+    if lesson.behavior != context.name:
+        hint = did_you_mean(str(lesson.behavior), [context.name, *context.peers]) or f" This one is {context.name!r}."
+        remedy = f"Its `behavior` is {lesson.behavior!r}, and no behavior of that name is training.{hint}"
+    else:
+        remedy = f"Its `min_lesson_length` of {lesson.min_length:.0f} counts episodes. Lower it."
+    return Finding("warning", f"Still in {describe_lesson(curriculum)}, which {state}.", remedy)
+
+
+@Rule("lesson-skipped", Question.CURRICULUM, NEEDS, {"lessons": 2}, fire_after=1)
+def lesson_skipped(context: RuleContext, state: RuleState) -> Outcome:
+    """Lessons pass too fast to teach.
+
+    It fires when `lessons` or more pass in a row with at most one summary each. A warning if reward had not
+    improved yet, because then any policy meets the thresholds. A note if it had, or once it does. Lessons
+    that go by `progress` pass on schedule, and do not count.
+
+    Try: raise the thresholds above what an untrained agent earns, and set `min_lesson_length` to about 100.
+    """
+    for curriculum in context.curricula:
+        if not (burst := _burst(context, curriculum, state.limits["lessons"])):
+            continue
+        passed, step = burst
+        seen = (
+            f"{plural(passed, 'lesson')} of {curriculum.parameter} passed with at most one summary each, "
+            f"by step {step:,}"
+        )
+        remedy = (
+            "Raise their `threshold`s above what an untrained agent earns, and set `min_lesson_length` to about 100."
+        )
+        rewards = context.fair_curve(Metric.REWARD)
+        # A summary that spans many updates can hold several lessons that were each learned.
+        updates = step / (context.settings.number("buffer_size") or np.inf)
+        untrained = not len(context.losses.before(step + 1)) or 0 < updates < passed
+        has_learned = measure(rewards).ever_improved or measure(rewards.before(step + 1)).ever_improved
+        if not has_learned and (untrained or len(rewards) >= LEAST_POINTS) and not context.settings.get("init_path"):
+            return Finding("warning", f"{seen}, before reward had improved.", remedy)
+        return Finding("note", f"{seen}.", f"If the agent had more to learn there: {remedy[0].lower()}{remedy[1:]}")
+    return CLEAR
+
+
+def _burst(context: RuleContext, curriculum: CurriculumState, least: float) -> tuple[int, int] | None:
+    """The first run of summaries that each brought a new lesson: how many passed, and the step at its end."""
+    numbers = curriculum.curve.values.round()
+    # A run begins in lesson 0, even where its first summary already shows a later one.
+    # Not so in releases that do not name the parameter: they had a flag for the first lesson.
+    may_start_later = context.starts_mid_run or curriculum.parameter == UNNAMED
+    gains = np.diff(numbers, prepend=numbers[0] if may_start_later else 0)
+    passed, previous = 0, -2
+    for index in np.flatnonzero(gains > 0):
+        left = curriculum.lessons[max(0, int(numbers[index] - gains[index])) : max(0, int(numbers[index]))]
+        on_schedule = sum(lesson.measure == "progress" for lesson in left)
+        # The first lesson of a burst had its time, unless the run has just begun.
+        earlier = passed if index == previous + 1 else (0 if index == 0 else -1)
+        passed, previous = earlier + int(gains[index]) - on_schedule, int(index)
+        if passed >= least and index not in context.history.launch_starts[1:]:
+            return passed, int(curriculum.curve.steps[index])
+    return None
+
+
+@Rule("lesson-regressed", Question.CURRICULUM, (Metric.LESSON,), fire_after=1, resolve_after=1)
+def lesson_regressed(context: RuleContext, state: RuleState) -> Outcome:
+    """The lesson number went back.
+
+    The trainer never does this by itself. It happens on `--resume` after a hard kill: the weights return,
+    and the lesson starts again at 0. Reward then jumps, which looks like progress and is not. It resolves
+    when the curriculum is back where it was.
+    """
+    for curriculum in context.curricula:
+        if curriculum.number < (highest := round(curriculum.curve.values.max())):
+            return Finding(
+                "warning",
+                f"Went back from lesson {highest} to {describe_lesson(curriculum)}.",
+                "A resume after a hard kill loses the lesson, so higher reward now comes from an easier task. "
+                "Resume with `mla-watch train`, which restores the lesson.",
+            )
+    return CLEAR

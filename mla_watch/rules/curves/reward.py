@@ -1,0 +1,199 @@
+"""Rules on the reward, and on what stands for it under self-play and POCA."""
+
+from collections.abc import Iterable
+
+from mla_watch.measures.curves import levels, window
+from mla_watch.measures.progress import DROP, LEAST_POINTS, Trend, may_have_fallen
+from mla_watch.model.finding import Finding
+from mla_watch.model.logs.metrics import Metric
+from mla_watch.model.wording import capitalised, number
+from mla_watch.rules.advice import settings as advice
+from mla_watch.rules.advice.reward import after_a_fall, with_no_gain
+from mla_watch.rules.advice.settings import Remedy
+from mla_watch.rules.context import FAIR_SHARE, RuleContext
+from mla_watch.rules.harm import (
+    is_fall_unproven,
+    is_harmed,
+    is_stuck,
+    is_told_by_success,
+    no_need_to_improve,
+    uses_game_reward,
+)
+from mla_watch.rules.rule import PROGRESS, Question, Rule, RuleState
+from mla_watch.verdict.life_cycle import CLEAR, Outcome, Outcomes
+
+# A player this far ahead wins about two games in three.
+ELO_POINTS = 100
+# A fall of ELO must give up one part in this many of its gain. Below its start, this share of the points is enough.
+ELO_PARTS, BELOW_START = 3, 0.5
+# An open alert stays until the ratio is under this share of its limit, so that it does not flap.
+MARGIN = 0.7
+# A signal is lowered to no less than this share of its strength in one go.
+LEAST_STRENGTH = 0.01
+
+
+@Rule("reward-flat", Question.REWARD, needs=PROGRESS, limits=FAIR_SHARE, prunes="after a fair share")
+def reward_flat(context: RuleContext, state: RuleState) -> Outcomes:
+    """Reward has not improved, after enough steps to expect some learning.
+
+    The level of the latest summaries is compared with the opening level of this lesson, against the run's own
+    noise. Group reward stands for reward under POCA, and ELO under self-play.
+
+    The rule waits for `budget_share` of `max_steps`. Many people set `max_steps` far above what they will wait for,
+    so `summaries` summaries with `updates` updates among them are enough too. In the first tenth of `max_steps` it
+    needs four times as many. Self-play is slow, and gets three times as many. A run that has ended is judged as it is.
+
+    It is silent while a run has under ten updates and under two episodes for each summary. The verdict then says to
+    raise `summary_freq`. It is silent too once the success rate has clearly risen.
+
+    Only a note when the run began from a trained model, is about as good as its best episode, holds its level in a
+    harder lesson, or plays against another behavior that learns too.
+
+    Try: check that the agent can observe what it is rewarded for, and meets a reward by chance now and then. Add
+    small rewards on the way, or an easier first task. If the learning rate is far from 3e-4, fix that first.
+    """
+    progress, name = context.progress, context.progress_metric.label
+    if progress.trend is Trend.EARLY or (context.has_rival and not is_frozen(context)) or _is_told_as_a_fall(context):
+        return CLEAR
+    if not (stuck := is_stuck(context, state.alert is not None)):
+        return CLEAR if stuck is False else None
+    where = " in this lesson" if context.in_later_lesson and context.progress_metric is not Metric.ELO else ""
+    steps = context.step - context.lesson_start + 1 if where else context.step
+    # Beside a higher figure, "has not improved" would read as false.
+    verb = "shows no clear gain" if progress.now > progress.start else "has not improved"
+    seen = (
+        f"{capitalised(name)} {verb} in {steps:,} steps{where}: it was {number(progress.start)} "
+        f"and is {number(progress.now)}, with noise of {number(progress.noise)}."
+    )
+    if (reason := no_need_to_improve(context)) and not is_frozen(context):
+        return Finding("note", seen, f"That may be fine, as {reason}.", case="excused")
+    return _warnings(seen, with_no_gain(context, otherwise=""))
+
+
+def _warnings(seen: str, cases: Iterable[tuple[str, Remedy]]) -> list[Finding]:
+    return [Finding("warning", seen, remedy.clause, remedy.changes, case=case) for case, remedy in cases]
+
+
+def is_frozen(context: RuleContext) -> bool:
+    """No excuse holds where the network cannot change."""
+    rate = advice.learning_rate(context)
+    return rate is not None and rate < advice.FROZEN_RATE and not context.settings.get("inference")
+
+
+def _is_told_as_a_fall(context: RuleContext) -> bool:
+    progress = context.progress
+    return elo_fall(context, ELO_POINTS) is not None if context.progress_metric is Metric.ELO else progress.is_worse
+
+
+@Rule(
+    "reward-collapse",
+    Question.REWARD,
+    needs=PROGRESS,
+    limits={"drop": DROP},
+    fire_after=3,
+    check_often=True,
+    prunes="at once",
+)
+def reward_collapse(context: RuleContext, state: RuleState) -> Outcomes:
+    """Reward stays well below a level that it held, or has gone down from the start.
+
+    It fires when the latest summaries have given up `drop` of what the run had gained, beyond its own noise,
+    three times in a row. It resolves when most of that is back. A lesson is compared only with itself, because a
+    dip after a lesson change is expected. It says so when the fall came at a resume. Only a note while the success
+    rate clearly rises.
+
+    Try: after a sudden fall, start from the best model that `train` kept, with a lower learning rate.
+    """
+    if not state.alert and not may_have_fallen(context.progress_curve, state.limits["drop"]):
+        return CLEAR
+    progress = context.progress
+    if context.progress_metric is Metric.ELO or context.has_rival or not progress.is_worse:
+        return CLEAR
+    if not state.alert and is_fall_unproven(context):
+        return None
+    seen = f"{capitalised(context.progress_metric.label)} {progress.fall}."
+    if context.settings.get("inference") or not uses_game_reward(context):
+        return Finding("note", seen, f"That may be fine, as {no_need_to_improve(context)}.", case="excused")
+    if is_told_by_success(context):
+        return Finding("note", seen, "That may be fine, as the success rate has risen.", case="excused")
+    return _warnings(seen, after_a_fall(context, sum(alert.is_warning for alert in state.alerts) > 1))
+
+
+def elo_fall(context: RuleContext, points: float) -> tuple[float, float] | None:
+    """From where to where, if it is enough to count."""
+    elo = context.curve(Metric.ELO)
+    if len(elo) < LEAST_POINTS:
+        return None
+    start, now = float(elo.values[0]), elo.now
+    best = max(float(levels(elo.values, window(len(elo))).max()), start)
+    has_fallen = best - now > max(points, (best - start) / ELO_PARTS) or start - now > BELOW_START * points
+    return (best, now) if has_fallen else None
+
+
+@Rule(
+    "elo-falling",
+    Question.REWARD,
+    needs=(Metric.ELO,),
+    limits={"points": ELO_POINTS},
+    fire_after=3,
+    prunes="at once",
+)
+def elo_falling(context: RuleContext, state: RuleState) -> Outcome:
+    """Under self-play, the agent is losing to its own earlier versions.
+
+    ELO should climb. It fires when ELO is `points` below a level that it held and has given up a third of its
+    gain, or is half as many below its start. The trainer counts a win when an episode's last reward is positive,
+    and a loss when it is negative, so a small penalty on the last step turns every draw into a loss.
+
+    Against an unlike behavior it is a note, as ELO then drifts to the side with the easier job.
+    """
+    if not (fall := elo_fall(context, state.limits["points"])):
+        return CLEAR
+    is_described = context.progress_metric is Metric.ELO and context.progress.is_worse
+    seen = f"ELO {context.progress.fall}." if is_described else f"ELO fell from {number(fall[0])} to {number(fall[1])}."
+    if context.has_rival:
+        return Finding("note", seen, "The other behavior wins more often. That may only be its easier job.")
+    return Finding(
+        "warning",
+        seen,
+        "Check that each episode's last reward is positive for a win, negative for a loss and 0 for a draw. "
+        "If it is, raise `self_play.window` for a wider range of opponents.",
+    )
+
+
+@Rule(
+    "intrinsic-dominates",
+    Question.REWARD,
+    needs=(Metric.INTRINSIC_REWARD, *PROGRESS),
+    limits={"ratio": 3},
+)
+def intrinsic_dominates(context: RuleContext, state: RuleState) -> Outcome:
+    """Curiosity, RND or GAIL drowns the game's reward, while that does not improve.
+
+    It fires when one of these signals, strength included, gives `ratio` times the size of the game's own
+    reward, and reward is flat after the same wait as `reward-flat`. While the game gives nothing at all, such a
+    signal is all that the agent has, and the rule stays silent.
+    """
+    own_reward = context.curve(Metric.EXTRINSIC_REWARD)
+    signals = [
+        (abs(context.tag_curve(tag).now), tag)
+        for tag in context.history.tags(Metric.INTRINSIC_REWARD)
+        if len(context.tag_curve(tag))
+    ]
+    if not signals or not own_reward.values.any():
+        return None
+    size, tag = max(signals)
+    game = float(abs(own_reward.values[-window(len(own_reward)) :]).mean())
+    ratio = state.limits["ratio"] * (MARGIN if state.alert else 1)
+    if size <= ratio * game or not is_harmed(context, state.is_warning):
+        return CLEAR
+    signal = tag.rpartition("/")[2].replace("_", " ").split()[0].lower()
+    strength = context.settings.number(f"reward_signals.{signal}.strength")
+    lower = float(f"{strength * max(game / size, LEAST_STRENGTH):.1g}") if strength else None
+    amount = f" from {number(strength)} to about {number(lower)}" if strength and lower else ""
+    return Finding(
+        "warning",
+        f"The {signal} signal gives {number(size)} an episode and the game {number(game)}, with no gain in reward.",
+        f"The agent may be chasing that signal and not your reward. Lower its `strength`{amount}.",
+        (advice.edit(f"reward_signals.{signal}.strength", strength, lower),) if amount else (),
+    )

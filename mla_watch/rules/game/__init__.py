@@ -1,0 +1,1 @@
+"""Rules on what inspection measured of the game."""

@@ -1,0 +1,1 @@
+"""Rules on what the experiments of a playtest measured."""

@@ -1,0 +1,1 @@
+"""Rules on the scripts and scenes of the Unity project."""

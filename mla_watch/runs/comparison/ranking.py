@@ -1,0 +1,58 @@
+"""The order of runs, and which of them are too short to judge."""
+
+import math
+import statistics
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from mla_watch.measures.progress import LEAST_POINTS
+from mla_watch.model.wording import plural
+
+from .track import Track
+
+# A run has only begun while it is under this share of the median run.
+BRIEF_SHARE = 0.1
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """`order` has the run-ids that logged the metric, best first. `too_short` says how little each such run has."""
+
+    order: tuple[str, ...]
+    too_short: Mapping[str, str]
+
+    @property
+    def long(self) -> list[str]:
+        return [run_id for run_id in self.order if run_id not in self.too_short]
+
+    def rank_of(self, run_id: str) -> int | None:
+        return self.order.index(run_id) + 1 if run_id in self.order else None
+
+
+def rank_runs(tracks: Sequence[Track], metric: str, sign: int, by_lesson: bool, may_be_short: bool) -> Ranking:
+    """By where each run ended. A later lesson comes first, if all runs have the same curricula."""
+    scored = [track for track in tracks if metric in track.finals]
+    short = {track.run_id: few for track in tracks if may_be_short and (few := _few_summaries(track, metric))}
+    rest = [track for track in scored if track.run_id not in short]
+    by_lesson = by_lesson and len({frozenset(track.lessons) for track in rest}) == 1
+
+    def merit(track: Track) -> tuple[int, float]:
+        return sum(track.lessons.values()) if by_lesson else 0, sign * track.finals[metric]
+
+    if rest and may_be_short:
+        least = BRIEF_SHARE * statistics.median(track.last_step for track in rest)
+        # One that is ahead of every long run has shown what it can do.
+        to_beat = max((merit(track) for track in rest if track.last_step >= least), default=(0, -math.inf))
+        brief = (track for track in rest if track.last_step < least and merit(track) <= to_beat)
+        short |= {track.run_id: plural(track.last_step, "step") for track in brief}
+    scored.sort(key=lambda track: (track.run_id not in short, merit(track)), reverse=True)
+    return Ranking(tuple(track.run_id for track in scored), short)
+
+
+def _few_summaries(track: Track, metric: str) -> str | None:
+    """A tag that the game seldom logs does not make a run short, and nor does a reward that never came."""
+    every, name = max(map(len, track.curves.values())), track.progress_metric.label
+    count = max(len(track.curves[metric]), len(track.curves[name])) or every
+    if count >= LEAST_POINTS:
+        return None
+    return plural(count, "summary", "summaries") + f" with {name}" * (every >= LEAST_POINTS)

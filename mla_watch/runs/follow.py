@@ -1,0 +1,198 @@
+"""Follows one run: each poll reads what is new, and says what happened."""
+
+import math
+import os
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from mla_watch.measures.behavior_curves import BehaviorCurves
+from mla_watch.model.logs.inspection import LogLine
+from mla_watch.rules.context import MachineSample
+from mla_watch.rules.curves.pace import knows_pace
+from mla_watch.runs.records.heartbeat import Beat, Heartbeat, read_heartbeat
+from mla_watch.sources.logs.history import History
+from mla_watch.sources.logs.tail import FolderTail
+from mla_watch.system.debug_log import log_traceback
+from mla_watch.verdict.events import BehaviorEvent, Fired, RuleFailed
+from mla_watch.verdict.life_cycle import importance
+from mla_watch.verdict.monitor import Monitor, ResolvedConfig
+from mla_watch.verdict.snapshot import BehaviorSnapshot, RunSnapshot, snapshot_of, with_beat
+
+from .config_resolver import ConfigResolver
+from .layout import BehaviorSource, RunSource, behaviors_in
+
+# A gap this long between our own ticks means that the computer slept, which is no silence of the trainer.
+ASLEEP_SECONDS = 60
+
+
+class BehaviorWatch:
+    monitor: Monitor
+    grew_at: float
+    # Of the launch that writes the latest log.
+    beat: Beat | None
+    _tail: FolderTail
+    _snapshot: BehaviorSnapshot | None
+
+    def __init__(self, source: BehaviorSource, resolver: ConfigResolver) -> None:
+        self.source, self.resolver = source, resolver
+        self._start_afresh()
+
+    @property
+    def curves(self) -> BehaviorCurves:
+        return self.monitor.curves
+
+    @property
+    def history(self) -> History:
+        return self.curves.history
+
+    @property
+    def step(self) -> int:
+        return self.curves.step
+
+    @property
+    def steps_trained(self) -> int:
+        """`step` is that of the last summary, which may be long ago."""
+        return self.monitor.context.counted_steps or self.step
+
+    def poll(self, peers: frozenset[str]) -> None:
+        if self._tail.is_outdated():
+            self._start_afresh()
+        for entries in self._tail.read():
+            self.monitor.feed(entries, peers)
+            self.grew_at, self._snapshot = time.monotonic(), None
+
+    def hear(self, heartbeat: Heartbeat) -> None:
+        """Its count holds until a summary is newer, or its log has been replaced."""
+        beat, before, context = heartbeat.behaviors.get(self.source.name), self.beat, self.monitor.context
+        self.beat = beat if beat and beat.log == self.history.file else None
+        context.counted_steps = 0
+        is_at_budget = self.step >= (self.curves.settings.max_steps or math.inf)
+        if not beat or is_at_budget or heartbeat.time < max(self.history.wall_times[-1:], default=0):
+            return
+        is_replaced = beat.log in self.resolver.replaced_files(self.source.name)
+        if self.beat or (os.path.isfile(self.source.folder / beat.log) and not is_replaced):
+            context.counted_steps = beat.step
+        # Until summaries show their pace, this is all that tells a slow game from a stuck one.
+        if self.beat and before and beat.step != before.step and not knows_pace(context):
+            self.grew_at = time.monotonic()
+
+    def events(self) -> list[BehaviorEvent]:
+        """Since the last call. Alerts of one step come most telling first."""
+        events = self.monitor.take_events()
+        if events:
+            self._snapshot = None
+        fired = iter(
+            sorted(
+                (event for event in events if isinstance(event, Fired)),
+                key=lambda event: (event.alert.fired_step, importance(event.alert)),
+            )
+        )
+        return [next(fired) if isinstance(event, Fired) else event for event in events]
+
+    @property
+    def snapshot(self) -> BehaviorSnapshot:
+        self._snapshot = self._snapshot or snapshot_of(self.monitor, self.monitor.shown_alerts)
+        return with_beat(replace(self._snapshot, step=self.steps_trained), self.beat, self.curves)
+
+    @property
+    def is_complete(self) -> bool:
+        """With no allowance for a log that ends a little short, as this ends the watching of a live run."""
+        settings = self.curves.settings
+        if self.beat and settings.max_steps:
+            # The last summary may come long before the last step.
+            return max(self.step, self.beat.step) >= settings.max_steps
+        return settings.is_budget_used(self.step)
+
+    def _start_afresh(self) -> None:
+        self.monitor = Monitor(self.source.name, self._resolve)
+        self.grew_at = time.monotonic()
+        self._tail = FolderTail(self.source.source, self.resolver.replaced_files(self.source.name))
+        self._snapshot = self.beat = None
+
+    def _resolve(self, file: str, logged: Mapping[str, Any]) -> ResolvedConfig:
+        return self.resolver.resolve(self.source.name, file, logged)
+
+
+class RunWatch:
+    def __init__(self, run: RunSource, resolver: ConfigResolver) -> None:
+        self.run, self.resolver = run, resolver
+        self._watches: dict[BehaviorSource, BehaviorWatch] = {}
+        self._ticked_at = time.monotonic()
+        self._heartbeat: Heartbeat | None = None
+        self.track(run.behaviors)
+
+    @property
+    def behaviors(self) -> list[BehaviorWatch]:
+        """Those with a log of this run, which leaves out what `--force` replaced."""
+        return [watch for watch in self._watches.values() if watch.history.file]
+
+    @property
+    def step(self) -> int:
+        """Of all behaviors together."""
+        return sum(behavior.step for behavior in self.behaviors)
+
+    @property
+    def is_complete(self) -> bool:
+        return bool(self.behaviors) and all(watch.is_complete for watch in self.behaviors)
+
+    @property
+    def alive_at(self) -> float:
+        """When the trainer of the latest launch last gave a sign of life. 0 if it gives none."""
+        return self._heartbeat.time if self._heartbeat and any(watch.beat for watch in self.behaviors) else 0
+
+    def track(self, behaviors: Sequence[BehaviorSource]) -> None:
+        self._watches = {
+            source: self._watches.get(source) or BehaviorWatch(source, self.resolver) for source in behaviors
+        }
+
+    def use_resolver(self, resolver: ConfigResolver) -> None:
+        """For a new launch."""
+        self.resolver = resolver
+        for watch in self._watches.values():
+            watch.resolver = resolver
+
+    def poll(self) -> list[BehaviorEvent]:
+        # One behavior may be watched on its own, and the others are still there.
+        names = frozenset(source.name for source in (*self._watches, *behaviors_in(self.run.path)))
+        # On Windows it cannot be read while it is being replaced.
+        self._heartbeat = read_heartbeat(self.run.path) or self._heartbeat
+        for source, watch in self._watches.items():
+            watch.poll(names - {source.name})
+            if self._heartbeat:
+                watch.hear(self._heartbeat)
+        return self.events()
+
+    def tick(
+        self, expects_summaries: bool = True, machine: tuple[MachineSample, ...] = (), exception: LogLine | None = None
+    ) -> list[BehaviorEvent]:
+        """Run the rules that go by the clock."""
+        now = time.monotonic()
+        if now - self._ticked_at > ASLEEP_SECONDS or not expects_summaries:
+            for watch in self.behaviors:
+                watch.grew_at += now - max(self._ticked_at, watch.grew_at)
+        self._ticked_at = now
+        # Under self-play the teams take turns, so only the silence of the last to speak counts.
+        latest = max(self.behaviors, key=lambda watch: watch.grew_at, default=None)
+        for index, watch in enumerate(self.behaviors):
+            is_silent = expects_summaries and watch is latest and not watch.is_complete
+            # One behavior speaks for the computer.
+            watch.monitor.tick(now - watch.grew_at if is_silent else 0, () if index else machine, exception)
+        return self.events()
+
+    def events(self) -> list[BehaviorEvent]:
+        return [
+            replace(_logged(event), run_id=self.run.run_id, behavior=watch.source.name)
+            for watch in self._watches.values()
+            for event in watch.events()
+        ]
+
+    def snapshot(self, state: str) -> RunSnapshot:
+        return RunSnapshot(self.run.run_id, state, tuple(behavior.snapshot for behavior in self.behaviors))
+
+
+def _logged(event: BehaviorEvent) -> BehaviorEvent:
+    if isinstance(event, RuleFailed):
+        return replace(event, details=log_traceback(f"The rule {event.rule}", event.details))
+    return event

@@ -1,0 +1,151 @@
+"""Works out which folders are behaviors, and which run each belongs to."""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from mla_watch.model.logs.framework import UNKNOWN
+from mla_watch.model.logs.metrics import Metric
+from mla_watch.runs.records.launch import OWN_FOLDER, record_paths
+from mla_watch.sources.logs.csv.log import is_csv_log
+from mla_watch.sources.logs.events import EventDecoder
+from mla_watch.sources.logs.history import History
+from mla_watch.sources.logs.tail import event_files, is_csv, is_event_file
+from mla_watch.system.files import children
+
+RESULTS_FOLDERS = ("summaries", "results")
+RUN_MARKERS = ("run_logs", "configuration.yaml")
+NEVER_LOGS = {".git", ".venv", "node_modules", "site-packages", "__pycache__", "run_logs", OWN_FOLDER}
+PEEK_BYTES = 16 * 1024
+OLD_MODEL_PATH = re.compile(r"models[/\\](?P<run>.+)[/\\](?P<brain>[^/\\]+)")
+
+
+@dataclass(frozen=True)
+class BehaviorSource:
+    name: str
+    # A folder of event files, or one log file.
+    source: Path
+
+    @property
+    def folder(self) -> Path:
+        return self.source.parent if self.source.is_file() else self.source
+
+
+@dataclass(frozen=True)
+class RunSource:
+    run_id: str
+    path: Path
+    behaviors: tuple[BehaviorSource, ...] = ()
+
+    @property
+    def key(self) -> tuple[str, str]:
+        """The same however the run was named. Old runs of several brains have no folder of their own."""
+        path = self.path.resolve()
+        return str(path.parent), self.run_id.rpartition("/")[2]
+
+
+def discover(path: Path) -> list[RunSource]:
+    """Every run at or under `path`, which may also be one behavior or one file."""
+    runs: dict[tuple[Path, str], RunSource] = {}
+    is_log_file = os.path.isfile(path) and (is_event_file(path.name) or is_csv(path.name))
+    for source in [path] if is_log_file else _walk(path):
+        folder, name, behavior = _place(source)
+        if behavior is None:
+            runs.setdefault((folder.parent, name), RunSource(_run_id(path, folder, name), folder))
+            continue
+        run = runs.get((folder.parent, name)) or RunSource(_run_id(path, folder, name), folder)
+        runs[folder.parent, name] = replace(run, behaviors=(*run.behaviors, BehaviorSource(behavior, source)))
+    return list(runs.values())
+
+
+def behaviors_in(run: Path) -> list[BehaviorSource]:
+    """The behaviors of a folder that is known to be a run of today's layout."""
+    return [BehaviorSource(folder.name, folder) for folder in children(run) if event_files(folder)]
+
+
+def has_run_markers(folder: Path) -> bool:
+    # A project's own folder may hold a `mla_watch` too, so ours counts only with a launch in it.
+    return any(os.path.exists(folder / marker) for marker in RUN_MARKERS) or bool(record_paths(folder))
+
+
+def _walk(top: Path) -> Iterator[Path]:
+    """Folders with event files, run folders that have none yet, and CSV logs."""
+    visited = set()
+    for folder, subfolders, files in os.walk(top, followlinks=True):
+        if (real := os.path.realpath(folder)) in visited:
+            subfolders.clear()
+            continue
+        visited.add(real)
+        if any(map(is_event_file, files)) or "run_logs" in subfolders:
+            yield Path(folder)
+        else:
+            yield from filter(is_lone_csv_log, (Path(folder, name) for name in sorted(files) if is_csv(name)))
+        subfolders[:] = sorted(name for name in subfolders if name not in NEVER_LOGS)
+
+
+def is_lone_csv_log(csv: Path) -> bool:
+    """Old releases wrote a CSV beside each folder of events, which has more."""
+    return not event_files(csv.with_suffix("")) and os.path.isfile(csv) and is_csv_log(csv)
+
+
+def _place(source: Path) -> tuple[Path, str, str | None]:
+    """The run's folder, the run's name and the behavior's name."""
+    files = [source] if source.is_file() else event_files(source)
+    folder = _named(source.parent if source.is_file() else source)
+    parent = _named(folder.parent)
+    if is_csv(source.name) and source.is_file():
+        is_progress = source.name == "progress.csv"
+        return (folder, folder.name, folder.name) if is_progress else (source, *_split_old_name(source.stem, ""))
+    if not files:
+        return folder, folder.name, None
+    if has_run_markers(parent):
+        return parent, parent.name, folder.name
+    head = _peek(files)
+    if _is_modern(head) and parent.name not in RESULTS_FOLDERS:
+        return parent, parent.name, folder.name
+    if (inner := head.framework.log_folder) and folder.parts[-len(inner) :] == inner:
+        folder = _named(folder.parents[len(inner) - 1])
+    return folder, *_split_old_name(folder.name, str(head.logged_settings.get("model_path", "")))
+
+
+def _named(folder: Path) -> Path:
+    return folder.resolve() if folder.name in ("", "..") else folder
+
+
+def _peek(files: list[Path]) -> History:
+    head = History()
+    for path in files:
+        try:
+            with path.open("rb") as file:
+                head.take(EventDecoder(path.name).feed(file.read(PEEK_BYTES)))
+        except OSError:
+            continue
+        if head.framework is not UNKNOWN:
+            break
+    return head
+
+
+def _is_modern(head: History) -> bool:
+    """Releases before 0.17 log where they write, or use the oldest tags."""
+    if not head.framework.follows_unity or head.logged_settings.keys() & {"summary_path", "model_path"}:
+        return False
+    return not any(tag.startswith("Info/") or tag.endswith("/Lesson") for tag in head.tags(Metric.LESSON))
+
+
+def _split_old_name(name: str, model_path: str) -> tuple[str, str]:
+    """`<run>_<brain>`, where both may hold underscores, so only the log can say where to split."""
+    if match := OLD_MODEL_PATH.search(model_path):
+        for run in (match["run"], match["run"].removesuffix("-0")):
+            if name == f"{run}_{match['brain']}":
+                return run.removesuffix("-0"), match["brain"]
+    run, marker, brain = name.partition("-0_")
+    return (run, brain) if run and marker and brain else (name, name)
+
+
+def _run_id(top: Path, folder: Path, name: str) -> str:
+    """The run's name, with the folders between it and the results folder: run-ids may hold slashes."""
+    between = folder.relative_to(top).parts[:-1] if folder.is_relative_to(top) else ()
+    start = max((index + 1 for index, part in enumerate(between) if part in RESULTS_FOLDERS), default=0)
+    return "/".join([*between[start:], name])

@@ -1,0 +1,1 @@
+"""A run's checkpoints and models, and which one to use."""

@@ -1,0 +1,39 @@
+"""Reasons to doubt that a model will play well."""
+
+from collections.abc import Iterator, Sequence
+
+from mla_watch.measures.behavior_curves import BehaviorCurves
+from mla_watch.measures.progress import Trend
+from mla_watch.model.wording import number
+from mla_watch.rules.harm import no_need_to_improve
+
+from .evaluated import read_normal_speed
+
+
+def warnings_for(curves: BehaviorCurves, marks: Sequence[str]) -> Iterator[str]:
+    """`marks` are the fingerprints of the model's weights."""
+    if doubt := _no_sign_of_learning(curves):
+        yield doubt
+    if (found := next(filter(None, map(read_normal_speed, marks)), None)) and found.at_training_speed is not None:
+        yield (
+            f"It played worse at normal speed: `evaluate` gave {number(found.mean_reward)} at time scale 1, against "
+            f"{number(found.at_training_speed)} at the speed of training."
+        )
+
+
+def _no_sign_of_learning(curves: BehaviorCurves) -> str | None:
+    reward = curves.reward_progress
+    if any(each.ever_improved or each.is_taking_off for each in (curves.progress, reward)):
+        return None
+    if curves.success.has_risen:
+        return None
+    # To pass a lesson is to learn, though the reward may stay level as the game gets harder.
+    if curves.in_later_lesson or no_need_to_improve(curves):
+        return None
+    if curves.progress.trend is Trend.EARLY or curves.has_thin_summaries:
+        return "This run logged too few rewards to show whether it learned anything."
+    name, start, now = curves.progress_metric.label, number(curves.progress.start), number(curves.progress.now)
+    return (
+        f"This run shows no sign of learning: {name} was {start} in its first summaries, and {now} in its last. "
+        "Unless it learned before those, the model may play no better than an untrained one."
+    )

@@ -1,0 +1,105 @@
+"""How good a checkpoint is by the curves around it, and whether one clearly beats another."""
+
+import math
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import NormalDist
+
+from mla_watch.measures.behavior_curves import BehaviorCurves
+from mla_watch.measures.curves import level
+from mla_watch.measures.progress import Scatter
+from mla_watch.model.logs.metrics import Metric, metric_named
+from mla_watch.rules.run_rules import traits_of
+from mla_watch.runs.follow import BehaviorWatch
+
+from .best_note import read_note
+from .files import value_at
+from .ownership import run_began
+
+LEAST_SUMMARIES_A_SIDE, MOST_SUMMARIES_A_SIDE = 2, 25
+# How often luck alone may let the best checkpoint beat the final one.
+FALSE_WIN_CHANCE = 0.005
+
+
+@dataclass(frozen=True)
+class Merit:
+    """`lesson` is the sum over all curricula. `score` is the level of `metric` around the step."""
+
+    step: int
+    lesson: int
+    metric: str
+    score: float
+
+    def beats(self, other: "Merit", margin: float = 0) -> bool:
+        return (self.lesson, self.score) > (other.lesson, other.score + margin)
+
+
+def stored_merit(watch: BehaviorWatch, folder: Path) -> Merit | None:
+    """Of the best model there. None for that of an earlier run, which the bare trainer's --force leaves in place."""
+    if not (note := read_note(folder)):
+        return None
+    merit = Merit(note.step, note.lesson, note.metric, note.score)
+    if (judged_at := note.time) is not None:
+        return merit if judged_at >= run_began(watch) else None
+    return merit if _fits_log(watch.curves, merit) else None
+
+
+def clearly_beats(curves: BehaviorCurves, best: Merit, final: Merit, checkpoints_seen: int) -> bool:
+    margin = max(_lucky_lead(curves, checkpoints_seen), 0.02 * abs(best.score))
+    return final.metric == best.metric and _scores_show_skill(curves) and best.beats(final, margin)
+
+
+def spoiled_by(watch: BehaviorWatch, step: int) -> str | None:
+    """The open rule, if any, that says that the network was broken by that step."""
+    rules = (alert.rule for alert in watch.monitor.open_alerts if alert.fired_step <= step + 64)
+    return next((rule for rule in rules if traits_of(rule).spoils_model), None)
+
+
+def _scores_show_skill(curves: BehaviorCurves) -> bool:
+    """Against a rival that learns too, or where ELO has only wandered, the newest model has simply trained most."""
+    return not curves.has_rival and (curves.progress_metric is not Metric.ELO or curves.progress.ever_improved)
+
+
+def stays_best(curves: BehaviorCurves, best: Merit, candidate: Merit) -> bool:
+    return best.metric == candidate.metric and _scores_show_skill(curves) and best.beats(candidate)
+
+
+def _lucky_lead(curves: BehaviorCurves, checkpoints_seen: int) -> float:
+    """How far the luckiest of all checkpoints may lead the last one, which has summaries on one side only."""
+    values, side = curves.curve(curves.progress_metric).values, summaries_a_side(curves)
+    # Earlier launches had checkpoints too.
+    tries = max(1, checkpoints_seen, curves.step / (curves.settings.number("checkpoint_interval") or math.inf))
+    scatter = Scatter(values, 0, overlapping=False)
+    error = math.hypot(scatter.error(2 * side), scatter.error(side))
+    return -NormalDist().inv_cdf(FALSE_WIN_CHANCE / tries) * error
+
+
+def _fits_log(curves: BehaviorCurves, merit: Merit) -> bool:
+    """For a note with no time: whether the summaries around its step could have given its score."""
+    curve = curves.curve(metric_named(merit.metric) or curves.progress_metric)
+    middle = int(curve.steps.searchsorted(merit.step))
+    nearby = curve.values[max(0, middle - MOST_SUMMARIES_A_SIDE) : middle + MOST_SUMMARIES_A_SIDE + 1]
+    slack = 1e-6 * abs(merit.score)
+    return bool(len(nearby) and nearby.min() - slack <= merit.score <= nearby.max() + slack)
+
+
+def merit_at(curves: BehaviorCurves, step: int) -> Merit | None:
+    """None if no episode ended near the step, in its lesson."""
+    curve, side = curves.curve(curves.progress_metric), summaries_a_side(curves)
+    middle = int(curve.steps.searchsorted(step + (curves.settings.number("summary_freq") or 0) / 2, side="right"))
+    nearby = slice(max(0, middle - side), middle + side)
+    lesson = _lesson_at(curves, step)
+    in_lesson = [_lesson_at(curves, int(at)) == lesson for at in curve.steps[nearby]]
+    values = curve.values[nearby][in_lesson] if in_lesson else curve.values[:0]
+    return Merit(step, lesson, curves.progress_metric.label, level(values)) if len(values) and middle else None
+
+
+def _lesson_at(curves: BehaviorCurves, step: int) -> int:
+    return sum(round(value_at(curves, curriculum.curve, step) or 0) for curriculum in curves.curricula)
+
+
+def summaries_a_side(curves: BehaviorCurves) -> int:
+    """Half way to the next checkpoint, within a twentieth of the run. Fixed for a run, so that scores compare."""
+    span = min((curves.settings.number("checkpoint_interval") or 0) / 2, (curves.settings.max_steps or math.inf) / 20)
+    summaries = span / (curves.settings.number("summary_freq") or math.inf)
+    return int(min(max(summaries, LEAST_SUMMARIES_A_SIDE), MOST_SUMMARIES_A_SIDE))

@@ -1,0 +1,1 @@
+"""What mla-watch stores in a run's folder."""

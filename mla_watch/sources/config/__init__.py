@@ -1,0 +1,1 @@
+"""Reads the trainer's config and command line, and mla-watch.yaml."""

@@ -1,0 +1,1 @@
+"""Logs in CSV, for runs that have no event file."""

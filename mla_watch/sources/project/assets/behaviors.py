@@ -1,0 +1,120 @@
+"""Reads the package's components on an object. A file keeps old field names until it is saved again."""
+
+import struct
+from collections.abc import Sequence
+
+from mla_watch.model.finding import Location
+from mla_watch.model.project.facts import Behavior, BehaviorType, RaySensor
+
+from .documents import Value, items, number
+from .objects import Object
+
+PLAIN_AGENT = "88b6042bc9a5d4aa58d931eae49442e5"
+BEHAVIOR_PARAMETERS = "5d1c4e0b1822b495aa52bc52839ecb30"
+DECISION_REQUESTER = "3a5c9d521e5ef4759a8246a07d52221e"
+RAY_SENSORS = {"6bb6b867a41448888c1cd4f99643ad71", "f67c7e722ba14acd9153bb4488bff6e4"}
+# Camera, render texture, buffer, grid, vector, rigid body and Match 3.
+OTHER_SENSORS = {
+    "282f342c2ab144bf38be65d4d0c4e07d",
+    "132e1194facb64429b007ea1edf562d0",
+    "dd8012d5925524537b27131fef517017",
+    "2a501962d056745d1a30e99146ee39fe",
+    "38b7cc1f5819445aa85e9a9b054552dc",
+    "df0f8be9a37d6486498061e2cbc4cd94",
+    "530d2f105aa145bd8a00e021bdd925fd",
+}
+# Match 3 and input.
+ACTUATORS = {"08e4b0da54cb4d56bfcbae22dd49ab8d", "33005b124d7f841a191249baf2bacb2a"}
+PACKAGE_SCRIPTS = {PLAIN_AGENT, BEHAVIOR_PARAMETERS, DECISION_REQUESTER, *RAY_SENSORS, *OTHER_SENSORS, *ACTUATORS}
+TYPES: dict[int, BehaviorType] = {0: "Default", 1: "Heuristic Only", 2: "Inference Only"}
+BRAIN = "m_BrainParameters"
+SPACE_SIZE = (f"{BRAIN}.VectorObservationSize", f"{BRAIN}.vectorObservationSize")
+CONTINUOUS, BRANCHES = f"{BRAIN}.m_ActionSpec.m_NumContinuousActions", f"{BRAIN}.m_ActionSpec.BranchSizes"
+MOST_BRANCHES = 10_000
+
+
+def whole(component: Object, default: int, *paths: str) -> int:
+    return number(component.fields, next((path for path in paths if path in component.fields), ""), default)
+
+
+def read_behavior(
+    agent: Object,
+    parameters: Object,
+    requester: Object | None,
+    rays: Sequence[Object],
+    has_other_sensors: bool,
+    has_actuators: bool,
+    has_agent_before: bool,
+) -> Behavior:
+    continuous, branches = _actions(parameters)
+    is_upgraded = whole(agent, 1, "hasUpgradedFromAgentParameters")
+    old_max_step = 0 if is_upgraded else whole(agent, 0, "agentParameters.maxStep")
+    return Behavior(
+        name=name.text if (name := parameters.get("m_BehaviorName")) else "My Behavior",
+        type=TYPES.get(whole(parameters, 0, "m_BehaviorType"), "Default"),
+        space_size=whole(parameters, 1, *SPACE_SIZE),
+        stacked=whole(parameters, 1, f"{BRAIN}.NumStackedVectorObservations", f"{BRAIN}.numStackedVectorObservations"),
+        continuous=min(continuous, MOST_BRANCHES),
+        branches=branches,
+        max_step=old_max_step or whole(agent, 0, "MaxStep", "maxStep"),
+        decision_period=whole(requester, 5, "DecisionPeriod") if requester else None,
+        rays=tuple(sorted(map(_ray_sensor, rays), key=lambda sensor: sensor.name)),
+        has_other_sensors=has_other_sensors or bool(whole(parameters, 0, "m_ObservableAttributeHandling")),
+        has_actuators=has_actuators,
+        has_agent_before=has_agent_before,
+        repeats_actions=not requester or bool(whole(requester, 1, "TakeActionsBetweenDecisions", "RepeatAction")),
+    )
+
+
+def places_of(agent: Object, parameters: Object) -> dict[str, Location]:
+    actions = (CONTINUOUS, f"{BRAIN}.VectorActionSize", f"{BRAIN}.vectorActionSize")
+    values = {
+        "agent": agent.get("m_Script.guid"),
+        "name": parameters.get("m_BehaviorName", "m_Script.guid"),
+        "type": parameters.get("m_BehaviorType", "m_Script.guid"),
+        "space_size": parameters.get(*SPACE_SIZE, "m_Script.guid"),
+        "actions": parameters.get(*actions, "m_Script.guid"),
+    }
+    return {name: value.location for name, value in values.items() if value}
+
+
+def _actions(parameters: Object) -> tuple[int, tuple[int, ...]]:
+    continuous, branches = whole(parameters, 0, CONTINUOUS), _whole_numbers(parameters, BRANCHES)
+    if continuous or branches or whole(parameters, 0, f"{BRAIN}.hasUpgradedBrainParametersWithActionSpec"):
+        return continuous, branches
+    sizes = _whole_numbers(parameters, f"{BRAIN}.vectorActionSize", f"{BRAIN}.VectorActionSize")
+    is_continuous = whole(parameters, 0, f"{BRAIN}.VectorActionSpaceType", f"{BRAIN}.vectorActionSpaceType")
+    return (sum(sizes[:1]), ()) if is_continuous else (0, sizes)
+
+
+def _whole_numbers(component: Object, *paths: str) -> tuple[int, ...]:
+    """Such a list is saved as hex, and overridden item by item. A later path is the newer name."""
+    values: list[int] = []
+    for path in paths:
+        if saved := component.get(path):
+            try:
+                values = [each for (each,) in struct.iter_unpack("<i", bytes.fromhex(saved.text))]
+            except (ValueError, struct.error):
+                values = []
+        size = min(whole(component, len(values), f"{path}.Array.size"), MOST_BRANCHES)
+        padded = [*values, *[0] * size][:size]
+        values = [whole(component, each, f"{path}.Array.data[{index}]") for index, each in enumerate(padded)]
+    return tuple(values)
+
+
+def _ray_sensor(sensor: Object) -> RaySensor:
+    def names(name: str) -> tuple[str, str]:
+        return f"m_{name}", name[0].lower() + name[1:]
+
+    tags = next((each for each in names("DetectableTags") if f"{each}.Array.size" in sensor.fields), "")
+    place = sensor.get(f"{tags}.Array.size", "m_Script.guid") or Value("", Location(sensor.asset.documents.path))
+    degrees = sensor.get(*names("MaxRayDegrees"))
+    return RaySensor(
+        name=name.text if (name := sensor.get(*names("SensorName"))) else "RayPerceptionSensor",
+        tags=tuple(tag.text if (tag := sensor.get(item)) else "" for item in items(sensor.fields, tags)),
+        rays_per_direction=min(whole(sensor, 3, *names("RaysPerDirection")), MOST_BRANCHES),
+        max_degrees=float(degrees.text) if degrees and degrees.text.replace(".", "", 1).isdecimal() else 70,
+        stacks=max(1, whole(sensor, 1, *names("ObservationStacks"))),
+        is_alternating=bool(whole(sensor, 1, "m_AlternatingRayOrder")),
+        location=place.location,
+    )

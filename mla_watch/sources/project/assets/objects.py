@@ -1,0 +1,222 @@
+"""The objects of a scene as Unity would load them, with prefabs, variants and overrides resolved."""
+
+import functools
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+
+from mla_watch.sources.project.files import ProjectFiles
+
+from .documents import Documents, Fields, Value, items, number
+
+SCRIPT = re.compile(rb"m_Script: \{fileID: -?\d+,\s+guid: (\w{32})")
+SENSOR = re.compile(rb"ensorName:")
+SOURCE = re.compile(rb"m_SourcePrefab: \{fileID: -?\d+,\s+guid: (\w{32})")
+# A field of a script that holds a prefab, to spawn it from.
+HELD = re.compile(rb"\n *(?:- |(?!m_SourcePrefab|m_Corresponding|target:)[\w<>]+: )\{fileID: -?\d+,\s+guid: (\w{32})")
+# These lists name parts of an instance's own prefab, in the same form.
+REMOVED = re.compile(rb"m_Removed\w+:(?:\s*- \{[^}]*\})+")
+SOURCE_OBJECT, PARENT = "m_CorrespondingSourceObject.fileID", "m_Modification.m_TransformParent"
+MASK = 2**63 - 1
+# Of nested prefabs and of parents. Only a damaged file goes deeper, by leading back to itself.
+MOST_DEPTH = 100
+
+
+class Assets:
+    """`scripts` are the GUIDs of the components that are wanted."""
+
+    def __init__(self, files: ProjectFiles, scripts: Collection[str]) -> None:
+        self.files, self.scripts = files, scripts
+        self.prefabs = {guid: path for path in files.ending_in(".prefab") if (guid := files.guid_of(path))}
+        self._opened: dict[str, Asset | None] = {}
+        self.any_prefab = functools.cache(self._any_prefab)
+
+    def open(self, path: str) -> "Asset":
+        data = self.files.read(path)
+        if data and b"%YAML" not in data[:8]:
+            data = self.files.give_up(path, "is not saved as text (set Asset Serialization to Force Text)")
+        return Asset(self, Documents(path, data))
+
+    def prefab(self, guid: str) -> "Asset | None":
+        """None unless it has a wanted component. Only those are kept in memory."""
+        if guid not in self._opened:
+            # Until it is known, a prefab that holds itself finds nothing there.
+            self._opened[guid] = None
+            asset = self.open(self.prefabs[guid]) if guid in self.prefabs else None
+            self._opened[guid] = asset if asset and (asset.components or asset.instances) else None
+        return self._opened[guid]
+
+    def _any_prefab(self, guid: str) -> "Asset | None":
+        """None for a model file, whose objects cannot be read."""
+        return self.prefab(guid) or (self.open(self.prefabs[guid]) if guid in self.prefabs else None)
+
+
+class Asset:
+    def __init__(self, assets: Assets, documents: Documents) -> None:
+        self.assets, self.documents = assets, documents
+        self._instance = functools.cache(self._any_instance)
+
+    @functools.cached_property
+    def components(self) -> list[int]:
+        """The wanted ones that it has itself."""
+        found = (each for each in SCRIPT.finditer(self.documents.data) if each[1].decode() in self.assets.scripts)
+        # A sensor of another package is known only by having a name.
+        sensors = SENSOR.finditer(self.documents.data)
+        ids = dict.fromkeys(self.documents.id_at(each.start()) for each in (*found, *sensors))
+        return [each for each in ids if each in self.documents and not self.documents.is_alias(each)]
+
+    @functools.cached_property
+    def _sources(self) -> dict[int, str]:
+        """The GUID of the prefab of each instance."""
+        ids = {self.documents.id_at(match.start()): match[1].decode() for match in SOURCE.finditer(self.documents.data)}
+        return {each: guid for each, guid in ids.items() if each in self.documents}
+
+    def _any_instance(self, instance_id: int) -> "Instance | None":
+        source = self.assets.any_prefab(self._sources.get(instance_id, ""))
+        return self.instances.get(instance_id) or (Instance(self, instance_id, source) if source else None)
+
+    @functools.cached_property
+    def instances(self) -> dict[int, "Instance"]:
+        """Of the prefabs that have a wanted component."""
+        found = {}
+        for match in SOURCE.finditer(self.documents.data):
+            source = self.assets.prefab(match[1].decode())
+            if source and (instance_id := self.documents.id_at(match.start())) in self.documents:
+                found[instance_id] = Instance(self, instance_id, source)
+        return found
+
+    def wanted(self, chain: tuple["Instance", ...] = ()) -> Iterator["Object"]:
+        yield from (Object(chain, self, each) for each in self.components)
+        for instance in self.instances.values():
+            yield from instance.source.wanted((*chain, instance))
+
+    def held_prefabs(self) -> set[str]:
+        """The GUIDs of those that its scripts could spawn."""
+        named = Counter(HELD.findall(self.documents.data))
+        named -= Counter(guid for listed in REMOVED.findall(self.documents.data) for guid in HELD.findall(listed))
+        held = {guid.decode() for guid in named} & self.assets.prefabs.keys()
+        return held.union(*(source.held_prefabs() for source in {each.source for each in self.instances.values()}))
+
+    def find(self, object_id: int, chain: tuple["Instance", ...]) -> "Object | None":
+        if not object_id or any(each.holder is self for each in chain):
+            return None
+        if object_id not in self.documents:
+            inside = (each for instance_id in self._sources if (each := self._instance(instance_id)))
+            found = (each.source.find((object_id ^ each.id) & MASK, (*chain, each)) for each in inside)
+            return next(filter(None, found), None)
+        if not self.documents.is_alias(object_id):
+            return Object(chain, self, object_id)
+        alias = self.documents.fields(object_id)
+        instance = self._instance(instance_id := number(alias, "m_PrefabInstance.fileID"))
+        if instance and (meant := instance.source.find(number(alias, SOURCE_OBJECT), (*chain, instance))):
+            return meant
+        # An instance that cannot be read stands for all of its objects.
+        return Object(chain, self, instance_id) if instance_id in self.documents else None
+
+
+@dataclass(eq=False)
+class Instance:
+    """A prefab, placed in a scene or in another prefab."""
+
+    holder: Asset
+    id: int
+    source: Asset
+
+    @property
+    def fields(self) -> Fields:
+        return self.holder.documents.fields(self.id)
+
+    @functools.cached_property
+    def overrides(self) -> dict[int, Fields]:
+        found: dict[int, Fields] = defaultdict(dict)
+        for item in items(self.fields, "m_Modification.m_Modifications"):
+            path, value = (self.fields.get(f"{item}.{key}") for key in ("propertyPath", "value"))
+            if path and value:
+                changed = found[number(self.fields, f"{item}.target.fileID")]
+                changed[path.text] = value
+                if not value.text and (reference := self.fields.get(f"{item}.objectReference.fileID")):
+                    changed[f"{path.text}.fileID"] = reference
+        return found
+
+    @functools.cached_property
+    def removed(self) -> set[int]:
+        lists = ("m_Modification.m_RemovedComponents", "m_Modification.m_RemovedGameObjects")
+        return {number(self.fields, f"{item}.fileID") for each in lists for item in items(self.fields, each)}
+
+
+@dataclass(frozen=True)
+class Object:
+    """`chain` leads to its prefab, from the outermost instance inwards."""
+
+    chain: tuple[Instance, ...]
+    asset: Asset
+    id: int
+
+    def _in_instances(self) -> Iterator[tuple[Instance, int]]:
+        """From the innermost outwards, with the id by which each knows it."""
+        known_as = self.id
+        for instance in reversed(self.chain):
+            yield instance, known_as
+            known_as = (known_as ^ instance.id) & MASK
+
+    @property
+    def own_fields(self) -> Fields:
+        return self.asset.documents.fields(self.id)
+
+    @functools.cached_property
+    def fields(self) -> Fields:
+        fields = dict(self.own_fields)
+        for instance, known_as in self._in_instances():
+            fields |= instance.overrides.get(known_as, {})
+        return fields
+
+    @property
+    def name(self) -> str:
+        """Of a game object. A model's is among its overrides."""
+        paths = (path for path, value in self.fields.items() if (path[-13:], value.text) == (".propertyPath", "m_Name"))
+        value = self.get("m_Name", *(path.replace(".propertyPath", ".value") for path in paths))
+        return value.text if value else ""
+
+    def get(self, *paths: str) -> Value | None:
+        """By the first of its names that the file has. An override may have a newer name than the prefab."""
+        return next((self.fields[path] for path in paths if path in self.fields), None)
+
+    @property
+    def script(self) -> str:
+        return guid.text if (guid := self.own_fields.get("m_Script.guid")) else ""
+
+    @property
+    def is_removed(self) -> bool:
+        return any(known_as in instance.removed for instance, known_as in self._in_instances())
+
+    def _linked(self, path: str) -> "Object | None":
+        return self.asset.find(number(self.own_fields, f"{path}.fileID"), self.chain)
+
+    @property
+    def game_object(self) -> "Object | None":
+        return self if f"{PARENT}.fileID" in self.own_fields else self._linked("m_GameObject")
+
+    def place_of(self, component: "Object") -> int:
+        """Among this game object's components. One that an instance added comes after the prefab's."""
+        ids = [number(self.own_fields, f"{each}.component.fileID") for each in items(self.own_fields, "m_Component")]
+        return ids.index(component.id) if component.chain == self.chain and component.id in ids else len(ids)
+
+    @property
+    def parent(self) -> "Object | None":
+        """Of a game object."""
+        if number(self.own_fields, f"{PARENT}.fileID"):
+            return father.game_object if (father := self._linked(PARENT)) else None
+        transform = self._linked("m_Component.Array.data[0].component")
+        if transform and number(transform.own_fields, "m_Father.fileID"):
+            return father.game_object if (father := transform._linked("m_Father")) else None
+        for depth, instance in reversed(list(enumerate(self.chain))):
+            if parent_id := number(instance.fields, f"{PARENT}.fileID"):
+                return father.game_object if (father := instance.holder.find(parent_id, self.chain[:depth])) else None
+        return None
+
+    def with_parents(self) -> list["Object"]:
+        line = [self]
+        while len(line) < MOST_DEPTH and (parent := line[-1].parent):
+            line.append(parent)
+        return line

@@ -1,0 +1,64 @@
+"""What a project's settings say: its tags, its scenes, and its ML-Agents package."""
+
+import os
+import re
+from typing import Any
+
+import yaml
+
+from mla_watch.sources.project.files import MOST_SCRIPT_BYTES, ProjectFiles
+from mla_watch.system.files import read_json
+
+from .documents import LOADER
+
+BUILT_IN_TAGS = ("Untagged", "Respawn", "Finish", "EditorOnly", "MainCamera", "Player", "GameController")
+PACKAGE = "com.unity.ml-agents"
+
+
+def defined_tags(files: ProjectFiles) -> tuple[str, ...] | None:
+    # The list of layers that follows is not always valid YAML.
+    tags = _list(files, "ProjectSettings/TagManager.asset", "tags")
+    return None if tags is None else (*BUILT_IN_TAGS, *map(str, tags))
+
+
+def scenes_in_use(files: ProjectFiles) -> list[str]:
+    """Those that the Editor last had open, then those of the build."""
+    opened = _list(files, "Library/LastSceneManagerSetup.txt", "sceneSetups") or []
+    built = _list(files, "ProjectSettings/EditorBuildSettings.asset", "m_Scenes") or []
+    entries = (each for each in (*opened, *built) if isinstance(each, dict) and each.get("enabled") != "0")
+    by_guid = {files.guid_of(path): path for path in files.ending_in(".unity")}
+    # The build's list keeps a scene's old path for a while after it has moved.
+    return [by_guid.get(str(each.get("guid")), str(each.get("path"))) for each in entries]
+
+
+def runs_in_background(files: ProjectFiles) -> bool | None:
+    """None if the setting cannot be read, or if it is off and a script may turn it on."""
+    path = "ProjectSettings/ProjectSettings.asset"
+    data = files.read(path) if os.path.exists(files.root / path) else b""
+    if not (saved := re.search(rb"^ *runInBackground: ([01])", data, re.MULTILINE)):
+        return None
+    if saved[1] == b"1":
+        return True
+    scripts = (files.read(script, MOST_SCRIPT_BYTES) for script in files.ending_in(".cs"))
+    return None if any(b"runInBackground" in script for script in scripts) else False
+
+
+def _list(files: ProjectFiles, path: str, key: str) -> list[Any] | None:
+    data = files.read(path).decode(errors="replace") if os.path.exists(files.root / path) else ""
+    if not (match := re.search(rf"^( *){key}:.*\n?(?:\1[- ].*\n?)*", data, re.MULTILINE)):
+        return None
+    try:
+        listed = yaml.load(match[0], LOADER)[key]
+    except yaml.YAMLError:
+        return None
+    return listed if isinstance(listed, list) else None
+
+
+def package_version(files: ProjectFiles) -> str | None:
+    """None where the manifest names a folder or a git branch that does not say."""
+    folder = files.root / "Packages"
+    wanted = read_json(folder / "manifest.json").get("dependencies", {})
+    written = str(wanted.get(PACKAGE, "")) if isinstance(wanted, dict) else ""
+    for local in (PACKAGE, *([written.removeprefix("file:")] if written.startswith("file:") else [])):
+        written = str(read_json(folder / local / "package.json").get("version", written))
+    return written if re.match(r"\d+\.\d+\.\d+", written) else None

@@ -1,0 +1,107 @@
+"""The agents and scripts that are switched on in one scene or prefab."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+
+from mla_watch.model.finding import Location
+from mla_watch.model.project.facts import Behavior
+
+from .behaviors import (
+    ACTUATORS,
+    BEHAVIOR_PARAMETERS,
+    DECISION_REQUESTER,
+    OTHER_SENSORS,
+    PACKAGE_SCRIPTS,
+    PLAIN_AGENT,
+    RAY_SENSORS,
+    places_of,
+    read_behavior,
+    whole,
+)
+from .objects import Asset, Object
+
+REFERENCE = (".fileID", ".guid", ".type")
+
+
+@dataclass(frozen=True)
+class Roles:
+    """The GUIDs of the user's scripts, by what they are."""
+
+    agents: Collection[str]
+    sensors: Collection[str]
+    actuators: Collection[str]
+    requesters: Collection[str]
+
+
+@dataclass(frozen=True)
+class Placed:
+    """One of the user's scripts on one object. Only an agent has a `behavior`."""
+
+    script: str
+    saved: dict[str, str]
+    object_name: str
+    behavior: Behavior | None = None
+    team: int = 0
+    places: dict[str, Location] | None = None
+
+
+def placed_in(asset: Asset, roles: Roles) -> Iterator[Placed]:
+    on: dict[Object, list[Object]] = defaultdict(list)
+    for component in asset.wanted():
+        if not component.is_removed and (game_object := component.game_object):
+            on[game_object].append(component)
+    active = list(filter(is_active, on))
+    under: dict[Object, list[Object]] = defaultdict(list)
+    for game_object in active:
+        for holder in game_object.with_parents():
+            under[holder] += on[game_object]
+    for game_object in active:
+        components = sorted(on[game_object], key=game_object.place_of)
+        for each in components:
+            if each.script not in PACKAGE_SCRIPTS and whole(each, 1, "m_Enabled"):
+                yield _placed(each, game_object.name, components, under[game_object], roles)
+
+
+def is_active(game_object: Object) -> bool:
+    return all(whole(each, 1, "m_IsActive") and not each.is_removed for each in game_object.with_parents())
+
+
+def agreed_fields(asset: Asset) -> dict[str, str] | None:
+    """Of the wanted components, switched on or not. None unless they differ only in what they refer to."""
+    held = filter(None, map(asset.assets.prefab, asset.held_prefabs()))
+    components = (each for one in (asset, *held) for each in one.wanted() if each.script in asset.assets.scripts)
+    copies = [
+        {path: value.text for path, value in each.fields.items() if not path.endswith(REFERENCE)}
+        for each in components
+        if not each.is_removed
+    ]
+    return copies[0] if copies and all(each == copies[0] for each in copies) else None
+
+
+def _is_other_sensor(component: Object, roles: Roles) -> bool:
+    is_sensor = component.script in OTHER_SENSORS or component.script in roles.sensors
+    return component.script not in RAY_SENSORS and (is_sensor or bool(component.get("m_SensorName", "sensorName")))
+
+
+def _placed(script: Object, name: str, beside: list[Object], under: list[Object], roles: Roles) -> Placed:
+    saved = {path: value.text for path, value in script.fields.items()}
+    parameters = next((each for each in beside if each.script == BEHAVIOR_PARAMETERS), None)
+    if script.script not in roles.agents or not parameters or not parameters.fields:
+        return Placed(script.script, saved, name)
+    # Unity takes a sensor whether it is enabled or not.
+    sensors = under if whole(parameters, 1, "m_UseChildSensors", "m_useChildSensors") else beside
+    actuators = under if whole(parameters, 1, "m_UseChildActuators") else beside
+    # A Decision Requester subscribes in `Awake`, which Unity also calls on one that is unticked.
+    requesters = (each for each in beside if each.script == DECISION_REQUESTER or each.script in roles.requesters)
+    behavior = read_behavior(
+        script,
+        parameters,
+        next(requesters, None),
+        [each for each in sensors if each.script in RAY_SENSORS],
+        any(_is_other_sensor(each, roles) for each in sensors),
+        any(each.script in ACTUATORS or each.script in roles.actuators for each in actuators),
+        any(each.script == PLAIN_AGENT or each.script in roles.agents for each in beside[: beside.index(script)]),
+    )
+    team = whole(parameters, 0, "TeamId", "m_TeamID")
+    return Placed(script.script, saved, name, behavior, team, places_of(script, parameters))

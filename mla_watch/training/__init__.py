@@ -1,1 +1,0 @@
-"""Finds, builds, launches, supervises and stops the trainer."""

@@ -1,0 +1,192 @@
+"""Where a behavior stands, as plain numbers that another thread can draw."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from mla_watch.measures.behavior_curves import BehaviorCurves, CurriculumState
+from mla_watch.measures.curves import Curve, level
+from mla_watch.measures.progress import Trend
+from mla_watch.model.events import Event
+from mla_watch.model.logs.metrics import Metric, figure_text
+from mla_watch.rules.advice.game import endings_in_brief
+from mla_watch.rules.context import RuleContext
+from mla_watch.rules.curves.lessons import describe_lesson, reward_now
+from mla_watch.rules.harm import is_fall_unproven
+from mla_watch.rules.rule import Question
+from mla_watch.rules.run_rules import traits_of
+from mla_watch.runs.records.heartbeat import Beat
+from mla_watch.sources.logs.history import History
+
+from .answers import final_figure
+from .life_cycle import Alert
+from .monitor import Monitor
+
+SKETCH_POINTS = 60
+SPEED_SUMMARIES = 10
+# A launch's first steps are slow, so a forecast from them would be hours too long.
+WARM_UP_SECONDS = 10
+
+
+@dataclass(frozen=True)
+class Gauge:
+    name: str
+    now: float
+    sketch: tuple[float, ...]
+    remark: str = ""
+
+    @property
+    def figure(self) -> str:
+        return figure_text(self.name, self.now)
+
+
+@dataclass(frozen=True)
+class LessonSnapshot:
+    description: str
+    number: int
+    is_last: bool
+    # In reward, or as a share of the budget for a `progress` lesson.
+    measure: str | None = None
+    reached: float | None = None
+    threshold: float | None = None
+
+
+@dataclass(frozen=True)
+class EarlyCounts:
+    """What a launch has done before its first summary."""
+
+    episodes: int
+    # Only while there is no step to show, as the trainer counts those a trajectory at a time.
+    decisions: int | None
+    next_summary: int | None
+    is_resumed: bool
+    is_warming_up: bool
+
+
+@dataclass(frozen=True)
+class BehaviorSnapshot:
+    behavior: str
+    step: int
+    budget: float | None
+    steps_per_second: float | None
+    gauges: tuple[Gauge, ...]
+    lessons: tuple[LessonSnapshot, ...]
+    open_alerts: tuple[Alert, ...]
+    # How episodes end, where the game was inspected.
+    game: str = ""
+    early: EarlyCounts | None = None
+    # Its success rate has clearly risen, and has not levelled off.
+    gains_success: bool = False
+
+    @property
+    def progress(self) -> Gauge | None:
+        names = (Metric.REWARD.label, Metric.GROUP_REWARD.label, Metric.ELO.label)
+        return next((gauge for gauge in self.gauges if gauge.name in names), None)
+
+    @property
+    def success(self) -> Gauge | None:
+        return next((gauge for gauge in self.gauges if gauge.name == Metric.SUCCESS.label), None)
+
+    @property
+    def headlines(self) -> tuple[Gauge, ...]:
+        return tuple(filter(None, (self.progress, self.success)))
+
+    @property
+    def seconds_left(self) -> float | None:
+        if not self.budget or not self.steps_per_second or (self.early and self.early.is_warming_up):
+            return None
+        return max(0.0, self.budget - self.step) / self.steps_per_second
+
+
+def snapshot_of(monitor: Monitor, open_alerts: Sequence[Alert]) -> BehaviorSnapshot:
+    context = monitor.context
+    loss, entropy = context.loss_shape, context.entropy_shape
+    # The same figures as the verdict's.
+    shown = {context.progress_metric: (final_figure(context), _trend(monitor).value)}
+    for metric in (Metric.ELO, Metric.GROUP_REWARD, Metric.REWARD) if context.history.tags(Metric.ELO) else ():
+        if context.curve(metric).values.any():
+            shown.setdefault(metric, (math.nan, ""))
+    if context.breakdown and (rate := context.breakdown.success_rate) is not None:
+        success = context.success
+        shown[Metric.SUCCESS] = (rate, "rising" if success.is_rising else "level" * success.has_levelled)
+    shown[Metric.VALUE_LOSS] = (loss.now, loss.phase) if loss else (math.nan, "")
+    shown[Metric.ENTROPY] = (entropy.now, entropy.direction) if entropy else (math.nan, "")
+    shown[Metric.LENGTH] = (math.nan, "")
+    return BehaviorSnapshot(
+        context.name,
+        context.step,
+        context.settings.max_steps,
+        _speed(context.history),
+        tuple(
+            Gauge(metric.label, curve.now if math.isnan(now) else now, sketch(curve), remark)
+            for metric, (now, remark) in shown.items()
+            if len(curve := context.success_curve if metric is Metric.SUCCESS else context.curve(metric))
+        ),
+        tuple(lesson_snapshot(context, curriculum) for curriculum in context.curricula),
+        tuple(replace(alert) for alert in open_alerts),
+        endings_in_brief(context),
+        gains_success=context.success.is_progress,
+    )
+
+
+def with_beat(snapshot: BehaviorSnapshot, beat: Beat | None, curves: BehaviorCurves) -> BehaviorSnapshot:
+    """The heartbeat gives what summaries cannot yet."""
+    if not beat:
+        return snapshot
+    if curves.history.has_points_in_file:
+        return replace(snapshot, steps_per_second=snapshot.steps_per_second or beat.steps_per_second)
+    every = int(curves.settings.number("summary_freq") or 0)
+    early = EarlyCounts(
+        beat.episodes,
+        beat.decisions if beat.step == beat.first_step else None,
+        (beat.step // every + 1) * every if every > 0 else None,
+        is_resumed=beat.first_step > 0,
+        is_warming_up=beat.moved_at - beat.began_at < WARM_UP_SECONDS,
+    )
+    return replace(snapshot, steps_per_second=beat.steps_per_second, early=early)
+
+
+def _trend(monitor: Monitor) -> Trend:
+    context = monitor.context
+    if any(traits_of(each.rule).question is Question.REWARD for each in monitor.open_alerts):
+        return context.progress.trend
+    is_unproven = context.progress.is_worse and is_fall_unproven(context)
+    return Trend.EARLY if is_unproven or context.has_thin_summaries else context.progress.trend
+
+
+def sketch(curve: Curve) -> tuple[float, ...]:
+    """The whole curve in a few points."""
+    if len(curve) <= SKETCH_POINTS:
+        return tuple(curve.values.tolist())
+    return tuple(level(part) for part in np.array_split(curve.values, SKETCH_POINTS))
+
+
+def lesson_snapshot(context: RuleContext, curriculum: CurriculumState) -> LessonSnapshot:
+    status, lesson = (
+        LessonSnapshot(describe_lesson(curriculum), curriculum.number, curriculum.is_last),
+        curriculum.lesson,
+    )
+    if curriculum.is_last or not lesson or lesson.behavior in context.peers:
+        return status
+    if lesson.measure == "progress":
+        reached = context.step / context.settings.max_steps if context.settings.max_steps else None
+    else:
+        rewards = context.curve(Metric.REWARD).since(curriculum.entered_step)
+        reached = reward_now(context, rewards) if len(rewards) else None
+    return replace(status, measure=lesson.measure, reached=reached, threshold=lesson.threshold)
+
+
+def _speed(history: History) -> float | None:
+    first = max([len(history.steps) - SPEED_SUMMARIES, 0, *history.launch_starts[-1:]])
+    if first >= len(history.steps) or (seconds := history.wall_times[-1] - history.wall_times[first]) <= 0:
+        return None
+    return (history.steps[-1] - history.steps[first]) / seconds
+
+
+@dataclass(frozen=True)
+class RunSnapshot(Event):
+    run_id: str
+    state: str
+    behaviors: tuple[BehaviorSnapshot, ...] = ()

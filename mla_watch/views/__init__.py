@@ -1,0 +1,1 @@
+"""The console, the page, JSON, CSV, Markdown and notifications. They compute nothing."""

@@ -1,0 +1,73 @@
+"""The JSON that scripts read. Keys may be added, and never removed or changed."""
+
+import json
+import math
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from typing import Any
+
+from mla_watch.measures.breakdown import Breakdown, Outcome
+from mla_watch.measures.tracing import Part
+from mla_watch.model.words import in_full
+from mla_watch.runs.diagnose import Diagnosis
+
+SCHEMA = 1
+
+
+def strict(value: Any) -> Any:
+    """Strict JSON has no NaN or infinity."""
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    if isinstance(value, Mapping):
+        return {key: strict(item) for key, item in value.items()}
+    return [strict(item) for item in value] if isinstance(value, list | tuple) else value
+
+
+def print_json(**parts: Any) -> None:
+    sys.stdout.write(json.dumps(strict(in_full({"schema": SCHEMA, **parts})), indent=2, default=str) + "\n")
+
+
+def breakdown_as_data(breakdown: Breakdown | None) -> dict[str, Any]:
+    def place(found: Outcome | Part) -> dict[str, Any]:
+        locations = [asdict(line.location) for line in found.lines]
+        return {"location": next(iter(locations), None), "locations": locations}
+
+    endings, parts = (breakdown.endings, breakdown.parts) if breakdown else ((), ())
+    return {
+        "success_rate": breakdown and breakdown.success_rate,
+        "endings": [
+            {key: getattr(each, key) for key in ("name", "reward", "share", "share_at_first", "is_success")}
+            | {"return": each.episode_return, **place(each)}
+            for each in endings
+        ],
+        "reward_parts": [{"name": each.name, "per_episode": each.per_episode, **place(each)} for each in parts],
+    }
+
+
+def diagnoses_as_data(diagnoses: Sequence[Diagnosis]) -> list[dict[str, Any]]:
+    return [
+        {
+            "run_id": diagnosis.run_id,
+            "path": diagnosis.path,
+            "framework": diagnosis.framework,
+            "journal": [asdict(entry) for entry in diagnosis.journal],
+            "time": asdict(diagnosis.time) if diagnosis.time else None,
+            "behaviors": [
+                {
+                    "name": behavior.name,
+                    "path": behavior.path,
+                    "last_step": behavior.last_step,
+                    "steps_trained": behavior.steps_trained,
+                    "alerts": [asdict(alert) for alert in behavior.alerts],
+                    "failed_rules": behavior.failed_rules,
+                    "models": asdict(behavior.models),
+                    "model_to_use": behavior.model_to_use,
+                    "verdict": asdict(behavior.verdict),
+                    **breakdown_as_data(behavior.breakdown),
+                }
+                for behavior in diagnosis.behaviors
+            ],
+        }
+        for diagnosis in diagnoses
+    ]

@@ -1,0 +1,34 @@
+"""Users' text made safe for Markdown and for spreadsheets."""
+
+import csv
+import functools
+import re
+from collections.abc import Iterable, Sequence
+from typing import IO, Any
+
+from mla_watch.views.console.terminal import printable
+
+MARKDOWN_SPECIAL = re.compile(r"[\\`*\[\]|~#$!]|(?<![^\W_])_|_(?![^\W_])")
+FORMULA_STARTS = ("=", "+", "-", "@")
+
+
+def markdown_text(text: str) -> str:
+    escaped = MARKDOWN_SPECIAL.sub(r"\\\g<0>", printable(text))
+    return escaped.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+
+
+def markdown_table(rows: Sequence[Sequence[str]]) -> str:
+    lines = [f"| {' | '.join(map(markdown_text, row))} |" for row in rows]
+    return "\n".join([lines[0], "|" + "---|" * len(rows[0]), *lines[1:]])
+
+
+def spreadsheet_text(text: str) -> str:
+    """A spreadsheet runs a cell that starts like a formula, unless it starts with an apostrophe."""
+    text = printable(text)
+    return f"'{text}" if text.lstrip().startswith(FORMULA_STARTS) else text
+
+
+def write_csv(stream: IO[str], rows: Iterable[Iterable[Any]]) -> None:
+    safe = functools.lru_cache(maxsize=4096)(spreadsheet_text)
+    writer = csv.writer(stream, lineterminator="\n")
+    writer.writerows([safe(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)

@@ -1,0 +1,80 @@
+"""An evaluation in the terminal."""
+
+from rich.text import Text
+
+from mla_watch.launch.evaluate.result import BehaviorEvaluation, Evaluation, ModelScore
+from mla_watch.model.wording import number, percent, plural
+from mla_watch.views.console.terminal import Terminal, plain, prose
+
+ENDINGS = {
+    "positive_reward": "ended with a reward",
+    "negative_reward": "ended with a penalty",
+    "no_reward": "ended with no special reward or penalty",
+    "max_step": "reached Max Step",
+    "cut_off": "were cut off",
+}
+
+
+def show_evaluation(terminal: Terminal, evaluation: Evaluation) -> None:
+    if evaluation.failure and not any(behavior.models for behavior in evaluation.behaviors):
+        return
+    lessons = "".join(f", lesson {lesson} of {name}" for name, lesson in evaluation.lessons.items())
+    for behavior in evaluation.behaviors:
+        terminal.say()
+        terminal.say(plain(f"{evaluation.run_id}: {behavior.name}{lessons}", "bold"))
+        for score in behavior.models:
+            if not (behavior.same_weights and score.model == "best"):
+                _show_score(terminal, score, evaluation)
+        if conclusion := _conclusion(behavior):
+            terminal.say(prose(conclusion, "bold"), indent=2)
+        for note in behavior.notes:
+            terminal.say(note, indent=2)
+        if any(score.at_training_speed and score.at_training_speed.differs for score in behavior.models):
+            terminal.say(
+                "If the game is unchanged since then, it depends on the time scale. Move its logic from Update to "
+                "FixedUpdate, or train with a lower --time-scale.",
+                indent=2,
+            )
+    if evaluation.ending != "finished":
+        terminal.say("It stopped early, so these are only the episodes up to then.")
+
+
+def failure_text(evaluation: Evaluation) -> str | None:
+    if not (failure := evaluation.failure):
+        return None
+    return "\n".join([failure.cause, *failure.evidence, failure.fix, f"The trainer's output: {evaluation.log}"])
+
+
+def _show_score(terminal: Terminal, score: ModelScore, evaluation: Evaluation) -> None:
+    interval = " (95% interval {} to {})".format(*map(number, score.interval)) if score.interval else ""
+    lead = Text(f"{score.model:<6} ", "bold")
+    success = "" if score.success_rate is None else f", success rate {percent(score.success_rate)}"
+    headline = f"step {score.step:,}: mean reward {number(score.mean_reward)}{interval}{success}"
+    terminal.hanging(lead, Text(headline), indent=2)
+    endings = ", ".join(f"{count:,} {ENDINGS[ending]}" for ending, count in score.endings.items() if count)
+    lines = [f"{plural(score.episodes, 'episode')} of {number(score.mean_length)} decisions on average: {endings}."]
+    if evaluation.time_scale != evaluation.training_time_scale:
+        lines.append(_speed(score, evaluation))
+    for line in lines:
+        terminal.say(line, indent=2 + len(lead))
+
+
+def _speed(score: ModelScore, evaluation: Evaluation) -> str:
+    now, then = f"time scale {number(evaluation.time_scale)}", f"time scale {number(evaluation.training_time_scale)}"
+    if not (other := score.at_training_speed):
+        return f"There is no score at {then} to compare with. Evaluate once without --time-scale to get one."
+    source = "an earlier evaluation" if other.source == "evaluation" else "training near that step"
+    finding = f"The score differs at {now}" if other.differs else f"No clear difference at {now}"
+    return f"{finding}: at {then}, {source} gave {number(other.mean_reward)}."
+
+
+def _conclusion(behavior: BehaviorEvaluation) -> str | None:
+    if len(behavior.models) < 2:
+        return None
+    if behavior.same_weights:
+        return "The best and the final model have the same weights, so they were played once."
+    if not behavior.better:
+        return "These episodes cannot tell which model is better. More --episodes can show a smaller difference."
+    worse, better = sorted(behavior.models, key=lambda score: score.mean_reward)
+    gap = number(better.mean_reward - worse.mean_reward)
+    return f"The {better.model} model is better than the {worse.model} one, by {gap} an episode."

@@ -1,0 +1,99 @@
+"""The text kept beside each rule, graph and setting, for the terminal and for the docs."""
+
+from rich.text import Text
+
+from mla_watch.model.config.glossary import SETTINGS, Setting, settings_under
+from mla_watch.model.logs.framework import HISTOGRAM, Framework
+from mla_watch.model.logs.metrics import Metric
+from mla_watch.rules.catalog import all_rules
+from mla_watch.rules.rule import Rule
+from mla_watch.views.console.terminal import Terminal, plain, prose
+
+
+def show_rule(terminal: Terminal, rule: Rule) -> None:
+    terminal.say(plain(rule.id, "bold"))
+    for paragraph in _paragraphs(rule):
+        terminal.say()
+        terminal.say(paragraph)
+
+
+def show_graph(terminal: Terminal, name: str, metric: Metric, framework: Framework) -> None:
+    terminal.say(plain(name if "/" in name else metric.tag, "bold"))
+    terminal.say()
+    point = (
+        "a histogram of the single episodes since the previous summary"
+        if name.endswith(HISTOGRAM)
+        else framework.point_is
+    )
+    meaning = framework.meaning(name)
+    upside_down = meaning is not None and meaning[0] in framework.negated
+    rows = {
+        "Meaning": metric.means,
+        "Healthy shape": metric.healthy
+        + (" This tag holds minus that, so its graph is upside down." if upside_down else ""),
+        "One point": f"In {framework.title}, {point}.",
+        "The x axis": f"It counts {framework.step_is}.",
+    }
+    for label, text in rows.items():
+        terminal.hanging(Text(f"{label:<15}", "bold"), prose(text))
+
+
+def show_setting(terminal: Terminal, setting: Setting) -> None:
+    terminal.say(plain(setting.key, "bold"))
+    terminal.say()
+    rows = {"The setting": setting.means}
+    if setting.usual:
+        rows["Usually"] = f"{setting.usual}."
+    if under := settings_under(setting):
+        rows["See also"] = ", ".join(f"`{each.name}`" for each in under)
+    for label, text in rows.items():
+        terminal.hanging(Text(f"{label:<15}", "bold"), prose(text))
+
+
+def show_index(terminal: Terminal) -> None:
+    terminal.say(Text("Rules", "bold"))
+    for rule in all_rules().values():
+        terminal.hanging(Text(f"{rule.id:<22}", "cyan"), prose(rule.summary), indent=2)
+    terminal.say()
+    terminal.say(Text("Graphs", "bold"))
+    for metric in Metric:
+        terminal.hanging(Text(f"{metric.tag:<37}", "cyan"), prose(metric.healthy), indent=2)
+    terminal.say()
+    terminal.say(Text("Trainer settings", "bold"))
+    terminal.say(Text(", ".join(setting.name for setting in SETTINGS), "cyan"), indent=2)
+    terminal.say()
+    terminal.say("A summary is one point on each graph. The trainer writes one every `summary_freq` steps.")
+    terminal.say('For more, run `mla-watch explain reward-flat` or `mla-watch explain "Policy/Entropy"`.')
+
+
+def reference_page() -> str:
+    lines = [
+        "# Rules and graphs",
+        "",
+        "`mla-watch explain NAME` prints the same text. [Diagnosis](diagnosis.md) says how alerts work, and",
+        "how to [change a threshold](diagnosis.md#settings).",
+        "",
+        "<!-- Generated from the rules' own text by `python scripts/write_rule_reference.py`. -->",
+    ]
+    question = None
+    for rule in all_rules().values():
+        if rule.question is not question:
+            question = rule.question
+            lines += ["", f"## {question.for_people}"]
+        lines += ["", f"### {rule.id}"]
+        for paragraph in _paragraphs(rule):
+            lines += ["", paragraph]
+    lines += ["", "## Graphs", "", "| Tag | Meaning | Healthy shape |", "|---|---|---|"]
+    lines += [f"| `{metric.tag}` | {metric.means} | {metric.healthy} |" for metric in Metric]
+    lines += ["", "## Trainer settings", "", "| Setting | Meaning | Usually |", "|---|---|---|"]
+    lines += [f"| `{setting.key}` | {setting.means} | {setting.usual} |" for setting in SETTINGS]
+    return "\n".join(lines) + "\n"
+
+
+def _paragraphs(rule: Rule) -> list[str]:
+    paragraphs = [" ".join(paragraph.split()) for paragraph in rule.explanation.split("\n\n")]
+    if rule.strict_warns:
+        paragraphs.append("`--strict` makes its note a warning.")
+    if rule.limits:
+        paragraphs.append(f"Thresholds: {', '.join(f'`{name}` {value:g}' for name, value in rule.limits.items())}.")
+    return paragraphs

@@ -1,0 +1,93 @@
+"""The verdict on a run: its questions, what is still open, and what to try next."""
+
+import time
+
+from rich.table import Table
+from rich.text import Text
+
+from mla_watch.measures.breakdown import Breakdown
+from mla_watch.model.wording import command_line, plural
+from mla_watch.runs.diagnose import BehaviorDiagnosis, Diagnosis
+from mla_watch.runs.records.journal import JournalEntry
+from mla_watch.views.console.alerts import show_alert
+from mla_watch.views.console.terminal import Terminal, plain, prose
+from mla_watch.views.formats.breakdown_text import caveats, ending_rows, parts_text, success_text
+
+from .answers import answer_rows, shown_alerts, taken_back
+from .models import model_paths
+
+ANSWER_STYLES = {"yes": "green", "no": "bold yellow", "suspect": "yellow"}
+QUESTION_WIDTH, ANSWER_WIDTH = 37, 12
+MOST_PAST_RULES, MOST_EVENTS = 6, 10
+
+
+def show_diagnosis(terminal: Terminal, diagnosis: Diagnosis, with_models: bool = False) -> None:
+    if not diagnosis.behaviors:
+        terminal.say(Text.assemble(plain(diagnosis.run_id, "bold"), " has no log yet, so there is nothing to judge."))
+    for behavior in diagnosis.behaviors:
+        terminal.say()
+        name = diagnosis.run_id if behavior.name == diagnosis.run_id else f"{diagnosis.run_id} / {behavior.name}"
+        size = plural(behavior.summaries, "summary", "summaries") if behavior.summaries else "no summary yet"
+        if behavior.steps_trained or behavior.summaries:
+            size = f"{plural(behavior.steps_trained, 'step')}, {size}"
+        terminal.say(Text.assemble(plain(name, "bold"), (f"  {size}", "dim")))
+        _show_behavior(terminal, behavior)
+        for label, path in model_paths(behavior) if with_models else ():
+            terminal.verbatim(f"{label}: {path}", indent=2)
+    if command := diagnosis.playtest_command:
+        terminal.verbatim(f"To find out: {command_line(*command)}", indent=2, style="cyan")
+    if command := diagnosis.retry_command:
+        lead = "To try that" if any(each.verdict.changes for each in diagnosis.behaviors) else "After the edit"
+        terminal.verbatim(f"{lead}: {command_line(*command)}", indent=2, style="cyan")
+    if diagnosis.time:
+        terminal.hanging(Text("Time: ", "bold"), prose(diagnosis.time.sentence), indent=2)
+
+
+def show_journal(terminal: Terminal, diagnosis: Diagnosis) -> None:
+    for entry in diagnosis.events[-MOST_EVENTS:]:
+        terminal.hanging(Text(f"{when(entry)}  ", "dim"), plain(event_text(entry)), indent=2)
+
+
+def when(entry: JournalEntry) -> str:
+    return time.strftime("%Y-%m-%d %H:%M", time.localtime(entry.time))
+
+
+def event_text(entry: JournalEntry) -> str:
+    return f"{entry.rule}: " + entry.text if entry.rule else entry.text
+
+
+def _show_breakdown(terminal: Terminal, breakdown: Breakdown) -> None:
+    if rate := success_text(breakdown):
+        terminal.hanging(Text("Success rate: ", "bold"), Text(rate), indent=2)
+    (title, *head), *rows = ending_rows(breakdown)
+    table = Table(box=None, pad_edge=False, header_style="bold")
+    table.add_column(title, overflow="fold")
+    # Only the column of lines has no heading. It and the names wrap, so that the figures stay whole.
+    for heading in head:
+        table.add_column(heading, overflow="fold", no_wrap=bool(heading), justify="right" if heading else "left")
+    for name, *cells in rows:
+        table.add_row(plain(f"  {name}"), *map(plain, cells))
+    terminal.show(table, indent=2)
+    terminal.hanging(Text("Reward per episode: ", "bold"), plain(parts_text(breakdown)), indent=2)
+    for caveat in caveats(breakdown):
+        terminal.hanging(Text(), Text(caveat, "dim"), indent=2)
+
+
+def _show_behavior(terminal: Terminal, behavior: BehaviorDiagnosis) -> None:
+    for row in answer_rows(behavior):
+        reply = row.reply.ljust(ANSWER_WIDTH), ANSWER_STYLES.get(row.kind, "dim")
+        terminal.hanging(Text.assemble(row.question.ljust(QUESTION_WIDTH), reply), plain(row.detail, "dim"), indent=2)
+    if behavior.breakdown:
+        _show_breakdown(terminal, behavior.breakdown)
+    shown = shown_alerts(behavior)
+    for alert in (alert for alert in shown if not alert.symptom_of):
+        is_advised = (alert.is_pressing or alert.is_quiet) and not behavior.verdict.next_step.endswith(alert.advice)
+        show_alert(terminal, alert, indent=2, with_advice=is_advised)
+        if alert is next(each for each in shown if each.rule == alert.rule):
+            for symptom in (each for each in shown if each.symptom_of == alert.rule):
+                terminal.hanging(plain(f"symptom {symptom.rule}: ", "dim"), prose(symptom.message, "dim"), indent=4)
+    if past := taken_back(behavior):
+        spans = [f"{alert.rule} ({alert.fired_step:,} to {alert.resolved_step:,})" for alert in past[-MOST_PAST_RULES:]]
+        more = f", and {len(past) - len(spans)} earlier" if len(past) > len(spans) else ""
+        terminal.hanging(Text("Resolved: ", "dim"), plain(", ".join(spans) + more, "dim"), indent=2)
+    terminal.hanging(Text("Next: ", "bold"), prose(behavior.verdict.next_step), indent=2)

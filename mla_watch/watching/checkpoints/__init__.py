@@ -1,1 +1,0 @@
-"""Reads the checkpoints and the best model that a run has left."""

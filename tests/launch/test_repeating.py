@@ -1,0 +1,326 @@
+"""`retry`, `evaluate` and a resume repeat the training that really ran."""
+
+import json
+import re
+import shlex
+import sys
+from dataclasses import replace
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+import yaml
+
+from mla_watch.launch.evaluate.evaluate import replay_whole
+from mla_watch.launch.evaluate.launch import plan_launch
+from mla_watch.launch.train.attempt import _launch_record
+from mla_watch.launch.train.checkpoints.warm_start import with_warm_start
+from mla_watch.launch.train.run_folder import RunFolder
+from mla_watch.model.errors import MlaWatchError
+from mla_watch.runs.lookup import RunFinder
+from mla_watch.runs.records.launch import read_launches, write_launch
+from mla_watch.sources.config.run_options import CommandLine
+from tests.support import cli
+from tests.support.inspection import Roller, records_of, write_inspected_run
+from tests.support.logs import flat, healthy, ppo, write_run
+from tests.support.session import practice_config
+
+RUN = Path("results/r")
+GAME_ARGUMENTS = ("--env-args", "--level", "opensesame")
+
+
+@pytest.fixture
+def launch(monkeypatch):
+    """Runs a command up to the trainer's start, and leaves the record of a launch that is killed there."""
+    started = []
+
+    def start_training(terminal, job, trainer, verbose, notify, known_flags):
+        options = with_warm_start(job.options)[0]
+        folder = RunFolder(options, False)
+        folder.own.mkdir(parents=True, exist_ok=True)
+        write_launch(folder.path, replace(_launch_record(replace(job, options=options), folder), forced=False))
+        started.append((job, trainer))
+        return SimpleNamespace(exit_code=0)
+
+    def run(*arguments):
+        done = cli.run(*arguments)
+        job, trainer = started.pop() if started else (None, None)
+        seeker = job and job.options.config.behavior("Seeker")
+        return SimpleNamespace(job=job, trainer=trainer, seeker=seeker, code=done.code, out=done.out, err=done.err)
+
+    for module in ("retrying", "launching"):
+        monkeypatch.setattr(f"mla_watch.cli.{module}.start_training", start_training)
+    write_config()
+    return run
+
+
+def write_config(**tuning):
+    Path("ppo.yaml").write_text(yaml.safe_dump({"behaviors": {"Seeker": ppo(tuning=tuning)}}))
+
+
+def train(launch, *flags, curves=None, settings=None):
+    done = launch("train", "ppo.yaml", "--run-id=r", *flags)
+    assert done.job, done.err
+    write_run("r", curves or healthy(), settings)
+    (RUN / "configuration.yaml").unlink(missing_ok=True)
+
+
+def printed_command(text):
+    return shlex.split(re.search(r"mla-watch ((retry|train) [^`\n]*)", text)[1])
+
+
+def evaluated(*flags, in_editor=False):
+    watch = replay_whole(RunFinder(None).find_one("r"))
+    return plan_launch(watch, CommandLine.parse(flags), in_editor, Path("scratch")).options.command
+
+
+def test_the_env_args_of_a_killed_run_are_repeated_and_never_shown(launch):
+    train(launch, "--env=Game", *GAME_ARGUMENTS)
+    again = launch("retry", "r", "--seed=2")
+    assert again.job.command.game_arguments == evaluated().game_arguments == GAME_ARGUMENTS
+    assert launch("retry", "r", "--env-args", "-x").job.command.game_arguments == ("--env-args", "-x")
+    assert evaluated(in_editor=True).game_arguments == ()
+    write_run("other", flat())
+    shown = [again.out, launch("train", "--resume", "--run-id=r", "--env-args", "-x").out]
+    launch("train", "ppo.yaml", "--resume", "--run-id=r", *GAME_ARGUMENTS)
+    for command in (["check", "r", "--json"], ["runs", "--json"], ["compare", "r", "other", "--json"], ["export", "r"]):
+        shown.append(cli.run(*command).out)
+    assert all(shown)
+    assert cli.run("report", "r", "other", "--output=report.html").code == 0
+    shown += [path.read_text(encoding="utf-8") for path in (Path("report.html"), Path("results/r-retry.yaml"))]
+    assert "opensesame" not in "".join(shown)
+
+
+def test_a_shared_comparison_shows_that_env_args_differ_and_not_their_values():
+    for name, word in (("a", "opensesame"), ("b", "alakazam"), ("c", "opensesame")):
+        write_run(name, healthy(), config={"env_settings": {"env_args": ["-p", word, f"--room={word}", "--size=3"]}})
+    (found,) = cli.run("compare", "a", "b", "c", "--json").json["behaviors"]
+    first, second = (f"-p (value {n}) --room=(value {n}) --size=3" for n in (1, 2))
+    assert found["settings"]["env_args"] == {"a": first, "b": second, "c": first}
+    assert cli.run("report", "a", "b", "--output=report.html").code == 0
+    shared = cli.run("compare", "a", "b", "--markdown").out + Path("report.html").read_text(encoding="utf-8")
+    assert ("--size=3" in shared, "opensesame" in shared) == (True, False)
+
+
+def test_an_older_record_takes_the_env_args_that_the_trainer_stored(launch):
+    train(launch, "--env=Game")
+    path = RUN / "mla_watch/launch-0001.json"
+    added = ("game_arguments", "initialize_from", "started_in", "config_files")
+    path.write_text(json.dumps({key: value for key, value in json.loads(path.read_text()).items() if key not in added}))
+    (RUN / "configuration.yaml").write_text("env_settings: {env_args: [--level, opensesame]}")
+    assert launch("retry", "r", "--seed=2").job.command.game_arguments == evaluated().game_arguments == GAME_ARGUMENTS
+
+
+def test_the_flags_of_an_inference_resume_are_not_trained_with(launch):
+    train(launch, "--num-envs=2", "--env=Game")
+    launch("train", "ppo.yaml", "--run-id=r", "--resume", "--inference", "--time-scale", "1")
+    given = launch("retry", "r", "--seed=2").job.command.given
+    assert (given.get("time_scale"), given.get("num_envs")) == (None, "2")
+
+
+@pytest.mark.parametrize("section", ["behaviors", "default_settings"])
+def test_a_retry_begins_from_the_same_weights_after_a_resume(launch, section):
+    Path("results/base/Seeker").mkdir(parents=True)
+    Path("results/base/Seeker/checkpoint.pt").touch()
+    Path("ppo.yaml").write_text(yaml.safe_dump({section: {"Seeker": ppo()} if section == "behaviors" else ppo()}))
+    train(launch, "--initialize-from", "base")
+    launch("train", "ppo.yaml", "--run-id=r", "--resume")
+    assert launch("retry", "r", "--seed=2").job.command.given["initialize_from"] == "base"
+    assert "initialize_from" not in evaluated().given
+
+
+def test_an_init_path_outlasts_a_resume(launch):
+    Path("ppo.yaml").write_text(yaml.safe_dump({"behaviors": {"Seeker": ppo() | {"init_path": "old.pt"}}}))
+    train(launch, "--no-lint")
+    write_config()
+    launch("train", "ppo.yaml", "--run-id=r", "--resume", "--no-lint")
+    assert launch("retry", "r", "--seed=2").seeker.get("init_path") == "old.pt"
+
+
+def test_paths_are_found_from_another_folder(launch, monkeypatch):
+    home = Path.cwd().resolve()
+    Path("Game.exe").touch()
+    Path("venv").mkdir()
+    train(launch, "--env=Game", "--trainer=venv")
+    write_config(beta=0.02)
+    Path("elsewhere").mkdir()
+    monkeypatch.chdir("elsewhere")
+    again = launch("retry", "../results/r", "--seed=2")
+    assert (again.job.options.game, again.trainer) == (str(home / "Game"), str(home / "venv"))
+    assert launch(*printed_command(again.out)).seeker.get("beta") == 0.02
+
+
+@pytest.mark.parametrize(
+    ("recorded", "typed", "asked_for"),
+    [("old", [], ["old"]), ("old", ["--trainer=new"], ["new"]), ("gone", [], ["gone", None])],
+)
+def test_evaluate_uses_the_recorded_trainer_while_it_is_there(launch, monkeypatch, recorded, typed, asked_for):
+    asked = []
+
+    def find_trainer(named):
+        asked.append(named)
+        raise MlaWatchError("It is gone.") if named == "gone" else SystemExit(0)
+
+    train(launch, f"--trainer={recorded}")
+    (RUN / "Seeker/checkpoint.pt").touch()
+    monkeypatch.setattr("mla_watch.cli.launching.find_trainer", find_trainer)
+    monkeypatch.setattr(
+        "mla_watch.launch.evaluate.evaluate.evaluate_run", lambda watch, request, trainer, *more: trainer()
+    )
+    cli.run("evaluate", "r", *typed)
+    assert asked == asked_for
+
+
+def test_the_value_of_a_flag_is_never_the_config(launch):
+    train(launch)
+    Path("my.yaml").write_text("strict: false")
+    flags = ["--trainer", sys.executable, "--settings", "my.yaml", "--note", "edited ppo.yaml"]
+    again = launch("retry", "r", *flags, "--notify", "json://127.0.0.1")
+    assert (again.trainer, again.job.note) == (sys.executable, "edited ppo.yaml")
+    assert again.job.command.config == Path("results/r-retry.yaml")
+    assert "Name the run first, and --seed after it" in launch("retry", "--seed", "3", "r").err
+
+
+def test_only_a_change_to_the_training_lifts_the_guard_for_an_unchanged_build(launch):
+    class Frozen(Roller):
+        def observe(self):
+            return [np.array([0, 0, *self.target])]
+
+    Path("Game_Data").mkdir()
+    Path("Game_Data/level0").write_text("one")
+    launch("train", "ppo.yaml", "--run-id=r", "--env=Game", "--seed=1")
+    write_inspected_run("r", flat(), records_of(Frozen(), 2100))
+    for flags in (["--note=x", "--verbose", "--max-time=1h"], ["--force", "--env=Game", "--seed=1", "ppo.yaml"]):
+        refused = launch("retry", "r", *flags)
+        assert (refused.code, "has not changed" in refused.out, refused.job) == (1, True, None)
+    for flag in ("--seed=2", "--set=beta=0.02"):
+        assert launch("retry", "r", flag).job
+    Path("Game_Data/level0").write_text("two")
+    assert "The build changed." in launch("retry", "r", "--note=x").out
+
+
+def test_without_a_terminal_an_edited_config_is_shown_with_the_command_for_it(launch):
+    train(launch)
+    assert "edited" not in launch("retry", "r", "--seed=2").out
+    write_config(beta=0.02)
+    kept = launch("retry", "r", "--seed=2", "--run-id", "kept", "--notify", "json://127.0.0.1", "--env-args", "-x")
+    assert "`Seeker.hyperparameters.beta`: 0.001 in the run, 0.02 in the file" in kept.out
+    assert (kept.seeker.get("beta"), "json:" in kept.out) == (0.001, False)
+    other = launch(*printed_command(kept.out))
+    assert (other.seeker.get("beta"), other.job.options.run_id) == (0.02, "r-retry2")
+    assert (other.job.command.given["seed"], other.job.command.game_arguments) == ("2", ("--env-args", "-x"))
+
+
+@pytest.mark.parametrize(("answer", "rate"), [(True, 1e-3), (False, 3e-4)])
+def test_a_terminal_is_asked_and_the_users_value_wins_over_the_advice(launch, monkeypatch, answer, rate):
+    write_config(learning_rate=1e-7)
+    train(launch, curves=flat(), settings=ppo(tuning={"learning_rate": 1e-7}))
+    write_config(learning_rate=1e-3)
+    monkeypatch.setattr("mla_watch.cli.repeating.is_interactive", lambda: True)
+    monkeypatch.setattr("typer.confirm", lambda *question, **default: answer)
+    assert launch("retry", "r").seeker.get("learning_rate") == rate
+
+
+def test_an_edit_is_noticed_after_a_retry_unless_it_copies_that_try(launch):
+    train(launch)
+    launch("retry", "r", "--set=beta=0.02")
+    write_run("r-retry", healthy())
+    write_config(beta=0.02)
+    assert "edited" not in launch("retry", "r-retry", "--seed=2").out
+    write_config(beta=0.03)
+    assert "ppo.yaml was edited" in launch("retry", "r-retry", "--seed=2").out
+    Path("ppo.yaml").write_text("behaviors: [")
+    broken = launch("retry", "r-retry", "--seed=2")
+    assert ("cannot be read now" in broken.out, broken.seeker.get("beta")) == (True, 0.02)
+
+
+def test_a_resume_says_which_settings_differ(launch):
+    flags = ["--env=Game", "--num-envs=2", "--goal=reach", *GAME_ARGUMENTS]
+    train(launch, *flags)
+    assert "differs" not in launch("train", "ppo.yaml", "--run-id=r", "--resume", "--base-port=6000", *flags).out
+    write_config(beta=0.02)
+    shown = launch("train", "ppo.yaml", "--run-id=r", "--resume", "--env=Game").out
+    assert re.findall("`(.*)`: (.*) in the run, (.*) now", shown) == [
+        ("Seeker.hyperparameters.beta", "0.001", "0.02"),
+        ("env_settings.num_envs", "2", "unset"),
+        ("--env-args", "set", "unset"),
+        ("--goal", "reach", "unset"),
+    ]
+
+
+def test_a_resume_with_no_config_takes_the_runs_own(launch):
+    train(launch, "--set=beta=0.02", "--env=Game", "--seed=1", "--goal=survive", "--trainer=old", *GAME_ARGUMENTS)
+    again = launch("train", "--resume", "--run-id=r", "--seed=2")
+    assert "r goes on with its own config and flags:\n  --env=Game --trainer=old --goal=survive\n" in again.out
+    assert (again.seeker.get("beta"), again.trainer, again.job.watch_config.flags["goal"]) == (0.02, "old", "survive")
+    options = again.job.options
+    assert (options.resume, options.folder, options.game, options.command.given["seed"]) == (True, RUN, "Game", "2")
+    assert options.command.game_arguments == GAME_ARGUMENTS
+
+
+def test_an_empty_section_that_was_removed_does_not_come_back(launch):
+    signals = {"extrinsic": {}, "curiosity": {}}
+    Path("ppo.yaml").write_text(yaml.safe_dump({"behaviors": {"Seeker": ppo(reward_signals=signals)}}))
+    train(launch, "--set=curiosity=off")
+    assert "curiosity" not in launch("train", "--resume", "--run-id=r").job.command.config.read_text()
+    shown = launch("train", "ppo.yaml", "--resume", "--run-id=r").out
+    assert "`Seeker.reward_signals.curiosity`: unset in the run, on now" in shown
+
+
+def test_a_resume_with_no_config_offers_an_edited_file(launch):
+    train(launch, "--env=Game", "--goal=survive")
+    assert launch("train", "--resume", "--run-id=r").job.command.config == Path("ppo.yaml")
+    write_config(beta=0.02)
+    kept = launch("train", "--resume", "--run-id=r")
+    other = launch(*printed_command(kept.out))
+    assert (kept.seeker.get("beta"), other.seeker.get("beta")) == (0.001, 0.02)
+    assert (other.job.options.resume, other.job.options.game) == (True, "Game")
+    assert other.job.watch_config.flags["goal"] == "survive"
+
+
+def test_a_resume_of_a_run_with_no_record_warns(launch):
+    write_run("r", healthy())
+    assert "no record of its config" in launch("train", "--resume", "--run-id=r").out
+
+
+def test_retry_with_resume_gives_the_command_that_goes_on_with_the_try(launch):
+    train(launch)
+    launch("retry", "r", "--set=beta=0.02")
+    again = launch(*printed_command(launch("retry", "r", "--resume").err))
+    assert (again.job.options.folder, again.job.options.resume) == (Path("results/r-retry"), True)
+    assert again.job.command.config == Path("results/r-retry.yaml")
+
+
+def test_the_command_that_shows_an_earlier_try_works(launch):
+    write_config(learning_rate=1e-7)
+    train(launch, curves=flat(), settings=ppo(tuning={"learning_rate": 1e-7}))
+    launch("retry", "r")
+    write_run("r-retry", healthy())
+    command = re.search("`mla-watch (check .*)`", launch("retry", "r", "--verbose").out)[1]
+    assert "r-retry" in cli.run(*shlex.split(command)).out
+
+
+def test_a_launch_that_trains_nothing_leaves_no_config():
+    write_run("r", healthy(), config={"behaviors": {"Seeker": ppo()}})
+    for beta in (0.02, 0.03):
+        assert "Config: " in cli.run("retry", "r", f"--set=beta={beta}", "--trainer=missing").out
+    assert list(Path("results").glob("*.yaml")) == []
+
+
+@pytest.mark.slow
+@pytest.mark.trainer
+def test_a_real_run_is_resumed_with_no_config_and_tried_again(start):
+    config = practice_config(max_steps=1200, reward_signals={"extrinsic": {}, "curiosity": {}})
+    flags = ["--practice", "--run-id=r", "--goal=reach", "--set=curiosity=off", *GAME_ARGUMENTS]
+    assert start("train", config, *flags).finish() == 0
+    resumed = start("train", "--resume", "--run-id=r", "--set=max_steps=2400")
+    assert resumed.finish() == 0, resumed.output
+    assert "`PracticeGame.max_steps`: 1200 in the run, 2400 now" in resumed.output
+    assert read_launches(Path("summaries/r"))[-1].options.flags["goal"] == "reach"
+    Path("summaries/r/configuration.yaml").unlink()
+    assert start("retry", "r", "--set=max_steps=1000").finish() == 0
+    used = yaml.safe_load(Path("summaries/r-retry/configuration.yaml").read_text())
+    assert used["env_settings"]["env_args"] == list(GAME_ARGUMENTS[1:])
+    assert list(used["behaviors"]["PracticeGame"]["reward_signals"]) == ["extrinsic"]
+    assert Path("summaries/r-retry.yaml").is_file()
