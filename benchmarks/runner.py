@@ -22,8 +22,8 @@ import yaml
 import mla_watch as package
 from mla_watch.launch.install.trainer import find_trainer
 from mla_watch.model.errors import MlaWatchError
+from mla_watch.rules.catalog import all_rules
 from mla_watch.rules.rule import Question
-from mla_watch.rules.run_rules import run_rules
 from mla_watch.system.cache import cache_folder
 from mla_watch.system.ports import free_ports
 
@@ -31,7 +31,7 @@ from mla_watch.system.ports import free_ports
 PACKAGES = ["gymnasium==1.1.1", "box2d==2.3.10", "pygame==2.6.1", "mujoco==3.2.7", "imageio==2.38.0", "numpy==1.23.5"]
 PACKAGES += ["minigrid==3.0.0", "pettingzoo==1.25.0", "mpe2==0.0.1", "pymunk==6.11.1", "scipy==1.11.4"]
 PACKAGES += ["flappy-bird-gymnasium==0.4.0"]
-GAME_RULES = {rule.id for rule in run_rules().values() if rule.question is Question.GAME}
+GAME_RULES = {rule.id for rule in all_rules().values() if rule.question is Question.GAME}
 COMMAND = [sys.executable, "-m", "mla_watch"]
 LAUNCH: dict[str, Any] = {
     "env": os.environ | {"OMP_NUM_THREADS": "1"},

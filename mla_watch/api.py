@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mla_watch.model.errors import MlaWatchError
+from mla_watch.model.finding import Alert
 from mla_watch.model.logs.metrics import metric_named
 from mla_watch.model.wording import did_you_mean
 from mla_watch.model.words import in_full
@@ -23,7 +24,6 @@ from mla_watch.runs.watch_config import read_watch_config
 from mla_watch.sources.config.trainer_config import read_config
 from mla_watch.sources.logs.episodes import Episodes, episodes_of
 from mla_watch.sources.logs.history import History
-from mla_watch.verdict.life_cycle import Alert
 
 __all__ = ["Alert", "Comparison", "Diagnosis", "Episodes", "Run", "Series", "compare", "diagnose", "load_run"]
 

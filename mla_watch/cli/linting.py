@@ -12,10 +12,10 @@ from mla_watch.model.finding import Finding
 from mla_watch.model.project.facts import Agent, Project
 from mla_watch.model.wording import plural
 from mla_watch.rules.config.lint import lint_file
-from mla_watch.rules.lint_rules import as_preferred
 from mla_watch.runs.watch_config import FILE_NAME, read_watch_config
 from mla_watch.sources.config.yaml_file import YamlError, read_yaml
 from mla_watch.sources.project.root import find_project, has_scripts, is_project, project_at, projects_below
+from mla_watch.verdict.severities import as_preferred
 
 
 @dataclass

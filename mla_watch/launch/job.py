@@ -10,16 +10,18 @@ from mla_watch.launch.train.early_stopping import StopConditions
 from mla_watch.model.config.trainer_schema import MOVED_KEYS
 from mla_watch.model.config.watch_config import WatchConfig
 from mla_watch.model.errors import MlaWatchError
-from mla_watch.model.finding import Finding, Location
+from mla_watch.model.finding import Finding
+from mla_watch.model.location import Location
 from mla_watch.model.wording import did_you_mean
 from mla_watch.rules.config.lint import lint, unreadable
-from mla_watch.rules.lint_rules import as_preferred, blocks_sweep, is_about_resume
+from mla_watch.rules.lint_rules import blocks_sweep, is_about_resume
 from mla_watch.sources.config.edits import Edits, applied
 from mla_watch.sources.config.game_arguments import revealed_config
 from mla_watch.sources.config.run_options import CommandLine, RunOptions
 from mla_watch.sources.config.trainer_config import TrainerConfig
 from mla_watch.sources.config.yaml_file import Document, YamlError, parse_yaml, read_yaml
 from mla_watch.sources.project.root import find_project
+from mla_watch.verdict.severities import as_preferred
 
 from .builds import refuse_build_as_config
 from .practice import BUILT_IN_CONFIGS, Practice, with_practice_game

@@ -6,11 +6,12 @@ from dataclasses import dataclass, replace
 
 from mla_watch.model.config.behavior import as_number
 from mla_watch.model.errors import MlaWatchError
-from mla_watch.model.finding import Finding, Location
-from mla_watch.rules.lint_rules import as_preferred
+from mla_watch.model.finding import Finding
+from mla_watch.model.location import Location
 from mla_watch.runs.records.project import ProjectRecord, record_project
 from mla_watch.sources.config.yaml_file import read_yaml
 from mla_watch.system.debug_log import log_traceback
+from mla_watch.verdict.severities import as_preferred
 
 from .job import Job
 

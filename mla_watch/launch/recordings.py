@@ -13,7 +13,8 @@ from mla_watch.measures.naming import names_for
 from mla_watch.model.config.behavior import BehaviorSettings
 from mla_watch.model.config.watch_config import WatchConfig
 from mla_watch.model.errors import MlaWatchError
-from mla_watch.model.finding import Finding, Location, Subject
+from mla_watch.model.finding import Finding, Subject
+from mla_watch.model.location import Location
 from mla_watch.model.logs.inspection import Inspection
 from mla_watch.model.project.facts import Agent
 from mla_watch.model.project.running import NO_NAMES, Names
@@ -22,12 +23,13 @@ from mla_watch.rules.config.demo_paths import KEYS, place_of
 from mla_watch.rules.curves.reward_range import size_finding
 from mla_watch.rules.game.constant import constant_findings
 from mla_watch.rules.game.observations import scale_findings
-from mla_watch.rules.lint_rules import CHECKS, RECORD_AGAIN, as_preferred
+from mla_watch.rules.lint_rules import CHECKS, RECORD_AGAIN
 from mla_watch.sources.config.trainer_config import TrainerConfig
 from mla_watch.sources.config.yaml_file import read_yaml
 from mla_watch.sources.project.shapes import recorded_shapes
 from mla_watch.system.files import children
 from mla_watch.system.stored import parse_record
+from mla_watch.verdict.severities import as_preferred
 
 READER = Path(in_trainer.__file__).with_name("read_demos.py")
 MOST_SECONDS = 600
@@ -177,7 +179,7 @@ def lint_demo_paths(
     for name, key, files in uses:
         setting = Subject("setting", ".".join(map(str, place_of(document, name, key))))
         for file, found in judge(files, read, config.behavior(name)).items():
-            preferred = as_preferred((replace(each, subject=setting) for each in found), watch_config)
+            preferred = as_preferred((replace(each, about=setting) for each in found), watch_config)
             warnings = [each for each in preferred if each.severity != "note"]
             warned.setdefault(file, warnings)
             # The others are about the game, which the run's own inspection judges.

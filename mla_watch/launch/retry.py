@@ -16,13 +16,13 @@ import yaml
 from mla_watch.model.config.behavior import as_number, flatten
 from mla_watch.model.config.trainer_schema import SECTIONS
 from mla_watch.model.errors import MlaWatchError
+from mla_watch.model.finding import Alert
 from mla_watch.runs.diagnose import BehaviorDiagnosis, Diagnosis
 from mla_watch.runs.records.launch import read_launches
 from mla_watch.sources.config.edits import Edits, applied
 from mla_watch.sources.config.game_arguments import hidden_config
 from mla_watch.sources.config.trainer_config import TrainerConfig
 from mla_watch.system.files import children
-from mla_watch.verdict.life_cycle import Alert
 
 from .last_launch import last_launch
 

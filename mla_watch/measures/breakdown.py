@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from mla_watch.in_trainer.inspection.ledger import MAX_STEP, NO_REWARD, is_success, value_in
 from mla_watch.model.config.watch_config import BehaviorWatchConfig
-from mla_watch.model.finding import Location
+from mla_watch.model.location import Location
 from mla_watch.model.logs.tally import Tally
 
 from .tracing import Lines, Part, Sources, lines_of_ending, name_of, parts_of
@@ -17,7 +17,7 @@ FEW = 0.05
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Ending:
     """One way in which episodes end. `reward` is None for Max Step, and for one that is computed."""
 
     name: str
@@ -40,7 +40,7 @@ class Outcome:
 class Breakdown:
     """Of the latest episodes. With no ending that is a success, there is no rate."""
 
-    endings: tuple[Outcome, ...]
+    endings: tuple[Ending, ...]
     parts: tuple[Part, ...]
     success_rate: float | None
     success_at_first: float | None
@@ -76,18 +76,18 @@ def break_down(
     )
 
 
-def _is_hidden(won: list[Outcome], goals: list[float], now: Tally) -> bool:
+def _is_hidden(won: list[Ending], goals: list[float], now: Tally) -> bool:
     rewards = [*goals, *(each.reward for each in won if each.reward and each.reward > 0)]
     is_unseen = sum(each.share for each in won) < FEW <= now.shares.get(NO_REWARD, 0)
     return is_unseen and any(each <= HIDDEN_WITHIN * now.noise for each in rewards)
 
 
-def _outcome(label: str, now: Tally, first: Tally | None, sources: Sources, options: BehaviorWatchConfig) -> Outcome:
+def _outcome(label: str, now: Tally, first: Tally | None, sources: Sources, options: BehaviorWatchConfig) -> Ending:
     lines, reward = lines_of_ending(label, now, sources), 0 if label == NO_REWARD else value_in(label)
     # The line has the exact value, which part of a step's cost may have hidden.
     if reward and lines and lines[0].value and abs(lines[0].value - reward) <= abs(now.step_reward) + now.noise:
         reward = lines[0].value
-    return Outcome(
+    return Ending(
         name_of(lines, label),
         label,
         reward,
@@ -99,9 +99,9 @@ def _outcome(label: str, now: Tally, first: Tally | None, sources: Sources, opti
     )
 
 
-def _joined(endings: list[Outcome]) -> list[Outcome]:
+def _joined(endings: list[Ending]) -> list[Ending]:
     """A line may end episodes with several values, as another reward comes with its own."""
-    found: dict[object, Outcome] = {}
+    found: dict[object, Ending] = {}
     for each in sorted(endings, key=lambda each: -each.share):
         key = (each.lines, each.is_success) if each.lines else each.label
         if (first := found.setdefault(key, each)) is not each:

@@ -19,7 +19,7 @@ from mla_watch.in_trainer.inspection.ledger import (
 )
 from mla_watch.in_trainer.inspection.tally_tags import OWN
 from mla_watch.in_trainer.inspection.values import is_chance
-from mla_watch.model.finding import Location
+from mla_watch.model.location import Location
 from mla_watch.model.logs.tally import Tally
 from mla_watch.model.project.facts import RewardLine
 

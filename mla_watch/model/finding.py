@@ -1,8 +1,10 @@
-"""The one kind of finding, whether it comes from a file, a run or an experiment."""
+"""What a rule found, whether in a file, a run or an experiment."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import KW_ONLY, asdict, dataclass
 from typing import Any, Literal, TypedDict
+
+from .location import Location
 
 Severity = Literal["note", "warning", "critical"]
 SEVERITIES: tuple[Severity, ...] = ("note", "warning", "critical")
@@ -11,17 +13,6 @@ Evidence = Literal["certain", "suspected"]
 
 # An edit of the trainer config, as JSON has it. `from` is None where the old value is unknown.
 Change = TypedDict("Change", {"key": str, "from": Any, "to": Any})
-
-
-@dataclass(frozen=True)
-class Location:
-    """`line` is 0 in a file that has none, such as a recording."""
-
-    path: str
-    line: int = 0
-
-    def __str__(self) -> str:
-        return f"{self.path}:{self.line}" if self.line else self.path
 
 
 @dataclass(frozen=True)
@@ -38,29 +29,41 @@ class Subject:
 
 @dataclass(frozen=True)
 class Finding:
-    """`message` says what was seen. `fix` says what to try, and `changes` is that as edits of the config.
+    """One thing that a rule found: `message` says what was seen, and `fix` what to try.
 
-    In a file, `critical` means that the run surely cannot work.
+    Both may be `Words`, which keep the user's source apart. In a file, `critical` means that the run cannot work.
     """
 
     severity: Severity
     message: str
     fix: str
+    # The fix as edits of the config.
     changes: tuple[Change, ...] = ()
-    subject: Subject | None = None
+    _: KW_ONLY
+    about: Subject | None = None
     location: Location | None = None
     evidence: Evidence = "certain"
     # A suspect is quiet while all is well.
     is_quiet: bool = False
-    # A rule's check leaves this to whoever runs it.
+    # A check leaves this to whoever runs it.
     rule: str = ""
-    # Which of the rule's cases this is, where `diagnosis/causes.py` tells them apart.
+    # Which of the rule's cases this is, where the table of causes tells them apart.
     case: str = ""
+    # Set where `fix` calls the cause unknown: the fix to give once another finding may be that cause.
+    fix_if_explained: str = ""
+
+    @property
+    def subject(self) -> str | None:
+        """What it is about, as text. In a config that is the dotted path of a setting."""
+        return str(self.about or "") or None
 
     @property
     def identity(self) -> tuple[Subject | None, Location | None]:
-        """A rule may have one finding for each. A sensor's or a reward's location is that of what stands out now."""
-        return self.subject, None if self.subject and self.subject.kind in ("sensor", "reward") else self.location
+        """What tells apart the findings of one rule."""
+        # The location of a sensor or a reward is that of whatever stands out now, so it may move.
+        if self.about and self.about.kind in ("sensor", "reward"):
+            return self.about, None
+        return self.about, self.location
 
     @property
     def line(self) -> int:
@@ -68,25 +71,72 @@ class Finding:
 
     @property
     def key(self) -> str:
-        """The subject as text. In a config it is the dotted path of a setting."""
-        return str(self.subject or "")
+        """The setting that a finding on a config is about. Empty if it is about the whole file."""
+        return self.subject or ""
+
+    @property
+    def is_warning(self) -> bool:
+        """True of critical findings too."""
+        return self.severity != "note"
+
+    @property
+    def is_pressing(self) -> bool:
+        """A warning, or a suspect now that progress has stalled. Either may lead a verdict."""
+        return self.is_warning or (self.evidence == "suspected" and not self.is_quiet)
+
+    @property
+    def kind(self) -> str:
+        """Its severity, or `suspect`."""
+        return "suspect" if self.evidence == "suspected" and not self.is_warning else self.severity
 
     def as_data(self) -> dict[str, Any]:
         """As `lint --json` prints it, and a launch stores it."""
         data = {name: getattr(self, name) for name in ("rule", "severity", "line", "key", "message", "fix", "evidence")}
         return data | {"location": asdict(self.location) if self.location else None}
 
-    @classmethod
-    def from_data(cls, data: Mapping[str, Any]) -> "Finding":
-        """Raises KeyError, TypeError or ValueError if it is damaged. Earlier releases stored a line and no path."""
+    @staticmethod
+    def from_data(data: Mapping[str, Any]) -> "Finding":
+        """Reads what `as_data` gave. Raises KeyError, TypeError or ValueError if it is damaged."""
         if data["severity"] not in SEVERITIES:
             raise ValueError(data["severity"])
-        return cls(
+        # Earlier releases stored a line and no path.
+        path = (data.get("location") or {}).get("path", "")
+        return Finding(
             data["severity"],
             str(data["message"]),
             str(data["fix"]),
-            subject=Subject("setting", str(data["key"])) if data["key"] else None,
-            location=Location(str((data.get("location") or {}).get("path", "")), int(data["line"])),
+            about=Subject("setting", str(data["key"])) if data["key"] else None,
+            location=Location(str(path), int(data["line"])),
             evidence="suspected" if data.get("evidence") == "suspected" else "certain",
             rule=str(data["rule"]),
         )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Alert(Finding):
+    """A finding on a run, with the steps between which it held. Its text follows the run while it is open."""
+
+    fired_step: int
+    resolved_step: int | None = None
+    # The run went back to a step before it.
+    superseded: bool = False
+    # Its row in the table of causes. Among open alerts of one severity the lowest leads.
+    rank: int = 50
+    # In a verdict, the rule that is its likely cause.
+    symptom_of: str | None = None
+    # `message` as it was at `fired_step`.
+    first_message: str = ""
+
+    @property
+    def advice(self) -> str:
+        """`fix`, by its name in `check --json` and the Python API."""
+        return self.fix
+
+    @property
+    def is_open(self) -> bool:
+        return self.resolved_step is None
+
+    @property
+    def label(self) -> str:
+        """What people are told that it is."""
+        return "symptom" if self.symptom_of else self.kind

@@ -1,19 +1,39 @@
-"""Every rule that a user can name: those on a run, and those on files."""
+"""Every rule that a user can name. A rule is found by being defined in a module of one of these packages."""
 
 import functools
+import importlib
+import pkgutil
 from dataclasses import replace
 
-from mla_watch.rules.game.from_source import SOURCE_RULES
-from mla_watch.rules.playtest.playtest_only import PLAYTEST_RULES
-
-from .lint_rules import LINT_RULES
 from .rule import Question, Rule
-from .run_rules import run_rules
+
+# Rules on files come first, as what is written down may explain what a run shows.
+ON_FILES = ("config", "project")
+ON_PLAY = ("curves", "game", "playtest")
 
 
 @functools.cache
 def all_rules() -> dict[str, Rule]:
-    """By id, in the order of the verdict's questions."""
-    of_files = (replace(each, question=SOURCE_RULES.get(each.id, each).question) for each in LINT_RULES.values())
-    rules = [*of_files, *run_rules().values(), *PLAYTEST_RULES.values()]
-    return {rule.id: rule for rule in sorted(rules, key=lambda rule: list(Question).index(rule.question))}
+    """By id, in the order of the verdict's questions, and then by the name of their module."""
+    from .game.from_source import SOURCE_RULES  # OLD
+    from .lint_rules import LINT_RULES  # OLD
+    from .playtest.playtest_only import PLAYTEST_RULES  # OLD
+
+    rules = [*_rules_in(ON_FILES), *_rules_in(ON_PLAY)]
+    old = {**LINT_RULES, **PLAYTEST_RULES}  # OLD
+    old |= {name: replace(rule, explanation=old[name].explanation) for name, rule in SOURCE_RULES.items()}  # OLD
+    rules = [*(rule for rule in old.values() if rule.id not in {new.id for new in rules}), *rules]  # OLD
+    rules.sort(key=lambda rule: list(Question).index(rule.question))
+    return {rule.id: rule for rule in rules}
+
+
+def traits_of(rule_id: str) -> Rule:
+    """The rule of that id. A user's own rule has no special trait."""
+    return all_rules().get(rule_id) or Rule(rule_id, Question.RUNNING)
+
+
+def _rules_in(package_names: tuple[str, ...]) -> list[Rule]:
+    packages = [importlib.import_module(f"{__package__}.{name}") for name in package_names]
+    names = [(found.name, package.__name__) for package in packages for found in pkgutil.iter_modules(package.__path__)]
+    modules = [importlib.import_module(f"{package}.{name}") for name, package in sorted(names)]
+    return [value for module in modules for value in vars(module).values() if isinstance(value, Rule)]

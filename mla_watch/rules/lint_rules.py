@@ -1,9 +1,5 @@
 """What `lint` can find, and what follows from a finding."""
 
-from collections.abc import Iterable
-from dataclasses import replace
-
-from mla_watch.model.config.watch_config import WatchConfig
 from mla_watch.model.finding import Finding
 
 from .rule import Question, Rule
@@ -113,17 +109,6 @@ since finished games are saved with Inference Only.""",
 }
 
 LINT_RULES = {name: Rule(name, Question.RUNNING, explanation=text, from_lint=True) for name, text in CHECKS.items()}
-
-
-def as_preferred(findings: Iterable[Finding], watch_config: WatchConfig) -> list[Finding]:
-    """Without the ignored rules, and with the user's own severities."""
-    kept = []
-    for finding in findings:
-        section, _, rest = finding.key.partition(".")
-        chosen = watch_config.for_behavior(rest.partition(".")[0] if section == "behaviors" else "")
-        if finding.rule not in chosen.ignore:
-            kept.append(replace(finding, severity=chosen.severities.get(finding.rule, finding.severity)))
-    return kept
 
 
 def stays_open(finding: Finding) -> bool:

@@ -1,19 +1,38 @@
-"""What a rule is. Its check, its messages and its explanation sit together in `rules/`."""
+"""What a rule is. Its checks, its messages and its explanation sit together in one file.
+
+A check is a function. The types of its parameters name the facts that it needs, and it runs wherever those exist:
+
+    @Rule("project-example", Question.GAME)
+    def example(agent: Agent, project: Project) -> Iterator[Finding]:
+        '''The first line is the rule's summary, and the whole docstring is what `explain` prints.'''
+"""
 
 import inspect
-from collections.abc import Callable, Mapping, Sequence
+import typing
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum
-from typing import Literal
+from functools import cached_property
+from typing import Any, Literal, TypeVar
 
+from mla_watch.model.finding import Alert, Finding
 from mla_watch.model.logs.metrics import Metric
-from mla_watch.verdict.life_cycle import Alert, Outcomes
-
-from .context import RuleContext
 
 # A metric, a tag, or several metrics of which a log may have any.
 Need = Metric | str | tuple[Metric, ...]
 PROGRESS: tuple[Need, ...] = ((Metric.REWARD, Metric.GROUP_REWARD, Metric.ELO), Metric.LESSON)
+
+
+class Clear(Enum):
+    CLEAR = "clear"
+
+
+CLEAR = Clear.CLEAR
+# What a check gives. CLEAR means that the trouble is clearly absent, and None that there is too little to say.
+# Among several findings, each subject that is left out is clear. Of two on one subject, the more telling is said.
+CheckResult = Finding | Iterable[Finding] | Clear | None
+
+CheckFunction = TypeVar("CheckFunction", bound=Callable[..., CheckResult])
 
 
 class Question(Enum):
@@ -35,11 +54,12 @@ class Question(Enum):
 
 @dataclass(frozen=True)
 class RuleState:
-    """What a check knows of itself."""
+    """What a check knows of its own rule. Any check may ask for it."""
 
+    # The rule's thresholds, with those of `mla-watch.yaml` on top.
     limits: Mapping[str, float]
-    # Every alert that it has fired, but for those of a stretch that was abandoned.
-    alerts: Sequence[Alert]
+    # Every alert that it has fired on this run, but for those of a stretch that was abandoned.
+    alerts: Sequence[Alert] = ()
 
     @property
     def alert(self) -> Alert | None:
@@ -55,7 +75,21 @@ class RuleState:
         return any(alert.is_open and alert.is_pressing for alert in self.alerts)
 
 
-Check = Callable[[RuleContext, RuleState], Outcomes]
+@dataclass(frozen=True)
+class Check:
+    """A function that looks at some facts for a rule."""
+
+    function: Callable[..., CheckResult]
+
+    @cached_property
+    def fact_types(self) -> tuple[type, ...]:
+        """The types of its parameters, in order."""
+        hints = typing.get_type_hints(self.function)
+        return tuple(hints[name] for name in inspect.signature(self.function).parameters)
+
+    def run(self, facts: Mapping[type, Any]) -> Finding | list[Finding] | Clear | None:
+        result = self.function(*[facts[fact_type] for fact_type in self.fact_types])
+        return result if result is None or isinstance(result, Finding | Clear) else list(result)
 
 
 @dataclass(frozen=True)
@@ -64,14 +98,13 @@ class Rule:
 
     id: str
     question: Question
-    # The check runs once these metrics or tags have arrived for a step, and only if the first has news.
+    # On a run, the check waits for these metrics or tags at each step, and runs only if the first has news.
     needs: tuple[Need, ...] = ()
     # Defaults that `thresholds` in mla-watch.yaml can change.
     limits: Mapping[str, float] = field(default_factory=dict)
     explanation: str = ""
-    # None for an alert that is raised from outside, such as one about a file.
-    check: Check | None = None
-    # For how many summaries an outcome must hold to fire, and to resolve. A long run waits longer.
+    checks: list[Check] = field(default_factory=list, compare=False)
+    # For how many summaries a result must hold to fire, and to resolve. A long run waits longer.
     fire_after: int = 2
     resolve_after: int = 3
     # Its note is a textbook deviation, which --strict makes a warning.
@@ -99,8 +132,19 @@ class Rule:
     # `lint` finds it, and says it before the launch.
     from_lint: bool = False
 
-    def __call__(self, check: Check) -> "Rule":
-        return replace(self, check=check, explanation=inspect.cleandoc(check.__doc__ or ""))
+    def __call__(self, function: Callable[..., CheckResult]) -> "Rule":
+        explanation = self.explanation or inspect.cleandoc(function.__doc__ or "")
+        return replace(self, checks=[*self.checks, Check(function)], explanation=explanation)
+
+    def also(self, function: CheckFunction) -> CheckFunction:
+        """A decorator for a further check of this rule, on other facts."""
+        self.checks.append(Check(function))
+        return function
+
+    def checks_for(self, fact_types: Collection[type]) -> list[Check]:
+        """Those that can run where these facts exist."""
+        known = {*fact_types, RuleState}
+        return [check for check in self.checks if known.issuperset(check.fact_types)]
 
     @property
     def bears_on(self) -> tuple[Question, ...]:
@@ -108,7 +152,7 @@ class Rule:
 
     @property
     def is_acted_on(self) -> bool:
-        """A user's rule may take any other id, or each new rule of ours could break somebody's file."""
+        """Whether a command acts on its alerts, so that a user's own rule may not take its id."""
         return bool(self.prunes or self.spoils_model or self.means_hang or self.live_only or self.about_log)
 
     @property
@@ -117,5 +161,5 @@ class Rule:
 
 
 def game_rule(rule_id: str, limits: Mapping[str, float] | None = None) -> Rule:
-    """A record sums up thousands of decisions, so what it shows need not repeat."""
+    """A rule on inspection's records. One sums up thousands of decisions, so what it shows need not repeat."""
     return Rule(rule_id, Question.GAME, limits=limits or {}, fire_after=1, resolve_after=1, reads_inspection=True)

@@ -3,7 +3,8 @@
 from dataclasses import replace
 
 from mla_watch.measures.progress import SURE_GAIN
-from mla_watch.model.finding import Change, Finding, Location, Subject
+from mla_watch.model.finding import Change, Finding, Subject
+from mla_watch.model.location import Location
 
 from .context import RuleContext
 from .harm import is_harmed, share_of_top
@@ -17,12 +18,14 @@ def suspect(
     message: str,
     fix: str,
     changes: tuple[Change, ...] = (),
-    subject: Subject | None = None,
+    about: Subject | None = None,
     case: str = "",
     location: Location | None = None,
 ) -> Finding:
     """`message` is the measurement. `fix` says why that may mislead, and how to find out; never what to remove."""
-    return Finding("note", message, fix, changes, subject, location, evidence="suspected", is_quiet=True, case=case)
+    return Finding(
+        "note", message, fix, changes, about=about, location=location, evidence="suspected", is_quiet=True, case=case
+    )
 
 
 def is_held_back(context: RuleContext, state: RuleState) -> bool:

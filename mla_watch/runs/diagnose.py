@@ -8,11 +8,11 @@ from pathlib import Path
 
 from mla_watch.measures.breakdown import Breakdown
 from mla_watch.model.config.watch_config import WatchConfig
+from mla_watch.model.finding import Alert
 from mla_watch.model.logs.framework import UNKNOWN
-from mla_watch.rules.catalog import all_rules
+from mla_watch.rules.catalog import all_rules, traits_of
 from mla_watch.rules.context import RunFacts
 from mla_watch.rules.rule import Question
-from mla_watch.rules.run_rules import traits_of
 from mla_watch.runs.models.choice import ModelChoice, Models, choose_model
 from mla_watch.runs.models.saved import saved_of
 from mla_watch.runs.records.journal import JournalEntry, read_journal
@@ -21,7 +21,6 @@ from mla_watch.sources.config.trainer_config import TrainerConfig
 from mla_watch.sources.logs.history import History
 from mla_watch.sources.logs.timers import TimeSpent, ended_at, read_timers, time_spent
 from mla_watch.verdict.events import RuleFailed
-from mla_watch.verdict.life_cycle import Alert
 from mla_watch.verdict.verdict import Judgement, Verdict
 
 from .config_resolver import ConfigResolver, saved_config

@@ -15,8 +15,8 @@ from mla_watch.runs.records.heartbeat import Beat, Heartbeat, read_heartbeat
 from mla_watch.sources.logs.history import History
 from mla_watch.sources.logs.tail import FolderTail
 from mla_watch.system.debug_log import log_traceback
+from mla_watch.verdict.causes import importance
 from mla_watch.verdict.events import BehaviorEvent, Fired, RuleFailed
-from mla_watch.verdict.life_cycle import importance
 from mla_watch.verdict.monitor import Monitor, ResolvedConfig
 from mla_watch.verdict.snapshot import BehaviorSnapshot, RunSnapshot, snapshot_of, with_beat
 

@@ -14,6 +14,7 @@ from mla_watch.measures.direction import LEAST_FOR_A_DIRECTION, Direction
 from mla_watch.measures.pooling import Pools
 from mla_watch.measures.progress import LEAST_POINTS, SURE_GAIN, Progress, Trend
 from mla_watch.measures.shapes import EntropyShape
+from mla_watch.model.finding import Alert
 from mla_watch.model.logs.metrics import Metric
 from mla_watch.model.wording import number, percent, plural
 from mla_watch.rules.advice.game import describe_endings
@@ -31,8 +32,6 @@ from mla_watch.rules.harm import (
 )
 from mla_watch.rules.rule import Question
 from mla_watch.runs.records.journal import GAME_EVENTS
-
-from .life_cycle import Alert
 
 # What has not come in this many summaries is not logged.
 NEVER_LOGGED = 30

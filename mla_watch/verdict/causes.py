@@ -12,7 +12,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
-from mla_watch.model.finding import Evidence
+from mla_watch.model.finding import Alert, Evidence, Finding
 
 NOTHING: tuple[str, ...] = ()
 # What any fault does to the curves.
@@ -144,20 +144,33 @@ TABLE = (
 )
 
 
+def rank(finding: Finding) -> int:
+    """The row of the table in which a finding stands."""
+    return rank_of(finding.rule, finding.case, finding.evidence)
+
+
 @functools.cache
 def rank_of(rule: str, case: str = "", evidence: Evidence = "certain") -> int:
-    """Its row. A case that is not listed, such as a harmless note's, goes with the rest."""
+    """The first row that lists this. A case that is not listed, such as a harmless note's, goes with the rest."""
     name = f"{rule}/{case}" if case else rule
-    rows = [(rank, row) for rank, row in enumerate(TABLE) if row.evidence == evidence]
-    listed = (rank for rank, row in rows if any(fnmatchcase(name, entry) for entry in row.entries.keys() - {"*"}))
-    return next(listed, next(rank for rank, row in rows if "*" in row.entries))
+    rows = [(number, row) for number, row in enumerate(TABLE) if row.evidence == evidence]
+    for number, row in rows:
+        if any(fnmatchcase(name, entry) for entry in row.entries if entry != "*"):
+            return number
+    return next(number for number, row in rows if "*" in row.entries)
 
 
-def explains(rule: str, rank: int, other: str, other_rank: int) -> bool:
-    entries = TABLE[rank].entries.items() if rank < other_rank and not TABLE[other_rank].is_in_source else ()
-    return any(
-        fnmatchcase(other, symptom)
-        for entry, symptoms in entries
-        if fnmatchcase(rule, entry.partition("/")[0])
-        for symptom in symptoms
-    )
+def importance(alert: Alert) -> tuple[bool, bool, bool, int, int]:
+    """A key that sorts the most telling alert first."""
+    return alert.severity != "critical", not alert.is_pressing, alert.is_quiet, alert.rank, alert.fired_step
+
+
+def explains(cause: Alert, other: Alert) -> bool:
+    """Whether the table has `other` as a symptom of `cause`."""
+    if cause.rank >= other.rank or TABLE[other.rank].is_in_source:
+        return False
+    for entry, symptoms in TABLE[cause.rank].entries.items():
+        is_of_cause = fnmatchcase(cause.rule, entry.partition("/")[0])
+        if is_of_cause and any(fnmatchcase(other.rule, symptom) for symptom in symptoms):
+            return True
+    return False

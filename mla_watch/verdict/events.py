@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 from mla_watch.measures.behavior_curves import CurriculumState
 from mla_watch.model.events import Event
-
-from .life_cycle import Alert
+from mla_watch.model.finding import Alert
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,144 +1,129 @@
 """The life of an alert: pending, firing, resolved."""
 
-from dataclasses import dataclass
-from enum import Enum
+import copy
+from dataclasses import replace
+from typing import NamedTuple
 
-from mla_watch.model.finding import SEVERITIES, Change, Evidence, Finding, Location, Severity
+from mla_watch.model.finding import SEVERITIES, Alert, Finding
+from mla_watch.rules.rule import Clear
 
-from .causes import rank_of
+from .causes import rank
 
-
-class Clear(Enum):
-    CLEAR = "clear"
-
-
-CLEAR = Clear.CLEAR
-# CLEAR means that the trouble is clearly absent. None means that there is too little to say either way.
-Outcome = Finding | Clear | None
-# In a list, every subject that is left out is clear. Of several cases on one subject, the most telling is said.
-Outcomes = Outcome | list[Finding]
+# How grave a state is. A change of level is a new alert. Warnings and worse come above these.
+NOTHING_FOUND = -1
+QUIET_SUSPECT = 0
+NOTE = 1
+SPEAKING_SUSPECT = 2
 
 
-@dataclass
-class Alert:
-    """One firing of a rule. Its text follows the run while it is open.
+class Holds(NamedTuple):
+    """For how many summaries a result must hold before it counts."""
 
-    It is superseded when the run went back to a step before it.
-    """
-
-    rule: str
-    severity: Severity
-    fired_step: int
-    message: str
-    advice: str
-    resolved_step: int | None = None
-    superseded: bool = False
-    subject: str | None = None
-    changes: tuple[Change, ...] = ()
-    # Its row in the table of causes. Among open alerts of one severity the lowest leads.
-    rank: int = 50
-    # In a verdict, the rule that is its likely cause.
-    symptom_of: str | None = None
-    evidence: Evidence = "certain"
-    location: Location | None = None
-    # A suspect that is kept off the console, as progress has not stalled.
-    is_quiet: bool = False
-    # `message` as it was at `fired_step`.
-    first_message: str = ""
-
-    @property
-    def is_open(self) -> bool:
-        return self.resolved_step is None
-
-    @property
-    def is_warning(self) -> bool:
-        """True of critical alerts too."""
-        return self.severity != "note"
-
-    @property
-    def is_pressing(self) -> bool:
-        """A warning, or a suspect now that progress has stalled. Either may lead a verdict."""
-        return self.is_warning or (self.evidence == "suspected" and not self.is_quiet)
-
-    @property
-    def kind(self) -> str:
-        return "suspect" if self.evidence == "suspected" and not self.is_warning else self.severity
-
-    @property
-    def label(self) -> str:
-        """What people are told that it is."""
-        return "symptom" if self.symptom_of else self.kind
+    to_fire: int
+    to_resolve: int
 
 
-def importance(alert: Alert) -> tuple[bool, bool, bool, int, int]:
-    return alert.severity != "critical", not alert.is_pressing, alert.is_quiet, alert.rank, alert.fired_step
+class Transition(NamedTuple):
+    """What one result changed. A change of severity resolves one alert and fires another."""
 
-
-def rank(finding: Finding) -> int:
-    return rank_of(finding.rule, finding.case, finding.evidence)
+    resolved: Alert | None = None
+    fired: Alert | None = None
 
 
 class LifeCycle:
-    """The alerts of one rule on one subject. An outcome must hold before it changes anything, so nothing flaps."""
+    """The alerts of one rule on one subject. A result must hold before it changes anything, so nothing flaps."""
 
-    def __init__(self) -> None:
-        self.open: Alert | None = None
-        self.alerts: list[Alert] = []
-        self._pending: int | None = None
+    def __init__(self, every_alert: list[Alert]) -> None:
+        """`every_alert` is shared by the life cycles of a behavior, and keeps its alerts in the order fired."""
+        self._every_alert = every_alert
+        # Places in that list.
+        self._places: tuple[int, ...] = ()
+        self._open_place: int | None = None
+        self._pending_level: int | None = None
         self._pending_since = 0
+
+    def copy_for(self, every_alert: list[Alert]) -> "LifeCycle":
+        """One in the same state, that goes on in a copy of the shared list."""
+        twin = copy.copy(self)
+        twin._every_alert = every_alert
+        return twin
+
+    @property
+    def alerts(self) -> list[Alert]:
+        """All that it has fired, but for those that were superseded."""
+        return [self._every_alert[place] for place in self._places]
+
+    @property
+    def open(self) -> Alert | None:
+        return None if self._open_place is None else self._every_alert[self._open_place]
 
     @property
     def is_rising(self) -> bool:
         """Whether something worse than what is open waits to fire."""
-        return self._pending is not None and self._pending > _level(self.open)
+        return self._pending_level is not None and self._pending_level > _level(self.open)
 
-    def update(
-        self, outcome: Outcome, step: int, count: int, fire_after: int, resolve_after: int
-    ) -> tuple[Alert | None, Alert | None]:
-        """The alert that this outcome resolved, and the one that it fired. Holding is measured in `count`."""
-        if outcome is None:
-            return None, None
-        if (wanted := _level(outcome)) == _level(self.open):
-            self._pending = None
-        elif wanted != self._pending:
-            self._pending, self._pending_since = wanted, count
+    def update(self, result: Finding | Clear, step: int, count: int, holds: Holds) -> Transition:
+        """Takes what the check gave at this step, which is its summary number `count`."""
+        level = _level(result)
+        if level == _level(self.open):
+            self._pending_level = None
+            if isinstance(result, Finding):
+                self._refresh(result)
+            return Transition()
+        if level != self._pending_level:
+            self._pending_level = level
+            self._pending_since = count
         held = count - self._pending_since + 1
-        if self._pending is None or held < (fire_after if self.is_rising else resolve_after):
-            if self.open and isinstance(outcome, Finding) and self._pending is None:
-                self._refresh(self.open, outcome)
-            return None, None
-        resolved, self.open, self._pending = self.open, None, None
-        if resolved:
-            resolved.resolved_step = step
-        if isinstance(outcome, Finding):
-            self.open = Alert(
-                outcome.rule, outcome.severity, step, "", "", subject=outcome.key or None, is_quiet=outcome.is_quiet
-            )
-            self._refresh(self.open, outcome)
-            self.open.first_message = outcome.message
-            self.alerts.append(self.open)
-        return resolved, self.open
+        if held < (holds.to_fire if self.is_rising else holds.to_resolve):
+            return Transition()
+        self._pending_level = None
+        resolved = self.resolve(step)
+        return Transition(resolved, self._fire(result, step) if isinstance(result, Finding) else None)
+
+    def resolve(self, step: int) -> Alert | None:
+        """Ends the open alert, if there is one."""
+        if self._open_place is None:
+            return None
+        resolved = replace(self._every_alert[self._open_place], resolved_step=step)
+        self._every_alert[self._open_place] = resolved
+        self._open_place = None
+        return resolved
 
     def rewind(self, step: int, abandoned_step: int) -> None:
-        """Go back to how things stood before `step`."""
-        self._pending = self.open = None
-        for alert in self.alerts:
+        """Goes back to how things stood before `step`."""
+        self._pending_level = None
+        self._open_place = None
+        for place in self._places:
+            alert = self._every_alert[place]
             if alert.fired_step >= step:
-                alert.superseded = True
-                alert.resolved_step = abandoned_step if alert.is_open else alert.resolved_step
+                resolved_step = abandoned_step if alert.is_open else alert.resolved_step
+                self._every_alert[place] = replace(alert, superseded=True, resolved_step=resolved_step)
             elif alert.resolved_step is None or alert.resolved_step >= step:
-                alert.resolved_step, self.open = None, alert
-        self.alerts = [alert for alert in self.alerts if not alert.superseded]
+                self._every_alert[place] = replace(alert, resolved_step=None)
+                self._open_place = place
+        self._places = tuple(place for place in self._places if not self._every_alert[place].superseded)
 
-    def _refresh(self, alert: Alert, finding: Finding) -> None:
-        alert.message, alert.advice, alert.changes = finding.message, finding.fix, finding.changes
-        alert.rank, alert.evidence, alert.location = rank(finding), finding.evidence, finding.location
+    def _fire(self, finding: Finding, step: int) -> Alert:
+        alert = Alert(**vars(finding), rank=rank(finding), fired_step=step, first_message=finding.message)
+        self._open_place = len(self._every_alert)
+        self._places += (self._open_place,)
+        self._every_alert.append(alert)
+        return alert
+
+    def _refresh(self, finding: Finding) -> None:
+        """The open alert takes the newest words."""
+        if self._open_place is not None:
+            alert = self._every_alert[self._open_place]
+            self._every_alert[self._open_place] = Alert(
+                **vars(finding), rank=rank(finding), fired_step=alert.fired_step, first_message=alert.first_message
+            )
 
 
-def _level(state: Alert | Outcome) -> int:
-    """A change of level is a new alert: a quiet suspect, a note, a suspect that speaks, and each worse severity."""
-    if not isinstance(state, Alert | Finding):
-        return -1
-    if state.severity != "note":
-        return 2 + SEVERITIES.index(state.severity)
-    return 0 if state.is_quiet else 2 if state.evidence == "suspected" else 1
+def _level(state: Finding | Clear | None) -> int:
+    if not isinstance(state, Finding):
+        return NOTHING_FOUND
+    if state.is_warning:
+        return SPEAKING_SUSPECT + SEVERITIES.index(state.severity)
+    if state.is_quiet:
+        return QUIET_SUSPECT
+    return SPEAKING_SUSPECT if state.evidence == "suspected" else NOTE

@@ -42,7 +42,7 @@ def judge(
     )
     random, idle = (_baseline(each, monitor) for each in (measured.random, measured.idle))
     seen = [
-        Finding(each.severity, each.message, each.advice, (), None, each.location, each.evidence, rule=each.rule)
+        Finding(each.severity, each.message, each.fix, location=each.location, evidence=each.evidence, rule=each.rule)
         for each in monitor.shown_alerts
         if each.rule not in REPLACED and not each.symptom_of
     ]
@@ -129,7 +129,7 @@ def _action_findings(
         else:
             continue
         subject, read = action_subject(*slot), names.read(*slot)
-        yield Finding("warning", seen, fix, subject=subject, location=read.location if read else None, rule=rule)
+        yield Finding("warning", seen, fix, about=subject, location=read.location if read else None, rule=rule)
 
 
 def _time_scale(found: AtTimeScale, names: Names, measured: MeasuredBehavior, calls: Sequence[FrameCall]) -> Finding:

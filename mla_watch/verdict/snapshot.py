@@ -10,18 +10,18 @@ from mla_watch.measures.behavior_curves import BehaviorCurves, CurriculumState
 from mla_watch.measures.curves import Curve, level
 from mla_watch.measures.progress import Trend
 from mla_watch.model.events import Event
+from mla_watch.model.finding import Alert
 from mla_watch.model.logs.metrics import Metric, figure_text
 from mla_watch.rules.advice.game import endings_in_brief
+from mla_watch.rules.catalog import traits_of
 from mla_watch.rules.context import RuleContext
 from mla_watch.rules.curves.lessons import describe_lesson, reward_now
 from mla_watch.rules.harm import is_fall_unproven
 from mla_watch.rules.rule import Question
-from mla_watch.rules.run_rules import traits_of
 from mla_watch.runs.records.heartbeat import Beat
 from mla_watch.sources.logs.history import History
 
 from .answers import final_figure
-from .life_cycle import Alert
 from .monitor import Monitor
 
 SKETCH_POINTS = 60

@@ -1,57 +1,73 @@
 """How open alerts bear on each other. The verdict, the console, the panel and notifications all go by it."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from mla_watch.rules.advice.reward import UNKNOWN_CAUSE
+from mla_watch.model.finding import Alert
 from mla_watch.rules.rule import Question, Rule
 
-from .causes import explains
-from .life_cycle import Alert, importance
+from .causes import explains, importance
 
 
-def related(alerts: Iterable[Alert], rules: Mapping[str, Rule]) -> list[Alert]:
-    """Copies in the same order, with each symptom marked."""
-    copies = [replace(alert) for alert in alerts]
-    relate([alert for alert in sorted(copies, key=importance) if alert.rule in rules], rules)
-    return copies
+def related(alerts: Sequence[Alert], rules: Mapping[str, Rule]) -> list[Alert]:
+    """The same alerts in the same order, with each open symptom marked, and no two that advise against each other."""
+    places = [place for place, alert in enumerate(alerts) if alert.is_open and alert.rule in rules]
+    places.sort(key=lambda place: importance(alerts[place]))
+    # Each step takes and gives the alerts with the most telling first.
+    judged = _with_symptoms_marked([alerts[place] for place in places])
+    judged = _without_conflicting_advice(judged)
+    judged = _without_unknown_causes(judged, rules)
+    by_place = dict(zip(places, judged, strict=True))
+    return [by_place.get(place, alert) for place, alert in enumerate(alerts)]
 
 
-def relate(alerts: Sequence[Alert], rules: Mapping[str, Rule]) -> None:
-    """Changes these alerts, which come with the most telling first."""
-    _mark_symptoms(alerts)
-    _drop_conflicting_advice(alerts)
-    _drop_unknown_cause([alert for alert in alerts if alert.is_pressing and not rules[alert.rule].about_log], rules)
-
-
-def _mark_symptoms(alerts: Sequence[Alert]) -> None:
+def _with_symptoms_marked(alerts: Sequence[Alert]) -> list[Alert]:
     causes: list[Alert] = []
-    for alert in (alert for alert in alerts if alert.is_pressing):
-        if cause := next((each for each in causes if explains(each.rule, each.rank, alert.rule, alert.rank)), None):
-            _follows(alert, cause.rule)
-        else:
-            causes.append(alert)
+    marked = []
+    for alert in alerts:
+        if alert.is_pressing:
+            cause = next((cause for cause in causes if explains(cause, alert)), None)
+            if cause:
+                alert = _as_symptom(alert, cause.rule)
+            else:
+                causes.append(alert)
+        marked.append(alert)
+    return marked
 
 
-def _drop_conflicting_advice(alerts: Sequence[Alert]) -> None:
+def _without_conflicting_advice(alerts: Sequence[Alert]) -> list[Alert]:
     """The more telling alert decides which way a setting goes."""
-    ways: dict[str, tuple[bool, str]] = {}
-    for alert in (alert for alert in alerts if not alert.is_quiet):
-        own = {each["key"]: each["to"] > (each["from"] or 0) for each in alert.changes}
-        if against := [ways[key][1] for key, is_up in own.items() if key in ways and ways[key][0] != is_up]:
-            _follows(alert, against[0])
+    # By setting: whether it is to go up, and the rule that says so.
+    decided: dict[str, tuple[bool, str]] = {}
+    kept = []
+    for alert in alerts:
+        changes = () if alert.is_quiet else alert.changes
+        goes_up = {change["key"]: change["to"] > (change["from"] or 0) for change in changes}
+        opposed = [decided[key][1] for key, is_up in goes_up.items() if key in decided and decided[key][0] != is_up]
+        if opposed:
+            alert = _as_symptom(alert, opposed[0])
         else:
-            ways = {key: (is_up, alert.rule) for key, is_up in own.items()} | ways
+            for key, is_up in goes_up.items():
+                decided.setdefault(key, (is_up, alert.rule))
+        kept.append(alert)
+    return kept
 
 
-def _drop_unknown_cause(pressing: Sequence[Alert], rules: Mapping[str, Rule]) -> None:
+def _without_unknown_causes(alerts: Sequence[Alert], rules: Mapping[str, Rule]) -> list[Alert]:
     """A cause is not unknown beside an alert that leads, or one on the game."""
-    for alert in (alert for alert in pressing if UNKNOWN_CAUSE in alert.advice):
-        if pressing[0] is not alert:
-            alert.advice = f"Look at {pressing[0].rule} first."
-        elif any(Question.GAME in rules[each.rule].bears_on for each in pressing):
-            alert.advice = alert.advice.replace(UNKNOWN_CAUSE, "")
+    pressing = [alert for alert in alerts if alert.is_pressing and not rules[alert.rule].about_log]
+    is_game_at_fault = any(Question.GAME in rules[alert.rule].bears_on for alert in pressing)
+    reworded = []
+    for alert in alerts:
+        if alert.fix_if_explained and alert in pressing:
+            if alert is not pressing[0]:
+                alert = replace(alert, fix=f"Look at {pressing[0].rule} first.")
+            elif is_game_at_fault:
+                alert = replace(alert, fix=alert.fix_if_explained)
+        reworded.append(alert)
+    return reworded
 
 
-def _follows(alert: Alert, cause: str) -> None:
-    alert.advice, alert.changes, alert.symptom_of = f"This may follow from {cause}. Fix that first.", (), cause
+def _as_symptom(alert: Alert, cause: str) -> Alert:
+    fix = f"This may follow from {cause}. Fix that first."
+    return replace(alert, fix=fix, fix_if_explained="", changes=(), symptom_of=cause)

@@ -3,15 +3,15 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from mla_watch.model.finding import Change
+from mla_watch.model.finding import Alert, Change
 from mla_watch.rules.context import RuleContext
 from mla_watch.rules.rule import Question, Rule
+from mla_watch.verdict.causes import importance
 
 from .answers import ANSWERS, Answer
 from .causes import rank_of
-from .life_cycle import Alert, importance
 from .next_steps import next_steps
-from .symptoms import relate
+from .symptoms import related
 
 
 @dataclass(frozen=True)
@@ -39,9 +39,9 @@ class Judgement:
 
 
 def judge(context: RuleContext, alerts: Sequence[Alert], rules: Mapping[str, Rule], failed: Sequence[str]) -> Judgement:
+    alerts = related(alerts, rules)
     open_alerts = sorted((alert for alert in alerts if alert.is_open), key=importance)
     known = [alert for alert in open_alerts if alert.rule in rules]
-    relate(known, rules)
     answers = tuple(_answer(context, question, known, rules, failed) for question in ANSWERS)
     offers = [
         (rank_of("next", case), Verdict(answers, step.clause, None, step.changes))

@@ -7,6 +7,7 @@ import pytest
 
 from mla_watch.model.config.watch_config import WatchConfig
 from mla_watch.rules.catalog import all_rules
+from mla_watch.rules.context import RuleContext
 from mla_watch.rules.rule import Question
 from mla_watch.runs.diagnose import replay
 from mla_watch.runs.layout import discover
@@ -217,7 +218,9 @@ def test_rule(rule, severity, curves, flags, settings, config, says):
 
 def test_every_rule_on_curves_has_both_kinds_of_case():
     tested_apart = {"stalled", "disk-low", "memory-low", "slowdown", "total-loss", "buffer-stale", "update-size"}
-    on_curves = [rule for rule in all_rules().values() if rule.check and rule.question is not Question.GAME]
+    on_curves = [
+        rule for rule in all_rules().values() if rule.checks_for([RuleContext]) and rule.question is not Question.GAME
+    ]
     expected = {rule.id for rule in on_curves} - tested_apart | {"reward-range"}
     for fires in (True, False):
         assert {entry.values[0] for entry in CASES if bool(entry.values[1]) == fires} == expected

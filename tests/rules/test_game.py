@@ -7,6 +7,7 @@ import pytest
 
 from mla_watch.in_trainer.inspection.sample import SensorSpec
 from mla_watch.rules.catalog import all_rules
+from mla_watch.rules.context import RuleContext
 from mla_watch.rules.rule import Question
 from tests.support import cli
 from tests.support.inspection import Roller, records_of, write_inspected_run
@@ -343,7 +344,11 @@ def test_a_suspect_is_quiet_while_reward_rises_and_leads_as_a_note_once_it_stall
 
 
 def test_every_rule_on_the_game_has_a_case():
-    rules = {rule.id for rule in all_rules().values() if rule.question is Question.GAME and rule.check}
+    rules = {
+        rule.id
+        for rule in all_rules().values()
+        if rule.question is Question.GAME and rule.checks_for([RuleContext]) and not rule.id.startswith("project-")
+    }
     # The rest have files of their own.
     assert rules - {"game-errors", "reward-drowned", "reward-never-given"} == {
         rule for _, _, rule, _ in MISTAKES + SUSPECTS

@@ -3,12 +3,15 @@ import io
 import pytest
 from rich.console import Console
 
-from mla_watch.verdict.life_cycle import Alert
+from mla_watch.model.finding import Alert
 from mla_watch.verdict.snapshot import BehaviorSnapshot, Gauge, RunSnapshot
 from mla_watch.views.live.panel import live_panel
 
 GAUGES = tuple(Gauge(name, 0.5, (0, 1, 2)) for name in ("reward", "value loss", "entropy", "episode length"))
-ALERTS = (Alert("reward-flat", "warning", 1, "", ""), Alert("reward-range", "note", 1, "", ""))
+ALERTS = (
+    Alert("warning", "", "", rule="reward-flat", fired_step=1),
+    Alert("note", "", "", rule="reward-range", fired_step=1),
+)
 
 
 def drawn(behaviors, width=80, height=24):

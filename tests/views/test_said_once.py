@@ -5,8 +5,8 @@ import io
 import pytest
 from rich.console import Console
 
+from mla_watch.model.finding import Alert
 from mla_watch.verdict.events import Fired
-from mla_watch.verdict.life_cycle import Alert
 from mla_watch.verdict.snapshot import RunSnapshot
 from mla_watch.views.console.terminal import Terminal
 from mla_watch.views.live.screen import Screen
@@ -25,7 +25,7 @@ def test_it_is_announced_unless_a_verdict_is_next(is_at_end, states, has_verdict
     terminal, written = Terminal(), io.StringIO()
     terminal.console, terminal.is_rich = Console(file=written), False
     with Screen(terminal, keeps_panel=not has_verdict) as screen:
-        screen(Fired(Alert("no-updates", "warning", 4000, "Seen.", "Try."), is_at_end=is_at_end))
+        screen(Fired(Alert("warning", "Seen.", "Try.", rule="no-updates", fired_step=4000), is_at_end=is_at_end))
         for state in states:
             screen(RunSnapshot("r", state))
     assert written.getvalue().count("no-updates") == times

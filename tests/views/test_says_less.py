@@ -9,16 +9,16 @@ from rich.console import Console
 
 from mla_watch.launch.train.early_stopping import StopConditions
 from mla_watch.model.config.watch_config import WatchConfig
+from mla_watch.model.finding import Alert
 from mla_watch.rules.catalog import all_rules
-from mla_watch.rules.rule import game_rule
-from mla_watch.rules.run_rules import run_rules
+from mla_watch.rules.context import RuleContext
+from mla_watch.rules.rule import RuleState, game_rule
 from mla_watch.rules.suspects import as_suspects, suspect
 from mla_watch.runs.config_resolver import ConfigResolver
 from mla_watch.runs.follow import RunWatch
 from mla_watch.runs.layout import discover
 from mla_watch.runs.many import ManyRuns
 from mla_watch.verdict.events import Fired, Resolved
-from mla_watch.verdict.life_cycle import Alert
 from mla_watch.verdict.snapshot import RunSnapshot
 from mla_watch.views.console.alerts import Announcer
 from mla_watch.views.console.terminal import Terminal
@@ -29,7 +29,7 @@ from tests.support.logs import ENTROPY, REWARD, healthy, learning, noisy, write_
 from tests.verdict.test_causes import verdict_on
 
 GAME = "Any mistake in the game?"
-WARNING = Alert("some-rule", "warning", 1000, "Seen.", "Try this.")
+WARNING = Alert("warning", "Seen.", "Try this.", rule="some-rule", fired_step=1000)
 NOTE = replace(WARNING, severity="note")
 SUSPECT = replace(NOTE, evidence="suspected")
 QUIET = replace(SUSPECT, is_quiet=True)
@@ -37,10 +37,11 @@ QUIET = replace(SUSPECT, is_quiet=True)
 
 @pytest.fixture
 def with_a_suspect(monkeypatch):
-    rule = game_rule("doubt")(lambda context, state: as_suspects(context, state, [suspect("Not seen.", "Check it.")]))
-    # Its cache must not keep this rule.
-    all_rules()
-    monkeypatch.setitem(run_rules(), rule.id, rule)
+    @game_rule("doubt")
+    def doubt(context: RuleContext, state: RuleState):
+        return as_suspects(context, state, [suspect("Not seen.", "Check it.")])
+
+    monkeypatch.setitem(all_rules(), doubt.id, doubt)
 
 
 def row(shown, question):
@@ -160,10 +161,7 @@ def test_no_panel_stays_above_a_verdict(keeps_panel):
 
 
 @pytest.mark.parametrize(("faults", "is_printed"), [([], True), (["blank_camera"], False)])
-def test_a_verdict_that_leads_with_a_suspect_gives_the_playtest_that_settles_it(faults, is_printed, monkeypatch):
-    rule = game_rule("doubt")(lambda context, state: as_suspects(context, state, [suspect("Not seen.", "Check it.")]))
-    for rules in (all_rules(), run_rules()):
-        monkeypatch.setitem(rules, rule.id, rule)
+def test_a_verdict_that_leads_with_a_suspect_gives_the_playtest_that_settles_it(faults, is_printed, with_a_suspect):
     verdict_on(*faults)
     Path("results/r/configuration.yaml").write_text("behaviors:\n  Seeker:\n    trainer_type: ppo\n")
     assert ("To find out: mla-watch playtest r\n" in cli.run("check", "r").out) == is_printed

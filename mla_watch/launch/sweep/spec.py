@@ -15,11 +15,12 @@ from mla_watch.model.errors import MlaWatchError
 from mla_watch.model.finding import Finding
 from mla_watch.model.wording import plural
 from mla_watch.rules.config.lint import lint
-from mla_watch.rules.lint_rules import as_preferred, blocks_sweep
+from mla_watch.rules.lint_rules import blocks_sweep
 from mla_watch.runs.records.launch import read_launches
 from mla_watch.sources.config.edits import applied
 from mla_watch.sources.config.trainer_config import TrainerConfig
 from mla_watch.sources.config.yaml_file import Document, parse_yaml
+from mla_watch.verdict.severities import as_preferred
 
 from .space import Axis, Setting, corners, describe
 

@@ -14,8 +14,8 @@ from optuna.trial import TrialState
 from mla_watch.launch.train.run_folder import set_aside
 from mla_watch.measures.curves import noise
 from mla_watch.model.errors import MlaWatchError
+from mla_watch.rules.catalog import traits_of
 from mla_watch.rules.context import FAIR_SHARE
-from mla_watch.rules.run_rules import traits_of
 from mla_watch.runs.records.launch import OWN_FOLDER
 from mla_watch.system.stored import refuse_later_format
 

@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from mla_watch.model.finding import Location, Subject
+from mla_watch.model.finding import Subject
+from mla_watch.model.location import Location
 from mla_watch.model.words import Words, quoted
 
 ActionKind = Literal["continuous", "discrete"]

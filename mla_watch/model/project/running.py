@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from mla_watch.model.finding import Location
+from mla_watch.model.location import Location
 from mla_watch.model.words import joined, quoted
 
 from .facts import ActionKind, ActionRead, Agent, Linted, Observation, RaySensor

@@ -17,7 +17,6 @@ from .settings import Remedy
 
 # An update was too large if its KL is five times what PPO aims for, and five times the run's own.
 LARGE_UPDATE, TIMES_USUAL = 0.05, 5
-UNKNOWN_CAUSE = "The cause is unknown. "
 
 Cases = Iterator[tuple[str, Remedy]]
 
@@ -44,15 +43,14 @@ def with_no_gain(context: RuleContext, otherwise: str) -> Cases:
         yield "harder-lesson", Remedy(f"{seen} Put an easier one between them.")
     budget = context.settings.max_steps or 0
     is_short = context.is_over and not context.has_used_budget and context.step < EARLY_SHARE * budget
-    text = (
-        "It was stopped in the first tenth of `max_steps`, and may only need longer. " * is_short
-        + ruled_out(context)
-        + UNKNOWN_CAUSE
-        + "Check the reward design: can the agent observe what it is rewarded "
-        "for, and does it reach a reward by chance now and then? If not, add small rewards on the way, or start with "
-        "an easier task."
+    known = ruled_out(context)
+    if is_short:
+        known = "It was stopped in the first tenth of `max_steps`, and may only need longer. " + known
+    check = (
+        "Check the reward design: can the agent observe what it is rewarded for, and does it reach a reward by chance "
+        "now and then? If not, add small rewards on the way, or start with an easier task."
     )
-    yield otherwise, Remedy(text)
+    yield otherwise, Remedy(known + "The cause is unknown. " + check, if_explained=known + check)
 
 
 def after_a_fall(context: RuleContext, has_fallen_before: bool) -> Cases:

@@ -8,7 +8,8 @@ from mla_watch.in_trainer.inspection.ledger import EACH_STEP, MAX_STEP, NOT_TRAC
 from mla_watch.measures.behavior_curves import BehaviorCurves
 from mla_watch.measures.breakdown import Breakdown
 from mla_watch.measures.tracing import Part
-from mla_watch.model.finding import Location, Subject
+from mla_watch.model.finding import Subject
+from mla_watch.model.location import Location
 from mla_watch.model.logs.inspection import Ending, Inspection
 from mla_watch.model.project.facts import RewardLine
 from mla_watch.model.wording import as_typed, capitalised, number

@@ -33,6 +33,8 @@ class Remedy:
 
     clause: str
     changes: tuple[Change, ...] = ()
+    # Set where `clause` calls the cause unknown: the same without that.
+    if_explained: str = ""
 
     def __str__(self) -> str:
         return self.clause

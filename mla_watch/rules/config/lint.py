@@ -4,7 +4,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from mla_watch.model.config.trainer_schema import OVERRIDES
-from mla_watch.model.finding import Finding, Location
+from mla_watch.model.finding import Finding
+from mla_watch.model.location import Location
 from mla_watch.sources.config.trainer_config import TrainerConfig
 from mla_watch.sources.config.yaml_file import Document, YamlError, read_yaml
 from mla_watch.system.files import local_encoding

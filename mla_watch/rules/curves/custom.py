@@ -6,12 +6,11 @@ from mla_watch.model.config.watch_config import CustomRule
 from mla_watch.model.finding import Finding
 from mla_watch.model.wording import number
 from mla_watch.rules.context import RuleContext
-from mla_watch.rules.rule import Question, Rule, RuleState
-from mla_watch.verdict.life_cycle import CLEAR, Outcome
+from mla_watch.rules.rule import CLEAR, Check, CheckResult, Question, Rule, RuleState
 
 
 def custom_rule(spec: CustomRule) -> Rule:
-    def check(context: RuleContext, state: RuleState) -> Outcome:
+    def check(context: RuleContext, state: RuleState) -> CheckResult:
         # Straight from the series: this runs at every summary, however long the run.
         series = context.history.series[spec.tag]
         if len(series) < spec.summaries or series.steps[-spec.summaries] < spec.after_step:
@@ -30,7 +29,7 @@ def custom_rule(spec: CustomRule) -> Rule:
         Question.RUNNING,
         (spec.tag,),
         explanation=f"Your own limit on {spec.tag}.",
-        check=check,
+        checks=[Check(check)],
         check_always=True,
         only_notes=spec.severity == "note",
     )

@@ -8,8 +8,7 @@ from mla_watch.model.wording import number
 from mla_watch.rules.advice import settings as advice
 from mla_watch.rules.context import RuleContext
 from mla_watch.rules.harm import NO_GAIN, improves_beside_elo, is_harmed, no_need_to_improve
-from mla_watch.rules.rule import PROGRESS, Question, Rule, RuleState
-from mla_watch.verdict.life_cycle import CLEAR, Outcome
+from mla_watch.rules.rule import CLEAR, PROGRESS, CheckResult, Question, Rule, RuleState
 
 NEEDS = (Metric.ENTROPY, *PROGRESS)
 LIMITS = {"change": ENTROPY_CHANGE}
@@ -18,7 +17,7 @@ EXTREME_BONUS, HELD_UP = 0.2, 0.8
 
 
 @Rule("entropy-stuck", Question.EXPLORATION, NEEDS, LIMITS, strict_warns=True)
-def entropy_stuck(context: RuleContext, state: RuleState) -> Outcome:
+def entropy_stuck(context: RuleContext, state: RuleState) -> CheckResult:
     """Entropy does not decay: the agent acts as randomly as when it began.
 
     It waits as long as `reward-flat` does. Then it fires if entropy has moved by less than `change` of its start.
@@ -43,7 +42,7 @@ def entropy_stuck(context: RuleContext, state: RuleState) -> Outcome:
 
 
 @Rule("entropy-rising", Question.EXPLORATION, NEEDS, LIMITS, strict_warns=True)
-def entropy_rising(context: RuleContext, state: RuleState) -> Outcome:
+def entropy_rising(context: RuleContext, state: RuleState) -> CheckResult:
     """Entropy goes up: the agent is getting more random.
 
     It waits as long as `reward-flat` does. Then it fires if entropy is above its start by `change` of it, has been
@@ -69,7 +68,7 @@ def _bonus_is_extreme(context: RuleContext) -> bool:
     return advice.bonus_is_suspect(context) and (advice.value_of(context, "entropy bonus") or 0) >= EXTREME_BONUS
 
 
-def _too_random(context: RuleContext, state: RuleState, seen: str) -> Outcome:
+def _too_random(context: RuleContext, state: RuleState, seen: str) -> CheckResult:
     if not state.alert and not context.had_fair_share(context.curve(Metric.ENTROPY)):
         return None
     if context.has_few_updates:
@@ -92,7 +91,7 @@ def _too_random(context: RuleContext, state: RuleState, seen: str) -> Outcome:
 
 
 @Rule("entropy-collapse", Question.EXPLORATION, NEEDS, {"share": 0.1}, fire_after=3, prunes="at once")
-def entropy_collapse(context: RuleContext, state: RuleState) -> Outcome:
+def entropy_collapse(context: RuleContext, state: RuleState) -> CheckResult:
     """Exploration is gone before reward has improved.
 
     It fires when entropy is below `share` of its start while reward has never been better than it began.
@@ -113,7 +112,7 @@ def entropy_collapse(context: RuleContext, state: RuleState) -> Outcome:
     return _collapsed(context, state, shape) if is_gone and is_logged and not has_learned else CLEAR
 
 
-def _collapsed(context: RuleContext, state: RuleState, shape: EntropyShape) -> Outcome:
+def _collapsed(context: RuleContext, state: RuleState, shape: EntropyShape) -> CheckResult:
     progress = context.progress
     if no_need_to_improve(context):
         return CLEAR

@@ -6,8 +6,7 @@ from mla_watch.model.finding import Finding
 from mla_watch.model.logs.metrics import Metric
 from mla_watch.model.wording import number
 from mla_watch.rules.context import RuleContext
-from mla_watch.rules.rule import Question, Rule, RuleState
-from mla_watch.verdict.life_cycle import CLEAR, Outcome
+from mla_watch.rules.rule import CLEAR, CheckResult, Question, Rule, RuleState
 
 # Reward is earned by the step if what a step earns has stayed within this ratio.
 SAME_RATIO = 2
@@ -32,7 +31,7 @@ def describe_length(context: RuleContext, towards: Progress, against: Progress) 
 
 
 @Rule("episode-length", Question.LENGTH, (Metric.LENGTH, Metric.LESSON), {"change": 0.2}, fire_after=3)
-def episode_length(context: RuleContext, state: RuleState) -> Outcome:
+def episode_length(context: RuleContext, state: RuleState) -> CheckResult:
     """Episode length does not move towards the goal.
 
     With `--goal reach` episodes should get shorter, and with `--goal survive` longer. A note when they have not,

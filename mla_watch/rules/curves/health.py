@@ -12,9 +12,8 @@ from mla_watch.rules.advice import settings as advice
 from mla_watch.rules.advice.game import only_failure_ends
 from mla_watch.rules.advice.saved import go_back_before
 from mla_watch.rules.context import RuleContext
-from mla_watch.rules.rule import Question, Rule, RuleState
+from mla_watch.rules.rule import CLEAR, CheckResult, Question, Rule, RuleState
 from mla_watch.sources.logs.history import History
-from mla_watch.verdict.life_cycle import CLEAR, Outcome, Outcomes
 
 MUST_BE_FINITE = (Metric.REWARD, Metric.GROUP_REWARD, *LOSSES, Metric.ENTROPY)
 # A tag may skip a few summaries in the ordinary way.
@@ -46,7 +45,7 @@ def watched_for_non_finite(history: History) -> list[str]:
 
 
 @Rule("non-finite", Question.RUNNING, fire_after=1, prunes="at once", denies=Question.LOSSES, spoils_model=True)
-def non_finite(context: RuleContext, state: RuleState) -> Outcome:
+def non_finite(context: RuleContext, state: RuleState) -> CheckResult:
     """Reward, a loss or entropy is NaN or infinite.
 
     Once NaN reaches the network's weights, the model is lost from that step on. It resolves if the values
@@ -83,7 +82,7 @@ def non_finite(context: RuleContext, state: RuleState) -> Outcome:
     resolve_after=1,
     prunes="at once",
 )
-def no_episodes(context: RuleContext, state: RuleState) -> Outcome:
+def no_episodes(context: RuleContext, state: RuleState) -> CheckResult:
     """Summaries arrive, but no episode ends.
 
     Reward is logged only when an episode ends, so there is nothing to judge. It fires when none has ended
@@ -149,7 +148,7 @@ def _max_step_may_be_ahead(context: RuleContext) -> bool:
     prunes="at once",
     denies=Question.LOSSES,
 )
-def no_updates(context: RuleContext, state: RuleState) -> Outcome:
+def no_updates(context: RuleContext, state: RuleState) -> CheckResult:
     """No loss has ever appeared, so the model is not being trained.
 
     Losses are logged only after an update. It fires after three summaries and `buffers` times the steps that
@@ -191,7 +190,7 @@ def no_updates(context: RuleContext, state: RuleState) -> Outcome:
 
 
 @Rule("tag-missing", Question.RUNNING, limits={"gap": 5}, fire_after=1, resolve_after=1)
-def tag_missing(context: RuleContext, state: RuleState) -> Outcomes:
+def tag_missing(context: RuleContext, state: RuleState) -> CheckResult:
     """A curve has stopped arriving, or the tag of a rule of yours never came.
 
     The verdict cannot see what is not logged. It fires when summaries go on, and reward, value loss, entropy or a
@@ -215,7 +214,7 @@ def tag_missing(context: RuleContext, state: RuleState) -> Outcomes:
                         "warning" if hint else "note",
                         seen,
                         f"Check its `tag` in mla-watch.yaml.{hint}",
-                        subject=Subject("tag", tag),
+                        about=Subject("tag", tag),
                     )
                 )
         elif history.is_on_step_axis(tag) and _has_stopped(context, tag, state.limits["gap"]):
@@ -225,7 +224,7 @@ def tag_missing(context: RuleContext, state: RuleState) -> Outcomes:
                     "warning",
                     seen,
                     "What is said of it is from before then. Find out what changed there.",
-                    subject=Subject("tag", tag),
+                    about=Subject("tag", tag),
                 )
             )
     return found

@@ -14,8 +14,7 @@ from mla_watch.model.wording import did_you_mean, number, plural
 from mla_watch.rules.advice.settings import Remedy, edit
 from mla_watch.rules.context import RuleContext
 from mla_watch.rules.harm import share_of_top
-from mla_watch.rules.rule import Question, Rule, RuleState
-from mla_watch.verdict.life_cycle import CLEAR, Outcome
+from mla_watch.rules.rule import CLEAR, CheckResult, Question, Rule, RuleState
 
 NEEDS = (Metric.LESSON, Metric.REWARD)
 # The trainer checks a lesson after each trajectory, so one that stays this many summaries past its step is held back.
@@ -45,7 +44,7 @@ def describe_lesson(curriculum: CurriculumState) -> str:
 
 
 @Rule("lesson-stuck", Question.CURRICULUM, NEEDS, {"patience": 3})
-def lesson_stuck(context: RuleContext, state: RuleState) -> Outcome:
+def lesson_stuck(context: RuleContext, state: RuleState) -> CheckResult:
     """The current lesson will not be passed at this rate.
 
     Once the lesson has lasted as long as `reward-flat` waits, its recent rate of gain is carried on to the end of
@@ -62,7 +61,7 @@ def lesson_stuck(context: RuleContext, state: RuleState) -> Outcome:
     return next((outcome for outcome in outcomes if isinstance(outcome, Finding)), None if None in outcomes else CLEAR)
 
 
-def _stuck(context: RuleContext, curriculum: CurriculumState, state: RuleState) -> Outcome:
+def _stuck(context: RuleContext, curriculum: CurriculumState, state: RuleState) -> CheckResult:
     lesson = curriculum.lesson
     if not lesson or curriculum.is_last or lesson.threshold is None or lesson.behavior in context.peers:
         return CLEAR
@@ -146,7 +145,7 @@ def _held_back(context: RuleContext, curriculum: CurriculumState, lesson: Lesson
 
 
 @Rule("lesson-skipped", Question.CURRICULUM, NEEDS, {"lessons": 2}, fire_after=1)
-def lesson_skipped(context: RuleContext, state: RuleState) -> Outcome:
+def lesson_skipped(context: RuleContext, state: RuleState) -> CheckResult:
     """Lessons pass too fast to teach.
 
     It fires when `lessons` or more pass in a row with at most one summary each. A warning if reward had not
@@ -197,7 +196,7 @@ def _burst(context: RuleContext, curriculum: CurriculumState, least: float) -> t
 
 
 @Rule("lesson-regressed", Question.CURRICULUM, (Metric.LESSON,), fire_after=1, resolve_after=1)
-def lesson_regressed(context: RuleContext, state: RuleState) -> Outcome:
+def lesson_regressed(context: RuleContext, state: RuleState) -> CheckResult:
     """The lesson number went back.
 
     The trainer never does this by itself. It happens on `--resume` after a hard kill: the weights return,

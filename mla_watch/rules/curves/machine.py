@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from mla_watch.model.finding import Finding
 from mla_watch.model.wording import duration, size
 from mla_watch.rules.context import MachineSample, RuleContext
-from mla_watch.rules.rule import Question, Rule, RuleState
-from mla_watch.verdict.life_cycle import CLEAR, Outcome
+from mla_watch.rules.rule import CLEAR, CheckResult, Question, Rule, RuleState
 
 MEGABYTE = 1e6
 # A rate of use is measured over at least this long.
@@ -16,7 +15,7 @@ MARGIN = 1.5
 
 
 @Rule("disk-low", Question.RUNNING, limits={"megabytes": 500, "minutes": 30}, fire_after=1, live_only=True)
-def disk_low(context: RuleContext, state: RuleState) -> Outcome:
+def disk_low(context: RuleContext, state: RuleState) -> CheckResult:
     """The disk that holds the run is about to be full.
 
     A checkpoint cannot be saved then. It fires with under `megabytes` free, or when the steady rate of use would
@@ -35,7 +34,7 @@ def disk_low(context: RuleContext, state: RuleState) -> Outcome:
 
 
 @Rule("memory-low", Question.RUNNING, limits={"megabytes": 400, "minutes": 30}, fire_after=1, live_only=True)
-def memory_low(context: RuleContext, state: RuleState) -> Outcome:
+def memory_low(context: RuleContext, state: RuleState) -> CheckResult:
     """The computer is about to run out of memory.
 
     The system then kills the trainer, with no save. It fires with under `megabytes` available, or when the trainer

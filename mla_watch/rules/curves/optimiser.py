@@ -9,8 +9,7 @@ from mla_watch.model.logs.metrics import Metric
 from mla_watch.model.wording import number
 from mla_watch.rules.advice import settings as advice
 from mla_watch.rules.context import RuleContext
-from mla_watch.rules.rule import PROGRESS, Question, Rule, RuleState
-from mla_watch.verdict.life_cycle import CLEAR, Outcome
+from mla_watch.rules.rule import CLEAR, PROGRESS, CheckResult, Question, Rule, RuleState
 
 # An estimate within this share of its noise of its lowest level is still there.
 AT_ITS_LOWEST = 0.5
@@ -18,7 +17,7 @@ AT_ITS_LOWEST = 0.5
 RECENT_RATES = 4
 
 
-def climbing_note(context: RuleContext, state: RuleState, curve: Curve, name: str, remedy: str) -> Outcome:
+def climbing_note(context: RuleContext, state: RuleState, curve: Curve, name: str, remedy: str) -> CheckResult:
     if not context.had_fair_share(curve):
         return None
     climb = steady_climb(curve)
@@ -36,7 +35,7 @@ def climbing_note(context: RuleContext, state: RuleState, curve: Curve, name: st
     only_notes=True,
     strict_warns=True,
 )
-def policy_loss(context: RuleContext, state: RuleState) -> Outcome:
+def policy_loss(context: RuleContext, state: RuleState) -> CheckResult:
     """The size of the policy loss trends up.
 
     It shows how much each update changes the policy. It swings from summary to summary, and should stay
@@ -59,7 +58,7 @@ def policy_loss(context: RuleContext, state: RuleState) -> Outcome:
     only_notes=True,
     strict_warns=True,
 )
-def total_loss(context: RuleContext, state: RuleState) -> Outcome:
+def total_loss(context: RuleContext, state: RuleState) -> CheckResult:
     """The total loss trends up, and rising reward does not explain it.
 
     The value loss is most of it, so it may rise while reward does. A note when it has climbed steadily to
@@ -82,7 +81,7 @@ def total_loss(context: RuleContext, state: RuleState) -> Outcome:
     only_notes=True,
     strict_warns=True,
 )
-def value_estimate(context: RuleContext, state: RuleState) -> Outcome:
+def value_estimate(context: RuleContext, state: RuleState) -> CheckResult:
     """The value estimate does not rise and settle with reward.
 
     It is the reward that the agent expects from here on, so it should follow the real one. A note when
@@ -121,7 +120,7 @@ def value_estimate(context: RuleContext, state: RuleState) -> Outcome:
     fire_after=1,
     only_notes=True,
 )
-def learning_rate(context: RuleContext, state: RuleState) -> Outcome:
+def learning_rate(context: RuleContext, state: RuleState) -> CheckResult:
     """The learning rate is spent, or jumped.
 
     A linear schedule reaches 0 at `max_steps`. A note when it is under `spent` of its start while reward is

@@ -14,8 +14,7 @@ from mla_watch.model.logs.inspection import LogLine
 from mla_watch.model.wording import duration, number
 from mla_watch.rules.context import RuleContext
 from mla_watch.rules.game.game_errors import exception_text, fix_for, where
-from mla_watch.rules.rule import Question, Rule, RuleState
-from mla_watch.verdict.life_cycle import CLEAR, Outcome
+from mla_watch.rules.rule import CLEAR, CheckResult, Question, Rule, RuleState
 
 # Pace changes over a run, so only the latest summaries tell it.
 RECENT_SUMMARIES = 50
@@ -48,7 +47,7 @@ def knows_pace(context: RuleContext) -> bool:
     live_only=True,
     means_hang=True,
 )
-def stalled(context: RuleContext, state: RuleState) -> Outcome:
+def stalled(context: RuleContext, state: RuleState) -> CheckResult:
     """No summary has come for far longer than usual.
 
     It fires after `waits` times the usual wait between summaries, and at least `seconds`. It goes by the
@@ -81,7 +80,7 @@ def _with_exception(stall: Finding, exception: LogLine | None) -> Finding:
     return replace(stall, message=logged, fix=f"{fix_for(exception)} {rest}")
 
 
-def _stalled_at_start(context: RuleContext, state: RuleState) -> Outcome:
+def _stalled_at_start(context: RuleContext, state: RuleState) -> CheckResult:
     if not (interval := context.settings.number("summary_freq")):
         return None
     # Steps count only once a trajectory is complete.
@@ -103,7 +102,7 @@ def _stalled_at_start(context: RuleContext, state: RuleState) -> Outcome:
 
 
 @Rule("slowdown", Question.RUNNING, limits={"share": 0.4}, fire_after=3, only_notes=True)
-def slowdown(context: RuleContext, state: RuleState) -> Outcome:
+def slowdown(context: RuleContext, state: RuleState) -> CheckResult:
     """Steps per second fall and stay down.
 
     A note when the latest tenth of the launch runs at under `share` of the speed that it had before, by the

@@ -7,12 +7,11 @@ from mla_watch.model.wording import number
 from mla_watch.rules.advice import settings as advice
 from mla_watch.rules.context import RuleContext
 from mla_watch.rules.harm import is_harmed
-from mla_watch.rules.rule import PROGRESS, Question, Rule, RuleState
-from mla_watch.verdict.life_cycle import CLEAR, Outcome
+from mla_watch.rules.rule import CLEAR, PROGRESS, CheckResult, Question, Rule, RuleState
 
 
 @Rule("buffer-stale", Question.LOSSES, ((Metric.STALENESS, Metric.REUSE), *PROGRESS), {"climb": 2}, fire_after=3)
-def buffer_stale(context: RuleContext, state: RuleState) -> Outcome:
+def buffer_stale(context: RuleContext, state: RuleState) -> CheckResult:
     """Replayed experience keeps getting older, or is reused more and more.
 
     Both rise while the buffer fills, and should then level off. A note when either has climbed steadily to

@@ -19,8 +19,7 @@ from mla_watch.rules.harm import (
     no_need_to_improve,
     uses_game_reward,
 )
-from mla_watch.rules.rule import PROGRESS, Question, Rule, RuleState
-from mla_watch.verdict.life_cycle import CLEAR, Outcome, Outcomes
+from mla_watch.rules.rule import CLEAR, PROGRESS, CheckResult, Question, Rule, RuleState
 
 # A player this far ahead wins about two games in three.
 ELO_POINTS = 100
@@ -33,7 +32,7 @@ LEAST_STRENGTH = 0.01
 
 
 @Rule("reward-flat", Question.REWARD, needs=PROGRESS, limits=FAIR_SHARE, prunes="after a fair share")
-def reward_flat(context: RuleContext, state: RuleState) -> Outcomes:
+def reward_flat(context: RuleContext, state: RuleState) -> CheckResult:
     """Reward has not improved, after enough steps to expect some learning.
 
     The level of the latest summaries is compared with the opening level of this lesson, against the run's own
@@ -71,7 +70,10 @@ def reward_flat(context: RuleContext, state: RuleState) -> Outcomes:
 
 
 def _warnings(seen: str, cases: Iterable[tuple[str, Remedy]]) -> list[Finding]:
-    return [Finding("warning", seen, remedy.clause, remedy.changes, case=case) for case, remedy in cases]
+    return [
+        Finding("warning", seen, remedy.clause, remedy.changes, case=case, fix_if_explained=remedy.if_explained)
+        for case, remedy in cases
+    ]
 
 
 def is_frozen(context: RuleContext) -> bool:
@@ -94,7 +96,7 @@ def _is_told_as_a_fall(context: RuleContext) -> bool:
     check_often=True,
     prunes="at once",
 )
-def reward_collapse(context: RuleContext, state: RuleState) -> Outcomes:
+def reward_collapse(context: RuleContext, state: RuleState) -> CheckResult:
     """Reward stays well below a level that it held, or has gone down from the start.
 
     It fires when the latest summaries have given up `drop` of what the run had gained, beyond its own noise,
@@ -138,7 +140,7 @@ def elo_fall(context: RuleContext, points: float) -> tuple[float, float] | None:
     fire_after=3,
     prunes="at once",
 )
-def elo_falling(context: RuleContext, state: RuleState) -> Outcome:
+def elo_falling(context: RuleContext, state: RuleState) -> CheckResult:
     """Under self-play, the agent is losing to its own earlier versions.
 
     ELO should climb. It fires when ELO is `points` below a level that it held and has given up a third of its
@@ -167,7 +169,7 @@ def elo_falling(context: RuleContext, state: RuleState) -> Outcome:
     needs=(Metric.INTRINSIC_REWARD, *PROGRESS),
     limits={"ratio": 3},
 )
-def intrinsic_dominates(context: RuleContext, state: RuleState) -> Outcome:
+def intrinsic_dominates(context: RuleContext, state: RuleState) -> CheckResult:
     """Curiosity, RND or GAIL drowns the game's reward, while that does not improve.
 
     It fires when one of these signals, strength included, gives `ratio` times the size of the game's own

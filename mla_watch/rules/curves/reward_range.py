@@ -11,9 +11,8 @@ from mla_watch.model.logs.metrics import Metric
 from mla_watch.model.wording import number
 from mla_watch.rules.advice.reward_edits import LEAST_FACTOR, THE_REWARDS, Edit, for_large_reward, round_up
 from mla_watch.rules.context import RuleContext
-from mla_watch.rules.rule import Question, Rule, RuleState
+from mla_watch.rules.rule import CLEAR, CheckResult, Question, Rule, RuleState
 from mla_watch.rules.suspects import has_learned_nothing, suspect
-from mla_watch.verdict.life_cycle import CLEAR, Outcome
 
 from .lessons import reward_now
 
@@ -35,7 +34,7 @@ LIMITS = {"episode": 1, "decision": 1, "far": 20}
     strict_warns=True,
     uses_inspection=True,
 )
-def reward_range(context: RuleContext, state: RuleState) -> Outcome:
+def reward_range(context: RuleContext, state: RuleState) -> CheckResult:
     """Rewards are larger than Unity recommends.
 
     Unity's guidance is to keep the reward of each decision within -1 and 1. Larger rewards make large value
@@ -50,10 +49,10 @@ def reward_range(context: RuleContext, state: RuleState) -> Outcome:
     agent's script by the factor that it gives.
     """
     outcome = _judge(context, state)
-    return replace(outcome, subject=THE_REWARDS) if isinstance(outcome, Finding) else outcome
+    return replace(outcome, about=THE_REWARDS) if isinstance(outcome, Finding) else outcome
 
 
-def _judge(context: RuleContext, state: RuleState) -> Outcome:
+def _judge(context: RuleContext, state: RuleState) -> CheckResult:
     rewards, inspection = context.curve(Metric.REWARD), context.inspection
     if not context.follows_unity or not (len(rewards) or inspection):
         return None

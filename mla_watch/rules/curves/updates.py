@@ -12,9 +12,8 @@ from mla_watch.model.wording import number
 from mla_watch.rules.advice import settings as advice
 from mla_watch.rules.context import RuleContext
 from mla_watch.rules.harm import is_harmed
-from mla_watch.rules.rule import PROGRESS, Question, Rule, RuleState
+from mla_watch.rules.rule import CLEAR, PROGRESS, CheckResult, Question, Rule, RuleState
 from mla_watch.rules.suspects import as_suspects, is_held_back, suspect
-from mla_watch.verdict.life_cycle import CLEAR, Outcome, Outcomes
 
 LIMITS = {"large": 0.15, "clipped": 0.5, "small": 2e-5}
 # One or two updates may be odd by chance.
@@ -24,7 +23,7 @@ WRECKING_RATE = 10 * advice.HIGH_RATE
 
 
 @Rule("update-size", Question.LOSSES, (Metric.KL, *PROGRESS), LIMITS, fire_after=1)
-def update_size(context: RuleContext, state: RuleState) -> Outcomes:
+def update_size(context: RuleContext, state: RuleState) -> CheckResult:
     """Updates change the policy far too much, or hardly at all.
 
     The KL divergence says how much one update changes the agent's choices. It is too large above `large`, or when
@@ -49,7 +48,7 @@ def update_size(context: RuleContext, state: RuleState) -> Outcomes:
     )
 
 
-def _too_large(context: RuleContext, state: RuleState) -> Outcome:
+def _too_large(context: RuleContext, state: RuleState) -> CheckResult:
     kl, clipped = (context.curve(metric).values for metric in (Metric.KL, Metric.CLIP_FRACTION))
     rate, half = advice.learning_rate(context) or 0, max(LEAST_POINTS, len(kl) // 2)
     size, share = level(kl[-half:]), level(clipped[-half:]) if len(clipped) else 0
@@ -72,7 +71,7 @@ def _too_large(context: RuleContext, state: RuleState) -> Outcome:
     )
 
 
-def _too_small(context: RuleContext, state: RuleState) -> Outcome:
+def _too_small(context: RuleContext, state: RuleState) -> CheckResult:
     """By the first half, as a linear schedule ends at 0. With a usual rate, it only means nothing to learn."""
     kl, rate = abs(context.curve(Metric.KL).values), advice.learning_rate(context)
     size = float(np.median(kl[: max(LEAST_POINTS, len(kl) // 2)]))

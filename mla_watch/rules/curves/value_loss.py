@@ -12,8 +12,7 @@ from mla_watch.model.logs.metrics import Metric
 from mla_watch.model.wording import number
 from mla_watch.rules.advice import settings as advice
 from mla_watch.rules.context import RuleContext
-from mla_watch.rules.rule import PROGRESS, Question, Rule, RuleState
-from mla_watch.verdict.life_cycle import CLEAR, Outcome
+from mla_watch.rules.rule import CLEAR, PROGRESS, CheckResult, Question, Rule, RuleState
 
 # A rise this large needs more than rising reward to explain it.
 RUNAWAY = 100
@@ -53,7 +52,7 @@ def describe_loss(shape: LossShape) -> str:
     fire_after=3,
     strict_warns=True,
 )
-def value_loss_shape(context: RuleContext, state: RuleState) -> Outcome:
+def value_loss_shape(context: RuleContext, state: RuleState) -> CheckResult:
     """Value loss rises, or stays up, and rising reward does not explain it.
 
     The textbook shape rises while reward rises, because there is more to predict, and falls once reward is
@@ -101,7 +100,7 @@ def value_loss_shape(context: RuleContext, state: RuleState) -> Outcome:
     fire_after=1,
     check_often=True,
 )
-def value_loss_spike(context: RuleContext, state: RuleState) -> Outcome:
+def value_loss_spike(context: RuleContext, state: RuleState) -> CheckResult:
     """Value loss jumps by orders of magnitude, and growing reward does not explain it.
 
     It fires when the loss reaches `jump` times its recent level, and ten times anything that it held before.

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from mla_watch.model.finding import Finding, Location, Severity, Subject
+from mla_watch.model.finding import Finding, Severity, Subject
+from mla_watch.model.location import Location
 from mla_watch.model.logs.inspection import Action, Inspection
 from mla_watch.model.project.names import action_subject
 from mla_watch.model.project.running import Names
@@ -11,9 +12,8 @@ from mla_watch.model.wording import percent
 from mla_watch.rules.advice.game import fullest
 from mla_watch.rules.context import RuleContext
 from mla_watch.rules.harm import is_harmed
-from mla_watch.rules.rule import RuleState, game_rule
+from mla_watch.rules.rule import CheckResult, RuleState, game_rule
 from mla_watch.rules.suspects import as_suspects, has_learned_nothing, suspect
-from mla_watch.verdict.life_cycle import Outcomes
 
 # Effects are in multiples of the most that chance gives. A near miss is unknown.
 NEAR_MISS = 0.9
@@ -39,7 +39,7 @@ def _location(action: Action, names: Names) -> Location | None:
 
 
 @game_rule("action-no-effect", limits={"decisions": 7500})
-def action_no_effect(context: RuleContext, state: RuleState) -> Outcomes:
+def action_no_effect(context: RuleContext, state: RuleState) -> CheckResult:
     """No effect of an action showed, on any observation or reward.
 
     In training the agent tries actions at random, so an effect mostly shows, at once or a few decisions later. It is
@@ -66,7 +66,7 @@ def _unread(context: RuleContext) -> list[Finding]:
             severity,
             f"{agent.class_name} never uses " + _named(action, names) + ", so that action does nothing.",
             f"Use it in `OnActionReceived`, or take it out of the script and of Behavior Parameters.{stale}",
-            subject=subject_of(action),
+            about=subject_of(action),
             location=_location(action, names) or agent.actions.location or agent.location,
             case="unread",
         )
@@ -104,7 +104,7 @@ def _unseen(context: RuleContext, state: RuleState) -> list[Finding]:
             "No effect of " + _named(action, names) + f" showed in {decisions}, on an observation or on reward.",
             "This may be wrong, as a cooldown or a rare use hides an effect. To find out, try that action with "
             "Heuristic Only. Check that `OnActionReceived` uses it, and that the agent observes what it does.",
-            subject=subject_of(action),
+            about=subject_of(action),
             location=_location(action, names),
         )
         for action in unseen[:MOST_ACTIONS]
@@ -121,7 +121,7 @@ def _best_effects(looks: Sequence[Inspection]) -> dict[int, float]:
 
 
 @game_rule("action-stuck", limits={"share": 0.95})
-def action_stuck(context: RuleContext, state: RuleState) -> Outcomes:
+def action_stuck(context: RuleContext, state: RuleState) -> CheckResult:
     """An action is always the same, and reward does not improve.
 
     A suspect when a continuous action sits at -1 or 1, or one choice of a branch is taken, in `share` of the decisions,
@@ -141,7 +141,7 @@ def action_stuck(context: RuleContext, state: RuleState) -> Outcomes:
             which = _named(action, context.names)
             seen = which + f" is {choice} in {percent(shares[choice])} of decisions, and reward has not improved."
             fix = "That may be good play. Watch the agent, and check whether that action is rewarded by mistake."
-            found.append(suspect(seen, fix, subject=subject, location=_location(action, context.names)))
+            found.append(suspect(seen, fix, about=subject, location=_location(action, context.names)))
     if not found or not is_harmed(context, state.is_pressing):
         return []
     return [replace(each, is_quiet=not has_learned_nothing(context, state)) for each in found[:MOST_ACTIONS]]

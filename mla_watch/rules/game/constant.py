@@ -8,9 +8,8 @@ from mla_watch.model.logs.inspection import Inspection, Sensor
 from mla_watch.model.project.running import NO_NAMES, Names
 from mla_watch.model.wording import capitalised, plural
 from mla_watch.rules.context import RuleContext
-from mla_watch.rules.rule import RuleState, game_rule
+from mla_watch.rules.rule import CheckResult, RuleState, game_rule
 from mla_watch.rules.suspects import as_suspects, has_learned_nothing, listed, suspect
-from mla_watch.verdict.life_cycle import Outcomes
 
 # Under this many decisions an episode, nothing can be expected to change within one.
 LEAST_LENGTH = 3
@@ -21,7 +20,7 @@ LEAST_ZEROS = 2
 
 
 @game_rule("observation-constant")
-def observation_constant(context: RuleContext, state: RuleState) -> Outcomes:
+def observation_constant(context: RuleContext, state: RuleState) -> CheckResult:
     """Observations never change.
 
     A warning when no sensor changes at all or within an episode, when a camera is blank, or when Unity's log says
@@ -65,7 +64,7 @@ def constant_findings(
     if any(sensor.changes for sensor in sensors):
         seen = f"Nothing in {which} ever changes within an episode, so the agent sees only how the episode began."
     location = next(filter(None, (names.location(sensor.name) for sensor in sensors)), None)
-    return [Finding("warning", seen, fix, subject=Subject("sensor", sensors[0].name), location=location)]
+    return [Finding("warning", seen, fix, about=Subject("sensor", sensors[0].name), location=location)]
 
 
 def _place(sensor: Sensor, names: Names) -> str:
@@ -78,7 +77,7 @@ def _of_one(inspection: Inspection, past: Sequence[Sensor], no_graphics: bool, n
     if sensor.kind == "camera" and sensor.low == sensor.high:
         fix = "Check the Camera of the Camera Sensor, what it looks at, and its culling mask."
         fix = "--no-graphics turns cameras off, so leave it out." if no_graphics else fix
-        return Finding("warning", f"The camera {sensor.name} sends a blank picture.", fix, subject=subject)
+        return Finding("warning", f"The camera {sensor.name} sends a blank picture.", fix, about=subject)
     # Space Size is 1 until someone changes it, so an agent with other sensors alone sends this. It does no harm.
     if sensor.size == 1 and others_change and not any(each.low[0] or each.high[0] for each in past):
         return None
@@ -93,7 +92,7 @@ def _of_one(inspection: Inspection, past: Sequence[Sensor], no_graphics: bool, n
     return suspect(
         f"{'The grid ' * (sensor.kind == 'grid')}{sensor.name}{_place(sensor, names)} has not changed so far.",
         f"That may be fine. If it should change, check {checks.get(sensor.kind, 'what fills it')}.",
-        subject=subject,
+        about=subject,
         location=names.location(sensor.name),
     )
 
@@ -120,7 +119,7 @@ def _padding(inspection: Inspection, past: Sequence[Sensor], names: Names) -> Fi
     return suspect(
         _are(list(range(used, size)), sensor, names) + " 0 in every decision so far.",
         f"That may be fine. {check}",
-        subject=Subject("sensor", sensor.name, used),
+        about=Subject("sensor", sensor.name, used),
         location=names.location(sensor.name, used),
     )
 
@@ -131,7 +130,7 @@ def _unfilled(sensor: Sensor, count: int, names: Names) -> Finding:
         f"{_are(list(range(count, sensor.size)), sensor)} always 0, as `CollectObservations`{_place(sensor, names)} "
         f"adds only {count}.",
         f"Add the missing AddObservation calls, or set Space Size to {count}.{names.stale_if_resized}",
-        subject=Subject("sensor", sensor.name, count),
+        about=Subject("sensor", sensor.name, count),
         location=names.location(sensor.name),
     )
 
@@ -143,7 +142,7 @@ def _padded(sensor: Sensor, missing: list[int], names: Names) -> Finding:
         f"{_are(missing, sensor)} always 0.",
         f"Unity's log says that only {made} {'was' if made == 1 else 'were'} made. "
         f"Add the missing AddObservation calls, or set Space Size to {made}.{names.stale_if_resized}",
-        subject=Subject("sensor", sensor.name, made),
+        about=Subject("sensor", sensor.name, made),
         location=names.location(sensor.name),
     )
 
@@ -154,7 +153,7 @@ def _are(indices: list[int], sensor: Sensor, names: Names = NO_NAMES) -> str:
 
 
 @game_rule("ray-tags", limits={"hits": 5000})
-def ray_tags(context: RuleContext, state: RuleState) -> Outcomes:
+def ray_tags(context: RuleContext, state: RuleState) -> CheckResult:
     """Rays hit things, and never one with a Detectable Tag.
 
     The agent then sees how far things are, and not what they are. It takes `hits` hits, with no tag on any ray sensor.
@@ -179,10 +178,10 @@ def ray_tags(context: RuleContext, state: RuleState) -> Outcomes:
     if tags and set(tags) <= set(context.names.linted.undefined_ray_tags):
         message += " The project defines no such tag."
         fix = "Correct Detectable Tags, or add the tags under Project Settings > Tags and Layers and tag the objects."
-        return Finding("warning", message, fix, subject=subject, location=location)
+        return Finding("warning", message, fix, about=subject, location=location)
     finds_rewards = any(look.rewards.high > max(0, look.rewards.usual) and look.rewards.varied for look in looks)
     if not finds_rewards or context.curricula or context.decisions_inspected < state.limits["hits"]:
-        unsure = suspect(message, f"They may only be out of reach so far. {fix}", subject=subject, location=location)
+        unsure = suspect(message, f"They may only be out of reach so far. {fix}", about=subject, location=location)
         return as_suspects(context, state, [unsure])
     severity: Severity = "note" if context.has_improved and not state.is_warning else "warning"
-    return Finding(severity, message, f"The agent cannot tell things apart. {fix}", subject=subject, location=location)
+    return Finding(severity, message, f"The agent cannot tell things apart. {fix}", about=subject, location=location)

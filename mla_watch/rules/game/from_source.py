@@ -1,19 +1,22 @@
 """Keeps those warnings on the Unity project open that are about the agent which runs. `lint` explains them."""
 
-import functools
-from dataclasses import replace
-
 from mla_watch.model.finding import Finding, Subject
 from mla_watch.rules.context import RuleContext
-from mla_watch.rules.rule import RuleState, game_rule
-from mla_watch.verdict.life_cycle import Outcomes
+from mla_watch.rules.rule import CheckResult, Rule, game_rule
 
 
-def _still_open(rule: str, context: RuleContext, state: RuleState) -> Outcomes:
+def _carrying(rule: str) -> Rule:
+    def check(context: RuleContext) -> CheckResult:
+        return _still_open(rule, context)
+
+    return game_rule(rule)(check)
+
+
+def _still_open(rule: str, context: RuleContext) -> CheckResult:
     # Unity writes a new tag to its file only when the project is saved.
     seen = {Subject("tag", tag) for tag in tags_hit(context)}
     return [
-        Finding("warning", each.words, each.fix, subject=each.subject, location=each.location)
+        Finding("warning", each.words, each.fix, about=each.subject, location=each.location)
         for each in context.names.linted.warnings
         if each.rule == rule and each.subject not in seen
     ]
@@ -37,6 +40,5 @@ def is_said(context: RuleContext, rule: str, subject: Subject | None = None) -> 
 
 
 SOURCE_RULES = {
-    name: replace(game_rule(name), check=functools.partial(_still_open, name))
-    for name in ("project-space-size", "project-tag", "project-update", "project-set-reward")
+    name: _carrying(name) for name in ("project-space-size", "project-tag", "project-update", "project-set-reward")
 }

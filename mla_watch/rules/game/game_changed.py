@@ -6,9 +6,8 @@ from mla_watch.model.wording import number
 from mla_watch.rules.advice.game import only_failure_ends
 from mla_watch.rules.context import RuleContext
 from mla_watch.rules.harm import is_harmed
-from mla_watch.rules.rule import Question, Rule, RuleState
+from mla_watch.rules.rule import CheckResult, Question, Rule, RuleState
 from mla_watch.rules.suspects import as_suspects, suspect
-from mla_watch.verdict.life_cycle import Outcomes
 
 # No agent gets this many times further by playing well.
 FAR_BEYOND_SKILL = 200
@@ -25,7 +24,7 @@ STOPPED = {
 
 
 @Rule("game-changed", Question.GAME, fire_after=1, resolve_after=1, reads_inspection=True, denies=Question.REWARD)
-def game_changed(context: RuleContext, state: RuleState) -> Outcomes:
+def game_changed(context: RuleContext, state: RuleState) -> CheckResult:
     """The game began to behave differently, at a known step.
 
     Episodes stop ending, rewards stop, or observations run far beyond their first range. What an agent learns to
@@ -46,11 +45,11 @@ def _stopped(context: RuleContext, change: GameChange) -> Finding:
     (seen, fix), subject = STOPPED[change.kind], Subject("reward", change.kind)
     seen = f"{seen} since step {change.step:,}{_lesson(context, change.step)}."
     if change.kind == "episodes" and only_failure_ends(context):
-        return suspect(seen, f"The agent may only have stopped failing. If not: {fix}", subject=subject)
+        return suspect(seen, f"The agent may only have stopped failing. If not: {fix}", about=subject)
     if context.inspections[-1].is_exploring:
         case = "gains" if change.kind == "gains" else ""
-        return Finding("warning", f"{seen} Until then they came often.", fix, subject=subject, case=case)
-    return suspect(seen, f"The agent always acts the same now, which may be all. If not: {fix}", subject=subject)
+        return Finding("warning", f"{seen} Until then they came often.", fix, about=subject, case=case)
+    return suspect(seen, f"The agent always acts the same now, which may be all. If not: {fix}", about=subject)
 
 
 def _ran_away(context: RuleContext, state: RuleState, change: GameChange) -> Finding:
@@ -64,8 +63,8 @@ def _ran_away(context: RuleContext, state: RuleState, change: GameChange) -> Fin
     fix = "Look for something that falls or flies for ever, or a value that `OnEpisodeBegin` does not reset."
     is_in_trouble = context.progress.is_worse or is_harmed(context, state.is_warning)
     if is_in_trouble or (change.now > FAR_BEYOND_SKILL * max(1, change.before) and not context.has_improved):
-        return Finding("warning", seen, fix, subject=subject, location=location)
-    return suspect(seen, f"The agent may only be getting further. If not: {fix}", subject=subject, location=location)
+        return Finding("warning", seen, fix, about=subject, location=location)
+    return suspect(seen, f"The agent may only be getting further. If not: {fix}", about=subject, location=location)
 
 
 def _lesson(context: RuleContext, step: int) -> str:

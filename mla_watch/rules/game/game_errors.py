@@ -2,14 +2,14 @@
 
 import re
 
-from mla_watch.model.finding import Finding, Location, Subject
+from mla_watch.model.finding import Finding, Subject
+from mla_watch.model.location import Location
 from mla_watch.model.logs.inspection import Inspection, LogLine
 from mla_watch.model.project.matching import UNNAMED
 from mla_watch.model.project.running import Names, aside
 from mla_watch.model.words import quoted
 from mla_watch.rules.context import RuleContext
-from mla_watch.rules.rule import RuleState, game_rule
-from mla_watch.verdict.life_cycle import Outcomes
+from mla_watch.rules.rule import CheckResult, RuleState, game_rule
 
 from .from_source import is_said
 
@@ -23,7 +23,7 @@ NOT_FINITE = re.compile(r"(NaN|Infinity) (\w+) passed to")
 
 
 @game_rule("game-errors", limits={"repeats": 10})
-def game_errors(context: RuleContext, state: RuleState) -> Outcomes:
+def game_errors(context: RuleContext, state: RuleState) -> CheckResult:
     """Unity's log repeats an exception or an undefined tag, or says that observations are cut off.
 
     An exception ends the method that it is in, so the observations, rewards or reset after that line never happen.
@@ -87,7 +87,7 @@ def _exception(line: LogLine) -> Finding:
         f"Unity's log has this at least {line.count:,} times{where(line)}: " + exception_text(line) + ".",
         f"{fix_for(line)} The code after it does not run, so observations, rewards or resets may be missing. "
         "Unity's Console shows it when you press Play.",
-        subject=Subject("error", f"{_class_of(line)}{where(line)}"),
+        about=Subject("error", f"{_class_of(line)}{where(line)}"),
         location=location_of(line),
     )
 
@@ -99,7 +99,7 @@ def _tag(line: LogLine) -> Finding:
         "matches it.",
         f"Correct its spelling{where(line) or ' in the Detectable Tags of a ray sensor, or in `CompareTag`'}. "
         "Or add it in Project Settings, under Tags and Layers, and give it to the objects. Capital letters count.",
-        subject=Subject("tag", line.tag),
+        about=Subject("tag", line.tag),
         location=location_of(line),
     )
 
@@ -130,6 +130,6 @@ def _truncated(line: LogLine, names: Names) -> Finding:
         "It never sees the rest" + aside(dropped) + ".",
         f"Set Space Size to {line.made} in Behavior Parameters, or remove AddObservation calls from "
         f"`CollectObservations`. A Vector3 counts as 3, and a Quaternion as 4.{names.stale_if_resized}",
-        subject=Subject("error", f"{line.made} observations, Space Size {line.expected}"),
+        about=Subject("error", f"{line.made} observations, Space Size {line.expected}"),
         location=dropped[0].location if dropped else None,
     )

@@ -7,9 +7,8 @@ from mla_watch.model.logs.inspection import Ending, Inspection
 from mla_watch.model.wording import number, percent
 from mla_watch.rules.advice.reward_edits import THE_REWARDS, Edit, for_loitering, for_quitting
 from mla_watch.rules.context import RuleContext
-from mla_watch.rules.rule import RuleState, game_rule
+from mla_watch.rules.rule import CheckResult, RuleState, game_rule
 from mla_watch.rules.suspects import as_suspects, suspect
-from mla_watch.verdict.life_cycle import Outcomes
 
 # Fewer episodes give no share, and fewer of one kind no mean.
 LEAST_EPISODES, LEAST_OF_A_KIND = 20, 3
@@ -23,7 +22,7 @@ LEAST_GOAL_SHARE, GIVEN_UP = 0.05, 0.6
 
 
 @game_rule("reward-never-found", limits={"episodes": 500, "rare": 0.02})
-def reward_never_found(context: RuleContext, state: RuleState) -> Outcomes:
+def reward_never_found(context: RuleContext, state: RuleState) -> CheckResult:
     """No episode has earned anything but the constant step reward.
 
     Always a suspect, as many games are hard at first. It speaks when reward stalls, or once `episodes` episodes have
@@ -62,7 +61,7 @@ def reward_never_found(context: RuleContext, state: RuleState) -> Outcomes:
 
 
 @game_rule("quitting-pays")
-def quitting_pays(context: RuleContext, state: RuleState) -> Outcomes:
+def quitting_pays(context: RuleContext, state: RuleState) -> CheckResult:
     """Failing early earns more than trying, and the agent is learning that.
 
     Where every step costs, ending an episode saves the rest of the cost. It fires when that is more than the penalty,
@@ -99,13 +98,13 @@ def quitting_pays(context: RuleContext, state: RuleState) -> Outcomes:
         f"The agent is learning to fail early: {percent(share)} of episodes end that way, after {number(quit_.length)} "
         f"decisions, and earn {number(quit_.reward)}. Playing on earned {number(tried)}.",
         f"Ending an episode saves up to {number(cost)} in step costs. {edit.sentence}",
-        subject=THE_REWARDS,
+        about=THE_REWARDS,
         location=edit.location,
     )
 
 
 @game_rule("loitering-pays")
-def loitering_pays(context: RuleContext, state: RuleState) -> Outcomes:
+def loitering_pays(context: RuleContext, state: RuleState) -> CheckResult:
     """Running out the clock earns more than finishing.
 
     A reward on every step can add up to more than the reward for the goal. A suspect when episodes that run out of
@@ -139,9 +138,9 @@ def loitering_pays(context: RuleContext, state: RuleState) -> Outcomes:
     )
     if is_given_up:
         fix = f"The agent is learning not to finish. To stop that, {edit.text}."
-        return Finding("warning", seen, fix, subject=THE_REWARDS, location=edit.location)
+        return Finding("warning", seen, fix, about=THE_REWARDS, location=edit.location)
     fix = f"That may be meant. If finishing is the aim, {edit.text}."
-    return as_suspects(context, state, [suspect(seen, fix, subject=THE_REWARDS, location=edit.location)])
+    return as_suspects(context, state, [suspect(seen, fix, about=THE_REWARDS, location=edit.location)])
 
 
 def _first_and_latest(context: RuleContext) -> tuple[Inspection, Inspection]:

@@ -4,9 +4,8 @@ from mla_watch.model.finding import Finding
 from mla_watch.model.logs.inspection import Inspection
 from mla_watch.model.wording import number
 from mla_watch.rules.context import RuleContext
-from mla_watch.rules.rule import RuleState, game_rule
+from mla_watch.rules.rule import CheckResult, RuleState, game_rule
 from mla_watch.rules.suspects import as_suspects, suspect
-from mla_watch.verdict.life_cycle import Outcomes
 
 LEAST_EPISODES = 50
 # Nearly all episodes last one decision, and the few others this many: skill would shorten them by degrees.
@@ -19,7 +18,7 @@ FIX = "Check that `OnEpisodeBegin` resets whatever ends an episode: the agent's 
 
 
 @game_rule("episodes-instant", limits={"decisions": 2.5})
-def episodes_instant(context: RuleContext, state: RuleState) -> Outcomes:
+def episodes_instant(context: RuleContext, state: RuleState) -> CheckResult:
     """Episodes end after a decision or two.
 
     Mostly, what ended the last one is still true. A warning when episodes last under `decisions` on average from the

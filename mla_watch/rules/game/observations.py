@@ -9,9 +9,8 @@ from mla_watch.model.wording import capitalised, number
 from mla_watch.rules.advice import settings as advice
 from mla_watch.rules.advice.game import fullest
 from mla_watch.rules.context import RuleContext
-from mla_watch.rules.rule import RuleState, game_rule
+from mla_watch.rules.rule import CheckResult, RuleState, game_rule
 from mla_watch.rules.suspects import as_suspects, listed, suspect
-from mla_watch.verdict.life_cycle import Outcomes
 
 from .constant import LEAST_LENGTH
 
@@ -23,7 +22,7 @@ CHANCE = 0.58
 
 
 @game_rule("observation-scale", limits=SCALE_LIMITS)
-def observation_scale(context: RuleContext, state: RuleState) -> Outcomes:
+def observation_scale(context: RuleContext, state: RuleState) -> CheckResult:
     """Observations are far outside -1 to 1, and `normalize` is off.
 
     A network learns badly from large numbers, such as world coordinates. A warning when a value is typically above
@@ -59,7 +58,7 @@ def scale_findings(
             seen = which + f" runs {span}, far outside [-1, 1]."
         if sizes[worst] > certain:
             fix = f"{remedy.sentence} Or observe local positions, scaled to [-1, 1], in `CollectObservations`."
-            found.append(Finding("warning", seen, fix, remedy.changes, subject, location))
+            found.append(Finding("warning", seen, fix, remedy.changes, about=subject, location=location))
         else:
             fix = f"That may do no harm. To find out, {remedy}, and train again."
             found.append(suspect(seen, fix, remedy.changes, subject, location=location))
@@ -67,7 +66,7 @@ def scale_findings(
 
 
 @game_rule("observation-uninformative", limits={"auc": 0.75, "explained": 0.3})
-def observation_uninformative(context: RuleContext, state: RuleState) -> Outcomes:
+def observation_uninformative(context: RuleContext, state: RuleState) -> CheckResult:
     """No link showed between the observations and the reward.
 
     Always a suspect. It comes when every value that changes seems drawn anew at each decision, or when nothing

@@ -23,9 +23,8 @@ from mla_watch.model.project.facts import RewardLine
 from mla_watch.model.wording import capitalised, number, percent
 from mla_watch.rules.advice.reward_edits import SHARE_OF_GOAL, THE_REWARDS, described, divided, goal_reward, places
 from mla_watch.rules.context import RuleContext
-from mla_watch.rules.rule import RuleState, game_rule
+from mla_watch.rules.rule import CheckResult, RuleState, game_rule
 from mla_watch.rules.suspects import as_suspects, suspect
-from mla_watch.verdict.life_cycle import Outcomes
 
 LEAST_EPISODES = 50
 # A source drowns the goal only if it is this share of all parts, and while success is rarer than this.
@@ -43,7 +42,7 @@ ROUNDING = 1e-3
 
 
 @game_rule("reward-drowned", limits={"times": 10})
-def reward_drowned(context: RuleContext, state: RuleState) -> Outcomes:
+def reward_drowned(context: RuleContext, state: RuleState) -> CheckResult:
     """One source of reward is so large that the goal hardly counts.
 
     A suspect when one reward on the way adds `times` times the goal's reward to an episode, most episodes miss the
@@ -79,9 +78,11 @@ def reward_drowned(context: RuleContext, state: RuleState) -> Outcomes:
         is_given_up = change < -STANDARD_ERRORS and rate < GIVEN_UP * at_first and not context.in_later_lesson
         if is_given_up and not context.curve(Metric.ELO).values.size and _gain(context, part, first) > goal:
             fix = f"The agent is learning to go by that reward, and not by the goal. {edit.sentence}"
-            return Finding("warning", f"{seen}, down from {percent(at_first)}.", fix, (), THE_REWARDS, edit.location)
+            return Finding(
+                "warning", f"{seen}, down from {percent(at_first)}.", fix, about=THE_REWARDS, location=edit.location
+            )
         fix = f"That may be meant. To find out, {edit.text}, and train again."
-        finding = suspect(f"{seen}.", fix, subject=THE_REWARDS, location=edit.location)
+        finding = suspect(f"{seen}.", fix, about=THE_REWARDS, location=edit.location)
     # Reward may well rise while success stalls.
     has_stalled = context.had_fair_share(context.progress_curve) and not context.in_later_lesson
     return as_suspects(context, state, [replace(finding, is_quiet=not has_stalled)])
@@ -118,11 +119,11 @@ def _computed(context: RuleContext, seen: str) -> Finding:
     lines = [each for each in context.reward_sources.lines if each.value is None]
     where = f"the computed rewards at {places(lines)}" if lines else "each computed reward"
     fix = f"That may be meant. To find out which it is, record {where} with `StatsRecorder`, under `Reward/`."
-    return suspect(seen, fix, subject=THE_REWARDS, location=lines[0].location if len(lines) == 1 else None)
+    return suspect(seen, fix, about=THE_REWARDS, location=lines[0].location if len(lines) == 1 else None)
 
 
 @game_rule("reward-never-given", limits={"episodes": 500})
-def reward_never_given(context: RuleContext, state: RuleState) -> Outcomes:
+def reward_never_given(context: RuleContext, state: RuleState) -> CheckResult:
     """A reward in the source has never been given.
 
     Always a suspect, as it may only be hard to earn. It takes a Unity project, and `episodes` episodes. It is said
@@ -153,7 +154,7 @@ def reward_never_given(context: RuleContext, state: RuleState) -> Outcomes:
         f"{whole.episodes:,.0f} episodes.",
         "It may only be hard to earn. To find out, earn it yourself with Heuristic Only, and check that the line "
         "runs: a wrong tag or a missing Rigidbody stops a collision.",
-        subject=THE_REWARDS,
+        about=THE_REWARDS,
         location=line.location,
     )
     return as_suspects(context, state, [finding])

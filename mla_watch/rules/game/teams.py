@@ -4,16 +4,15 @@ from mla_watch.model.finding import Finding, Subject
 from mla_watch.model.logs.inspection import Inspection
 from mla_watch.model.wording import number, plural
 from mla_watch.rules.context import RuleContext
-from mla_watch.rules.rule import RuleState, game_rule
+from mla_watch.rules.rule import CheckResult, RuleState, game_rule
 from mla_watch.rules.suspects import as_suspects, suspect
-from mla_watch.verdict.life_cycle import Outcomes
 
 # Fewer decided games say little of a side.
 LEAST_GAMES = 50
 
 
 @game_rule("teams", limits={"wins": 0.85})
-def teams(context: RuleContext, state: RuleState) -> Outcomes:
+def teams(context: RuleContext, state: RuleState) -> CheckResult:
     """The teams are not set up as the trainer needs.
 
     A warning for self-play with one team, and for a group reward under a trainer other than POCA, which ignores it.
@@ -26,11 +25,11 @@ def teams(context: RuleContext, state: RuleState) -> Outcomes:
     if latest.rewards.has_group_reward and context.settings.trainer_type in ("ppo", "sac"):
         seen = f"The game gives a group reward, which {context.settings.trainer_type.upper()} ignores."
         fix = "Use `trainer_type: poca`, or give it with `AddReward`."
-        found.append(Finding("warning", seen, fix, subject=Subject("team", "group reward")))
+        found.append(Finding("warning", seen, fix, about=Subject("team", "group reward")))
     if len(latest.teams) == 1:
         fix = "Give the opponents another Team Id in Behavior Parameters, or remove `self_play`."
         seen = "Self-play is on, and every agent is in one team."
-        return [*found, Finding("warning", seen, fix, subject=Subject("team", "teams"))]
+        return [*found, Finding("warning", seen, fix, about=Subject("team", "teams"))]
     if same_result := _same_result_for_all(latest, most):
         return [*found, same_result]
     opening = next((look for look in context.inspections if _decided(look)), None)
@@ -42,7 +41,7 @@ def teams(context: RuleContext, state: RuleState) -> Outcomes:
                 "The sides may be uneven, or the results miscounted. Check each episode's last reward: above 0 "
                 "counts as a win, below 0 as a loss, and 0 as a draw."
             )
-            found += as_suspects(context, state, [suspect(seen, fix, subject=Subject("team", f"team {team}"))])
+            found += as_suspects(context, state, [suspect(seen, fix, about=Subject("team", f"team {team}"))])
     return found
 
 
@@ -63,5 +62,5 @@ def _same_result_for_all(look: Inspection, most: float) -> Finding | None:
         f"Nearly every game counts as a {result} for every team, as its last reward is {side} 0.{last}",
         "ELO means nothing until that is fixed. Just before `EndEpisode`, give the winner a reward above 0, "
         "the loser one below 0, and a draw exactly 0. `SetReward` leaves out that step's own cost.",
-        subject=Subject("team", "results"),
+        about=Subject("team", "results"),
     )

@@ -42,7 +42,7 @@ def check_actions(agent: Agent, project: Project) -> Iterator[Finding]:
             f"{agent.class_name} reads {action_slot(read.kind, read.index)}, but {SETTINGS[read.kind]} is {count} "
             f"({agent.places.get('actions')}).",
             f"Set {SETTINGS[read.kind]} to {read.index + 1}, or correct the index.{stale_recordings(agent, project)}",
-            subject=action_subject(read.kind, read.index),
+            about=action_subject(read.kind, read.index),
             location=read.location,
             rule=RULE,
             case=f"beyond {count}",
@@ -61,7 +61,7 @@ def _without_choice(agent: Agent, behavior: Behavior, project: Project) -> Itera
                 f"Branch {index} Size is 1 ({agent.places.get('actions')}), so " + name + " is always 0 in a training.",
                 f"Set it to the number of values that {agent.class_name} tells apart, 0 included."
                 f"{stale_recordings(agent, project)}",
-                subject=action_subject("discrete", index),
+                about=action_subject("discrete", index),
                 location=read.location,
                 rule=RULE,
                 case="one choice",
@@ -87,7 +87,7 @@ def _unread(agent: Agent, behavior: Behavior, unread: list[tuple[ActionKind, int
         "warning",
         f"{SETTINGS[kind]} is {count} ({agent.places.get('actions')}), but {agent.class_name} " + seen + ".",
         f"Use {them} in `OnActionReceived`{lower.replace(' Then record', ' If you lower it, record')}",
-        subject=action_subject(kind, first),
+        about=action_subject(kind, first),
         location=read.location if read else agent.actions.location or agent.location,
         rule=RULE,
         case=str(count),

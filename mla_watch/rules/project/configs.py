@@ -9,7 +9,8 @@ from pathlib import Path
 
 from mla_watch.model.config.trainer_schema import SECTIONS
 from mla_watch.model.errors import MlaWatchError
-from mla_watch.model.finding import Finding, Location, Subject
+from mla_watch.model.finding import Finding, Subject
+from mla_watch.model.location import Location
 from mla_watch.model.project.facts import Agent, Project
 from mla_watch.sources.config.trainer_config import TrainerConfig
 from mla_watch.sources.config.yaml_file import Document, read_yaml
@@ -84,7 +85,7 @@ def check_behavior_names(document: Document, project: Project) -> list[Finding]:
             f"The config has no section for `{name}`, the Behavior Name of {agent.class_name} "
             f"({agent.places.get('name')}). {effect}",
             fix,
-            subject=Subject("agent", name),
+            about=Subject("agent", name),
             location=Location(str(document.path), _line_of(document, (unused or names)[0])),
             rule="project-behavior-name",
         )

@@ -25,7 +25,9 @@ def _faults(agent: Agent) -> Iterator[Finding]:
     def fault(case: str, seen: str, fix: str, place: str) -> Finding:
         message = f"`{agent.object_name}` in {agent.scene} {seen}"
         subject, location = Subject("agent", agent.class_name), agent.places.get(place)
-        return Finding("warning", message, fix, (), subject, location, rule="project-no-decisions", case=case)
+        return Finding(
+            "warning", message, fix, about=subject, location=location, rule="project-no-decisions", case=case
+        )
 
     if behavior.type != "Default" and "type" not in agent.set_by_code:
         seen = f"has Behavior Type {behavior.type}, so it does not ask the trainer."

@@ -49,4 +49,6 @@ def _keys(line: RewardLine) -> set[object]:
 
 
 def _finding(line: RewardLine, message: str, fix: str) -> Finding:
-    return Finding("warning", message, fix, (), Subject("agent", line.agent), line.location, rule="project-set-reward")
+    return Finding(
+        "warning", message, fix, about=Subject("agent", line.agent), location=line.location, rule="project-set-reward"
+    )

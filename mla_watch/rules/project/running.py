@@ -42,7 +42,7 @@ def _warnings(agent: Agent, project: Project) -> tuple[AgentWarning, ...]:
     )
     found = lint_project(replace(project, agents=(replace(agent, is_in_use=True),), scripts=scripts))
     return tuple(
-        AgentWarning(each.rule, in_full(each.message), each.fix, each.subject, each.location, str(each.message))
+        AgentWarning(each.rule, in_full(each.message), each.fix, each.about, each.location, str(each.message))
         for each in found
         if each.severity != "note" and each.rule in SOURCE_RULES
     )

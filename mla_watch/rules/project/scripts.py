@@ -49,7 +49,9 @@ def _finding(message: str, uses: Sequence[TagUse], project: Project, listed: Col
         for each in nearest(use.tag, others, 1, cutoff=0.75)
     )
     fix = f"Did you mean {meant}? If not, add {where}" if meant else f"Add {where}"
-    return Finding("warning", message, fix, (), Subject("tag", uses[0].tag), uses[0].location, rule="project-tag")
+    return Finding(
+        "warning", message, fix, about=Subject("tag", uses[0].tag), location=uses[0].location, rule="project-tag"
+    )
 
 
 def check_frames(script: Script) -> Iterator[Finding]:
@@ -63,7 +65,7 @@ def check_frames(script: Script) -> Iterator[Finding]:
             f"{script.class_name} {what} on every frame of `{first.method}`{when}. "
             f"A training has far fewer frames for each step than play has, so the agent {does} differently in each.",
             f"Move the {kind}{'s' * bool(more)} at {lines} to `FixedUpdate` or `OnActionReceived`.",
-            subject=Subject("agent", script.class_name),
+            about=Subject("agent", script.class_name),
             location=first.location,
             rule="project-update",
         )

@@ -39,7 +39,7 @@ def check_space_size(agent: Agent, project: Project) -> Iterator[Finding]:
         severity,
         f"{seen} " + effect,
         f"{fix}{stale_recordings(agent, project)}",
-        subject=Subject("agent", agent.class_name),
+        about=Subject("agent", agent.class_name),
         location=location,
         rule="project-space-size",
         case=str(size),

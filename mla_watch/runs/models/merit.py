@@ -9,7 +9,7 @@ from mla_watch.measures.behavior_curves import BehaviorCurves
 from mla_watch.measures.curves import level
 from mla_watch.measures.progress import Scatter
 from mla_watch.model.logs.metrics import Metric, metric_named
-from mla_watch.rules.run_rules import traits_of
+from mla_watch.rules.catalog import traits_of
 from mla_watch.runs.follow import BehaviorWatch
 
 from .best_note import read_note

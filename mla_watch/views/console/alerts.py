@@ -2,9 +2,9 @@
 
 from rich.text import Text
 
+from mla_watch.model.finding import Alert
 from mla_watch.rules.curves.lessons import describe_lesson
 from mla_watch.verdict.events import BehaviorEvent, Fired, LessonChanged, Resolved, Rewound, RuleFailed
-from mla_watch.verdict.life_cycle import Alert
 
 from .terminal import Terminal, plain, prose
 

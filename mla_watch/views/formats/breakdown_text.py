@@ -3,7 +3,7 @@
 from pathlib import PurePosixPath
 
 from mla_watch.in_trainer.inspection.ledger import AT_END, NOT_TRACED, OTHER_PENALTY, OTHER_REWARD
-from mla_watch.measures.breakdown import Breakdown, Outcome
+from mla_watch.measures.breakdown import Breakdown, Ending
 from mla_watch.measures.tracing import Lines, Part
 from mla_watch.model.wording import number, percent, plural, signed, some_of
 
@@ -69,7 +69,7 @@ def parts_text(breakdown: Breakdown) -> str:
     return ", ".join(texts) or "0"
 
 
-def ending_name(ending: Outcome) -> str:
+def ending_name(ending: Ending) -> str:
     return f"{signed(ending.reward)} {ending.name}" if ending.reward and ending.lines else ending.name
 
 
@@ -86,5 +86,5 @@ def _is_by_value(part: Part) -> bool:
     return not part.lines and part.name.startswith(("+", "-"))
 
 
-def _is_untraced(ending: Outcome, has_lines: bool) -> bool:
+def _is_untraced(ending: Ending, has_lines: bool) -> bool:
     return ending.label in (OTHER_REWARD, OTHER_PENALTY) or (has_lines and ending.reward is not None)

@@ -7,12 +7,17 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from mla_watch.measures.breakdown import Breakdown, Outcome
+from mla_watch.measures.breakdown import Breakdown, Ending
 from mla_watch.measures.tracing import Part
+from mla_watch.model.finding import Alert
 from mla_watch.model.words import in_full
 from mla_watch.runs.diagnose import Diagnosis
 
 SCHEMA = 1
+ALERT_KEYS = (
+    *("rule", "severity", "fired_step", "message", "advice", "resolved_step", "superseded", "subject", "changes"),
+    *("rank", "symptom_of", "evidence", "location", "is_quiet", "first_message"),
+)
 
 
 def strict(value: Any) -> Any:
@@ -28,8 +33,13 @@ def print_json(**parts: Any) -> None:
     sys.stdout.write(json.dumps(strict(in_full({"schema": SCHEMA, **parts})), indent=2, default=str) + "\n")
 
 
+def alert_as_data(alert: Alert) -> dict[str, Any]:
+    data = {key: getattr(alert, key) for key in ALERT_KEYS}
+    return data | {"location": asdict(alert.location) if alert.location else None}
+
+
 def breakdown_as_data(breakdown: Breakdown | None) -> dict[str, Any]:
-    def place(found: Outcome | Part) -> dict[str, Any]:
+    def place(found: Ending | Part) -> dict[str, Any]:
         locations = [asdict(line.location) for line in found.lines]
         return {"location": next(iter(locations), None), "locations": locations}
 
@@ -59,7 +69,7 @@ def diagnoses_as_data(diagnoses: Sequence[Diagnosis]) -> list[dict[str, Any]]:
                     "path": behavior.path,
                     "last_step": behavior.last_step,
                     "steps_trained": behavior.steps_trained,
-                    "alerts": [asdict(alert) for alert in behavior.alerts],
+                    "alerts": [alert_as_data(alert) for alert in behavior.alerts],
                     "failed_rules": behavior.failed_rules,
                     "models": asdict(behavior.models),
                     "model_to_use": behavior.model_to_use,

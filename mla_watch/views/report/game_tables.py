@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from dataclasses import dataclass, replace
 
-from mla_watch.model.finding import Location
+from mla_watch.model.location import Location
 from mla_watch.model.logs.inspection import Action, Inspection, Sensor
 from mla_watch.model.project.names import ray_value
 from mla_watch.model.project.running import NO_NAMES, Names

@@ -3,10 +3,9 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from mla_watch.model.finding import SEVERITIES
+from mla_watch.model.finding import SEVERITIES, Alert
 from mla_watch.runs.diagnose import BehaviorDiagnosis, Diagnosis
 from mla_watch.runs.records.journal import JournalEntry
-from mla_watch.verdict.life_cycle import Alert
 
 LABELS = ("failed", "critical", "warning", "suspect")
 

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
+from mla_watch.model.finding import Alert
+from mla_watch.rules.catalog import traits_of
 from mla_watch.rules.rule import Question
-from mla_watch.rules.run_rules import traits_of
 from mla_watch.runs.diagnose import BehaviorDiagnosis
 from mla_watch.verdict.answers import Answer
-from mla_watch.verdict.life_cycle import Alert
 
 # The question on the game is turned round, so that it claims no more than was seen.
 GAME_REPLIES = {"yes": "none found", "no": "found"}

@@ -5,7 +5,7 @@ from typing import Any
 
 from rich.text import Text
 
-from mla_watch.measures.breakdown import Outcome
+from mla_watch.measures.breakdown import Ending
 from mla_watch.model.wording import number, percent, plural, signed
 from mla_watch.sources.project.csharp.tags import MESSAGE
 from mla_watch.verdict.playtest_result import Baseline, Playtest, TriedAction, TriedBehavior
@@ -72,7 +72,7 @@ def _play(who: str, play: Baseline | None) -> str:
     return f"{who} {reached}earned {number(play.reward_per_decision)} for each decision."
 
 
-def _goal(ending: Outcome) -> str:
+def _goal(ending: Ending) -> str:
     """A tag is a thing to reach, and one of Unity's methods is not."""
     if ending.lines and not any(MESSAGE.fullmatch(each.name) for each in ending.lines):
         return ending.name

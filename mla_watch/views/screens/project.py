@@ -7,7 +7,8 @@ from typing import Any
 
 from rich.text import Text
 
-from mla_watch.model.finding import Finding, Location
+from mla_watch.model.finding import Finding
+from mla_watch.model.location import Location
 from mla_watch.model.project.facts import Agent, Observation, Project
 from mla_watch.model.project.names import action_name, action_slot, shortened
 from mla_watch.model.wording import number, plural, some_of

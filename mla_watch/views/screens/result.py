@@ -5,9 +5,9 @@ from rich.text import Text
 from mla_watch.launch.train.checkpoints.best_model import BestModel
 from mla_watch.launch.train.result import Result
 from mla_watch.model.failure import Failure
+from mla_watch.model.finding import Alert
 from mla_watch.model.wording import command_line, number, percent, plural
 from mla_watch.model.words import joined
-from mla_watch.verdict.life_cycle import Alert
 from mla_watch.views.console.terminal import Terminal, plain, printable, prose
 
 from .verdict import show_diagnosis

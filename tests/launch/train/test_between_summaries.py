@@ -11,10 +11,10 @@ from rich.console import Console
 
 from mla_watch.launch.train.notifications import Notifier
 from mla_watch.model.config.watch_config import WatchConfig
+from mla_watch.model.finding import Alert
 from mla_watch.runs.diagnose import replay
 from mla_watch.runs.layout import discover
 from mla_watch.verdict.events import Fired
-from mla_watch.verdict.life_cycle import Alert
 from mla_watch.views.live.panel import live_panel
 from mla_watch.views.live.status import status_message
 from tests.support import cli
@@ -144,7 +144,7 @@ def test_a_status_is_sent_when_it_is_due_and_holds_back_no_warning(inbox):
     time.sleep(0.02)
     often(snapshot)
     wait_until(lambda: messages, "the status", 20)
-    often(Fired(Alert("stalled", "warning", 1, "It stopped.", "Look.")))
+    often(Fired(Alert("warning", "It stopped.", "Look.", rule="stalled", fired_step=1)))
     wait_until(lambda: messages[1:], "the warning", 20)
     for notifier in (hourly, often):
         notifier.send_verdict("Over.")

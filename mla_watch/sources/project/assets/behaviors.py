@@ -3,7 +3,7 @@
 import struct
 from collections.abc import Sequence
 
-from mla_watch.model.finding import Location
+from mla_watch.model.location import Location
 from mla_watch.model.project.facts import Behavior, BehaviorType, RaySensor
 
 from .documents import Value, items, number

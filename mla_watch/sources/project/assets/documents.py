@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import yaml
 
-from mla_watch.model.finding import Location
+from mla_watch.model.location import Location
 
 HEADER = re.compile(rb"\n--- !u!\d+ &(-?\d+)( stripped)?")
 # Any other loader reads hex such as 0300000003000000 as a number, and `No` as false.

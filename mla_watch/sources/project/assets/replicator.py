@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from mla_watch.model.finding import Location
+from mla_watch.model.location import Location
 from mla_watch.sources.project.files import ProjectFiles
 
 from .behaviors import whole

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
-from mla_watch.model.finding import Location
+from mla_watch.model.location import Location
 from mla_watch.model.project.facts import Behavior
 
 from .behaviors import (

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from tree_sitter import Node
 
-from mla_watch.model.finding import Location
+from mla_watch.model.location import Location
 from mla_watch.sources.project.files import MOST_SCRIPT_BYTES, NOT_PARSED, ProjectFiles
 from mla_watch.system.files import decode
 

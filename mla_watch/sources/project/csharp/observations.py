@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from tree_sitter import Node
 
-from mla_watch.model.finding import Location
+from mla_watch.model.location import Location
 from mla_watch.model.project.facts import Observation, Observations
 
 from .conditions import usual_outcome

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from tree_sitter import Node
 
-from mla_watch.model.finding import Location
+from mla_watch.model.location import Location
 
 from .code import Class, Code, Member, Source
 from .syntax import above, below, part, parts, text
