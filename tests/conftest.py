@@ -8,8 +8,10 @@ from hypothesis import HealthCheck, settings
 from mla_watch.launch.install.installed import release_named
 from mla_watch.launch.install.trainer import FROM_SETUP, find_trainer
 
+from .support.cli import run
 from .support.inbox import open_inbox
-from .support.session import Session
+from .support.session import Session, practice_config
+from .support.shared import do_once
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=30, suppress_health_check=list(HealthCheck)
@@ -46,6 +48,38 @@ def old_trainer(pytestconfig):
 def each_trainer(request):
     """Of the session, so that it is looked for before the test gets its own empty cache."""
     return request.getfixturevalue(request.param)
+
+
+@pytest.fixture(scope="session")
+def share(real_trainer, tmp_path_factory):
+    """`share(work)` calls the function `work` once for all tests and workers, and gives a `Shared`.
+
+    What `work` returns must pickle. Call it from a fixture with the scope `module` or `session`.
+    """
+    root = tmp_path_factory.getbasetemp()
+    if os.environ.get("PYTEST_XDIST_WORKER"):
+        root = root.parent
+
+    def once(work):
+        return do_once(work, root / "shared" / f"{work.__module__}.{work.__name__}", real_trainer)
+
+    return once
+
+
+@pytest.fixture(scope="session")
+def finished_run(share):
+    """`results/first`, trained to its end from `game.yaml` on the practice game. Its value is the command's `Done`.
+
+    It has 1,500 steps, a summary each 250, and a checkpoint each 500. Call `.copy()` to have it in a test's folder.
+    """
+
+    def train_first():
+        config = practice_config(max_steps=1500, summary_freq=250, checkpoint_interval=500)
+        done = run("train", config, "--practice", "--run-id=first", "--seed=1")
+        assert done.code == 0, done.out + done.err
+        return done
+
+    return share(train_first)
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -17,27 +17,42 @@ from mla_watch.system.cache import cache_folder
 from mla_watch.system.files import read_json, write_json
 from mla_watch.system.private import make_private_folder
 
+# A process id may be used again, so a process is also known by its start, to within this.
+SAME_START_SECONDS = 2
+
 
 class ControlDir:
-    def __init__(self, run: Path) -> None:
+    """The files through which we and a trainer's process talk."""
+
+    def __init__(self, run: Path, folder: Path | None = None) -> None:
+        """Without `folder` it is the run's own, in the cache, where any other launch of that run finds it."""
         self._run = run
         name = hashlib.sha256(os.fsencode(os.path.normcase(run.resolve()))).hexdigest()[:16]
-        self.folder = cache_folder() / "launches" / name
+        self.folder = folder or cache_folder() / "launches" / name
+
+    @classmethod
+    def temporary(cls, folder: Path) -> "ControlDir":
+        """One in a scratch folder that the caller removes, for a process that plays and claims no run."""
+        return cls(folder, folder)
 
     @property
     def stop_file(self) -> Path:
+        """We create it to make the trainer save and stop."""
         return self.folder / "stop"
 
     @property
     def closing_file(self) -> Path:
+        """The trainer creates it once it is on its way out."""
         return self.folder / "closing"
 
     @property
     def updating_file(self) -> Path:
+        """The trainer keeps it fresh during an update, when no summary is to be expected."""
         return self.folder / "updating"
 
     @property
     def output(self) -> Path:
+        """All that the trainer prints."""
         return self.folder / "trainer.log"
 
     @property
@@ -46,7 +61,7 @@ class ControlDir:
         return self.folder / "config.yaml"
 
     def clear_markers(self) -> None:
-        """Of the last launch. A hook's debug file is one too: it shows that its warning has been given."""
+        """Removes those of the last launch. A hook's debug file is one too: it shows that its warning has been given."""
         for marker in (self.stop_file, self.closing_file, self.updating_file, *self.folder.glob("hook-*.log")):
             marker.unlink(missing_ok=True)
 
@@ -60,19 +75,12 @@ class ControlDir:
         except OSError:
             self.folder = Path(tempfile.mkdtemp(prefix="mla-watch-"))
         lock = filelock.FileLock(self.folder / "lock", timeout=0)
-        is_found_by_id = any(self._run == Path(name, run_id) for name in RESULTS_FOLDERS) and not run_id.startswith("-")
-        watch = command_line("mla-watch", "watch", run_id if is_found_by_id else self._run)
-        follow = f"Follow it with `{watch}`, or choose another --run-id."
         try:
             lock.acquire()
         except filelock.Timeout:
-            raise MlaWatchError(f"Run {run_id!r} is already training. {follow}") from None
+            raise MlaWatchError(f"Run {run_id!r} is already training. {self._how_to_follow(run_id)}") from None
         try:
-            if pid := self.trainer_pid():
-                raise MlaWatchError(
-                    f"Run {run_id!r} is still training as process {pid}, with nobody watching. {follow} "
-                    f"To make it save and stop, create the file {self.stop_file}."
-                )
+            self._refuse_if_orphan_trains(run_id)
             try:
                 yield
             finally:
@@ -82,15 +90,29 @@ class ControlDir:
         finally:
             lock.release()
 
-    def note_trainer(self, process: psutil.Process) -> None:
+    def record_trainer(self, process: psutil.Process) -> None:
+        """Lets a later launch find the trainer, should it outlive us."""
         with contextlib.suppress(OSError, psutil.Error):
             write_json(self.folder / "process.json", {"pid": process.pid, "started": process.create_time()})
 
     def trainer_pid(self) -> int | None:
-        """Of the trainer that was last launched for this run, if it still runs."""
-        noted = read_json(self.folder / "process.json")
+        """The id of the trainer that was last launched for this run, if it still runs."""
+        recorded = read_json(self.folder / "process.json")
         with contextlib.suppress(psutil.Error, KeyError, TypeError, ValueError):
-            process = psutil.Process(noted["pid"])
-            if abs(process.create_time() - noted["started"]) < 2 and process.status() != psutil.STATUS_ZOMBIE:
+            process = psutil.Process(recorded["pid"])
+            is_same = abs(process.create_time() - recorded["started"]) < SAME_START_SECONDS
+            if is_same and process.status() != psutil.STATUS_ZOMBIE:
                 return process.pid
         return None
+
+    def _refuse_if_orphan_trains(self, run_id: str) -> None:
+        if pid := self.trainer_pid():
+            raise MlaWatchError(
+                f"Run {run_id!r} is still training as process {pid}, with nobody watching. "
+                f"{self._how_to_follow(run_id)} To make it save and stop, create the file {self.stop_file}."
+            )
+
+    def _how_to_follow(self, run_id: str) -> str:
+        is_found_by_id = any(self._run == Path(name, run_id) for name in RESULTS_FOLDERS) and not run_id.startswith("-")
+        watch = command_line("mla-watch", "watch", run_id if is_found_by_id else self._run)
+        return f"Follow it with `{watch}`, or choose another --run-id."

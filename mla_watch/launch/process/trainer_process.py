@@ -34,10 +34,11 @@ class TrainerProcess:
         trainer: Trainer,
         arguments: Sequence[str],
         control_dir: ControlDir,
-        output_copy: Path,
-        practice_flags: list[str] | None,
-        reads_utf8: bool,
-        ends_with_us: bool,
+        # Everything below becomes keyword-only.  # OLD -> keywords
+        output_copy: Path | None = None,
+        practice_flags: list[str] | None = None,
+        reads_utf8: bool = True,
+        ends_with_us: bool = True,
         hook_settings: Mapping[str, object] | None = None,
         entry: Path = LAUNCHER,
         listen: str | None = None,
@@ -58,7 +59,7 @@ class TrainerProcess:
             "updating_file": str(control_dir.updating_file),
             "watcher": os.getpid() if ends_with_us else None,
             "output": str(control_dir.output),
-            "output_copy": str(output_copy.absolute()),
+            "output_copy": str((output_copy or control_dir.output).absolute()),
         }
         environment = os.environ | {
             SETTINGS_VARIABLE: json.dumps(settings),
@@ -87,7 +88,7 @@ class TrainerProcess:
             raise MlaWatchError(
                 f"Cannot start the trainer {trainer}: {error}. Check --trainer, or run `mla-watch setup`."
             ) from None
-        control_dir.note_trainer(self._popen)
+        control_dir.record_trainer(self._popen)
 
     def wait(self, seconds: float) -> bool:
         """Whether it has ended."""

@@ -9,14 +9,19 @@ from mla_watch.model.failure import Failure
 from mla_watch.model.wording import duration, plural
 from mla_watch.runs.diagnose import Diagnosis
 
-Ending = Literal["finished", "interrupted", "stopped", "failed"]
+# `interrupted` is by a person or a signal, and `stopped` is by a condition such as --max-time.
+LaunchEnding = Literal["finished", "interrupted", "stopped", "failed"]
+Ending = LaunchEnding  # OLD -> mla_watch.launch.train.result.LaunchEnding
 
 
 @dataclass(frozen=True)
 class Result:
+    """What a launch of `train` came to, and what it left on disk."""
+
     run_id: str
-    ending: Ending
+    ending: LaunchEnding
     exit_code: int
+    # The trainer's full output.
     log: Path
     # Who or what asked for the stop.
     reason: str | None = None
@@ -35,8 +40,14 @@ class Result:
 
     @property
     def sentence(self) -> str:
-        verb = self.ending if self.ending in ("finished", "failed") else f"was {self.ending}"
-        reason = f" by {self.reason}," if self.reason and self.ending in ("interrupted", "stopped") else ""
-        restarts = f" and {plural(self.restarts, 'restart')}" if self.restarts else ""
-        code = f" (exit code {self.exit_code})" if self.ending == "failed" else ""
-        return f"Run {self.run_id} {verb}{reason} after {duration(self.seconds)}{restarts}{code}."
+        """How it ended, as the journal stores it."""
+        how_long = duration(self.seconds)
+        if self.restarts:
+            how_long += f" and {plural(self.restarts, 'restart')}"
+        if self.ending == "finished":
+            return f"Run {self.run_id} finished after {how_long}."
+        if self.ending == "failed":
+            return f"Run {self.run_id} failed after {how_long} (exit code {self.exit_code})."
+        if self.reason:
+            return f"Run {self.run_id} was {self.ending} by {self.reason}, after {how_long}."
+        return f"Run {self.run_id} was {self.ending} after {how_long}."
