@@ -61,7 +61,7 @@ class ControlDir:
         return self.folder / "config.yaml"
 
     def clear_markers(self) -> None:
-        """Removes those of the last launch. A hook's debug file is one too: it shows that its warning has been given."""
+        """Removes the last launch's. A hook's debug file is one too: it shows that its warning has been given."""
         for marker in (self.stop_file, self.closing_file, self.updating_file, *self.folder.glob("hook-*.log")):
             marker.unlink(missing_ok=True)
 
