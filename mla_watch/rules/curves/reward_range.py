@@ -11,6 +11,7 @@ from mla_watch.model.logs.metrics import Metric
 from mla_watch.model.wording import number
 from mla_watch.rules.advice.reward_edits import LEAST_FACTOR, THE_REWARDS, Edit, for_large_reward, round_up
 from mla_watch.rules.context import RuleContext
+from mla_watch.rules.recorded import RecordedPlay
 from mla_watch.rules.rule import CLEAR, CheckResult, Question, Rule, RuleState
 from mla_watch.rules.suspects import has_learned_nothing, suspect
 
@@ -111,3 +112,8 @@ def _of_a_decision(context: RuleContext) -> tuple[float, str]:
     # In the later half, as the user may have changed the rewards and resumed.
     size = float(levels(each[-max(LEAST_SUMMARIES, len(each) // 2) :], window(len(each), 30)).max())
     return size, f"The mean reward of one decision has reached {number(size)}."
+
+
+@reward_range.also
+def range_in_recording(play: RecordedPlay) -> CheckResult:
+    return size_finding(play.inspection)

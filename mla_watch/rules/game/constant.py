@@ -8,6 +8,7 @@ from mla_watch.model.logs.inspection import Inspection, Sensor
 from mla_watch.model.project.running import NO_NAMES, Names
 from mla_watch.model.wording import capitalised, plural
 from mla_watch.rules.context import RuleContext
+from mla_watch.rules.recorded import RecordedPlay
 from mla_watch.rules.rule import CheckResult, RuleState, game_rule
 from mla_watch.rules.suspects import as_suspects, has_learned_nothing, listed, suspect
 
@@ -185,3 +186,8 @@ def ray_tags(context: RuleContext, state: RuleState) -> CheckResult:
         return as_suspects(context, state, [unsure])
     severity: Severity = "note" if context.has_improved and not state.is_warning else "warning"
     return Finding(severity, message, f"The agent cannot tell things apart. {fix}", about=subject, location=location)
+
+
+@observation_constant.also
+def constant_in_recording(play: RecordedPlay) -> CheckResult:
+    return constant_findings(play.inspection, False, (), play.names)

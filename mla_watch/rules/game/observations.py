@@ -9,6 +9,7 @@ from mla_watch.model.wording import capitalised, number
 from mla_watch.rules.advice import settings as advice
 from mla_watch.rules.advice.game import fullest
 from mla_watch.rules.context import RuleContext
+from mla_watch.rules.recorded import RecordedPlay
 from mla_watch.rules.rule import CheckResult, RuleState, game_rule
 from mla_watch.rules.suspects import as_suspects, listed, suspect
 
@@ -122,3 +123,8 @@ def _margin(look: Inspection, auc: float, explained: float) -> float | None:
 
 def _is_noise(look: Inspection) -> bool:
     return 0 < sum(std > 0 for sensor in look.sensors for std in sensor.std) == sum(each.noisy for each in look.sensors)
+
+
+@observation_scale.also
+def scale_in_recording(play: RecordedPlay) -> CheckResult:
+    return scale_findings(play.inspection, play.normalize, play.names)
