@@ -5,10 +5,9 @@ import sys
 from pathlib import Path
 
 import pytest
-import typer.main
 
 import mla_watch
-from mla_watch.cli import app
+from mla_watch.cli import loading
 from mla_watch.model.config.trainer_schema import SWITCHES, VALUED
 
 from .support import cli
@@ -16,7 +15,7 @@ from .support.docs import commands_in
 from .support.logs import ROOT, healthy, write_run
 
 PAGES = {path: path.read_text(encoding="utf-8") for path in (ROOT / "README.md", *(ROOT / "docs").glob("*.md"))}
-COMMANDS = typer.main.get_command(app).commands
+COMMANDS = {name: loading.load_command(name) for name in loading.COMMANDS}
 FLAGS = {
     name: {flag for each in command.params for flag in each.opts if flag.startswith("-")}
     for name, command in COMMANDS.items()

@@ -1,4 +1,4 @@
-"""The command line: one thin module a command. Each imports its work when it runs, to keep --help quick."""
+"""The command line: one thin module a command, which `loading.py` imports when it is called."""
 
 import atexit
 import gc
@@ -10,62 +10,21 @@ import typer
 from mla_watch.model.errors import MlaWatchError
 from mla_watch.model.exit_codes import ExitCode
 
-from .command_classes import PassesOn, Plain
-from .commands import (
-    board,
-    check,
-    compare,
-    demo,
-    doctor,
-    evaluate,
-    explain,
-    export,
-    lint,
-    model,
-    playtest,
-    practice,
-    report,
-    retry,
-    runs,
-    setup,
-    sweep,
-    train,
-    watch,
-)
+from .loading import LazyGroup
 
 app = typer.Typer(
     name="mla-watch",
+    cls=LazyGroup,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
     context_settings={"max_content_width": 110, "help_option_names": ["--help", "-h"]},
 )
-app.command(cls=PassesOn)(train.train)
-app.command(cls=PassesOn)(retry.retry)
-app.command(cls=PassesOn)(playtest.playtest)
-for command in (
-    watch.watch,
-    check.check,
-    compare.compare,
-    runs.runs,
-    model.model,
-    report.report,
-    export.export,
-    board.board,
-    explain.explain,
-    lint.lint,
-    demo.demo,
-    setup.setup,
-    doctor.doctor,
-    practice.practice,
-):
-    app.command(cls=Plain)(command)
-app.command(cls=PassesOn)(evaluate.evaluate)
-app.command(cls=PassesOn)(sweep.sweep)
 
 
 def _print_version(wanted: bool) -> None:
     if wanted:
+        # Slow to import, and needed for nothing else.
         from importlib.metadata import version
 
         print(f"mla-watch {version('mla-watch')}")
@@ -98,6 +57,7 @@ def main() -> None:
 
 
 def _fail(message: str) -> None:
+    # It loads the console, which `--help` does without.
     from .shared import complain
 
     complain(message)

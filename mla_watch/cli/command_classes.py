@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from typing import Annotated, Any, cast
+from typing import Annotated, Any
 
 import typer
 from typer.core import TyperCommand
@@ -84,15 +84,3 @@ def typed_command(context: typer.Context) -> list[str]:
 
 def own_flags(context: typer.Context) -> list[str]:
     return [flag for parameter in context.command.params for flag in parameter.opts]
-
-
-def run_command(context: typer.Context, name: str, arguments: list[str]) -> int:
-    """Another of our commands, as if it had been typed. Returns its exit code."""
-    root = context.find_root()
-    command = cast(Any, root.command).get_command(root, name)
-    try:
-        with command.make_context(name, arguments, root) as inner:
-            command.invoke(inner)
-    except typer.Exit as ending:
-        return ending.exit_code
-    return 0

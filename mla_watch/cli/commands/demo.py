@@ -4,7 +4,8 @@ from typing import Annotated
 import typer
 
 from mla_watch.cli import options
-from mla_watch.cli.command_classes import WAS_STOPPED, run_command
+from mla_watch.cli.command_classes import WAS_STOPPED
+from mla_watch.cli.loading import run_command
 
 FOLDERS = ("faulty", "healthy", "project")
 
