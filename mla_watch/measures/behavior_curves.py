@@ -13,7 +13,7 @@ from mla_watch.in_trainer.inspection.tally_tags import EPISODES as TALLY_TAG
 from mla_watch.model.config.behavior import BehaviorSettings, Lesson
 from mla_watch.model.config.watch_config import BehaviorWatchConfig
 from mla_watch.model.logs.inspection import Inspection
-from mla_watch.model.logs.metrics import LOSSES, Metric
+from mla_watch.model.logs.metrics import LOSSES, MUST_BE_FINITE, Metric
 from mla_watch.model.project.running import NO_NAMES
 from mla_watch.model.wording import plural
 from mla_watch.sources.logs.history import BEFORE_ALL, History
@@ -247,6 +247,31 @@ class BehaviorCurves:
             return self.progress
         return self._describe("all", self.fair_curve(self.reward_metric), self._measure)
 
+    def reward_now(self, in_lesson: Curve) -> float:
+        """The reward that the verdict gives, so that all sentences on a lesson agree. Else that of `in_lesson`."""
+        if self.progress_metric is Metric.REWARD and not math.isnan(self.progress.now):
+            return self.progress.now
+        return in_lesson.now
+
+    @property
+    def lesson_lengths(self) -> Curve:
+        """Episode length within the current lesson."""
+        return self.fair_curve(Metric.LENGTH).since(self.lesson_start)
+
+    def length_trends(self) -> tuple[Progress, Progress]:
+        """Episode length in this lesson, measured towards the goal and against it."""
+        lengths = self.lesson_lengths
+        sign = 1 if self.watch_config.goal == "survive" else -1
+        overlapping = self.history.framework.points_overlap
+        towards = measure(Curve(lengths.steps, sign * lengths.values), overlapping=overlapping)
+        against = measure(Curve(lengths.steps, -sign * lengths.values), overlapping=overlapping)
+        return towards, against
+
+    @property
+    def must_be_finite_tags(self) -> list[str]:
+        """The tags in which one NaN or infinity means that the model is lost."""
+        return [tag for metric in MUST_BE_FINITE for tag in self.history.tags(metric)]
+
     @property
     def loss_shape(self) -> LossShape | None:
         return self._describe("loss", self.curve(Metric.VALUE_LOSS), loss_shape)
@@ -358,7 +383,7 @@ class BehaviorCurves:
         return self.updates is not None and self.updates < FEW_UPDATES
 
     @property
-    def updates_in_words(self) -> str:
+    def updates_in_words(self) -> str:  # OLD -> rules.descriptions.curves.describe_updates
         return f"only {plural(self.updates, 'update')}" if self.updates else "no update"
 
     @property

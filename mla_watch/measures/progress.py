@@ -97,7 +97,7 @@ class Progress:
         return self.trend in (Trend.FALLEN, Trend.DECLINING)
 
     @property
-    def fall(self) -> str:
+    def fall(self) -> str:  # OLD -> rules.descriptions.curves.describe_fall
         """As the alert and the verdict both say it."""
         if self.trend is Trend.DECLINING:
             return f"has gone down from {number(self.start)} at the start to {number(self.now)}"

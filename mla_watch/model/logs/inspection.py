@@ -1,24 +1,27 @@
 """What the inspection hook measured of the game, as it stands in the event file. `in_trainer/inspection` writes it."""
 
-import json
 import math
-from dataclasses import dataclass, field, replace
+import re
+from dataclasses import dataclass, field
 from typing import Literal
 
-from mla_watch.in_trainer.inspection.sample import PICTURE_WIDTH, STACKED, SensorSpec, capacity_for
+from mla_watch.in_trainer.inspection.sample import PICTURE_WIDTH, capacity_for  # OLD -> goes with Inspection.capacity
 from mla_watch.model.project.matching import Shapes
-from mla_watch.system.stored import FORMAT, parse_record
 
 from .tally import Tally
 
-TAG = "Watch/inspection"
-# An action is still being tried with this spread, or while no choice has this share.
-LEAST_SPREAD, MOST_SHARE = 0.05, 0.95
+TAG = "Watch/inspection"  # OLD -> sources.logs.inspection_record.INSPECTION_TAG
+# How Unity names a sensor that it stacks.
+STACK_NAME = re.compile(r"StackingSensor_size([1-9]\d{0,3})_")
+# A continuous action is still being tried while it has this spread.
+LEAST_SPREAD = 0.05
+# A discrete action is still being tried while no choice has this share.
+MOST_SHARE = 0.95
 
 
 @dataclass(frozen=True)
 class Rays:
-    """`hits` counts over all rays and decisions, and `tagged` those with each Detectable Tag."""
+    """What a ray sensor saw. `hits` is over all rays and decisions, and `tagged` has those of each Detectable Tag."""
 
     count: int
     hits: int
@@ -27,7 +30,10 @@ class Rays:
 
 @dataclass(frozen=True)
 class Sensor:
-    """The lists have a figure for each value of the newest frame; old records have at most 1,024. A picture has one."""
+    """What one sensor sent in the sample.
+
+    The lists have a figure for each value of the newest frame; old records have at most 1,024. A picture has one.
+    """
 
     name: str
     shape: list[int]
@@ -47,32 +53,41 @@ class Sensor:
     @property
     def stacked(self) -> int:
         """How many decisions' values it holds, one after the other."""
-        return SensorSpec(self.name, tuple(self.shape)).stacked
+        frames = self._frames_in_name
+        if len(self.shape) == 1 and self.shape[0] % frames == 0:
+            return frames
+        return 1
 
     @property
     def size(self) -> int:
-        """Of one frame."""
+        """How many values one frame has."""
         return math.prod(self.shape) // self.stacked
 
     @property
     def kind(self) -> Literal["vector", "rays", "buffer", "camera", "grid"]:
-        if not self.is_camera:
-            return "rays" if self.rays else "vector" if len(self.shape) == 1 else "buffer"
-        # Unity ends a grid's name so. A camera is grey or has three colours, in each frame of its stack.
-        frames = int(match[1]) if (match := STACKED.match(self.name)) else 1
-        has_colours = any(size in (frames, 3 * frames) for size in (self.shape[0], self.shape[-1]))
-        return "camera" if has_colours and not self.name.endswith("-OneHot") else "grid"
+        if self.is_camera:
+            return "grid" if self._is_grid else "camera"
+        if self.rays:
+            return "rays"
+        return "vector" if len(self.shape) == 1 else "buffer"
 
-    def newest_frame(self) -> "Sensor":
-        """Records once listed the whole stack."""
-        if self.stacked == 1 or len(self.low) != self.size * self.stacked:
-            return self
-        low, high, mean, std = (each[-self.size :] for each in (self.low, self.high, self.mean, self.std))
-        return replace(self, low=low, high=high, mean=mean, std=std, noisy=self.noisy // self.stacked)
+    @property
+    def _is_grid(self) -> bool:
+        # Unity ends a grid's name so. A camera is grey or has three colours, in each frame of its stack.
+        camera_depths = (self._frames_in_name, 3 * self._frames_in_name)
+        has_colours = self.shape[0] in camera_depths or self.shape[-1] in camera_depths
+        return self.name.endswith("-OneHot") or not has_colours
+
+    @property
+    def _frames_in_name(self) -> int:
+        match = STACK_NAME.match(self.name)
+        return int(match[1]) if match else 1
 
 
 @dataclass(frozen=True)
 class Action:
+    """How one continuous action, or one discrete branch, was used in the sample."""
+
     kind: Literal["continuous", "discrete"]
     index: int
     # How often each choice was taken; for a continuous action, how often it was at -1, between, and at 1.
@@ -88,10 +103,17 @@ class Action:
     def has_effect(self) -> bool:
         return (self.effect or 0) > 1
 
+    @property
+    def varies(self) -> bool:
+        """Whether the policy still tries different values of it."""
+        if self.kind == "continuous":
+            return self.std > LEAST_SPREAD
+        return max(self.shares, default=1) < MOST_SHARE
+
 
 @dataclass(frozen=True)
-class Ending:
-    """The episodes that ended one way: by Max Step, or by the game with a better, worse or usual last reward."""
+class EndingCount:
+    """How many episodes ended one way: by Max Step, or by the game with a better, worse or usual last reward."""
 
     kind: Literal["max step", "reward", "penalty", "plain"]
     count: int
@@ -101,9 +123,12 @@ class Ending:
     last_reward: float
 
 
+Ending = EndingCount  # OLD -> model.logs.inspection.EndingCount
+
+
 @dataclass(frozen=True)
 class Rewards:
-    """Of single decisions, group reward included."""
+    """The rewards of single decisions, group reward included."""
 
     low: float
     high: float
@@ -116,7 +141,7 @@ class Rewards:
 
     @property
     def are_constant(self) -> bool:
-        """But for the part of a step's cost with which an episode begins or ends."""
+        """Whether all are the same, but for the part of a step's cost with which an episode begins or ends."""
         slack = abs(self.usual) / 1000
         is_within_a_step = min(0, self.usual) - slack <= self.low and self.high <= max(0, self.usual) + slack
         return self.low == self.high or (is_within_a_step and not self.varied)
@@ -124,7 +149,7 @@ class Rewards:
 
 @dataclass(frozen=True)
 class InstantEpisodes:
-    """Those that the game ended after one decision, and the least and most that they earned."""
+    """The episodes that the game ended after one decision, and the least and most that they earned."""
 
     count: int
     low: float
@@ -164,13 +189,15 @@ class LogLine:
 
 @dataclass(frozen=True)
 class Inspection:
+    """What a sample of decisions showed of the game, at one step of a run."""
+
     step: int
     # How many decisions the sample holds.
     decisions: int
     sensors: list[Sensor]
     actions: list[Action]
     rewards: Rewards
-    endings: list[Ending]
+    endings: list[EndingCount]
     # From 0.5, chance, to 1: how well the observations tell when the reward comes. None if it was not tested.
     reward_auc: float | None = None
     # For rewards that come at most decisions: the share of their variance that observations and actions explain.
@@ -187,12 +214,13 @@ class Inspection:
 
     @property
     def shapes(self) -> Shapes:
+        """The sizes of its sensors and actions, by which the project's agent is recognised."""
         branches = tuple(len(action.shares) for action in self.actions if action.kind == "discrete")
         sensors = {sensor.name: tuple(sensor.shape) for sensor in self.sensors}
         return Shapes(sensors, len(self.actions) - len(branches), branches)
 
     @property
-    def capacity(self) -> int:
+    def capacity(self) -> int:  # OLD -> measures.inspections.sample_capacity
         """How many decisions a full sample of this game holds."""
         return capacity_for(sum(PICTURE_WIDTH if sensor.is_camera else sensor.size for sensor in self.sensors))
 
@@ -202,27 +230,16 @@ class Inspection:
 
     @property
     def mean_length(self) -> float:
-        """Of episodes, in decisions. Infinite if none has ended."""
-        return sum(each.length * each.count for each in self.endings) / self.episodes if self.episodes else math.inf
+        """The mean length of an episode, in decisions. Infinite if none has ended."""
+        if not self.episodes:
+            return math.inf
+        return sum(ending.length * ending.count for ending in self.endings) / self.episodes
 
     @property
     def is_exploring(self) -> bool:
         """Whether any action still varies. A policy that has frozen can make a good game look broken."""
-        return any(
-            action.std > LEAST_SPREAD if action.kind == "continuous" else max(action.shares, default=1) < MOST_SHARE
-            for action in self.actions
-        )
+        return any(action.varies for action in self.actions)
 
-    def ending(self, kind: str) -> Ending | None:
+    def ending(self, kind: str) -> EndingCount | None:
+        """The count of this kind of ending. None if no episode ended so."""
         return next((ending for ending in self.endings if ending.kind == kind), None)
-
-
-def parse_inspection(text: str) -> Inspection | None:
-    """None if it is damaged, or of a later format."""
-    try:
-        stored = json.loads(text)
-    except (ValueError, RecursionError):
-        return None
-    if not (isinstance(stored, dict) and stored.get("format") == FORMAT and (read := parse_record(Inspection, stored))):
-        return None
-    return replace(read, sensors=[sensor.newest_frame() for sensor in read.sensors])

@@ -195,6 +195,8 @@ class Metric(Enum):
 
 
 LOSSES = (Metric.VALUE_LOSS, Metric.POLICY_LOSS, Metric.TOTAL_LOSS, Metric.OTHER_LOSS)
+# One NaN or infinity in these means that the model is lost.
+MUST_BE_FINITE = (Metric.REWARD, Metric.GROUP_REWARD, *LOSSES, Metric.ENTROPY)
 # The curves that endings and reward parts are worked out from.
 TALLIED = (
     Metric.ENDING,

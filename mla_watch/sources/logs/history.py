@@ -8,12 +8,12 @@ from typing import Any
 
 from mla_watch.model.logs.entries import Damage, Entry, FileStart, HistogramSummary, Text
 from mla_watch.model.logs.framework import UNKNOWN, Framework
-from mla_watch.model.logs.inspection import TAG as INSPECTION_TAG
-from mla_watch.model.logs.inspection import Inspection, parse_inspection
+from mla_watch.model.logs.inspection import Inspection
 from mla_watch.model.logs.metrics import Metric
 from mla_watch.model.logs.series import Histograms, Series
 
 from .frameworks import recognise
+from .inspection_record import INSPECTION_TAG, parse_inspection
 from .logged_text import is_settings_tag, parse_logged_settings
 
 MAX_TAGS = 10_000
@@ -119,6 +119,20 @@ class History:
             if (tag in observer.awaited and tag not in self._counted) or value - value != 0:
                 observer.point_arrived(tag)
 
+    def begin_file(self, name: str) -> None:
+        """What is taken from now on comes from this file, which stands for a launch."""
+        self.file = name
+        self._file_is_new = True
+        self._in_this_file.clear()
+        self._observer.settings_changed()
+
+    def add_inspection(self, inspection: Inspection) -> None:
+        """Adds it to those of this file. Those of earlier files go, as the game may have been edited since."""
+        earlier = self.inspections if self.inspected_file == self.file else []
+        self.inspections = [*earlier, inspection]
+        self.inspected_file = self.file
+        self._observer.inspected(inspection)
+
     def _make_room(self, tag: str, step: int, wall_time: float) -> Series | None:
         """Rewind or advance as this point requires, and return the series that it belongs to."""
         is_new = tag not in self.series
@@ -194,11 +208,10 @@ class History:
         elif isinstance(entry, Damage):
             self._observer.damaged(entry)
         elif isinstance(entry, FileStart):
-            self.file, self._file_is_new = entry.name, True
-            self._in_this_file.clear()
-            self._observer.settings_changed()
+            self.begin_file(entry.name)
         elif entry.tag.startswith(INSPECTION_TAG):
-            self._take_inspection(entry.text)
+            if inspection := parse_inspection(entry.text):
+                self.add_inspection(inspection)
         else:
             self._recognise(entry.tag)
             if is_settings_tag(entry.tag):
@@ -210,10 +223,3 @@ class History:
             self._counted.add(tag)
             if tag in self._observer.awaited:
                 self._observer.point_arrived(tag)
-
-    def _take_inspection(self, text: str) -> None:
-        if inspection := parse_inspection(text):
-            # The game may have been edited between two launches.
-            earlier = self.inspections if self.inspected_file == self.file else []
-            self.inspections, self.inspected_file = [*earlier, inspection], self.file
-            self._observer.inspected(inspection)
