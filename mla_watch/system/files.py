@@ -5,36 +5,35 @@ import contextlib
 import itertools
 import json
 import locale
-import math
+import logging
 import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-UNICODE = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "utf_32_le", "utf_32_be"]
-WINDOWS_CODE_PAGES = [f"cp{number}" for number in (1252, 1250, 1251, *range(1253, 1259), 874, 932, 949, 950)] + ["gbk"]
+# The library logs a warning for an empty file, which Python would print.
+logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
+
+
+class Decoded(NamedTuple):
+    text: str
+    # Python's name for it, such as `utf-8`, `utf-16-le` or `cp1252`.
+    encoding: str
 
 
 def local_encoding() -> str:
+    """The one in which the trainer reads a config on this computer."""
     return codecs.lookup(locale.getpreferredencoding(False)).name
 
 
-def decode(data: bytes) -> tuple[str, str]:
-    """The text and its encoding, such as `utf-8` or `cp1252`. Raises UnicodeError if it is no text."""
-    from charset_normalizer import from_bytes
+def decode(data: bytes) -> Decoded:
+    """The text of a file that a user saved. In another computer's code page, only its ASCII is sure to be right."""
+    # It takes a moment to load, and most commands read no such file.
+    from bs4 import UnicodeDammit
 
-    local = local_encoding()
-    allowed = [*UNICODE, local, *WINDOWS_CODE_PAGES]
-    readings = from_bytes(data, threshold=math.inf, cp_isolation=allowed, preemptive_behaviour=False)
-    named = {codecs.lookup(name).name: str(each) for each in readings for name in each.could_be_from_charset}
-    if not named:
-        raise UnicodeError
-    # The likeliest comes first, but a guess must not beat UTF-8, or the code page that the trainer reads in.
-    # The library's `best()` reads a UTF-8 table with one short Greek or Cyrillic header as a code page.
-    # Text that opens with a zero byte is neither.
-    preferred = [] if b"\0" in data[:2] else ["utf-8", local]
-    encoding = next(name for name in (*preferred, *named) if name in named)
-    return named[encoding], encoding
+    # Latin-1 reads any bytes, so the result never depends on a detector that happens to be installed.
+    reading = UnicodeDammit(data, user_encodings=["utf-8", local_encoding(), "cp1252", "latin-1"])
+    return Decoded(reading.unicode_markup or "", codecs.lookup(reading.original_encoding or "utf-8").name)
 
 
 @contextlib.contextmanager
@@ -50,6 +49,7 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 def write_json(path: Path, data: Any) -> None:
+    """Writes the whole file, or leaves the old one."""
     with replacing(path) as partial:
         partial.write_text(json.dumps(data, indent=1, default=str) + "\n", encoding="utf-8")
 
@@ -76,7 +76,7 @@ def remove_known(folder: Path, names: Iterable[str]) -> bool:
 def unused(path: Path) -> Path:
     """The path, or the first with a number added that nothing has."""
     numbered = (path.with_name(f"{path.name}-{number}") for number in itertools.count(2))
-    return next(each for each in itertools.chain([path], numbered) if not os.path.lexists(each))
+    return next(candidate for candidate in itertools.chain([path], numbered) if not os.path.lexists(candidate))
 
 
 def children(folder: Path) -> list[Path]:
@@ -88,7 +88,7 @@ def children(folder: Path) -> list[Path]:
 
 
 def modified(path: Path) -> float:
-    """0 for a file that is not there."""
+    """When a file was last written, in seconds. 0 for one that is not there."""
     try:
         return path.stat().st_mtime
     except OSError:

@@ -8,7 +8,7 @@ from typing import Any
 import yaml
 
 from mla_watch.model.errors import MlaWatchError
-from mla_watch.system.files import decode
+from mla_watch.system.files import decode, local_encoding
 
 MAX_BYTES = 512 * 1024
 MAX_DEPTH = 50
@@ -36,6 +36,11 @@ class Document:
     # Each is a key, and the line of its earlier, overridden use.
     duplicates: list[tuple[KeyPath, int]] = field(default_factory=list)
 
+    @property
+    def is_in_foreign_code_page(self) -> bool:
+        """Whether it is neither Unicode nor in the code page that the trainer reads in."""
+        return not self.encoding.startswith("utf") and self.encoding != local_encoding()
+
     def line_of(self, key: KeyPath) -> int:
         """The key's line, or that of its nearest parent that is written down."""
         while key and key not in self.lines:
@@ -58,7 +63,11 @@ _Lenient.add_multi_constructor("tag:yaml.org,2002:python/", _Lenient.plain)
 
 def read_yaml(path: Path, written_by_trainer: bool = False) -> Document:
     """Raises MlaWatchError if the file cannot be opened, and YamlError if it cannot be understood."""
-    return parse_yaml(_read_text(path), written_by_trainer)
+    data = _read_bytes(path)
+    if written_by_trainer:
+        # The trainer escapes all that is not ASCII.
+        return parse_yaml(Document(path, data.decode(errors="replace"), "utf-8"), written_by_trainer=True)
+    return parse_yaml(Document(path, *decode(data)))
 
 
 def parse_yaml(document: Document, written_by_trainer: bool = False) -> Document:
@@ -76,7 +85,7 @@ def parse_yaml(document: Document, written_by_trainer: bool = False) -> Document
     return document
 
 
-def _read_text(path: Path) -> Document:
+def _read_bytes(path: Path) -> bytes:
     try:
         with path.open("rb") as file:
             data = file.read(MAX_BYTES + 1)
@@ -86,10 +95,7 @@ def _read_text(path: Path) -> Document:
     if len(data) > MAX_BYTES:
         cause = f"The file is larger than {MAX_BYTES // 1024} KB."
         raise YamlError(path, 1, cause, "Check that it is the right file.")
-    try:
-        return Document(path, *decode(data))
-    except UnicodeError:
-        raise YamlError(path, 1, "The file is not UTF-8 text.", "Save it as UTF-8.") from None
+    return data
 
 
 def _check_limits(document: Document, loader: Any) -> None:
@@ -128,8 +134,17 @@ def _note_lines(node: yaml.Node, at: KeyPath, document: Document) -> None:
             _note_lines(value, (*at, name), document)
 
 
+def not_utf8(document: Document) -> YamlError:
+    """The error for a file in a foreign code page, at the first line that shows it."""
+    lines = enumerate(document.text.split("\n"), start=1)
+    first = next((number for number, line in lines if not line.isascii()), 1)
+    return YamlError(document.path, first, "The file is not UTF-8 text.", "Save it as UTF-8.")
+
+
 def _explain(document: Document, error: Exception) -> YamlError:
     path, text = document.path, document.text
+    if document.is_in_foreign_code_page:
+        return not_utf8(document)
     if marker := CONFLICT_MARKER.search(text):
         line = text.count("\n", 0, marker.start()) + 1
         fix = "Keep one side, and delete the <<<<<<<, ======= and >>>>>>> lines."

@@ -33,16 +33,7 @@ def read_table(path: Path, step_names: Collection[str], head_only: bool = False)
         if not head_only and path.stat().st_size > MAX_BYTES:
             raise ValueError(f"is larger than {MAX_BYTES >> 20} MB, the limit for a CSV log")
         data = file.read(HEAD_BYTES if head_only else None)
-    try:
-        text = decode(_whole_characters(data) if head_only and len(data) == HEAD_BYTES else data)[0]
-    except UnicodeError:
-        raise ValueError("is not UTF-8 text; save it as CSV UTF-8") from None
-    return parse_table(text, step_names)
-
-
-def _whole_characters(head: bytes) -> bytes:
-    """In every encoding, a character ends after four aligned ASCII bytes."""
-    return head[: next((end for end in range(len(head), 0, -4) if head[end - 4 : end].isascii()), 0)]
+    return parse_table(decode(data).text, step_names)
 
 
 def parse_table(text: str, step_names: Collection[str]) -> Table | None:
