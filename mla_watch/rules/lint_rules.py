@@ -2,9 +2,10 @@
 
 from mla_watch.model.finding import Finding
 
+from .config import demos
 from .rule import Question, Rule
 
-RECORD_AGAIN = "Record it again with the Demonstration Recorder, on the agent as it is now."
+RECORD_AGAIN = demos.RECORD_AGAIN  # OLD -> mla_watch.rules.config.demos.RECORD_AGAIN
 CHECKS = {
     "config-syntax": """The file is not YAML that the trainer can read.
 

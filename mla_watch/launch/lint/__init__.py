@@ -1,0 +1,1 @@
+"""What `lint` checks: a trainer config, a Unity project and recordings. A launch checks the same."""
