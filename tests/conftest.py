@@ -12,6 +12,7 @@ from .support.cli import run
 from .support.inbox import open_inbox
 from .support.session import Session, practice_config
 from .support.shared import do_once
+from .support.startup import QUICK_START, first_on_path
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=30, suppress_health_check=list(HealthCheck)
@@ -26,6 +27,8 @@ def pytest_addoption(parser):
 def pytest_configure():
     # The arrays are tiny, and tests run side by side. Set this early, it also holds for numpy in xdist's workers.
     os.environ["OMP_NUM_THREADS"] = "1"
+    if str(QUICK_START) not in os.environ.get("PYTHONPATH", ""):
+        os.environ["PYTHONPATH"] = first_on_path(QUICK_START)
 
 
 @pytest.fixture(scope="session")

@@ -4,6 +4,7 @@ import os
 import sys
 from pathlib import Path
 
+QUICK_START = Path(__file__).with_name("quick_start")
 FROZEN = """
 import sys, time
 
@@ -36,12 +37,25 @@ if sys.prefix != WATCHER:
 """
 
 
+def first_on_path(folder):
+    """A value for PYTHONPATH."""
+    return os.pathsep.join(filter(None, [str(folder), os.environ.get("PYTHONPATH")]))
+
+
+def plain_start():
+    """An environment in which Python starts as it does for a user."""
+    folders = os.environ["PYTHONPATH"].split(os.pathsep)
+    return {"PYTHONPATH": os.pathsep.join(folder for folder in folders if folder != str(QUICK_START))}
+
+
 def _environment(code, **names):
     folder = Path("startup").resolve()
     folder.mkdir()
+    # Python runs only the first `sitecustomize` that it finds.
+    quick_start = (QUICK_START / "sitecustomize.py").read_text(encoding="utf-8")
     values = "".join(f"{name} = {value!r}\n" for name, value in names.items())
-    (folder / "sitecustomize.py").write_text(values + code, encoding="utf-8")
-    return {"PYTHONPATH": os.pathsep.join(filter(None, [str(folder), os.environ.get("PYTHONPATH")]))}
+    (folder / "sitecustomize.py").write_text(quick_start + values + code, encoding="utf-8")
+    return {"PYTHONPATH": first_on_path(folder)}
 
 
 def shows_freeze():
