@@ -11,6 +11,8 @@ class Event:
 
 @dataclass(frozen=True)
 class Message(Event):
+    """A line for the user."""
+
     text: str
     # The user should act on it, or at least know.
     is_urgent: bool = False
@@ -18,3 +20,12 @@ class Message(Event):
 
 # Must return at once.
 Listener = Callable[[Event], None]
+
+# What a game may do to a training, by its name in the journal, each with how it is told.
+GAME_EVENTS = {
+    "non-finite": "sent NaN or an infinite number",
+    "exception": "went silent after an exception",
+    "crash": "crashed",
+    "freeze": "froze",
+    "quit": "quit",
+}

@@ -7,6 +7,8 @@ RESUME = "Go on with --resume."
 
 @dataclass(frozen=True)
 class Failure:
+    """Why a launch failed, and what to do about it."""
+
     cause: str
     # Holds wherever the game was played: in `playtest` and `evaluate` too, and where nothing was trained.
     fix: str

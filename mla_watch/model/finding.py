@@ -5,9 +5,9 @@ from dataclasses import KW_ONLY, asdict, dataclass
 from typing import Any, Literal, TypedDict
 
 from .location import Location
+from .severity import SEVERITIES as SEVERITIES  # OLD -> mla_watch.model.severity.SEVERITIES
+from .severity import Severity as Severity  # OLD -> mla_watch.model.severity.Severity
 
-Severity = Literal["note", "warning", "critical"]
-SEVERITIES: tuple[Severity, ...] = ("note", "warning", "critical")
 # `certain` was seen. `suspected` was looked for and not seen, or only goes with the trouble.
 Evidence = Literal["certain", "suspected"]
 
@@ -51,6 +51,8 @@ class Finding:
     case: str = ""
     # Set where `fix` calls the cause unknown: the fix to give once another finding may be that cause.
     fix_if_explained: str = ""
+    # The trainer refuses to start on what was found.
+    is_refused: bool = False
 
     @property
     def subject(self) -> str | None:

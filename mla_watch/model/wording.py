@@ -11,7 +11,7 @@ from collections.abc import Iterable, Sequence
 def number(value: float) -> str:
     """Three significant digits, with an exponent only where it is shorter."""
     if not math.isfinite(value):
-        return "NaN" if math.isnan(value) else ("infinity" if value > 0 else "-infinity")
+        return {math.inf: "infinity", -math.inf: "-infinity"}.get(value, "NaN")
     if 1000 <= abs(value) < 1e9:
         return f"{value:,.0f}"
     if value and abs(value) < 1e-3:
@@ -28,7 +28,7 @@ def percent(share: float) -> str:
 
 
 def signed(value: float) -> str:
-    return "+" * (value > 0) + number(value)
+    return f"+{number(value)}" if value > 0 else number(value)
 
 
 def as_typed(value: float) -> str:
@@ -37,6 +37,7 @@ def as_typed(value: float) -> str:
 
 
 def short_count(value: float) -> str:
+    """Such as `1.5M`."""
     for size, suffix in ((1e9, "G"), (1e6, "M"), (1e3, "k")):
         if abs(value) >= size * 0.9995:
             return f"{value / size:.3g}{suffix}"
@@ -55,6 +56,7 @@ def duration(seconds: float) -> str:
 
 
 def size(count: float) -> str:
+    """Of so many bytes."""
     return f"{count / 1e9:.1f} GB" if count >= 1e9 else f"{count / 1e6:.0f} MB"
 
 
@@ -64,10 +66,12 @@ def plural(count: int, noun: str, many: str | None = None) -> str:
 
 def some_of(names: Sequence[str], most: int) -> str:
     """As in `a, b and 3 more`."""
-    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
+    listed = ", ".join(names[:most])
+    return f"{listed} and {len(names) - most:,} more" if len(names) > most else listed
 
 
 def nearest(name: str, known: Iterable[str], most: int = 3, cutoff: float = 0.6) -> list[str]:
+    """The known names that are spelt most like this one, whatever their case."""
     folded = {candidate.casefold(): candidate for candidate in known}
     return [folded[match] for match in difflib.get_close_matches(name.casefold(), folded, most, cutoff)]
 

@@ -22,6 +22,7 @@ def all_rules() -> dict[str, Rule]:
     rules = [*_rules_in(ON_FILES), *_rules_in(ON_PLAY)]
     old = {**LINT_RULES, **PLAYTEST_RULES}  # OLD
     old |= {name: replace(rule, explanation=old[name].explanation) for name, rule in SOURCE_RULES.items()}  # OLD
+    old = {name: replace(rule, about_project=name.startswith("project-")) for name, rule in old.items()}  # OLD
     rules = [*(rule for rule in old.values() if rule.id not in {new.id for new in rules}), *rules]  # OLD
     rules.sort(key=lambda rule: list(Question).index(rule.question))
     return {rule.id: rule for rule in rules}

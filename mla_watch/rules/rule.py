@@ -131,6 +131,20 @@ class Rule:
     about_log: bool = False
     # `lint` finds it, and says it before the launch.
     from_lint: bool = False
+    # It is about the Unity project, and its message names its subject.
+    about_project: bool = False
+    # Its warning is said before the launch, and does not stay open on the run.
+    said_once: bool = False
+    # A sweep or --set refuses an edit that brings it, whatever its severity.
+    blocks_sweep: bool = False
+    # A launch that resumes says it later, from the files of the run.
+    about_resume: bool = False
+    # In a playtest an experiment knows better, so what it finds in watched play is left out.
+    left_to_experiment: bool = False
+    # Its warning means that there is nothing to see the effect of an action in.
+    hides_effects: bool = False
+    # In a playtest, the rules that say nothing more once its own finding names a line.
+    restates: tuple[str, ...] = ()
 
     def __call__(self, function: Callable[..., CheckResult]) -> "Rule":
         explanation = self.explanation or inspect.cleandoc(function.__doc__ or "")
@@ -160,6 +174,8 @@ class Rule:
         return self.explanation.partition("\n")[0]
 
 
-def game_rule(rule_id: str, limits: Mapping[str, float] | None = None) -> Rule:
+def game_rule(rule_id: str, limits: Mapping[str, float] | None = None, **traits: Any) -> Rule:
     """A rule on inspection's records. One sums up thousands of decisions, so what it shows need not repeat."""
-    return Rule(rule_id, Question.GAME, limits=limits or {}, fire_after=1, resolve_after=1, reads_inspection=True)
+    return Rule(
+        rule_id, Question.GAME, limits=limits or {}, fire_after=1, resolve_after=1, reads_inspection=True, **traits
+    )

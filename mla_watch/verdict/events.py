@@ -9,7 +9,7 @@ from mla_watch.model.finding import Alert
 
 @dataclass(frozen=True, kw_only=True)
 class BehaviorEvent(Event):
-    """Whoever follows the run fills these in."""
+    """Something that happened to one behavior. Whoever follows the run fills in these fields."""
 
     run_id: str = ""
     behavior: str = ""
@@ -19,6 +19,8 @@ class BehaviorEvent(Event):
 
 @dataclass(frozen=True)
 class Fired(BehaviorEvent):
+    """An alert has opened."""
+
     alert: Alert
     # A quiet suspect, without --strict.
     is_hidden: bool = False
@@ -26,23 +28,31 @@ class Fired(BehaviorEvent):
 
 @dataclass(frozen=True)
 class Resolved(BehaviorEvent):
+    """An alert is over."""
+
     alert: Alert
 
 
 @dataclass(frozen=True)
 class LessonChanged(BehaviorEvent):
+    """A curriculum has left the lesson `previous`."""
+
     curriculum: CurriculumState
     previous: int
 
 
 @dataclass(frozen=True)
 class Rewound(BehaviorEvent):
+    """Steps went back to `step`, as after a resume from an older checkpoint."""
+
     step: int
     abandoned_step: int
 
 
 @dataclass(frozen=True)
 class RuleFailed(BehaviorEvent):
+    """A rule has crashed, and is off for this run."""
+
     rule: str
     error: str
     # The traceback, and after it is logged, a sentence on where.

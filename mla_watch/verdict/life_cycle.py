@@ -4,7 +4,8 @@ import copy
 from dataclasses import replace
 from typing import NamedTuple
 
-from mla_watch.model.finding import SEVERITIES, Alert, Finding
+from mla_watch.model.finding import Alert, Finding
+from mla_watch.model.severity import SEVERITIES
 from mla_watch.rules.rule import Clear
 
 from .causes import rank

@@ -10,6 +10,7 @@ import numpy as np
 
 from mla_watch.measures.behavior_curves import BehaviorCurves
 from mla_watch.measures.naming import names_for
+from mla_watch.measures.pace import knows_pace
 from mla_watch.model.config.behavior import BehaviorSettings
 from mla_watch.model.config.watch_config import BehaviorWatchConfig
 from mla_watch.model.finding import Alert, Finding
@@ -19,10 +20,7 @@ from mla_watch.model.logs.metrics import Metric
 from mla_watch.model.project.facts import Agent
 from mla_watch.rules.catalog import all_rules
 from mla_watch.rules.context import NO_FACTS, MachineSample, RuleContext, RunFacts, RunState
-from mla_watch.rules.curves.custom import custom_rule
-from mla_watch.rules.curves.health import non_finite, watched_for_non_finite
-from mla_watch.rules.curves.log_damage import log_damaged
-from mla_watch.rules.curves.pace import knows_pace
+from mla_watch.rules.custom import custom_rule
 from mla_watch.rules.harm import has_plateaued
 from mla_watch.rules.rule import CLEAR, Check, Question, Rule, RuleState
 from mla_watch.sources.logs.history import History, Observer
@@ -97,7 +95,7 @@ class Monitor(Observer):
     @property
     def is_stalled(self) -> bool:
         """Until its pace is known, a silent run may only be slow."""
-        return knows_pace(self.context) and any(self.rules[alert.rule].means_hang for alert in self.open_alerts)
+        return knows_pace(self.history) and any(self.rules[alert.rule].means_hang for alert in self.open_alerts)
 
     @property
     def has_plateaued(self) -> bool:
@@ -108,6 +106,13 @@ class Monitor(Observer):
         self.context.peers = peers
         with np.errstate(all="ignore"):
             self.history.take(entries)
+        self.context.refresh()
+
+    def feed_inspections(self, inspections: Iterable[Inspection]) -> None:
+        """Judges play that was inspected and not logged, as in a playtest."""
+        with np.errstate(all="ignore"):
+            for inspection in inspections:
+                self.history.add_inspection(inspection)
         self.context.refresh()
 
     def tick(self, silent_seconds: float, machine: tuple[MachineSample, ...], exception: LogLine | None = None) -> None:
@@ -210,7 +215,7 @@ class Monitor(Observer):
 
     def _choose_rules(self, options: BehaviorWatchConfig) -> None:
         from_lint = [Rule(rule_id, Question.RUNNING, from_lint=True) for rule_id in sorted(self._lint_rules)]
-        on_runs = [rule for rule in all_rules().values() if rule.checks_for([RuleContext]) or rule is log_damaged]
+        on_runs = [rule for rule in all_rules().values() if rule.checks_for([RuleContext]) or rule.about_log]
         rules = [*from_lint, *on_runs, *map(custom_rule, options.custom_rules)]
         self.rules = {rule.id: rule for rule in rules if rule.id not in options.ignore}
         self._checks = {rule.id: check for rule in self.rules.values() for check in rule.checks_for([RuleContext])}
@@ -226,9 +231,12 @@ class Monitor(Observer):
         self.awaited = self._agenda.awaited_tags.union(self._lesson_tags)
 
     def _on_non_finite(self, tag: str) -> None:
-        is_open = any(cycle.open for cycle in self._log.cycles_of(non_finite.id))
-        if non_finite.id in self.rules and not is_open and tag in watched_for_non_finite(self.history):
-            self._check(non_finite, self.context.step)
+        """A NaN where none may be is judged at once, whatever rule's turn it is."""
+        if tag not in self.context.must_be_finite_tags:
+            return
+        for rule in self.rules.values():
+            if rule.spoils_model and not any(cycle.open for cycle in self._log.cycles_of(rule.id)):
+                self._check(rule, self.context.step)
 
     def _on_lesson_change(self, tag: str, previous: float) -> None:
         if not math.isfinite(previous):

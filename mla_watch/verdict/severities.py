@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from mla_watch.model.config.watch_config import BehaviorWatchConfig, WatchConfig
-from mla_watch.model.finding import Finding, Severity
+from mla_watch.model.finding import Finding
+from mla_watch.model.severity import Severity
 from mla_watch.rules.catalog import traits_of
 from mla_watch.rules.rule import Rule
 

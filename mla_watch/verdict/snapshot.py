@@ -1,7 +1,7 @@
 """Where a behavior stands, as plain numbers that another thread can draw."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,16 +12,16 @@ from mla_watch.measures.progress import Trend
 from mla_watch.model.events import Event
 from mla_watch.model.finding import Alert
 from mla_watch.model.logs.metrics import Metric, figure_text
-from mla_watch.rules.advice.game import endings_in_brief
 from mla_watch.rules.catalog import traits_of
 from mla_watch.rules.context import RuleContext
-from mla_watch.rules.curves.lessons import describe_lesson, reward_now
+from mla_watch.rules.descriptions.curves import describe_lesson
+from mla_watch.rules.descriptions.game import endings_in_brief
 from mla_watch.rules.harm import is_fall_unproven
 from mla_watch.rules.rule import Question
 from mla_watch.runs.records.heartbeat import Beat
 from mla_watch.sources.logs.history import History
 
-from .answers import final_figure
+from .answers.reward import final_figure
 from .monitor import Monitor
 
 SKETCH_POINTS = 60
@@ -32,6 +32,8 @@ WARM_UP_SECONDS = 10
 
 @dataclass(frozen=True)
 class Gauge:
+    """One curve in the live panel: its latest level, its shape in a few points, and a word on its trend."""
+
     name: str
     now: float
     sketch: tuple[float, ...]
@@ -44,6 +46,8 @@ class Gauge:
 
 @dataclass(frozen=True)
 class LessonSnapshot:
+    """Where one curriculum stands, and how far it is from its next lesson."""
+
     description: str
     number: int
     is_last: bool
@@ -67,6 +71,8 @@ class EarlyCounts:
 
 @dataclass(frozen=True)
 class BehaviorSnapshot:
+    """Where one behavior stands."""
+
     behavior: str
     step: int
     budget: float | None
@@ -101,34 +107,52 @@ class BehaviorSnapshot:
 
 
 def snapshot_of(monitor: Monitor, open_alerts: Sequence[Alert]) -> BehaviorSnapshot:
+    """With the same figures as the verdict's."""
     context = monitor.context
-    loss, entropy = context.loss_shape, context.entropy_shape
-    # The same figures as the verdict's.
-    shown = {context.progress_metric: (final_figure(context), _trend(monitor).value)}
-    for metric in (Metric.ELO, Metric.GROUP_REWARD, Metric.REWARD) if context.history.tags(Metric.ELO) else ():
-        if context.curve(metric).values.any():
-            shown.setdefault(metric, (math.nan, ""))
-    if context.breakdown and (rate := context.breakdown.success_rate) is not None:
-        success = context.success
-        shown[Metric.SUCCESS] = (rate, "rising" if success.is_rising else "level" * success.has_levelled)
-    shown[Metric.VALUE_LOSS] = (loss.now, loss.phase) if loss else (math.nan, "")
-    shown[Metric.ENTROPY] = (entropy.now, entropy.direction) if entropy else (math.nan, "")
-    shown[Metric.LENGTH] = (math.nan, "")
     return BehaviorSnapshot(
-        context.name,
-        context.step,
-        context.settings.max_steps,
-        _speed(context.history),
-        tuple(
-            Gauge(metric.label, curve.now if math.isnan(now) else now, sketch(curve), remark)
-            for metric, (now, remark) in shown.items()
-            if len(curve := context.success_curve if metric is Metric.SUCCESS else context.curve(metric))
-        ),
-        tuple(lesson_snapshot(context, curriculum) for curriculum in context.curricula),
-        tuple(replace(alert) for alert in open_alerts),
-        endings_in_brief(context),
+        behavior=context.name,
+        step=context.step,
+        budget=context.settings.max_steps,
+        steps_per_second=_speed(context.history),
+        gauges=tuple(gauge for gauge in _gauges(monitor) if gauge.sketch),
+        lessons=tuple(lesson_snapshot(context, curriculum) for curriculum in context.curricula),
+        open_alerts=tuple(open_alerts),
+        game=endings_in_brief(context),
         gains_success=context.success.is_progress,
     )
+
+
+def _gauges(monitor: Monitor) -> Iterator[Gauge]:
+    context = monitor.context
+    yield _gauge(context, context.progress_metric, final_figure(context), _trend(monitor).value)
+    if context.history.tags(Metric.ELO):
+        for metric in (Metric.ELO, Metric.GROUP_REWARD, Metric.REWARD):
+            if metric is not context.progress_metric and context.curve(metric).values.any():
+                yield _gauge(context, metric)
+    if context.breakdown and context.breakdown.success_rate is not None:
+        yield _gauge(context, Metric.SUCCESS, context.breakdown.success_rate, _trend_of_success(context))
+    loss = context.loss_shape
+    yield _gauge(context, Metric.VALUE_LOSS, loss.now, loss.phase) if loss else _gauge(context, Metric.VALUE_LOSS)
+    entropy = context.entropy_shape
+    if entropy:
+        yield _gauge(context, Metric.ENTROPY, entropy.now, entropy.direction)
+    else:
+        yield _gauge(context, Metric.ENTROPY)
+    yield _gauge(context, Metric.LENGTH)
+
+
+def _gauge(context: RuleContext, metric: Metric, now: float = math.nan, remark: str = "") -> Gauge:
+    """With no figure given, it shows the level at the end of the curve."""
+    curve = context.success_curve if metric is Metric.SUCCESS else context.curve(metric)
+    if math.isnan(now) and len(curve):
+        now = curve.now
+    return Gauge(metric.label, now, sketch(curve), remark)
+
+
+def _trend_of_success(context: RuleContext) -> str:
+    if context.success.is_rising:
+        return "rising"
+    return "level" if context.success.has_levelled else ""
 
 
 def with_beat(snapshot: BehaviorSnapshot, beat: Beat | None, curves: BehaviorCurves) -> BehaviorSnapshot:
@@ -139,9 +163,9 @@ def with_beat(snapshot: BehaviorSnapshot, beat: Beat | None, curves: BehaviorCur
         return replace(snapshot, steps_per_second=snapshot.steps_per_second or beat.steps_per_second)
     every = int(curves.settings.number("summary_freq") or 0)
     early = EarlyCounts(
-        beat.episodes,
-        beat.decisions if beat.step == beat.first_step else None,
-        (beat.step // every + 1) * every if every > 0 else None,
+        episodes=beat.episodes,
+        decisions=beat.decisions if beat.step == beat.first_step else None,
+        next_summary=(beat.step // every + 1) * every if every > 0 else None,
         is_resumed=beat.first_step > 0,
         is_warming_up=beat.moved_at - beat.began_at < WARM_UP_SECONDS,
     )
@@ -149,8 +173,9 @@ def with_beat(snapshot: BehaviorSnapshot, beat: Beat | None, curves: BehaviorCur
 
 
 def _trend(monitor: Monitor) -> Trend:
+    """That of progress. With no alert on it, an unproven fall or a curve of luck is too early to call."""
     context = monitor.context
-    if any(traits_of(each.rule).question is Question.REWARD for each in monitor.open_alerts):
+    if any(traits_of(alert.rule).question is Question.REWARD for alert in monitor.open_alerts):
         return context.progress.trend
     is_unproven = context.progress.is_worse and is_fall_unproven(context)
     return Trend.EARLY if is_unproven or context.has_thin_summaries else context.progress.trend
@@ -164,29 +189,32 @@ def sketch(curve: Curve) -> tuple[float, ...]:
 
 
 def lesson_snapshot(context: RuleContext, curriculum: CurriculumState) -> LessonSnapshot:
-    status, lesson = (
-        LessonSnapshot(describe_lesson(curriculum), curriculum.number, curriculum.is_last),
-        curriculum.lesson,
-    )
+    snapshot = LessonSnapshot(describe_lesson(curriculum), curriculum.number, curriculum.is_last)
+    lesson = curriculum.lesson
     if curriculum.is_last or not lesson or lesson.behavior in context.peers:
-        return status
-    if lesson.measure == "progress":
-        reached = context.step / context.settings.max_steps if context.settings.max_steps else None
-    else:
-        rewards = context.curve(Metric.REWARD).since(curriculum.entered_step)
-        reached = reward_now(context, rewards) if len(rewards) else None
-    return replace(status, measure=lesson.measure, reached=reached, threshold=lesson.threshold)
+        return snapshot
+    reached = None
+    rewards = context.curve(Metric.REWARD).since(curriculum.entered_step)
+    if lesson.measure == "progress" and context.settings.max_steps:
+        reached = context.step / context.settings.max_steps
+    elif lesson.measure != "progress" and len(rewards):
+        reached = context.reward_now(rewards)
+    return replace(snapshot, measure=lesson.measure, reached=reached, threshold=lesson.threshold)
 
 
 def _speed(history: History) -> float | None:
+    """Steps a second, over the latest summaries of the last launch."""
     first = max([len(history.steps) - SPEED_SUMMARIES, 0, *history.launch_starts[-1:]])
-    if first >= len(history.steps) or (seconds := history.wall_times[-1] - history.wall_times[first]) <= 0:
+    if first >= len(history.steps):
         return None
-    return (history.steps[-1] - history.steps[first]) / seconds
+    seconds = history.wall_times[-1] - history.wall_times[first]
+    return (history.steps[-1] - history.steps[first]) / seconds if seconds > 0 else None
 
 
 @dataclass(frozen=True)
 class RunSnapshot(Event):
+    """Where each behavior of a run stands. `state` is what the run is doing, in a few words."""
+
     run_id: str
     state: str
     behaviors: tuple[BehaviorSnapshot, ...] = ()

@@ -14,7 +14,8 @@ from mla_watch.sources.logs.tail import is_csv
 
 @contextlib.contextmanager
 def serving(runs: Mapping[str, RunSource], port: int | None) -> Iterator[str]:
-    """Yields its address. It takes one folder, so it gets a temporary one with a link to each behavior."""
+    """Runs TensorBoard, and yields its address. It takes one folder, so it gets one with a link to each behavior."""
+    # Slow to load, and only `board` needs it.
     from tensorboard import program
 
     with tempfile.TemporaryDirectory(prefix="mla-watch-", ignore_cleanup_errors=True) as root:
@@ -28,7 +29,9 @@ def serving(runs: Mapping[str, RunSource], port: int | None) -> Iterator[str]:
             raise MlaWatchError("These runs have no event file for TensorBoard to show. Try `mla-watch report`.")
         board = program.TensorBoard()
         flags = [*_folder_flags(Path(root), links), "--host", "127.0.0.1", "--load_fast", "false"]
-        board.configure(["tensorboard", *flags, *([] if port is None else ["--port", str(port)])])
+        if port is not None:
+            flags += ["--port", str(port)]
+        board.configure(["tensorboard", *flags])
         try:
             address = board.launch()
         except program.TensorBoardServerException as error:
@@ -43,7 +46,8 @@ def _folder_flags(root: Path, links: Mapping[Path, Path]) -> list[str]:
             _link(link, target)
     except OSError:
         # Some drives take no links. TensorBoard's own list of folders then serves, but it splits at commas.
-        if unfit := next((target for target in links.values() if "," in str(target)), None):
+        unfit = next((target for target in links.values() if "," in str(target)), None)
+        if unfit:
             raise MlaWatchError(
                 f"TensorBoard cannot be given {unfit}, for its comma. Try `mla-watch report`."
             ) from None

@@ -3,7 +3,7 @@
 from rich.text import Text
 
 from mla_watch.model.finding import Alert
-from mla_watch.rules.curves.lessons import describe_lesson
+from mla_watch.rules.descriptions.curves import describe_lesson
 from mla_watch.verdict.events import BehaviorEvent, Fired, LessonChanged, Resolved, Rewound, RuleFailed
 
 from .terminal import Terminal, plain, prose
@@ -13,11 +13,13 @@ STYLES = {"critical": "bold red", "warning": "bold yellow", "suspect": "yellow",
 
 
 def show_alert(terminal: Terminal, alert: Alert, where: str = "", indent: int = 0, with_advice: bool = True) -> None:
+    """`where` names the run and the behavior, if the screen does not."""
+    step = f"step {alert.fired_step:,}"
     heading = Text.assemble(
         (alert.label.upper(), STYLES[alert.label]),
         " ",
         plain(alert.rule, "bold"),
-        plain(f" [{where}{', ' if where else ''}step {alert.fired_step:,}]", "dim"),
+        plain(f" [{where}, {step}]" if where else f" [{step}]", "dim"),
     )
     if terminal.is_rich:
         terminal.say(heading, indent)
@@ -32,7 +34,13 @@ def _key(alert: Alert, where: str) -> object:
     return where, alert.rule, alert.subject, alert.location
 
 
+def _is_milder(alert: Alert, than: Alert) -> bool:
+    return (alert.is_warning, alert.is_pressing) < (than.is_warning, than.is_pressing)
+
+
 class Announcer:
+    """Prints what happens to a run as it happens. A note is said once, and what was said is taken back."""
+
     def __init__(self, terminal: Terminal) -> None:
         self._terminal = terminal
         self._notes_said: set[object] = set()
@@ -44,7 +52,8 @@ class Announcer:
         if isinstance(event, Fired):
             self._fired(event, where)
         elif isinstance(event, Resolved):
-            if (said := self._standing.pop(_key(event.alert, where), None)) or event.alert.is_warning:
+            said = self._standing.pop(_key(event.alert, where), None)
+            if said or event.alert.is_warning:
                 self._take_back(said or event.alert, where, event.alert.resolved_step or 0)
         elif isinstance(event, LessonChanged):
             curriculum = event.curriculum
@@ -62,9 +71,10 @@ class Announcer:
             self._line("FAULT", "red", f"[{where}] {text}{event.details}")
 
     def _fired(self, event: Fired, where: str) -> None:
-        alert, key = event.alert, _key(event.alert, where)
+        alert = event.alert
+        key = _key(alert, where)
         said = self._standing.pop(key, None)
-        if said and (event.is_hidden or (said.is_warning, said.is_pressing) > (alert.is_warning, alert.is_pressing)):
+        if said and (event.is_hidden or _is_milder(alert, said)):
             self._take_back(said, where, alert.fired_step)
         if event.is_hidden or (not alert.is_pressing and key in self._notes_said):
             return

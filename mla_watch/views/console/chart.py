@@ -18,13 +18,14 @@ TO_ASCII = str.maketrans("─│┌┐└┘┬┴├┤┼", "-|+++++++++")
 
 
 def key_of(terminal: Terminal, index: int) -> Text:
+    """The dot or the mark that stands for a curve in a legend."""
     if terminal.is_rich:
         return Text("●", f"color({COLOURS[index % len(COLOURS)]})")
     return Text(MARKS[index % len(MARKS)])
 
 
 def chart(terminal: Terminal, curves: Sequence[tuple[int, Curve]], width: int, height: int) -> Text:
-    """Each curve comes with the index of its colour."""
+    """Draws the curves in one frame. Each comes with the index of its colour."""
     drawn = [(index, _resampled(curve, 2 * width)) for index, curve in curves if len(curve)]
     if not drawn:
         return Text("Nothing logged.", "dim")
@@ -34,7 +35,8 @@ def chart(terminal: Terminal, curves: Sequence[tuple[int, Curve]], width: int, h
     figure.plot_size(width, height)
     figure.theme("colorless")
     last = max(1, *(int(curve.steps[-1]) for _, curve in drawn))
-    low, high = min(curve.values.min() for _, curve in drawn), max(curve.values.max() for _, curve in drawn)
+    low = min(curve.values.min() for _, curve in drawn)
+    high = max(curve.values.max() for _, curve in drawn)
     span = float(high - low) or 1.0
     for index, curve in drawn:
         colour = plotext.pixel(foreground=COLOURS[index % len(COLOURS)])
@@ -44,7 +46,8 @@ def chart(terminal: Terminal, curves: Sequence[tuple[int, Curve]], width: int, h
             (curve.steps / last).clip(0).tolist(), ((curve.values - low) / span).tolist(), marker=marker
         )
         figure.draw(signal.lines())
-    across, up = np.linspace(0, 1, 5 if width > 50 else 3).tolist(), [0, 0.5, 1] if height > 8 else [0, 1]
+    across = np.linspace(0, 1, 5 if width > 50 else 3).tolist()
+    up = [0, 0.5, 1] if height > 8 else [0, 1]
     figure.ruler("x").lim(0, 1).ticks(across, [short_count(share * last) for share in across])
     figure.ruler("y").lim(0, 1).ticks(up, [number(low + share * span) for share in up])
     drawing = figure.build().string(colorless=not terminal.is_rich).rstrip("\n")

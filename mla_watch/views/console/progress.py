@@ -1,10 +1,12 @@
-"""Shows that a slow command is working."""
+"""Shows that a slow command is working. It draws on stderr, only on a terminal, and leaves nothing there."""
 
 import contextlib
 import sys
 import threading
 from collections.abc import Callable, Collection, Iterator
 from typing import TypeVar
+
+from rich.console import Console
 
 QUIET_SECONDS = 1.0
 
@@ -13,22 +15,22 @@ T = TypeVar("T")
 
 @contextlib.contextmanager
 def working(doing: str, total: int = 1) -> Iterator[Callable[[], None]]:
-    """Gives a function to call after each part. It draws on stderr, only on a terminal, and leaves nothing there."""
-    if not (sys.stderr and sys.stderr.isatty()):
+    """Gives a function to call after each of `total` parts. Nothing shows if the work is done within a second."""
+    if not _has_terminal():
         yield lambda: None
         return
-    from rich.console import Console
-    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+    # Slow to load, and not needed in a pipe.
+    from rich import progress
 
-    count = [BarColumn(), MofNCompleteColumn()] if total > 1 else []
-    bar = Progress(
-        *(TextColumn(doing, markup=False), *count, TimeElapsedColumn()),
-        console=Console(stderr=True),
-        transient=True,
-        refresh_per_second=4,
-        redirect_stdout=False,
+    columns: list[progress.ProgressColumn] = [progress.TextColumn(doing, markup=False)]
+    if total > 1:
+        columns += [progress.BarColumn(), progress.MofNCompleteColumn()]
+    columns.append(progress.TimeElapsedColumn())
+    bar = progress.Progress(
+        *columns, console=Console(stderr=True), transient=True, refresh_per_second=4, redirect_stdout=False
     )
-    task, timer = bar.add_task(doing, total=total), threading.Timer(QUIET_SECONDS, bar.start)
+    task = bar.add_task(doing, total=total)
+    timer = threading.Timer(QUIET_SECONDS, bar.start)
     timer.start()
     try:
         yield lambda: bar.advance(task)
@@ -42,12 +44,15 @@ def working(doing: str, total: int = 1) -> Iterator[Callable[[], None]]:
 @contextlib.contextmanager
 def filling() -> Iterator[Callable[[str, float], None]]:
     """Gives a function that takes what is being done, and the share of it that is. The bar starts at its first call."""
-    from rich.console import Console
-    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
+    if not _has_terminal():
+        yield lambda doing, done: None
+        return
+    # Slow to load, and not needed in a pipe.
+    from rich import progress
 
-    columns = (TextColumn("{task.description:20}", markup=False), BarColumn(), TaskProgressColumn())
-    is_shown = bool(sys.stderr and sys.stderr.isatty())
-    bar = Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False, disable=not is_shown)
+    label = progress.TextColumn("{task.description:20}", markup=False)
+    columns = (label, progress.BarColumn(), progress.TaskProgressColumn())
+    bar = progress.Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
     task = bar.add_task("", total=1)
 
     def show(doing: str, done: float) -> None:
@@ -62,7 +67,12 @@ def filling() -> Iterator[Callable[[str, float], None]]:
 
 
 def each_run(runs: Collection[T]) -> Iterator[T]:
+    """The same runs, with a bar that counts them."""
     with working("Reading runs", len(runs)) as advance:
         for run in runs:
             yield run
             advance()
+
+
+def _has_terminal() -> bool:
+    return bool(sys.stderr and sys.stderr.isatty())

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from itertools import pairwise
 from statistics import fmean
 
-BLOCKS, ASCII_BLOCKS = "▁▂▃▄▅▆▇█", "_.-~=+*#"
+BLOCKS = "▁▂▃▄▅▆▇█"
+ASCII_BLOCKS = "_.-~=+*#"
 
 
 def sparkline(values: Sequence[float], width: int, has_unicode: bool = True) -> str:
@@ -15,7 +16,8 @@ def sparkline(values: Sequence[float], width: int, has_unicode: bool = True) -> 
     # Only the shape matters, and scaled down the sums cannot overflow.
     points = [fmean(value / len(values) for value in values[start:end]) for start, end in pairwise(edges)]
     blocks = BLOCKS if has_unicode else ASCII_BLOCKS
-    low, high = min(points) / 2, max(points) / 2
+    low = min(points) / 2
+    high = max(points) / 2
     # A curve that moves by under a hundredth of its size should look level.
     span = max(high - low, 0.01 * max(abs(low), abs(high)), 1e-300)
     return "".join(blocks[round((point / 2 - low) / span * (len(blocks) - 1))] for point in points)

@@ -27,18 +27,20 @@ def printable(text: str) -> str:
 
 
 def plain(text: str, style: str = "") -> Text:
-    """The console is the user's own, so it shows the source."""
+    """Text that is safe to print. The console is the user's own, so it shows the source."""
     return Text(printable(in_full(text)), style)
 
 
 def prose(text: str, style: str = "") -> Text:
-    """With what is in backticks picked out."""
+    """A sentence, with what is in backticks picked out."""
     result = plain(text, style)
     result.highlight_regex("`[^`]+`", "cyan")
     return result
 
 
 class _Console(Console):
+    """A console that goes quiet when its reader is gone."""
+
     def print(self, *objects: Any, **options: Any) -> None:
         try:
             super().print(*objects, **options)
@@ -61,6 +63,8 @@ def silence(stream: IO[str]) -> None:
 
 
 class Terminal:
+    """Where a command writes for people. `is_rich` says whether it may use colour and a live panel."""
+
     def __init__(self, stream: TextIO | None = None) -> None:
         stream = stream or sys.stdout or io.StringIO()
         if isinstance(stream, io.TextIOWrapper):

@@ -11,7 +11,7 @@ from mla_watch.measures.breakdown import Breakdown, Ending
 from mla_watch.measures.tracing import Part
 from mla_watch.model.finding import Alert
 from mla_watch.model.words import in_full
-from mla_watch.runs.diagnose import Diagnosis
+from mla_watch.runs.diagnose import BehaviorDiagnosis, Diagnosis
 
 SCHEMA = 1
 ALERT_KEYS = (
@@ -21,7 +21,7 @@ ALERT_KEYS = (
 
 
 def strict(value: Any) -> Any:
-    """Strict JSON has no NaN or infinity."""
+    """The same data with null for each NaN or infinity, which strict JSON lacks."""
     if isinstance(value, float):
         return value if math.isfinite(value) else None
     if isinstance(value, Mapping):
@@ -39,23 +39,29 @@ def alert_as_data(alert: Alert) -> dict[str, Any]:
 
 
 def breakdown_as_data(breakdown: Breakdown | None) -> dict[str, Any]:
-    def place(found: Ending | Part) -> dict[str, Any]:
-        locations = [asdict(line.location) for line in found.lines]
-        return {"location": next(iter(locations), None), "locations": locations}
-
-    endings, parts = (breakdown.endings, breakdown.parts) if breakdown else ((), ())
+    if not breakdown:
+        return {"success_rate": None, "endings": [], "reward_parts": []}
     return {
-        "success_rate": breakdown and breakdown.success_rate,
-        "endings": [
-            {key: getattr(each, key) for key in ("name", "reward", "share", "share_at_first", "is_success")}
-            | {"return": each.episode_return, **place(each)}
-            for each in endings
+        "success_rate": breakdown.success_rate,
+        "endings": [_ending_as_data(ending) for ending in breakdown.endings],
+        "reward_parts": [
+            {"name": part.name, "per_episode": part.per_episode, **_places(part)} for part in breakdown.parts
         ],
-        "reward_parts": [{"name": each.name, "per_episode": each.per_episode, **place(each)} for each in parts],
     }
 
 
+def _ending_as_data(ending: Ending) -> dict[str, Any]:
+    data = {key: getattr(ending, key) for key in ("name", "reward", "share", "share_at_first", "is_success")}
+    return data | {"return": ending.episode_return, **_places(ending)}
+
+
+def _places(traced: Ending | Part) -> dict[str, Any]:
+    locations = [asdict(line.location) for line in traced.lines]
+    return {"location": next(iter(locations), None), "locations": locations}
+
+
 def diagnoses_as_data(diagnoses: Sequence[Diagnosis]) -> list[dict[str, Any]]:
+    """The runs of `check --json`."""
     return [
         {
             "run_id": diagnosis.run_id,
@@ -63,21 +69,22 @@ def diagnoses_as_data(diagnoses: Sequence[Diagnosis]) -> list[dict[str, Any]]:
             "framework": diagnosis.framework,
             "journal": [asdict(entry) for entry in diagnosis.journal],
             "time": asdict(diagnosis.time) if diagnosis.time else None,
-            "behaviors": [
-                {
-                    "name": behavior.name,
-                    "path": behavior.path,
-                    "last_step": behavior.last_step,
-                    "steps_trained": behavior.steps_trained,
-                    "alerts": [alert_as_data(alert) for alert in behavior.alerts],
-                    "failed_rules": behavior.failed_rules,
-                    "models": asdict(behavior.models),
-                    "model_to_use": behavior.model_to_use,
-                    "verdict": asdict(behavior.verdict),
-                    **breakdown_as_data(behavior.breakdown),
-                }
-                for behavior in diagnosis.behaviors
-            ],
+            "behaviors": [_behavior_as_data(behavior) for behavior in diagnosis.behaviors],
         }
         for diagnosis in diagnoses
     ]
+
+
+def _behavior_as_data(behavior: BehaviorDiagnosis) -> dict[str, Any]:
+    return {
+        "name": behavior.name,
+        "path": behavior.path,
+        "last_step": behavior.last_step,
+        "steps_trained": behavior.steps_trained,
+        "alerts": [alert_as_data(alert) for alert in behavior.alerts],
+        "failed_rules": behavior.failed_rules,
+        "models": asdict(behavior.models),
+        "model_to_use": behavior.model_to_use,
+        "verdict": asdict(behavior.verdict),
+        **breakdown_as_data(behavior.breakdown),
+    }

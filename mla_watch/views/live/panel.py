@@ -38,43 +38,76 @@ def live_panel(snapshots: Sequence[RunSnapshot], width: int, height: int) -> Ren
 
 
 def _fitting(snapshots: Sequence[RunSnapshot], width: int, room: int) -> RenderableType:
+    behaviors = [behavior for snapshot in snapshots for behavior in snapshot.behaviors]
+    borders = 2 * len(snapshots)
     for is_brief in (False, True):
-        gauge_rows = 1 if is_brief else 2 if width >= TWO_COLUMNS_FROM else 4
-        statuses = [status for snapshot in snapshots for status in snapshot.behaviors]
-        # One row for open alerts is always counted, so that the layout holds when the first fires.
-        rows = sum(2 + gauge_rows + len(each.lessons) + bool(each.game and not is_brief) for each in statuses)
-        rows += sum(bool(each.success) for each in statuses)
-        # With no gauges yet, the early counts take their place.
-        rows += sum(bool(each.early and each.gauges) for each in statuses)
-        if 2 * len(snapshots) + rows <= room:
+        if borders + sum(_rows_of(behavior, width, is_brief) for behavior in behaviors) <= room:
             return Group(*(_run(snapshot, width, is_brief) for snapshot in snapshots))
     return _compact(snapshots, max(3, room - 2))
 
 
+def _rows_of(behavior: BehaviorSnapshot, width: int, is_brief: bool) -> int:
+    """How high a behavior is drawn."""
+    # Beside the heading, one row for open alerts is always counted, so that the layout holds when the first fires.
+    rows = 2 + len(behavior.lessons)
+    if is_brief:
+        rows += 1
+    else:
+        rows += 4 // _columns(width)
+    if behavior.game and not is_brief:
+        rows += 1
+    if behavior.success:
+        rows += 1
+    # With no gauges yet, the early counts take their place.
+    if behavior.early and behavior.gauges:
+        rows += 1
+    return rows
+
+
+def _columns(width: int) -> int:
+    return 2 if width >= TWO_COLUMNS_FROM else 1
+
+
 def _run(snapshot: RunSnapshot, width: int, is_brief: bool) -> Panel:
-    statuses = [replace(each, gauges=each.headlines, game="") if is_brief else each for each in snapshot.behaviors]
-    parts = [part for status in statuses for part in _behavior(status, snapshot.state == "training", width - MARGINS)]
+    parts: list[RenderableType] = []
+    for behavior in snapshot.behaviors:
+        if is_brief:
+            behavior = replace(behavior, gauges=behavior.headlines, game="")
+        parts.append(_heading(behavior, snapshot.state == "training", width - MARGINS))
+        parts += _lines(behavior, width)
     title = Text.assemble(plain(snapshot.run_id, "bold"), f" · {snapshot.state}")
     return Panel(Group(*parts or [Text("No summary yet.", "dim")]), title=title, title_align="left", border_style="dim")
 
 
-def _behavior(status: BehaviorSnapshot, is_live: bool, width: int) -> list[RenderableType]:
+def _heading(behavior: BehaviorSnapshot, is_live: bool, width: int) -> Table:
+    """Its name, a bar of its steps, and its pace."""
     heading = Table.grid(padding=(0, 2), expand=True)
     heading.add_column(no_wrap=True, max_width=width // 4)
     heading.add_column(ratio=1)
     heading.add_column(no_wrap=True, justify="right")
-    bar = ProgressBar(status.budget, min(status.step, status.budget), complete_style="cyan") if status.budget else ""
-    heading.add_row(plain(status.behavior, "bold"), bar, pace_text(status, is_live))
-    columns = 2 if width + MARGINS >= TWO_COLUMNS_FROM else 1
-    gauges = [_gauge(gauge, width // columns - 2) for gauge in status.gauges]
+    bar: RenderableType = ""
+    if behavior.budget:
+        bar = ProgressBar(behavior.budget, min(behavior.step, behavior.budget), complete_style="cyan")
+    heading.add_row(plain(behavior.behavior, "bold"), bar, pace_text(behavior, is_live))
+    return heading
+
+
+def _lines(behavior: BehaviorSnapshot, width: int) -> list[Text]:
+    """What stands under its heading."""
+    columns = _columns(width)
+    gauges = [_gauge(gauge, (width - MARGINS) // columns - 2) for gauge in behavior.gauges]
     lines = [Text("  ").join(gauges[start : start + columns]) for start in range(0, len(gauges), columns)]
-    lines += [plain(f"  {early_text(status.early)}")] if status.early else []
-    lines += [plain(f"  {lesson_text(lesson)}") for lesson in status.lessons]
-    lines += [plain(f"  {status.game}", "dim")] if status.game else []
-    lines += [Text("  ") + _open_rules(status)] if status.open_alerts else []
+    if behavior.early:
+        lines.append(plain(f"  {early_text(behavior.early)}"))
+    lines += [plain(f"  {lesson_text(lesson)}") for lesson in behavior.lessons]
+    if behavior.game:
+        lines.append(plain(f"  {behavior.game}", "dim"))
+    if behavior.open_alerts:
+        lines.append(Text("  ") + _open_rules(behavior))
     for line in lines:
-        line.no_wrap, line.overflow = True, "ellipsis"
-    return [heading, *lines]
+        line.no_wrap = True
+        line.overflow = "ellipsis"
+    return lines
 
 
 def _gauge(gauge: Gauge, width: int) -> Text:
@@ -88,30 +121,42 @@ def _gauge(gauge: Gauge, width: int) -> Text:
     )
 
 
-def _open_rules(status: BehaviorSnapshot) -> Text:
-    """Each kind is named, as not everyone can tell the colours apart."""
+def _open_rules(behavior: BehaviorSnapshot) -> Text:
+    """The rules of its open alerts. Each kind is named, as not everyone can tell the colours apart."""
     parts = []
-    for kind, style in STYLES.items():
-        if rules := list(dict.fromkeys(alert.rule for alert in status.open_alerts if alert.label == kind)):
-            label = kind + "s" * (len(rules) > 1 and kind != "critical")
+    for label, style in STYLES.items():
+        rules = list(dict.fromkeys(alert.rule for alert in behavior.open_alerts if alert.label == label))
+        if len(rules) > 1 and label != "critical":
+            label += "s"
+        if rules:
             parts.append(plain(f"{label}: {', '.join(rules)}", style))
     return Text("; ").join(parts)
 
 
 def _compact(snapshots: Sequence[RunSnapshot], most_rows: int) -> Panel:
+    """A line for each behavior."""
     table = Table.grid(padding=(0, 2))
     for _ in range(5):
         table.add_column(no_wrap=True)
-    rows = [(snapshot, status) for snapshot in snapshots for status in snapshot.behaviors]
-    for snapshot, status in rows[:most_rows]:
-        gauge = status.progress
-        figures = ", ".join(each.figure + " success" * (each is status.success) for each in status.headlines)
+    rows = [(snapshot, behavior) for snapshot in snapshots for behavior in snapshot.behaviors]
+    for snapshot, behavior in rows[:most_rows]:
+        steps = short_count(behavior.step)
+        if behavior.budget:
+            steps += f" ({behavior.step / behavior.budget:.0%})"
         table.add_row(
-            plain(f"{snapshot.run_id} / {status.behavior}", "bold"),
-            short_count(status.step) + (f" ({status.step / status.budget:.0%})" if status.budget else ""),
-            Text(sparkline(gauge.sketch, 10), "cyan") if gauge else "",
-            figures if gauge else plural(status.early.episodes, "episode") if status.early else "",
-            _open_rules(status) or Text(snapshot.state, "dim"),
+            plain(f"{snapshot.run_id} / {behavior.behavior}", "bold"),
+            steps,
+            Text(sparkline(behavior.progress.sketch, 10), "cyan") if behavior.progress else "",
+            _compact_figures(behavior),
+            _open_rules(behavior) or Text(snapshot.state, "dim"),
         )
     hidden = len(rows) - most_rows
     return Panel(table, border_style="dim", subtitle=f"and {plural(hidden, 'more behavior')}" if hidden > 0 else None)
+
+
+def _compact_figures(behavior: BehaviorSnapshot) -> str:
+    if not behavior.progress:
+        return plural(behavior.early.episodes, "episode") if behavior.early else ""
+    if behavior.success:
+        return f"{behavior.progress.figure}, {behavior.success.figure} success"
+    return behavior.progress.figure

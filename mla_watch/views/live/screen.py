@@ -15,10 +15,10 @@ from mla_watch.launch.train.callbacks.project import ProjectWarnings
 from mla_watch.model.events import Event, Message
 from mla_watch.system.debug_log import log_traceback
 from mla_watch.verdict.events import BehaviorEvent, Fired, Resolved
-from mla_watch.verdict.snapshot import RunSnapshot
+from mla_watch.verdict.snapshot import BehaviorSnapshot, RunSnapshot
 from mla_watch.views.console.alerts import Announcer
 from mla_watch.views.console.terminal import Terminal, plain, prose, silence
-from mla_watch.views.screens.problems import show_problems
+from mla_watch.views.screens.findings import show_findings
 
 from .panel import live_panel
 from .status import status_line
@@ -38,7 +38,8 @@ class Screen:
 
     def __init__(self, terminal: Terminal, verbose: bool = False, keeps_panel: bool = True) -> None:
         """Where a verdict follows, the last panel and the last alerts would only say the same."""
-        self._terminal, self._verbose = terminal, verbose
+        self._terminal = terminal
+        self._verbose = verbose
         self._announcer = Announcer(terminal)
         self._queue: queue.SimpleQueue[Callable[[], None] | None] = queue.SimpleQueue()
         self._thread = threading.Thread(target=self._print_all, daemon=True)
@@ -81,12 +82,13 @@ class Screen:
         elif isinstance(event, Message):
             self.post(lambda terminal: terminal.say(prose(event.text, "bold" if event.is_urgent else "")))
         elif isinstance(event, ProjectWarnings):
-            self.post(lambda terminal: show_problems(terminal, event.findings))
+            self.post(lambda terminal: show_findings(terminal, event.findings))
         elif isinstance(event, TrainerLine) and self._wants(event):
             style = "yellow" if event.is_notable else "dim"
             self.post(lambda terminal: terminal.console.print(plain(event.text.expandtabs(), style), soft_wrap=True))
 
     def post(self, write: Callable[[Terminal], None]) -> None:
+        """Has the printer call this, in its turn."""
         if self._queue.qsize() < MAX_BACKLOG:
             self._queue.put(lambda: write(self._terminal))
 
@@ -102,26 +104,32 @@ class Screen:
             self.set_panel(lambda terminal: live_panel(snapshots, terminal.width, terminal.console.height))
 
     def set_panel(self, draw: Draw) -> None:
-        self._draw, self._is_stale = draw, True
+        self._draw = draw
+        self._is_stale = True
 
     def _announce(self, event: BehaviorEvent) -> None:
         self.post(lambda terminal: self._announcer.announce(event))
 
     def _announce_held(self) -> None:
-        held, self._held = self._held, []
+        held = self._held
+        self._held = []
         for event in held:
             self._announce(event)
 
     def _wants(self, line: TrainerLine) -> bool:
-        if self._verbose or not line.is_notable:
-            return self._verbose
+        """Whether to print a line of the trainer's."""
+        if self._verbose:
+            return True
+        if not line.is_notable:
+            return False
         self._lines_seen[line.text] = self._lines_seen.get(line.text, 0) + 1
         return self._lines_seen[line.text] <= SAME_LINE_LIMIT
 
     def _print_all(self) -> None:
         while True:
             with contextlib.suppress(queue.Empty):
-                if (write := self._queue.get(timeout=REDRAW_SECONDS / 2)) is None:
+                write = self._queue.get(timeout=REDRAW_SECONDS / 2)
+                if write is None:
                     break
                 self._safely(write)
             if self._is_stale and time.monotonic() >= self._next_redraw:
@@ -136,14 +144,16 @@ class Screen:
         except OSError:
             silence(self._terminal.console.file)
         except Exception as error:
-            if (text := f"Drawing failed ({error!r}). Training goes on.") not in self._lines_seen:
+            text = f"Drawing failed ({error!r}). Training goes on."
+            if text not in self._lines_seen:
                 self._lines_seen[text] = 1
                 details = log_traceback("Drawing")
                 with contextlib.suppress(Exception):
                     self._terminal.say(text + details)
 
     def _redraw(self) -> None:
-        self._is_stale, self._next_redraw = False, time.monotonic() + REDRAW_SECONDS
+        self._is_stale = False
+        self._next_redraw = time.monotonic() + REDRAW_SECONDS
         if not self._terminal.is_rich:
             self._print_status_lines()
         elif self._draw:
@@ -153,14 +163,20 @@ class Screen:
 
     def _print_status_lines(self) -> None:
         for snapshot in self._snapshots:
-            for status in snapshot.behaviors:
-                # The first summary does not wait behind the counts before it.
-                key, place = (snapshot.run_id, status.behavior, bool(status.early)), (status.step, status.early)
-                due, said = self._status_lines.get(key, (0, (0, None)))
-                if place == said or not (status.gauges or status.early):
-                    continue
-                if time.monotonic() < due:
-                    self._is_stale = True
-                    continue
-                self._status_lines[key] = (time.monotonic() + STATUS_LINE_SECONDS, place)
-                self._terminal.say(plain(status_line(snapshot.run_id, status)))
+            for behavior in snapshot.behaviors:
+                if behavior.gauges or behavior.early:
+                    self._print_status_line(snapshot.run_id, behavior)
+
+    def _print_status_line(self, run_id: str, behavior: BehaviorSnapshot) -> None:
+        """If it has moved on, and its last line was long enough ago."""
+        # The first summary does not wait behind the counts before it.
+        key = (run_id, behavior.behavior, bool(behavior.early))
+        place = (behavior.step, behavior.early)
+        due, place_said = self._status_lines.get(key, (0, (0, None)))
+        if place == place_said:
+            return
+        if time.monotonic() < due:
+            self._is_stale = True
+            return
+        self._status_lines[key] = (time.monotonic() + STATUS_LINE_SECONDS, place)
+        self._terminal.say(plain(status_line(run_id, behavior)))

@@ -5,56 +5,70 @@ from mla_watch.verdict.snapshot import BehaviorSnapshot, EarlyCounts, Gauge, Les
 from mla_watch.views.console.terminal import printable
 
 
-def status_line(run_id: str, status: BehaviorSnapshot) -> str:
-    parts = [*map(_gauge_text, status.gauges), *map(lesson_text, status.lessons)]
-    parts += [early_text(status.early)] if status.early else []
-    return f"[{run_id} / {status.behavior}] {pace_text(status, is_live=True)}: {', '.join(parts)}"
+def status_line(run_id: str, behavior: BehaviorSnapshot) -> str:
+    """What a pipe gets in place of the panel."""
+    parts = [*map(_gauge_text, behavior.gauges), *map(lesson_text, behavior.lessons)]
+    if behavior.early:
+        parts.append(early_text(behavior.early))
+    return f"[{run_id} / {behavior.behavior}] {pace_text(behavior, is_live=True)}: {', '.join(parts)}"
 
 
 def status_message(snapshot: RunSnapshot) -> str:
+    """What --notify-every sends."""
     lines = [f"Run {snapshot.run_id} is {snapshot.state}."]
-    for status in snapshot.behaviors:
-        parts = [pace_text(status, snapshot.state == "training")]
-        parts += map(_gauge_text, status.headlines)
-        parts += [early_text(status.early)] if status.early else []
-        parts += map(lesson_text, status.lessons)
-        warnings = ", ".join(dict.fromkeys(alert.rule for alert in status.open_alerts if alert.is_warning))
-        lines.append(f"{status.behavior}: {'; '.join(parts)}. Open warnings: {warnings or 'none'}.")
+    for behavior in snapshot.behaviors:
+        parts = [pace_text(behavior, snapshot.state == "training"), *map(_gauge_text, behavior.headlines)]
+        if behavior.early:
+            parts.append(early_text(behavior.early))
+        parts += map(lesson_text, behavior.lessons)
+        warnings = ", ".join(dict.fromkeys(alert.rule for alert in behavior.open_alerts if alert.is_warning))
+        lines.append(f"{behavior.behavior}: {'; '.join(parts)}. Open warnings: {warnings or 'none'}.")
     return "\n".join(map(printable, lines))
 
 
 def early_text(early: EarlyCounts) -> str:
-    decisions = f"{plural(early.decisions, 'decision')} and " if early.decisions else ""
-    due = f", next summary at step {short_count(early.next_summary)}" if early.next_summary else ""
-    return f"{decisions}{plural(early.episodes, 'episode')} {'since the resume' if early.is_resumed else 'so far'}{due}"
+    text = plural(early.episodes, "episode")
+    if early.decisions:
+        text = f"{plural(early.decisions, 'decision')} and {text}"
+    text += " since the resume" if early.is_resumed else " so far"
+    if early.next_summary:
+        text += f", next summary at step {short_count(early.next_summary)}"
+    return text
 
 
-def pace_text(status: BehaviorSnapshot, is_live: bool) -> str:
-    if not (status.step or status.gauges or status.early):
+def pace_text(behavior: BehaviorSnapshot, is_live: bool) -> str:
+    """Its steps, and while it trains, its speed and the time left."""
+    if not (behavior.step or behavior.gauges or behavior.early):
         # With no heartbeat, nothing says how far it has come.
         return "no summary yet"
-    parts = [f"step {short_count(status.step)}" + (f" of {short_count(status.budget)}" if status.budget else "")]
-    if is_live and status.steps_per_second:
-        parts.append(f"{number(status.steps_per_second)} steps/s")
-    if is_live and status.seconds_left:
-        parts.append(f"{duration(status.seconds_left)} left")
-    return ", ".join(parts)
+    text = f"step {short_count(behavior.step)}"
+    if behavior.budget:
+        text += f" of {short_count(behavior.budget)}"
+    if is_live and behavior.steps_per_second:
+        text += f", {number(behavior.steps_per_second)} steps/s"
+    if is_live and behavior.seconds_left:
+        text += f", {duration(behavior.seconds_left)} left"
+    return text
 
 
 def lesson_text(lesson: LessonSnapshot) -> str:
     if lesson.is_last:
         return f"{lesson.description}, the last"
-    return f"{lesson.description}: {distance}" if (distance := distance_text(lesson)) else lesson.description
+    distance = distance_text(lesson)
+    return f"{lesson.description}: {distance}" if distance else lesson.description
 
 
 def distance_text(lesson: LessonSnapshot) -> str | None:
+    """How far it is from passing this lesson, where that is known."""
     if lesson.threshold is None or lesson.reached is None:
         return None
     if lesson.measure == "progress":
         return f"at {lesson.reached:.0%} of the run, passes at {lesson.threshold:.0%}"
-    gap = lesson.threshold - lesson.reached
-    return f"needs {number(lesson.threshold)}, " + (f"{number(gap)} to go" if gap >= 0 else "met")
+    if lesson.reached > lesson.threshold:
+        return f"needs {number(lesson.threshold)}, met"
+    return f"needs {number(lesson.threshold)}, {number(lesson.threshold - lesson.reached)} to go"
 
 
 def _gauge_text(gauge: Gauge) -> str:
-    return f"{gauge.name} {gauge.figure}" + (f" ({gauge.remark})" if gauge.remark else "")
+    text = f"{gauge.name} {gauge.figure}"
+    return f"{text} ({gauge.remark})" if gauge.remark else text

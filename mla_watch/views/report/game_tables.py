@@ -10,16 +10,20 @@ from mla_watch.model.project.names import ray_value
 from mla_watch.model.project.running import NO_NAMES, Names
 from mla_watch.model.wording import number, plural
 from mla_watch.model.words import quoted
-from mla_watch.rules.game.observations import SCALE_LIMITS
+from mla_watch.rules.catalog import traits_of
 
 MOST_OPEN_ROWS = 16
-CONSTANT, OUTSIDE, FAR_OUTSIDE = "constant", "outside [-1, 1]", "far outside [-1, 1]"
+CONSTANT = "constant"
+OUTSIDE = "outside [-1, 1]"
+FAR_OUTSIDE = "far outside [-1, 1]"
 # What is shown as 1 is not outside.
 EDGE = 1.005
 
 
 @dataclass(frozen=True)
 class GameTable:
+    """The values of one sensor, or the actions."""
+
     title: str
     # The first is the head.
     rows: list[list[str]]
@@ -63,31 +67,45 @@ def _sensor_table(sensor: Sensor, normalize: bool) -> GameTable:
     values = list(zip(sensor.low, sensor.high, sensor.mean, sensor.std, strict=False))
     remarks = [_remarks(sensor, *figures) for figures in values]
     rows = [
-        [
-            ("All pixels" if sensor.kind == "camera" else "All cells") if sensor.is_camera else str(index),
-            *map(number, figures),
-            ", ".join(remarks[index]),
-        ]
+        [_value_name(sensor, index), *map(number, figures), ", ".join(remarks[index])]
         for index, figures in enumerate(values)
     ]
     title = f"{sensor.name}, size {' by '.join(map(str, sensor.shape))}"
     if not sensor.is_camera:
-        if sensor.stacked > 1:
-            title += ", the newest frame"
-        if len(rows) < sensor.size:
-            title += f", the first {len(rows):,}"
-        counts = Counter(remark for each in remarks for remark in each)
-        title += "".join(f", {counts[each]:,} {each}" for each in (CONSTANT, OUTSIDE, FAR_OUTSIDE) if counts[each])
-        if normalize and (counts[OUTSIDE] or counts[FAR_OUTSIDE]):
-            title += ", but normalize is on"
-    marked = tuple(index for index, each in enumerate(remarks) if FAR_OUTSIDE in each and not normalize)
+        title += _summary(sensor, remarks, normalize)
+    marked = tuple(index for index, on_value in enumerate(remarks) if FAR_OUTSIDE in on_value and not normalize)
     return GameTable(title, [["Observation", "Lowest", "Highest", "Mean", "Spread", ""], *rows], marked)
 
 
+def _value_name(sensor: Sensor, index: int) -> str:
+    if not sensor.is_camera:
+        return str(index)
+    return "All pixels" if sensor.kind == "camera" else "All cells"
+
+
+def _summary(sensor: Sensor, remarks: list[list[str]], normalize: bool) -> str:
+    """What the title adds of a vector's values."""
+    text = ""
+    if sensor.stacked > 1:
+        text += ", the newest frame"
+    if len(remarks) < sensor.size:
+        text += f", the first {len(remarks):,}"
+    counts = Counter(remark for on_value in remarks for remark in on_value)
+    for remark in (CONSTANT, OUTSIDE, FAR_OUTSIDE):
+        if counts[remark]:
+            text += f", {counts[remark]:,} {remark}"
+    if normalize and (counts[OUTSIDE] or counts[FAR_OUTSIDE]):
+        text += ", but normalize is on"
+    return text
+
+
 def _remarks(sensor: Sensor, low: float, high: float, mean: float, std: float) -> list[str]:
-    remarks = [CONSTANT] if low == high or not sensor.changes else []
+    remarks = []
+    if low == high or not sensor.changes:
+        remarks.append(CONSTANT)
     if not sensor.is_camera and max(-low, high) > EDGE:
-        remarks.append(FAR_OUTSIDE if math.hypot(mean, std) > SCALE_LIMITS["large"] else OUTSIDE)
+        is_far = math.hypot(mean, std) > traits_of("observation-scale").limits["large"]
+        remarks.append(FAR_OUTSIDE if is_far else OUTSIDE)
     return remarks
 
 
@@ -97,5 +115,6 @@ def _action_row(action: Action) -> list[str]:
         use = ", ".join(f"{share:.0%} {place}" for share, place in places)
         return [f"Continuous {action.index}", f"{use}; mean {number(action.mean)}, spread {number(action.std)}"]
     use = ", ".join(f"{choice}: {share:.0%}" for choice, share in enumerate(action.shares))
-    masked = f"; the mask left a choice in {action.free:.0%} of decisions" if action.free < 1 else ""
-    return [f"Branch {action.index}", use + masked]
+    if action.free < 1:
+        use += f"; the mask left a choice in {action.free:.0%} of decisions"
+    return [f"Branch {action.index}", use]

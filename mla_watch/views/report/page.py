@@ -1,22 +1,26 @@
 """Puts the report's page together."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import jinja2
 from markupsafe import Markup, escape
+from plotly.offline import get_plotlyjs
 
+from mla_watch.model.logs.inspection import Inspection
 from mla_watch.model.logs.metrics import figure_text
 from mla_watch.model.wording import capitalised, number
 from mla_watch.model.words import Data, Words, in_full
 from mla_watch.runs.comparison.compare import Criteria, compare_tracks, pair_up
-from mla_watch.runs.comparison.track import short_labels, tracks_of
-from mla_watch.runs.diagnose import diagnosis_of
+from mla_watch.runs.comparison.track import Track, short_labels, tracks_of
+from mla_watch.runs.diagnose import Diagnosis, diagnosis_of
 from mla_watch.runs.follow import RunWatch
+from mla_watch.runs.layout import RunSource
 from mla_watch.runs.liveness import last_ending
+from mla_watch.runs.records.journal import JournalEntry
 from mla_watch.views.console.terminal import printable
 from mla_watch.views.formats.breakdown_text import caveats, ending_rows, parts_text, success_text
 from mla_watch.views.formats.comparison_text import (
@@ -30,100 +34,109 @@ from mla_watch.views.formats.comparison_text import (
     transposed,
 )
 from mla_watch.views.formats.json_output import strict
-from mla_watch.views.screens.answers import answer_rows, shown_alerts
+from mla_watch.views.screens.answers import answer_rows, is_next_step, shown_alerts
 from mla_watch.views.screens.models import model_paths
 from mla_watch.views.screens.ranking import best_first
 from mla_watch.views.screens.verdict import event_text, when
 
+from .alerts import leading_findings, past_alerts
 from .charts import Chart, charts_of
-from .game_tables import game_tables
+from .game_tables import GameTable, game_tables
 from .lessons import current_lessons
 from .stacks import stacks_of
-from .troubles import past_alerts, troubles_of
 
 HERE = Path(__file__).parent
 MOST_RUNS_ACROSS = 6
 # What fits on paper.
 MOST_COLUMNS = 5
+# What the template may call, each by its own name.
+FILTERS: tuple[Callable[..., object], ...] = (
+    answer_rows,
+    caveats,
+    ending_rows,
+    event_text,
+    is_next_step,
+    model_paths,
+    number,
+    parts_text,
+    past_alerts,
+    shown_alerts,
+    success_text,
+    when,
+)
+
+
+@dataclass
+class _Contents:
+    """What the page keeps of its runs. A run is known by its place in the report, and a behavior by its name."""
+
+    criteria: Criteria
+    with_source: bool
+    runs: dict[str, RunSource] = field(default_factory=dict)
+    diagnoses: list[Diagnosis] = field(default_factory=list)
+    tracks: list[Track] = field(default_factory=list)
+    failures: dict[int, JournalEntry] = field(default_factory=dict)
+    charts: dict[tuple[int, str], list[Chart]] = field(default_factory=dict)
+    lessons: dict[tuple[int, str], list[str]] = field(default_factory=dict)
+    stacks: list[tuple[int, str, list[dict[str, Any]]]] = field(default_factory=list)
+    games: list[tuple[int, str, Inspection, list[GameTable]]] = field(default_factory=list)
+
+    def add(self, label: str, watch: RunWatch) -> None:
+        place = len(self.runs)
+        diagnosis = self._as_shown(diagnosis_of(watch))
+        self.runs[label] = watch.run
+        self.diagnoses.append(diagnosis)
+        self.tracks += tracks_of(watch, label, self.criteria.metric)
+        last = last_ending(watch)
+        if last and last.ending == "failed":
+            self.failures[place] = self._as_shown(last)
+        for behavior, judged in zip(watch.behaviors, diagnosis.behaviors, strict=True):
+            curves = behavior.curves
+            self.charts[place, judged.name] = list(charts_of(behavior.monitor, judged, place, self.criteria.metric))
+            self.lessons[place, judged.name] = current_lessons(behavior.monitor)
+            stacks = stacks_of(curves)
+            if stacks:
+                self.stacks.append((place, judged.name, stacks))
+            if curves.inspection:
+                tables = game_tables(curves.inspection, bool(curves.settings.get("normalize")), curves.names)
+                self.games.append((place, judged.name, curves.inspection, self._as_shown(tables)))
+
+    def _as_shown(self, data: Data) -> Data:
+        return in_full(data) if self.with_source else data
 
 
 def report_page(watches: Iterable[tuple[str, RunWatch]], criteria: Criteria, with_source: bool = False) -> str:
-    """Takes the runs one at a time, with their labels, and keeps only their thinned curves."""
-    from plotly.offline import get_plotlyjs
+    """The whole HTML file. It takes the runs one at a time, with their labels, and keeps only their thinned curves."""
+    contents = _Contents(criteria, with_source)
+    for label, watch in watches:
+        contents.add(label, watch)
 
-    def shown(data: Data) -> Data:
-        return in_full(data) if with_source else data
-
-    runs, diagnoses, tracks, charts, lessons, games, failures = {}, [], [], {}, {}, [], {}
-    stacks = []
-    for index, (label, watch) in enumerate(watches):
-        runs[label] = watch.run
-        diagnoses.append(shown(diagnosis_of(watch)))
-        tracks += tracks_of(watch, label, criteria.metric)
-        if (ending := last_ending(watch)) and ending.ending == "failed":
-            failures[index] = shown(ending)
-        for behavior, judged in zip(watch.behaviors, diagnoses[-1].behaviors, strict=True):
-            name = behavior.source.name
-            charts[index, name] = list(charts_of(behavior.monitor, judged, index, criteria.metric))
-            lessons[index, name] = current_lessons(behavior.monitor)
-            if stacked := stacks_of(behavior.curves):
-                stacks.append((index, name, stacked))
-            if inspection := behavior.curves.inspection:
-                tables = game_tables(inspection, bool(behavior.curves.settings.get("normalize")), behavior.curves.names)
-                games.append((index, name, inspection, shown(tables)))
-    short = short_labels(runs)
-    places = {label: index for index, label in enumerate(short.values())}
-    diagnoses = [replace(diagnosis, run_id=label) for diagnosis, label in zip(diagnoses, places, strict=True)]
-    tracks = [replace(track, run_id=short[track.run_id]) for track in tracks]
+    short = short_labels(contents.runs)
+    places = {label: place for place, label in enumerate(short.values())}
+    diagnoses = [replace(diagnosis, run_id=label) for diagnosis, label in zip(contents.diagnoses, places, strict=True)]
+    tracks = [replace(track, run_id=short[track.run_id]) for track in contents.tracks]
     groups = {name: [short[label] for label in labels if label in short] for name, labels in criteria.groups.items()}
-    pairs = pair_up(tracks)
-    sections: list[dict[str, Any]] = [
-        {
-            "comparison": behavior,
-            "caption": caption(behavior),
-            "tables": [
-                part for rows in (fact_rows(behavior), setting_rows(behavior)) if rows for part in _narrow_tables(rows)
-            ],
-            # Runs of other frameworks have no behavior in common, and the section's name is then that of some run.
-            "has_shared_name": len({track.behavior for track in pairs[behavior.name]}) == 1,
-            "ranked": [behavior.runs[at] for at in best_first(behavior)],
-            "groups": group_rows(behavior),
-            "group_caption": group_caption(behavior),
-            "game_lists": game_lists(behavior, with_source),
-            "charts": sorted(overlaid, key=lambda chart: chart.title != capitalised(behavior.metric)),
-        }
-        for behavior in compare_tracks(tracks, replace(criteria, groups=groups)).behaviors
-        if (overlaid := _overlaid(charts[places[track.run_id], track.behavior] for track in pairs[behavior.name]))
-    ]
+    sections = _sections(contents, tracks, places, replace(criteria, groups=groups))
     keys = _legend_keys(places, groups)
     key_of = {run: index for index, key in enumerate(keys) for run in key["runs"]}
     data = {
-        "runs": [{"name": printable(label), "key": key_of[index]} for label, index in places.items()],
+        "runs": [{"name": printable(label), "key": key_of[place]} for label, place in places.items()],
         "keys": keys,
-        "stacks": [chart for _, _, stacked in stacks for chart in stacked],
-        "charts": [
-            {
-                "title": printable(chart.title),
-                "behavior": printable(section["comparison"].name) if section["has_shared_name"] else "",
-                "xTitle": chart.x_title,
-                "lines": chart.lines,
-            }
-            for section in sections
-            for chart in section["charts"]
-        ],
+        "stacks": [chart for _, _, stacks in contents.stacks for chart in stacks],
+        "charts": [_chart_as_data(chart, section) for section in sections for chart in section["charts"]],
     }
     return _template().render(
         diagnoses=diagnoses,
-        troubles=troubles_of(diagnoses, failures),
+        leading=leading_findings(diagnoses, contents.failures),
         notes={track.run_id: track.note for track in tracks},
-        lessons=lessons,
-        without_data=[(diagnoses[run].run_id, name) for (run, name), found in charts.items() if not found],
+        lessons=contents.lessons,
+        without_data=[(diagnoses[run].run_id, name) for (run, name), charts in contents.charts.items() if not charts],
         places=places,
         keys=keys,
         key_of=key_of,
         sections=sections,
-        games=games,
-        stacks=stacks,
+        games=contents.games,
+        stacks=contents.stacks,
         figure_text=figure_text,
         with_source=with_source,
         data=strict(data),
@@ -131,11 +144,46 @@ def report_page(watches: Iterable[tuple[str, RunWatch]], criteria: Criteria, wit
     )
 
 
+def _sections(
+    contents: _Contents, tracks: Sequence[Track], places: Mapping[str, int], criteria: Criteria
+) -> list[dict[str, Any]]:
+    """One for each behavior that has curves, with its runs side by side."""
+    pairs = pair_up(tracks)
+    sections = []
+    for behavior in compare_tracks(tracks, criteria).behaviors:
+        own_tracks = pairs[behavior.name]
+        charts = _overlaid(contents.charts[places[track.run_id], track.behavior] for track in own_tracks)
+        if not charts:
+            continue
+        judged_by = capitalised(behavior.metric)
+        tables = [rows for rows in (fact_rows(behavior), setting_rows(behavior)) if rows]
+        sections.append(
+            {
+                "comparison": behavior,
+                "caption": caption(behavior),
+                "tables": [part for rows in tables for part in _narrow_tables(rows)],
+                # Runs of other frameworks have no behavior in common, and the section's name is then that of some run.
+                "has_shared_name": len({track.behavior for track in own_tracks}) == 1,
+                "ranked": [behavior.runs[index] for index in best_first(behavior)],
+                "groups": group_rows(behavior),
+                "group_caption": group_caption(behavior),
+                "game_lists": game_lists(behavior, contents.with_source),
+                "charts": sorted(charts, key=lambda chart: chart.title != judged_by),
+            }
+        )
+    return sections
+
+
+def _chart_as_data(chart: Chart, section: Mapping[str, Any]) -> dict[str, Any]:
+    behavior = printable(section["comparison"].name) if section["has_shared_name"] else ""
+    return {"title": printable(chart.title), "behavior": behavior, "xTitle": chart.x_title, "lines": chart.lines}
+
+
 def _legend_keys(places: Mapping[str, int], groups: Mapping[str, Sequence[str]]) -> list[dict[str, Any]]:
     """One for each group, and one for each run that is in none."""
     grouped = {label for labels in groups.values() for label in labels}
     members = [*groups.items(), *((label, [label]) for label in places if label not in grouped)]
-    return [{"name": printable(name), "runs": [places[each] for each in labels]} for name, labels in members if labels]
+    return [{"name": printable(name), "runs": [places[run] for run in labels]} for name, labels in members if labels]
 
 
 def _narrow_tables(rows: Rows) -> list[Rows]:
@@ -146,9 +194,11 @@ def _narrow_tables(rows: Rows) -> list[Rows]:
 
 
 def _overlaid(charts_by_run: Iterable[list[Chart]]) -> list[Chart]:
+    """The charts of several runs as one set, with a line for each run."""
     merged: dict[str, Chart] = {}
     for chart in (chart for charts in charts_by_run for chart in charts):
-        if (first := merged.setdefault(chart.title, chart)) is not chart:
+        first = merged.setdefault(chart.title, chart)
+        if first is not chart:
             first.order = min(first.order, chart.order)
             first.lines += chart.lines
             first.tags += [tag for tag in chart.tags if tag not in first.tags]
@@ -166,15 +216,13 @@ def _template() -> jinja2.Template:
         lstrip_blocks=True,
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    environment.filters |= {"prose": _prose, "when": when, "event_text": event_text, "model_paths": model_paths}
-    environment.filters |= {"number": number, "answer_rows": answer_rows, "shown_alerts": shown_alerts}
-    environment.filters |= {"ending_rows": ending_rows, "parts_text": parts_text, "success_text": success_text}
-    environment.filters["caveats"] = caveats
-    environment.filters["past_alerts"] = past_alerts
+    environment.filters |= {function.__name__: function for function in FILTERS}
+    environment.filters["prose"] = _prose
     return environment.get_template("report.html")
 
 
 def _shown(value: Any) -> Any:
+    """Every text goes through this on its way into the page."""
     return printable(value) if type(value) in (str, Words) else value
 
 

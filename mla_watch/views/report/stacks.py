@@ -20,9 +20,11 @@ MOST_LAYERS = 8
 
 
 def stacks_of(curves: BehaviorCurves) -> list[dict[str, Any]]:
-    """Empty for a run with no such records. Each bar holds whole spans, so none favours short episodes."""
-    if not (tallies := curves.tallies):
+    """The two stacked charts of a behavior, or none for a run with no such records."""
+    tallies = curves.tallies
+    if not tallies:
         return []
+    # Each bar holds whole spans, so none favours short episodes.
     spans = tallies.spans
     cuts = np.linspace(0, len(spans), min(MOST_BARS, len(spans)) + 1).round().astype(int)
     bars = [(spans[first][0], spans[after - 1][1]) for first, after in itertools.pairwise(cuts)]

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 from mla_watch.model.finding import Alert
+from mla_watch.model.verdict import Answer
 from mla_watch.rules.catalog import traits_of
 from mla_watch.rules.rule import Question
 from mla_watch.runs.diagnose import BehaviorDiagnosis
-from mla_watch.verdict.answers import Answer
 
 # The question on the game is turned round, so that it claims no more than was seen.
 GAME_REPLIES = {"yes": "none found", "no": "found"}
@@ -15,8 +15,8 @@ TEXTBOOK = (Question.LOSSES, Question.EXPLORATION)
 
 
 @dataclass(frozen=True)
-class Row:
-    """`kind` is the answer as JSON has it, or `suspect`."""
+class AnswerRow:
+    """One question of the verdict as it is shown. `kind` is the answer as JSON has it, or `suspect`."""
 
     question: str
     reply: str
@@ -24,36 +24,45 @@ class Row:
     detail: str
 
 
-def answer_rows(behavior: BehaviorDiagnosis, is_whole: bool = False) -> list[Row]:
-    """With `is_whole`, or under --strict, even those that say nothing."""
+def answer_rows(behavior: BehaviorDiagnosis, is_whole: bool = False) -> list[AnswerRow]:
+    """The one on the game comes first. Those that say nothing are left out, but with `is_whole` or --strict."""
     rows = []
-    for answer in behavior.verdict.answers_for_people:
+    for answer in sorted(behavior.verdict.answers, key=lambda answer: answer.question != Question.GAME.value):
         question = Question(answer.question)
-        pressing = [a for a in behavior.open_alerts if a.is_pressing and question in traits_of(a.rule).bears_on]
-        if is_whole or behavior.is_strict or pressing or _says_something(question, answer):
-            has_suspect = answer.answer != "no" and any(not (a.is_warning or a.symptom_of) for a in pressing)
-            reply = "a suspect" if has_suspect else _reply(question, answer)
-            rows.append(Row(question.for_people, reply, "suspect" if has_suspect else answer.answer, answer.detail))
+        bearing = [alert for alert in behavior.open_alerts if question in traits_of(alert.rule).bears_on]
+        pressing = [alert for alert in bearing if alert.is_pressing]
+        if not (is_whole or behavior.is_strict or pressing or _says_something(question, answer)):
+            continue
+        if answer.answer != "no" and any(alert.label == "suspect" for alert in pressing):
+            rows.append(AnswerRow(question.for_people, "a suspect", "suspect", answer.detail))
+        else:
+            rows.append(AnswerRow(question.for_people, _reply(question, answer), answer.answer, answer.detail))
     return rows
 
 
 def shown_alerts(behavior: BehaviorDiagnosis) -> list[Alert]:
+    """The open ones. Quiet suspects are left out, but with --strict."""
     return [alert for alert in behavior.open_alerts if behavior.is_strict or not alert.is_quiet]
+
+
+def is_next_step(behavior: BehaviorDiagnosis, alert: Alert) -> bool:
+    """Whether `Next:` gives this alert's fix, so that it need not be said twice."""
+    causes = [cause for cause in behavior.open_alerts if cause.rule == behavior.verdict.cause]
+    leads = [cause for cause in causes if cause.is_pressing] or [cause for cause in causes if cause.changes]
+    return bool(leads) and alert.fix == leads[0].fix
 
 
 def taken_back(behavior: BehaviorDiagnosis) -> list[Alert]:
     """Warnings and suspects that are over, and notes that ended too late for the live console to say so."""
-    shown = {(alert.rule, alert.subject) for alert in shown_alerts(behavior)}
-    past = (alert for alert in behavior.alerts if not (alert.is_open or alert.superseded or alert.is_quiet))
-    return [
-        alert
-        for alert in past
-        if alert.is_warning
-        or (
-            (alert.rule, alert.subject) not in shown
-            and (alert.is_pressing or (alert.resolved_step or 0) >= behavior.last_step)
-        )
-    ]
+    still_shown = {(alert.rule, alert.subject) for alert in shown_alerts(behavior)}
+    past = []
+    for alert in behavior.alerts:
+        if alert.resolved_step is None or alert.superseded or alert.is_quiet:
+            continue
+        is_worth_a_word = alert.is_pressing or alert.resolved_step >= behavior.last_step
+        if alert.is_warning or (is_worth_a_word and (alert.rule, alert.subject) not in still_shown):
+            past.append(alert)
+    return past
 
 
 def _says_something(question: Question, answer: Answer) -> bool:

@@ -20,17 +20,16 @@ def show_rule(terminal: Terminal, rule: Rule) -> None:
 def show_graph(terminal: Terminal, name: str, metric: Metric, framework: Framework) -> None:
     terminal.say(plain(name if "/" in name else metric.tag, "bold"))
     terminal.say()
-    point = (
-        "a histogram of the single episodes since the previous summary"
-        if name.endswith(HISTOGRAM)
-        else framework.point_is
-    )
+    point = framework.point_is
+    if name.endswith(HISTOGRAM):
+        point = "a histogram of the single episodes since the previous summary"
+    healthy = metric.healthy
     meaning = framework.meaning(name)
-    upside_down = meaning is not None and meaning[0] in framework.negated
+    if meaning is not None and meaning[0] in framework.negated:
+        healthy += " This tag holds minus that, so its graph is upside down."
     rows = {
         "Meaning": metric.means,
-        "Healthy shape": metric.healthy
-        + (" This tag holds minus that, so its graph is upside down." if upside_down else ""),
+        "Healthy shape": healthy,
         "One point": f"In {framework.title}, {point}.",
         "The x axis": f"It counts {framework.step_is}.",
     }
@@ -44,8 +43,9 @@ def show_setting(terminal: Terminal, setting: Setting) -> None:
     rows = {"The setting": setting.means}
     if setting.usual:
         rows["Usually"] = f"{setting.usual}."
-    if under := settings_under(setting):
-        rows["See also"] = ", ".join(f"`{each.name}`" for each in under)
+    inner_settings = settings_under(setting)
+    if inner_settings:
+        rows["See also"] = ", ".join(f"`{inner.name}`" for inner in inner_settings)
     for label, text in rows.items():
         terminal.hanging(Text(f"{label:<15}", "bold"), prose(text))
 
@@ -67,6 +67,7 @@ def show_index(terminal: Terminal) -> None:
 
 
 def reference_page() -> str:
+    """The text of docs/rules.md."""
     lines = [
         "# Rules and graphs",
         "",

@@ -13,12 +13,14 @@ from mla_watch.views.console.alerts import show_alert
 from mla_watch.views.console.terminal import Terminal, plain, prose
 from mla_watch.views.formats.breakdown_text import caveats, ending_rows, parts_text, success_text
 
-from .answers import answer_rows, shown_alerts, taken_back
+from .answers import answer_rows, is_next_step, shown_alerts, taken_back
 from .models import model_paths
 
 ANSWER_STYLES = {"yes": "green", "no": "bold yellow", "suspect": "yellow"}
-QUESTION_WIDTH, ANSWER_WIDTH = 37, 12
-MOST_PAST_RULES, MOST_EVENTS = 6, 10
+QUESTION_WIDTH = 37
+ANSWER_WIDTH = 12
+MOST_PAST_RULES = 6
+MOST_EVENTS = 10
 
 
 def show_diagnosis(terminal: Terminal, diagnosis: Diagnosis, with_models: bool = False) -> None:
@@ -26,18 +28,15 @@ def show_diagnosis(terminal: Terminal, diagnosis: Diagnosis, with_models: bool =
         terminal.say(Text.assemble(plain(diagnosis.run_id, "bold"), " has no log yet, so there is nothing to judge."))
     for behavior in diagnosis.behaviors:
         terminal.say()
-        name = diagnosis.run_id if behavior.name == diagnosis.run_id else f"{diagnosis.run_id} / {behavior.name}"
-        size = plural(behavior.summaries, "summary", "summaries") if behavior.summaries else "no summary yet"
-        if behavior.steps_trained or behavior.summaries:
-            size = f"{plural(behavior.steps_trained, 'step')}, {size}"
-        terminal.say(Text.assemble(plain(name, "bold"), (f"  {size}", "dim")))
+        terminal.say(_heading(diagnosis.run_id, behavior))
         _show_behavior(terminal, behavior)
-        for label, path in model_paths(behavior) if with_models else ():
-            terminal.verbatim(f"{label}: {path}", indent=2)
+        if with_models:
+            for label, path in model_paths(behavior):
+                terminal.verbatim(f"{label}: {path}", indent=2)
     if command := diagnosis.playtest_command:
         terminal.verbatim(f"To find out: {command_line(*command)}", indent=2, style="cyan")
     if command := diagnosis.retry_command:
-        lead = "To try that" if any(each.verdict.changes for each in diagnosis.behaviors) else "After the edit"
+        lead = "To try that" if any(behavior.verdict.changes for behavior in diagnosis.behaviors) else "After the edit"
         terminal.verbatim(f"{lead}: {command_line(*command)}", indent=2, style="cyan")
     if diagnosis.time:
         terminal.hanging(Text("Time: ", "bold"), prose(diagnosis.time.sentence), indent=2)
@@ -57,7 +56,8 @@ def event_text(entry: JournalEntry) -> str:
 
 
 def _show_breakdown(terminal: Terminal, breakdown: Breakdown) -> None:
-    if rate := success_text(breakdown):
+    rate = success_text(breakdown)
+    if rate:
         terminal.hanging(Text("Success rate: ", "bold"), Text(rate), indent=2)
     (title, *head), *rows = ending_rows(breakdown)
     table = Table(box=None, pad_edge=False, header_style="bold")
@@ -73,21 +73,47 @@ def _show_breakdown(terminal: Terminal, breakdown: Breakdown) -> None:
         terminal.hanging(Text(), Text(caveat, "dim"), indent=2)
 
 
+def _heading(run_id: str, behavior: BehaviorDiagnosis) -> Text:
+    name = run_id if behavior.name == run_id else f"{run_id} / {behavior.name}"
+    size = plural(behavior.summaries, "summary", "summaries") if behavior.summaries else "no summary yet"
+    if behavior.steps_trained or behavior.summaries:
+        size = f"{plural(behavior.steps_trained, 'step')}, {size}"
+    return Text.assemble(plain(name, "bold"), (f"  {size}", "dim"))
+
+
 def _show_behavior(terminal: Terminal, behavior: BehaviorDiagnosis) -> None:
     for row in answer_rows(behavior):
-        reply = row.reply.ljust(ANSWER_WIDTH), ANSWER_STYLES.get(row.kind, "dim")
+        reply = Text(row.reply.ljust(ANSWER_WIDTH), ANSWER_STYLES.get(row.kind, "dim"))
         terminal.hanging(Text.assemble(row.question.ljust(QUESTION_WIDTH), reply), plain(row.detail, "dim"), indent=2)
     if behavior.breakdown:
         _show_breakdown(terminal, behavior.breakdown)
-    shown = shown_alerts(behavior)
-    for alert in (alert for alert in shown if not alert.symptom_of):
-        is_advised = (alert.is_pressing or alert.is_quiet) and not behavior.verdict.next_step.endswith(alert.advice)
-        show_alert(terminal, alert, indent=2, with_advice=is_advised)
-        if alert is next(each for each in shown if each.rule == alert.rule):
-            for symptom in (each for each in shown if each.symptom_of == alert.rule):
-                terminal.hanging(plain(f"symptom {symptom.rule}: ", "dim"), prose(symptom.message, "dim"), indent=4)
-    if past := taken_back(behavior):
-        spans = [f"{alert.rule} ({alert.fired_step:,} to {alert.resolved_step:,})" for alert in past[-MOST_PAST_RULES:]]
-        more = f", and {len(past) - len(spans)} earlier" if len(past) > len(spans) else ""
-        terminal.hanging(Text("Resolved: ", "dim"), plain(", ".join(spans) + more, "dim"), indent=2)
+    _show_open_alerts(terminal, behavior)
+    _show_past_alerts(terminal, behavior)
     terminal.hanging(Text("Next: ", "bold"), prose(behavior.verdict.next_step), indent=2)
+
+
+def _show_open_alerts(terminal: Terminal, behavior: BehaviorDiagnosis) -> None:
+    """A symptom stands under the first alert of its cause."""
+    shown = shown_alerts(behavior)
+    rules_seen = set()
+    for alert in shown:
+        is_first_of_rule = alert.rule not in rules_seen
+        rules_seen.add(alert.rule)
+        if alert.symptom_of:
+            continue
+        is_advised = (alert.is_pressing or alert.is_quiet) and not is_next_step(behavior, alert)
+        show_alert(terminal, alert, indent=2, with_advice=is_advised)
+        for symptom in shown:
+            if is_first_of_rule and symptom.symptom_of == alert.rule:
+                terminal.hanging(plain(f"symptom {symptom.rule}: ", "dim"), prose(symptom.message, "dim"), indent=4)
+
+
+def _show_past_alerts(terminal: Terminal, behavior: BehaviorDiagnosis) -> None:
+    past = taken_back(behavior)
+    if not past:
+        return
+    latest = past[-MOST_PAST_RULES:]
+    text = ", ".join(f"{alert.rule} ({alert.fired_step:,} to {alert.resolved_step:,})" for alert in latest)
+    if len(past) > len(latest):
+        text += f", and {len(past) - len(latest)} earlier"
+    terminal.hanging(Text("Resolved: ", "dim"), plain(text, "dim"), indent=2)

@@ -1,0 +1,43 @@
+"""What is concluded of one behavior of a run."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from .finding import Alert, Change
+
+Reply = Literal["yes", "no", "too early", "not applicable"]
+
+
+@dataclass(frozen=True)
+class Answer:
+    """The reply to one question of the verdict, with the figures behind it."""
+
+    question: str
+    answer: Reply
+    detail: str
+    # The recent direction of the answer's curve. None while that is unknown.
+    trend: Literal["rising", "falling", "steady"] | None = None
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """The questions answered in order, and the one thing to try next."""
+
+    answers: tuple[Answer, ...]
+    next_step: str
+    # The rule behind the next step, and that step as edits of the config.
+    cause: str | None = None
+    changes: tuple[Change, ...] = field(default=(), hash=False)
+
+
+@dataclass(frozen=True)
+class Judgement:
+    """A verdict, with the alerts that it rests on."""
+
+    # Every alert that ever fired, in order.
+    alerts: tuple[Alert, ...]
+    # The most telling first.
+    open_alerts: tuple[Alert, ...]
+    verdict: Verdict
+    # Rules that crashed, and so checked nothing.
+    failed_rules: tuple[str, ...]
