@@ -10,6 +10,7 @@ from importlib import import_module, util
 from pathlib import Path
 
 from . import HOOKS
+from .facts import print_fact
 from .hook import TRAINER, WORKER, Hook, HookFailure, Settings, try_attach
 
 
@@ -66,6 +67,7 @@ def _report(hook: Hook, failure: HookFailure, debug_file: Path) -> None:
         return
     except OSError:
         details = ""
+    print_fact("hook-failed", hook=hook.name, is_required=hook.is_required)
     level, result = ("ERROR", "Training does not start.") if hook.is_required else ("WARNING", "Training goes on.")
     print(f"[{level}] mla-watch: the hook `{hook.name}` cannot attach: {failure.reason}. {hook.loss} {result}{details}")
 

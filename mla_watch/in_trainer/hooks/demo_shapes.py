@@ -6,6 +6,7 @@ import contextlib
 import sys
 from typing import Any
 
+from .facts import print_fact
 from .hook import Hook, Settings
 
 
@@ -24,6 +25,7 @@ def name_both_shapes(settings: Settings) -> None:
                     shapes_of(expected_behavior_spec),
                 )
                 if recorded != agent:
+                    print_fact("demo-mismatch", path=file_path, recorded=recorded, agent=agent)
                     error.args = (f"{error} mla-watch found that {file_path} has {recorded}. The agent has {agent}.",)
             raise
 

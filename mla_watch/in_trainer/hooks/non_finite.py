@@ -7,6 +7,7 @@ import json
 import math
 from typing import Any
 
+from .facts import print_fact
 from .hook import TRAINER, WORKER, Hook, Settings
 
 MOST_INDICES = 6
@@ -26,6 +27,7 @@ def name_non_finite(settings: Settings) -> None:
             # It stays the trainer's own exception, whatever happens here.
             with contextlib.suppress(Exception):
                 if "provided had" in str(error) and (place := _first_place(output, "observations" in str(error))):
+                    _print_first(output, environment.behavior_specs, "observations" in str(error))
                     error.args = (f"{error} mla-watch found {place}.",)
                     print(SHAPES + json.dumps(_shapes(environment.behavior_specs)), flush=True)
             raise
@@ -33,6 +35,58 @@ def name_non_finite(settings: Settings) -> None:
     UnityEnvironment._update_state = update_or_name
 
 
+def _print_first(output: Any, specs: Any, is_observation: bool) -> None:
+    """Print the first place in the game's message that holds such a number."""
+    find = _find_in_observations if is_observation else _find_in_rewards
+    for behavior_id, agents in output.agentInfos.items():
+        for agent in agents.value:
+            place = find(agent)
+            if place:
+                behavior = behavior_id.partition("?team=")[0]
+                print_fact("non-finite", behavior=behavior, shapes=_shapes_of(specs[behavior_id]), **place)
+                return
+
+
+def _find_in_observations(agent: Any) -> dict[str, Any] | None:
+    for number, sensor in enumerate(agent.observations):
+        values = sensor.float_data.data
+        indices = [index for index, value in enumerate(values) if not math.isfinite(value)]
+        if indices:
+            return {
+                "source": "observations",
+                "sensor": _sensor_name(sensor, number),
+                "indices": indices,
+                "values": sorted({_value_name(values[index]) for index in indices}),
+            }
+    return None
+
+
+def _find_in_rewards(agent: Any) -> dict[str, Any] | None:
+    for source, value in (("reward", agent.reward), ("group_reward", agent.group_reward)):
+        if not math.isfinite(value):
+            return {"source": source, "sensor": None, "indices": [], "values": [_value_name(value)]}
+    return None
+
+
+def _shapes_of(spec: Any) -> dict[str, Any]:
+    """What the watcher needs to tell the agent in the Unity project."""
+    sensors = enumerate(spec.observation_specs)
+    return {
+        "sensors": {_sensor_name(sensor, number): list(sensor.shape) for number, sensor in sensors},
+        "continuous": spec.action_spec.continuous_size,
+        "branches": list(spec.action_spec.discrete_branches),
+    }
+
+
+def _sensor_name(sensor: Any, number: int) -> str:
+    return sensor.name or f"sensor {number}"
+
+
+def _value_name(value: float) -> str:
+    return "nan" if math.isnan(value) else "inf"
+
+
+# OLD -> everything from here to HOOK goes with the sentence.
 def _shapes(specs: Any) -> dict[str, Any]:
     return {
         name.partition("?team=")[0]: {

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from .facts import print_fact
 from .hook import Hook, Settings
 
 if TYPE_CHECKING:
@@ -34,6 +35,7 @@ def stop_if_weights_do_not_fit(settings: Settings) -> None:
             TrainerController._save_models = _nothing
             learn.write_run_options = learn.write_timing_tree = learn.write_training_status = _nothing
             behavior = Path(saver.model_path).name
+            print_fact("unfit-weights", behavior=behavior, change=change)
             print(f"[ERROR] mla-watch: the saved weights do not fit: for {behavior}, {change}.")
             sys.exit(1)
         load(saver, path, policy, *args, **kwargs)
