@@ -6,8 +6,11 @@ from pathlib import Path
 
 from mla_watch.launch.fingerprints import record_game
 from mla_watch.launch.last_launch import LastLaunch
-from mla_watch.runs.differences.project import ProjectChanges, project_changes
-from mla_watch.runs.records.game import differences
+from mla_watch.runs.differences.between import differences_between
+from mla_watch.runs.differences.project import ProjectChanges
+from mla_watch.runs.differences.sentences import game_sentences, project_sentences
+from mla_watch.runs.differences.version import RunVersion
+from mla_watch.runs.records.game import GameRecord
 from mla_watch.runs.records.project import read_project_record, record_project
 
 from .reading_project import project_if_readable
@@ -27,14 +30,11 @@ def game_since(
 ) -> GameSince:
     if launch.practice or not launch.record:
         return GameSince(False if launch.practice else None)
-    edits = None
+    now = None
     if (stored := read_project_record(run, launch.record.started)) and (project := project_if_readable(root, scenes)):
-        edits = project_changes(stored, record_project(project, 0), behaviors) if project.agents else None
-    told = edits or ProjectChanges()
-    found = told.sentences
-    if then := launch.record.game:
-        now = record_game(launch.options, root)
-        if then.build and then.build == now.build:
-            return GameSince(False, tuple(found), edits)
-        found += differences(told.untold(then), told.untold(now))
-    return GameSince(True if found else None, tuple(found), edits)
+        now = record_project(project, 0) if project.agents else None
+    game = record_game(launch.options, root) if launch.record.game else GameRecord()
+    then = RunVersion(behaviors=behaviors, game=launch.record.game or GameRecord(), project=stored)
+    found = differences_between(then, RunVersion(game=game, project=now))
+    sentences = project_sentences(found.project) if found.is_same_build else game_sentences(found)
+    return GameSince(found.game_has_changed, tuple(sentences), found.project)

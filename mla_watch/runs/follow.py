@@ -8,10 +8,11 @@ from dataclasses import replace
 from typing import Any
 
 from mla_watch.measures.behavior_curves import BehaviorCurves
+from mla_watch.model.heartbeat import Beat, Heartbeat
 from mla_watch.model.logs.inspection import LogLine
 from mla_watch.rules.context import MachineSample
 from mla_watch.rules.curves.pace import knows_pace
-from mla_watch.runs.records.heartbeat import Beat, Heartbeat, read_heartbeat
+from mla_watch.runs.records.heartbeat import read_heartbeat
 from mla_watch.sources.logs.history import History
 from mla_watch.sources.logs.tail import FolderTail
 from mla_watch.system.debug_log import log_traceback

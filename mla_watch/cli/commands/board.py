@@ -19,7 +19,7 @@ def board(
     import webbrowser
 
     from mla_watch.launch.process.signals import StopRequests, catching_signals
-    from mla_watch.runs.comparison.track import labels_of
+    from mla_watch.runs.comparison.labels import labels_of
     from mla_watch.runs.lookup import RunFinder
     from mla_watch.views.console.terminal import Terminal
     from mla_watch.views.tensorboard import serving

@@ -30,7 +30,7 @@ def export(
     from mla_watch.cli.shared import find_what_there_is, writing_to
     from mla_watch.model.errors import MlaWatchError
     from mla_watch.model.wording import did_you_mean
-    from mla_watch.runs.comparison.track import labels_of
+    from mla_watch.runs.comparison.labels import labels_of
     from mla_watch.runs.reading import read_histories
     from mla_watch.sources.logs.episodes import episodes_of
     from mla_watch.views.console.progress import each_run

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from mla_watch.model.logs.metrics import Metric
-from mla_watch.runs.differences.game_changes import were_rewarded_differently
+from mla_watch.runs.differences.between import were_rewarded_differently
 
-from .track import Track, is_success_rate, meaning_of
+from .scores import SUCCESS as SUCCESS  # OLD -> mla_watch.runs.comparison.scores.SUCCESS
+from .scores import is_success_rate, meaning_of
+from .track import Track
 
-SUCCESS = Metric.SUCCESS.label
 IN_UNITS_OF_REWARD = (
     Metric.REWARD,
     Metric.GROUP_REWARD,
@@ -21,6 +22,8 @@ CHANGED = "The rewards differ between these runs, so reward cannot be compared."
 
 @dataclass(frozen=True)
 class Basis:
+    """The metric that runs are compared by, and whether it can judge them."""
+
     metric: str
     rewards_differ: bool = False
     # What the conclusion begins with. If the runs cannot be judged, it is all that there is to say.
@@ -29,34 +32,45 @@ class Basis:
 
 
 def basis_of(tracks: Sequence[Track], asked: str | None, is_one_game: bool) -> Basis:
-    kinds = {track.progress_metric for track in tracks if len(track.curves[track.progress_metric.label])}
-    metric = asked or (kinds.pop() if len(kinds) == 1 else Metric.REWARD).label
-    if is_success_rate(metric, {tag for track in tracks for tag in track.tags}):
+    """`asked` is the user's --metric. With `is_one_game`, the rewards are known to be the same."""
+    metric = asked or _shared_progress_metric(tracks).label
+    if is_success_rate(metric, {tag for track in tracks for tag in track.scores.tags}):
         metric = SUCCESS
-    if is_one_game or not were_rewarded_differently(tracks):
+    if is_one_game or not were_rewarded_differently([track.version for track in tracks]):
         return Basis(metric)
     if meaning_of(metric) not in IN_UNITS_OF_REWARD:
-        return Basis(metric, True)
-    played = [track for track in tracks if metric in track.finals]
-    if lacking := [track.run_id for track in played if SUCCESS not in track.finals]:
-        who = "They have" if len(lacking) == len(played) else f"{lacking[0]} has"
-        advice = "Watch them play, or name the ending that is a success under `success:` in mla-watch.yaml."
-        return Basis(metric, True, f"{CHANGED} {who} no success rate, so they cannot be judged. {advice}", False)
-    if any(track.is_self_play for track in played):
-        why = "Under self-play the success rate depends on the opponent, so they cannot be judged."
-        return Basis(metric, True, f"{CHANGED} {why}", False)
-    if asked:
-        return Basis(metric, True, f"{CHANGED} Use `--metric success` to judge them.", False)
-    return Basis(SUCCESS, True, f"{CHANGED} They are judged by success rate. ")
+        return Basis(metric, rewards_differ=True)
+    obstacle = _why_not_by_success([track for track in tracks if metric in track.finals], asked)
+    if obstacle:
+        return Basis(metric, rewards_differ=True, preface=f"{CHANGED} {obstacle}", can_judge=False)
+    return Basis(SUCCESS, rewards_differ=True, preface=f"{CHANGED} They are judged by success rate. ")
 
 
 def with_failures(tracks: Sequence[Track]) -> list[Track]:
     """Where one run shows that the game has a success, a run that never reached it has a rate of 0."""
     if not any(SUCCESS in track.finals for track in tracks):
         return list(tracks)
-    return [
-        replace(each, curves={**each.curves, SUCCESS: each.success_or_zero}, finals={**each.finals, SUCCESS: 0.0})
-        if SUCCESS not in each.finals and len(each.success_or_zero)
-        else each
-        for each in tracks
-    ]
+    return [replace(track, scores=track.scores.with_zero_success()) for track in tracks]
+
+
+def _shared_progress_metric(tracks: Sequence[Track]) -> Metric:
+    """Reward, unless all runs that have logged their progress measure it by something else."""
+    metrics = {
+        track.scores.progress_metric for track in tracks if len(track.curves[track.scores.progress_metric.label])
+    }
+    return metrics.pop() if len(metrics) == 1 else Metric.REWARD
+
+
+def _why_not_by_success(played: Sequence[Track], asked: str | None) -> str | None:
+    lacking = [track.run_id for track in played if SUCCESS not in track.finals]
+    if lacking:
+        who = "They have" if len(lacking) == len(played) else f"{lacking[0]} has"
+        return (
+            f"{who} no success rate, so they cannot be judged. "
+            "Watch them play, or name the ending that is a success under `success:` in mla-watch.yaml."
+        )
+    if any(track.task.is_self_play for track in played):
+        return "Under self-play the success rate depends on the opponent, so they cannot be judged."
+    if asked:
+        return "Use `--metric success` to judge them."
+    return None

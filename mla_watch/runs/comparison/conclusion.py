@@ -3,10 +3,15 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 
-from mla_watch.measures.curves import STANDARD_ERRORS
-from mla_watch.model.logs.metrics import Metric, figure_text
+from mla_watch.measures.curves import STANDARD_ERRORS, level
+from mla_watch.measures.progress import Scatter
+from mla_watch.model.logs.metrics import figure_text
+from mla_watch.runs.differences.between import differences_between
+
+from .lineup import Lineup
+from .scores import SUCCESS
+from .track import Track
 
 # A gap is large when it is this share of the most that either run has moved since its start.
 LARGE_SHARE = 0.5
@@ -16,7 +21,7 @@ MORE_SEEDS = "train several seeds of each and compare with --group."
 
 
 @dataclass(frozen=True)
-class Reading:
+class Standing:
     """A run's smoothed value at a step, how far that may be off by chance, and the lessons that it was in."""
 
     step: int
@@ -27,110 +32,167 @@ class Reading:
 
 @dataclass(frozen=True)
 class Entrant:
-    run_id: str
+    """A judged run: where it began, where it stood at the common step, and where it ended."""
+
+    track: Track
     start: float
     # None if its log starts after the common step.
-    common: Reading | None
-    end: Reading
-    settings_differ_from: frozenset[str]
+    common: Standing | None
+    end: Standing
+
+    @property
+    def run_id(self) -> str:
+        return self.track.run_id
 
 
-def conclude(entrants: Sequence[Entrant], metric: str, sign: int, has_direction: bool) -> str:
-    """`entrants` are ranked, best first."""
-    show = partial(figure_text, metric)
+def conclude(lineup: Lineup) -> str:
+    """Two runs are judged at the last step that both reached, and more runs by where each ended."""
+    if len(lineup.ranking.order) > 2 and len(lineup.ranking.long) == 1:
+        final = figure_text(lineup.metric, lineup.judged[0].finals[lineup.metric])
+        return f"Only {lineup.ranking.long[0]} is long enough to judge. It ends with {final} in {lineup.metric}."
+    entrants = [_entrant(lineup, track) for track in lineup.judged]
     if len(entrants) > 2:
-        return _of_many(entrants, metric, sign, has_direction)
-    there = [(run, run.common) for run in entrants if run.common]
-    if len(there) < 2:
+        return _of_many(lineup, entrants)
+    return _of_two(lineup, entrants)
+
+
+def lessons_differ(lessons: Sequence[Mapping[str, int]]) -> bool:
+    """Only a curriculum that two runs share counts. A run with none may be playing any lesson's task."""
+    return any(len({own[name] for own in lessons if name in own}) > 1 for name in set().union(*lessons))
+
+
+def _entrant(lineup: Lineup, track: Track) -> Entrant:
+    curve = track.curves[lineup.metric]
+
+    def standing(step: int, value: float, lesson_step: int) -> Standing:
+        so_far = curve.before(step + 1)
+        in_window = len(so_far.since(step - lineup.window + 1))
+        # The later half, as a run's noise changes while it learns.
+        scatter = Scatter(so_far.values[-max(len(so_far) // 2, in_window, 8) :], 0, track.scores.points_overlap)
+        return Standing(step, value, scatter.error(in_window), lineup.lessons_at(track, lesson_step))
+
+    common = None
+    if lineup.common_step is not None and track.run_id in lineup.at_common_step:
+        common = standing(lineup.common_step, lineup.at_common_step[track.run_id], lineup.common_step)
+    end = standing(int(curve.steps[-1]), track.finals[lineup.metric], track.effort.last_step)
+    return Entrant(track=track, start=level(curve.values[:3]), common=common, end=end)
+
+
+def _of_two(lineup: Lineup, entrants: Sequence[Entrant]) -> str:
+    metric = lineup.metric
+    present = [(run, run.common) for run in entrants if run.common]
+    if len(present) < 2:
         return f"There is nothing to compare: fewer than two runs have {metric} over the same steps."
-    (first, ahead), (second, behind) = sorted(there, key=lambda each: -sign * each[1].value)
-    step, gap = ahead.step, abs(ahead.value - behind.value)
-    is_overtaken = sign * second.end.value > sign * first.end.value and _is_beyond_noise(second.end, first.end)
-    if is_overtaken and not _in_other_lessons(second.end, first.end):
-        ends = "better" if has_direction else "higher"
+    (first, ahead), (second, behind) = sorted(present, key=lambda pair: -lineup.sign * pair[1].value)
+    step = ahead.step
+    ahead_figure = figure_text(metric, ahead.value)
+    behind_figure = figure_text(metric, behind.value)
+
+    if _is_clearly_ahead(second.end, first.end, lineup.sign):
+        ends = "better" if lineup.has_direction else "higher"
         return (
             f"{second.run_id} ends {ends} than {first.run_id} in {metric}: {_at(second.end, metric)}, against "
             f"{_at(first.end, metric)}. At step {step:,}, the last that both reached, {second.run_id} had "
-            f"{show(behind.value)} and {first.run_id} had {show(ahead.value)}. The runs differ in length, and "
+            f"{behind_figure} and {first.run_id} had {ahead_figure}. The runs differ in length, and "
             f"each is one seed. To be sure, use the same number of steps, {MORE_SEEDS}"
         )
     if _in_other_lessons(ahead, behind):
         return (
             f"At step {step:,}, {first.run_id} was in {_lessons(ahead)} and {second.run_id} in {_lessons(behind)}. "
-            f"Those are different tasks, so their {metric} there ({show(ahead.value)} and {show(behind.value)}) "
+            f"Those are different tasks, so their {metric} there ({ahead_figure} and {behind_figure}) "
             "does not say which is better. Go by the lessons."
         )
-    verb = "leads" if has_direction else "is higher than"
-    both = f"{first.run_id} and {second.run_id}"
-    lead = f"{first.run_id} {verb} {second.run_id} by {_gap(metric, gap)}" if gap else f"{both} are level"
-    later = "".join(
-        f" {run.run_id} went on to {_at(run.end, metric)}." for run in (first, second) if run.end.step > LONGER * step
-    )
-    return f"At step {step:,}, {lead} in {metric}. {_weigh(metric, first, second, ahead, behind)}{later}"
+
+    gap = abs(ahead.value - behind.value)
+    if gap:
+        verb = "leads" if lineup.has_direction else "is higher than"
+        lead = f"{first.run_id} {verb} {second.run_id} by {_gap(metric, gap)}"
+    else:
+        lead = f"{first.run_id} and {second.run_id} are level"
+    conclusion = f"At step {step:,}, {lead} in {metric}. {_weigh(metric, first, second, ahead, behind)}"
+    for run in (first, second):
+        if run.end.step > LONGER * step:
+            conclusion += f" {run.run_id} went on to {_at(run.end, metric)}."
+    return conclusion
 
 
-def _of_many(entrants: Sequence[Entrant], metric: str, sign: int, has_direction: bool) -> str:
+def _of_many(lineup: Lineup, entrants: Sequence[Entrant]) -> str:
+    metric = lineup.metric
     first, second = entrants[:2]
-    show = partial(figure_text, metric)
+    first_figure = figure_text(metric, first.end.value)
+    second_figure = figure_text(metric, second.end.value)
     if _in_other_lessons(first.end, second.end):
         return (
             f"{first.run_id} ended in {_lessons(first.end)} and {second.run_id} in {_lessons(second.end)}. Those are "
-            f"different tasks, so their {metric} ({show(first.end.value)} and {show(second.end.value)}) does not "
+            f"different tasks, so their {metric} ({first_figure} and {second_figure}) does not "
             "say which is better. Go by the lessons."
         )
-    among = [run for run in entrants if not _in_other_lessons(first.end, run.end)]
-    runs = f"{len(among)} runs" if len(among) == len(entrants) else f"the runs in {_lessons(first.end)}"
-    said = (
-        f"{first.run_id} ends {'best' if has_direction else 'highest'} of {runs} in {metric}, with "
-        f"{show(first.end.value)}. {second.run_id} is next, with {show(second.end.value)}. "
-        f"{_weigh(metric, first, second, first.end, second.end)}"
+
+    field = f"{len(entrants)} runs"
+    if any(_in_other_lessons(first.end, run.end) for run in entrants):
+        field = f"the runs in {_lessons(first.end)}"
+    ends = "best" if lineup.has_direction else "highest"
+    conclusion = (
+        f"{first.run_id} ends {ends} of {field} in {metric}, with {first_figure}. "
+        f"{second.run_id} is next, with {second_figure}. {_weigh(metric, first, second, first.end, second.end)}"
     )
     for run in entrants[1:]:
-        if not (run.common and first.common) or first.end.step <= LONGER * run.end.step:
-            continue
-        was_ahead = sign * run.common.value > sign * first.common.value and _is_beyond_noise(run.common, first.common)
-        if was_ahead and not _in_other_lessons(run.common, first.common):
+        is_much_shorter = first.end.step > LONGER * run.end.step
+        if is_much_shorter and run.common and first.common and _is_clearly_ahead(run.common, first.common, lineup.sign):
             return (
-                f"{said} {run.run_id} trained for fewer steps, and was ahead at step {run.common.step:,}: "
-                f"{show(run.common.value)} against {show(first.common.value)}."
+                f"{conclusion} {run.run_id} trained for fewer steps, and was ahead at step {run.common.step:,}: "
+                f"{figure_text(metric, run.common.value)} against {figure_text(metric, first.common.value)}."
             )
-    return said
+    return conclusion
 
 
-def _weigh(metric: str, first: Entrant, second: Entrant, ahead: Reading, behind: Reading) -> str:
-    show = partial(figure_text, metric)
+def _weigh(metric: str, first: Entrant, second: Entrant, ahead: Standing, behind: Standing) -> str:
+    """How much the gap between the two leading runs means."""
     if not _is_beyond_noise(ahead, behind):
         return f"That is within the noise of the curves. To find a small difference, {MORE_SEEDS}"
     moved = max(abs(ahead.value - first.start), abs(behind.value - second.start))
     if abs(ahead.value - behind.value) < LARGE_SHARE * moved:
         return f"With one run each, seeds alone may explain a difference of this size. To be sure, {MORE_SEEDS}"
-    size = f"{show(ahead.value)} against {show(behind.value)} is a large gap, well beyond their noise."
-    if second.run_id not in first.settings_differ_from:
-        return f"{size} No known setting differs between them, so look for a change in the game, or try other seeds."
-    return f"{size} Each is still only one seed, so repeat the weaker run before you blame what differs."
+    size = (
+        f"{figure_text(metric, ahead.value)} against {figure_text(metric, behind.value)} is a large gap, "
+        "well beyond their noise."
+    )
+    if _differ_in_more_than_seed(first.track, second.track):
+        return f"{size} Each is still only one seed, so repeat the weaker run before you blame what differs."
+    return f"{size} No known setting differs between them, so look for a change in the game, or try other seeds."
 
 
-def _is_beyond_noise(one: Reading, other: Reading) -> bool:
+def _differ_in_more_than_seed(one: Track, other: Track) -> bool:
+    differences = differences_between(one.version, other.version)
+    has_other_setting = any(difference.key != "seed" for difference in differences.settings)
+    return bool(has_other_setting or differences.game_has_changed or differences.has_other_code)
+
+
+def _is_clearly_ahead(one: Standing, other: Standing, sign: int) -> bool:
+    """Beyond the noise, and at the same task."""
+    return sign * one.value > sign * other.value and _is_beyond_noise(one, other) and not _in_other_lessons(one, other)
+
+
+def _is_beyond_noise(one: Standing, other: Standing) -> bool:
     return abs(one.value - other.value) > STANDARD_ERRORS * math.hypot(one.error, other.error)
 
 
-def _in_other_lessons(one: Reading, other: Reading) -> bool:
+def _in_other_lessons(one: Standing, other: Standing) -> bool:
     return lessons_differ([one.lessons, other.lessons])
 
 
-def lessons_differ(lessons: Sequence[Mapping[str, int]]) -> bool:
-    """Only a curriculum that two runs share counts. A run with none may be playing any lesson's task."""
-    return any(len({each[name] for each in lessons if name in each}) > 1 for name in set().union(*lessons))
-
-
 def _gap(metric: str, gap: float) -> str:
-    return f"{100 * gap:.2g} points" if metric == Metric.SUCCESS.label and gap < 0.995 else figure_text(metric, gap)
+    if metric == SUCCESS and gap < 0.995:
+        return f"{100 * gap:.2g} points"
+    return figure_text(metric, gap)
 
 
-def _at(reading: Reading, metric: str) -> str:
-    return f"{figure_text(metric, reading.value)} at step {reading.step:,}"
+def _at(standing: Standing, metric: str) -> str:
+    return f"{figure_text(metric, standing.value)} at step {standing.step:,}"
 
 
-def _lessons(reading: Reading) -> str:
-    several = len(reading.lessons) > 1
-    return ", ".join(f"lesson {at} of {name}" if several else f"lesson {at}" for name, at in reading.lessons.items())
+def _lessons(standing: Standing) -> str:
+    if len(standing.lessons) == 1:
+        (lesson,) = standing.lessons.values()
+        return f"lesson {lesson}"
+    return ", ".join(f"lesson {lesson} of {name}" for name, lesson in standing.lessons.items())

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from mla_watch.measures.statistics import (
     LEAST_RUNS,
@@ -12,68 +13,74 @@ from mla_watch.measures.statistics import (
 )
 from mla_watch.model.wording import number, plural
 
+# With fewer runs in a group, only a large difference can show.
+FEW_RUNS = 5
+
 
 @dataclass(frozen=True)
-class GroupFacts:
-    """`probability_of_improvement` has, for each other group, the chance that a run of this one beats one of that."""
+class GroupFigures:
+    """One group in a comparison."""
 
     name: str
     runs: int
     interquartile_mean: float
     interval: tuple[float, float] | None
+    # For each other group, the chance that a run of this one beats one of that.
     probability_of_improvement: Mapping[str, float]
 
 
-def judge_groups(
-    scores: Mapping[str, Sequence[float]], sign: int = 1
-) -> tuple[tuple[GroupFacts, ...], str | None, str]:
-    """The groups best first, the winner if there is one, and a sentence on it."""
+class Decision(NamedTuple):
+    """The groups best first, the winner if there is one, and the conclusion in words."""
+
+    groups: tuple[GroupFigures, ...]
+    winner: str | None
+    conclusion: str
+
+
+def judge_groups(scores: Mapping[str, Sequence[float]], sign: int = 1) -> Decision:
+    """A group wins only if seeds do not explain its lead over any other. `sign` is -1 if lower is better."""
     merits = {name: [sign * score for score in values] for name, values in scores.items() if values}
-    groups = sorted(
-        (
-            GroupFacts(
-                name,
-                len(own),
-                interquartile_mean(scores[name]),
-                bootstrap_interval(scores[name]) if len(own) > 1 else None,
-                {other: probability_of_improvement(own, theirs) for other, theirs in merits.items() if other != name},
-            )
-            for name, own in merits.items()
-        ),
-        key=lambda group: -sign * group.interquartile_mean,
-    )
+    figures = (_figures(name, scores[name], merits) for name in merits)
+    groups = tuple(sorted(figures, key=lambda group: -sign * group.interquartile_mean))
     if len(groups) < 2:
-        return tuple(groups), None, "There is nothing to compare: fewer than two groups have a score."
+        return Decision(groups, None, "There is nothing to compare: fewer than two groups have a score.")
+
     leader, second = groups[:2]
     gap = number(abs(leader.interquartile_mean - second.interquartile_mean))
-    if (smallest := min(groups, key=lambda group: group.runs)).runs < LEAST_RUNS:
-        return (
-            tuple(groups),
-            None,
-            (
-                f"Too few seeds to name a winner: {smallest.name} has {plural(smallest.runs, 'run')}, and it takes "
-                f"{LEAST_RUNS} or more in each group. {leader.name} leads by {gap}."
-            ),
+    smallest = min(groups, key=lambda group: group.runs)
+    if smallest.runs < LEAST_RUNS:
+        conclusion = (
+            f"Too few seeds to name a winner: {smallest.name} has {plural(smallest.runs, 'run')}, and it takes "
+            f"{LEAST_RUNS} or more in each group. {leader.name} leads by {gap}."
         )
-    if unbeaten := [group for group in groups[1:] if not beats(merits[leader.name], merits[group.name])]:
-        more = (
-            "That is too few seeds to show any but a large difference." if smallest.runs < 5 else "More seeds may tell."
+        return Decision(groups, None, conclusion)
+
+    unbeaten = [group for group in groups[1:] if not beats(merits[leader.name], merits[group.name])]
+    if unbeaten:
+        outlook = "More seeds may tell."
+        if smallest.runs < FEW_RUNS:
+            outlook = "That is too few seeds to show any but a large difference."
+        conclusion = (
+            f"No winner: {leader.name} leads by {gap}, but seeds alone may explain its lead over {unbeaten[0].name}. "
+            f"{smallest.name} has {smallest.runs} runs. {outlook}"
         )
-        return (
-            tuple(groups),
-            None,
-            (
-                f"No winner: {leader.name} leads by {gap}, but seeds alone may explain its lead over "
-                f"{unbeaten[0].name}. "
-                f"{smallest.name} has {smallest.runs} runs. {more}"
-            ),
-        )
-    chance = leader.probability_of_improvement[second.name]
-    return (
-        tuple(groups),
-        leader.name,
-        (
-            f"{leader.name} wins: it leads {second.name} by {gap}, more than seeds explain, "
-            f"and one of its runs beats one of those {chance:.0%} of the time."
-        ),
+        return Decision(groups, None, conclusion)
+
+    conclusion = (
+        f"{leader.name} wins: it leads {second.name} by {gap}, more than seeds explain, "
+        f"and one of its runs beats one of those {leader.probability_of_improvement[second.name]:.0%} of the time."
+    )
+    return Decision(groups, leader.name, conclusion)
+
+
+def _figures(name: str, scores: Sequence[float], merits: Mapping[str, Sequence[float]]) -> GroupFigures:
+    """`merits` has the scores of all groups, signed so that higher is better."""
+    return GroupFigures(
+        name=name,
+        runs=len(scores),
+        interquartile_mean=interquartile_mean(scores),
+        interval=bootstrap_interval(scores) if len(scores) > 1 else None,
+        probability_of_improvement={
+            other: probability_of_improvement(merits[name], theirs) for other, theirs in merits.items() if other != name
+        },
     )

@@ -9,8 +9,9 @@ import numpy as np
 from mla_watch.measures.curves import STANDARD_ERRORS, Curve
 from mla_watch.measures.progress import Scatter
 from mla_watch.model.logs.metrics import Metric
-from mla_watch.runs.differences.game_changes import were_rewarded_differently
+from mla_watch.runs.differences.between import were_rewarded_differently
 
+from .scores import SUCCESS
 from .track import Track
 
 # Two seeds differ by this share of what was learned, however smooth their curves are.
@@ -19,11 +20,13 @@ SEED_SHARE = 0.1
 
 @dataclass(frozen=True)
 class RewardChange:
+    """One behavior's final reward or success rate, in two tries."""
+
     behavior: str
     metric: str
     before: float
     after: float
-    # The gap is more than seeds make, and it is beyond the noise of the curves.
+    # The gap is more than seeds make.
     is_large: bool
     is_beyond_noise: bool
     lessons_gained: int
@@ -33,26 +36,36 @@ class RewardChange:
 
 def reward_changes(before: Sequence[Track], after: Sequence[Track]) -> list[RewardChange]:
     """In reward, and in success rate. Self-play's ELO and rate are left out, as each run has its own opponents."""
-    changes, earlier = [], {track.behavior: track for track in before}
+    earlier = {track.behavior: track for track in before}
+    changes = []
     for new in after:
-        if not (old := earlier.get(new.behavior)):
+        old = earlier.get(new.behavior)
+        if not old:
             continue
-        reward = (Metric.REWARD if new.progress_metric is Metric.ELO else new.progress_metric).label
+        progress = new.scores.progress_metric
+        reward = Metric.REWARD.label if progress is Metric.ELO else progress.label
         if reward in old.finals and reward in new.finals:
-            changes.append(_change(old, new, reward, not were_rewarded_differently([old, new])))
-        if all(Metric.SUCCESS.label in each.finals and not each.is_self_play for each in (old, new)):
-            changes.append(_change(old, new, Metric.SUCCESS.label, is_comparable=True))
+            is_comparable = not were_rewarded_differently([old.version, new.version])
+            changes.append(_change(old, new, reward, is_comparable))
+        if all(SUCCESS in track.finals and not track.task.is_self_play for track in (old, new)):
+            changes.append(_change(old, new, SUCCESS, is_comparable=True))
     return changes
 
 
 def _change(old: Track, new: Track, metric: str, is_comparable: bool) -> RewardChange:
-    curves = [each.curves[metric] for each in (old, new)]
-    then, now = old.finals[metric], new.finals[metric]
+    curves = [old.curves[metric], new.curves[metric]]
+    gap = abs(new.finals[metric] - old.finals[metric])
     learned = max(float(np.ptp(curve.values)) for curve in curves)
-    is_large = abs(now - then) > SEED_SHARE * learned
-    is_beyond_noise = abs(now - then) > STANDARD_ERRORS * math.hypot(*map(_error, curves))
-    lessons = sum(new.lessons.values()) - sum(old.lessons.values())
-    return RewardChange(new.behavior, metric, then, now, is_large, is_beyond_noise, lessons, is_comparable)
+    return RewardChange(
+        behavior=new.behavior,
+        metric=metric,
+        before=old.finals[metric],
+        after=new.finals[metric],
+        is_large=gap > SEED_SHARE * learned,
+        is_beyond_noise=gap > STANDARD_ERRORS * math.hypot(*map(_error, curves)),
+        lessons_gained=sum(new.task.lessons.values()) - sum(old.task.lessons.values()),
+        is_comparable=is_comparable,
+    )
 
 
 def _error(curve: Curve) -> float:

@@ -23,6 +23,7 @@ class Ranking:
 
     @property
     def long(self) -> list[str]:
+        """The run-ids that are long enough to judge, best first."""
         return [run_id for run_id in self.order if run_id not in self.too_short]
 
     def rank_of(self, run_id: str) -> int | None:
@@ -32,27 +33,36 @@ class Ranking:
 def rank_runs(tracks: Sequence[Track], metric: str, sign: int, by_lesson: bool, may_be_short: bool) -> Ranking:
     """By where each run ended. A later lesson comes first, if all runs have the same curricula."""
     scored = [track for track in tracks if metric in track.finals]
-    short = {track.run_id: few for track in tracks if may_be_short and (few := _few_summaries(track, metric))}
+    short = {}
+    if may_be_short:
+        short = {track.run_id: few for track in tracks if (few := _few_summaries(track, metric))}
     rest = [track for track in scored if track.run_id not in short]
-    by_lesson = by_lesson and len({frozenset(track.lessons) for track in rest}) == 1
+    by_lesson = by_lesson and len({frozenset(track.task.lessons) for track in rest}) == 1
 
     def merit(track: Track) -> tuple[int, float]:
-        return sum(track.lessons.values()) if by_lesson else 0, sign * track.finals[metric]
+        lessons = sum(track.task.lessons.values()) if by_lesson else 0
+        return lessons, sign * track.finals[metric]
 
     if rest and may_be_short:
-        least = BRIEF_SHARE * statistics.median(track.last_step for track in rest)
+        least = BRIEF_SHARE * statistics.median(track.effort.last_step for track in rest)
         # One that is ahead of every long run has shown what it can do.
-        to_beat = max((merit(track) for track in rest if track.last_step >= least), default=(0, -math.inf))
-        brief = (track for track in rest if track.last_step < least and merit(track) <= to_beat)
-        short |= {track.run_id: plural(track.last_step, "step") for track in brief}
+        to_beat = max((merit(track) for track in rest if track.effort.last_step >= least), default=(0, -math.inf))
+        for track in rest:
+            if track.effort.last_step < least and merit(track) <= to_beat:
+                short[track.run_id] = plural(track.effort.last_step, "step")
     scored.sort(key=lambda track: (track.run_id not in short, merit(track)), reverse=True)
     return Ranking(tuple(track.run_id for track in scored), short)
 
 
 def _few_summaries(track: Track, metric: str) -> str | None:
-    """A tag that the game seldom logs does not make a run short, and nor does a reward that never came."""
-    every, name = max(map(len, track.curves.values())), track.progress_metric.label
-    count = max(len(track.curves[metric]), len(track.curves[name])) or every
+    """How few summaries a run has, or None if it has enough.
+
+    A tag that the game seldom logs does not make a run short, and nor does a reward that never came.
+    """
+    progress = track.scores.progress_metric.label
+    most = max(map(len, track.curves.values()))
+    count = max(len(track.curves[metric]), len(track.curves[progress])) or most
     if count >= LEAST_POINTS:
         return None
-    return plural(count, "summary", "summaries") + f" with {name}" * (every >= LEAST_POINTS)
+    summaries = plural(count, "summary", "summaries")
+    return f"{summaries} with {progress}" if most >= LEAST_POINTS else summaries

@@ -7,7 +7,7 @@ from mla_watch.model.errors import MlaWatchError
 from mla_watch.runs.layout import RunSource
 from mla_watch.runs.lookup import RunFinder, unique
 
-from .track import labels_of
+from .labels import labels_of
 
 
 @dataclass(frozen=True)

@@ -1,1 +1,1 @@
-"""What differs between two runs: settings, scripts, scenes, build and rewards."""
+"""What differs between two runs. Describe each as a `RunVersion`, and give the two to `between.differences_between`."""

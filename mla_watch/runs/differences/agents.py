@@ -7,8 +7,10 @@ from dataclasses import dataclass
 from mla_watch.model.project.facts import Agent
 from mla_watch.sources.project.model_fit import actions_text
 
+from .settings import is_present, pair_differences
+
 NUMBER = re.compile(r"-?\d{1,9}(\.\d+)?([eE][-+]?\d+)?")
-# Each with its name in `Agent.set_by_code`.
+# What a script may set, each with its name in `Agent.set_by_code`.
 SETTABLE = {
     "Behavior Name": "name",
     "Behavior Type": "type",
@@ -21,69 +23,70 @@ SETTABLE = {
 
 @dataclass(frozen=True)
 class SettingChange:
-    """The values are None for a text in the Inspector, which may be a secret."""
+    """A value in an agent's Inspector that changed. The values are None for a text, which may be a secret."""
 
     owner: str
     name: str
     old: str | None
     new: str | None
 
-    @property
-    def sentence(self) -> str:
-        return f"{self.owner}: {self.name} changed{'' if self.old is None else f' from {self.old} to {self.new}'}."
-
-    @property
-    def brief(self) -> str:
-        return self.name if self.old is None else f"{self.name} {self.old} to {self.new}"
-
 
 def setting_changes(old: Sequence[Agent], new: Sequence[Agent]) -> list[SettingChange]:
-    """Of the classes that both have."""
-    found: list[SettingChange] = []
-    for name in dict.fromkeys(agent.class_name for agent in new):
-        before, after = ([each for each in agents if each.class_name == name] for agents in (old, new))
+    """What changed in the Inspector, for the classes of agent that both have."""
+    changes: list[SettingChange] = []
+    for class_name in dict.fromkeys(agent.class_name for agent in new):
+        before = [agent for agent in old if agent.class_name == class_name]
+        after = [agent for agent in new if agent.class_name == class_name]
         if not before:
             continue
-        for one, other in _pairs(before, after):
-            owner = name if len(before) == len(after) == 1 else f"{name} on {other.object_name}"
-            found += _changes(owner, one, other)
-        counts = [str(sum(each.copies for each in agents)) for agents in (before, after)]
-        found += [SettingChange(name, "the number of agents", *counts)] * (counts[0] != counts[1])
-    return list(dict.fromkeys(found))
+        is_alone = len(before) == len(after) == 1
+        for was, now in _pairs(before, after):
+            owner = class_name if is_alone else f"{class_name} on {now.object_name}"
+            changes += _changes(owner, was, now)
+        if _count(before) != _count(after):
+            changes.append(SettingChange(class_name, "the number of agents", str(_count(before)), str(_count(after))))
+    return list(dict.fromkeys(changes))
+
+
+def _count(agents: Sequence[Agent]) -> int:
+    return sum(agent.copies for agent in agents)
 
 
 def _pairs(before: Sequence[Agent], after: Sequence[Agent]) -> Iterator[tuple[Agent, Agent]]:
-    """Copies that differ are kept apart, so a class may have several entries. Each goes with the most alike."""
-
-    def distance(pair: tuple[Agent, Agent]) -> tuple[bool, bool, int]:
-        one, other = pair
-        return one.scene != other.scene, one.object_name != other.object_name, len(list(_changes("", one, other)))
-
-    yield from (min(((one, other) for one in before), key=distance) for other in after)
+    """Each entry with the most alike of the other reading. Copies that differ are entries of their own."""
+    for now in after:
+        yield min(((was, now) for was in before), key=_distance)
     # An entry that is gone, while no agent is, has become like another.
-    if len(before) > len(after) and sum(each.copies for each in before) == sum(each.copies for each in after):
-        yield from (min(((one, other) for other in after), key=distance) for one in before)
+    if len(before) > len(after) and _count(before) == _count(after):
+        for was in before:
+            yield min(((was, now) for now in after), key=_distance)
+
+
+def _distance(pair: tuple[Agent, Agent]) -> tuple[bool, bool, int]:
+    was, now = pair
+    return was.scene != now.scene, was.object_name != now.object_name, len(list(_changes("", was, now)))
 
 
 def _changes(owner: str, old: Agent, new: Agent) -> Iterator[SettingChange]:
-    before, after = _settings(old), _settings(new)
-    for name, value in after.items():
-        if before.get(name, value) != value:
-            yield SettingChange(owner, name, before[name], value)
+    for difference in pair_differences(_settings(old), _settings(new), is_present):
+        yield SettingChange(owner, difference.key, difference.old, difference.new)
     # The fields are those of the first copy, which must be the same object.
-    if old.object_name == new.object_name or old.copies == new.copies == 1:
-        for path, value in new.fields.items():
-            if (was := old.fields.get(path, value)) != value:
-                name = path.replace(".Array.data", "").replace(".Array.size", " (length)")
-                is_number = NUMBER.fullmatch(was) and NUMBER.fullmatch(value)
-                yield SettingChange(owner, name, *((was, value) if is_number else (None, None)))
+    if old.object_name != new.object_name and not old.copies == new.copies == 1:
+        return
+    for difference in pair_differences(old.fields, new.fields, is_present):
+        name = difference.key.replace(".Array.data", "").replace(".Array.size", " (length)")
+        if NUMBER.fullmatch(difference.old) and NUMBER.fullmatch(difference.new):
+            yield SettingChange(owner, name, difference.old, difference.new)
+        else:
+            yield SettingChange(owner, name, old=None, new=None)
 
 
 def _settings(agent: Agent) -> dict[str, str]:
     """By their names in the Inspector. What a script sets is left out, as the saved value says nothing."""
-    if not (behavior := agent.behavior):
+    behavior = agent.behavior
+    if not behavior:
         return {}
-    found: dict[str, object] = {
+    settings: dict[str, object] = {
         "Max Step": behavior.max_step,
         "Decision Period": behavior.decision_period or "none",
         "Behavior Name": behavior.name,
@@ -94,12 +97,13 @@ def _settings(agent: Agent) -> dict[str, str]:
         "Team Id": ", ".join(map(str, agent.teams)),
         "ray sensors": ", ".join(ray.name for ray in behavior.rays) or "none",
     }
-    for ray in () if "rays" in agent.set_by_code else behavior.rays:
-        found |= {
-            f"Detectable Tags of {ray.name}": f"[{', '.join(ray.tags)}]",
-            f"Rays Per Direction of {ray.name}": ray.rays_per_direction,
-            f"Max Ray Degrees of {ray.name}": f"{ray.max_degrees:g}",
-            f"Stacked Raycasts of {ray.name}": ray.stacks,
-            f"Alternating Ray Order of {ray.name}": "on" if ray.is_alternating else "off",
-        }
-    return {name: str(value) for name, value in found.items() if SETTABLE.get(name) not in agent.set_by_code}
+    if "rays" not in agent.set_by_code:
+        for ray in behavior.rays:
+            settings |= {
+                f"Detectable Tags of {ray.name}": f"[{', '.join(ray.tags)}]",
+                f"Rays Per Direction of {ray.name}": ray.rays_per_direction,
+                f"Max Ray Degrees of {ray.name}": f"{ray.max_degrees:g}",
+                f"Stacked Raycasts of {ray.name}": ray.stacks,
+                f"Alternating Ray Order of {ray.name}": "on" if ray.is_alternating else "off",
+            }
+    return {name: str(value) for name, value in settings.items() if SETTABLE.get(name) not in agent.set_by_code}

@@ -2,63 +2,63 @@
 
 import os
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from mla_watch.runs.config_resolver import saved_config
-from mla_watch.runs.records.game import differences
 from mla_watch.runs.records.launch import OWN_FOLDER, LaunchRecord, read_launches
-from mla_watch.runs.records.project import read_project_record
 from mla_watch.sources.config.run_options import RunOptions
 
-from .project import project_changes
-from .settings import Difference, launch_differences
+from .between import Differences, differences_between
+from .recorded import version_of_launch
+from .version import RunVersion
 
 
 @dataclass(frozen=True)
 class Lineage:
-    """`parent` is a run-id. Where the parent's records are gone, no change is known."""
+    """A run's parent, by its run-id. `differences` is None where the parent's records are gone."""
 
     parent: str
-    settings: tuple[Difference, ...] = ()
-    # A few words each.
-    game: tuple[str, ...] = ()
+    differences: Differences | None = None
 
 
 def lineage_of(run: Path, behaviors: Collection[str]) -> Lineage | None:
     """The parent is the run that `retry` tried again, or else the one whose model this began from."""
-    if not (launches := read_launches(run)):
+    launches = read_launches(run)
+    if not launches:
         return None
     first = launches[0]
-    config = RunOptions.recorded(first).config
-    began_from = first.initialize_from or config.section("checkpoint_settings").get("initialize_from")
-    if first.retry_of:
-        parent = Path(os.path.normpath(run / first.retry_of))
-    elif isinstance(began_from, str) and began_from:
-        parent = run.parent / began_from.replace("\\", "/").partition(f"/{OWN_FOLDER}/")[0]
-    else:
+    parent = _parent_of(run, first)
+    if not parent:
         return None
-    every = read_launches(parent)
-    # The parent may have been resumed or replaced since.
-    earlier = [each for each in every if each.started < first.started and RunOptions.recorded(each).trains]
-    if not (old := RunOptions.recorded(earlier[-1]).config if earlier else None if every else saved_config(parent)):
+    old = _version_at(parent, first.started, behaviors)
+    if not old:
         return Lineage(parent.name)
-    settings = launch_differences(old, config, shared_only=not earlier, is_practice=bool(first.practice))
-    game = _game_briefs(parent, earlier[-1], run, first, behaviors) if earlier else []
-    return Lineage(parent.name, tuple(settings), tuple(game))
+    differences = differences_between(old, version_of_launch(run, first, behaviors))
+    if first.practice:
+        # The practice game's path is ours, and says nothing.
+        differences = replace(
+            differences, settings=tuple(found for found in differences.settings if found.name != "env_path")
+        )
+    return Lineage(parent.name, differences)
 
 
-def _game_briefs(
-    parent: Path, old: LaunchRecord, run: Path, new: LaunchRecord, behaviors: Collection[str]
-) -> list[str]:
-    if old.practice != new.practice:
-        return ["another game"]
-    builds = [launch.game and launch.game.build for launch in (old, new)]
-    if all(builds) and builds[0] == builds[1]:
-        return []
-    before, after = read_project_record(parent, old.started), read_project_record(run, new.started)
-    if before and after and (edits := project_changes(before, after, behaviors)):
-        return edits.briefs
-    if all(builds):
-        return ["a new build"]
-    return ["other code"] if old.game and new.game and differences(old.game, new.game) else []
+def _parent_of(run: Path, first: LaunchRecord) -> Path | None:
+    if first.retry_of:
+        return Path(os.path.normpath(run / first.retry_of))
+    checkpoints = RunOptions.recorded(first).config.section("checkpoint_settings")
+    began_from = first.initialize_from or checkpoints.get("initialize_from")
+    if not began_from or not isinstance(began_from, str):
+        return None
+    # A best model is kept in our folder of its run.
+    return run.parent / began_from.replace("\\", "/").partition(f"/{OWN_FOLDER}/")[0]
+
+
+def _version_at(run: Path, time: float, behaviors: Collection[str]) -> RunVersion | None:
+    """How a run had last trained by then. It may have been resumed or replaced since."""
+    launches = read_launches(run)
+    if not launches:
+        config = saved_config(run)
+        return RunVersion(config=config, has_every_default=True) if config else None
+    earlier = [launch for launch in launches if launch.started < time and RunOptions.recorded(launch).trains]
+    return version_of_launch(run, earlier[-1], behaviors) if earlier else None

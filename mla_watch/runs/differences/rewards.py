@@ -12,6 +12,7 @@ from mla_watch.in_trainer.inspection.ledger import MAX_STEP, NO_REWARD, OTHER_PE
 from mla_watch.in_trainer.inspection.tally_tags import STEP_REWARD
 from mla_watch.measures.behavior_curves import BehaviorCurves
 from mla_watch.measures.curves import window
+from mla_watch.measures.tallies import Tallies
 from mla_watch.measures.tracing import constants_on_the_way
 from mla_watch.model.logs.tally import Tally
 
@@ -26,10 +27,10 @@ SAME = 0.01
 
 
 @dataclass(frozen=True)
-class Rewards:
+class RewardScheme:
     """How one behavior was rewarded, as far as is known."""
 
-    # Without their places, as a line that moves is the same. Empty with no project.
+    # The lines of C# that pay, without their places, as a line that moves is the same. Empty with no project.
     lines: Mapping[tuple[object, ...], int] = field(default_factory=dict)
     # The whole run, and its untrained start. None where values may change by design, or nothing was counted.
     whole: Tally | None = None
@@ -38,65 +39,91 @@ class Rewards:
     step_reward: float | None = None
 
 
-def rewards_of(curves: BehaviorCurves) -> Rewards:
-    paying = (each for each in curves.reward_sources.lines if each.call != "EndEpisode")
-    lines = Counter[tuple[object, ...]]((each.name, each.call, each.value, each.timing) for each in paying)
-    if not (tallies := curves.tallies) or curves.curricula:
-        return Rewards(lines)
-    whole, costs = tallies.between(0, len(tallies.steps)), curves.tag_curve(STEP_REWARD).values
+def reward_scheme_of(curves: BehaviorCurves) -> RewardScheme:
+    paying = (line for line in curves.reward_sources.lines if line.call != "EndEpisode")
+    lines = Counter[tuple[object, ...]]((line.name, line.call, line.value, line.timing) for line in paying)
+    tallies = curves.tallies
+    if not tallies or curves.curricula:
+        return RewardScheme(lines)
+    whole = tallies.between(0, len(tallies.steps))
+    costs = curves.tag_curve(STEP_REWARD).values
     is_steady = len(costs) > 1 and not np.ptp(costs) and not whole.noise and whole.decisions >= LEAST_DECISIONS
-    first, opening = tallies.latest()[1], tallies.between(0, window(len(tallies.steps), least=1))
-    untrained = opening if first and opening.episodes > first.episodes else first
-    untrained = None if curves.is_warm_start or curves.starts_mid_run else untrained
-    return Rewards(lines, whole, untrained, whole.step_reward if is_steady else None)
+    began_trained = curves.is_warm_start or curves.starts_mid_run
+    return RewardScheme(
+        lines=lines,
+        whole=whole,
+        untrained=None if began_trained else _first_episodes(tallies),
+        step_reward=whole.step_reward if is_steady else None,
+    )
 
 
-def rewards_differ(one: Rewards, other: Rewards, is_same_build: bool) -> bool:
-    """Only where that is sure. Edits that were never built changed nothing."""
+def rewards_differ(one: RewardScheme, other: RewardScheme, is_same_build: bool) -> bool:
+    """True only where that is sure. Edits that were never built changed nothing."""
     if one.lines and other.lines and not is_same_build:
         return one.lines != other.lines
-    return _step_costs_differ(one, other) or _was_replaced(one, other)
+    return _step_costs_differ(one, other) or _has_replaced_value(one, other)
 
 
-def _step_costs_differ(one: Rewards, other: Rewards) -> bool:
-    first, second = one.step_reward, other.step_reward
-    if first is None or second is None or math.isclose(first, second, rel_tol=SAME):
+def _first_episodes(tallies: Tallies) -> Tally | None:
+    """The start of a run, taken in whichever of two ways has more episodes."""
+    _, first = tallies.latest()
+    opening = tallies.between(0, window(len(tallies.steps), least=1))
+    return opening if first and opening.episodes > first.episodes else first
+
+
+def _step_costs_differ(one: RewardScheme, other: RewardScheme) -> bool:
+    if one.step_reward is None or other.step_reward is None:
         return False
-    if first * second <= 0 or not 1 / LONGEST_PERIOD <= first / second <= LONGEST_PERIOD:
+    if math.isclose(one.step_reward, other.step_reward, rel_tol=SAME):
+        return False
+    if one.step_reward * other.step_reward <= 0:
+        return True
+    if not 1 / LONGEST_PERIOD <= one.step_reward / other.step_reward <= LONGEST_PERIOD:
         return True
     # Another Decision Period changes the cost of a decision, but not that of a whole episode.
-    tallies = [each.whole for each in (one, other) if each.whole and MAX_STEP in each.whole.returns]
-    totals = [each.returns[MAX_STEP] for each in tallies if not _constants(each, at_end=False)]
+    totals = [
+        tally.returns[MAX_STEP]
+        for tally in (one.whole, other.whole)
+        if tally and MAX_STEP in tally.returns and not constants_on_the_way(tally)
+    ]
     return len(totals) == 2 and not math.isclose(totals[0], totals[1], rel_tol=0.1)
 
 
-def _was_replaced(old: Rewards, new: Rewards) -> bool:
+def _has_replaced_value(old: RewardScheme, new: RewardScheme) -> bool:
     """Each run has a value of one kind that never came in the other, though untrained agents do meet them."""
     if not (old.whole and old.untrained and new.whole and new.untrained):
         return False
-    slack = max(abs(each.step_reward) + each.noise for each in (old.whole, new.whole))
+    slack = max(abs(tally.step_reward) + tally.noise for tally in (old.whole, new.whole))
     # Some values of a computed ending may pass for constants.
     labels = {*old.whole.shares, *new.whole.shares}
-    computed = [sign for sign, label in ((1, OTHER_REWARD), (-1, OTHER_PENALTY)) if label in labels]
+    computed_signs = [sign for sign, label in ((1, OTHER_REWARD), (-1, OTHER_PENALTY)) if label in labels]
     for at_end in (True, False):
-        before, after = _constants(old.whole, at_end), _constants(new.whole, at_end)
-        met_before, met_after = _constants(old.untrained, at_end), _constants(new.untrained, at_end)
-        gone = [a for a in before if before[a] * old.whole.episodes >= SURELY_MET and _is_unlike(a, after, slack)]
-        come = [b for b in after if after[b] * new.whole.episodes >= SURELY_MET and _is_unlike(b, before, slack)]
-        for a, b in itertools.product(gone, come):
-            missed = met_before.get(a, 0) * new.untrained.episodes + met_after.get(b, 0) * old.untrained.episodes
-            if missed >= SURELY_MET and a * b >= 0 and not (at_end and any(sign * (a + b) > 0 for sign in computed)):
+        met_before = _constants(old.untrained, at_end)
+        met_after = _constants(new.untrained, at_end)
+        gone = _values_only_in(old.whole, new.whole, at_end, slack)
+        come = _values_only_in(new.whole, old.whole, at_end, slack)
+        for was, now in itertools.product(gone, come):
+            missed = met_before.get(was, 0) * new.untrained.episodes + met_after.get(now, 0) * old.untrained.episodes
+            may_be_computed = at_end and any(sign * (was + now) > 0 for sign in computed_signs)
+            if missed >= SURELY_MET and was * now >= 0 and not may_be_computed:
                 return True
     return False
 
 
+def _values_only_in(own: Tally, other: Tally, at_end: bool, slack: float) -> list[float]:
+    """The constants that one run met often, and that the other has nothing like."""
+    theirs = _constants(other, at_end)
+    return [
+        value
+        for value, per_episode in _constants(own, at_end).items()
+        if per_episode * own.episodes >= SURELY_MET
+        and all(abs(value - their_value) > slack + SAME * abs(value) for their_value in theirs)
+    ]
+
+
 def _constants(tally: Tally, at_end: bool) -> dict[float, float]:
-    """Each with how often an episode has it."""
-    if at_end:
-        ends = {0.0 if label == NO_REWARD else value_in(label): share for label, share in tally.shares.items()}
-        return {value: share for value, share in ends.items() if value is not None}
-    return constants_on_the_way(tally)
-
-
-def _is_unlike(value: float, others: Mapping[float, float], slack: float) -> bool:
-    return all(abs(value - each) > slack + SAME * abs(value) for each in others)
+    """The constant rewards at the end of episodes, or on the way, each with how often an episode has it."""
+    if not at_end:
+        return constants_on_the_way(tally)
+    ends = {0.0 if label == NO_REWARD else value_in(label): share for label, share in tally.shares.items()}
+    return {value: share for value, share in ends.items() if value is not None}

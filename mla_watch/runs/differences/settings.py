@@ -1,5 +1,7 @@
-"""The settings in which two trainer configs differ."""
+"""The settings in which runs differ. `differing_settings` finds them, whether they come from configs, flags or logs."""
 
+import re
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,51 +13,108 @@ DEFAULTS = "default_settings"
 RUN_WIDE = ("environment_parameters", "env_settings", "engine_settings", "torch_settings")
 # Sections that are off unless they are written.
 FEATURES = tuple(key for key in (*NULLABLE, *SIGNALS) if key != "reward_signals.extrinsic")
+# In a log, these name the run, and are no part of how it trained.
+NAMES_THE_RUN = re.compile(r"model_path|summary_path|run_id|exp_name|wandb_.*")
+# A log that lacks one of these had the feature off. Any other key that it lacks, its release did not log.
+OPTIONAL = re.compile(
+    r"(reward_signals\.(?!extrinsic)\w+|self_play|behavioral_cloning|network_settings\.memory)\.\w+"
+    r"|environment_parameters\..+|init_path|initialize_from"
+)
+
+FlatSettings = Mapping[str, Any]
+# Whether a run's settings tell the value of a key, be it that it is not set.
+IsKnown = Callable[[str, FlatSettings], bool]
 
 
 @dataclass(frozen=True)
 class Difference:
-    """`key` is as `--set` takes it. A value is None where it is not set."""
+    """A setting or flag with two values. `key` is as it is typed. A value is None where it is not set."""
 
     key: str
     old: Any
     new: Any
 
+    @property
+    def name(self) -> str:
+        """The key without its sections."""
+        return self.key.rpartition(".")[2]
+
+
+def is_always_known(key: str, settings: FlatSettings) -> bool:
+    """For what the user wrote: a key that is missing is not set."""
+    return True
+
+
+def is_present(key: str, settings: FlatSettings) -> bool:
+    """For settings that spell out every default, held against some that do not."""
+    return key in settings
+
+
+def is_logged(key: str, settings: FlatSettings) -> bool:
+    """For settings that were read from a log."""
+    if not settings or NAMES_THE_RUN.fullmatch(key):
+        return False
+    return settings.get(key) is not None or bool(OPTIONAL.fullmatch(key))
+
+
+def differing_settings(runs: Sequence[FlatSettings], is_known: IsKnown) -> dict[str, list[Any]]:
+    """For each key in which the runs differ, every run's value. None where a run does not have it."""
+    differing = {}
+    for key in dict.fromkeys(key for settings in runs for key in settings):
+        known = [settings.get(key) for settings in runs if is_known(key, settings)]
+        if known and known.count(known[0]) < len(known):
+            differing[key] = [settings.get(key) for settings in runs]
+    return differing
+
+
+def pair_differences(old: FlatSettings, new: FlatSettings, is_known: IsKnown = is_always_known) -> list[Difference]:
+    """`differing_settings` for just two runs."""
+    return [Difference(key, *values) for key, values in differing_settings([old, new], is_known).items()]
+
 
 def config_differences(old: TrainerConfig, new: TrainerConfig, shared_only: bool = False) -> list[Difference]:
-    """`shared_only` is for the trainer's `configuration.yaml`, which spells out every default."""
+    """What differs between two configs, with keys as `--set` takes them.
+
+    `shared_only` is for the trainer's `configuration.yaml`, which spells out every default.
+    """
     names = list(dict.fromkeys([*old.behavior_names, *new.behavior_names]))
     if not names or old.section(DEFAULTS) or new.section(DEFAULTS):
         names.append(DEFAULTS)
-    before, after = _settings(old, names), _settings(new, names)
-    keys = [key for key in before if key in after] if shared_only else before | after
-    return [Difference(key, before.get(key), after.get(key)) for key in keys if before.get(key) != after.get(key)]
+    return pair_differences(_flat(old, names), _flat(new, names), is_present if shared_only else is_always_known)
 
 
-def launch_differences(
+def launch_differences(  # OLD -> mla_watch.runs.differences.between.Differences.training_settings
     old: TrainerConfig, new: TrainerConfig, shared_only: bool, is_practice: bool
 ) -> list[Difference]:
-    """Without what differs from launch to launch, or only says where the first weights came from."""
     passed_over = ("base_port", "initialize_from", "init_path", *["env_path"] * is_practice)
-    return [each for each in config_differences(old, new, shared_only) if each.key.split(".")[-1] not in passed_over]
+    return [found for found in config_differences(old, new, shared_only) if found.name not in passed_over]
 
 
-def _settings(config: TrainerConfig, names: list[str]) -> dict[str, Any]:
-    found = {f"{name}.{key}": value for name in names for key, value in config.behavior(name).values.items()}
-    found |= {f"{name}.{key}": "on" for name in names for key in FEATURES if _is_on(config, name, key)}
-    start = {"checkpoint_settings.initialize_from": config.section("checkpoint_settings").get("initialize_from")}
+def _flat(config: TrainerConfig, behaviors: Sequence[str]) -> dict[str, Any]:
+    """The config's settings by their dotted keys."""
+    flat = {}
+    for behavior in behaviors:
+        for key, value in config.behavior(behavior).values.items():
+            flat[f"{behavior}.{key}"] = value
+    for behavior in behaviors:
+        for feature in FEATURES:
+            if _is_on(config, behavior, feature):
+                flat[f"{behavior}.{feature}"] = "on"
+    flat["checkpoint_settings.initialize_from"] = config.section("checkpoint_settings").get("initialize_from")
     sections = {name: config.section(name) for name in RUN_WIDE}
-    return found | start | flatten(sections | {"environment_parameters": _numbered(sections["environment_parameters"])})
+    sections["environment_parameters"] = _numbered(sections["environment_parameters"])
+    return flat | flatten(sections)
 
 
-def _is_on(config: TrainerConfig, name: str, section: str) -> bool:
+def _is_on(config: TrainerConfig, behavior: str, feature: str) -> bool:
     """A section turns its feature on even if it is empty, as `curiosity: {}` does."""
-    *outer, last = section.split(".")
-    for entry in (config.section("behaviors").get(name), config.section(DEFAULTS)):
+    *outer, last = feature.split(".")
+    for entry in (config.section("behaviors").get(behavior), config.section(DEFAULTS)):
+        section = as_mapping(entry)
         for part in outer:
-            entry = as_mapping(entry).get(part)
-        if last in (held := as_mapping(entry)):
-            return isinstance(held[last], dict)
+            section = as_mapping(section.get(part))
+        if last in section:
+            return isinstance(section[last], dict)
     return False
 
 
@@ -63,4 +122,6 @@ def _numbered(value: Any) -> Any:
     """Lists as mappings, so that each lesson has keys of its own."""
     if isinstance(value, list):
         value = dict(enumerate(value))
-    return {str(key): _numbered(item) for key, item in value.items()} if isinstance(value, dict) else value
+    if isinstance(value, dict):
+        return {str(key): _numbered(item) for key, item in value.items()}
+    return value

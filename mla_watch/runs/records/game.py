@@ -18,7 +18,7 @@ class GameRecord:
     build: str | None = None
 
 
-def differences(old: GameRecord, new: GameRecord) -> list[str]:
+def differences(old: GameRecord, new: GameRecord) -> list[str]:  # OLD -> runs.differences.between.differences_between
     """A sentence each. What only one of them knows is no difference."""
     found = []
     if old.commit and new.commit and old.commit != new.commit:

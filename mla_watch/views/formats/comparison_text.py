@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 
 from mla_watch.model.logs.metrics import Metric, figure_text
 from mla_watch.model.wording import as_typed, duration, number, percent, short_count
-from mla_watch.runs.comparison.compare import BehaviorComparison, Comparison, RunFacts
-from mla_watch.runs.differences.game_changes import GameChange
+from mla_watch.runs.comparison.game_differences import GameDifference
+from mla_watch.runs.comparison.result import BehaviorComparison, Comparison, RunFigures
 from mla_watch.runs.differences.project import SourceLine
 from mla_watch.views.console.terminal import printable
 
@@ -31,7 +31,7 @@ def caption(behavior: BehaviorComparison) -> str:
 def fact_rows(behavior: BehaviorComparison) -> Rows:
     """A row for each fact, and a column for each run."""
     figure = partial(figure_text, behavior.metric)
-    facts: dict[str, Callable[[RunFacts], str]] = {
+    facts: dict[str, Callable[[RunFigures], str]] = {
         "Rank": lambda run: "too short" if run.too_short else _or_unknown(run.rank, str),
         "Group": lambda run: run.group or UNKNOWN,
         "Final": lambda run: _or_unknown(run.final, figure),
@@ -85,7 +85,7 @@ def note_lines(behavior: BehaviorComparison) -> list[tuple[str, str]]:
 
 def game_lists(behavior: BehaviorComparison, with_source: bool = False) -> list[tuple[str, tuple[str, ...], list[str]]]:
     """Each has a heading, sentences, and the lines of source if asked for. Runs with the same changes share a list."""
-    runs: dict[GameChange, list[str]] = {}
+    runs: dict[GameDifference, list[str]] = {}
     for change in behavior.game_changes:
         runs.setdefault(replace(change, to_run=""), []).append(change.to_run)
     return [

@@ -8,7 +8,8 @@ from rich.table import Table
 from rich.text import Text
 
 from mla_watch.model.logs.metrics import Metric
-from mla_watch.runs.comparison.compare import BehaviorComparison, Comparison, pair_up
+from mla_watch.runs.comparison.compare import pair_up
+from mla_watch.runs.comparison.result import BehaviorComparison, Comparison
 from mla_watch.runs.comparison.smoothing import smooth
 from mla_watch.runs.comparison.track import Track
 from mla_watch.views.console.chart import chart, key_of

@@ -9,7 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 from mla_watch.model.wording import some_of
-from mla_watch.runs.comparison.compare import BehaviorComparison, RunFacts
+from mla_watch.runs.comparison.result import BehaviorComparison, RunFigures
 from mla_watch.views.console.terminal import Terminal, plain, prose
 from mla_watch.views.formats.comparison_text import UNKNOWN, Rows, fact_rows, game_lists, note_lines, setting_rows
 
@@ -81,7 +81,7 @@ def _columns(behavior: BehaviorComparison, order: Sequence[int], settings: Rows,
     return [*columns, warnings, *beside], bool(beside)
 
 
-def _why_last(run: RunFacts) -> str:
+def _why_last(run: RunFigures) -> str:
     if run.other_game:
         return ", other game"
     return ", too short" if run.too_short else ""

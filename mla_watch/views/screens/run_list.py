@@ -14,6 +14,7 @@ from mla_watch.runs.overview import BehaviorOverview, Overview
 from mla_watch.views.console.sparkline import sparkline
 from mla_watch.views.console.terminal import Terminal, plain
 
+from .game_changes import game_briefs
 from .retry import brief
 
 STATE_STYLES = {"training": "green", "failed": "red"}
@@ -88,7 +89,9 @@ def overviews_as_data(overviews: Sequence[Overview], lineages: Mapping[Path, Lin
 
 def _changes(lineage: Lineage) -> list[str]:
     """Behaviors that share a change say it once."""
-    return list(dict.fromkeys([*lineage.game, *map(brief, lineage.settings)]))
+    if not lineage.differences:
+        return []
+    return list(dict.fromkeys([*game_briefs(lineage.differences), *map(brief, lineage.differences.training_settings)]))
 
 
 def _fitted(changes: Sequence[str], width: int) -> str:

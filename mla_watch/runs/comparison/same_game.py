@@ -3,18 +3,19 @@
 from collections.abc import Sequence
 
 from mla_watch.model.logs.inspection import Inspection
-from mla_watch.runs.comparison.track import Track
+from mla_watch.runs.differences.between import were_rewarded_differently
 
-from .game_changes import were_rewarded_differently
+from .track import Track
 
 
 def by_game(tracks: Sequence[Track]) -> list[list[Track]]:
     """The runs whose sensors and actions are known, the game with most runs first. A chain of edits is one game."""
     games: list[list[Track]] = []
     for track in tracks:
-        if not track.inspection:
+        if not track.version.inspection:
             continue
-        joined, apart = [track], []
+        joined = [track]
+        apart = []
         for game in games:
             if any(_may_be_one_game(track, other) for other in game):
                 joined = game + joined
@@ -25,19 +26,22 @@ def by_game(tracks: Sequence[Track]) -> list[list[Track]]:
 
 
 def _may_be_one_game(one: Track, other: Track) -> bool:
-    if not (one.inspection and other.inspection):
+    if not (one.version.inspection and other.version.inspection):
         return True
-    same_sensors = _sensor_shapes(one.inspection) == _sensor_shapes(other.inspection)
-    same_actions = _action_shapes(one.inspection) == _action_shapes(other.inspection)
+    # Shapes alone count here: a sensor that is renamed makes no other game.
+    same_sensors = _sensor_shapes(one.version.inspection) == _sensor_shapes(other.version.inspection)
+    same_actions = _action_shapes(one.version.inspection) == _action_shapes(other.version.inspection)
     if same_sensors and same_actions:
         return True
     # One is a retry of the other, or both are of a third.
     if one.family & other.family:
         return True
-    if (classes := _agent_classes(one)) and (other_classes := _agent_classes(other)):
+    classes = _agent_classes(one)
+    other_classes = _agent_classes(other)
+    if classes and other_classes:
         return bool(classes & other_classes)
     # With nothing else to go by, one change is an edit, and two are another game.
-    return (same_sensors or same_actions) and not were_rewarded_differently([one, other])
+    return (same_sensors or same_actions) and not were_rewarded_differently([one.version, other.version])
 
 
 def _sensor_shapes(inspection: Inspection) -> list[list[int]]:
@@ -49,5 +53,6 @@ def _action_shapes(inspection: Inspection) -> list[tuple[str, int]]:
 
 
 def _agent_classes(track: Track) -> set[str]:
-    agents = track.project.candidates if track.project else ()
+    project = track.version.project
+    agents = project.candidates if project else ()
     return {agent.class_name for agent in agents if agent.behavior and agent.behavior.name == track.behavior}

@@ -1,0 +1,31 @@
+"""How far a launch has come between summaries."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Beat:
+    """One behavior in one launch. `log` is its event file, which shows whether a later launch has come since."""
+
+    log: str
+    first_step: int
+    step: int
+    # The trainer counts decisions as steps only once their trajectory is complete.
+    decisions: int
+    episodes: int
+    # The times of the first and the latest decision.
+    began_at: float
+    moved_at: float
+
+    @property
+    def steps_per_second(self) -> float | None:
+        steps, seconds = self.step - self.first_step, self.moved_at - self.began_at
+        return steps / seconds if steps > 0 and seconds > 0 else None
+
+
+@dataclass(frozen=True)
+class Heartbeat:
+    """`time` goes on while the trainer lives, even if the game is silent."""
+
+    time: float
+    behaviors: dict[str, Beat]
