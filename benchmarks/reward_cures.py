@@ -14,7 +14,7 @@ import tempfile
 from pathlib import Path
 
 import yaml
-from runner import Behavior, leading_alert, mla_watch
+from runner import GAMES_PATH, Behavior, leading_alert, mla_watch
 
 from mla_watch.launch.install.trainer import find_trainer
 from mla_watch.system.ports import free_ports
@@ -45,7 +45,7 @@ EDIT = re.compile(r"the reward at (\S+):(\d+) from (\S+) to about (-?[\d.e-]*\d)
 
 def build_game(folder: Path) -> Path:
     game, python = folder / "ledge.x86_64", shlex.quote(str(find_trainer("1.1.0").python))
-    command = f'PYTHONPATH={shlex.quote(str(HERE))} exec {python} -m games.ledge "$@"'
+    command = f'{GAMES_PATH} exec {python} -m games.ledge "$@"'
     game.write_text(f"#!/bin/sh\n{command}\n", encoding="utf-8")
     game.chmod(0o755)
     return game

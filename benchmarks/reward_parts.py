@@ -186,14 +186,18 @@ def simulate(name: str, seed: int) -> tuple[Tallies, Episodes]:
 
     def decide(reports):
         nonlocal step, summary
-        for each in (each for each in reports if each.agent.team == 0):
-            if (rewards := running.get(each.agent.id)) is None:
-                running[each.agent.id] = []
+        for sent in reports:
+            if sent.behavior.team != 0:
                 continue
-            rewards.append(each.reward + each.group_reward)
-            if each.done or len(rewards) == GAMES[name].horizon:
-                ledger.add(each.agent.id, rewards, each.done, each.max_step_reached)
-                step, running[each.agent.id] = step + len(rewards), None if each.done else []
+            rewards = running.get(sent.episode_id)
+            if rewards is None:
+                running[sent.episode_id] = []
+                continue
+            rewards.append(sent.reward + sent.group_reward)
+            if sent.done or len(rewards) == GAMES[name].horizon:
+                ledger.add(sent.episode_id, rewards, sent.done, sent.max_step_reached)
+                step += len(rewards)
+                running[sent.episode_id] = None if sent.done else []
             if step >= summary:
                 own = {
                     tag.removeprefix("Reward/"): sum(b for a, b in academy.stats if a == tag) / SUMMARY
@@ -203,9 +207,10 @@ def simulate(name: str, seed: int) -> tuple[Tallies, Episodes]:
                     points[tag].append((summary, value))
                 academy.stats, summary = [], summary + SUMMARY
 
-    academy.reset()
+    academy.restart()
     while step < max(STEPS, 40 * GAMES[name].max_step / GAMES[name].period):
-        academy.step(decide)
+        decide(academy.ask())
+        academy.act()
     curves = {tag: Curve(*map(np.array, zip(*each, strict=True))) for tag, each in points.items()}
     return Tallies(curves), [each for each in episodes if each["team"] == 0]
 

@@ -32,6 +32,9 @@ PACKAGES = ["gymnasium==1.1.1", "box2d==2.3.10", "pygame==2.6.1", "mujoco==3.2.7
 PACKAGES += ["minigrid==3.0.0", "pettingzoo==1.25.0", "mpe2==0.0.1", "pymunk==6.11.1", "scipy==1.11.4"]
 PACKAGES += ["flappy-bird-gymnasium==0.4.0"]
 GAME_RULES = {rule.id for rule in all_rules().values() if rule.question is Question.GAME}
+HERE = Path(__file__).resolve().parent
+# For a shell: where a game finds `games`, and the practice game's engine that it runs on.
+GAMES_PATH = "PYTHONPATH=" + shlex.quote(f"{HERE}:{HERE.parent}")
 COMMAND = [sys.executable, "-m", "mla_watch"]
 LAUNCH: dict[str, Any] = {
     "env": os.environ | {"OMP_NUM_THREADS": "1"},
@@ -61,9 +64,8 @@ def build_game() -> Path:
     subprocess.run([*uv, "pip", "install", "--python", python, *PACKAGES], check=True)
     (site_packages(python) / "trainer.pth").write_text(f"{site_packages(trainer)}\n", encoding="utf-8")
     # One for each checkout, as they share the environment.
-    source = Path(__file__).resolve().parent
-    game = home / f"game-{hashlib.sha256(bytes(source)).hexdigest()[:8]}.x86_64"
-    variables = f"PYTHONPATH={shlex.quote(str(source))} MUJOCO_GL=disable SDL_VIDEODRIVER=dummy SDL_AUDIODRIVER=dummy"
+    game = home / f"game-{hashlib.sha256(bytes(HERE)).hexdigest()[:8]}.x86_64"
+    variables = f"{GAMES_PATH} MUJOCO_GL=disable SDL_VIDEODRIVER=dummy SDL_AUDIODRIVER=dummy"
     # SDL would swallow the signal that ends the game, and the warnings of libraries would go to its log.
     variables += " SDL_NO_SIGNAL_HANDLERS=1 PYGAME_HIDE_SUPPORT_PROMPT=1 PYTHONWARNINGS=ignore"
     game.write_text(f'#!/bin/sh\n{variables} exec {shlex.quote(str(python))} -m games "$@"\n', encoding="utf-8")

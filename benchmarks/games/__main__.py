@@ -8,11 +8,13 @@ import sys
 import time
 from pathlib import Path
 
-from academy import Academy, Area, RaySensor, Stack
+from mla_watch.in_trainer.practice.academy import Academy
+from mla_watch.in_trainer.practice.agent import Area
 
 from . import chance
 from .fine import GAMES
 from .mistakes import MISTAKES, TASKS
+from .unity import RaySensor, Stack, academy_of, play
 
 AGENTS = 32
 
@@ -30,30 +32,38 @@ def make_academy(task: str, mistake: str | None, seed: int) -> Academy:
     areas: list[Area] = []
     while sum(len(area.agents) for area in areas) < AGENTS:
         areas.append(make_area(task, mistake, seed * AGENTS + len(areas)))
-    academy = Academy(areas)
+    academy = academy_of(task, areas)
     if mistake == "wrong-tags":
-        for sensor in (sensor for agent in academy.agents for sensor in agent.sensors):
-            if isinstance(rays := sensor.sensor if isinstance(sensor, Stack) else sensor, RaySensor):
-                rays.tags = [f"Old{tag}" for tag in rays.tags]
+        for agent in academy.agents:
+            for component in agent.components:
+                rays = component.component if isinstance(component, Stack) else component
+                if isinstance(rays, RaySensor):
+                    rays.tags = [f"Old{tag}" for tag in rays.tags]
     return academy
 
 
 def play_at_random(academy: Academy, decisions: int) -> str:
-    rng, sent = random.Random(0), []
-
-    def decide(reports):
-        sent.extend((report.done, report.reward + report.group_reward) for report in reports)
-        for report in (report for report in reports if not report.done):
-            agent, mask = report.agent, iter(report.mask)
-            discrete = [rng.choice([each for each in range(size) if not next(mask)]) for size in agent.branches]
-            agent.actions = [rng.uniform(-1, 1) for _ in range(agent.continuous)], discrete
-
-    academy.reset()
+    """How fast the game is by itself, in words."""
+    rng = random.Random(0)
+    made = 0
+    episodes = 0
+    reward = 0.0
+    academy.restart()
     start = time.process_time()
-    while len(sent) < decisions:
-        academy.step(decide)
-    seconds, (episodes, reward) = time.process_time() - start, map(sum, zip(*sent, strict=True))
-    made = len(sent) - episodes
+    while made + episodes < decisions:
+        for report in academy.ask():
+            reward += report.reward + report.group_reward
+            if report.done:
+                episodes += 1
+                continue
+            made += 1
+            agent = academy.agents[report.episode_id]
+            mask = iter(report.action_mask)
+            allowed = [[choice for choice in range(size) if not next(mask)] for size in agent.branches]
+            agent.discrete_actions = [rng.choice(choices) for choices in allowed]
+            agent.continuous_actions = [rng.uniform(-1, 1) for _ in range(agent.continuous)]
+        academy.act()
+    seconds = time.process_time() - start
     return f"{made / seconds:,.0f} decisions a second; {made:,} made, {episodes:,} endings, reward {reward:.2f} in all"
 
 
@@ -70,8 +80,6 @@ def main() -> None:
     if options.random:
         print(f"{options.task}: {play_at_random(make_academy(options.task, options.mistake, 1), options.random)}")
         return
-    from academy.connection import play
-
     if options.task in chance.TRAINED:
         with options.logFile.with_name("episodes.jsonl").open("w", encoding="utf-8", buffering=1) as truth:
 

@@ -3,7 +3,9 @@
 import math
 import random
 
-from academy import Agent, Area, BufferSensor
+from mla_watch.in_trainer.practice.agent import Area
+
+from .unity import Agent, BufferSensor
 
 SECONDS, HALF_WIDTH, FLAG_RADIUS = 0.02, 10.0, 1.5
 ENGINE, DRAG, TURN_RADIUS, BIRDS = 20.0, 2.0, 2.5, 3

@@ -7,7 +7,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from academy import Academy, Agent, Area, Group
+from mla_watch.in_trainer.practice.academy import Academy
+from mla_watch.in_trainer.practice.agent import Area
+
+from .unity import Agent, Group, academy_of
 
 AGENTS = 16
 MAX_STEP = "Max Step"
@@ -32,7 +35,7 @@ class Line:
 
 
 @dataclass(frozen=True)
-class Game:
+class ChanceGame:
     lines: tuple[Line, ...]
     period: int = 5
     max_step: int = 200
@@ -41,9 +44,9 @@ class Game:
     is_group: bool = False
 
 
-def game(*lines: Line, **settings: Any) -> Game:
+def game(*lines: Line, **settings: Any) -> ChanceGame:
     # Never given, so nothing may be traced to it.
-    return Game((*lines, Line("Secret", 0.35, chance=0)), **settings)
+    return ChanceGame((*lines, Line("Secret", 0.35, chance=0)), **settings)
 
 
 def noise(middle: float, spread: float) -> Callable[[random.Random, int], float]:
@@ -125,7 +128,7 @@ class Player(Agent):
 
     continuous = 1
 
-    def __init__(self, rules: Game, rng: random.Random, on_episode: Callable[[dict[str, Any]], None]) -> None:
+    def __init__(self, rules: ChanceGame, rng: random.Random, on_episode: Callable[[dict[str, Any]], None]) -> None:
         self.decision_period, self.max_step = rules.period, rules.max_step
         self._lines, self._rng, self._on_episode = rules.lines, rng, on_episode
         self._pending: Counter[str] = Counter()
@@ -169,7 +172,7 @@ class Player(Agent):
 
 
 class Table(Area):
-    def __init__(self, rules: Game, rng: random.Random, *players: Player) -> None:
+    def __init__(self, rules: ChanceGame, rng: random.Random, *players: Player) -> None:
         super().__init__(*players)
         self._triggers, self._rng = [each for each in rules.lines if each.chance < 1 and not each.lasts], rng
 
@@ -196,4 +199,4 @@ def make_academy(name: str, seed: int, on_episode: Callable[[dict[str, Any]], No
         else:
             players[-1].team = size - 1
         areas.append(Table(rules, rng, *players))
-    return Academy(areas)
+    return academy_of(name, areas)

@@ -1,7 +1,10 @@
 """PettingZoo's Connect Four: two teams in self-play, which decide in turn, with full columns masked."""
 
-from academy import Agent, Area
 from pettingzoo.classic.connect_four.connect_four import raw_env
+
+from mla_watch.in_trainer.practice.agent import Area
+
+from .unity import Agent
 
 
 class Player(Agent):

@@ -3,7 +3,9 @@
 import random
 from collections import Counter
 
-from academy import Agent, Area
+from mla_watch.in_trainer.practice.agent import Area
+
+from .unity import Agent
 
 SECONDS, FRAMES_A_SECOND, SPEED, EDGE = 0.02, 60, 4.0, 5.5
 GUARD_SPEED, GUARD_TURNS_AT, GUARD_Y = 3.0, 4.0, -3.0

@@ -1,8 +1,11 @@
 """MiniGrid's DoorKey: fetch the key, open the door, reach the goal. It has a grid sensor, masks and a rare reward."""
 
-from academy import Agent, Area, GridSensor
 from minigrid.core.constants import OBJECT_TO_IDX
 from minigrid.envs import DoorKeyEnv
+
+from mla_watch.in_trainer.practice.agent import Area
+
+from .unity import Agent, GridSensor
 
 TAGS = [OBJECT_TO_IDX[name] for name in ("wall", "door", "key", "goal")]
 VIEW = 5

@@ -1,7 +1,10 @@
 """flappy-bird-gymnasium: a game of survival with no Max Step, in which a bird that flaps at random soon crashes."""
 
-from academy import Agent, Area
 from flappy_bird_gymnasium import FlappyBirdEnv
+
+from mla_watch.in_trainer.practice.agent import Area
+
+from .unity import Agent
 
 REWARD_SCALE = 0.1
 

@@ -1,10 +1,10 @@
 """One of Gymnasium's tasks as an agent. A step of the task is a physics step."""
 
 import numpy as np
-from academy import Agent, CameraSensor
 from gymnasium.spaces import Discrete
 
 from .mistakes import MISTAKES, TASKS
+from .unity import Agent, CameraSensor
 from .wrappers import make
 
 PADDING = 3

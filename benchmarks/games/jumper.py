@@ -2,7 +2,9 @@
 
 import random
 
-from academy import Agent, Area
+from mla_watch.in_trainer.practice.agent import Area
+
+from .unity import Agent
 
 SECONDS, SPEED, PAD, GRAVITY, LEAP = 0.02, 5.0, 0.5, 20.0, 6.0
 

@@ -8,8 +8,10 @@ import random
 import re
 from pathlib import Path
 
-from academy import Academy, Agent, Area
-from academy.connection import play
+from mla_watch.in_trainer.practice.academy import Academy
+from mla_watch.in_trainer.practice.agent import Area
+
+from .unity import Agent, academy_of, play
 
 AREAS, STRIDE, GOAL, DROP = 8, 0.2, 5, -2
 
@@ -43,7 +45,7 @@ def main() -> None:
     rewards = [float(each) for each in re.findall(r"AddReward\((\S+)f\)", options.script.read_text(encoding="utf-8"))]
 
     def make(seed: int) -> Academy:
-        return Academy([Area(Walker(rewards, seed * AREAS + index)) for index in range(AREAS)])
+        return academy_of("Ledge", [Area(Walker(rewards, seed * AREAS + index)) for index in range(AREAS)])
 
     play(options.mlagents_port, "Ledge", make)
 

@@ -2,11 +2,12 @@
 
 import argparse
 
-from academy import Academy, Area
-from academy.connection import play
+from mla_watch.in_trainer.practice.academy import Academy
+from mla_watch.in_trainer.practice.agent import Area
 
 from . import courier, jumper
 from .__main__ import make_area
+from .unity import academy_of, play
 
 FRAMES_A_SECOND, STEP_SECONDS = 60, 0.02
 
@@ -15,17 +16,19 @@ def plant(agent, per_frame: str | None) -> None:
     """The spare action is the last continuous one where there are such, and else the last branch."""
     continuous, branches = agent.continuous, tuple(agent.branches)
     act, forbid, frames = agent.on_action_received, agent.forbidden_actions, [0.0]
-    own_mask = forbid.__func__.__qualname__.partition(".")[0] != "Agent"
     if continuous:
         agent.continuous += 1
     else:
         agent.branches = (*branches, 3)
-        agent.forbidden_actions = lambda: [*(forbid() if own_mask else [False] * sum(branches)), False, False, False]
+        agent.forbidden_actions = lambda: [*forbid()[: sum(branches)], False, False, False]
 
     def on_action_received(held, chosen):
         frames[0] += FRAMES_A_SECOND * STEP_SECONDS / agent.academy.time_scale
         count, frames[0] = divmod(frames[0], 1)
-        agent.actions = held, chosen = held[:continuous], chosen[: len(branches)]
+        held = held[:continuous]
+        chosen = chosen[: len(branches)]
+        agent.continuous_actions = held
+        agent.discrete_actions = chosen
         if per_frame == "reward":
             agent.add_reward(-0.001 * count)
         # As with a force in Update, which a physics step feels only if a frame came before it.
@@ -52,7 +55,7 @@ def make_academy(task: str, agents: int, per_frame: str | None, seed: int) -> Ac
         areas.append(_area(task, per_frame, number))
     for agent in (agent for area in areas for agent in area.agents):
         plant(agent, per_frame)
-    return Academy(areas)
+    return academy_of(task, areas)
 
 
 if __name__ == "__main__":

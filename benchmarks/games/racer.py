@@ -4,7 +4,9 @@ import cmath
 import math
 import random
 
-from academy import Agent, Area, RaySensor
+from mla_watch.in_trainer.practice.agent import Area
+
+from .unity import Agent, RaySensor
 
 SECONDS, INNER, OUTER, RANGE = 0.02, 14.0, 22.0, 20.0
 ENGINE, DRAG, TURN_SPEED, CHECKPOINTS = 12.0, 1.0, 2.0, 24

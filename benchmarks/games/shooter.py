@@ -3,7 +3,9 @@
 import math
 import random
 
-from academy import Agent, Area, RaySensor, Stack
+from mla_watch.in_trainer.practice.agent import Area
+
+from .unity import Agent, RaySensor, Stack
 
 SECONDS, RANGE, WALL = 0.02, 12.0, 11.0
 RAIDERS, RAIDER_RADIUS, RAIDER_SPEED = 3, 1.0, 1.0

@@ -1,7 +1,10 @@
 """MPE's Simple Spread: a group of three covers three landmarks for a group reward, and each pays for its collisions."""
 
-from academy import Agent, Area, Group
 from mpe2 import simple_spread_v3
+
+from mla_watch.in_trainer.practice.agent import Area
+
+from .unity import Agent, Group
 
 MAX_STEP, REWARD_SCALE = 50, 0.02
 
@@ -27,7 +30,7 @@ class Field(Area):
     def fixed_update(self):
         env = self._env
         for agent in self.agents:
-            env._set_action(agent.actions[1], agent.body, env.action_spaces[agent.body.name])
+            env._set_action(agent.discrete_actions, agent.body, env.action_spaces[agent.body.name])
         env.world.step()
         self._group.add_group_reward(REWARD_SCALE * float(env.scenario.global_reward(env.world)))
         for agent in self.agents:

@@ -1,8 +1,11 @@
 """PettingZoo's Waterworld: two swimmers eat food and avoid poison. Its range sensors are sent as Unity's rays."""
 
 import numpy as np
-from academy import Agent, Area, RaySensor
 from pettingzoo.sisl.waterworld.waterworld_base import WaterworldBase
+
+from mla_watch.in_trainer.practice.agent import Area
+
+from .unity import Agent, RaySensor
 
 # In the order of Waterworld's readings.
 TAGS = ("Obstacle", "Wall", "Food", "Poison", "Swimmer")
@@ -48,7 +51,7 @@ class Pond(Area):
 
     def fixed_update(self):
         for index, agent in enumerate(self.agents):
-            self.world.step(agent.actions[0], index, is_last=agent is self.agents[-1])
+            self.world.step(agent.continuous_actions, index, is_last=agent is self.agents[-1])
         for agent, reward in zip(self.agents, self.world.last_rewards, strict=True):
             agent.add_reward(REWARD_SCALE * float(reward))
         self._steps, self._readings = self._steps + 1, None

@@ -18,13 +18,13 @@ def add_values(info, goal):
 
 def add_camera(info, goal):
     picture, png = Image.new("RGB", (SIDE, SIDE)), io.BytesIO()
-    x, y = (int(SIDE / 2 + SIDE / 3 * each) for each in goal)
+    x, y = (int(SIDE / 2 + SIDE / 3 * coordinate) for coordinate in goal)
     picture.paste("white", (x - 4, y - 4, x + 4, y + 4))
     picture.save(png, "PNG")
     info.observations.add(compressed_data=png.getvalue(), **client._layout(CAMERA))
 
 
-CAMERA = client.Sensor("Camera", (SIDE, SIDE, 3), is_camera=True)
+CAMERA = client.Sensor("Camera", (SIDE, SIDE, 3), is_camera=True, channel_mapping=(0, 1, 2))
 add_sensor, add_agent = {"wide": add_values, "camera": add_camera}[sys.argv.pop(1)], client._add_agent
 
 

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from mla_watch.in_trainer.practice import academy
-from mla_watch.in_trainer.practice.academy import Academy
+from mla_watch.in_trainer.practice.academy import QuickAcademy
 from mla_watch.in_trainer.practice.faults import parse_fault
 from mla_watch.in_trainer.practice.game import PracticeGame
 from mla_watch.in_trainer.practice.variants import VARIANTS
@@ -14,7 +14,7 @@ from tests.support import cli
 
 
 def game_of(variant, *faults):
-    return Academy(PracticeGame(VARIANTS[variant], 1, list(map(parse_fault, faults)), 0, 1))
+    return QuickAcademy([PracticeGame(VARIANTS[variant], 1, list(map(parse_fault, faults)), first_step=0, copies=1)])
 
 
 def play(game, decisions=100):
@@ -38,7 +38,9 @@ def reports(messages, done):
 
 
 def first_decisions(messages):
-    return [each for message in messages for each in message if not each.done and each.episode_id in ended(message)]
+    return [
+        report for message in messages for report in message if not report.done and report.episode_id in ended(message)
+    ]
 
 
 def ended(message):
@@ -76,7 +78,9 @@ def test_a_stack_is_zeroed_when_an_episode_begins():
     ("faults", "flags"), [([], {(1, 0, 0), (0, 1, 0), (0, 0, 1)}), (["tags-match-nothing"], {(0, 0, 0), (0, 0, 1)})]
 )
 def test_each_ray_has_its_tags_a_miss_and_a_fraction(faults, flags):
-    values = [each for report in reports(play(game_of("rays", *faults), 10), False) for each in report.observations[0]]
+    values = [
+        value for report in reports(play(game_of("rays", *faults), 10), False) for value in report.observations[0]
+    ]
     rays = list(zip(*[iter(values)] * 4, strict=True))
     assert {ray[:3] for ray in rays} == flags
     assert all((fraction == 1) == bool(missed) and fraction >= 0 for _, _, missed, fraction in rays)

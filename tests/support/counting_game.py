@@ -18,7 +18,7 @@ def counting_game():
 
 def play():
     sys.path.insert(0, str(Path(__file__).parents[2] / "mla_watch/in_trainer"))
-    game = importlib.import_module("practice.academy").Academy
+    game = importlib.import_module("practice.academy").QuickAcademy
     del sys.path[0]
     step, reset, numbers, episodes = game.step, game.reset, itertools.count(), {}
 
@@ -35,7 +35,10 @@ def play():
 
     def counted_reset(self):
         episodes.clear()
-        return counted(reset(self), self.scene.world.lesson)
+        return counted(reset(self), self.areas[0].world.lesson)
 
-    game.reset, game.step = counted_reset, lambda self, actions: counted(step(self, actions), self.scene.world.lesson)
+    game.reset, game.step = (
+        counted_reset,
+        lambda self, actions: counted(step(self, actions), self.areas[0].world.lesson),
+    )
     importlib.import_module("practice.__main__").main()

@@ -6,7 +6,7 @@ import random
 import sys
 
 from practice.client import play
-from practice.interface import Behavior, Report, Sensor
+from practice.interface import Behavior, Report, Sensor, Simulation
 
 ANGLES, STACKED, SPACE_SIZE, MAX_STEP = (-1.2, -0.6, 0, 0.6, 1.2), 3, 5, 60
 SENSORS = (
@@ -39,7 +39,7 @@ class Hunter:
         return Report(HUNTER, self.id, [rays, self.frames], action_mask=mask, **more)
 
 
-class Hunt:
+class Hunt(Simulation):
     def __init__(self, seed):
         self.rng = random.Random(seed)
 

@@ -6,13 +6,10 @@ With `--per-frame` a cart's speed goes by the time scale, and with `--leave-afte
 
 import argparse
 import random
-import struct
-import uuid
 
 from practice import client
-from practice.interface import Behavior, Report, Sensor
+from practice.interface import Behavior, Report, Sensor, Simulation
 
-ENGINE, TIME_SCALE = uuid.UUID("e951342c-4f7e-11ea-b238-784f4387d1f7").bytes_le, 2
 CARTS = [Behavior("Car", (Sensor("VectorSensor_size2", (2,)),), 2, (2, 3), team) for team in (0, 1)]
 HOPPER = Behavior("Hopper", (Sensor("VectorSensor_size1", (1,)),), branches=(2,))
 EPISODE = 25
@@ -62,14 +59,14 @@ class Hopper:
         return 0
 
 
-class Trial:
+class Trial(Simulation):
     def __init__(self, seed):
         chance = random.Random(seed)
         self.agents = [Cart(CARTS[n % 2], chance) for n in range(16)] + [Hopper(chance) for _ in range(16)]
         self.steps = self.age = 0
 
-    def set_parameter(self, name, value):
-        engine[name] = value
+    def set_engine(self, settings):
+        engine.update(settings)
 
     def reset(self):
         if self.age >= EPISODE or not options.round_timer:
@@ -94,14 +91,4 @@ class Trial:
         return self.reports(rewards, done=True, max_step_reached=True) + self.reset()
 
 
-def read_engine(data):
-    offset = 0
-    while offset < len(data):
-        channel, length = struct.unpack_from("<16si", data, offset)
-        if channel == ENGINE and struct.unpack_from("<i", data, offset + 20)[0] == TIME_SCALE:
-            yield "time_scale", struct.unpack_from("<f", data, offset + 24)[0]
-        offset += 20 + length
-
-
-client.read_parameters = read_engine
 client.play(options.mlagents_port, "Trial", Trial)

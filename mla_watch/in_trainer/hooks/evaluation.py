@@ -12,10 +12,10 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from .episode_counter import EpisodeCounter
 from .hook import Hook, Settings
 from .presence import Presence
 from .resume_weights import acting, acting_shapes, what_changed
-from .tally import Tally
 
 
 class Evaluator:
@@ -24,7 +24,7 @@ class Evaluator:
     def __init__(self, plan: Settings) -> None:
         self._plan, self._round = plan, -1
         self._tallies = {
-            name: Tally(longest, name in plan["learns_from_group"]) for name, longest in plan["longest"].items()
+            name: EpisodeCounter(longest, name in plan["learns_from_group"]) for name, longest in plan["longest"].items()
         }
         # One behavior may have to wait for the longest episode of another.
         self._presences = {name: Presence(max(plan["longest"].values())) for name in self._tallies}

@@ -4,7 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from .academy import Academy
+from .academy import QuickAcademy
 from .client import play
 from .faults import parse_fault
 from .game import PracticeGame
@@ -24,14 +24,14 @@ def main() -> None:
     options, _ = parser.parse_known_args()
     if options.logFile:
         sys.stderr = options.logFile.open("w", encoding="utf-8", buffering=1)
+
+    def make_academy(seed: int) -> QuickAcademy:
+        variant = VARIANTS[options.variant]
+        game = PracticeGame(variant, seed, faults=options.fault, first_step=options.first_step, copies=options.copies)
+        return QuickAcademy([game])
+
     try:
-        play(
-            options.mlagents_port,
-            BEHAVIOR,
-            lambda seed: Academy(
-                PracticeGame(VARIANTS[options.variant], seed, options.fault, options.first_step, options.copies)
-            ),
-        )
+        play(options.mlagents_port, BEHAVIOR, make_academy)
     except ConnectionError as error:
         sys.exit(str(error))
     except KeyboardInterrupt:

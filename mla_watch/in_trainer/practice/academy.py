@@ -1,131 +1,134 @@
-"""Steps any scene as Unity's Academy, Agent and Decision Requester do. Knows neither the task nor the wire format.
-
-All agents decide on one clock, and repeat their action in between. An episode may end at any physics step. The agent
-then keeps its id and acts with zeros until the next decision, so the rewards on both sides hold only part of a period.
-
-Unity sends an ending at once. Here it waits for the next decision, which gives the same trajectories in fewer messages.
-"""
+"""Steps a scene as Unity's Academy does. Knows neither the task nor the wire format."""
 
 from __future__ import annotations
 
 import sys
 import time
-from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from typing import Protocol
+from typing import Any
 
-from .interface import Action, Behavior, Report
+from .agent import Agent, Area, ScriptError
+from .interface import Action, Report, Simulation
 
-DECISION_PERIOD = 5
 PHYSICS_STEP_SECONDS = 0.02
 
 
-class ScriptError(Exception):
-    """An exception in a game's script. Its text is what Unity would log."""
+class Academy(Simulation):
+    """A physics step has two halves, `ask` and `act`. The trainer is told between them, if there is news."""
 
-
-class Agent(ABC):
-    def __init__(self, behavior: Behavior) -> None:
-        self.behavior = behavior
-        # 0 is no group.
-        self.group_id = 0
-        self.reward = self.group_reward = 0.0
-        self.continuous_actions: Sequence[float] = ()
-        self.discrete_actions: Sequence[int] = ()
-        self._stacks: list[list[float]] = []
-        self._id = 0
-        self._ending: Report | None = None
-
-    @abstractmethod
-    def on_episode_begin(self) -> None: ...
-
-    @abstractmethod
-    def collect_observations(self) -> Sequence[Sequence[float] | bytes]:
-        """The newest frame of each sensor. May raise `ScriptError`."""
-
-    @abstractmethod
-    def on_action_received(self) -> None:
-        """Carry out `continuous_actions` and `discrete_actions` for one physics step."""
-
-    def end_episode(self, max_step_reached: bool = False) -> None:
-        # The trainer never hears of an episode that had no decision.
-        if self._ending is None:
-            self._ending = self._report(done=True, max_step_reached=max_step_reached)
-        self._begin()
-
-    def _begin(self) -> None:
-        behavior = self.behavior
-        self.continuous_actions, self.discrete_actions = (0.0,) * behavior.continuous, (0,) * len(behavior.branches)
-        self._stacks = [[0.0] * (sensor.shape[-1] * sensor.stacked) for sensor in behavior.sensors]
-        self.on_episode_begin()
-
-    def _report(self, done: bool = False, max_step_reached: bool = False) -> Report:
-        observations = list(self.collect_observations())
-        for index, sensor in enumerate(self.behavior.sensors):
-            if sensor.stacked > 1:
-                frame = observations[index]
-                observations[index] = self._stacks[index] = [*self._stacks[index][len(frame) :], *frame]
-        report = Report(
-            self.behavior, self._id, observations, self.reward, done, max_step_reached, self.group_id, self.group_reward
-        )
-        self.reward = self.group_reward = 0.0
-        return report
-
-
-class Scene(Protocol):
-    @property
-    def agents(self) -> Sequence[Agent]:
-        """The same ones for the whole game. Only sensors of flat numbers may be stacked."""
-
-    def set_parameter(self, name: str, value: float) -> None: ...
-
-    def fixed_update(self) -> None:
-        """One physics step, after the agents have acted. It gives the rewards, and ends episodes."""
-
-
-class Academy:
-    """Makes a `Game` of a scene."""
-
-    def __init__(self, scene: Scene, decision_period: int = DECISION_PERIOD) -> None:
-        self.scene, self._period = scene, decision_period
-        for number, agent in enumerate(scene.agents):
-            agent._id = number
+    def __init__(self, areas: Sequence[Area]) -> None:
+        self.areas = areas
+        self.agents = [agent for area in areas for agent in area.agents]
+        self.outbox: list[Report] = []
+        # What `StatsRecorder` has yet to send.
+        self.stats: list[tuple[str, float]] = []
+        # The trainer sets it. It changes nothing, unless a game reads it.
+        self.time_scale = 1.0
+        self._step_count = 0
+        self._is_in_mid_step = False
+        for number, agent in enumerate(self.agents):
+            agent.enable(self, number)
 
     def set_parameter(self, name: str, value: float) -> None:
-        self.scene.set_parameter(name, value)
+        for area in self.areas:
+            area.set_parameter(name, value)
+
+    def set_engine(self, settings: Mapping[str, Any]) -> None:
+        self.time_scale = settings.get("time_scale", self.time_scale)
+
+    def take_stats(self) -> list[tuple[str, float]]:
+        stats = self.stats
+        self.stats = []
+        return stats
 
     def reset(self) -> list[Report]:
-        for agent in self.scene.agents:
-            agent.reward = agent.group_reward = 0.0
-            agent._begin()
-        return self._decide()
+        self.restart()
+        # The order to reset comes in place of actions, and Unity finishes that physics step.
+        if self._is_in_mid_step:
+            self.act()
+        return self._run_until_news()
 
     def step(self, actions: Mapping[int, Action]) -> list[Report]:
-        """One Decision Period. Ended episodes come first, then every agent."""
-        agents = self.scene.agents
-        for agent in agents:
-            action = actions[agent._id]
-            agent.continuous_actions = tuple(action.continuous_actions)
-            agent.discrete_actions = tuple(action.discrete_actions)
-        for _ in range(self._period):
-            for agent in agents:
-                agent.on_action_received()
+        for episode_id, action in actions.items():
+            agent = self.agents[episode_id]
+            agent.continuous_actions = list(action.continuous_actions)
+            agent.discrete_actions = list(action.discrete_actions)
+        self.act()
+        return self._run_until_news()
+
+    def restart(self) -> None:
+        """Begin every agent's episode anew. Those that were under way get no ending."""
+        self._step_count = 0
+        for agent in self.agents:
+            agent.restart()
+
+    def ask(self) -> list[Report]:
+        """The first half of a physics step. Returns what the trainer is to be told, which may be nothing."""
+        for agent in self.agents:
+            if agent.decision_period:
+                agent.wants_action = True
+                if self._step_count % agent.decision_period == 0:
+                    agent.wants_decision = True
+            agent.step_count += 1
+            if agent.wants_decision:
+                _send_until_it_works(agent)
+        self._step_count += 1
+        self._is_in_mid_step = True
+        return self._take_outbox()
+
+    def act(self) -> None:
+        """The second half of a physics step: the agents act, and then the areas move on."""
+        self._is_in_mid_step = False
+        for agent in self.agents:
+            if agent.wants_action:
+                agent.wants_action = False
+                agent.on_action_received(agent.continuous_actions, agent.discrete_actions)
+            if 0 < agent.max_step <= agent.step_count:
+                agent.end_episode(max_step_reached=True)
+        for area in self.areas:
             try:
-                self.scene.fixed_update()
+                area.fixed_update()
             except ScriptError as error:
                 print(error, file=sys.stderr)
-        return self._decide()
 
-    def _decide(self) -> list[Report]:
-        """An exception ends Unity's step before anything is sent, and the next step asks the same agent again."""
-        reports = [agent._ending for agent in self.scene.agents if agent._ending]
-        for agent in self.scene.agents:
-            agent._ending = None
-            while True:
-                try:
-                    reports.append(agent._report())
-                    break
-                except ScriptError as error:
-                    print(error, file=sys.stderr)
-                    time.sleep(PHYSICS_STEP_SECONDS)
+    def _run_until_news(self) -> list[Report]:
+        while not (reports := self.ask()):
+            self.act()
         return reports
+
+    def _take_outbox(self) -> list[Report]:
+        reports = self.outbox
+        self.outbox = []
+        return reports
+
+
+class QuickAcademy(Academy):
+    """For agents that all decide on one clock, as the practice game's do.
+
+    Unity sends an ending at once. Here it waits for the next decision, which gives the same trajectories in fewer
+    messages. And a reset leaves nothing over.
+    """
+
+    def reset(self) -> list[Report]:
+        for agent in self.agents:
+            agent.clear_rewards()
+            agent.clear_stacks()
+        self.restart()
+        return self.ask()
+
+    def _take_outbox(self) -> list[Report]:
+        """Ended episodes come first, then every agent."""
+        if not self.outbox or self.outbox[-1].done:
+            return []
+        return sorted(super()._take_outbox(), key=lambda report: (not report.done, report.episode_id))
+
+
+def _send_until_it_works(agent: Agent) -> None:
+    """An exception ends Unity's step before anything is sent, and the next step asks the same agent again."""
+    while True:
+        try:
+            agent.send()
+            return
+        except ScriptError as error:
+            print(error, file=sys.stderr)
+            time.sleep(PHYSICS_STEP_SECONDS)

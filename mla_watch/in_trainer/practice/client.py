@@ -12,23 +12,22 @@ from mlagents_envs.communicator_objects.observation_pb2 import PNG
 from mlagents_envs.communicator_objects.unity_message_pb2 import UnityMessageProto
 from mlagents_envs.communicator_objects.unity_to_external_pb2_grpc import UnityToExternalProtoStub
 
-from .interface import Behavior, Game, Report, Sensor
-from .parameters import read_parameters
+from .interface import PLAIN, SPATIAL, Behavior, Report, Sensor, Simulation
+from .side_channels import read_engine_settings, read_parameters, write_stats
 
 OK = 200
 CONNECT_SECONDS = 60
 CHANNEL_OPTIONS = [("grpc.enable_http_proxy", 0), ("grpc.max_reconnect_backoff_ms", 500)]
 CHANNELS_LAST = mlagents_envs.__version__.startswith("0.")
-# The trainer's DimensionProperty, by which it chooses an encoder.
-PLAIN, SPATIAL = 1, 2
+COMMUNICATION_VERSION = "1.5.0"
 
 
-def play(port: int, name: str, make_game: Callable[[int], Game]) -> None:
+def play(port: int, name: str, make_game: Callable[[int], Simulation], package_version: str = "practice") -> None:
     """Play until the trainer hangs up. `make_game` gets the seed. Raises ConnectionError if no trainer answers."""
     with grpc.insecure_channel(f"127.0.0.1:{port}", options=CHANNEL_OPTIONS) as channel:
         exchange = UnityToExternalProtoStub(channel).Exchange
         try:
-            welcome = exchange(_greeting(name), wait_for_ready=True, timeout=CONNECT_SECONDS)
+            welcome = exchange(_greeting(name, package_version), wait_for_ready=True, timeout=CONNECT_SECONDS)
         except grpc.RpcError:
             raise ConnectionError(f"No trainer answered on port {port}. Start it first.") from None
         player = _Player(make_game(welcome.unity_input.rl_initialization_input.seed))
@@ -41,48 +40,55 @@ def play(port: int, name: str, make_game: Callable[[int], Game]) -> None:
 
 
 class _Player:
-    def __init__(self, game: Game) -> None:
+    """Turns the trainer's orders into calls of a simulation, and its reports into messages."""
+
+    def __init__(self, game: Simulation) -> None:
         self._game = game
-        self._layouts: dict[Behavior, list[dict[str, Any]]] = {}
+        # Both are by behavior id.
+        self._layouts: dict[str, list[dict[str, Any]]] = {}
         # Actions come back with no ids, in the order in which the agents asked.
-        self._waiting: dict[Behavior, list[int]] = {}
+        self._waiting: dict[str, list[int]] = {}
 
     def answer(self, reply: Any) -> Any:
+        """The message that follows the trainer's reply, or None if that was its last."""
         order = reply.unity_input.rl_input
         if reply.header.status != OK or order.command not in (RESET, STEP):
             return None
         for name, value in read_parameters(order.side_channel):
             self._game.set_parameter(name, value)
+        engine_settings = read_engine_settings(order.side_channel)
+        if engine_settings:
+            self._game.set_engine(engine_settings)
         if order.command == RESET:
             self._layouts.clear()
             return self._encode(self._game.reset())
         actions = {
             episode_id: action
-            for behavior, episode_ids in self._waiting.items()
-            for episode_id, action in zip(episode_ids, order.agent_actions[_behavior_id(behavior)].value)
+            for behavior_id, episode_ids in self._waiting.items()
+            for episode_id, action in zip(episode_ids, order.agent_actions[behavior_id].value)
         }
         return self._encode(self._game.step(actions))
 
     def _encode(self, reports: Sequence[Report]) -> Any:
         message = _message()
-        by_behavior: dict[Behavior, list[Report]] = {}
+        by_behavior: dict[str, list[Report]] = {}
         for report in reports:
-            by_behavior.setdefault(report.behavior, []).append(report)
+            by_behavior.setdefault(report.behavior.id, []).append(report)
         self._waiting = {}
-        for behavior, own in by_behavior.items():
+        for behavior_id, own_reports in by_behavior.items():
             # The trainer reads the sensors off an agent, so a behavior is described along with its first one.
-            if behavior not in self._layouts:
-                self._layouts[behavior] = [_layout(sensor) for sensor in behavior.sensors]
+            if behavior_id not in self._layouts:
+                behavior = own_reports[0].behavior
+                self._layouts[behavior_id] = [_layout(sensor) for sensor in behavior.sensors]
                 _describe(message, behavior)
-            infos = message.unity_output.rl_output.agentInfos[_behavior_id(behavior)].value
-            for report in own:
-                _add_agent(infos, report, self._layouts[behavior])
-            self._waiting[behavior] = [report.episode_id for report in own if not report.done]
+            infos = message.unity_output.rl_output.agentInfos[behavior_id].value
+            for report in own_reports:
+                _add_agent(infos, report, self._layouts[behavior_id])
+            self._waiting[behavior_id] = [report.episode_id for report in own_reports if not report.done]
+        stats = self._game.take_stats()
+        if stats:
+            message.unity_output.rl_output.side_channel = write_stats(stats)
         return message
-
-
-def _behavior_id(behavior: Behavior) -> str:
-    return f"{behavior.name}?team={behavior.team}"
 
 
 def _message() -> Any:
@@ -91,19 +97,24 @@ def _message() -> Any:
     return message
 
 
-def _greeting(name: str) -> Any:
+def _greeting(name: str, package_version: str) -> Any:
     message = _message()
     greeting = message.unity_output.rl_initialization_output
-    greeting.name, greeting.package_version, greeting.communication_version = name, "practice", "1.5.0"
-    can = greeting.capabilities
-    can.baseRLCapabilities = can.hybridActions = can.multiAgentGroups = True
-    can.concatenatedPngObservations = can.compressedChannelMapping = True
+    greeting.name = name
+    greeting.package_version = package_version
+    greeting.communication_version = COMMUNICATION_VERSION
+    greeting.capabilities.baseRLCapabilities = True
+    greeting.capabilities.hybridActions = True
+    greeting.capabilities.multiAgentGroups = True
+    greeting.capabilities.concatenatedPngObservations = True
+    greeting.capabilities.compressedChannelMapping = True
     return message
 
 
 def _describe(message: Any, behavior: Behavior) -> None:
+    """Add the behavior's actions to the message."""
     brain = message.unity_output.rl_initialization_output.brain_parameters.add()
-    brain.brain_name, brain.is_training = _behavior_id(behavior), True
+    brain.brain_name, brain.is_training = behavior.id, True
     brain.action_spec.num_continuous_actions = behavior.continuous
     brain.action_spec.num_discrete_actions = len(behavior.branches)
     brain.action_spec.discrete_branch_sizes.extend(behavior.branches)
@@ -114,14 +125,16 @@ def _layout(sensor: Sensor) -> dict[str, Any]:
     *size, last = sensor.shape
     depth = last * sensor.stacked
     if not sensor.is_camera:
-        return {"name": sensor.name, "shape": [*size, depth]}
+        layout: dict[str, Any] = {"name": sensor.name, "shape": [*size, depth]}
+        if sensor.dimensions:
+            layout["dimension_properties"] = sensor.dimensions
+        return layout
     return {
         "name": sensor.name,
         "shape": [*size, depth] if CHANNELS_LAST else [depth, *size],
         "dimension_properties": [SPATIAL, SPATIAL, PLAIN] if CHANNELS_LAST else [PLAIN, SPATIAL, SPATIAL],
         "compression_type": PNG,
-        # Every PNG is RGB. The trainer averages the colours that map to one channel.
-        "compressed_channel_mapping": [colour * last // 3 for colour in range(3 * sensor.stacked)],
+        "compressed_channel_mapping": sensor.channel_mapping,
     }
 
 

@@ -52,6 +52,8 @@ SETTINGS_FAULTS = {
 
 @dataclass(frozen=True)
 class Fault:
+    """A planted fault, and the trainer's step at which it begins."""
+
     name: str
     step: int = 0
 

@@ -7,7 +7,7 @@ import sys
 import time
 from collections.abc import Sequence
 
-from .academy import DECISION_PERIOD
+from .agent import DECISION_PERIOD, Area
 from .faults import Fault, FaultClock
 from .unity_log import LINES
 from .variants import Variant
@@ -20,7 +20,9 @@ NOISE_DOUBLES_EVERY = 10_000
 HEAVY_STEP_COST, STEP_BONUS = 0.2, 0.2
 
 
-class PracticeGame:
+class PracticeGame(Area):
+    """One area that holds every round. A round is the walkers who share an episode."""
+
     def __init__(self, variant: Variant, seed: int, faults: Sequence[Fault], first_step: int, copies: int) -> None:
         self._variant = variant
         self.world = World(random.Random(seed), FaultClock(faults, first_step))
@@ -35,10 +37,11 @@ class PracticeGame:
             [Walker(behaviors[player], self.world) for player in variant.players]
             for _ in range(AGENTS_A_TEAM // teammates)
         ]
-        self.agents = [walker for walkers in self._rounds for walker in walkers]
-        for number, walkers in enumerate(self._rounds if variant.is_group else (), 1):
-            for walker in walkers:
-                walker.group_id = number
+        super().__init__(*(walker for walkers in self._rounds for walker in walkers))
+        if variant.is_group:
+            for number, walkers in enumerate(self._rounds, 1):
+                for walker in walkers:
+                    walker.group_id = number
         # The rounds whose flag says that the goal was reached, under `flag-not-reset`.
         self._flagged: set[int] = set()
 
@@ -65,6 +68,7 @@ class PracticeGame:
                     self._flagged.add(index)
 
     def _count_decision(self) -> None:
+        """Move the faults' clock on, and carry out those that stop the game or write to its log."""
         self.world.faults.advance(self._steps_a_decision)
         if "crash" in self._faults:
             raise RuntimeError("The practice game crashed, as planted.")
@@ -94,6 +98,7 @@ class PracticeGame:
             walker.group_reward += reward
 
     def _distort(self, reward: float) -> float:
+        """The reward of one physics step, as the planted faults change it."""
         if "no-reward" in self._faults:
             reward = 0.0
         if "endless" in self._faults and reward > 0:

@@ -2,19 +2,34 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Protocol
+from functools import cached_property
+from typing import Any, Protocol, Sequence, Union
+
+# The trainer's DimensionProperty, by which it chooses an encoder.
+PLAIN = 1
+SPATIAL = 2
+VARIABLE = 4
+
+# What one sensor sends: flat numbers, or a camera's PNGs.
+Frame = Union[Sequence[float], bytes]
 
 
 @dataclass(frozen=True)
 class Sensor:
-    """`shape` is that of one frame. A camera's is height, width, and 1 or 3 channels."""
+    """What the trainer is told of a sensor."""
 
     name: str
+    # Of one frame. A camera's is height, width and channels.
     shape: tuple[int, ...]
     stacked: int = 1
     is_camera: bool = False
+    # The property of each dimension, if it states them. A camera's go by the trainer's release.
+    dimensions: tuple[int, ...] = ()
+    # The channel for each colour of a camera's PNGs, if it states them. Colours that share a channel are averaged.
+    channel_mapping: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +42,11 @@ class Behavior:
     branches: tuple[int, ...] = ()
     team: int = 0
 
+    @cached_property
+    def id(self) -> str:
+        """Its name in the trainer's messages."""
+        return f"{self.name}?team={self.team}"
+
 
 @dataclass
 class Report:
@@ -34,8 +54,8 @@ class Report:
 
     behavior: Behavior
     episode_id: int
-    # One for each sensor: flat numbers, or a camera's PNG. Stacked frames are joined, oldest first.
-    observations: Sequence[Sequence[float] | bytes]
+    # One for each sensor. Stacked frames are joined, oldest first.
+    observations: Sequence[Frame]
     reward: float = 0.0
     done: bool = False
     max_step_reached: bool = False
@@ -47,6 +67,8 @@ class Report:
 
 
 class Action(Protocol):
+    """One agent's decision, as the trainer sends it."""
+
     @property
     def continuous_actions(self) -> Sequence[float]: ...
 
@@ -54,12 +76,23 @@ class Action(Protocol):
     def discrete_actions(self) -> Sequence[int]: ...
 
 
-class Game(Protocol):
-    def set_parameter(self, name: str, value: float) -> None:
+class Simulation(ABC):
+    """A game as the client plays it. `Academy` is the usual one."""
+
+    def set_parameter(self, name: str, value: float) -> None:  # noqa: B027
         """Take an environment parameter, before the reset or step that it came with."""
 
+    def set_engine(self, settings: Mapping[str, Any]) -> None:  # noqa: B027
+        """Take those of the engine's settings that the trainer has just sent."""
+
+    def take_stats(self) -> Sequence[tuple[str, float]]:
+        """The statistics that were recorded since the last message, each with its name."""
+        return ()
+
+    @abstractmethod
     def reset(self) -> Sequence[Report]:
         """Start every episode anew."""
 
+    @abstractmethod
     def step(self, actions: Mapping[int, Action]) -> Sequence[Report]:
         """`actions` has, by episode id, one for each agent that was last reported as not done."""

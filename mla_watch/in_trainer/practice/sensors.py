@@ -39,6 +39,7 @@ class RaySensor:
         self.sensor = Sensor("RayPerceptionSensor", (len(angles) * (len(tags) + 2),))
 
     def perceive(self, discs: Sequence[Disc]) -> list[float]:
+        """What the rays read, among those discs."""
         values: list[float] = []
         for right, up in self._directions:
             nearest, hit = self._length, None

@@ -30,10 +30,12 @@ class Variant:
 
 
 def _arrival(walks: Sequence[Walk], arrived: bool) -> list[float]:
+    """Everyone is rewarded when anyone arrives, and pays for each step until then."""
     return [1.0 if arrived else -STEP_COST] * len(walks)
 
 
 def _race(walks: Sequence[Walk], arrived: bool) -> list[float]:
+    """The first to arrive wins what the other loses."""
     lead = float(walks[0].arrived - walks[1].arrived) if arrived else 0.0
     return [lead, -lead]
 

@@ -9,10 +9,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from . import unity_log
-from .academy import Agent, ScriptError
+from .agent import Agent, ScriptError
 from .arena import DEFAULT_GOAL_DISTANCE, GOAL_RADIUS, MOVES, Walk
 from .faults import FaultClock
-from .interface import Behavior, Sensor
+from .interface import Behavior, Frame, Sensor
 from .sensors import Disc, vector_sensor
 from .variants import BUSH_TAG, GOAL_TAG, RAYS
 
@@ -35,8 +35,10 @@ class World:
 
 
 def with_sensor_faults(behavior: Behavior, faults: FaultClock) -> Behavior:
+    """The behavior with the sensors that the planted faults give it."""
     if "blank-camera" in faults.active:
-        return replace(behavior, sensors=(Sensor("CameraSensor", (20, 20, 3), is_camera=True),))
+        camera = Sensor("CameraSensor", (20, 20, 3), is_camera=True, channel_mapping=(0, 1, 2))
+        return replace(behavior, sensors=(camera,))
     if "padded" in faults.active:
         return replace(behavior, sensors=(vector_sensor(4),))
     if "world-coordinates" in faults.active and RAYS.sensor not in behavior.sensors:
@@ -46,10 +48,12 @@ def with_sensor_faults(behavior: Behavior, faults: FaultClock) -> Behavior:
 
 
 class Walker(Agent):
+    """Walks towards the goal of its `walk`."""
+
     walk: Walk
 
     def __init__(self, behavior: Behavior, world: World) -> None:
-        super().__init__(behavior)
+        self.behavior = behavior
         self._world, self._faults = world, world.faults.active
         self._has_rays = RAYS.sensor in behavior.sensors
         self._wandering = MOVES[0]
@@ -58,16 +62,16 @@ class Walker(Agent):
         distance = DEFAULT_GOAL_DISTANCE if self._world.lesson is None else self._world.lesson
         self.walk = Walk(0.05 if "instant" in self._faults else distance, self._world.rng)
 
-    def on_action_received(self) -> None:
+    def on_action_received(self, continuous: Sequence[float], discrete: Sequence[int]) -> None:
         if "no-actions" in self._faults:
             self.walk.move(*self._wandering)
-        elif self.discrete_actions:
-            self.walk.move(*MOVES[self.discrete_actions[0]])
+        elif discrete:
+            self.walk.move(*MOVES[discrete[0]])
         else:
-            right, up = self.continuous_actions
+            right, up = continuous
             self.walk.move(max(-1.0, min(1.0, right)), max(-1.0, min(1.0, up)))
 
-    def collect_observations(self) -> Sequence[Sequence[float] | bytes]:
+    def read_sensors(self) -> Sequence[Frame]:
         faults, rng, walk = self._faults, self._world.rng, self.walk
         if "throws" in faults:
             raise ScriptError(unity_log.NO_TARGET)
@@ -86,7 +90,9 @@ class Walker(Agent):
         return [self._rays(goal), numbers] if self._has_rays else [numbers]
 
     def _numbers(self, goal: tuple[float, float]) -> tuple[float, float]:
-        faults, (x, y) = self._faults, goal
+        """The two values that it observes: the direction of the goal, unless a fault or its rays replace that."""
+        faults = self._faults
+        x, y = goal
         if "nan" in faults:
             return math.nan, math.nan
         if "blind" in faults:
@@ -98,7 +104,9 @@ class Walker(Agent):
         else:
             length = max(math.hypot(x, y), 1e-6)
             x, y = x / length, y / length
-        return (x, y - RUNAWAY_PER_STEP * self._world.faults.age("runaway")) if "runaway" in faults else (x, y)
+        if "runaway" in faults:
+            y -= RUNAWAY_PER_STEP * self._world.faults.age("runaway")
+        return x, y
 
     def _rays(self, goal: tuple[float, float]) -> list[float]:
         is_untagged = "tags-match-nothing" in self._faults or "undefined-tag" in self._faults

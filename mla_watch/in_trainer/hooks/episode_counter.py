@@ -1,0 +1,111 @@
+"""Counts whole episodes of many agents at once.
+
+The episodes that count are the first to *begin*. The first to end would be the short ones.
+"""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+# In the trainer, `hooks` and `inspection` are top-level packages.
+if TYPE_CHECKING or __package__ != "hooks":
+    from ..inspection.endings import ending_kind, step_rewards
+else:
+    from inspection.endings import ending_kind, step_rewards
+
+# As `evaluate --json` names each kind.
+ENDINGS = {"reward": "positive_reward", "penalty": "negative_reward", "plain": "no_reward", "max step": "max_step"}
+KEPT_STEP_REWARDS = 2000
+
+
+@dataclass
+class _OpenEpisode:
+    # Its place among those that count. None for any other.
+    order: int | None
+    seen_at: int
+    length: int = 0
+    reward: float = 0.0
+    group_reward: float = 0.0
+    # Of each decision, as the trainer would learn from them. Only for an episode that counts.
+    rewards: list[float] = field(default_factory=list)
+
+
+class EpisodeCounter:
+    """For one behavior. An episode of `longest` decisions is cut off, and so is one whose agent has gone silent."""
+
+    def __init__(self, longest: int, counts_group_reward: bool = False) -> None:
+        self._longest, self._counts_group_reward = longest, counts_group_reward
+        self._on_the_way: deque[float] = deque(maxlen=KEPT_STEP_REWARDS)
+        self._open: dict[tuple[Any, int], _OpenEpisode] = {}
+        self._clocks: dict[Any, int] = {}
+        self._free: list[int] = []
+        self._report: Callable[[dict[str, Any]], None] = lambda episode: None
+
+    def count(self, episodes: int, report: Callable[[dict[str, Any]], None]) -> None:
+        """Of those that begin from now on. The ones under way were begun by another model."""
+        self._free, self._report = list(reversed(range(episodes))), report
+
+    @property
+    def is_done(self) -> bool:
+        return not self._free and not self.is_counting
+
+    @property
+    def needs_reset(self) -> bool:
+        """Episodes are wanted, and those under way do not end."""
+        waiting = self._open.values() if self._free and not self.is_counting else ()
+        return any(episode.length >= self._longest for episode in waiting)
+
+    @property
+    def is_counting(self) -> bool:
+        return any(episode.order is not None for episode in self._open.values())
+
+    def add(self, source: Any, decisions: Iterable[Any], endings: Iterable[Any]) -> None:
+        """One step of one team in one copy of the game. An agent may end an episode and begin the next in it."""
+        now = self._clocks[source] = self._clocks.get(source, 0) + 1
+        for step in endings:
+            if episode := self._open.pop((source, step.agent_id), None):
+                self._take(episode, step, now)
+                # Teammates share their luck, so they are one trial and not several.
+                group = f"{source} {step.group_id} {now}" if step.group_id else None
+                if episode.order is not None:
+                    self._close(episode, self._ending(step), group)
+        for step in decisions:
+            if episode := self._open.get((source, step.agent_id)):
+                self._take(episode, step, now)
+                self._on_the_way.append(self._reward(step))
+            else:
+                # As in the trainer, a reward that comes before the first decision is not the agent's.
+                self._open[source, step.agent_id] = _OpenEpisode(self._free.pop() if self._free else None, now)
+        for (place, _), episode in self._open.items():
+            if place == source and max(episode.length, now - episode.seen_at) >= self._longest:
+                self._close(episode, "cut_off", None)
+
+    def forget_open(self) -> None:
+        """After a reset of the game. Other episodes take the places of those that it broke off."""
+        lost = [episode.order for episode in self._open.values() if episode.order is not None]
+        self._free, self._open = sorted(self._free + lost, reverse=True), {}
+
+    def _reward(self, step: Any) -> float:
+        return float(step.reward + step.group_reward * self._counts_group_reward)
+
+    def _ending(self, step: Any) -> str:
+        return ENDINGS[ending_kind(self._reward(step), step.interrupted, step_rewards(self._on_the_way))]
+
+    def _close(self, episode: _OpenEpisode, ending: str, group: str | None) -> None:
+        if episode.order is not None:
+            scores = {"reward": episode.reward, "group_reward": episode.group_reward, "length": episode.length}
+            self._report(
+                {"order": episode.order, **scores, "ending": ending, "group": group, "rewards": episode.rewards}
+            )
+            episode.order = None
+
+    def _take(self, episode: _OpenEpisode, step: Any, now: int) -> None:
+        episode.seen_at = now
+        episode.length += 1
+        episode.reward += float(step.reward)
+        episode.group_reward += float(step.group_reward)
+        if episode.order is not None:
+            episode.rewards.append(self._reward(step))
