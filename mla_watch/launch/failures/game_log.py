@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from mla_watch.in_trainer.inspection.log_files import LogFiles
 from mla_watch.in_trainer.inspection.unity_log import MOST_COUNTED, exceptions_in, identity, shortened
@@ -13,7 +14,8 @@ from mla_watch.model.logs.inspection import LogLine
 from mla_watch.sources.config.run_options import RunOptions
 
 # Only the newest lines matter here, and a chatty game must not keep the watcher busy.
-READ_SECONDS, READ_BYTES = 1, 256 * 1024
+READ_SECONDS = 1
+READ_BYTES = 256 * 1024
 # A line is seen up to this long after it was written.
 LAG_SECONDS = 2
 # A failing trainer takes up to this long to end its workers and save.
@@ -22,7 +24,8 @@ CLOSING_SECONDS = 30
 GOING_ON_SECONDS = 10
 # A new lesson reaches a game at once, or as its episodes begin.
 LESSON_SECONDS = 60
-MOST_QUOTED, QUOTE_CHARACTERS = 4, 600
+MOST_QUOTED = 4
+QUOTE_CHARACTERS = 600
 
 LESSON = re.compile(r"Parameter '(.+?)' is in lesson '(.+?)' and has value")
 # Healthy builds log many errors on shaders, libraries and displays, so only these are quoted.
@@ -49,43 +52,40 @@ class Thrown:
 
 
 class GameLog:
-    """Make it at the launch."""
+    """The exceptions and fatal errors that the game has logged since this was made, which is at the launch."""
 
     def __init__(self, options: RunOptions, project: Path | None, clock: Callable[[], float] = time.monotonic) -> None:
         self._files = LogFiles(options.folder / "run_logs", not options.game, project)
         self._clock = clock
-        self._read_at = self._progressed_at = clock()
+        self._read_at = clock()
+        self._progressed_at = self._read_at
         self._thrown: dict[tuple[str, ...], Thrown] = {}
+        # Each line, with when it was last seen.
         self._fatal: dict[str, float] = {}
         self._lessons: dict[str, str] = {}
         self._lesson_change: tuple[float, tuple[str, str]] | None = None
 
     def hear(self, trainer_line: str) -> None:
-        """The trainer prints each parameter's lesson at the start, and when it changes."""
-        if lesson := LESSON.search(trainer_line):
-            if lesson[1] in self._lessons:
-                self._lesson_change = self._clock(), (lesson[1], lesson[2])
-            self._lessons[lesson[1]] = lesson[2]
+        """Follows the lessons. The trainer prints each parameter's at the start, and when it changes."""
+        if match := LESSON.search(trainer_line):
+            parameter, lesson = match.groups()
+            if parameter in self._lessons:
+                self._lesson_change = (self._clock(), (parameter, lesson))
+            self._lessons[parameter] = lesson
 
     def note_progress(self) -> None:
         """Training went on, so nothing that was logged before has stopped it."""
         self._progressed_at = self._clock()
 
     def poll(self, at_once: bool = False) -> None:
-        if not at_once and self._clock() - self._read_at < READ_SECONDS:
+        """Reads what the logs have gained, at most once a second unless `at_once`."""
+        now = self._clock()
+        if not at_once and now - self._read_at < READ_SECONDS:
             return
-        now = self._read_at = self._clock()
+        self._read_at = now
         for path, text in self._files.read(READ_BYTES):
-            for line in exceptions_in(text):
-                if not (known := self._thrown.pop(key := identity(line), None)):
-                    first = LogLine("exception", shortened(line["text"], QUOTE_CHARACTERS), 0, line["place"])
-                    known = Thrown(first, path.name, now, now, self._recent_lesson())
-                counted = replace(
-                    known.line,
-                    count=known.line.count + 1,
-                    stops_sending=known.line.stops_sending or "stops_sending" in line,
-                )
-                self._thrown[key] = replace(known, line=counted, last_at=now)
+            for exception in exceptions_in(text):
+                self._count(exception, path.name, now)
             for fatal in FATAL.findall(text):
                 self._fatal[f"{path.name}: {shortened(fatal.strip(), QUOTE_CHARACTERS)}"] = now
         self._thrown = dict(list(self._thrown.items())[-MOST_COUNTED:])
@@ -105,28 +105,44 @@ class GameLog:
 
     def _likeliest(self, began_after: float, goes_on_after: float) -> Thrown | None:
         """It began with the silence, or goes on in it. One that the game lived with, and then stopped, is neither."""
-        suspects = [
-            each
-            for each in self._thrown.values()
-            if each.line.place or each.line.stops_sending
-            if each.first_at >= began_after - LAG_SECONDS or each.last_at > goes_on_after + LAG_SECONDS
-        ]
-        return max(suspects, key=lambda each: (each.line.stops_sending, each.first_at), default=None)
+        suspects = []
+        for thrown in self._thrown.values():
+            is_telling = thrown.line.place or thrown.line.stops_sending
+            began_with_it = thrown.first_at >= began_after - LAG_SECONDS
+            goes_on = thrown.last_at > goes_on_after + LAG_SECONDS
+            if is_telling and (began_with_it or goes_on):
+                suspects.append(thrown)
+        return max(suspects, key=lambda thrown: (thrown.line.stops_sending, thrown.first_at), default=None)
 
     def quotes(self, seconds: float) -> tuple[str, ...]:
         """The lines that tell of a failure, from around a timeout of `seconds` or a crash."""
         since = self._earliest_silence(seconds)
-        thrown = [
-            f"{each.file}: {each.line.text}" + (f" (in {each.line.place})" if each.line.place else "")
-            for each in self._thrown.values()
-            if each.last_at >= since
-        ]
-        return tuple([*thrown, *(line for line, at in self._fatal.items() if at >= since)][-MOST_QUOTED:])
+        quotes = [_quote(thrown) for thrown in self._thrown.values() if thrown.last_at >= since]
+        quotes += [line for line, seen_at in self._fatal.items() if seen_at >= since]
+        return tuple(quotes[-MOST_QUOTED:])
+
+    def _count(self, exception: dict[str, Any], file: str, now: float) -> None:
+        key = identity(exception)
+        # Taken out and put back, so that the newest is last.
+        known = self._thrown.pop(key, None)
+        if not known:
+            line = LogLine("exception", shortened(exception["text"], QUOTE_CHARACTERS), 0, exception["place"])
+            known = Thrown(line, file, first_at=now, last_at=now, lesson=self._recent_lesson())
+        stops_sending = known.line.stops_sending or "stops_sending" in exception
+        counted = replace(known.line, count=known.line.count + 1, stops_sending=stops_sending)
+        self._thrown[key] = replace(known, line=counted, last_at=now)
 
     def _earliest_silence(self, timeout: float) -> float:
         """The trainer waits once for an answer, and once more for a build to close, before it says anything."""
         return self._clock() - 2 * timeout - CLOSING_SECONDS
 
     def _recent_lesson(self) -> tuple[str, str] | None:
-        change = self._lesson_change
-        return change[1] if change and self._clock() - change[0] <= LESSON_SECONDS else None
+        if not self._lesson_change:
+            return None
+        changed_at, lesson = self._lesson_change
+        return lesson if self._clock() - changed_at <= LESSON_SECONDS else None
+
+
+def _quote(thrown: Thrown) -> str:
+    quote = f"{thrown.file}: {thrown.line.text}"
+    return f"{quote} (in {thrown.line.place})" if thrown.line.place else quote

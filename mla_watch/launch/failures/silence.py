@@ -8,6 +8,7 @@ BACKGROUND = "Run In Background (Project Settings > Player > Resolution and Pres
 
 
 def silence_advice(options: RunOptions, project: Reading | None) -> str:
+    """Blames Run In Background or an endless loop, by what the project shows."""
     # With --no-graphics a build has no window, and so no focus to lose.
     has_window = not (options.game and options.config.section("engine_settings").get("no_graphics"))
     runs_in_background = project.runs_in_background if project else None
@@ -15,9 +16,10 @@ def silence_advice(options: RunOptions, project: Reading | None) -> str:
         return "Look for an endless loop in the game."
     if runs_in_background is None:
         return f"Check that {BACKGROUND} is on. If it is, look for an endless loop in the game."
-    then = ", and build again" if options.game else ""
-    return f"{BACKGROUND} is off, so the game pauses when its window loses focus. Turn it on{then}."
+    turn_on = "Turn it on, and build again." if options.game else "Turn it on."
+    return f"{BACKGROUND} is off, so the game pauses when its window loses focus. {turn_on}"
 
 
 def hang(options: RunOptions, project: Reading | None) -> Failure:
+    """For a training that we stopped because it made no progress."""
     return Failure("Training hung.", f"{silence_advice(options, project)} Its log is in `run_logs`.", is_passing=True)

@@ -18,30 +18,32 @@ REMOTE_VARIABLES = {
 
 def listen_settings(address: str | None, trainer: Trainer) -> dict[str, object]:
     """For the hook `loopback`. `address` is that of --listen. With every interface wanted, the hook is not."""
-    if address is not None and _own_address(address).is_unspecified:
+    own_address = None if address is None else _own_address(address)
+    if own_address and own_address.is_unspecified:
         return {"loopback": False, "listen": None}
     if trainer.python is None:
         raise MlaWatchError(
             f"The trainer {trainer} is a wrapper that hides its Python, so it cannot be kept from listening on every "
             "network interface, with no password. Give its Python to --trainer, or allow that with --listen 0.0.0.0."
         )
-    return {"loopback": True, "listen": address and str(_own_address(address))}
+    return {"loopback": True, "listen": str(own_address) if own_address else None}
 
 
 def listen_hint(address: str | None) -> str:
-    """A sentence with a leading space for a wait for Play that timed out, if Unity may be on another computer."""
+    """What to try after a wait for Play has timed out, if Unity may be on another computer. Else it is empty."""
     places = [place for variable, place in REMOTE_VARIABLES.items() if os.environ.get(variable)]
     if any(map(os.path.exists, CONTAINER_FILES)):
         places.append("in a container")
     if address or not places:
         return ""
     return (
-        f" The trainer runs {places[0]}, and listens only there. If Unity runs elsewhere, add --listen ADDRESS "
+        f"The trainer runs {places[0]}, and listens only there. If Unity runs elsewhere, add --listen ADDRESS "
         "with an address of the trainer's computer, or 0.0.0.0 for all of them."
     )
 
 
 def _own_address(text: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address:
+    """Reads the value of --listen. Raises unless this computer can listen there."""
     try:
         address = ipaddress.ip_address("127.0.0.1" if text == "localhost" else text.strip("[]"))
     except ValueError:
@@ -50,8 +52,9 @@ def _own_address(text: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address:
         ) from None
     if address.is_unspecified:
         return address
+    family = socket.AF_INET6 if address.version == 6 else socket.AF_INET
     try:
-        with socket.socket(socket.AF_INET6 if address.version == 6 else socket.AF_INET) as probe:
+        with socket.socket(family) as probe:
             probe.bind((str(address), 0))
     except OSError:
         raise MlaWatchError(

@@ -17,7 +17,8 @@ def new_lines(
     """At each poll, the whole lines that `results` has gained. Closing this early kills the process."""
     try:
         with results.open(encoding="utf-8") as file:
-            unfinished, has_ended = "", False
+            unfinished = ""
+            has_ended = False
             while not has_ended:
                 has_ended = process.wait(POLL_SECONDS)
                 output.read(has_ended)

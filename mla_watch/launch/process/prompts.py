@@ -8,11 +8,13 @@ MORE_TIME = "--timeout-wait gives more time, from ML-Agents 1.0 on"
 
 
 def timeout_seconds(options: RunOptions) -> float:
+    """How long the trainer waits for the game to answer."""
     seconds = as_number(options.config.section("env_settings").get("timeout_wait"))
     return DEFAULT_TIMEOUT if seconds is None else seconds
 
 
 def timeout_of(options: RunOptions) -> str:
+    """The same, as a sentence gives it."""
     return f"{timeout_seconds(options):.0f} s"
 
 
@@ -25,12 +27,14 @@ def editor_went_silent(options: RunOptions) -> str:
 
 
 def game_threw(options: RunOptions, cause: str) -> str:
+    """What happens next, after an exception has silenced the game."""
     if options.game:
         return f"{cause} The trainer is starting the game again."
     return f"{cause} Fix it and press Play again, or press Ctrl+C. The trainer gives up after {timeout_of(options)}."
 
 
 def game_was_lost(options: RunOptions, said_goodbye: bool) -> str:
+    """What has happened and what happens next, when the game is gone and no exception says why."""
     if options.game:
         what = "quit" if said_goodbye else "crashed or froze"
         return f"The game {what}, and the trainer is starting it again. Its log is in {options.folder / 'run_logs'}."

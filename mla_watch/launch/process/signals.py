@@ -1,6 +1,7 @@
 """Turns Ctrl+C, SIGTERM and a closed terminal into requests that the supervisor can count."""
 
 import contextlib
+import ctypes
 import signal
 import sys
 import threading
@@ -11,19 +12,20 @@ from types import FrameType
 
 # One key press can arrive twice, from the terminal and through a wrapper, and must not count towards a kill.
 ECHO_SECONDS = 0.1
+# The console is closed, the user logs off, or the system shuts down.
 WINDOWS_CLOSE_EVENTS = (2, 5, 6)
 
 
 @dataclass(frozen=True)
 class Stop:
-    """`reason` finishes the sentence "It was stopped by ..."."""
+    """A decision to stop the trainer. `reason` finishes the sentence "It was stopped by ..."."""
 
     reason: str
     exit_code: int = 0
 
 
 class StopRequests:
-    """Set from signal handlers, or from another thread."""
+    """Who has asked the trainer to stop. It is set from signal handlers, or from another thread."""
 
     def __init__(self) -> None:
         self.reason: str | None = None
@@ -35,10 +37,12 @@ class StopRequests:
         self._last_press = 0.0
 
     def request(self, reason: str) -> None:
+        """Asks for a stop. The first reason stands."""
         self.reason = self.reason or reason
         self.on_request()
 
     def press(self) -> None:
+        """Counts a Ctrl+C: the first asks for a stop, and the third for a kill."""
         now = time.monotonic()
         if self.presses < 2 or now - self._last_press > ECHO_SECONDS:
             self.presses += 1
@@ -48,19 +52,18 @@ class StopRequests:
 
 @contextlib.contextmanager
 def catching_signals(requests: StopRequests) -> Iterator[None]:
+    """While it is open, signals become requests, and do not end this process."""
+
     def handle(number: int, frame: FrameType | None) -> None:
         name = signal.Signals(number).name
         if name in ("SIGINT", "SIGBREAK"):
             requests.press()
+        elif name == "SIGHUP":
+            requests.request("a closed terminal")
         else:
-            requests.request("a closed terminal" if name == "SIGHUP" else name)
+            requests.request(name)
 
-    numbers = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK") if hasattr(signal, name)]
-    # Whoever starts us with nohup wants the training to outlive the terminal.
-    numbers = [n for n in numbers if not (n.name == "SIGHUP" and signal.getsignal(n) == signal.SIG_IGN)]
-    if threading.current_thread() is not threading.main_thread():
-        numbers = []
-    previous = {number: signal.signal(number, handle) for number in numbers}
+    previous = {number: signal.signal(number, handle) for number in _signals_to_catch()}
     try:
         with _catching_console_close(requests):
             yield
@@ -69,13 +72,23 @@ def catching_signals(requests: StopRequests) -> Iterator[None]:
             signal.signal(number, handler)
 
 
+def _signals_to_catch() -> list[signal.Signals]:
+    # Python lets only the main thread set a handler.
+    if threading.current_thread() is not threading.main_thread():
+        return []
+    names = [name for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK") if hasattr(signal, name)]
+    # Whoever starts us with nohup wants the training to outlive the terminal.
+    if "SIGHUP" in names and signal.getsignal(signal.Signals["SIGHUP"]) == signal.SIG_IGN:
+        names.remove("SIGHUP")
+    return [signal.Signals[name] for name in names]
+
+
 @contextlib.contextmanager
 def _catching_console_close(requests: StopRequests) -> Iterator[None]:
     """Windows sends no signal for it, and ends us within seconds. The trainer then saves on its own."""
     if sys.platform != "win32":
         yield
     else:
-        import ctypes
 
         def handle(event: int) -> bool:
             if event in WINDOWS_CLOSE_EVENTS:

@@ -8,11 +8,16 @@ START = "Traceback (most recent call last)"
 CHAINED = ("During handling of the above exception", "The above exception was the direct cause")
 LOG_LINE = re.compile(r"\[(DEBUG|INFO|WARNING|ERROR|CRITICAL)\] ")
 ERROR_LINE = re.compile(r"[\w.]*(Error|Exception|Exit)\b.*|.*: error: .*")
-MOST_LINES, MOST_CHARACTERS = 400, 400
+# Of a long traceback, its first lines and its last are kept.
+FIRST_LINES = 10
+LAST_LINES = 400
+MOST_CHARACTERS = 400
 
 
 @dataclass(frozen=True)
 class Raised:
+    """An exception that the trainer printed. `text` is its whole traceback."""
+
     text: str
     # The exception's name and message.
     line: str
@@ -24,6 +29,8 @@ class Raised:
 
 
 class TracebackReader:
+    """Is fed the output, and collects the exceptions in it."""
+
     def __init__(self) -> None:
         self._lines: list[str] = []
         self._is_open = False
@@ -36,10 +43,13 @@ class TracebackReader:
             self._found = self._found[:-1]
             self._is_open = True
         elif START in line or line.startswith("Exception in thread"):
-            self._lines = [*self._lines, line] if self._is_open else [line]
+            if not self._is_open:
+                self._lines = []
+            self._lines.append(line)
             self._is_open = True
         elif self._is_open and line and not LOG_LINE.match(line):
-            self._lines = [*self._lines[:10], *self._lines[10:][-MOST_LINES:], line]
+            del self._lines[FIRST_LINES:-LAST_LINES]
+            self._lines.append(line)
             if not line[0].isspace():
                 self._is_open = False
                 self._found.append(Raised("\n".join(self._lines), line[:MOST_CHARACTERS]))
@@ -47,11 +57,13 @@ class TracebackReader:
         return None
 
     def take(self) -> list[Raised]:
-        """Those since the last call."""
-        found, self._found = self._found, []
+        """The exceptions since the last call."""
+        found = self._found
+        self._found = []
         return found
 
 
 def decisive_line(lines: Sequence[str]) -> str:
+    """The line to quote for a failure: the last that names an error, or else the last of all."""
     candidates = [line for line in lines if ERROR_LINE.fullmatch(line)] or [line for line in lines if line.strip()]
     return candidates[-1][:MOST_CHARACTERS] if candidates else ""

@@ -23,11 +23,15 @@ from .listening import listen_settings
 
 LAUNCHER = Path(in_trainer.__file__).with_name("launcher.py")
 SETTINGS_VARIABLE = "MLA_WATCH_LAUNCHER_SETTINGS"
-CENSUS_SECONDS, UPDATE_MARK_SECONDS = 5, 5
+# How often the trainer's descendants are listed.
+CENSUS_SECONDS = 5
+# An update is going on if the trainer has marked it this recently.
+UPDATE_MARK_SECONDS = 5
+REAP_SECONDS = 3
 
 
 class TrainerProcess:
-    """It runs apart from our terminal and writes to a file, so nothing that happens to us reaches it."""
+    """A running trainer. It runs apart from our terminal and writes to a file, so nothing that happens to us reaches it."""
 
     def __init__(
         self,
@@ -43,8 +47,14 @@ class TrainerProcess:
         entry: Path = LAUNCHER,
         listen: str | None = None,
     ) -> None:
-        """`hook_settings` are more keys for the launcher's JSON, which each hook is given."""
-        self._control_dir, self._is_wrapper = control_dir, trainer.python is None
+        """Starts it.
+
+        `output_copy` is where it copies its output as it ends. `practice_flags` make it start the practice game.
+        `ends_with_us` makes it stop if this process dies. `hook_settings` are more keys for the launcher's JSON,
+        which each hook is given. `entry` is the script that its Python runs, and `listen` the value of --listen.
+        """
+        self._control_dir = control_dir
+        self._is_wrapper = trainer.python is None
         self._family: set[psutil.Process] = set()
         self._next_census = 0.0
         self.stop_requested_at: float | None = None
@@ -61,17 +71,6 @@ class TrainerProcess:
             "output": str(control_dir.output),
             "output_copy": str((output_copy or control_dir.output).absolute()),
         }
-        environment = os.environ | {
-            SETTINGS_VARIABLE: json.dumps(settings),
-            "PYTHONUNBUFFERED": "1",
-            "PYTHONIOENCODING": "utf-8",
-            # A forked child only ever becomes the game, and gRPC's fork handlers can abort it before it does.
-            "GRPC_ENABLE_FORK_SUPPORT": "0",
-        }
-        environment.pop("MLA_WATCH_NOTIFY", None)
-        if reads_utf8:
-            # On Windows the trainer would read a UTF-8 config in the local code page.
-            environment["PYTHONUTF8"] = "1"
         command = [str(trainer.script)] if self._is_wrapper else [str(trainer.python), str(entry)]
         try:
             control_dir.clear_markers()
@@ -81,7 +80,7 @@ class TrainerProcess:
                     stdin=subprocess.DEVNULL,
                     stdout=output,
                     stderr=output,
-                    env=environment,
+                    env=_environment(settings, reads_utf8),
                     **_detached(),
                 )
         except OSError as error:
@@ -91,7 +90,7 @@ class TrainerProcess:
         control_dir.record_trainer(self._popen)
 
     def wait(self, seconds: float) -> bool:
-        """Whether it has ended."""
+        """Waits so long if it still runs, and says whether it has ended."""
         if not self.has_ended:
             time.sleep(seconds)
         if time.monotonic() >= self._next_census:
@@ -108,20 +107,20 @@ class TrainerProcess:
 
     @property
     def exit_code(self) -> int:
-        """As a shell gives it."""
+        """As a shell gives it: 128 and the number of the signal, if one ended it."""
         code = int(self._popen.returncode)
         return 128 - code if code < 0 else code
 
     def request_stop(self) -> None:
-        """Safe to call any number of times, and from a signal handler."""
+        """Asks it to save and end. Safe to call any number of times, and from a signal handler."""
         if self.stop_requested_at is not None or self.has_ended:
             return
         self.stop_requested_at = time.monotonic()
         with contextlib.suppress(OSError):
             if self._is_wrapper and sys.platform != "win32":
                 os.killpg(self._popen.pid, signal.SIGINT)
-                return
-            self._control_dir.stop_file.touch()
+            else:
+                self._control_dir.stop_file.touch()
             return
         # On a full disk. The launcher takes a signal as the same request.
         if sys.platform != "win32":
@@ -129,6 +128,7 @@ class TrainerProcess:
                 self._popen.send_signal(signal.SIGINT)
 
     def kill(self) -> None:
+        """Ends it at once, with nothing saved."""
         self._count_family()
         self.was_killed = True
         with contextlib.suppress(psutil.Error):
@@ -140,11 +140,12 @@ class TrainerProcess:
         for process in self._family:
             with contextlib.suppress(psutil.Error):
                 process.kill()
-        deadline = time.monotonic() + 3
+        deadline = time.monotonic() + REAP_SECONDS
         while any(map(_is_alive, self._family)) and time.monotonic() < deadline:
             time.sleep(0.02)
 
     def memory_bytes(self) -> int:
+        """What it and all that it has started take up."""
         total = 0
         for process in (self._popen, *self._family):
             with contextlib.suppress(psutil.Error):
@@ -157,8 +158,24 @@ class TrainerProcess:
             self._family = {*filter(_is_alive, self._family), *self._popen.children(recursive=True)}
 
 
+def _environment(settings: Mapping[str, object], reads_utf8: bool) -> dict[str, str]:
+    environment = os.environ | {
+        SETTINGS_VARIABLE: json.dumps(settings),
+        "PYTHONUNBUFFERED": "1",
+        "PYTHONIOENCODING": "utf-8",
+        # A forked child only ever becomes the game, and gRPC's fork handlers can abort it before it does.
+        "GRPC_ENABLE_FORK_SUPPORT": "0",
+    }
+    # It holds a secret, which neither the trainer nor the game needs.
+    environment.pop("MLA_WATCH_NOTIFY", None)
+    if reads_utf8:
+        # On Windows the trainer would read a UTF-8 config in the local code page.
+        environment["PYTHONUTF8"] = "1"
+    return environment
+
+
 def _marked_by(control_dir: ControlDir) -> set[psutil.Process]:
-    """Orphans that began after the last census. Each has inherited this launch's settings."""
+    """The processes that inherited this launch's settings, which finds orphans that began after the last census."""
     marked = set()
     for process in psutil.process_iter():
         with contextlib.suppress(psutil.Error, OSError, ValueError, KeyError, TypeError):
@@ -175,6 +192,7 @@ def _is_alive(process: psutil.Process) -> bool:
 
 
 def _detached() -> dict[str, Any]:
+    """Popen's keywords for a process that our terminal's Ctrl+C and closing do not reach."""
     if sys.platform == "win32":
         return {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW}
     return {"start_new_session": True}

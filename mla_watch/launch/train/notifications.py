@@ -27,18 +27,25 @@ class _Channel(threading.Thread):
 
     def __init__(self, service: Any, title: str, on_failure: Callable[[], None]) -> None:
         super().__init__(daemon=True)
-        self._service, self._title, self._on_failure = service, title, on_failure
+        self._service = service
+        self._title = title
+        self._on_failure = on_failure
         self._changed = threading.Condition()
         self._lines: list[str] = []
-        self._lines_due = self._quiet_until = 0.0
+        self._lines_due = 0.0
+        self._quiet_until = 0.0
         self._status = ""
         self._is_last = False
+        # Where the traceback of a failure to send is.
         self.details = ""
 
     def add(self, line: str, is_last: bool = False) -> None:
+        """Queues a line. The last goes at once, in place of all that waits, and ends the thread."""
         with self._changed:
             if is_last:
-                self._lines, self._lines_due, self._status = [], 0, ""
+                self._lines = []
+                self._lines_due = 0
+                self._status = ""
             elif not self._lines:
                 self._lines_due = max(self._quiet_until, time.monotonic() + GATHER_SECONDS)
             self._lines.append(line)
@@ -61,16 +68,21 @@ class _Channel(threading.Thread):
             self._send(body)
 
     def _take(self) -> str:
-        """What is due. A status neither waits for the quiet time nor begins one."""
+        """The message that is due, if any. A status neither waits for the quiet time nor begins one."""
         if self._lines and time.monotonic() >= self._lines_due:
-            lines, self._lines, self._quiet_until = self._lines, [], time.monotonic() + QUIET_SECONDS
-            more = [f"And {len(lines) - MOST_LINES} more."] if len(lines) > MOST_LINES else []
-            return "\n\n".join(lines[:MOST_LINES] + more)
-        status, self._status = self._status, ""
+            lines = self._lines[:MOST_LINES]
+            if len(self._lines) > MOST_LINES:
+                lines.append(f"And {len(self._lines) - MOST_LINES} more.")
+            self._lines = []
+            self._quiet_until = time.monotonic() + QUIET_SECONDS
+            return "\n\n".join(lines)
+        status = self._status
+        self._status = ""
         return status
 
     def _send(self, body: str) -> None:
         try:
+            # Apprise is an extra.
             from apprise import NotifyFormat
             from apprise.conversion import convert_between
 
@@ -90,7 +102,10 @@ class _Channel(threading.Thread):
 
 
 class Notifier:
-    """Each warning or suspect goes once, five minutes apart or more. A status and the verdict go at once."""
+    """A listener that sends events to the URLs of --notify.
+
+    Each warning or suspect goes once, five minutes apart or more. A status and the verdict go at once.
+    """
 
     def __init__(
         self,
@@ -101,7 +116,8 @@ class Notifier:
         with_source: bool = False,
     ) -> None:
         self._with_source = with_source
-        self._status_seconds, self._describe = status_seconds or math.inf, describe
+        self._status_seconds = status_seconds or math.inf
+        self._describe = describe
         self._status_due = time.monotonic() + self._status_seconds
         self._has_failed = False
         self._sent: set[tuple[str, str, bool]] = set()
@@ -110,26 +126,35 @@ class Notifier:
             channel.start()
 
     def __call__(self, event: Event) -> None:
-        if isinstance(event, RunSnapshot) and event.state != "ended" and time.monotonic() >= self._status_due:
-            self._status_due = time.monotonic() + self._status_seconds
-            for channel in self._channels:
-                channel.set_status(self._shown(self._describe(event)))
-        if not isinstance(event, Fired):
+        if isinstance(event, RunSnapshot):
+            self._send_status_if_due(event)
+        elif isinstance(event, Fired):
+            self._send_alert_if_new(event)
+
+    def _send_status_if_due(self, snapshot: RunSnapshot) -> None:
+        if snapshot.state == "ended" or time.monotonic() < self._status_due:
             return
-        alert = event.alert
-        if alert.is_pressing and (event.behavior, alert.rule, alert.is_warning) not in self._sent:
-            self._sent.add((event.behavior, alert.rule, alert.is_warning))
-            where = f"{event.behavior}, step {alert.fired_step:,}"
-            line = joined(" ", [f"{alert.label.upper()} {alert.rule} [{where}]", alert.message, alert.advice])
-            for channel in self._channels:
-                channel.add(self._shown(line))
+        self._status_due = time.monotonic() + self._status_seconds
+        for channel in self._channels:
+            channel.set_status(self._shown(self._describe(snapshot)))
+
+    def _send_alert_if_new(self, fired: Fired) -> None:
+        alert = fired.alert
+        key = (fired.behavior, alert.rule, alert.is_warning)
+        if not alert.is_pressing or key in self._sent:
+            return
+        self._sent.add(key)
+        heading = f"{alert.label.upper()} {alert.rule} [{fired.behavior}, step {alert.fired_step:,}]"
+        line = joined(" ", [heading, alert.message, alert.fix])
+        for channel in self._channels:
+            channel.add(self._shown(line))
 
     def send_verdict(self, verdict: str) -> None:
         for channel in self._channels:
             channel.add(self._shown(verdict), is_last=True)
 
     def wait(self) -> bool:
-        """A few seconds at most. Whether everything was sent."""
+        """Waits a few seconds at most, and says whether everything was sent."""
         deadline = time.monotonic() + LAST_WAIT_SECONDS
         for channel in self._channels:
             channel.join(max(0, deadline - time.monotonic()))
@@ -137,6 +162,7 @@ class Notifier:
 
     @property
     def details(self) -> str:
+        """Where to read why a message could not be sent."""
         return max((channel.details for channel in self._channels), default="")
 
     def _shown(self, text: str) -> str:
@@ -147,10 +173,11 @@ class Notifier:
 
 
 def _services(urls: Sequence[str]) -> list[Any]:
+    """Apprise's service for each URL."""
     if not urls:
         return []
     try:
-        import apprise
+        import apprise  # An extra, and slow to import.
     except ImportError:
         raise missing_extra("--notify", "notify") from None
     for name in ("apprise", "urllib3"):

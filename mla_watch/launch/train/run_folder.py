@@ -23,14 +23,16 @@ from mla_watch.sources.logs.tail import event_files
 from mla_watch.system.files import children, modified, remove_known, replacing, unused
 
 REPLACED = "replaced-"
+CONFIGURATION = Path("configuration.yaml")
+TIMERS = Path("run_logs", "timers.json")
 # The trainer writes these on its way out, even from a launch that failed at once.
-WRITTEN_AT_EXIT = (Path("configuration.yaml"), Path("run_logs", "timers.json"), STATUS_FILE)
+WRITTEN_AT_EXIT = (CONFIGURATION, TIMERS, STATUS_FILE)
 PLAYER_LOG = re.compile(r"Player-\d+(-prev)?\.log")
 OUR_RECORDS = re.compile(r"(launch|project)-\d+\.json|trainer-[\d-]+\.log|journal\.jsonl|best|candidates|backups")
 
 
 def refuse_if_unusable(options: RunOptions) -> None:
-    """The trainer would say the same, after loading PyTorch and under a traceback."""
+    """Raises if the run-id does not fit --resume or --force. The trainer would too, but late and with a traceback."""
     if not options.run_id.strip():
         raise MlaWatchError("The run-id is empty. Give one, such as --run-id=firstRun.")
     # `results/../Builds` does not exist while `results` does not, and the trainer would then write into Builds.
@@ -40,13 +42,7 @@ def refuse_if_unusable(options: RunOptions) -> None:
             f"Run {options.run_id!r} already exists in {options.results_dir}. "
             "Choose a new --run-id, add --resume to go on with it, or add --force to overwrite it."
         )
-    source = options.config.section("checkpoint_settings").get("initialize_from")
-    if (
-        exists
-        and source
-        and not options.resume
-        and (options.results_dir / str(source)).is_relative_to(options.folder / OWN_FOLDER)
-    ):
+    if exists and not options.resume and _starts_from_own_best(options):
         raise MlaWatchError("--force would replace the run that --initialize-from starts from. Choose a new --run-id.")
     if options.resume and not exists:
         hint = did_you_mean(options.run_id, [path.name for path in children(options.results_dir)])
@@ -56,18 +52,25 @@ def refuse_if_unusable(options: RunOptions) -> None:
         )
 
 
+def _starts_from_own_best(options: RunOptions) -> bool:
+    source = options.config.section("checkpoint_settings").get("initialize_from")
+    return bool(source) and (options.results_dir / str(source)).is_relative_to(options.folder / OWN_FOLDER)
+
+
 def set_aside(paths: Sequence[Path], own_folder: Path) -> None:
     """Move what --force replaces into a new numbered folder, so that nothing later takes it for its own."""
-    if present := [path for path in paths if os.path.lexists(path)]:
-        folders = (own_folder / f"{REPLACED}{number}" for number in itertools.count(1))
-        aside = next(folder for folder in folders if not folder.exists())
-        aside.mkdir(parents=True)
-        for path in present:
-            path.rename(aside / path.name)
+    present = [path for path in paths if os.path.lexists(path)]
+    if not present:
+        return
+    folders = (own_folder / f"{REPLACED}{number}" for number in itertools.count(1))
+    aside = next(folder for folder in folders if not folder.exists())
+    aside.mkdir(parents=True)
+    for path in present:
+        path.rename(aside / path.name)
 
 
 class RunFolder:
-    """As one launch finds it and leaves it."""
+    """A run's folder, as one launch finds it and leaves it."""
 
     def __init__(self, options: RunOptions, keeps_records: bool) -> None:
         """With `keeps_records`, a fresh start is part of the same story, as after a crash with no checkpoint."""
@@ -75,6 +78,7 @@ class RunFolder:
         self.path = options.folder
         self.own = self.path / OWN_FOLDER
         self.log = self.own / f"trainer-{time.strftime('%Y%m%d-%H%M%S')}.log"
+        # Whether it is this launch's, with its record in it.
         self.is_adopted = False
         # As it will be once the trainer has made the folders on the way, whatever dots and links those have.
         self._real = Path(os.path.realpath(self.path))
@@ -83,19 +87,18 @@ class RunFolder:
         self.earlier_files = self._event_files()
         self.earlier_checkpoints = self._fingerprints() if self.replaces_a_run else []
         self._earlier_models = {path: modified(path) for path in self._models()}
-        self._earlier_texts = {
-            path: path.read_bytes() for name in WRITTEN_AT_EXIT if os.path.isfile(path := self._real / name)
-        }
+        written_at_exit = [self._real / name for name in WRITTEN_AT_EXIT]
+        self._earlier_texts = {path: path.read_bytes() for path in written_at_exit if os.path.isfile(path)}
         self._must_set_aside = self.replaces_a_run
 
     def is_ready(self) -> bool:
-        """Under --force the folder is the old run's until the trainer begins a new log in it."""
+        """Whether it can be adopted. Under --force it is the old run's until the trainer begins a new log in it."""
         if self.replaces_a_run:
-            return not set(self._event_files()) <= set(self.earlier_files)
+            return bool(self._new_event_files())
         return os.path.isdir(self.path)
 
     def adopt(self, record: LaunchRecord) -> None:
-        """If it raises, call it again later."""
+        """Makes it this launch's, by storing the record. If it raises, call it again later."""
         self.own.mkdir(exist_ok=True)
         if self._must_set_aside:
             self._set_old_records_aside()
@@ -104,6 +107,7 @@ class RunFolder:
         self.is_adopted = True
 
     def new_models(self) -> list[Path]:
+        """The final models that this launch wrote."""
         return [path for path in self._models() if modified(path) != self._earlier_models.get(path)]
 
     def earlier_models(self) -> list[Path]:
@@ -114,10 +118,13 @@ class RunFolder:
 
     def withdraw(self) -> None:
         """Moves this launch's record and empty logs aside, or its settings would pass for those of the saved model."""
-        logs = [self.path / name for name in self._event_files() if name not in self.earlier_files]
+        paths = [self.path / name for name in self._new_event_files()]
+        if self.is_adopted:
+            paths = record_paths(self.path)[-1:] + paths
         backups = unused(self.own / "backups" / time.strftime("%Y%m%d-%H%M%S"))
-        for path in [*(record_paths(self.path)[-1:] if self.is_adopted else ()), *logs]:
-            (aside := backups / path.relative_to(self.path)).parent.mkdir(parents=True, exist_ok=True)
+        for path in paths:
+            aside = backups / path.relative_to(self.path)
+            aside.parent.mkdir(parents=True, exist_ok=True)
             # Under its own name, a log would be found as a run.
             path.rename(aside.with_name(aside.name.replace("tfevents", "refused")))
 
@@ -131,25 +138,32 @@ class RunFolder:
             with contextlib.suppress(OSError):
                 shutil.copyfile(log, keep_logs_in / log.name)
         # File by file: the user, or a run such as `<this one>/seed1`, may have put things here meanwhile.
-        behaviors = [each.source for each in behaviors_in(self._real) if not has_run_markers(each.source)]
+        behaviors = [behavior.source for behavior in behaviors_in(self._real) if not has_run_markers(behavior.source)]
         for folder in behaviors:
             untrained = [LATEST, f"{folder.name}-0.pt", f"{folder.name}-0.onnx", REPLAY_BUFFER]
             remove_known(folder, [*untrained, *(path.name for path in event_files(folder))])
-        ours = [JOURNAL_FILE, self.log.name, heartbeat.FILE_NAME, heartbeat.PARTIAL_NAME]
-        ours += [path.name for path in project_record_paths(self._real)]
-        remove_known(self._real / OWN_FOLDER, [*ours, *(path.name for path in record_paths(self._real))])
-        remove_known(self._real / "run_logs", [path.name for path in (*logs, *WRITTEN_AT_EXIT[1:])])
-        is_free = remove_known(self._real, [WRITTEN_AT_EXIT[0].name, *(f"{each.name}.onnx" for each in behaviors)])
+        self._remove_own_files()
+        remove_known(self._real / "run_logs", [path.name for path in (*logs, TIMERS, STATUS_FILE)])
+        models = [f"{folder.name}.onnx" for folder in behaviors]
+        is_free = remove_known(self._real, [CONFIGURATION.name, *models])
         for parent in self._missing[1:]:
             remove_known(parent, ())
         return is_free
 
     def restore_if_unused(self) -> None:
         """After a launch that began no log, put back what it overwrote: a failed --force blanks the lessons."""
-        if set(self._event_files()) <= set(self.earlier_files):
+        if not self._new_event_files():
             for path, content in self._earlier_texts.items():
                 with contextlib.suppress(OSError), replacing(path) as partial:
                     partial.write_bytes(content)
+
+    def _remove_own_files(self) -> None:
+        records = [*project_record_paths(self._real), *record_paths(self._real)]
+        names = [JOURNAL_FILE, self.log.name, heartbeat.FILE_NAME, heartbeat.PARTIAL_NAME]
+        remove_known(self._real / OWN_FOLDER, names + [path.name for path in records])
+
+    def _new_event_files(self) -> list[str]:
+        return [name for name in self._event_files() if name not in self.earlier_files]
 
     def _event_files(self) -> list[str]:
         return [

@@ -9,7 +9,7 @@ from mla_watch.verdict.events import BehaviorEvent
 
 @dataclass
 class Poll:
-    """Later callbacks see what earlier ones put here."""
+    """One look at the running trainer. Later callbacks see what earlier ones put here."""
 
     has_ended: bool
     is_stopping: bool
@@ -23,6 +23,8 @@ class Poll:
 
 
 class Callback(Protocol):
+    """One chore, done at each poll."""
+
     # Begins the sentence that says it failed.
     chore: str
 

@@ -15,21 +15,26 @@ NOT_FINITE = re.compile(r"provided had (NaN|Infinite) values")
 
 
 class RecordGameFaults:
-    """It comes after `RelayOutput`, which reads the output and the game's log, and before `WriteJournal`."""
+    """Comes after `RelayOutput`, which reads the output and the game's log, and before `WriteJournal`."""
 
     chore = "Recording the game's crashes"
 
     def __init__(self, journal: Journal, output: TrainerOutput, options: RunOptions, game_log: GameLog) -> None:
-        self._journal, self._output, self._options, self._game_log = journal, output, options, game_log
+        self._journal = journal
+        self._output = output
+        self._options = options
+        self._game_log = game_log
         self._losses_seen = 0
         self._has_seen_non_finite = False
 
     def on_poll(self, poll: Poll) -> None:
         output = self._output
-        new_losses, self._losses_seen = output.losses - self._losses_seen, output.losses
+        new_losses = output.losses - self._losses_seen
+        self._losses_seen = output.losses
         # A game that goes while the trainer is being stopped has not crashed.
-        for _ in range(0 if poll.is_stopping else new_losses):
-            self._record_loss()
+        if not poll.is_stopping:
+            for _ in range(new_losses):
+                self._record_loss()
         if not self._has_seen_non_finite and output.last_raised and NOT_FINITE.search(output.last_raised.line):
             self._has_seen_non_finite = True
             self._record_fault("non-finite")
@@ -44,6 +49,7 @@ class RecordGameFaults:
             self._record_fault(event)
 
     def _reason_for_loss(self) -> str:
+        """One of `GAME_EVENTS`."""
         if self._output.game_said_goodbye:
             return "quit"
         if not self._output.game_timed_out:

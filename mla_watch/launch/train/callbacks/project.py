@@ -19,16 +19,22 @@ from .game_log import FIRST_DECISION_SECONDS
 # Long enough to press Play, and well within the trainer's own patience.
 NOTHING_CONNECTS_SECONDS = 20
 # A reading is given up this long after the game has connected, or after the trainer has ended.
-LONGEST_SECONDS, LAST_SECONDS = 60, 10
+LONGEST_SECONDS = 60
+LAST_SECONDS = 10
 
 
 @dataclass(frozen=True)
 class ProjectWarnings(Event):
+    """Findings on the Unity project that have not been shown yet."""
+
     findings: tuple[Finding, ...]
 
 
 class ReadProject:
-    """`said` outlives an attempt, so that a restart repeats nothing."""
+    """Reads the project in the background, at the launch and again when the Editor connects.
+
+    `said` outlives an attempt, so that a restart repeats nothing.
+    """
 
     chore = "Reading the Unity project"
 
@@ -42,49 +48,72 @@ class ReadProject:
         said: set[object],
         emit: Listener,
     ) -> None:
-        self._job, self._started, self._folder, self._output = job, started, folder, output
-        self._versions, self._said, self._emit = versions, said, emit
+        self._job = job
+        self._started = started
+        self._folder = folder
+        self._output = output
+        self._versions = versions
+        self._said = said
+        self._emit = emit
         self.reading = Reading()
         self._pending: BackgroundReading | None = None
         self._is_wanted = bool(job.project or job.project_trouble)
-        self._is_begun = self._is_stored = False
-        self._listening_at = self._connected_at = math.inf
+        self._is_begun = False
+        self._is_stored = False
+        # When these were first seen.
+        self._listening_at = math.inf
+        self._connected_at = math.inf
 
     def on_poll(self, poll: Poll) -> None:
         if not self._is_wanted:
             return
-        now, output = time.monotonic(), self._output
-        has_just_connected = output.has_connected and self._connected_at > now
-        self._listening_at = min(self._listening_at, now if output.is_listening else math.inf)
-        self._connected_at = min(self._connected_at, now if output.has_connected else math.inf)
+        now = time.monotonic()
+        if self._output.is_listening:
+            self._listening_at = min(self._listening_at, now)
+        has_just_connected = self._output.has_connected and self._connected_at == math.inf
+        if has_just_connected:
+            self._connected_at = now
         # The Editor plays what the user has mended since the first reading.
         if not self._is_begun or (has_just_connected and not self._job.options.game):
-            self._is_begun, self._pending = True, BackgroundReading(self._job, self._started)
+            self._is_begun = True
+            self._pending = BackgroundReading(self._job, self._started)
         if self._pending:
-            if reading := self._pending.result(LAST_SECONDS if poll.has_ended and not poll.is_stopping else 0):
-                self._take(reading)
-            elif poll.has_ended or now > self._connected_at + LONGEST_SECONDS:
-                self._take(Reading(trouble="" if poll.has_ended else "It took too long."))
-            else:
+            reading = self._finished_reading(self._pending, poll, now)
+            if not reading:
                 poll.awaits_project = True
                 return
-        is_late = now > min(self._listening_at + NOTHING_CONNECTS_SECONDS, self._connected_at + FIRST_DECISION_SECONDS)
-        if is_late and not (output.behaviors or poll.has_ended):
+            self._take(reading)
+        decision_due = min(self._listening_at + NOTHING_CONNECTS_SECONDS, self._connected_at + FIRST_DECISION_SECONDS)
+        if now > decision_due and not (self._output.behaviors or poll.has_ended):
             self._warn(self.reading.no_decisions, "No agent has asked for a decision yet.")
         if self.reading.record and self._folder.is_adopted and not self._is_stored:
             write_project_record(self._folder.path, self.reading.record)
             self._is_stored = True
 
+    def _finished_reading(self, pending: BackgroundReading, poll: Poll, now: float) -> Reading | None:
+        """None while it is worth waiting for. One that is given up is empty."""
+        wait_seconds = LAST_SECONDS if poll.has_ended and not poll.is_stopping else 0
+        if reading := pending.result(wait_seconds):
+            return reading
+        if poll.has_ended:
+            return Reading()
+        if now > self._connected_at + LONGEST_SECONDS:
+            return Reading(trouble="It took too long.")
+        return None
+
     def _take(self, reading: Reading) -> None:
-        self.reading, self._pending, self._is_stored = reading, None, False
+        """Makes it the reading that counts, and says what it found."""
+        self.reading = reading
+        self._pending = None
+        self._is_stored = False
         if reading.trouble:
             self._say(f"The Unity project was not read. {reading.trouble} Training goes on.")
         if not reading.record:
             return
         project = reading.record.project
         self._warn(reading.warnings, f"In the Unity project {project.root}:")
-        others = any(each.behavior and each.behavior.has_other_sensors for each in project.agents_in_use)
-        if unfit := unfit_package(project.package_version, self._versions, may_send_images=others):
+        may_send_images = any(agent.behavior and agent.behavior.has_other_sensors for agent in project.agents_in_use)
+        if unfit := unfit_package(project.package_version, self._versions, may_send_images):
             self._say(f"Warning: {unfit.cause} {unfit.fix}")
         if reading.idle_replicator:
             self._say(
@@ -93,8 +122,9 @@ class ReadProject:
             )
 
     def _warn(self, findings: tuple[Finding, ...], heading: str) -> None:
-        if new := tuple(each for each in findings if (each.rule, each.message) not in self._said):
-            self._said |= {(each.rule, each.message) for each in new}
+        new = tuple(finding for finding in findings if (finding.rule, finding.message) not in self._said)
+        if new:
+            self._said |= {(finding.rule, finding.message) for finding in new}
             self._emit(Message(heading))
             self._emit(ProjectWarnings(new))
 

@@ -17,20 +17,27 @@ HANG_SECONDS = 20
 
 
 class StopOnDeadThread:
+    """Stops a trainer whose learning thread has died, as it would play on and learn nothing."""
+
     chore = "Checking the trainer's threads"
 
     def __init__(self, output: TrainerOutput) -> None:
         self._output = output
 
     def on_poll(self, poll: Poll) -> None:
-        poll.stop = poll.stop or (THREAD_DIED if self._output.dead_thread else None)
+        if self._output.dead_thread:
+            poll.stop = poll.stop or THREAD_DIED
 
 
 class StopOnConditions:
+    """Stops on what the user asked for. `began` is when the first attempt did."""
+
     chore = "Checking whether to stop"
 
     def __init__(self, conditions: StopConditions, watch: RunWatch, began: float) -> None:
-        self._conditions, self._watch, self._began = conditions, watch, began
+        self._conditions = conditions
+        self._watch = watch
+        self._began = began
 
     def on_poll(self, poll: Poll) -> None:
         if poll.has_ended:
@@ -45,14 +52,19 @@ class StopOnConditions:
 
 
 class StopOnHang:
+    """Stops a trainer that stays stalled, so that it can be started again."""
+
     chore = "Checking for a hang"
 
     def __init__(self, watch: RunWatch) -> None:
         self._watch = watch
-        self._since: float | None = None
+        self._stalled_since: float | None = None
 
     def on_poll(self, poll: Poll) -> None:
+        if not any(behavior.monitor.is_stalled for behavior in self._watch.behaviors):
+            self._stalled_since = None
+            return
         now = time.monotonic()
-        self._since = (self._since or now) if any(each.monitor.is_stalled for each in self._watch.behaviors) else None
-        if now - (self._since or now) > HANG_SECONDS and not poll.has_ended:
+        self._stalled_since = self._stalled_since or now
+        if now - self._stalled_since > HANG_SECONDS and not poll.has_ended:
             poll.stop = poll.stop or HUNG

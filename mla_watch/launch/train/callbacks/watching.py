@@ -1,5 +1,6 @@
 """Reads the run's logs and the clock, and shows how it stands."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from mla_watch.launch.failures.game_log import GameLog
@@ -9,12 +10,14 @@ from mla_watch.launch.process.trainer_process import TrainerProcess
 from mla_watch.model.events import Listener
 from mla_watch.runs.follow import RunWatch
 from mla_watch.runs.layout import behaviors_in
-from mla_watch.verdict.events import Fired, Resolved
+from mla_watch.verdict.events import BehaviorEvent, Fired, Resolved
 
 from .base import Poll
 
 
 class ReadLogs:
+    """Reads what the run's logs have gained, and puts the events that follow from it into the poll."""
+
     chore = "Reading the run"
 
     def __init__(self, watch: RunWatch) -> None:
@@ -31,26 +34,34 @@ class ReadLogs:
             return
         try:
             self._watch.track(behaviors_in(self._watch.run.path))
-            events = self._watch.poll()
-            # What `lint` found was said before the launch.
-            said = {rule.id for each in self._watch.behaviors for rule in each.monitor.rules.values() if rule.from_lint}
-            poll.events += [
-                event for event in events if not (isinstance(event, Fired | Resolved) and event.alert.rule in said)
-            ]
+            poll.events += self._without_lint(self._watch.poll())
         finally:
             # The trainer begins a log when a behavior connects.
-            new = [each.history for each in self._watch.behaviors if each.history.file not in self._earlier_files]
-            poll.has_log, poll.is_training = bool(new), any(history.has_points_in_file for history in new)
+            histories = [behavior.history for behavior in self._watch.behaviors]
+            new = [history for history in histories if history.file not in self._earlier_files]
+            poll.has_log = bool(new)
+            poll.is_training = any(history.has_points_in_file for history in new)
+
+    def _without_lint(self, events: Sequence[BehaviorEvent]) -> list[BehaviorEvent]:
+        """What `lint` found was said before the launch."""
+        rules = [rule for behavior in self._watch.behaviors for rule in behavior.monitor.rules.values()]
+        said = {rule.id for rule in rules if rule.from_lint}
+        return [event for event in events if not (isinstance(event, Fired | Resolved) and event.alert.rule in said)]
 
 
 class WatchMachine:
+    """Runs the rules that need no new summary: those on stalls, disk and memory."""
+
     chore = "Watching the clock and the computer"
 
     def __init__(
         self, watch: RunWatch, process: TrainerProcess, output: TrainerOutput, game_log: GameLog, in_editor: bool
     ) -> None:
+        self._watch = watch
+        self._process = process
+        self._output = output
         self._game_log = game_log
-        self._watch, self._process, self._output, self._in_editor = watch, process, output, in_editor
+        self._in_editor = in_editor
         self._gauge = MachineGauge()
 
     def on_poll(self, poll: Poll) -> None:
@@ -64,10 +75,15 @@ class WatchMachine:
 
 
 class Display:
+    """Emits the poll's events, and a snapshot of the run for the live view."""
+
     chore = "Drawing"
 
     def __init__(self, watch: RunWatch, output: TrainerOutput, in_editor: bool, emit: Listener) -> None:
-        self._watch, self._output, self._in_editor, self._emit = watch, output, in_editor, emit
+        self._watch = watch
+        self._output = output
+        self._in_editor = in_editor
+        self._emit = emit
 
     def on_poll(self, poll: Poll) -> None:
         has_finished = poll.is_training and self._watch.is_complete and not self._only_plays
@@ -82,13 +98,17 @@ class Display:
         return any(behavior.curves.settings.get("inference") for behavior in self._watch.behaviors)
 
     def _state(self, poll: Poll) -> str:
+        """What the trainer is doing."""
         output = self._output
         if poll.has_ended:
             return "ended"
         if poll.is_stopping:
             return "saving"
-        if (poll.is_training or (poll.has_log and self._watch.alive_at)) and not output.lost_game:
+        is_stepping = poll.is_training or (poll.has_log and self._watch.alive_at)
+        if is_stepping and not output.lost_game:
             return "training"
         if output.has_connected and not output.lost_game:
             return "waiting for the first summary"
-        return "waiting for Play in the Editor" if output.is_listening and self._in_editor else "starting"
+        if output.is_listening and self._in_editor:
+            return "waiting for Play in the Editor"
+        return "starting"

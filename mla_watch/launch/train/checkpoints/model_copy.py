@@ -16,48 +16,60 @@ NOT_IN_FILE_NAMES = re.compile(r'[\x00-\x1f<>:"/\\|?*]+')
 
 @dataclass(frozen=True)
 class WholeModel:
+    """The content of a model's file, with its weights inside."""
+
     suffix: str
     data: bytes
 
 
 def read_models(run: RunWatch, choices: Sequence[ModelChoice]) -> dict[str, WholeModel]:
-    """By behavior, each with its weights inside."""
-    watches, models = {watch.source.name: watch for watch in run.behaviors}, {}
+    """The chosen models, by behavior."""
+    watches = {watch.source.name: watch for watch in run.behaviors}
+    models = {}
     for choice in choices:
         if not choice.model:
             continue
         path = choice.model.path
-        if not (data := model_bytes(watches[choice.behavior], path)):
+        data = model_bytes(watches[choice.behavior], path)
+        if not data:
             raise MlaWatchError(f"{path} has just changed or gone, so nothing was copied. Run the command again.")
         models[choice.behavior] = WholeModel(path.suffix, data)
     return models
 
 
 def copy_models(run_id: str, sources: Mapping[str, WholeModel], folder: Path, force: bool) -> dict[str, Path]:
-    """Each copy, by behavior. If one would replace a different file, nothing is copied."""
+    """Copies them, and gives each copy by behavior. If one would replace a different file, nothing is copied."""
     if not folder.is_dir() and (os.path.lexists(folder) or folder.suffix.lower() in SUFFIXES):
         raise MlaWatchError(f"--to takes a folder, and {folder} is not one. Try one such as Assets/Models.")
     targets = {name: folder / _file_name(run_id, name, source.suffix) for name, source in sources.items()}
     new = [name for name, target in targets.items() if not _has_same_bytes(target, sources[name])]
-    for target in (targets[name] for name in new):
-        if target.is_dir():
-            raise MlaWatchError(f"{target} is a folder, so nothing was copied. Choose another --to.")
-        if os.path.lexists(target) and not force:
-            raise MlaWatchError(
-                f"{target} exists and is a different file, so nothing was copied. "
-                "Add --force to replace it, or choose another --to."
-            )
     for name in new:
-        try:
-            folder.mkdir(parents=True, exist_ok=True)
-            # In one step, so that Unity never imports half a file, or finds it gone and deletes its `.meta`.
-            with replacing(targets[name]) as partial:
-                partial.write_bytes(sources[name].data)
-        except OSError as error:
-            raise MlaWatchError(
-                f"Cannot write {targets[name]}: {error.strerror}. Choose another --to, or close the file if it is open."
-            ) from None
+        _refuse_to_replace(targets[name], force)
+    for name in new:
+        _write(targets[name], sources[name])
     return targets
+
+
+def _refuse_to_replace(target: Path, force: bool) -> None:
+    if target.is_dir():
+        raise MlaWatchError(f"{target} is a folder, so nothing was copied. Choose another --to.")
+    if os.path.lexists(target) and not force:
+        raise MlaWatchError(
+            f"{target} exists and is a different file, so nothing was copied. "
+            "Add --force to replace it, or choose another --to."
+        )
+
+
+def _write(target: Path, model: WholeModel) -> None:
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        # In one step, so that Unity never imports half a file, or finds it gone and deletes its `.meta`.
+        with replacing(target) as partial:
+            partial.write_bytes(model.data)
+    except OSError as error:
+        raise MlaWatchError(
+            f"Cannot write {target}: {error.strerror}. Choose another --to, or close the file if it is open."
+        ) from None
 
 
 def _file_name(run_id: str, behavior: str, suffix: str) -> str:

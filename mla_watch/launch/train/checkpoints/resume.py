@@ -32,38 +32,51 @@ from mla_watch.sources.config.run_options import RunOptions
 from mla_watch.sources.logs.tail import event_files
 from mla_watch.system.files import replacing, unused, write_json
 
+# A learning rate that grows by less than this factor is not worth a warning.
+NOTABLE_RISE = 1.2
+
 
 class Resume:
-    """`say` gets each repair, and `warn` each cost."""
+    """One resume of a run. `say` is told of each repair, and `warn` of each cost."""
 
     def __init__(
         self, options: RunOptions, versions: Versions, say: Callable[[str], None], warn: Callable[[str], None]
     ) -> None:
-        self._options, self._versions, self._say, self._warn = options, versions, say, warn
+        self._options = options
+        self._versions = versions
+        self._say = say
+        self._warn = warn
         self._backups = unused(options.folder / OWN_FOLDER / "backups" / time.strftime("%Y%m%d-%H%M%S"))
-        self._watches = replay(
-            RunSource(options.run_id, options.folder, tuple(behaviors_in(options.folder))), WatchConfig()
-        ).behaviors
+        run = RunSource(options.run_id, options.folder, tuple(behaviors_in(options.folder)))
+        self._watches = replay(run, WatchConfig()).behaviors
         self._status = read_status(options.folder)
+        # Where training goes on from, once `ready` has found that out.
         self.step = 0
 
     def ready(self) -> RunOptions:
-        newest = {watch: newest_checkpoint(watch) for watch in self._watches}
-        if not (missing := [watch for watch in self._watches if not newest[watch]]):
-            # A folder with no logs at all is the trainer's to judge.
-            if self._watches or any(self._options.folder.glob(f"*/{LATEST}")):
-                return self._resume({watch: checkpoint for watch, checkpoint in newest.items() if checkpoint})
-        elif len(missing) < len(self._watches):
+        """Repairs the run, and gives the options to launch with. With no checkpoint, they start it afresh."""
+        newest = {}
+        missing = []
+        for watch in self._watches:
+            if checkpoint := newest_checkpoint(watch):
+                newest[watch] = checkpoint
+            else:
+                missing.append(watch)
+        if newest and missing:
             raise MlaWatchError(
                 f"{missing[0].source.name} has no checkpoint to resume from, and other behaviors of this run do. "
                 "Start a new run with --initialize-from, which takes what there is."
             )
+        # A folder with weights and no logs at all is the trainer's to judge.
+        if newest or (not self._watches and any(self._options.folder.glob(f"*/{LATEST}"))):
+            return self._resume(newest)
         if not self._options.force:
             self._refuse_to_train_over_anything()
         return self._start_afresh()
 
     def _refuse_to_train_over_anything(self) -> None:
-        if weights := next(filter(is_whole, sorted(self._options.folder.glob("*/*.pt"))), None):
+        weights = next(filter(is_whole, sorted(self._options.folder.glob("*/*.pt"))), None)
+        if weights:
             raise MlaWatchError(
                 f"Run {self._options.run_id!r} has no checkpoint that fits its log: {weights} seems to be of an "
                 "earlier run that --force replaced. To start from those weights, choose a new --run-id and add "
@@ -77,9 +90,9 @@ class Resume:
             )
 
     def _own_steps(self, watch: BehaviorWatch) -> set[int]:
-        """Those of the checkpoints that the trainer listed when it last ended by itself."""
+        """The steps of the checkpoints that the trainer listed when it last ended by itself."""
         made_at = listed_checkpoints(self._status, watch.source.name)
-        return {step for step, time in made_at.items() if time >= run_began(watch)}
+        return {step for step, made in made_at.items() if made >= run_began(watch)}
 
     def _start_afresh(self) -> RunOptions:
         for watch in self._watches:
@@ -91,46 +104,69 @@ class Resume:
     def _resume(self, newest: dict[BehaviorWatch, Checkpoint]) -> RunOptions:
         self.step = max((checkpoint.step for checkpoint in newest.values()), default=0)
         for watch, checkpoint in newest.items():
-            latest = watch.source.folder / LATEST
             if latest_checkpoint(watch) is None:
-                self._back_up(latest)
-                with replacing(latest) as partial:
-                    shutil.copyfile(checkpoint.weights, partial)
-                self._say(f"{latest} was torn, missing or old. It now holds {checkpoint.weights.name}.")
-            self._warn_of_costs(watch, checkpoint)
-        # The trainer writes its status only on the way out, and a failed --force blanks it.
-        if "metadata" not in self._status or any(
-            max(self._own_steps(watch), default=None) != checkpoint.step for watch, checkpoint in newest.items()
-        ):
+                self._replace_latest(watch, checkpoint)
+            if self._options.trains:
+                self._warn_of_costs(watch, checkpoint)
+        if self._is_status_stale(newest):
             self._restore_status(newest)
-        elif (moved := with_paths_in(self._status, self._options.folder)) != self._status:
-            self._write_status(moved)
+        else:
+            # The run may have been moved or copied.
+            moved = with_paths_in(self._status, self._options.folder)
+            if moved != self._status:
+                self._write_status(moved)
         return self._without_init_path()
 
+    def _replace_latest(self, watch: BehaviorWatch, checkpoint: Checkpoint) -> None:
+        """Puts the checkpoint into the file that the trainer resumes from."""
+        latest = watch.source.folder / LATEST
+        self._back_up(latest)
+        with replacing(latest) as partial:
+            shutil.copyfile(checkpoint.weights, partial)
+        self._say(f"{latest} was torn, missing or old. It now holds {checkpoint.weights.name}.")
+
+    def _is_status_stale(self, newest: dict[BehaviorWatch, Checkpoint]) -> bool:
+        """The trainer writes its status only on the way out, and a failed --force blanks it."""
+        if "metadata" not in self._status:
+            return True
+        return any(max(self._own_steps(watch), default=None) != checkpoint.step for watch, checkpoint in newest.items())
+
     def _restore_status(self, newest: dict[BehaviorWatch, Checkpoint]) -> None:
+        """Writes the trainer's status as it would have been at these checkpoints, from the logs."""
         versions = {"mlagents_version": self._versions.get("mlagents"), "torch_version": self._versions.get("torch")}
         status: dict[str, Any] = {"metadata": {"stats_format_version": STATUS_FORMAT, **versions}}
         restored = []
         for watch, checkpoint in newest.items():
-            curves, name = watch.curves, watch.source.name
+            name = watch.source.name
             # Listed again, so that the trainer goes on rotating them.
             status.setdefault(name, {})["checkpoints"] = [
-                listing(each) for each in own_checkpoints(watch) if each.step <= checkpoint.step
+                listing(earlier) for earlier in own_checkpoints(watch) if earlier.step <= checkpoint.step
             ]
-            if (elo := value_at(curves, curves.curve(Metric.ELO), checkpoint.step)) is not None:
+            elo = value_at(watch.curves, watch.curves.curve(Metric.ELO), checkpoint.step)
+            if elo is not None:
                 status[name]["elo"] = elo
                 restored.append(f"ELO {number(elo)} of {name}")
-            for curriculum in curves.curricula:
-                lessons = self._options.config.curricula.get(curriculum.parameter, ())
-                lesson = min(round(value_at(curves, curriculum.curve, checkpoint.step) or 0), len(lessons) - 1)
-                if lesson > status.get(curriculum.parameter, {}).get("lesson_num", 0):
-                    status.setdefault(curriculum.parameter, {})["lesson_num"] = lesson
-        restored += [
-            f"lesson {entry['lesson_num']} of {name}" for name, entry in status.items() if "lesson_num" in entry
-        ]
+        for parameter, lesson in self._lessons_reached(newest).items():
+            status.setdefault(parameter, {})["lesson_num"] = lesson
+            restored.append(f"lesson {lesson} of {parameter}")
         self._write_status(status)
-        kept = f", with {' and '.join(restored)} restored" if restored else ""
-        self._say(f"The trainer had not ended cleanly. It goes on from the checkpoint at step {self.step:,}{kept}.")
+        text = f"The trainer had not ended cleanly. It goes on from the checkpoint at step {self.step:,}"
+        if restored:
+            text += f", with {' and '.join(restored)} restored"
+        self._say(f"{text}.")
+
+    def _lessons_reached(self, newest: dict[BehaviorWatch, Checkpoint]) -> dict[str, int]:
+        """By parameter, for those that were past their first lesson at any behavior's checkpoint."""
+        reached: dict[str, int] = {}
+        for watch, checkpoint in newest.items():
+            for curriculum in watch.curves.curricula:
+                logged = round(value_at(watch.curves, curriculum.curve, checkpoint.step) or 0)
+                # The config may have fewer lessons now.
+                last = len(self._options.config.curricula.get(curriculum.parameter, ())) - 1
+                lesson = min(logged, last)
+                if lesson > reached.get(curriculum.parameter, 0):
+                    reached[curriculum.parameter] = lesson
+        return reached
 
     def _write_status(self, status: dict[str, Any]) -> None:
         self._back_up(self._options.folder / STATUS_FILE)
@@ -138,21 +174,20 @@ class Resume:
         write_json(self._options.folder / STATUS_FILE, status)
 
     def _warn_of_costs(self, watch: BehaviorWatch, checkpoint: Checkpoint) -> None:
-        name, curves = watch.source.name, watch.curves
+        name = watch.source.name
         settings = self._options.config.behavior(name)
-        budget, rate = settings.max_steps or 1, settings.number("learning_rate") or 0
-        if not self._options.trains:
-            return
+        budget = settings.max_steps or 1
         if checkpoint.step >= budget:
             self._warn(
                 f"{name} is already at its `max_steps` of {as_typed(budget)}, so this resume will train "
                 "nothing. Raise it."
             )
             return
-        rate *= 1 - checkpoint.step / budget if settings.get("learning_rate_schedule") == "linear" else 1
-        if (
-            last := value_at(curves, curves.curve(Metric.LEARNING_RATE), checkpoint.step)
-        ) is not None and rate > 1.2 * last:
+        rate = settings.number("learning_rate") or 0
+        if settings.get("learning_rate_schedule") == "linear":
+            rate *= 1 - checkpoint.step / budget
+        last = value_at(watch.curves, watch.curves.curve(Metric.LEARNING_RATE), checkpoint.step)
+        if last is not None and rate > NOTABLE_RISE * last:
             self._warn(
                 f"This resume will raise the learning rate of {name} from {number(last)} to {number(rate)}, which can "
                 "undo what it learned. To avoid that, lower `learning_rate`."
@@ -167,8 +202,12 @@ class Resume:
     def _without_init_path(self) -> RunOptions:
         data = copy.deepcopy(self._options.written.data)
         entries = [data.get("default_settings"), *as_mapping(data.get("behaviors")).values()]
-        if not [entry.pop("init_path") for entry in entries if isinstance(entry, dict) and entry.get("init_path")]:
+        with_path = [entry for entry in entries if isinstance(entry, dict) and entry.get("init_path")]
+        if not with_path:
             return self._options
+        for entry in with_path:
+            # YAML's anchors let behaviors share one entry.
+            entry.pop("init_path", None)
         self._say("`init_path` is left out of this resume, as it would discard what the run has learned.")
         return self._options.with_config(data)
 

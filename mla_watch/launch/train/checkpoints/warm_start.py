@@ -5,7 +5,6 @@ and refuses to start if a listed one has no checkpoint.
 """
 
 import copy
-import itertools
 from dataclasses import replace
 from pathlib import Path
 
@@ -20,9 +19,10 @@ from mla_watch.system.files import children
 
 def with_warm_start(options: RunOptions) -> tuple[RunOptions, str | None]:
     """The options, and what to tell the user if they had to change."""
-    if options.resume or not (name := options.config.section("checkpoint_settings").get("initialize_from")):
+    source_run = options.config.section("checkpoint_settings").get("initialize_from")
+    if options.resume or not source_run:
         return options, None
-    source = options.results_dir / str(name)
+    source = options.results_dir / str(source_run)
     saved = {folder.name for folder in children(source) if (folder / LATEST).is_file()}
     listed = options.written.section("behaviors")
     has_own_path = any(as_mapping(entry).get("init_path") for entry in listed.values())
@@ -31,26 +31,28 @@ def with_warm_start(options: RunOptions) -> tuple[RunOptions, str | None]:
         return options, None
     data = copy.deepcopy(options.written.data)
     data["behaviors"] = listed | {
-        each: as_mapping(listed.get(each)) | {"init_path": str(source / each / LATEST)} for each in usable
+        name: as_mapping(listed.get(name)) | {"init_path": str(source / name / LATEST)} for name in usable
     }
     changed = options.with_config(data).without("initialize-from").edited("checkpoint_settings", initialize_from=None)
-    return (
-        changed,
-        f"Starting {', '.join(sorted(usable))} from the weights in {source}. Any other behavior starts untrained.",
-    )
+    news = f"Starting {', '.join(sorted(usable))} from the weights in {source}. Any other behavior starts untrained."
+    return changed, news
 
 
 def command_from_best(typed: CommandLine, options: RunOptions, own_flags: list[str]) -> list[str]:
     """The command that trains on from a run's best models, under a run-id that is free."""
-    names = (f"{options.run_id}-more{number if number > 1 else ''}" for number in itertools.count(1))
-    run_id = next(name for name in names if not (options.results_dir / name).exists())
     command = typed.without("run-id", "resume", "load", "force", "initialize-from")
     if command.config in BUILT_IN_CONFIGS.values():
         command = replace(command, config=None)
     command = replace(command, game_arguments=tuple(hidden_flag(command.game_arguments)))
     source = best_folder(Path(options.run_id)).as_posix()
-    return [
-        "mla-watch",
-        "train",
-        *command.plus(f"--run-id={run_id}", f"--initialize-from={source}", *own_flags).arguments,
-    ]
+    command = command.plus(f"--run-id={_free_run_id(options)}", f"--initialize-from={source}", *own_flags)
+    return ["mla-watch", "train", *command.arguments]
+
+
+def _free_run_id(options: RunOptions) -> str:
+    run_id = f"{options.run_id}-more"
+    number = 1
+    while (options.results_dir / run_id).exists():
+        number += 1
+        run_id = f"{options.run_id}-more{number}"
+    return run_id
