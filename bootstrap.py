@@ -29,6 +29,7 @@ for release in installed.RELEASES.values() if "--slow" in sys.argv else [install
 
 
 def run(*command: "str | Path") -> int:
+    """Runs a command to its end, Ctrl+C or not, and returns its exit code."""
     with subprocess.Popen(command, cwd=ROOT) as process:
         while True:
             try:
@@ -39,6 +40,7 @@ def run(*command: "str | Path") -> int:
 
 
 def must(*command: "str | Path") -> None:
+    """Runs a command, and exits if it fails."""
     if code := run(*command):
         sys.exit(f"This failed with exit code {code}; the lines above say why: {' '.join(map(str, command))}")
 
@@ -48,6 +50,7 @@ def succeeds(*command: "str | Path") -> bool:
 
 
 def install(lock_file: str) -> None:
+    """Makes `.venv`, and installs the locked packages and this clone into it."""
     if not PYTHON.exists():
         venv.create(ENVIRONMENT, symlinks=sys.platform != "win32")
     if not succeeds(PYTHON, "-m", "uv", "--version"):

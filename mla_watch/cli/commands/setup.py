@@ -1,6 +1,13 @@
+"""`mla-watch setup`."""
+
 from typing import Annotated
 
 import typer
+
+from mla_watch.launch.install import installed
+from mla_watch.launch.install import venv as environment
+from mla_watch.launch.install.trainer import find_trainer
+from mla_watch.views.console.terminal import Terminal
 
 
 def setup(
@@ -19,16 +26,11 @@ def setup(
     force: Annotated[bool, typer.Option("--force", help="Build it again from nothing.")] = False,
 ) -> None:
     """Build a trainer that works, in your cache folder, and make it the default."""
-    from mla_watch.launch.install import installed
-    from mla_watch.launch.install import venv as environment
-    from mla_watch.launch.install.trainer import find_trainer
-    from mla_watch.views.console.terminal import Terminal
-
     terminal = Terminal()
     release = installed.release_named(mlagents) if mlagents else installed.default_release() or installed.NEWEST
     if force or python or not release.built_python:
         terminal.say(environment.size_notice(release))
-    built = environment.build(terminal.say, python, force, release)
+    built = environment.build(terminal.say, python=python, again=force, release=release)
     installed.make_default(release)
     terminal.verbatim(f"The trainer is ready: {built}")
     for other in installed.RELEASES.values():
@@ -36,7 +38,8 @@ def setup(
             terminal.say(
                 f"This one is ML-Agents {release.version}. For {other.version}, add `--trainer {other.version}`."
             )
-    if (in_use := find_trainer()).python != built:
+    in_use = find_trainer()
+    if in_use.python != built:
         terminal.say(
             f"Another trainer comes first: {in_use}. To use this one, set MLA_WATCH_TRAINER to the path above."
         )

@@ -4,29 +4,29 @@ from collections.abc import Callable, Sequence
 
 from mla_watch.launch.install import versions
 from mla_watch.launch.install.faults import INSTALL_CAUSES
-from mla_watch.launch.process.tracebacks import decisive_line
 from mla_watch.model.failure import RESUME, Failure
-from mla_watch.rules.lint_rules import RECORD_AGAIN
+from mla_watch.rules.config.demos import RECORD_AGAIN
 
-from . import lookups
-from .lookups import FailedRun
+from . import connection, from_hooks, lookups
+from .failed_run import FailedRun, Match, trainers_line
 
-Causes = Sequence[tuple[str, Failure | Callable[[FailedRun], Failure]]]
-
-
-def _quoting(cause: str, fix: str, is_passing: bool = False, resume_fix: str = "") -> Callable[[FailedRun], Failure]:
-    """With the trainer's own line as evidence. The cause may name the pattern's groups."""
-    return lambda failed: Failure(
-        failed.match.expand(cause),
-        fix,
-        evidence=(decisive_line(failed.match.string.splitlines()),),
-        is_passing=is_passing,
-        resume_fix=resume_fix,
-    )
+# Works out a failure whose words depend on the launch.
+Lookup = Callable[[FailedRun, Match], Failure]
+# Each is a regular expression for the trainer's output, with what it means.
+Causes = Sequence[tuple[str, Failure | Lookup]]
 
 
-# Our launcher's line, when it stops a resume or a start from other weights.
-UNFIT_WEIGHTS = r"mla-watch: the saved weights do not fit: (.+)"
+def _quoting(cause: str, fix: str, is_passing: bool = False, resume_fix: str = "") -> Lookup:
+    """A failure with the trainer's own line as evidence. The cause may name the pattern's groups."""
+
+    def look_up(failed: FailedRun, match: Match) -> Failure:
+        evidence = (trainers_line(match),)
+        return Failure(match.expand(cause), fix, evidence, is_passing=is_passing, resume_fix=resume_fix)
+
+    return look_up
+
+
+NO_SUCH_BUILD = r"Provided filename does not match any environments"
 CHANGED_NETWORK = Failure(
     "The network no longer fits the saved weights, so part of it starts untrained.",
     "Put back the old observations, actions and `network_settings`, or start a new run with another --run-id.",
@@ -43,20 +43,9 @@ SAME_RELEASE = "Install both from the same ML-Agents release."
 LESS_MEMORY = "Close other programs and copies of the game, or make visual observations smaller."
 LESS_MEMORY_IN_TRAINING = "Or lower `buffer_size`, `batch_size` or --num-envs."
 
-HOOK_CAUSES: Causes = [
-    (
-        r"\[ERROR\] mla-watch: the hook `loopback` cannot attach",
-        _quoting(
-            "The trainer was to listen on this computer only, and mla-watch cannot make this one do that.",
-            "Build a trainer that works with `mla-watch setup`. Or, to let it listen on the network as "
-            "`mlagents-learn` does, add --listen 0.0.0.0.",
-        ),
-    ),
-]
-
 LAUNCH_CAUSES: Causes = [
     (r"worker number (\d+) is still in use", lookups.port_in_use),
-    (r"Provided filename does not match any environments", lookups.no_such_game),
+    (NO_SUCH_BUILD, lookups.no_such_game),
     (r"Error when trying to launch environment", lookups.not_executable),
     (
         r"Exec format error|not a valid Win32 application|Bad CPU type",
@@ -117,14 +106,7 @@ DEMONSTRATION_CAUSES: Causes = [
         r"is not a '\.demo' file|There are no '\.demo' files",
         _quoting("`demo_path` names no demonstration.", "Give a .demo file, or a folder that has some."),
     ),
-    (
-        r"mla-watch found that (.+ The agent has .+)",
-        lambda failed: Failure(f"A recording does not fit the agent (demo-mismatch): {failed.match[1]}", RECORD_AGAIN),
-    ),
-    (
-        r"in demonstration\s+do not match|demonstrations do not have the same number",
-        _quoting("The demonstration has other observations or actions than the agent (demo-mismatch).", RECORD_AGAIN),
-    ),
+    (r"in demonstration\s+do not match|demonstrations do not have the same number", from_hooks.demo_mismatch),
     (
         r"No BrainParameters found|Can't load Demonstration data|in load_demonstration",
         _quoting("The demonstration is empty, damaged or from another version of ML-Agents.", RECORD_AGAIN),
@@ -132,7 +114,7 @@ DEMONSTRATION_CAUSES: Causes = [
 ]
 
 SENSOR_CAUSES: Causes = [
-    (r"(\w+) provided had (NaN|Infinite) values(?:\. mla-watch found (.+)\.)?", lookups.not_finite),
+    (r"(\w+) provided had (NaN|Infinite) values", from_hooks.not_finite),
     # The two sides disagree on whether an image's channels come first. Uncompressed, they pass for its size.
     (r"decompressed had \(\d+, (\d+), (\d+)\) but expected \[\1, \2, \d+\]|resolution \([13]x\d\d+\)", OLD_CAMERA),
     (r"decompressed had \((\d+), (\d+), \d+\) but expected \[\d+, \1, \2\]|resolution \(\d\d+x[13]\)", NEW_CAMERA),
@@ -232,16 +214,15 @@ CONNECTION_CAUSES: Causes = [
             f"Check your own side channels. If you have none, the package and the trainer differ. {SAME_RELEASE}",
         ),
     ),
-    (r"took too long to respond", lookups.no_answer),
+    (r"took too long to respond", connection.no_answer),
     (
         r"shut down with return code|exceeded the allowed number of restarts|Communicator has exited"
         r"|stuck in waiting state",
-        lookups.game_died,
+        connection.game_died,
     ),
 ]
 
 CAUSES: Causes = [
-    *HOOK_CAUSES,
     *INSTALL_CAUSES,
     *LAUNCH_CAUSES,
     *DEMONSTRATION_CAUSES,

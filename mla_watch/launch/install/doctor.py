@@ -1,8 +1,9 @@
 """Examines the trainer in use."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from mla_watch.in_trainer.hooks import HOOKS
 from mla_watch.model.config.trainer_schema import EDITOR_PORT
@@ -14,6 +15,7 @@ from .trainer import Trainer
 from .versions import NEW_NUMPY, NOT_INSTALLED, OR_SETUP, USE_CPU, foreseen_failures, old_python, probe, versions_of
 
 SHOWN_PACKAGES = ("python", "mlagents", "torch", "numpy", "protobuf", "setuptools")
+EXPORT_SECONDS = 300
 
 WEIGHTS_APART = Failure(
     "Under `mlagents-learn` alone, the .onnx lacks its weights, so Unity cannot use it by itself.",
@@ -23,20 +25,22 @@ WEIGHTS_APART = Failure(
 
 @dataclass(frozen=True)
 class Examination:
-    """With no `failure`, all is well. With `is_fatal`, no training can work."""
+    """One line of `doctor`. With no `failure`, all is well. With `is_fatal`, no training can work."""
 
     subject: str
-    finding: str
+    result: str
     failure: Failure | None = None
     is_fatal: bool = False
 
 
 def examine(trainer: Trainer) -> Iterator[Examination]:
+    """Each result as it comes. It ends at a fault that makes the rest pointless."""
     yield Examination("Trainer", str(trainer))
     if too_old := old_python(trainer):
         yield Examination("Versions", "Python is too old", too_old, is_fatal=True)
         return
-    if not (versions := versions_of(trainer)):
+    versions = versions_of(trainer)
+    if not versions:
         failure = Failure("Its Python is unknown, or does not run.", "Give the trainer's Python to --trainer.")
         yield Examination("Versions", "unknown", failure, is_fatal=True)
         return
@@ -44,21 +48,23 @@ def examine(trainer: Trainer) -> Iterator[Examination]:
     if "mlagents" not in versions:
         yield Examination("Versions", listed, NOT_INSTALLED, is_fatal=True)
         return
-    foreseen = foreseen_failures(versions)
     yield Examination("Versions", listed)
-    tried = probe(trainer, "export", 300)
+    yield from _trial(probe(trainer, "export", EXPORT_SECONDS), foreseen_failures(versions))
+
+
+def _trial(tried: Mapping[str, Any], foreseen: Sequence[Failure]) -> Iterator[Examination]:
+    """What came of starting the trainer and exporting a model."""
     if cuda_error := tried.get("cuda_error"):
         cause = f"This build of PyTorch does not work on your GPU, and the trainer would use it: {cuda_error}"
         fix = f"{USE_CPU} Or run `mla-watch setup --force`, which looks for a build that works."
         yield Examination("GPU", "fails", Failure(cause, fix), is_fatal=True)
         return
-    error = str(tried.get("error", "It ended with no answer."))
-    failure = known_failure(error) or Failure(tried.get("error_line", error), f"Install it again. {OR_SETUP}")
-    if NEW_NUMPY in foreseen and "module 'numpy' has no attribute" in error:
-        failure = NEW_NUMPY
+    failure = _failure_in(tried, foreseen)
     if not tried.get("starts"):
         yield Examination("Start", "fails", failure, is_fatal=True)
-        yield from (Examination("After that", "will fail", later, True) for later in foreseen if later != failure)
+        for later in foreseen:
+            if later != failure:
+                yield Examination("After that", "will fail", later, is_fatal=True)
         return
     yield Examination("Start", f"works, on {tried.get('gpu') or 'the CPU, which is enough without cameras'}")
     if not tried.get("exports"):
@@ -71,19 +77,32 @@ def examine(trainer: Trainer) -> Iterator[Examination]:
     yield from _surroundings()
 
 
+def _failure_in(tried: Mapping[str, Any], foreseen: Sequence[Failure]) -> Failure:
+    """Why the trial failed, if it did."""
+    error = str(tried.get("error", "It ended with no answer."))
+    if NEW_NUMPY in foreseen and "module 'numpy' has no attribute" in error:
+        return NEW_NUMPY
+    return known_failure(error) or Failure(tried.get("error_line", error), f"Install it again. {OR_SETUP}")
+
+
 def _hooks(reasons: Mapping[str, str | None]) -> Iterator[Examination]:
+    """`reasons` has, for each hook that was tried, why it cannot attach."""
     for hook in HOOKS:
         if reason := reasons.get(hook.name):
-            refusal = " Training that asks for this hook will not start." * hook.is_required
-            failure = Failure(f"{hook.loss}{refusal}", "Build a trainer that fits with `mla-watch setup`.")
+            loss = hook.loss
+            if hook.is_required:
+                loss += " Training that asks for this hook will not start."
+            failure = Failure(loss, "Build a trainer that fits with `mla-watch setup`.")
             yield Examination("Hook", f"{hook.name} cannot attach: {reason}", failure)
         elif hook.name in reasons:
             yield Examination("Hook", f"{hook.name} attaches. {hook.purpose}")
 
 
 def _surroundings() -> Iterator[Examination]:
+    """What could keep Unity from connecting."""
+    holder = holder_of(EDITOR_PORT)
     # Only root may see every process's ports on macOS, so the holder can be unknown.
-    if (holder := holder_of(EDITOR_PORT)) or not is_free(EDITOR_PORT):
+    if holder or not is_free(EDITOR_PORT):
         failure = Failure(
             f"{holder or 'Another program'} holds it.", "Training in the Editor has to wait for that to end."
         )

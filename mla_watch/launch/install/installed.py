@@ -16,18 +16,23 @@ CHOICE_FILE = "mla-watch-default-trainer.json"
 
 @dataclass(frozen=True)
 class BuildMarker:
+    """What `READY_FILE` holds: the packages that were installed."""
+
     pins: str = ""
 
 
 @dataclass(frozen=True)
 class Release:
-    """`pythons` are uv's requests, best first. `spare_backends` are PyTorch builds to try if the first one fails."""
+    """A release of ML-Agents, and how to build it."""
 
     version: str
+    # Files of requirements, in this folder.
     pins: str
     overrides: str | None
+    # As uv is asked for them, best first, and as users are told.
     pythons: tuple[str, ...]
     python_names: tuple[str, ...]
+    # PyTorch builds to try if the first one fails.
     spare_backends: tuple[str, ...]
     gigabytes: float
 
@@ -37,24 +42,33 @@ class Release:
 
     @property
     def built_python(self) -> Path | None:
-        """The marker is written last, so a build that was cut short does not count."""
+        """Its Python, if it is built. The marker is written last, so a build that was cut short does not count."""
         python = python_in(self.folder)
         refuse_later_format(self.folder / READY_FILE)
         return python if read_record(BuildMarker, self.folder / READY_FILE) and os.path.isfile(python) else None
 
 
 NEWEST = Release(
-    "1.1.0",
-    "pins.txt",
-    "overrides.txt",
+    version="1.1.0",
+    pins="pins.txt",
+    overrides="overrides.txt",
     # 3.10 comes first: the trainer's protobuf has no compiled parser for 3.11, which slows it down.
-    (">=3.10.1,<3.11", "3.11"),
-    ("3.10", "3.11"),
+    pythons=(">=3.10.1,<3.11", "3.11"),
+    python_names=("3.10", "3.11"),
     # cu126 still has kernels for GTX 9xx and 10xx cards.
-    ("cu126", "cpu"),
-    {"linux": 6.5, "win32": 1.7}.get(sys.platform, 2.0),
+    spare_backends=("cu126", "cpu"),
+    gigabytes={"linux": 6.5, "win32": 1.7}.get(sys.platform, 2.0),
 )
-CHANNELS_LAST = Release("0.30.0", "pins-0.30.0.txt", None, ("3.9",), ("3.9",), ("cu113", "cpu"), 4.0)
+# The last release that reads images as Unity's package 2.x sends them.
+CHANNELS_LAST = Release(
+    version="0.30.0",
+    pins="pins-0.30.0.txt",
+    overrides=None,
+    pythons=("3.9",),
+    python_names=("3.9",),
+    spare_backends=("cu113", "cpu"),
+    gigabytes=4.0,
+)
 RELEASES = {release.version: release for release in (NEWEST, CHANNELS_LAST)}
 
 
@@ -80,6 +94,7 @@ def make_default(release: Release) -> None:
 
 
 def python_in(environment: Path) -> Path:
+    """Where a virtual or conda environment has its Python."""
     if sys.platform != "win32":
         return environment / "bin" / "python"
     at_top = environment / "python.exe"

@@ -20,6 +20,8 @@ PYTHON_NAME = re.compile(r"python[\d.]*(\.exe)?", re.IGNORECASE)
 
 
 class NoTrainer(MlaWatchError):
+    """None was named, and none is in any of the usual places."""
+
     def __init__(self) -> None:
         super().__init__(
             "No ML-Agents trainer was found. Run `mla-watch setup` to build one, "
@@ -29,10 +31,13 @@ class NoTrainer(MlaWatchError):
 
 @dataclass(frozen=True)
 class Trainer:
-    """`python` is None for a wrapper whose Python cannot be told. `script` is None for the usual entry point."""
+    """An install of `mlagents-learn`."""
 
+    # None for a wrapper whose Python cannot be told.
     python: Path | None
+    # None for the usual entry point.
     script: Path | None
+    # How it was found, in words.
     origin: str
 
     def __str__(self) -> str:
@@ -40,6 +45,7 @@ class Trainer:
 
 
 def find_trainer(named: str | None = None) -> Trainer:
+    """The one that --trainer names, or else the first that is found."""
     if named:
         return _named(named, FROM_FLAG)
     if from_variable := os.environ.get(VARIABLE):
@@ -54,24 +60,17 @@ def find_trainer(named: str | None = None) -> Trainer:
 
 
 def _named(name: str, origin: str) -> Trainer:
-    if VERSION.fullmatch(name) and not (os.path.isfile(name) or os.path.isfile(python_in(Path(name)))):
-        if not (built := release_named(name).built_python):
+    """`name` is a release that `setup` built, an environment, a Python or a script."""
+    is_path = os.path.isfile(name) or os.path.isfile(python_in(Path(name)))
+    if VERSION.fullmatch(name) and not is_path:
+        built = release_named(name).built_python
+        if not built:
             raise MlaWatchError(
                 f"ML-Agents {name} ({origin}) is not built yet. Run `mla-watch setup --mlagents {name}`."
             )
         return Trainer(built, None, origin)
-    path = Path(os.path.expanduser(name))  # noqa: PTH111
-    if os.path.isdir(path):
-        path = python_in(path)
-    if not os.path.isfile(path):
-        if not (found := shutil.which(name)):
-            raise MlaWatchError(
-                f"The trainer {name} ({origin}) does not exist. "
-                "Give the path of `mlagents-learn`, or of the Python that it is installed in."
-            )
-        path = Path(found)
     # Not resolved: a virtual environment's Python is a link, and means something else at the other end.
-    path = path.absolute()
+    path = _program(name, origin).absolute()
     if PYTHON_NAME.fullmatch(path.name):
         return Trainer(path, None, origin)
     if python := _interpreter(path):
@@ -83,7 +82,22 @@ def _named(name: str, origin: str) -> Trainer:
     return Trainer(None, path, origin)
 
 
+def _program(name: str, origin: str) -> Path:
+    path = Path(os.path.expanduser(name))  # noqa: PTH111
+    if os.path.isdir(path):
+        path = python_in(path)
+    if os.path.isfile(path):
+        return path
+    if on_path := shutil.which(name):
+        return Path(on_path)
+    raise MlaWatchError(
+        f"The trainer {name} ({origin}) does not exist. "
+        "Give the path of `mlagents-learn`, or of the Python that it is installed in."
+    )
+
+
 def _interpreter(script: Path) -> Path | None:
+    """The Python that a script's first line names."""
     try:
         with script.open("rb") as file:
             first_line = os.fsdecode(file.readline(1000)).strip()
@@ -97,6 +111,7 @@ def _interpreter(script: Path) -> Path | None:
 
 
 def _python_beside(script: Path) -> Path | None:
+    """The Python of the environment, or of pyenv's shims, that a `mlagents-learn` lies in."""
     home = script.parent.parent
     if script.stem != "mlagents-learn":
         return None
@@ -104,4 +119,5 @@ def _python_beside(script: Path) -> Path | None:
         found = shutil.which("python", path=script.parent)
         return Path(found) if found else None
     is_environment = script.suffix == ".exe" or any((home / name).exists() for name in ("pyvenv.cfg", "conda-meta"))
-    return python if is_environment and (python := python_in(home)).is_file() else None
+    python = python_in(home)
+    return python if is_environment and python.is_file() else None

@@ -7,6 +7,9 @@ import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+import filelock
+from uv import find_uv_bin
+
 from mla_watch.model.errors import MlaWatchError
 from mla_watch.system.cache import cache_folder
 from mla_watch.system.files import read_json, write_json
@@ -19,6 +22,7 @@ from .versions import USE_CPU, probe
 HERE = Path(__file__).parent
 # Written before anything else, so that a build that was cut short is still known to be ours.
 OWN_FILE = "mla-watch-made-this.json"
+CUDA_SECONDS = 300
 
 
 def size_notice(release: Release = NEWEST) -> str:
@@ -28,9 +32,7 @@ def size_notice(release: Release = NEWEST) -> str:
 def build(
     say: Callable[[str], None], python: str | None = None, again: bool = False, release: Release = NEWEST
 ) -> Path:
-    """Returns the environment's Python. uv shows its own progress on stderr."""
-    import filelock
-
+    """Builds it if need be, and returns its Python. uv shows its own progress on stderr."""
     try:
         cache_folder().mkdir(parents=True, exist_ok=True)
         with filelock.FileLock(cache_folder() / "trainer.lock"):
@@ -45,16 +47,9 @@ def build(
 
 
 def _build(say: Callable[[str], None], wanted: str | None, release: Release) -> None:
-    folder, names = release.folder, " or ".join(release.python_names)
+    folder = release.folder
     _refuse_unless_ours(folder)
-    say(f"[1/3] Finding Python {names}")
-    if not (base := next(_pythons(wanted, release, say), None)):
-        raise MlaWatchError(
-            f"No Python was found for {wanted!r}. Give the path of Python {names}."
-            if wanted
-            else f"ML-Agents {release.version} needs Python {names}, and none was found or could be downloaded. "
-            "Install one, then run this command again, with --python PATH if it is not on PATH."
-        )
+    base = _base_python(say, wanted, release)
     _empty(folder)
     if _uv("venv", "--quiet", "--allow-existing", "--python", base, str(folder)).returncode:
         raise MlaWatchError(f"Could not make an environment with {base}. Name another Python with --python.")
@@ -76,6 +71,20 @@ def _build(say: Callable[[str], None], wanted: str | None, release: Release) -> 
     write_json(folder / READY_FILE, {"format": 1, "pins": (HERE / release.pins).read_text(encoding="utf-8")})
 
 
+def _base_python(say: Callable[[str], None], wanted: str | None, release: Release) -> str:
+    """The Python to build on. `wanted` is the value of --python."""
+    names = " or ".join(release.python_names)
+    say(f"[1/3] Finding Python {names}")
+    if found := next(_pythons(wanted, release, say), None):
+        return found
+    if wanted:
+        raise MlaWatchError(f"No Python was found for {wanted!r}. Give the path of Python {names}.")
+    raise MlaWatchError(
+        f"ML-Agents {release.version} needs Python {names}, and none was found or could be downloaded. "
+        "Install one, then run this command again, with --python PATH if it is not on PATH."
+    )
+
+
 def _refuse_unless_ours(folder: Path) -> None:
     """MLA_WATCH_CACHE may be any folder of the user's, with a `trainer` of their own in it."""
     refuse_later_format(folder / READY_FILE)
@@ -88,6 +97,7 @@ def _refuse_unless_ours(folder: Path) -> None:
 
 
 def _empty(folder: Path) -> None:
+    """Leaves a folder that holds nothing but the mark that it is ours."""
     _refuse_unless_ours(folder)
     folder.mkdir(exist_ok=True)
     write_json(folder / OWN_FILE, {"format": 1})
@@ -103,28 +113,32 @@ def _install(release: Release, *flags: str, quiet: bool = False) -> bool:
     command = ["pip", "install", "--python", str(python_in(release.folder)), "--compile-bytecode"]
     # uv splits an --override path at spaces, so both files are named from their own folder.
     command += ["--directory", str(HERE), "--requirement", release.pins]
-    command += ["--override", release.overrides] if release.overrides else []
+    if release.overrides:
+        command += ["--override", release.overrides]
     return _uv(*command, *flags, quiet=quiet).returncode == 0
 
 
 def _install_backend(release: Release, backend: str) -> bool:
+    """Installs with this build of PyTorch, if a silent dry run shows that it can be had."""
     flags = ("--torch-backend", backend, "--reinstall-package", "torch")
     return _install(release, *flags, "--dry-run", quiet=True) and _install(release, *flags)
 
 
 def _settle_on_working_torch(say: Callable[[str], None], release: Release) -> None:
-    """uv goes by the driver, which does not tell whether a build has kernels for the card."""
-    trainer, spares = Trainer(python_in(release.folder), None, "being built"), iter(release.spare_backends)
-    while error := probe(trainer, "cuda", 300).get("cuda_error"):
+    """Tries other builds until one computes. uv goes by the driver, which does not tell which cards a build fits."""
+    trainer = Trainer(python_in(release.folder), None, "being built")
+    spares = iter(release.spare_backends)
+    while error := probe(trainer, "cuda", CUDA_SECONDS).get("cuda_error"):
         say(f"This build of PyTorch does not work on your GPU: {error}")
-        if not (backend := next((spare for spare in spares if _install_backend(release, spare)), None)):
+        backend = next((spare for spare in spares if _install_backend(release, spare)), None)
+        if not backend:
             say(f"Warning: no other build could be installed. {USE_CPU}")
             return
         say(f"Installed PyTorch's {backend} build in its place.")
 
 
 def _pythons(wanted: str | None, release: Release, say: Callable[[str], None]) -> Iterator[str]:
-    """Those at hand first, then ones to download."""
+    """Pythons that fit: those at hand first, then ones to download."""
     if wanted:
         yield from _find(str(Path(wanted).absolute()) if os.path.exists(wanted) else wanted)
         return
@@ -133,7 +147,7 @@ def _pythons(wanted: str | None, release: Release, say: Callable[[str], None]) -
     version = release.python_names[0]
     if _uv("python", "install", "--no-bin", "--no-registry", version).returncode == 0:
         yield from _find(release.pythons[0])
-    if conda := next(filter(None, map(shutil.which, ("micromamba", "mamba", "conda"))), None):
+    if conda := shutil.which("micromamba") or shutil.which("mamba") or shutil.which("conda"):
         say("That download failed, so Python comes from conda-forge.")
         # One level down, as conda refuses a folder that holds our marker.
         home = cache_folder() / f"python-{version}" / "conda"
@@ -154,12 +168,13 @@ def _find(request: str) -> Iterator[str]:
 
 
 def _uv(*arguments: str, quiet: bool = False, path: str | None = None) -> "subprocess.CompletedProcess[str]":
-    from uv import find_uv_bin
-
+    environment = dict(os.environ)
+    if path:
+        environment["PATH"] = path
     return subprocess.run(
         [find_uv_bin(), *arguments],
         cwd=cache_folder(),
-        env={**os.environ, **({"PATH": path} if path else {})},
+        env=environment,
         stdin=subprocess.DEVNULL,
         capture_output=quiet,
         encoding="utf-8",

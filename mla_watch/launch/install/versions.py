@@ -28,6 +28,7 @@ OLDEST_RELEASE = (0, 28)
 # Unity's package 2.3.0-exp.3, which came with the last trainer that reads an image's channels last.
 LAST_CHANNELS_LAST = (2, 3, 0, 3)
 OLDEST_PYTHON = (3, 8)
+PROBE_SECONDS = 20
 # From this release on, PyTorch's export imports `onnx`.
 TORCH_NEEDS_ONNX = (2, 1)
 USE_CPU = "Add `--torch-device cpu` when you train."
@@ -57,11 +58,15 @@ NEW_NUMPY = Failure(
 )
 NOT_INSTALLED = Failure("ML-Agents is not installed in this Python.", f"Give the right one to --trainer. {OR_SETUP}")
 
+# By package. What else the probe has found out is under keys such as `python` and `onnx_error`.
 Versions = Mapping[str, str]
 
 
 def probe(trainer: Trainer, what: str, seconds: float) -> dict[str, Any]:
-    """Empty if the trainer's Python is unknown, or gives no answer."""
+    """Asks `in_trainer/probe.py` a question in the trainer's Python.
+
+    The answer is empty if the trainer's Python is unknown, or gives no answer.
+    """
     if trainer.python is None:
         return {}
     try:
@@ -74,9 +79,10 @@ def probe(trainer: Trainer, what: str, seconds: float) -> dict[str, Any]:
 
 
 def versions_of(trainer: Trainer) -> Versions:
-    """With `onnx_error`, if the trainer needs that package and cannot import it."""
-    versions = probe(trainer, "versions", 20)
-    trainer_folder, envs_folder = versions.pop("mlagents_folder", None), versions.pop("mlagents_envs_folder", None)
+    """Its packages. With `onnx_error`, if the trainer needs that package and cannot import it."""
+    versions = probe(trainer, "versions", PROBE_SECONDS)
+    trainer_folder = versions.pop("mlagents_folder", None)
+    envs_folder = versions.pop("mlagents_envs_folder", None)
     if trainer_folder and envs_folder and _release(versions, "mlagents") > LAST_KNOWN_RELEASE:
         versions["old_source"] = " ".join(_old_source(Path(trainer_folder), Path(envs_folder)))
     if _release(versions, "torch") >= TORCH_NEEDS_ONNX and (error := _onnx_error(trainer, versions)):
@@ -108,7 +114,7 @@ def _onnx_error(trainer: Trainer, versions: Versions) -> str | None:
     worked = cache_folder() / "onnx-imports" / install
     if os.path.isfile(worked):
         return None
-    tried = probe(trainer, "onnx", 20)
+    tried = probe(trainer, "onnx", PROBE_SECONDS)
     if tried.get("imports"):
         with contextlib.suppress(OSError):
             worked.parent.mkdir(parents=True, exist_ok=True)
@@ -117,17 +123,23 @@ def _onnx_error(trainer: Trainer, versions: Versions) -> str | None:
 
 
 def _release(versions: Versions, name: str) -> tuple[int, ...]:
-    return tuple(map(int, re.findall(r"\d+", versions.get(name, ""))[:2]))
+    """A package's major and minor version. Empty if it is not installed."""
+    return _numbers(versions.get(name, ""))[:2]
+
+
+def _numbers(version: str) -> tuple[int, ...]:
+    return tuple(int(number) for number in re.findall(r"\d+", version))
 
 
 def old_python(trainer: Trainer) -> Failure | None:
-    """Asked in words that every Python knows, since the probe itself needs 3.8."""
+    """The failure, if the trainer's Python is too old for our hooks."""
     if trainer.python is None:
         return None
+    # In words that every Python knows, since the probe itself needs 3.8.
     question = "import sys; print('%d.%d' % sys.version_info[:2])"
     try:
         done = subprocess.run(
-            [trainer.python, "-c", question], stdin=subprocess.DEVNULL, capture_output=True, timeout=20
+            [trainer.python, "-c", question], stdin=subprocess.DEVNULL, capture_output=True, timeout=PROBE_SECONDS
         )
         major, minor = map(int, done.stdout.splitlines()[-1].split(b"."))
     except (OSError, subprocess.TimeoutExpired, ValueError, IndexError):
@@ -146,6 +158,7 @@ def refuse_old_python(trainer: Trainer) -> None:
 
 
 def foreseen_failures(versions: Versions) -> list[Failure]:
+    """What will go wrong with these packages, in the order in which the trainer would meet it."""
     release = functools.partial(_release, versions)
     if not release("mlagents"):
         return []
@@ -166,8 +179,12 @@ def foreseen_failures(versions: Versions) -> list[Failure]:
 
 
 def unfit_package(package: str | None, versions: Versions, may_send_images: bool) -> Failure | None:
-    """From 1.0 on, every Unity package speaks version 1 of the protocol, so only models and images can differ."""
-    unity, trainer = tuple(map(int, re.findall(r"\d+", package or ""))), _release(versions, "mlagents")
+    """Why this version of Unity's package does not work with the trainer, if it does not.
+
+    From 1.0 on, every Unity package speaks version 1 of the protocol, so only models and images can differ.
+    """
+    unity = _numbers(package or "")
+    trainer = _release(versions, "mlagents")
     if not unity or not OLDEST_RELEASE <= trainer <= LAST_CHANNELS_FIRST:
         return None
     pair = f"The project has the ML-Agents package {package}, and the trainer is {versions['mlagents']}."
@@ -178,7 +195,8 @@ def unfit_package(package: str | None, versions: Versions, may_send_images: bool
         # It takes only version 2 of the model's format, and every trainer that we run writes version 3.
         return Failure(f"{pair} A package before 2.0 cannot load the models that this trainer makes.", upgrade)
     is_too_new = unity <= LAST_CHANNELS_LAST and trainer >= (1,)
-    if not may_send_images or not (is_too_new or (unity >= (3,) and trainer < (1,))):
+    is_too_old = unity >= (3,) and trainer < (1,)
+    if not may_send_images or not (is_too_new or is_too_old):
         return None
     fitting = "0.30.0" if is_too_new else "1.1.0"
     return Failure(

@@ -31,7 +31,7 @@ REAP_SECONDS = 3
 
 
 class TrainerProcess:
-    """A running trainer. It runs apart from our terminal and writes to a file, so nothing that happens to us reaches it."""
+    """A trainer that runs apart from our terminal and writes to a file, so nothing that happens to us reaches it."""
 
     def __init__(
         self,

@@ -1,13 +1,11 @@
 """Advice on resuming, or on a training's settings, is given only where it holds."""
 
-import sys
-from pathlib import Path
-
 import pytest
 
 from mla_watch.model.failure import Failure
 from tests.support import cli
 from tests.support.session import posix_only, practice_config
+from tests.support.trainer_output import script_trainer
 
 
 @pytest.mark.parametrize(
@@ -22,9 +20,7 @@ def test_advice_grows_with_how_far_the_training_got(has_trained, can_resume, fix
 @posix_only
 @pytest.mark.parametrize("death", ["raise MemoryError", "import os; os.kill(os.getpid(), 9)"])
 def test_a_trainer_that_dies_before_it_trains_gets_no_advice_on_training(death):
-    script = Path("mlagents-learn").absolute()
-    script.write_text(f"#!{sys.executable}\n{death}\n")
-    script.chmod(0o755)
+    script = script_trainer(death)
     advice = cli.run("train", practice_config(), "--trainer", script).words.partition("Cause: ")[2]
     assert "memory" in advice
     assert "--resume" not in advice

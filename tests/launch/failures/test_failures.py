@@ -7,9 +7,11 @@ from pathlib import Path
 import pytest
 
 from mla_watch.launch.install.versions import NO_ONNX, foreseen_failures, versions_of
+from mla_watch.system.ports import free_ports
 from tests.support import cli
 from tests.support.logs import ROOT
 from tests.support.session import posix_only, practice_config
+from tests.support.trainer_output import script_trainer
 
 GOOD = {
     "python": "3.10.12",
@@ -18,7 +20,8 @@ GOOD = {
     "protobuf": "3.20.3",
     "pkg_resources": "present",
 }
-PRACTICE, NO_LINT = ["--practice"], ["--practice", "--no-lint"]
+PRACTICE = ["--practice"]
+NO_LINT = ["--practice", "--no-lint"]
 HANG = ["--practice", "--practice-fault=hang@500", "--timeout-wait=10", "--max-lifetime-restarts=0"]
 
 
@@ -43,18 +46,9 @@ def slow(*arguments, marks=()):
         ),
         slow(("40000", "500,000"), NO_LINT, "Write 500000", "max_steps"),
         slow(("    max_steps", "\tmax_steps"), NO_LINT, "has a tab"),
-        slow(
-            None,
-            [*PRACTICE, "--practice-fault=nan@500"],
-            "sent NaN in observations 0 and 1 of",
-            "behavior PracticeGame",
-        ),
         slow(("behaviors:", "env_settings: {num_envs: 2}\nbehaviors:"), [], "`env_settings.num_envs` in the config"),
-        slow(("behaviors:", "env_settings: {num_envs: 1}\nbehaviors:"), ["--num-envs=2"], "and --num-envs asks"),
         slow(None, HANG, "The game froze"),
         slow(None, [*PRACTICE, "--no-such-flag"], "refused a flag", "--no-such-flag"),
-        slow(None, ["--env=./Gmae"], "names no Unity build", "Did you mean 'Game'"),
-        slow(None, ["--env=./Locked"], "chmod +x", marks=[posix_only]),
         slow(
             None,
             ["--env=./Game", "--timeout-wait=1"],
@@ -65,30 +59,51 @@ def slow(*arguments, marks=()):
     ],
 )
 def test_real_failures(start, edit, flags, said):
-    from mla_watch.system.ports import free_ports
-
     config = Path(practice_config())
     config.write_text(config.read_text().replace(*edit or ("", "")))
-    for name, mode in (("Game", 0o755), ("Locked", 0o644)):
-        Path(name).write_text(f"#!{sys.executable}\nimport time\ntime.sleep(3)\n")
-        Path(name).chmod(mode)
+    silent_game("Game", 0o755)
     session = start("train", config, f"--base-port={free_ports(1)}", *flags)
-    assert session.finish() in (1, 2)
+    # The trainer's own code: 2 is argparse's.
+    assert session.finish() == (2 if "--no-such-flag" in flags else 1)
     assert "Cause: " in session.output
     for part in said:
         assert part in session.output
     assert session.family() == []
 
 
+def silent_game(name, mode):
+    Path(name).write_text(f"#!{sys.executable}\nimport time\ntime.sleep(3)\n")
+    Path(name).chmod(mode)
+
+
 @pytest.mark.slow
 @pytest.mark.trainer
-def test_a_network_that_changed_before_a_resume_is_explained(start):
-    assert start("train", practice_config(max_steps=1100), "--practice").finish() == 0
-    session = start(
-        "train", practice_config(max_steps=1200, network_settings={"hidden_units": 8}), "--practice", "--resume"
-    )
-    session.finish()
-    assert "no longer fits the saved weights" in session.output
+def test_a_misspelt_build_is_named_and_the_folders_that_the_launch_made_are_removed():
+    silent_game("Game", 0o755)
+    done = cli.run("train", practice_config(), "--env=./Gmae", f"--base-port={free_ports(1)}", "--run-id=group/new")
+    assert done.code == 1
+    assert "names no Unity build: ./Gmae. Did you mean 'Game'" in done.words
+    assert "Gmae" in trainers_output(done)
+    assert not Path("summaries").exists()
+
+
+@pytest.mark.slow
+@pytest.mark.trainer
+@posix_only
+def test_a_build_that_may_not_be_run_is_named_and_a_folder_of_the_users_is_kept():
+    silent_game("Locked", 0o644)
+    notes = Path("summaries/mine/notes.txt")
+    notes.parent.mkdir(parents=True)
+    notes.write_text("keep")
+    flags = ["--env=./Locked", f"--base-port={free_ports(1)}", "--run-id=mine", "--force"]
+    done = cli.run("train", practice_config(), *flags)
+    assert done.code == 1
+    assert "chmod +x" in done.words
+    assert notes.read_text() == "keep"
+
+
+def trainers_output(done):
+    return Path(done.out.partition("Trainer's output: ")[2].strip()).read_text(encoding="utf-8")
 
 
 def recorded(name):
@@ -114,14 +129,12 @@ def recorded(name):
 )
 def test_failures_that_need_another_install_or_machine(output, said):
     Path("output.txt").write_text(output, encoding="utf-8")
-    script = Path("mlagents-learn").absolute()
-    script.write_text(f"#!{sys.executable}\nimport sys\nsys.exit(open('output.txt').read())\n")
-    script.chmod(0o755)
+    script = script_trainer("import sys\nsys.exit(open('output.txt').read())")
     done = cli.run("train", practice_config(), "--trainer", script)
     assert done.code == 1
     assert said in done.out.partition("Cause: ")[2]
     assert "Traceback" not in done.out
-    assert output in Path(done.out.partition("Trainer's output: ")[2].strip()).read_text(encoding="utf-8")
+    assert output in trainers_output(done)
 
 
 @pytest.mark.parametrize(

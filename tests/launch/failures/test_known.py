@@ -22,6 +22,7 @@ from tests.support import cli
 from tests.support.games import odd_game
 from tests.support.logs import write_run
 from tests.support.session import SUMMARY_LINE, posix_only, practice_config
+from tests.support.trainer_output import fact, script_trainer, traceback
 
 # Modules that `mlagents-learn` does not run.
 UNUSED = r"tests|/envs/|registry|push_to|load_from_hf|upgrade_config"
@@ -64,32 +65,32 @@ def test_every_exception_in_the_trainers_source_has_a_cause(real_trainer):
 @pytest.mark.parametrize(
     ("oddity", "said"),
     [
-        ("infinite", "sent an infinite number"),
+        ("infinite", "sent an infinite number in observation 0 of"),
         ("small-camera", "is 16 by 16, and `vis_encode_type: simple` needs at least 20 by 20"),
         ("old-camera", "mla-watch setup --mlagents 0.30.0"),
     ],
 )
-def test_what_the_game_sends(start, oddity, said):
-    session = start("train", practice_config(), f"--env={odd_game(oddity)}", f"--base-port={free_ports(1)}")
-    assert session.finish() == 1
-    assert said in session.output.partition("Cause: ")[2]
-    assert "mla-watch doctor" not in session.output
+def test_what_the_game_sends(oddity, said):
+    done = cli.run("train", practice_config(), f"--env={odd_game(oddity)}", f"--base-port={free_ports(1)}")
+    assert done.code == 1
+    assert said in done.words.partition("Cause: ")[2]
+    assert "mla-watch doctor" not in done.words
 
 
 @pytest.mark.slow
 @pytest.mark.trainer
 @pytest.mark.parametrize(
-    ("changes", "flags", "said"),
+    ("changes", "flags", "code", "said"),
     [
-        ({"behavioral_cloning": {"demo_path": "no such.demo"}}, [], "`demo_path` names no such.demo"),
-        ({}, ["--curriculum=lessons"], "under `environment_parameters`"),
+        ({"behavioral_cloning": {"demo_path": "no such.demo"}}, [], 1, "`demo_path` names no such.demo"),
+        ({}, ["--curriculum=lessons"], 2, "under `environment_parameters`"),
     ],
 )
-def test_what_the_user_typed(start, changes, flags, said):
-    session = start("train", practice_config(**changes), "--practice", "--no-lint", *flags)
-    assert session.finish() in (1, 2)
-    assert said in session.output.partition("Cause: ")[2]
-    assert "mla-watch doctor" not in session.output
+def test_what_the_user_typed(changes, flags, code, said):
+    done = cli.run("train", practice_config(**changes), "--practice", "--no-lint", *flags)
+    assert done.code == code
+    assert said in done.words.partition("Cause: ")[2]
+    assert "mla-watch doctor" not in done.words
 
 
 FAILS_AS_ON_CUDA = """
@@ -106,9 +107,7 @@ learn.main()
 @pytest.mark.trainer
 @posix_only
 def test_a_dead_learning_thread_is_shown_saves_and_fails_the_run(start, real_trainer):
-    script = Path("mlagents-learn").absolute()
-    script.write_text(f"#!{real_trainer.python}{FAILS_AS_ON_CUDA}")
-    script.chmod(0o755)
+    script = script_trainer(FAILS_AS_ON_CUDA, real_trainer.python)
     config = practice_config(threaded=True)
     session = start("train", config, "--run-id=r", "--practice", "--max-time=4m", "--trainer", script)
     assert session.finish() == 1
@@ -136,14 +135,8 @@ def test_an_editor_that_goes_silent_has_not_left_play_mode(start):
 
 
 def scripted(output, code, *flags):
-    script = Path("mlagents-learn").absolute()
-    script.write_text(f"#!{sys.executable}\nprint({output!r})\nraise SystemExit({code})\n")
-    script.chmod(0o755)
+    script = script_trainer(f"print({output!r})\nraise SystemExit({code})")
     return cli.run("train", practice_config(), "--trainer", script, *flags)
-
-
-def traceback(line):
-    return f"Traceback (most recent call last):\n  File 'x', line 1, in y\n{line}\n"
 
 
 @posix_only
@@ -164,8 +157,8 @@ def test_an_unknown_failure_or_a_broken_install_points_to_doctor(line, monkeypat
 
 @posix_only
 def test_weights_that_do_not_fit_are_not_tried_again():
-    done = scripted("[ERROR] mla-watch: the saved weights do not fit: 2 observations became 3.", 1, "--auto-resume=2")
-    assert "the weights that it was to start from: 2 observations became 3." in done.words
+    done = scripted(fact("unfit-weights", behavior="Car", change="2 observations became 3"), 1, "--auto-resume=2")
+    assert "the weights that it was to start from: for Car, 2 observations became 3." in done.words
     assert "is not started again" in done.out
 
 
@@ -205,11 +198,3 @@ def test_the_suggested_watch_command_can_be_pasted(folder, target):
 def test_commands_are_quoted_for_windows(monkeypatch):
     monkeypatch.setattr(sys, "platform", "win32")
     assert command_line("watch", r"a\b", "R&D", "my runs\\") == r'watch a\b "R&D" "my runs\\"'
-
-
-@pytest.mark.slow
-@pytest.mark.trainer
-def test_a_connected_game_with_no_first_summary_is_a_stall(start):
-    Path("mla-watch.yaml").write_text("thresholds: {stalled: {seconds: 2, slowest: 1000}}")
-    session = start("train", practice_config(), "--practice", "--practice-fault=hang@100")
-    session.expect("WARNING stalled.*No first summary.*every 1,000 steps")

@@ -7,6 +7,7 @@ import pytest
 
 from mla_watch.launch.install import doctor, versions
 from mla_watch.launch.install.trainer import find_trainer
+from tests.support import cli
 
 
 @pytest.mark.parametrize("trainer", ["0.30.0", "1.1.0", "1.2.0.dev0"])
@@ -48,5 +49,8 @@ def test_a_clone_is_judged_by_its_source(monkeypatch, is_mended):
 def test_doctor_tells_of_weights_in_a_second_file(monkeypatch, is_apart):
     monkeypatch.setattr(doctor, "versions_of", lambda trainer: {"mlagents": "1.1.0"})
     monkeypatch.setattr(doctor, "probe", lambda *_: {"starts": True, "exports": True, "weights_apart": is_apart})
-    (export,) = (each for each in doctor.examine(find_trainer(sys.executable)) if each.subject == "ONNX export")
+    (export,) = (line for line in doctor.examine(find_trainer(sys.executable)) if line.subject == "ONNX export")
     assert export.failure == (doctor.WEIGHTS_APART if is_apart else None)
+    done = cli.run("doctor", "--trainer", sys.executable)
+    assert done.code == 0
+    assert ("mla-watch model RUN --to FOLDER" in done.words) == is_apart

@@ -70,19 +70,6 @@ def test_no_file_is_lost_whatever_is_launched():
 
 @pytest.mark.slow
 @pytest.mark.trainer
-@pytest.mark.xdist_group("editor port")
-def test_a_waiting_run_that_is_stopped_leaves_a_run_that_appeared_inside_it(start):
-    session = start("train", practice_config(), "--run-id=exp")
-    session.expect("Press Play")
-    log = write_run("exp/seed1", healthy(), root="summaries")
-    session.interrupt()
-    assert session.finish() == 0
-    assert log.exists()
-    assert [path.name for path in Path("summaries/exp").iterdir()] == ["seed1"]
-
-
-@pytest.mark.slow
-@pytest.mark.trainer
 def test_a_sac_resume_survives_a_torn_buffer_and_stops_before_saving_if_the_network_changed(monkeypatch):
     def sac(max_steps, **network):
         tuning = {"save_replay_buffer": True, "batch_size": 32, "steps_per_update": 50}

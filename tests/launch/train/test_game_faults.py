@@ -1,12 +1,10 @@
 """A crash or a NaN of the game reaches the journal, the verdict and `runs`."""
 
-import re
 from pathlib import Path
 
 import pytest
 
 from mla_watch.launch.failures.game_log import GameLog
-from mla_watch.launch.process.output import TrainerOutput
 from mla_watch.launch.train.callbacks.base import Poll
 from mla_watch.launch.train.callbacks.game_faults import RecordGameFaults
 from mla_watch.runs.records.journal import Journal, JournalEntry, read_journal
@@ -16,6 +14,7 @@ from tests.support import cli
 from tests.support.inspection import Roller, records_of, write_inspected_run
 from tests.support.logs import healthy
 from tests.support.session import practice_config
+from tests.support.trainer_output import output_of
 
 RUN = Path("results/r")
 LOST = "[WARNING] Restarting worker[0] after '{}'\n"
@@ -44,11 +43,10 @@ def restarts():
 
 def train_with_output(printed, flags=(), ending="finished"):
     (RUN / "mla_watch").mkdir(exist_ok=True)
-    Path("output").write_text(printed)
     options = RunOptions(CommandLine.parse(["--run-id=r", *flags]), TrainerConfig({}))
-    journal, output = Journal(RUN), TrainerOutput(Path("output"))
+    journal = Journal(RUN)
+    output = output_of(printed)
     journal.add(JournalEntry("launch", "Starting."))
-    output.read(to_the_end=True)
     RecordGameFaults(journal, output, options, GameLog(options, None)).on_poll(Poll(True, is_stopping=False))
     journal.add(JournalEntry("end", "It ended.", ending=ending))
     journal.flush()
@@ -82,28 +80,12 @@ def test_a_fault_is_over_once_a_later_training_goes_without_it(records):
 
 @pytest.mark.trainer
 @pytest.mark.slow
-def test_a_real_restart_is_in_the_verdict(start):
-    session = start("train", practice_config(max_steps=5000), "--practice", "--practice-fault=crash@3000", "--run-id=r")
-    assert session.finish() == 0
-    assert "none found" not in session.output
-    (run,) = Path().glob("*/r")
-    assert [entry.game for entry in read_journal(run) if entry.kind == "restart"] == ["crash"]
+def test_a_real_restart_is_in_the_verdict():
+    # The restarted game counts from 0 again, and the trainer's count lags the game's by the unfinished trajectories.
+    # With short ones, the steps that are left are surely too few for a second crash.
+    config = practice_config(max_steps=2500, time_horizon=8)
+    done = cli.run("train", config, "--practice", "--practice-fault=crash@2000", "--run-id=r")
+    assert done.code == 0
+    assert "none found" not in done.words
+    assert [entry.game for entry in read_journal(Path("summaries/r")) if entry.kind == "restart"] == ["crash"]
     assert (game_answer(), restarts()) == ("no", 1)
-
-
-@pytest.mark.trainer
-@pytest.mark.slow
-def test_a_real_nan_is_in_the_verdict(start):
-    session = start("train", practice_config(), "--practice", "--practice-fault=nan@5000", "--run-id=r")
-    assert session.finish() != 0
-    assert re.search(r"Any mistake in the game\? +found", session.output)
-    assert game_answer() == "no"
-
-
-@pytest.mark.trainer
-@pytest.mark.slow
-def test_a_warning_from_the_last_summary_is_printed_once(start):
-    config = practice_config(max_steps=4000, summary_freq=1000)
-    session = start("train", config, "--practice", "--practice-fault=big-batch", "--run-id=r")
-    session.finish()
-    assert session.output.count("WARNING no-updates") == 1

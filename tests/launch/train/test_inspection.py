@@ -11,7 +11,6 @@ from mla_watch.system.ports import free_ports
 from tests.support import cli
 from tests.support.games import ray_game
 from tests.support.session import posix_only, practice_config
-from tests.support.startup import broken_numpy_quantile
 
 pytestmark = pytest.mark.trainer
 
@@ -49,18 +48,10 @@ def test_padding_is_named_at_once_and_no_curve_changes(start, each_trainer):
     parts = sum(values[-1] for tag, (_, values) in ours.items() if tag.startswith("Watch/Reward/"))
     assert parts == pytest.approx(theirs["Environment/Cumulative Reward"][1][-1], abs=0.1)
     found = cli.behavior("seen")
-    shares = {each["reward"]: each["share"] for each in found["endings"]}
+    shares = {ending["reward"]: ending["share"] for ending in found["endings"]}
     assert sum(shares.values()) == pytest.approx(1)
     assert found["success_rate"] == shares[1] > 0
-    assert {each["name"] for each in found["reward_parts"]} == {"+1", "each step"}
-
-
-@pytest.mark.slow
-def test_a_failing_inspection_is_said_once_and_training_goes_on(start):
-    session = start("train", practice_config(max_steps=3000), "--practice", env=broken_numpy_quantile())
-    assert session.finish() == 0
-    assert session.output.count("inspecting the game failed") == 1
-    assert cli.behavior("ppo")["last_step"] == 3000
+    assert {part["name"] for part in found["reward_parts"]} == {"+1", "each step"}
 
 
 @pytest.mark.slow

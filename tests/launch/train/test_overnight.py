@@ -20,6 +20,20 @@ from tests.support.startup import slow_update
 
 pytestmark = [pytest.mark.trainer, pytest.mark.slow]
 RUN = Path("summaries/r")
+# mla-watch with short waits on a hang. Each second counts as an hour once the file `late` is there.
+IMPATIENT = """
+import os
+import mla_watch.cli
+from mla_watch.launch.train import attempt
+from mla_watch.launch.train.callbacks import stopping
+from mla_watch.launch.train.early_stopping import StopConditions
+
+assert stopping.HANG_SECONDS and attempt.HUNG_SAVE_SECONDS
+stopping.HANG_SECONDS = attempt.HUNG_SAVE_SECONDS = 1
+plain = StopConditions.out_of_time
+StopConditions.out_of_time = lambda self, elapsed: plain(self, elapsed * (3600 if os.path.exists("late") else 1))
+mla_watch.cli.main()
+"""
 
 
 def test_a_collapse_stops_the_run_keeps_the_best_model_tells_the_user_and_can_be_trained_on(start, inbox):
@@ -104,23 +118,15 @@ def test_a_crash_that_repeats_with_no_progress_is_given_up_and_explained_from_th
 
 @posix_only
 def test_a_hung_trainer_is_restarted_and_max_time_ends_it(start):
-    quick = (
-        "from mla_watch.launch import attempt, callbacks as c; c.stopping.HANG_SECONDS = attempt.HUNG_SAVE_SECONDS = 1"
-    )
     Path("mla-watch.yaml").write_text("thresholds: {stalled: {seconds: 3}, disk-low: {megabytes: 1.0e+12}}")
-    # Each second counts as an hour once the file `late` is there.
-    clock = (
-        "import os; from mla_watch.launch.train.early_stopping import StopConditions as C; plain = C.out_of_time; "
-        "C.out_of_time = lambda self, elapsed: plain(self, elapsed * (3600 if os.path.exists('late') else 1))"
-    )
-    program = ("-c", f"{quick}; {clock}; import mla_watch.cli; mla_watch.cli.main()")
+    program = ("-c", IMPATIENT)
     config = practice_config(max_steps=10**7, checkpoint_interval=10**6)
     session = start("train", config, "--run-id=r", "--practice", "--auto-resume=1", "--max-time=1h", program=program)
     session.expect(SUMMARY_LINE)
     wait_until(lambda: cli.behavior("r")["last_step"] >= 3000, "three summaries")
     session.trainer().suspend()
     session.expect("WARNING stalled")
-    session.expect("Training hung. Restart 1 of 1")
+    session.expect("Training hung.* Restart 1 of 1")
     session.expect("(?s)no checkpoint to resume from.*" + SUMMARY_LINE)
     Path("late").touch()
     assert session.finish() == 0
@@ -149,15 +155,15 @@ def test_leaving_play_mode_is_no_crash_and_a_second_trainer_is_told_who_has_the_
 
 
 @posix_only
-def test_a_forced_launch_that_dies_early_never_resumes_the_run_that_it_replaces(start):
-    command = ("train", practice_config(max_steps=1100), "--run-id=r", "--practice")
-    assert start(*command, "--practice-fault=big-rewards").finish() == 0
-    session = start(*command, "--force", "--auto-resume=1")
-    session.expect("Starting r")
+def test_a_forced_launch_that_dies_early_never_resumes_the_run_that_it_replaces(start, finished_run):
+    finished_run.copy()
+    config = practice_config(max_steps=500, summary_freq=250)
+    session = start("train", config, "--run-id=first", "--practice", "--force", "--auto-resume=1")
+    session.expect("Starting first")
     session.trainer().kill()
     assert session.finish() == 0
     assert "Resuming" not in session.output
-    assert abs(mla_watch.load_run("r").series("reward").values).max() <= 1
+    assert cli.behavior("first")["last_step"] == 500
 
 
 def test_a_long_update_is_no_stall(start):

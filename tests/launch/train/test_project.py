@@ -18,6 +18,7 @@ from mla_watch.runs.records.project import read_project_record
 from mla_watch.runs.watch_config import read_watch_config
 from mla_watch.sources.config.run_options import CommandLine
 from tests.support.session import wait_until
+from tests.support.trainer_output import TIMED_OUT, output_of
 from tests.support.unity import UnityProject, agent_source
 
 POSITION = agent_source("sensor.AddObservation(transform.position);")
@@ -29,15 +30,17 @@ class Waiting:
     def __init__(self, behavior="Car", check=True, practice=None, **options):
         Path("c.yaml").write_text(f"behaviors:\n  {behavior}:\n    trainer_type: ppo\n")
         self.job = make_job(CommandLine.parse(["c.yaml"]), read_watch_config(**options), practice, check)
-        self.output = SimpleNamespace(is_listening=True, has_connected=False, behaviors=[], dead_thread=None)
-        self.events, folder = [], SimpleNamespace(is_adopted=True, path=Path("run"))
+        self.output = output_of("[INFO] Listening on port 5004.")
+        self.events = []
+        folder = SimpleNamespace(is_adopted=True, path=Path("run"))
         Path("run/mla_watch").mkdir(parents=True, exist_ok=True)
         self.callback = callback.ReadProject(
             self.job, 1.0, folder, self.output, {"mlagents": "1.1.0"}, set(), self.events.append
         )
 
     def poll(self, has_ended=False):
-        self.callback.on_poll(poll := Poll(has_ended, is_stopping=False))
+        poll = Poll(has_ended, is_stopping=False)
+        self.callback.on_poll(poll)
         return poll
 
     def end(self):
@@ -46,7 +49,7 @@ class Waiting:
 
     @property
     def rules(self):
-        return [each.rule for event in self.events for each in getattr(event, "findings", ())]
+        return [finding.rule for event in self.events for finding in getattr(event, "findings", ())]
 
     @property
     def text(self):
@@ -120,8 +123,8 @@ def test_when_nothing_connects_the_object_and_its_scene_are_named(monkeypatch):
     waiting.poll()
     waiting.poll()
     assert waiting.rules == ["project-no-decisions"]
-    waiting.output.last_lines, options = ["The Unity environment took too long to respond."], waiting.job.options
-    failure = explain(options, waiting.output, GameLog(options, None), 1, False, waiting.callback.reading)
+    options = waiting.job.options
+    failure = explain(options, output_of(TIMED_OUT), GameLog(options, None), 1, False, waiting.callback.reading)
     assert "`Car` in Assets/Scenes/Main.unity has Behavior Type Inference Only" in failure.cause
     assert failure.fix.startswith("Set Behavior Type to Default")
 

@@ -3,12 +3,16 @@
 import os
 import signal
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
 
+from mla_watch import load_run
+from tests.support import cli
+from tests.support.logs import healthy, write_run
 from tests.support.session import SUMMARY_LINE, posix_only, practice_config, wait_until
-from tests.support.startup import shows_freeze
+from tests.support.startup import broken_numpy_quantile, shows_freeze
 
 pytestmark = pytest.mark.trainer
 MODEL = Path("summaries/r/PracticeGame.onnx")
@@ -32,19 +36,23 @@ def has_a_summary():
 
 @pytest.mark.slow
 @posix_only
-@pytest.mark.parametrize("names", [["SIGTERM"], ["SIGINT", "SIGINT"]], ids="+".join)
-def test_signals_stop_the_trainer_once_even_where_sigint_was_inherited_as_ignored(start, names):
+def test_signals_stop_the_trainer_once_even_where_sigint_was_inherited_as_ignored(start):
     session = train(start, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_IGN))
     session.expect(SUMMARY_LINE)
     # Held still, so that it cannot finish saving between the signals.
-    (trainer := session.trainer()).suspend()
-    for name, said in zip(names, ("is saving the model", "Saving is under way"), strict=False):
-        session.process.send_signal(getattr(signal, name))
-        session.expect(said)
+    trainer = session.trainer()
+    trainer.suspend()
+    session.process.send_signal(signal.SIGTERM)
+    session.expect("is saving the model")
+    session.process.send_signal(signal.SIGINT)
+    # Long enough for a poll, and for the next signal not to merge with this one.
+    time.sleep(1)
+    assert "Saving is under way" not in session.output
+    session.process.send_signal(signal.SIGINT)
+    session.expect("Saving is under way")
     trainer.resume()
     assert session.finish() == 0
-    assert "Run r was interrupted" in session.output
-    assert ("Saving is under way" in session.output) == (len(names) == 2)
+    assert "Run r was interrupted by SIGTERM" in session.output
     assert MODEL.exists()
     assert Path("summaries/r/run_logs/training_status.json").exists()
     assert session.family() == []
@@ -74,9 +82,11 @@ def test_closing_the_terminal_saves_the_model(start):
 
 @pytest.mark.slow
 @posix_only
-def test_the_third_ctrl_c_kills_and_leaves_no_frozen_game(start):
-    session = train(start, "--practice-fault=hang@1500", env=shows_freeze())
+def test_a_game_that_freezes_before_a_summary_is_a_stall_and_the_third_ctrl_c_leaves_nothing_of_it(start):
+    Path("mla-watch.yaml").write_text("thresholds: {stalled: {seconds: 2, slowest: 1000}}")
+    session = train(start, "--practice-fault=hang@100", env=shows_freeze())
     wait_until(Path("frozen").exists, "the game to freeze")
+    session.expect("WARNING stalled.*No first summary.*every 1,000 steps")
     for said in ("is saving the model", "Saving is under way", "Killing"):
         session.interrupt()
         session.expect(said)
@@ -97,41 +107,38 @@ def test_with_no_watcher_left_a_frozen_game_still_ends_with_the_trainer(start):
 
 
 @pytest.mark.slow
-def test_a_closed_stdout_costs_nothing(start):
+def test_a_closed_stdout_costs_nothing_and_a_hard_lesson_and_sudden_noise_can_be_planted(start):
+    """tests/cli/test_recorded_runs.py judges longer runs with those faults."""
     reader, writer = os.pipe()
-    session = train(start, max_steps=1100, stdout=writer, stderr=subprocess.DEVNULL)
+    faults = ["--practice-fault=hard-lesson", "--practice-fault=sudden-noise@2000"]
+    session = train(start, "--seed=1", *faults, max_steps=4500, stdout=writer, stderr=subprocess.DEVNULL)
     os.close(writer)
     os.close(reader)
     assert session.finish() == 0
     assert MODEL.exists()
+    run = load_run("r")
+    assert run.series("lesson").values[0] == 0
+    assert "threshold: 1.5" in Path("summaries/r/configuration.yaml").read_text(encoding="utf-8")
+    before, *_, after = run.series("Losses/Value Loss").values
+    assert after > 20 * before
 
 
-def test_exceptions_in_a_rule_the_reader_and_the_display_cost_nothing(start):
-    session = train(start, max_steps=6000, program=("-c", BREAK_EVERYTHING))
+def test_exceptions_in_a_rule_the_reader_the_display_and_inspection_cost_nothing_and_are_said_once(start):
+    session = train(start, max_steps=6000, program=("-c", BREAK_EVERYTHING), env=broken_numpy_quantile())
     assert session.finish() == 0
-    for said in ("Reading the run failed", "The rule reward-range failed", "Drawing failed", "Run r finished"):
-        assert session.output.count(said) == 1
+    for chore in ("Reading the run", "The rule reward-range", "Drawing", "inspecting the game"):
+        assert session.output.count(f"{chore} failed") == 1, session.output
+    assert cli.behavior("r")["last_step"] == 6000
     assert MODEL.exists()
 
 
 @pytest.mark.xdist_group("editor port")
-def test_giving_up_before_play_is_pressed_leaves_the_run_id_free(start):
-    session = start("train", practice_config(), "--run-id=group/r")
+def test_giving_up_before_play_is_pressed_leaves_only_a_run_that_appeared_inside(start):
+    session = start("train", practice_config(), "--run-id=exp")
     session.expect("Press Play")
+    log = write_run("exp/seed1", healthy(), root="summaries")
     session.interrupt()
     assert session.finish() == 0
-    assert not Path("summaries").exists()
+    assert log.exists()
+    assert [path.name for path in Path("summaries/exp").iterdir()] == ["seed1"]
     assert session.family() == []
-
-
-@pytest.mark.slow
-def test_a_failed_launch_removes_only_a_folder_that_it_made(start):
-    Path("summaries/mine").mkdir(parents=True)
-    Path("summaries/mine/notes.txt").write_text("keep")
-    for flags in (["--run-id=new"], ["--run-id=mine", "--force"]):
-        session = start("train", practice_config(), "--env=./NoSuchGame", *flags)
-        assert session.finish() == 1
-        assert "failed" in session.output
-        assert "NoSuchGame" in Path(session.expect("Trainer's output: (.*)")[1]).read_text(encoding="utf-8")
-    assert [path.name for path in Path("summaries").iterdir()] == ["mine"]
-    assert Path("summaries/mine/notes.txt").read_text() == "keep"

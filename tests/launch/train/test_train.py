@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pytest
 
-from mla_watch import load_run
 from tests.support import cli
 from tests.support.docs import readme_commands
 from tests.support.logs import ROOT
 from tests.support.session import SUMMARY_LINE, practice_config, wait_until
+from tests.support.startup import plain_start
 
 pytestmark = pytest.mark.trainer
 LIVE_ALERT = re.compile(r"^(NOTE|WARNING|CRITICAL) ((?!config-)\S+) \[.* / .*, step ([\d,]+)\]", re.MULTILINE)
@@ -23,7 +23,7 @@ def test_the_readme_command_trains_a_healthy_run_with_the_game_joining_as_the_ed
     (train,) = [command for command in readme_commands("## Your own game") if command[0] == "train"]
     afterwards = readme_commands("## Looking at runs")
     assert train == ["train", "config/trainer_config.yaml", "--run-id=secondRun"]
-    session = start(*train, "--seed=1")
+    session = start(*train, "--seed=1", env=plain_start())
     session.expect("Press Play in the Unity Editor")
     game = start("practice")
     assert (session.finish(), game.finish()) == (0, 0)
@@ -74,30 +74,19 @@ def test_the_demo_leaves_an_earlier_project_alone_and_ends_at_ctrl_c_in_its_play
     session.interrupt()
     assert session.finish() in (0, 2)
     assert "Step 3" not in session.output
-    assert sorted(each.name for each in Path("summaries").iterdir()) == ["demo-project", "demo2-project"]
+    assert sorted(path.name for path in Path("summaries").iterdir()) == ["demo-project", "demo2-project"]
     assert list(Path("summaries/demo-project").iterdir()) == []
 
 
-@pytest.mark.slow
-def test_a_hard_lesson_and_sudden_noise_can_be_planted(start):
-    """tests/cli/test_recorded_runs.py judges longer runs with each."""
-    faults = ["--practice-fault=hard-lesson", "--practice-fault=sudden-noise@2000"]
-    assert (
-        start("train", practice_config(max_steps=4500), "--run-id=r", "--seed=1", "--practice", *faults).finish() == 0
-    )
-    run = load_run("r")
-    assert run.series("lesson").values[0] == 0
-    assert "threshold: 1.5" in Path("summaries/r/configuration.yaml").read_text(encoding="utf-8")
-    before, *_, after = run.series("Losses/Value Loss").values
-    assert after > 20 * before
-
-
 def test_two_games_train_one_continuous_agent_and_verbose_shows_everything(start):
-    config = practice_config(max_steps=2000)
+    config = practice_config(max_steps=4000)
     flags = ["--num-envs", "2", "--practice", "--practice-variant=continuous", "--verbose", "--train"]
+    flags.append("--practice-fault=big-batch")
     session = start("train", "--run", "día 1/a", config, *flags, "--env-args", "--help")
     assert session.finish() == 0
-    assert "Step: 2000" in session.output
+    assert "Step: 4000" in session.output
+    # It comes with the last summary, and so is left to the verdict.
+    assert session.output.count("WARNING no-updates") == 1
     run = Path("summaries/día 1/a")
     assert (run / "PracticeGame.onnx").exists()
     assert len(list(run.glob("run_logs/Player-*.log"))) == 2
@@ -121,10 +110,10 @@ def test_check_agrees_with_a_live_warning_then_interrupt_resume_and_force(start)
     assert live == {(alert["rule"], alert["fired_step"]) for alert in cli.alerts("r") if alert["severity"] != "note"}
     stopped_at = cli.behavior("r")["last_step"]
 
-    practice_config(max_steps=stopped_at + 4000)
+    practice_config(max_steps=stopped_at + 2000)
     second = start(*command, "--practice-fault=big-rewards", "--resume")
     assert second.finish() == 0
-    assert cli.behavior("r")["last_step"] == stopped_at + 4000
+    assert cli.behavior("r")["last_step"] == stopped_at + 2000
     assert "reward-range" not in [name for _, name, _ in LIVE_ALERT.findall(second.output)]
     assert "WARNING reward-range" in second.output.partition("Is reward going up?")[2]
 
@@ -138,15 +127,19 @@ def test_check_agrees_with_a_live_warning_then_interrupt_resume_and_force(start)
 
 @pytest.mark.slow
 def test_a_killed_watcher_costs_nothing_and_watch_picks_the_run_up(start):
-    command = ("train", practice_config(max_steps=10_000), "--run-id=r", "--practice")
+    command = ("train", practice_config(max_steps=6000), "--run-id=r", "--practice")
     session = start(*command)
     session.expect(SUMMARY_LINE)
+    # Held still, so that it cannot finish before the second launch is refused.
+    trainer = session.trainer()
+    trainer.suspend()
     session.process.kill()
     session.process.wait()
     again = cli.run(*command, "--resume")
+    trainer.resume()
     assert again.code == 2
     assert "still training" in again.err
-    start("watch", "r").expect("10,000 steps")
+    start("watch", "r").expect("6,000 steps")
     wait_until(lambda: not session.family(), "the trainer to end")
     assert Path("summaries/r/PracticeGame.onnx").exists()
     assert "Copied" in next(Path("summaries/r/mla_watch").glob("trainer-*.log")).read_text(encoding="utf-8")

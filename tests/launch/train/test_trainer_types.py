@@ -11,11 +11,11 @@ from tests.support.logs import ROOT
 pytestmark = pytest.mark.trainer
 
 
-def train(start, *arguments):
-    session = start("train", *arguments, "--practice", "--run-id=run", "--seed=1")
-    assert session.finish() == 0, session.output
-    assert "Run run finished" in session.output
-    return " ".join(session.output.split())
+def train(*arguments):
+    done = cli.run("train", *arguments, "--practice", "--run-id=run", "--seed=1")
+    assert done.code == 0, done.out
+    assert cli.run("runs", "--json").json["runs"][0]["state"] == "finished"
+    return done.words
 
 
 @pytest.mark.parametrize(
@@ -27,8 +27,8 @@ def train(start, *arguments):
     ],
     ids=["self-play", "poca", "sac"],
 )
-def test_each_algorithm_updates_is_inspected_and_saves_a_model(start, arguments, own_tag):
-    said = train(start, *arguments, "--set=max_steps=2500")
+def test_each_algorithm_updates_is_inspected_and_saves_a_model(arguments, own_tag):
+    said = train(*arguments, "--set=max_steps=2500")
     assert {own_tag, "Losses/Policy Loss", "Watch/Max Step Share"} <= set(load_run("run").tags())
     assert "failed" not in said
     # So short a run may end before reward rises.
@@ -37,8 +37,8 @@ def test_each_algorithm_updates_is_inspected_and_saves_a_model(start, arguments,
 
 
 @pytest.mark.slow
-def test_rivals_each_get_a_model_and_no_earlier_one_is_said_to_be_better(start):
+def test_rivals_each_get_a_model_and_no_earlier_one_is_said_to_be_better():
     shorter = ["max_steps=3000", "summary_freq=100", "checkpoint_interval=600", "self_play.team_change=1000"]
-    said = train(start, "--practice-variant=rivals", *(f"--set={each}" for each in ("learning_rate=1e-12", *shorter)))
+    said = train("--practice-variant=rivals", *(f"--set={edit}" for edit in ("learning_rate=1e-12", *shorter)))
     assert {path.stem for path in Path("summaries/run").glob("*.onnx")} == {"PracticeGame", "PracticeRival"}
     assert "beats the final one" not in said

@@ -15,6 +15,7 @@ from mla_watch.runs.watch_config import read_watch_config
 from mla_watch.sources.config.run_options import CommandLine
 from mla_watch.sources.project.assets.replicator import REPLICATOR
 from tests.support.session import posix_only
+from tests.support.trainer_output import CONNECTED, TIMED_OUT, output_of
 from tests.support.unity import UnityProject, agent_source
 
 SOURCE = agent_source("sensor.AddObservation(transform.position);")
@@ -32,7 +33,7 @@ def launched(*flags):
 
 
 def failure(options, reading, last_line):
-    output = SimpleNamespace(last_lines=[last_line], dead_thread=None, has_connected=True, behaviors=["Car"])
+    output = output_of(CONNECTED + last_line)
     return explain(options, output, GameLog(options, None), 1, False, reading)
 
 
@@ -51,7 +52,7 @@ def test_a_silent_build_is_told_of_run_in_background(setting, members, flags, bl
     if setting is not None:
         project.write("ProjectSettings/ProjectSettings.asset", f"PlayerSettings:\n  runInBackground: {setting}\n")
     options, reading, _ = launched("--env=./Game", *flags)
-    timed_out = failure(options, reading, "The Unity environment took too long to respond.")
+    timed_out = failure(options, reading, TIMED_OUT)
     for fix in (timed_out.fix, hang(options, reading).fix):
         assert ("Run In Background" in fix, "endless loop" in fix) == (blames_setting, blames_loop)
 
