@@ -8,6 +8,7 @@ from mla_watch.model.failure import Failure
 from mla_watch.model.finding import Alert
 from mla_watch.model.wording import command_line, number, percent, plural
 from mla_watch.model.words import joined
+from mla_watch.runs.diagnose import BehaviorDiagnosis
 from mla_watch.views.console.terminal import Terminal, plain, printable, prose
 
 from .verdict import show_diagnosis
@@ -22,18 +23,34 @@ MODEL_USES = {"evaluate": "To watch it play", "model": "To use it in Unity"}
 
 
 def show_result(terminal: Terminal, result: Result) -> None:
-    behaviors = result.diagnosis.behaviors if result.diagnosis else ()
-    if result.diagnosis and any(each.summaries or each.steps_trained or each.open_alerts for each in behaviors):
+    """The last screen of a training: its verdict, how it ended, its models, and what to do with them."""
+    if result.diagnosis and any(map(_has_something_to_judge, result.diagnosis.behaviors)):
         show_diagnosis(terminal, result.diagnosis)
     terminal.say()
     terminal.say(plain(result.sentence, ENDING_STYLES[result.ending]))
     if result.failure:
         show_failure(terminal, result.failure)
+    _show_final_models(terminal, result)
+    _show_best(terminal, result)
+    terminal.verbatim(f"Trainer's output: {result.log}", indent=2, style="dim")
+    if result.diagnosis and not result.failure:
+        for command in result.diagnosis.model_commands:
+            terminal.verbatim(f"{MODEL_USES[command[1]]}: {command_line(*command)}", indent=2, style="cyan")
+    if result.ending == "interrupted" and result.models and not result.run_id_is_free:
+        terminal.say("To go on, run the same command with --resume.", indent=2)
+
+
+def _has_something_to_judge(behavior: BehaviorDiagnosis) -> bool:
+    return bool(behavior.summaries or behavior.steps_trained or behavior.open_alerts)
+
+
+def _show_final_models(terminal: Terminal, result: Result) -> None:
     for model in result.models:
         terminal.verbatim(f"Model: {model}", indent=2)
     if result.run_id_is_free:
-        lost = f"It ended after {plural(result.unsaved_steps, 'step')} with nothing saved"
-        why = lost if result.unsaved_steps else "Nothing was trained"
+        why = "Nothing was trained"
+        if result.unsaved_steps:
+            why = f"It ended after {plural(result.unsaved_steps, 'step')} with nothing saved"
         terminal.say(f"{why}, so the run-id is still free.", indent=2)
     elif not result.models and result.earlier_models:
         terminal.say("This launch saved no new final model. The one from before is unchanged.", indent=2)
@@ -41,12 +58,6 @@ def show_result(terminal: Terminal, result: Result) -> None:
             terminal.verbatim(f"Model: {model}", indent=2)
     elif not result.models:
         terminal.say("No final model was saved.", indent=2)
-    _show_best(terminal, result)
-    terminal.verbatim(f"Trainer's output: {result.log}", indent=2, style="dim")
-    for command in result.diagnosis.model_commands if result.diagnosis and not result.failure else ():
-        terminal.verbatim(f"{MODEL_USES[command[1]]}: {command_line(*command)}", indent=2, style="cyan")
-    if result.ending == "interrupted" and result.models and not result.run_id_is_free:
-        terminal.say("To go on, run the same command with --resume.", indent=2)
 
 
 def show_failure(terminal: Terminal, failure: Failure) -> None:
@@ -59,23 +70,24 @@ def show_failure(terminal: Terminal, failure: Failure) -> None:
 
 def result_as_message(result: Result) -> str:
     """For a notification, which has no room for the whole verdict."""
-    lines = [result.sentence, *([result.failure.cause + f" {result.failure.fix}"] if result.failure else [])]
-    for behavior in result.diagnosis.behaviors if result.diagnosis else ():
-        warnings = ", ".join(filter(None, map(_in_message, behavior.open_alerts))) or "none"
-        rate = behavior.breakdown.success_rate if behavior.breakdown else None
-        success = "" if rate is None else f"Success rate: {percent(rate)}. "
-        lines.append(
-            f"{behavior.name}, step {behavior.steps_trained:,}: {behavior.verdict.answers[0].detail}. {success}"
-            f"Open warnings: {warnings}. Next: " + behavior.verdict.next_step
-        )
-    return joined(
-        "\n", map(printable, [*lines, *(_best_sentence(best) for best in result.best_models if best.beaten_final)])
-    )
+    lines = [result.sentence]
+    if result.failure:
+        lines.append(result.failure.cause + " " + result.failure.fix)
+    if result.diagnosis:
+        lines += map(_behavior_in_message, result.diagnosis.behaviors)
+    lines += [_best_sentence(best) for best in result.best_models if best.beaten_final]
+    return joined("\n", map(printable, lines))
 
 
-def _in_message(alert: Alert) -> str:
-    if not alert.is_pressing:
-        return ""
+def _behavior_in_message(behavior: BehaviorDiagnosis) -> str:
+    text = f"{behavior.name}, step {behavior.steps_trained:,}: {behavior.verdict.answers[0].detail}. "
+    if behavior.breakdown and behavior.breakdown.success_rate is not None:
+        text += f"Success rate: {percent(behavior.breakdown.success_rate)}. "
+    warnings = ", ".join(_alert_in_message(alert) for alert in behavior.open_alerts if alert.is_pressing)
+    return f"{text}Open warnings: {warnings or 'none'}. Next: " + behavior.verdict.next_step
+
+
+def _alert_in_message(alert: Alert) -> str:
     if alert.symptom_of:
         return f"{alert.rule} (a symptom of {alert.symptom_of})"
     return alert.rule if alert.is_warning else f"{alert.rule} (only a suspect)"
@@ -92,7 +104,8 @@ def _show_best(terminal: Terminal, result: Result) -> None:
 
 
 def _best_sentence(best: BestModel) -> str:
-    merit, final = best.merit, best.beaten_final
+    merit = best.merit
+    final = best.beaten_final
     text = f"The best model of {best.behavior} is from step {merit.step:,}"
     if final is None:
         return f"{text}, with {merit.metric} {number(merit.score)}."
