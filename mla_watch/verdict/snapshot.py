@@ -11,6 +11,7 @@ from mla_watch.measures.curves import Curve, level
 from mla_watch.measures.progress import Trend
 from mla_watch.model.events import Event
 from mla_watch.model.finding import Alert
+from mla_watch.model.heartbeat import Beat
 from mla_watch.model.logs.metrics import Metric, figure_text
 from mla_watch.rules.catalog import traits_of
 from mla_watch.rules.context import RuleContext
@@ -18,7 +19,6 @@ from mla_watch.rules.descriptions.curves import describe_lesson
 from mla_watch.rules.descriptions.game import endings_in_brief
 from mla_watch.rules.harm import is_fall_unproven
 from mla_watch.rules.rule import Question
-from mla_watch.runs.records.heartbeat import Beat
 from mla_watch.sources.logs.history import History
 
 from .answers.reward import final_figure

@@ -4,6 +4,7 @@ import json
 import pickle
 import re
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -131,7 +132,7 @@ def test_a_rule_quotes_the_game_on_this_computer_and_elsewhere_only_when_asked(c
     diagnosis = diagnosis_of(watch)
     alert = next(alert for alert in diagnosis.behaviors[0].open_alerts if alert.rule == rule)
     # A suspect that is quiet here speaks in a run that has stalled.
-    alert.is_quiet = False
+    alert = replace(alert, is_quiet=False)
     journal(JournalEntry("alert", alert.message, rule=rule))
 
     sent = notified(Fired(alert), with_source=False)

@@ -11,7 +11,7 @@ from mla_watch.measures.curves import Curve, Values
 from mla_watch.model.finding import Alert
 from mla_watch.model.logs.metrics import TALLIED, Metric
 from mla_watch.model.wording import capitalised
-from mla_watch.runs.comparison.track import meaning_of
+from mla_watch.runs.comparison.scores import meaning_of
 from mla_watch.runs.diagnose import BehaviorDiagnosis
 from mla_watch.sources.logs.episodes import beside, summaries_of
 from mla_watch.sources.logs.history import History

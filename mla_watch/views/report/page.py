@@ -14,8 +14,10 @@ from mla_watch.model.logs.inspection import Inspection
 from mla_watch.model.logs.metrics import figure_text
 from mla_watch.model.wording import capitalised, number
 from mla_watch.model.words import Data, Words, in_full
-from mla_watch.runs.comparison.compare import Criteria, compare_tracks, pair_up
-from mla_watch.runs.comparison.track import Track, short_labels, tracks_of
+from mla_watch.runs.comparison.compare import compare_tracks, pair_up
+from mla_watch.runs.comparison.labels import short_labels
+from mla_watch.runs.comparison.result import Criteria
+from mla_watch.runs.comparison.track import Track, tracks_of
 from mla_watch.runs.diagnose import Diagnosis, diagnosis_of
 from mla_watch.runs.follow import RunWatch
 from mla_watch.runs.layout import RunSource
