@@ -1,5 +1,6 @@
 """What is known of a demonstration that was recorded in Unity."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from mla_watch.model.logs.inspection import Inspection
@@ -21,10 +22,9 @@ class Recording:
 
 
 @dataclass(frozen=True)
-class FirstInFolder:
-    """The recording that the others of its folder must agree with."""
+class Neighbours:
+    """The recordings that one path leads to. The trainer can use them only if they agree."""
 
-    name: str
-    shapes: str
+    by_name: Mapping[str, Recording]
     # A folder that no behavior trains on may hold the recordings of several games.
-    is_trained_on: bool
+    are_trained_on: bool

@@ -6,7 +6,7 @@ from typing import Any
 
 @dataclass(frozen=True)
 class Section:
-    """A kind is a type, a tuple of choices, a section, or the name of a part that has its own check."""
+    """A part of a config, with the kind of value that each of its keys takes."""
 
     keys: "dict[str, Kind]"
     required: tuple[str, ...] = ()
@@ -16,31 +16,33 @@ class Section:
     optional: frozenset[str] = field(default_factory=frozenset)
 
 
+# A type, a tuple of choices, a section, or the name of a part whose keys depend on what is written.
 Kind = type | tuple[str, ...] | Section | str
 
 
-def each(kind: Kind, names: str) -> dict[str, Kind]:
+def keys_of(kind: Kind, names: str) -> dict[str, Kind]:
+    """Keys of one kind, from their names with spaces between."""
     return dict.fromkeys(names.split(), kind)
 
 
 SCHEDULE = ("constant", "linear")
 NETWORK = Section(
-    each(int, "hidden_units num_layers")
-    | each(bool, "normalize deterministic")
+    keys_of(int, "hidden_units num_layers")
+    | keys_of(bool, "normalize deterministic")
     | {
         "vis_encode_type": ("simple", "nature_cnn", "resnet", "match3", "fully_connected"),
         "goal_conditioning_type": ("hyper", "none"),
-        "memory": Section(each(int, "sequence_length memory_size"), lenient=True),
+        "memory": Section(keys_of(int, "sequence_length memory_size"), lenient=True),
     },
     lenient=True,
     optional=frozenset({"memory"}),
 )
-COMMON: dict[str, Kind] = each(int, "batch_size buffer_size") | {
+COMMON: dict[str, Kind] = keys_of(int, "batch_size buffer_size") | {
     "learning_rate": float,
     "learning_rate_schedule": SCHEDULE,
 }
 ON_POLICY: dict[str, Kind] = (
-    COMMON | each(float, "beta epsilon lambd") | each(SCHEDULE, "beta_schedule epsilon_schedule")
+    COMMON | keys_of(float, "beta epsilon lambd") | keys_of(SCHEDULE, "beta_schedule epsilon_schedule")
 )
 PPO = Section(ON_POLICY | {"num_epoch": int, "shared_critic": bool})
 HYPERPARAMETERS = {
@@ -48,14 +50,14 @@ HYPERPARAMETERS = {
     "poca": Section(ON_POLICY | {"num_epoch": int}),
     "sac": Section(
         COMMON
-        | each(float, "tau steps_per_update init_entcoef reward_signal_steps_per_update")
+        | keys_of(float, "tau steps_per_update init_entcoef reward_signal_steps_per_update")
         | {"buffer_init_steps": int, "save_replay_buffer": bool}
     ),
     "mappo": PPO,
 }
 # Trainers that came after 1.1.0, with their first release.
 NEWER_TRAINERS = {"mappo": "1.2"}
-SIGNAL = each(float, "gamma strength") | {"network_settings": NETWORK}
+SIGNAL = keys_of(float, "gamma strength") | {"network_settings": NETWORK}
 LEARNED_SIGNAL = SIGNAL | {"learning_rate": float, "encoding_size": int}
 NO_ENCODING = frozenset({"encoding_size"})
 REWARD_SIGNALS = Section(
@@ -64,26 +66,26 @@ REWARD_SIGNALS = Section(
         "curiosity": Section(LEARNED_SIGNAL, optional=NO_ENCODING),
         "rnd": Section(LEARNED_SIGNAL, optional=NO_ENCODING),
         "gail": Section(
-            LEARNED_SIGNAL | each(bool, "use_actions use_vail") | {"demo_path": str},
+            LEARNED_SIGNAL | keys_of(bool, "use_actions use_vail") | {"demo_path": str},
             ("demo_path",),
             optional=NO_ENCODING,
         ),
     }
 )
 SELF_PLAY = Section(
-    each(int, "save_steps team_change swap_steps window") | each(float, "play_against_latest_model_ratio initial_elo"),
+    keys_of(int, "save_steps team_change swap_steps window") | keys_of(float, "play_against_latest_model_ratio initial_elo"),
     lenient=True,
 )
 CLONING = Section(
-    each(int, "steps samples_per_update num_epoch batch_size") | {"demo_path": str, "strength": float},
+    keys_of(int, "steps samples_per_update num_epoch batch_size") | {"demo_path": str, "strength": float},
     ("demo_path",),
     lenient=True,
     optional=frozenset({"num_epoch", "batch_size"}),
 )
 BEHAVIOR = Section(
-    each(int, "checkpoint_interval keep_checkpoints time_horizon summary_freq")
-    | each(bool, "even_checkpoints threaded")
-    | each(str, "trainer_type init_path framework")
+    keys_of(int, "checkpoint_interval keep_checkpoints time_horizon summary_freq")
+    | keys_of(bool, "even_checkpoints threaded")
+    | keys_of(str, "trainer_type init_path framework")
     | {
         "max_steps": float,
         "hyperparameters": "hyperparameters",
@@ -95,8 +97,8 @@ BEHAVIOR = Section(
     optional=frozenset({"self_play", "behavioral_cloning"}),
 )
 SAMPLERS = {
-    "uniform": Section(each(float, "min_value max_value") | {"seed": int}),
-    "gaussian": Section(each(float, "mean st_dev") | {"seed": int}),
+    "uniform": Section(keys_of(float, "min_value max_value") | {"seed": int}),
+    "gaussian": Section(keys_of(float, "mean st_dev") | {"seed": int}),
     "multirangeuniform": Section({"intervals": list, "seed": int}),
     "constant": Section({"value": float, "seed": int}),
 }
@@ -104,7 +106,7 @@ SAMPLER = Section(
     {"sampler_type": tuple(SAMPLERS), "sampler_parameters": dict}, ("sampler_type", "sampler_parameters"), lenient=True
 )
 CRITERIA = Section(
-    each(bool, "signal_smoothing require_reset")
+    keys_of(bool, "signal_smoothing require_reset")
     | {"behavior": str, "measure": ("reward", "progress"), "min_lesson_length": int, "threshold": float},
     ("behavior",),
     lenient=True,
@@ -125,16 +127,16 @@ TOP = Section(
         "default_settings": "behavior",
         "environment_parameters": "parameters",
         "env_settings": Section(
-            each(int, GAME_NUMBERS) | {"env_path": str, "env_args": list}, optional=frozenset({"env_args"})
+            keys_of(int, GAME_NUMBERS) | {"env_path": str, "env_args": list}, optional=frozenset({"env_args"})
         ),
         "engine_settings": Section(
-            each(int, "width height quality_level target_frame_rate capture_frame_rate")
-            | each(bool, "no_graphics no_graphics_monitor")
+            keys_of(int, "width height quality_level target_frame_rate capture_frame_rate")
+            | keys_of(bool, "no_graphics no_graphics_monitor")
             | {"time_scale": float}
         ),
         "checkpoint_settings": Section(
-            each(str, "run_id initialize_from results_dir")
-            | each(bool, "load_model resume force train_model inference")
+            keys_of(str, "run_id initialize_from results_dir")
+            | keys_of(bool, "load_model resume force train_model inference")
         ),
         "torch_settings": Section({"device": str}, lenient=True),
         "debug": bool,
@@ -149,7 +151,7 @@ HOMES = {
         ("`network_settings.memory`", NETWORK.keys["memory"]),
         ("`network_settings`", NETWORK),
         ("`reward_signals`", REWARD_SIGNALS),
-        ("a signal in `reward_signals`", Section(each(float, "gamma strength"))),
+        ("a signal in `reward_signals`", Section(keys_of(float, "gamma strength"))),
         ("`completion_criteria`", CRITERIA),
         *(("`hyperparameters`", section) for section in HYPERPARAMETERS.values()),
         *((f"`{name}`", TOP.keys[name]) for name in ("env_settings", "engine_settings", "checkpoint_settings")),
@@ -166,6 +168,30 @@ MOVED_KEYS = {
     "gamma": "reward_signals.extrinsic.gamma",
     **{key: f"hyperparameters.{key}" for section in HYPERPARAMETERS.values() for key in section.keys},
     **{key: f"network_settings.{key}" for key in ("normalize", "hidden_units", "num_layers", "vis_encode_type")},
+}
+RENAMED_KEYS = {
+    "trainer": "trainer_type",
+    "pretraining": "behavioral_cloning",
+    "play_against_current_self_ratio": "play_against_latest_model_ratio",
+    "sampler-type": "sampler_type",
+}
+# What does the job of an old key today. Empty where nothing does.
+REPLACED_KEYS = {
+    "num_update": "`hyperparameters.steps_per_update`",
+    "train_interval": "`hyperparameters.steps_per_update`",
+    "reward_signal_num_update": "`hyperparameters.reward_signal_steps_per_update`",
+    "use_recurrent": "`network_settings.memory`",
+    "use_curiosity": "`reward_signals.curiosity`",
+    "curiosity_strength": "`reward_signals.curiosity`",
+    "curiosity_enc_size": "`reward_signals.curiosity`",
+    "brain_to_imitate": "`behavioral_cloning`",
+    "batches_per_epoch": "`behavioral_cloning`",
+    "summary_path": "`--results-dir`",
+    "model_path": "`--results-dir`",
+    "save_freq": "a behavior's `checkpoint_interval`",
+    "cpu": "`torch_settings.device`",
+    "resampling-interval": "",
+    "graph_scope": "",
 }
 
 BEHAVIOR_DEFAULTS = {
@@ -195,8 +221,10 @@ HYPERPARAMETER_DEFAULTS: dict[str, dict[str, Any]] = {
     },
 }
 MEMORY_DEFAULTS = {"sequence_length": 64, "memory_size": 128}
-RUN_ID, RESULTS_DIR = "ppo", "results"
-EDITOR_PORT, FIRST_BUILD_PORT = 5004, 5005
+RUN_ID = "ppo"
+RESULTS_DIR = "results"
+EDITOR_PORT = 5004
+FIRST_BUILD_PORT = 5005
 DEFAULT_TIME_SCALE = 20.0
 
 # Every flag is listed, because any of them may be abbreviated.

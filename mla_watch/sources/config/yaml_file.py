@@ -7,7 +7,10 @@ from typing import Any
 
 import yaml
 
+from mla_watch.model.config.position import KeyPath as KeyPath
+from mla_watch.model.config.position import Position
 from mla_watch.model.errors import MlaWatchError
+from mla_watch.model.location import Location
 from mla_watch.system.files import decode, local_encoding
 
 MAX_BYTES = 512 * 1024
@@ -17,17 +20,22 @@ CONFLICT_MARKER = re.compile(r"^(<{7}|>{7}|={7})( .*)?\r?$", re.MULTILINE)
 PASTED = re.compile("^```|^[^#\n]*\N{NO-BREAK SPACE}", re.MULTILINE)
 FAST_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
-KeyPath = tuple[str | int, ...]
-
 
 class YamlError(MlaWatchError):
+    """A file that cannot be understood, with the line at fault and what to do about it."""
+
     def __init__(self, path: Path, line: int, cause: str, fix: str) -> None:
         super().__init__(f"{path}:{line}: {cause} {fix}")
-        self.path, self.line, self.cause, self.fix = path, line, cause, fix
+        self.path = path
+        self.line = line
+        self.cause = cause
+        self.fix = fix
 
 
 @dataclass
 class Document:
+    """A YAML file: its text and, once it is parsed, its data and the line of each key."""
+
     path: Path
     text: str
     encoding: str
@@ -47,6 +55,9 @@ class Document:
             key = key[:-1]
         return self.lines.get(key, 1)
 
+    def position_of(self, key: KeyPath) -> Position:
+        return Position(key, Location(str(self.path), self.line_of(key)))
+
 
 class _Lenient(yaml.constructor.SafeConstructor):
     """Reads `python/object` tags as plain data, and never builds the object."""
@@ -55,7 +66,9 @@ class _Lenient(yaml.constructor.SafeConstructor):
         if isinstance(node, yaml.MappingNode):
             mapping = self.construct_mapping(node, deep=True)
             return mapping.get("dictitems", mapping)
-        return self.construct_sequence(node, deep=True) if isinstance(node, yaml.SequenceNode) else node.value
+        if isinstance(node, yaml.SequenceNode):
+            return self.construct_sequence(node, deep=True)
+        return node.value
 
 
 _Lenient.add_multi_constructor("tag:yaml.org,2002:python/", _Lenient.plain)
@@ -71,13 +84,15 @@ def read_yaml(path: Path, written_by_trainer: bool = False) -> Document:
 
 
 def parse_yaml(document: Document, written_by_trainer: bool = False) -> Document:
+    """Fills in the document's data and lines. Raises YamlError if it cannot be understood."""
     # Users' files go through the parser that the trainer uses, which is slower and stricter about tabs.
     loader = FAST_LOADER if written_by_trainer else yaml.SafeLoader
     constructor = _Lenient() if written_by_trainer else yaml.constructor.SafeConstructor()
     try:
         _check_limits(document, loader)
-        if (root := yaml.compose(document.text, loader)) is not None:
-            _note_lines(root, (), document)
+        root = yaml.compose(document.text, loader)
+        if root is not None:
+            _record_lines(root, (), document)
             document.data = constructor.construct_document(root)
     except (yaml.YAMLError, ValueError, LookupError, AttributeError, TypeError) as error:
         # PyYAML lets the plain errors out for values such as an impossible date.
@@ -119,19 +134,21 @@ def _check_limits(document: Document, loader: Any) -> None:
             raise YamlError(document.path, line, cause, "Simplify it.")
 
 
-def _note_lines(node: yaml.Node, at: KeyPath, document: Document) -> None:
+def _record_lines(node: yaml.Node, at: KeyPath, document: Document) -> None:
+    """Records the line of every key below this node, and the keys that are written twice."""
     if isinstance(node, yaml.SequenceNode):
         for index, item in enumerate(node.value):
             document.lines[(*at, index)] = item.start_mark.line + 1
-            _note_lines(item, (*at, index), document)
+            _record_lines(item, (*at, index), document)
     elif isinstance(node, yaml.MappingNode):
         seen: dict[str, int] = {}
         for key, value in node.value:
             name = str(key.value)
             if name in seen and name != "<<":
                 document.duplicates.append(((*at, name), seen[name]))
-            seen[name] = document.lines[(*at, name)] = key.start_mark.line + 1
-            _note_lines(value, (*at, name), document)
+            seen[name] = key.start_mark.line + 1
+            document.lines[(*at, name)] = seen[name]
+            _record_lines(value, (*at, name), document)
 
 
 def not_utf8(document: Document) -> YamlError:
@@ -142,7 +159,9 @@ def not_utf8(document: Document) -> YamlError:
 
 
 def _explain(document: Document, error: Exception) -> YamlError:
-    path, text = document.path, document.text
+    """The parser's error in plain words, or the likelier cause that the text shows."""
+    path = document.path
+    text = document.text
     if document.is_in_foreign_code_page:
         return not_utf8(document)
     if marker := CONFLICT_MARKER.search(text):
@@ -158,14 +177,14 @@ def _explain(document: Document, error: Exception) -> YamlError:
         return YamlError(path, line, "The file holds a control character.", "Delete it.")
     mark = getattr(error, "problem_mark", None)
     line = mark.line + 1 if mark else 1
-    problem = getattr(error, "problem", None) or str(error)
-    if r"'\t'" in problem:
+    complaint = getattr(error, "problem", None) or str(error)
+    if r"'\t'" in complaint:
         return YamlError(path, line, "The line has a tab, which YAML forbids.", "Use spaces instead.")
-    if "python/" in problem:
+    if "python/" in complaint:
         fix = "An old trainer wrote it into configuration.yaml. Delete the tag, or start from your own config."
         return YamlError(path, line, "The file has a `!!python` tag, which the trainer refuses.", fix)
-    if "escape" in problem:
+    if "escape" in complaint:
         fix = "Write the path in single quotes, or with forward slashes."
         return YamlError(path, line, "A backslash inside double quotes starts an escape.", fix)
     fix = "Check the indentation, and the space after each colon, on this line and the one above."
-    return YamlError(path, line, f"This is not valid YAML ({problem}).", fix)
+    return YamlError(path, line, f"This is not valid YAML ({complaint}).", fix)
