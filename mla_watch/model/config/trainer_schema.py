@@ -73,7 +73,8 @@ REWARD_SIGNALS = Section(
     }
 )
 SELF_PLAY = Section(
-    keys_of(int, "save_steps team_change swap_steps window") | keys_of(float, "play_against_latest_model_ratio initial_elo"),
+    keys_of(int, "save_steps team_change swap_steps window")
+    | keys_of(float, "play_against_latest_model_ratio initial_elo"),
     lenient=True,
 )
 CLONING = Section(

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from mla_watch.model.finding import Severity
+from mla_watch.model.severity import Severity
 from mla_watch.model.wording import did_you_mean
 
 GOALS = ("reach", "survive")

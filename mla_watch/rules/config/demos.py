@@ -71,7 +71,9 @@ def empty(recording: Recording) -> Finding | None:
     and `reward-range`, which tell of the game that was recorded. A Git LFS pointer is only the address of a recording.
     """
     if recording.is_lfs_pointer:
-        fix = ("In a git clone of the project, run `git lfs install --local` and `git lfs pull`. A ZIP may lack the file.")
+        fix = (
+            "In a git clone of the project, run `git lfs install --local` and `git lfs pull`. A ZIP may lack the file."
+        )
         return Finding("warning", "It is a Git LFS pointer: the recording was not downloaded.", fix)
     if recording.inspection:
         return None
@@ -93,7 +95,9 @@ def no_actions(recording: Recording) -> Finding | None:
         return None
     decisions = plural(recording.decisions, "decision")
     if not recording.has_actions:
-        fix = f"Write your input to `actionsOut` in `Heuristic`, and set Behavior Type to Heuristic Only. {RECORD_AGAIN}"
+        fix = (
+            f"Write your input to `actionsOut` in `Heuristic`, and set Behavior Type to Heuristic Only. {RECORD_AGAIN}"
+        )
         return Finding("warning", f"Every action is 0 in all {decisions}.", fix)
     if not recording.actions_change:
         fix = "If that is not how you played, check that `Heuristic` reads your input."

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from mla_watch.model.finding import Finding, Severity
+from mla_watch.model.finding import Finding
+from mla_watch.model.severity import Severity
 from mla_watch.rules.rule import Question, Rule
 from mla_watch.sources.config.planned import PlannedBehavior
 

@@ -4,7 +4,8 @@ from collections.abc import Iterable
 
 from mla_watch.model.config.position import Position
 from mla_watch.model.config.slips import StrayKeys
-from mla_watch.model.finding import Finding, Severity, Subject
+from mla_watch.model.finding import Finding, Subject
+from mla_watch.model.severity import Severity
 
 MOST_LISTED = 8
 
@@ -33,7 +34,9 @@ def what_trainer_does(is_refused: bool, pronoun: str = "it") -> str:
 def stray_finding(strays: StrayKeys, severity: Severity) -> Finding:
     """Says where keys that are in the wrong section belong."""
     verb, pronoun = ("is", "it") if len(strays.keys) == 1 else ("are", "them")
-    effect = "takes it for a behavior" if strays.is_taken_for_behavior else what_trainer_does(strays.is_refused, pronoun)
+    effect = (
+        "takes it for a behavior" if strays.is_taken_for_behavior else what_trainer_does(strays.is_refused, pronoun)
+    )
     message = f"{listed(strays.keys)} {verb} in the wrong place, and the trainer {effect}."
     home = strays.home
     is_within_behavior = len(home) > 2 and home[0] == "behaviors"

@@ -10,7 +10,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, FiniteFloat,
 from mla_watch.model.config.behavior import as_mapping
 from mla_watch.model.config.watch_config import custom_ids, no_such_rule
 from mla_watch.model.errors import MlaWatchError
-from mla_watch.model.finding import Severity
+from mla_watch.model.severity import Severity
 from mla_watch.model.wording import did_you_mean
 
 from .yaml_file import Document, KeyPath, read_yaml
