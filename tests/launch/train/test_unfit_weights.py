@@ -19,7 +19,7 @@ def files_that_count():
 @pytest.mark.trainer
 def test_a_refused_resume_leaves_the_run_as_it_was_and_a_warm_start_is_checked_too(finished_run, monkeypatch):
     finished_run.copy()
-    config = practice_config(max_steps=500, summary_freq=250)
+    config = practice_config(max_steps=1100, summary_freq=250)
     game = ["--practice", "--seed=1"]
     narrower = [*game, "--set=hidden_units=16"]
     before = files_that_count()
