@@ -1,5 +1,6 @@
 """Puts the report's page together."""
 
+import functools
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -208,6 +209,7 @@ def _overlaid(charts_by_run: Iterable[list[Chart]]) -> list[Chart]:
     return sorted(merged.values(), key=lambda chart: (chart.order, chart.title))
 
 
+@functools.cache
 def _template() -> jinja2.Template:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(HERE),
