@@ -2,49 +2,60 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
+from typing import NamedTuple
 
-from numpy.lib.stride_tricks import sliding_window_view
+import numpy as np
 
-from mla_watch.model.wording import number
+from mla_watch.model.wording import number  # OLD -> goes with Progress.fall
 
 from .curves import FINE_PARTS, STANDARD_ERRORS, Curve, Values, latest_window, level, levels, noise, window
 from .direction import LEAST_FOR_A_DIRECTION, Direction, direction_of
+from .scatter import VISIBLE_NOISE
+from .scatter import Scatter as Scatter  # OLD -> measures.scatter.Scatter
 
 # With fewer, a curve has no noise to measure a change against.
 LEAST_POINTS = 5
 # A fall must give up this share of what was gained.
 DROP = 0.5
-# A smaller loss than this is not mentioned. A run that never rose has declined when it is this share lower.
-SLIP, LEAST_DECLINE = 0.2, 0.25
+# A smaller loss than this is not mentioned.
+SLIP = 0.2
+# A run that never rose has declined when it is this share lower.
+LEAST_DECLINE = 0.25
 # However small the gain, this share of the reward itself is at stake.
 LEAST_STAKE = 0.4
 # A run has levelled off once it has held for this share of its length.
 PLATEAU_SHARE = 0.3
+# A plateau may vary by this many least changes, or standard errors.
+PLATEAU_BAND = 2
 # As a multiple of the least gain that counts: a peak this high was learned, and was not the luckiest of many windows.
 SURE_GAIN = 1.5
-# A change shows to the eye at this many times the noise of single points, or at this share of the reward itself.
-VISIBLE_NOISE, VISIBLE_SHARE = 1.5, 0.25
-# No gain is under this share of the noise, or of the reward, however long and quiet the curve.
-LEAST_OF_NOISE, LEAST_OF_REWARD = 0.5, 0.01
 # A single point may only be lucky, so it must be this many times as far out.
 SINGLE_POINT = 2
-# The least change that has a direction is a share of the reward, kept within these shares of the curve's span.
-TURN_SHARE, TURN_SPANS = 0.05, (0.01, 0.03)
-# A change under this share of the reward never has one, and a change of this share of the span always has.
-NO_TURN, LARGE_TURN = 0.005, 0.15
+# The least change that has a direction is this share of the reward, kept within the next two shares of the span.
+TURN_SHARE = 0.05
+LEAST_TURN_SPAN = 0.01
+MOST_TURN_SPAN = 0.03
+# A change under this share of the reward never has a direction.
+NO_TURN = 0.005
+# A change of this share of the span always has one.
+LARGE_TURN = 0.15
 # Up to this many points, an opening and a latest window of three would all but meet.
 VERY_SHORT = 7
 # From this many points on, a curve has had time to swing.
 SWINGS_FROM = 20
-# An opening level was held if one part in this many of the curve stayed within this share of the later fall.
-HELD_PARTS, HELD_WITHIN = 8, 0.05
-# A plateau may vary by this many least changes, or standard errors.
-PLATEAU_BAND = 2
-
-# The size of an opening window, and its level.
-Opening = tuple[int, float]
+# An opening level was held if one part in HELD_PARTS of the curve stayed within this share of the later fall.
+HELD_WITHIN = 0.05
+HELD_PARTS = 8
+# Some runs learn in their first hundredth and others creep, so the opening is taken at several scales.
+OPENING_SIZES = tuple(3**power for power in range(12))
+# ELO wanders like a random walk, so its successive differences understate its noise.
+ELO_FLOOR = 20.0
+# By chance, such a walk stays within this many of its standard deviations.
+ELO_WANDER = 2
+# Entropy that has moved less than this belongs to a policy that has not changed.
+SAME_ENTROPY = 1e-3
 
 
 class Trend(Enum):
@@ -55,8 +66,9 @@ class Trend(Enum):
     SLIPPING = "slipping"
     EARLY = "too early"
     FLAT = "flat"
-    # It fell from a level that it had held; it has gone down from the start.
+    # It fell from a level that it had held.
     FALLEN = "fallen"
+    # It has gone down from the start.
     DECLINING = "declining"
 
 
@@ -89,7 +101,7 @@ class Progress:
 
     @property
     def is_taking_off(self) -> bool:
-        """Its last points are well above any level that it has held, and too few to count as a gain."""
+        """Whether its last points are well above any level that it has held, and too few to count as a gain."""
         return self.trend is Trend.FLAT and self.now - max(self.peak, self.start) > SINGLE_POINT * self.noise > 0
 
     @property
@@ -104,152 +116,260 @@ class Progress:
         return f"fell from {number(self.peak)}, which it held around step {self.peak_step:,}, to {number(self.now)}"
 
 
-class Scatter:
-    """How far the level of a window may be off by chance."""
+class _Window(NamedTuple):
+    """Some neighbouring points: how many, and their level."""
 
-    def __init__(self, values: Values, floor: float, overlapping: bool) -> None:
-        self.floor = floor
-        self._errors: dict[int, float] = {}
-        self.lag = window(len(values), FINE_PARTS, 1) if overlapping else 1
-        self.single = noise(values, self.lag)
-        # Slow wander shows between windows and not between neighbours, and averages away more slowly.
-        block = len(values) // FINE_PARTS
-        self._block = max(block, self.lag)
-        self._block_error = max(
-            noise(levels(values, block)) if block >= 3 else 0, self.single / math.sqrt(self._block / self.lag)
-        )
+    size: int
+    level: float
 
-    def error(self, size: int) -> float:
-        if size not in self._errors:
-            averaged = self._block_error / math.sqrt(max(1, size / self._block))
-            self._errors[size] = max(self.single / math.sqrt(size), averaged)
-        return self._errors[size]
 
-    def gains(self, starts: Sequence[Opening], reached: float, size: int) -> list[tuple[float, float]]:
-        """For each opening level: the gain over it as a multiple of the least that counts, and that level.
+class _Gain(NamedTuple):
+    """A gain over the opening level `start`. `times` is its multiple of the least gain that counts."""
 
-        A gain counts when it is beyond chance, and large enough to see.
-        """
-        error, single, gains = self.error(size), self.single, []
-        for start_size, start in starts:
-            magnitude = max(abs(start), abs(reached))
-            chance = STANDARD_ERRORS * math.hypot(error, self.error(start_size))
-            visible = min(VISIBLE_NOISE * single, VISIBLE_SHARE * magnitude)
-            least = max(chance, visible, LEAST_OF_NOISE * single, LEAST_OF_REWARD * magnitude, self.floor, 1e-300)
-            gains.append(((reached - start) / least, start))
-        return gains
+    times: float
+    start: float
+
+
+class _Peak(NamedTuple):
+    """The best level that a curve held, over the `size` points before the index `end`."""
+
+    level: float
+    size: int
+    end: int
+    # As a multiple of the least gain that counts.
+    gain: float
+    # What the run stood to lose from there.
+    stake: float
+
+    @property
+    def was_learned(self) -> bool:
+        return self.gain > SURE_GAIN
 
 
 def measure(curve: Curve, floor: float = 0.0, overlapping: bool = False, drop: float = DROP) -> Progress:
-    """`floor` is a change that is never real, however quiet the curve."""
-    values, count = curve.values, len(curve)
+    """Describes a curve that should go up: what it gained, the best that it held, and what it has lost since.
+
+    `floor` is a change that is never real, however quiet the curve. `overlapping` points share episodes.
+    `drop` is the share of its gain that a curve must give up to have fallen.
+    """
+    values = curve.values
+    count = len(values)
     if count < LEAST_POINTS:
         return Progress(Trend.EARLY)
     scatter = Scatter(values, floor, overlapping)
-    # The opening level at several scales: some runs learn in their first hundredth, others creep.
-    third = max(2, count // 3)
-    starts = [(size, level(values[:size])) for size in (*(3**n for n in range(12) if 3**n < third), third)]
-    size = window(count, least=3 if count > VERY_SHORT else 2)
-    recent, now = level(values[-size:]), curve.now
-    gains = scatter.gains(starts, recent, size)
-    gain, start = _clearest(gains)
-    if third > size and recent > start:
-        lasting = _clearest(scatter.gains(starts, level(values[-third:]), third))
-        # A level that it has reached and lost before is only a swing, until it lasts.
-        is_swing = count >= SWINGS_FROM and recent < levels(values[:-third], size).max()
-        gain, start = lasting if is_swing and lasting[0] <= 1 else max((gain, start), lasting)
-    # For people, the start is the lowest opening level that it clearly rose from.
-    start = min([start, *(opening for each, opening in gains if min(each, gain) > 1)])
+    now = curve.now
 
-    held_size = min(count - 2, max(LEAST_POINTS, size))
-    held = levels(values, held_size) if held_size > LEAST_POINTS else _sliding_levels(values, held_size)
-    best = int(held.argmax())
-    peak, peak_end = float(held[best]), count - (len(held) - 1 - best) * (held_size if held_size > LEAST_POINTS else 1)
-    for opening_size, opening in starts[1:]:
-        # A good start may be too short to fill a window.
-        if opening_size >= LEAST_POINTS and opening - peak > STANDARD_ERRORS * scatter.error(opening_size):
-            peak, peak_end, held_size = opening, opening_size, opening_size
-    # An opening that reaches past the peak is nothing that it rose from.
-    before_peak = [start for start in starts if start[0] <= peak_end]
-    peak_gain, peak_start = _clearest(scatter.gains(before_peak, peak, held_size))
+    # What has it gained since the start?
+    openings = _openings(values)
+    recent = _recent(values)
+    gains = _gains(openings, recent, scatter)
+    gain, start = _gain_since_start(values, openings, recent, gains, scatter)
+
+    # What is the best that it held?
+    held_size = min(count - 2, max(LEAST_POINTS, recent.size))
+    held = _held_levels(values, held_size)
+    peak = _peak(count, held, held_size, openings, scatter)
+
+    # Which way does it go now?
+    first = openings[0].level
+    span = max(float(held.max()), now, first) - min(float(held.min()), now, first)
+    least_turn = _least_turn(now, span, floor)
+    direction = direction_of(values, least_turn, large=max(LARGE_TURN * span, floor))
+
+    # What has it lost, since its peak and since its start?
     latest = level(values[-latest_window(count) :])
-    # What it stood to lose: a clear gain, or else the size of the reward itself.
-    stake = max(peak - peak_start, LEAST_STAKE * abs(peak)) if peak_gain > SURE_GAIN else abs(peak)
-    if len(before_peak) > 1:
-        # What it gained over its first point alone counts for less.
-        stake = min(stake, max(peak - starts[1][1], abs(peak), stake / SINGLE_POINT))
-    # The best window of a curve that never rose is only its luckiest, so such a fall counts for less.
-    fall = (peak - latest) / (1 if peak_gain > SURE_GAIN else SURE_GAIN)
-    span = max(float(held.max()), now, starts[0][1]) - min(float(held.min()), now, starts[0][1])
-    least = max(
-        min(max(TURN_SHARE * abs(now), TURN_SPANS[0] * span), TURN_SPANS[1] * span), NO_TURN * abs(now), floor / 2
-    )
-    direction = direction_of(values, least, max(LARGE_TURN * span, floor))
-    is_sliding = direction == "falling" and count >= SWINGS_FROM and peak_gain > SURE_GAIN
-    is_real = peak - latest > SLIP * stake and (
-        is_sliding or _is_beyond_noise(fall, values, peak_end, held_size, scatter)
-    )
-    opening = max(
-        (each for at, (lost, each) in enumerate(gains) if lost < (-1 if at else -SINGLE_POINT)), default=-math.inf
-    )
-    has_declined = gain <= 1 and opening - now > max(LEAST_DECLINE * abs(opening), scatter.floor)
+    has_slipped = _has_slipped(values, peak, latest, direction, scatter)
+    has_dropped = has_slipped and peak.level - latest > drop * peak.stake
+    lost_opening = _lost_opening(gains)
+    is_below_start = gain <= 1 and lost_opening - now > max(LEAST_DECLINE * abs(lost_opening), floor)
+    has_declined = is_below_start and peak.gain <= SURE_GAIN
 
     level_since = None
-    if has_declined and peak_gain <= SURE_GAIN and not _held_then_fell(values, opening, now, scatter.single):
-        trend, start = Trend.DECLINING, opening
-    elif (is_real and peak - latest > drop * stake) or (has_declined and peak_gain <= SURE_GAIN and peak > now):
-        trend, now = Trend.FALLEN, min(now, latest)
+    if has_declined and not _held_then_fell(values, lost_opening, now, scatter):
+        trend = Trend.DECLINING
+        start = lost_opening
+    elif has_dropped or (has_declined and peak.level > now):
+        trend = Trend.FALLEN
+        now = min(now, latest)
     elif gain <= 1:
         trend = Trend.FLAT
         # Noise has a direction too, now and then.
-        direction = direction if direction_of(values, LARGE_TURN * span, LARGE_TURN * span) == direction else "steady"
+        if direction != "steady" and direction != direction_of(values, LARGE_TURN * span, LARGE_TURN * span):
+            direction = "steady"
     elif direction == "steady":
-        trend, level_since = Trend.LEVEL, _level_since(curve, recent, PLATEAU_BAND * least, scatter)
+        trend = Trend.LEVEL
+        level_since = _level_since(curve, recent.level, PLATEAU_BAND * least_turn, scatter)
+    elif direction == "rising":
+        trend = Trend.RISING
     else:
-        trend = Trend.RISING if direction == "rising" else Trend.SLIPPING
-    is_below_peak = is_real and peak_gain > SURE_GAIN and peak - now > SLIP * stake
-    peak_step = int(curve.steps[peak_end - 1 - held_size // 2])
+        trend = Trend.SLIPPING
     return Progress(
-        trend, direction, start, now, peak, peak_step, scatter.single, gain, peak_gain, level_since, is_below_peak
+        trend=trend,
+        direction=direction,
+        start=start,
+        now=now,
+        peak=peak.level,
+        peak_step=int(curve.steps[peak.end - 1 - peak.size // 2]),
+        noise=scatter.single,
+        gain=gain,
+        peak_gain=peak.gain,
+        level_since=level_since,
+        is_below_peak=has_slipped and peak.was_learned and peak.level - now > SLIP * peak.stake,
     )
+
+
+def measure_elo(elo: Curve, entropy: Curve, overlapping: bool, drop: float) -> Progress:
+    """As `measure`, for a rating that wanders by chance, and can rise while the policy stays the same."""
+    # From 0, since 1200 is only where the scale begins. By chance alone it wanders further the longer it goes.
+    first = float(elo.values[0]) if len(elo) else 0
+    floor = max(ELO_FLOOR, ELO_WANDER * noise(elo.values) * math.sqrt(2 * len(elo)))
+    from_zero = measure(Curve(elo.steps, elo.values - first), floor, overlapping, drop)
+    progress = replace(from_zero, start=from_zero.start + first, now=from_zero.now + first, peak=from_zero.peak + first)
+    # A policy that has not changed has not improved, though one side may win more often.
+    if progress.improved and len(entropy) and np.ptp(entropy.values) < SAME_ENTROPY:
+        # Nor is it taking off.
+        peak = max(progress.peak, progress.now)
+        return replace(progress, trend=Trend.FLAT, direction="steady", gain=0, peak_gain=0, level_since=None, peak=peak)
+    return progress
 
 
 def may_have_fallen(curve: Curve, drop: float) -> bool:
     """A quick test: where it says no, `measure` finds no fall and no decline."""
-    if (size := window(len(curve))) <= LEAST_POINTS:
+    values = curve.values
+    size = window(len(values))
+    if size <= LEAST_POINTS:
         return True
-    peak = max(float(levels(curve.values, size).max()), float(curve.values[:size].max()))
-    latest = min(level(curve.values[-latest_window(len(curve)) :]), level(curve.values[-size:]))
+    peak = max(float(levels(values, size).max()), float(values[:size].max()))
+    latest = min(level(values[-latest_window(len(values)) :]), level(values[-size:]))
     return peak - latest > min(drop * LEAST_STAKE, LEAST_DECLINE) * abs(peak)
 
 
-def _held_then_fell(values: Values, opening: float, now: float, single: float) -> bool:
-    """Whether the opening level lasted, where a slide leaves it at once."""
-    held = values[: max(LEAST_POINTS, len(values) // HELD_PARTS)]
-    return abs(level(held[len(held) // 2 :]) - opening) < max(HELD_WITHIN * abs(opening - now), single)
+def _openings(values: Values) -> list[_Window]:
+    """Windows at the start, from the first point alone up to the first third."""
+    third = max(2, len(values) // 3)
+    sizes = [size for size in OPENING_SIZES if size < third]
+    return [_Window(size, level(values[:size])) for size in [*sizes, third]]
 
 
-def _sliding_levels(values: Values, size: int) -> Values:
-    return levels(sliding_window_view(values, size).ravel(), size)
+def _recent(values: Values) -> _Window:
+    """The window at the end that is held against the openings."""
+    size = window(len(values), least=3 if len(values) > VERY_SHORT else 2)
+    return _Window(size, level(values[-size:]))
 
 
-def _clearest(gains: Sequence[tuple[float, float]]) -> tuple[float, float]:
-    """With no clear gain, the start is the level of the first several points."""
-    gain, start = max(gains)
-    return gain, start if gain > 1 else gains[min(2, len(gains) - 1)][1]
+def _gains(openings: Sequence[_Window], reached: _Window, scatter: Scatter) -> list[_Gain]:
+    """The gain over each opening."""
+    return [_Gain(scatter.gain(start, size, reached.level, reached.size), start) for size, start in openings]
 
 
-def _is_beyond_noise(fall: float, values: Values, peak_end: int, held_size: int, scatter: Scatter) -> bool:
-    """Against the noise at the peak and since, as a run gets noisier when it gets better."""
-    stretches = values[max(0, peak_end - 2 * held_size) :], values[-2 * held_size :]
-    single = max(noise(stretch, scatter.lag) for stretch in stretches)
-    chance = STANDARD_ERRORS * single * math.sqrt(1 / held_size + 1 / latest_window(len(values)))
+def _clearest(gains: Sequence[_Gain]) -> _Gain:
+    """The largest gain. Where none is clear, its start is the level of the first several points."""
+    largest = max(gains)
+    if largest.times > 1:
+        return largest
+    return _Gain(largest.times, gains[min(2, len(gains) - 1)].start)
+
+
+def _gain_since_start(
+    values: Values, openings: Sequence[_Window], recent: _Window, gains: Sequence[_Gain], scatter: Scatter
+) -> _Gain:
+    """The clearest gain of the recent window, or of the last third, where a slow rise shows better."""
+    best = _clearest(gains)
+    third = openings[-1].size
+    if third > recent.size and recent.level > best.start:
+        lasting = _clearest(_gains(openings, _Window(third, level(values[-third:])), scatter))
+        # A level that it has reached and lost before is only a swing, until it lasts.
+        may_be_swing = lasting.times <= 1 and len(values) >= SWINGS_FROM
+        is_swing = may_be_swing and recent.level < levels(values[:-third], recent.size).max()
+        best = lasting if is_swing else max(best, lasting)
+    # For people, the start is the lowest opening level that it clearly rose from.
+    risen_from = [gain.start for gain in gains if min(gain.times, best.times) > 1]
+    return _Gain(best.times, min([best.start, *risen_from]))
+
+
+def _held_levels(values: Values, size: int) -> Values:
+    """The levels of windows of this size. A short curve has few, so there each starts one point after the last."""
+    if size > LEAST_POINTS:
+        return levels(values, size)
+    starts = np.arange(len(values) - size + 1)
+    return levels(values[np.add.outer(starts, np.arange(size)).ravel()], size)
+
+
+def _peak(count: int, held: Values, held_size: int, openings: Sequence[_Window], scatter: Scatter) -> _Peak:
+    """The best of the `held` levels, in a curve of `count` points."""
+    index = int(held.argmax())
+    stride = held_size if held_size > LEAST_POINTS else 1
+    end = count - (len(held) - 1 - index) * stride
+    best = _Window(held_size, float(held[index]))
+    for opening in openings[1:]:
+        # A good start may be too short to fill a window.
+        if opening.size >= LEAST_POINTS and opening.level - best.level > STANDARD_ERRORS * scatter.error(opening.size):
+            best = opening
+            end = opening.size
+    # An opening that reaches past the peak is nothing that it rose from.
+    before_peak = [opening for opening in openings if opening.size <= end]
+    gain = _clearest(_gains(before_peak, best, scatter))
+    return _Peak(
+        level=best.level, size=best.size, end=end, gain=gain.times, stake=_stake(best.level, gain, before_peak)
+    )
+
+
+def _stake(peak: float, gain: _Gain, openings: Sequence[_Window]) -> float:
+    """What a run stood to lose at its peak: a clear gain, or else the size of the reward itself."""
+    stake = abs(peak)
+    if gain.times > SURE_GAIN:
+        stake = max(peak - gain.start, LEAST_STAKE * abs(peak))
+    if len(openings) > 1:
+        # What it gained over its first point alone counts for less.
+        stake = min(stake, max(peak - openings[1].level, abs(peak), stake / SINGLE_POINT))
+    return stake
+
+
+def _least_turn(now: float, span: float, floor: float) -> float:
+    """The least change that has a direction, in a curve that ranges over `span`."""
+    of_reward = min(max(TURN_SHARE * abs(now), LEAST_TURN_SPAN * span), MOST_TURN_SPAN * span)
+    return max(of_reward, NO_TURN * abs(now), floor / 2)
+
+
+def _has_slipped(values: Values, peak: _Peak, latest: float, direction: Direction | None, scatter: Scatter) -> bool:
+    """Whether it has lost enough since its peak to mention, and not by chance."""
+    fall = peak.level - latest
+    is_worth_mention = fall > SLIP * peak.stake
+    if not is_worth_mention:
+        return False
+    if not peak.was_learned:
+        # The best window of a curve that never rose is only its luckiest, so such a fall counts for less.
+        return _is_beyond_noise(fall / SURE_GAIN, values, peak, scatter)
+    is_sliding = direction == "falling" and len(values) >= SWINGS_FROM
+    return is_sliding or _is_beyond_noise(fall, values, peak, scatter)
+
+
+def _is_beyond_noise(fall: float, values: Values, peak: _Peak, scatter: Scatter) -> bool:
+    """Whether a fall exceeds the noise at the peak and since, as a run gets noisier when it gets better."""
+    since_peak = values[max(0, peak.end - 2 * peak.size) :]
+    lately = values[-2 * peak.size :]
+    single = max(noise(since_peak, scatter.lag), noise(lately, scatter.lag))
+    chance = STANDARD_ERRORS * single * math.sqrt(1 / peak.size + 1 / latest_window(len(values)))
     return fall > max(chance, VISIBLE_NOISE * single, scatter.floor)
+
+
+def _lost_opening(gains: Sequence[_Gain]) -> float:
+    """The highest opening level that it is now clearly below. Minus infinity if there is none."""
+    lost = [gain.start for gain in gains[1:] if gain.times < -1]
+    if gains[0].times < -SINGLE_POINT:
+        lost.append(gains[0].start)
+    return max(lost, default=-math.inf)
+
+
+def _held_then_fell(values: Values, opening: float, now: float, scatter: Scatter) -> bool:
+    """Whether the opening level lasted, where a slide leaves it at once."""
+    held = values[: window(len(values), HELD_PARTS, least=LEAST_POINTS)]
+    return abs(level(held[len(held) // 2 :]) - opening) < max(HELD_WITHIN * abs(opening - now), scatter.single)
 
 
 def _level_since(curve: Curve, now: float, band: float, scatter: Scatter) -> int | None:
     """The step from which the curve has been about where it is now, if that is long enough ago."""
-    size = window(len(curve), FINE_PARTS, 1)
+    size = window(len(curve), FINE_PARTS, least=1)
     reached = levels(curve.values, size) >= now - max(band, scatter.error(size))
     first = len(curve) % size + size * int(reached.argmax())
     rest = curve.values[first:]
@@ -257,4 +377,6 @@ def _level_since(curve: Curve, now: float, band: float, scatter: Scatter) -> int
         return None
     half = len(rest) // 2
     rise = level(rest[half:]) - level(rest[:half])
-    return None if rise > max(band, PLATEAU_BAND * scatter.error(half)) else int(curve.steps[first])
+    if rise > max(band, PLATEAU_BAND * scatter.error(half)):
+        return None
+    return int(curve.steps[first])
