@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from mla_watch.measures.behavior_curves import CurriculumState
+from mla_watch.measures.curricula import CurriculumState
 from mla_watch.model.events import Event
 from mla_watch.model.finding import Alert
 

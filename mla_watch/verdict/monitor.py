@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from mla_watch.measures.behavior_curves import BehaviorCurves
-from mla_watch.measures.naming import names_for
+from mla_watch.measures.inspections import names_for
 from mla_watch.measures.pace import knows_pace
 from mla_watch.model.config.behavior import BehaviorSettings
 from mla_watch.model.config.watch_config import BehaviorWatchConfig

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from mla_watch.measures.behavior_curves import BehaviorCurves, CurriculumState
+from mla_watch.measures.behavior_curves import BehaviorCurves
+from mla_watch.measures.curricula import CurriculumState
 from mla_watch.measures.curves import Curve, level
 from mla_watch.measures.progress import Trend
 from mla_watch.model.events import Event

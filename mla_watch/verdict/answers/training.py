@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mla_watch.measures.behavior_curves import CurriculumState
+from mla_watch.measures.curricula import CurriculumState
 from mla_watch.measures.curves import window
 from mla_watch.measures.direction import LEAST_FOR_A_DIRECTION
 from mla_watch.measures.progress import LEAST_POINTS, Trend

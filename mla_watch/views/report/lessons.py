@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from mla_watch.measures.behavior_curves import CurriculumState
+from mla_watch.measures.curricula import CurriculumState
 from mla_watch.model.wording import number
 from mla_watch.verdict.monitor import Monitor
 from mla_watch.verdict.snapshot import lesson_snapshot
