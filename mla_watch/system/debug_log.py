@@ -13,7 +13,7 @@ MAX_BYTES = 1_000_000
 
 
 class _PrivateFile(RotatingFileHandler):
-    """Only its owner may read it, as an exception's text can quote a script or a command."""
+    """A log that only its owner may read, as an exception's text can quote a script or a command."""
 
     def _open(self) -> io.TextIOWrapper:
         path = Path(self.baseFilename)
@@ -25,7 +25,10 @@ class _PrivateFile(RotatingFileHandler):
 
 
 def log_traceback(what: str, details: str | None = None) -> str:
-    """Returns a sentence on where to look, with a leading space. `details` defaults to the exception being handled."""
+    """Writes the exception being handled, or `details`, to the debug log.
+
+    Returns a sentence on where to look, with a leading space. It is empty if the log cannot be opened.
+    """
     path = cache_folder() / "debug.log"
     try:
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -12,6 +12,7 @@ CHUNK_BYTES = 1024 * 1024
 
 
 def remember(path: Path) -> None:
+    """Records that we wrote this file, as it is now."""
     # With no record, the file is only left alone the next time.
     with contextlib.suppress(OSError):
         record = _record_of(path)
@@ -27,6 +28,7 @@ def may_replace(path: Path) -> bool:
 
 
 def _record_of(path: Path) -> Path:
+    """Where the checksum of a file that we wrote is kept."""
     name = hashlib.sha256(os.fsencode(os.path.normcase(path.resolve()))).hexdigest()
     return cache_folder() / "written" / f"{name}.json"
 

@@ -34,11 +34,17 @@ def is_free(port: int) -> bool:
 
 
 def holder_of(port: int) -> str | None:
-    """Such as "python (process 4242, run firstRun)". None if nobody listens, or the system will not say."""
+    """The process that listens on a port, in words. None if there is none, or the system will not say."""
     with contextlib.suppress(psutil.Error, OSError):
         for connection in psutil.net_connections("tcp"):
             if connection.pid and connection.status == psutil.CONN_LISTEN and connection.laddr[1:] == (port,):
-                process = psutil.Process(connection.pid)
-                run = re.search(r"--run-id[= ](\S+)", " ".join(process.cmdline()))
-                return f"{process.name()} (process {process.pid}{f', run {run[1]}' if run else ''})"
+                return _described(psutil.Process(connection.pid))
     return None
+
+
+def _described(process: psutil.Process) -> str:
+    """Such as "python (process 4242, run firstRun)"."""
+    run_id = re.search(r"--run-id[= ](\S+)", " ".join(process.cmdline()))
+    if run_id:
+        return f"{process.name()} (process {process.pid}, run {run_id[1]})"
+    return f"{process.name()} (process {process.pid})"

@@ -19,19 +19,24 @@ KEY = re.compile(r"[0-9a-f]{20}")
 
 def private_folder() -> Path:
     chosen = os.environ.get("MLA_WATCH_DATA")
-    return (
-        Path(chosen).absolute() if chosen else platformdirs.user_data_path("mla-watch", appauthor=False)
-    ) / "private"
+    data_folder = Path(chosen).absolute() if chosen else platformdirs.user_data_path("mla-watch", appauthor=False)
+    return data_folder / "private"
 
 
 def make_private_folder(folder: Path) -> None:
-    """Also one that is there already. On Windows, a folder in the user's profile is theirs alone by inheritance."""
+    """Makes a folder the user's alone, even one that is there already.
+
+    On Windows, a folder in the user's profile is theirs alone by inheritance.
+    """
     folder.mkdir(parents=True, exist_ok=True)
     folder.chmod(0o700)
 
 
 def keep(data: dict[str, Any]) -> str:
-    """Its key, which is the same for the same data and tells nothing of it. If it cannot be kept, `recall` fails."""
+    """Stores the data and returns its key, which is the same for the same data and tells nothing of it.
+
+    If it cannot be stored, `recall` finds nothing by that key.
+    """
     text = json.dumps(data, default=str).encode()
     try:
         make_private_folder(private_folder())
@@ -44,12 +49,12 @@ def keep(data: dict[str, Any]) -> str:
 
 
 def recall(key: str) -> dict[str, Any]:
-    """Empty if it was kept on another computer, or by another user."""
+    """The data that `keep` stored. Empty if it was kept on another computer, or by another user."""
     return read_json(private_folder() / f"{key}.json") if KEY.fullmatch(key) else {}
 
 
 def _salt() -> bytes:
-    """Without it, a short password could be guessed from its key."""
+    """This user's secret for making keys. Without it, a short password could be guessed from its key."""
     path = private_folder() / "salt"
     if not path.exists():
         _write(path, secrets.token_bytes(32))

@@ -14,7 +14,7 @@ Record = TypeVar("Record")
 
 
 def parse_record(kind: type[Record], stored: object) -> Record | None:
-    """None if it does not fit. Unknown keys are passed over."""
+    """Builds a record from JSON data. None if it does not fit. Unknown keys are passed over."""
     try:
         record: Record = _adapter(cast(type, kind)).validate_python(stored)
     except ValueError:
@@ -23,13 +23,13 @@ def parse_record(kind: type[Record], stored: object) -> Record | None:
 
 
 def read_record(kind: type[Record], path: Path) -> Record | None:
-    """None if it is missing or damaged, or of a later format, whose keys may mean something else."""
+    """The record in a file. None if it is missing or damaged, or of a later format, whose keys may differ."""
     stored = read_json(path)
     return parse_record(kind, stored) if stored and not _is_later(stored) else None
 
 
 def refuse_later_format(*paths: Path) -> None:
-    """For records that are about to be built on or replaced."""
+    """Raises if a newer mla-watch wrote one of these records, which are about to be built on or replaced."""
     for path in paths:
         if _is_later(read_json(path)):
             raise MlaWatchError(
@@ -43,6 +43,7 @@ def _is_later(stored: dict[str, Any]) -> bool:
 
 @functools.cache
 def _adapter(kind: type) -> Any:
+    # It takes a moment to load, and many runs have no records.
     from pydantic import TypeAdapter
 
     return TypeAdapter(kind)

@@ -10,6 +10,8 @@ from .trainer_schema import MOVED_KEYS as MOVED_KEYS
 
 @dataclass(frozen=True)
 class Lesson:
+    """One stage of a curriculum: a parameter's value, and what it takes to move on."""
+
     name: str
     value: str = ""
     measure: str = "reward"
@@ -30,7 +32,7 @@ class BehaviorSettings:
     self_players: frozenset[str] | None = None
 
     def get(self, key: str) -> Any:
-        """Takes the short name too, such as `beta`."""
+        """A setting by its dotted key or its short name, such as `beta`. None if it is unknown."""
         return self.values.get(MOVED_KEYS.get(key, key), self.values.get(key))
 
     def number(self, key: str) -> float | None:
@@ -50,13 +52,14 @@ class BehaviorSettings:
 
     def is_budget_used(self, step: float, share_short: float = 0) -> bool:
         """Whether no summary can follow one at this step. With no known interval, it may be `share_short` short."""
-        if (budget := self.max_steps) is None:
+        budget = self.max_steps
+        if budget is None:
             return False
         return step + (self.number("summary_freq") or share_short * budget or 1) > budget
 
 
 def as_number(value: Any) -> float | None:
-    """PyYAML reads `3e-4` as text, and the trainer converts it."""
+    """The value as a finite number, if it is one. PyYAML reads `3e-4` as text, and the trainer converts it."""
     try:
         result = float(value)
     except (TypeError, ValueError, OverflowError):
@@ -65,6 +68,7 @@ def as_number(value: Any) -> float | None:
 
 
 def as_mapping(value: Any) -> dict[str, Any]:
+    """The value as a section with text keys. Empty if it is anything else."""
     return {str(key): item for key, item in value.items()} if isinstance(value, Mapping) else {}
 
 
@@ -74,12 +78,21 @@ def flatten(settings: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     for key, value in settings.items():
         if isinstance(value, Mapping):
             flat |= flatten(value, f"{prefix}{key}.")
-        elif (figure := as_number(value)) is not None:
-            flat[f"{prefix}{key}"] = int(figure) if figure.is_integer() and abs(figure) < 1e15 else figure
         else:
-            flat[f"{prefix}{key}"] = value if value is None or isinstance(value, bool) else str(value)
+            flat[f"{prefix}{key}"] = _plain(value)
     return flat
 
 
+def _plain(value: Any) -> float | str | None:
+    """A single value in the one form that compares equal however it was written."""
+    if value is None or isinstance(value, bool):
+        return value
+    figure = as_number(value)
+    if figure is None:
+        return str(value)
+    return int(figure) if figure.is_integer() and abs(figure) < 1e15 else figure
+
+
 def modernise(flat: Mapping[str, Any]) -> dict[str, Any]:
+    """The same settings, with the flat keys of releases before 0.17 under today's names."""
     return {MOVED_KEYS.get(key, key): value for key, value in flat.items()}

@@ -38,6 +38,8 @@ OTHER_NAMES = {
 
 @dataclass(frozen=True)
 class Setting:
+    """One entry of the glossary."""
+
     # Its place under a behavior, or in the file for one that is about the game.
     # A choice, such as `ppo`, stands behind the key that takes it.
     key: str
@@ -465,13 +467,14 @@ SETTINGS = (
 
 
 def setting_named(name: str) -> Setting | None:
-    """By its name, its flag or its key. Of a key, the longest end that is known counts."""
+    """Finds a setting by its name, its flag or its key. Of a key, the longest end that is known counts."""
     wanted = name.lower().strip("-: ").replace(" ", "_").replace("-", "_")
     parts = OTHER_NAMES.get(wanted, wanted).split(".")
     for start in range(len(parts)):
         ending = "." + ".".join(parts[start:])
-        if found := next((setting for setting in SETTINGS if f".{setting.key}".endswith(ending)), None):
-            return found
+        for setting in SETTINGS:
+            if f".{setting.key}".endswith(ending):
+                return setting
     return None
 
 

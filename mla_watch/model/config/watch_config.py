@@ -12,6 +12,8 @@ GOALS = ("reach", "survive")
 
 @dataclass(frozen=True)
 class CustomRule:
+    """A user's own rule: a bound on one tag."""
+
     id: str
     tag: str
     above: float | None = None
@@ -38,7 +40,7 @@ class BehaviorWatchConfig:
 
 @dataclass(frozen=True)
 class WatchConfig:
-    """Both parts are plain data in the shape of `mla-watch.yaml`, so that a launch can store them."""
+    """The user's options. Both parts are plain data in the shape of `mla-watch.yaml`, for a launch to store."""
 
     file: Mapping[str, Any] | None = None
     flags: Mapping[str, Any] = field(default_factory=dict)
@@ -61,6 +63,7 @@ class WatchConfig:
         return WatchConfig(file, {**earlier.flags, **self.flags, "ignore": ignore})
 
     def for_behavior(self, name: str) -> BehaviorWatchConfig:
+        """The top of the file, then the behavior's own section, then the flags: each later one wins."""
         file = self.file or {}
         layers = [file, file.get("behaviors", {}).get(name, {}), self.flags]
         merged = {key: value for layer in layers for key, value in layer.items()}
@@ -81,9 +84,11 @@ class WatchConfig:
 
 
 def custom_ids(file: Mapping[str, Any]) -> list[str]:
+    """The ids of the user's own rules, in every section of the file."""
     sections = [file, *file.get("behaviors", {}).values()]
     return [rule["id"] for section in sections for rule in section.get("rules", ())]
 
 
 def no_such_rule(name: str, known: Iterable[str]) -> str:
+    """The error for a rule id that is misspelt or unknown."""
     return f"There is no rule {name!r}.{did_you_mean(name, known, 1) or ' `mla-watch explain` lists them.'}"

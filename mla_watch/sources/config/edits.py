@@ -22,10 +22,10 @@ Edits = Mapping[str, Any]
 
 
 def parse_edits(texts: Sequence[str]) -> dict[str, Any]:
-    """Of a key that is given twice, the last counts, as with any flag."""
+    """Reads each KEY=VALUE of `--set`. Of a key that is given twice, the last counts, as with any flag."""
     edits = {}
     for text in texts:
-        key, _, value = (part.strip() for part in text.partition("="))
+        key, _, value = map(str.strip, text.partition("="))
         if not value or "" in key.split("."):
             raise MlaWatchError(f"--set takes KEY=VALUE, such as --set normalize=true, and {text!r} is not that.")
         if "," in value or value.startswith(("log:", "linear:")):
@@ -37,64 +37,91 @@ def parse_edits(texts: Sequence[str]) -> dict[str, Any]:
 
 
 def parse_value(text: str) -> Any:
-    if (figure := as_number(text)) is None:
+    """A value from the command line, as a number, a truth value, None or text."""
+    figure = as_number(text)
+    if figure is None:
         return WORDS.get(text.lower(), text)
     # `1e5` is meant as a whole number, which the trainer takes only in digits. `1.0` is meant as a fraction.
     return int(figure) if figure.is_integer() and "." not in text else figure
 
 
 def applied(config: TrainerConfig, edits: Edits) -> dict[str, Any]:
+    """A copy of the config's data with the edits made. `null` or `false` takes a section out."""
     # Through JSON, so that behaviors which share a YAML anchor stop sharing it.
     data: dict[str, Any] = json.loads(json.dumps(config.data, default=str))
     for key, value in edits.items():
-        for path in _places(config, key):
-            is_section = ".".join(_inner(path)) in (*NULLABLE, *SIGNALS) or isinstance(_at(data, path), dict)
-            value = None if is_section and value is False else value
-            if value is None and _removed(data, path, key, is_section):
+        for path in _paths_of(config, key):
+            is_section = _key_in_behavior(path) in (*NULLABLE, *SIGNALS) or isinstance(_value_at(data, path), dict)
+            if is_section and value is False:
+                value = None
+            if value is None and _remove(data, path, key, is_section):
                 continue
-            section: Any = data
-            for part in path[:-1]:
-                at = _index(section, part, key)
-                inner = section[at] if isinstance(section, list) else section.get(at)
-                section[at] = inner if isinstance(inner, list) else as_mapping(inner)
-                section = section[at]
-            section[_index(section, path[-1], key)] = value
-            is_own = path[0] == "behaviors" and not config.section("default_settings")
-            if "hyperparameters" in path and (is_own or path[0] == "default_settings"):
-                (data["behaviors"][path[1]] if is_own else data[path[0]]).setdefault("trainer_type", "ppo")
+            _write(data, path, value, key)
+            if "hyperparameters" in path:
+                _name_trainer(data, path, has_defaults=bool(config.section("default_settings")))
     return data
 
 
-def _removed(data: dict[str, Any], path: list[str], key: str, is_section: bool) -> bool:
+def _write(data: dict[str, Any], path: list[str], value: Any, key: str) -> None:
+    """Sets a value, and adds the sections above it. `key` is what the user typed, for errors."""
+    section: Any = data
+    for part in path[:-1]:
+        index = _index_in(section, part, key)
+        inner = section[index] if isinstance(section, list) else section.get(index)
+        section[index] = inner if isinstance(inner, list) else as_mapping(inner)
+        section = section[index]
+    section[_index_in(section, path[-1], key)] = value
+
+
+def _name_trainer(data: dict[str, Any], path: list[str], has_defaults: bool) -> None:
+    """The trainer refuses `hyperparameters` with no `trainer_type`, written or inherited."""
+    if path[0] == "default_settings":
+        data["default_settings"].setdefault("trainer_type", "ppo")
+    elif path[0] == "behaviors" and not has_defaults:
+        data["behaviors"][path[1]].setdefault("trainer_type", "ppo")
+
+
+def _remove(data: dict[str, Any], path: list[str], key: str, is_section: bool) -> bool:
     """Takes out a section or an environment parameter. False if `null` is to be written instead."""
-    if path[0] == "behaviors" and isinstance(_at(data, ["default_settings", *_inner(path)]), dict):
-        if (name := ".".join(_inner(path))) not in NULLABLE:
+    if path[0] == "behaviors" and isinstance(_value_at(data, ["default_settings", *path[2:]]), dict):
+        name = _key_in_behavior(path)
+        if name not in NULLABLE:
             raise MlaWatchError(
                 f"--set {key} cannot remove `{name}` from one behavior, as it is in `default_settings`. "
                 f"To remove it from all, use --set {name}=null."
             )
         return False
-    if not is_section and not (path[:-1] == ["environment_parameters"] and _at(data, path) is not None):
+    is_parameter = path[:-1] == ["environment_parameters"] and _value_at(data, path) is not None
+    if not is_section and not is_parameter:
         return False
-    if isinstance(parent := _at(data, path[:-1]), list):
+    parent = _value_at(data, path[:-1])
+    if isinstance(parent, list):
         del parent[int(path[-1])]
     elif isinstance(parent, dict):
         parent.pop(path[-1], None)
     return True
 
 
-def _inner(path: list[str]) -> list[str]:
-    """The part within a behavior."""
-    return path[2:] if path[0] == "behaviors" else path[1:] if path[0] == "default_settings" else []
+def _key_in_behavior(path: list[str]) -> str:
+    """The part of a path that is within a behavior, dotted. Empty for a setting of the whole run."""
+    if path[0] == "behaviors":
+        return ".".join(path[2:])
+    if path[0] == "default_settings":
+        return ".".join(path[1:])
+    return ""
 
 
-def _at(data: Any, path: Sequence[str]) -> Any:
+def _value_at(data: Any, path: Sequence[str]) -> Any:
+    """None where the path leads nowhere."""
     for part in path:
-        data = ({str(n): item for n, item in enumerate(data)} if isinstance(data, list) else as_mapping(data)).get(part)
+        if isinstance(data, list):
+            data = dict(enumerate(data))
+        data = as_mapping(data).get(part)
     return data
 
 
-def _index(section: object, part: str, key: str) -> Any:
+def _index_in(section: object, part: str, key: str) -> Any:
+    """A part of a path as it indexes this section: a number in a list, and else the key itself."""
     if not isinstance(section, list):
         return part
     if not part.isdecimal() or int(part) >= len(section):
@@ -102,35 +129,45 @@ def _index(section: object, part: str, key: str) -> Any:
     return int(part)
 
 
-def _places(config: TrainerConfig, key: str) -> list[list[str]]:
-    """Every behavior, unless the key names one or is of the whole run."""
+def _paths_of(config: TrainerConfig, key: str) -> list[list[str]]:
+    """Where a key goes in the config: into every behavior, unless it names one or is of the whole run."""
     names = config.behavior_names
     for name in names:
         if key in (name, f"behaviors.{name}"):
             raise MlaWatchError(f"--set {key} names a behavior. Add the setting, such as {name}.max_steps.")
         for prefix in (f"behaviors.{name}.", f"{name}."):
             if key.startswith(prefix):
-                return [["behaviors", name, *_within_behavior(key.removeprefix(prefix))]]
+                return [["behaviors", name, *_in_full(key.removeprefix(prefix))]]
     first = key.partition(".")[0]
     if first in SECTIONS and first != "behaviors":
         return [key.split(".")]
-    inner = _within_behavior(key)
+    inner = _in_full(key)
     if inner[0] not in BEHAVIOR.keys and len(inner) > 1:
-        name, _, rest = key.removeprefix("behaviors.").partition(".")
-        # With `default_settings`, any name may be a behavior's. One that looks misspelt needs `behaviors.` before it.
-        is_misspelt = nearest(name, names, cutoff=0.8) or (
-            name.islower() and nearest(name, [*BEHAVIOR.keys, *SECTIONS])
-        )
-        hint = did_you_mean(name, [*names, *BEHAVIOR.keys], 1)
-        if config.section("default_settings") and _within_behavior(rest)[0] in BEHAVIOR.keys:
-            if first == "behaviors" or not is_misspelt:
-                return [["behaviors", name, *_within_behavior(rest)]]
-            hint += f" If it is a behavior, write behaviors.{key}."
-        raise MlaWatchError(f"In --set {key}, {name!r} is neither a behavior of the config nor a section.{hint}")
-    defaults = [["default_settings"]] if config.section("default_settings") or not names else []
-    return [[*owner, *inner] for owner in [*defaults, *(["behaviors", name] for name in names)]]
+        return [_path_in_new_behavior(config, key)]
+    paths = [["behaviors", name, *inner] for name in names]
+    if config.section("default_settings") or not names:
+        paths.insert(0, ["default_settings", *inner])
+    return paths
 
 
-def _within_behavior(key: str) -> list[str]:
+def _path_in_new_behavior(config: TrainerConfig, key: str) -> list[str]:
+    """For a key that begins with a name that the config does not have.
+
+    With `default_settings`, any name may be a behavior's. One that looks misspelt needs `behaviors.` before it.
+    """
+    names = config.behavior_names
+    name, _, rest = key.removeprefix("behaviors.").partition(".")
+    hint = did_you_mean(name, [*names, *BEHAVIOR.keys], most=1)
+    if config.section("default_settings") and _in_full(rest)[0] in BEHAVIOR.keys:
+        is_like_behavior = nearest(name, names, cutoff=0.8)
+        is_like_section = name.islower() and nearest(name, [*BEHAVIOR.keys, *SECTIONS])
+        if key.startswith("behaviors.") or not (is_like_behavior or is_like_section):
+            return ["behaviors", name, *_in_full(rest)]
+        hint += f" If it is a behavior, write behaviors.{key}."
+    raise MlaWatchError(f"In --set {key}, {name!r} is neither a behavior of the config nor a section.{hint}")
+
+
+def _in_full(key: str) -> list[str]:
+    """The path within a behavior of a key that may begin with a short name, such as `beta`."""
     first, dot, rest = key.partition(".")
     return f"{SHORT_KEYS.get(first, first)}{dot}{rest}".split(".")

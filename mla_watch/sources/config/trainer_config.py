@@ -10,6 +10,8 @@ from .yaml_file import read_yaml
 
 
 class TrainerConfig:
+    """The data of a config file. A part that is missing or of the wrong kind reads as empty."""
+
     def __init__(self, data: Any) -> None:
         self.data = as_mapping(data)
 
@@ -18,7 +20,7 @@ class TrainerConfig:
 
     @property
     def is_old_format(self) -> bool:
-        """Before 0.17, behaviors sat at the top, with flat keys."""
+        """Whether it is from before 0.17, when behaviors sat at the top, with flat keys."""
         keys = {key for name in self.data if name not in SECTIONS for key in self.section(name)}
         is_nested = keys & {"trainer_type", "hyperparameters", "network_settings"}
         return "behaviors" not in self.data and not is_nested and bool(keys & {"trainer", "batch_size", "beta"})
@@ -36,7 +38,7 @@ class TrainerConfig:
 
     @property
     def self_players(self) -> frozenset[str] | None:
-        """None where any behavior may be one."""
+        """The behaviors that use self-play. None where any behavior may."""
         if self.section("default_settings").get("self_play") or not self.behavior_names:
             return None
         return frozenset(
@@ -44,11 +46,12 @@ class TrainerConfig:
         )
 
     def overrides_of(self, name: str) -> frozenset[str]:
+        """The keys of `default_settings` that this behavior sets for itself."""
         own = flatten(as_mapping(self.section("behaviors").get(name)))
         return frozenset(own.keys() & flatten(self.section("default_settings")).keys())
 
     def behavior(self, name: str) -> BehaviorSettings:
-        """With the trainer's defaults filled in."""
+        """A behavior's settings, with the trainer's defaults filled in."""
         written = self.written_for(name)
         defaults = HYPERPARAMETER_DEFAULTS.get(str(written.get("trainer_type", "ppo")), {})
         return BehaviorSettings(BEHAVIOR_DEFAULTS | modernise(defaults) | written, self.curricula)
@@ -56,18 +59,20 @@ class TrainerConfig:
     @property
     def curricula(self) -> dict[str, tuple[Lesson, ...]]:
         """Every environment parameter. One with no curriculum has a single lesson."""
-        result = {}
+        curricula = {}
         for parameter, entry in self.section("environment_parameters").items():
             lessons = as_mapping(entry).get("curriculum")
-            lessons = lessons if isinstance(lessons, list) and lessons else [{"value": entry}]
-            result[parameter] = tuple(map(_lesson, lessons))
-        return result
+            if not isinstance(lessons, list) or not lessons:
+                lessons = [{"value": entry}]
+            curricula[parameter] = tuple(map(_lesson, lessons))
+        return curricula
 
 
 def _lesson(entry: Any) -> Lesson:
     name = str(as_mapping(entry).get("name", ""))
     value = _value_text(as_mapping(entry).get("value"))
-    if not (criteria := as_mapping(as_mapping(entry).get("completion_criteria"))):
+    criteria = as_mapping(as_mapping(entry).get("completion_criteria"))
+    if not criteria:
         return Lesson(name, value)
     return Lesson(
         name,
@@ -80,7 +85,7 @@ def _lesson(entry: Any) -> Lesson:
 
 
 def _value_text(value: Any) -> str:
-    """The same for a plain number as for the constant sampler that the trainer makes of it."""
+    """A lesson's value in words. A plain number reads as the constant sampler that the trainer makes of it does."""
     numbers = flatten(as_mapping(as_mapping(value).get("sampler_parameters")) or {"value": value})
     return " to ".join(str(numbers[key]) for key in sorted(numbers, reverse=True) if key != "seed")
 

@@ -1,25 +1,33 @@
 """Reads and checks `mla-watch.yaml`."""
 
 import fnmatch
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, FiniteFloat, ValidationError, model_validator
 
 from mla_watch.model.config.behavior import as_mapping
+from mla_watch.model.config.position import KeyPath
 from mla_watch.model.config.watch_config import custom_ids, no_such_rule
 from mla_watch.model.errors import MlaWatchError
 from mla_watch.model.severity import Severity
 from mla_watch.model.wording import did_you_mean
 
-from .yaml_file import Document, KeyPath, read_yaml
+from .yaml_file import read_yaml
 
 # The thresholds of each built-in rule, by id.
 KnownRules = Mapping[str, Collection[str]]
 
 
+class _Mistake(NamedTuple):
+    at: KeyPath
+    text: str
+
+
 class _Model(BaseModel):
+    """A part of the file, in which an unknown key is a mistake."""
+
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
 
     @model_validator(mode="before")
@@ -34,6 +42,8 @@ class _Model(BaseModel):
 
 
 class _Rule(_Model):
+    """An entry of `rules`."""
+
     id: str = Field(pattern=r"^[\w-]+$")
     tag: str
     above: FiniteFloat | None = None
@@ -51,10 +61,13 @@ class _Rule(_Model):
 
 
 def _as_list(value: Any) -> Any:
+    """One value may stand for a list of one."""
     return [value] if isinstance(value, str | int | float) else value
 
 
 class _Section(_Model):
+    """What can be set for one behavior, or at the top of the file for all."""
+
     goal: Literal["reach", "survive"] | None = None
     success: Annotated[list[FiniteFloat | str], BeforeValidator(_as_list)] = []
     strict: bool = False
@@ -65,63 +78,76 @@ class _Section(_Model):
 
 
 class _File(_Section):
+    """The whole file."""
+
     format: Literal[1] = 1
     project: str | None = None
     behaviors: dict[str, _Section] = {}
 
 
 def read_watch_config_file(path: Path, known: KnownRules, reserved: Collection[str]) -> dict[str, Any]:
-    """The settings as plain data. Raises MlaWatchError with a line for each mistake."""
+    """The settings as plain data. Raises MlaWatchError with a line for each mistake.
+
+    `reserved` holds the ids that a user's own rule may not take.
+    """
     document = read_yaml(path)
-    mistakes = [(key, f"`{key[-1]}` is also on line {line}. Delete one.") for key, line in document.duplicates]
+    mistakes = [_Mistake(key, f"`{key[-1]}` is also on line {line}. Delete one.") for key, line in document.duplicates]
     data: dict[str, Any] = {}
     try:
         data = _File.model_validate(document.data).model_dump(exclude_unset=True)
     except ValidationError as invalid:
-        mistakes += [(error["loc"], _explain(error)) for error in invalid.errors()]
-    sections = [((), data), *((("behaviors", name), entry) for name, entry in data.get("behaviors", {}).items())]
+        mistakes += [_Mistake(error["loc"], _explain(error)) for error in invalid.errors()]
+    sections: dict[KeyPath, dict[str, Any]] = {(): data}
+    for name, section in data.get("behaviors", {}).items():
+        sections["behaviors", name] = section
     every_rule = {**dict.fromkeys(custom_ids(data), ()), **known}
-    for at, section in sections:
-        mistakes += _check_names(section, at, reserved, every_rule)
+    for at, section in sections.items():
+        mistakes += _unknown_rules(section, at, every_rule)
+        mistakes += _unknown_thresholds(section, at, every_rule)
+        mistakes += _taken_ids(section, at, reserved)
+        patterns = section.get("ignore", ())
+        section["ignore"] = [rule for pattern in patterns for rule in fnmatch.filter(every_rule, pattern)]
     if mistakes:
-        raise MlaWatchError("\n".join(_located(document, at, text) for at, text in mistakes))
-    # A launch stores these settings, and may be repeated from another folder.
-    return data | ({"project": str((path.parent / data["project"]).absolute())} if data.get("project") else {})
+        lines = [f"{path}:{document.line_of(mistake.at)}: {mistake.text}" for mistake in mistakes]
+        raise MlaWatchError("\n".join(lines))
+    if data.get("project"):
+        # A launch stores these settings, and may be repeated from another folder.
+        data["project"] = str((path.parent / data["project"]).absolute())
+    return data
 
 
-def _check_names(
-    section: dict[str, Any], at: KeyPath, reserved: Collection[str], known: KnownRules
-) -> list[tuple[KeyPath, str]]:
-    """Also replaces each pattern under `ignore` with the ids that it matches."""
-    mistakes: list[tuple[KeyPath, str]] = []
+def _unknown_rules(section: dict[str, Any], at: KeyPath, known: KnownRules) -> Iterator[_Mistake]:
     for index, pattern in enumerate(section.get("ignore", ())):
         if not fnmatch.filter(known, pattern):
-            mistakes.append(((*at, "ignore", index), no_such_rule(pattern, known)))
-    section["ignore"] = [rule for pattern in section.get("ignore", ()) for rule in fnmatch.filter(known, pattern)]
+            yield _Mistake((*at, "ignore", index), no_such_rule(pattern, known))
     for part in ("severities", "thresholds"):
-        mistakes += [
-            ((*at, part, rule), no_such_rule(rule, known)) for rule in section.get(part, ()) if rule not in known
-        ]
+        for rule in section.get(part, ()):
+            if rule not in known:
+                yield _Mistake((*at, part, rule), no_such_rule(rule, known))
+
+
+def _unknown_thresholds(section: dict[str, Any], at: KeyPath, known: KnownRules) -> Iterator[_Mistake]:
     for rule, limits in section.get("thresholds", {}).items():
-        for name in limits if rule in known else ():
-            if name not in known[rule]:
-                hint = did_you_mean(name, known[rule], 1) or f" It has: {', '.join(known[rule]) or 'none'}."
-                mistakes.append(((*at, "thresholds", rule, name), f"{rule} has no threshold `{name}`.{hint}"))
+        for name in limits:
+            if rule in known and name not in known[rule]:
+                hint = did_you_mean(name, known[rule], most=1) or f" It has: {', '.join(known[rule]) or 'none'}."
+                yield _Mistake((*at, "thresholds", rule, name), f"{rule} has no threshold `{name}`.{hint}")
+
+
+def _taken_ids(section: dict[str, Any], at: KeyPath, reserved: Collection[str]) -> Iterator[_Mistake]:
     taken = set(reserved)
     for index, rule in enumerate(section.get("rules", ())):
         if rule["id"] in taken:
-            mistakes.append(
-                ((*at, "rules", index, "id"), f"There already is a rule {rule['id']!r}. Choose another id.")
-            )
+            yield _Mistake((*at, "rules", index, "id"), f"There already is a rule {rule['id']!r}. Choose another id.")
         taken.add(rule["id"])
-    return mistakes
 
 
 def _explain(error: Any) -> str:
+    """One of pydantic's errors in plain words."""
     at = error["loc"]
     if error["type"] == "extra_forbidden":
-        model = _Rule if len(at) > 2 and at[-3] == "rules" else _Section if len(at) > 1 else _File
-        hint = did_you_mean(str(at[-1]), model.model_fields, 1) or f" Known here: {', '.join(model.model_fields)}."
+        fields = _model_that_holds(at).model_fields
+        hint = did_you_mean(str(at[-1]), fields, most=1) or f" Known here: {', '.join(fields)}."
         return f"`{at[-1]}` is not a setting.{hint}"
     if error["type"] == "missing":
         return f"`{at[-1]}` is missing. Add it."
@@ -131,5 +157,7 @@ def _explain(error: Any) -> str:
     return f"{name}: {error['msg'].removeprefix('Value error, ')}."
 
 
-def _located(document: Document, at: KeyPath, text: str) -> str:
-    return f"{document.path}:{document.line_of(at)}: {text}"
+def _model_that_holds(key: KeyPath) -> type[_Model]:
+    if len(key) > 2 and key[-3] == "rules":
+        return _Rule
+    return _Section if len(key) > 1 else _File

@@ -7,8 +7,7 @@ from typing import Any
 
 import yaml
 
-from mla_watch.model.config.position import KeyPath as KeyPath
-from mla_watch.model.config.position import Position
+from mla_watch.model.config.position import KeyPath, Position
 from mla_watch.model.errors import MlaWatchError
 from mla_watch.model.location import Location
 from mla_watch.system.files import decode, local_encoding

@@ -7,24 +7,35 @@ from mla_watch.sources.logs.frameworks import all_frameworks, recognise
 
 from .table import Table
 
+WALL_TIME = "wall time"
 STEP = "step"
+VALUE = "value"
 # A browser numbers the second download of a name.
-NAME = re.compile(r".*-tag-(.+?)(?: ?\(\d+\))?\.csv", re.IGNORECASE)
+FILE_NAME = re.compile(r".*-tag-(.+?)(?: ?\(\d+\))?\.csv", re.IGNORECASE)
 MOST_SLASHES = 8
 
 
 def is_downloaded_curve(table: Table) -> bool:
-    return {"wall time", STEP, "value"} <= {name.casefold() for name in table.header}
+    return {WALL_TIME, STEP, VALUE} <= {name.casefold() for name in table.header}
 
 
-def tag_in_name(file: str) -> str | None:
-    if not (match := NAME.fullmatch(file)):
+def tag_in_name(file_name: str) -> str | None:
+    """The tag of a downloaded curve. None if the file was renamed."""
+    match = FILE_NAME.fullmatch(file_name)
+    if not match:
         return None
-    first, *rest = match[1].split("_", MOST_SLASHES)
+    readings = _readings_of(match[1])
+    for tag in readings:
+        if any(framework.meaning(tag) for framework in all_frameworks()):
+            return tag
+    return next(filter(recognise, readings), match[1])
+
+
+def _readings_of(written: str) -> list[str]:
+    """Every tag that would be written so, those with the fewest slashes first."""
+    first, *rest = written.split("_", MOST_SLASHES)
     readings = [
-        first + "".join(mark + part for mark, part in zip(marks, rest, strict=True))
-        for marks in itertools.product("_/", repeat=len(rest))
+        first + "".join(separator + part for separator, part in zip(separators, rest, strict=True))
+        for separators in itertools.product("_/", repeat=len(rest))
     ]
-    readings.sort(key=lambda tag: tag.count("/"))
-    known = (tag for tag in readings if any(framework.meaning(tag) for framework in all_frameworks()))
-    return next(itertools.chain(known, filter(recognise, readings)), match[1])
+    return sorted(readings, key=lambda tag: tag.count("/"))

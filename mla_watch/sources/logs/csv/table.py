@@ -6,6 +6,7 @@ import itertools
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from mla_watch.system.files import decode
 
@@ -14,21 +15,32 @@ HEAD_BYTES = 256 * 1024
 HEADER_WITHIN_ROWS = 20
 DELIMITERS = ",;\t|"
 
-Row = tuple[int, list[str]]
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+    def cell(self, column: int) -> str:
+        """Empty where the row is too short."""
+        return self.cells[column] if column < len(self.cells) else ""
 
 
 @dataclass(frozen=True)
 class Table:
+    """A header, and the rows below it that hold anything. The rows can be gone through once."""
+
     header: list[str]
     step_column: int
     delimiter: str
-    # Each with its line number.
     rows: Iterator[Row]
     ends_with_newline: bool
 
 
 def read_table(path: Path, step_names: Collection[str], head_only: bool = False) -> Table | None:
-    """None if no row names a step column. Raises OSError, and ValueError with the reason for the user."""
+    """The table in a file. None if no row has one of `step_names`.
+
+    Raises OSError, and ValueError with the reason for the user.
+    """
     with path.open("rb") as file:
         if not head_only and path.stat().st_size > MAX_BYTES:
             raise ValueError(f"is larger than {MAX_BYTES >> 20} MB, the limit for a CSV log")
@@ -37,15 +49,22 @@ def read_table(path: Path, step_names: Collection[str], head_only: bool = False)
 
 
 def parse_table(text: str, step_names: Collection[str]) -> Table | None:
-    # Old ML-Agents on Windows ends lines with two returns.
+    """Tries each delimiter, and takes the first row that names a step column for the header."""
+    # Old ML-Agents on Windows ends lines with two returns. The `csv` module of Python 3.10 refuses a zero byte.
     text = text.replace("\r\r\n", "\n").replace("\0", "")
     for delimiter in DELIMITERS:
         rows = _rows(text, delimiter)
         for _, cells in itertools.islice(rows, HEADER_WITHIN_ROWS):
             folded = [cell.casefold() for cell in cells]
-            steps = [folded.index(name.casefold()) for name in step_names if name.casefold() in folded]
-            if steps and sum(map(bool, cells)) > 1:
-                return Table(cells, steps[0], delimiter, rows, text.endswith(("\n", "\r")))
+            step_columns = [folded.index(name.casefold()) for name in step_names if name.casefold() in folded]
+            if step_columns and sum(map(bool, cells)) > 1:
+                return Table(
+                    header=cells,
+                    step_column=step_columns[0],
+                    delimiter=delimiter,
+                    rows=rows,
+                    ends_with_newline=text.endswith(("\n", "\r")),
+                )
     return None
 
 
@@ -60,5 +79,6 @@ def _rows(text: str, delimiter: str) -> Iterator[Row]:
             csv.field_size_limit(callers_limit)
         if row is None:
             return
-        if any(cells := [cell.strip() for cell in row]):
-            yield reader.line_num, cells
+        cells = [cell.strip() for cell in row]
+        if any(cells):
+            yield Row(reader.line_num, cells)
