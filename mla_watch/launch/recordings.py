@@ -8,7 +8,7 @@ from pathlib import Path
 
 from mla_watch import in_trainer
 from mla_watch.launch.install.trainer import Trainer
-from mla_watch.measures.naming import names_for
+from mla_watch.measures.inspections import names_for
 from mla_watch.model.config.behavior import BehaviorSettings
 from mla_watch.model.config.recording import Neighbours, Recording
 from mla_watch.model.config.watch_config import WatchConfig
