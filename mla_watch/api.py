@@ -13,9 +13,10 @@ from mla_watch.model.finding import Alert
 from mla_watch.model.logs.metrics import metric_named
 from mla_watch.model.wording import did_you_mean
 from mla_watch.model.words import in_full
-from mla_watch.runs.comparison.compare import Comparison, Criteria, compare_tracks
+from mla_watch.runs.comparison.compare import compare_tracks
+from mla_watch.runs.comparison.result import Comparison, Criteria
 from mla_watch.runs.comparison.selection import select
-from mla_watch.runs.comparison.track import tracks_of
+from mla_watch.runs.comparison.track import tracks_of_runs
 from mla_watch.runs.diagnose import Diagnosis, diagnose_run, framework_name, replay
 from mla_watch.runs.layout import RunSource
 from mla_watch.runs.lookup import RunFinder
@@ -55,14 +56,20 @@ class Run:
         return f"<Run {self.run_id!r} with behaviors {self.behaviors}>"
 
     def tags(self, behavior: str | None = None) -> list[str]:
-        return list(self._log(behavior)[1].series)
+        """Every tag that the log has."""
+        _, history = self._log(behavior)
+        return list(history.series)
 
     def series(self, tag: str, behavior: str | None = None) -> Series:
-        """`tag` may also be a plain name, such as `reward` or `entropy`, which works for every framework."""
-        history, sign = self._log(behavior)[1], 1
-        if tag not in history.series and (metric := metric_named(tag)) and history.tags(metric):
-            tag, sign = history.tags(metric)[0], -1 if metric in history.framework.negated else 1
-        if (found := history.series.get(tag)) is None:
+        """One curve. `tag` may also be a plain name, such as `reward`, which works for every framework."""
+        _, history = self._log(behavior)
+        metric = metric_named(tag)
+        sign = 1
+        if tag not in history.series and metric and history.tags(metric):
+            tag = history.tags(metric)[0]
+            sign = -1 if metric in history.framework.negated else 1
+        found = history.series.get(tag)
+        if found is None:
             raise MlaWatchError(f"Run {self.run_id!r} has no tag {tag!r}.{did_you_mean(tag, history.series)}")
         return Series(tag, np.array(found.steps), np.array(found.wall_times), sign * np.array(found.values))
 
@@ -79,7 +86,7 @@ class Run:
 
 
 def load_run(run: PathLike, *, results_dir: PathLike | None = None) -> Run:
-    """`run` is a run-id or a path."""
+    """Reads a run's curves. `run` is a run-id or a path."""
     return Run(_one(run, results_dir))
 
 
@@ -110,10 +117,9 @@ def compare(
 ) -> Comparison:
     """What `mla-watch compare` says. Each run, and each member of a group, may also be a glob."""
     members = {name: _listed(group) for name, group in (groups or {}).items()}
-    selection, watch_config = select(RunFinder(_path(results_dir)), _listed(runs), members), read_watch_config()
-    tracks = [
-        track for label, run in selection.runs.items() for track in tracks_of(replay(run, watch_config), label, metric)
-    ]
+    selection = select(RunFinder(_path(results_dir)), _listed(runs), members)
+    watch_config = read_watch_config()
+    tracks = tracks_of_runs(((label, replay(run, watch_config)) for label, run in selection.runs.items()), metric)
     return compare_tracks(tracks, Criteria(metric, target, lower_is_better, selection.groups))
 
 
@@ -122,12 +128,16 @@ def _one(name: PathLike, results_dir: PathLike | None) -> RunSource:
 
 
 def _listed(names: PathLike | Iterable[Run | PathLike]) -> list[str]:
+    """As the names that the command line would take."""
     if isinstance(names, str | os.PathLike):
         return [os.fspath(names)]
-    paths = (
-        [source.source for source in name._source.behaviors] if isinstance(name, Run) else [name] for name in names
-    )
-    return [os.fspath(path) for group in paths for path in group]
+    listed = []
+    for name in names:
+        if isinstance(name, Run):
+            listed += [os.fspath(behavior.source) for behavior in name._source.behaviors]
+        else:
+            listed.append(os.fspath(name))
+    return listed
 
 
 def _path(path: PathLike | None) -> Path | None:

@@ -13,18 +13,21 @@ from mla_watch.sources.logs.tail import event_files
 from mla_watch.views.console.progress import each_run
 
 # A worker takes most of a second to start on Windows, so each must have about that much to do.
-BYTES_EACH, RUNS_EACH = 5_000_000, 20
+BYTES_EACH = 5_000_000
+RUNS_EACH = 20
 MAX_WORKERS = 8
 
 T = TypeVar("T")
 
 
 def map_runs(work: Callable[[RunSource], T], runs: Sequence[RunSource]) -> list[T]:
-    """In the order given. `work` and its results must be fit to pickle."""
+    """Does the work for each run, and keeps their order. `work` and its results must be fit to pickle."""
     sizes = {run: _log_bytes(run) for run in runs}
     worthwhile = max(sum(sizes.values()) // BYTES_EACH, len(runs) // RUNS_EACH)
-    if (workers := min(worthwhile, len(runs), os.cpu_count() or 1, MAX_WORKERS)) < 2:
+    workers = min(worthwhile, len(runs), os.cpu_count() or 1, MAX_WORKERS)
+    if workers < 2:
         return [work(run) for run in each_run(runs)]
+    # Slow to import, and most calls have a few small runs.
     from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 
     pool = ProcessPoolExecutor(workers, initializer=_end_with_parent)
@@ -52,10 +55,11 @@ def _log_bytes(run: RunSource) -> int:
 
 def _end_with_parent() -> None:
     """Ctrl+C ends a worker with no traceback. Left alone, one would outlive a parent that was killed."""
-    import multiprocessing
+    import multiprocessing  # As in `map_runs`.
 
     def wait() -> None:
-        if parent := multiprocessing.parent_process():
+        parent = multiprocessing.parent_process()
+        if parent:
             parent.join()
             os._exit(1)
 

@@ -1,6 +1,5 @@
 """Gathers what is on file about how a run was trained."""
 
-import contextlib
 import functools
 import os
 from collections.abc import Mapping, Sequence
@@ -31,7 +30,10 @@ RUN_WIDE: dict[str, dict[str, Any]] = {
 
 
 class ConfigResolver:
-    """Weakest first: `configuration.yaml`, the launch's record, the log's own text, and `--config`."""
+    """Says what each log of a run was trained with.
+
+    Weakest first: `configuration.yaml`, the launch's record, the log's own text, and `--config`.
+    """
 
     def __init__(
         self,
@@ -41,7 +43,9 @@ class ConfigResolver:
         launches: Sequence[LaunchRecord] | None = None,
     ) -> None:
         self._agents: dict[float, tuple[Agent, ...]] = {}
-        self._run, self._watch_config, self._config = run, watch_config, config
+        self._run = run
+        self._watch_config = watch_config
+        self._config = config
         self.launches = read_launches(run) if launches is None else launches
 
     def replaced_files(self, behavior: str) -> frozenset[str]:
@@ -50,37 +54,39 @@ class ConfigResolver:
         return frozenset(name for folder, _, name in paths if folder == behavior)
 
     def resolve(self, behavior: str, file: str, logged: Mapping[str, Any]) -> ResolvedConfig:
+        """What holds for one event file. `logged` are the settings in its own text."""
         launch = self._launch_of(f"{behavior}/{file}")
         on_file = TrainerConfig(launch.config) if launch else self._saved_config
+        values = self._recorded_values(behavior, launch, on_file) | dict(logged)
+        if self._config:
+            # The defaults of `--config` only fill gaps, while what is written in it beats everything.
+            values = {**self._config.behavior(behavior).values, **values, **self._config.written_for(behavior)}
+
+        config = self._config or on_file
+        if config:
+            settings = BehaviorSettings(values, config.curricula, config.overrides_of(behavior), config.self_players)
+        else:
+            settings = BehaviorSettings(values)
+        if not launch:
+            return ResolvedConfig(settings, self._watch_config.for_behavior(behavior), (), ())
+        options = self._watch_config.over(launch.options).for_behavior(behavior)
+        return ResolvedConfig(settings, options, _findings(launch, behavior), self._agents_of(launch))
+
+    def _recorded_values(
+        self, behavior: str, launch: LaunchRecord | None, on_file: TrainerConfig | None
+    ) -> dict[str, Any]:
+        """The settings that the run's files have, apart from its log."""
         values = dict(self._other_settings)
         if on_file:
-            values |= on_file.behavior(behavior).values if launch or behavior in on_file.behavior_names else {}
+            if launch or behavior in on_file.behavior_names:
+                values |= on_file.behavior(behavior).values
             for name, defaults in RUN_WIDE.items():
                 values |= flatten({key: on_file.section(name).get(key, usual) for key, usual in defaults.items()})
         if values.get("seed") == RANDOM_SEED:
             values["seed"] = "random"
         if launch and launch.practice:
             values["practice"] = launch.practice
-        values |= logged
-        if self._config:
-            values = {
-                **self._config.behavior(behavior).values,
-                **values,
-                **self._config.written_for(behavior),
-            }
-        source = self._config or on_file
-        watch_config = self._watch_config.over(launch.options) if launch else self._watch_config
-        settings = (
-            BehaviorSettings(values, source.curricula, source.overrides_of(behavior), source.self_players)
-            if source
-            else BehaviorSettings(values)
-        )
-        return ResolvedConfig(
-            settings,
-            watch_config.for_behavior(behavior),
-            _findings(launch, behavior) if launch else (),
-            self._agents_of(launch) if launch else (),
-        )
+        return values
 
     def _agents_of(self, launch: LaunchRecord) -> tuple[Agent, ...]:
         if launch.started not in self._agents and (record := read_project_record(self._run, launch.started)):
@@ -95,6 +101,7 @@ class ConfigResolver:
         return flatten({key: value for key, value in stored.items() if not isinstance(value, dict)})
 
     def _launch_of(self, file: str) -> LaunchRecord | None:
+        """The launch that wrote this log: the last one that did not find it there."""
         return next((launch for launch in reversed(self.launches) if file not in launch.earlier_files), None)
 
     @functools.cached_property
@@ -103,17 +110,26 @@ class ConfigResolver:
 
 
 def saved_config(run: Path) -> TrainerConfig | None:
-    """The trainer writes it on the way out, so a live or killed run has none, or an earlier launch's."""
+    """The run's `configuration.yaml`.
+
+    The trainer writes it on the way out, so a live or killed run has none, or an earlier launch's.
+    """
     path = run / "configuration.yaml"
-    with contextlib.suppress(MlaWatchError):
-        return TrainerConfig(read_yaml(path, written_by_trainer=True).data) if os.path.isfile(path) else None
-    return None
+    if not os.path.isfile(path):
+        return None
+    try:
+        return TrainerConfig(read_yaml(path, written_by_trainer=True).data)
+    except MlaWatchError:
+        return None
 
 
 def _findings(launch: LaunchRecord, behavior: str) -> tuple[Finding, ...]:
     """What `lint` said at the launch, less what it said of other behaviors."""
-    return tuple(
-        replace(each, message=f"Line {each.line} of the config: {each.message}") if each.line else each
-        for each in launch.findings
-        if not each.key.startswith("behaviors.") or each.key.startswith(f"behaviors.{behavior}.")
-    )
+    findings = []
+    for finding in launch.findings:
+        if finding.key.startswith("behaviors.") and not finding.key.startswith(f"behaviors.{behavior}."):
+            continue
+        if finding.line:
+            finding = replace(finding, message=f"Line {finding.line} of the config: {finding.message}")
+        findings.append(finding)
+    return tuple(findings)

@@ -2,16 +2,18 @@
 
 import logging
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from mla_watch.measures.breakdown import Breakdown
 from mla_watch.model.config.watch_config import WatchConfig
+from mla_watch.model.exit_codes import ExitCode
 from mla_watch.model.finding import Alert
 from mla_watch.model.logs.framework import UNKNOWN
+from mla_watch.model.verdict import Judgement, Verdict
 from mla_watch.rules.catalog import all_rules, traits_of
-from mla_watch.rules.context import RunFacts
+from mla_watch.rules.context import RunFacts, RunState
 from mla_watch.rules.rule import Question
 from mla_watch.runs.models.choice import ModelChoice, Models, choose_model
 from mla_watch.runs.models.saved import saved_of
@@ -21,17 +23,17 @@ from mla_watch.sources.config.trainer_config import TrainerConfig
 from mla_watch.sources.logs.history import History
 from mla_watch.sources.logs.timers import TimeSpent, ended_at, read_timers, time_spent
 from mla_watch.verdict.events import RuleFailed
-from mla_watch.verdict.verdict import Judgement, Verdict
 
 from .config_resolver import ConfigResolver, saved_config
 from .follow import BehaviorWatch, RunWatch
 from .layout import RESULTS_FOLDERS, RunSource, has_run_markers
 from .liveness import game_events, run_state
+from .lookup import Found
 
 
 @dataclass(frozen=True)
 class BehaviorDiagnosis:
-    """`alerts` has every alert that ever fired, in order. `open_alerts` has the most telling first."""
+    """What is said of one behavior. `alerts` has all that ever fired. `open_alerts` has the most telling first."""
 
     name: str
     path: Path
@@ -55,6 +57,8 @@ class BehaviorDiagnosis:
 
 @dataclass(frozen=True)
 class Diagnosis:
+    """What `check` says of one run."""
+
     run_id: str
     path: Path
     framework: str
@@ -63,35 +67,50 @@ class Diagnosis:
     time: TimeSpent | None = None
 
     @property
-    def retry_command(self) -> tuple[str, ...]:
-        """Empty unless `retry` has a change to make or an edit of the game to check."""
-        causes = [all_rules().get(behavior.verdict.cause or "") for behavior in self.behaviors]
-        has_work = any(behavior.verdict.changes for behavior in self.behaviors) or any(
-            rule and rule.question is Question.GAME for rule in causes
+    def can_retry(self) -> bool:
+        """Whether `retry` has a change to make or an edit of the game to check, and knows how the run was trained."""
+        has_work = any(behavior.verdict.changes or _is_of_game(behavior.verdict.cause) for behavior in self.behaviors)
+        return has_work and self.framework == "ml-agents" and bool(record_paths(self.path) or saved_config(self.path))
+
+    @property
+    def can_playtest(self) -> bool:
+        """Whether a verdict leads with a suspect in the game, which an experiment may settle."""
+        has_suspect = any(
+            alert.rule == behavior.verdict.cause and alert.evidence == "suspected" and _is_of_game(alert.rule)
+            for behavior in self.behaviors
+            for alert in behavior.open_alerts
         )
-        if not has_work or self.framework != "ml-agents" or not (record_paths(self.path) or saved_config(self.path)):
-            return ()
-        return "mla-watch", "retry", self._as_typed
+        return has_suspect and self.can_retry
 
     @property
-    def playtest_command(self) -> tuple[str, ...]:
-        """Empty unless a verdict leads with a suspect in the game, which an experiment may settle."""
-        leading = [alert for each in self.behaviors for alert in each.open_alerts if alert.rule == each.verdict.cause]
-        rules = [all_rules().get(alert.rule) for alert in leading if alert.evidence == "suspected"]
-        is_in_game = any(rule and rule.question is Question.GAME for rule in rules)
-        return ("mla-watch", "playtest", self._as_typed) if is_in_game and self.retry_command else ()
+    def has_model_to_use(self) -> bool:
+        """Whether a model is worth taking to Unity: there is one, and no warning is open."""
+        return not self.open_warnings and any(behavior.model_to_use for behavior in self.behaviors)
 
     @property
-    def model_commands(self) -> list[tuple[str, ...]]:
-        """To watch the model and to copy it. Empty while there is a warning, or no model."""
-        if self.open_warnings or not any(behavior.model_to_use for behavior in self.behaviors):
+    def has_weights(self) -> bool:
+        """Whether it has the `.pt` files that `evaluate` plays."""
+        return any(self.path.glob("*/*.pt"))
+
+    @property
+    def retry_command(self) -> tuple[str, ...]:  # OLD -> mla_watch.views.screens.commands.retry_command
+        return ("mla-watch", "retry", self.typed_name) if self.can_retry else ()
+
+    @property
+    def playtest_command(self) -> tuple[str, ...]:  # OLD -> mla_watch.views.screens.commands.playtest_command
+        return ("mla-watch", "playtest", self.typed_name) if self.can_playtest else ()
+
+    @property
+    def model_commands(self) -> list[tuple[str, ...]]:  # OLD -> mla_watch.views.screens.commands.copy_model_command
+        if not self.has_model_to_use:
             return []
-        copy = "mla-watch", "model", self._as_typed, "--to", "Assets/Models"
-        watch = "mla-watch", "evaluate", self._as_typed, "--time-scale", "1", "--episodes", "10"
-        return [watch, copy] if any(self.path.glob("*/*.pt")) else [copy]
+        copy = "mla-watch", "model", self.typed_name, "--to", "Assets/Models"
+        watch = "mla-watch", "evaluate", self.typed_name, "--time-scale", "1", "--episodes", "10"
+        return [watch, copy] if self.has_weights else [copy]
 
     @property
-    def _as_typed(self) -> str:
+    def typed_name(self) -> str:
+        """What finds this run from the current folder: its run-id, or else its path."""
         is_found_by_id = any(Path(folder, self.run_id).resolve() == self.path.resolve() for folder in RESULTS_FOLDERS)
         return self.run_id if is_found_by_id else str(self.path)
 
@@ -100,7 +119,11 @@ class Diagnosis:
         """What the journal knows and the curves do not: stops, restarts, endings, and alerts of the clock."""
         live_only = {rule.id for rule in all_rules().values() if rule.live_only}
         kinds = ("restart", "fault", "repair", "end")
-        return [e for e in self.journal if e.kind in kinds or (e.kind == "alert" and e.rule in live_only)]
+        return [
+            entry
+            for entry in self.journal
+            if entry.kind in kinds or (entry.kind == "alert" and entry.rule in live_only)
+        ]
 
     @property
     def is_readable(self) -> bool:
@@ -131,17 +154,42 @@ def diagnose_run(run: RunSource, watch_config: WatchConfig, config: TrainerConfi
 
 
 def diagnosis_of(watch: RunWatch, ending: str | None = None) -> Diagnosis:
-    """Unless it is told how the run ended, its files say."""
-    run, judged = watch.run, judgements_of(watch, ending)
-    behaviors = tuple(_behavior(each, judgement, choose_model(watch, each)) for each, judgement in judged.items())
-    journal = tuple(read_journal(run.path))
-    return Diagnosis(run.run_id, run.path, framework_of(watch), behaviors, journal, _time(watch))
+    """The diagnosis of what has been read. Unless it is told how the run ended, its files say."""
+    behaviors = tuple(
+        _behavior(behavior, judgement, choose_model(watch, behavior))
+        for behavior, judgement in judgements_of(watch, ending).items()
+    )
+    return Diagnosis(
+        run_id=watch.run.run_id,
+        path=watch.run.path,
+        framework=framework_of(watch),
+        behaviors=behaviors,
+        journal=tuple(read_journal(watch.run.path)),
+        time=_time(watch),
+    )
 
 
 def judgements_of(watch: RunWatch, ending: str | None = None) -> dict[BehaviorWatch, Judgement]:
-    state = run_state(watch) if ending is None else "failed" if ending == "failed" else "ended"
+    """Each behavior's alerts and verdict, without the slow search for its best model."""
+    state = _state(watch, ending)
     events = game_events(watch)
-    return {each: each.monitor.judgement(state, RunFacts(saved_of(each), events)) for each in watch.behaviors}
+    return {
+        behavior: behavior.monitor.judgement(state, RunFacts(saved_of(behavior), events))
+        for behavior in watch.behaviors
+    }
+
+
+def is_any_readable(diagnoses: Sequence[Diagnosis]) -> bool:
+    return any(diagnosis.is_readable for diagnosis in diagnoses)
+
+
+def exit_code_of(diagnoses: Sequence[Diagnosis], found: Found) -> ExitCode:
+    """That of `check`. A rule that crashed counts as a warning, since it checked nothing."""
+    if found.is_misnamed or not is_any_readable(diagnoses):
+        return ExitCode.BAD_USAGE
+    has_warning = any(diagnosis.open_warnings for diagnosis in diagnoses)
+    has_crashed = any(behavior.failed_rules for diagnosis in diagnoses for behavior in diagnosis.behaviors)
+    return ExitCode.PROBLEM if has_warning or has_crashed else ExitCode.OK
 
 
 def framework_of(watch: RunWatch) -> str:
@@ -149,12 +197,13 @@ def framework_of(watch: RunWatch) -> str:
 
 
 def framework_name(run: RunSource, histories: Iterable[History]) -> str:
+    """The framework that wrote the logs. Before there is one, the run's other files may tell."""
     known = next((history.framework.name for history in histories if history.framework is not UNKNOWN), None)
     return known or ("ml-agents" if has_run_markers(run.path) else UNKNOWN.name)
 
 
 def _time(watch: RunWatch) -> TimeSpent | None:
-    """Of the last launch. One that still runs, or was killed, has only an earlier launch's timers."""
+    """Where the last launch spent its time. One that still runs, or was killed, has only older timers."""
     timers = read_timers(watch.run.path)
     written = [time for behavior in watch.behaviors for time in behavior.history.wall_times[-1:]]
     # The trainer rounds its end down to a second.
@@ -163,19 +212,30 @@ def _time(watch: RunWatch) -> TimeSpent | None:
     return time_spent(timers, saved_config(watch.run.path))
 
 
+def _state(watch: RunWatch, ending: str | None) -> RunState:
+    if ending is None:
+        return run_state(watch)
+    return "failed" if ending == "failed" else "ended"
+
+
+def _is_of_game(rule_id: str | None) -> bool:
+    rule = all_rules().get(rule_id or "")
+    return rule is not None and rule.question is Question.GAME
+
+
 def _behavior(watch: BehaviorWatch, judgement: Judgement, choice: ModelChoice) -> BehaviorDiagnosis:
     return BehaviorDiagnosis(
-        watch.source.name,
-        watch.source.folder,
-        watch.step,
-        len(watch.history.steps),
-        judgement.alerts,
-        judgement.open_alerts,
-        judgement.verdict,
-        judgement.failed_rules,
-        choice.models,
-        choice.model.path if choice.model else None,
-        watch.curves.watch_config.strict,
-        watch.steps_trained,
-        watch.curves.breakdown,
+        name=watch.source.name,
+        path=watch.source.folder,
+        last_step=watch.step,
+        summaries=len(watch.history.steps),
+        alerts=judgement.alerts,
+        open_alerts=judgement.open_alerts,
+        verdict=judgement.verdict,
+        failed_rules=judgement.failed_rules,
+        models=choice.models,
+        model_to_use=choice.model.path if choice.model else None,
+        is_strict=watch.curves.watch_config.strict,
+        steps_trained=watch.steps_trained,
+        breakdown=watch.curves.breakdown,
     )

@@ -8,10 +8,10 @@ from dataclasses import replace
 from typing import Any
 
 from mla_watch.measures.behavior_curves import BehaviorCurves
+from mla_watch.measures.pace import knows_pace
 from mla_watch.model.heartbeat import Beat, Heartbeat
 from mla_watch.model.logs.inspection import LogLine
 from mla_watch.rules.context import MachineSample
-from mla_watch.rules.curves.pace import knows_pace
 from mla_watch.runs.records.heartbeat import read_heartbeat
 from mla_watch.sources.logs.history import History
 from mla_watch.sources.logs.tail import FolderTail
@@ -29,7 +29,10 @@ ASLEEP_SECONDS = 60
 
 
 class BehaviorWatch:
+    """Feeds one behavior's log to its monitor, as the log grows."""
+
     monitor: Monitor
+    # By the monotonic clock.
     grew_at: float
     # Of the launch that writes the latest log.
     beat: Beat | None
@@ -37,7 +40,8 @@ class BehaviorWatch:
     _snapshot: BehaviorSnapshot | None
 
     def __init__(self, source: BehaviorSource, resolver: ConfigResolver) -> None:
-        self.source, self.resolver = source, resolver
+        self.source = source
+        self.resolver = resolver
         self._start_afresh()
 
     @property
@@ -54,19 +58,23 @@ class BehaviorWatch:
 
     @property
     def steps_trained(self) -> int:
-        """`step` is that of the last summary, which may be long ago."""
+        """With the steps since the last summary, which may be long ago."""
         return self.monitor.context.counted_steps or self.step
 
     def poll(self, peers: frozenset[str]) -> None:
+        """Reads what is new. `peers` are the names of the run's other behaviors."""
         if self._tail.is_outdated():
             self._start_afresh()
         for entries in self._tail.read():
             self.monitor.feed(entries, peers)
-            self.grew_at, self._snapshot = time.monotonic(), None
+            self.grew_at = time.monotonic()
+            self._snapshot = None
 
     def hear(self, heartbeat: Heartbeat) -> None:
-        """Its count holds until a summary is newer, or its log has been replaced."""
-        beat, before, context = heartbeat.behaviors.get(self.source.name), self.beat, self.monitor.context
+        """Takes the trainer's own count of steps, which holds until a summary is newer or its log is replaced."""
+        beat = heartbeat.behaviors.get(self.source.name)
+        before = self.beat
+        context = self.monitor.context
         self.beat = beat if beat and beat.log == self.history.file else None
         context.counted_steps = 0
         is_at_budget = self.step >= (self.curves.settings.max_steps or math.inf)
@@ -76,21 +84,19 @@ class BehaviorWatch:
         if self.beat or (os.path.isfile(self.source.folder / beat.log) and not is_replaced):
             context.counted_steps = beat.step
         # Until summaries show their pace, this is all that tells a slow game from a stuck one.
-        if self.beat and before and beat.step != before.step and not knows_pace(context):
+        if self.beat and before and beat.step != before.step and not knows_pace(self.history):
             self.grew_at = time.monotonic()
 
     def events(self) -> list[BehaviorEvent]:
-        """Since the last call. Alerts of one step come most telling first."""
+        """What happened since the last call. Alerts of one step come most telling first."""
         events = self.monitor.take_events()
         if events:
             self._snapshot = None
-        fired = iter(
-            sorted(
-                (event for event in events if isinstance(event, Fired)),
-                key=lambda event: (event.alert.fired_step, importance(event.alert)),
-            )
-        )
-        return [next(fired) if isinstance(event, Fired) else event for event in events]
+        fired = [event for event in events if isinstance(event, Fired)]
+        fired.sort(key=lambda event: (event.alert.fired_step, importance(event.alert)))
+        # Other events keep their places.
+        in_order = iter(fired)
+        return [next(in_order) if isinstance(event, Fired) else event for event in events]
 
     @property
     def snapshot(self) -> BehaviorSnapshot:
@@ -99,7 +105,7 @@ class BehaviorWatch:
 
     @property
     def is_complete(self) -> bool:
-        """With no allowance for a log that ends a little short, as this ends the watching of a live run."""
+        """Whether it has used its budget. Nearly is not enough, as this ends the watching of a live run."""
         settings = self.curves.settings
         if self.beat and settings.max_steps:
             # The last summary may come long before the last step.
@@ -110,15 +116,19 @@ class BehaviorWatch:
         self.monitor = Monitor(self.source.name, self._resolve)
         self.grew_at = time.monotonic()
         self._tail = FolderTail(self.source.source, self.resolver.replaced_files(self.source.name))
-        self._snapshot = self.beat = None
+        self._snapshot = None
+        self.beat = None
 
     def _resolve(self, file: str, logged: Mapping[str, Any]) -> ResolvedConfig:
         return self.resolver.resolve(self.source.name, file, logged)
 
 
 class RunWatch:
+    """Follows all behaviors of one run, and its heartbeat."""
+
     def __init__(self, run: RunSource, resolver: ConfigResolver) -> None:
-        self.run, self.resolver = run, resolver
+        self.run = run
+        self.resolver = resolver
         self._watches: dict[BehaviorSource, BehaviorWatch] = {}
         self._ticked_at = time.monotonic()
         self._heartbeat: Heartbeat | None = None
@@ -144,6 +154,7 @@ class RunWatch:
         return self._heartbeat.time if self._heartbeat and any(watch.beat for watch in self.behaviors) else 0
 
     def track(self, behaviors: Sequence[BehaviorSource]) -> None:
+        """Follows just these behaviors from now on."""
         self._watches = {
             source: self._watches.get(source) or BehaviorWatch(source, self.resolver) for source in behaviors
         }
@@ -155,6 +166,7 @@ class RunWatch:
             watch.resolver = resolver
 
     def poll(self) -> list[BehaviorEvent]:
+        """Reads what is new, and says what happened in it."""
         # One behavior may be watched on its own, and the others are still there.
         names = frozenset(source.name for source in (*self._watches, *behaviors_in(self.run.path)))
         # On Windows it cannot be read while it is being replaced.
@@ -178,8 +190,10 @@ class RunWatch:
         latest = max(self.behaviors, key=lambda watch: watch.grew_at, default=None)
         for index, watch in enumerate(self.behaviors):
             is_silent = expects_summaries and watch is latest and not watch.is_complete
+            silent_seconds = now - watch.grew_at if is_silent else 0
             # One behavior speaks for the computer.
-            watch.monitor.tick(now - watch.grew_at if is_silent else 0, () if index else machine, exception)
+            samples = machine if index == 0 else ()
+            watch.monitor.tick(silent_seconds, samples, exception)
         return self.events()
 
     def events(self) -> list[BehaviorEvent]:
@@ -194,6 +208,7 @@ class RunWatch:
 
 
 def _logged(event: BehaviorEvent) -> BehaviorEvent:
+    """A crashed rule's traceback goes to the debug log, and the event then says where that is."""
     if isinstance(event, RuleFailed):
         return replace(event, details=log_traceback(f"The rule {event.rule}", event.details))
     return event

@@ -14,16 +14,18 @@ from .follow import RunWatch
 
 
 def note_of(watch: RunWatch) -> str | None:
-    """The latest one, so that a resume with no note keeps it."""
+    """The user's latest --note, so that a resume with no note keeps it."""
     return next((launch.note for launch in reversed(_own_launches(watch)) if launch.note.strip()), None)
 
 
 def game_of(watch: RunWatch) -> GameRecord | None:
-    return launches[-1].game if (launches := _own_launches(watch)) else None
+    """The build and the state of git at the last launch."""
+    launches = _own_launches(watch)
+    return launches[-1].game if launches else None
 
 
 def stored_project(watch: RunWatch) -> ProjectRecord | None:
-    """As the last launch that trained found it."""
+    """The Unity project, as the last launch that trained found it."""
     trained = [launch for launch in _own_launches(watch) if not _only_plays(launch)]
     return read_project_record(watch.run.path, trained[-1].started) if trained else None
 
@@ -39,8 +41,12 @@ def _only_plays(launch: LaunchRecord) -> bool:
 
 
 def _own_launches(watch: RunWatch) -> Sequence[LaunchRecord]:
-    """The bare trainer's --force leaves our records in place. They then end before the log begins."""
-    if not (launches := watch.resolver.launches):
+    """The launches that made the log which is there now.
+
+    The bare trainer's --force leaves our records in place. They then end before the log begins.
+    """
+    launches = watch.resolver.launches
+    if not launches:
         return ()
     last = next(reversed(read_journal(watch.run.path)), None)
     began = min(map(run_began, watch.behaviors), default=0)

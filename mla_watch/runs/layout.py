@@ -24,6 +24,8 @@ OLD_MODEL_PATH = re.compile(r"models[/\\](?P<run>.+)[/\\](?P<brain>[^/\\]+)")
 
 @dataclass(frozen=True)
 class BehaviorSource:
+    """Where one behavior's log is."""
+
     name: str
     # A folder of event files, or one log file.
     source: Path
@@ -35,6 +37,8 @@ class BehaviorSource:
 
 @dataclass(frozen=True)
 class RunSource:
+    """Where a run is, with the logs of its behaviors."""
+
     run_id: str
     path: Path
     behaviors: tuple[BehaviorSource, ...] = ()
@@ -50,13 +54,13 @@ def discover(path: Path) -> list[RunSource]:
     """Every run at or under `path`, which may also be one behavior or one file."""
     runs: dict[tuple[Path, str], RunSource] = {}
     is_log_file = os.path.isfile(path) and (is_event_file(path.name) or is_csv(path.name))
-    for source in [path] if is_log_file else _walk(path):
+    sources = [path] if is_log_file else _walk(path)
+    for source in sources:
         folder, name, behavior = _place(source)
-        if behavior is None:
-            runs.setdefault((folder.parent, name), RunSource(_run_id(path, folder, name), folder))
-            continue
         run = runs.get((folder.parent, name)) or RunSource(_run_id(path, folder, name), folder)
-        runs[folder.parent, name] = replace(run, behaviors=(*run.behaviors, BehaviorSource(behavior, source)))
+        if behavior is not None:
+            run = replace(run, behaviors=(*run.behaviors, BehaviorSource(behavior, source)))
+        runs[folder.parent, name] = run
     return list(runs.values())
 
 
@@ -66,6 +70,7 @@ def behaviors_in(run: Path) -> list[BehaviorSource]:
 
 
 def has_run_markers(folder: Path) -> bool:
+    """Whether the folder has what only ML-Agents or `train` leaves in a run's."""
     # A project's own folder may hold a `mla_watch` too, so ours counts only with a launch in it.
     return any(os.path.exists(folder / marker) for marker in RUN_MARKERS) or bool(record_paths(folder))
 
@@ -74,7 +79,8 @@ def _walk(top: Path) -> Iterator[Path]:
     """Folders with event files, run folders that have none yet, and CSV logs."""
     visited = set()
     for folder, subfolders, files in os.walk(top, followlinks=True):
-        if (real := os.path.realpath(folder)) in visited:
+        real = os.path.realpath(folder)
+        if real in visited:
             subfolders.clear()
             continue
         visited.add(real)
@@ -86,7 +92,7 @@ def _walk(top: Path) -> Iterator[Path]:
 
 
 def is_lone_csv_log(csv: Path) -> bool:
-    """Old releases wrote a CSV beside each folder of events, which has more."""
+    """Whether a CSV is all that there is of a log. Old releases wrote one beside each fuller folder of events."""
     return not event_files(csv.with_suffix("")) and os.path.isfile(csv) and is_csv_log(csv)
 
 
@@ -96,8 +102,9 @@ def _place(source: Path) -> tuple[Path, str, str | None]:
     folder = _named(source.parent if source.is_file() else source)
     parent = _named(folder.parent)
     if is_csv(source.name) and source.is_file():
-        is_progress = source.name == "progress.csv"
-        return (folder, folder.name, folder.name) if is_progress else (source, *_split_old_name(source.stem, ""))
+        if source.name == "progress.csv":
+            return folder, folder.name, folder.name
+        return source, *_split_old_name(source.stem, model_path="")
     if not files:
         return folder, folder.name, None
     if has_run_markers(parent):
@@ -105,16 +112,19 @@ def _place(source: Path) -> tuple[Path, str, str | None]:
     head = _peek(files)
     if _is_modern(head) and parent.name not in RESULTS_FOLDERS:
         return parent, parent.name, folder.name
-    if (inner := head.framework.log_folder) and folder.parts[-len(inner) :] == inner:
+    inner = head.framework.log_folder
+    if inner and folder.parts[-len(inner) :] == inner:
         folder = _named(folder.parents[len(inner) - 1])
     return folder, *_split_old_name(folder.name, str(head.logged_settings.get("model_path", "")))
 
 
 def _named(folder: Path) -> Path:
+    """The folder by a path that ends in its name, which `.` and `..` do not."""
     return folder.resolve() if folder.name in ("", "..") else folder
 
 
 def _peek(files: list[Path]) -> History:
+    """The start of a log: enough to tell which framework and release wrote it."""
     head = History()
     for path in files:
         try:
@@ -128,7 +138,7 @@ def _peek(files: list[Path]) -> History:
 
 
 def _is_modern(head: History) -> bool:
-    """Releases before 0.17 log where they write, or use the oldest tags."""
+    """Whether it is of ML-Agents 0.17 or later. Earlier releases log where they write, or use the oldest tags."""
     if not head.framework.follows_unity or head.logged_settings.keys() & {"summary_path", "model_path"}:
         return False
     return not any(tag.startswith("Info/") or tag.endswith("/Lesson") for tag in head.tags(Metric.LESSON))

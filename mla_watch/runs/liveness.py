@@ -3,20 +3,22 @@
 import itertools
 import time
 
+from mla_watch.measures.pace import usual_wait
+from mla_watch.model.events import GAME_EVENTS
 from mla_watch.rules.context import RunState
-from mla_watch.rules.curves.pace import usual_wait
-from mla_watch.runs.records.journal import GAME_EVENTS, JournalEntry, read_journal
+from mla_watch.runs.records.journal import JournalEntry, read_journal
 from mla_watch.system.files import modified
 
 from .follow import RunWatch
 from .layout import has_run_markers
 
 # With nothing else to go by, a run is live until it has been silent this long, and this many usual waits.
-QUIET_SECONDS, QUIET_WAITS = 60, 5
+QUIET_SECONDS = 60
+QUIET_WAITS = 5
 
 
 def last_written(watch: RunWatch) -> float:
-    """By the times in the log and the heartbeat, which copying does not change. 0 if it has none."""
+    """When the run last wrote, by the times inside its files, which copying does not change. 0 if it has none."""
     times = (behavior.history.wall_times for behavior in watch.behaviors)
     return max([watch.alive_at, *(wall_times[-1] for wall_times in times if wall_times)])
 
@@ -28,7 +30,7 @@ def last_ending(watch: RunWatch) -> JournalEntry | None:
 
 
 def game_events(watch: RunWatch) -> tuple[str, ...]:
-    """Those of the last `train`, with its restarts. Before an earlier one, the game may have been another."""
+    """What befell the game in the last `train`, with its restarts. In an earlier one it may have been another."""
     entries = read_journal(watch.run.path)
     if last_ending(watch):
         entries = entries[:-1]
@@ -45,10 +47,11 @@ def has_ended(watch: RunWatch) -> bool:
 
 
 def seems_live(watch: RunWatch) -> bool:
+    """It has not ended, and has not been silent for longer than is usual for it."""
     if has_ended(watch):
         return False
     written = last_written(watch) or modified(watch.run.path)
-    waits = [usual_wait(behavior.curves) or 0 for behavior in watch.behaviors]
+    waits = [usual_wait(behavior.history) or 0 for behavior in watch.behaviors]
     if written == watch.alive_at:
         # A heartbeat does not wait for summaries.
         waits = []
@@ -56,9 +59,11 @@ def seems_live(watch: RunWatch) -> bool:
 
 
 def state_of(watch: RunWatch) -> str:
+    """The word that people are shown, such as `training`, `finished` or `failed`."""
     if seems_live(watch):
         return "training"
-    if (last := last_ending(watch)) and last.ending:
+    last = last_ending(watch)
+    if last and last.ending:
         return last.ending
     if watch.is_complete:
         return "finished"
@@ -66,7 +71,9 @@ def state_of(watch: RunWatch) -> str:
 
 
 def run_state(watch: RunWatch) -> RunState:
-    if (last := last_ending(watch)) and last.ending == "failed":
+    """The state that the verdict goes by."""
+    last = last_ending(watch)
+    if last and last.ending == "failed":
         return "failed"
     if has_ended(watch):
         return "ended"

@@ -5,10 +5,12 @@ import functools
 import glob
 import os
 from collections.abc import Iterable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NoReturn
 
 from mla_watch.model.errors import MlaWatchError
+from mla_watch.model.exit_codes import ExitCode
 from mla_watch.model.wording import command_line, did_you_mean
 from mla_watch.sources.logs.tail import is_csv, is_event_file
 
@@ -19,8 +21,23 @@ class NoSuchRun(MlaWatchError):
     """Nothing has that name yet."""
 
 
+@dataclass(frozen=True)
+class Found:
+    """The runs that some names stand for, and an error for each name that stands for none."""
+
+    runs: list[RunSource]
+    errors: list[MlaWatchError]
+    # A name was a mistake, and not just a folder with no log.
+    is_misnamed: bool = False
+
+    @property
+    def exit_code(self) -> ExitCode:
+        """Of a command that only reads these runs."""
+        return ExitCode.BAD_USAGE if self.is_misnamed else ExitCode.OK
+
+
 class RunFinder:
-    """Looks at the disk once for all names. Make a new one to look again."""
+    """Finds runs by name. It looks at the disk once for all names. Make a new one to look again."""
 
     def __init__(self, results_dir: Path | None = None) -> None:
         self.roots = [results_dir] if results_dir else [Path(name) for name in RESULTS_FOLDERS]
@@ -30,22 +47,12 @@ class RunFinder:
         return unique(run for root in self.roots for run in discover(root))
 
     def find(self, name: str) -> list[RunSource]:
-        is_path = os.path.exists(name)
-        found = (discover(Path(name)) if is_path else []) or self._by_id(name) or self._by_pattern(name)
-        if found:
-            return found
-        if is_path and name.endswith((".yaml", ".yml")):
-            raise NoSuchRun(f"{name} is a config, not a run. `{command_line('mla-watch', 'lint', name)}` checks it.")
-        if is_path:
-            problem = "has no training logs" if os.access(name, os.R_OK) else "is not readable"
-            raise NoSuchRun(f"{name} {problem}. Give a folder with `events.out.tfevents` files under it.")
-        known = [run.run_id for run in self.everything]
-        hint = did_you_mean(name, known) or (
-            " `mla-watch runs` lists them." if known else " Run this where you train, or add --results-dir."
-        )
-        raise NoSuchRun(f"No run {name!r} in {self.where}.{hint}")
+        """The runs at a path, else those with this run-id, else those that match it as a glob. Never none."""
+        at_path = discover(Path(name)) if os.path.exists(name) else []
+        return at_path or self._by_id(name) or self._by_pattern(name) or self._refuse(name)
 
     def find_one(self, name: str) -> RunSource:
+        """For a command that takes a single run."""
         first, *others = self.find(name)
         if others:
             raise MlaWatchError(f"{name} has {len(others) + 1} runs, such as {first.run_id!r}. Name one.")
@@ -54,8 +61,22 @@ class RunFinder:
     def find_all(self, names: Iterable[str]) -> list[RunSource]:
         return unique(run for name in names for run in self.find(name))
 
+    def find_what_there_is(self, names: Iterable[str]) -> Found:
+        """Like `find_all`, but one bad name never hides the other runs."""
+        runs = []
+        errors = []
+        is_misnamed = False
+        for name in names:
+            try:
+                runs += self.find(name)
+            except MlaWatchError as error:
+                errors.append(error)
+                is_misnamed |= not os.path.exists(name)
+        return Found(unique(runs), errors, is_misnamed)
+
     @property
     def where(self) -> str:
+        """The folders that are searched, for a sentence."""
         return " or ".join(f"{root}{os.sep}" for root in self.roots)
 
     def _by_id(self, name: str) -> list[RunSource]:
@@ -69,16 +90,34 @@ class RunFinder:
         if not glob.has_magic(pattern):
             return []
         by_id = [run for run in self.everything if fnmatch.fnmatchcase(run.run_id, pattern)]
+        if by_id:
+            return by_id
         # Windows shells leave globs of paths to the program.
-        paths = [] if by_id else [path for path in map(Path, sorted(glob.glob(pattern))) if _is_log(path)]
-        return by_id or unique(run for path in paths for run in discover(path))
+        paths = [path for path in map(Path, sorted(glob.glob(pattern))) if _is_log(path)]
+        return unique(run for path in paths for run in discover(path))
+
+    def _refuse(self, name: str) -> NoReturn:
+        """Says why nothing was found, and what to type."""
+        if os.path.exists(name):
+            if name.endswith((".yaml", ".yml")):
+                lint = command_line("mla-watch", "lint", name)
+                raise NoSuchRun(f"{name} is a config, not a run. `{lint}` checks it.")
+            reason = "has no training logs" if os.access(name, os.R_OK) else "is not readable"
+            raise NoSuchRun(f"{name} {reason}. Give a folder with `events.out.tfevents` files under it.")
+        known = [run.run_id for run in self.everything]
+        if known:
+            hint = did_you_mean(name, known) or " `mla-watch runs` lists them."
+        else:
+            hint = " Run this where you train, or add --results-dir."
+        raise NoSuchRun(f"No run {name!r} in {self.where}.{hint}")
 
 
 def unique(runs: Iterable[RunSource]) -> list[RunSource]:
     """One entry a run, with every behavior that was named of it."""
     merged: dict[tuple[str, str], RunSource] = {}
     for run in _without_csv_copies(list(runs)):
-        first = merged.setdefault(key := run.key, run)
+        key = run.key
+        first = merged.setdefault(key, run)
         if first is not run:
             known = {behavior.source.resolve() for behavior in first.behaviors}
             more = [behavior for behavior in run.behaviors if behavior.source.resolve() not in known]
@@ -93,12 +132,14 @@ def _without_csv_copies(runs: list[RunSource]) -> list[RunSource]:
     def is_copy(source: Path) -> bool:
         if not is_csv(source.name):
             return False
-        return (source.parent if source.name == "progress.csv" else source.with_suffix("")).resolve() in sources
+        original = source.parent if source.name == "progress.csv" else source.with_suffix("")
+        return original.resolve() in sources
 
-    return [run for run in runs if not (run.behaviors and all(is_copy(each.source) for each in run.behaviors))]
+    return [run for run in runs if not (run.behaviors and all(is_copy(behavior.source) for behavior in run.behaviors))]
 
 
 def _in_root(root: Path, name: str) -> list[RunSource]:
+    """The runs with this run-id in one results folder."""
     if not name.strip(".") or not os.path.isdir(root) or (Path(name).anchor and not os.path.isdir(name)):
         return []
     if os.path.isdir(root / name):
@@ -107,6 +148,7 @@ def _in_root(root: Path, name: str) -> list[RunSource]:
 
 
 def _id_under(root: Path, run: RunSource) -> str:
+    """The run-id, with the folders between the run and the results folder."""
     between = run.path.relative_to(root).parts[:-1] if run.path.is_relative_to(root) else ()
     return "/".join([*between, run.run_id.rpartition("/")[2]])
 
@@ -122,7 +164,8 @@ def _old_layout(root: Path, name: str) -> list[RunSource]:
     candidates = unique(
         run for path in sorted(root.glob(f"{glob.escape(name)}[-_.]*")) if _is_log(path) for run in discover(path)
     )
-    if exact := [run for run in candidates if run.run_id == name]:
+    exact = [run for run in candidates if run.run_id == name]
+    if exact:
         return exact
     brains = [
         BehaviorSource(run.run_id.removeprefix(f"{name}_"), behavior.source)

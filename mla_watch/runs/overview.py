@@ -3,20 +3,22 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from mla_watch.model.verdict import Judgement
 from mla_watch.model.words import in_full
 from mla_watch.runs.records.journal import read_journal
 from mla_watch.system.files import modified
 from mla_watch.verdict.snapshot import Gauge, snapshot_of
-from mla_watch.verdict.verdict import Judgement
 
 from .diagnose import framework_of, judgements_of
-from .follow import RunWatch
+from .follow import BehaviorWatch, RunWatch
 from .launches import has_own_launches, note_of
 from .liveness import last_ending, last_written, state_of
 
 
 @dataclass(frozen=True)
 class BehaviorOverview:
+    """One behavior in the list of runs."""
+
     name: str
     step: int
     # Reward, or what stands for it.
@@ -28,6 +30,8 @@ class BehaviorOverview:
 
 @dataclass(frozen=True)
 class Overview:
+    """One run in the list of runs."""
+
     run_id: str
     path: Path
     framework: str
@@ -50,34 +54,34 @@ def warnings_of(judgement: Judgement) -> tuple[str, ...]:
 
 
 def overview_of(watch: RunWatch) -> Overview:
-    written = last_written(watch) or modified(watch.run.path)
-    behaviors = tuple(
-        BehaviorOverview(
-            each.curves.name,
-            each.step,
-            snapshot_of(each.monitor, ()).progress,
-            warnings_of(judged),
-            each.steps_trained,
-            each.curves.breakdown.success_rate if each.curves.breakdown else None,
-        )
-        for each, judged in judgements_of(watch).items()
-    )
     restarts = [entry for entry in read_journal(watch.run.path) if entry.kind == "restart"]
-    game_restarts, last = sum(entry.game is not None for entry in restarts), last_ending(watch)
-    ending = (
-        in_full(last.text) if last and (len(restarts) > game_restarts or last.ending in ("stopped", "failed")) else None
-    )
-    run, note = watch.run, note_of(watch)
+    game_restarts = sum(entry.game is not None for entry in restarts)
+    last = last_ending(watch)
+    ending = None
+    if last and (len(restarts) > game_restarts or last.ending in ("stopped", "failed")):
+        ending = in_full(last.text)
     return Overview(
-        run.run_id,
-        run.path,
-        framework_of(watch),
-        state_of(watch),
-        written,
-        behaviors,
-        len(restarts),
-        ending,
-        note,
-        has_own_launches(watch),
-        game_restarts,
+        run_id=watch.run.run_id,
+        path=watch.run.path,
+        framework=framework_of(watch),
+        state=state_of(watch),
+        last_written=last_written(watch) or modified(watch.run.path),
+        behaviors=tuple(_of_behavior(behavior, judgement) for behavior, judgement in judgements_of(watch).items()),
+        restarts=len(restarts),
+        ending=ending,
+        note=note_of(watch),
+        has_launches=has_own_launches(watch),
+        game_restarts=game_restarts,
+    )
+
+
+def _of_behavior(behavior: BehaviorWatch, judgement: Judgement) -> BehaviorOverview:
+    breakdown = behavior.curves.breakdown
+    return BehaviorOverview(
+        name=behavior.curves.name,
+        step=behavior.step,
+        progress=snapshot_of(behavior.monitor, ()).progress,
+        warnings=warnings_of(judgement),
+        steps_trained=behavior.steps_trained,
+        success_rate=breakdown.success_rate if breakdown else None,
     )

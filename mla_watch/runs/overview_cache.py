@@ -20,26 +20,29 @@ from .overview import Overview, overview_of
 
 
 @dataclass(frozen=True)
-class Entry:
+class CacheEntry:
+    """An overview, with a digest of all that it depends on."""
+
     key: str
     overview: Overview
 
 
 def cached_overview(run: RunSource, watch_config: WatchConfig) -> Overview | None:
-    """A torn or stale entry counts as none."""
-    entry = parse_record(Entry, read_json(_path(run)))
+    """The overview that was kept. A torn or stale entry counts as none."""
+    entry = parse_record(CacheEntry, read_json(_path(run)))
     return replace(entry.overview, path=run.path) if entry and entry.key == _key(run, watch_config) else None
 
 
 def fresh_overview(run: RunSource, watch_config: WatchConfig) -> Overview:
-    """It is kept for next time, if the cache can be written."""
+    """Reads the run. Its overview is kept for next time, if the cache can be written."""
     # Before the log is read, so that what is written meanwhile makes the entry stale.
-    key, path = _key(run, watch_config), _path(run)
+    key = _key(run, watch_config)
+    path = _path(run)
     overview = overview_of(replay(run, watch_config))
     if overview.state != "training":
         with contextlib.suppress(OSError):
             path.parent.mkdir(parents=True, exist_ok=True)
-            write_json(path, asdict(Entry(key, overview)))
+            write_json(path, asdict(CacheEntry(key, overview)))
     return overview
 
 
@@ -53,7 +56,7 @@ def _key(run: RunSource, watch_config: WatchConfig) -> str:
 
 
 def _file_states(run: RunSource) -> Iterator[tuple[str, int, int]]:
-    """Of all that lies directly in the run's folders."""
+    """The name, size and time of all that lies directly in the run's folders."""
     sources = {place for behavior in run.behaviors for place in (behavior.source, behavior.folder)}
     for place in {run.path, run.path / "run_logs", run.path / OWN_FOLDER, *sources}:
         for path in (place, *children(place)):

@@ -12,6 +12,8 @@ from .layout import BehaviorSource, RunSource
 
 
 class _DamageList(Observer):
+    """Keeps the first damage that is found in each file."""
+
     def __init__(self) -> None:
         super().__init__()
         self.first_by_file: dict[str, Damage] = {}
@@ -21,9 +23,11 @@ class _DamageList(Observer):
 
 
 def read_histories(run: RunSource) -> Iterator[tuple[BehaviorSource, History, list[Damage]]]:
+    """Each behavior that has a log of this run, with its curves and what was damaged in its files."""
     resolver = ConfigResolver(run.path, WatchConfig())
     for behavior in run.behaviors:
-        history = History(damage := _DamageList())
+        damage = _DamageList()
+        history = History(damage)
         for entries in FolderTail(behavior.source, resolver.replaced_files(behavior.name)).read():
             history.take(entries)
         if history.file:

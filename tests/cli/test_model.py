@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from mla_watch.runs.models.best_note import BestNote, write_note
+from mla_watch.runs.models.best_record import BestRecord, write_best_record
 from tests.support import cli
 from tests.support.logs import ROOT, VALUE_LOSS, collapsed, flat, healthy, log_bytes, ppo, write_log, write_run
 
@@ -34,7 +34,7 @@ def save(*steps, final=True, run=RUN, name="Seeker", made_at=DURING_THE_RUN):
 def keep_best(made_at=DURING_THE_RUN):
     BEST.parent.mkdir(parents=True)
     BEST.write_bytes(onnx("best"))
-    write_note(BEST.parent, BestNote(30_000, 0, "reward", 0.91, made_at))
+    write_best_record(BEST.parent, BestRecord(30_000, 0, "reward", 0.91, made_at))
 
 
 def chosen(*arguments):

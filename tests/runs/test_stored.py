@@ -6,7 +6,7 @@ import pytest
 
 from mla_watch.launch.install import installed
 from mla_watch.model.errors import MlaWatchError
-from mla_watch.runs.models.best_note import BestNote, read_note, write_note
+from mla_watch.runs.models.best_record import BestRecord, read_best_record, write_best_record
 from mla_watch.runs.records.launch import read_launches, refuse_later_launches, write_launch
 from tests.support.logs import ROOT
 
@@ -38,11 +38,11 @@ def test_a_damaged_launch_is_left_out(damage):
     assert read_launches(RUN) == []
 
 
-def test_a_best_note_of_a_later_format_is_not_read():
-    write_note(Path(), note := BestNote(1000, 0, "reward", 0.5, 1.0))
-    assert read_note(Path()) == note
+def test_a_best_record_of_a_later_format_is_not_read():
+    write_best_record(Path(), note := BestRecord(1000, 0, "reward", 0.5, 1.0))
+    assert read_best_record(Path()) == note
     store(path := Path("best.json"), json.loads(path.read_text()) | {"format": 2})
-    assert read_note(Path()) is None
+    assert read_best_record(Path()) is None
 
 
 def test_a_trainer_that_a_later_release_built_asks_for_an_update():

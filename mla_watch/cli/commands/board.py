@@ -1,8 +1,16 @@
+import sys
+import time
+import webbrowser
 from typing import Annotated
 
 import typer
 
 from mla_watch.cli import options
+from mla_watch.launch.process.signals import StopRequests, catching_signals
+from mla_watch.runs.comparison.labels import labels_of
+from mla_watch.runs.lookup import RunFinder
+from mla_watch.views.console.terminal import Terminal
+from mla_watch.views.tensorboard import serving
 
 
 def board(
@@ -14,18 +22,10 @@ def board(
     no_browser: Annotated[bool, typer.Option("--no-browser", help="Only print the address.")] = False,
 ) -> None:
     """Open TensorBoard on these runs, for this computer only."""
-    import sys
-    import time
-    import webbrowser
-
-    from mla_watch.launch.process.signals import StopRequests, catching_signals
-    from mla_watch.runs.comparison.labels import labels_of
-    from mla_watch.runs.lookup import RunFinder
-    from mla_watch.views.console.terminal import Terminal
-    from mla_watch.views.tensorboard import serving
-
-    found, requests = RunFinder(results_dir).find_all(runs or ["*"]), StopRequests()
-    with catching_signals(requests), serving(dict(zip(labels_of(found), found, strict=True)), port) as address:
+    found = RunFinder(results_dir).find_all(runs or ["*"])
+    labelled = dict(zip(labels_of(found), found, strict=True))
+    requests = StopRequests()
+    with catching_signals(requests), serving(labelled, port) as address:
         Terminal().say(f"TensorBoard is at {address} until you press Ctrl+C.")
         if not no_browser and sys.stdout.isatty():
             webbrowser.open(address)

@@ -1,8 +1,23 @@
+from dataclasses import asdict
 from typing import Annotated
 
 import typer
 
 from mla_watch.cli import options
+from mla_watch.cli.comparing import follow_comparison, read_tracks, show_comparison
+from mla_watch.cli.shared import writing_to
+from mla_watch.model.errors import MlaWatchError
+from mla_watch.runs.comparison.compare import compare_tracks
+from mla_watch.runs.comparison.result import Criteria
+from mla_watch.runs.comparison.selection import parse_groups, select
+from mla_watch.runs.lookup import RunFinder
+from mla_watch.runs.watch_config import read_watch_config
+from mla_watch.sources.config.trainer_config import read_config
+from mla_watch.views.console.terminal import Terminal
+from mla_watch.views.formats.comparison_csv import csv_rows
+from mla_watch.views.formats.comparison_text import markdown_of
+from mla_watch.views.formats.json_output import print_json
+from mla_watch.views.formats.tables import write_csv
 
 
 def compare(
@@ -24,27 +39,10 @@ def compare(
     settings: options.Settings = None,
 ) -> None:
     """Show runs side by side: which did better, and what differed."""
-    from dataclasses import asdict
-
-    from mla_watch.cli.comparing import follow_comparison, read_tracks, show_comparison
-    from mla_watch.cli.shared import writing_to
-    from mla_watch.model.errors import MlaWatchError
-    from mla_watch.runs.comparison.compare import Criteria, compare_tracks
-    from mla_watch.runs.comparison.selection import parse_groups, select
-    from mla_watch.runs.lookup import RunFinder
-    from mla_watch.runs.watch_config import read_watch_config
-    from mla_watch.sources.config.trainer_config import read_config
-    from mla_watch.views.console.terminal import Terminal
-    from mla_watch.views.formats import comparison_text
-    from mla_watch.views.formats.json_output import print_json
-    from mla_watch.views.formats.tables import write_csv
-
-    if live + as_json + as_markdown + as_csv > 1:
+    if sum([live, as_json, as_markdown, as_csv]) > 1:
         raise MlaWatchError("Choose one of --live, --json, --markdown and --csv.")
-    watch_config, trainer_config = (
-        read_watch_config(settings, config, goal and goal.value, strict, ignore or ()),
-        read_config(config),
-    )
+    watch_config = read_watch_config(settings, config, goal and goal.value, strict, ignore or ())
+    trainer_config = read_config(config)
     selection = select(RunFinder(results_dir), runs or (), parse_groups(group or ()))
     criteria = Criteria(metric, target, lower_is_better, selection.groups)
     if live:
@@ -55,9 +53,9 @@ def compare(
         print_json(**asdict(compare_tracks(tracks, criteria)))
     elif as_markdown:
         with writing_to(None) as stream:
-            stream.write(comparison_text.as_markdown(compare_tracks(tracks, criteria), with_source))
+            stream.write(markdown_of(compare_tracks(tracks, criteria), with_source))
     elif as_csv:
         with writing_to(None) as stream:
-            write_csv(stream, comparison_text.csv_rows(compare_tracks(tracks, criteria)))
+            write_csv(stream, csv_rows(compare_tracks(tracks, criteria)))
     else:
         show_comparison(Terminal(), tracks, criteria)

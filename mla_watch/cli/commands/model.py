@@ -5,7 +5,18 @@ import typer
 
 from mla_watch.cli import options
 from mla_watch.cli.completion import run_ids
-from mla_watch.model.exit_codes import ExitCode
+from mla_watch.cli.reading_project import project_if_readable
+from mla_watch.model.errors import MlaWatchError
+from mla_watch.runs.diagnose import replay
+from mla_watch.runs.lookup import RunFinder
+from mla_watch.runs.models.choice import advise_on_models, exit_code_of
+from mla_watch.runs.models.copying import copy_models
+from mla_watch.runs.models.files import Copies
+from mla_watch.runs.watch_config import read_watch_config
+from mla_watch.views.console.progress import working
+from mla_watch.views.console.terminal import Terminal
+from mla_watch.views.formats.json_output import print_json
+from mla_watch.views.screens.models import choices_as_data, show_choices, show_copies
 
 
 def model(
@@ -23,38 +34,29 @@ def model(
 
     Exits 0 if every behavior has a model, 1 if one has none, and 2 on bad usage or a refused copy.
     """
-    from mla_watch.cli.fitting import misfits
-    from mla_watch.launch.train.checkpoints.model_copy import copy_models, read_models
-    from mla_watch.model.errors import MlaWatchError
-    from mla_watch.runs.diagnose import replay
-    from mla_watch.runs.lookup import RunFinder
-    from mla_watch.runs.models.choice import advise_on_model
-    from mla_watch.runs.watch_config import read_watch_config
-    from mla_watch.views.console.progress import working
-    from mla_watch.views.console.terminal import Terminal
-    from mla_watch.views.formats.json_output import print_json
-    from mla_watch.views.screens.models import choices_as_data, show_choices, show_copies
-
     if force and not to:
         raise MlaWatchError("--force goes with --to. Add a folder, such as --to Assets/Models.")
     source = RunFinder(results_dir).find_one(run)
+    watch_config = read_watch_config()
     with working("Reading the run"):
-        watch = replay(source, watch_config := read_watch_config())
-    if not (choices := [advise_on_model(watch, behavior) for behavior in watch.behaviors]):
-        raise MlaWatchError(f"Run {source.run_id!r} has no log to choose a model by. Wait until it has trained.")
+        watch = replay(source, watch_config)
+    choices = advise_on_models(watch)
     terminal = Terminal()
+    # Before the copy, which may be refused.
     if not as_json:
         show_choices(terminal, choices)
-    copies, unfit = {}, {}
+    copies = Copies()
     if to:
-        models = read_models(watch, choices)
-        unfit = misfits(watch, models, to, watch_config.project)
-        if unfit and not force:
-            reasons = [f"{name}: {reason}" for name, reason in unfit.items()]
-            raise MlaWatchError("\n".join(["Nothing was copied.", *reasons, "To copy it all the same, add --force."]))
-        copies = copy_models(source.run_id, models, to, force)
+        copies = copy_models(
+            watch,
+            choices,
+            to,
+            force=force,
+            named_project=watch_config.project,
+            read_project=lambda root: project_if_readable(root, ()),
+        )
     if as_json:
-        print_json(run_id=source.run_id, path=source.path, behaviors=choices_as_data(choices, copies, unfit))
+        print_json(run_id=source.run_id, path=source.path, behaviors=choices_as_data(choices, copies))
     else:
-        show_copies(terminal, choices, copies, unfit)
-    raise typer.Exit(ExitCode.OK if all(choice.model for choice in choices) else ExitCode.PROBLEM)
+        show_copies(terminal, choices, copies)
+    raise typer.Exit(exit_code_of(choices))

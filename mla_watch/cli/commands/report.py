@@ -4,6 +4,13 @@ from typing import Annotated
 import typer
 
 from mla_watch.cli import options
+from mla_watch.cli.comparing import write_report
+from mla_watch.runs.comparison.result import Criteria
+from mla_watch.runs.comparison.selection import parse_groups, select
+from mla_watch.runs.lookup import RunFinder
+from mla_watch.runs.watch_config import read_watch_config
+from mla_watch.sources.config.trainer_config import read_config
+from mla_watch.views.console.terminal import Terminal
 
 
 def report(
@@ -24,22 +31,8 @@ def report(
     settings: options.Settings = None,
 ) -> None:
     """Write one HTML file with the verdict and every curve."""
-    from mla_watch.cli.comparing import write_report
-    from mla_watch.runs.comparison.compare import Criteria
-    from mla_watch.runs.comparison.selection import parse_groups, select
-    from mla_watch.runs.lookup import RunFinder
-    from mla_watch.runs.watch_config import read_watch_config
-    from mla_watch.sources.config.trainer_config import read_config
-    from mla_watch.views.console.terminal import Terminal
-
     watch_config = read_watch_config(settings, config, goal and goal.value, strict, ignore or ())
     selection = select(RunFinder(results_dir), runs or (), parse_groups(group or ()))
-    write_report(
-        output,
-        selection,
-        Criteria(metric, target, lower_is_better, selection.groups),
-        watch_config,
-        read_config(config),
-        with_source,
-    )
+    criteria = Criteria(metric, target, lower_is_better, selection.groups)
+    write_report(output, selection, criteria, watch_config, config=read_config(config), with_source=with_source)
     Terminal().verbatim(f"Report: {output}")

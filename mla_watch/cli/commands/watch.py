@@ -1,6 +1,15 @@
-from mla_watch.cli import options
+from functools import partial
 
-POLL_SECONDS = 0.5
+from mla_watch.cli import options
+from mla_watch.launch.process.signals import StopRequests, catching_signals
+from mla_watch.runs.lookup import RunFinder
+from mla_watch.runs.many import ManyRuns
+from mla_watch.runs.watch_config import read_watch_config
+from mla_watch.sources.config.trainer_config import read_config
+from mla_watch.views.console.progress import working
+from mla_watch.views.console.terminal import Terminal
+from mla_watch.views.live.screen import Screen
+from mla_watch.views.screens.verdict import show_diagnosis
 
 
 def watch(
@@ -16,41 +25,22 @@ def watch(
 
     It only reads. Ctrl+C stops the watching, and not the training.
     """
-    import functools
-    import time
+    watch_config = read_watch_config(settings, config, goal and goal.value, strict, ignore or ())
+    many = ManyRuns(runs or (), results_dir, watch_config, read_config(config))
+    terminal = Terminal()
+    for error in many.not_there_yet():
+        terminal.say(f"{error} Waiting for it to appear.")
+    watched = ", ".join(runs) if runs else f"for live runs in {RunFinder(results_dir).where}"
+    terminal.say(f"Watching {watched}. Ctrl+C stops.")
 
-    from mla_watch.launch.process.signals import StopRequests, catching_signals
-    from mla_watch.runs.diagnose import diagnosis_of
-    from mla_watch.runs.lookup import NoSuchRun, RunFinder
-    from mla_watch.runs.many import ManyRuns
-    from mla_watch.runs.watch_config import read_watch_config
-    from mla_watch.sources.config.trainer_config import read_config
-    from mla_watch.views.console.progress import working
-    from mla_watch.views.console.terminal import Terminal
-    from mla_watch.views.live.screen import Screen
-    from mla_watch.views.screens.verdict import show_diagnosis
-
-    terminal, finder, requests = Terminal(), RunFinder(results_dir), StopRequests()
-    many = ManyRuns(
-        runs or (),
-        results_dir,
-        read_watch_config(settings, config, goal and goal.value, strict, ignore or ()),
-        read_config(config),
-    )
-    for name in runs or ():
-        try:
-            finder.find(name)
-        except NoSuchRun as error:
-            terminal.say(f"{error} Waiting for it to appear.")
-    terminal.say(f"Watching {', '.join(runs) if runs else f'for live runs in {finder.where}'}. Ctrl+C stops.")
+    requests = StopRequests()
     with catching_signals(requests), working("Reading runs"):
-        news = many.poll()
+        first = many.poll()
     with catching_signals(requests), Screen(terminal) as screen:
-        while requests.reason is None and not terminal.console.quiet:
+        # The console goes quiet once nobody reads its pipe.
+        for news in many.rounds(first, should_stop=lambda: requests.reason is not None or terminal.console.quiet):
             for event in news.events:
                 screen(event)
-            for ended in news.ended:
-                screen.post(functools.partial(show_diagnosis, diagnosis=diagnosis_of(ended)))
-            screen.set_snapshots([run.watch.snapshot("training" if run.is_live else run.state) for run in many.shown])
-            time.sleep(POLL_SECONDS)
-            news = many.poll()
+            for diagnosis in news.diagnoses:
+                screen.post(partial(show_diagnosis, diagnosis=diagnosis))
+            screen.set_snapshots(news.snapshots)

@@ -19,6 +19,7 @@ class Selection:
 
 
 def parse_groups(texts: Sequence[str]) -> dict[str, list[str]]:
+    """The patterns of each group, from what was given to --group."""
     groups: dict[str, list[str]] = {}
     for text in texts:
         name, _, pattern = text.partition("=")
@@ -30,6 +31,7 @@ def parse_groups(texts: Sequence[str]) -> dict[str, list[str]]:
 
 
 def select(finder: RunFinder, names: Sequence[str], groups: Mapping[str, Sequence[str]]) -> Selection:
+    """The runs that are named alone or in a group. No run may be in two groups."""
     members = {name: finder.find_all(patterns) for name, patterns in groups.items()}
     runs = unique([*finder.find_all(names), *(run for group in members.values() for run in group)])
     if not runs:

@@ -1,6 +1,6 @@
 """What comparing needs of one behavior of one run, so that the rest of its log can be let go."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -94,6 +94,11 @@ def tracks_of(watch: RunWatch, label: str, tag: str | None = None) -> list[Track
         )
         for behavior, judgement in judgements_of(watch).items()
     ]
+
+
+def tracks_of_runs(watches: Iterable[tuple[str, RunWatch]], tag: str | None = None) -> list[Track]:
+    """The tracks of runs that come with their labels. Each run is let go before the next is read."""
+    return [track for label, watch in watches for track in tracks_of(watch, label, tag)]
 
 
 def _family(watch: RunWatch) -> frozenset[Path]:

@@ -26,7 +26,7 @@ def game_settings(run: Path) -> dict[str, Any]:
     config = saved_config(run)
     if not config:
         return {}
-    settings = {}
+    settings: dict[str, Any] = {}
     for section, keys in KEYS.items():
         settings |= {key: value for key, value in config.section(section).items() if key in keys}
     if "env_path" in settings:

@@ -5,21 +5,22 @@ from pathlib import Path
 
 from mla_watch.runs.follow import BehaviorWatch
 
-from .best_note import best_folder
+from .best_record import best_folder
 from .merit import Merit, merit_at, spoiled_by, stored_merit
 
 
 def best_home(watch: BehaviorWatch) -> Path:
+    """The folder of this behavior's best model."""
     return best_folder(watch.source.folder.parent) / watch.source.name
 
 
 def kept_best(watch: BehaviorWatch) -> Merit | None:
-    """Of the model in `best_home`. A training that ignored `non-finite` may have kept a broken one."""
+    """The merit of the model in `best_home`. A training that ignored `non-finite` may have kept a broken one."""
     kept = stored_merit(watch, best_home(watch))
     return kept if kept and not spoiled_by(watch, kept.step) else None
 
 
 def best_among(watch: BehaviorWatch, steps: Iterable[int]) -> Merit | None:
-    """Of the checkpoints at these steps: by lesson, then by score, then the later. Never one of a broken network."""
+    """The best checkpoint at these steps: by lesson, then by score, then the later. Never a broken one."""
     merits = (merit_at(watch.curves, step) for step in steps if not spoiled_by(watch, step))
     return max(filter(None, merits), key=lambda merit: (merit.lesson, merit.score, merit.step), default=None)

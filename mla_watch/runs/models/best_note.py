@@ -1,33 +1,6 @@
-"""Where the best model is kept, and `best.json`, which says how good it was."""
+from .best_record import RECORD_FILE as NOTE_FILE  # OLD -> mla_watch.runs.models.best_record
+from .best_record import BestRecord as BestNote
+from .best_record import best_folder
+from .best_record import write_best_record as write_note
 
-from dataclasses import asdict, dataclass
-from pathlib import Path
-
-from mla_watch.runs.records.launch import OWN_FOLDER
-from mla_watch.system.files import write_json
-from mla_watch.system.stored import FORMAT, read_record
-
-NOTE_FILE = "best.json"
-
-
-@dataclass(frozen=True)
-class BestNote:
-    step: int
-    lesson: int
-    metric: str
-    score: float
-    # When it was judged. The first release did not say.
-    time: float | None = None
-
-
-def best_folder(run: Path) -> Path:
-    """It has a folder for each behavior, as a run has, so that `--initialize-from` takes it."""
-    return run / OWN_FOLDER / "best"
-
-
-def read_note(folder: Path) -> BestNote | None:
-    return read_record(BestNote, folder / NOTE_FILE)
-
-
-def write_note(folder: Path, note: BestNote) -> None:
-    write_json(folder / NOTE_FILE, {"format": FORMAT, **asdict(note)})
+__all__ = ["NOTE_FILE", "BestNote", "best_folder", "write_note"]

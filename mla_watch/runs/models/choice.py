@@ -1,47 +1,40 @@
 """Finds the models that a run has left, and says which one to use."""
 
 import itertools
-import os
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal
 
+from mla_watch.model.errors import MlaWatchError
+from mla_watch.model.exit_codes import ExitCode
 from mla_watch.model.wording import number, plural
 from mla_watch.runs.follow import BehaviorWatch, RunWatch
-from mla_watch.runs.layout import OLD_MODEL_PATH, RunSource, has_run_markers
-from mla_watch.runs.liveness import seems_live
+from mla_watch.runs.layout import has_run_markers
 
+from . import onnx_file
 from .best import best_among, best_home, kept_best
 from .doubts import warnings_for
 from .evaluated import Contest, has_evaluations, read_contest, read_score
-from .files import LATEST, Checkpoint, checkpoints_in, fingerprint
+from .files import LATEST, Model, fingerprint
+from .final import SUFFIXES as SUFFIXES  # OLD -> mla_watch.runs.models.final.SUFFIXES
+from .final import find_final
 from .merit import Merit, clearly_beats, merit_at, spoiled_by
-from .onnx_file import has_weights_apart, whole_model
-from .ownership import latest_checkpoint, own_checkpoints, run_began
-from .status_file import listed_final, read_status
+from .ownership import latest_checkpoint, own_checkpoints
 
-SUFFIXES = (".onnx", ".nn")
 WEIGHTS_APART = "Its weights are in a second file, so do not copy it by hand. A copy made with `--to` has them inside."
 
 
 @dataclass(frozen=True)
 class Models:
-    """Only files that are whole, and of this run."""
+    """A behavior's final and best model. Only files that are whole, and of this run."""
 
     final: Path | None = None
     best: Path | None = None
 
 
 @dataclass(frozen=True)
-class Model:
-    path: Path
-    kind: Literal["final", "best", "checkpoint"]
-    step: int
-
-
-@dataclass(frozen=True)
 class ModelChoice:
-    """`reason` says why that model, or why there is none."""
+    """The model to use for one behavior. `reason` says why that one, or why there is none."""
 
     behavior: str
     model: Model | None
@@ -51,76 +44,153 @@ class ModelChoice:
     warnings: tuple[str, ...] = ()
 
 
+@dataclass(frozen=True)
+class _Scored:
+    """A model, with how good the curves say that it is."""
+
+    model: Model
+    merit: Merit
+
+
+def advise_on_models(run: RunWatch) -> list[ModelChoice]:
+    """What `model` says of each behavior."""
+    if not run.behaviors:
+        raise MlaWatchError(f"Run {run.run.run_id!r} has no log to choose a model by. Wait until it has trained.")
+    return [advise_on_model(run, watch) for watch in run.behaviors]
+
+
+def exit_code_of(choices: Sequence[ModelChoice]) -> ExitCode:
+    """That of `model`."""
+    return ExitCode.OK if all(choice.model for choice in choices) else ExitCode.PROBLEM
+
+
 def advise_on_model(run: RunWatch, watch: BehaviorWatch) -> ModelChoice:
     """The choice, with all that should be known before the model is used."""
     choice = choose_model(run, watch)
     if not choice.model:
         return choice
-    marks, reason = _marks(watch, choice.model), choice.reason
-    if not choice.is_by_evaluation and (score := next(filter(None, map(read_score, marks)), None)):
+    marks = _marks(watch, choice.model)
+    reason = choice.reason
+    score = next(filter(None, map(read_score, marks)), None)
+    if score and not choice.is_by_evaluation:
         reason += f" Its last `evaluate` gave a mean reward of {number(score.mean_reward)}"
         reason += f" in {plural(score.episodes, 'episode')}."
     warnings = list(warnings_for(watch.curves, marks))
-    if has_weights_apart(choice.model.path):
+    if onnx_file.has_weights_apart(choice.model.path):
         warnings.append(WEIGHTS_APART)
     return replace(choice, reason=reason, warnings=tuple(warnings))
 
 
-def model_bytes(watch: BehaviorWatch, path: Path) -> bytes | None:
-    """The model as one file that Unity can import. None if it is not whole."""
-    if path.suffix == ".onnx":
-        return whole_model(path, watch.source.folder)
-    try:
-        return path.read_bytes() or None
-    except OSError:
-        return None
-
-
 def choose_model(run: RunWatch, watch: BehaviorWatch) -> ModelChoice:
-    name, framework = watch.source.name, watch.history.framework
-    own = own_checkpoints(watch)
-    final, why_no_final = _final(run, watch, own)
-    kept, file = kept_best(watch), best_home(watch) / f"{name}.onnx"
-    best = (Model(file, "best", kept.step), kept) if kept and model_bytes(watch, file) else None
-    models = Models(final.path if final else None, file if best else None)
-    # A run that was resumed and then killed has checkpoints after its final model.
-    saved = [Model(each.model, "checkpoint", each.step) for each in own if each.step and model_bytes(watch, each.model)]
-    saved = sorted([*saved, *([final] if final else [])], key=lambda model: model.step)
-    sound = [model for model in saved if not spoiled_by(watch, model.step)]
-    if not (saved or best):
-        if not (framework.follows_unity or has_run_markers(run.run.path)):
-            return ModelChoice(name, None, "This is not an ML-Agents run, so it has no model for Unity.")
-        return ModelChoice(name, None, f"{why_no_final} There is no whole checkpoint of this run either.")
-    if saved and (rule := spoiled_by(watch, saved[-1].step)):
-        if not (earlier := best[0] if best else next(reversed(sound), None)):
-            return ModelChoice(name, None, f"Every saved model is from after `{rule}` broke the network.", models)
-        return ModelChoice(name, earlier, f"It is from before `{rule}` broke the network.", models)
-    if best and not saved:
-        return ModelChoice(name, best[0], f"{why_no_final} This is the best one that was kept.", models)
-    # With no best model kept, as under the bare trainer, an earlier checkpoint may still be the better one.
-    rival = best or _best_of(watch, sound[:-1])
-    last, last_name = sound[-1], "final model" if sound[-1] is final else "latest checkpoint"
-    # Episodes played by the saved weights say more than the curve around them.
-    if rival and (outcome := _evaluated(watch, rival[0], last)):
+    """The latest model, unless it is broken or an earlier one is clearly better."""
+    return _Candidates(run, watch).choose()
+
+
+def model_bytes(watch: BehaviorWatch, path: Path) -> bytes | None:  # OLD -> mla_watch.runs.models.onnx_file.model_bytes
+    return onnx_file.model_bytes(path, watch.source.folder)
+
+
+class _Candidates:
+    """The whole models that one behavior has on file."""
+
+    def __init__(self, run: RunWatch, watch: BehaviorWatch) -> None:
+        self._run = run
+        self._watch = watch
+        self._own = own_checkpoints(watch)
+        self._final = find_final(run, watch, self._own)
+        self._best = self._kept_best()
+        # A run that was resumed and then killed has checkpoints after its final model.
+        self._saved = [
+            Model(checkpoint.model, "checkpoint", checkpoint.step)
+            for checkpoint in self._own
+            if checkpoint.step and self._is_whole(checkpoint.model)
+        ]
+        if self._final.model:
+            self._saved.append(self._final.model)
+        self._saved.sort(key=lambda model: model.step)
+        self._sound = [model for model in self._saved if not spoiled_by(watch, model.step)]
+
+    def choose(self) -> ModelChoice:
+        if not self._saved:
+            return self._with_none_saved()
+        rule = spoiled_by(self._watch, self._saved[-1].step)
+        if rule:
+            return self._from_before(rule)
+        return self._latest_or_better()
+
+    def _with_none_saved(self) -> ModelChoice:
+        if self._best:
+            return self._choice(self._best.model, f"{self._final.why_none} This is the best one that was kept.")
+        if self._watch.history.framework.follows_unity or has_run_markers(self._run.run.path):
+            return self._choice(None, f"{self._final.why_none} There is no whole checkpoint of this run either.")
+        return self._choice(None, "This is not an ML-Agents run, so it has no model for Unity.")
+
+    def _from_before(self, rule: str) -> ModelChoice:
+        """For a network that broke."""
+        earlier = self._best.model if self._best else next(reversed(self._sound), None)
+        if earlier:
+            return self._choice(earlier, f"It is from before `{rule}` broke the network.")
+        return self._choice(None, f"Every saved model is from after `{rule}` broke the network.")
+
+    def _latest_or_better(self) -> ModelChoice:
+        last = self._sound[-1]
+        # With no best model kept, as under the bare trainer, an earlier checkpoint may still be the better one.
+        rival = self._best or self._best_of(self._sound[:-1])
+        if rival and (choice := self._by_evaluation(rival.model, last) or self._by_curves(rival, last)):
+            return choice
+        reason = "No earlier model on file is clearly better." if rival else "No earlier model is on file to compare."
+        if last.kind != "final":
+            why_not_final = self._final.why_none or "Training went on after the final model was saved."
+            reason = f"{why_not_final} {reason}"
+        return self._choice(last, reason)
+
+    def _by_evaluation(self, rival: Model, last: Model) -> ModelChoice | None:
+        """Episodes played by the saved weights say more than the curve around them."""
+        outcome = _evaluated(self._watch, rival, last)
+        if not outcome:
+            return None
         winner, contest = outcome
-        loser = last_name if winner is not last else f"model of step {rival[0].step:,}"
+        loser = f"model of step {rival.step:,}" if winner is last else _name_of(last)
         scores = f"{number(contest.winning.mean_reward)} against {number(contest.losing.mean_reward)}"
         reason = f"In `evaluate` it clearly beat the {loser}: mean reward {scores}."
-        return ModelChoice(name, winner, reason, models, is_by_evaluation=True)
-    merit = next(filter(None, (merit_at(watch.curves, each.step) for each in reversed(sound))), None)
-    if rival and merit and clearly_beats(watch.curves, rival[1], merit, len(own)):
-        return ModelChoice(name, rival[0], f"It clearly beats the {last_name}: {_lead(rival[1], merit)}.", models)
-    reason = "No earlier model on file is clearly better." if rival else "No earlier model is on file to compare."
-    if last is not final:
-        reason = f"{'Training went on after the final model was saved.' if final else why_no_final} {reason}"
-    return ModelChoice(name, last, reason, models)
+        return replace(self._choice(winner, reason), is_by_evaluation=True)
+
+    def _by_curves(self, rival: _Scored, last: Model) -> ModelChoice | None:
+        """The rival, if it clearly beats the latest model that the curves can score."""
+        curves = self._watch.curves
+        merit = next(filter(None, (merit_at(curves, model.step) for model in reversed(self._sound))), None)
+        if merit and clearly_beats(curves, rival.merit, merit, len(self._own)):
+            return self._choice(rival.model, f"It clearly beats the {_name_of(last)}: {_lead(rival.merit, merit)}.")
+        return None
+
+    def _choice(self, model: Model | None, reason: str) -> ModelChoice:
+        models = Models(
+            final=self._final.model.path if self._final.model else None,
+            best=self._best.model.path if self._best else None,
+        )
+        return ModelChoice(self._watch.source.name, model, reason, models)
+
+    def _kept_best(self) -> _Scored | None:
+        merit = kept_best(self._watch)
+        path = best_home(self._watch) / f"{self._watch.source.name}.onnx"
+        return _Scored(Model(path, "best", merit.step), merit) if merit and self._is_whole(path) else None
+
+    def _best_of(self, models: Sequence[Model]) -> _Scored | None:
+        by_step = {model.step: model for model in models}
+        merit = best_among(self._watch, by_step)
+        return _Scored(by_step[merit.step], merit) if merit else None
+
+    def _is_whole(self, path: Path) -> bool:
+        return onnx_file.model_bytes(path, self._watch.source.folder) is not None
 
 
 def _evaluated(watch: BehaviorWatch, one: Model, other: Model) -> tuple[Model, Contest] | None:
     """The winner, if `evaluate` has told these two apart."""
     for mark, others_mark in itertools.product(_marks(watch, one), _marks(watch, other)):
-        if contest := read_contest(mark, others_mark):
-            return one if contest.winner == mark else other, contest
+        contest = read_contest(mark, others_mark)
+        if contest:
+            winner = one if contest.winner == mark else other
+            return winner, contest
     return None
 
 
@@ -132,60 +202,15 @@ def _marks(watch: BehaviorWatch, model: Model) -> list[str]:
         files = [model.path.with_name(LATEST)]
     else:
         saved = [latest_checkpoint(watch), *own_checkpoints(watch)]
-        files = [each.weights for each in saved if each and each.step == model.step]
+        files = [checkpoint.weights for checkpoint in saved if checkpoint and checkpoint.step == model.step]
     return [mark for mark in dict.fromkeys(map(fingerprint, files)) if mark]
 
 
-def _best_of(watch: BehaviorWatch, models: list[Model]) -> tuple[Model, Merit] | None:
-    by_step = {model.step: model for model in models}
-    return (by_step[merit.step], merit) if (merit := best_among(watch, by_step)) else None
+def _name_of(last: Model) -> str:
+    return "final model" if last.kind == "final" else "latest checkpoint"
 
 
 def _lead(best: Merit, last: Merit) -> str:
     if best.lesson != last.lesson:
         return "it is from a later lesson"
     return f"{best.metric} {number(best.score)} against {number(last.score)}"
-
-
-def _final(run: RunWatch, watch: BehaviorWatch, own: list[Checkpoint]) -> tuple[Model | None, str]:
-    """Or why there is none."""
-    places = _final_places(run.run, watch)
-    if not (present := [path for path in places if os.path.isfile(path)]):
-        if seems_live(run):
-            return None, "The run seems to be still training, so it has no final model yet."
-        return None, f"There is no final model in {places[0].parent}."
-    whole = (path for path in present if model_bytes(watch, path))
-    if not (path := next(whole, None)):
-        return None, f"The final model, {present[0]}, is damaged or unreadable, or its weights are missing."
-    if (step := _own_step(watch, path, own)) is None:
-        return None, f"{path} is from an earlier run, which --force replaced."
-    return Model(path, "final", step), ""
-
-
-def _final_places(run: RunSource, watch: BehaviorWatch) -> list[Path]:
-    """Before release 0.17, models were in `models/`, beside `summaries/`."""
-    folder, name = watch.source.folder, watch.source.name
-    stems = [folder.parent / name]
-    summaries = next((each for each in (folder, *folder.parents) if each.name == "summaries"), None)
-    if summaries and not has_run_markers(folder.parent):
-        logged = OLD_MODEL_PATH.search(str(watch.history.logged_settings.get("model_path", "")))
-        names = [(logged["run"], logged["brain"])] if logged else [(run.run_id, name), (f"{run.run_id}-0", name)]
-        stems = [*(summaries.parent / "models" / run_id / brain for run_id, brain in names), *stems]
-    return [Path(f"{stem}{suffix}") for stem in stems for suffix in SUFFIXES]
-
-
-def _own_step(watch: BehaviorWatch, final: Path, own: list[Checkpoint]) -> int | None:
-    """None if it is not this run's. The trainer makes the final model as a copy of its last checkpoint."""
-    if twins := [each for each in checkpoints_in(watch.source.folder) if _is_copy(each.model, final)]:
-        return max((each.step for each in twins if each in own), default=None)
-    if listed := listed_final(read_status(watch.source.folder.parent), watch.source.name):
-        step, made_at = listed
-        return step if made_at >= run_began(watch) else None
-    return max([watch.step, *(each.step for each in own)])
-
-
-def _is_copy(one: Path, other: Path) -> bool:
-    try:
-        return one.stat().st_size == other.stat().st_size and one.read_bytes() == other.read_bytes()
-    except OSError:
-        return False

@@ -11,10 +11,12 @@ from .evaluated import read_normal_speed
 
 
 def warnings_for(curves: BehaviorCurves, marks: Sequence[str]) -> Iterator[str]:
-    """`marks` are the fingerprints of the model's weights."""
-    if doubt := _no_sign_of_learning(curves):
+    """A sentence for each doubt. `marks` are the fingerprints of the model's weights."""
+    doubt = _no_sign_of_learning(curves)
+    if doubt:
         yield doubt
-    if (found := next(filter(None, map(read_normal_speed, marks)), None)) and found.at_training_speed is not None:
+    found = next(filter(None, map(read_normal_speed, marks)), None)
+    if found and found.at_training_speed is not None:
         yield (
             f"It played worse at normal speed: `evaluate` gave {number(found.mean_reward)} at time scale 1, against "
             f"{number(found.at_training_speed)} at the speed of training."
@@ -23,7 +25,7 @@ def warnings_for(curves: BehaviorCurves, marks: Sequence[str]) -> Iterator[str]:
 
 def _no_sign_of_learning(curves: BehaviorCurves) -> str | None:
     reward = curves.reward_progress
-    if any(each.ever_improved or each.is_taking_off for each in (curves.progress, reward)):
+    if any(progress.ever_improved or progress.is_taking_off for progress in (curves.progress, reward)):
         return None
     if curves.success.has_risen:
         return None
@@ -32,7 +34,9 @@ def _no_sign_of_learning(curves: BehaviorCurves) -> str | None:
         return None
     if curves.progress.trend is Trend.EARLY or curves.has_thin_summaries:
         return "This run logged too few rewards to show whether it learned anything."
-    name, start, now = curves.progress_metric.label, number(curves.progress.start), number(curves.progress.now)
+    name = curves.progress_metric.label
+    start = number(curves.progress.start)
+    now = number(curves.progress.now)
     return (
         f"This run shows no sign of learning: {name} was {start} in its first summaries, and {now} in its last. "
         "Unless it learned before those, the model may play no better than an untrained one."

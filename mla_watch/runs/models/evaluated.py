@@ -11,6 +11,8 @@ from mla_watch.system.stored import FORMAT, read_record
 
 @dataclass(frozen=True)
 class Score:
+    """How one model played."""
+
     mean_reward: float
     episodes: int
 
@@ -33,6 +35,7 @@ class NormalSpeed:
 
 
 def has_evaluations() -> bool:
+    """Whether any model was ever evaluated here. If not, no weights need to be read."""
     return _path("").parent.is_dir()
 
 

@@ -1,23 +1,37 @@
-"""The checkpoint files that the trainer writes into a behavior's folder."""
+"""Files of models: the checkpoints that the trainer writes into a behavior's folder, and copies of them."""
 
 import hashlib
 import math
 import re
 import zipfile
 import zlib
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Literal
 
 from mla_watch.measures.behavior_curves import BehaviorCurves
 from mla_watch.measures.curves import Curve
 from mla_watch.system.files import children
 
-LATEST, REPLAY_BUFFER = "checkpoint.pt", "last_replay_buffer.hdf5"
+LATEST = "checkpoint.pt"
+REPLAY_BUFFER = "last_replay_buffer.hdf5"
 UNREADABLE = (OSError, EOFError, ValueError, RuntimeError, zipfile.BadZipFile, zlib.error)
 
 
 @dataclass(frozen=True)
+class Model:
+    """A file that Unity can play."""
+
+    path: Path
+    kind: Literal["final", "best", "checkpoint"]
+    step: int
+
+
+@dataclass(frozen=True)
 class Checkpoint:
+    """One save of the trainer: the weights that it can resume from, and a model beside them."""
+
     step: int
     weights: Path
 
@@ -26,15 +40,23 @@ class Checkpoint:
         return self.weights.with_suffix(".onnx")
 
 
+@dataclass(frozen=True)
+class Copies:
+    """By behavior: where its model was copied to, and why it does not fit the project, if it was copied by force."""
+
+    paths: Mapping[str, Path] = field(default_factory=dict)
+    misfits: Mapping[str, str] = field(default_factory=dict)
+
+
 def checkpoints_in(folder: Path) -> list[Checkpoint]:
-    """By step."""
+    """The numbered checkpoints in a behavior's folder, by step."""
     pattern = re.compile(rf"{re.escape(folder.name)}-(\d+)\.pt")
     found = [Checkpoint(int(match[1]), path) for path in children(folder) if (match := pattern.fullmatch(path.name))]
     return sorted(found, key=lambda checkpoint: checkpoint.step)
 
 
 def is_whole(weights: Path) -> bool:
-    """A `.pt` file is a zip archive, whose index comes last and has a checksum for each part."""
+    """Whether a `.pt` file was written to its end. It is a zip archive, with a checksum for each part."""
     try:
         with zipfile.ZipFile(weights) as archive:
             return archive.testzip() is None
@@ -54,7 +76,7 @@ def fingerprint(weights: Path) -> str:
 
 
 def value_at(curves: BehaviorCurves, curve: Curve, step: int) -> float | None:
-    """As it stood at a checkpoint. Its summary is logged at the next round step, up to one trajectory later."""
+    """A curve's value at a checkpoint. Its summary is logged at the next round step, up to one trajectory later."""
     slack = min(curves.settings.number("time_horizon") or 64, (curves.settings.number("summary_freq") or math.inf) / 2)
     values = curve.before(step + slack + 1).values
     return float(values[-1]) if len(values) else None

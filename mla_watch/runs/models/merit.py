@@ -12,18 +12,19 @@ from mla_watch.model.logs.metrics import Metric, metric_named
 from mla_watch.rules.catalog import traits_of
 from mla_watch.runs.follow import BehaviorWatch
 
-from .best_note import read_note
+from .best_record import read_best_record
 from .files import value_at
 from .ownership import run_began
 
-LEAST_SUMMARIES_A_SIDE, MOST_SUMMARIES_A_SIDE = 2, 25
+LEAST_SUMMARIES_A_SIDE = 2
+MOST_SUMMARIES_A_SIDE = 25
 # How often luck alone may let the best checkpoint beat the final one.
 FALSE_WIN_CHANCE = 0.005
 
 
 @dataclass(frozen=True)
 class Merit:
-    """`lesson` is the sum over all curricula. `score` is the level of `metric` around the step."""
+    """How good a checkpoint is. `lesson` is the sum over all curricula, and `score` the level around the step."""
 
     step: int
     lesson: int
@@ -35,16 +36,17 @@ class Merit:
 
 
 def stored_merit(watch: BehaviorWatch, folder: Path) -> Merit | None:
-    """Of the best model there. None for that of an earlier run, which the bare trainer's --force leaves in place."""
-    if not (note := read_note(folder)):
+    """The merit of the best model there. None for an earlier run's, which the bare trainer's --force leaves."""
+    record = read_best_record(folder)
+    if not record:
         return None
-    merit = Merit(note.step, note.lesson, note.metric, note.score)
-    if (judged_at := note.time) is not None:
-        return merit if judged_at >= run_began(watch) else None
-    return merit if _fits_log(watch.curves, merit) else None
+    merit = Merit(record.step, record.lesson, record.metric, record.score)
+    is_own = _fits_log(watch.curves, merit) if record.time is None else record.time >= run_began(watch)
+    return merit if is_own else None
 
 
 def clearly_beats(curves: BehaviorCurves, best: Merit, final: Merit, checkpoints_seen: int) -> bool:
+    """Whether the lead is more than the luckiest of so many checkpoints would have."""
     margin = max(_lucky_lead(curves, checkpoints_seen), 0.02 * abs(best.score))
     return final.metric == best.metric and _scores_show_skill(curves) and best.beats(final, margin)
 
@@ -61,12 +63,14 @@ def _scores_show_skill(curves: BehaviorCurves) -> bool:
 
 
 def stays_best(curves: BehaviorCurves, best: Merit, candidate: Merit) -> bool:
+    """Whether the model that is kept holds its place against a new checkpoint."""
     return best.metric == candidate.metric and _scores_show_skill(curves) and best.beats(candidate)
 
 
 def _lucky_lead(curves: BehaviorCurves, checkpoints_seen: int) -> float:
     """How far the luckiest of all checkpoints may lead the last one, which has summaries on one side only."""
-    values, side = curves.curve(curves.progress_metric).values, summaries_a_side(curves)
+    values = curves.curve(curves.progress_metric).values
+    side = summaries_a_side(curves)
     # Earlier launches had checkpoints too.
     tries = max(1, checkpoints_seen, curves.step / (curves.settings.number("checkpoint_interval") or math.inf))
     scatter = Scatter(values, 0, overlapping=False)
@@ -75,7 +79,7 @@ def _lucky_lead(curves: BehaviorCurves, checkpoints_seen: int) -> float:
 
 
 def _fits_log(curves: BehaviorCurves, merit: Merit) -> bool:
-    """For a note with no time: whether the summaries around its step could have given its score."""
+    """For a record with no time: whether the summaries around its step could have given its score."""
     curve = curves.curve(metric_named(merit.metric) or curves.progress_metric)
     middle = int(curve.steps.searchsorted(merit.step))
     nearby = curve.values[max(0, middle - MOST_SUMMARIES_A_SIDE) : middle + MOST_SUMMARIES_A_SIDE + 1]
@@ -84,14 +88,16 @@ def _fits_log(curves: BehaviorCurves, merit: Merit) -> bool:
 
 
 def merit_at(curves: BehaviorCurves, step: int) -> Merit | None:
-    """None if no episode ended near the step, in its lesson."""
-    curve, side = curves.curve(curves.progress_metric), summaries_a_side(curves)
+    """The merit of a checkpoint. None if no episode ended near the step, in its lesson."""
+    curve = curves.curve(curves.progress_metric)
+    side = summaries_a_side(curves)
     middle = int(curve.steps.searchsorted(step + (curves.settings.number("summary_freq") or 0) / 2, side="right"))
     nearby = slice(max(0, middle - side), middle + side)
     lesson = _lesson_at(curves, step)
-    in_lesson = [_lesson_at(curves, int(at)) == lesson for at in curve.steps[nearby]]
-    values = curve.values[nearby][in_lesson] if in_lesson else curve.values[:0]
-    return Merit(step, lesson, curves.progress_metric.label, level(values)) if len(values) and middle else None
+    in_lesson = [_lesson_at(curves, int(logged_at)) == lesson for logged_at in curve.steps[nearby]]
+    if not middle or not any(in_lesson):
+        return None
+    return Merit(step, lesson, curves.progress_metric.label, level(curve.values[nearby][in_lesson]))
 
 
 def _lesson_at(curves: BehaviorCurves, step: int) -> int:
@@ -99,7 +105,10 @@ def _lesson_at(curves: BehaviorCurves, step: int) -> int:
 
 
 def summaries_a_side(curves: BehaviorCurves) -> int:
-    """Half way to the next checkpoint, within a twentieth of the run. Fixed for a run, so that scores compare."""
+    """How many summaries on each side of a checkpoint make its score.
+
+    Half way to the next checkpoint, within a twentieth of the run. Fixed for a run, so that scores compare.
+    """
     span = min((curves.settings.number("checkpoint_interval") or 0) / 2, (curves.settings.max_steps or math.inf) / 20)
     summaries = span / (curves.settings.number("summary_freq") or math.inf)
     return int(min(max(summaries, LEAST_SUMMARIES_A_SIDE), MOST_SUMMARIES_A_SIDE))

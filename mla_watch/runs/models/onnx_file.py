@@ -25,7 +25,18 @@ SCHEMA = {
     "Entry": {"key": (1, "bytes"), "value": (2, "bytes")},
 }
 PLAIN_TYPES = {"bytes": FieldDescriptorProto.TYPE_BYTES, "int32": FieldDescriptorProto.TYPE_INT32}
-EXTERNAL, LOCATION = 1, b"location"
+EXTERNAL = 1
+LOCATION = b"location"
+
+
+def model_bytes(model: Path, behavior_folder: Path) -> bytes | None:
+    """A model of any release as one file that Unity can import. None if it is not whole."""
+    if model.suffix == ".onnx":
+        return whole_model(model, behavior_folder)
+    try:
+        return model.read_bytes() or None
+    except OSError:
+        return None
 
 
 def whole_model(model: Path, behavior_folder: Path) -> bytes | None:
@@ -40,7 +51,8 @@ def whole_model(model: Path, behavior_folder: Path) -> bytes | None:
         if LOCATION not in data:
             return data or None
         message = _model_class().FromString(data)
-        if not (tensors := list(_external_tensors(message))):
+        tensors = list(_external_tensors(message))
+        if not tensors:
             return data
         for tensor in tensors:
             tensor.raw_data[:] = [_read_weights(tensor, [model.parent, behavior_folder])]
@@ -60,6 +72,7 @@ def has_weights_apart(model: Path) -> bool:
 
 
 def _external_tensors(message: Any) -> Iterator[Any]:
+    """The tensors, at any depth, whose weights are in another file."""
     if message.DESCRIPTOR.name == "Tensor":
         if EXTERNAL in message.data_location:
             yield message
@@ -72,7 +85,8 @@ def _external_tensors(message: Any) -> Iterator[Any]:
 def _read_weights(tensor: Any, folders: list[Path]) -> bytes:
     entries = {b"".join(entry.key): b"".join(entry.value) for entry in tensor.external_data}
     file = _weights_file(entries.get(LOCATION, b"").decode(), folders)
-    size, offset = file.stat().st_size, int(entries.get(b"offset", 0))
+    size = file.stat().st_size
+    offset = int(entries.get(b"offset", 0))
     length = int(entries.get(b"length", size - offset))
     if not 0 <= offset <= offset + length <= size:
         raise ValueError(f"{file} is cut short")
@@ -92,6 +106,7 @@ def _weights_file(location: str, folders: list[Path]) -> Path:
 
 @functools.cache
 def _model_class() -> Any:
+    """The protobuf class of `SCHEMA`, which spares a dependency on the `onnx` package."""
     schema = FileDescriptorProto(name=f"{PACKAGE}.proto", package=PACKAGE)
     for message_name, fields in SCHEMA.items():
         message = schema.message_type.add(name=message_name)

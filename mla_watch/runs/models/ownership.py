@@ -13,7 +13,7 @@ from .status_file import listed_checkpoints, read_status
 
 
 def run_began(watch: BehaviorWatch) -> float:
-    """By the name of its first log. Whatever was made earlier is of a run that --force replaced."""
+    """When the run began, by the name of its first log. What is older is of a run that --force replaced."""
     if watch.curves.starts_mid_run:
         return 0
     replaced = watch.resolver.replaced_files(watch.source.name)
@@ -22,26 +22,28 @@ def run_began(watch: BehaviorWatch) -> float:
 
 
 def own_checkpoints(watch: BehaviorWatch) -> list[Checkpoint]:
-    """By step. They may be torn."""
-    curves, began, present = watch.curves, run_began(watch), checkpoints_in(watch.source.folder)
+    """The numbered checkpoints that this run saved, by step. They may be torn."""
+    curves = watch.curves
+    began = run_began(watch)
+    present = checkpoints_in(watch.source.folder)
     made_at = listed_checkpoints(read_status(watch.source.folder.parent), watch.source.name)
     listed = {step for step, time in made_at.items() if time >= began}
+
+    # The list is written only on the way out, so later ones may be this run's too.
     # A checkpoint is never a whole summary ahead of the log.
     last_step = curves.step + 2 * (curves.settings.number("summary_freq") or math.inf) + 2048
-    possible = [each for each in present if max(listed, default=-1) < each.step <= last_step]
+    possible = [saved for saved in present if max(listed, default=-1) < saved.step <= last_step]
     leftovers = _leftovers(watch)
     suspects = [
-        each for each in possible if each.step in made_at or (leftovers and fingerprint(each.weights) in leftovers)
+        saved for saved in possible if saved.step in made_at or (leftovers and fingerprint(saved.weights) in leftovers)
     ]
-    cleared = [each for each in possible if each not in suspects]
+    cleared = [saved for saved in possible if saved not in suspects]
+
     # With the same seed and settings, this run writes the very same files again.
-    reached = {due for each in suspects if (due := _due_step(watch, each)) and due <= curves.step}
-    rewritten = reached - {_due_step(watch, each) for each in cleared}
-    return [
-        each
-        for each in present
-        if each.step in listed or each in cleared or (each in suspects and _due_step(watch, each) in rewritten)
-    ]
+    reached = {due for saved in suspects if (due := _due_step(watch, saved)) and due <= curves.step}
+    rewritten_steps = reached - {_due_step(watch, saved) for saved in cleared}
+    rewritten = [saved for saved in suspects if _due_step(watch, saved) in rewritten_steps]
+    return [saved for saved in present if saved.step in listed or saved in cleared or saved in rewritten]
 
 
 def latest_checkpoint(watch: BehaviorWatch) -> Checkpoint | None:
@@ -50,8 +52,9 @@ def latest_checkpoint(watch: BehaviorWatch) -> Checkpoint | None:
     if not is_whole(latest):
         return None
     mark = fingerprint(latest)
-    if twins := [each for each in checkpoints_in(watch.source.folder) if fingerprint(each.weights) == mark]:
-        return next((each for each in reversed(own_checkpoints(watch)) if each in twins), None)
+    twins = [saved for saved in checkpoints_in(watch.source.folder) if fingerprint(saved.weights) == mark]
+    if twins:
+        return next((saved for saved in reversed(own_checkpoints(watch)) if saved in twins), None)
     # Its numbered copy was deleted, or left out when the run was copied.
     made_at = listed_checkpoints(read_status(watch.source.folder.parent), watch.source.name)
     own = [step for step, time in made_at.items() if time >= run_began(watch)]
@@ -62,19 +65,22 @@ def latest_checkpoint(watch: BehaviorWatch) -> Checkpoint | None:
 
 def newest_checkpoint(watch: BehaviorWatch) -> Checkpoint | None:
     """`checkpoint.pt`, or else the last whole one of this run."""
-    if latest := latest_checkpoint(watch):
+    latest = latest_checkpoint(watch)
+    if latest:
         return latest
-    return next((each for each in reversed(own_checkpoints(watch)) if is_whole(each.weights)), None)
+    return next((saved for saved in reversed(own_checkpoints(watch)) if is_whole(saved.weights)), None)
 
 
 def _leftovers(watch: BehaviorWatch) -> set[str]:
+    """The fingerprints of the weights that --force found in the folder."""
     return {mark for launch in watch.resolver.launches if launch.forced for mark in launch.earlier_checkpoints}
 
 
 def _due_step(watch: BehaviorWatch, checkpoint: Checkpoint) -> float | None:
-    """The trainer saves up to one trajectory before each multiple of `checkpoint_interval`."""
+    """The multiple of `checkpoint_interval` that it was saved for. The trainer saves up to one trajectory early."""
     settings = watch.curves.settings
-    if not (interval := settings.number("checkpoint_interval")):
+    interval = settings.number("checkpoint_interval")
+    if not interval:
         return None
     due = math.ceil(checkpoint.step / interval) * interval
     return due if due - checkpoint.step <= (settings.number("time_horizon") or 64) else None

@@ -21,7 +21,7 @@ def read_status(run: Path) -> dict[str, Any]:
 
 
 def listed_checkpoints(status: dict[str, Any], behavior: str) -> dict[int, float]:
-    """When each was made, by its step."""
+    """When each checkpoint was made, by its step."""
     return {
         step: as_number(entry.get("creation_time")) or 0
         for entry in _entries(status.get(behavior))
@@ -32,11 +32,13 @@ def listed_checkpoints(status: dict[str, Any], behavior: str) -> dict[int, float
 def listed_final(status: dict[str, Any], behavior: str) -> tuple[int, float] | None:
     """The step of the last final model, and when it was made."""
     entry = as_mapping(as_mapping(status.get(behavior)).get("final_checkpoint"))
-    step, made_at = _step_of(entry, behavior), as_number(entry.get("creation_time"))
+    step = _step_of(entry, behavior)
+    made_at = as_number(entry.get("creation_time"))
     return None if step is None or made_at is None else (step, made_at)
 
 
 def listing(checkpoint: Checkpoint) -> dict[str, Any]:
+    """The entry that the trainer would have made for it."""
     return {
         "steps": checkpoint.step,
         "file_path": str(checkpoint.model),
@@ -47,7 +49,10 @@ def listing(checkpoint: Checkpoint) -> dict[str, Any]:
 
 
 def with_paths_in(status: dict[str, Any], run: Path) -> dict[str, Any]:
-    """Rotation deletes by these paths, and in a copy of a run they are still those of the original."""
+    """The status with its checkpoints' paths inside this run.
+
+    Rotation deletes by these paths, and in a copy of a run they are still those of the original.
+    """
 
     def inside(behavior: str, stored: Any) -> str:
         path = run / behavior / PureWindowsPath(str(stored)).name
@@ -62,9 +67,15 @@ def with_paths_in(status: dict[str, Any], run: Path) -> dict[str, Any]:
 
 
 def _step_of(entry: dict[str, Any], behavior: str) -> int | None:
-    """By the names of its files. With `threaded: true` the trainer goes on during a save, and lists a later step."""
+    """An entry's step, by the names of its files.
+
+    With `threaded: true` the trainer goes on during a save, and lists a later step.
+    """
+    paths = [entry.get("file_path")]
     others = entry.get("auxillary_file_paths")
-    for path in (entry.get("file_path"), *(others if isinstance(others, list) else ())):
+    if isinstance(others, list):
+        paths += others
+    for path in paths:
         if match := re.fullmatch(rf"{re.escape(behavior)}-(\d+)\.\w+", PureWindowsPath(str(path)).name):
             return int(match[1])
     step = as_number(entry.get("steps"))

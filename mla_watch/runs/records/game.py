@@ -10,7 +10,7 @@ MOST_NAMES = 5
 
 @dataclass(frozen=True)
 class GameRecord:
-    """A part is None where it is not known."""
+    """The state of git, and a hash of the build. A part is None where it is not known."""
 
     commit: str | None = None
     # A hash for each C# file that differs from the commit, by its path in the repository.

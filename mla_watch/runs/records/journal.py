@@ -2,10 +2,12 @@
 
 import contextlib
 import json
+import os
 import time
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
+from mla_watch.model.events import GAME_EVENTS as GAME_EVENTS  # OLD -> mla_watch.model.events.GAME_EVENTS
 from mla_watch.system.stored import FORMAT, parse_record
 
 from .journal_text import recalled_text, stored_text
@@ -13,20 +15,13 @@ from .launch import OWN_FOLDER
 
 FILE_NAME = "journal.jsonl"
 MAX_UNWRITTEN = 1000
-# What an entry's `game` may be, and what the game did then.
-GAME_EVENTS = {
-    "non-finite": "sent NaN or an infinite number",
-    "exception": "went silent after an exception",
-    "crash": "crashed",
-    "freeze": "froze",
-    "quit": "quit",
-}
 
 
 @dataclass(frozen=True)
 class JournalEntry:
-    """`kind` is launch, alert, resolved, lesson, stop, restart, fault, repair or end."""
+    """One thing that happened to a run."""
 
+    # One of launch, alert, resolved, lesson, stop, restart, fault, repair and end.
     kind: str
     text: str
     time: float = field(default_factory=time.time)
@@ -42,7 +37,10 @@ class JournalEntry:
 
 
 class Journal:
-    """Entries wait in memory until they can be written: the folder may not exist yet, or the disk be full."""
+    """Appends to a run's journal.
+
+    Entries wait in memory until they can be written: the folder may not exist yet, or the disk be full.
+    """
 
     def __init__(self, run: Path) -> None:
         self._path = run / OWN_FOLDER / FILE_NAME
@@ -60,20 +58,23 @@ class Journal:
     def _append(self, entry: JournalEntry) -> None:
         stored = {"format": FORMAT} | {key: value for key, value in asdict(entry).items() if value is not None}
         stored |= stored_text(entry.text)
+        line = json.dumps(stored).encode() + b"\n"
         with self._path.open("a+b") as file:
             # A torn last line must not take this one with it.
-            file.seek(max(0, file.seek(0, 2) - 1))
-            is_torn = file.read(1) not in (b"", b"\n")
-            file.write(b"\n" * is_torn + json.dumps(stored).encode() + b"\n")
+            file.seek(max(0, file.seek(0, os.SEEK_END) - 1))
+            if file.read(1) not in (b"", b"\n"):
+                line = b"\n" + line
+            file.write(line)
 
 
 def read_journal(run: Path) -> list[JournalEntry]:
-    """Lines that are torn are left out, and keys from a later release are passed over."""
+    """The entries, oldest first. Lines that are torn are left out, and keys from a later release are passed over."""
     entries = []
     with contextlib.suppress(OSError), (run / OWN_FOLDER / FILE_NAME).open("rb") as file:
         for line in file:
             with contextlib.suppress(ValueError, RecursionError):
                 stored = json.loads(line)
-                if (entry := parse_record(JournalEntry, stored)) and 0 <= entry.time < 1e10:
+                entry = parse_record(JournalEntry, stored)
+                if entry and 0 <= entry.time < 1e10:
                     entries.append(replace(entry, text=recalled_text(stored)))
     return entries

@@ -16,7 +16,7 @@ def stored_text(text: str) -> dict[str, str]:
 
 
 def recalled_text(stored: Mapping[str, Any]) -> str:
-    """With its source, on the computer that wrote it."""
+    """An entry's sentence. It has its source on the computer that wrote it."""
     text: str = stored["text"]
     if "source" not in stored:
         return _of_earlier_release(text, stored)

@@ -15,7 +15,7 @@ from mla_watch.runs.comparison.track import Track
 from mla_watch.views.console.chart import chart, key_of
 from mla_watch.views.console.terminal import Terminal, plain, prose
 from mla_watch.views.formats.comparison_text import (
-    Rows,
+    Grid,
     caption,
     fact_rows,
     game_lists,
@@ -29,22 +29,33 @@ from .game_changes import change_lines
 from .ranking import best_first, height_of, ranking_parts
 
 SMALL_CHARTS = (Metric.VALUE_LOSS.label, Metric.ENTROPY.label)
-LABEL_WIDTH, RUN_WIDTH = 22, 16
-MAIN_HEIGHTS, SMALL_HEIGHT = (7, 12), 7
+LABEL_WIDTH = 22
+RUN_WIDTH = 16
+LEAST_MAIN_HEIGHT = 7
+MOST_MAIN_HEIGHT = 12
+SMALL_HEIGHT = 7
 # More runs than this are a ranking, whose chart has the best few.
-MOST_COLUMNS, MOST_DRAWN = 4, 5
+MOST_COLUMNS = 4
+MOST_DRAWN = 5
+# The lines that a ranking may take where there is no window.
 PIPED_HEIGHT = 45
 
 
 def comparison_screen(terminal: Terminal, comparison: Comparison, tracks: Sequence[Track]) -> RenderableType:
+    """A few runs stand side by side, and more are a ranking."""
     pairs = pair_up(tracks)
-    return Group(
-        *(part for behavior in comparison.behaviors for part in _behavior(terminal, behavior, pairs[behavior.name]))
-    )
+    parts: list[RenderableType] = []
+    for behavior in comparison.behaviors:
+        count = len(behavior.runs)
+        is_too_wide = count > 2 and LABEL_WIDTH + RUN_WIDTH * count > terminal.width
+        show = _as_ranking if count > MOST_COLUMNS or is_too_wide else _side_by_side
+        parts.append(_heading(behavior))
+        parts += show(terminal, behavior, pairs[behavior.name])
+    return Group(*parts)
 
 
-def table_of(rows: Rows, keys: Sequence[Text] = ()) -> Table:
-    """`keys` go before the headings of all but the first column."""
+def table_of(rows: Grid, keys: Sequence[Text] = ()) -> Table:
+    """The rows as a table with no lines. `keys` go before the headings of all but the first column."""
     table = Table(box=None, pad_edge=False, header_style="bold")
     for index, heading in enumerate(rows[0]):
         key = Text.assemble(keys[index - 1], " ") if keys and index else Text()
@@ -54,62 +65,96 @@ def table_of(rows: Rows, keys: Sequence[Text] = ()) -> Table:
     return table
 
 
-def _behavior(terminal: Terminal, behavior: BehaviorComparison, tracks: Sequence[Track]) -> list[RenderableType]:
-    groups = [group.name for group in behavior.groups]
-    colours = [
-        groups.index(run.group) if run.group in groups else len(groups) + n for n, run in enumerate(behavior.runs)
-    ]
+class _Charts:
+    """Draws the curves of some of a behavior's runs. `colours` has a colour for each, by the run's index."""
 
-    is_ranking = len(tracks) > MOST_COLUMNS or (
-        len(tracks) > 2 and LABEL_WIDTH + RUN_WIDTH * len(tracks) > terminal.width
-    )
-    drawn = dict(enumerate(colours))
-    if is_ranking and not groups:
-        drawn = {at: colour for colour, at in enumerate(best_first(behavior)[:MOST_DRAWN])}
-    keys = {at: key_of(terminal, colour) for at, colour in drawn.items()}
+    def __init__(self, terminal: Terminal, tracks: Sequence[Track], colours: dict[int, int], window: int) -> None:
+        self._terminal = terminal
+        self._drawn = [(colour, tracks[index]) for index, colour in colours.items()]
+        self._window = window
+        self.keys = {index: key_of(terminal, colour) for index, colour in colours.items()}
 
-    def draw(metric: str, width: int, height: int) -> Text:
-        curves = [(colour, smooth(tracks[at].curves[metric], behavior.window_steps)) for at, colour in drawn.items()]
-        return chart(terminal, curves, width, height)
+    def draw(self, metric: str, width: int, height: int) -> Text:
+        curves = [(colour, smooth(track.curves[metric], self._window)) for colour, track in self._drawn]
+        return chart(self._terminal, curves, width, height)
 
-    heading = Text.assemble(plain(behavior.name, "bold"), "  ", plain(caption(behavior), "dim"))
-    closing: list[RenderableType] = [
-        *([Group(plain(group_caption(behavior), "dim"), table_of(group_rows(behavior)))] if groups else []),
-        prose(behavior.conclusion, "bold"),
-        *(prose(remark, "dim") for remark in behavior.remarks),
-        Text(),
-    ]
-    if is_ranking:
-        # One line is for the prompt.
-        lines = (
-            (terminal.console.height if terminal.is_rich else PIPED_HEIGHT) - height_of(terminal, heading, *closing) - 1
-        )
-        parts = ranking_parts(terminal, behavior, keys, lines)
-        if (spare := lines - height_of(terminal, *parts)) < MAIN_HEIGHTS[0]:
-            return [heading, *ranking_parts(terminal, behavior, {}, lines), *closing]
-        return [heading, draw(behavior.metric, terminal.width, min(spare, MAIN_HEIGHTS[1])), *parts, *closing]
-    text = Group(*_side_by_side(behavior, list(keys.values())), *closing)
-    # The charts get what the text, the heading and the prompt leave of the window.
+
+def _as_ranking(terminal: Terminal, behavior: BehaviorComparison, tracks: Sequence[Track]) -> list[RenderableType]:
+    """The chart is left out if the window has no room for it."""
+    if behavior.groups:
+        colours = _colours(behavior)
+    else:
+        colours = {index: colour for colour, index in enumerate(best_first(behavior)[:MOST_DRAWN])}
+    charts = _Charts(terminal, tracks, colours, behavior.window_steps)
+    closing = _closing(behavior)
+    window_height = terminal.console.height if terminal.is_rich else PIPED_HEIGHT
+    # One line is for the prompt.
+    lines = window_height - height_of(terminal, _heading(behavior), *closing) - 1
+    parts = ranking_parts(terminal, behavior, charts.keys, lines)
+    spare = lines - height_of(terminal, *parts)
+    if spare < LEAST_MAIN_HEIGHT:
+        return [*ranking_parts(terminal, behavior, {}, lines), *closing]
+    return [charts.draw(behavior.metric, terminal.width, min(spare, MOST_MAIN_HEIGHT)), *parts, *closing]
+
+
+def _side_by_side(terminal: Terminal, behavior: BehaviorComparison, tracks: Sequence[Track]) -> list[RenderableType]:
+    """The charts get what the text, the heading and the prompt leave of the window."""
+    charts = _Charts(terminal, tracks, _colours(behavior), behavior.window_steps)
+    text = Group(*_columns_of_runs(behavior, list(charts.keys.values())), *_closing(behavior))
     room = terminal.console.height - height_of(terminal, text) - 2 if terminal.is_rich else 100
+
+    below: list[RenderableType] = []
     small = [name for name in SMALL_CHARTS if any(len(track.curves[name]) for track in tracks)]
-    small = small if room > MAIN_HEIGHTS[0] + SMALL_HEIGHT + 2 else []
-    height = max(MAIN_HEIGHTS[0], min(MAIN_HEIGHTS[1], room - (SMALL_HEIGHT + 1 if small else 0)))
-    row = Table.grid(padding=(0, 2))
-    row.add_row(*(Text(name, "dim") for name in small))
-    row.add_row(*(draw(name, (terminal.width - 2) // 2, SMALL_HEIGHT) for name in small))
-    return [heading, draw(behavior.metric, terminal.width, height), *([row] if small else []), text]
+    if small and room > LEAST_MAIN_HEIGHT + SMALL_HEIGHT + 2:
+        row = Table.grid(padding=(0, 2))
+        row.add_row(*(Text(name, "dim") for name in small))
+        row.add_row(*(charts.draw(name, (terminal.width - 2) // 2, SMALL_HEIGHT) for name in small))
+        below.append(row)
+        room -= SMALL_HEIGHT + 1
+    height = max(LEAST_MAIN_HEIGHT, min(MOST_MAIN_HEIGHT, room))
+    return [charts.draw(behavior.metric, terminal.width, height), *below, text]
 
 
-def _side_by_side(behavior: BehaviorComparison, keys: Sequence[Text]) -> list[RenderableType]:
-    facts, settings = fact_rows(behavior), setting_rows(behavior)
-    divider = [[settings[0][0], *[""] * len(keys)]] if settings else []
-    table = table_of(facts + divider + settings[1:], keys)
-    parts: list[RenderableType] = [table]
+def _colours(behavior: BehaviorComparison) -> dict[int, int]:
+    """By the index of each run. The runs of a group share one."""
+    groups = [group.name for group in behavior.groups]
+    return {
+        index: groups.index(run.group) if run.group in groups else len(groups) + index
+        for index, run in enumerate(behavior.runs)
+    }
+
+
+def _heading(behavior: BehaviorComparison) -> Text:
+    return Text.assemble(plain(behavior.name, "bold"), "  ", plain(caption(behavior), "dim"))
+
+
+def _closing(behavior: BehaviorComparison) -> list[RenderableType]:
+    """The groups, the conclusion and the remarks."""
+    parts: list[RenderableType] = []
+    if behavior.groups:
+        parts.append(Group(plain(group_caption(behavior), "dim"), table_of(group_rows(behavior))))
+    parts.append(prose(behavior.conclusion, "bold"))
+    parts += [prose(remark, "dim") for remark in behavior.remarks]
+    return [*parts, Text()]
+
+
+def _columns_of_runs(behavior: BehaviorComparison, keys: Sequence[Text]) -> list[RenderableType]:
+    """One table of facts and settings, so that their columns line up, and then the changes and notes."""
+    facts = fact_rows(behavior)
+    settings = setting_rows(behavior)
+    parts: list[RenderableType] = []
     if settings:
+        (heading, *_), *rows = settings
+        table = table_of([*facts, [heading, *("" for _ in keys)], *rows], keys)
         table.rows[len(facts) - 1].style = "bold"
-    elif len(keys) > 1:
-        parts.append(Text("No known setting differs.", "dim"))
-    for title, found, source in game_lists(behavior, with_source=True):
-        lines = change_lines(found, source, "Add `--markdown --with-source` to see all.")
-        parts += [plain(title, "bold"), *(Padding(each, (0, 0, 0, 2), expand=False) for each in lines)]
-    return parts + [Text.assemble(plain(f"{lead}: ", "bold"), plain(note)) for lead, note in note_lines(behavior)]
+        parts.append(table)
+    else:
+        parts.append(table_of(facts, keys))
+        if len(keys) > 1:
+            parts.append(Text("No known setting differs.", "dim"))
+    for changes in game_lists(behavior, with_source=True):
+        lines = change_lines(changes.sentences, changes.source, "Add `--markdown --with-source` to see all.")
+        parts.append(plain(changes.heading, "bold"))
+        parts += [Padding(line, (0, 0, 0, 2), expand=False) for line in lines]
+    parts += [Text.assemble(plain(f"{lead}: ", "bold"), plain(note)) for lead, note in note_lines(behavior)]
+    return parts

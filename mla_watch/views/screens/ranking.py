@@ -1,7 +1,6 @@
 """Many runs on one screen: a ranking, and what differs between them."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import groupby
 
 from rich.cells import cell_len
 from rich.console import Group, RenderableType
@@ -11,39 +10,42 @@ from rich.text import Text
 from mla_watch.model.wording import some_of
 from mla_watch.runs.comparison.result import BehaviorComparison, RunFigures
 from mla_watch.views.console.terminal import Terminal, plain, prose
-from mla_watch.views.formats.comparison_text import UNKNOWN, Rows, fact_rows, game_lists, note_lines, setting_rows
+from mla_watch.views.formats.comparison_text import UNKNOWN, Grid, facts_of, game_lists, note_lines, setting_rows
 
 SETTINGS_HEADING = "Settings that differ (# is the place above)"
-GAP, KEY_WIDTH = 2, 2
+GAP = 2
+KEY_WIDTH = 2
 # However low the window, the differences get this many lines.
 LEAST_LINES = 3
 MOST_NAMED = 4
+NEVER_WRAPPED = ("#", "Final", "Success", "Steps")
 # These say how a run was logged, or how long it might have gone on, so they are the first to be left out.
 BOOKKEEPING = ("summary_freq", "checkpoint_interval", "keep_checkpoints", "max_steps", "no_graphics")
 
 
 def best_first(behavior: BehaviorComparison) -> list[int]:
-    """Indices of `behavior.runs`."""
-    return sorted(range(len(behavior.runs)), key=lambda at: behavior.runs[at].rank or len(behavior.runs) + 1)
+    """Indices of `behavior.runs` by rank. Runs with none come last."""
+    last = len(behavior.runs) + 1
+    return sorted(range(len(behavior.runs)), key=lambda index: behavior.runs[index].rank or last)
 
 
 def ranking_parts(
     terminal: Terminal, behavior: BehaviorComparison, keys: Mapping[int, Text], lines: int
 ) -> list[RenderableType]:
-    """In about so many `lines`. `keys` has the chart's key for each run that is drawn."""
+    """The ranking and the differences, in about so many `lines`. `keys` has the chart's key for each drawn run."""
     order = best_first(behavior)
-    settings = [[row[0], *(row[1 + at] for at in order)] for row in setting_rows(behavior)[1:]]
+    settings = [_in_order(row, order) for row in setting_rows(behavior)[1:]]
     columns, has_settings = _columns(behavior, order, settings, terminal.width)
-    table = Table(box=None, pad_edge=False, header_style="bold")
-    for heading, *_ in columns:
-        table.add_column(plain(heading), overflow="fold", no_wrap=heading in ("#", "Final", "Success", "Steps"))
-    for place, at in enumerate(order, 1):
-        cells = [plain(column[place]) for column in columns]
-        cells[1] = Text.assemble(keys.get(at, " "), " ", cells[1]) if keys else cells[1]
-        table.add_row(*cells, style="dim" if behavior.runs[at].too_short else "")
-    details = [*(() if has_settings else _setting_lines(settings)), *_game_lines(behavior), *note_lines(behavior)]
-    heading = "No known setting differs." if not settings else "" if has_settings else SETTINGS_HEADING
-    parts: list[RenderableType] = [table, *([Text(heading, "bold" if settings else "dim")] if heading else [])]
+    parts: list[RenderableType] = [_table(behavior, order, columns, keys)]
+
+    details: list[tuple[str, str]] = []
+    if not settings:
+        parts.append(Text("No known setting differs.", "dim"))
+    elif not has_settings:
+        parts.append(Text(SETTINGS_HEADING, "bold"))
+        details += _setting_lines(settings)
+    details += [(changes.heading, " ".join(changes.sentences)) for changes in game_lists(behavior)]
+    details += note_lines(behavior)
     return [*parts, *_fitted(terminal, details, max(LEAST_LINES, lines - height_of(terminal, *parts)))]
 
 
@@ -51,34 +53,62 @@ def height_of(terminal: Terminal, *parts: RenderableType) -> int:
     return len(terminal.console.render_lines(Group(*parts)))
 
 
-def _columns(behavior: BehaviorComparison, order: Sequence[int], settings: Rows, width: int) -> tuple[Rows, bool]:
-    """Each with its heading first, and whether the settings are among them."""
-    runs = [behavior.runs[at] for at in order]
-    facts = {row[0]: [row[0], *(row[1 + at] for at in order)] for row in fact_rows(behavior)[1:]}
-    steps = [cell + _why_last(run) for cell, run in zip(facts["Steps"][1:], runs, strict=True)]
-    columns = [
-        ["#", *(UNKNOWN if run.other_game else str(place) for place, run in enumerate(runs, 1))],
-        ["Run", *(run.run_id for run in runs)],
-        *([facts["Group"]] if "Group" in facts else []),
-        facts["Final"],
-        *([["Success", *facts["Success rate"][1:]]] if "Success rate" in facts else []),
-        ["Steps", *steps],
-        *([["Lesson", *(_lesson(run.lessons) for run in runs)]] if any(run.lessons for run in runs) else []),
-    ]
-    warnings = ["Warnings", *(str(len(run.open_warnings) or "") for run in runs)]
+def _in_order(row: Sequence[str], order: Sequence[int]) -> list[str]:
+    """A heading and a cell for each run, with the cells by rank."""
+    heading, *cells = row
+    return [heading, *(cells[index] for index in order)]
+
+
+def _table(behavior: BehaviorComparison, order: Sequence[int], columns: Grid, keys: Mapping[int, Text]) -> Table:
+    table = Table(box=None, pad_edge=False, header_style="bold")
+    for heading, *_ in columns:
+        table.add_column(plain(heading), overflow="fold", no_wrap=heading in NEVER_WRAPPED)
+    for place, index in enumerate(order, 1):
+        number, name, *cells = (plain(column[place]) for column in columns)
+        if keys:
+            name = Text.assemble(keys.get(index, " "), " ", name)
+        table.add_row(number, name, *cells, style="dim" if behavior.runs[index].too_short else "")
+    return table
+
+
+def _columns(behavior: BehaviorComparison, order: Sequence[int], settings: Grid, width: int) -> tuple[Grid, bool]:
+    """As many columns as fit, the most wanted first, and whether the settings are among them."""
+    runs = [behavior.runs[index] for index in order]
+    facts = {key: _in_order(row, order) for key, row in facts_of(behavior).items()}
+    columns = _needed_columns(runs, facts)
 
     def fits(*more: list[str]) -> bool:
         return KEY_WIDTH + sum(max(map(cell_len, column)) + GAP for column in (*columns, *more)) - GAP <= width
 
+    warnings = ["Warnings", *(str(len(run.open_warnings) or "") for run in runs)]
     beside = settings if fits(warnings, *settings) else []
-    for start in ("Steps to", "At step"):
-        column = next(column for name, column in facts.items() if name.startswith(start))
-        columns += [column] if fits(column, warnings, *beside) else []
-    named = ["Warnings", *(", ".join(run.open_warnings) for run in runs)]
-    warnings = named if fits(named, *beside) else warnings
-    for name in ("Final reward", "Final group reward", "Best", "Time"):
-        columns += [facts[name]] if name in facts and fits(facts[name], warnings, *beside) else []
+    for key in ("steps_to_target", "at_common_step"):
+        if fits(facts[key], warnings, *beside):
+            columns.append(facts[key])
+    named_warnings = ["Warnings", *(", ".join(run.open_warnings) for run in runs)]
+    if fits(named_warnings, *beside):
+        warnings = named_warnings
+    for key in ("final_reward", "final_group_reward", "best", "time"):
+        if key in facts and fits(facts[key], warnings, *beside):
+            columns.append(facts[key])
     return [*columns, warnings, *beside], bool(beside)
+
+
+def _needed_columns(runs: Sequence[RunFigures], facts: Mapping[str, list[str]]) -> Grid:
+    """Those that are shown at any width."""
+    columns = [
+        ["#", *(UNKNOWN if run.other_game else str(place) for place, run in enumerate(runs, 1))],
+        ["Run", *(run.run_id for run in runs)],
+    ]
+    if "group" in facts:
+        columns.append(facts["group"])
+    columns.append(facts["final"])
+    if "success_rate" in facts:
+        columns.append(["Success", *facts["success_rate"][1:]])
+    columns.append(["Steps", *(cell + _why_last(run) for cell, run in zip(facts["steps"][1:], runs, strict=True))])
+    if any(run.lessons for run in runs):
+        columns.append(["Lesson", *(_lesson(run.lessons) for run in runs)])
+    return columns
 
 
 def _why_last(run: RunFigures) -> str:
@@ -91,32 +121,38 @@ def _lesson(lessons: Mapping[str, int]) -> str:
     return "/".join(map(str, dict.fromkeys(lessons.values()))) or UNKNOWN
 
 
-def _setting_lines(settings: Rows) -> Iterator[tuple[str, str]]:
-    """First come those in which the leading run is most unlike the rest."""
+def _setting_lines(settings: Grid) -> Iterator[tuple[str, str]]:
+    """Each setting with the places that have each value. First come those in which the leader is most unusual."""
 
     def likeness(row: list[str]) -> tuple[bool, int]:
-        return row[0] in BOOKKEEPING, row[1:].count(row[1])
+        name, *cells = row
+        return name in BOOKKEEPING, cells.count(cells[0])
 
     for name, *cells in sorted(settings, key=likeness):
         places: dict[str, list[int]] = {}
         for place, cell in enumerate(cells, 1):
             places.setdefault("not set" if cell == UNKNOWN else cell, []).append(place)
         usual = max(places, key=lambda value: len(places[value]))
-        has_usual = len(places[usual]) > 1
-        said = [f"{value} in {_spans(own)}" for value, own in places.items() if not (has_usual and value == usual)]
-        yield name, "; ".join([*said, *([f"else {usual}"] if has_usual else [])])
+        clauses = {value: f"{value} in {_spans(own)}" for value, own in places.items()}
+        if len(places[usual]) > 1:
+            del clauses[usual]
+            clauses[usual] = f"else {usual}"
+        yield name, "; ".join(clauses.values())
 
 
 def _spans(places: Sequence[int]) -> str:
-    spans = [[place for _, place in span] for _, span in groupby(enumerate(places), lambda each: each[1] - each[0])]
+    """As in `#1-3,5`."""
+    spans: list[list[int]] = []
+    for place in places:
+        if spans and place == spans[-1][-1] + 1:
+            spans[-1].append(place)
+        else:
+            spans.append([place])
     return "#" + ",".join(f"{span[0]}-{span[-1]}" if len(span) > 1 else str(span[0]) for span in spans)
 
 
-def _game_lines(behavior: BehaviorComparison) -> list[tuple[str, str]]:
-    return [(title, " ".join(found)) for title, found, _ in game_lists(behavior)]
-
-
 def _fitted(terminal: Terminal, details: Sequence[tuple[str, str]], lines: int) -> list[Text]:
+    """As many details as fit, and a line that names the rest."""
     texts = [Text.assemble(plain(f"{lead}: ", "cyan"), plain(text)) for lead, text in details]
     if height_of(terminal, *texts) <= lines:
         return texts

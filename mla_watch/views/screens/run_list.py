@@ -1,7 +1,6 @@
 """The list of runs."""
 
-from collections.abc import Mapping, Sequence
-from pathlib import Path
+from collections.abc import Sequence
 from typing import Any
 
 from rich.cells import cell_len
@@ -10,6 +9,7 @@ from rich.text import Text
 
 from mla_watch.model.wording import duration, number, percent, plural, short_count, some_of
 from mla_watch.runs.differences.lineage import Lineage
+from mla_watch.runs.listing import Listing
 from mla_watch.runs.overview import BehaviorOverview, Overview
 from mla_watch.views.console.sparkline import sparkline
 from mla_watch.views.console.terminal import Terminal, plain
@@ -18,97 +18,129 @@ from .game_changes import game_briefs
 from .retry import brief
 
 STATE_STYLES = {"training": "green", "failed": "red"}
+# From this width on, warnings are named rather than counted.
 NAMES_FROM_WIDTH = 110
+FIGURES = ("Steps", "Reward", "Success", "Age")
 
 
-def show_runs(terminal: Terminal, overviews: Sequence[Overview], lineages: Mapping[Path, Lineage], now: float) -> None:
+def show_runs(terminal: Terminal, listing: Listing, searched: str, now: float) -> None:
+    """A table of the runs, and then what needs a sentence. `searched` names the folders that were looked in."""
+    if not listing.overviews:
+        terminal.say(f"No runs in {searched}. Start one with `mla-watch train`, or give --results-dir.")
+        return
+    terminal.show(_table(terminal, listing.overviews, now))
+    for overview in listing.overviews:
+        _show_story(terminal, overview, listing.lineages.get(overview.path))
+    for overview in listing.overviews:
+        if overview.ending:
+            terminal.say(plain(overview.ending, "dim"))
+
+
+def listing_as_data(listing: Listing) -> list[dict[str, Any]]:
+    """The runs of `runs --json`."""
+    return [_run_as_data(overview, listing.lineages.get(overview.path)) for overview in listing.overviews]
+
+
+def _table(terminal: Terminal, overviews: Sequence[Overview], now: float) -> Table:
     is_wide = terminal.width >= NAMES_FROM_WIDTH
+    headings = ["Run", "Behavior", "State", "Steps", "Reward", "Success", "Trend", "Warnings", "Age"]
+    if all(behavior.success_rate is None for overview in overviews for behavior in overview.behaviors):
+        headings.remove("Success")
     table = Table(box=None, pad_edge=False, header_style="bold", padding=(0, 1) if is_wide else (0, 1, 0, 0))
-    for heading in ("Run", "Behavior"):
-        table.add_column(heading, overflow="fold")
-    has_rate = any(status.success_rate is not None for overview in overviews for status in overview.behaviors)
-    for heading in ("State", "Steps", "Reward", *["Success"] * has_rate, "Trend", "Warnings", "Age"):
-        is_figure = heading in ("Steps", "Reward", "Success", "Age")
-        table.add_column(heading, no_wrap=heading != "Warnings", justify="right" if is_figure else "left")
-    for overview in overviews:
-        run = [plain(overview.run_id, "bold"), Text(overview.state, STATE_STYLES.get(overview.state, ""))]
-        age = duration(now - overview.last_written).split()[0]
-        for status in overview.behaviors or [None]:
-            name, figures = _cells(terminal, status, is_wide) if status else (Text("-"), [Text()] * 4)
-            if has_rate:
-                figures.insert(
-                    2, Text(percent(status.success_rate) if status and status.success_rate is not None else "")
-                )
-            name = Text() if overview.run_id.endswith(name.plain) and overview.framework != "ml-agents" else name
-            table.add_row(run[0], name, run[1], *figures, age)
-            run, age = [Text(), Text()], ""
-    terminal.show(table)
-    for overview in overviews:
-        if lineage := lineages.get(overview.path):
-            lead = Text.assemble(plain(overview.run_id, "bold"), plain(f" is from {lineage.parent}"))
-            change = _fitted(_changes(lineage), terminal.width - lead.cell_len - len(": "))
-            terminal.say(lead + plain(change and f": {change}"))
-        if overview.note:
-            terminal.say(Text.assemble(plain(f"Note on {overview.run_id}: ", "bold"), plain(overview.note)))
-        if overview.game_restarts:
-            times = plural(overview.game_restarts, "time")
-            terminal.say(plain(f"In {overview.run_id}, the trainer restarted the game {times}.", "dim"))
-    for ending in filter(None, (overview.ending for overview in overviews)):
-        terminal.say(plain(ending, "dim"))
+    for heading in headings:
+        if heading in ("Run", "Behavior"):
+            table.add_column(heading, overflow="fold")
+        else:
+            table.add_column(heading, no_wrap=heading != "Warnings", justify="right" if heading in FIGURES else "left")
 
-
-def overviews_as_data(overviews: Sequence[Overview], lineages: Mapping[Path, Lineage]) -> list[dict[str, Any]]:
-    return [
-        {
-            "run_id": overview.run_id,
-            "path": overview.path,
-            "framework": overview.framework,
-            "state": overview.state,
-            "restarts": overview.restarts,
-            "ending": overview.ending,
-            "note": overview.note,
-            "parent": lineage.parent if (lineage := lineages.get(overview.path)) else None,
-            "changes": _changes(lineage) if lineage else [],
-            "last_written": overview.last_written,
-            "behaviors": [
-                {
-                    "name": status.name,
-                    "last_step": status.step,
-                    "steps_trained": status.steps_trained,
-                    "metric": status.progress.name if status.progress else None,
-                    "value": status.progress.now if status.progress else None,
-                    "success_rate": status.success_rate,
-                    "open_warnings": status.warnings,
-                }
-                for status in overview.behaviors
-            ],
+    for overview in overviews:
+        rows = [_behavior_cells(terminal, overview, behavior, is_wide) for behavior in overview.behaviors]
+        rows = rows or [{"Behavior": Text("-")}]
+        # What is of the whole run stands in its first row only.
+        rows[0] |= {
+            "Run": plain(overview.run_id, "bold"),
+            "State": Text(overview.state, STATE_STYLES.get(overview.state, "")),
+            "Age": Text(duration(now - overview.last_written).split()[0]),
         }
-        for overview in overviews
-    ]
+        for cells in rows:
+            table.add_row(*(cells.get(heading, Text()) for heading in headings))
+    return table
+
+
+def _behavior_cells(terminal: Terminal, run: Overview, behavior: BehaviorOverview, is_wide: bool) -> dict[str, Text]:
+    """By the headings of their columns. A cell that is left out stays empty."""
+    cells = {"Steps": Text("-"), "Reward": Text("-")}
+    name = plain(behavior.name)
+    # Other frameworks have no behaviors, and the name only repeats the run's.
+    if run.framework == "ml-agents" or not run.run_id.endswith(name.plain):
+        cells["Behavior"] = name
+    gauge = behavior.progress
+    if behavior.steps_trained or gauge:
+        cells["Steps"] = Text(short_count(behavior.steps_trained))
+    if gauge:
+        cells["Reward"] = Text(f"ELO {gauge.now:.0f}" if gauge.name == "ELO" else number(gauge.now))
+        cells["Trend"] = Text(sparkline(gauge.sketch, 16 if is_wide else 8, terminal.has_unicode), "cyan")
+    if behavior.success_rate is not None:
+        cells["Success"] = Text(percent(behavior.success_rate))
+    if behavior.warnings:
+        cells["Warnings"] = plain(", ".join(behavior.warnings) if is_wide else str(len(behavior.warnings)), "yellow")
+    return cells
+
+
+def _show_story(terminal: Terminal, overview: Overview, lineage: Lineage | None) -> None:
+    """Where a run came from, the user's note on it, and its restarts."""
+    if lineage:
+        line = Text.assemble(plain(overview.run_id, "bold"), plain(f" is from {lineage.parent}"))
+        changes = _fitted(_changes(lineage), terminal.width - line.cell_len - len(": "))
+        if changes:
+            line += plain(f": {changes}")
+        terminal.say(line)
+    if overview.note:
+        terminal.say(Text.assemble(plain(f"Note on {overview.run_id}: ", "bold"), plain(overview.note)))
+    if overview.game_restarts:
+        times = plural(overview.game_restarts, "time")
+        terminal.say(plain(f"In {overview.run_id}, the trainer restarted the game {times}.", "dim"))
+
+
+def _run_as_data(overview: Overview, lineage: Lineage | None) -> dict[str, Any]:
+    return {
+        "run_id": overview.run_id,
+        "path": overview.path,
+        "framework": overview.framework,
+        "state": overview.state,
+        "restarts": overview.restarts,
+        "ending": overview.ending,
+        "note": overview.note,
+        "parent": lineage.parent if lineage else None,
+        "changes": _changes(lineage) if lineage else [],
+        "last_written": overview.last_written,
+        "behaviors": [
+            {
+                "name": behavior.name,
+                "last_step": behavior.step,
+                "steps_trained": behavior.steps_trained,
+                "metric": behavior.progress.name if behavior.progress else None,
+                "value": behavior.progress.now if behavior.progress else None,
+                "success_rate": behavior.success_rate,
+                "open_warnings": behavior.warnings,
+            }
+            for behavior in overview.behaviors
+        ],
+    }
 
 
 def _changes(lineage: Lineage) -> list[str]:
-    """Behaviors that share a change say it once."""
+    """What was changed from the parent, in a few words each. Behaviors that share a change say it once."""
     if not lineage.differences:
         return []
     return list(dict.fromkeys([*game_briefs(lineage.differences), *map(brief, lineage.differences.training_settings)]))
 
 
 def _fitted(changes: Sequence[str], width: int) -> str:
-    """As many as fit, and at least one."""
+    """As many changes as fit, and at least one."""
     text = ""
     for count in range(len(changes), 0, -1):
         text = some_of(changes, count)
         if cell_len(text) <= width:
             break
     return text
-
-
-def _cells(terminal: Terminal, status: BehaviorOverview, is_wide: bool) -> tuple[Text, list[Text]]:
-    gauge, warnings = status.progress, status.warnings
-    return plain(status.name), [
-        Text(short_count(status.steps_trained) if status.steps_trained or gauge else "-"),
-        Text((f"ELO {gauge.now:.0f}" if gauge.name == "ELO" else number(gauge.now)) if gauge else "-"),
-        Text(sparkline(gauge.sketch, 16 if is_wide else 8, terminal.has_unicode) if gauge else "", "cyan"),
-        plain((", ".join(warnings) if is_wide else str(len(warnings))) if warnings else "", "yellow"),
-    ]

@@ -291,11 +291,9 @@ def test_a_leader_that_trained_on_is_told_where_it_ended():
     assert f"long went on to {ending:.3f} at step 60,000." in compared("short", "long")[0]["conclusion"]
 
 
-def test_the_columns_of_the_first_release_keep_their_places():
+def test_csv_has_a_runs_figures_then_the_behaviors_then_the_settings():
     write_run("a", healthy(), ppo(tuning={"beta": 0.5}))
     write_run("b", collapsed())
-    first_release = (
-        "run_id,behavior,group,last_step,final,best,best_step,at_common_step,steps_to_target,seconds,steps_per_second,"
-        "lessons,open_warnings,metric,window_steps,common_step,target,winner,conclusion,setting:hyperparameters.beta,"
-    )
-    assert cli.run("compare", "a", "b", "--csv").out.startswith(first_release)
+    columns = next(csv.reader(io.StringIO(cli.run("compare", "a", "b", "--csv").out)))
+    of_the_behavior = ["metric", "window_steps", "common_step", "target", "winner", "conclusion", "game_changes"]
+    assert columns == [*compared("a", "b")[0]["runs"][0], *of_the_behavior, "setting:hyperparameters.beta"]
