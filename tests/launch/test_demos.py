@@ -20,13 +20,15 @@ def demos(real_trainer, tmp_path_factory):
 
 def warnings_by_file(done):
     return {
-        Path(entry["path"]).stem: {problem["rule"] for problem in entry["problems"] if problem["severity"] != "note"}
+        Path(entry["path"]).stem: {finding["rule"] for finding in entry["problems"] if finding["severity"] != "note"}
         for entry in done.json["configs"]
     }
 
 
 @pytest.mark.trainer
-def test_lint_names_what_is_wrong_with_each_recording(demos):
+def test_lint_names_what_is_wrong_with_each_recording_in_the_words_of_the_project(demos):
+    source = agent_source("sensor.AddObservation(transform.position.x); sensor.AddObservation(transform.position.z);")
+    UnityProject().agent(source, size=2, branches=(5,))
     done = cli.run("lint", *demos.iterdir(), "--json")
     assert done.code == 1
     assert warnings_by_file(done) == {
@@ -40,16 +42,13 @@ def test_lint_names_what_is_wrong_with_each_recording(demos):
         "a": set(),
         "b": {"demo-no-actions"},
     }
-    noted = {(Path(e["path"]).stem, p["rule"]) for e in done.json["configs"] for p in e["problems"]}
-    assert noted >= {("b", "demo-mismatch"), ("one way", "demo-no-actions")}
-
-
-@pytest.mark.trainer
-def test_lint_names_a_recordings_observations_by_the_project(demos):
-    source = agent_source("sensor.AddObservation(transform.position.x); sensor.AddObservation(transform.position.z);")
-    UnityProject().agent(source, size=2, branches=(5,))
-    said = cli.run("lint", demos / "raw.demo").words
-    assert "(`transform.position.x` and `.z`, Assets/Scripts/CarAgent.cs:8)" in said
+    messages = {
+        (Path(entry["path"]).stem, finding["rule"]): finding["message"]
+        for entry in done.json["configs"]
+        for finding in entry["problems"]
+    }
+    assert messages.keys() >= {("b", "demo-mismatch"), ("one way", "demo-no-actions")}
+    assert "(`transform.position.x` and `.z`, Assets/Scripts/CarAgent.cs:8)" in messages["raw", "observation-scale"]
 
 
 @pytest.mark.slow

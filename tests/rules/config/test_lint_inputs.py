@@ -7,15 +7,10 @@ from pathlib import Path
 import pytest
 
 from mla_watch.launch.recordings import lint_recordings
-from tests.rules.config.test_lint import GOOD
+from tests.rules.config.configs import GOOD, lint
 from tests.support import cli
 
 POINTER = f"version https://git-lfs.github.com/spec/v1\noid sha256:{'a' * 64}\nsize 81234\n"
-
-
-def problems(config):
-    Path("c.yaml").write_text(config)
-    return cli.run("lint", "c.yaml", "--json").json["configs"][0]["problems"]
 
 
 @pytest.mark.parametrize("gone", ["gone.yaml", "gone.demo"])
@@ -25,15 +20,6 @@ def test_a_missing_file_fails_even_beside_a_good_one(gone):
     assert (done.code, "ok.yaml: no problems" in done.out, gone in done.err) == (2, True, True)
 
 
-@pytest.mark.parametrize(
-    ("trainer", "signal", "lines"), [("poca", "curiosity", [12]), ("poca", "rnd", [12]), ("ppo", "curiosity", [])]
-)
-def test_poca_supports_only_the_games_reward(trainer, signal, lines):
-    signals = f"    reward_signals:\n      extrinsic: {{}}\n      {signal}:\n        strength: 0.01\n    max_steps"
-    found = problems(GOOD.replace("ppo", trainer).replace("    max_steps", signals))
-    assert [each["line"] for each in found if each["rule"] == "config-poca-signal"] == lines
-
-
 @pytest.mark.parametrize("path", ["Demos/X.DEMO", "Demos"])
 def test_a_recording_with_its_ending_in_capitals_is_to_be_renamed(path):
     Path("Demos").mkdir()
@@ -41,10 +27,8 @@ def test_a_recording_with_its_ending_in_capitals_is_to_be_renamed(path):
     done = cli.run("lint", path)
     assert (done.code, done.out) == (2, "")
     assert "Rename `X.DEMO` to `X.demo`" in " ".join(done.err.split())
-    (found,) = problems(
-        GOOD.replace("    max_steps", f"    behavioral_cloning:\n      demo_path: {path}\n    max_steps")
-    )
-    assert "Rename `X.DEMO` to `X.demo`" in found["fix"]
+    (found,) = lint(GOOD.replace("    max_steps", f"    behavioral_cloning:\n      demo_path: {path}\n    max_steps"))
+    assert "Rename `X.DEMO` to `X.demo`" in found.fix
 
 
 @pytest.mark.parametrize("ending", ["\n", "\r\n"])

@@ -32,13 +32,13 @@ from mlagents.plugins import all_trainer_settings
 from mlagents.trainers import cli_utils, learn, settings
 from mlagents_envs.environment import UnityEnvironment
 
-def field(each):
-    is_enum = isinstance(each.type, type) and issubclass(each.type, enum.Enum)
-    kind = sorted(choice.value for choice in each.type) if is_enum else getattr(each.type, "__name__", None)
-    return {"kind": kind, "required": each.default is attr.NOTHING}
+def field(attribute):
+    is_enum = isinstance(attribute.type, type) and issubclass(attribute.type, enum.Enum)
+    kind = sorted(choice.value for choice in attribute.type) if is_enum else getattr(attribute.type, "__name__", None)
+    return {"kind": kind, "required": attribute.default is attr.NOTHING}
 
 def fields(cls):
-    return {each.name: field(each) for each in attr.fields(cls)}
+    return {attribute.name: field(attribute) for attribute in attr.fields(cls)}
 
 learn.register_trainer_plugins()
 loaded = learn.parse_command_line(["--load"])
@@ -64,7 +64,7 @@ def real(real_trainer):
 
 
 def test_keys_and_their_kinds(real):
-    trainers = {name: each for name, each in schema.HYPERPARAMETERS.items() if name not in schema.NEWER_TRAINERS}
+    trainers = {name: section for name, section in schema.HYPERPARAMETERS.items() if name not in schema.NEWER_TRAINERS}
     ours = {
         "sections": SECTIONS,
         "trainers": trainers,
