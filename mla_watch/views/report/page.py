@@ -27,7 +27,7 @@ from mla_watch.runs.records.journal import JournalEntry
 from mla_watch.views.console.terminal import printable
 from mla_watch.views.formats.breakdown_text import caveats, ending_rows, parts_text, success_text
 from mla_watch.views.formats.comparison_text import (
-    Rows,
+    Grid,
     caption,
     fact_rows,
     game_lists,
@@ -189,7 +189,7 @@ def _legend_keys(places: Mapping[str, int], groups: Mapping[str, Sequence[str]])
     return [{"name": printable(name), "runs": [places[run] for run in labels]} for name, labels in members if labels]
 
 
-def _narrow_tables(rows: Rows) -> list[Rows]:
+def _narrow_tables(rows: Grid) -> list[Grid]:
     """A column for each run. Many runs get a row each, in as many tables as the columns need."""
     if len(rows[0]) <= MOST_RUNS_ACROSS + 1:
         return [rows]

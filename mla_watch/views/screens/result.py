@@ -8,9 +8,10 @@ from mla_watch.model.failure import Failure
 from mla_watch.model.finding import Alert
 from mla_watch.model.wording import command_line, number, percent, plural
 from mla_watch.model.words import joined
-from mla_watch.runs.diagnose import BehaviorDiagnosis
+from mla_watch.runs.diagnose import BehaviorDiagnosis, Diagnosis
 from mla_watch.views.console.terminal import Terminal, plain, printable, prose
 
+from .commands import copy_model_command, watch_model_command
 from .verdict import show_diagnosis
 
 ENDING_STYLES = {
@@ -19,7 +20,6 @@ ENDING_STYLES = {
     "stopped": "bold yellow",
     "failed": "bold red",
 }
-MODEL_USES = {"evaluate": "To watch it play", "model": "To use it in Unity"}
 
 
 def show_result(terminal: Terminal, result: Result) -> None:
@@ -34,8 +34,7 @@ def show_result(terminal: Terminal, result: Result) -> None:
     _show_best(terminal, result)
     terminal.verbatim(f"Trainer's output: {result.log}", indent=2, style="dim")
     if result.diagnosis and not result.failure:
-        for command in result.diagnosis.model_commands:
-            terminal.verbatim(f"{MODEL_USES[command[1]]}: {command_line(*command)}", indent=2, style="cyan")
+        _show_uses_of_model(terminal, result.diagnosis)
     if result.ending == "interrupted" and result.models and not result.run_id_is_free:
         terminal.say("To go on, run the same command with --resume.", indent=2)
 
@@ -58,6 +57,13 @@ def _show_final_models(terminal: Terminal, result: Result) -> None:
             terminal.verbatim(f"Model: {model}", indent=2)
     elif not result.models:
         terminal.say("No final model was saved.", indent=2)
+
+
+def _show_uses_of_model(terminal: Terminal, diagnosis: Diagnosis) -> None:
+    uses = {"To watch it play": watch_model_command(diagnosis), "To use it in Unity": copy_model_command(diagnosis)}
+    for purpose, command in uses.items():
+        if command:
+            terminal.verbatim(f"{purpose}: {command}", indent=2, style="cyan")
 
 
 def show_failure(terminal: Terminal, failure: Failure) -> None:

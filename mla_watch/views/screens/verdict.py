@@ -6,7 +6,7 @@ from rich.table import Table
 from rich.text import Text
 
 from mla_watch.measures.breakdown import Breakdown
-from mla_watch.model.wording import command_line, plural
+from mla_watch.model.wording import plural
 from mla_watch.runs.diagnose import BehaviorDiagnosis, Diagnosis
 from mla_watch.runs.records.journal import JournalEntry
 from mla_watch.views.console.alerts import show_alert
@@ -14,6 +14,7 @@ from mla_watch.views.console.terminal import Terminal, plain, prose
 from mla_watch.views.formats.breakdown_text import caveats, ending_rows, parts_text, success_text
 
 from .answers import answer_rows, is_next_step, shown_alerts, taken_back
+from .commands import playtest_command, retry_command
 from .models import model_paths
 
 ANSWER_STYLES = {"yes": "green", "no": "bold yellow", "suspect": "yellow"}
@@ -33,11 +34,13 @@ def show_diagnosis(terminal: Terminal, diagnosis: Diagnosis, with_models: bool =
         if with_models:
             for label, path in model_paths(behavior):
                 terminal.verbatim(f"{label}: {path}", indent=2)
-    if command := diagnosis.playtest_command:
-        terminal.verbatim(f"To find out: {command_line(*command)}", indent=2, style="cyan")
-    if command := diagnosis.retry_command:
+    playtest = playtest_command(diagnosis)
+    if playtest:
+        terminal.verbatim(f"To find out: {playtest}", indent=2, style="cyan")
+    retry = retry_command(diagnosis)
+    if retry:
         lead = "To try that" if any(behavior.verdict.changes for behavior in diagnosis.behaviors) else "After the edit"
-        terminal.verbatim(f"{lead}: {command_line(*command)}", indent=2, style="cyan")
+        terminal.verbatim(f"{lead}: {retry}", indent=2, style="cyan")
     if diagnosis.time:
         terminal.hanging(Text("Time: ", "bold"), prose(diagnosis.time.sentence), indent=2)
 
