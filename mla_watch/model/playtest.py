@@ -16,7 +16,7 @@ class Signal:
 
 
 @dataclass(frozen=True)
-class Need:
+class Prerequisite:
     """An action has no effect while this one is at this level."""
 
     action: int
@@ -25,6 +25,8 @@ class Need:
 
 @dataclass(frozen=True)
 class HeldAction:
+    """What changed while one action was held, and the others were random."""
+
     # The decisions in which its mask left a choice.
     tries: int
     # How often chance matches as well. None if it could not be tested.
@@ -32,13 +34,31 @@ class HeldAction:
     is_clear: bool = False
     # The clearest first.
     changes: tuple[Signal, ...] = ()
-    needs: Need | None = None
+    needs: Prerequisite | None = None
     has_stopped: bool = False
     later_tries: int = 0
 
 
 @dataclass(frozen=True)
+class TriedAction:
+    """What came of holding an action, in the names of the user's code."""
+
+    # What the script reads it into, or else its slot.
+    name: str
+    slot: str
+    # None if that is not settled.
+    has_effect: bool | None
+    tries: int
+    changes: tuple[str, ...] = ()
+    # Such as "while throttle is not 0".
+    condition: str = ""
+    has_stopped: bool = False
+
+
+@dataclass(frozen=True)
 class PlainPlay:
+    """A stretch of random play, or of doing nothing."""
+
     decisions: int
     reward: float
     # Of all that ended. An agent's first episode may have begun before the reset.
@@ -46,6 +66,7 @@ class PlainPlay:
     # Of the episodes after each agent's first, and the decisions since then.
     whole_episodes: Tally | None
     later_decisions: int
+    # Records, as the inspection hook writes them in a training.
     inspections: list[dict[str, Any]]
 
 
@@ -59,10 +80,11 @@ class Stillness:
 
 @dataclass(frozen=True)
 class AtTimeScale:
-    """Against time scale 1."""
+    """How the game plays at one time scale, against time scale 1."""
 
     time_scale: float
     decisions: int
+    # None if that is not settled.
     differs: bool | None
     # How many times as much `change` changes at 1.
     ratio: float = 1
@@ -70,9 +92,15 @@ class AtTimeScale:
     # Only where this is what differs, rather than how much it changes.
     stillness: Stillness | None = None
 
+    @property
+    def is_the_same(self) -> bool | None:
+        return None if self.differs is None else not self.differs
+
 
 @dataclass(frozen=True)
 class MeasuredBehavior:
+    """All that the experiments measured of one behavior."""
+
     name: str
     agents: int
     decisions: int
@@ -87,12 +115,16 @@ class MeasuredBehavior:
 
 @dataclass(frozen=True)
 class Speed:
+    """How fast the game runs at one time scale."""
+
     time_scale: float
     decisions_per_second: float
 
 
 @dataclass(frozen=True)
 class Measures:
+    """All that the experiments measured of a game, up to where they ended."""
+
     ending: Literal["finished", "stopped", "failed"]
     behaviors: tuple[MeasuredBehavior, ...] = ()
     speeds: tuple[Speed, ...] = ()

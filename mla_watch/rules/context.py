@@ -22,8 +22,10 @@ LATEST_SHARE = 0.8
 LEAST_OF_THE_SHARE = 0.25
 # Entropy with no loss means that the first update is yet to come, so it takes this many summaries to count as one.
 SUMMARIES_FOR_AN_UPDATE = 10
-# Early in a long budget, a live run gets this many times the summaries, as many learn after a slow start.
-EARLY_SHARE, EARLY_PATIENCE = 0.1, 4
+# A run is early in its budget within this share of it.
+EARLY_SHARE = 0.1
+# A live run then gets this many times the summaries, as many learn after a slow start.
+EARLY_PATIENCE = 4
 # A run that was stopped with fewer summaries shows nothing either way.
 LEAST_AT_THE_END = 8
 
@@ -33,11 +35,12 @@ RunState = Literal["live", "idle", "ended", "failed"]
 
 @dataclass(frozen=True)
 class MachineSample:
-    """In seconds and bytes. `used_memory` is that of the trainer and all that it started."""
+    """How the computer is doing at one moment, in seconds and bytes."""
 
     time: float
     free_disk: float
     free_memory: float
+    # Of the trainer and all that it started.
     used_memory: float
 
 
@@ -55,6 +58,8 @@ NO_FACTS = RunFacts()
 
 
 class RuleContext(BehaviorCurves):
+    """The fact that every rule on a run asks for: a behavior's curves, and what the monitor knows beside them."""
+
     # Rules see a live run, but for the last check, from which the verdict is made.
     run_state: RunState = "live"
     # By the trainer's own count, where that is newer than the last summary. No rule reads it, as a replay could not.
@@ -70,6 +75,7 @@ class RuleContext(BehaviorCurves):
 
     @property
     def is_over(self) -> bool:
+        """Whether no more steps will come."""
         return self.run_state == "ended" or (self.is_last_check and self.has_used_budget)
 
     @property
@@ -77,27 +83,39 @@ class RuleContext(BehaviorCurves):
         return self.is_over and self.facts.saved is not None and self.facts.saved.can_resume
 
     def had_fair_share(self, curve: Curve, times: float = 1) -> bool:
-        """Whether the stretch that `curve` covers is long enough to expect a result from."""
+        """Whether the stretch that `curve` covers is long enough to expect a result from, or `times` as long."""
         if not len(curve):
             return False
         if self.is_over and (len(curve) >= LEAST_AT_THE_END or self.has_used_budget):
             return True
         chosen = {**FAIR_SHARE, **self.watch_config.thresholds.get(FAIR_SHARE_RULE, {})}
         limits = {name: times * limit for name, limit in chosen.items()}
-        first = int(self.history.steps[max(0, bisect_left(self.history.steps, curve.steps[0]) - 2)])
-        span = self.step - (0 if first <= self.history.steps[0] and not self.starts_mid_run else first)
-        patience = SELF_PLAY_PATIENCE if self.history.tags(Metric.ELO) and self.run_state == "live" else 1
-        if (budget := self.settings.max_steps) and span >= min(
-            patience * limits["budget_share"], LATEST_SHARE * times
-        ) * budget:
-            return True
-        if budget and not self.follows_unity and span < LEAST_OF_THE_SHARE * limits["budget_share"] * budget:
+        is_live = self.run_state == "live"
+        patience = SELF_PLAY_PATIENCE if is_live and self.history.tags(Metric.ELO) else 1
+        budget = self.settings.max_steps
+        if budget:
+            span = self._steps_covered(curve)
+            if span >= min(patience * limits["budget_share"], LATEST_SHARE * times) * budget:
+                return True
+            if not self.follows_unity and span < LEAST_OF_THE_SHARE * limits["budget_share"] * budget:
+                return False
+            if is_live and span < EARLY_SHARE * budget:
+                patience *= EARLY_PATIENCE
+        if len(curve) < patience * limits["summaries"]:
             return False
-        if len(losses := self.losses):
-            updates = float(len(losses.since(curve.steps[0])))
-        else:
-            # With neither entropy nor a loss, the log does not say.
-            updates = len(curve) / (SUMMARIES_FOR_AN_UPDATE if self.history.tags(Metric.ENTROPY) else 1)
-        if budget and span < EARLY_SHARE * budget and self.run_state == "live":
-            patience *= EARLY_PATIENCE
-        return len(curve) >= patience * limits["summaries"] and updates >= patience * limits["updates"]
+        return self._updates_during(curve) >= patience * limits["updates"]
+
+    def _steps_covered(self, curve: Curve) -> int:
+        """The steps from two summaries before the curve's first point until now."""
+        steps = self.history.steps
+        first = int(steps[max(0, bisect_left(steps, curve.steps[0]) - 2)])
+        is_from_the_start = first <= steps[0] and not self.starts_mid_run
+        return self.step if is_from_the_start else self.step - first
+
+    def _updates_during(self, curve: Curve) -> float:
+        if len(self.losses):
+            return len(self.losses.since(curve.steps[0]))
+        if self.history.tags(Metric.ENTROPY):
+            return len(curve) / SUMMARIES_FOR_AN_UPDATE
+        # With neither entropy nor a loss, the log does not say.
+        return len(curve)

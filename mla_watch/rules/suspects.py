@@ -18,11 +18,15 @@ def suspect(
     message: str,
     fix: str,
     changes: tuple[Change, ...] = (),
+    *,
     about: Subject | None = None,
     case: str = "",
     location: Location | None = None,
 ) -> Finding:
-    """`message` is the measurement. `fix` says why that may mislead, and how to find out; never what to remove."""
+    """A finding that may be wrong.
+
+    `message` is the measurement. `fix` says why that may mislead, and how to find out; never what to remove.
+    """
     return Finding(
         "note", message, fix, changes, about=about, location=location, evidence="suspected", is_quiet=True, case=case
     )
@@ -49,11 +53,3 @@ def as_suspects(context: RuleContext, state: RuleState, findings: list[Finding])
     if any(finding.is_quiet for finding in findings) and is_held_back(context, state):
         return [replace(finding, is_quiet=False) for finding in findings]
     return findings
-
-
-def listed(indices: list[int], noun: str) -> str:
-    """Such as "observations 6 and 7"."""
-    if len(indices) > 2 and indices == list(range(indices[0], indices[-1] + 1)):
-        return f"{noun}s {indices[0]} to {indices[-1]}"
-    names = [*map(str, indices[:4]), *([f"{len(indices) - 4} more"] if len(indices) > 4 else [])]
-    return f"{noun}s {', '.join(names[:-1])} and {names[-1]}" if len(names) > 1 else f"{noun} {names[0]}"

@@ -1,4 +1,4 @@
-"""Every explanation that fits reward which is flat or has fallen, by case. `causes.py` chooses among them."""
+"""Every explanation that fits reward which is flat or has fallen, by case. The table of causes chooses among them."""
 
 from collections.abc import Iterator
 
@@ -9,6 +9,7 @@ from mla_watch.measures.progress import Trend
 from mla_watch.model.logs.metrics import Metric
 from mla_watch.model.wording import number
 from mla_watch.rules.context import EARLY_SHARE, RuleContext
+from mla_watch.rules.descriptions.curves import describe_updates
 
 from . import settings as advice
 from .game import ruled_out, what_changed
@@ -16,24 +17,24 @@ from .saved import best_saved_step, go_back_before, go_back_to_peak
 from .settings import Remedy
 
 # An update was too large if its KL is five times what PPO aims for, and five times the run's own.
-LARGE_UPDATE, TIMES_USUAL = 0.05, 5
+LARGE_UPDATE = 0.05
+TIMES_USUAL = 5
 
+# The name of each case, as the table of causes has it, with its advice.
 Cases = Iterator[tuple[str, Remedy]]
 
 
 def with_no_gain(context: RuleContext, otherwise: str) -> Cases:
-    """`otherwise` is the case that always fits."""
+    """The explanations of reward that has not risen. `otherwise` names the last case, which always fits."""
     if advice.rate_is_suspect(context):
-        rate = advice.usual_rate(context)
-        yield "unusual-rate", Remedy(f"The learning rate is far from the usual range. {rate.sentence}", rate.changes)
+        yield "unusual-rate", _because("The learning rate is far from the usual range.", advice.usual_rate(context))
     if advice.bonus_is_suspect(context):
         less = advice.less_exploration(context)
-        yield "high-bonus", Remedy(f"The bonus for exploring is far above the usual. {less.sentence}", less.changes)
+        yield "high-bonus", _because("The bonus for exploring is far above the usual.", less)
     if context.has_few_updates:
         outcome = "too few to learn from" if context.updates else "so it has not begun to learn"
-        seen = f"It has made {context.updates_in_words}, {outcome}."
         more = advice.longer_budget(context) if context.has_used_budget else Remedy("let it train for longer")
-        yield "few-updates", Remedy(f"{seen} {more.sentence}", more.changes)
+        yield "few-updates", _because(f"It has made {describe_updates(context)}, {outcome}.", more)
     if np.ptp(context.progress_curve.values) == 0:
         seen = "Every summary has the same value, so the agent may never meet a reward that depends on what it does."
         fix = "Check that your script gives one, and add small rewards on the way to the goal."
@@ -41,26 +42,40 @@ def with_no_gain(context: RuleContext, otherwise: str) -> Cases:
     elif context.in_later_lesson and context.reward_progress.ever_improved:
         seen = "This lesson may be too large a step from the one before."
         yield "harder-lesson", Remedy(f"{seen} Put an easier one between them.")
-    budget = context.settings.max_steps or 0
-    is_short = context.is_over and not context.has_used_budget and context.step < EARLY_SHARE * budget
+    yield otherwise, _unknown_cause(context)
+
+
+def _because(seen: str, remedy: Remedy) -> Remedy:
+    return Remedy(f"{seen} {remedy.sentence}", remedy.changes)
+
+
+def _unknown_cause(context: RuleContext) -> Remedy:
     known = ruled_out(context)
-    if is_short:
-        known = "It was stopped in the first tenth of `max_steps`, and may only need longer. " + known
+    was_stopped = context.is_over and not context.has_used_budget
+    if was_stopped and context.step < EARLY_SHARE * (context.settings.max_steps or 0):
+        known = f"It was stopped in the first tenth of `max_steps`, and may only need longer. {known}"
     check = (
         "Check the reward design: can the agent observe what it is rewarded for, and does it reach a reward by chance "
         "now and then? If not, add small rewards on the way, or start with an easier task."
     )
-    yield otherwise, Remedy(known + "The cause is unknown. " + check, if_explained=known + check)
+    return Remedy(f"{known}The cause is unknown. {check}", if_explained=known + check)
 
 
 def after_a_fall(context: RuleContext, has_fallen_before: bool) -> Cases:
-    progress, curve, lower = context.progress, context.progress_curve, advice.lower_rate(context)
-    top = progress.start if progress.trend is Trend.DECLINING else progress.peak
-    saved, half_way = context.facts.saved, (top + progress.now) / 2
-    if step := context.resume_between(curve, top, progress.now):
+    """The explanations of reward that is worse than it was."""
+    progress = context.progress
+    curve = context.progress_curve
+    saved = context.facts.saved
+    has_slid = progress.trend is Trend.DECLINING
+    top = progress.start if has_slid else progress.peak
+    half_way = (top + progress.now) / 2
+
+    resume_step = context.resume_between(curve, top, progress.now)
+    if resume_step:
         text = (
-            f"It fell at the resume at step {step:,}, so something changed between the launches: the game, its "
-            f"rewards or the config. If the task is the same, undo that change and {go_back_before(saved, step)}."
+            f"It fell at the resume at step {resume_step:,}, so something changed between the launches: the game, its "
+            f"rewards or the config. If the task is the same, undo that change and "
+            f"{go_back_before(saved, resume_step)}."
         )
         yield "at-resume", Remedy(text)
     if progress.direction == "rising":
@@ -68,44 +83,59 @@ def after_a_fall(context: RuleContext, has_fallen_before: bool) -> Cases:
         if saved and best_saved_step(saved, curve, half_way) is None:
             text = "It is climbing back. No model from before the fall is left."
         yield "climbing-back", Remedy(text)
-    if context.is_warm_start and (progress.trend is Trend.DECLINING or not progress.ever_improved):
+
+    if context.is_warm_start and (has_slid or not progress.ever_improved):
+        lower = advice.lower_rate(context)
         lost = "It has lost what the starting model could do. Check that the game and its rewards are the same"
         yield "", Remedy(f"{lost}, then {lower}.", lower.changes)
-    elif progress.trend is Trend.DECLINING:
+    elif has_slid:
         yield from with_no_gain(context, otherwise="unexplained")
     else:
-        # The last time that it was still nearer to its peak.
-        since = curve.since(progress.peak_step)
-        fell_at = int(since.steps[-1 - int((since.values > half_way)[::-1].argmax())])
-        go_back = go_back_to_peak(saved, curve, progress.peak_step, half_way)
-        if changed := what_changed(context, progress.peak_step, fell_at):
-            look = f"Look for what the game does differently by then. {go_back}."
-            text = "The observations changed: " + changed + f". {look}"
-            yield "observations-changed", Remedy(text)
-        yield "", _by_updates(context, fell_at, go_back, changed == "", has_fallen_before)
+        yield from _after_a_peak(context, half_way, has_fallen_before)
 
 
-def _by_updates(context: RuleContext, fell_at: int, go_back: str, is_same_game: bool, is_unsteady: bool) -> Remedy:
-    """Whether an update did it: by its measured size, or else by the learning rate of the time."""
-    kl, lower, peak_step = context.curve(Metric.KL), advice.lower_rate(context), context.progress.peak_step
-    usual, then = kl.before(peak_step + 1).values, kl.since(peak_step).before(fell_at + 1).values
-    then = np.append(then, kl.since(fell_at + 1).values[:1])
-    if len(usual) and len(then):
-        same = "The observations did not change. " * is_same_game
-        if then.max() > max(LARGE_UPDATE, TIMES_USUAL * level(usual)):
-            seen = f"An update was too large: KL reached {number(then.max())}, from about {number(level(usual))}."
-            return Remedy(f"{same}{seen} {go_back}, and {lower}.", lower.changes)
-        return Remedy(
-            f"{same}No update was unusually large, so look for a change in the game or its rewards. {go_back}."
-        )
+def _after_a_peak(context: RuleContext, half_way: float, has_fallen_before: bool) -> Cases:
+    """The explanations of a fall that has a moment: the last at which reward was still above `half_way`."""
+    peak_step = context.progress.peak_step
+    since_peak = context.progress_curve.since(peak_step)
+    points_below = int((since_peak.values > half_way)[::-1].argmax())
+    fell_at = int(since_peak.steps[-1 - points_below])
+    go_back = go_back_to_peak(context.facts.saved, context.progress_curve, peak_step, half_way)
+    changed = what_changed(context, held_at=peak_step, fell_at=fell_at)
+    if changed:
+        look = f"Look for what the game does differently by then. {go_back}."
+        yield "observations-changed", Remedy("The observations changed: " + changed + f". {look}")
+    by_size = _by_update_size(context, fell_at, go_back, is_same_game=changed == "")
+    yield "", by_size or _by_learning_rate(context, fell_at, go_back, has_fallen_before)
+
+
+def _by_update_size(context: RuleContext, fell_at: int, go_back: str, *, is_same_game: bool) -> Remedy | None:
+    """Whether an update caused the fall, by the sizes that were measured. None if there are none."""
+    kl = context.curve(Metric.KL)
+    peak_step = context.progress.peak_step
+    usual = kl.before(peak_step + 1).values
+    during_fall = np.append(kl.since(peak_step).before(fell_at + 1).values, kl.since(fell_at + 1).values[:1])
+    if not len(usual) or not len(during_fall):
+        return None
+    known = "The observations did not change. " if is_same_game else ""
+    largest = during_fall.max()
+    if largest > max(LARGE_UPDATE, TIMES_USUAL * level(usual)):
+        lower = advice.lower_rate(context)
+        seen = f"An update was too large: KL reached {number(largest)}, from about {number(level(usual))}."
+        return Remedy(f"{known}{seen} {go_back}, and {lower}.", lower.changes)
+    return Remedy(f"{known}No update was unusually large, so look for a change in the game or its rewards. {go_back}.")
+
+
+def _by_learning_rate(context: RuleContext, fell_at: int, go_back: str, has_fallen_before: bool) -> Remedy:
+    """Whether an update can have caused the fall, by the learning rate of the time."""
+    lower = advice.lower_rate(context)
     rates = context.curve(Metric.LEARNING_RATE).since(fell_at).values
-    if (not lower.changes and advice.learning_rate(context)) or (len(rates) and rates[0] < advice.TOO_LOW_TO_LOWER):
-        return Remedy(
-            f"The learning rate was too low then to be the cause, so look for a change in the game. {go_back}."
-        )
-    seen = (
-        "It has fallen before, so training is unsteady."
-        if is_unsteady
-        else "The curves do not show the cause. If the game did not change, updates may be too large."
-    )
+    cannot_be_lowered = not lower.changes and advice.learning_rate(context)
+    if cannot_be_lowered or (len(rates) and rates[0] < advice.TOO_LOW_TO_LOWER):
+        seen = "The learning rate was too low then to be the cause, so look for a change in the game."
+        return Remedy(f"{seen} {go_back}.")
+    if has_fallen_before:
+        seen = "It has fallen before, so training is unsteady."
+    else:
+        seen = "The curves do not show the cause. If the game did not change, updates may be too large."
     return Remedy(f"{seen} {go_back}, and {lower}.", lower.changes)

@@ -9,8 +9,9 @@ from mla_watch.measures.curves import Curve, level
 
 @dataclass(frozen=True)
 class Saved:
-    """`steps` are those of the checkpoints that are left, and of the best model that `train` kept."""
+    """The models of one behavior that are still on disk."""
 
+    # Those of its checkpoints, and of the best model that `train` kept.
     steps: tuple[int, ...]
     can_resume: bool
 
@@ -19,7 +20,8 @@ def go_back_to_peak(saved: Saved | None, curve: Curve, peak_step: int, least: fl
     """A clause that begins a sentence. Only a model saved while `curve` was above `least` is worth going back to."""
     if saved is None:
         return f"Go back to a checkpoint from around step {peak_step:,} if one is left"
-    if (step := best_saved_step(saved, curve, least)) is None:
+    step = best_saved_step(saved, curve, least)
+    if step is None:
         return "No model from before the fall is left, so train anew"
     return f"Go back to the model saved at step {step:,}"
 
@@ -28,7 +30,8 @@ def go_back_before(saved: Saved | None, step: int) -> str:
     """A clause, for a network that may have been spoiled from `step` on."""
     if saved is None:
         return "go back to an earlier checkpoint if one is left"
-    if earlier := [each for each in saved.steps if each < step]:
+    earlier = [saved_step for saved_step in saved.steps if saved_step < step]
+    if earlier:
         return f"go back to the model saved at step {max(earlier):,}"
     return "train anew, as no model from before then is left"
 

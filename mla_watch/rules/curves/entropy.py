@@ -1,22 +1,27 @@
 """Rules on entropy: how random the agent's choices still are."""
 
-from mla_watch.measures.progress import Trend
+from mla_watch.measures.progress import LEAST_POINTS
 from mla_watch.measures.shapes import ENTROPY_CHANGE, NO_ENTROPY, EntropyShape, entropy_shape
-from mla_watch.model.finding import Finding, Severity
+from mla_watch.model.finding import Finding
 from mla_watch.model.logs.metrics import Metric
+from mla_watch.model.severity import Severity
 from mla_watch.model.wording import number
 from mla_watch.rules.advice import settings as advice
+from mla_watch.rules.advice.settings import Remedy
 from mla_watch.rules.context import RuleContext
+from mla_watch.rules.descriptions.curves import describe_entropy
 from mla_watch.rules.harm import NO_GAIN, improves_beside_elo, is_harmed, no_need_to_improve
 from mla_watch.rules.rule import CLEAR, PROGRESS, CheckResult, Question, Rule, RuleState
 
 NEEDS = (Metric.ENTROPY, *PROGRESS)
 LIMITS = {"change": ENTROPY_CHANGE}
-# A bonus this large caps what the agent can learn, while it keeps this share of its entropy.
-EXTREME_BONUS, HELD_UP = 0.2, 0.8
+# A bonus this large caps what the agent can learn.
+EXTREME_BONUS = 0.2
+# It does so while the agent keeps this share of its entropy.
+HELD_UP = 0.8
 
 
-@Rule("entropy-stuck", Question.EXPLORATION, NEEDS, LIMITS, strict_warns=True)
+@Rule("entropy-stuck", Question.EXPLORATION, needs=NEEDS, limits=LIMITS, strict_warns=True)
 def entropy_stuck(context: RuleContext, state: RuleState) -> CheckResult:
     """Entropy does not decay: the agent acts as randomly as when it began.
 
@@ -27,21 +32,22 @@ def entropy_stuck(context: RuleContext, state: RuleState) -> CheckResult:
     An agent stays random when no action looks better than another, so the cause is mostly in the rewards or
     the observations. The bonus for exploring (`beta` in PPO) is named only when it is far above the usual.
     """
-    if not (shape := _shape(context, state)):
+    shape = _shape(context, state)
+    if not shape:
         return None
     is_held_up = _bonus_is_extreme(context) and shape.now > HELD_UP * shape.start > 0
     if (shape.has_decayed and not is_held_up) or shape.has_risen or shape.was_never_random:
         return CLEAR
     if shape.direction != "falling":
-        seen = f"Entropy has {'hardly' if shape.has_decayed else 'not'} decayed: it {shape}"
+        how = "has hardly decayed" if shape.has_decayed else "has not decayed"
     elif is_held_up or state.limits["change"] > ENTROPY_CHANGE:
-        seen = f"Entropy falls, but slowly: it {shape}"
+        how = "falls, but slowly"
     else:
         return CLEAR
-    return _too_random(context, state, seen)
+    return _too_random(context, state, f"Entropy {how}: it {describe_entropy(shape)}")
 
 
-@Rule("entropy-rising", Question.EXPLORATION, NEEDS, LIMITS, strict_warns=True)
+@Rule("entropy-rising", Question.EXPLORATION, needs=NEEDS, limits=LIMITS, strict_warns=True)
 def entropy_rising(context: RuleContext, state: RuleState) -> CheckResult:
     """Entropy goes up: the agent is getting more random.
 
@@ -51,46 +57,57 @@ def entropy_rising(context: RuleContext, state: RuleState) -> CheckResult:
 
     Try: lower the bonus for exploring (`beta` in PPO) if it is high, or make the rewards larger.
     """
-    if not (shape := _shape(context, state)):
+    shape = _shape(context, state)
+    if not shape:
         return None
     if not shape.has_risen or shape.was_never_random or shape.direction == "falling":
         return CLEAR
-    return _too_random(context, state, f"Entropy {shape}")
+    return _too_random(context, state, f"Entropy {describe_entropy(shape)}")
 
 
 def _shape(context: RuleContext, state: RuleState) -> EntropyShape | None:
-    if (share := state.limits["change"]) == ENTROPY_CHANGE:
+    """The shape by the rule's own threshold. The context keeps the one for the default."""
+    if state.limits["change"] == ENTROPY_CHANGE:
         return context.entropy_shape
-    return entropy_shape(context.curve(Metric.ENTROPY), share)
+    return entropy_shape(context.curve(Metric.ENTROPY), state.limits["change"])
 
 
 def _bonus_is_extreme(context: RuleContext) -> bool:
     return advice.bonus_is_suspect(context) and (advice.value_of(context, "entropy bonus") or 0) >= EXTREME_BONUS
 
 
-def _too_random(context: RuleContext, state: RuleState, seen: str) -> CheckResult:
+def _too_random(context: RuleContext, state: RuleState, seen: str) -> Finding | None:
+    """The finding on an agent that stays random. `seen` is its sentence, still without an end."""
     if not state.alert and not context.had_fair_share(context.curve(Metric.ENTROPY)):
         return None
     if context.has_few_updates:
         return Finding("note", f"{seen}.", "After so few updates, it is too early to tell whether that does harm.")
     is_harm = is_harmed(context, state.is_warning)
-    seen += ", and reward has fallen." if context.progress.is_worse else ", and reward is flat." if is_harm else "."
+    has_fallen = context.progress.is_worse
+    if has_fallen:
+        message = f"{seen}, and reward has fallen."
+    elif is_harm:
+        message = f"{seen}, and reward is flat."
+    else:
+        message = f"{seen}."
+
     if advice.bonus_is_suspect(context):
         less = advice.less_exploration(context)
-        cause = "The bonus for exploring is far above the usual, and keeps the agent random."
-        severity: Severity = "warning" if is_harm or _bonus_is_extreme(context) else "note"
-        case = "extreme-bonus" if context.progress.is_worse and _bonus_is_extreme(context) else "high-bonus"
-        return Finding(severity, seen, f"{cause} {less.sentence}", less.changes, case=case)
-    if is_harm or context.progress.is_worse:
-        cause = (
-            "An agent stays random when no action looks better than another. Check that its rewards depend on what it "
-            "does."
+        fix = f"The bonus for exploring is far above the usual, and keeps the agent random. {less.sentence}"
+        is_extreme = _bonus_is_extreme(context)
+        severity: Severity = "warning" if is_harm or is_extreme else "note"
+        case = "extreme-bonus" if has_fallen and is_extreme else "high-bonus"
+        return Finding(severity, message, fix, less.changes, case=case)
+    if is_harm or has_fallen:
+        fix = (
+            "An agent stays random when no action looks better than another. "
+            "Check that its rewards depend on what it does."
         )
-        return Finding("warning" if is_harm else "note", seen, cause)
-    return Finding("note", seen, "That alone does no harm. Reward shows whether the agent learns.")
+        return Finding("warning" if is_harm else "note", message, fix)
+    return Finding("note", message, "That alone does no harm. Reward shows whether the agent learns.")
 
 
-@Rule("entropy-collapse", Question.EXPLORATION, NEEDS, {"share": 0.1}, fire_after=3, prunes="at once")
+@Rule("entropy-collapse", Question.EXPLORATION, needs=NEEDS, limits={"share": 0.1}, fire_after=3, prunes="at once")
 def entropy_collapse(context: RuleContext, state: RuleState) -> CheckResult:
     """Exploration is gone before reward has improved.
 
@@ -101,41 +118,58 @@ def entropy_collapse(context: RuleContext, state: RuleState) -> CheckResult:
     Try: lower the learning rate, and raise the bonus for exploring (`beta` in PPO, `init_entcoef` in SAC).
     If entropy was near 0 from the start, neither is the cause: set `normalize: true`.
     """
-    progress = context.progress
-    if not (shape := context.entropy_shape) or progress.trend is Trend.EARLY:
+    shape = context.entropy_shape
+    if not shape or len(context.progress_curve) < LEAST_POINTS:
         return None
-    has_learned = context.has_improved or improves_beside_elo(context)
-    has_learned = has_learned or (context.reward_progress.ever_improved and not state.alert)
     is_gone = shape.start >= 0 and shape.now <= max(state.limits["share"] * shape.start, NO_ENTROPY)
-    # Some releases log 0 where they do not measure it.
-    is_logged = context.curve(Metric.ENTROPY).values.any() or context.settings.trainer_type in ("ppo", "poca")
-    return _collapsed(context, state, shape) if is_gone and is_logged and not has_learned else CLEAR
-
-
-def _collapsed(context: RuleContext, state: RuleState, shape: EntropyShape) -> CheckResult:
-    progress = context.progress
-    if no_need_to_improve(context):
+    # Progress is dear to measure, so the cheap tests come first.
+    if not is_gone or not _is_measured(context) or _has_learned(context, state) or no_need_to_improve(context):
         return CLEAR
+    progress = context.progress
+    has_hint_of_gain = max(progress.gain, progress.peak_gain) > NO_GAIN
     is_too_soon = advice.is_sac(context) and not context.had_fair_share(context.progress_curve)
-    if not state.alert and (max(progress.gain, progress.peak_gain) > NO_GAIN or is_too_soon):
+    if not state.alert and (has_hint_of_gain or is_too_soon):
         return None
-    reward = f"{context.progress_metric.label} improved (it is {number(progress.now)})"
-    began_trained = len(context.losses) and context.losses.steps[0] <= context.curve(Metric.ENTROPY).steps[0]
-    if shape.was_never_random and not (began_trained and advice.rate_is_suspect(context)):
-        seen = f"Entropy was near 0 from the first summary on, before {reward}."
-        cause = "Very large observations do that to a new network, and so does a mask that leaves one action."
-        if context.follows_unity and not context.settings.get("normalize"):
-            remedy = advice.NORMALIZE
-            return Finding("warning", seen, f"{cause} {remedy.sentence}", remedy.changes)
-        return Finding("warning", seen, f"{cause} Check the size of the observations, and the action masks.")
-    remedy = advice.more_exploration(context)
+
+    before_any_gain = f"before {context.progress_metric.label} improved (it is {number(progress.now)})"
+    if shape.was_never_random and not _may_be_wrecked_at_once(context):
+        return _never_random(context, f"Entropy was near 0 from the first summary on, {before_any_gain}.")
+    remedy = _keep_exploring(context)
+    message = f"Entropy {describe_entropy(shape)} {before_any_gain}."
+    return Finding("warning", message, f"The agent has stopped exploring too soon. {remedy.sentence}", remedy.changes)
+
+
+def _is_measured(context: RuleContext) -> bool:
+    """Some releases log an entropy of 0 where they do not measure it."""
+    return bool(context.curve(Metric.ENTROPY).values.any()) or context.settings.trainer_type in ("ppo", "poca")
+
+
+def _has_learned(context: RuleContext, state: RuleState) -> bool:
+    if context.has_improved or improves_beside_elo(context):
+        return True
+    return context.reward_progress.ever_improved and not state.alert
+
+
+def _may_be_wrecked_at_once(context: RuleContext) -> bool:
+    """Whether updates at an unusual learning rate came before the first summary."""
+    losses = context.losses
+    began_trained = len(losses) > 0 and losses.steps[0] <= context.curve(Metric.ENTROPY).steps[0]
+    return bool(began_trained) and advice.rate_is_suspect(context)
+
+
+def _never_random(context: RuleContext, message: str) -> Finding:
+    cause = "Very large observations do that to a new network, and so does a mask that leaves one action."
+    if context.follows_unity and not context.settings.get("normalize"):
+        return Finding("warning", message, f"{cause} {advice.NORMALIZE.sentence}", advice.NORMALIZE.changes)
+    return Finding("warning", message, f"{cause} Check the size of the observations, and the action masks.")
+
+
+def _keep_exploring(context: RuleContext) -> Remedy:
+    """A lower learning rate, a larger bonus for exploring, or both: whichever the settings leave room for."""
     if (advice.learning_rate(context) or 0) > advice.HIGH_RATE:
-        remedy = (
-            advice.lower_rate(context) + remedy
-            if advice.value_of(context, "entropy bonus") == 0
-            else advice.lower_rate(context)
-        )
-    elif advice.bonus_is_suspect(context) or "entropy bonus" not in context.setting_names:
-        remedy = advice.lower_rate(context)
-    cause = "The agent has stopped exploring too soon."
-    return Finding("warning", f"Entropy {shape} before {reward}.", f"{cause} {remedy.sentence}", remedy.changes)
+        if advice.value_of(context, "entropy bonus") == 0:
+            return advice.lower_rate(context) + advice.more_exploration(context)
+        return advice.lower_rate(context)
+    if advice.bonus_is_suspect(context) or "entropy bonus" not in context.setting_names:
+        return advice.lower_rate(context)
+    return advice.more_exploration(context)

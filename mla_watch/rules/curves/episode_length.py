@@ -1,11 +1,10 @@
 """The rule on episode length, which means something only once the goal is known."""
 
-from mla_watch.measures.curves import Curve
-from mla_watch.measures.progress import Progress, Trend, measure
+from mla_watch.measures.progress import Progress, Trend
 from mla_watch.model.finding import Finding
 from mla_watch.model.logs.metrics import Metric
-from mla_watch.model.wording import number
 from mla_watch.rules.context import RuleContext
+from mla_watch.rules.descriptions.curves import describe_length
 from mla_watch.rules.rule import CLEAR, CheckResult, Question, Rule, RuleState
 
 # Reward is earned by the step if what a step earns has stayed within this ratio.
@@ -14,23 +13,7 @@ SAME_RATIO = 2
 COMING_BACK = 0.3
 
 
-def length_trends(context: RuleContext) -> tuple[Progress, Progress]:
-    """Episode length in this lesson, measured towards the goal and against it."""
-    lengths, sign = _lengths(context), 1 if context.watch_config.goal == "survive" else -1
-    overlapping = context.history.framework.points_overlap
-    towards, against = (measure(Curve(lengths.steps, way * lengths.values), 0, overlapping) for way in (sign, -sign))
-    return towards, against
-
-
-def describe_length(context: RuleContext, towards: Progress, against: Progress) -> str:
-    shown = against if against.improved and not towards.ever_improved else towards
-    turned = f" to {number(abs(shown.peak))} and back" if shown.ever_improved and shown.is_below_peak else ""
-    step = context.resume_between(_lengths(context), abs(shown.start), abs(shown.now)) if shown.improved else None
-    at_resume = f", at the resume at step {step:,}" if step else ""
-    return f"went from {number(abs(shown.start))}{turned} to {number(abs(shown.now))}{at_resume}"
-
-
-@Rule("episode-length", Question.LENGTH, (Metric.LENGTH, Metric.LESSON), {"change": 0.2}, fire_after=3)
+@Rule("episode-length", Question.LENGTH, needs=(Metric.LENGTH, Metric.LESSON), limits={"change": 0.2}, fire_after=3)
 def episode_length(context: RuleContext, state: RuleState) -> CheckResult:
     """Episode length does not move towards the goal.
 
@@ -41,32 +24,38 @@ def episode_length(context: RuleContext, state: RuleState) -> CheckResult:
 
     Try: look at what is rewarded. A reward on each step favours lingering, and a penalty favours ending early.
     """
-    if not (goal := context.watch_config.goal):
+    goal = context.watch_config.goal
+    if not goal:
         return CLEAR
-    towards, against = length_trends(context)
-    if towards.trend is Trend.EARLY or not (state.alert or context.had_fair_share(_lengths(context))):
+    towards, against = context.length_trends()
+    if towards.trend is Trend.EARLY or not (state.alert or context.had_fair_share(context.lesson_lengths)):
         return None
     if towards.improved:
         return CLEAR
-    start, now = abs(against.start), abs(against.now)
+
     seen = f"Episode length {describe_length(context, towards, against)}, and the goal is to {goal}."
-    coming_back = against.peak - against.now > COMING_BACK * (against.peak - against.start)
-    if not against.improved or coming_back or abs(now - start) <= state.limits["change"] * start:
+    if not _has_gone_the_wrong_way(against, state.limits["change"]):
         return Finding("note", seen, "Reward shows better whether the agent learns.")
     if goal == "survive":
-        return Finding(
-            "warning", seen, "Ending early may be rewarded. Make each step alive worth more than 0, and penalise dying."
-        )
-    reward = context.progress
-    if not reward.improved:
-        return Finding(
-            "warning", seen, "The agent may be avoiding failure without finding the goal. Add rewards on the way."
-        )
-    if reward.start > 0 and 1 / SAME_RATIO < (reward.now / (now + 1)) / (reward.start / (start + 1)) < SAME_RATIO:
-        remedy = "Reward grew in step with length, so lingering is rewarded. Remove rewards that come every step."
-        return Finding("warning", seen, remedy)
-    return Finding("note", seen, "Reward rose too, so the agent may only have stopped failing early.")
+        fix = "Ending early may be rewarded. Make each step alive worth more than 0, and penalise dying."
+    elif not context.progress.improved:
+        fix = "The agent may be avoiding failure without finding the goal. Add rewards on the way."
+    elif _is_earned_by_the_step(context.progress, against):
+        fix = "Reward grew in step with length, so lingering is rewarded. Remove rewards that come every step."
+    else:
+        return Finding("note", seen, "Reward rose too, so the agent may only have stopped failing early.")
+    return Finding("warning", seen, fix)
 
 
-def _lengths(context: RuleContext) -> Curve:
-    return context.fair_curve(Metric.LENGTH).since(context.lesson_start)
+def _has_gone_the_wrong_way(against: Progress, least_change: float) -> bool:
+    is_coming_back = against.peak - against.now > COMING_BACK * (against.peak - against.start)
+    is_slight = abs(abs(against.now) - abs(against.start)) <= least_change * abs(against.start)
+    return against.improved and not is_coming_back and not is_slight
+
+
+def _is_earned_by_the_step(reward: Progress, length: Progress) -> bool:
+    if reward.start <= 0:
+        return False
+    step_reward_now = reward.now / (abs(length.now) + 1)
+    step_reward_at_first = reward.start / (abs(length.start) + 1)
+    return 1 / SAME_RATIO < step_reward_now / step_reward_at_first < SAME_RATIO

@@ -1,6 +1,7 @@
 """Rules on curricula."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,9 +11,10 @@ from mla_watch.measures.progress import LEAST_POINTS, measure
 from mla_watch.model.config.behavior import Lesson
 from mla_watch.model.finding import Finding
 from mla_watch.model.logs.metrics import Metric
-from mla_watch.model.wording import did_you_mean, number, plural
+from mla_watch.model.wording import capitalised, did_you_mean, number, plural
 from mla_watch.rules.advice.settings import Remedy, edit
 from mla_watch.rules.context import RuleContext
+from mla_watch.rules.descriptions.curves import describe_lesson
 from mla_watch.rules.harm import share_of_top
 from mla_watch.rules.rule import CLEAR, CheckResult, Question, Rule, RuleState
 
@@ -26,24 +28,14 @@ LESS_HOPE = 3
 # The trainer's own mean may be this many times the noise above the trend, which is enough to pass.
 LUCK = 2
 # A new threshold lies this share of the gain under today's reward, and keeps this share of each earlier threshold.
-ROOM, OF_EARLIER = 0.1, 0.9
+ROOM = 0.1
+OF_EARLIER = 0.9
 # A lesson is learned this share of the way to its threshold, or this share of the way to the best episode.
-FAR_ON, NEAR_TOP = 0.5, 0.85
+FAR_ON = 0.5
+NEAR_TOP = 0.85
 
 
-def reward_now(context: RuleContext, in_lesson: Curve) -> float:
-    """The figure that the verdict gives, so that all sentences on a lesson agree."""
-    now = context.progress.now if context.progress_metric is Metric.REWARD else math.nan
-    return in_lesson.now if math.isnan(now) else now
-
-
-def describe_lesson(curriculum: CurriculumState) -> str:
-    """Lessons count from 0, as they do in TensorBoard."""
-    name = f" ({curriculum.lesson.name})" if curriculum.lesson and curriculum.lesson.name else ""
-    return f"lesson {curriculum.number}{name} of {curriculum.parameter}"
-
-
-@Rule("lesson-stuck", Question.CURRICULUM, NEEDS, {"patience": 3})
+@Rule("lesson-stuck", Question.CURRICULUM, needs=NEEDS, limits={"patience": 3})
 def lesson_stuck(context: RuleContext, state: RuleState) -> CheckResult:
     """The current lesson will not be passed at this rate.
 
@@ -57,24 +49,27 @@ def lesson_stuck(context: RuleContext, state: RuleState) -> CheckResult:
     Try: lower the lesson's `threshold`, or put an easier lesson before it. Lessons ignore group reward, so
     where the game gives no other, use `measure: progress`.
     """
-    outcomes = [_stuck(context, curriculum, state) for curriculum in context.curricula]
-    return next((outcome for outcome in outcomes if isinstance(outcome, Finding)), None if None in outcomes else CLEAR)
+    results = [_check_lesson(context, state, curriculum) for curriculum in context.curricula]
+    for result in results:
+        if isinstance(result, Finding):
+            return result
+    return None if None in results else CLEAR
 
 
-def _stuck(context: RuleContext, curriculum: CurriculumState, state: RuleState) -> CheckResult:
+def _check_lesson(context: RuleContext, state: RuleState, curriculum: CurriculumState) -> CheckResult:
+    """Judges the current lesson of one curriculum."""
     lesson = curriculum.lesson
     if not lesson or curriculum.is_last or lesson.threshold is None or lesson.behavior in context.peers:
         return CLEAR
     if state.alert and curriculum.entered_step > state.alert.fired_step:
         return CLEAR
     if lesson.measure == "progress":
-        due = lesson.threshold * (context.settings.max_steps or np.inf)
+        due = lesson.threshold * (context.settings.max_steps or math.inf)
         late = curriculum.curve.since(max(due, curriculum.entered_step) + 1)
-        return (
-            _held_back(context, curriculum, lesson, f"was due at step {due:,.0f}")
-            if len(late) > LATE_SUMMARIES
-            else CLEAR
-        )
+        if len(late) > LATE_SUMMARIES:
+            return _held_back(context, curriculum, lesson, f"was due at step {due:,.0f}")
+        return CLEAR
+
     rewards = context.curve(Metric.REWARD).since(curriculum.entered_step)
     if len(rewards) < LEAST_POINTS:
         return CLEAR
@@ -84,39 +79,43 @@ def _stuck(context: RuleContext, curriculum: CurriculumState, state: RuleState) 
         return None
     if not state.alert and not context.had_fair_share(rewards):
         return None
-    if context.reward_metric is Metric.GROUP_REWARD and not rewards.values.any():
-        return Finding(
-            "warning",
-            f"Stuck in {describe_lesson(curriculum)} since step {curriculum.entered_step:,}: it needs a reward above "
-            f"{number(lesson.threshold)}, and the game gives group reward only.",
-            "Lessons ignore group reward; use `measure: progress`, with a `threshold` from 0 to 1.",
-            case="group-reward",
-        )
-    hope = _projected(context, rewards, state.limits["patience"] / (LESS_HOPE if state.alert else 1))
-    if hope > lesson.threshold and not (context.is_over and rewards.now < lesson.threshold and state.alert):
-        return CLEAR
-    now = reward_now(context, rewards)
-    seen = (
-        f"Stuck in {describe_lesson(curriculum)} since step {curriculum.entered_step:,}: it needs a reward above "
-        f"{number(lesson.threshold)}, and reward is {number(now)}."
+    return _check_reach(context, state, curriculum, lesson.threshold, rewards)
+
+
+def _check_reach(
+    context: RuleContext, state: RuleState, curriculum: CurriculumState, threshold: float, rewards: Curve
+) -> CheckResult:
+    """Judges whether the `rewards` of this lesson will reach its threshold."""
+    stuck = (
+        f"Stuck in {describe_lesson(curriculum)} since step {curriculum.entered_step:,}: "
+        f"it needs a reward above {number(threshold)}"
     )
-    remedy = _way_out(context, curriculum, lesson.threshold, now)
-    group = " Lessons ignore group reward." * (context.reward_metric is Metric.GROUP_REWARD)
-    return Finding("warning", seen, remedy.clause + group, remedy.changes, case="cannot-pass" if remedy.changes else "")
+    has_group_reward = context.reward_metric is Metric.GROUP_REWARD
+    if has_group_reward and not rewards.values.any():
+        fix = "Lessons ignore group reward; use `measure: progress`, with a `threshold` from 0 to 1."
+        return Finding("warning", f"{stuck}, and the game gives group reward only.", fix, case="group-reward")
+
+    patience = state.limits["patience"] / (LESS_HOPE if state.alert else 1)
+    has_run_out = context.is_over and rewards.now < threshold and state.alert is not None
+    if _best_to_hope_for(context, rewards, patience) > threshold and not has_run_out:
+        return CLEAR
+    now = context.reward_now(rewards)
+    remedy = _way_out(context, curriculum, threshold, now)
+    fix = remedy.clause
+    if has_group_reward:
+        fix += " Lessons ignore group reward."
+    case = "cannot-pass" if remedy.changes else ""
+    return Finding("warning", f"{stuck}, and reward is {number(now)}.", fix, remedy.changes, case=case)
 
 
 def _way_out(context: RuleContext, curriculum: CurriculumState, threshold: float, now: float) -> Remedy:
-    """A lower threshold helps only if the agent has learned the lesson: it must stay well above untrained play."""
+    """A lower threshold, or else an easier lesson. The threshold must stay well above untrained play."""
     whole = context.reward_progress
-    earlier = [each.threshold for each in curriculum.lessons[: curriculum.number] if each.measure == "reward"]
     lower = float(f"{now - ROOM * abs(now - whole.start):.2g}")
     is_far_on = lower - whole.start > FAR_ON * (threshold - whole.start) or share_of_top(context) > NEAR_TOP
-    if not (
-        whole.improved
-        and is_far_on
-        and lower < threshold
-        and all(lower >= (each or 0) * OF_EARLIER for each in earlier)
-    ):
+    earlier = [lesson for lesson in curriculum.lessons[: curriculum.number] if lesson.measure == "reward"]
+    keeps_earlier = all(lower >= (lesson.threshold or 0) * OF_EARLIER for lesson in earlier)
+    if not (whole.improved and is_far_on and lower < threshold and keeps_earlier):
         return Remedy(
             "Reward is still far from that, so a lower `threshold` would pass an agent that has not learned the "
             "lesson. Make this lesson easier, or put an easier one before it."
@@ -126,25 +125,35 @@ def _way_out(context: RuleContext, curriculum: CurriculumState, threshold: float
     return Remedy(f"{text} If not, put an easier lesson before it.", (edit(key, threshold, lower),))
 
 
-def _projected(context: RuleContext, rewards: Curve, patience: float) -> float:
+def _best_to_hope_for(context: RuleContext, rewards: Curve, patience: float) -> float:
     """A hopeful guess at the best reward that this lesson will see."""
     size = max(2, len(rewards) // 4)
-    now, before = level(rewards.values[-size:]), level(rewards.values[-2 * size : -size])
+    now = level(rewards.values[-size:])
+    before = level(rewards.values[-2 * size : -size])
     rate = max(0.0, now - before) / max(1, int(rewards.steps[-1] - rewards.steps[-1 - size]))
-    ahead = min((context.settings.max_steps or np.inf) - context.step, patience * int(context.step - rewards.steps[0]))
-    return now + rate * max(0.0, ahead) + LUCK * noise(rewards.values[-2 * size :])
+    steps_left = (context.settings.max_steps or math.inf) - context.step
+    steps_ahead = min(steps_left, patience * int(context.step - rewards.steps[0]))
+    return now + rate * max(0.0, steps_ahead) + LUCK * noise(rewards.values[-2 * size :])
 
 
-def _held_back(context: RuleContext, curriculum: CurriculumState, lesson: Lesson, state: str) -> Finding:
+def _held_back(context: RuleContext, curriculum: CurriculumState, lesson: Lesson, why_due: str) -> Finding:
+    """The finding on a lesson that should have been passed by now."""
     if lesson.behavior != context.name:
         hint = did_you_mean(str(lesson.behavior), [context.name, *context.peers]) or f" This one is {context.name!r}."
-        remedy = f"Its `behavior` is {lesson.behavior!r}, and no behavior of that name is training.{hint}"
+        fix = f"Its `behavior` is {lesson.behavior!r}, and no behavior of that name is training.{hint}"
     else:
-        remedy = f"Its `min_lesson_length` of {lesson.min_length:.0f} counts episodes. Lower it."
-    return Finding("warning", f"Still in {describe_lesson(curriculum)}, which {state}.", remedy)
+        fix = f"Its `min_lesson_length` of {lesson.min_length:.0f} counts episodes. Lower it."
+    return Finding("warning", f"Still in {describe_lesson(curriculum)}, which {why_due}.", fix)
 
 
-@Rule("lesson-skipped", Question.CURRICULUM, NEEDS, {"lessons": 2}, fire_after=1)
+class Burst(NamedTuple):
+    """A run of summaries that each brought a new lesson."""
+
+    lessons_passed: int
+    last_step: int
+
+
+@Rule("lesson-skipped", Question.CURRICULUM, needs=NEEDS, limits={"lessons": 2}, fire_after=1)
 def lesson_skipped(context: RuleContext, state: RuleState) -> CheckResult:
     """Lessons pass too fast to teach.
 
@@ -155,48 +164,55 @@ def lesson_skipped(context: RuleContext, state: RuleState) -> CheckResult:
     Try: raise the thresholds above what an untrained agent earns, and set `min_lesson_length` to about 100.
     """
     for curriculum in context.curricula:
-        if not (burst := _burst(context, curriculum, state.limits["lessons"])):
+        burst = _first_burst(context, curriculum, state.limits["lessons"])
+        if not burst:
             continue
-        passed, step = burst
         seen = (
-            f"{plural(passed, 'lesson')} of {curriculum.parameter} passed with at most one summary each, "
-            f"by step {step:,}"
+            f"{plural(burst.lessons_passed, 'lesson')} of {curriculum.parameter} passed with at most one summary each, "
+            f"by step {burst.last_step:,}"
         )
-        remedy = (
-            "Raise their `threshold`s above what an untrained agent earns, and set `min_lesson_length` to about 100."
-        )
-        rewards = context.fair_curve(Metric.REWARD)
-        # A summary that spans many updates can hold several lessons that were each learned.
-        updates = step / (context.settings.number("buffer_size") or np.inf)
-        untrained = not len(context.losses.before(step + 1)) or 0 < updates < passed
-        has_learned = measure(rewards).ever_improved or measure(rewards.before(step + 1)).ever_improved
-        if not has_learned and (untrained or len(rewards) >= LEAST_POINTS) and not context.settings.get("init_path"):
-            return Finding("warning", f"{seen}, before reward had improved.", remedy)
-        return Finding("note", f"{seen}.", f"If the agent had more to learn there: {remedy[0].lower()}{remedy[1:]}")
+        fix = "raise their `threshold`s above what an untrained agent earns, and set `min_lesson_length` to about 100."
+        if _passed_untaught(context, burst):
+            return Finding("warning", f"{seen}, before reward had improved.", capitalised(fix))
+        return Finding("note", f"{seen}.", f"If the agent had more to learn there: {fix}")
     return CLEAR
 
 
-def _burst(context: RuleContext, curriculum: CurriculumState, least: float) -> tuple[int, int] | None:
-    """The first run of summaries that each brought a new lesson: how many passed, and the step at its end."""
+def _passed_untaught(context: RuleContext, burst: Burst) -> bool:
+    """Whether those lessons were passed by an agent that had learned nothing, and still has not."""
+    rewards = context.fair_curve(Metric.REWARD)
+    has_learned = measure(rewards).ever_improved or measure(rewards.before(burst.last_step + 1)).ever_improved
+    if has_learned or context.settings.get("init_path"):
+        return False
+    # A summary that spans many updates can hold several lessons that were each learned.
+    updates = burst.last_step / (context.settings.number("buffer_size") or math.inf)
+    was_untrained = not len(context.losses.before(burst.last_step + 1)) or 0 < updates < burst.lessons_passed
+    return was_untrained or len(rewards) >= LEAST_POINTS
+
+
+def _first_burst(context: RuleContext, curriculum: CurriculumState, least: float) -> Burst | None:
     numbers = curriculum.curve.values.round()
     # A run begins in lesson 0, even where its first summary already shows a later one.
     # Not so in releases that do not name the parameter: they had a flag for the first lesson.
     may_start_later = context.starts_mid_run or curriculum.parameter == UNNAMED
     gains = np.diff(numbers, prepend=numbers[0] if may_start_later else 0)
-    passed, previous = 0, -2
-    for index in np.flatnonzero(gains > 0):
+    passed = 0
+    previous_index = None
+    for index in np.flatnonzero(gains > 0).tolist():
+        if previous_index != index - 1:
+            # The first lesson of a burst had its time, unless the run has just begun.
+            passed = 0 if index == 0 else -1
+        previous_index = index
         left = curriculum.lessons[max(0, int(numbers[index] - gains[index])) : max(0, int(numbers[index]))]
         on_schedule = sum(lesson.measure == "progress" for lesson in left)
-        # The first lesson of a burst had its time, unless the run has just begun.
-        earlier = passed if index == previous + 1 else (0 if index == 0 else -1)
-        passed, previous = earlier + int(gains[index]) - on_schedule, int(index)
+        passed += int(gains[index]) - on_schedule
         if passed >= least and index not in context.history.launch_starts[1:]:
-            return passed, int(curriculum.curve.steps[index])
+            return Burst(passed, int(curriculum.curve.steps[index]))
     return None
 
 
-@Rule("lesson-regressed", Question.CURRICULUM, (Metric.LESSON,), fire_after=1, resolve_after=1)
-def lesson_regressed(context: RuleContext, state: RuleState) -> CheckResult:
+@Rule("lesson-regressed", Question.CURRICULUM, needs=(Metric.LESSON,), fire_after=1, resolve_after=1)
+def lesson_regressed(context: RuleContext) -> CheckResult:
     """The lesson number went back.
 
     The trainer never does this by itself. It happens on `--resume` after a hard kill: the weights return,
@@ -204,7 +220,8 @@ def lesson_regressed(context: RuleContext, state: RuleState) -> CheckResult:
     when the curriculum is back where it was.
     """
     for curriculum in context.curricula:
-        if curriculum.number < (highest := round(curriculum.curve.values.max())):
+        highest = round(curriculum.curve.values.max())
+        if curriculum.number < highest:
             return Finding(
                 "warning",
                 f"Went back from lesson {highest} to {describe_lesson(curriculum)}.",

@@ -21,14 +21,16 @@ def disk_low(context: RuleContext, state: RuleState) -> CheckResult:
     A checkpoint cannot be saved then. It fires with under `megabytes` free, or when the steady rate of use would
     fill the disk within `minutes`. Only `train` gives it.
     """
-    if not (samples := context.machine):
+    samples = context.machine
+    if not samples:
         return None
     free = samples[-1].free_disk
-    if (soon := _running_out(samples, [-sample.free_disk for sample in samples], free, state)) is None:
+    how_soon = _running_out(samples, [-sample.free_disk for sample in samples], free, state)
+    if how_soon is None:
         return CLEAR
     return Finding(
         "warning",
-        f"The run's disk has {size(free)} free{soon}.",
+        f"The run's disk has {size(free)} free{how_soon}.",
         "Free some space now, or the next checkpoint may be lost. Old runs and `Player-N.log` files can be large.",
     )
 
@@ -40,21 +42,24 @@ def memory_low(context: RuleContext, state: RuleState) -> CheckResult:
     The system then kills the trainer, with no save. It fires with under `megabytes` available, or when the trainer
     and its games grow steadily enough to take the rest within `minutes`. Only `train` gives it.
     """
-    if not (samples := context.machine):
+    samples = context.machine
+    if not samples:
         return None
+    used = [sample.used_memory for sample in samples]
     free = samples[-1].free_memory
-    if (soon := _running_out(samples, [sample.used_memory for sample in samples], free, state)) is None:
+    how_soon = _running_out(samples, used, free, state)
+    if how_soon is None:
         return CLEAR
     return Finding(
         "warning",
-        f"The trainer and its games use {size(samples[-1].used_memory)}, and {size(free)} of memory is left{soon}.",
+        f"The trainer and its games use {size(used[-1])}, and {size(free)} of memory is left{how_soon}.",
         "Close other programs, or lower `buffer_size` or --num-envs. "
         "If it only grows, the game may be leaking objects.",
     )
 
 
 def _running_out(samples: Sequence[MachineSample], used: Sequence[float], free: float, state: RuleState) -> str | None:
-    """The end of a sentence on how soon, or None if there is enough."""
+    """The end of a sentence on how soon it runs out. Empty if little is left already, and None if there is enough."""
     margin = MARGIN if state.alert else 1
     if free < margin * state.limits["megabytes"] * MEGABYTE:
         return ""
@@ -62,9 +67,8 @@ def _running_out(samples: Sequence[MachineSample], used: Sequence[float], free: 
         return None
     # The slower half counts, so that one large file or a buffer filling once is no trend.
     middle = len(samples) // 2
-    rate = min(
-        (used[b] - used[a]) / max(1e-9, samples[b].time - samples[a].time) for a, b in ((0, middle), (middle, -1))
-    )
+    halves = ((0, middle), (middle, -1))
+    rate = min((used[end] - used[start]) / max(1e-9, samples[end].time - samples[start].time) for start, end in halves)
     if rate > 0 and free / rate < margin * 60 * state.limits["minutes"]:
         return f", enough for {duration(free / rate)} at this rate"
     return None

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mla_watch.measures.curves import LEAST_CLIMB, Curve, levels, noise, steady_climb, window
+from mla_watch.measures.curves import LEAST_CLIMB, Climb, Curve, levels, noise, steady_climb, window
 from mla_watch.measures.progress import Trend
 from mla_watch.model.finding import Finding
 from mla_watch.model.logs.metrics import Metric
@@ -17,20 +17,11 @@ AT_ITS_LOWEST = 0.5
 RECENT_RATES = 4
 
 
-def climbing_note(context: RuleContext, state: RuleState, curve: Curve, name: str, remedy: str) -> CheckResult:
-    if not context.had_fair_share(curve):
-        return None
-    climb = steady_climb(curve)
-    if climb and climb.factor > state.limits["climb"]:
-        return Finding("note", f"{name} keeps climbing, from {number(climb.low)} to {number(climb.high)}.", remedy)
-    return CLEAR
-
-
 @Rule(
     "policy-loss",
     Question.LOSSES,
-    (Metric.POLICY_LOSS,),
-    {"climb": 1.5},
+    needs=(Metric.POLICY_LOSS,),
+    limits={"climb": 1.5},
     fire_after=3,
     only_notes=True,
     strict_warns=True,
@@ -45,15 +36,20 @@ def policy_loss(context: RuleContext, state: RuleState) -> CheckResult:
     if advice.is_sac(context):
         return None
     loss = context.curve(Metric.POLICY_LOSS)
-    remedy = f"Updates are getting larger. If reward turns unsteady, {advice.lower_rate(context)}."
-    return climbing_note(context, state, Curve(loss.steps, abs(loss.values)), "Policy loss", remedy)
+    if not context.had_fair_share(loss):
+        return None
+    climb = _too_steep_a_climb(Curve(loss.steps, abs(loss.values)), state)
+    if not climb:
+        return CLEAR
+    fix = f"Updates are getting larger. If reward turns unsteady, {advice.lower_rate(context)}."
+    return Finding("note", f"{_keeps_climbing('Policy loss', climb)}.", fix)
 
 
 @Rule(
     "total-loss",
     Question.LOSSES,
-    (Metric.TOTAL_LOSS, *PROGRESS),
-    {"climb": 2},
+    needs=(Metric.TOTAL_LOSS, *PROGRESS),
+    limits={"climb": 2},
     fire_after=3,
     only_notes=True,
     strict_warns=True,
@@ -67,16 +63,30 @@ def total_loss(context: RuleContext, state: RuleState) -> CheckResult:
     progress = context.progress
     if progress.trend is Trend.RISING:
         return CLEAR
-    loss = context.curve(Metric.TOTAL_LOSS)
-    remedy = f"Training may be diverging. {advice.lower_rate(context).sentence}"
-    return climbing_note(context, state, loss.since(progress.level_since or 0), "The total loss", remedy)
+    loss = context.curve(Metric.TOTAL_LOSS).since(progress.level_since or 0)
+    if not context.had_fair_share(loss):
+        return None
+    climb = _too_steep_a_climb(loss, state)
+    if not climb:
+        return CLEAR
+    fix = f"Training may be diverging. {advice.lower_rate(context).sentence}"
+    return Finding("note", f"{_keeps_climbing('The total loss', climb)}.", fix)
+
+
+def _too_steep_a_climb(curve: Curve, state: RuleState) -> Climb | None:
+    climb = steady_climb(curve)
+    return climb if climb and climb.factor > state.limits["climb"] else None
+
+
+def _keeps_climbing(name: str, climb: Climb) -> str:
+    return f"{name} keeps climbing, from {number(climb.low)} to {number(climb.high)}"
 
 
 @Rule(
     "value-estimate",
     Question.LOSSES,
-    (Metric.VALUE_ESTIMATE, *PROGRESS),
-    {"climb": 2},
+    needs=(Metric.VALUE_ESTIMATE, *PROGRESS),
+    limits={"climb": 2},
     fire_after=3,
     only_notes=True,
     strict_warns=True,
@@ -88,9 +98,10 @@ def value_estimate(context: RuleContext, state: RuleState) -> CheckResult:
     reward has improved and the estimate is still at its lowest, or when reward is level and the estimate has
     climbed steadily to `climb` times what it was.
     """
-    progress, estimate = context.progress, context.curve(Metric.VALUE_ESTIMATE).since(context.lesson_start)
+    estimate = context.curve(Metric.VALUE_ESTIMATE).since(context.lesson_start)
     if context.progress_metric is Metric.ELO or len(estimate) < LEAST_CLIMB or not context.had_fair_share(estimate):
         return CLEAR
+    progress = context.progress
     if not progress.improved or progress.is_below_peak:
         return CLEAR
     lowest = float(levels(estimate.values, window(len(estimate))).min())
@@ -101,12 +112,11 @@ def value_estimate(context: RuleContext, state: RuleState) -> CheckResult:
             f"Reward rose to {number(progress.now)}, but the value estimate is at its lowest, {number(estimate.now)}.",
             "It may only lag. Otherwise the reward comes too late for `gamma`, or from longer episodes alone.",
         )
-    climb = steady_climb(estimate.since(progress.level_since)) if progress.level_since else None
-    if climb and climb.factor > state.limits["climb"]:
+    climb = _too_steep_a_climb(estimate.since(progress.level_since), state) if progress.level_since else None
+    if climb:
         return Finding(
             "note",
-            f"The value estimate keeps climbing, from {number(climb.low)} to {number(climb.high)}, while "
-            "reward is level.",
+            f"{_keeps_climbing('The value estimate', climb)}, while reward is level.",
             f"It may be catching up, or overestimating. If reward falls, {advice.lower_rate(context)}.",
         )
     return CLEAR
@@ -115,8 +125,8 @@ def value_estimate(context: RuleContext, state: RuleState) -> CheckResult:
 @Rule(
     "learning-rate",
     Question.LOSSES,
-    (Metric.LEARNING_RATE, *PROGRESS),
-    {"spent": 0.06, "jump": 1.5},
+    needs=(Metric.LEARNING_RATE, *PROGRESS),
+    limits={"spent": 0.06, "jump": 1.5},
     fire_after=1,
     only_notes=True,
 )
@@ -133,20 +143,22 @@ def learning_rate(context: RuleContext, state: RuleState) -> CheckResult:
     recent = rate.values[-window(len(rate), least=RECENT_RATES) :]
     # A warm-up grows from the start. A jump follows a rate that was held or lowered.
     jumps = np.flatnonzero(recent[1:] > state.limits["jump"] * recent[:-1])
-    if len(jumps) and len(context.history.launch_starts) > 1:
+    was_resumed = len(context.history.launch_starts) > 1
+    if len(jumps) and was_resumed:
         before, after = recent[jumps[-1] : jumps[-1] + 2]
         return Finding(
             "note",
             f"The learning rate jumped from {number(before)} to {number(after)} on a resume.",
             f"If reward falls now, go back and {advice.lower_rate(context)}.",
         )
-    first, now = float(rate.values.max()), float(rate.values[-1])
-    if now >= state.limits["spent"] * first:
+    highest = float(rate.values.max())
+    now = float(rate.values[-1])
+    if now >= state.limits["spent"] * highest:
         return CLEAR
     if context.progress.trend is not Trend.RISING or context.progress.is_below_peak:
         return CLEAR
     return Finding(
         "note",
-        f"The learning rate is spent ({number(now)}, from {number(first)}) while reward is still rising.",
+        f"The learning rate is spent ({number(now)}, from {number(highest)}) while reward is still rising.",
         f"There may be more to learn. In the next run, {advice.longer_budget(context)}.",
     )

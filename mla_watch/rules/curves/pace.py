@@ -5,37 +5,21 @@ from dataclasses import replace
 from itertools import pairwise
 from statistics import median
 
-import numpy as np
-
+from mla_watch.measures import pace
 from mla_watch.measures.behavior_curves import BehaviorCurves
 from mla_watch.measures.curves import FINE_PARTS, window
 from mla_watch.model.finding import Finding
 from mla_watch.model.logs.inspection import LogLine
 from mla_watch.model.wording import duration, number
 from mla_watch.rules.context import RuleContext
-from mla_watch.rules.game.game_errors import exception_text, fix_for, where
+from mla_watch.rules.descriptions.unity_log import exception_text, fix_for_exception, where_logged
 from mla_watch.rules.rule import CLEAR, CheckResult, Question, Rule, RuleState
 
-# Pace changes over a run, so only the latest summaries tell it.
-RECENT_SUMMARIES = 50
-# The longest tenth of the waits hold checkpoints and long updates, and are not ordinary.
-ORDINARY_PERCENT = 90
 # Fewer summaries give too few windows to compare speeds.
 LEAST_SUMMARIES = 12
 # Speed must be this many times the limit for the note to resolve, so that it does not flap.
 MARGIN = 1.5
-
-
-def usual_wait(context: BehaviorCurves) -> float | None:
-    """Seconds between summaries in this launch: about the longest that is still ordinary."""
-    history = context.history
-    start = max(history.launch_starts[-1] if history.launch_starts else 0, len(history.steps) - RECENT_SUMMARIES)
-    waits = np.sort(np.diff(history.wall_times[start:]))
-    return float(waits[len(waits) * ORDINARY_PERCENT // 100]) if len(waits) else None
-
-
-def knows_pace(context: RuleContext) -> bool:
-    return context.history.has_points_in_file and usual_wait(context) is not None
+RUN_IN_BACKGROUND = "Turn on Run In Background in the Player settings, also for a build."
 
 
 @Rule(
@@ -60,45 +44,49 @@ def stalled(context: RuleContext, state: RuleState) -> CheckResult:
     An exception in `CollectObservations` stops the game from sending anything. So `train` reads Unity's log, and names
     an exception that came during the silence.
     """
-    if (usual := usual_wait(context)) is None or not knows_pace(context):
+    usual = pace.usual_wait(context.history)
+    if usual is None or not pace.knows_pace(context.history):
         return _stalled_at_start(context, state)
     if context.silent_seconds <= max(state.limits["waits"] * usual, state.limits["seconds"]):
         return CLEAR
-    seen = f"No summary for {duration(context.silent_seconds)}. They came every {duration(max(1, usual))} or so."
-    advice = (
-        "The game may be paused or frozen, or the trainer may have died. Look at the Unity window and its "
-        "Console. Turn on Run In Background in the Player settings, also for a build."
+    stall = Finding(
+        "warning",
+        f"No summary for {duration(context.silent_seconds)}. They came every {duration(max(1, usual))} or so.",
+        "The game may be paused or frozen, or the trainer may have died. Look at the Unity window and its Console. "
+        + RUN_IN_BACKGROUND,
     )
-    return _with_exception(Finding("warning", seen, advice), context.game_exception)
-
-
-def _with_exception(stall: Finding, exception: LogLine | None) -> Finding:
-    if exception is None:
-        return stall
-    logged = stall.message + f" Unity's log has an exception{where(exception)}: " + exception_text(exception) + "."
-    rest = "Unity sends nothing while it is thrown." if exception.stops_sending else stall.fix
-    return replace(stall, message=logged, fix=f"{fix_for(exception)} {rest}")
+    return _with_exception(stall, context.game_exception)
 
 
 def _stalled_at_start(context: RuleContext, state: RuleState) -> CheckResult:
-    if not (interval := context.settings.number("summary_freq")):
+    """Judges a launch whose pace is not known yet, by the steps that a summary takes."""
+    interval = context.settings.number("summary_freq")
+    if not interval:
         return None
     # Steps count only once a trajectory is complete.
     steps = max(interval, context.settings.number("time_horizon") or 0)
-    is_overdue = (
-        context.silent_seconds > state.limits["seconds"] and context.silent_seconds * state.limits["slowest"] > steps
-    )
-    if not is_overdue and context.silent_seconds <= state.limits["first_seconds"]:
+    silence = context.silent_seconds
+    is_overdue = silence > state.limits["seconds"] and silence * state.limits["slowest"] > steps
+    if not is_overdue and silence <= state.limits["first_seconds"]:
         return CLEAR
+    which = "second" if context.history.has_points_in_file else "first"
     stall = Finding(
         "warning" if is_overdue else "note",
-        f"No {'second' if context.history.has_points_in_file else 'first'} summary after "
-        f"{duration(context.silent_seconds)}. One comes every {interval:,.0f} steps, so the game is stuck, or makes "
-        f"under {number(steps / context.silent_seconds)} steps per second.",
+        f"No {which} summary after {duration(silence)}. One comes every {interval:,.0f} steps, so the game is stuck, "
+        f"or makes under {number(steps / silence)} steps per second.",
         "If the agents are moving, it is only slow, and a lower `summary_freq` shows progress sooner. If not, look at "
-        "the Unity window and its Console. Turn on Run In Background in the Player settings, also for a build.",
+        f"the Unity window and its Console. {RUN_IN_BACKGROUND}",
     )
     return _with_exception(stall, context.game_exception)
+
+
+def _with_exception(stall: Finding, exception: LogLine | None) -> Finding:
+    """Adds the exception that Unity logged during the silence, if there was one."""
+    if exception is None:
+        return stall
+    logged = f" Unity's log has an exception{where_logged(exception)}: " + exception_text(exception) + "."
+    rest = "Unity sends nothing while it is thrown." if exception.stops_sending else stall.fix
+    return replace(stall, message=stall.message + logged, fix=f"{fix_for_exception(exception)} {rest}")
 
 
 @Rule("slowdown", Question.RUNNING, limits={"share": 0.4}, fire_after=3, only_notes=True)
@@ -108,17 +96,11 @@ def slowdown(context: RuleContext, state: RuleState) -> CheckResult:
     A note when the latest tenth of the launch runs at under `share` of the speed that it had before, by the
     times in the log.
     """
-    history = context.history
-    start = history.launch_starts[-1] if history.launch_starts else 0
-    # SAC's first steps make no updates, so they are faster.
-    start = max(start, bisect_left(history.steps, int(context.losses.steps[0])) if len(context.losses) else 0)
-    if (count := len(history.steps) - start) < LEAST_SUMMARIES:
+    speeds = _speeds_in_this_launch(context)
+    if not speeds:
         return None
-    size = window(count, FINE_PARTS, 2)
-    marks = slice(start + (count - 1) % size, None, size)
-    ends = zip(history.steps[marks], history.wall_times[marks], strict=True)
-    speeds = [(step - earlier) / max(time - then, 1e-6) for (earlier, then), (step, time) in pairwise(ends)]
-    before, now = median(speeds[: len(speeds) // 2]), max(speeds[-2:])
+    before = median(speeds[: len(speeds) // 2])
+    now = max(speeds[-2:])
     if now >= state.limits["share"] * before:
         return CLEAR if now > MARGIN * state.limits["share"] * before else None
     return Finding(
@@ -126,3 +108,27 @@ def slowdown(context: RuleContext, state: RuleState) -> CheckResult:
         f"Training slowed from {number(before)} to {number(now)} steps per second.",
         "The game may be piling up objects that it never destroys, or something else may be using the computer.",
     )
+
+
+def _speeds_in_this_launch(context: RuleContext) -> list[float]:
+    """Steps per second in windows of like size, the last of which ends now. Empty with too few summaries."""
+    history = context.history
+    start = history.launch_starts[-1] if history.launch_starts else 0
+    if len(context.losses):
+        # SAC's first steps make no updates, so they are faster.
+        start = max(start, bisect_left(history.steps, int(context.losses.steps[0])))
+    count = len(history.steps) - start
+    if count < LEAST_SUMMARIES:
+        return []
+    size = window(count, FINE_PARTS, least=2)
+    marks = slice(start + (count - 1) % size, None, size)
+    ends = zip(history.steps[marks], history.wall_times[marks], strict=True)
+    return [(step - earlier) / max(time - then, 1e-6) for (earlier, then), (step, time) in pairwise(ends)]
+
+
+def usual_wait(curves: BehaviorCurves) -> float | None:  # OLD -> measures.pace.usual_wait
+    return pace.usual_wait(curves.history)
+
+
+def knows_pace(curves: BehaviorCurves) -> bool:  # OLD -> measures.pace.knows_pace
+    return pace.knows_pace(curves.history)

@@ -9,8 +9,10 @@ from mla_watch.rules.context import RuleContext
 from mla_watch.rules.harm import is_harmed
 from mla_watch.rules.rule import CLEAR, PROGRESS, CheckResult, Question, Rule, RuleState
 
+METRICS = (Metric.STALENESS, Metric.REUSE)
 
-@Rule("buffer-stale", Question.LOSSES, ((Metric.STALENESS, Metric.REUSE), *PROGRESS), {"climb": 2}, fire_after=3)
+
+@Rule("buffer-stale", Question.LOSSES, needs=(METRICS, *PROGRESS), limits={"climb": 2}, fire_after=3)
 def buffer_stale(context: RuleContext, state: RuleState) -> CheckResult:
     """Replayed experience keeps getting older, or is reused more and more.
 
@@ -18,12 +20,12 @@ def buffer_stale(context: RuleContext, state: RuleState) -> CheckResult:
     `climb` times its low and is still climbing after the same wait as `reward-flat`. A warning only while reward
     is not improving either. Silent where neither is logged.
     """
-    for metric in (Metric.STALENESS, Metric.REUSE):
+    for metric in METRICS:
         curve = context.curve(metric)
-        if context.had_fair_share(curve) and (climb := steady_climb(curve)) and climb.factor > state.limits["climb"]:
-            smaller, fewer = (
-                advice.change(context, role, None, None, "lower") for role in ("replay size", "replay updates")
-            )
+        climb = steady_climb(curve) if context.had_fair_share(curve) else None
+        if climb and climb.factor > state.limits["climb"]:
+            smaller = advice.change(context, "lower", "replay size")
+            fewer = advice.change(context, "lower", "replay updates")
             return Finding(
                 "warning" if is_harmed(context, state.is_warning) else "note",
                 f"{metric.label.capitalize()} keeps climbing, from {number(climb.low)} to {number(climb.high)}.",

@@ -1,16 +1,14 @@
 """Rules on the reward, and on what stands for it under self-play and POCA."""
 
-from collections.abc import Iterable
-
 from mla_watch.measures.curves import levels, window
 from mla_watch.measures.progress import DROP, LEAST_POINTS, Trend, may_have_fallen
 from mla_watch.model.finding import Finding
 from mla_watch.model.logs.metrics import Metric
 from mla_watch.model.wording import capitalised, number
 from mla_watch.rules.advice import settings as advice
-from mla_watch.rules.advice.reward import after_a_fall, with_no_gain
-from mla_watch.rules.advice.settings import Remedy
+from mla_watch.rules.advice.reward import Cases, after_a_fall, with_no_gain
 from mla_watch.rules.context import FAIR_SHARE, RuleContext
+from mla_watch.rules.descriptions.curves import describe_fall
 from mla_watch.rules.harm import (
     is_fall_unproven,
     is_harmed,
@@ -23,8 +21,10 @@ from mla_watch.rules.rule import CLEAR, PROGRESS, CheckResult, Question, Rule, R
 
 # A player this far ahead wins about two games in three.
 ELO_POINTS = 100
-# A fall of ELO must give up one part in this many of its gain. Below its start, this share of the points is enough.
-ELO_PARTS, BELOW_START = 3, 0.5
+# A fall of ELO must give up one part in this many of its gain.
+ELO_PARTS = 3
+# Below its start, this share of the points is enough.
+BELOW_START = 0.5
 # An open alert stays until the ratio is under this share of its limit, so that it does not flap.
 MARGIN = 0.7
 # A signal is lowered to no less than this share of its strength in one go.
@@ -51,40 +51,57 @@ def reward_flat(context: RuleContext, state: RuleState) -> CheckResult:
     Try: check that the agent can observe what it is rewarded for, and meets a reward by chance now and then. Add
     small rewards on the way, or an easier first task. If the learning rate is far from 3e-4, fix that first.
     """
-    progress, name = context.progress, context.progress_metric.label
-    if progress.trend is Trend.EARLY or (context.has_rival and not is_frozen(context)) or _is_told_as_a_fall(context):
+    if context.progress.trend is Trend.EARLY or _is_told_as_a_fall(context):
         return CLEAR
-    if not (stuck := is_stuck(context, state.alert is not None)):
-        return CLEAR if stuck is False else None
-    where = " in this lesson" if context.in_later_lesson and context.progress_metric is not Metric.ELO else ""
-    steps = context.step - context.lesson_start + 1 if where else context.step
-    # Beside a higher figure, "has not improved" would read as false.
-    verb = "shows no clear gain" if progress.now > progress.start else "has not improved"
-    seen = (
-        f"{capitalised(name)} {verb} in {steps:,} steps{where}: it was {number(progress.start)} "
-        f"and is {number(progress.now)}, with noise of {number(progress.noise)}."
-    )
-    if (reason := no_need_to_improve(context)) and not is_frozen(context):
-        return Finding("note", seen, f"That may be fine, as {reason}.", case="excused")
+    if context.has_rival and not _is_frozen(context):
+        return CLEAR
+    stuck = is_stuck(context, already=state.alert is not None)
+    if stuck is None:
+        return None
+    if not stuck:
+        return CLEAR
+    seen = _describe_no_gain(context)
+    excuse = no_need_to_improve(context)
+    if excuse and not _is_frozen(context):
+        return _excused(seen, excuse)
     return _warnings(seen, with_no_gain(context, otherwise=""))
 
 
-def _warnings(seen: str, cases: Iterable[tuple[str, Remedy]]) -> list[Finding]:
+def _describe_no_gain(context: RuleContext) -> str:
+    progress = context.progress
+    stretch = f"{context.step:,} steps"
+    if context.in_later_lesson and context.progress_metric is not Metric.ELO:
+        stretch = f"{context.step - context.lesson_start + 1:,} steps in this lesson"
+    # Beside a higher figure, "has not improved" would read as false.
+    verb = "shows no clear gain" if progress.now > progress.start else "has not improved"
+    return (
+        f"{capitalised(context.progress_metric.label)} {verb} in {stretch}: it was {number(progress.start)} "
+        f"and is {number(progress.now)}, with noise of {number(progress.noise)}."
+    )
+
+
+def _excused(seen: str, excuse: str | None) -> Finding:
+    return Finding("note", seen, f"That may be fine, as {excuse}.", case="excused")
+
+
+def _warnings(seen: str, cases: Cases) -> list[Finding]:
+    """One for each explanation that fits. The table of causes chooses among them."""
     return [
         Finding("warning", seen, remedy.clause, remedy.changes, case=case, fix_if_explained=remedy.if_explained)
         for case, remedy in cases
     ]
 
 
-def is_frozen(context: RuleContext) -> bool:
-    """No excuse holds where the network cannot change."""
+def _is_frozen(context: RuleContext) -> bool:
+    """Whether the learning rate is so low that the network cannot change. No excuse holds then."""
     rate = advice.learning_rate(context)
     return rate is not None and rate < advice.FROZEN_RATE and not context.settings.get("inference")
 
 
 def _is_told_as_a_fall(context: RuleContext) -> bool:
-    progress = context.progress
-    return elo_fall(context, ELO_POINTS) is not None if context.progress_metric is Metric.ELO else progress.is_worse
+    if context.progress_metric is Metric.ELO:
+        return _elo_fall(context, ELO_POINTS) is not None
+    return context.progress.is_worse
 
 
 @Rule(
@@ -106,30 +123,20 @@ def reward_collapse(context: RuleContext, state: RuleState) -> CheckResult:
 
     Try: after a sudden fall, start from the best model that `train` kept, with a lower learning rate.
     """
+    # This rule is checked often, so a quick test comes first.
     if not state.alert and not may_have_fallen(context.progress_curve, state.limits["drop"]):
         return CLEAR
-    progress = context.progress
-    if context.progress_metric is Metric.ELO or context.has_rival or not progress.is_worse:
+    if context.progress_metric is Metric.ELO or context.has_rival or not context.progress.is_worse:
         return CLEAR
     if not state.alert and is_fall_unproven(context):
         return None
-    seen = f"{capitalised(context.progress_metric.label)} {progress.fall}."
+    seen = f"{capitalised(context.progress_metric.label)} {describe_fall(context.progress)}."
     if context.settings.get("inference") or not uses_game_reward(context):
-        return Finding("note", seen, f"That may be fine, as {no_need_to_improve(context)}.", case="excused")
+        return _excused(seen, no_need_to_improve(context))
     if is_told_by_success(context):
-        return Finding("note", seen, "That may be fine, as the success rate has risen.", case="excused")
-    return _warnings(seen, after_a_fall(context, sum(alert.is_warning for alert in state.alerts) > 1))
-
-
-def elo_fall(context: RuleContext, points: float) -> tuple[float, float] | None:
-    """From where to where, if it is enough to count."""
-    elo = context.curve(Metric.ELO)
-    if len(elo) < LEAST_POINTS:
-        return None
-    start, now = float(elo.values[0]), elo.now
-    best = max(float(levels(elo.values, window(len(elo))).max()), start)
-    has_fallen = best - now > max(points, (best - start) / ELO_PARTS) or start - now > BELOW_START * points
-    return (best, now) if has_fallen else None
+        return _excused(seen, "the success rate has risen")
+    falls = sum(alert.is_warning for alert in state.alerts)
+    return _warnings(seen, after_a_fall(context, has_fallen_before=falls > 1))
 
 
 @Rule(
@@ -149,10 +156,14 @@ def elo_falling(context: RuleContext, state: RuleState) -> CheckResult:
 
     Against an unlike behavior it is a note, as ELO then drifts to the side with the easier job.
     """
-    if not (fall := elo_fall(context, state.limits["points"])):
+    fall = _elo_fall(context, state.limits["points"])
+    if not fall:
         return CLEAR
-    is_described = context.progress_metric is Metric.ELO and context.progress.is_worse
-    seen = f"ELO {context.progress.fall}." if is_described else f"ELO fell from {number(fall[0])} to {number(fall[1])}."
+    if context.progress_metric is Metric.ELO and context.progress.is_worse:
+        seen = f"ELO {describe_fall(context.progress)}."
+    else:
+        best, now = fall
+        seen = f"ELO fell from {number(best)} to {number(now)}."
     if context.has_rival:
         return Finding("note", seen, "The other behavior wins more often. That may only be its easier job.")
     return Finding(
@@ -163,12 +174,19 @@ def elo_falling(context: RuleContext, state: RuleState) -> CheckResult:
     )
 
 
-@Rule(
-    "intrinsic-dominates",
-    Question.REWARD,
-    needs=(Metric.INTRINSIC_REWARD, *PROGRESS),
-    limits={"ratio": 3},
-)
+def _elo_fall(context: RuleContext, points: float) -> tuple[float, float] | None:
+    """From where to where ELO has fallen, if that is enough to count."""
+    elo = context.curve(Metric.ELO)
+    if len(elo) < LEAST_POINTS:
+        return None
+    start = float(elo.values[0])
+    now = elo.now
+    best = max(float(levels(elo.values, window(len(elo))).max()), start)
+    has_fallen = best - now > max(points, (best - start) / ELO_PARTS) or start - now > BELOW_START * points
+    return (best, now) if has_fallen else None
+
+
+@Rule("intrinsic-dominates", Question.REWARD, needs=(Metric.INTRINSIC_REWARD, *PROGRESS), limits={"ratio": 3})
 def intrinsic_dominates(context: RuleContext, state: RuleState) -> CheckResult:
     """Curiosity, RND or GAIL drowns the game's reward, while that does not improve.
 
@@ -176,26 +194,27 @@ def intrinsic_dominates(context: RuleContext, state: RuleState) -> CheckResult:
     reward, and reward is flat after the same wait as `reward-flat`. While the game gives nothing at all, such a
     signal is all that the agent has, and the rule stays silent.
     """
-    own_reward = context.curve(Metric.EXTRINSIC_REWARD)
-    signals = [
-        (abs(context.tag_curve(tag).now), tag)
-        for tag in context.history.tags(Metric.INTRINSIC_REWARD)
-        if len(context.tag_curve(tag))
-    ]
-    if not signals or not own_reward.values.any():
+    game_reward = context.curve(Metric.EXTRINSIC_REWARD)
+    tags = [tag for tag in context.history.tags(Metric.INTRINSIC_REWARD) if len(context.tag_curve(tag))]
+    if not tags or not game_reward.values.any():
         return None
-    size, tag = max(signals)
-    game = float(abs(own_reward.values[-window(len(own_reward)) :]).mean())
+    signal_size, tag = max((abs(context.tag_curve(tag).now), tag) for tag in tags)
+    game_size = float(abs(game_reward.values[-window(len(game_reward)) :]).mean())
     ratio = state.limits["ratio"] * (MARGIN if state.alert else 1)
-    if size <= ratio * game or not is_harmed(context, state.is_warning):
+    if signal_size <= ratio * game_size or not is_harmed(context, state.is_warning):
         return CLEAR
+
+    # "Policy/Curiosity Reward" is the signal `curiosity`.
     signal = tag.rpartition("/")[2].replace("_", " ").split()[0].lower()
-    strength = context.settings.number(f"reward_signals.{signal}.strength")
-    lower = float(f"{strength * max(game / size, LEAST_STRENGTH):.1g}") if strength else None
-    amount = f" from {number(strength)} to about {number(lower)}" if strength and lower else ""
-    return Finding(
-        "warning",
-        f"The {signal} signal gives {number(size)} an episode and the game {number(game)}, with no gain in reward.",
-        f"The agent may be chasing that signal and not your reward. Lower its `strength`{amount}.",
-        (advice.edit(f"reward_signals.{signal}.strength", strength, lower),) if amount else (),
+    seen = (
+        f"The {signal} signal gives {number(signal_size)} an episode and the game {number(game_size)}, "
+        "with no gain in reward."
     )
+    fix = "The agent may be chasing that signal and not your reward. Lower its `strength`"
+    key = f"reward_signals.{signal}.strength"
+    strength = context.settings.number(key)
+    if not strength:
+        return Finding("warning", seen, f"{fix}.")
+    lower = float(f"{strength * max(game_size / signal_size, LEAST_STRENGTH):.1g}")
+    fix += f" from {number(strength)} to about {number(lower)}."
+    return Finding("warning", seen, fix, (advice.edit(key, strength, lower),))

@@ -1,6 +1,7 @@
 """The rule on the size of rewards."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,22 +16,28 @@ from mla_watch.rules.recorded import RecordedPlay
 from mla_watch.rules.rule import CLEAR, CheckResult, Question, Rule, RuleState
 from mla_watch.rules.suspects import has_learned_nothing, suspect
 
-from .lessons import reward_now
-
 # A rare reward does less harm, and many good games give 100. It is surely too large at this many times `far`.
 RARE = 25
 # An open warning stays until the reward is this many times under its limit.
 HYSTERESIS = 1.2
-# The size of a decision's reward is taken from at least this many summaries.
+# The size of a decision's reward is taken from at least this many summaries, in windows of one part in this many.
 LEAST_SUMMARIES = 3
-LIMITS = {"episode": 1, "decision": 1, "far": 20}
+WINDOW_PARTS = 30
+
+
+class DecisionReward(NamedTuple):
+    """How large the reward of one decision is, and a sentence on how that is known."""
+
+    usual: float
+    largest: float
+    seen: str
 
 
 @Rule(
     "reward-range",
     Question.GAME,
     needs=(Metric.REWARD, Metric.LENGTH),
-    limits=LIMITS,
+    limits={"episode": 1, "decision": 1, "far": 20},
     fire_after=1,
     strict_warns=True,
     uses_inspection=True,
@@ -49,71 +56,90 @@ def reward_range(context: RuleContext, state: RuleState) -> CheckResult:
     Try: where one reward alone is large, change that one as the warning says. Otherwise divide every reward in the
     agent's script by the factor that it gives.
     """
-    outcome = _judge(context, state)
-    return replace(outcome, about=THE_REWARDS) if isinstance(outcome, Finding) else outcome
-
-
-def _judge(context: RuleContext, state: RuleState) -> CheckResult:
-    rewards, inspection = context.curve(Metric.REWARD), context.inspection
-    if not context.follows_unity or not (len(rewards) or inspection):
+    if not context.follows_unity or not (len(context.curve(Metric.REWARD)) or context.inspection):
         return None
-    bound, far, (usual, seen) = state.limits["decision"], state.limits["far"], _of_a_decision(context)
-    size = usual
-    if inspection:
-        usual, (size, seen) = abs(inspection.rewards.usual), _largest(inspection)
-    edit = for_large_reward(context, inspection, bound) if inspection and size > LEAST_FACTOR * bound else None
-    if usual * (HYSTERESIS if state.is_warning else 1) > far * bound or size > RARE * far * bound:
-        return _too_large(seen, size, bound, is_certain=True, edit=edit)
-    is_suspect = usual > LEAST_FACTOR * bound or size > far * bound
+    result = _check_sizes(context, state)
+    return replace(result, about=THE_REWARDS) if isinstance(result, Finding) else result
+
+
+@reward_range.also
+def range_in_recording(play: RecordedPlay, state: RuleState) -> Finding | None:
+    """A recording has no progress to go by, so only its largest reward counts."""
+    reward = _as_inspected(play.inspection)
+    bound = state.limits["decision"]
+    far = state.limits["far"] * bound
+    if reward.largest <= far:
+        return None
+    return _too_large(reward, bound, edit=None, is_certain=reward.largest > RARE * far)
+
+
+def _check_sizes(context: RuleContext, state: RuleState) -> CheckResult:
+    inspection = context.inspection
+    reward = _as_inspected(inspection) if inspection else _from_curves(context)
+    bound = state.limits["decision"]
+    far = state.limits["far"] * bound
+    edit = None
+    if inspection and reward.largest > LEAST_FACTOR * bound:
+        edit = for_large_reward(context, inspection, bound)
+
+    margin = HYSTERESIS if state.is_warning else 1
+    if reward.usual * margin > far or reward.largest > RARE * far:
+        return _too_large(reward, bound, edit, is_certain=True)
+    is_suspect = reward.usual > LEAST_FACTOR * bound or reward.largest > far
     if is_suspect and has_learned_nothing(context, state):
-        return replace(_too_large(seen, size, bound, is_certain=False, edit=edit), is_quiet=False)
-    if not len(rewards):
+        return replace(_too_large(reward, bound, edit, is_certain=False), is_quiet=False)
+    if not len(context.curve(Metric.REWARD)):
         return None
-    recent, limit = rewards.values[-window(len(rewards)) :], state.limits["episode"]
-    if abs(extreme := float(recent[abs(recent).argmax()])) <= limit:
-        return _too_large(seen, size, bound, is_certain=False, edit=edit) if is_suspect else CLEAR
-    now = reward_now(context, rewards)
+
+    seen = _episodes_out_of_range(context, state.limits["episode"])
+    if not seen:
+        return _too_large(reward, bound, edit, is_certain=False) if is_suspect else CLEAR
+    if reward.largest > bound:
+        return Finding("note", seen, f"{reward.seen} Many runs learn well so.", case="harmless")
+    return Finding("note", seen, "That is harmless while each decision earns between -1 and 1.", case="harmless")
+
+
+def _episodes_out_of_range(context: RuleContext, limit: float) -> str | None:
+    """A sentence on the mean reward of an episode, if that has lately been beyond the limit."""
+    rewards = context.curve(Metric.REWARD)
+    recent = rewards.values[-window(len(rewards)) :]
+    extreme = float(recent[abs(recent).argmax()])
+    if abs(extreme) <= limit:
+        return None
+    now = context.reward_now(rewards)
     reached = f"is {number(now)}" if abs(now) > limit else f"lately reached {number(extreme)}"
-    remark = (
-        f"{seen} Many runs learn well so."
-        if size > bound
-        else "That is harmless while each decision earns between -1 and 1."
-    )
-    seen = f"Mean episode reward {reached}, outside [-{number(limit)}, {number(limit)}]."
-    return Finding("note", seen, remark, case="harmless")
+    return f"Mean episode reward {reached}, outside [-{number(limit)}, {number(limit)}]."
 
 
-def size_finding(inspection: Inspection) -> Finding | None:
-    """For a recording, which has no progress to go by."""
-    size, seen = _largest(inspection)
-    return _too_large(seen, size, 1, size > RARE * LIMITS["far"]) if size > LIMITS["far"] else None
-
-
-def _too_large(seen: str, size: float, bound: float, is_certain: bool, edit: Edit | None = None) -> Finding:
-    edit = edit or Edit(f"divide every reward in your agent's script by {number(round_up(size / bound))}", None)
-    seen = f"{seen} Unity recommends at most {number(bound)}."
+def _too_large(reward: DecisionReward, bound: float, edit: Edit | None, *, is_certain: bool) -> Finding:
+    """With no `edit` of a single reward, the advice is to divide them all."""
+    edit = edit or Edit(f"divide every reward in your agent's script by {number(round_up(reward.largest / bound))}")
+    seen = f"{reward.seen} Unity recommends at most {number(bound)}."
     if is_certain:
         fix = f"Large rewards can make training unstable. {edit.sentence}"
         return Finding("warning", seen, fix, location=edit.location)
     return suspect(seen, f"That may do no harm. To find out, {edit.text}, and train again.", location=edit.location)
 
 
-def _largest(inspection: Inspection) -> tuple[float, str]:
-    extreme = max(inspection.rewards.low, inspection.rewards.high, key=abs)
-    return abs(extreme), f"One decision got a reward of {number(extreme)}."
+def _as_inspected(inspection: Inspection) -> DecisionReward:
+    rewards = inspection.rewards
+    extreme = max(rewards.low, rewards.high, key=abs)
+    return DecisionReward(abs(rewards.usual), abs(extreme), f"One decision got a reward of {number(extreme)}.")
 
 
-def _of_a_decision(context: RuleContext) -> tuple[float, str]:
-    """The size of one decision's reward, and a sentence on it."""
-    rewards, lengths = context.curve(Metric.REWARD), context.curve(Metric.LENGTH)
+def _from_curves(context: RuleContext) -> DecisionReward:
+    """Curves give only a mean, which must stand for the largest too."""
+    rewards = context.curve(Metric.REWARD)
+    lengths = context.curve(Metric.LENGTH)
     if len(rewards) < LEAST_SUMMARIES or not len(lengths):
-        return 0, ""
-    each = abs(rewards.values) / (np.interp(rewards.steps, lengths.steps, lengths.values).clip(0) + 1)
+        return DecisionReward(0, 0, "")
+    decisions = np.maximum(np.interp(rewards.steps, lengths.steps, lengths.values), 0) + 1
+    per_decision = abs(rewards.values) / decisions
     # In the later half, as the user may have changed the rewards and resumed.
-    size = float(levels(each[-max(LEAST_SUMMARIES, len(each) // 2) :], window(len(each), 30)).max())
-    return size, f"The mean reward of one decision has reached {number(size)}."
+    later = per_decision[-max(LEAST_SUMMARIES, len(per_decision) // 2) :]
+    size = float(levels(later, window(len(per_decision), WINDOW_PARTS)).max())
+    return DecisionReward(size, size, f"The mean reward of one decision has reached {number(size)}.")
 
 
-@reward_range.also
-def range_in_recording(play: RecordedPlay) -> CheckResult:
-    return size_finding(play.inspection)
+def size_finding(look: Inspection) -> Finding | None:  # OLD -> findings_on(RecordedPlay)
+    return range_in_recording(RecordedPlay(look), RuleState(reward_range.limits))

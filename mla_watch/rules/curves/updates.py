@@ -1,8 +1,7 @@
 """The rule on how much an update changes the policy."""
 
 from dataclasses import replace
-
-import numpy as np
+from statistics import median
 
 from mla_watch.measures.curves import level
 from mla_watch.measures.progress import Trend
@@ -22,7 +21,7 @@ LEAST_POINTS = 3
 WRECKING_RATE = 10 * advice.HIGH_RATE
 
 
-@Rule("update-size", Question.LOSSES, (Metric.KL, *PROGRESS), LIMITS, fire_after=1)
+@Rule("update-size", Question.LOSSES, needs=(Metric.KL, *PROGRESS), limits=LIMITS, fire_after=1)
 def update_size(context: RuleContext, state: RuleState) -> CheckResult:
     """Updates change the policy far too much, or hardly at all.
 
@@ -36,55 +35,58 @@ def update_size(context: RuleContext, state: RuleState) -> CheckResult:
     if len(context.curve(Metric.KL)) < LEAST_POINTS:
         return None
     finding = _too_large(context, state) or _too_small(context, state)
-    if not isinstance(finding, Finding):
+    if not finding:
         return CLEAR
-    if finding.severity != "note":
+    if finding.is_warning:
         return finding
     # With an unusual rate beside the measured size, only the harm is still to be seen.
     if advice.rate_is_suspect(context):
         return replace(finding, severity="warning") if is_held_back(context, state) else finding
-    return as_suspects(
-        context, state, [suspect(finding.message, f"That may do no harm. {finding.fix}", finding.changes)]
-    )
+    unsure = suspect(finding.message, f"That may do no harm. {finding.fix}", finding.changes)
+    return as_suspects(context, state, [unsure])
 
 
-def _too_large(context: RuleContext, state: RuleState) -> CheckResult:
-    kl, clipped = (context.curve(metric).values for metric in (Metric.KL, Metric.CLIP_FRACTION))
-    rate, half = advice.learning_rate(context) or 0, max(LEAST_POINTS, len(kl) // 2)
-    size, share = level(kl[-half:]), level(clipped[-half:]) if len(clipped) else 0
-    is_large = size > state.limits["large"] or share > state.limits["clipped"]
+def _too_large(context: RuleContext, state: RuleState) -> Finding | None:
+    """Goes by the later half of the run, or by one huge update that it has not got over."""
+    kl = context.curve(Metric.KL).values
+    clipped = context.curve(Metric.CLIP_FRACTION).values
+    half = max(LEAST_POINTS, len(kl) // 2)
+    size = level(kl[-half:])
+    clipped_share = level(clipped[-half:]) if len(clipped) else 0
+    rate = advice.learning_rate(context) or 0
     # Once a huge update has left the policy no choice, later ones have nothing left to change.
-    has_wrecked = (
-        rate > advice.HIGH_RATE and kl.max() > state.limits["large"] and context.progress.trend is not Trend.RISING
-    )
-    if not is_large and not (has_wrecked and (not context.has_improved or state.alert)):
+    had_huge_update = rate > advice.HIGH_RATE and kl.max() > state.limits["large"]
+    if size > state.limits["large"] or clipped_share > state.limits["clipped"]:
+        measured = f"is {number(size)}"
+    elif had_huge_update and context.progress.trend is not Trend.RISING and (state.alert or not context.has_improved):
+        measured = f"reached {number(kl.max())}"
+    else:
         return None
     remedy = advice.lower_rate(context)
-    is_certain = rate > WRECKING_RATE and not context.has_improved
-    seen = f"is {number(size)}" if is_large else f"reached {number(kl.max())}"
-    return Finding(
-        "warning" if is_certain else "note",
-        f"Updates change the agent far too much: the change (KL) {seen}, where about 0.01 is usual.",
-        f"Such updates can throw away what was learned. {remedy.sentence}",
-        remedy.changes,
-        case="hopeless-rate" if is_certain else "",
-    )
+    seen = f"Updates change the agent far too much: the change (KL) {measured}, where about 0.01 is usual."
+    fix = f"Such updates can throw away what was learned. {remedy.sentence}"
+    if rate > WRECKING_RATE and not context.has_improved:
+        return Finding("warning", seen, fix, remedy.changes, case="hopeless-rate")
+    return Finding("note", seen, fix, remedy.changes)
 
 
-def _too_small(context: RuleContext, state: RuleState) -> CheckResult:
-    """By the first half, as a linear schedule ends at 0. With a usual rate, it only means nothing to learn."""
-    kl, rate = abs(context.curve(Metric.KL).values), advice.learning_rate(context)
-    size = float(np.median(kl[: max(LEAST_POINTS, len(kl) // 2)]))
+def _too_small(context: RuleContext, state: RuleState) -> Finding | None:
+    """Goes by the first half of the run, as a linear schedule ends at 0."""
+    rate = advice.learning_rate(context)
+    # With a usual rate, small updates only mean that there is nothing to learn.
     if rate is None or rate >= advice.BELOW_USUAL_RATE:
         return None
+    kl = abs(context.curve(Metric.KL).values)
+    size = float(median(kl[: max(LEAST_POINTS, len(kl) // 2)]))
     # `normalize` moves the policy a little by itself, so a rate this low needs no more evidence.
     is_hopeless = rate <= advice.HOPELESS_RATE
-    if size >= state.limits["small"] and not (is_hopeless and is_harmed(context, state.is_warning)):
+    if size < state.limits["small"]:
+        seen = f"Updates hardly change the agent: the change (KL) is {number(size)}, where about 0.01 is usual."
+    elif is_hopeless and is_harmed(context, state.is_warning):
+        seen = f"At a learning rate of {number(rate)}, updates hardly change the network."
+    else:
         return None
     remedy = advice.higher_rate(context)
-    seen = f"Updates hardly change the agent: the change (KL) is {number(size)}, where about 0.01 is usual."
-    if size >= state.limits["small"]:
-        seen = f"At a learning rate of {number(rate)}, updates hardly change the network."
     if is_hopeless and not context.has_improved and not context.is_warm_start:
         return Finding("warning", seen, remedy.sentence, remedy.changes, case="hopeless-rate")
     return Finding("note", seen, remedy.sentence, remedy.changes)

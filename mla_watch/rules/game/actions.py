@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from mla_watch.model.finding import Finding, Severity, Subject
+from mla_watch.model.finding import Finding, Subject
 from mla_watch.model.location import Location
 from mla_watch.model.logs.inspection import Action, Inspection
 from mla_watch.model.project.names import action_subject
@@ -11,6 +11,8 @@ from mla_watch.model.project.running import Names
 from mla_watch.model.wording import percent
 from mla_watch.rules.advice.game import fullest
 from mla_watch.rules.context import RuleContext
+from mla_watch.rules.descriptions.playtest import describe_action
+from mla_watch.rules.experiments import ActionTrial
 from mla_watch.rules.harm import is_harmed
 from mla_watch.rules.rule import CheckResult, RuleState, game_rule
 from mla_watch.rules.suspects import as_suspects, has_learned_nothing, suspect
@@ -26,19 +28,7 @@ LEAST_FREE = 0.5
 MOST_ACTIONS = 4
 
 
-def subject_of(action: Action) -> Subject:
-    return action_subject(action.kind, action.index)
-
-
-def _named(action: Action, names: Names) -> str:
-    return str(subject_of(action)) + names.action_aside(action.kind, action.index)
-
-
-def _location(action: Action, names: Names) -> Location | None:
-    return read.location if (read := names.read(action.kind, action.index)) else None
-
-
-@game_rule("action-no-effect", limits={"decisions": 7500})
+@game_rule("action-no-effect", limits={"decisions": 7500}, left_to_experiment=True)
 def action_no_effect(context: RuleContext, state: RuleState) -> CheckResult:
     """No effect of an action showed, on any observation or reward.
 
@@ -50,77 +40,104 @@ def action_no_effect(context: RuleContext, state: RuleState) -> CheckResult:
     Try: set Behavior Type to Heuristic Only, press Play, and use the action yourself.
     """
     unread = _unread(context)
-    certain = {each.subject for each in unread}
-    return [*unread[:MOST_ACTIONS], *(each for each in _unseen(context, state) if each.subject not in certain)]
+    certain = {finding.about for finding in unread}
+    suspects = as_suspects(context, state, _unseen(context, state))
+    return [*unread[:MOST_ACTIONS], *(finding for finding in suspects if finding.about not in certain)]
+
+
+@action_no_effect.also
+def no_effect_when_held(trial: ActionTrial) -> Finding | None:
+    # An action that has stopped working did have an effect.
+    if trial.result.has_effect is not False or trial.result.has_stopped:
+        return None
+    action = describe_action(trial.result)
+    if (trial.kind, trial.index) in trial.names.linted.unread:
+        seen = f"The script never uses {action}."
+        fix = "Use it in `OnActionReceived`."
+    else:
+        seen = f"Holding {action} changed no observation, reward or ending in {trial.result.tries:,} tries."
+        fix = (
+            "Check that `OnActionReceived` uses it, and that the agent observes what it does. "
+            "If it works only somewhere that chance does not reach, it is fine."
+        )
+    return Finding("warning", seen, fix, about=_subject(trial), location=_location(trial, trial.names))
 
 
 def _unread(context: RuleContext) -> list[Finding]:
-    """An effect that shows clearly outweighs the saved script."""
-    names, best = context.names, _best_effects(context.inspections[-1:])
-    if not (agent := names.agent) or "project-action-unread" in context.watch_config.ignore:
+    """The actions that the saved script never uses. An effect that shows clearly outweighs the script."""
+    names = context.names
+    agent = names.agent
+    if not agent or "project-action-unread" in context.watch_config.ignore:
         return []
-    severity: Severity = "note" if context.has_ever_improved else "warning"
+    latest = context.inspections[-1]
     stale = names.linted.stale.replace(" Then record", " If you take it out, record")
     return [
         Finding(
-            severity,
+            "note" if context.has_ever_improved else "warning",
             f"{agent.class_name} never uses " + _named(action, names) + ", so that action does nothing.",
             f"Use it in `OnActionReceived`, or take it out of the script and of Behavior Parameters.{stale}",
-            about=subject_of(action),
+            about=_subject(action),
             location=_location(action, names) or agent.actions.location or agent.location,
             case="unread",
         )
-        for n, action in enumerate(context.inspections[-1].actions)
-        if (action.kind, action.index) in names.linted.unread and best.get(n, 0) < CLEAR_EFFECT
+        for action in latest.actions
+        if (action.kind, action.index) in names.linted.unread and (action.effect or 0) < CLEAR_EFFECT
     ]
 
 
 def _unseen(context: RuleContext, state: RuleState) -> list[Finding]:
-    latest, looks, names = context.inspections[-1], context.inspections, context.names
+    """Suspects for the actions whose effect was looked for and not seen."""
+    looks = context.inspections
+    actions = looks[-1].actions
     tried = context.decisions_inspected
     # With frozen observations nothing could show an effect, and `observation-constant` says so.
-    has_movement = any(sensor.changes_in_episode for each in looks for sensor in each.sensors)
-    if not has_movement or tried < state.limits["decisions"] or latest.mean_length < LEAST_LENGTH:
+    has_movement = any(sensor.changes_in_episode for look in looks for sensor in look.sensors)
+    if not has_movement or tried < state.limits["decisions"] or looks[-1].mean_length < LEAST_LENGTH:
         return []
-    best, surest = _best_effects(looks), _best_effects(fullest(looks))
+    best = _best_effects(looks)
     unseen = [
-        latest.actions[n]
-        for n, effect in surest.items()
-        if effect < NEAR_MISS and best[n] <= 1 and latest.actions[n].free >= LEAST_FREE
+        actions[place]
+        for place, surest in _best_effects(fullest(looks)).items()
+        if surest < NEAR_MISS and best[place] <= 1 and actions[place].free >= LEAST_FREE
     ]
-    # The count is rounded, or the text would change with every sample.
-    decisions = f"{tried // 1000 * 1000 or tried:,} decisions"
-    if unseen and len(unseen) == len(latest.actions):
-        finding = suspect(
-            f"No effect of any action showed in {decisions}, on an observation or on reward.",
-            "This may be wrong, as a slow or rare effect is hard to see. To find out, play with Heuristic Only. "
-            "Check that `OnActionReceived` uses the actions, and that nothing else moves the agent.",
-        )
-        return [] if context.has_ever_improved else as_suspects(context, state, [finding])
-    if not unseen or max(best.values()) < CLEAR_EFFECT:
+    if not unseen:
         return []
-    findings = [
+
+    # The count is rounded, or the text would change with every sample.
+    showed = f"showed in {tried // 1000 * 1000 or tried:,} decisions, on an observation or on reward."
+    if len(unseen) == len(actions):
+        fix = (
+            "This may be wrong, as a slow or rare effect is hard to see. To find out, play with Heuristic Only. "
+            "Check that `OnActionReceived` uses the actions, and that nothing else moves the agent."
+        )
+        return [] if context.has_ever_improved else [suspect(f"No effect of any action {showed}", fix)]
+    if max(best.values()) < CLEAR_EFFECT:
+        return []
+    return [
         suspect(
-            "No effect of " + _named(action, names) + f" showed in {decisions}, on an observation or on reward.",
+            "No effect of " + _named(action, context.names) + f" {showed}",
             "This may be wrong, as a cooldown or a rare use hides an effect. To find out, try that action with "
             "Heuristic Only. Check that `OnActionReceived` uses it, and that the agent observes what it does.",
-            about=subject_of(action),
-            location=_location(action, names),
+            about=_subject(action),
+            location=_location(action, context.names),
         )
         for action in unseen[:MOST_ACTIONS]
     ]
-    return as_suspects(context, state, findings)
 
 
 def _best_effects(looks: Sequence[Inspection]) -> dict[int, float]:
-    """By the action's place, for those that were tested."""
+    """The largest effect of each action that was tested, by its place."""
     tested = [
-        (n, action.effect) for look in looks for n, action in enumerate(look.actions) if action.effect is not None
+        (place, action.effect)
+        for look in looks
+        for place, action in enumerate(look.actions)
+        if action.effect is not None
     ]
+    # Sorted, each action's largest comes last, and stays.
     return dict(sorted(tested))
 
 
-@game_rule("action-stuck", limits={"share": 0.95})
+@game_rule("action-stuck", limits={"share": 0.95}, left_to_experiment=True)
 def action_stuck(context: RuleContext, state: RuleState) -> CheckResult:
     """An action is always the same, and reward does not improve.
 
@@ -129,19 +146,36 @@ def action_stuck(context: RuleContext, state: RuleState) -> CheckResult:
 
     Try: check whether that one action is rewarded by mistake, then lower the learning rate.
     """
-    found = []
+    findings = []
     for action in context.inspections[-1].actions:
-        shares = (
-            dict(enumerate(action.shares))
-            if action.kind == "discrete"
-            else {-1: action.shares[0], 1: action.shares[-1]}
-        )
-        choice, subject = max(shares, key=shares.__getitem__), subject_of(action)
-        if shares[choice] >= state.limits["share"] and action.free > LEAST_FREE and len(shares) > 1:
-            which = _named(action, context.names)
-            seen = which + f" is {choice} in {percent(shares[choice])} of decisions, and reward has not improved."
+        shares = _shares_by_choice(action)
+        choice, share = max(shares.items(), key=lambda item: item[1])
+        if share >= state.limits["share"] and action.free > LEAST_FREE and len(shares) > 1:
+            seen = _named(action, context.names)
+            seen += f" is {choice} in {percent(share)} of decisions, and reward has not improved."
             fix = "That may be good play. Watch the agent, and check whether that action is rewarded by mistake."
-            found.append(suspect(seen, fix, about=subject, location=_location(action, context.names)))
-    if not found or not is_harmed(context, state.is_pressing):
+            findings.append(suspect(seen, fix, about=_subject(action), location=_location(action, context.names)))
+    if not findings or not is_harmed(context, state.is_pressing):
         return []
-    return [replace(each, is_quiet=not has_learned_nothing(context, state)) for each in found[:MOST_ACTIONS]]
+    is_quiet = not has_learned_nothing(context, state)
+    return [replace(finding, is_quiet=is_quiet) for finding in findings[:MOST_ACTIONS]]
+
+
+def _shares_by_choice(action: Action) -> dict[int, float]:
+    """For a continuous action, the choices that count are its two bounds."""
+    if action.kind == "discrete":
+        return dict(enumerate(action.shares))
+    return {-1: action.shares[0], 1: action.shares[-1]}
+
+
+def _subject(action: Action | ActionTrial) -> Subject:
+    return action_subject(action.kind, action.index)
+
+
+def _named(action: Action, names: Names) -> str:
+    return str(_subject(action)) + names.action_aside(action.kind, action.index)
+
+
+def _location(action: Action | ActionTrial, names: Names) -> Location | None:
+    read = names.read(action.kind, action.index)
+    return read.location if read else None

@@ -3,24 +3,30 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from mla_watch.model.finding import Finding, Severity, Subject
-from mla_watch.model.logs.inspection import Inspection, Sensor
+from mla_watch.model.finding import Finding, Subject
+from mla_watch.model.logs.inspection import Inspection, LogLine, Rays, Sensor
 from mla_watch.model.project.running import NO_NAMES, Names
-from mla_watch.model.wording import capitalised, plural
+from mla_watch.model.severity import Severity
+from mla_watch.model.wording import plural
+from mla_watch.rules.advice.game import LEAST_LENGTH_FOR_CHANGE
 from mla_watch.rules.context import RuleContext
+from mla_watch.rules.descriptions.game import describe_observations
 from mla_watch.rules.recorded import RecordedPlay
 from mla_watch.rules.rule import CheckResult, RuleState, game_rule
-from mla_watch.rules.suspects import as_suspects, has_learned_nothing, listed, suspect
+from mla_watch.rules.suspects import as_suspects, has_learned_nothing, suspect
 
-# Under this many decisions an episode, nothing can be expected to change within one.
-LEAST_LENGTH = 3
 # Fewer decisions may all come from one dull stretch.
 LEAST_DECISIONS = 1000
 # A single 0 at the end is often the z of a flat game.
 LEAST_ZEROS = 2
+# By the kind of a sensor that does not change.
+WHAT_TO_CHECK = {
+    "rays": "that the rays reach colliders on a layer of their Ray Layer Mask",
+    "grid": "the grid's Detectable Tags and Collider Mask",
+}
 
 
-@game_rule("observation-constant")
+@game_rule("observation-constant", hides_effects=True)
 def observation_constant(context: RuleContext, state: RuleState) -> CheckResult:
     """Observations never change.
 
@@ -31,107 +37,141 @@ def observation_constant(context: RuleContext, state: RuleState) -> CheckResult:
 
     Try: look at `CollectObservations`, and at Space Size in Behavior Parameters.
     """
-    no_graphics = bool(context.settings.get("no_graphics"))
-    found = constant_findings(context.inspections[-1], no_graphics, context.inspections, context.names)
-    if any(each.is_quiet for each in found) and has_learned_nothing(context, state):
-        return [replace(each, is_quiet=False) for each in found]
-    return found
+    findings = _findings(context.inspections, context.names, no_graphics=bool(context.settings.get("no_graphics")))
+    if any(finding.is_quiet for finding in findings) and has_learned_nothing(context, state):
+        return [replace(finding, is_quiet=False) for finding in findings]
+    return findings
 
 
-def constant_findings(
-    inspection: Inspection, no_graphics: bool, earlier: Sequence[Inspection] = (), names: Names = NO_NAMES
-) -> list[Finding]:
-    """A value that changed in an `earlier` look is fine: a trained agent may simply stay away from what changes it."""
-    looks, sensors = earlier or [inspection], inspection.sensors
-    found = [
-        finding
-        for index in range(len(sensors))
-        if (finding := _of_one(inspection, [each.sensors[index] for each in looks], no_graphics, names))
-    ]
-    if any(each.severity == "warning" for each in found) or sum(each.decisions for each in looks) < LEAST_DECISIONS:
-        return found
-    if inspection.mean_length < LEAST_LENGTH or any(sensor.changes_in_episode for sensor in sensors):
-        return found
-    # An agent that has learned to stand still sees nothing new either.
-    if not inspection.is_exploring and any(sensor.changes_in_episode for each in looks for sensor in each.sensors):
-        return found
+@observation_constant.also
+def constant_in_recording(play: RecordedPlay) -> CheckResult:
+    return _findings([play.inspection], play.names, no_graphics=False)
+
+
+def _findings(looks: Sequence[Inspection], names: Names, *, no_graphics: bool) -> list[Finding]:
+    """What the last of the looks shows.
+
+    A value that changed in an earlier one is fine: a trained agent may simply stay away from what changes it.
+    """
+    latest = looks[-1]
+    findings = []
+    for place, sensor in enumerate(latest.sensors):
+        if sensor.kind == "camera" and sensor.low == sensor.high:
+            findings.append(_blank_camera(sensor, no_graphics))
+        elif finding := _check_sensor(latest, [look.sensors[place] for look in looks], names):
+            findings.append(finding)
+    if not any(finding.is_warning for finding in findings) and _is_blind(looks):
+        return [_blind(latest, names)]
+    return findings
+
+
+def _is_blind(looks: Sequence[Inspection]) -> bool:
+    """Whether no sensor changes within an episode, where one should have by now."""
+    latest = looks[-1]
+    if sum(look.decisions for look in looks) < LEAST_DECISIONS or latest.mean_length < LEAST_LENGTH_FOR_CHANGE:
+        return False
+    # An agent that has learned to stand still sees nothing new either, so then its earlier looks count too.
+    telling = [latest] if latest.is_exploring else looks
+    return not any(sensor.changes_in_episode for look in telling for sensor in look.sensors)
+
+
+def _blind(inspection: Inspection, names: Names) -> Finding:
+    sensors = inspection.sensors
     which = ", ".join(sensor.name + _place(sensor, names) for sensor in sensors)
+    if any(sensor.changes for sensor in sensors):
+        seen = f"Nothing in {which} ever changes within an episode, so the agent sees only how the episode began."
+    else:
+        seen = f"Nothing in {which} ever changes, so the agent is blind."
     # Where episodes or rewards differ, the agent does move.
     if inspection.rewards.varied or len(inspection.endings) > 1 or inspection.ending("plain"):
         fix = "Read the current values in `CollectObservations`, not ones stored in `Start` or `OnEpisodeBegin`."
     else:
         fix = "Check that `CollectObservations` reads the current values, and that `OnActionReceived` moves the agent."
-    seen = f"Nothing in {which} ever changes, so the agent is blind."
-    if any(sensor.changes for sensor in sensors):
-        seen = f"Nothing in {which} ever changes within an episode, so the agent sees only how the episode began."
     location = next(filter(None, (names.location(sensor.name) for sensor in sensors)), None)
-    return [Finding("warning", seen, fix, about=Subject("sensor", sensors[0].name), location=location)]
+    return Finding("warning", seen, fix, about=Subject("sensor", sensors[0].name), location=location)
 
 
-def _place(sensor: Sensor, names: Names) -> str:
-    return f" ({location})" if (location := names.location(sensor.name)) else ""
-
-
-def _of_one(inspection: Inspection, past: Sequence[Sensor], no_graphics: bool, names: Names) -> Finding | None:
-    sensor, others_change = past[-1], any(each.changes for each in inspection.sensors)
-    subject = Subject("sensor", sensor.name)
-    if sensor.kind == "camera" and sensor.low == sensor.high:
+def _blank_camera(camera: Sensor, no_graphics: bool) -> Finding:
+    if no_graphics:
+        fix = "--no-graphics turns cameras off, so leave it out."
+    else:
         fix = "Check the Camera of the Camera Sensor, what it looks at, and its culling mask."
-        fix = "--no-graphics turns cameras off, so leave it out." if no_graphics else fix
-        return Finding("warning", f"The camera {sensor.name} sends a blank picture.", fix, about=subject)
+    seen = f"The camera {camera.name} sends a blank picture."
+    return Finding("warning", seen, fix, about=Subject("sensor", camera.name))
+
+
+def _check_sensor(inspection: Inspection, past: Sequence[Sensor], names: Names) -> Finding | None:
+    """Judges one sensor, which `past` has as it was in every look."""
+    sensor = past[-1]
+    any_sensor_changes = any(other.changes for other in inspection.sensors)
     # Space Size is 1 until someone changes it, so an agent with other sensors alone sends this. It does no harm.
-    if sensor.size == 1 and others_change and not any(each.low[0] or each.high[0] for each in past):
+    if sensor.size == 1 and any_sensor_changes and not any(then.low[0] or then.high[0] for then in past):
         return None
-    if sensor.kind == "vector" and len(sensor.low) == sensor.size and (padded := _padding(inspection, past, names)):
-        return padded
-    if any(each.changes for each in past) or not others_change:
+    has_every_value = sensor.kind == "vector" and len(sensor.low) == sensor.size
+    if has_every_value and (finding := _check_zeros_at_end(inspection, past, names)):
+        return finding
+    if any(then.changes for then in past) or not any_sensor_changes:
         return None
-    checks = {
-        "rays": "that the rays reach colliders on a layer of their Ray Layer Mask",
-        "grid": "the grid's Detectable Tags and Collider Mask",
-    }
+    which = f"The grid {sensor.name}" if sensor.kind == "grid" else sensor.name
     return suspect(
-        f"{'The grid ' * (sensor.kind == 'grid')}{sensor.name}{_place(sensor, names)} has not changed so far.",
-        f"That may be fine. If it should change, check {checks.get(sensor.kind, 'what fills it')}.",
-        about=subject,
+        f"{which}{_place(sensor, names)} has not changed so far.",
+        f"That may be fine. If it should change, check {WHAT_TO_CHECK.get(sensor.kind, 'what fills it')}.",
+        about=Subject("sensor", sensor.name),
         location=names.location(sensor.name),
     )
 
 
-def _padding(inspection: Inspection, past: Sequence[Sensor], names: Names) -> Finding | None:
-    sensor, size = past[-1], past[-1].size
-    used = max((n + 1 for each in past for n in range(len(each.low)) if each.low[n] or each.high[n]), default=0)
+def _check_zeros_at_end(inspection: Inspection, past: Sequence[Sensor], names: Names) -> Finding | None:
+    """Goes by Unity's log, else by the project's script, else by the values alone."""
+    sensor = past[-1]
+    used = max(_values_used(then) for then in past)
     for line in inspection.unity_log:
-        # The line names no agent. Old packages name no sensor, and a stack then shows as a multiple of Space Size.
-        fits = line.expected and (size == line.expected or ("_size" not in sensor.name and size % line.expected == 0))
-        if line.kind == "padded" and fits and line.made is not None and line.expected:  # noqa: SIM102
-            if (missing := list(range(line.made, line.expected))) and used <= size - len(missing):
-                # With none made, the agent has other sensors, or is blind, which is said of them all.
-                return None if not line.made else _padded(sensor, missing, names)
-    if (count := names.count(sensor.name)) and used <= count < size:
-        return _unfilled(sensor, count, names)
+        missing = _padded_indices(line, sensor)
+        if missing and used <= sensor.size - len(missing):
+            # With none made, the agent has other sensors, or is blind, which is said of them all.
+            return _padded(sensor, missing, names) if line.made else None
+    added = names.count(sensor.name)
+    if added and used <= added < sensor.size:
+        return _unfilled(sensor, added, names)
     # In a one-hot list, a zero is only a case that has not come up.
     is_flags = all(value in (0, 1) for value in (*sensor.low, *sensor.high))
-    if not 0 < used <= size - LEAST_ZEROS or is_flags:
+    if is_flags or not 0 < used <= sensor.size - LEAST_ZEROS:
         return None
-    check = f"Count the values that `CollectObservations` adds: Space Size is {size}."
-    if names.observation(sensor.name, size - 1):
+    if names.observation(sensor.name, sensor.size - 1):
         check = "The script does add them. If they should change, check what they are read from."
+    else:
+        check = f"Count the values that `CollectObservations` adds: Space Size is {sensor.size}."
     return suspect(
-        _are(list(range(used, size)), sensor, names) + " 0 in every decision so far.",
+        _observations_are(list(range(used, sensor.size)), sensor, names) + " 0 in every decision so far.",
         f"That may be fine. {check}",
         about=Subject("sensor", sensor.name, used),
         location=names.location(sensor.name, used),
     )
 
 
-def _unfilled(sensor: Sensor, count: int, names: Names) -> Finding:
+def _values_used(sensor: Sensor) -> int:
+    """How many values there are up to the last that is not always 0."""
+    return max((index + 1 for index, low in enumerate(sensor.low) if low or sensor.high[index]), default=0)
+
+
+def _padded_indices(line: LogLine, sensor: Sensor) -> list[int]:
+    """The observations that this line says Unity filled with zeros, if it may be about this sensor."""
+    if line.kind != "padded" or line.made is None or not line.expected:
+        return []
+    # The line names no agent. Old packages name no sensor, and a stack then shows as a multiple of Space Size.
+    may_be_stack = "_size" not in sensor.name and sensor.size % line.expected == 0
+    if sensor.size == line.expected or may_be_stack:
+        return list(range(line.made, line.expected))
+    return []
+
+
+def _unfilled(sensor: Sensor, added: int, names: Names) -> Finding:
+    which_are = _observations_are(list(range(added, sensor.size)), sensor)
     return Finding(
         "note",
-        f"{_are(list(range(count, sensor.size)), sensor)} always 0, as `CollectObservations`{_place(sensor, names)} "
-        f"adds only {count}.",
-        f"Add the missing AddObservation calls, or set Space Size to {count}.{names.stale_if_resized}",
-        about=Subject("sensor", sensor.name, count),
+        f"{which_are} always 0, as `CollectObservations`{_place(sensor, names)} adds only {added}.",
+        f"Add the missing AddObservation calls, or set Space Size to {added}.{names.stale_if_resized}",
+        about=Subject("sensor", sensor.name, added),
         location=names.location(sensor.name),
     )
 
@@ -140,7 +180,7 @@ def _padded(sensor: Sensor, missing: list[int], names: Names) -> Finding:
     made = missing[0]
     return Finding(
         "warning",
-        f"{_are(missing, sensor)} always 0.",
+        f"{_observations_are(missing, sensor)} always 0.",
         f"Unity's log says that only {made} {'was' if made == 1 else 'were'} made. "
         f"Add the missing AddObservation calls, or set Space Size to {made}.{names.stale_if_resized}",
         about=Subject("sensor", sensor.name, made),
@@ -148,9 +188,13 @@ def _padded(sensor: Sensor, missing: list[int], names: Names) -> Finding:
     )
 
 
-def _are(indices: list[int], sensor: Sensor, names: Names = NO_NAMES) -> str:
-    which = f"{capitalised(listed(indices, 'observation'))} of {sensor.name}" + names.aside(sensor.name, indices)
-    return which + (" are" if len(indices) > 1 else " is")
+def _place(sensor: Sensor, names: Names) -> str:
+    location = names.location(sensor.name)
+    return f" ({location})" if location else ""
+
+
+def _observations_are(indices: list[int], sensor: Sensor, names: Names = NO_NAMES) -> str:
+    return describe_observations(indices, sensor.name, names) + (" are" if len(indices) > 1 else " is")
 
 
 @game_rule("ray-tags", limits={"hits": 5000})
@@ -165,29 +209,42 @@ def ray_tags(context: RuleContext, state: RuleState) -> CheckResult:
     Try: compare the sensor's Detectable Tags with the Tag of each object that has the collider. Case matters.
     """
     looks = context.inspections
-    seen = [(each.name, each.rays) for look in looks for each in look.sensors if each.rays and each.rays.tagged]
-    name, rays = max(seen, key=lambda pair: pair[1].hits, default=("", None))
-    if not rays or rays.hits < state.limits["hits"] or any(any(each.tagged) for _, each in seen):
+    tagging = [
+        (sensor.name, sensor.rays) for look in looks for sensor in look.sensors if sensor.rays and sensor.rays.tagged
+    ]
+    if not tagging or any(any(rays.tagged) for _, rays in tagging):
         return []
-    saved, location = context.names.rays(name), context.names.location(name)
-    tags = [tag for tag in saved.tags if tag] if saved else []
-    which = f" ({', '.join(tags)}; {location})" if tags else ""
-    message = f"The rays of {name} hit things, but never one with its {plural(len(rays.tagged), 'Detectable Tag')}"
-    message += f"{which}."
-    fix = "Compare Detectable Tags with the Tag of the objects that have the colliders. Capital letters matter."
+    name, busiest = max(tagging, key=lambda named: named[1].hits)
+    if busiest.hits < state.limits["hits"]:
+        return []
+    return _no_tag_hit(context, state, name, busiest)
+
+
+def _no_tag_hit(context: RuleContext, state: RuleState, name: str, rays: Rays) -> CheckResult:
     subject = Subject("sensor", name)
+    location = context.names.location(name)
+    in_project = context.names.rays(name)
+    tags = [tag for tag in in_project.tags if tag] if in_project else []
+    which = plural(len(rays.tagged), "Detectable Tag")
+    if tags:
+        which += f" ({', '.join(tags)}; {location})"
+    seen = f"The rays of {name} hit things, but never one with its {which}."
     if tags and set(tags) <= set(context.names.linted.undefined_ray_tags):
-        message += " The project defines no such tag."
         fix = "Correct Detectable Tags, or add the tags under Project Settings > Tags and Layers and tag the objects."
-        return Finding("warning", message, fix, about=subject, location=location)
-    finds_rewards = any(look.rewards.high > max(0, look.rewards.usual) and look.rewards.varied for look in looks)
+        return Finding("warning", f"{seen} The project defines no such tag.", fix, about=subject, location=location)
+
+    fix = "Compare Detectable Tags with the Tag of the objects that have the colliders. Capital letters matter."
+    finds_rewards = any(
+        look.rewards.high > max(0, look.rewards.usual) and look.rewards.varied for look in context.inspections
+    )
     if not finds_rewards or context.curricula or context.decisions_inspected < state.limits["hits"]:
-        unsure = suspect(message, f"They may only be out of reach so far. {fix}", about=subject, location=location)
+        unsure = suspect(seen, f"They may only be out of reach so far. {fix}", about=subject, location=location)
         return as_suspects(context, state, [unsure])
     severity: Severity = "note" if context.has_improved and not state.is_warning else "warning"
-    return Finding(severity, message, f"The agent cannot tell things apart. {fix}", about=subject, location=location)
+    return Finding(severity, seen, f"The agent cannot tell things apart. {fix}", about=subject, location=location)
 
 
-@observation_constant.also
-def constant_in_recording(play: RecordedPlay) -> CheckResult:
-    return constant_findings(play.inspection, False, (), play.names)
+def constant_findings(
+    look: Inspection, _: bool, __: object, names: Names
+) -> list[Finding]:  # OLD -> findings_on(RecordedPlay)
+    return _findings([look], names, no_graphics=False)

@@ -7,8 +7,8 @@ from mla_watch.model.location import Location
 from mla_watch.model.logs.inspection import Inspection, LogLine
 from mla_watch.model.project.matching import UNNAMED
 from mla_watch.model.project.running import Names, aside
-from mla_watch.model.words import quoted
 from mla_watch.rules.context import RuleContext
+from mla_watch.rules.descriptions.unity_log import exception_class, exception_text, fix_for_exception, where_logged
 from mla_watch.rules.rule import CheckResult, RuleState, game_rule
 
 from .from_source import is_said
@@ -16,10 +16,8 @@ from .from_source import is_said
 # Of exceptions, and of tags. More would bury the first, and they often follow from it.
 MOST_OF_A_KIND = 3
 # The sensor that Space Size belongs to.
-MAIN_SENSOR = re.compile(r"(?:StackingSensor_size\d+_)?VectorSensor_size(\d+)")
-SCRIPT_LINE = re.compile(r"\((.+):(\d+)\)$")
-# The Editor and development builds refuse such a number before it is sent.
-NOT_FINITE = re.compile(r"(NaN|Infinity) (\w+) passed to")
+MAIN_SENSOR = re.compile(r"(?:StackingSensor_size\d+_)?VectorSensor_size(?P<size>\d+)")
+SCRIPT_LINE = re.compile(r"\((?P<path>.+):(?P<line>\d+)\)$")
 
 
 @game_rule("game-errors", limits={"repeats": 10})
@@ -36,94 +34,82 @@ def game_errors(context: RuleContext, state: RuleState) -> CheckResult:
     Only what is logged after the launch counts. A build's log is `run_logs/Player-N.log`. The Editor's is `Editor.log`,
     in its usual place or in the project's `Logs` folder.
     """
-    if (inspection := context.inspection) is None:
+    inspection = context.inspection
+    if inspection is None:
         return None
     repeated = [line for line in inspection.unity_log if line.count >= state.limits["repeats"]]
     exceptions = [_exception(line) for line in repeated if line.kind == "exception"]
     tags = [
-        _tag(line)
+        _undefined_tag(line)
         for line in repeated
         if line.kind == "tag" and not is_said(context, "project-tag", Subject("tag", line.tag))
     ]
     truncated = [
         _truncated(line, context.names)
         for line in repeated
-        if line.kind == "truncated" and _is_space_size(line, inspection, has_peers=bool(context.peers))
-        if not (is_said(context, "project-space-size") and _adds(context.names, line.made))
+        if line.kind == "truncated" and _is_about_space_size(line, inspection, has_peers=bool(context.peers))
+        if not (is_said(context, "project-space-size") and _script_adds(context.names, line.made))
     ]
     return [*exceptions[:MOST_OF_A_KIND], *tags[:MOST_OF_A_KIND], *truncated]
 
 
-def where(line: LogLine) -> str:
-    return f" in {line.place}" if line.place else ""
-
-
-def location_of(line: LogLine) -> Location | None:
-    return Location(script[1], int(script[2])) if (script := SCRIPT_LINE.search(line.place)) else None
-
-
-def fix_for(exception: LogLine) -> str:
-    if not (refused := NOT_FINITE.search(exception.text)):
-        return f"Fix the exception{where(exception)}."
-    what = "An observation" if refused[2] == "obs" else "A reward"
-    return (
-        f"{what}{where(exception)} is {'NaN' if refused[1] == 'NaN' else 'infinite'}. "
-        "Look for a division by zero, or a destroyed or runaway object."
-    )
-
-
-def exception_text(exception: LogLine) -> str:
-    """Without the source it is the exception's class alone. Its message may hold anything, such as a URL with a key."""
-    return quoted(exception.text.rstrip("."), stand_in=_class_of(exception))
-
-
-def _class_of(exception: LogLine) -> str:
-    return exception.text.partition(":")[0]
+def _location(line: LogLine) -> Location | None:
+    script = SCRIPT_LINE.search(line.place)
+    return Location(script["path"], int(script["line"])) if script else None
 
 
 def _exception(line: LogLine) -> Finding:
     return Finding(
         "warning",
-        f"Unity's log has this at least {line.count:,} times{where(line)}: " + exception_text(line) + ".",
-        f"{fix_for(line)} The code after it does not run, so observations, rewards or resets may be missing. "
-        "Unity's Console shows it when you press Play.",
-        about=Subject("error", f"{_class_of(line)}{where(line)}"),
-        location=location_of(line),
+        f"Unity's log has this at least {line.count:,} times{where_logged(line)}: " + exception_text(line) + ".",
+        f"{fix_for_exception(line)} The code after it does not run, so observations, rewards or resets may be "
+        "missing. Unity's Console shows it when you press Play.",
+        about=Subject("error", exception_class(line) + where_logged(line)),
+        location=_location(line),
     )
 
 
-def _tag(line: LogLine) -> Finding:
+def _undefined_tag(line: LogLine) -> Finding:
+    where = where_logged(line) or " in the Detectable Tags of a ray sensor, or in `CompareTag`"
     return Finding(
         "warning",
         f"Unity's log says at least {line.count:,} times that the tag {line.tag!r} is not defined, so nothing "
         "matches it.",
-        f"Correct its spelling{where(line) or ' in the Detectable Tags of a ray sensor, or in `CompareTag`'}. "
+        f"Correct its spelling{where}. "
         "Or add it in Project Settings, under Tags and Layers, and give it to the objects. Capital letters count.",
         about=Subject("tag", line.tag),
-        location=location_of(line),
+        location=_location(line),
     )
 
 
-def _is_space_size(line: LogLine, inspection: Inspection, has_peers: bool) -> bool:
-    """Package 2.0.x does not clear a Vector Sensor component at an episode's end, so that gets its values twice."""
-    size, is_own, may_be_component = line.expected or 0, False, has_peers
-    for sensor in (sensor for sensor in inspection.sensors if size and len(sensor.shape) == 1):
+def _is_about_space_size(line: LogLine, inspection: Inspection, has_peers: bool) -> bool:
+    """Whether a line on observations that were cut off is about this behavior's Space Size."""
+    size = line.expected
+    if not size:
+        return False
+    is_own = False
+    may_be_component = has_peers
+    for sensor in inspection.sensors:
+        if len(sensor.shape) != 1:
+            continue
         if main := MAIN_SENSOR.fullmatch(sensor.name):
-            is_own |= int(main[1]) == size
+            is_own |= int(main["size"]) == size
         elif UNNAMED.fullmatch(sensor.name):
             # Those packages have no such component, and show a stack only by its length.
             is_own |= sensor.shape[0] % size == 0
         else:
             may_be_component |= sensor.shape[0] == size * sensor.stacked
+    # Package 2.0.x does not clear a Vector Sensor component at an episode's end, so that gets its values twice.
     return is_own and not (may_be_component and line.made == 2 * size)
 
 
-def _adds(names: Names, made: int | None) -> bool:
-    return names.agent is not None and names.agent.observations.count == made
+def _script_adds(names: Names, count: int | None) -> bool:
+    """Whether the saved script adds that many observations."""
+    return names.agent is not None and names.agent.observations.count == count
 
 
 def _truncated(line: LogLine, names: Names) -> Finding:
-    dropped = names.agent.observations.known[line.expected :] if names.agent and _adds(names, line.made) else ()
+    dropped = names.agent.observations.known[line.expected :] if names.agent and _script_adds(names, line.made) else ()
     return Finding(
         "warning",
         f"Unity's log says that an agent makes {line.made} observations, and its Space Size is {line.expected}. "
@@ -133,3 +119,7 @@ def _truncated(line: LogLine, names: Names) -> Finding:
         about=Subject("error", f"{line.made} observations, Space Size {line.expected}"),
         location=dropped[0].location if dropped else None,
     )
+
+
+where = where_logged  # OLD -> rules.descriptions.unity_log.where_logged
+fix_for = fix_for_exception  # OLD -> rules.descriptions.unity_log.fix_for_exception
