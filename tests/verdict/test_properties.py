@@ -84,7 +84,7 @@ def test_cutting_a_run_short_never_changes_the_alerts_before_the_cut(curves, sha
     kept = int(share * count)
     cut = log_bytes({tag: values[:kept] for tag, values in curves.items()}, ppo(max_steps=1000 * count))
     # The text of an open alert follows the run, and all else stays.
-    fixed = ("rule", "severity", "subject", "fired_step", "resolved_step", "superseded")
+    fixed = ("rule", "severity", "about", "fired_step", "resolved_step", "superseded")
     expected = [
         alert | {"resolved_step": alert["resolved_step"] if (alert["resolved_step"] or 0) <= 1000 * kept else None}
         for alert in alerts_of([whole(curves)])
