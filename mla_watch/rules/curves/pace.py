@@ -5,9 +5,8 @@ from dataclasses import replace
 from itertools import pairwise
 from statistics import median
 
-from mla_watch.measures import pace
-from mla_watch.measures.behavior_curves import BehaviorCurves
 from mla_watch.measures.curves import FINE_PARTS, window
+from mla_watch.measures.pace import knows_pace, usual_wait
 from mla_watch.model.finding import Finding
 from mla_watch.model.logs.inspection import LogLine
 from mla_watch.model.wording import duration, number
@@ -44,8 +43,8 @@ def stalled(context: RuleContext, state: RuleState) -> CheckResult:
     An exception in `CollectObservations` stops the game from sending anything. So `train` reads Unity's log, and names
     an exception that came during the silence.
     """
-    usual = pace.usual_wait(context.history)
-    if usual is None or not pace.knows_pace(context.history):
+    usual = usual_wait(context.history)
+    if usual is None or not knows_pace(context.history):
         return _stalled_at_start(context, state)
     if context.silent_seconds <= max(state.limits["waits"] * usual, state.limits["seconds"]):
         return CLEAR
@@ -124,11 +123,3 @@ def _speeds_in_this_launch(context: RuleContext) -> list[float]:
     marks = slice(start + (count - 1) % size, None, size)
     ends = zip(history.steps[marks], history.wall_times[marks], strict=True)
     return [(step - earlier) / max(time - then, 1e-6) for (earlier, then), (step, time) in pairwise(ends)]
-
-
-def usual_wait(curves: BehaviorCurves) -> float | None:  # OLD -> measures.pace.usual_wait
-    return pace.usual_wait(curves.history)
-
-
-def knows_pace(curves: BehaviorCurves) -> bool:  # OLD -> measures.pace.knows_pace
-    return pace.knows_pace(curves.history)

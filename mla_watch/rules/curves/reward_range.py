@@ -139,7 +139,3 @@ def _from_curves(context: RuleContext) -> DecisionReward:
     later = per_decision[-max(LEAST_SUMMARIES, len(per_decision) // 2) :]
     size = float(levels(later, window(len(per_decision), WINDOW_PARTS)).max())
     return DecisionReward(size, size, f"The mean reward of one decision has reached {number(size)}.")
-
-
-def size_finding(look: Inspection) -> Finding | None:  # OLD -> findings_on(RecordedPlay)
-    return range_in_recording(RecordedPlay(look), RuleState(reward_range.limits))

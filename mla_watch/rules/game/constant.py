@@ -242,9 +242,3 @@ def _no_tag_hit(context: RuleContext, state: RuleState, name: str, rays: Rays) -
         return as_suspects(context, state, [unsure])
     severity: Severity = "note" if context.has_improved and not state.is_warning else "warning"
     return Finding(severity, seen, f"The agent cannot tell things apart. {fix}", about=subject, location=location)
-
-
-def constant_findings(
-    look: Inspection, _: bool, __: object, names: Names
-) -> list[Finding]:  # OLD -> findings_on(RecordedPlay)
-    return _findings([look], names, no_graphics=False)

@@ -119,7 +119,3 @@ def _truncated(line: LogLine, names: Names) -> Finding:
         about=Subject("error", f"{line.made} observations, Space Size {line.expected}"),
         location=dropped[0].location if dropped else None,
     )
-
-
-where = where_logged  # OLD -> rules.descriptions.unity_log.where_logged
-fix_for = fix_for_exception  # OLD -> rules.descriptions.unity_log.fix_for_exception

@@ -146,9 +146,3 @@ def _margins(looks: Sequence[Inspection], state: RuleState) -> list[float]:
 
 def _where_observed(names: Names) -> Location | None:
     return names.agent.observations.location if names.agent else None
-
-
-def scale_findings(
-    look: Inspection, normalize: bool, names: Names
-) -> list[Finding]:  # OLD -> findings_on(RecordedPlay)
-    return [] if normalize else _scale_findings(look, names, RuleState(observation_scale.limits))
