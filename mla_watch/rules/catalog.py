@@ -17,10 +17,9 @@ def all_rules() -> dict[str, Rule]:
     """By id, in the order of the verdict's questions, and then by the name of their module."""
     from .game.from_source import SOURCE_RULES  # OLD
     from .lint_rules import LINT_RULES  # OLD
-    from .playtest.playtest_only import PLAYTEST_RULES  # OLD
 
     rules = [*_rules_in(ON_FILES), *_rules_in(ON_PLAY)]
-    old = {**LINT_RULES, **PLAYTEST_RULES}  # OLD
+    old = dict(LINT_RULES)  # OLD
     old |= {name: replace(rule, explanation=old[name].explanation) for name, rule in SOURCE_RULES.items()}  # OLD
     old = {name: replace(rule, about_project=name.startswith("project-")) for name, rule in old.items()}  # OLD
     rules = [*(rule for rule in old.values() if rule.id not in {new.id for new in rules}), *rules]  # OLD

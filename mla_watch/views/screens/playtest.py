@@ -7,9 +7,11 @@ from typing import Any
 from rich.text import Text
 
 from mla_watch.measures.breakdown import Breakdown, Ending
+from mla_watch.model.playtest import TriedAction
 from mla_watch.model.wording import number, percent, plural, signed
+from mla_watch.rules.experiments import Baseline
 from mla_watch.sources.project.csharp.tags import MESSAGE
-from mla_watch.verdict.playtest_result import Baseline, Playtest, TriedAction, TriedBehavior
+from mla_watch.verdict.playtest_result import Playtest, TriedBehavior
 from mla_watch.views.console.terminal import Terminal, plain
 from mla_watch.views.formats.breakdown_text import is_by_value
 from mla_watch.views.formats.json_output import breakdown_as_data
@@ -40,8 +42,8 @@ def _show_behavior(terminal: Terminal, behavior: TriedBehavior, has_failed: bool
     for line in (" ".join(filter(None, plays)), _parts(behavior.random), _time_scales(behavior), _unsettled(behavior)):
         if line:
             terminal.say(line, indent=2)
-    show_findings(terminal, behavior.problems, in_prose=True)
-    if not (behavior.problems or has_failed):
+    show_findings(terminal, behavior.findings, in_prose=True)
+    if not (behavior.findings or has_failed):
         terminal.say("No problems found.", indent=2)
 
 
@@ -147,7 +149,7 @@ def _behavior_as_data(behavior: TriedBehavior) -> dict[str, Any]:
         "time_scales": [
             {"time_scale": scale, "plays_the_same": is_same} for scale, is_same in behavior.plays_the_same.items()
         ],
-        "problems": [finding.as_data() for finding in behavior.problems],
+        "problems": [finding.as_data() for finding in behavior.findings],
     }
 
 
