@@ -1,6 +1,5 @@
 """Reads and checks the Unity project beside the trainer, which does not wait for it."""
 
-import contextlib
 import threading
 from dataclasses import dataclass, replace
 
@@ -8,9 +7,17 @@ from mla_watch.model.config.behavior import as_number
 from mla_watch.model.errors import MlaWatchError
 from mla_watch.model.finding import Finding
 from mla_watch.model.location import Location
+from mla_watch.model.project.facts import Project
+from mla_watch.model.project.parsed import WaitingTrainer
 from mla_watch.runs.records.project import ProjectRecord, record_project
 from mla_watch.sources.config.yaml_file import read_yaml
+from mla_watch.sources.project.assets.project_settings import runs_in_background
+from mla_watch.sources.project.assets.replicator import build_only_replicator
+from mla_watch.sources.project.configs import config_of
+from mla_watch.sources.project.files import ProjectFiles
 from mla_watch.system.debug_log import log_traceback
+from mla_watch.verdict.checking import findings_on
+from mla_watch.verdict.project import findings_on_project, with_lint
 from mla_watch.verdict.severities import as_preferred
 
 from .job import Job
@@ -18,6 +25,8 @@ from .job import Job
 
 @dataclass(frozen=True)
 class Reading:
+    """What a launch has learned of the project."""
+
     record: ProjectRecord | None = None
     warnings: tuple[Finding, ...] = ()
     # Why no agent would ask the trainer, if that is so.
@@ -31,7 +40,7 @@ class Reading:
 
 
 class BackgroundReading:
-    """It begins when it is made. `started` is that of the launch."""
+    """Reads the project in a thread, which begins when this is made. `started` is that of the launch."""
 
     def __init__(self, job: Job, started: float) -> None:
         self._reading: Reading | None = None
@@ -53,36 +62,43 @@ class BackgroundReading:
 
 
 def _read(job: Job, started: float) -> Reading:
-    # Here, as the parser takes a moment to load.
-    from mla_watch.rules.project.configs import check_behavior_names
-    from mla_watch.rules.project.decisions import why_nothing_connects
-    from mla_watch.rules.project.lint import lint_project
-    from mla_watch.rules.project.running import with_lint
-    from mla_watch.sources.project.assets.project_settings import runs_in_background
-    from mla_watch.sources.project.assets.replicator import build_only_replicator
-    from mla_watch.sources.project.files import ProjectFiles
-    from mla_watch.sources.project.reader import read_project
+    # The parser takes a moment to load, so that is left to this thread.
+    from mla_watch.sources.project.reader import parse_project
 
     if not job.project:
         return Reading(trouble=job.project_trouble)
-    project = read_project(job.project, job.watch_config.scenes)
-    record = record_project(with_lint(project, warns=job.is_checked), started)
+    parsed = parse_project(job.project, job.watch_config.scenes)
+    project = parsed.project
+    record = record_project(with_lint(parsed, warns=job.is_checked), started)
     record = replace(record, has_chosen_scenes=bool(job.watch_config.scenes))
     files = ProjectFiles(job.project)
     reading = Reading(record, runs_in_background=runs_in_background(files))
     if not job.is_checked:
         return reading
-    areas = as_number(job.options.config.section("env_settings").get("num_areas")) or 1
-    if areas > 1 and not job.options.game:
-        scenes = {agent.scene for agent in project.agents_in_use if agent.scene}
-        reading = replace(reading, idle_replicator=build_only_replicator(files, scenes, project.package_version))
-    found = lint_project(project)
-    # A config that cannot be read has had its own warning.
-    with contextlib.suppress(MlaWatchError):
-        if job.config_files and (config := job.options.command.config):
-            found += check_behavior_names(replace(read_yaml(config), data=job.options.written.data), project)
+    findings = as_preferred([*findings_on_project(parsed), *_findings_on_config(job, project)], job.watch_config)
     return replace(
         reading,
-        warnings=tuple(each for each in as_preferred(found, job.watch_config) if each.severity != "note"),
-        no_decisions=tuple(as_preferred(why_nothing_connects(project), job.watch_config)),
+        warnings=tuple(finding for finding in findings if finding.is_warning),
+        no_decisions=tuple(as_preferred(findings_on(WaitingTrainer(project)), job.watch_config)),
+        idle_replicator=_idle_replicator(job, project, files),
     )
+
+
+def _findings_on_config(job: Job, project: Project) -> list[Finding]:
+    path = job.options.command.config
+    if not job.config_files or not path:
+        return []
+    try:
+        document = replace(read_yaml(path), data=job.options.written.data)
+    except MlaWatchError:
+        # A config that cannot be read has had its own warning.
+        return []
+    return findings_on(config_of(project, document))
+
+
+def _idle_replicator(job: Job, project: Project, files: ProjectFiles) -> Location | None:
+    areas = as_number(job.options.config.section("env_settings").get("num_areas")) or 1
+    if areas <= 1 or job.options.game:
+        return None
+    scenes = {agent.scene for agent in project.agents_in_use if agent.scene}
+    return build_only_replicator(files, scenes, project.package_version)

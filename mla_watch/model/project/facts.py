@@ -1,18 +1,24 @@
 """What was read of a project, as plain data that a launch can store. Paths start at the project's root."""
 
+import re
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Annotated, Literal
 
-from mla_watch.model.finding import Subject
+from mla_watch.model.finding import Finding
 from mla_watch.model.location import Location
-from mla_watch.model.words import Words, quoted
 
 ActionKind = Literal["continuous", "discrete"]
 BehaviorType = Literal["Default", "Heuristic Only", "Inference Only"]
+# A number or a flag, as a scene saves it for a field.
+SAVED_NUMBER = re.compile(r"-?\d{1,9}(\.\d+)?([eE][-+]?\d+)?")
+# The one reason in `Project.unread` with which the rest of the file was still read.
+NOT_PARSED = "has C# that could not be parsed"
 
 
 @dataclass(frozen=True)
 class Observation:
+    """One number that `CollectObservations` adds."""
+
     expression: str
     location: Location
 
@@ -29,6 +35,8 @@ class Observations:
 
 @dataclass(frozen=True)
 class ActionRead:
+    """A place where the script reads one action."""
+
     kind: ActionKind
     index: int
     # What it is read into. Empty if it is used on the spot.
@@ -49,13 +57,15 @@ class Actions:
     location: Location | None = None
 
     def read_of(self, kind: ActionKind, index: int) -> ActionRead | None:
-        """The most telling one."""
+        """The most telling read of that action: one that is used, and has a name."""
         reads = (read for read in self.reads if (read.kind, read.index) == (kind, index))
         return max(reads, key=lambda read: (read.is_used, bool(read.name)), default=None)
 
 
 @dataclass(frozen=True)
 class RaySensor:
+    """A Ray Perception Sensor, with its settings from the Inspector."""
+
     name: str
     tags: tuple[str, ...]
     rays_per_direction: int
@@ -103,26 +113,29 @@ class Behavior:
     @property
     def actions(self) -> list[tuple[ActionKind, int]]:
         """Continuous ones first, as the trainer has them."""
-        counts: dict[ActionKind, int] = {"continuous": self.continuous, "discrete": len(self.branches)}
-        return [(kind, index) for kind, count in counts.items() for index in range(count)]
+        kinds: tuple[ActionKind, ...] = ("continuous", "discrete")
+        return [(kind, index) for kind in kinds for index in range(self.action_count(kind))]
 
-
-@dataclass(frozen=True)
-class AgentWarning:
-    rule: str
-    message: str
-    fix: str
-    subject: Subject | None
-    location: Location | None
-    # `message` as it may be shared. Earlier releases stored none.
-    without_source: str | None = None
+    def action_count(self, kind: ActionKind) -> int:
+        return self.continuous if kind == "continuous" else len(self.branches)
 
     @property
-    def words(self) -> Words:
-        if self.without_source is not None:
-            return quoted(self.message, stand_in=self.without_source)
-        where = f" at {self.location}" if self.location else ""
-        return quoted(self.message, stand_in=f"`mla-watch lint` found this{where}.")
+    def has_sensor_components(self) -> bool:
+        """Whether it observes anything beside what `CollectObservations` adds."""
+        return bool(self.rays) or self.has_other_sensors
+
+    @property
+    def sensor_sizes(self) -> list[int]:
+        """Of the vector and then of each ray sensor, with their stacks. Space Size 0 makes no sensor."""
+        vector = [self.space_size * self.stacked] if self.space_size else []
+        return vector + [ray.size * ray.stacks for ray in self.rays]
+
+
+class _StoredApart:
+    """Marks a field that pydantic passes over in a record. `runs.records.stored_lint` reads it."""
+
+    def __get_pydantic_core_schema__(self, *_: object) -> dict[str, str]:
+        return {"type": "any"}
 
 
 @dataclass(frozen=True)
@@ -130,12 +143,11 @@ class Linted:
     """What `lint` makes of one agent. Only a launch fills it in."""
 
     # Those that stay open on a run of this agent.
-    warnings: tuple[AgentWarning, ...] = ()
+    warnings: Annotated[tuple[Finding, ...], _StoredApart()] = ()
     # The actions that surely do nothing.
     unread: tuple[tuple[ActionKind, int], ...] = ()
     undefined_ray_tags: tuple[str, ...] = ()
-    # To follow advice that changes its shapes: a sentence on its recordings with a leading space, or nothing.
-    stale: str = ""
+    stale: str = ""  # OLD -> Names.record_again
 
 
 @dataclass(frozen=True)
@@ -191,10 +203,27 @@ class Agent:
     linted: Linted = Linted()
     # Of its own scripts, and of others in its scene.
     rewards: tuple[RewardLine, ...] = ()
+    # The names of the project's .demo files that were made with the agent as it is saved now.
+    recordings: tuple[str, ...] = ()
+
+    @property
+    def behavior_name(self) -> str:
+        return self.behavior.name if self.behavior else ""
+
+    @property
+    def unused_actions(self) -> list[tuple[ActionKind, int]]:
+        """Those that the script surely does nothing with. A branch with one choice is left out: it wastes no tries."""
+        if not self.behavior or not self.actions.is_complete or "actions" in self.set_by_code:
+            return []
+        used = {(read.kind, read.index) for read in self.actions.reads if read.is_used}
+        unused = [action for action in self.behavior.actions if action not in used]
+        return [(kind, index) for kind, index in unused if kind == "continuous" or self.behavior.branches[index] > 1]
 
 
 @dataclass(frozen=True)
 class TagUse:
+    """A place that looks for objects with a tag."""
+
     tag: str
     location: Location
 
@@ -225,6 +254,8 @@ class Script:
 
 @dataclass(frozen=True)
 class Project:
+    """The agents and scripts of every scene, and the settings that bear on them."""
+
     root: str
     agents: tuple[Agent, ...]
     scripts: tuple[Script, ...]
@@ -234,7 +265,10 @@ class Project:
     package_version: str | None
     # The files that could not be read, each with the reason.
     unread: dict[str, str]
-    recordings: tuple[str, ...] = ()
+
+    def lacks_tag(self, tag: str) -> bool:
+        """Whether it is surely not defined. Unity skips an empty one."""
+        return bool(tag) and self.tags is not None and tag not in self.tags
 
     @property
     def may_have_unread_agents(self) -> bool:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
-from .facts import Agent, Behavior, RaySensor
+from .facts import Agent, Behavior, Linted, RaySensor
 
 # What we call the sensors of a package that sends no names.
 UNNAMED = re.compile(r"sensor \d+")
@@ -27,43 +27,73 @@ def matched_agent(agents: Iterable[Agent], behavior: str, shapes: Shapes) -> Age
 
     Of several scenes that have it, one in use stands for all, with only the warnings that they share.
     """
-    fitting = [each for each in agents if each.behavior and sensors_of(each.behavior, shapes) is not None]
-    named = [each for each in fitting if each.behavior and each.behavior.name == behavior]
+    fitting = [agent for agent in agents if agent.behavior and sensors_of(agent.behavior, shapes) is not None]
+    named = [agent for agent in fitting if agent.behavior_name == behavior]
     # A script may give any name.
-    rivals = [*named, *(each for each in fitting if "name" in each.set_by_code)]
+    rivals = [*named, *(agent for agent in fitting if "name" in agent.set_by_code)]
     if not named or len(set(map(_essence, rivals))) > 1:
         return None
-    first = max(named, key=lambda each: each.is_in_use)
-    shared = set.intersection(*({(w.rule, w.subject) for w in each.linted.warnings} for each in rivals))
-    warnings = tuple(each for each in first.linted.warnings if (each.rule, each.subject) in shared)
-    unread = tuple(slot for slot in first.linted.unread if all(slot in each.linted.unread for each in rivals))
-    return replace(first, linted=replace(first.linted, warnings=warnings, unread=unread))
+    chosen = max(named, key=lambda agent: agent.is_in_use)
+    linted = chosen.linted
+    for rival in rivals:
+        linted = _shared(linted, rival.linted)
+    return replace(chosen, linted=linted)
+
+
+def _shared(own: Linted, other: Linted) -> Linted:
+    """`own`, without the warnings and the unread actions that the other lacks."""
+    said = {(warning.rule, warning.about) for warning in other.warnings}
+    return replace(
+        own,
+        warnings=tuple(warning for warning in own.warnings if (warning.rule, warning.about) in said),
+        unread=tuple(action for action in own.unread if action in other.unread),
+    )
 
 
 def _essence(agent: Agent) -> object:
     """All that names are taken from."""
-    rays = frozenset((each.name, each.tags, *each.angles) for each in agent.behavior.rays) if agent.behavior else None
-    return agent.location, agent.observations, agent.actions.reads, rays
+    rays = agent.behavior.rays if agent.behavior else ()
+    layouts = frozenset((sensor.name, sensor.tags, *sensor.angles) for sensor in rays)
+    return agent.location, agent.observations, agent.actions.reads, layouts
 
 
 def sensors_of(behavior: Behavior, shapes: Shapes) -> Sensors | None:
-    """Those that can be told apart. None if the shapes disagree."""
+    """Pairs the sensors that are sent with the saved ones, where they can be told apart. None if shapes disagree."""
     if not _actions_agree(behavior, shapes):
         return None
-    own: list[tuple[str, int, int, RaySensor | None]] = [(r.name, r.size, r.stacks, r) for r in behavior.rays]
-    if behavior.space_size:
-        own.append((f"VectorSensor_size{behavior.space_size}", behavior.space_size, behavior.stacked, None))
-    if len(shapes.sensors) < len(own) or (len(shapes.sensors) > len(own) and not behavior.has_other_sensors):
+    saved = _saved_sensors(behavior)
+    extra = len(shapes.sensors) - len(saved)
+    if extra < 0 or (extra > 0 and not behavior.has_other_sensors):
         return None
-    found = {}
-    for name, size, stacks, rays in own:
-        sent = f"StackingSensor_size{stacks}_{name}" if stacks > 1 else name
-        alike = [each for each, shape in shapes.sensors.items() if shape == (size * stacks,)]
-        if not (same := [each for each in alike if each == sent or UNNAMED.fullmatch(each)]):
+    paired = {}
+    for sensor in saved:
+        alike = [name for name, shape in shapes.sensors.items() if shape == (sensor.size * sensor.stacks,)]
+        candidates = [name for name in alike if name == sensor.sent_name or UNNAMED.fullmatch(name)]
+        if not candidates:
             return None
-        if len(same) == 1:
-            found[same[0]] = rays
-    return found
+        if len(candidates) == 1:
+            paired[candidates[0]] = sensor.rays
+    return paired
+
+
+@dataclass(frozen=True)
+class _SavedSensor:
+    name: str
+    # Of one frame.
+    size: int
+    stacks: int
+    rays: RaySensor | None = None
+
+    @property
+    def sent_name(self) -> str:
+        return f"StackingSensor_size{self.stacks}_{self.name}" if self.stacks > 1 else self.name
+
+
+def _saved_sensors(behavior: Behavior) -> list[_SavedSensor]:
+    sensors = [_SavedSensor(rays.name, rays.size, rays.stacks, rays) for rays in behavior.rays]
+    if behavior.space_size:
+        sensors.append(_SavedSensor(f"VectorSensor_size{behavior.space_size}", behavior.space_size, behavior.stacked))
+    return sensors
 
 
 def _actions_agree(behavior: Behavior, shapes: Shapes) -> bool:

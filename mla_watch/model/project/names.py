@@ -4,26 +4,32 @@ import itertools
 from collections.abc import Sequence
 
 from mla_watch.model.finding import Subject
-from mla_watch.model.wording import number
+from mla_watch.model.wording import number, plural, some_of
 
 from .facts import ActionKind, Agent, Observation, RaySensor
 
 MOST_NAMED = 4
+MOST_RECORDINGS = 3
 
 
 def named(observations: Sequence[Observation], most: int = MOST_NAMED) -> str:
     """As in `rb.velocity`, or `transform.position.y` and `.z`. All of it is source, to be `quoted`."""
-    names = list(shortened(observations))
-    shown = [f"`{each}`" for each in names[:most]] + ([f"{len(names) - most:,} more"] if len(names) > most else [])
-    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+    names = shortened(observations)
+    shown = [f"`{name}`" for name in names[:most]]
+    if len(names) > most:
+        shown.append(f"{len(names) - most:,} more")
+    if len(shown) < 2:
+        return "".join(shown)
+    return f"{', '.join(shown[:-1])} and {shown[-1]}"
 
 
 def shortened(observations: Sequence[Observation]) -> list[str]:
-    """The parts of one vector do not repeat its name."""
+    """Their expressions, in which the parts of one vector do not repeat its name."""
     names = []
-    for _, group in itertools.groupby(observations, key=lambda each: (each.location, _vector_of(each))):
-        first, *rest = (each.expression for each in group)
-        names += [first, *(each[-2:] if each[-2:-1] == "." else each for each in rest)]
+    for _, vector in itertools.groupby(observations, key=lambda value: (value.location, _vector_of(value))):
+        first, *rest = (value.expression for value in vector)
+        names.append(first)
+        names += [expression[-2:] if expression[-2:-1] == "." else expression for expression in rest]
     return names
 
 
@@ -37,17 +43,45 @@ def action_subject(kind: ActionKind, index: int) -> Subject:
 
 
 def action_slot(kind: ActionKind, index: int) -> str:
+    """As in `ContinuousActions[1]`."""
     return str(action_subject(kind, index))
 
 
 def action_name(agent: Agent, kind: ActionKind, index: int) -> str:
     """What it is read into. Empty if that is not known."""
-    return read.name if (read := agent.actions.read_of(kind, index)) else ""
+    read = agent.actions.read_of(kind, index)
+    return read.name if read else ""
+
+
+def actions_text(continuous: int, branches: Sequence[int]) -> str:
+    """As in `2 continuous actions and 1 discrete branch (size 3)`."""
+    kinds = []
+    if continuous:
+        kinds.append(plural(continuous, "continuous action"))
+    if branches:
+        sizes = ", ".join(map(str, branches))
+        kinds.append(f"{plural(len(branches), 'discrete branch', 'discrete branches')} (size {sizes})")
+    return " and ".join(kinds) or "none"
+
+
+def record_again(recordings: Sequence[str], if_you: str = "") -> str:
+    """To follow advice that changes an agent's shapes: a sentence with a leading space. Empty with no recordings.
+
+    `if_you` is for advice with several ways, and names the one that changes the shapes, as in `lower it`.
+    """
+    if not recordings:
+        return ""
+    opening = f"If you {if_you}, record" if if_you else "Then record"
+    they_have = "it has" if len(recordings) == 1 else "they have"
+    return f" {opening} {some_of(recordings, MOST_RECORDINGS)} again, as {they_have} the old shape."
 
 
 def ray_value(sensor: RaySensor, index: int) -> str:
     """As in `Wall, 35° left`. Of a stack, every frame has the same layout."""
     ray, slot = divmod(index % sensor.size, len(sensor.tags) + 2)
+    meaning = (*sensor.tags, "no hit", "distance")[slot] or "empty tag"
     angle = sensor.angles[ray]
-    direction = f"{number(abs(angle))}° {'left' if angle > 0 else 'right'}" if angle else "straight ahead"
-    return f"{(*sensor.tags, 'no hit', 'distance')[slot] or 'empty tag'}, {direction}"
+    if not angle:
+        return f"{meaning}, straight ahead"
+    side = "left" if angle > 0 else "right"
+    return f"{meaning}, {number(abs(angle))}° {side}"

@@ -9,31 +9,42 @@ from mla_watch.model.words import joined, quoted
 
 from .facts import ActionKind, ActionRead, Agent, Linted, Observation, RaySensor
 from .matching import Sensors, Shapes, matched_agent, sensors_of
-from .names import named, ray_value
+from .names import named, ray_value, record_again
 
 MOST_PLACES = 3
 
 
 @dataclass(frozen=True)
 class Names:
+    """Puts the agent's own words, and their lines, to the indexes that the trainer knows."""
+
     agent: Agent | None = None
     sensors: Sensors = field(default_factory=dict)
 
     @classmethod
     def of(cls, agents: Iterable[Agent], behavior: str, shapes: Shapes) -> "Names":
         agent = matched_agent(agents, behavior, shapes)
-        return cls(agent, sensors_of(agent.behavior, shapes) or {}) if agent and agent.behavior else cls()
+        if not agent or not agent.behavior:
+            return cls()
+        return cls(agent, sensors_of(agent.behavior, shapes) or {})
 
     @property
     def linted(self) -> Linted:
         return self.agent.linted if self.agent else Linted()
 
+    def record_again(self, if_you: str = "") -> str:
+        """To follow advice that changes the agent's shapes. See `names.record_again`."""
+        return record_again(self.agent.recordings, if_you) if self.agent else ""
+
     @property
-    def stale_if_resized(self) -> str:
-        return self.linted.stale.replace(" Then record", " If you change Space Size, record")
+    def stale_if_resized(self) -> str:  # OLD -> Names.record_again(if_you="change Space Size")
+        return self.record_again(if_you="change Space Size")
 
     def rays(self, sensor: str) -> RaySensor | None:
-        return self.sensors.get(sensor) if self.agent and "rays" not in self.agent.set_by_code else None
+        """Its saved settings, if it is a ray sensor and no script changes them."""
+        if not self.agent or "rays" in self.agent.set_by_code:
+            return None
+        return self.sensors.get(sensor)
 
     def is_vector(self, sensor: str) -> bool:
         """Whether `CollectObservations` fills it."""
@@ -44,38 +55,42 @@ class Names:
         return self.agent.observations.count if self.agent and self.is_vector(sensor) else None
 
     def observation(self, sensor: str, index: int) -> Observation | None:
-        """The index may be in any frame of a stack."""
+        """What the source adds at this index, which may be in any frame of a stack."""
         if not (self.agent and self.agent.behavior and self.is_vector(sensor)):
             return None
-        known, index = self.agent.observations.known, index % self.agent.behavior.space_size
-        return known[index] if index < len(known) else None
+        known = self.agent.observations.known
+        in_frame = index % self.agent.behavior.space_size
+        return known[in_frame] if in_frame < len(known) else None
 
     def location(self, sensor: str, index: int | None = None) -> Location | None:
         """Of one value, or else of what fills the sensor."""
-        if rays := self.rays(sensor):
+        rays = self.rays(sensor)
+        if rays:
             return rays.location
         if index is not None:
-            return known.location if (known := self.observation(sensor, index)) else None
+            observation = self.observation(sensor, index)
+            return observation.location if observation else None
         return self.agent.observations.location if self.agent and self.is_vector(sensor) else None
 
     def aside(self, sensor: str, indices: Sequence[int]) -> str:
         """To follow the indices in a sentence, as in " (`rb.velocity.x` and `.z`, Car.cs:42)". Add it with `+`."""
-        if rays := self.rays(sensor):
+        rays = self.rays(sensor)
+        if rays:
             return _in_brackets([ray_value(rays, index) for index in indices], has_more=False)
-        found = [self.observation(sensor, index) for index in indices]
-        return aside(list(dict.fromkeys(filter(None, found))), has_more=not all(found))
+        observations = [self.observation(sensor, index) for index in indices]
+        known = list(dict.fromkeys(filter(None, observations)))
+        return aside(known, has_more=not all(observations))
 
     def read(self, kind: ActionKind, index: int) -> ActionRead | None:
-        """An actuator's actions may come before the agent's own."""
-        agent = self.agent
-        return (
-            agent.actions.read_of(kind, index)
-            if agent and agent.behavior and not agent.behavior.has_actuators
-            else None
-        )
+        """Where the script reads this action. That is unknown beside an actuator, whose actions may come first."""
+        if not self.agent or not self.agent.behavior or self.agent.behavior.has_actuators:
+            return None
+        return self.agent.actions.read_of(kind, index)
 
     def action_aside(self, kind: ActionKind, index: int) -> str:
-        if not (read := self.read(kind, index)):
+        """To follow an action in a sentence, as in " (`throttle`, Car.cs:50)". Add it with `+`."""
+        read = self.read(kind, index)
+        if not read:
             return ""
         name = quoted(f"`{read.name}`, ") if read.name else ""
         return " (" + name + f"{read.location})"
@@ -85,7 +100,8 @@ NO_NAMES = Names()
 
 
 def aside(observations: Sequence[Observation], has_more: bool = False) -> str:
-    lines = itertools.groupby(observations, key=lambda each: each.location)
+    """The expressions and lines of these observations, in brackets."""
+    lines = itertools.groupby(observations, key=lambda observation: observation.location)
     return _in_brackets([_at(list(group), place) for place, group in lines], has_more)
 
 

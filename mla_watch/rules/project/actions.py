@@ -3,92 +3,99 @@
 from collections.abc import Iterator
 
 from mla_watch.model.finding import Finding
-from mla_watch.model.project.facts import ActionKind, Agent, Behavior, Project
-from mla_watch.model.project.names import action_slot, action_subject
+from mla_watch.model.project.facts import ActionKind, Agent, Behavior
+from mla_watch.model.project.names import action_slot, action_subject, record_again
 from mla_watch.model.wording import some_of
 from mla_watch.model.words import quoted
 
-from .space_size import stale_recordings
+from .declaring import project_rule
 
-RULE = "project-action-unread"
-SETTINGS = {"continuous": "Continuous Actions", "discrete": "Discrete Branches"}
+SETTINGS: dict[ActionKind, str] = {"continuous": "Continuous Actions", "discrete": "Discrete Branches"}
 MOST_NAMED = 4
 
 
-def unread_actions(agent: Agent) -> list[tuple[ActionKind, int]]:
-    """Those that surely do nothing. A branch with one choice wastes no tries."""
-    if not (behavior := agent.behavior) or not agent.actions.is_complete or "actions" in agent.set_by_code:
-        return []
-    used = {(read.kind, read.index) for read in agent.actions.reads if read.is_used}
-    declared = (each for each in behavior.actions if each[0] == "continuous" or behavior.branches[each[1]] > 1)
-    return [each for each in declared if each not in used]
+# On a run, `action-no-effect` says it, as that rule can weigh the script against what the action is seen to do.
+@project_rule("project-action-unread", said_once=True)
+def action_unread(agent: Agent) -> Iterator[Finding]:
+    """An action is declared and never used, or read and not declared.
 
-
-def check_actions(agent: Agent, project: Project) -> Iterator[Finding]:
-    if not (behavior := agent.behavior) or "actions" in agent.set_by_code:
+    The agent wastes its tries on an action that does nothing. Reading one that is not declared throws an exception, or
+    gives a value that the agent does not choose. A branch of size 1 is always 0; that is a warning if the script uses
+    it and the agent has no other choice, and otherwise a note.
+    """
+    behavior = agent.behavior
+    if not behavior or "actions" in agent.set_by_code:
         return
+    is_trained = behavior.type != "Heuristic Only"
     # One that reads nothing and is not trained is driven by a script of its own.
-    unread = unread_actions(agent) if agent.actions.reads or behavior.type != "Heuristic Only" else []
-    for kind in SETTINGS:
-        if indexes := [each for each in unread if each[0] == kind]:
-            yield _unread(agent, behavior, indexes, project)
-    yield from _without_choice(agent, behavior, project)
-    always = (each for each in agent.actions.reads if each.is_always)
-    beyond = [each for each in always if (each.kind, each.index) not in behavior.actions]
-    for read in {each.kind: each for each in sorted(beyond, key=lambda each: each.index)}.values():
-        count = _count(behavior, read.kind)
+    if agent.actions.reads or is_trained:
+        for kind in SETTINGS:
+            indexes = [index for unused_kind, index in agent.unused_actions if unused_kind == kind]
+            if indexes:
+                yield _never_used(agent, behavior, kind, indexes)
+    if is_trained:
+        yield from _without_choice(agent, behavior)
+    yield from _not_declared(agent, behavior)
+
+
+def _never_used(agent: Agent, behavior: Behavior, kind: ActionKind, indexes: list[int]) -> Finding:
+    first = indexes[0]
+    count = behavior.action_count(kind)
+    slots = some_of([action_slot(kind, index) for index in indexes], MOST_NAMED)
+    message = f"{SETTINGS[kind]} is {count} ({agent.places.get('actions')}), but {agent.class_name} never uses {slots}"
+    read = agent.actions.read_of(kind, first)
+    if read and len(indexes) == 1:
+        message += quoted(f", though it reads that into `{read.name}`")
+    fix = "Use it in `OnActionReceived`" if len(indexes) == 1 else "Use them in `OnActionReceived`"
+    # Taking out any but the last ones would shift the indexes of the others.
+    if first == count - len(indexes):
+        fix += f", or set {SETTINGS[kind]} to {first}." + record_again(agent.recordings, if_you="lower it")
+    else:
+        fix += "."
+    return Finding(
+        "warning",
+        message + ".",
+        fix,
+        about=action_subject(kind, first),
+        location=read.location if read else agent.actions.location or agent.location,
+        case=str(count),
+    )
+
+
+def _without_choice(agent: Agent, behavior: Behavior) -> Iterator[Finding]:
+    """A new branch has size 1. `Heuristic` can write any value into it, so the game works when played by hand."""
+    can_act = behavior.continuous or behavior.has_actuators or any(size > 1 for size in behavior.branches)
+    for index, size in enumerate(behavior.branches):
+        read = agent.actions.read_of("discrete", index)
+        if size != 1 or not read or not read.is_used:
+            continue
+        slot = action_slot("discrete", index)
+        name = quoted(f"`{read.name}`", stand_in=slot) if read.name else slot
         yield Finding(
-            "warning",
-            f"{agent.class_name} reads {action_slot(read.kind, read.index)}, but {SETTINGS[read.kind]} is {count} "
-            f"({agent.places.get('actions')}).",
-            f"Set {SETTINGS[read.kind]} to {read.index + 1}, or correct the index.{stale_recordings(agent, project)}",
-            about=action_subject(read.kind, read.index),
+            "note" if can_act else "warning",
+            f"Branch {index} Size is 1 ({agent.places.get('actions')}), so " + name + " is always 0 in a training.",
+            f"Set it to the number of values that {agent.class_name} tells apart, 0 included."
+            + record_again(agent.recordings),
+            about=action_subject("discrete", index),
             location=read.location,
-            rule=RULE,
-            case=f"beyond {count}",
+            case="one choice",
         )
 
 
-def _without_choice(agent: Agent, behavior: Behavior, project: Project) -> Iterator[Finding]:
-    """A new branch has size 1. `Heuristic` can write any value into it, so the game works when played by hand."""
-    can_act = behavior.continuous or behavior.has_actuators or any(size > 1 for size in behavior.branches)
-    for index, size in enumerate(behavior.branches if behavior.type != "Heuristic Only" else ()):
-        if size == 1 and (read := agent.actions.read_of("discrete", index)) and read.is_used:
-            slot = action_slot("discrete", index)
-            name = quoted(f"`{read.name}`", stand_in=slot) if read.name else slot
-            yield Finding(
-                "note" if can_act else "warning",
-                f"Branch {index} Size is 1 ({agent.places.get('actions')}), so " + name + " is always 0 in a training.",
-                f"Set it to the number of values that {agent.class_name} tells apart, 0 included."
-                f"{stale_recordings(agent, project)}",
-                about=action_subject("discrete", index),
-                location=read.location,
-                rule=RULE,
-                case="one choice",
-            )
-
-
-def _count(behavior: Behavior, kind: ActionKind) -> int:
-    return behavior.continuous if kind == "continuous" else len(behavior.branches)
-
-
-def _unread(agent: Agent, behavior: Behavior, unread: list[tuple[ActionKind, int]], project: Project) -> Finding:
-    kind, first = unread[0]
-    count, them = _count(behavior, kind), "it" if len(unread) == 1 else "them"
-    slots = some_of([action_slot(*each) for each in unread], MOST_NAMED)
-    read = agent.actions.read_of(kind, first)
-    seen = f"never uses {slots}"
-    if read and len(unread) == 1:
-        seen += quoted(f", though it reads that into `{read.name}`")
-    # Taking out any but the last ones would shift the indexes of the others.
-    are_last = first == count - len(unread)
-    lower = f", or set {SETTINGS[kind]} to {first}.{stale_recordings(agent, project)}" if are_last else "."
-    return Finding(
-        "warning",
-        f"{SETTINGS[kind]} is {count} ({agent.places.get('actions')}), but {agent.class_name} " + seen + ".",
-        f"Use {them} in `OnActionReceived`{lower.replace(' Then record', ' If you lower it, record')}",
-        about=action_subject(kind, first),
-        location=read.location if read else agent.actions.location or agent.location,
-        rule=RULE,
-        case=str(count),
-    )
+def _not_declared(agent: Agent, behavior: Behavior) -> Iterator[Finding]:
+    """Of each kind, the highest index that is always read and is beyond the declared ones."""
+    beyond = [
+        read for read in agent.actions.reads if read.is_always and (read.kind, read.index) not in behavior.actions
+    ]
+    highest = {read.kind: read for read in sorted(beyond, key=lambda read: read.index)}
+    for kind, read in highest.items():
+        count = behavior.action_count(kind)
+        yield Finding(
+            "warning",
+            f"{agent.class_name} reads {action_slot(kind, read.index)}, but {SETTINGS[kind]} is {count} "
+            f"({agent.places.get('actions')}).",
+            f"Set {SETTINGS[kind]} to {read.index + 1}, or correct the index." + record_again(agent.recordings),
+            about=action_subject(kind, read.index),
+            location=read.location,
+            case=f"beyond {count}",
+        )

@@ -1,42 +1,73 @@
 """Why an agent would never ask the trainer for a decision."""
 
-from collections.abc import Iterator
-from dataclasses import replace
-
 from mla_watch.model.finding import Finding, Subject
-from mla_watch.model.project.facts import Agent, Project
+from mla_watch.model.project.facts import Agent
+from mla_watch.model.project.parsed import WaitingTrainer
+from mla_watch.model.severity import Severity
+
+from .declaring import project_rule
 
 
-def check_wiring(agent: Agent, project: Project) -> Iterator[Finding]:
-    """A note, as it may be an agent that is not trained. Behavior Type is left out: finished games are saved so."""
-    yield from (replace(each, severity="note") for each in _faults(agent) if each.case != "type")
+@project_rule("project-no-decisions", said_once=True)
+def no_decisions(agent: Agent) -> Finding | None:
+    """No agent would ask the trainer for a decision.
+
+    Its Behavior Type is not Default, it has no Decision Requester, or a second Agent component comes first on its
+    object. `train` says so when nothing connects. `lint` gives the last two as notes, and leaves Behavior Type alone,
+    since finished games are saved with Inference Only.
+    """
+    # It may be an agent that is not trained.
+    return _not_driven(agent, "note")
 
 
-def why_nothing_connects(project: Project) -> list[Finding]:
-    """For a trainer that waits. Empty if an agent of a scene in use would ask it, or if that is not known."""
-    faults = [list(_faults(agent)) for agent in project.agents_in_use]
-    return [each for found in faults for each in found] if all(faults) else []
+@no_decisions.also
+def nothing_connects(trainer: WaitingTrainer) -> list[Finding]:
+    """Silent if an agent of a scene in use would ask the trainer, or if that is not known."""
+    findings = []
+    for agent in trainer.project.agents_in_use:
+        reasons = [reason for reason in (_wrong_type(agent), _not_driven(agent, "warning")) if reason]
+        if not reasons:
+            return []
+        findings += reasons
+    return findings
 
 
-def _faults(agent: Agent) -> Iterator[Finding]:
-    if not (behavior := agent.behavior):
-        return
+def _wrong_type(agent: Agent) -> Finding | None:
+    if not agent.behavior or agent.behavior.type == "Default" or "type" in agent.set_by_code:
+        return None
+    return Finding(
+        "warning",
+        f"{_object_of(agent)} has Behavior Type {agent.behavior.type}, so it does not ask the trainer.",
+        "Set Behavior Type to Default in its Behavior Parameters.",
+        about=Subject("agent", agent.class_name),
+        location=agent.places.get("type"),
+        case="type",
+    )
 
-    def fault(case: str, seen: str, fix: str, place: str) -> Finding:
-        message = f"`{agent.object_name}` in {agent.scene} {seen}"
-        subject, location = Subject("agent", agent.class_name), agent.places.get(place)
-        return Finding(
-            "warning", message, fix, about=subject, location=location, rule="project-no-decisions", case=case
-        )
 
-    if behavior.type != "Default" and "type" not in agent.set_by_code:
-        seen = f"has Behavior Type {behavior.type}, so it does not ask the trainer."
-        yield fault("type", seen, "Set Behavior Type to Default in its Behavior Parameters.", "type")
-    if "decisions" in agent.set_by_code:
-        return
-    if behavior.decision_period is None:
+def _not_driven(agent: Agent, severity: Severity) -> Finding | None:
+    """Finds that neither a Decision Requester nor a script requests this agent's decisions."""
+    if not agent.behavior or "decisions" in agent.set_by_code:
+        return None
+    if agent.behavior.decision_period is None:
+        case = "requester"
         seen = "has no Decision Requester, and no script calls `RequestDecision`."
-        yield fault("requester", seen, "Add a Decision Requester to it.", "agent")
-    elif behavior.has_agent_before:
+        fix = "Add a Decision Requester to it."
+    elif agent.behavior.has_agent_before:
+        case = "order"
         seen = f"has another Agent above {agent.class_name}, and the Decision Requester drives only the first."
-        yield fault("order", seen, "Remove the other Agent component.", "agent")
+        fix = "Remove the other Agent component."
+    else:
+        return None
+    return Finding(
+        severity,
+        f"{_object_of(agent)} {seen}",
+        fix,
+        about=Subject("agent", agent.class_name),
+        location=agent.places.get("agent"),
+        case=case,
+    )
+
+
+def _object_of(agent: Agent) -> str:
+    return f"`{agent.object_name}` in {agent.scene}"

@@ -1,67 +1,62 @@
 """Holds Space Size against what `CollectObservations` adds."""
 
-from collections.abc import Iterator
-from pathlib import Path, PurePosixPath
-
-from mla_watch.model.finding import Finding, Severity, Subject
-from mla_watch.model.project.facts import Agent, Project
-from mla_watch.model.project.names import named
-from mla_watch.model.wording import plural, some_of
+from mla_watch.model.finding import Finding
+from mla_watch.model.project.facts import Agent, Behavior, Observations
+from mla_watch.model.project.names import named, record_again
+from mla_watch.model.severity import Severity
+from mla_watch.model.wording import plural
 from mla_watch.model.words import quoted
-from mla_watch.sources.project.model_fit import sensor_sizes
-from mla_watch.sources.project.shapes import recorded_shapes
 
-MOST_RECORDINGS = 3
+from .declaring import project_rule
 
 
-def check_space_size(agent: Agent, project: Project) -> Iterator[Finding]:
-    if not (behavior := agent.behavior) or "space_size" in agent.set_by_code:
-        return
-    size, count, known = behavior.space_size, agent.observations.count, agent.observations.known
-    has_sensors = bool(behavior.rays) or behavior.has_other_sensors
-    # Space Size is 1 until someone changes it, which does no harm to an agent that has other sensors.
-    if size == count or (count is None and len(known) <= size) or (count == 0 and size == 1 and has_sensors):
-        return
-    adds = f"{'at least ' * (count is None)}{plural(len(known), 'observation')}" if known else "no observations"
-    seen = f"{agent.class_name} adds {adds}, but Space Size is {size} ({agent.places.get('space_size')})."
-    fix = f"Set Space Size to {'the number that it adds' if count is None else count}."
+@project_rule("project-space-size")
+def space_size(agent: Agent) -> Finding | None:
+    """Space Size differs from the number of values that `CollectObservations` adds.
+
+    Unity drops the values that do not fit, so the agent never sees them. It fills spare room with zeros, which is a
+    note. A Vector3 counts as 3, and a Quaternion as 4.
+    """
+    behavior = agent.behavior
+    if not behavior or "space_size" in agent.set_by_code or _may_fit(agent.observations, behavior):
+        return None
+    size = behavior.space_size
+    known = agent.observations.known
+    count = agent.observations.count
     severity: Severity = "warning"
     location = agent.observations.location or agent.location
+    fix = "Set Space Size to the number that it adds." if count is None else f"Set Space Size to {count}."
     if len(known) > size:
         location = known[size].location
         dropped = quoted(named(known[size:]), stand_in=f"the rest, from {location} on")
         effect = "Unity drops " + dropped + "." if size else "Unity then passes no sensor, and this line throws."
-    elif count or has_sensors or behavior.type == "Heuristic Only":
-        severity, effect = "note", f"Unity pads with {plural(size - len(known), 'zero')}, and warns in its Console."
+    elif count or behavior.has_sensor_components or behavior.type == "Heuristic Only":
+        severity = "note"
+        effect = f"Unity pads with {plural(size - len(known), 'zero')}, and warns in its Console."
     else:
-        effect, fix = "With no sensor either, the agent is blind.", "Add what it should see in `CollectObservations`."
-    yield Finding(
+        effect = "With no sensor either, the agent is blind."
+        fix = "Add what it should see in `CollectObservations`."
+    place = agent.places.get("space_size")
+    return Finding(
         severity,
-        f"{seen} " + effect,
-        f"{fix}{stale_recordings(agent, project)}",
-        about=Subject("agent", agent.class_name),
+        f"{agent.class_name} adds {_how_many(agent.observations)}, but Space Size is {size} ({place}). " + effect,
+        fix + record_again(agent.recordings),
         location=location,
-        rule="project-space-size",
         case=str(size),
     )
 
 
-def stale_recordings(agent: Agent, project: Project) -> str:
-    """For advice that changes the agent's shapes: a sentence with a leading space, or nothing."""
-    if not (names := recordings_of(agent, project)):
-        return ""
-    theirs = "it has" if len(names) == 1 else "they have"
-    return f" Then record {some_of(names, MOST_RECORDINGS)} again, as {theirs} the old shape."
+def _may_fit(observations: Observations, behavior: Behavior) -> bool:
+    if observations.count is None:
+        return len(observations.known) <= behavior.space_size
+    # Space Size is 1 until someone changes it, which does no harm to an agent that has other sensors.
+    if observations.count == 0 and behavior.space_size == 1 and behavior.has_sensor_components:
+        return True
+    return observations.count == behavior.space_size
 
 
-def recordings_of(agent: Agent, project: Project) -> list[str]:
-    """The names of those that were made with the agent as it is saved now."""
-    if not (behavior := agent.behavior):
-        return []
-    sizes = [size for size, _ in sensor_sizes(behavior) if size]
-    read = ((path, recorded_shapes(Path(project.root, path))) for path in project.recordings)
-    return [
-        PurePosixPath(path).name
-        for path, shapes in read
-        if shapes and shapes.behavior == behavior.name and all((size,) in shapes.observations for size in sizes)
-    ]
+def _how_many(observations: Observations) -> str:
+    if not observations.known:
+        return "no observations"
+    counted = plural(len(observations.known), "observation")
+    return f"at least {counted}" if observations.count is None else counted

@@ -1,27 +1,28 @@
 """What a launch stores of the Unity project, so that names and changes can be shown after the project has moved on."""
 
-import contextlib
 import hashlib
 import re
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
-from mla_watch.model.project.facts import Agent, Project
-from mla_watch.runs.differences.agents import NUMBER
-from mla_watch.sources.project.files import ProjectFiles
+from mla_watch.model.project.facts import SAVED_NUMBER, Agent, Project
+from mla_watch.sources.project.files import ProjectFiles, script_text
 from mla_watch.sources.project.object_tags import ObjectTags, object_tags
-from mla_watch.sources.project.privacy import without_source
 from mla_watch.system import private
-from mla_watch.system.files import children, decode, write_json
+from mla_watch.system.files import children, write_json
 from mla_watch.system.stored import FORMAT, parse_record, read_record
 
 from .launch import OWN_FOLDER
+from .stored_lint import StoredLint, restore_lint, stored_warning
 
 MOST_SOURCE_BYTES = 2 * 10**6
 
 
 @dataclass(frozen=True)
 class ProjectRecord:
+    """The project as one launch found it."""
+
     # As in the record of its launch.
     started: float
     project: Project
@@ -47,20 +48,32 @@ class ProjectRecord:
 
 
 def record_project(project: Project, started: float) -> ProjectRecord:
-    """The scripts in use come first, in case there are too many to keep."""
-    scripts = sorted(project.scripts, key=lambda script: not script.is_in_use)
-    helpers = (each.location.path for agent in project.agents_in_use for each in agent.observations.known)
-    sources, room = {}, MOST_SOURCE_BYTES
-    for path in dict.fromkeys([*helpers, *(path for script in scripts if script.scene for path in script.paths)]):
-        with contextlib.suppress(OSError, UnicodeError):
-            if (room := room - len(data := Path(project.root, path).read_bytes())) >= 0:
-                sources[path] = decode(data)[0].replace("\r\n", "\n").replace("\r", "\n")
+    """Adds to a project what tells later whether it has changed: the text of its scripts, and its objects' tags."""
     scenes = dict.fromkeys(agent.scene for agent in project.agents if agent.scene)
-    return ProjectRecord(started, project, sources, object_tags=object_tags(ProjectFiles(Path(project.root)), scenes))
+    tags = object_tags(ProjectFiles(Path(project.root)), scenes)
+    return ProjectRecord(started=started, project=project, sources=_sources_of(project), object_tags=tags)
+
+
+def _sources_of(project: Project) -> dict[str, str]:
+    """The scripts in use come first, in case there are too many to keep."""
+    paths = [observation.location.path for agent in project.agents_in_use for observation in agent.observations.known]
+    scripts = sorted(project.scripts, key=lambda script: not script.is_in_use)
+    paths += [path for script in scripts if script.scene for path in script.paths]
+    sources = {}
+    room = MOST_SOURCE_BYTES
+    for path in dict.fromkeys(paths):
+        try:
+            data = Path(project.root, path).read_bytes()
+        except OSError:
+            continue
+        room -= len(data)
+        if room >= 0:
+            sources[path] = script_text(data)
+    return sources
 
 
 def code_lines(text: str) -> list[tuple[int, str]]:
-    """Without blank lines and lines of comment, which change no game."""
+    """The lines of a script with their numbers, without blank lines and lines of comment, which change no game."""
     lines = enumerate((line.strip().replace("\t", " ") for line in text.split("\n")), 1)
     return [(number, line) for number, line in lines if line and not line.startswith("//")]
 
@@ -74,31 +87,57 @@ def project_record_paths(run: Path) -> list[Path]:
     return [path for path in children(run / OWN_FOLDER) if re.fullmatch(r"project-\d+\.json", path.name)]
 
 
-def read_project_record(run: Path, started: float) -> ProjectRecord | None:
-    """Whole for the user who trained the run, and from an earlier release. Else it has no text of the project's."""
-    stored = read_record(ProjectRecord, _path(run, started))
-    if stored and (kept := private.recall(stored.private_key)) and (whole := parse_record(ProjectRecord, kept)):
-        return replace(whole, started=stored.started)
-    return stored
-
-
 def _path(run: Path, started: float) -> Path:
     return run / OWN_FOLDER / f"project-{started * 1000:.0f}.json"
 
 
+def read_project_record(run: Path, started: float) -> ProjectRecord | None:
+    """Whole for the user who trained the run, and from an earlier release. Else it has no text of the project's."""
+    shareable = _parse(read_record(dict, _path(run, started)))
+    if not shareable:
+        return None
+    whole = _parse(private.recall(shareable.private_key))
+    return replace(whole, started=shareable.started) if whole else shareable
+
+
+def _parse(stored: object) -> ProjectRecord | None:
+    """Reads the record of any release. None if it is damaged."""
+    record = parse_record(ProjectRecord, stored)
+    lint = parse_record(StoredLint, stored)
+    if not record or not lint:
+        return None
+    return replace(record, project=restore_lint(record.project, lint))
+
+
 def write_project_record(run: Path, record: ProjectRecord) -> None:
+    """The run's folder, which may be shared, gets no text of the project's. The user's data folder gets all."""
+    # With no time in it, launches of an unchanged project share one file.
+    private_key = private.keep(_as_data(replace(record, started=0), with_source=True))
     shareable = replace(
         record,
         project=replace(record.project, agents=tuple(map(_without_text, record.project.agents))),
         sources={},
         source_hashes=record.hashes,
-        # With no time in it, launches of an unchanged project share one file.
-        private_key=private.keep(asdict(replace(record, started=0))),
+        private_key=private_key,
     )
-    write_json(_path(run, record.started), {"format": FORMAT, **asdict(shareable)})
+    write_json(_path(run, record.started), {"format": FORMAT, **_as_data(shareable, with_source=False)})
+
+
+def _as_data(record: ProjectRecord, with_source: bool) -> dict[str, Any]:
+    data = asdict(record)
+    for agent, stored in zip(record.project.agents, data["project"]["agents"], strict=True):
+        warnings = [stored_warning(warning, with_source) for warning in agent.linted.warnings]
+        stored["linted"]["warnings"] = [asdict(warning) for warning in warnings]
+    return data
 
 
 def _without_text(agent: Agent) -> Agent:
-    """An expression may hold a string literal, and a text in the Inspector may be a key."""
-    numbers = {name: value for name, value in agent.fields.items() if NUMBER.fullmatch(value)}
-    return replace(without_source(agent), fields=numbers)
+    """Files and lines stay. An expression may hold a string literal, and a text in the Inspector may be a key."""
+    known = tuple(replace(observation, expression="") for observation in agent.observations.known)
+    reads = tuple(replace(read, name="") for read in agent.actions.reads)
+    return replace(
+        agent,
+        observations=replace(agent.observations, known=known),
+        actions=replace(agent.actions, reads=reads),
+        fields={name: value for name, value in agent.fields.items() if SAVED_NUMBER.fullmatch(value)},
+    )

@@ -6,40 +6,50 @@ import re
 from collections import defaultdict
 from pathlib import Path
 
-MOST_SCRIPT_BYTES, MOST_ASSET_BYTES = 2 * 10**6, 250 * 10**6
+from mla_watch.system.files import decode
+
+MOST_SCRIPT_BYTES = 2 * 10**6
+MOST_ASSET_BYTES = 250 * 10**6
 GUID = re.compile(rb"^guid: *([0-9a-f]{32})", re.MULTILINE)
 LFS_POINTER = b"version https://git-lfs"
-NOT_PARSED = "has C# that could not be parsed"
 KINDS = (".cs", ".unity", ".prefab", ".demo")
 
 
 class ProjectFiles:
+    """Lists and reads the scripts, scenes, prefabs and recordings that Unity imports. Paths start at the root."""
+
     def __init__(self, root: Path) -> None:
         self.root = root
+        # The reason, by path.
         self.unread: dict[str, str] = {}
 
     def ending_in(self, suffix: str) -> list[str]:
-        return self._listing[suffix]
+        return self._paths_by_suffix[suffix]
 
     @functools.cached_property
-    def _listing(self) -> dict[str, list[str]]:
-        found, seen = defaultdict(list), set()
+    def _paths_by_suffix(self) -> dict[str, list[str]]:
+        paths = defaultdict(list)
+        # A link may lead back to a folder above it.
+        seen = set()
         for top in ("Assets", "Packages"):
-            for folder, folders, names in os.walk(self.root / top, followlinks=True):
-                if (real := os.path.realpath(folder)) in seen:
-                    folders.clear()
+            for folder, subfolders, names in os.walk(self.root / top, followlinks=True):
+                real_folder = os.path.realpath(folder)
+                if real_folder in seen:
+                    subfolders.clear()
                     continue
-                seen.add(real)
-                inside = Path(folder).relative_to(self.root).as_posix()
+                seen.add(real_folder)
                 # Unity's own packages hold none of the user's agents.
-                folders[:] = sorted(n for n in folders if _is_imported(n) and not n.startswith("com.unity."))
+                imported = filter(_is_imported, subfolders)
+                subfolders[:] = sorted(name for name in imported if not name.startswith("com.unity."))
+                inside = Path(folder).relative_to(self.root).as_posix()
                 for name in sorted(filter(_is_imported, names)):
-                    if (suffix := name[name.rfind(".") :].lower()) in KINDS:
-                        found[suffix].append(f"{inside}/{name}")
-        return found
+                    suffix = name[name.rfind(".") :].lower()
+                    if suffix in KINDS:
+                        paths[suffix].append(f"{inside}/{name}")
+        return paths
 
     def read(self, path: str, most: int = MOST_ASSET_BYTES) -> bytes:
-        """Empty if it cannot be read."""
+        """The file's content. Empty if it cannot be read, or has more than `most` bytes."""
         file = self.root / path
         try:
             if not file.is_file():
@@ -49,19 +59,28 @@ class ProjectFiles:
             data = file.read_bytes()
         except OSError as error:
             return self.give_up(path, f"cannot be opened ({error.strerror})")
-        return self.give_up(path, "is a Git LFS pointer (run `git lfs pull`)") if data.startswith(LFS_POINTER) else data
+        if data.startswith(LFS_POINTER):
+            return self.give_up(path, "is a Git LFS pointer (run `git lfs pull`)")
+        return data
 
     def give_up(self, path: str, why: str) -> bytes:
+        """Notes why a file was not read, and gives the empty content that stands for it."""
         self.unread.setdefault(path, why)
         return b""
 
     def guid_of(self, path: str) -> str | None:
+        """The id by which scenes refer to the file. Its .meta file has it."""
         try:
             with (self.root / f"{path}.meta").open("rb") as file:
                 match = GUID.search(file.read(200))
         except OSError:
             return None
         return match[1].decode() if match else None
+
+
+def script_text(data: bytes) -> str:
+    """The text of a script, with its lines as Unity counts them: a lone carriage return ends one too."""
+    return re.sub(r"\r\n?", "\n", decode(data).text)
 
 
 def _is_imported(name: str) -> bool:

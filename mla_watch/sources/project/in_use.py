@@ -11,13 +11,17 @@ from mla_watch.sources.project.assets.project_settings import scenes_in_use
 
 from .files import ProjectFiles
 
-# Unity's own folders: for the scenes that the Editor saved at a crash, and for the examples that many projects import.
-RECOVERY, EXAMPLES = "/_Recovery/", "/ML-Agents/Examples/"
+# Where the Editor puts the scenes that it saved at a crash.
+RECOVERY = "/_Recovery/"
+# Many projects import the package's examples.
+EXAMPLES = "/ML-Agents/Examples/"
+MOST_LISTED = 10
 
 
 def scenes_named(names: Sequence[str], files: ProjectFiles) -> list[str]:
-    """A name is the end of a scene's path, with or without `.unity`, or a path from here."""
-    known, found = [*files.ending_in(".unity"), *files.ending_in(".prefab")], []
+    """The paths of the scenes that the user names: by the end of a path, with or without `.unity`, or from here."""
+    known = [*files.ending_in(".unity"), *files.ending_in(".prefab")]
+    scenes = []
     for name in names:
         typed = "/" + name.replace("\\", "/").removeprefix("./").casefold()
         matches = [path for path in known if f"/{path}".casefold().endswith((typed, f"{typed}.unity"))]
@@ -25,27 +29,28 @@ def scenes_named(names: Sequence[str], files: ProjectFiles) -> list[str]:
             matches += [path for path in known if os.path.realpath(files.root / path) == os.path.realpath(name)]
         if not matches:
             stems = [PurePosixPath(path).stem for path in files.ending_in(".unity")]
-            hint = did_you_mean(PurePosixPath(name).stem, stems) or f" It has: {', '.join(stems[:10]) or 'none'}."
+            listed = ", ".join(stems[:MOST_LISTED]) or "none"
+            hint = did_you_mean(PurePosixPath(name).stem, stems) or f" It has: {listed}."
             raise MlaWatchError(f"The project {files.root} has no scene {name!r}.{hint}")
-        found += matches
-    return found
+        scenes += matches
+    return scenes
 
 
 def in_use(agents: Sequence[Agent], chosen: Sequence[str], files: ProjectFiles) -> set[str]:
     """The chosen ones; else those of the Editor and the build, if they have an agent; else all that look current."""
-    places = {agent.scene for agent in agents if agent.scene}
     if chosen:
         return set(chosen)
-    if listed := places & set(scenes_in_use(files)):
+    places = {agent.scene for agent in agents if agent.scene}
+    listed = places & set(scenes_in_use(files))
+    if listed:
         return listed
-    places = {each for each in places if RECOVERY not in each} or places
-    places = {each for each in places if EXAMPLES not in each} or places
-    scenes = {each for each in places if each.lower().endswith(".unity")}
-    candidates = [agent for agent in agents if agent.scene in (scenes or places)]
+    places = {path for path in places if RECOVERY not in path} or places
+    places = {path for path in places if EXAMPLES not in path} or places
+    places = {path for path in places if path.lower().endswith(".unity")} or places
+    candidates = [agent for agent in agents if agent.scene in places]
     # A scene whose script has since changed to fit another scene is an old one.
     fitting = {agent.location for agent in candidates if _fits(agent)}
-    current = {agent.scene for agent in candidates if _fits(agent) or agent.location not in fitting}
-    return {each for each in current if each}
+    return {agent.scene for agent in candidates if agent.scene and (_fits(agent) or agent.location not in fitting)}
 
 
 def _fits(agent: Agent) -> bool:

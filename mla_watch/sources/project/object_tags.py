@@ -6,10 +6,10 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from .files import ProjectFiles
+from .references import guids_in
 
 OWN_TAG = re.compile(rb"^--- !u!1 &(-?\d+)[^\n]*\nGameObject:\r?\n(?: [^\n]*\n)*?  m_TagString: ([^\r\n]*)", re.M)
 OVERRIDDEN_TAG = re.compile(rb"target: \{fileID: (-?\d+)[^}]*\}\s+propertyPath: m_TagString\s+value: ([^\r\n]*)")
-ASSET_GUID = re.compile(rb"guid: ([0-9a-f]{32})")
 
 # By file and then by tag, a hash of the objects that have it.
 ObjectTags = dict[str, dict[str, str]]
@@ -19,21 +19,23 @@ def object_tags(files: ProjectFiles, scenes: Iterable[str]) -> dict[str, ObjectT
     """For each scene: its own, and those of every prefab that it places or that its scripts can spawn."""
     prefabs = {files.guid_of(path): path for path in files.ending_in(".prefab")}
     tags: ObjectTags = {}
+    # The prefabs that each file refers to.
     held: dict[str, set[str]] = {}
-    found = {}
+    by_scene = {}
     for scene in scenes:
-        reached, waiting = set(), {scene}
+        reached = set()
+        waiting = {scene}
         while waiting:
-            reached.add(path := waiting.pop())
+            path = waiting.pop()
+            reached.add(path)
             if path not in held:
                 data = files.read(path)
-                guids = {guid.decode() for guid in set(ASSET_GUID.findall(data))}
-                held[path] = {prefabs[guid] for guid in guids & prefabs.keys() if guid}
+                held[path] = {prefabs[guid] for guid in guids_in(data) if guid in prefabs}
                 if data:
                     tags[path] = _tags_in(data)
             waiting |= held[path] - reached
-        found[scene] = {path: tags[path] for path in sorted(reached & tags.keys())}
-    return found
+        by_scene[scene] = {path: tags[path] for path in sorted(reached & tags.keys())}
+    return by_scene
 
 
 def _tags_in(data: bytes) -> dict[str, str]:

@@ -1,7 +1,6 @@
 """Finds the root of the user's Unity project."""
 
 import os
-from collections.abc import Iterator
 from pathlib import Path
 
 from mla_watch.model.errors import MlaWatchError
@@ -26,8 +25,13 @@ def project_at(folder: Path) -> Path:
     """For a folder that the user names: the project, a folder in it, or one that has a single project below it."""
     if not os.path.isdir(folder):
         raise MlaWatchError(f"The project {folder} is not a folder. Give the one that holds `Assets`.")
-    if found := _around(folder) or _only(below := projects_below(folder)):
-        return found
+    around = _around(folder)
+    if around:
+        return around
+    below = projects_below(folder)
+    only = _only(below)
+    if only:
+        return only
     if below:
         raise MlaWatchError(f"{folder} holds several Unity projects. Give one of: {', '.join(map(str, below))}.")
     if has_scripts(folder):
@@ -39,32 +43,41 @@ def find_project(*near: Path | None, named: str | None = None) -> Path | None:
     """The named one; else the one around here or one of the paths; else just below here, or in their repositories."""
     if named:
         return project_at(Path(named))
-    starts = [Path(os.path.realpath(each)) for each in (Path(), *near) if each]
-    if around := next(filter(None, map(_around, starts)), None):
-        return around
-    tops = dict.fromkeys([starts[0], *filter(None, map(_repository_of, starts))])
-    return _only(next(filter(None, map(projects_below, tops)), []))
+    starts = [Path(os.path.realpath(path)) for path in (Path(), *near) if path]
+    for start in starts:
+        around = _around(start)
+        if around:
+            return around
+    repositories = filter(None, map(_repository_of, starts))
+    for top in dict.fromkeys([starts[0], *repositories]):
+        below = projects_below(top)
+        if below:
+            return _only(below)
+    return None
 
 
 def projects_below(folder: Path) -> list[Path]:
-    """The nearest ones."""
+    """The projects at the first level below a folder that has any."""
     level = [folder]
     for _ in range(DEPTH):
-        level = [each for parent in level for each in _folders_in(parent)][: MOST_FOLDERS * 10]
-        if found := list(filter(is_project, level)):
-            return found
+        level = [child for parent in level for child in _folders_in(parent)][: MOST_FOLDERS * 10]
+        projects = list(filter(is_project, level))
+        if projects:
+            return projects
     return []
 
 
-def _folders_in(folder: Path) -> Iterator[Path]:
-    inside = [] if len(every := children(folder)) > MOST_FOLDERS else every
-    return (each for each in inside if not each.name.startswith(".") and os.path.isdir(each))
+def _folders_in(folder: Path) -> list[Path]:
+    inside = children(folder)
+    if len(inside) > MOST_FOLDERS:
+        return []
+    return [path for path in inside if not path.name.startswith(".") and os.path.isdir(path)]
 
 
 def _only(projects: list[Path]) -> Path | None:
-    """Of several, it is the one that the Editor has open."""
+    """The one that must be meant. Of several, it is the one that the Editor has open."""
     if len(projects) > 1:
-        projects = [each for each in projects if os.path.exists(each / "Temp" / "UnityLockfile")]
+        projects = [root for root in projects if os.path.exists(root / "Temp" / "UnityLockfile")]
     return Path(os.path.realpath(projects[0])) if len(projects) == 1 else None
 
 
@@ -74,4 +87,4 @@ def _around(path: Path) -> Path | None:
 
 
 def _repository_of(path: Path) -> Path | None:
-    return next((each for each in (path, *path.parents) if os.path.exists(each / ".git")), None)
+    return next((folder for folder in (path, *path.parents) if os.path.exists(folder / ".git")), None)

@@ -5,12 +5,13 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from tree_sitter import Node
 
 from mla_watch.model.location import Location
-from mla_watch.sources.project.files import MOST_SCRIPT_BYTES, NOT_PARSED, ProjectFiles
-from mla_watch.system.files import decode
+from mla_watch.model.project.facts import NOT_PARSED
+from mla_watch.sources.project.files import MOST_SCRIPT_BYTES, ProjectFiles, script_text
 
 from .syntax import above, below, changes, modifiers, parse, part, parts, simple_name, text
 
@@ -104,6 +105,15 @@ class Class:
         return dict(found)
 
 
+class Lineage(NamedTuple):
+    """A class and what it derives from."""
+
+    # The class itself, and then its bases among the user's.
+    classes: list[Class]
+    # The name of the base that those end in, such as `Agent`. Empty if there is none.
+    root: str
+
+
 class Code:
     def __init__(self, files: ProjectFiles) -> None:
         self.files = files
@@ -131,12 +141,7 @@ class Code:
         return [path for path, data in self._texts.items() if plain in data and compiled.search(data)]
 
     def _source(self, path: str) -> Source:
-        try:
-            content = decode(self.files.read(path, MOST_SCRIPT_BYTES))[0]
-        except UnicodeError:
-            content = self.files.give_up(path, "is not text").decode()
-        # Unity also counts a lone carriage return as the end of a line.
-        source = Source(path, parse(re.sub(r"\r\n?", "\n", content)))
+        source = Source(path, parse(script_text(self.files.read(path, MOST_SCRIPT_BYTES))))
         if source.root.has_error:
             self.files.give_up(path, NOT_PARSED)
         return source
@@ -170,7 +175,7 @@ class Code:
         first = next(filter(None, choices), [])
         return first[0] if len(first) == 1 else None
 
-    def _lineage(self, first: Class) -> tuple[list[Class], str]:
+    def _lineage(self, first: Class) -> Lineage:
         """The class and its bases among the user's, and the name of the base that they end in."""
         line = [first]
         while True:
@@ -182,7 +187,7 @@ class Code:
             if not own:
                 others = [simple_name(name) for base, name in bases if not base]
                 # A partial class may list interfaces alone in one of its parts.
-                return line, min(others, key=lambda name: bool(re.match("I[A-Z]", name)), default="")
+                return Lineage(line, min(others, key=lambda name: bool(re.match("I[A-Z]", name)), default=""))
             line.append(own)
 
     def derived_from(self, base: Class | str) -> Iterator[Class]:

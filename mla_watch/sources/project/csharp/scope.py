@@ -7,11 +7,11 @@ from dataclasses import dataclass, field, replace
 from tree_sitter import Node
 
 from mla_watch.model.location import Location
+from mla_watch.model.project.code import Constant
 
 from .code import Class, Code, Member, Source
 from .syntax import above, below, part, parts, text
 
-Constant = bool | int | float | str
 # Calls are followed this deep, which also ends a recursion.
 MOST_DEPTH = 12
 

@@ -9,9 +9,11 @@ from typing import Any
 
 from tree_sitter import Node
 
+from mla_watch.model.project.code import Constant
+
 from .code import Member
 from .identity import are_same
-from .scope import MOST_DEPTH, Constant, Scope, local_declaration
+from .scope import MOST_DEPTH, Scope, local_declaration
 from .syntax import (
     FUNCTIONS,
     above,

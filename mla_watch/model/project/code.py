@@ -1,0 +1,130 @@
+"""The parsed C# of a script, as a check sees it. `sources.project.csharp.script_code` puts the parser behind this.
+
+    @project_rule("project-example")
+    def example(code: ScriptCode) -> Iterator[Finding]:
+        for call in code.calls_from("OnEpisodeBegin"):
+            if call.name == "AddReward" and not call.conditions:
+                yield Finding("warning", "...", "...", location=call.location)
+
+Whatever cannot be worked out is None, or is left out. So warn of what is there, and never of what is missing.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from mla_watch.model.location import Location
+
+Constant = bool | int | float | str
+
+
+class Syntax(Protocol):
+    """A node of the syntax tree. Kinds and the names of parts are those of the grammar tree-sitter-c-sharp."""
+
+    @property
+    def kind(self) -> str:
+        """Such as `if_statement` or `assignment_expression`."""
+
+    @property
+    def text(self) -> str:
+        """This is the user's source, so a sentence takes it through `words.quoted`."""
+
+    @property
+    def location(self) -> Location: ...
+
+    @property
+    def name(self) -> str:
+        """What it calls, names or declares: `Add` of `list.Add(1)`, and of `list.Add`. Else it is empty."""
+
+    @property
+    def type(self) -> str | None:
+        """Such as `Vector3`, `List`, `[]` for an array, or a class of the user's. Numbers and flags are `number`."""
+
+    @property
+    def value(self) -> Constant | None:
+        """What it always is, by the source and by the values that the scene has for the Inspector's fields."""
+
+    @property
+    def parent(self) -> "Syntax | None": ...
+
+    @property
+    def children(self) -> "Sequence[Syntax]":
+        """Without comments and punctuation."""
+
+    def part(self, name: str) -> "Syntax | None":
+        """A child by its role, such as `condition`, `left` or `body`."""
+
+    def find(self, *kinds: str) -> "Sequence[Syntax]":
+        """The nodes of these kinds in it, in the order of the text. It may be one of them."""
+
+
+@dataclass(frozen=True)
+class Call:
+    """A call that a method may reach. Inside a method that was followed, a parameter has the value that was passed."""
+
+    syntax: Syntax
+    # `rb` of `rb.AddForce(push)`.
+    receiver: Syntax | None
+    arguments: tuple[Syntax, ...]
+    # The tests that decide whether it runs, whichever way they must turn out. With none, it always runs.
+    conditions: tuple[Syntax, ...]
+    # Whether it was followed into a method of the user's. Unity's methods and the package's are not.
+    is_followed: bool
+
+    @property
+    def name(self) -> str:
+        return self.syntax.name
+
+    @property
+    def location(self) -> Location:
+        return self.syntax.location
+
+
+class Method(Protocol):
+    """A method of the script, or of one of its base classes."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def class_name(self) -> str:
+        """Of the class that declares it."""
+
+    @property
+    def modifiers(self) -> set[str]:
+        """Such as `public` and `override`, and the names of its attributes."""
+
+    @property
+    def syntax(self) -> Syntax:
+        """The whole declaration."""
+
+    @property
+    def calls(self) -> Sequence[Call]:
+        """Its own, and those of the user's methods that it calls, in the order of the text."""
+
+
+@dataclass(frozen=True)
+class ScriptCode:
+    """The C# of an agent, or of another script that gives rewards or ends episodes, as one scene has it."""
+
+    # Its own class, and then its base classes among the user's.
+    class_names: tuple[str, ...]
+    location: Location
+    is_agent: bool
+    # Its own first, and then those that it inherits.
+    methods: tuple[Method, ...]
+    # As the scene saves them, on the first object that has the script. Empty if no scene has it.
+    saved_fields: Mapping[str, str]
+
+    @property
+    def class_name(self) -> str:
+        return self.class_names[0]
+
+    def method(self, name: str) -> Method | None:
+        """The one that Unity would call by this name."""
+        return next((method for method in self.methods if method.name == name), None)
+
+    def calls_from(self, method_name: str) -> Sequence[Call]:
+        """Those that this method may reach. Empty if the script has no such method."""
+        method = self.method(method_name)
+        return method.calls if method else ()

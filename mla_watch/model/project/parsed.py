@@ -1,0 +1,50 @@
+"""What is known of a project only while it is at hand. A launch stores none of this."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+from .code import ScriptCode
+from .facts import Project
+
+
+@dataclass(frozen=True)
+class References:
+    """The files that the scenes in use lead to."""
+
+    # Those that the user named, or else those of the Editor and the build.
+    scenes: frozenset[str] = frozenset()
+    # The scripts and prefabs that the scenes with an agent refer to, also through other prefabs.
+    held: frozenset[str] = frozenset()
+    # The scripts that are named as the base class of a held one.
+    base_scripts: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True)
+class ParsedProject:
+    """A project that has just been read, with the C# of its scripts."""
+
+    project: Project
+    # By the scene, the name of the class and the paths of its scripts.
+    code: Mapping[tuple[str | None, str, tuple[str, ...]], ScriptCode] = field(default_factory=dict)
+    # Following them opens many files, and few projects need it.
+    find_references: Callable[[], References] = References
+
+
+@dataclass(frozen=True)
+class ConfigOfProject:
+    """The behaviors that a trainer config has a section for, beside the project that it is to train."""
+
+    project: Project
+    path: str
+    # The line of each section, by the name of its behavior.
+    sections: Mapping[str, int]
+    has_default_settings: bool
+    # The section `default`, which did that job in the old format.
+    has_old_default: bool
+
+
+@dataclass(frozen=True)
+class WaitingTrainer:
+    """A trainer that no agent of this project has connected to."""
+
+    project: Project
