@@ -3,7 +3,6 @@
 import functools
 import importlib
 import pkgutil
-from dataclasses import replace
 
 from .rule import Question, Rule
 
@@ -15,13 +14,10 @@ ON_PLAY = ("curves", "game", "playtest")
 @functools.cache
 def all_rules() -> dict[str, Rule]:
     """By id, in the order of the verdict's questions, and then by the name of their module."""
-    from .game.from_source import SOURCE_RULES  # OLD
     from .lint_rules import LINT_RULES  # OLD
 
     rules = [*_rules_in(ON_FILES), *_rules_in(ON_PLAY)]
     old = dict(LINT_RULES)  # OLD
-    old |= {name: replace(rule, explanation=old[name].explanation) for name, rule in SOURCE_RULES.items()}  # OLD
-    old = {name: replace(rule, about_project=name.startswith("project-")) for name, rule in old.items()}  # OLD
     rules = [*(rule for rule in old.values() if rule.id not in {new.id for new in rules}), *rules]  # OLD
     rules.sort(key=lambda rule: list(Question).index(rule.question))
     return {rule.id: rule for rule in rules}
