@@ -44,8 +44,11 @@ def overview(
 
 
 def main() -> None:
+    """Runs the command line, and turns our errors and the system's into a message and exit code 2."""
     # Python's last search for garbage would add a tenth of a second to every command.
     atexit.register(gc.freeze)
+    # Imports and log entries make many objects and few cycles, so searching after every 700 only costs time.
+    gc.set_threshold(50_000)
     try:
         # Globs are ours to expand: they may be of run-ids, or meant for the trainer.
         app(prog_name="mla-watch", windows_expand_args=False)

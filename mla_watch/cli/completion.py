@@ -1,4 +1,4 @@
-"""What the shell offers on Tab."""
+"""What the shell offers on Tab. Every command loads this, so each function imports its own work."""
 
 from pathlib import Path
 

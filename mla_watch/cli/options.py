@@ -1,28 +1,28 @@
 """Arguments and flags that several commands take, so that they are the same in each."""
 
-from enum import Enum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from mla_watch.in_trainer.practice.faults import GAME_FAULTS, SETTINGS_FAULTS
+from mla_watch.launch.flags import DECLARED, Variant
+from mla_watch.launch.flags import Goal as Goal
 
 from .completion import rule_ids, run_ids
 
 
-class Variant(str, Enum):
-    DISCRETE = "discrete"
-    CONTINUOUS = "continuous"
-    TEAMS = "teams"
-    RIVALS = "rivals"
-    GROUP = "group"
-    RAYS = "rays"
-
-
-class Goal(str, Enum):
-    REACH = "reach"
-    SURVIVE = "survive"
+def option_of(name: str) -> Any:
+    """The Typer option for a field of `Flags`, which is where the flags of a launch are declared."""
+    flag = DECLARED[name]
+    return typer.Option(
+        flag.spelling,
+        metavar=flag.metavar,
+        help=flag.help,
+        envvar=flag.envvar,
+        min=flag.minimum,
+        show_default=False,
+        autocompletion=rule_ids if flag.names_rules else None,
+    )
 
 
 RUN_HELP = "A run-id, a glob of run-ids, or a path."
@@ -55,79 +55,22 @@ Config = Annotated[
         "--config", metavar="FILE", help="The trainer config of these runs, for lesson thresholds and advice."
     ),
 ]
-Strict = Annotated[bool, typer.Option("--strict", help="Make every deviation from the textbook a warning.")]
-EpisodeGoal = Annotated[
-    Goal | None, typer.Option("--goal", help="Whether episodes should get shorter (reach) or longer (survive).")
-]
-Ignore = Annotated[
-    list[str] | None,
-    typer.Option("--ignore", metavar="RULE", autocompletion=rule_ids, help="Turn a rule off. Repeatable."),
-]
-Settings = Annotated[
-    Path | None,
-    typer.Option("--settings", metavar="FILE", help="Default: mla-watch.yaml beside the config or in this folder."),
-]
-ProjectPath = Annotated[
-    Path | None,
-    typer.Option("--project", metavar="FOLDER", help="The Unity project. Default: the one in or around this folder."),
-]
-Scenes = Annotated[
-    list[str] | None,
-    typer.Option("--scene", metavar="NAME", help="Judge this scene. Default: those of the Editor and the build."),
-]
-StopOn = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--stop-on",
-        metavar="RULE",
-        autocompletion=rule_ids,
-        help="Save and stop when this rule warns, or at warning or critical. Repeatable.",
-    ),
-]
-StopAtReward = Annotated[
-    float | None, typer.Option("--stop-at-reward", metavar="X", help="Save and stop once smoothed reward reaches this.")
-]
-StopOnPlateau = Annotated[bool, typer.Option("--stop-on-plateau", help="Save and stop once reward no longer improves.")]
-MaxTime = Annotated[
-    str | None, typer.Option("--max-time", metavar="TIME", help="Save and stop after this, such as 8h.")
-]
-AutoResume = Annotated[
-    int,
-    typer.Option(
-        "--auto-resume", metavar="N", min=0, show_default=False, help="Restart up to N times after a crash or a hang."
-    ),
-]
-SetValues = Annotated[
-    list[str] | None,
-    typer.Option("--set", metavar="KEY=VALUE", help="Change a setting for this run, and not in the file. Repeatable."),
-]
-NoInspect = Annotated[bool, typer.Option("--no-inspect", help="Do not look at observations, actions and rewards.")]
-NoLint = Annotated[bool, typer.Option("--no-lint", help="Launch without checking the config.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON and nothing else.")]
-TrainerPath = Annotated[
-    str | None,
-    typer.Option(
-        "--trainer",
-        metavar="PATH",
-        help="The mlagents-learn to use, its Python, or a version that setup built. Also MLA_WATCH_TRAINER.",
-    ),
-]
 TrainerArguments = Annotated[
     list[str] | None,
     typer.Argument(metavar="CONFIG FLAG", help="The trainer config, and any flags of mlagents-learn."),
 ]
-UsePractice = Annotated[bool, typer.Option("--practice", help="Play the built-in practice game in place of Unity.")]
-PracticeVariant = Annotated[
-    Variant | None, typer.Option("--practice-variant", help="Which practice game to play. Default: discrete.")
-]
-PracticeFaults = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--practice-fault",
-        metavar="NAME[@STEP]",
-        help=f"Plant a fault, from a step on. Repeatable. One of: {', '.join(GAME_FAULTS | SETTINGS_FAULTS)}.",
-    ),
-]
-WithSource = Annotated[
-    bool, typer.Option("--with-source", help="Include text from your C# scripts in a report or in Markdown.")
-]
+TrainerFlags = Annotated[list[str] | None, typer.Argument(metavar="FLAG", help="Any flags of mlagents-learn.")]
+InEditor = Annotated[bool, typer.Option("--editor", help="Play in the Unity Editor, not the run's build.")]
+
+# Flags of a launch that commands which launch nothing take too.
+Strict = Annotated[bool, option_of("strict")]
+EpisodeGoal = Annotated[Goal | None, option_of("goal")]
+Ignore = Annotated[list[str] | None, option_of("ignore")]
+Settings = Annotated[Path | None, option_of("settings")]
+ProjectPath = Annotated[Path | None, option_of("project")]
+Scenes = Annotated[list[str] | None, option_of("scenes")]
+TrainerPath = Annotated[str | None, option_of("trainer")]
+PracticeVariant = Annotated[Variant | None, option_of("practice_variant")]
+PracticeFaults = Annotated[list[str] | None, option_of("practice_fault")]
+WithSource = Annotated[bool, option_of("with_source")]

@@ -13,6 +13,7 @@ MAGIC_NUMBERS = (b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe")
 
 
 def is_build(path: Path) -> bool:
+    """Whether a path names a program, a build's folder, or a build without its suffix."""
     if path.suffix.lower() in SUFFIXES:
         return True
     with contextlib.suppress(OSError, ValueError):

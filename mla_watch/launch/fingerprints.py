@@ -6,35 +6,43 @@ import re
 import subprocess
 import tempfile
 import time
+from collections.abc import Sequence
 from pathlib import Path
 
 from mla_watch.runs.records.game import DELETED, GameRecord
 from mla_watch.sources.config.run_options import RunOptions
 
-GIT_SECONDS, ALL_SECONDS = 0.5, 0.85
+GIT_SECONDS = 0.5
+ALL_SECONDS = 0.85
 MOST_SCRIPTS = 1000
 # Unity unpacks its packages into Library, which a project with no .gitignore shows as new.
 SCRIPTS = (":(icase)*.cs", ":(exclude,glob)**/Library/PackageCache/**")
 # Code, scenes and prefabs. A running game writes other files into this folder, such as its timers.
 BUILD_DATA = ("Managed/*.dll", "il2cpp_data/Metadata/*.dat", "level*", "*.assets", "globalgamemanagers", "data.unity3d")
 ENGINE_CODE = re.compile(r"(System|UnityEngine|Mono|mscorlib|netstandard)\..*")
-WHOLE_BYTES, SAMPLES, SAMPLE_BYTES = 96 * 2**20, 16, 2**16
+# So much of a build is read whole. Of each file beyond that, evenly spaced samples are read.
+WHOLE_BYTES = 96 * 2**20
+SAMPLES = 16
+SAMPLE_BYTES = 2**16
 
 
 def record_game(options: RunOptions, project: Path | None = None) -> GameRecord:
-    """Takes under a second. What fails, or cannot be learnt in that time, is left unknown."""
+    """The game's version, in under a second. What fails, or cannot be learnt in that time, is left unknown."""
     began = time.monotonic()
     commit, scripts = _git_state(project, began + GIT_SECONDS)
-    return GameRecord(commit, scripts, _build(str(options.game), began + ALL_SECONDS) if options.game else None)
+    build = _build(str(options.game), began + ALL_SECONDS) if options.game else None
+    return GameRecord(commit, scripts, build)
 
 
 def _git_state(project: Path | None, deadline: float) -> tuple[str | None, dict[str, str] | None]:
+    """The commit, and a hash of each script that differs from it."""
     if not project:
         return None, None
-    commit, folders = None, (project, *project.parents)
+    commit = None
     try:
         # Outside a repository git is not started: a Mac without it would offer to install it.
-        if not (root := next((each for each in folders if os.path.exists(each / ".git")), None)):
+        root = next((folder for folder in (project, *project.parents) if os.path.exists(folder / ".git")), None)
+        if not root:
             return None, None
         # A project may only happen to lie inside another's repository.
         if root != project and not _git(project, deadline, "ls-files", "--", "ProjectSettings"):
@@ -68,21 +76,23 @@ def _git(root: Path, deadline: float, *arguments: str) -> str:
 
 def _script_hash(path: Path, deadline: float) -> str:
     _time_left(deadline)
-    return hashlib.sha256(path.read_bytes().replace(b"\r\n", b"\n")).hexdigest()[:16] if path.is_file() else DELETED
+    if not path.is_file():
+        return DELETED
+    return hashlib.sha256(path.read_bytes().replace(b"\r\n", b"\n")).hexdigest()[:16]
 
 
 def _build(game: str, deadline: float) -> str | None:
-    digest, bytes_left = hashlib.sha256(), WHOLE_BYTES
+    """A hash of the build's code and assets."""
+    digest = hashlib.sha256()
+    bytes_left = WHOLE_BYTES
     try:
         # Small files first, so that the code is read whole and only large assets are sampled.
         files = sorted((path.stat().st_size, path.name, path) for path in _build_files(game))
         for size, name, path in files:
             digest.update(repr((name, size)).encode())
             bytes_left -= size
-            last = max(0, size - SAMPLE_BYTES)
-            sampled = [last * index // SAMPLES for index in range(SAMPLES + 1)]
             with path.open("rb") as file:
-                for start in range(0, size, SAMPLE_BYTES) if bytes_left >= 0 else sampled:
+                for start in _starts(size, is_sampled=bytes_left < 0):
                     _time_left(deadline)
                     file.seek(start)
                     digest.update(file.read(SAMPLE_BYTES))
@@ -91,13 +101,22 @@ def _build(game: str, deadline: float) -> str | None:
     return digest.hexdigest()[:16] if files else None
 
 
+def _starts(size: int, is_sampled: bool) -> Sequence[int]:
+    """Where the pieces begin that are read of a file."""
+    if not is_sampled:
+        return range(0, size, SAMPLE_BYTES)
+    last = max(0, size - SAMPLE_BYTES)
+    return [last * index // SAMPLES for index in range(SAMPLES + 1)]
+
+
 def _build_files(game: str) -> list[Path]:
-    """The executable is only Unity's launcher, the same for every game."""
+    """Those that make the game what it is. The executable is only Unity's launcher, the same for every game."""
     typed = Path(game.strip())
     base = re.sub(r"\.(app|exe|x86_64|x86)$", "", str(typed))
     # On Windows the trainer also takes the build's folder.
     folders = [Path(f"{base}_Data"), Path(f"{base}.app/Contents/Resources/Data"), *sorted(typed.glob("*_Data"))]
-    if not (data := next(filter(os.path.isdir, folders), None)):
+    data = next(filter(os.path.isdir, folders), None)
+    if not data:
         return []
     found = [path for pattern in BUILD_DATA for path in data.glob(pattern)]
     found += [*data.parent.glob("GameAssembly.*"), *Path(f"{base}.app").glob("Contents/Frameworks/GameAssembly.*")]
@@ -105,6 +124,8 @@ def _build_files(game: str) -> list[Path]:
 
 
 def _time_left(deadline: float) -> float:
-    if (left := deadline - time.monotonic()) <= 0:
+    """Raises TimeoutError if there is none."""
+    left = deadline - time.monotonic()
+    if left <= 0:
         raise TimeoutError
     return left

@@ -64,6 +64,8 @@ self_play:
 
 @dataclass(frozen=True)
 class StarterBehavior:
+    """What the project says of a behavior that bears on its first settings."""
+
     name: str
     is_discrete: bool
     has_groups: bool
@@ -79,31 +81,49 @@ def starter_behaviors(project: Project) -> list[StarterBehavior]:
     with_groups = {script.scene for script in project.scripts if script.has_groups}
     return [
         StarterBehavior(
-            name,
-            all(each.behavior and each.behavior.branches and not each.behavior.continuous for each in agents),
-            any(each.scene in with_groups for each in agents),
-            any(_has_rival(each, project) for each in agents),
+            name=name,
+            is_discrete=all(map(_is_discrete, agents)),
+            has_groups=any(agent.scene in with_groups for agent in agents),
+            has_two_teams=any(_has_rival(agent, project) for agent in agents),
         )
         for name, agents in named.items()
     ]
 
 
-def _has_rival(agent: Agent, project: Project) -> bool:
-    """A player or a finished model is no team to train. But a finished scene is saved with nothing else."""
-    beside = [each for each in project.agents if each.scene == agent.scene]
-    learners = [each for each in beside if each.behavior and each.behavior.type == "Default"] or beside
-    return agent in learners and len({team for each in learners for team in each.teams}) == 2
-
-
 def starter_text(behaviors: Sequence[StarterBehavior]) -> str:
+    """The config, with comments for someone who has not seen one."""
     # The trainer refuses a `poca` behavior on top of `ppo` defaults, and takes the reverse.
-    defaults = DEFAULTS.format(trainer_type="poca" if any(each.has_groups for each in behaviors) else "ppo")
-    return defaults + BEHAVIORS * bool(behaviors) + "".join(textwrap.indent(_section(each), "  ") for each in behaviors)
+    text = DEFAULTS.format(trainer_type="poca" if any(behavior.has_groups for behavior in behaviors) else "ppo")
+    if behaviors:
+        text += BEHAVIORS + textwrap.indent("".join(map(_section, behaviors)), "  ")
+    return text
+
+
+def _is_discrete(agent: Agent) -> bool:
+    return bool(agent.behavior and agent.behavior.branches and not agent.behavior.continuous)
+
+
+def _has_rival(agent: Agent, project: Project) -> bool:
+    """Whether its scene has two teams to train.
+
+    A player or a finished model is no such team. But a finished scene is saved with nothing else.
+    """
+    beside = [other for other in project.agents if other.scene == agent.scene]
+    learners = [other for other in beside if other.behavior and other.behavior.type == "Default"] or beside
+    return agent in learners and len({team for learner in learners for team in learner.teams}) == 2
 
 
 def _section(behavior: StarterBehavior) -> str:
-    tuning = SMALL_BATCHES * behavior.is_discrete + CONSTANT_RATE * behavior.has_two_teams
-    body = (POCA if behavior.has_groups else PPO) + (tuning and f"hyperparameters:\n{tuning}")
+    tuning = ""
+    if behavior.is_discrete:
+        tuning += SMALL_BATCHES
+    if behavior.has_two_teams:
+        tuning += CONSTANT_RATE
+    body = POCA if behavior.has_groups else PPO
+    if tuning:
+        body += f"hyperparameters:\n{tuning}"
+    if behavior.has_two_teams:
+        body += SELF_PLAY
     # Quoted where YAML needs it, as for `On` or `Car: 2`.
     key = yaml.safe_dump({behavior.name: 0}).removesuffix(" 0\n")
-    return f"{key}\n{textwrap.indent(body + SELF_PLAY * behavior.has_two_teams, '  ')}"
+    return f"{key}\n{textwrap.indent(body, '  ')}"

@@ -4,25 +4,18 @@ import json
 import re
 import shlex
 import sys
-from dataclasses import replace
 from pathlib import Path
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import yaml
 
-from mla_watch.launch.evaluate.evaluate import replay_whole
-from mla_watch.launch.evaluate.launch import plan_launch
-from mla_watch.launch.train.attempt import _launch_record
-from mla_watch.launch.train.checkpoints.warm_start import with_warm_start
-from mla_watch.launch.train.run_folder import RunFolder
 from mla_watch.model.errors import MlaWatchError
-from mla_watch.runs.lookup import RunFinder
-from mla_watch.runs.records.launch import read_launches, write_launch
-from mla_watch.sources.config.run_options import CommandLine
+from mla_watch.runs.records.launch import read_launches
 from tests.support import cli
+from tests.support.checkpoints import checkpoint
 from tests.support.inspection import Roller, records_of, write_inspected_run
+from tests.support.launches import evaluated, printed_command, train, write_config
 from tests.support.logs import flat, healthy, ppo, write_run
 from tests.support.session import practice_config
 
@@ -30,56 +23,11 @@ RUN = Path("results/r")
 GAME_ARGUMENTS = ("--env-args", "--level", "opensesame")
 
 
-@pytest.fixture
-def launch(monkeypatch):
-    """Runs a command up to the trainer's start, and leaves the record of a launch that is killed there."""
-    started = []
-
-    def start_training(terminal, job, trainer, verbose, notify, known_flags):
-        options = with_warm_start(job.options)[0]
-        folder = RunFolder(options, False)
-        folder.own.mkdir(parents=True, exist_ok=True)
-        write_launch(folder.path, replace(_launch_record(replace(job, options=options), folder), forced=False))
-        started.append((job, trainer))
-        return SimpleNamespace(exit_code=0)
-
-    def run(*arguments):
-        done = cli.run(*arguments)
-        job, trainer = started.pop() if started else (None, None)
-        seeker = job and job.options.config.behavior("Seeker")
-        return SimpleNamespace(job=job, trainer=trainer, seeker=seeker, code=done.code, out=done.out, err=done.err)
-
-    for module in ("retrying", "launching"):
-        monkeypatch.setattr(f"mla_watch.cli.{module}.start_training", start_training)
-    write_config()
-    return run
-
-
-def write_config(**tuning):
-    Path("ppo.yaml").write_text(yaml.safe_dump({"behaviors": {"Seeker": ppo(tuning=tuning)}}))
-
-
-def train(launch, *flags, curves=None, settings=None):
-    done = launch("train", "ppo.yaml", "--run-id=r", *flags)
-    assert done.job, done.err
-    write_run("r", curves or healthy(), settings)
-    (RUN / "configuration.yaml").unlink(missing_ok=True)
-
-
-def printed_command(text):
-    return shlex.split(re.search(r"mla-watch ((retry|train) [^`\n]*)", text)[1])
-
-
-def evaluated(*flags, in_editor=False):
-    watch = replay_whole(RunFinder(None).find_one("r"))
-    return plan_launch(watch, CommandLine.parse(flags), in_editor, Path("scratch")).options.command
-
-
 def test_the_env_args_of_a_killed_run_are_repeated_and_never_shown(launch):
     train(launch, "--env=Game", *GAME_ARGUMENTS)
     again = launch("retry", "r", "--seed=2")
-    assert again.job.command.game_arguments == evaluated().game_arguments == GAME_ARGUMENTS
-    assert launch("retry", "r", "--env-args", "-x").job.command.game_arguments == ("--env-args", "-x")
+    assert again.plan.command.game_arguments == evaluated().game_arguments == GAME_ARGUMENTS
+    assert launch("retry", "r", "--env-args", "-x").plan.command.game_arguments == ("--env-args", "-x")
     assert evaluated(in_editor=True).game_arguments == ()
     write_run("other", flat())
     shown = [again.out, launch("train", "--resume", "--run-id=r", "--env-args", "-x").out]
@@ -109,13 +57,13 @@ def test_an_older_record_takes_the_env_args_that_the_trainer_stored(launch):
     added = ("game_arguments", "initialize_from", "started_in", "config_files")
     path.write_text(json.dumps({key: value for key, value in json.loads(path.read_text()).items() if key not in added}))
     (RUN / "configuration.yaml").write_text("env_settings: {env_args: [--level, opensesame]}")
-    assert launch("retry", "r", "--seed=2").job.command.game_arguments == evaluated().game_arguments == GAME_ARGUMENTS
+    assert launch("retry", "r", "--seed=2").plan.command.game_arguments == evaluated().game_arguments == GAME_ARGUMENTS
 
 
 def test_the_flags_of_an_inference_resume_are_not_trained_with(launch):
     train(launch, "--num-envs=2", "--env=Game")
     launch("train", "ppo.yaml", "--run-id=r", "--resume", "--inference", "--time-scale", "1")
-    given = launch("retry", "r", "--seed=2").job.command.given
+    given = launch("retry", "r", "--seed=2").plan.command.given
     assert (given.get("time_scale"), given.get("num_envs")) == (None, "2")
 
 
@@ -126,7 +74,7 @@ def test_a_retry_begins_from_the_same_weights_after_a_resume(launch, section):
     Path("ppo.yaml").write_text(yaml.safe_dump({section: {"Seeker": ppo()} if section == "behaviors" else ppo()}))
     train(launch, "--initialize-from", "base")
     launch("train", "ppo.yaml", "--run-id=r", "--resume")
-    assert launch("retry", "r", "--seed=2").job.command.given["initialize_from"] == "base"
+    assert launch("retry", "r", "--seed=2").plan.command.given["initialize_from"] == "base"
     assert "initialize_from" not in evaluated().given
 
 
@@ -147,7 +95,7 @@ def test_paths_are_found_from_another_folder(launch, monkeypatch):
     Path("elsewhere").mkdir()
     monkeypatch.chdir("elsewhere")
     again = launch("retry", "../results/r", "--seed=2")
-    assert (again.job.options.game, again.trainer) == (str(home / "Game"), str(home / "venv"))
+    assert (again.plan.options.game, again.plan.flags.trainer) == (str(home / "Game"), str(home / "venv"))
     assert launch(*printed_command(again.out)).seeker.get("beta") == 0.02
 
 
@@ -163,11 +111,8 @@ def test_evaluate_uses_the_recorded_trainer_while_it_is_there(launch, monkeypatc
         raise MlaWatchError("It is gone.") if named == "gone" else SystemExit(0)
 
     train(launch, f"--trainer={recorded}")
-    (RUN / "Seeker/checkpoint.pt").touch()
-    monkeypatch.setattr("mla_watch.cli.launching.find_trainer", find_trainer)
-    monkeypatch.setattr(
-        "mla_watch.launch.evaluate.evaluate.evaluate_run", lambda watch, request, trainer, *more: trainer()
-    )
+    checkpoint(60_000, listed=True)
+    monkeypatch.setattr("mla_watch.launch.review.find_trainer", find_trainer)
     cli.run("evaluate", "r", *typed)
     assert asked == asked_for
 
@@ -177,8 +122,8 @@ def test_the_value_of_a_flag_is_never_the_config(launch):
     Path("my.yaml").write_text("strict: false")
     flags = ["--trainer", sys.executable, "--settings", "my.yaml", "--note", "edited ppo.yaml"]
     again = launch("retry", "r", *flags, "--notify", "json://127.0.0.1")
-    assert (again.trainer, again.job.note) == (sys.executable, "edited ppo.yaml")
-    assert again.job.command.config == Path("results/r-retry.yaml")
+    assert (again.plan.flags.trainer, again.plan.flags.note) == (sys.executable, "edited ppo.yaml")
+    assert again.plan.command.config == Path("results/r-retry.yaml")
     assert "Name the run first, and --seed after it" in launch("retry", "--seed", "3", "r").err
 
 
@@ -193,9 +138,9 @@ def test_only_a_change_to_the_training_lifts_the_guard_for_an_unchanged_build(la
     write_inspected_run("r", flat(), records_of(Frozen(), 2100))
     for flags in (["--note=x", "--verbose", "--max-time=1h"], ["--force", "--env=Game", "--seed=1", "ppo.yaml"]):
         refused = launch("retry", "r", *flags)
-        assert (refused.code, "has not changed" in refused.out, refused.job) == (1, True, None)
+        assert (refused.code, "has not changed" in refused.out, refused.plan) == (1, True, None)
     for flag in ("--seed=2", "--set=beta=0.02"):
-        assert launch("retry", "r", flag).job
+        assert launch("retry", "r", flag).plan
     Path("Game_Data/level0").write_text("two")
     assert "The build changed." in launch("retry", "r", "--note=x").out
 
@@ -208,8 +153,8 @@ def test_without_a_terminal_an_edited_config_is_shown_with_the_command_for_it(la
     assert "`Seeker.hyperparameters.beta`: 0.001 in the run, 0.02 in the file" in kept.out
     assert (kept.seeker.get("beta"), "json:" in kept.out) == (0.001, False)
     other = launch(*printed_command(kept.out))
-    assert (other.seeker.get("beta"), other.job.options.run_id) == (0.02, "r-retry2")
-    assert (other.job.command.given["seed"], other.job.command.game_arguments) == ("2", ("--env-args", "-x"))
+    assert (other.seeker.get("beta"), other.plan.options.run_id) == (0.02, "r-retry2")
+    assert (other.plan.command.given["seed"], other.plan.command.game_arguments) == ("2", ("--env-args", "-x"))
 
 
 @pytest.mark.parametrize(("answer", "rate"), [(True, 1e-3), (False, 3e-4)])
@@ -217,7 +162,7 @@ def test_a_terminal_is_asked_and_the_users_value_wins_over_the_advice(launch, mo
     write_config(learning_rate=1e-7)
     train(launch, curves=flat(), settings=ppo(tuning={"learning_rate": 1e-7}))
     write_config(learning_rate=1e-3)
-    monkeypatch.setattr("mla_watch.cli.repeating.is_interactive", lambda: True)
+    monkeypatch.setattr("mla_watch.cli.launching.is_interactive", lambda: True)
     monkeypatch.setattr("typer.confirm", lambda *question, **default: answer)
     assert launch("retry", "r").seeker.get("learning_rate") == rate
 
@@ -253,8 +198,12 @@ def test_a_resume_with_no_config_takes_the_runs_own(launch):
     train(launch, "--set=beta=0.02", "--env=Game", "--seed=1", "--goal=survive", "--trainer=old", *GAME_ARGUMENTS)
     again = launch("train", "--resume", "--run-id=r", "--seed=2")
     assert "r goes on with its own config and flags:\n  --env=Game --trainer=old --goal=survive\n" in again.out
-    assert (again.seeker.get("beta"), again.trainer, again.job.watch_config.flags["goal"]) == (0.02, "old", "survive")
-    options = again.job.options
+    assert (again.seeker.get("beta"), again.plan.flags.trainer, again.plan.watch_config.flags["goal"]) == (
+        0.02,
+        "old",
+        "survive",
+    )
+    options = again.plan.options
     assert (options.resume, options.folder, options.game, options.command.given["seed"]) == (True, RUN, "Game", "2")
     assert options.command.game_arguments == GAME_ARGUMENTS
 
@@ -263,20 +212,20 @@ def test_an_empty_section_that_was_removed_does_not_come_back(launch):
     signals = {"extrinsic": {}, "curiosity": {}}
     Path("ppo.yaml").write_text(yaml.safe_dump({"behaviors": {"Seeker": ppo(reward_signals=signals)}}))
     train(launch, "--set=curiosity=off")
-    assert "curiosity" not in launch("train", "--resume", "--run-id=r").job.command.config.read_text()
+    assert "curiosity" not in launch("train", "--resume", "--run-id=r").plan.command.config.read_text()
     shown = launch("train", "ppo.yaml", "--resume", "--run-id=r").out
     assert "`Seeker.reward_signals.curiosity`: unset in the run, on now" in shown
 
 
 def test_a_resume_with_no_config_offers_an_edited_file(launch):
     train(launch, "--env=Game", "--goal=survive")
-    assert launch("train", "--resume", "--run-id=r").job.command.config == Path("ppo.yaml")
+    assert launch("train", "--resume", "--run-id=r").plan.command.config == Path("ppo.yaml")
     write_config(beta=0.02)
     kept = launch("train", "--resume", "--run-id=r")
     other = launch(*printed_command(kept.out))
     assert (kept.seeker.get("beta"), other.seeker.get("beta")) == (0.001, 0.02)
-    assert (other.job.options.resume, other.job.options.game) == (True, "Game")
-    assert other.job.watch_config.flags["goal"] == "survive"
+    assert (other.plan.options.resume, other.plan.options.game) == (True, "Game")
+    assert other.plan.watch_config.flags["goal"] == "survive"
 
 
 def test_a_resume_of_a_run_with_no_record_warns(launch):
@@ -288,8 +237,8 @@ def test_retry_with_resume_gives_the_command_that_goes_on_with_the_try(launch):
     train(launch)
     launch("retry", "r", "--set=beta=0.02")
     again = launch(*printed_command(launch("retry", "r", "--resume").err))
-    assert (again.job.options.folder, again.job.options.resume) == (Path("results/r-retry"), True)
-    assert again.job.command.config == Path("results/r-retry.yaml")
+    assert (again.plan.options.folder, again.plan.options.resume) == (Path("results/r-retry"), True)
+    assert again.plan.command.config == Path("results/r-retry.yaml")
 
 
 def test_the_command_that_shows_an_earlier_try_works(launch):

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 import yaml
 
-from mla_watch.cli import launching
+from mla_watch.launch import review as reviewing
 from mla_watch.model.config.watch_config import WatchConfig
 from mla_watch.runs.comparison.outcome import reward_changes
 from mla_watch.runs.comparison.track import tracks_of
@@ -41,14 +41,15 @@ SAVED = {}
 @pytest.fixture(autouse=True)
 def saved_configs(monkeypatch):
     """Read at the launch, as the file of a launch that trains nothing is removed."""
-    review = launching.review
+    review = reviewing.review
 
-    def reading(terminal, job, flags):
-        SAVED[job.command.config] = yaml.safe_load(job.command.config.read_text())
-        review(terminal, job, flags)
+    def read_and_review(plan, known_flags, dialogue):
+        if plan.retry_of:
+            SAVED[plan.command.config] = yaml.safe_load(plan.command.config.read_text())
+        review(plan, known_flags, dialogue)
 
     SAVED.clear()
-    monkeypatch.setattr(launching, "review", lambda *given: (reading if given[1].retry_of else review)(*given))
+    monkeypatch.setattr(reviewing, "review", read_and_review)
 
 
 def saved(run_id):

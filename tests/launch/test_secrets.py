@@ -5,26 +5,28 @@ import os
 import stat
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import yaml
 
 from mla_watch import in_trainer
-from mla_watch.launch.train.checkpoints.warm_start import command_from_best
+from mla_watch.launch.train.supervisor import Supervisor
 from mla_watch.model.errors import MlaWatchError
 from mla_watch.runs.records.project import read_project_record, record_project, write_project_record
 from mla_watch.sources.project.reader import read_project
 from mla_watch.system.ports import free_ports
 from mla_watch.system.private import private_folder
-from tests.launch.test_repeating import evaluated, printed_command, train, write_config
 from tests.runs.comparison import test_project_changes as changes
 from tests.support import cli
+from tests.support.launches import evaluated, printed_command, train, write_config
 from tests.support.logs import ppo
 from tests.support.session import practice_config
 from tests.support.unity import GameObject, Instance, UnityProject, agent_source, rays
 
 TOKEN, MARKER = "opensesame", "xyzzy"
 GAME_ARGUMENTS = ("--env-args", "--token", TOKEN)
+SECRET_KEY = "env_settings.env_args.1"
 THE_TRAINERS_OWN = ("configuration.yaml", "timers.json")
 
 
@@ -43,8 +45,8 @@ def write_config_with_token(token=TOKEN):
     Path("ppo.yaml").write_text(yaml.safe_dump(config))
 
 
-def arguments_for_the_game(job):
-    return list(job.options.command.game_arguments[1:]) or job.options.written.section("env_settings").get("env_args")
+def arguments_for_the_game(plan):
+    return list(plan.options.command.game_arguments[1:]) or plan.options.written.section("env_settings").get("env_args")
 
 
 def write_project(**settings):
@@ -69,8 +71,8 @@ def trained(request, launch):
 
 def test_the_games_arguments_are_repeated_from_outside_a_run_that_has_moved(launch, trained):
     Path("results/r").rename("results/moved")
-    assert arguments_for_the_game(launch("retry", "moved", "--seed=2").job) == ["--token", TOKEN]
-    assert arguments_for_the_game(launch("train", "--resume", "--run-id=moved").job) == ["--token", TOKEN]
+    assert arguments_for_the_game(launch("retry", "moved", "--seed=2").plan) == ["--token", TOKEN]
+    assert arguments_for_the_game(launch("train", "--resume", "--run-id=moved").plan) == ["--token", TOKEN]
     assert not files_holding(TOKEN, "results")
 
 
@@ -78,7 +80,7 @@ def test_a_config_that_we_wrote_still_gives_the_game_its_arguments(launch):
     write_config_with_token()
     train(launch, "--env=Game")
     launch("retry", "r", "--seed=2")
-    assert arguments_for_the_game(launch("train", "results/r-retry.yaml", "--run-id=x").job) == ["--token", TOKEN]
+    assert arguments_for_the_game(launch("train", "results/r-retry.yaml", "--run-id=x").plan) == ["--token", TOKEN]
 
 
 def test_on_another_computer_no_build_starts_without_its_arguments(launch, trained, monkeypatch):
@@ -86,12 +88,12 @@ def test_on_another_computer_no_build_starts_without_its_arguments(launch, train
     Path("ppo.yaml").unlink()
     for command in (("retry", "r", "--seed=2"), ("train", "--resume", "--run-id=r")):
         done = launch(*command)
-        assert (done.code, done.job, "--env-args" in done.err) == (2, None, True)
+        assert (done.code, done.plan, "--env-args" in done.err) == (2, None, True)
     with pytest.raises(MlaWatchError, match="--env-args"):
         evaluated()
     assert evaluated(in_editor=True).game_arguments == ()
     assert cli.run("check", "r").code == 0
-    assert launch("retry", "r", "--seed=2", "--env-args").job.command.game_arguments == ("--env-args",)
+    assert launch("retry", "r", "--seed=2", "--env-args").plan.command.game_arguments == ("--env-args",)
 
 
 def test_a_record_of_an_earlier_release_has_its_own_arguments(launch, monkeypatch):
@@ -99,7 +101,7 @@ def test_a_record_of_an_earlier_release_has_its_own_arguments(launch, monkeypatc
     path = Path("results/r/mla_watch/launch-0001.json")
     path.write_text(json.dumps(json.loads(path.read_text()) | {"game_arguments": GAME_ARGUMENTS}))
     go_to_another_computer(monkeypatch)
-    assert launch("retry", "r", "--seed=2").job.command.game_arguments == GAME_ARGUMENTS
+    assert launch("retry", "r", "--seed=2").plan.command.game_arguments == GAME_ARGUMENTS
 
 
 @pytest.mark.parametrize(
@@ -111,30 +113,66 @@ def test_the_command_for_an_edited_config_hides_the_arguments_and_works(launch, 
     write_config(beta=0.02)
     shown = launch(*command).out
     assert TOKEN not in shown
-    assert launch(*printed_command(shown)).job.command.game_arguments == GAME_ARGUMENTS
+    assert launch(*printed_command(shown)).plan.command.game_arguments == GAME_ARGUMENTS
+
+
+@pytest.mark.parametrize("edit", [[f"--set={SECRET_KEY}={TOKEN}"], ["--set", f"{SECRET_KEY}={TOKEN}"]])
+def test_a_set_of_the_games_arguments_is_shown_by_a_stand_in_that_works_only_here(launch, edit, monkeypatch):
+    write_config_with_token("old")
+    train(launch, "--env=Game")
+    Path("ppo.yaml").write_text(Path("ppo.yaml").read_text().replace("beta: 0.001", "beta: 0.02"))
+    retried = launch("retry", "r", *edit)
+    assert arguments_for_the_game(retried.plan) == ["--token", TOKEN]
+    assert TOKEN not in retried.out
+    again = launch(*printed_command(retried.out))
+    assert (again.seeker.get("beta"), arguments_for_the_game(again.plan)) == (0.02, ["--token", TOKEN])
+    assert not files_holding(TOKEN, "results")
+    go_to_another_computer(monkeypatch)
+    assert launch(*printed_command(retried.out)).code == 2
+
+
+@pytest.mark.parametrize("command", ["train", "sweep"])
+@pytest.mark.parametrize("edit", ["env_settings.env_args={}", "env_settings.env_args.7={}", "env_args={},,"])
+def test_a_set_that_is_wrong_does_not_show_the_games_argument(command, edit):
+    write_config_with_token("old")
+    done = cli.run(command, "ppo.yaml", "--env=Game", "--trainer=missing", "--set", edit.format(TOKEN))
+    assert done.code == 2
+    assert TOKEN not in done.out + done.err
 
 
 def test_the_command_for_a_starter_hides_the_arguments_and_works(launch):
     write_project()
     shown = launch("train", "new.yaml", "--env=Game", *GAME_ARGUMENTS).err
     assert TOKEN not in shown
-    assert launch(*printed_command(" ".join(shown.split()))).job.command.game_arguments == GAME_ARGUMENTS
+    assert launch(*printed_command(" ".join(shown.split()))).plan.command.game_arguments == GAME_ARGUMENTS
 
 
 def test_the_command_to_train_on_hides_the_arguments_and_works_only_here(launch, monkeypatch):
-    job = launch("train", "ppo.yaml", "--run-id=r", "--env=Game", f"--env-args={TOKEN}").job
-    command = command_from_best(job.command, job.options, [])[1:]
+    write_config_with_token("old")
+    edit = f"--set={SECRET_KEY}={TOKEN}"
+    plan = launch("train", "ppo.yaml", "--run-id=r", "--env=Game", edit, f"--env-args={TOKEN}").plan
+    supervisor = Supervisor(plan, SimpleNamespace(origin="PATH"), listener=print, requests=None)
+    command = supervisor._command_from_best()[1:]
     assert TOKEN not in " ".join(command)
-    assert launch(*command).job.command.game_arguments == ("--env-args", TOKEN)
+    again = launch(*command).plan
+    assert again.command.game_arguments == ("--env-args", TOKEN)
+    assert again.options.written.section("env_settings")["env_args"] == ["--token", TOKEN]
     go_to_another_computer(monkeypatch)
     assert launch(*command).code == 2
 
 
 def test_listen_is_not_repeated_from_a_record(launch):
     train(launch, "--listen=127.0.0.2")
-    assert launch("retry", "r", "--seed=2").job.options.listen is None
-    assert launch("retry", "r", "--seed=3", "--listen=127.0.0.2").job.options.listen == "127.0.0.2"
-    assert evaluated("--listen=127.0.0.2").given["listen"] == "127.0.0.2"
+    assert launch("retry", "r", "--seed=2").plan.flags.listen is None
+    assert launch("retry", "r", "--seed=3", "--listen=127.0.0.2").plan.flags.listen == "127.0.0.2"
+    path = Path("results/r/mla_watch/launch-0001.json")
+    stored = json.loads(path.read_text())
+    # Earlier releases kept it among the trainer's flags.
+    path.write_text(json.dumps(stored | {"arguments": ["--listen=127.0.0.2"]}))
+    again = launch("retry", "r", "--seed=4").plan
+    assert (again.flags.listen, "127.0.0.2" in " ".join(again.options.command.arguments)) == (None, False)
+    path.write_text(json.dumps(stored | {"flags": {"listen": "127.0.0.2"}}))
+    assert launch("retry", "r", "--seed=5").code == 2
 
 
 @pytest.mark.parametrize("command", ["train c.yaml", "retry r", "sweep c.yaml", "evaluate r", "playtest"])
@@ -147,8 +185,8 @@ def test_our_flags_after_env_args_are_refused_with_no_value_shown(command):
 
 def test_a_game_may_have_a_flag_of_ours(launch):
     game = ("--env-args", "--max-time", "8h")
-    job = launch("train", "ppo.yaml", "--game-flag=--max-time", *game).job
-    assert (job.command.arguments, job.own_flags) == (["ppo.yaml", *game], ())
+    plan = launch("train", "ppo.yaml", "--game-flag=--max-time", *game).plan
+    assert (plan.command.arguments, plan.flags.max_time) == (["ppo.yaml", *game], None)
     assert launch("train", "ppo.yaml", "--game-flag=--max-time", *game, "--notify=json://127.0.0.1").code == 2
 
 
@@ -197,7 +235,7 @@ def test_retry_notices_an_edited_tag(launch, edited):
     changes.launch("a")
     save_tags(**{edited: "Coin"})
     done = launch("retry", "a")
-    assert (bool(done.job), "Coin" in done.out) == (edited != "name", edited != "name")
+    assert (bool(done.plan), "Coin" in done.out) == (edited != "name", edited != "name")
 
 
 @pytest.mark.trainer

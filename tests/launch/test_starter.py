@@ -83,7 +83,7 @@ def test_the_real_trainer_reads_the_starter(real_trainer):
 @pytest.mark.parametrize("answer", [True, False])
 def test_a_terminal_is_asked(monkeypatch, answer):
     scene({})
-    monkeypatch.setattr("mla_watch.cli.missing_config.is_interactive", lambda: True)
+    monkeypatch.setattr("mla_watch.cli.launching.is_interactive", lambda: True)
     monkeypatch.setattr("typer.confirm", lambda *_, **__: answer)
     assert ("The trainer no/such/python" in train().err) == answer
     assert CONFIG.exists() == answer

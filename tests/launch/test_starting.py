@@ -1,8 +1,7 @@
-"""The job that `retry` starts, and the Unity project that a job is for."""
+"""The plan that `retry` starts, and the Unity project that a plan is for."""
 
 from dataclasses import replace
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 
@@ -10,6 +9,7 @@ from mla_watch.runs.records.launch import read_launches, write_launch
 from mla_watch.sources.project.root import find_project
 from tests.launch.test_retry import launched
 from tests.support import cli
+from tests.support.launches import launcher
 from tests.support.logs import healthy
 
 RECORDED = ["--trainer=old", "--stop-on=critical", "--stop-at-reward=0.0", "--auto-resume=2", "--no-inspect"]
@@ -17,36 +17,39 @@ RECORDED = ["--trainer=old", "--stop-on=critical", "--stop-at-reward=0.0", "--au
 
 @pytest.fixture
 def retried(monkeypatch):
-    started = []
-
-    def start_training(terminal, job, trainer, verbose, notify, known_flags):
-        started.append(SimpleNamespace(job=job, trainer=trainer, notify=notify))
-        return SimpleNamespace(exit_code=0)
+    launch = launcher(monkeypatch)
 
     def retry(*flags):
-        done = cli.run("retry", "r", *flags)
+        done = launch("retry", "r", *flags)
         assert done.code == 0, done.err
-        return started.pop()
+        return done
 
-    monkeypatch.setattr("mla_watch.cli.retrying.start_training", start_training)
     return retry
 
 
 def test_retry_repeats_the_recorded_flags_and_typed_ones_win(retried):
     launched("r", healthy(), own_flags=RECORDED)
     same = retried("--seed", "3")
-    assert (same.trainer, list(same.job.own_flags), same.job.retry_of) == ("old", RECORDED, str(Path("../r")))
-    assert (same.job.restarts, same.job.inspects, same.job.stop_conditions.reward) == (2, False, 0)
-    assert same.job.command.given["seed"] == "3"
+    assert (same.plan.flags.trainer, same.plan.flags.words(), same.plan.retry_of) == (
+        "old",
+        RECORDED,
+        str(Path("../r")),
+    )
+    assert (same.plan.flags.auto_resume, same.plan.flags.no_inspect, same.plan.stop_conditions.reward) == (2, True, 0)
+    assert same.plan.command.given["seed"] == "3"
     other = retried("--auto-resume=0", "--trainer", "new", "--stop-on=non-finite", "--notify=json://127.0.0.1")
-    assert (other.trainer, other.job.restarts, other.notify) == ("new", 0, ["json://127.0.0.1"])
-    assert (other.job.stop_conditions.rules, other.job.stop_conditions.severities) == ({"non-finite"}, {"critical"})
+    assert (other.plan.flags.trainer, other.plan.flags.auto_resume, other.plan.flags.notify) == (
+        "new",
+        0,
+        ["json://127.0.0.1"],
+    )
+    assert (other.plan.stop_conditions.rules, other.plan.stop_conditions.severities) == ({"non-finite"}, {"critical"})
 
 
 def test_what_follows_env_args_is_the_games_in_a_retry(retried):
     launched("r", healthy())
-    job = retried("--game-flag=no-inspect", "--env-args", "--no-inspect").job
-    assert (job.inspects, job.command.game_arguments) == (True, ("--env-args", "--no-inspect"))
+    plan = retried("--game-flag=no-inspect", "--env-args", "--no-inspect").plan
+    assert (plan.flags.no_inspect, plan.command.game_arguments) == (False, ("--env-args", "--no-inspect"))
 
 
 @pytest.mark.parametrize(
@@ -60,7 +63,7 @@ def test_what_follows_env_args_is_the_games_in_a_retry(retried):
 )
 def test_retry_plays_the_same_practice_game_unless_told(retried, flag, game):
     launched("r", healthy(), practice="continuous, no-reward")
-    assert str(retried(flag).job.practice) == game
+    assert str(retried(flag).plan.practice) == game
 
 
 def test_a_recorded_flag_that_cannot_be_read_is_named():
@@ -80,7 +83,7 @@ def test_the_project_is_around_this_folder_or_the_run_or_just_below(monkeypatch,
     assert find_project(run) is None
     first = project("First")
     launched("r", healthy())
-    assert retried("--seed=1").job.project == first
+    assert retried("--seed=1").plan.project == first
     second = project("Second")
     assert find_project(run) is None
     assert find_project(first / run) == first

@@ -3,6 +3,8 @@ from typing import Annotated
 import typer
 
 from mla_watch.cli import options
+from mla_watch.launch.install.trainer import find_trainer
+from mla_watch.launch.practice import play_as_editor, practice_game
 
 
 def practice(
@@ -12,10 +14,5 @@ def practice(
     practice_fault: options.PracticeFaults = None,
 ) -> None:
     """Join a waiting trainer with the practice game, as pressing Play would."""
-    from mla_watch.cli.launching import read_practice
-    from mla_watch.launch.install.trainer import find_trainer
-    from mla_watch.launch.practice import play_as_editor
-
-    game = read_practice(True, practice_variant, practice_fault)
-    assert game is not None
+    game = practice_game(practice_variant, practice_fault or ())
     raise typer.Exit(play_as_editor(game, find_trainer(trainer), port))

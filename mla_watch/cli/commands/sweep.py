@@ -1,17 +1,32 @@
+import sys
+from dataclasses import asdict
 from enum import Enum
 from typing import Annotated
 
 import typer
 
-from mla_watch.cli import options
-from mla_watch.cli.command_classes import own_flags, trainer_arguments
+from mla_watch.cli import launching, options
+from mla_watch.cli.comparing import write_report
+from mla_watch.cli.taking_flags import invocation_of, takes_flags
+from mla_watch.launch.flags import DECLARED, Flags
+from mla_watch.launch.process.signals import StopRequests, catching_signals
+from mla_watch.launch.sweep.planning import plan_sweep
+from mla_watch.launch.sweep.spec import SweepSpec
+from mla_watch.launch.sweep.summary import Standings, sum_up
+from mla_watch.views.console.terminal import Terminal
+from mla_watch.views.formats.json_output import print_json
+from mla_watch.views.live.screen import Screen
+from mla_watch.views.live.sweep import SweepView, show_ranking
 
 
 class RankedBy(str, Enum):
+    """The values of --metric."""
+
     REWARD = "reward"
     SUCCESS = "success"
 
 
+@takes_flags(name for name, flag in DECLARED.items() if flag.in_sweep)
 def sweep(
     context: typer.Context,
     arguments: options.TrainerArguments = None,
@@ -37,66 +52,49 @@ def sweep(
         str | None, typer.Option("--scheduler", metavar="ADDRESS", help="Use this Dask cluster.")
     ] = None,
     as_json: options.Json = False,
-    trainer: options.TrainerPath = None,
-    practice: options.UsePractice = False,
-    practice_variant: options.PracticeVariant = None,
-    practice_fault: options.PracticeFaults = None,
-    goal: options.EpisodeGoal = None,
-    strict: options.Strict = False,
-    ignore: options.Ignore = None,
-    settings: options.Settings = None,
-    project: options.ProjectPath = None,
-    scenes: options.Scenes = None,
-    stop_on: options.StopOn = None,
-    stop_at_reward: options.StopAtReward = None,
-    stop_on_plateau: options.StopOnPlateau = False,
-    max_time: options.MaxTime = None,
-    auto_resume: options.AutoResume = 0,
-    no_lint: options.NoLint = False,
-    no_inspect: options.NoInspect = False,
+    *,
+    flags: Flags,
 ) -> None:
     """Train many seeds and settings, and rank them.
 
     Other flags go to each run's trainer. Ctrl+C saves every run, and --resume goes on.
     """
-    import importlib.util
-    import sys
-    from dataclasses import replace
-
-    from mla_watch.cli.launching import find_or_build_trainer, read_practice, review
-    from mla_watch.launch.job import make_job
-    from mla_watch.launch.sweep.space import parse_axes
-    from mla_watch.launch.sweep.spec import SweepSpec
-    from mla_watch.launch.train.early_stopping import stop_conditions
-    from mla_watch.model.errors import missing_extra
-    from mla_watch.runs.watch_config import read_watch_config
-    from mla_watch.sources.config.run_options import CommandLine
-    from mla_watch.sources.config.trainer_config import read_config
-    from mla_watch.views.console.terminal import Terminal
-
-    if not all(map(importlib.util.find_spec, ("optuna", "distributed"))):
-        raise missing_extra("`sweep`", "sweep")
     terminal = Terminal(sys.stderr if as_json else None)
-    command = CommandLine.parse(trainer_arguments(context, arguments))
-    watch_config = read_watch_config(
-        settings, command.config, goal and goal.value, strict, ignore or (), project, scenes or ()
+    dialogue = launching.dialogue_on(terminal)
+    spec = plan_sweep(
+        invocation_of(context, arguments, flags),
+        dialogue,
+        vary=vary or (),
+        seed_count=seeds,
+        trials=trials,
+        prunes=prune,
+        by_success=metric is RankedBy.SUCCESS,
+        runs_here=scheduler is None,
     )
-    job = make_job(
-        command, watch_config, read_practice(practice, practice_variant, practice_fault), not no_lint, scheduler is None
-    )
-    conditions = stop_conditions(stop_on or (), stop_at_reward, stop_on_plateau, max_time, watch_config)
-    job = replace(job, stop_conditions=conditions, restarts=auto_resume, inspects=not no_inspect)
-    axes = parse_axes(vary or ())
-    review(terminal, job, own_flags(context))
-    written = read_config(job.command.config) or job.options.written
-    spec = SweepSpec(job, axes, seeds, trials, prune, not no_lint, trainer, written, metric is RankedBy.SUCCESS)
-    warnings = spec.check()
-    terminal.say(f"Sweep {spec.name} is {spec.size}.")
-    for warning in warnings:
-        terminal.say(f"Warning: {warning}")
-    if scheduler is None:
-        find_or_build_trainer(terminal, trainer)
+    # It needs Optuna and Dask, which are an extra. `plan_sweep` has seen that they are there.
+    from mla_watch.launch.sweep.runner import open_sweep
 
-    from mla_watch.cli.sweeping import carry_out
+    requests = StopRequests()
+    with (
+        open_sweep(spec, scheduler, jobs, requests, dialogue) as runner,
+        catching_signals(requests),
+        Screen(terminal) as screen,
+    ):
+        view = SweepView(screen, terminal, spec.run_count)
+        requests.on_request = view.say_stopping
+        ended = runner.run(view)
+    standings = sum_up(spec, ended, was_stopped=bool(requests.reason), dialogue=dialogue)
+    _show(terminal, spec, standings, as_json)
+    raise typer.Exit(standings.exit_code)
 
-    raise typer.Exit(carry_out(terminal, spec, scheduler, jobs, as_json))
+
+def _show(terminal: Terminal, spec: SweepSpec, standings: Standings, as_json: bool) -> None:
+    if as_json:
+        print_json(ranking=list(map(asdict, standings.ranks)), conclusion=standings.conclusion, metric=standings.metric)
+    show_ranking(terminal, standings.ranks, standings.conclusion, standings.metric)
+    if standings.has_a_winner:
+        write_report(spec.report, standings.selection, standings.criteria, spec.plan.watch_config)
+        terminal.verbatim(f"Best config: {spec.best_config}")
+        terminal.verbatim(f"Report: {spec.report}")
+    if standings.is_interrupted:
+        terminal.say("The sweep was interrupted. To go on, run the same command with --resume.")

@@ -15,11 +15,13 @@ STEPS_LISTED = 8
 
 @dataclass(frozen=True)
 class Contender:
+    """A saved model that can be played."""
+
     # "best", "final" or "checkpoint".
     kind: str
     step: int
     weights: Path
-    # Taken before the play, during which a run that still trains replaces its files.
+    # Its fingerprint, taken before the play, during which a run that still trains replaces its files.
     mark: str
 
 
@@ -34,25 +36,33 @@ def final_model(watch: BehaviorWatch) -> Contender | None:
 
 def best_model(watch: BehaviorWatch) -> Contender | None:
     """The one that `train` kept. In a run of the bare trainer, the best of the checkpoints that are left."""
-    if (kept := kept_best(watch)) and is_whole(weights := best_home(watch) / LATEST):
-        return _contender("best", kept.step, weights)
-    whole = {each.step: each.weights for each in own_checkpoints(watch) if is_whole(each.weights)}
-    return _contender("best", best.step, whole[best.step]) if (best := best_among(watch, whole)) else None
+    kept = kept_best(watch)
+    if kept and is_whole(best_home(watch) / LATEST):
+        return _contender("best", kept.step, best_home(watch) / LATEST)
+    whole = _whole_checkpoints(watch)
+    best = best_among(watch, whole)
+    return _contender("best", best.step, whole[best.step]) if best else None
 
 
 def why_no_best(watch: BehaviorWatch) -> str:
-    steps = [each.step for each in own_checkpoints(watch) if merit_at(watch.curves, each.step)]
-    if rule := next(filter(None, (spoiled_by(watch, step) for step in steps)), None):
-        return f"every checkpoint with a reward is from after `{rule}` broke the network"
+    for checkpoint in own_checkpoints(watch):
+        rule = merit_at(watch.curves, checkpoint.step) and spoiled_by(watch, checkpoint.step)
+        if rule:
+            return f"every checkpoint with a reward is from after `{rule}` broke the network"
     return "no reward was logged near a checkpoint"
 
 
 def model_at(watch: BehaviorWatch, step: int) -> Contender:
-    """The trainer saves a little before a round step, so the round number finds it too."""
+    """The checkpoint of a step. The trainer saves a little before a round step, so the round number finds it too."""
     kept = {model.step: model.weights for model in (best_model(watch), final_model(watch)) if model}
-    kept |= {each.step: each.weights for each in own_checkpoints(watch) if is_whole(each.weights)}
-    nearest = sorted(kept, key=lambda each: abs(each - step))
+    kept |= _whole_checkpoints(watch)
+    nearest = sorted(kept, key=lambda saved_at: abs(saved_at - step))
     if not nearest or abs(nearest[0] - step) > (watch.curves.settings.number("time_horizon") or 64):
         steps = ", ".join(map(str, sorted(nearest[:STEPS_LISTED])))
         raise MlaWatchError(f"{watch.source.name} has no checkpoint at step {step}. Give one of these: {steps}.")
     return _contender("checkpoint", nearest[0], kept[nearest[0]])
+
+
+def _whole_checkpoints(watch: BehaviorWatch) -> dict[int, Path]:
+    """The weights that can be loaded, by step."""
+    return {saved.step: saved.weights for saved in own_checkpoints(watch) if is_whole(saved.weights)}

@@ -6,16 +6,14 @@ import shutil
 import time
 from array import array
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import yaml
-
-from mla_watch.launch.failures.explain import explain
+from mla_watch.launch.failures.explain import explain, is_missing_build
 from mla_watch.launch.failures.game_log import GameLog
-from mla_watch.launch.failures.lookups import NO_SUCH_GAME
 from mla_watch.launch.install.trainer import Trainer
+from mla_watch.launch.plan import LaunchPlan
 from mla_watch.launch.practice import python_for_practice
 from mla_watch.launch.process.control_dir import ControlDir
 from mla_watch.launch.process.output import TrainerOutput
@@ -23,33 +21,26 @@ from mla_watch.launch.process.polling import new_lines
 from mla_watch.launch.process.prompts import press_play
 from mla_watch.launch.process.signals import StopRequests
 from mla_watch.launch.process.trainer_process import TrainerProcess
+from mla_watch.launch.start import start_trainer
 from mla_watch.launch.train.callbacks.output import left_play_mode
 from mla_watch.measures.scores import Episode
 from mla_watch.model.errors import MlaWatchError
 from mla_watch.model.failure import Failure
 
-from .launch import Launch
+from .lineup import Lineup
 from .models import Contender
 
-CLOSE_SECONDS, PROGRESS_SECONDS = 5, 15
-WEIGHTS, OUTPUT = "weights", "trainer.log"
-
-
-@dataclass(frozen=True)
-class Lineup:
-    """Each round names the models that are measured, by behavior. Every other agent plays its entry of `others`."""
-
-    rounds: Sequence[Mapping[str, Contender]]
-    others: Mapping[str, Contender]
-    episodes: int
-    # The decisions after which an episode is cut off, by behavior.
-    longest: Mapping[str, int]
-    self_play: Sequence[str]
-    learns_from_group: Sequence[str]
+CLOSE_SECONDS = 5
+PROGRESS_SECONDS = 15
+# In the scratch folder.
+WEIGHTS = "weights"
+OUTPUT = "trainer.log"
 
 
 @dataclass
 class Played:
+    """What the trainer has reported of a play so far."""
+
     # By round and behavior, and then by the order in which they began.
     episodes: dict[tuple[int, str], dict[int, Episode]] = field(default_factory=lambda: defaultdict(dict))
     # Those that were left out, as they have the weights of the first round.
@@ -61,44 +52,57 @@ class Played:
     was_stopped: bool = False
     restarts: int = 0
 
+    @property
+    def ending(self) -> str:
+        if self.failure:
+            return "failed"
+        return "interrupted" if self.was_stopped else "finished"
+
     def whole(self, round_: int, behavior: str) -> list[Episode]:
-        """Up to the first that had not ended at a stop. Those after it would be the short ones."""
+        """A model's episodes, up to the first that had not ended at a stop. Those after it are the short ones."""
         ended = self.episodes[0 if (round_, behavior) in self.repeats else round_, behavior]
         count = next(order for order in range(len(ended) + 1) if order not in ended)
         return [ended[order] for order in range(count)]
 
     def take(self, line: str) -> None:
+        """Adds one line that the `evaluation` hook has written."""
         record = json.loads(line)
         if "refusal" in record:
             self.failure = Failure(record["refusal"], "Play the game as it was in training, or train a new run on it.")
             return
-        key = record.pop("round"), record.pop("behavior")
+        round_ = record.pop("round")
+        behavior = record.pop("behavior")
         if "same_as" in record:
-            self.repeats.add(key)
+            self.repeats.add((round_, behavior))
         elif "awaited" in record:
-            self.awaited.append(key[1])
+            self.awaited.append(behavior)
         elif "gone_for" in record:
-            self.gone[key[1]] = record["gone_for"]
+            self.gone[behavior] = record["gone_for"]
         else:
-            order, rewards = record.pop("order"), array("d", record.pop("rewards", ()))
-            self.episodes[key][order] = Episode(**record, rewards=rewards)
+            order = record.pop("order")
+            rewards = array("d", record.pop("rewards", ()))
+            self.episodes[round_, behavior][order] = Episode(**record, rewards=rewards)
 
 
 def play(
-    plan: Lineup,
-    launch: Launch,
+    lineup: Lineup,
+    plan: LaunchPlan,
     trainer: Trainer,
     scratch: Path,
     requests: StopRequests,
     say: Callable[[str], None],
-    project: Path | None,
 ) -> Played:
-    options, played, records = launch.options, Played(), scratch / "episodes.jsonl"
+    """Starts the trainer, and follows it until it has ended."""
+    options = plan.options
+    played = Played()
+    records = scratch / "episodes.jsonl"
     records.touch()
-    game_log = GameLog(options, project)
-    process, output = _start(plan, launch, trainer, records), TrainerOutput(scratch / OUTPUT)
+    game_log = GameLog(options, plan.project)
+    process = _start(lineup, plan, trainer, records)
+    output = TrainerOutput(scratch / OUTPUT)
     requests.on_request = process.request_stop
-    was_prompted, next_progress = False, time.monotonic() + PROGRESS_SECONDS
+    was_prompted = False
+    next_progress = time.monotonic() + PROGRESS_SECONDS
     with contextlib.closing(new_lines(records, process, output, game_log)) as polls:
         for lines in polls:
             for line in lines:
@@ -112,20 +116,26 @@ def play(
                 next_progress = time.monotonic() + PROGRESS_SECONDS
             elif time.monotonic() > next_progress:
                 next_progress += PROGRESS_SECONDS
-                say(_progress(plan, played))
+                say(_progress(lineup, played))
             if requests.reason or left_play_mode(output, options):
                 played.was_stopped = True
                 _stop(process, is_playing=output.has_connected and not output.lost_game)
     played.restarts = 0 if played.was_stopped else output.losses
     played.was_stopped |= output.was_interrupted and not process.exit_code
-    if not (played.failure or played.was_stopped) and process.exit_code:
-        played.failure = explain(options, output, game_log, process.exit_code, launch.practice is not None)
-        if not launch.is_game_typed and played.failure.cause.startswith(NO_SUCH_GAME):
-            played.failure = _lost_build(options.game)
+    if process.exit_code and not (played.failure or played.was_stopped):
+        played.failure = _failure(plan, output, game_log, process.exit_code)
     return played
 
 
+def _failure(plan: LaunchPlan, output: TrainerOutput, game_log: GameLog, exit_code: int) -> Failure:
+    options = plan.options
+    if "env" not in plan.command.given and is_missing_build(options, output):
+        return _lost_build(options.game)
+    return explain(options, output, game_log, exit_code, is_practice=bool(plan.practice), listen=plan.flags.listen)
+
+
 def _lost_build(game: str | None) -> Failure:
+    """For the run's own build, of which advice on a typed --env would not hold."""
     fix = "Give the build's path to --env, or add --editor to play in the Unity Editor."
     if Path(str(game)).is_absolute():
         return Failure(f"The run trained on the build {game}, which is not there now.", fix)
@@ -135,9 +145,9 @@ def _lost_build(game: str | None) -> Failure:
     )
 
 
-def _start(plan: Lineup, launch: Launch, trainer: Trainer, records: Path) -> TrainerProcess:
-    options, scratch = launch.options, records.parent
-    if launch.practice:
+def _start(lineup: Lineup, plan: LaunchPlan, trainer: Trainer, records: Path) -> TrainerProcess:
+    scratch = records.parent
+    if plan.practice:
         python_for_practice(trainer)
     if trainer.python is None:
         raise MlaWatchError(f"`evaluate` needs the trainer's Python, and {trainer} hides it. Give it to --trainer.")
@@ -145,35 +155,23 @@ def _start(plan: Lineup, launch: Launch, trainer: Trainer, records: Path) -> Tra
     copies: dict[Path, str] = {}
 
     def copied(models: Mapping[str, Contender]) -> dict[str, str]:
-        """A run that still trains replaces its files."""
+        """The path of a copy of each, as a run that still trains replaces its files."""
         for model in models.values():
             if model.weights not in copies:
                 copies[model.weights] = str(shutil.copyfile(model.weights, scratch / WEIGHTS / f"{len(copies)}.pt"))
         return {name: copies[model.weights] for name, model in models.items()}
 
     settings = {
-        "rounds": [copied(models) for models in plan.rounds],
-        "others": copied(plan.others),
-        "episodes": plan.episodes,
-        "longest": plan.longest,
-        "self_play": plan.self_play,
-        "learns_from_group": plan.learns_from_group,
+        "rounds": [copied(models) for models in lineup.rounds],
+        "others": copied(lineup.others),
+        "episodes": lineup.episodes,
+        "longest": lineup.longest,
+        "self_play": lineup.self_play,
+        "learns_from_group": lineup.learns_from_group,
         "episodes_file": str(records),
     }
-    (scratch / "config.yaml").write_text(yaml.safe_dump(options.written.data), encoding="ascii")
-    control_dir = ControlDir(options.folder)
-    control_dir.folder = scratch
-    return TrainerProcess(
-        trainer,
-        options.command.without("listen").arguments,
-        control_dir,
-        options.folder / OUTPUT,
-        launch.practice.game_flags(launch.step, options.copies) if launch.practice else None,
-        reads_utf8=True,
-        ends_with_us=True,
-        hook_settings={"evaluate": settings},
-        listen=options.listen,
-    )
+    control_dir = ControlDir.temporary(scratch)
+    return start_trainer(plan, trainer, control_dir, {"evaluate": settings}, output_copy=plan.options.folder / OUTPUT)
 
 
 def _stop(process: TrainerProcess, is_playing: bool) -> None:
@@ -183,7 +181,7 @@ def _stop(process: TrainerProcess, is_playing: bool) -> None:
         process.kill()
 
 
-def _progress(plan: Lineup, played: Played) -> str:
-    wanted = plan.episodes * (sum(map(len, plan.rounds)) - len(played.repeats))
+def _progress(lineup: Lineup, played: Played) -> str:
+    wanted = lineup.episodes * (sum(map(len, lineup.rounds)) - len(played.repeats))
     ended = sum(map(len, played.episodes.values()))
     return f"{ended:,} of {wanted:,} episodes have ended. Ctrl+C stops and shows the result so far."

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from mla_watch.model.exit_codes import ExitCode
 from mla_watch.model.failure import Failure
 
 from .time_scale import AtTrainingSpeed
@@ -10,6 +11,9 @@ from .time_scale import AtTrainingSpeed
 
 @dataclass(frozen=True)
 class ModelScore:
+    """How one model did."""
+
+    # "best", "final" or "checkpoint".
     model: str
     step: int
     weights: Path
@@ -29,8 +33,11 @@ class ModelScore:
 
 @dataclass(frozen=True)
 class BehaviorEvaluation:
+    """How the models of one behavior did."""
+
     name: str
     models: tuple[ModelScore, ...]
+    # The model that is clearly better, if one is.
     better: str | None
     same_weights: bool
     notes: tuple[str, ...]
@@ -38,6 +45,8 @@ class BehaviorEvaluation:
 
 @dataclass(frozen=True)
 class Evaluation:
+    """All that `evaluate` shows. The names of these fields, and of those within them, are the keys of its JSON."""
+
     run_id: str
     path: Path
     game: str
@@ -50,3 +59,7 @@ class Evaluation:
     failure: Failure | None
     # The trainer's output, kept after a failure.
     log: Path | None
+
+    @property
+    def exit_code(self) -> ExitCode:
+        return {"failed": ExitCode.PROBLEM, "interrupted": ExitCode.INTERRUPTED}.get(self.ending, ExitCode.OK)

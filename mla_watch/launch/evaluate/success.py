@@ -17,7 +17,8 @@ def success_rate(episodes: Sequence[Episode], trained: BehaviorCurves, options: 
     for index, episode in enumerate(episodes):
         if episode.rewards:
             ledger.add(index, list(episode.rewards), True, episode.ending in ("max_step", "cut_off"))
-    if not (tally := parse_record(Tally, ledger.tally("summary") or {})):
+    tally = parse_record(Tally, ledger.tally("summary") or {})
+    if not tally:
         return None
     # A model that never reaches an ending which its training reached has a rate of 0.
     seen = list(trained.tallies.shares) if trained.tallies else []

@@ -3,75 +3,142 @@
 import functools
 import shutil
 import tempfile
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
-from mla_watch.launch.install.trainer import Trainer
-from mla_watch.launch.job import Job
-from mla_watch.launch.practice import Practice
+from mla_watch.launch.dialogue import Dialogue
+from mla_watch.launch.invocation import Invocation
+from mla_watch.launch.plan import LaunchPlan
+from mla_watch.launch.play import FOR_TRAINING, plan_new_play, plan_play_of_run, replay_whole, watch_config_for_play
+from mla_watch.launch.practice import chosen_practice
 from mla_watch.launch.process.signals import StopRequests, catching_signals
 from mla_watch.launch.project_reading import BackgroundReading, Reading
+from mla_watch.launch.review import find_or_build_trainer, trainer_of_run
+from mla_watch.launch.train.early_stopping import parse_duration
 from mla_watch.model.config.behavior import BehaviorSettings
-from mla_watch.model.config.watch_config import WatchConfig
+from mla_watch.model.errors import MlaWatchError
+from mla_watch.model.exit_codes import ExitCode
+from mla_watch.model.playtest import Measures
 from mla_watch.runs.follow import RunWatch
-from mla_watch.sources.config.run_options import CommandLine
+from mla_watch.runs.lookup import RunFinder
+from mla_watch.sources.project.root import find_project
 from mla_watch.verdict.monitor import ResolvedConfig
 from mla_watch.verdict.playtest import judge
-from mla_watch.verdict.playtest_result import Playtest
+from mla_watch.verdict.playtest_result import Playtest, TriedBehavior
 
-from .plan import Game, choose_game, plan_of
-from .playing import Listener, play
+from .experiments import experiment_settings
+from .playing import play
 
 READING_SECONDS = 60
 
 
-@dataclass(frozen=True)
-class Request:
-    typed: CommandLine
-    # The run whose game is played, if one was named.
-    watch: RunWatch | None
-    practice: Practice | None
-    in_editor: bool
-    seconds: float
-    tries_speeds: bool
-    watch_config: WatchConfig
-    project: Path | None
-
-
-def run_playtest(request: Request, trainer: Trainer, listener: Listener) -> Playtest:
-    requests, folder, has_failed = StopRequests(), Path(tempfile.mkdtemp(prefix="mla-watch-")), False
+def run_playtest(
+    run: str | None,
+    typed: Invocation,
+    dialogue: Dialogue,
+    progress: Callable[[str, float], None],
+    *,
+    results_dir: Path | None,
+    in_editor: bool,
+    max_time: str,
+    tries_speeds: bool,
+) -> Playtest:
+    """Tries the named run's game, or the one that the flags name. `progress` gets what is tried, and the share done."""
+    _refuse_training_flags(run, typed)
+    watch = replay_whole(RunFinder(results_dir).find_one(run)) if run else None
+    seconds = parse_duration(max_time, "--max-time")
+    scratch = Path(tempfile.mkdtemp(prefix="mla-watch-"))
+    has_failed = False
     try:
-        game = choose_game(request.watch, request.typed, request.practice, request.in_editor, folder)
-        project = None if game.practice and not request.watch_config.project else request.project
-        plan = plan_of(game, request.seconds, request.tries_speeds, project, folder / "results.jsonl")
-        # Only after the play, as the user may have saved a fix while it waited.
-        reading = functools.cache(lambda: _read(game, request.watch_config, project))
+        plan = _plan(watch, typed, in_editor, scratch)
+        if watch:
+            trainer = trainer_of_run(watch.run.path, typed.flags.trainer, dialogue)
+        else:
+            trainer = find_or_build_trainer(typed.flags.trainer, dialogue)
+        experiments = experiment_settings(plan, seconds, tries_speeds, scratch / "results.jsonl")
+        # The project is read only after the play, as the user may have saved a fix while it waited.
+        read_project = functools.cache(lambda: BackgroundReading(plan, 0).result(READING_SECONDS) or Reading())
+        requests = StopRequests()
         with catching_signals(requests):
-            listener.say(f"Playtesting {game}. Ctrl+C stops, and shows what is known by then.")
-            played = play(game, plan, trainer, requests, listener, reading)
+            dialogue.say(f"Playtesting {_game_name(plan)}. Ctrl+C stops, and shows what is known by then.")
+            played = play(plan, experiments, trainer, requests, dialogue.say, progress, read_project)
         has_failed = bool(played.failure)
     finally:
         if not has_failed:
-            shutil.rmtree(folder, ignore_errors=True)
-    if not (measures := played.measures):
-        return Playtest(str(game), "failed" if played.failure else "stopped", (), failure=played.failure)
-    record, behaviors = reading().record, []
-    scripts = [each for each in record.project.scripts if each.is_in_use] if record else []
-    frame_calls = [call for script in scripts for call in script.frame_calls]
-    for each in measures.behaviors:
-        settings = _settings(game, each.name, has_config=request.watch is not None)
-        options, agents = request.watch_config.for_behavior(each.name), record.candidates if record else ()
-        behaviors.append(judge(each, measures, ResolvedConfig(settings, options, agents=agents), frame_calls))
-    speeds = measures.speeds if request.tries_speeds else ()
-    return Playtest(str(game), measures.ending, tuple(behaviors), speeds, played.failure)
+            shutil.rmtree(scratch, ignore_errors=True)
+    measures = played.measures
+    if not measures:
+        return Playtest(_game_name(plan), "failed" if has_failed else "stopped", (), failure=played.failure)
+    return Playtest(
+        game=_game_name(plan),
+        ending=measures.ending,
+        behaviors=_judge_behaviors(plan, measures, read_project(), has_config=watch is not None),
+        speeds=measures.speeds if tries_speeds else (),
+        failure=played.failure,
+    )
 
 
-def _settings(game: Game, behavior: str, has_config: bool) -> BehaviorSettings:
-    """The trainer's defaults say nothing of how the user will train."""
-    engine = game.options.config.section("engine_settings")
-    return BehaviorSettings({**(game.options.config.behavior(behavior).values if has_config else {}), **engine})
+def exit_code_of(playtest: Playtest) -> ExitCode:
+    if playtest.failure or not playtest.behaviors:
+        return ExitCode.BAD_USAGE
+    if any(finding.severity != "note" for behavior in playtest.behaviors for finding in behavior.findings):
+        return ExitCode.PROBLEM
+    return ExitCode.OK
 
 
-def _read(game: Game, watch_config: WatchConfig, project: Path | None) -> Reading:
-    job = Job(game.options.command, game.options, watch_config, game.practice, (), True, project=project)
-    return BackgroundReading(job, 0).result(READING_SECONDS) or Reading()
+def _refuse_training_flags(run: str | None, typed: Invocation) -> None:
+    config = typed.command.config
+    if config or (run and run.lower().endswith((".yaml", ".yml"))):
+        raise MlaWatchError(f"`playtest` needs no config. Leave out {config or run}, or name a run first.")
+    typed.command.refuse_typos("playtest", typed.known_flags)
+    given = typed.command.given
+    for key in (*FOR_TRAINING, "num_envs"):
+        if key in given:
+            raise MlaWatchError(f"`playtest` plays one game, and makes no run. Leave out --{key.replace('_', '-')}.")
+
+
+def _plan(watch: RunWatch | None, typed: Invocation, in_editor: bool, scratch: Path) -> LaunchPlan:
+    watch_config = watch_config_for_play(typed.flags, watch)
+    practice = chosen_practice(typed.flags)
+    project = find_project(watch.run.path if watch else None, named=watch_config.project)
+    if not watch:
+        plan = plan_new_play(typed, practice, scratch)
+    elif practice:
+        raise MlaWatchError("A run has its own game. Leave out the run, or --practice.")
+    else:
+        plan = plan_play_of_run(watch, typed, in_editor, scratch)
+    if plan.practice and not watch_config.project:
+        # The practice game is no part of the user's project.
+        project = None
+    return replace(plan, options=plan.options.without("num-envs"), watch_config=watch_config, project=project)
+
+
+def _game_name(plan: LaunchPlan) -> str:
+    if plan.practice:
+        return "the practice game"
+    return plan.options.game or "the Unity Editor"
+
+
+def _judge_behaviors(
+    plan: LaunchPlan, measures: Measures, reading: Reading, has_config: bool
+) -> tuple[TriedBehavior, ...]:
+    record = reading.record
+    scripts = record.project.scripts if record else ()
+    frame_calls = [call for script in scripts if script.is_in_use for call in script.frame_calls]
+    judged = []
+    for behavior in measures.behaviors:
+        config = ResolvedConfig(
+            _settings(plan, behavior.name, has_config),
+            plan.watch_config.for_behavior(behavior.name),
+            agents=record.candidates if record else (),
+        )
+        judged.append(judge(behavior, measures, config, frame_calls))
+    return tuple(judged)
+
+
+def _settings(plan: LaunchPlan, behavior: str, has_config: bool) -> BehaviorSettings:
+    """Those that rules may go by. The trainer's defaults say nothing of how the user will train."""
+    config = plan.options.config
+    own = config.behavior(behavior).values if has_config else {}
+    return BehaviorSettings({**own, **config.section("engine_settings")})

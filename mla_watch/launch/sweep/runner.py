@@ -1,55 +1,70 @@
 """Hands trials to the cluster, follows them, and brings their results back."""
 
+import contextlib
 import time
 import uuid
 from asyncio import CancelledError
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from distributed import Client, Future
 
+from mla_watch.launch.dialogue import Dialogue
+from mla_watch.launch.process.control_dir import ControlDir
 from mla_watch.launch.process.signals import StopRequests
 from mla_watch.model.errors import MlaWatchError
-from mla_watch.sources.config.edits import applied
 from mla_watch.system.debug_log import log_traceback
 
 from .archive import pack, unpack
+from .cluster import check_workers, connected
 from .spec import SweepSpec
-from .study import Study, Trial
-from .trial import ORPHANED, TrialResult, TrialSpec, exchange, run_trial
+from .study import Study
+from .trial import Trial, TrialResult
+from .worker import ORPHANED, TrialOrder, exchange, run_trial
 
 POLL_SECONDS = 0.5
 # After a stop, a trial that no worker has taken up in this long is dropped.
 UNCLAIMED_SECONDS = 10
 
 
-class Runner:
-    """`show` gets every entry, whenever one may have changed."""
+@contextlib.contextmanager
+def open_sweep(
+    spec: SweepSpec, scheduler: str | None, jobs: int | None, requests: StopRequests, dialogue: Dialogue
+) -> Iterator["Runner"]:
+    """Claims the sweep's name, and gives its runner once the cluster is ready."""
+    with ControlDir(spec.folder).claimed(spec.name), connected(scheduler, jobs or 1) as client:
+        if not client.nthreads():
+            dialogue.say("Waiting for a worker to join the cluster.")
+        while not client.nthreads():
+            time.sleep(1)
+        check_workers(client, spec.plan)
+        yield Runner(spec, Study(spec), client, jobs or len(client.nthreads()), requests)
 
-    def __init__(
-        self,
-        spec: SweepSpec,
-        study: Study,
-        client: Client,
-        ships: bool,
-        requests: StopRequests,
-        show: Callable[[Sequence[Trial]], None],
-    ) -> None:
-        self._spec, self._study, self._client, self._ships = spec, study, client, ships
-        self._requests, self._show = requests, show
+
+class Runner:
+    """Keeps `jobs` trials running until the study has no more, or a stop is requested."""
+
+    def __init__(self, spec: SweepSpec, study: Study, client: Client, jobs: int, requests: StopRequests) -> None:
+        self._spec = spec
+        self._study = study
+        self._client = client
+        self._jobs = jobs
+        self._requests = requests
         self._token = uuid.uuid4().hex
+        # Each of these is by run-id.
         self._running: dict[str, Future] = {}
         self._heard_at: dict[str, float] = {}
         self._prunes: dict[str, str] = {}
-        self._sent: dict[str, set[str]] = {}
+        self._sent_files: dict[str, set[str]] = {}
 
-    def run(self, jobs: int) -> None:
+    def run(self, show: Callable[[Sequence[Trial]], None]) -> list[Trial]:
+        """Returns all the trials. `show` gets copies of them whenever one may have changed."""
         while True:
-            while not self._requests.reason and len(self._running) < jobs and (trial := self._study.next_trial()):
-                self._submit(trial)
-            self._show([replace(trial) for trial in self._study.trials.values()])
+            self._fill_free_places()
+            trials = [replace(trial) for trial in self._study.trials.values()]
+            show(trials)
             if not self._running:
-                return
+                return trials
             time.sleep(POLL_SECONDS)
             self._exchange()
             for run_id, future in list(self._running.items()):
@@ -59,55 +74,53 @@ class Runner:
                 elif is_unclaimed and not self._is_on_a_worker(future):
                     future.cancel()
 
+    def _fill_free_places(self) -> None:
+        while not self._requests.reason and len(self._running) < self._jobs:
+            trial = self._study.next_trial()
+            if not trial:
+                return
+            self._submit(trial)
+
     def _submit(self, trial: Trial) -> None:
-        spec, was_begun = self._spec, trial.state == "unfinished"
-        if hopeless := [problem for problem in spec.new_problems(trial.setting) if problem.severity == "critical"]:
+        hopeless = [finding for finding in self._spec.new_findings(trial.setting) if finding.severity == "critical"]
+        if hopeless:
             self._study.close(trial, TrialResult("failed", hopeless[0].message, trial.report), was_pruned=False)
             return
-        sweep_options = spec.job.options
-        options = sweep_options.without("run-id", "seed", "resume", "load", "force", "base-port")
-        options = options.with_config(applied(options.written, trial.setting)).edited(
-            "checkpoint_settings", resume=False, force=False
-        )
-        options = options.plus(f"--run-id={trial.run_id}", f"--seed={trial.seed}")
-        if "base_port" in spec.job.command.given:
-            slot = list(self._study.trials).index(trial.run_id)
-            options = options.plus(f"--base-port={sweep_options.port + slot * options.copies}")
-        # The worker may not have the config's file, so it always writes its own copy.
-        options.is_derived = True
-        archive = pack(options.folder) if self._ships and was_begun else {}
-        self._sent[trial.run_id] = set(archive)
-        trial_spec = TrialSpec(
-            self._token,
-            replace(spec.job, options=options),
-            spec.trainer,
-            self._ships,
-            archive,
-            spec.by_success,
-        )
-        trial.state, self._heard_at[trial.run_id] = "running", time.monotonic()
-        self._running[trial.run_id] = self._client.submit(run_trial, trial_spec, key=f"trial-{uuid.uuid4().hex}")
+        slot = list(self._study.trials).index(trial.run_id)
+        plan = self._spec.plan_of_run(trial.run_id, trial.setting, trial.seed, slot)
+        archive = pack(plan.options.folder) if trial.state == "unfinished" and not plan.runs_here else {}
+        order = TrialOrder(self._token, plan, self._spec.by_success, archive)
+        trial.state = "running"
+        self._sent_files[trial.run_id] = set(archive)
+        self._heard_at[trial.run_id] = time.monotonic()
+        self._running[trial.run_id] = self._client.submit(run_trial, order, key=f"trial-{uuid.uuid4().hex}")
 
     def _exchange(self) -> None:
+        """Tells the workers of stops and prunes, and takes their trials' progress."""
         presses = max(self._requests.presses, bool(self._requests.reason))
         try:
             answers = self._client.run(exchange, self._token, presses, self._prunes, on_error="ignore")
         except (OSError, RuntimeError):
             raise MlaWatchError("The Dask scheduler is gone. Start it again, and go on with --resume.") from None
-        for run_id, report in (pair for reports in answers.values() for pair in reports.items()):
-            if run_id in self._running:
-                trial = self._study.trials[run_id]
-                trial.report, self._heard_at[run_id] = report, time.monotonic()
-                if (reason := self._study.reason_to_prune(trial)) and self._spec.prunes:
-                    self._prunes.setdefault(run_id, reason)
+        reports = {run_id: report for answer in answers.values() for run_id, report in answer.items()}
+        for run_id, report in reports.items():
+            if run_id not in self._running:
+                continue
+            trial = self._study.trials[run_id]
+            trial.report = report
+            self._heard_at[run_id] = time.monotonic()
+            reason = self._study.reason_to_prune(trial)
+            if reason and self._spec.prunes:
+                self._prunes.setdefault(run_id, reason)
 
     def _is_on_a_worker(self, future: Future) -> bool:
         return any(future.key in keys for keys in self._client.processing().values())
 
     def _collect(self, trial: Trial) -> None:
+        """Takes the result and the files of a trial that has ended."""
         try:
             result: TrialResult = self._running[trial.run_id].result(timeout=600)
-            unpack(result.archive, self._spec.job.options.results_dir / trial.run_id, self._sent[trial.run_id])
+            unpack(result.archive, self._spec.results_dir / trial.run_id, self._sent_files[trial.run_id])
         except (Exception, CancelledError) as error:
             # One trial's trouble, even a run of lost workers, does not end the sweep.
             why = f"{error!r}.{log_traceback(trial.run_id)}"

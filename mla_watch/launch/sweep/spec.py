@@ -1,28 +1,24 @@
-"""A sweep as the user asked for it, checked before anything starts."""
+"""A sweep as the user asked for it, and the plan of each of its runs."""
 
 import itertools
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import yaml
-
-from mla_watch.launch.job import Job
+from mla_watch.launch.plan import LaunchPlan, lint_in_memory
 from mla_watch.model.config.behavior import as_number, flatten
 from mla_watch.model.errors import MlaWatchError
 from mla_watch.model.finding import Finding
-from mla_watch.model.wording import plural
-from mla_watch.rules.config.lint import lint
-from mla_watch.rules.lint_rules import blocks_sweep
+from mla_watch.runs.differences.settings import pair_differences
 from mla_watch.runs.records.launch import read_launches
 from mla_watch.sources.config.edits import applied
+from mla_watch.sources.config.run_options import RunOptions
 from mla_watch.sources.config.trainer_config import TrainerConfig
-from mla_watch.sources.config.yaml_file import Document, parse_yaml
 from mla_watch.verdict.severities import as_preferred
 
-from .space import Axis, Setting, corners, describe
+from .space import Axis, Setting, corners, revealed_setting
 
 FOLDER_SUFFIX = ".sweep"
 # Settings outside the behaviors that change what is learned, with the trainer's defaults.
@@ -35,30 +31,42 @@ GAME_DEFAULTS = {
 
 @dataclass(frozen=True)
 class SweepSpec:
-    """`trials` is the number of settings to search, and None for a grid."""
+    """What is swept. Each run is `plan` with one setting and one seed."""
 
-    job: Job
-    axes: Sequence[Axis]
-    seed_count: int
-    trials: int | None
-    prunes: bool
-    lints: bool
-    trainer: str | None
+    plan: LaunchPlan
     # The user's config, with no practice fault planted.
     written: TrainerConfig
+    axes: Sequence[Axis] = ()
+    seed_count: int = 1
+    # The number of settings to search, and None for a grid.
+    trials: int | None = None
+    prunes: bool = False
     by_success: bool = False
 
     @property
     def name(self) -> str:
-        return self.job.options.run_id
+        return self.plan.options.run_id
+
+    @property
+    def results_dir(self) -> Path:
+        return self.plan.options.results_dir
 
     @property
     def folder(self) -> Path:
-        return self.job.options.results_dir / f"{self.name}{FOLDER_SUFFIX}"
+        """The sweep's own, beside those of its runs."""
+        return self.results_dir / f"{self.name}{FOLDER_SUFFIX}"
+
+    @property
+    def best_config(self) -> Path:
+        return self.folder / "best.yaml"
+
+    @property
+    def report(self) -> Path:
+        return self.folder / "report.html"
 
     @property
     def seeds(self) -> range:
-        given = as_number(self.job.options.config.section("env_settings").get("seed"))
+        given = as_number(self.plan.options.config.section("env_settings").get("seed"))
         first = int(given) if given is not None and given >= 0 else 1
         return range(first, first + self.seed_count)
 
@@ -67,87 +75,65 @@ class SweepSpec:
         return self.trials or len(corners(self.axes))
 
     @property
-    def size(self) -> str:
-        runs = plural(self.setting_count * self.seed_count, "run")
-        return f"{runs}: {plural(self.setting_count, 'setting')} with {plural(self.seed_count, 'seed')} each"
+    def run_count(self) -> int:
+        return self.setting_count * self.seed_count
 
-    def run_id(self, setting: int, seed: int) -> str:
-        return f"{self.name}-{setting:02}-s{seed}"
+    def run_id(self, setting_number: int, seed: int) -> str:
+        return f"{self.name}-{setting_number:02}-s{seed}"
 
     def taken_folders(self) -> list[Path]:
+        """Those that are there already under the run-id of one of its runs."""
         pairs = itertools.product(range(1, self.setting_count + 1), self.seeds)
-        return [path for pair in pairs if os.path.exists(path := self.job.options.results_dir / self.run_id(*pair))]
+        folders = [self.results_dir / self.run_id(number, seed) for number, seed in pairs]
+        return list(filter(os.path.exists, folders))
 
-    def new_problems(self, setting: Setting) -> list[Finding]:
-        """What the setting adds to the config's own problems."""
-        if not self.lints:
+    def config_with(self, setting: Setting) -> dict[str, Any]:
+        """The user's config with a setting."""
+        return applied(self.written, revealed_setting(setting))
+
+    def plan_of_run(self, run_id: str, setting: Setting, seed: int, slot: int) -> LaunchPlan:
+        """The launch of one run. `slot` is its place among all, and keeps its ports apart under a typed --base-port."""
+        options = self._options_with(setting).without("run-id", "seed", "resume", "load", "force", "base-port")
+        options = options.edited("checkpoint_settings", resume=False, force=False)
+        options = options.plus(f"--run-id={run_id}", f"--seed={seed}")
+        if "base_port" in self.plan.command.given:
+            options = options.plus(f"--base-port={self.plan.options.port + slot * options.copies}")
+        # The worker may not have the config's file, so it always writes its own copy.
+        return replace(self.plan, options=options.as_derived(), ends_with_watcher=True)
+
+    def new_findings(self, setting: Setting) -> list[Finding]:
+        """The warnings that a setting adds to those of the config itself."""
+        if not self.plan.is_checked:
             return []
-        known = {(problem.key, problem.message) for problem in self._problems({})}
-        return [problem for problem in self._problems(setting) if (problem.key, problem.message) not in known]
-
-    def check(self) -> list[str]:
-        """Refuses what cannot work, and returns warnings."""
-        self._check_flags()
-        warnings = {}
-        for setting in corners(self.axes):
-            for problem in self.new_problems(setting):
-                text = f"With {describe(setting)}: {problem.message} {problem.fix}"
-                if blocks_sweep(problem):
-                    raise MlaWatchError(f"{text} To try anyway, add --no-lint.")
-                warnings[problem.rule, problem.message] = text
-        return list(warnings.values())
+        known = {(finding.key, finding.message) for finding in self._findings({})}
+        return [finding for finding in self._findings(setting) if (finding.key, finding.message) not in known]
 
     def refuse_if_edited(self, run_id: str, setting: Setting) -> None:
         """Runs that were trained under another config would be ranked beside the new ones."""
-        options = self.job.options
-        for launch in read_launches(options.results_dir / run_id)[-1:]:
-            now = _what_is_learned(
-                options.with_config(applied(options.written, setting)).config, str(self.job.practice or "")
-            )
-            then = _what_is_learned(TrainerConfig(launch.config), launch.practice)
-            if key := next((key for key in sorted({*then, *now}) if then.get(key) != now.get(key)), None):
-                raise MlaWatchError(
-                    f"Run {run_id!r} was trained with `{key}` {then.get(key, 'unset')}, and now it is "
-                    f"{now.get(key, 'unset')}. Such runs cannot be ranked together. "
-                    "Change it back, or choose a new --run-id."
-                )
-
-    def _check_flags(self) -> None:
-        options = self.job.options
-        if not options.game:
+        launches = read_launches(self.results_dir / run_id)
+        if not launches:
+            return
+        then = _what_is_learned(TrainerConfig(launches[-1].config), launches[-1].practice)
+        now = _what_is_learned(self._options_with(setting).config, str(self.plan.practice or ""))
+        first = min(pair_differences(then, now), key=lambda difference: difference.key, default=None)
+        if first:
             raise MlaWatchError(
-                "The Unity Editor cannot be swept, as it plays one run at a time. "
-                "Build the game and give it as --env, or add --practice."
-            )
-        if self.by_success and not self.job.inspects:
-            raise MlaWatchError("--metric success needs the inspection, which counts endings. Leave out --no-inspect.")
-        if "--verbose" in options.command.flags:
-            raise MlaWatchError("A sweep has no --verbose. Each run keeps the trainer's output in its own folder.")
-        if not options.command.config:
-            raise MlaWatchError("A sweep needs a trainer config to vary. Give one, such as config/trainer_config.yaml.")
-        if not self.trials and any(axis.scale for axis in self.axes):
-            raise MlaWatchError("A range needs --trials N, the number of settings to try in it.")
-        if self.trials and not any(axis.scale for axis in self.axes):
-            raise MlaWatchError(
-                "--trials searches a range, such as --set learning_rate=log:1e-5:1e-2. A grid runs whole."
-            )
-        if options.resume and not os.path.isdir(self.folder):
-            raise MlaWatchError(
-                f"There is no sweep {self.name!r} in {options.results_dir} to resume. Leave out --resume."
-            )
-        taken = next(filter(os.path.exists, [self.folder, *self.taken_folders()]), None)
-        if taken and not (options.resume or options.force):
-            raise MlaWatchError(
-                f"{taken} already exists. Choose a new --run-id, add --resume to go on, or --force to overwrite."
+                f"Run {run_id!r} was trained with `{first.key}` {then.get(first.key, 'unset')}, and now it is "
+                f"{now.get(first.key, 'unset')}. Such runs cannot be ranked together. "
+                "Change it back, or choose a new --run-id."
             )
 
-    def _problems(self, setting: Setting) -> list[Finding]:
-        document = parse_yaml(Document(Path(), yaml.safe_dump(applied(self.written, setting)), "utf-8"))
-        problems = as_preferred(lint(document, runs_here=self.job.runs_here), self.job.watch_config)
-        return [problem for problem in problems if problem.severity != "note"]
+    def _options_with(self, setting: Setting) -> RunOptions:
+        options = self.plan.options
+        return options.with_config(applied(options.written, revealed_setting(setting)))
+
+    def _findings(self, setting: Setting) -> list[Finding]:
+        findings = lint_in_memory(self.config_with(setting), runs_here=self.plan.runs_here)
+        return [finding for finding in as_preferred(findings, self.plan.watch_config) if finding.severity != "note"]
 
 
 def _what_is_learned(config: TrainerConfig, practice: str) -> dict[str, Any]:
+    """The settings that must be the same for two runs to be ranked together."""
     values: dict[str, Any] = {f"environment_parameters.{name}": lessons for name, lessons in config.curricula.items()}
     for name in ("", *config.behavior_names):
         values |= flatten(config.behavior(name).values, f"{name}." if name else "")

@@ -9,6 +9,8 @@ from typing import Any
 from mla_watch.model.config.watch_config import WatchConfig
 from mla_watch.model.finding import Finding
 from mla_watch.sources.config.game_arguments import hidden_config, hidden_flag, revealed_config, revealed_flag
+from mla_watch.sources.config.run_options import CommandLine, RunOptions
+from mla_watch.sources.config.trainer_config import TrainerConfig
 from mla_watch.system.files import children, write_json
 from mla_watch.system.stored import FORMAT, read_record, refuse_later_format
 
@@ -19,7 +21,10 @@ OWN_FOLDER = "mla_watch"
 
 @dataclass(frozen=True)
 class LaunchRecord:
+    """One start of the trainer, as `launch-NNNN.json` has it."""
+
     config: dict[str, Any]
+    # The trainer's flags.
     arguments: list[str]
     options: WatchConfig
     started: float
@@ -29,12 +34,12 @@ class LaunchRecord:
     forced: bool = False
     # What `lint` found, and stays open on the run.
     problems: list[dict[str, Any]] = field(default_factory=list)
-    # The practice game's variant and faults, if it was played.
+    # The practice game's variant and faults in words, if it was played.
     practice: str = ""
     # Fingerprints of the weights that --force found in the folder.
     earlier_checkpoints: list[str] = field(default_factory=list)
     note: str = ""
-    # Those flags of `train` that `retry` repeats.
+    # Those flags of `train` that `retry` repeats, in words.
     own_flags: list[str] = field(default_factory=list)
     # The folder of the run that this one tries again, relative to this one's.
     retry_of: str = ""
@@ -47,6 +52,14 @@ class LaunchRecord:
     started_in: str = ""
     # What each file that the config came from held, by its path as typed. The user's own is the first.
     config_files: dict[str, dict[str, Any]] = field(default_factory=dict)
+    # The values behind `own_flags` and `practice`, by name. None in an older record. `stored_flags` reads either.
+    flags: dict[str, Any] | None = None
+
+    @property
+    def run_options(self) -> RunOptions:
+        """The flags and the config that the trainer got. Older records have our --listen among those flags."""
+        flags = tuple(word for word in self.arguments if not word.startswith("--listen="))
+        return RunOptions(CommandLine(None, flags), TrainerConfig(self.config))
 
     @property
     def findings(self) -> list[Finding]:
@@ -58,7 +71,10 @@ def record_paths(run: Path) -> list[Path]:
 
 
 def read_launches(run: Path) -> list[LaunchRecord]:
-    """Oldest first. A damaged record, or one of a later format, is left out, and the log's own settings stand in."""
+    """The run's launches, oldest first.
+
+    A damaged record, or one of a later format, is left out, and the log's own settings stand in.
+    """
     launches = []
     for path in record_paths(run):
         if record := read_record(LaunchRecord, path):
@@ -76,7 +92,9 @@ def refuse_later_launches(run: Path) -> None:
 
 
 def write_launch(run: Path, record: LaunchRecord) -> None:
-    numbers = [int(text) for path in record_paths(run) if (text := path.stem[len("launch-") :]).isdecimal()]
+    """Adds a record after those that the run has."""
+    endings = [path.stem.removeprefix("launch-") for path in record_paths(run)]
+    numbers = [int(ending) for ending in endings if ending.isdecimal()]
     path = run / OWN_FOLDER / f"launch-{max(numbers, default=0) + 1:04}.json"
     write_json(path, {"format": FORMAT, **asdict(_with_game_arguments(record, hidden_flag, hidden_config))})
 

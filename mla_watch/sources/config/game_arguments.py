@@ -1,14 +1,28 @@
-"""The game's arguments may hold a token. Wherever we store or print them, one word stands in: `saved:KEY`."""
+"""The game's arguments may hold a token. Wherever we store or print them, one word stands in: `saved:KEY`.
+
+They come in three ways: after `--env-args`, as `env_args` in a config, and as the value of a `--set` of that key.
+"""
 
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from mla_watch.model.errors import MlaWatchError
 from mla_watch.system import private
 
 PREFIX = "saved:"
+LOST_GAME_ARGUMENTS = (
+    "The game's --env-args are not on this computer. They may hold a token, so only the user who first typed them has "
+    "them, in their data folder. End the command with --env-args and the game's arguments, or with --env-args alone "
+    "for none."
+)
+LOST_VALUE = (
+    "The value of `env_args` that a --set stands for is not on this computer. It may be a token, so only the user who "
+    "first typed it has it, in their data folder. Give the value itself to --set."
+)
 
 
 def is_stand_in(arguments: object) -> bool:
+    """Whether a list of the game's arguments is only the word that stands in for them."""
     if not isinstance(arguments, list | tuple) or len(arguments) != 1:
         return False
     word = str(arguments[0])
@@ -16,21 +30,25 @@ def is_stand_in(arguments: object) -> bool:
 
 
 def hidden(arguments: Any) -> Any:
+    """The stand-in for a list of the game's arguments, which are kept in the user's data folder."""
     if not arguments or is_stand_in(arguments):
         return arguments
     return [PREFIX + private.keep({"env_args": arguments})]
 
 
 def revealed(arguments: Any) -> Any:
-    """The stand-in stays if this computer does not have them."""
+    """What a stand-in stands for. It stays as it is if this computer does not have that."""
     if not is_stand_in(arguments):
         return arguments
     return private.recall(arguments[0].removeprefix(PREFIX)).get("env_args", arguments)
 
 
 def after_flag(typed: Sequence[str]) -> list[str]:
-    """`typed`, here and below, is `--env-args` and all after it, or nothing."""
-    return [*typed[0].split("=", 1)[1:], *typed[1:]] if typed else []
+    """The game's arguments alone. `typed`, here and below, is `--env-args` and all after it, or nothing."""
+    if not typed:
+        return []
+    joined_to_flag = typed[0].split("=", 1)[1:]
+    return [*joined_to_flag, *typed[1:]]
 
 
 def hidden_flag(typed: Sequence[str]) -> list[str]:
@@ -47,6 +65,33 @@ def hidden_config(data: dict[str, Any]) -> dict[str, Any]:
 
 def revealed_config(data: dict[str, Any]) -> dict[str, Any]:
     return _with_env_args(data, revealed)
+
+
+def is_secret_key(key: str) -> bool:
+    """Whether a `--set` of this dotted key gives an argument of the game."""
+    return "env_args" in key.strip().split(".")
+
+
+def hidden_value(value: Any) -> str:
+    """The stand-in for one argument."""
+    word: str = hidden([value])[0]
+    return word
+
+
+def revealed_value(value: Any) -> Any:
+    """The one argument that a stand-in stands for. Any other value is returned as it is."""
+    arguments = revealed([value])
+    if is_stand_in(arguments) or len(arguments) != 1:
+        raise MlaWatchError(LOST_VALUE)
+    return arguments[0]
+
+
+def hidden_edit(text: str) -> str:
+    """The KEY=VALUE of a `--set`, as it may be shown."""
+    key, _, value = text.partition("=")
+    if not (is_secret_key(key) and value.strip()):
+        return text
+    return f"{key}={hidden_value(value.strip())}"
 
 
 def _with_env_args(data: dict[str, Any], change: Callable[[Any], Any]) -> dict[str, Any]:

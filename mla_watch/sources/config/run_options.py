@@ -13,27 +13,20 @@ from mla_watch.model.config.trainer_schema import EDITOR_PORT as EDITOR_PORT
 from mla_watch.model.config.trainer_schema import FIRST_BUILD_PORT as FIRST_BUILD_PORT
 from mla_watch.model.errors import MlaWatchError
 from mla_watch.model.wording import nearest
-from mla_watch.runs.records.launch import LaunchRecord
 
-from .game_arguments import after_flag, is_stand_in, revealed_flag
+from .game_arguments import LOST_GAME_ARGUMENTS, after_flag, is_stand_in, revealed_flag
 from .trainer_config import TrainerConfig
-
-# --listen is ours. It goes with the trainer's flags, as every command that starts a trainer takes it.
-WITH_VALUE = (*VALUED, "listen")
-LOST_GAME_ARGUMENTS = (
-    "The game's --env-args are not on this computer. They may hold a token, so only the user who first typed them has "
-    "them, in their data folder. End the command with --env-args and the game's arguments, or with --env-args alone "
-    "for none."
-)
 
 
 class _Parser(argparse.ArgumentParser):
+    """Raises our error where argparse would print its usage and exit."""
+
     def error(self, message: str) -> NoReturn:
         raise MlaWatchError(f"The trainer would refuse these flags: {message}. `mlagents-learn --help` lists them.")
 
 
 def split_game_arguments(arguments: Sequence[str]) -> tuple[list[str], list[str]]:
-    """`--env-args` takes the rest of the line, which is the game's alone."""
+    """Splits a line before `--env-args`, which takes all the rest for the game."""
     for index, argument in enumerate(arguments):
         if argument.startswith("--env-") and "--env-args".startswith(argument.partition("=")[0]):
             return list(arguments[:index]), list(arguments[index:])
@@ -50,27 +43,24 @@ class CommandLine:
 
     @classmethod
     def parse(cls, arguments: Sequence[str]) -> "CommandLine":
+        """Takes the trainer's part of a typed line apart."""
         flags, game_arguments = split_game_arguments(arguments)
         game_arguments = revealed_flag(game_arguments)
         if is_stand_in(after_flag(game_arguments)):
             raise MlaWatchError(LOST_GAME_ARGUMENTS)
-        unknown = _parse(flags)[1]
-        # The trainer would refuse it too, and print the secret URL after it.
-        if typo := next((word for word in unknown if nearest(word.partition("=")[0], ["--notify"], cutoff=0.8)), None):
-            raise MlaWatchError(
-                f"This command has no flag {typo.partition('=')[0]}. `train` and `retry` take --notify."
-            )
-        words = [word for word in unknown if not word.startswith("-")]
-        # A flag that we do not know may have a value, which looks just like the config.
-        likely = [word for word in words if word.lower().endswith((".yaml", ".yml")) or os.path.isfile(word)]
-        config = next(iter(likely or [word for word in flags[:1] if word in words]), None)
-        if config is not None:
-            flags.remove(config)
-        return cls(None if config is None else Path(config), tuple(flags), tuple(game_arguments))
+        _, unknown = _parse(flags)
+        _refuse_misspelt_notify(unknown)
+        config = _config_among(unknown, flags)
+        if config is None:
+            return cls(None, tuple(flags), tuple(game_arguments))
+        flags.remove(config)
+        return cls(Path(config), tuple(flags), tuple(game_arguments))
 
     @property
     def arguments(self) -> list[str]:
-        return [*([str(self.config)] if self.config else []), *self.flags, *self.game_arguments]
+        """The whole line, in the order that the trainer takes it."""
+        config = [str(self.config)] if self.config else []
+        return [*config, *self.flags, *self.game_arguments]
 
     @property
     def given(self) -> dict[str, Any]:
@@ -81,6 +71,7 @@ class CommandLine:
         return given
 
     def refuse_typos(self, command: str, other_flags: Sequence[str]) -> None:
+        """For a command that has no use for a flag which only a newer trainer knows."""
         for flag, meant in self.likely_typos(other_flags).items():
             raise MlaWatchError(f"Neither `{command}` nor ML-Agents 1.1.0 has the flag {flag}. Did you mean {meant}?")
 
@@ -91,28 +82,54 @@ class CommandLine:
         return {flag: close[0] for flag in unknown if (close := nearest(flag, known, 1, cutoff=0.8))}
 
     def without(self, *names: str) -> "CommandLine":
-        """However the flags were abbreviated, and with their values."""
-        kept, words = [], iter(self.flags)
+        """Without these flags and their values, however they were abbreviated. `run_id` and `run-id` name the same."""
+        unwanted = {name.replace("_", "-") for name in names}
+        kept = []
+        words = iter(self.flags)
         for word in words:
-            typed = word.partition("=")[0]
-            matches = [name for name in (*SWITCHES, *WITH_VALUE) if f"--{name}".startswith(typed)]
-            name = typed[2:] if typed[2:] in matches or len(matches) != 1 else matches[0]
-            if not (typed.startswith("--") and name in names):
+            name = _full_name(word)
+            if name not in unwanted:
                 kept.append(word)
-            elif "=" not in word and name in WITH_VALUE:
+            elif "=" not in word and name in VALUED:
                 next(words, None)
         return replace(self, flags=tuple(kept))
 
     def plus(self, *flags: str) -> "CommandLine":
-        """The trainer takes the last of a repeated flag."""
+        """With more flags. The trainer takes the last of a repeated one."""
         return replace(self, flags=(*self.flags, *flags))
+
+
+def _full_name(word: str) -> str | None:
+    """The name of the flag that a word is, or is short for. None for a word that is no flag."""
+    if not word.startswith("--"):
+        return None
+    typed = word.partition("=")[0].removeprefix("--")
+    matches = [name for name in (*SWITCHES, *VALUED) if name.startswith(typed)]
+    return matches[0] if len(matches) == 1 else typed
+
+
+def _refuse_misspelt_notify(unknown: Sequence[str]) -> None:
+    """The trainer would refuse it too, and print the secret URL after it."""
+    for word in unknown:
+        flag = word.partition("=")[0]
+        if nearest(flag, ["--notify"], cutoff=0.8):
+            raise MlaWatchError(f"This command has no flag {flag}. `train` and `retry` take --notify.")
+
+
+def _config_among(unknown: Sequence[str], line: Sequence[str]) -> str | None:
+    """The word that is the config's path. A flag that we do not know may have a value, which looks just like it."""
+    words = [word for word in unknown if not word.startswith("-")]
+    for word in words:
+        if word.lower().endswith((".yaml", ".yml")) or os.path.isfile(word):
+            return word
+    return line[0] if line and line[0] in words else None
 
 
 def _parse(flags: Sequence[str]) -> tuple[argparse.Namespace, list[str]]:
     parser = _Parser(add_help=False)
     for name in SWITCHES:
         parser.add_argument(f"--{name}", action="store_true", default=None)
-    for name in WITH_VALUE:
+    for name in VALUED:
         parser.add_argument(f"--{name}")
     return parser.parse_known_args(flags)
 
@@ -122,16 +139,17 @@ class RunOptions:
 
     def __init__(self, command: CommandLine, written: TrainerConfig, is_derived: bool = False) -> None:
         # A derived config was changed in memory, so the trainer gets a copy of it.
-        self.command, self.written, self.is_derived = command, written, is_derived
+        self.is_derived = is_derived
+        self.command = command
+        self.written = written
         given = command.given
-        self.config = TrainerConfig(
-            written.data
-            | {
-                name: written.section(name) | {key: given[key] for key in keys if key in given}
-                for name, keys in OVERRIDES.items()
-            }
-        )
-        checkpoints, game = self.config.section("checkpoint_settings"), self.config.section("env_settings")
+        overridden = {
+            name: written.section(name) | {key: given[key] for key in keys if key in given}
+            for name, keys in OVERRIDES.items()
+        }
+        self.config = TrainerConfig(written.data | overridden)
+        checkpoints = self.config.section("checkpoint_settings")
+        game = self.config.section("env_settings")
         self.run_id = str(checkpoints.get("run_id", RUN_ID))
         self.results_dir = Path(str(checkpoints.get("results_dir", RESULTS_DIR)))
         # An absolute run-id bypasses the results folder, here as in the trainer.
@@ -142,23 +160,23 @@ class RunOptions:
         self.trains = not checkpoints.get("inference")
         self.game: str | None = game.get("env_path")
         self.copies = int(as_number(game.get("num_envs")) or 1)
-        self.listen: str | None = given.get("listen")
         # The Editor ignores --base-port.
         self.port = int(as_number(game.get("base_port")) or FIRST_BUILD_PORT) if self.game else EDITOR_PORT
 
     @classmethod
-    def recorded(cls, record: LaunchRecord) -> "RunOptions":
+    def recorded(cls, record: Any) -> "RunOptions":  # OLD -> LaunchRecord.run_options
         return cls(CommandLine(None, tuple(record.arguments)), TrainerConfig(record.config))
 
     @property
     def time_scale(self) -> float:
-        """Unity makes 1 of anything less."""
+        """How much faster than real time the game runs. Unity makes 1 of anything less."""
         speed = as_number(self.config.section("engine_settings").get("time_scale"))
         return DEFAULT_TIME_SCALE if speed is None else max(1.0, speed)
 
     def refuse_lost_game_arguments(self) -> None:
-        """Rather than start a build without them. The Editor gets none."""
-        typed, written = self.command.game_arguments, self.config.section("env_settings").get("env_args")
+        """Refuses to start a build without its arguments. The Editor gets none."""
+        typed = self.command.game_arguments
+        written = self.config.section("env_settings").get("env_args")
         if self.game and is_stand_in(after_flag(typed) if typed else written):
             raise MlaWatchError(LOST_GAME_ARGUMENTS)
 
@@ -168,7 +186,12 @@ class RunOptions:
     def without(self, *names: str) -> "RunOptions":
         return RunOptions(self.command.without(*names), self.written, self.is_derived)
 
+    def as_derived(self) -> "RunOptions":
+        """The same, for a trainer that gets a copy of the config and not the user's file."""
+        return RunOptions(self.command, self.written, is_derived=True)
+
     def with_config(self, data: dict[str, Any]) -> "RunOptions":
+        """With this config in place of the written one."""
         return self if data == self.written.data else RunOptions(self.command, TrainerConfig(data), is_derived=True)
 
     def edited(self, section: str, **values: Any) -> "RunOptions":

@@ -1,8 +1,11 @@
 """An evaluation in the terminal."""
 
+from pathlib import Path
+
 from rich.text import Text
 
 from mla_watch.launch.evaluate.result import BehaviorEvaluation, Evaluation, ModelScore
+from mla_watch.model.failure import Failure
 from mla_watch.model.wording import number, percent, plural
 from mla_watch.views.console.terminal import Terminal, plain, prose
 
@@ -25,10 +28,11 @@ def show_evaluation(terminal: Terminal, evaluation: Evaluation) -> None:
         for score in behavior.models:
             if not (behavior.same_weights and score.model == "best"):
                 _show_score(terminal, score, evaluation)
-        if conclusion := _conclusion(behavior):
+        conclusion = _conclusion(behavior)
+        if conclusion:
             terminal.say(prose(conclusion, "bold"), indent=2)
-        for note in behavior.notes:
-            terminal.say(note, indent=2)
+        for remark in behavior.notes:
+            terminal.say(remark, indent=2)
         if any(score.at_training_speed and score.at_training_speed.differs for score in behavior.models):
             terminal.say(
                 "If the game is unchanged since then, it depends on the time scale. Move its logic from Update to "
@@ -39,17 +43,18 @@ def show_evaluation(terminal: Terminal, evaluation: Evaluation) -> None:
         terminal.say("It stopped early, so these are only the episodes up to then.")
 
 
-def failure_text(evaluation: Evaluation) -> str | None:
-    if not (failure := evaluation.failure):
-        return None
-    return "\n".join([failure.cause, *failure.evidence, failure.fix, f"The trainer's output: {evaluation.log}"])
+def failure_text(failure: Failure, log: Path | None) -> str:
+    return "\n".join([failure.cause, *failure.evidence, failure.fix, f"The trainer's output: {log}"])
 
 
 def _show_score(terminal: Terminal, score: ModelScore, evaluation: Evaluation) -> None:
-    interval = " (95% interval {} to {})".format(*map(number, score.interval)) if score.interval else ""
     lead = Text(f"{score.model:<6} ", "bold")
-    success = "" if score.success_rate is None else f", success rate {percent(score.success_rate)}"
-    headline = f"step {score.step:,}: mean reward {number(score.mean_reward)}{interval}{success}"
+    headline = f"step {score.step:,}: mean reward {number(score.mean_reward)}"
+    if score.interval:
+        low, high = score.interval
+        headline += f" (95% interval {number(low)} to {number(high)})"
+    if score.success_rate is not None:
+        headline += f", success rate {percent(score.success_rate)}"
     terminal.hanging(lead, Text(headline), indent=2)
     endings = ", ".join(f"{count:,} {ENDINGS[ending]}" for ending, count in score.endings.items() if count)
     lines = [f"{plural(score.episodes, 'episode')} of {number(score.mean_length)} decisions on average: {endings}."]
@@ -60,12 +65,15 @@ def _show_score(terminal: Terminal, score: ModelScore, evaluation: Evaluation) -
 
 
 def _speed(score: ModelScore, evaluation: Evaluation) -> str:
-    now, then = f"time scale {number(evaluation.time_scale)}", f"time scale {number(evaluation.training_time_scale)}"
-    if not (other := score.at_training_speed):
+    """How the score holds against that at the training's time scale."""
+    now = f"time scale {number(evaluation.time_scale)}"
+    then = f"time scale {number(evaluation.training_time_scale)}"
+    other = score.at_training_speed
+    if not other:
         return f"There is no score at {then} to compare with. Evaluate once without --time-scale to get one."
     source = "an earlier evaluation" if other.source == "evaluation" else "training near that step"
-    finding = f"The score differs at {now}" if other.differs else f"No clear difference at {now}"
-    return f"{finding}: at {then}, {source} gave {number(other.mean_reward)}."
+    result = f"The score differs at {now}" if other.differs else f"No clear difference at {now}"
+    return f"{result}: at {then}, {source} gave {number(other.mean_reward)}."
 
 
 def _conclusion(behavior: BehaviorEvaluation) -> str | None:

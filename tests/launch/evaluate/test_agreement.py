@@ -11,15 +11,15 @@ import pytest
 from mla_watch.in_trainer.hooks.tally import Tally
 from mla_watch.in_trainer.inspection.episodes import Episodes, describe_episodes
 from mla_watch.launch.evaluate import evaluate
-from mla_watch.launch.evaluate.evaluate import replay_whole
 from mla_watch.launch.evaluate.models import best_model
 from mla_watch.launch.evaluate.playing import Played
+from mla_watch.launch.play import replay_whole
 from mla_watch.launch.train.checkpoints.best_model import BestKeeper
 from mla_watch.measures.scores import Episode
 from mla_watch.runs.lookup import RunFinder
 from mla_watch.runs.models.best_note import BestNote, write_note
-from tests.launch.train.test_checkpoints import DURING_THE_RUN, checkpoint
 from tests.support import cli
+from tests.support.checkpoints import DURING_THE_RUN, checkpoint
 from tests.support.logs import VALUE_LOSS, collapsed, healthy, ppo, write_run
 
 RUN = Path("results/r")

@@ -8,13 +8,11 @@ import pytest
 import yaml
 
 from mla_watch.in_trainer.hooks.presence import SHORT_ABSENCE, Presence
-from mla_watch.launch.evaluate import evaluate
-from mla_watch.launch.evaluate.launch import plan_launch
-from mla_watch.runs.lookup import RunFinder
-from mla_watch.sources.config.run_options import CommandLine
+from mla_watch.launch.evaluate import lineup
 from mla_watch.system.ports import free_ports
 from tests.support import cli
 from tests.support.games import visitor_game
+from tests.support.launches import plan_of_play
 from tests.support.logs import healthy, ppo, write_run
 from tests.support.session import posix_only
 
@@ -22,8 +20,7 @@ AS_SAVED = {"width": 84, "height": 84, "capture_frame_rate": 60, "time_scale": 2
 
 
 def planned(*flags, run="r"):
-    watch = evaluate.replay_whole(RunFinder().find_one(run))
-    return plan_launch(watch, CommandLine.parse(flags), False, Path("scratch")).options
+    return plan_of_play(*flags, run=run).options
 
 
 @pytest.mark.parametrize(
@@ -89,7 +86,7 @@ def guest_of(*visit):
 @pytest.mark.trainer
 @posix_only
 def test_behaviors_that_come_and_go_and_the_commands_that_train_prints(monkeypatch):
-    monkeypatch.setattr(evaluate, "LEAST_CUT_OFF", 250)
+    monkeypatch.setattr(lineup, "LEAST_CUT_OFF", 250)
     settings = {"max_steps": 200, "summary_freq": 40, "network_settings": {"hidden_units": 4}}
     Path("c.yaml").write_text(yaml.safe_dump({"behaviors": {"Host": settings, "Guest": settings}}))
     Path("Builds").mkdir()

@@ -13,11 +13,22 @@ from mla_watch.launch.sweep.space import corners, parse_axes
 from mla_watch.sources.config.edits import applied
 from mla_watch.sources.config.trainer_config import TrainerConfig
 from mla_watch.system.ports import free_ports
+from tests.launch.test_listening import addresses_of
+from tests.launch.test_secrets import THE_TRAINERS_OWN, files_holding
 from tests.support import cli
-from tests.support.logs import healthy, write_run
+from tests.support.launches import launcher
+from tests.support.logs import ROOT, healthy, write_run
 from tests.support.session import posix_only, practice_config, wait_until
 
+TOKEN = "opensesame"
 RATE = "hyperparameters.learning_rate"
+# Runs each command in a process that lacks the extras' libraries.
+WITHOUT_EXTRAS = """
+import json, sys
+sys.modules.update(optuna=None, dask=None, distributed=None, apprise=None)
+from tests.support import cli
+print(json.dumps([vars(cli.run(*command)) for command in json.loads(sys.argv[1])]))
+"""
 
 
 def ranking_of(session):
@@ -83,26 +94,27 @@ def test_force_sets_the_old_runs_aside_and_a_resume_never_takes_over_another_run
 
 def test_without_the_extra_it_says_how_to_install_it_and_other_commands_work():
     write_run("r", healthy())
-    program = (
-        "import sys; sys.modules.update(optuna=None, dask=None, distributed=None, apprise=None); import "
-        "mla_watch.__main__"
-    )
-
-    def run(*arguments):
-        return subprocess.run([sys.executable, "-c", program, *arguments], capture_output=True, text=True)
-
-    assert 'pip install ".[sweep]"' in run("sweep", "--practice").stderr
-    assert (
-        'pip install ".[notify]"' in run("train", "--practice", "--trainer", sys.executable, "--notify=json://x").stderr
-    )
-    assert [run(command, "r").returncode for command in ("check", "compare", "report")] == [0] * 3
+    env = os.environ | {"PYTHONPATH": str(ROOT)}
+    commands = [["sweep", "--practice"], ["train", "--practice", "--trainer", sys.executable, "--notify=json://x"]]
+    commands += [[command, "r"] for command in ("check", "compare", "report")]
+    done = subprocess.run([sys.executable, "-c", WITHOUT_EXTRAS, json.dumps(commands)], capture_output=True, env=env)
+    assert done.returncode == 0, done.stderr
+    sweep, train, *others = json.loads(done.stdout)
+    assert 'pip install ".[sweep]"' in sweep["err"]
+    assert 'pip install ".[notify]"' in train["err"]
+    assert [other["code"] for other in others] == [0, 0, 0]
 
 
 @pytest.mark.trainer
-def test_a_grid_ranks_the_hopeless_rate_last_and_prunes_it_gracefully(start):
+def test_a_grid_ranks_the_hopeless_rate_last_and_prunes_it_gracefully(start, monkeypatch):
     flags = ["--run-id=lr", "--practice", "--jobs=2", "--prune", "--json", "--set", f"{RATE}=1e-7,3e-3"]
-    session = start("sweep", practice_config(max_steps=16_000), *flags, "--set=network_settings.num_layers=2")
+    config = practice_config(max_steps=16_000, top={"env_settings": {"env_args": ["--token", "old"]}})
+    flags += ["--set=network_settings.num_layers=2", f"--set=env_settings.env_args.1={TOKEN}"]
+    # Only Linux has a second address on loopback.
+    address = "127.0.0.2" if sys.platform == "linux" else "127.0.0.1"
+    session = start("sweep", config, *flags, f"--listen={address}")
     session.expect("running")
+    wait_until(lambda: address in addresses_of(session), "a trial to listen")
     listening = [c.laddr.ip for c in psutil.Process(session.process.pid).net_connections() if c.status == "LISTEN"]
     assert not listening
     assert session.finish() == 0
@@ -117,6 +129,12 @@ def test_a_grid_ranks_the_hopeless_rate_last_and_prunes_it_gracefully(start):
     best = Path("summaries/lr.sweep/best.yaml")
     assert yaml.safe_load(best.read_text())["behaviors"]["PracticeGame"]["hyperparameters"]["learning_rate"] == 3e-3
     assert cli.run("lint", best).code == 0
+    assert TOKEN in Path("summaries/lr-02-s1/configuration.yaml").read_text()
+    assert TOKEN not in session.output
+    assert {path.name for path in files_holding(TOKEN, "summaries")} <= set(THE_TRAINERS_OWN)
+    assert launcher(monkeypatch)("train", best, "--practice").plan.options.written.section("env_settings") == {
+        "env_args": ["--token", TOKEN]
+    }
     assert "lr-02-s1" in best.with_name("report.html").read_text(encoding="utf-8")
     assert session.family() == []
 

@@ -76,7 +76,7 @@ Component = tuple[str, str]
 
 
 def write_project(root: Path) -> None:
-    """Raises FileExistsError if `root` is there."""
+    """Writes the whole project. Raises FileExistsError if `root` is there."""
     root.mkdir(parents=True)
     _write(root / "ProjectSettings/TagManager.asset", TAGS)
     script = _write_asset(root / "Assets/Scripts/WalkerAgent.cs", SCRIPT)
@@ -87,9 +87,9 @@ def write_project(root: Path) -> None:
         _script(script, "  MaxStep: 0\n"),
         _script(DECISION_REQUESTER, REQUESTER),
     ]
-    objects = [("Goal", "Goal", goal), *[("Walker", "Untagged", walker)] * AGENTS]
-    scene = "".join(_game_object(100 * number, *each) for number, each in enumerate(objects, 1))
-    _write_asset(root / "Assets/Scenes/Main.unity", HEADER + scene)
+    objects = [_game_object(100, "Goal", "Goal", goal)]
+    objects += [_game_object(200 + 100 * index, "Walker", "Untagged", walker) for index in range(AGENTS)]
+    _write_asset(root / "Assets/Scenes/Main.unity", HEADER + "".join(objects))
 
 
 def _at(x: int, y: int) -> Component:
@@ -101,19 +101,20 @@ def _script(guid: str, fields: str) -> Component:
 
 
 def _game_object(own_id: int, name: str, tag: str, components: list[Component]) -> str:
+    """An object and its components, as a scene has them. Their ids follow its own."""
     by_id = dict(enumerate(components, own_id + 1))
-    listed = "".join(f"  - component: {{fileID: {each}}}\n" for each in by_id)
-    return (
+    listed = "".join(f"  - component: {{fileID: {file_id}}}\n" for file_id in by_id)
+    text = (
         f"--- !u!1 &{own_id}\nGameObject:\n  m_Component:\n{listed}"
         f"  m_Name: {name}\n  m_TagString: {tag}\n  m_IsActive: 1\n"
-    ) + "".join(
-        f"--- !u!{CLASS_IDS[kind]} &{each}\n{kind}:\n  m_GameObject: {{fileID: {own_id}}}\n{fields}"
-        for each, (kind, fields) in by_id.items()
     )
+    for file_id, (kind, fields) in by_id.items():
+        text += f"--- !u!{CLASS_IDS[kind]} &{file_id}\n{kind}:\n  m_GameObject: {{fileID: {own_id}}}\n{fields}"
+    return text
 
 
 def _write_asset(path: Path, text: str) -> str:
-    """Returns its GUID."""
+    """Writes it with its `.meta` file, and returns its GUID."""
     guid = uuid.uuid4().hex
     _write(path, text)
     _write(Path(f"{path}.meta"), f"fileFormatVersion: 2\nguid: {guid}\n")

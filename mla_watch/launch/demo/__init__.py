@@ -1,0 +1,1 @@
+"""The tour that `mla-watch demo` gives, on the practice game."""

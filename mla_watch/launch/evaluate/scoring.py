@@ -1,0 +1,147 @@
+"""Turns the episodes that were played into each model's score, and keeps the scores for `model`."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from statistics import fmean
+
+from mla_watch.launch.plan import LaunchPlan
+from mla_watch.measures.scores import LEAST_TRIALS, Episode, Estimate, count_endings, mean_reward
+from mla_watch.model.wording import plural
+from mla_watch.runs.follow import BehaviorWatch, RunWatch
+from mla_watch.runs.liveness import seems_live
+from mla_watch.runs.models import evaluated
+
+from .lineup import Lineup
+from .models import Contender, why_no_best
+from .playing import Played
+from .result import BehaviorEvaluation, ModelScore
+from .success import success_rate
+from .time_scale import at_training_speed, remember
+
+
+@dataclass(frozen=True)
+class Scorer:
+    """Scores one play, a behavior at a time."""
+
+    watch: RunWatch
+    plan: LaunchPlan
+    lineup: Lineup
+    played: Played
+    training_time_scale: float
+
+    def evaluation_of(self, behavior: BehaviorWatch) -> BehaviorEvaluation:
+        """The scores of a behavior's models, the best one first."""
+        name = behavior.source.name
+        scores = []
+        rewards = {}
+        marks = {}
+        for number, models in reversed(list(enumerate(self.lineup.rounds))):
+            episodes = self.played.whole(number, name) if name in models else []
+            if episodes:
+                model = models[name]
+                marks[model.kind] = model.mark
+                rewards[model.kind] = mean_reward(episodes, name in self.lineup.learns_from_group)
+                scores.append(self._score(behavior, model, episodes, rewards[model.kind]))
+        if any(score.success_rate is not None for score in scores):
+            scores = [replace(score, success_rate=score.success_rate or 0.0) for score in scores]
+        result = BehaviorEvaluation(
+            name=name,
+            models=tuple(scores),
+            better=_better(rewards),
+            same_weights=any(repeated == name for _, repeated in self.played.repeats),
+            notes=tuple(self._remarks(behavior, scores)),
+        )
+        self._keep_for_model(result, marks)
+        return result
+
+    def _score(
+        self, behavior: BehaviorWatch, model: Contender, episodes: Sequence[Episode], reward: Estimate
+    ) -> ModelScore:
+        at_other_speed = None
+        if self.plan.options.time_scale == self.training_time_scale:
+            remember(model, self.plan, reward)
+        else:
+            at_other_speed = at_training_speed(model, self.plan, reward, behavior.curves)
+        options = self.plan.watch_config.for_behavior(behavior.source.name)
+        return ModelScore(
+            model=model.kind,
+            step=model.step,
+            weights=model.weights,
+            episodes=len(episodes),
+            mean_reward=reward.mean,
+            interval=reward.interval,
+            mean_group_reward=fmean(episode.group_reward for episode in episodes),
+            mean_length=fmean(episode.length for episode in episodes),
+            endings=count_endings(episodes),
+            at_training_speed=at_other_speed,
+            success_rate=success_rate(episodes, behavior.curves, options),
+        )
+
+    def _keep_for_model(self, result: BehaviorEvaluation, marks: dict[str, str]) -> None:
+        """Stores what `model` chooses by. `marks` has the fingerprint of each kind of model."""
+        kept = {score.model: evaluated.Score(score.mean_reward, score.episodes) for score in result.models}
+        for score in result.models:
+            if score.episodes < LEAST_TRIALS:
+                continue
+            evaluated.store_score(marks[score.model], kept[score.model])
+            other = score.at_training_speed
+            if other and self.plan.options.time_scale <= 1:
+                higher = other.mean_reward if other.differs and other.mean_reward > score.mean_reward else None
+                evaluated.store_normal_speed(marks[score.model], evaluated.NormalSpeed(score.mean_reward, higher))
+        if result.better:
+            (worse,) = kept.keys() - {result.better}
+            contest = evaluated.Contest(marks[result.better], kept[result.better], kept[worse])
+            evaluated.store_contest(marks[worse], contest)
+
+    def _remarks(self, behavior: BehaviorWatch, scores: Sequence[ModelScore]) -> Iterator[str]:
+        """What a reader must know of the scores, or of why there are none."""
+        name = behavior.source.name
+        if name not in self.lineup.others:
+            yield "It has no checkpoint to play."
+            return
+        kinds = {models[name].kind for models in self.lineup.rounds if name in models}
+        if self.lineup.wants_best and "best" not in kinds:
+            yield f"There is no best model, as {why_no_best(behavior)}."
+        waited = self.played.gone.get(name)
+        if scores:
+            if waited:
+                yield (
+                    "Its agents left the game, and were not back "
+                    f"{waited:,} decisions after a reset. So it played fewer episodes than you asked for."
+                )
+            yield from self._remarks_on_scores(name, scores)
+        elif waited:
+            yield f"No agent with this Behavior Name played an episode. It was waited for through {waited:,} decisions."
+        elif self.played.ending != "finished":
+            yield "It stopped before there was a whole episode to count."
+
+    def _remarks_on_scores(self, name: str, scores: Sequence[ModelScore]) -> Iterator[str]:
+        if seems_live(self.watch):
+            yield "The run seems to be training still, so the final model is its latest checkpoint."
+        if name in self.lineup.self_play:
+            yield (
+                "Self-play: each model played on the same team, against the final model. "
+                "The reward shows how it does against that one opponent, and not how well it plays."
+            )
+        elif len(self.lineup.others) > 1:
+            yield "The other behaviors played their final models."
+        if any(score.mean_group_reward for score in scores):
+            if name in self.lineup.learns_from_group:
+                yield "The reward is the agent's own plus its group's. Each agent's episode counts as one."
+            else:
+                yield "The game gives a group reward, which this trainer type ignores. It is left out here too."
+        if any(score.endings["cut_off"] for score in scores):
+            yield (
+                f"Episodes that had not ended after {self.lineup.longest[name]:,} decisions were cut off, "
+                "with their reward so far. Set Max Step on the agent, or call EndEpisode."
+            )
+        if self.played.restarts:
+            times = plural(self.played.restarts, "time")
+            yield f"The game was restarted {times}. Episodes that broke off were played again."
+
+
+def _better(rewards: dict[str, Estimate]) -> str | None:
+    """The kind of the model that is clearly better, if one is."""
+    if len(rewards) == 2 and rewards["best"].differs_from(rewards["final"]):
+        return max(rewards, key=lambda kind: rewards[kind].mean)
+    return None

@@ -1,0 +1,152 @@
+"""Plans a `train` command. A resume is held against the run's last launch, and with no config it repeats that."""
+
+import contextlib
+import os
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from mla_watch.model.config.watch_config import WatchConfig
+from mla_watch.model.errors import MlaWatchError
+from mla_watch.runs.differences.between import differences_between
+from mla_watch.runs.differences.settings import config_differences
+from mla_watch.runs.differences.version import RunVersion
+from mla_watch.runs.layout import RESULTS_FOLDERS
+from mla_watch.sources.config.game_arguments import after_flag
+from mla_watch.sources.config.run_options import CommandLine, RunOptions, split_game_arguments
+from mla_watch.sources.config.trainer_config import TrainerConfig, read_config
+
+from .dialogue import Dialogue, LaunchTakenOver, ResumeDiffers
+from .flags import Flags
+from .invocation import Invocation
+from .last_launch import LastLaunch, last_launch
+from .plan import LaunchPlan, make_plan
+from .practice import BUILT_IN_CONFIGS, Practice, practice_game
+from .repeating import config_beside, edited_config, repeated_command, repeated_flags, repeated_plan
+
+
+@contextlib.contextmanager
+def planned_training(typed: Invocation, dialogue: Dialogue) -> Iterator[LaunchPlan]:
+    """The plan of a `train` command. A config that was written for it is there until the block ends."""
+    run = _run_to_take_over(typed)
+    launch = _known_launch(run.folder) if run else None
+    if run and launch:
+        with _resume_as_before(typed, run, launch, dialogue) as plan:
+            yield plan
+        return
+    if run and not typed.flags.practice:
+        dialogue.say(
+            f"Warning: {run.folder} has no record of its config, so this resume gets the trainer's defaults. "
+            "If the run had a config, press Ctrl+C and add it to the command."
+        )
+    plan = make_plan(typed.command, typed.flags)
+    earlier = _known_launch(plan.options.folder) if plan.options.resume else None
+    if earlier:
+        _tell_what_differs(earlier, plan, dialogue)
+    yield plan
+
+
+@contextlib.contextmanager
+def _resume_as_before(
+    typed: Invocation, run: RunOptions, launch: LastLaunch, dialogue: Dialogue
+) -> Iterator[LaunchPlan]:
+    # The weights come from the run itself.
+    left_out = ["initialize-from", *typed.command.given]
+    if "inference" in typed.command.given:
+        # Someone wants to see the game.
+        left_out += ["no-graphics", "no-graphics-monitor"]
+    taken = replace(launch, command=launch.command.without(*left_out))
+    taken_words = _words_of(taken, with_practice=not typed.flags.practice)
+    dialogue.tell(LaunchTakenOver(run.run_id, tuple(taken_words), bool(taken.command.game_arguments)))
+    chosen = edited_config(launch, _in_full(typed, run, taken, taken_words), dialogue)
+    chosen_config = read_config(chosen)
+    config = launch.fitted(chosen_config) if chosen_config else launch.config
+    command = repeated_command(taken, typed.command.without("run-id", "results-dir")).plus(*_place_of(run))
+    flags = repeated_flags(launch, typed.command, typed.flags)
+    with contextlib.ExitStack() as stack:
+        path = _file_with(config, launch) or stack.enter_context(config_beside(config, run.folder))
+        plan = repeated_plan(launch, replace(command, config=path), flags, chosen)
+        if not chosen:
+            _tell_what_differs(launch, plan, dialogue)
+        yield plan
+
+
+def _run_to_take_over(typed: Invocation) -> RunOptions | None:
+    """Where the run of a resume is, when there is no config to say it."""
+    if typed.command.config or "resume" not in typed.command.given:
+        return None
+    built_in = None
+    if typed.flags.practice:
+        built_in = read_config(BUILT_IN_CONFIGS[practice_game(typed.flags.practice_variant, ()).variant])
+    configs = [built_in or TrainerConfig({})]
+    configs += [TrainerConfig({"checkpoint_settings": {"results_dir": folder}}) for folder in RESULTS_FOLDERS]
+    places = [RunOptions(typed.command, config) for config in configs]
+    return next((place for place in places if os.path.isdir(place.folder)), None)
+
+
+def _known_launch(run: Path) -> LastLaunch | None:
+    try:
+        return last_launch(run)
+    except MlaWatchError:
+        return None
+
+
+def _file_with(config: TrainerConfig, launch: LastLaunch) -> Path | None:
+    """The file that the run came from, while it has just these settings."""
+    if launch.home:
+        # From another folder, the paths in it would be wrong.
+        return None
+    for path in launch.config_files:
+        with contextlib.suppress(MlaWatchError):
+            held = read_config(path)
+            if held and not config_differences(config, launch.fitted(held)):
+                return None if held.section("checkpoint_settings").get("inference") else path
+    return None
+
+
+def _words_of(launch: LastLaunch, with_practice: bool) -> list[str]:
+    """All the flags of a launch, the trainer's and ours, as they would be typed."""
+    words = [*launch.command.flags, *launch.flags.words()]
+    if launch.practice and with_practice:
+        words += launch.practice.flags.words()
+    judged = launch.watch_config.flags if launch.watch_config else {}
+    judging = Flags(
+        goal=judged.get("goal"),
+        strict=bool(judged.get("strict")),
+        ignore=list(dict.fromkeys(judged.get("ignore", ()))) or None,
+        project=judged.get("project"),
+        scenes=judged.get("scenes"),
+    )
+    return words + judging.words()
+
+
+def _place_of(run: RunOptions) -> tuple[str, str]:
+    return f"--run-id={run.run_id}", f"--results-dir={run.results_dir}"
+
+
+def _in_full(typed: Invocation, run: RunOptions, taken: LastLaunch, taken_words: list[str]) -> list[str]:
+    """The typed command with the run's flags spelt out, as a command that names a config takes none from the run."""
+    (name, *ours), game_arguments = split_game_arguments(typed.words)
+    kept = CommandLine(None, tuple(ours)).without("run-id", "results-dir").flags
+    return [name, *taken_words, *kept, *_place_of(run), *(game_arguments or taken.command.game_arguments)]
+
+
+def _tell_what_differs(launch: LastLaunch, plan: LaunchPlan, dialogue: Dialogue) -> None:
+    if not plan.options.trains:
+        return
+    then = RunVersion(config=launch.options.config, has_every_default=True)
+    if launch.record:
+        then = _version(launch.options, launch.record.options, launch.practice)
+    found = differences_between(then, _version(plan.options, plan.watch_config, plan.practice))
+    if found.training_settings or found.flags:
+        dialogue.tell(ResumeDiffers((*found.training_settings, *found.flags)))
+
+
+def _version(options: RunOptions, watch_config: WatchConfig, practice: Practice | None) -> RunVersion:
+    """A launch, as far as a resume is held against it."""
+    return RunVersion(
+        config=options.config,
+        flags={"--goal": watch_config.flags.get("goal")},
+        game_arguments=after_flag(options.command.game_arguments),
+        practice=str(practice or ""),
+    )

@@ -1,0 +1,1 @@
+"""Trains a run again, with the change that its verdict names."""
