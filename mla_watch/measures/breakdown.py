@@ -18,10 +18,13 @@ FEW = 0.05
 
 @dataclass(frozen=True)
 class Ending:
-    """One way in which episodes end. `reward` is None for Max Step, and for one that is computed."""
+    """One way in which episodes end."""
 
+    # That of its lines in the source, or else its label.
     name: str
+    # What the tally calls it, such as `+1`.
     label: str
+    # None for Max Step, and for one that is computed.
     reward: float | None
     share: float
     # None while the run is too short to have a first part and a later one.
@@ -38,7 +41,7 @@ class Ending:
 
 @dataclass(frozen=True)
 class Breakdown:
-    """Of the latest episodes. With no ending that is a success, there is no rate."""
+    """The endings and reward parts of the latest episodes. With no ending that is a success, there is no rate."""
 
     endings: tuple[Ending, ...]
     parts: tuple[Part, ...]
@@ -56,66 +59,93 @@ class Breakdown:
 def break_down(
     now: Tally, first: Tally | None, sources: Sources, options: BehaviorWatchConfig, seen: Sequence[str] = ()
 ) -> Breakdown:
-    """`seen` are the labels of any other endings that the run has had."""
-    labels = dict.fromkeys([*now.shares, *(first.shares if first else ()), *seen])
-    endings = [_outcome(label, now, first, sources, options) for label in labels]
-    won = [each for each in endings if each.is_success]
+    """Names a tally's endings and parts after their `sources`, and works out its success rate.
+
+    `first` is the tally of the start of the run, and `seen` are the labels of any other endings that it has had.
+    """
+    first_labels = first.shares if first else ()
+    labels = dict.fromkeys([*now.shares, *first_labels, *seen])
+    endings = [_ending(label, now, first, sources, options) for label in labels]
+    successes = [ending for ending in endings if ending.is_success]
     # The user, or the source, may name a success that no episode has reached yet.
-    goals = [each.value for each in sources.lines if each.ends_episode and each.value and each.value > 0]
-    is_hidden = options.goal != "survive" and _is_hidden(won, [] if options.success else goals, now)
-    has_rate = bool(won or options.success or goals) and not is_hidden
-    shown = _joined([each for each in endings if each.share or each.share_at_first])
+    goals = [line.value for line in sources.lines if line.ends_episode and line.value and line.value > 0]
+    is_hidden = options.goal != "survive" and _is_goal_hidden(successes, [] if options.success else goals, now)
+
+    success_rate = success_at_first = None
+    if (successes or options.success or goals) and not is_hidden:
+        success_rate = sum(ending.share for ending in successes)
+        if first:
+            success_at_first = sum(ending.share_at_first or 0 for ending in successes)
+
+    shown = _one_for_each_line([ending for ending in endings if ending.share or ending.share_at_first])
+    shown.sort(key=lambda ending: (ending.label == MAX_STEP, -(ending.reward or 0), -ending.share))
     return Breakdown(
-        tuple(sorted(shown, key=lambda each: (each.label == MAX_STEP, -(each.reward or 0), -each.share))),
-        tuple(parts_of(now, sources)),
-        sum(each.share for each in won) if has_rate else None,
-        sum(each.share_at_first or 0 for each in won) if has_rate and first else None,
-        tuple(each.label for each in won),
-        now,
-        is_hidden,
+        endings=tuple(shown),
+        parts=tuple(parts_of(now, sources)),
+        success_rate=success_rate,
+        success_at_first=success_at_first,
+        successes=tuple(ending.label for ending in successes),
+        tally=now,
+        is_goal_hidden=is_hidden,
     )
 
 
-def _is_hidden(won: list[Ending], goals: list[float], now: Tally) -> bool:
-    rewards = [*goals, *(each.reward for each in won if each.reward and each.reward > 0)]
-    is_unseen = sum(each.share for each in won) < FEW <= now.shares.get(NO_REWARD, 0)
-    return is_unseen and any(each <= HIDDEN_WITHIN * now.noise for each in rewards)
+def _is_goal_hidden(successes: list[Ending], goals: list[float], now: Tally) -> bool:
+    """Whether the goal's reward is so small beside the noise that its episodes seem to end with none."""
+    rewards = goals + [ending.reward for ending in successes if ending.reward and ending.reward > 0]
+    is_unseen = sum(ending.share for ending in successes) < FEW <= now.shares.get(NO_REWARD, 0)
+    return is_unseen and any(reward <= HIDDEN_WITHIN * now.noise for reward in rewards)
 
 
-def _outcome(label: str, now: Tally, first: Tally | None, sources: Sources, options: BehaviorWatchConfig) -> Ending:
-    lines, reward = lines_of_ending(label, now, sources), 0 if label == NO_REWARD else value_in(label)
+def _ending(label: str, now: Tally, first: Tally | None, sources: Sources, options: BehaviorWatchConfig) -> Ending:
+    lines = lines_of_ending(label, now, sources)
+    reward = 0 if label == NO_REWARD else value_in(label)
     # The line has the exact value, which part of a step's cost may have hidden.
     if reward and lines and lines[0].value and abs(lines[0].value - reward) <= abs(now.step_reward) + now.noise:
         reward = lines[0].value
     return Ending(
-        name_of(lines, label),
-        label,
-        reward,
-        now.shares.get(label, 0),
-        first.shares.get(label, 0) if first else None,
-        now.returns.get(label),
-        lines,
-        _is_success(label, lines, options),
+        name=name_of(lines, label),
+        label=label,
+        reward=reward,
+        share=now.shares.get(label, 0),
+        share_at_first=first.shares.get(label, 0) if first else None,
+        episode_return=now.returns.get(label),
+        lines=lines,
+        is_success=_is_success(label, lines, options),
     )
 
 
-def _joined(endings: list[Ending]) -> list[Ending]:
-    """A line may end episodes with several values, as another reward comes with its own."""
-    found: dict[object, Ending] = {}
-    for each in sorted(endings, key=lambda each: -each.share):
-        key = (each.lines, each.is_success) if each.lines else each.label
-        if (first := found.setdefault(key, each)) is not each:
-            share = first.share + each.share
-            total = sum(one.share * (one.episode_return or 0) for one in (first, each))
-            at_first = None if first.share_at_first is None else first.share_at_first + (each.share_at_first or 0)
-            mean = total / share if share else None
-            found[key] = replace(first, share=share, share_at_first=at_first, episode_return=mean)
-    return list(found.values())
+def _one_for_each_line(endings: list[Ending]) -> list[Ending]:
+    """Joins the endings of one line. It may end episodes with several values, as another reward comes with its own."""
+    joined: dict[object, Ending] = {}
+    for ending in sorted(endings, key=lambda ending: -ending.share):
+        key = (ending.lines, ending.is_success) if ending.lines else ending.label
+        if key in joined:
+            joined[key] = _together(joined[key], ending)
+        else:
+            joined[key] = ending
+    return list(joined.values())
+
+
+def _together(commoner: Ending, other: Ending) -> Ending:
+    """Both as one ending, with the label and reward of the commoner."""
+    share = commoner.share + other.share
+    total_return = sum(ending.share * (ending.episode_return or 0) for ending in (commoner, other))
+    share_at_first = commoner.share_at_first
+    if share_at_first is not None:
+        share_at_first += other.share_at_first or 0
+    episode_return = total_return / share if share else None
+    return replace(commoner, share=share, share_at_first=share_at_first, episode_return=episode_return)
 
 
 def _is_success(label: str, lines: Lines, options: BehaviorWatchConfig) -> bool:
+    """By the user's `success:`, which lists names and values, or else by the goal."""
     if not options.success:
         return is_success(label, options.goal == "survive")
-    names = {label.casefold(), *(name.casefold() for each in lines for name in (each.name, *each.name.split(" or ")))}
-    values = {value_in(label), *(each.value for each in lines if each.call != "EndEpisode")}
-    return any(each.casefold() in names if isinstance(each, str) else each in values for each in options.success)
+    names = {label.casefold()}
+    for line in lines:
+        names.update(name.casefold() for name in (line.name, *line.name.split(" or ")))
+    values = {value_in(label), *(line.value for line in lines if line.call != "EndEpisode")}
+    return any(
+        wanted.casefold() in names if isinstance(wanted, str) else wanted in values for wanted in options.success
+    )

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
+# Intervals and tests are at 95%.
 LEVEL = 0.05
 # With fewer, episodes that happen to agree would look like certainty.
 LEAST_TRIALS = 5
@@ -14,6 +15,8 @@ ENDINGS = ("positive_reward", "negative_reward", "no_reward", "max_step", "cut_o
 
 @dataclass(frozen=True)
 class Episode:
+    """One episode that a model played. `ending` is one of `ENDINGS`."""
+
     reward: float
     group_reward: float
     length: int
@@ -34,24 +37,29 @@ class Estimate:
 
     @property
     def interval(self) -> tuple[float, float] | None:
+        """The 95% interval of the mean. None with one trial."""
         if self.trials < 2:
             return None
-        reach = _t(self.trials - 1) * self.error
+        reach = _critical_t(self.trials - 1) * self.error
         return self.mean - reach, self.mean + reach
 
     def differs_from(self, other: "Estimate") -> bool:
-        """By Welch's two-sided test."""
+        """Whether the means differ by more than chance, by Welch's two-sided test."""
         if min(self.trials, other.trials) < LEAST_TRIALS or math.isclose(self.mean, other.mean, rel_tol=1e-6):
             return False
-        if not (error := math.hypot(self.error, other.error)):
+        error = math.hypot(self.error, other.error)
+        if not error:
             return True
-        freedom = 1 / sum((each.error / error) ** 4 / (each.trials - 1) for each in (self, other))
-        return abs(self.mean - other.mean) > _t(freedom) * error
+        freedom = 1 / sum((estimate.error / error) ** 4 / (estimate.trials - 1) for estimate in (self, other))
+        return abs(self.mean - other.mean) > _critical_t(freedom) * error
 
 
 def mean_reward(episodes: Sequence[Episode], with_group: bool) -> Estimate:
-    """The error is cluster-robust: a group's episodes are one trial."""
-    rewards = [episode.reward + episode.group_reward * with_group for episode in episodes]
+    """The mean reward of an episode. Its error is cluster-robust: a group's episodes are one trial."""
+    if with_group:
+        rewards = [episode.reward + episode.group_reward for episode in episodes]
+    else:
+        rewards = [episode.reward for episode in episodes]
     mean = fmean(rewards)
     residuals: dict[object, float] = defaultdict(float)
     for index, (episode, reward) in enumerate(zip(episodes, rewards, strict=True)):
@@ -66,7 +74,9 @@ def count_endings(episodes: Sequence[Episode]) -> dict[str, int]:
     return {ending: counts[ending] for ending in ENDINGS}
 
 
-def _t(freedom: float) -> float:
+def _critical_t(freedom: float) -> float:
+    """The value of Student's t beyond which a two-sided test is significant."""
+    # Imported late, as SciPy is slow to load.
     from scipy.special import stdtrit
 
     return float(stdtrit(freedom, 1 - LEVEL / 2))

@@ -1,16 +1,23 @@
-"""Statistics on one score a run. Pure functions of arrays, with a fixed seed."""
+"""Statistics on one score a run. Pure functions of arrays, with a fixed seed.
+
+SciPy is imported in each function that needs it, as it is slow to load.
+"""
 
 import math
 from collections.abc import Sequence
 
 import numpy as np
 
-RESAMPLES, SEED = 5000, 0
+RESAMPLES = 5000
+SEED = 0
+# Intervals and tests are at 95%.
 LEVEL = 0.05
+# With fewer runs on either side, no lead is called real.
 LEAST_RUNS = 3
 
 
 def interquartile_mean(scores: Sequence[float]) -> float:
+    """The mean of the middle half, which one lucky or broken run cannot move."""
     from scipy import stats
 
     return float(stats.trim_mean(scores, 0.25))
@@ -50,6 +57,13 @@ def beats(scores: Sequence[float], others: Sequence[float]) -> bool:
     if 2 / math.comb(len(scores) + len(others), len(scores)) <= LEVEL:
         return bool(stats.mannwhitneyu(scores, others).pvalue <= LEVEL)
     # With so few runs no ranking is rare enough, so the size of the gap has to count too.
-    groups = [(np.mean(group), np.std(group, ddof=1) + 1e-150, len(group)) for group in (scores, others)]
+    if chance != 1:
+        return False
     with np.errstate(all="ignore"):
-        return chance == 1 and bool(stats.ttest_ind_from_stats(*groups[0], *groups[1], equal_var=False).pvalue <= LEVEL)
+        welch = stats.ttest_ind_from_stats(*_moments(scores), *_moments(others), equal_var=False)
+    return bool(welch.pvalue <= LEVEL)
+
+
+def _moments(scores: Sequence[float]) -> tuple[float, float, int]:
+    """The mean, standard deviation and count. The deviation is never quite 0, where the test has no answer."""
+    return float(np.mean(scores)), float(np.std(scores, ddof=1)) + 1e-150, len(scores)

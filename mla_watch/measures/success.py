@@ -24,7 +24,7 @@ STEADY_SHARE = 0.5
 
 @dataclass(frozen=True)
 class SuccessTrend:
-    """A rate that has risen, and has not fallen since. It may be neither clearly rising nor clearly level."""
+    """Whether a rate has risen, and has not fallen since. It may be neither clearly rising nor clearly level."""
 
     has_risen: bool = False
     start: float = math.nan
@@ -38,30 +38,43 @@ class SuccessTrend:
 
 @dataclass(frozen=True)
 class _Stretch:
+    """Some neighbouring points: their rate, and how many independent episodes it rests on."""
+
     rate: float
     episodes: float
 
 
 def success_trend(rates: Curve, episodes: Values) -> SuccessTrend:
-    """`episodes` has how many each point rests on."""
-    if (count := len(rates)) < LEAST_POINTS:
+    """Describes a curve of success rates. `episodes` has how many each point rests on."""
+    count = len(rates)
+    if count < LEAST_POINTS:
         return SuccessTrend()
     weights = episodes / _dispersion(rates.values, episodes)
 
     def stretch(start: int, size: int) -> _Stretch:
-        own = weights[start : start + size]
-        return _Stretch(float(rates.values[start : start + size] @ own / own.sum()), float(own.sum()))
+        own_weights = weights[start : start + size]
+        total = own_weights.sum()
+        return _Stretch(rate=float(rates.values[start : start + size] @ own_weights / total), episodes=float(total))
 
-    sizes, quarter = [window(count, parts, 1) for parts in PARTS], window(count, 4, 1)
-    firsts, lasts = [stretch(0, size) for size in sizes], [stretch(count - size, size) for size in sizes]
+    sizes = [window(count, parts, least=1) for parts in PARTS]
+    firsts = [stretch(0, size) for size in sizes]
+    lasts = [stretch(count - size, size) for size in sizes]
     risen_from = [first for first in firsts if any(_exceeds(last, first, SURE_RISE) for last in lasts[:2])]
-    earlier = [stretch(count - place * size, size) for size in sizes[:2] for place in range(2, count // size + 1)]
-    if not risen_from or any(_exceeds(then, last, SURE_RISE) for then in earlier for last in lasts):
+    if not risen_from:
         return SuccessTrend()
-    start, middle, now = min(each.rate for each in risen_from), stretch((count - quarter) // 2, quarter), lasts[0]
+    earlier = [stretch(count - place * size, size) for size in sizes[:2] for place in range(2, count // size + 1)]
+    has_fallen = any(_exceeds(then, last, SURE_RISE) for then in earlier for last in lasts)
+    if has_fallen:
+        return SuccessTrend()
+
+    start = min(first.rate for first in risen_from)
+    quarter = window(count, parts=4, least=1)
+    middle = stretch((count - quarter) // 2, quarter)
+    now = stretch(count - quarter, quarter)
     is_rising = _exceeds(now, stretch(count - 2 * quarter, quarter))
     has_slowed = now.rate - middle.rate + STANDARD_ERRORS * _error(now, middle) < STEADY_SHARE * (now.rate - start)
-    return SuccessTrend(True, start, is_rising, has_slowed and not (is_rising or _exceeds(now, middle, MAY_RISE)))
+    may_be_rising = is_rising or _exceeds(now, middle, MAY_RISE)
+    return SuccessTrend(has_risen=True, start=start, is_rising=is_rising, has_levelled=has_slowed and not may_be_rising)
 
 
 def _dispersion(rates: Values, episodes: Values) -> float:
@@ -71,11 +84,18 @@ def _dispersion(rates: Values, episodes: Values) -> float:
 
 
 def _error(one: _Stretch, other: _Stretch) -> float:
-    # Agresti and Caffo's: one success and one failure are added to each, so that a rate of 0 has an error too.
-    rates = [((each.rate * each.episodes + 1) / (each.episodes + 2), each.episodes + 2) for each in (one, other)]
-    return math.sqrt(sum(rate * (1 - rate) / count for rate, count in rates))
+    """The standard error of the difference between two rates."""
+    return math.sqrt(_variance(one) + _variance(other))
+
+
+def _variance(stretch: _Stretch) -> float:
+    # Agresti and Caffo's: one success and one failure are added, so that a rate of 0 has an error too.
+    episodes = stretch.episodes + 2
+    rate = (stretch.rate * stretch.episodes + 1) / episodes
+    return rate * (1 - rate) / episodes
 
 
 def _exceeds(one: _Stretch, other: _Stretch, errors: float = STANDARD_ERRORS) -> bool:
+    """Whether one rate is above the other by this many standard errors, and by enough to mention."""
     is_enough = min(one.episodes, other.episodes) >= LEAST_EPISODES
     return is_enough and one.rate - other.rate > max(LEAST_CHANGE, errors * _error(one, other))

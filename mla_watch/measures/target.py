@@ -12,26 +12,34 @@ TARGET_SHARE = 0.9
 
 
 def default_target(curves: Sequence[Curve], sign: int) -> float | None:
-    if not (present := [sign * curve.values for curve in curves if len(curve)]):
+    """A round level near the best that any run reached. `sign` is -1 where lower is better."""
+    runs = [sign * curve.values for curve in curves if len(curve)]
+    if not runs:
         return None
     # From the usual start: one run far below the rest would put the target where all the others begin.
-    start, best = statistics.median_high(values[0] for values in present), max(values.max() for values in present)
+    start = statistics.median_high(values[0] for values in runs)
+    best = max(values.max() for values in runs)
     exact = float(start + TARGET_SHARE * (best - start))
     rounded = float(f"{exact:.3g}")
     return sign * (rounded if start < rounded <= best else exact)
 
 
 def steps_to(target: float, logged: Curve, best: float, window: int, sign: int) -> int | None:
-    """The first step that logged the target, and was no lucky one: most of the window from there on logged it too."""
-    steps, is_there = logged.steps, sign * logged.values >= sign * target
-    starts, ends = np.arange(len(steps)), steps.searchsorted(steps + window)
-    counts = np.concatenate([[0], np.cumsum(is_there)])
-    shares = (counts[ends] - counts[starts]) / (ends - starts)
+    """The first step that logged the target, and was no lucky one: most of the window from there on logged it too.
+
+    `window` is in steps, and `best` is the run's best mean over such a window.
+    """
+    steps = logged.steps
+    is_there = sign * logged.values >= sign * target
+    starts = np.arange(len(steps))
+    ends = steps.searchsorted(steps + window)
+    there_before = np.concatenate([[0], np.cumsum(is_there)])
+    shares = (there_before[ends] - there_before[starts]) / (ends - starts)
     stays = is_there & (shares > 0.5)
     if sign * best < sign * target:
         # The last few points fill no window, and may be luck.
         stays &= ends < len(steps)
     elif not stays.any() and is_there.any():
         # A few high points carry its mean there.
-        return int(steps[(shares * is_there).argmax()])
+        return int(steps[np.where(is_there, shares, 0).argmax()])
     return int(steps[stays.argmax()]) if stays.any() else None

@@ -2,9 +2,9 @@
 
 import itertools
 import math
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from mla_watch.in_trainer.inspection.ledger import (
     AT_END,
@@ -23,10 +23,12 @@ from mla_watch.model.location import Location
 from mla_watch.model.logs.tally import Tally
 from mla_watch.model.project.facts import RewardLine
 
-# Labels have five digits.
+# Values that differ by this share are the same, as labels have five digits.
 SAME = 2e-4
-# One reward comes at most this many times in a decision, unless it comes with each step or frame.
-MOST_EVENTS, MOST_REPEATS = 3, 40
+# One reward comes at most this many times in a decision.
+MOST_EVENTS = 3
+# Or this many, if it comes with each step or frame.
+MOST_REPEATS = 40
 # A part that the game records itself is one that was also found by value, if they differ by less than this share.
 SAME_PART = 0.1
 
@@ -43,6 +45,8 @@ class Sources:
 
 @dataclass(frozen=True)
 class Part:
+    """What one source of reward adds to an episode."""
+
     name: str
     per_episode: float
     # All those that may have given it.
@@ -56,190 +60,277 @@ class Part:
         return self.lines[0].location if self.lines else None
 
 
+class _Term(NamedTuple):
+    """A line, and how much of a value is its own."""
+
+    line: RewardLine
+    amount: float
+
+
+# Terms that add up to a value: one way in which a decision may have earned it.
+Way = list[_Term]
+
+
 def name_of(lines: Sequence[RewardLine], otherwise: str) -> str:
-    return " or ".join(dict.fromkeys(each.name for each in lines)) or otherwise
+    """One name for lines that cannot be told apart."""
+    return " or ".join(dict.fromkeys(line.name for line in lines)) or otherwise
 
 
 def lines_of_ending(label: str, tally: Tally, sources: Sources) -> Lines:
-    ending = [each for each in sources.lines if each.ends_episode]
-    if label == NO_REWARD:
-        # A computed reward, or a small one, may be what looks like none.
-        paying = (each.value for each in ending if each.call != "EndEpisode")
-        is_alone = all(value and not _is_near(value, 0, tally) for value in paying)
-        return _once(each for each in ending if each.call == "EndEpisode" and is_alone)
+    """The lines that may have ended the episodes of this label."""
     if label == MAX_STEP:
         return ()
-    if (value := value_in(label)) is None:
-        return _once(each for each in ending if each.value is None)
-    return _once(line for way in _ways_to_end(value, tally, sources) for line, _ in way[:1])
+    ending_lines = [line for line in sources.lines if line.ends_episode]
+    if label == NO_REWARD:
+        # A computed reward, or a small one, may be what looks like none.
+        rewards = [line.value for line in ending_lines if line.call != "EndEpisode"]
+        if all(reward and not _is_near(reward, 0, _slack(tally)) for reward in rewards):
+            return _distinct(line for line in ending_lines if line.call == "EndEpisode")
+        return ()
+    value = value_in(label)
+    if value is None:
+        return _distinct(line for line in ending_lines if line.value is None)
+    return _distinct(way[0].line for way in _ways_to_end(value, tally, sources))
 
 
 def parts_of(tally: Tally, sources: Sources) -> list[Part]:
-    """The largest first, and what is not traced last. They add up to an episode's reward."""
-    found: dict[tuple[object, ...], Part] = {}
+    """The parts that add up to an episode's reward: the largest first, and what is not traced last."""
+    by_source: dict[tuple[object, ...], Part] = {}
     for part in _split(tally, sources):
         key = (part.lines,) if part.lines else (part.name, part.ends_episode)
-        found[key] = replace(part, per_episode=part.per_episode + (found[key].per_episode if key in found else 0))
+        earlier = by_source[key].per_episode if key in by_source else 0
+        by_source[key] = replace(part, per_episode=part.per_episode + earlier)
     total = sum(size for label, size in tally.parts.items() if not label.startswith(OWN))
-    traced = _with_own(list(found.values()), tally, total)
-    rest = total - sum(each.per_episode for each in traced)
-    is_rest = abs(rest) > SAME * sum(abs(each.per_episode) for each in traced)
-    traced = sorted((each for each in traced if each.per_episode), key=lambda each: -abs(each.per_episode))
-    return traced + [Part(NOT_TRACED, rest)] * is_rest
+    traced = _with_own_parts(list(by_source.values()), tally, total)
+    parts = sorted((part for part in traced if part.per_episode), key=lambda part: -abs(part.per_episode))
+    rest = total - sum(part.per_episode for part in traced)
+    if abs(rest) > SAME * sum(abs(part.per_episode) for part in traced):
+        parts.append(Part(NOT_TRACED, rest))
+    return parts
+
+
+def constants_on_the_way(tally: Tally) -> dict[float, float]:
+    """The constant rewards that come before an episode's end, each with how often an episode has it."""
+    times = {}
+    for label, size in tally.parts.items():
+        value = value_in(label)
+        if value and not label.endswith(AT_END):
+            times[value] = size / value
+    return times
 
 
 def _split(tally: Tally, sources: Sources) -> Iterator[Part]:
-    steps, per_decision = _each_step(tally, sources)
-    if steps or EACH_STEP in tally.parts:
+    """What each label of the tally owes to each source. One source may come several times."""
+    step_lines, step_cost = _each_step(tally, sources)
+    if step_lines and tally.noise:
         # Under a computed reward the cost of a step does not show. Half of a last decision is lost.
-        size = per_decision * (tally.decisions - 0.5) if tally.noise and steps else tally.parts.get(EACH_STEP, 0)
-        yield Part(EACH_STEP, size, steps, per_decision)
+        yield Part(EACH_STEP, step_cost * (tally.decisions - 0.5), lines=step_lines, value=step_cost)
+    elif step_lines or EACH_STEP in tally.parts:
+        yield Part(EACH_STEP, tally.parts.get(EACH_STEP, 0), lines=step_lines, value=step_cost)
+
+    has_computed_line = any(line.value is None for line in sources.lines)
     for label, size in tally.parts.items():
-        if not (value := value_in(label)):
+        value = value_in(label)
+        if not value:
             continue
         at_end = label.endswith(AT_END)
         ways = _ways_to_end(value, tally, sources) if at_end else _ways_on_the_way(value, tally, sources)
-        # A line that is part of most steps is missing from the others.
-        is_gap = not at_end and any(each.timing != "step" and _is_multiple(-value, each.value) for each in steps)
-        if not (sources.lines or at_end) and label_of(-tally.step_reward) in tally.parts:
-            is_gap = 0 < -value / tally.step_reward <= 1
-        if not ways and is_gap:
-            yield Part(EACH_STEP, size, steps, per_decision)
-        elif not ways and not any(each.value is None for each in sources.lines):
-            yield Part(label.removesuffix(AT_END), size, (), value, at_end)
-        # Ways that differ only in their lines are named together. Ways that differ in more settle nothing.
-        if len({tuple(amount for _, amount in way) for way in ways}) == 1:
-            for terms in zip(*ways, strict=True):
-                first, *_ = lines = _once(line for line, _ in terms)
-                yield Part(name_of(lines, label), size / value * terms[0][1], lines, first.value, first.ends_episode)
+        if ways:
+            yield from _parts_by_line(ways, times=size / value, label=label)
+        elif not at_end and _is_missing_step_cost(value, step_lines, tally, sources):
+            yield Part(EACH_STEP, size, lines=step_lines, value=step_cost)
+        elif not has_computed_line:
+            yield Part(label.removesuffix(AT_END), size, value=value, ends_episode=at_end)
+
+
+def _parts_by_line(ways: list[Way], times: float, label: str) -> Iterator[Part]:
+    """Shares out a value that an episode has this many times."""
+    # Ways that differ only in their lines are named together. Ways that differ in more settle nothing.
+    if len({tuple(term.amount for term in way) for way in ways}) != 1:
+        return
+    for terms in zip(*ways, strict=True):
+        lines = _distinct(term.line for term in terms)
+        yield Part(
+            name=name_of(lines, label),
+            per_episode=times * terms[0].amount,
+            lines=lines,
+            value=lines[0].value,
+            ends_episode=lines[0].ends_episode,
+        )
+
+
+def _is_missing_step_cost(value: float, step_lines: Lines, tally: Tally, sources: Sources) -> bool:
+    """Whether a value is no reward, but a line that is part of most steps and is missing from this one."""
+    if not sources.lines and label_of(-tally.step_reward) in tally.parts:
+        return 0 < -value / tally.step_reward <= 1
+    return any(line.timing != "step" and _is_multiple(-value, line.value) for line in step_lines)
 
 
 def _each_step(tally: Tally, sources: Sources) -> tuple[Lines, float]:
     """The lines behind the cost of a step, if they add up to it, and that cost for one decision."""
-    period, usual = sources.decision_period or 1, tally.step_reward
-    always = [each for each in sources.lines if each.timing == "step" and each.value]
-    mostly = [
-        each for each in sources.lines if each.timing in ("steps", "frames") and each.value and not each.ends_episode
-    ]
-    for lines in (always, *([*always, each] for each in mostly)):
-        for repeats in (period, 1):
-            # `SetReward` keeps only the last step's, and actions may be taken only at a decision.
-            times = [1 if each.call.startswith("Set") else repeats if each.is_in_action else period for each in lines]
-            total = sum((each.value or 0) * count for each, count in zip(lines, times, strict=True))
-            is_hidden = lines is always and tally.noise and not usual and sources.decision_period
-            if lines and (is_hidden or math.isclose(total, usual, rel_tol=SAME)):
-                alike = [each for each in mostly if lines is not always and each.value == lines[-1].value]
-                return _once([*lines, *alike]), total
-    return (), usual
+    period = sources.decision_period or 1
+    constants = [line for line in sources.lines if line.value]
+    always = [line for line in constants if line.timing == "step"]
+    mostly = [line for line in constants if line.timing in ("steps", "frames") and not line.ends_episode]
+    if always and tally.noise and not tally.step_reward and sources.decision_period:
+        # A computed reward hides the cost, so the source alone says.
+        return _distinct(always), _cost_of_decision(always, period, actions=period)
+
+    def fitting_cost(lines: list[RewardLine]) -> float | None:
+        # Actions may be taken in every step, or only at a decision.
+        costs = (_cost_of_decision(lines, period, actions) for actions in (period, 1))
+        return next((cost for cost in costs if math.isclose(cost, tally.step_reward, rel_tol=SAME)), None)
+
+    cost = fitting_cost(always)
+    if always and cost is not None:
+        return _distinct(always), cost
+    for extra in mostly:
+        cost = fitting_cost([*always, extra])
+        if cost is not None:
+            alike = [line for line in mostly if line.value == extra.value]
+            return _distinct([*always, extra, *alike]), cost
+    return (), tally.step_reward
 
 
-# The lines that add up to a value, each with how much of it is theirs.
-Way = list[tuple[RewardLine, float]]
+def _cost_of_decision(lines: Sequence[RewardLine], period: int, actions: int) -> float:
+    """What these lines give in a decision of `period` steps, of which `actions` call `OnActionReceived`."""
+
+    def times(line: RewardLine) -> int:
+        # `SetReward` keeps only the last step's.
+        if line.call.startswith("Set"):
+            return 1
+        return actions if line.is_in_action else period
+
+    return sum((line.value or 0) * times(line) for line in lines)
 
 
 def _ways_to_end(value: float, tally: Tally, sources: Sources) -> list[Way]:
-    lines = [each for each in sources.lines if each.value and each.timing != "step"]
-    ending = [each for each in lines if each.ends_episode]
+    """The simplest ways in which an episode's last decision may have earned this value."""
+    may_be_computed = tally.noise and any(line.ends_episode and line.value is None for line in sources.lines)
     # Among noise, a computed ending of this sign can look like any constant.
-    is_computed = any(each.ends_episode and each.value is None for each in sources.lines)
-    if (
-        tally.noise
-        and is_computed
-        and tally.shares.get(OTHER_REWARD if value > 0 else OTHER_PENALTY, 0) > tally.shares.get(label_of(value), 0) / 2
-    ):
+    computed_share = tally.shares.get(OTHER_REWARD if value > 0 else OTHER_PENALTY, 0)
+    if may_be_computed and computed_share > tally.shares.get(label_of(value), 0) / 2:
         return []
-    singles = [[(each, each.value or 0)] for each in ending]
-    pairs = [[(a, a.value or 0), (b, b.value or 0)] for a in ending for b in lines if a.call.startswith("Add")]
-    pairs = [way for way in pairs if way[0][0] != way[1][0] and (not way[1][0].ends_episode or way[0][1] >= way[1][1])]
+    terms = [_Term(line, line.value) for line in sources.lines if line.value and line.timing != "step"]
+    endings = [term for term in terms if term.line.ends_episode]
+    singles = [[ending] for ending in endings]
+    pairs = [[ending, other] for ending in endings for other in terms if _can_add_up(ending, other)]
     # Another script may end the episode that a line has rewarded.
-    others = [[(each, each.value or 0)] for each in lines if not each.ends_episode]
-    for ways in (singles, pairs, others):
-        for is_exact in (True,) if tally.noise and is_computed else (True, False):
-            if found := [way for way in ways if _is_near(_total(way), value, None if is_exact else tally)]:
-                return found
+    others = [[term] for term in terms if not term.line.ends_episode]
+    slacks = [0] if may_be_computed else [0, _slack(tally)]
+    for ways, slack in itertools.product((singles, pairs, others), slacks):
+        fitting = [way for way in ways if _is_near(_total(way), value, slack)]
+        if fitting:
+            return fitting
     return []
 
 
+def _can_add_up(ending: _Term, other: _Term) -> bool:
+    """Whether an ending can come on top of another reward. Two endings count once, with the larger first."""
+    if not ending.line.call.startswith("Add") or ending.line == other.line:
+        return False
+    return not other.line.ends_episode or ending.amount >= other.amount
+
+
 def _ways_on_the_way(value: float, tally: Tally, sources: Sources) -> list[Way]:
-    lines = [each for each in sources.lines if each.value and each.timing != "step" and not each.ends_episode]
+    """The ways in which a decision within an episode may have earned this value. None if it is too unclear."""
+    lines = [line for line in sources.lines if line.timing != "step" and not line.ends_episode]
+    terms = [_Term(line, line.value) for line in lines if line.value]
     # A line that can come in every step is as likely as another that gives the same at once.
-    often = _repeated((each for each in lines if each.timing != "event"), sources.decision_period or MOST_REPEATS)
-    direct = _fitting([[(each, each.value or 0)] for each in lines] + often, value, tally)
-    counts = {each: times * tally.episodes for each, times in constants_on_the_way(tally).items()}
-    count, decisions = counts.get(value, 0), tally.episodes * tally.decisions
-    # Two commoner things may have come in one decision.
-    commoner = [each for each in counts if counts[each] > count]
-    sums = [
-        (counts[a] * counts[b] / decisions, a, b)
-        for a, b in itertools.combinations_with_replacement(commoner, 2)
-        if abs(a + b - value) <= SAME * abs(value)
-    ]
-    if not sums:
+    often = _repeated([term for term in terms if term.line.timing != "event"], sources.decision_period or MOST_REPEATS)
+    direct = _fitting([[term] for term in terms] + often, value, tally)
+    counts = {constant: times * tally.episodes for constant, times in constants_on_the_way(tally).items()}
+
+    coincidence = _likeliest_sum(value, counts, decisions=tally.episodes * tally.decisions)
+    if coincidence is None:
         # One of a pair may be too rare to have come alone.
-        seen = [[(each, each.value or 0)] for each in lines if any(_is_near(each.value or 0, a, None) for a in counts)]
-        pairs = [[*a, (b, b.value or 0)] for a in seen for b in lines if a[0][0] != b]
-        return direct or _fitting(_repeated((way[0][0] for way in seen), MOST_EVENTS) + pairs, value, tally)
-    expected, first, second = max(sums)
-    terms = (
-        [_ways_on_the_way(each, tally, sources) for each in (first, second)]
-        if not direct or is_chance(count, expected)
-        else []
-    )
-    together = [[*a, *b] for a, b in itertools.product(*terms)] if terms else []
+        seen = [term for term in terms if any(_is_near(term.amount, constant) for constant in counts)]
+        pairs = [[term, other] for term in seen for other in terms if term.line != other.line]
+        return direct or _fitting(_repeated(seen, MOST_EVENTS) + pairs, value, tally)
+
+    expected, first, second = coincidence
+    if direct and not is_chance(counts.get(value, 0), expected):
+        return direct
+    ways_of_both = itertools.product(_ways_on_the_way(first, tally, sources), _ways_on_the_way(second, tally, sources))
+    together = [one + other for one, other in ways_of_both]
     if direct and together and not _lines_in(direct) <= _lines_in(together):
         return []
     return direct or together
 
 
-def constants_on_the_way(tally: Tally) -> dict[float, float]:
-    """Each with how often an episode has it."""
-    sizes = ((value_in(label), size) for label, size in tally.parts.items() if not label.endswith(AT_END))
-    return {value: size / value for value, size in sizes if value}
+def _likeliest_sum(value: float, counts: dict[float, float], decisions: float) -> tuple[float, float, float] | None:
+    """How often two commoner constants that add up to this value would come in one decision by chance, and the two."""
+    commoner = [constant for constant, count in counts.items() if count > counts.get(value, 0)]
+    sums = [
+        (counts[first] * counts[second] / decisions, first, second)
+        for first, second in itertools.combinations_with_replacement(commoner, 2)
+        if _is_near(first + second, value)
+    ]
+    return max(sums, default=None)
 
 
 def _fitting(ways: list[Way], value: float, tally: Tally) -> list[Way]:
-    # `SetReward` also wipes some of the cost of a step.
-    adding = replace(tally, step_reward=0)
-    return [way for way in ways if _is_near(_total(way), value, tally if way[0][0].call.startswith("Set") else adding)]
+    """Those that add up to this value."""
+    fitting = []
+    for way in ways:
+        # `SetReward` also wipes some of the cost of a step.
+        slack = _slack(tally) if way[0].line.call.startswith("Set") else tally.noise
+        if _is_near(_total(way), value, slack):
+            fitting.append(way)
+    return fitting
+
+
+def _repeated(terms: Iterable[_Term], most: int) -> list[Way]:
+    """Each line that adds its reward, from twice up to `most` times in one decision."""
+    adding = [term for term in terms if term.line.call.startswith("Add")]
+    return [[_Term(line, times * amount)] for line, amount in adding for times in range(2, most + 1)]
 
 
 def _lines_in(ways: list[Way]) -> set[RewardLine]:
-    return {line for way in ways for line, _ in way}
-
-
-def _repeated(lines: Iterable[RewardLine], most: int) -> list[Way]:
-    adding = (each for each in lines if each.call.startswith("Add"))
-    return [[(each, times * (each.value or 0))] for each in adding for times in range(2, most + 1)]
+    return {term.line for way in ways for term in way}
 
 
 def _total(way: Way) -> float:
-    return sum(amount for _, amount in way)
+    return sum(term.amount for term in way)
 
 
-def _is_multiple(value: float, of: float | None) -> bool:
-    return bool(of and (times := round(value / of)) > 0 and math.isclose(times * of, value, rel_tol=SAME))
+def _is_multiple(value: float, unit: float | None) -> bool:
+    if not unit:
+        return False
+    times = round(value / unit)
+    return times > 0 and math.isclose(times * unit, value, rel_tol=SAME)
 
 
-def _is_near(first: float, second: float, tally: Tally | None) -> bool:
-    slack = abs(tally.step_reward) + tally.noise if tally else 0
-    return abs(first - second) <= slack + SAME * abs(second)
+def _slack(tally: Tally) -> float:
+    """How far the cost of a step and a computed reward may move what a decision earns."""
+    return abs(tally.step_reward) + tally.noise
 
 
-def _once(lines: Iterable[RewardLine]) -> Lines:
-    by_place = defaultdict(list)
-    for each in lines:
-        by_place[each.location, each.name].append(each)
-    return tuple(alike[0] for alike in by_place.values())
+def _is_near(amount: float, value: float, slack: float = 0) -> bool:
+    return abs(amount - value) <= slack + SAME * abs(value)
 
 
-def _with_own(found: list[Part], tally: Tally, total: float) -> list[Part]:
-    """A game may record only what it computes, or its constants too, which must not count twice."""
+def _distinct(lines: Iterable[RewardLine]) -> Lines:
+    """The first line of each place and name."""
+    by_place: dict[object, RewardLine] = {}
+    for line in lines:
+        by_place.setdefault((line.location, line.name), line)
+    return tuple(by_place.values())
+
+
+def _with_own_parts(traced: list[Part], tally: Tally, total: float) -> list[Part]:
+    """Adds the parts that the game records itself. Those may include its constants, which must not count twice."""
     own = [Part(label.removeprefix(OWN), size) for label, size in tally.parts.items() if label.startswith(OWN) and size]
-    new = [one for one in own if not any(_are_alike(one, each) for each in found)]
-    scale = sum(abs(each.per_episode) for each in found + own) or 1
-    choices = ([*found, *new], [*found, *own], own) if own else (found,)
+    if not own:
+        return traced
+    new = [part for part in own if not any(_are_alike(part, other) for other in traced)]
+    scale = sum(abs(part.per_episode) for part in traced + own) or 1
+
+    def unexplained(parts: list[Part]) -> float:
+        return abs(total - sum(part.per_episode for part in parts)) / scale // SAME_PART
+
     # Of those that leave about as little unexplained, the first keeps the most lines.
-    return min(choices, key=lambda parts: abs(total - sum(each.per_episode for each in parts)) / scale // SAME_PART)
+    return min(traced + new, traced + own, own, key=unexplained)
 
 
 def _are_alike(first: Part, second: Part) -> bool:

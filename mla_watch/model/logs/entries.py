@@ -22,13 +22,15 @@ class HistogramSummary:
 
 @dataclass(slots=True)
 class Text:
+    """A logged text, such as a trainer's settings."""
+
     tag: str
     text: str
 
 
 @dataclass(slots=True)
 class Damage:
-    """`what` finishes a sentence that starts with the file's name."""
+    """A part of a file that cannot be read. `what` finishes a sentence that starts with the file's name."""
 
     file: str
     what: str
@@ -36,6 +38,8 @@ class Damage:
 
 @dataclass(slots=True)
 class FileStart:
+    """The entries after this one come from the file of this name."""
+
     name: str
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from .metrics import Metric
 
+# ML-Agents logs the single episodes behind a point under its tag with this ending.
 HISTOGRAM = "_hist"
 # By role. None where an algorithm has no such setting.
 SettingNames = dict[str, str | None]
@@ -15,7 +16,7 @@ SettingNames = dict[str, str | None]
 
 @dataclass(frozen=True)
 class Framework:
-    """Patterns are regular expressions that match a whole tag."""
+    """How one training framework logs. Patterns are regular expressions that match a whole tag."""
 
     name: str
     title: str
@@ -47,6 +48,7 @@ class Framework:
     # Names of the step column in its CSV log, and what makes the other columns into tags.
     csv_steps: tuple[str, ...] = ()
     csv_prefix: str = ""
+    # For `explain`: what one point, and one step, stands for.
     point_is: str = "one logged value"
     step_is: str = "the step that the logger was given"
 
@@ -64,11 +66,13 @@ class Framework:
         return None
 
     def metric_of(self, tag: str) -> Metric | None:
+        """The metric of a tag, or of its histogram."""
         meaning = self.meaning(tag.removesuffix(HISTOGRAM))
         return meaning[0] if meaning else None
 
 
 def has_tag(tags: Collection[str], pattern: str) -> bool:
+    """Whether any of these tags matches the pattern as a whole."""
     return any(re.fullmatch(pattern, tag) for tag in tags)
 
 

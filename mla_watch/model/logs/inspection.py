@@ -5,7 +5,6 @@ import re
 from dataclasses import dataclass, field
 from typing import Literal
 
-from mla_watch.in_trainer.inspection.sample import PICTURE_WIDTH, capacity_for  # OLD -> goes with Inspection.capacity
 from mla_watch.model.project.matching import Shapes
 
 from .tally import Tally
@@ -218,11 +217,6 @@ class Inspection:
         branches = tuple(len(action.shares) for action in self.actions if action.kind == "discrete")
         sensors = {sensor.name: tuple(sensor.shape) for sensor in self.sensors}
         return Shapes(sensors, len(self.actions) - len(branches), branches)
-
-    @property
-    def capacity(self) -> int:  # OLD -> measures.inspections.sample_capacity
-        """How many decisions a full sample of this game holds."""
-        return capacity_for(sum(PICTURE_WIDTH if sensor.is_camera else sensor.size for sensor in self.sensors))
 
     @property
     def episodes(self) -> int:

@@ -6,7 +6,7 @@ from mla_watch.model.wording import number, percent
 
 
 class Metric(Enum):
-    """Each has its plain name, its best-known tag, what it means, and its healthy shape."""
+    """A thing that can be logged. Each has its plain name, its best-known tag, what it means, and its healthy shape."""
 
     tag: str
     means: str
@@ -14,7 +14,10 @@ class Metric(Enum):
 
     def __new__(cls, name: str, tag: str = "", means: str = "", healthy: str = "") -> "Metric":
         metric = object.__new__(cls)
-        metric._value_, metric.tag, metric.means, metric.healthy = name, tag, means, healthy
+        metric._value_ = name
+        metric.tag = tag
+        metric.means = means
+        metric.healthy = healthy
         return metric
 
     REWARD = (
@@ -209,7 +212,9 @@ TALLIED = (
 
 
 def metric_named(name: str) -> Metric | None:
-    if (plain := _plain(name)) == "success":
+    """The metric that a user means by a plain name or a tag, however it is spaced or capitalised."""
+    plain = _plain(name)
+    if plain == "success":
         return Metric.SUCCESS
     for metric in Metric:
         if plain in (_plain(metric.label), _plain(metric.tag), _plain(metric.tag.rpartition("/")[2])):

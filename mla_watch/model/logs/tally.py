@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 
 @dataclass(frozen=True)
 class Tally:
+    """The endings and reward parts of some episodes together."""
+
     episodes: float
     # The mean length of an episode.
     decisions: float

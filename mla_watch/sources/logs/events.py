@@ -14,12 +14,18 @@ from mla_watch.model.logs.entries import Damage, Entry, HistogramSummary, Text
 from .records import RecordSplitter
 
 # The bytes by which protobuf marks these fields.
-WALL_TIME_FIELD, STEP_FIELD, VALUE_FIELD = 0x09, 0x10, b"\x15"
-# To the first byte, the time, what holds the step and the tag, and the value. Longer events go to protobuf.
+WALL_TIME_FIELD = 0x09
+STEP_FIELD = 0x10
+VALUE_FIELD = b"\x15"
+# By an event's length, what unpacks it to the first byte, the time, what holds the step and the tag, and the value.
+# Longer events go to protobuf.
 SCALAR_BY_LENGTH = {length: struct.Struct(f"<Bd{length - 13}sf").unpack for length in range(14, 256)}
 FLOAT = struct.Struct("<f")
+# The name of the first node of a network's graph.
 FIRST_NODE = re.compile(rb"(?s)\n[\x80-\xff]*[\x00-\x7f]\n.([\w/]+)")
+# A shape is the bytes of a scalar event between its step and its value. So many are remembered.
 MAX_SHAPES = 20_000
+# For each type of tensor, the field that lists its values, and how to unpack one from its raw bytes.
 NUMBER_TYPES = {
     types_pb2.DT_FLOAT: ("float_val", FLOAT),
     types_pb2.DT_DOUBLE: ("double_val", struct.Struct("<d")),
@@ -29,10 +35,10 @@ NUMBER_TYPES = {
 
 
 class EventDecoder:
-    """A scalar event is a time, a step, a tag and four bytes of value.
+    """Turns the bytes of one event file into entries, however they are chunked.
 
-    Protobuf parses the bytes around each tag once. Later events with the same bytes need only their numbers read,
-    which is several times faster.
+    A scalar event is a time, a step, a tag and four bytes of value. Protobuf parses the bytes around each tag once.
+    Later events with the same bytes need only their numbers read, which is several times faster.
     """
 
     def __init__(self, file: str) -> None:
@@ -41,17 +47,23 @@ class EventDecoder:
         self._tag_by_shape: dict[bytes, str] = {}
 
     def feed(self, chunk: bytes) -> list[Entry]:
+        """The entries that these next bytes complete."""
         entries: list[Entry] = []
         for stretch in self._records.feed(chunk):
-            entries += [Damage(self._file, stretch)] if isinstance(stretch, str) else self._decode(stretch)
+            if isinstance(stretch, str):
+                entries.append(Damage(self._file, stretch))
+            else:
+                entries += self._decode(stretch)
         return entries
 
     def _decode(self, payloads: list[bytes]) -> list[Entry]:
         entries: list[Entry] = []
         tag_of = self._tag_by_shape.get
-        step, step_bytes = 0, b""
+        step = 0
+        step_bytes = b""
         for payload in payloads:
-            if unpack := SCALAR_BY_LENGTH.get(len(payload)):
+            unpack = SCALAR_BY_LENGTH.get(len(payload))
+            if unpack:
                 first, wall_time, middle, value = unpack(payload)
                 if not (step_bytes and middle.startswith(step_bytes)):
                     step, step_bytes = _read_step(middle)
@@ -66,11 +78,13 @@ class EventDecoder:
         return entries
 
     def _learn(self, shape: bytes) -> str | None:
-        if shape.endswith(VALUE_FIELD) and (tag := _plain_tag(shape)):
-            if len(self._tag_by_shape) < MAX_SHAPES:
-                self._tag_by_shape[shape] = tag
-            return tag
-        return None
+        """The tag of a shape that is new in this file. None if it is not that of a plain scalar."""
+        if not shape.endswith(VALUE_FIELD):
+            return None
+        tag = _plain_tag(shape)
+        if tag and len(self._tag_by_shape) < MAX_SHAPES:
+            self._tag_by_shape[shape] = tag
+        return tag
 
 
 @lru_cache(MAX_SHAPES)
@@ -96,13 +110,17 @@ def _read_step(middle: bytes) -> tuple[int, bytes]:
 
 
 def _entries(event: Any) -> list[Entry]:
+    """The entries in an event that protobuf has parsed."""
     entries: list[Entry] = []
-    step, wall_time = event.step, event.wall_time
+    step = event.step
+    wall_time = event.wall_time
     # A log that holds only a network can still say what wrote it.
-    if event.graph_def and (first_node := FIRST_NODE.match(event.graph_def)):
+    first_node = event.graph_def and FIRST_NODE.match(event.graph_def)
+    if first_node:
         entries.append(Text(f"graph/{first_node[1].decode()}", ""))
     for item in event.summary.value[:]:
-        kind, tag = item.WhichOneof("value"), item.tag
+        kind = item.WhichOneof("value")
+        tag = item.tag
         if kind == "simple_value":
             entries.append((tag, step, wall_time, item.simple_value))
         elif kind == "histo":
@@ -118,6 +136,7 @@ def _entries(event: Any) -> list[Entry]:
 
 
 def _text(tensor: Any) -> str:
+    """Its cells, a line each. A table of two columns becomes `key: value` lines."""
     cells = [cell.decode(errors="replace") for cell in tensor.string_val]
     if [dimension.size for dimension in tensor.tensor_shape.dim][1:] == [2]:
         return "\n".join(f"{key}: {value}" for key, value in zip(cells[::2], cells[1::2], strict=False))
@@ -125,6 +144,7 @@ def _text(tensor: Any) -> str:
 
 
 def _number(tensor: Any) -> float | None:
+    """Its value, if it holds just one number."""
     if tensor.dtype not in NUMBER_TYPES or any(dimension.size != 1 for dimension in tensor.tensor_shape.dim):
         return None
     field, packed = NUMBER_TYPES[tensor.dtype]

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from mla_watch.model.logs.entries import Damage, Entry, FileStart, HistogramSummary, Text
-from mla_watch.model.logs.framework import UNKNOWN, Framework
+from mla_watch.model.logs.framework import HISTOGRAM, UNKNOWN, Framework
 from mla_watch.model.logs.inspection import Inspection
 from mla_watch.model.logs.metrics import Metric
 from mla_watch.model.logs.series import Histograms, Series
@@ -17,8 +17,7 @@ from .inspection_record import INSPECTION_TAG, parse_inspection
 from .logged_text import is_settings_tag, parse_logged_settings
 
 MAX_TAGS = 10_000
-# ML-Agents logs the single episodes behind a point under its tag with this ending.
-HISTOGRAM = "_hist"
+# A step that comes before any that a log can hold.
 BEFORE_ALL = -(2**63)
 
 
@@ -57,6 +56,8 @@ class Observer:
 
 
 class History:
+    """All that one behavior has logged, less what a resume from an earlier checkpoint abandoned."""
+
     def __init__(self, observer: Observer | None = None) -> None:
         self.framework: Framework = UNKNOWN
         self.series: dict[str, Series] = {}
@@ -65,6 +66,7 @@ class History:
         # Those of the last launch that has any, and its file.
         self.inspections: list[Inspection] = []
         self.inspected_file = ""
+        # The file that is being read.
         self.file = ""
         # One entry for each distinct step: a summary, in ML-Agents.
         self.steps = array("q")
@@ -75,6 +77,7 @@ class History:
         self._step = BEFORE_ALL
         self._ranked_tags: dict[Metric, list[tuple[int, str]]] = {}
         self._tags: dict[Metric, list[str]] = {}
+        # Tags whose x axis is not the run's step count.
         self._off_axis: set[str] = set()
         # Tags whose point is whole only with the histogram that follows it.
         self._counted: set[str] = set()
@@ -94,13 +97,18 @@ class History:
         return self._tags.get(metric, [])
 
     def histograms_of(self, metric: Metric) -> Histograms | None:
-        return next((self.histograms.get(tag + HISTOGRAM) for tag in self.tags(metric)), None)
+        """Those of its best tag, if that has any."""
+        tags = self.tags(metric)
+        return self.histograms.get(tags[0] + HISTOGRAM) if tags else None
 
     def is_on_step_axis(self, tag: str) -> bool:
         return tag not in self._off_axis
 
     def take(self, entries: Iterable[Entry]) -> None:
-        observer, in_this_file = self._observer, self._in_this_file
+        """Adds entries in the order written, and tells the observer as it goes."""
+        # This loop runs for millions of points, so the usual ones take no call.
+        observer = self._observer
+        in_this_file = self._in_this_file
         for entry in entries:
             if not isinstance(entry, tuple):
                 self._take_other(entry)
@@ -110,8 +118,10 @@ class History:
             if series is None or step != self._step or step < series.steps[-1]:
                 if series is not None and step > self._step and tag not in self._off_axis:
                     self._advance(step, wall_time)
-                elif (series := self._make_room(tag, step, wall_time)) is None:
-                    continue
+                else:
+                    series = self._make_room(tag, step, wall_time)
+                    if series is None:
+                        continue
             series.steps.append(step)
             series.wall_times.append(wall_time)
             series.values.append(value)
@@ -140,8 +150,7 @@ class History:
             self._observer.damaged(Damage(self.file, f"has more than {MAX_TAGS:,} tags, the limit"))
             return None
         series = self._add_series(tag) if is_new else self.series[tag]
-        # Inside a file a repeated step is ordinary. A new file that repeats one replaces it.
-        goes_back = bool(series.steps) and step < series.steps[-1] + (tag not in self._in_this_file)
+        goes_back = self._goes_back(series, step)
         if tag not in self._off_axis:
             if self._file_is_new or (goes_back and self.framework is not UNKNOWN and step < self._step):
                 self._begin_launch(step)
@@ -154,7 +163,17 @@ class History:
         self._in_this_file[tag] = series
         return series
 
+    def _goes_back(self, series: Series, step: int) -> bool:
+        """Whether a point at this step replaces some that the series has."""
+        if not series.steps:
+            return False
+        # Inside a file a repeated step is ordinary. A new file that repeats one replaces it.
+        if series.tag in self._in_this_file:
+            return step < series.steps[-1]
+        return step <= series.steps[-1]
+
     def _advance(self, step: int, wall_time: float) -> None:
+        """Begins the summary of a later step."""
         self._observer.step_ends(step)
         self._step = step
         self.steps.append(step)
@@ -162,6 +181,7 @@ class History:
         self._observer.step_begins()
 
     def _begin_launch(self, step: int) -> None:
+        """Notes that a launch begins at this step, and drops what earlier ones logged from there on."""
         self._file_is_new = False
         keep = bisect_left(self.steps, step)
         self.launch_starts = [*(start for start in self.launch_starts if start < keep), keep]
@@ -173,7 +193,8 @@ class History:
                 series.rewind(step)
         for histograms in self.histograms.values():
             histograms.rewind(step)
-        del self.steps[keep:], self.wall_times[keep:]
+        del self.steps[keep:]
+        del self.wall_times[keep:]
         self._step = self.steps[-1] if self.steps else BEFORE_ALL
         self._in_this_file.clear()
         self._observer.rewound(step, abandoned_step)
@@ -185,41 +206,58 @@ class History:
         return series
 
     def _recognise(self, tag: str) -> None:
-        if self.framework is UNKNOWN and (framework := recognise(tag)):
+        """Settles the framework, if this is the first tag that gives one away."""
+        if self.framework is not UNKNOWN:
+            return
+        framework = recognise(tag)
+        if framework:
             self.framework = framework
             for earlier in self.series:
                 self._classify(earlier)
 
     def _classify(self, tag: str) -> None:
+        """Files a tag under its metric, or as one with another x axis."""
         if not re.fullmatch(self.framework.on_step_axis, tag, re.DOTALL):
             self._off_axis.add(tag)
-        elif meaning := self.framework.meaning(tag):
-            ranked = self._ranked_tags.setdefault(meaning[0], [])
-            ranked.append((meaning[1], tag))
-            self._tags[meaning[0]] = [tag for _, tag in sorted(ranked)]
+            return
+        meaning = self.framework.meaning(tag)
+        if meaning:
+            metric, rank = meaning
+            ranked = self._ranked_tags.setdefault(metric, [])
+            ranked.append((rank, tag))
+            self._tags[metric] = [tag for _, tag in sorted(ranked)]
 
     def _take_other(self, entry: HistogramSummary | Text | Damage | FileStart) -> None:
         if isinstance(entry, HistogramSummary):
-            if entry.tag not in self.histograms and len(self.histograms) < MAX_TAGS:
-                self.histograms[entry.tag] = Histograms(entry.tag)
-            if (histograms := self.histograms.get(entry.tag)) is not None:
-                histograms.add(entry)
-                self._complete(entry.tag.removesuffix(HISTOGRAM), entry.step)
+            self._take_histogram(entry)
         elif isinstance(entry, Damage):
             self._observer.damaged(entry)
         elif isinstance(entry, FileStart):
             self.begin_file(entry.name)
-        elif entry.tag.startswith(INSPECTION_TAG):
-            if inspection := parse_inspection(entry.text):
-                self.add_inspection(inspection)
         else:
-            self._recognise(entry.tag)
-            if is_settings_tag(entry.tag):
-                self.logged_settings = parse_logged_settings(entry.text)
-                self._observer.settings_changed()
+            self._take_text(entry)
 
-    def _complete(self, tag: str, step: int) -> None:
-        if (series := self.series.get(tag)) and series.steps[-1] == step:
+    def _take_histogram(self, histogram: HistogramSummary) -> None:
+        """Stores it, and tells of the point that it completes."""
+        if histogram.tag not in self.histograms:
+            if len(self.histograms) >= MAX_TAGS:
+                return
+            self.histograms[histogram.tag] = Histograms(histogram.tag)
+        self.histograms[histogram.tag].add(histogram)
+        tag = histogram.tag.removesuffix(HISTOGRAM)
+        series = self.series.get(tag)
+        if series and series.steps[-1] == histogram.step:
             self._counted.add(tag)
             if tag in self._observer.awaited:
                 self._observer.point_arrived(tag)
+
+    def _take_text(self, text: Text) -> None:
+        if text.tag.startswith(INSPECTION_TAG):
+            inspection = parse_inspection(text.text)
+            if inspection:
+                self.add_inspection(inspection)
+            return
+        self._recognise(text.tag)
+        if is_settings_tag(text.tag):
+            self.logged_settings = parse_logged_settings(text.text)
+            self._observer.settings_changed()

@@ -21,9 +21,16 @@ def is_settings_tag(tag: str) -> bool:
 def parse_logged_settings(text: str) -> dict[str, Any]:
     """Reads ML-Agents' indented `key: value` lines, and CleanRL's Markdown table, to dotted keys."""
     lines = text[:MAX_CHARACTERS].splitlines()
-    if rows := [row for line in lines if (row := TABLE_ROW.fullmatch(line))]:
+    rows = [row for row in map(TABLE_ROW.fullmatch, lines) if row]
+    if rows:
+        # The first two are the header and the line under it.
         return flatten({row[1]: _value(row[2]) for row in rows[2:]})
+    return modernise(_parse_indented(lines))
+
+
+def _parse_indented(lines: list[str]) -> dict[str, Any]:
     flat: dict[str, Any] = {}
+    # The indent and name of each section that the line is in.
     parents: list[tuple[int, str]] = []
     for line in lines:
         key, colon, value = line.lstrip("\t").partition(":")
@@ -35,15 +42,18 @@ def parse_logged_settings(text: str) -> dict[str, Any]:
             flat |= flatten({key.strip(): _value(value)}, "".join(f"{name}." for _, name in parents))
         else:
             parents.append((indent, key.strip()))
-    return modernise(flat)
+    return flat
 
 
 # Every resume states them again, and YAML is slow to parse.
 @lru_cache(256)
 def _value(text: str) -> Any:
+    """A value as Python printed it. Numbers stay text."""
     text = text.strip()
     # Old releases print a nested section as a Python dict, which is YAML too.
-    if text.startswith("{") and text.count("{") + text.count("[") <= MAX_DEPTH and not set(text) & set("*!"):
+    is_shallow = text.count("{") + text.count("[") <= MAX_DEPTH
+    may_have_alias_or_tag = "*" in text or "!" in text
+    if text.startswith("{") and is_shallow and not may_have_alias_or_tag:
         try:
             return yaml.safe_load(text)
         except (yaml.YAMLError, ValueError):

@@ -17,22 +17,24 @@ class Realigner:
         self._true_step: int | None = None
 
     def feed(self, entries: list[Entry]) -> list[Entry]:
+        """The entries that are ready, on the true steps. Those of most frameworks pass as they are."""
         if self._step_tags is None:
-            if (first := next((entry for entry in entries if isinstance(entry, tuple)), None)) is None:
-                return entries
-            framework = recognise(first[0])
-            self._step_tags = framework.step_tags if framework else frozenset()
+            self._step_tags = _step_tags_of(entries)
         if not self._step_tags:
             return entries
         ready: list[Entry] = []
         for entry in entries:
-            if isinstance(entry, tuple) and entry[1] != self._logged_step:
-                # An iteration that never said is left on the axis that it came with.
-                ready += self._held
-                self._held, self._logged_step, self._true_step = [], entry[1], None
+            if isinstance(entry, tuple):
+                tag, step, _, value = entry
+                if step != self._logged_step:
+                    # An iteration that never said is left on the axis that it came with.
+                    ready += self._held
+                    self._held = []
+                    self._logged_step = step
+                    self._true_step = None
+                if self._true_step is None and tag in self._step_tags:
+                    self._true_step = _true_step(step, value)
             self._held.append(entry)
-            if isinstance(entry, tuple) and self._true_step is None and entry[0] in self._step_tags:
-                self._true_step = _exact(entry[1], entry[3])
             if self._true_step is not None or self._logged_step is None:
                 ready += [self._moved(held) for held in self._held]
                 self._held = []
@@ -42,10 +44,25 @@ class Realigner:
         if self._true_step is None:
             return entry
         if isinstance(entry, tuple):
-            return entry[0], self._true_step, entry[2], entry[3]
-        return replace(entry, step=self._true_step) if isinstance(entry, HistogramSummary) else entry
+            tag, _, wall_time, value = entry
+            return tag, self._true_step, wall_time, value
+        if isinstance(entry, HistogramSummary):
+            return replace(entry, step=self._true_step)
+        return entry
 
 
-def _exact(logged_step: int, value: float) -> int:
-    """The value is a 32-bit float, so where it is just the logged step, that is the more exact."""
-    return logged_step if not 0 <= value < 2**62 or abs(value - logged_step) <= 1e-6 * value else round(value)
+def _step_tags_of(entries: list[Entry]) -> frozenset[str] | None:
+    """The tags that give the true step, by the framework of the first point. None until there is a point."""
+    for entry in entries:
+        if isinstance(entry, tuple):
+            framework = recognise(entry[0])
+            return framework.step_tags if framework else frozenset()
+    return None
+
+
+def _true_step(logged_step: int, value: float) -> int:
+    """The step that a value states. It is a 32-bit float, so where it is just the logged step, that is more exact."""
+    can_be_a_step = 0 <= value < 2**62
+    if not can_be_a_step or abs(value - logged_step) <= 1e-6 * value:
+        return logged_step
+    return round(value)

@@ -9,7 +9,10 @@ import numpy as np
 from google_crc32c import value as crc32c
 from numpy.typing import NDArray
 
+# A record is a header (the length and its checksum), a payload, and the payload's checksum.
 HEADER = struct.Struct("<QI")
+# The bytes of a record beside its payload.
+FRAME_BYTES = HEADER.size + 4
 MAX_RECORD_BYTES = 128 * 1024 * 1024
 MAX_CACHED_HEADERS = 4096
 # Where a header may start: a length that fits in four bytes and is not zero.
@@ -23,10 +26,13 @@ Checksums = TypeVar("Checksums", int, NDArray[np.int64])
 
 
 def masked_crc(data: bytes) -> int:
+    """The checksum as an event file stores it."""
     return _masked(int(crc32c(data)))
 
 
 class RecordSplitter:
+    """Finds the records of one file. After damage it goes on from the next sound header."""
+
     def __init__(self) -> None:
         self._pending = b""
         self._at_start = True
@@ -52,21 +58,23 @@ class RecordSplitter:
         return found
 
     def _records_from(self, data: bytes, position: int) -> tuple[list[bytes], list[int], int]:
-        """Up to the first header that is not sound, or the first record that is not all there."""
-        payloads, checksums = [], []
-        header, known = data[position : position + HEADER.size], self._unpackers.get
+        """Payloads, their checksums and where they end: at a header that is not sound, or a record that is torn."""
+        payloads = []
+        checksums = []
+        header = data[position : position + HEADER.size]
+        known = self._unpackers.get
         try:
             while unpack := known(header) or self._unpacker(header):
                 payload, checksum, header = unpack(data, position)
                 payloads.append(payload)
                 checksums.append(checksum)
-                position += len(payload) + 16
+                position += len(payload) + FRAME_BYTES
         except struct.error:
             pass
         return payloads, checksums, position
 
     def _unpacker(self, header: bytes) -> Unpack | None:
-        """None unless the header is sound."""
+        """What unpacks a record with this header. None unless the header is sound."""
         length, checksum = HEADER.unpack(header)
         if length > MAX_RECORD_BYTES or checksum != masked_crc(header[:8]):
             return None
@@ -77,7 +85,10 @@ class RecordSplitter:
 
     def _find_header(self, data: bytes, position: int, size: int) -> int:
         """The next sound header. With none, the first place where one could still begin."""
-        while (match := POSSIBLE_HEADER.search(data, position)) and match.start() + HEADER.size <= size:
+        while True:
+            match = POSSIBLE_HEADER.search(data, position)
+            if not match or match.start() + HEADER.size > size:
+                break
             if self._unpacker(data[match.start() : match.start() + HEADER.size]):
                 self._lost = False
                 return match.start()
@@ -91,9 +102,11 @@ def _masked(crc: Checksums) -> Checksums:
 
 
 def _checked(payloads: list[bytes], checksums: list[int]) -> Iterator[list[bytes] | str]:
+    """Stretches of sound payloads, with a description in place of each whose checksum is wrong."""
     if not payloads:
         return
-    actual, start = _masked(np.fromiter(map(crc32c, payloads), np.int64, len(payloads))), 0
+    actual = _masked(np.fromiter(map(crc32c, payloads), np.int64, len(payloads)))
+    start = 0
     for wrong in np.flatnonzero(actual != np.fromiter(checksums, np.int64, len(checksums))):
         yield payloads[start:wrong]
         yield "has a record with a wrong checksum"
@@ -102,6 +115,7 @@ def _checked(payloads: list[bytes], checksums: list[int]) -> Iterator[list[bytes
 
 
 def _describe(header: bytes, at_start: bool) -> str:
+    """Why these bytes are no header, as `Damage.what` says it."""
     length, checksum = HEADER.unpack(header)
     if checksum == masked_crc(header[:8]):
         return f"has a record of {length:,} bytes, over the limit of {MAX_RECORD_BYTES >> 20} MB"

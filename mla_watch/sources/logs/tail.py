@@ -13,6 +13,7 @@ from .events import EventDecoder
 from .realign import Realigner
 
 CHUNK_BYTES = 1 << 20
+# A file whose first bytes have changed is another file.
 HEAD_BYTES = 64
 EVENT_FILE = re.compile(r"(?!\.).*tfevents(?:\.(\d+))?.*(?<!\.meta)(?<!\.profile-empty)", re.DOTALL)
 
@@ -26,18 +27,21 @@ def is_csv(name: str) -> bool:
 
 
 def event_files(folder: Path) -> list[Path]:
-    """In the order written, which the timestamp in each name gives."""
+    """Those of a folder in the order written, which the timestamp in each name gives."""
     return sorted(
         (path for path in children(folder) if is_event_file(path.name)), key=lambda path: created_at(path.name)
     )
 
 
 def created_at(name: str) -> int:
+    """The timestamp in an event file's name, or 0."""
     match = EVENT_FILE.fullmatch(name)
     return int(match[1] or 0) if match else 0
 
 
 class FileTail:
+    """Follows one event file."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self._decoder = EventDecoder(path.name)
@@ -48,6 +52,7 @@ class FileTail:
         self._failed = False
 
     def was_replaced(self) -> bool:
+        """Whether what was read of it is no longer how it begins."""
         try:
             status = self.path.stat()
             if _version(status) == self._seen or not self._offset:
@@ -58,8 +63,10 @@ class FileTail:
             return False
 
     def read(self) -> Iterator[list[Entry]]:
+        """The entries that it has gained, a chunk at a time."""
         try:
-            if (version := _version(self.path.stat())) == self._seen or not self.path.is_file():
+            version = _version(self.path.stat())
+            if version == self._seen or not self.path.is_file():
                 return
             while chunk := self._next_chunk():
                 yield self._realigner.feed(self._decoder.feed(chunk))
@@ -79,10 +86,11 @@ class FileTail:
 
 
 class FolderTail:
-    """`source` is a folder of event files, or one log file. Files named in `skipped` are never read."""
+    """Follows `source`: a folder of event files, or one log file. Files named in `skipped` are never read."""
 
     def __init__(self, source: Path, skipped: frozenset[str] = frozenset()) -> None:
-        self._source, self._skipped = source, skipped
+        self._source = source
+        self._skipped = skipped
         self._tails: list[FileTail | CsvTail] = []
 
     def is_outdated(self) -> bool:
@@ -91,6 +99,7 @@ class FolderTail:
         return self._files()[: len(known)] != known or any(tail.was_replaced() for tail in self._tails)
 
     def read(self) -> Iterator[list[Entry]]:
+        """The entries that its files have gained, in the order written."""
         # List first: whatever an old file holds by now was written before the new ones began.
         known = {tail.path for tail in self._tails}
         new = [path for path in self._files() if path not in known]
@@ -108,4 +117,5 @@ class FolderTail:
 
 
 def _version(status: os.stat_result) -> tuple[int, int, int]:
+    """Changes whenever the file does."""
     return status.st_ino, status.st_size, status.st_mtime_ns

@@ -9,6 +9,8 @@ from mla_watch.model.config.behavior import as_mapping, as_number
 from mla_watch.sources.config.trainer_config import TrainerConfig
 from mla_watch.system.files import read_json
 
+# Parts that add up to this share more than the whole were not timed one after the other.
+MOST_OVERLAP = 0.01
 # A shorter launch is not worth speeding up, and its shares are those of warming up.
 LEAST_SECONDS = 60
 MOST_OF_IT, MUCH_OF_IT = 0.5, 0.35
@@ -16,7 +18,7 @@ SLOW_TIME_SCALE, ENOUGH_GAMES = 5, 4
 
 
 @dataclass(frozen=True)
-class TimeSpent:
+class TimeSpent:  # OLD -> rules.speed_advice.TimeSpent
     """`seconds` is that of the training loop, without the wait for Unity to connect. The next four are its shares."""
 
     seconds: float
@@ -34,15 +36,63 @@ class TimeSpent:
         )
 
 
+@dataclass(frozen=True)
+class Timing:
+    """How a launch spent its time."""
+
+    # Those of the training loop, without the wait for Unity to connect. The next four are shares of them.
+    seconds: float
+    waiting_for_unity: float
+    choosing_actions: float
+    updating: float
+    other: float
+    is_sac: bool
+    # Whether its PyTorch was built to use a GPU.
+    has_cuda: bool
+
+
 def read_timers(run: Path) -> dict[str, Any]:
+    """The tree of timers. Empty if it is missing or damaged."""
     return read_json(run / "run_logs" / "timers.json")
 
 
 def ended_at(timers: Mapping[str, Any]) -> float | None:
+    """When the launch that they time ended, in seconds since 1970."""
     return as_number(as_mapping(timers.get("metadata")).get("end_time_seconds"))
 
 
-def time_spent(timers: Mapping[str, Any], config: TrainerConfig | None) -> TimeSpent | None:
+def timing_of(timers: Mapping[str, Any]) -> Timing | None:
+    """Shares out the time of the training loop.
+
+    None if nothing was timed, or with `threaded: true`, where waiting for Unity and for an update look alike.
+    """
+    totals = _totals(timers)
+    seconds = totals.get("TrainerController.advance", 0)
+    if not seconds or "env_step" not in totals or "thread_root" in totals:
+        return None
+    choosing_seconds = totals.get("SubprocessEnvManager._take_step", 0)
+    # A step also files the experience, which is no waiting. So it is at most what the games took.
+    waiting_seconds = max(0, min(totals["env_step"] - choosing_seconds, totals.get("UnityEnvironment.step", seconds)))
+    waiting = waiting_seconds / seconds
+    choosing = choosing_seconds / seconds
+    updating = totals.get("_update_policy", 0) / seconds
+    other = 1 - waiting - choosing - updating
+    if other < -MOST_OVERLAP:
+        return None
+    return Timing(
+        seconds=seconds,
+        waiting_for_unity=waiting,
+        choosing_actions=choosing,
+        updating=updating,
+        other=max(0, other),
+        is_sac="SACTrainer._update_policy" in totals,
+        has_cuda="+cu" in str(as_mapping(timers.get("metadata")).get("pytorch_version")),
+    )
+
+
+def time_spent(
+    timers: Mapping[str, Any], config: TrainerConfig | None
+) -> TimeSpent | None:  # OLD -> rules.speed_advice
     """None if nothing was timed, or with `threaded: true`, where waiting for Unity and for an update look alike."""
     totals = _totals(timers)
     seconds, choosing = totals.get("TrainerController.advance", 0), totals.get("SubprocessEnvManager._take_step", 0)

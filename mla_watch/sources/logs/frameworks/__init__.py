@@ -16,17 +16,20 @@ def all_frameworks() -> tuple[Framework, ...]:
 
 
 def recognise(tag: str) -> Framework | None:
+    """The framework that a tag gives away, if it does."""
     return next((framework for framework in all_frameworks() if re.fullmatch(framework.marks, tag)), None)
 
 
 def look_up(name: str) -> tuple[Metric, Framework] | None:
-    """By any framework's tag, or by a plain name such as `entropy` or `value loss`."""
+    """The metric of any framework's tag, or of a plain name such as `value loss`, and a framework that logs it."""
+    mean = re.sub(r"_(min|max|std)$", "_mean", name)
     for framework in all_frameworks():
-        mean = re.sub(r"_(min|max|std)$", "_mean", name)
         for tag in (name, mean, framework.csv_prefix + mean):
-            if metric := framework.metric_of(tag):
+            metric = framework.metric_of(tag)
+            if metric:
                 return metric, framework
-    if metric := metric_named(name):
-        having = [framework for framework in all_frameworks() if metric in framework.tags]
-        return metric, max(having, key=lambda framework: framework.follows_unity)
-    return None
+    metric = metric_named(name)
+    if metric is None:
+        return None
+    logging_it = [framework for framework in all_frameworks() if metric in framework.tags]
+    return metric, max(logging_it, key=lambda framework: framework.follows_unity)

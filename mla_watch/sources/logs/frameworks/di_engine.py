@@ -15,6 +15,7 @@ def _learner(name: str) -> str:
 
 
 def algorithm_names(tags: Collection[str], settings: Mapping[str, Any]) -> SettingNames:
+    """Where the algorithm of this run departs from the framework's `setting_names`."""
     names: SettingNames = {}
     if not has_tag(tags, _learner("entropy_loss")):
         names |= {"entropy bonus": None, "rollout": None}

@@ -15,40 +15,58 @@ LEARNER = f"{PREFIX}(info/learner|learners)/[^/]+/(learner_stats/)?"
 EPISODES = f"{PREFIX}(env_runners/|sampler_results/)?"
 EVALUATION = f"{PREFIX}evaluation/(env_runners/)?"
 STEP_COLUMNS = ("timesteps_total", "num_env_steps_sampled_lifetime", "env_runners/num_env_steps_sampled_lifetime")
-WINDOW, NEW_COUNT = "hist_stats/episode_reward", "episodes_this_iter"
+# The rewards of the latest episodes, and how many of those are this iteration's own.
+WINDOW = "hist_stats/episode_reward"
+NEW_COUNT = "episodes_this_iter"
+# So many rewards are remembered, to tell the older part of a window.
+MOST_SEEN = 1000
 
 
 def single_episodes(folder: Path) -> Iterator[tuple[int, float]]:
-    """Each iteration lists its own episodes, topped up with older ones to 100."""
+    """The step and reward of each episode. An iteration lists its own episodes, topped up with older ones to 100."""
     seen: list[float] = []
     for step, count, window in _iterations(folder):
         older = max(0, len(window) - count)
         # Older releases put the new episodes first, and later ones put them last.
         new_come_first = older and window[count:] == seen[-older:] != window[:older]
         new = window[:count] if new_come_first else window[older:]
-        seen = (seen + new)[-1000:]
+        seen = (seen + new)[-MOST_SEEN:]
         yield from ((step, reward) for reward in new)
 
 
 def _iterations(folder: Path) -> Iterator[tuple[int, int, list[float]]]:
+    """For each iteration: its step, how many episodes are its own, and its window of rewards."""
     for row in _results(folder):
-        step = next((figure for key in STEP_COLUMNS if (figure := as_number(row.get(key))) is not None), None)
-        count, window = (row.get(key, row.get(f"env_runners/{key}")) for key in (NEW_COUNT, WINDOW))
-        window = _parse(window) if isinstance(window, str) else window
-        if step is not None and isinstance(window, list):
-            rewards = [figure for value in window if (figure := as_number(value)) is not None]
-            yield int(step), max(0, int(as_number(count) or 0)), rewards
+        steps = _numbers([row.get(column) for column in STEP_COLUMNS])
+        count = as_number(_cell(row, NEW_COUNT)) or 0
+        window = _cell(row, WINDOW)
+        if isinstance(window, str):
+            window = _parse(window)
+        if steps and isinstance(window, list):
+            yield int(steps[0]), max(0, int(count)), _numbers(window)
+
+
+def _cell(row: Mapping[str, Any], key: str) -> Any:
+    """The new API stack files it under `env_runners`."""
+    return row.get(key, row.get(f"env_runners/{key}"))
+
+
+def _numbers(values: list[Any]) -> list[float]:
+    return [number for number in map(as_number, values) if number is not None]
 
 
 def _results(folder: Path) -> Iterator[dict[str, Any]]:
+    """A row for each iteration, from `result.json` or else from `progress.csv`."""
     if (folder / "result.json").is_file():
         with (folder / "result.json").open("rb") as file:
             for line in file:
                 row = as_mapping(_parse(line))
                 row |= as_mapping(row.get("env_runners"))
                 yield row | {WINDOW: as_mapping(row.get("hist_stats")).get("episode_reward")}
-    elif (folder / "progress.csv").is_file() and (table := read_table(folder / "progress.csv", STEP_COLUMNS)):
-        yield from (dict(zip(table.header, cells, strict=False)) for _, cells in table.rows)
+    elif (folder / "progress.csv").is_file():
+        table = read_table(folder / "progress.csv", STEP_COLUMNS)
+        if table:
+            yield from (dict(zip(table.header, cells, strict=False)) for _, cells in table.rows)
 
 
 def _parse(text: str | bytes) -> Any:
@@ -59,6 +77,7 @@ def _parse(text: str | bytes) -> Any:
 
 
 def algorithm_names(tags: Collection[str], settings: Mapping[str, Any]) -> SettingNames:
+    """Where the algorithm of this run departs from the framework's `setting_names`."""
     is_new_stack = has_tag(tags, f"{PREFIX}learners/.+")
     is_sac = "initial_alpha" in settings or has_tag(tags, f"{LEARNER}alpha_(value|loss)")
     if not is_sac and ("entropy_coeff" in settings or has_tag(tags, f"{LEARNER}entropy")):

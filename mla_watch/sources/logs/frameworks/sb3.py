@@ -8,6 +8,7 @@ from mla_watch.model.logs.metrics import Metric
 
 
 def algorithm_names(tags: Collection[str], settings: Mapping[str, Any]) -> SettingNames:
+    """Where the algorithm of this run departs from the framework's `setting_names`."""
     if has_tag(tags, "train/(entropy_loss|value_loss|policy_gradient_loss)"):
         return {}
     # In SAC, TD3 and DQN `n_steps` is the n-step return. Of those, only SAC has an entropy bonus.
