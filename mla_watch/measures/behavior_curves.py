@@ -10,7 +10,6 @@ from mla_watch.model.config.watch_config import BehaviorWatchConfig
 from mla_watch.model.logs.inspection import Inspection
 from mla_watch.model.logs.metrics import Metric
 from mla_watch.model.project.running import NO_NAMES
-from mla_watch.model.wording import plural  # OLD -> goes with updates_in_words
 from mla_watch.sources.logs.history import BEFORE_ALL, History
 
 from .breakdown import Breakdown, break_down
@@ -92,10 +91,6 @@ class BehaviorCurves(LoggedCurves):
     def has_few_updates(self) -> bool:
         updates = self.updates
         return updates is not None and updates < FEW_UPDATES
-
-    @property
-    def updates_in_words(self) -> str:  # OLD -> rules.descriptions.curves.describe_updates
-        return f"only {plural(self.updates, 'update')}" if self.updates else "no update"
 
     @property
     def has_thin_summaries(self) -> bool:

@@ -8,8 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mla_watch.model.wording import number  # OLD -> goes with Progress.fall
-
 from .curves import FINE_PARTS, STANDARD_ERRORS, Curve, Values, latest_window, level, levels, noise, window
 from .direction import LEAST_FOR_A_DIRECTION, Direction, direction_of
 from .scatter import VISIBLE_NOISE
@@ -107,13 +105,6 @@ class Progress:
     @property
     def is_worse(self) -> bool:
         return self.trend in (Trend.FALLEN, Trend.DECLINING)
-
-    @property
-    def fall(self) -> str:  # OLD -> rules.descriptions.curves.describe_fall
-        """As the alert and the verdict both say it."""
-        if self.trend is Trend.DECLINING:
-            return f"has gone down from {number(self.start)} at the start to {number(self.now)}"
-        return f"fell from {number(self.peak)}, which it held around step {self.peak_step:,}, to {number(self.now)}"
 
 
 class _Window(NamedTuple):

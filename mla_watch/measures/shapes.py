@@ -144,13 +144,6 @@ class EntropyShape:
         is_back = rebound > BACK_CHANGES * self.least and rebound > BACK_SHARE * (self.start - self.low)
         return self.now - self.start > self.least or is_back or (self.direction == "rising" and rebound > self.least)
 
-    def __str__(self) -> str:  # OLD -> rules.descriptions.curves.describe_entropy
-        dipped = min(self.start, self.now) - self.low > self.least and self.has_risen
-        way = f"down to {self.low:.3f} and back up " if dipped else ""
-        return f"went from {self.start:.3f} {way}to {self.now:.3f}" + (
-            f" (fully random is {self.maximum:.3f})" if self.maximum else ""
-        )
-
 
 def entropy_shape(entropy: Curve, share: float = ENTROPY_CHANGE) -> EntropyShape | None:
     """Describes entropy, which has changed once it has moved by `share` of its start. None while it is too early."""

@@ -9,7 +9,6 @@ from mla_watch.model.project.matching import Shapes
 
 from .tally import Tally
 
-TAG = "Watch/inspection"  # OLD -> sources.logs.inspection_record.INSPECTION_TAG
 # How Unity names a sensor that it stacks.
 STACK_NAME = re.compile(r"StackingSensor_size([1-9]\d{0,3})_")
 # A continuous action is still being tried while it has this spread.
@@ -120,9 +119,6 @@ class EndingCount:
     reward: float
     length: float
     last_reward: float
-
-
-Ending = EndingCount  # OLD -> model.logs.inspection.EndingCount
 
 
 @dataclass(frozen=True)
