@@ -29,11 +29,13 @@ PACKAGE_SCRIPTS = {PLAIN_AGENT, BEHAVIOR_PARAMETERS, DECISION_REQUESTER, *RAY_SE
 TYPES: dict[int, BehaviorType] = {0: "Default", 1: "Heuristic Only", 2: "Inference Only"}
 BRAIN = "m_BrainParameters"
 SPACE_SIZE = (f"{BRAIN}.VectorObservationSize", f"{BRAIN}.vectorObservationSize")
-CONTINUOUS, BRANCHES = f"{BRAIN}.m_ActionSpec.m_NumContinuousActions", f"{BRAIN}.m_ActionSpec.BranchSizes"
+CONTINUOUS = f"{BRAIN}.m_ActionSpec.m_NumContinuousActions"
+BRANCHES = f"{BRAIN}.m_ActionSpec.BranchSizes"
 MOST_BRANCHES = 10_000
 
 
 def whole(component: Object, default: int, *paths: str) -> int:
+    """A whole number of a component, by the first of its names that the file has."""
     return number(component.fields, next((path for path in paths if path in component.fields), ""), default)
 
 
@@ -41,6 +43,7 @@ def read_behavior(
     agent: Object,
     parameters: Object,
     requester: Object | None,
+    *,
     rays: Sequence[Object],
     has_other_sensors: bool,
     has_actuators: bool,
@@ -50,7 +53,7 @@ def read_behavior(
     is_upgraded = whole(agent, 1, "hasUpgradedFromAgentParameters")
     old_max_step = 0 if is_upgraded else whole(agent, 0, "agentParameters.maxStep")
     return Behavior(
-        name=name.text if (name := parameters.get("m_BehaviorName")) else "My Behavior",
+        name=parameters.text("My Behavior", "m_BehaviorName"),
         type=TYPES.get(whole(parameters, 0, "m_BehaviorType"), "Default"),
         space_size=whole(parameters, 1, *SPACE_SIZE),
         stacked=whole(parameters, 1, f"{BRAIN}.NumStackedVectorObservations", f"{BRAIN}.numStackedVectorObservations"),
@@ -67,6 +70,7 @@ def read_behavior(
 
 
 def places_of(agent: Object, parameters: Object) -> dict[str, Location]:
+    """Where each setting is saved. One that is left at its default has the line of its component."""
     actions = (CONTINUOUS, f"{BRAIN}.VectorActionSize", f"{BRAIN}.vectorActionSize")
     values = {
         "agent": agent.get("m_Script.guid"),
@@ -79,7 +83,9 @@ def places_of(agent: Object, parameters: Object) -> dict[str, Location]:
 
 
 def _actions(parameters: Object) -> tuple[int, tuple[int, ...]]:
-    continuous, branches = whole(parameters, 0, CONTINUOUS), _whole_numbers(parameters, BRANCHES)
+    """The number of continuous actions, and the branches. An older package saved one list of sizes for either."""
+    continuous = whole(parameters, 0, CONTINUOUS)
+    branches = _whole_numbers(parameters, BRANCHES)
     if continuous or branches or whole(parameters, 0, f"{BRAIN}.hasUpgradedBrainParametersWithActionSpec"):
         return continuous, branches
     sizes = _whole_numbers(parameters, f"{BRAIN}.vectorActionSize", f"{BRAIN}.VectorActionSize")
@@ -91,14 +97,15 @@ def _whole_numbers(component: Object, *paths: str) -> tuple[int, ...]:
     """Such a list is saved as hex, and overridden item by item. A later path is the newer name."""
     values: list[int] = []
     for path in paths:
-        if saved := component.get(path):
+        saved = component.get(path)
+        if saved:
             try:
-                values = [each for (each,) in struct.iter_unpack("<i", bytes.fromhex(saved.text))]
+                values = [value for (value,) in struct.iter_unpack("<i", bytes.fromhex(saved.text))]
             except (ValueError, struct.error):
                 values = []
         size = min(whole(component, len(values), f"{path}.Array.size"), MOST_BRANCHES)
         padded = [*values, *[0] * size][:size]
-        values = [whole(component, each, f"{path}.Array.data[{index}]") for index, each in enumerate(padded)]
+        values = [whole(component, value, f"{path}.Array.data[{index}]") for index, value in enumerate(padded)]
     return tuple(values)
 
 
@@ -106,12 +113,12 @@ def _ray_sensor(sensor: Object) -> RaySensor:
     def names(name: str) -> tuple[str, str]:
         return f"m_{name}", name[0].lower() + name[1:]
 
-    tags = next((each for each in names("DetectableTags") if f"{each}.Array.size" in sensor.fields), "")
+    tags = next((name for name in names("DetectableTags") if f"{name}.Array.size" in sensor.fields), "")
     place = sensor.get(f"{tags}.Array.size", "m_Script.guid") or Value("", Location(sensor.asset.documents.path))
     degrees = sensor.get(*names("MaxRayDegrees"))
     return RaySensor(
-        name=name.text if (name := sensor.get(*names("SensorName"))) else "RayPerceptionSensor",
-        tags=tuple(tag.text if (tag := sensor.get(item)) else "" for item in items(sensor.fields, tags)),
+        name=sensor.text("RayPerceptionSensor", *names("SensorName")),
+        tags=tuple(sensor.text("", item) for item in items(sensor.fields, tags)),
         rays_per_direction=min(whole(sensor, 3, *names("RaysPerDirection")), MOST_BRANCHES),
         max_degrees=float(degrees.text) if degrees and degrees.text.replace(".", "", 1).isdecimal() else 70,
         stacks=max(1, whole(sensor, 1, *names("ObservationStacks"))),

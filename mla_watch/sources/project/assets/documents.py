@@ -4,7 +4,7 @@ import bisect
 import functools
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import yaml
 
@@ -17,6 +17,8 @@ LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 @dataclass(frozen=True)
 class Value:
+    """One saved value, as it is written."""
+
     text: str
     location: Location
 
@@ -24,41 +26,59 @@ class Value:
 Fields = dict[str, Value]
 
 
+@dataclass
+class _Index:
+    """Where the objects of a file begin. The lists are in the order of the file."""
+
+    starts: list[int] = field(default_factory=list)
+    lines: list[int] = field(default_factory=list)
+    ids: list[int] = field(default_factory=list)
+    # The place of each id in those lists.
+    places: dict[int, int] = field(default_factory=dict)
+
+
 class Documents:
+    """The YAML documents of a file, of which each is one object with an id."""
+
     def __init__(self, path: str, data: bytes) -> None:
-        self.path, self.data = path, data
+        self.path = path
+        self.data = data
+        # Set when an object that was asked for cannot be parsed.
         self.is_damaged = False
         self.fields = functools.cache(self._fields)
 
     @functools.cached_property
-    def _index(self) -> tuple[list[int], list[int], list[int], dict[int, int]]:
-        """Each object's start, first line and id, and its place in those lists."""
-        starts: list[int] = []
-        lines, ids, line = [], [], 2
-        for match in HEADER.finditer(self.data):
-            line += self.data.count(b"\n", starts[-1] if starts else 0, match.start())
-            starts.append(match.start())
-            lines.append(line)
-            ids.append(int(match[1]))
-        return starts, lines, ids, {each: place for place, each in enumerate(ids)}
+    def _index(self) -> _Index:
+        index = _Index()
+        # A match begins with the end of the line before its header.
+        line = 2
+        position = 0
+        for place, match in enumerate(HEADER.finditer(self.data)):
+            line += self.data.count(b"\n", position, match.start())
+            position = match.start()
+            index.starts.append(position)
+            index.lines.append(line)
+            index.ids.append(int(match[1]))
+            index.places[int(match[1])] = place
+        return index
 
     def __contains__(self, object_id: int) -> bool:
-        return object_id in self._index[3]
+        return object_id in self._index.places
 
     def id_at(self, position: int) -> int:
-        starts, _, ids, _ = self._index
-        return ids[bisect.bisect(starts, position) - 1] if ids else 0
+        """The id of the object that has this byte of the file."""
+        index = self._index
+        return index.ids[bisect.bisect(index.starts, position) - 1] if index.ids else 0
 
     def is_alias(self, object_id: int) -> bool:
         """Whether it only stands for an object of a prefab."""
-        starts, _, _, places = self._index
-        match = HEADER.match(self.data, starts[places[object_id]])
+        match = HEADER.match(self.data, self._index.starts[self._index.places[object_id]])
         return bool(match and match[2])
 
     def _fields(self, object_id: int) -> Fields:
-        """By the paths that overrides use, such as `tags.Array.data[0]`. Empty if the object is damaged."""
-        starts, lines, _, places = self._index
-        place = places[object_id]
+        """An object's values by the paths that overrides use, such as `tags.Array.data[0]`. Empty if it is damaged."""
+        starts = self._index.starts
+        place = self._index.places[object_id]
         end = starts[place + 1] if place + 1 < len(starts) else len(self.data)
         body = self.data[starts[place] + 1 : end].partition(b"\n")[2]
         try:
@@ -69,7 +89,8 @@ class Documents:
             self.is_damaged = True
             return {}
         found = _flatten(top.value[0][1], "", top.start_mark.line)
-        return {path[1:]: Value(text, Location(self.path, lines[place] + 1 + line)) for path, text, line in found}
+        first_line = self._index.lines[place] + 1
+        return {path[1:]: Value(text, Location(self.path, first_line + line)) for path, text, line in found}
 
 
 def _flatten(node: yaml.Node, path: str, line: int) -> Iterator[tuple[str, str, int]]:

@@ -17,17 +17,20 @@ SOURCE = re.compile(rb"m_SourcePrefab: \{fileID: -?\d+,\s+guid: (\w{32})")
 HELD = re.compile(rb"\n *(?:- |(?!m_SourcePrefab|m_Corresponding|target:)[\w<>]+: )\{fileID: -?\d+,\s+guid: (\w{32})")
 # These lists name parts of an instance's own prefab, in the same form.
 REMOVED = re.compile(rb"m_Removed\w+:(?:\s*- \{[^}]*\})+")
-SOURCE_OBJECT, PARENT = "m_CorrespondingSourceObject.fileID", "m_Modification.m_TransformParent"
+SOURCE_OBJECT = "m_CorrespondingSourceObject.fileID"
+PARENT = "m_Modification.m_TransformParent"
+# Outside an instance, an object of its prefab has the XOR of both ids, cut to these bits.
 MASK = 2**63 - 1
 # Of nested prefabs and of parents. Only a damaged file goes deeper, by leading back to itself.
 MOST_DEPTH = 100
 
 
 class Assets:
-    """`scripts` are the GUIDs of the components that are wanted."""
+    """Opens the scenes and prefabs of a project. `scripts` are the GUIDs of the components that are wanted."""
 
     def __init__(self, files: ProjectFiles, scripts: Collection[str]) -> None:
-        self.files, self.scripts = files, scripts
+        self.files = files
+        self.scripts = scripts
         self.prefabs = {guid: path for path in files.ending_in(".prefab") if (guid := files.guid_of(path))}
         self._opened: dict[str, Asset | None] = {}
         self.any_prefab = functools.cache(self._any_prefab)
@@ -53,24 +56,27 @@ class Assets:
 
 
 class Asset:
+    """A scene or a prefab."""
+
     def __init__(self, assets: Assets, documents: Documents) -> None:
-        self.assets, self.documents = assets, documents
+        self.assets = assets
+        self.documents = documents
         self._instance = functools.cache(self._any_instance)
 
     @functools.cached_property
     def components(self) -> list[int]:
         """The wanted ones that it has itself."""
-        found = (each for each in SCRIPT.finditer(self.documents.data) if each[1].decode() in self.assets.scripts)
+        found = (match for match in SCRIPT.finditer(self.documents.data) if match[1].decode() in self.assets.scripts)
         # A sensor of another package is known only by having a name.
         sensors = SENSOR.finditer(self.documents.data)
-        ids = dict.fromkeys(self.documents.id_at(each.start()) for each in (*found, *sensors))
-        return [each for each in ids if each in self.documents and not self.documents.is_alias(each)]
+        ids = dict.fromkeys(self.documents.id_at(match.start()) for match in (*found, *sensors))
+        return [own_id for own_id in ids if own_id in self.documents and not self.documents.is_alias(own_id)]
 
     @functools.cached_property
     def _sources(self) -> dict[int, str]:
         """The GUID of the prefab of each instance."""
         ids = {self.documents.id_at(match.start()): match[1].decode() for match in SOURCE.finditer(self.documents.data)}
-        return {each: guid for each, guid in ids.items() if each in self.documents}
+        return {instance_id: guid for instance_id, guid in ids.items() if instance_id in self.documents}
 
     def _any_instance(self, instance_id: int) -> "Instance | None":
         source = self.assets.any_prefab(self._sources.get(instance_id, ""))
@@ -82,12 +88,16 @@ class Asset:
         found = {}
         for match in SOURCE.finditer(self.documents.data):
             source = self.assets.prefab(match[1].decode())
-            if source and (instance_id := self.documents.id_at(match.start())) in self.documents:
+            if not source:
+                continue
+            instance_id = self.documents.id_at(match.start())
+            if instance_id in self.documents:
                 found[instance_id] = Instance(self, instance_id, source)
         return found
 
     def wanted(self, chain: tuple["Instance", ...] = ()) -> Iterator["Object"]:
-        yield from (Object(chain, self, each) for each in self.components)
+        """The wanted components, with those of the prefabs in it. `chain` is the instances that lead here."""
+        yield from (Object(chain, self, component_id) for component_id in self.components)
         for instance in self.instances.values():
             yield from instance.source.wanted((*chain, instance))
 
@@ -96,19 +106,22 @@ class Asset:
         named = Counter(HELD.findall(self.documents.data))
         named -= Counter(guid for listed in REMOVED.findall(self.documents.data) for guid in HELD.findall(listed))
         held = {guid.decode() for guid in named} & self.assets.prefabs.keys()
-        return held.union(*(source.held_prefabs() for source in {each.source for each in self.instances.values()}))
+        sources = {instance.source for instance in self.instances.values()}
+        return held.union(*(source.held_prefabs() for source in sources))
 
     def find(self, object_id: int, chain: tuple["Instance", ...]) -> "Object | None":
-        if not object_id or any(each.holder is self for each in chain):
+        """The object that an id means in this file, which may be one of a prefab in it."""
+        if not object_id or any(instance.holder is self for instance in chain):
             return None
         if object_id not in self.documents:
-            inside = (each for instance_id in self._sources if (each := self._instance(instance_id)))
-            found = (each.source.find((object_id ^ each.id) & MASK, (*chain, each)) for each in inside)
+            inside = filter(None, map(self._instance, self._sources))
+            found = (inner.source.find((object_id ^ inner.id) & MASK, (*chain, inner)) for inner in inside)
             return next(filter(None, found), None)
         if not self.documents.is_alias(object_id):
             return Object(chain, self, object_id)
         alias = self.documents.fields(object_id)
-        instance = self._instance(instance_id := number(alias, "m_PrefabInstance.fileID"))
+        instance_id = number(alias, "m_PrefabInstance.fileID")
+        instance = self._instance(instance_id)
         if instance and (meant := instance.source.find(number(alias, SOURCE_OBJECT), (*chain, instance))):
             return meant
         # An instance that cannot be read stands for all of its objects.
@@ -129,25 +142,27 @@ class Instance:
 
     @functools.cached_property
     def overrides(self) -> dict[int, Fields]:
+        """The values that it changes, by the id of the prefab's object."""
         found: dict[int, Fields] = defaultdict(dict)
         for item in items(self.fields, "m_Modification.m_Modifications"):
             path, value = (self.fields.get(f"{item}.{key}") for key in ("propertyPath", "value"))
             if path and value:
                 changed = found[number(self.fields, f"{item}.target.fileID")]
                 changed[path.text] = value
-                if not value.text and (reference := self.fields.get(f"{item}.objectReference.fileID")):
+                reference = self.fields.get(f"{item}.objectReference.fileID")
+                if reference and not value.text:
                     changed[f"{path.text}.fileID"] = reference
         return found
 
     @functools.cached_property
     def removed(self) -> set[int]:
         lists = ("m_Modification.m_RemovedComponents", "m_Modification.m_RemovedGameObjects")
-        return {number(self.fields, f"{item}.fileID") for each in lists for item in items(self.fields, each)}
+        return {number(self.fields, f"{item}.fileID") for path in lists for item in items(self.fields, path)}
 
 
 @dataclass(frozen=True)
 class Object:
-    """`chain` leads to its prefab, from the outermost instance inwards."""
+    """A game object or a component. `chain` leads to its prefab, from the outermost instance inwards."""
 
     chain: tuple[Instance, ...]
     asset: Asset
@@ -175,16 +190,21 @@ class Object:
     def name(self) -> str:
         """Of a game object. A model's is among its overrides."""
         paths = (path for path, value in self.fields.items() if (path[-13:], value.text) == (".propertyPath", "m_Name"))
-        value = self.get("m_Name", *(path.replace(".propertyPath", ".value") for path in paths))
-        return value.text if value else ""
+        return self.text("", "m_Name", *(path.replace(".propertyPath", ".value") for path in paths))
 
     def get(self, *paths: str) -> Value | None:
         """By the first of its names that the file has. An override may have a newer name than the prefab."""
         return next((self.fields[path] for path in paths if path in self.fields), None)
 
+    def text(self, default: str, *paths: str) -> str:
+        value = self.get(*paths)
+        return value.text if value else default
+
     @property
     def script(self) -> str:
-        return guid.text if (guid := self.own_fields.get("m_Script.guid")) else ""
+        """The GUID of a component's script."""
+        guid = self.own_fields.get("m_Script.guid")
+        return guid.text if guid else ""
 
     @property
     def is_removed(self) -> bool:
@@ -199,20 +219,26 @@ class Object:
 
     def place_of(self, component: "Object") -> int:
         """Among this game object's components. One that an instance added comes after the prefab's."""
-        ids = [number(self.own_fields, f"{each}.component.fileID") for each in items(self.own_fields, "m_Component")]
+        ids = [number(self.own_fields, f"{item}.component.fileID") for item in items(self.own_fields, "m_Component")]
         return ids.index(component.id) if component.chain == self.chain and component.id in ids else len(ids)
 
     @property
     def parent(self) -> "Object | None":
-        """Of a game object."""
+        """The game object above this one."""
+        transform = self._parent_transform()
+        return transform.game_object if transform else None
+
+    def _parent_transform(self) -> "Object | None":
         if number(self.own_fields, f"{PARENT}.fileID"):
-            return father.game_object if (father := self._linked(PARENT)) else None
+            return self._linked(PARENT)
         transform = self._linked("m_Component.Array.data[0].component")
         if transform and number(transform.own_fields, "m_Father.fileID"):
-            return father.game_object if (father := transform._linked("m_Father")) else None
+            return transform._linked("m_Father")
+        # The root of a prefab hangs where its instance does.
         for depth, instance in reversed(list(enumerate(self.chain))):
-            if parent_id := number(instance.fields, f"{PARENT}.fileID"):
-                return father.game_object if (father := instance.holder.find(parent_id, self.chain[:depth])) else None
+            parent_id = number(instance.fields, f"{PARENT}.fileID")
+            if parent_id:
+                return instance.holder.find(parent_id, self.chain[:depth])
         return None
 
     def with_parents(self) -> list["Object"]:

@@ -25,17 +25,16 @@ def scenes_in_use(files: ProjectFiles) -> list[str]:
     """Those that the Editor last had open, then those of the build."""
     opened = _list(files, "Library/LastSceneManagerSetup.txt", "sceneSetups") or []
     built = _list(files, "ProjectSettings/EditorBuildSettings.asset", "m_Scenes") or []
-    entries = (each for each in (*opened, *built) if isinstance(each, dict) and each.get("enabled") != "0")
+    entries = (entry for entry in (*opened, *built) if isinstance(entry, dict) and entry.get("enabled") != "0")
     by_guid = {files.guid_of(path): path for path in files.ending_in(".unity")}
     # The build's list keeps a scene's old path for a while after it has moved.
-    return [by_guid.get(str(each.get("guid")), str(each.get("path"))) for each in entries]
+    return [by_guid.get(str(entry.get("guid")), str(entry.get("path"))) for entry in entries]
 
 
 def runs_in_background(files: ProjectFiles) -> bool | None:
     """None if the setting cannot be read, or if it is off and a script may turn it on."""
-    path = "ProjectSettings/ProjectSettings.asset"
-    data = files.read(path) if os.path.exists(files.root / path) else b""
-    if not (saved := re.search(rb"^ *runInBackground: ([01])", data, re.MULTILINE)):
+    saved = re.search(rb"^ *runInBackground: ([01])", _read(files, "ProjectSettings/ProjectSettings.asset"), re.M)
+    if not saved:
         return None
     if saved[1] == b"1":
         return True
@@ -43,9 +42,16 @@ def runs_in_background(files: ProjectFiles) -> bool | None:
     return None if any(b"runInBackground" in script for script in scripts) else False
 
 
+def _read(files: ProjectFiles, path: str) -> bytes:
+    """Many repositories leave these files out, so one that is missing is not noted as unread."""
+    return files.read(path) if os.path.exists(files.root / path) else b""
+
+
 def _list(files: ProjectFiles, path: str, key: str) -> list[Any] | None:
-    data = files.read(path).decode(errors="replace") if os.path.exists(files.root / path) else ""
-    if not (match := re.search(rf"^( *){key}:.*\n?(?:\1[- ].*\n?)*", data, re.MULTILINE)):
+    """The list under one key. The rest of the file is not parsed."""
+    content = _read(files, path).decode(errors="replace")
+    match = re.search(rf"^( *){key}:.*\n?(?:\1[- ].*\n?)*", content, re.MULTILINE)
+    if not match:
         return None
     try:
         listed = yaml.load(match[0], LOADER)[key]
@@ -59,6 +65,9 @@ def package_version(files: ProjectFiles) -> str | None:
     folder = files.root / "Packages"
     wanted = read_json(folder / "manifest.json").get("dependencies", {})
     written = str(wanted.get(PACKAGE, "")) if isinstance(wanted, dict) else ""
-    for local in (PACKAGE, *([written.removeprefix("file:")] if written.startswith("file:") else [])):
+    local_folders = [PACKAGE]
+    if written.startswith("file:"):
+        local_folders.append(written.removeprefix("file:"))
+    for local in local_folders:
         written = str(read_json(folder / local / "package.json").get("version", written))
     return written if re.match(r"\d+\.\d+\.\d+", written) else None

@@ -20,7 +20,8 @@ def build_only_replicator(files: ProjectFiles, scenes: Iterable[str], package: s
     major = re.match(r"\d+", package or "")
     if major and int(major[0]) < FIRST_WITH_BUILD_ONLY:
         return None
-    assets, places = Assets(files, {REPLICATOR}), []
+    assets = Assets(files, {REPLICATOR})
+    places = []
     for scene in sorted(scenes):
         for component in assets.open(scene).wanted():
             holder = component.game_object

@@ -47,6 +47,8 @@ class Placed:
 
 
 def placed_in(asset: Asset, roles: Roles) -> Iterator[Placed]:
+    """The user's scripts that are enabled, on objects that are active."""
+    # The components on each game object, and then with those of its children.
     on: dict[Object, list[Object]] = defaultdict(list)
     for component in asset.wanted():
         if not component.is_removed and (game_object := component.game_object):
@@ -58,25 +60,25 @@ def placed_in(asset: Asset, roles: Roles) -> Iterator[Placed]:
             under[holder] += on[game_object]
     for game_object in active:
         components = sorted(on[game_object], key=game_object.place_of)
-        for each in components:
-            if each.script not in PACKAGE_SCRIPTS and whole(each, 1, "m_Enabled"):
-                yield _placed(each, game_object.name, components, under[game_object], roles)
+        for component in components:
+            if component.script not in PACKAGE_SCRIPTS and whole(component, 1, "m_Enabled"):
+                yield _placed(component, game_object.name, components, under[game_object], roles)
 
 
 def is_active(game_object: Object) -> bool:
-    return all(whole(each, 1, "m_IsActive") and not each.is_removed for each in game_object.with_parents())
+    return all(whole(holder, 1, "m_IsActive") and not holder.is_removed for holder in game_object.with_parents())
 
 
 def agreed_fields(asset: Asset) -> dict[str, str] | None:
     """Of the wanted components, switched on or not. None unless they differ only in what they refer to."""
     held = filter(None, map(asset.assets.prefab, asset.held_prefabs()))
-    components = (each for one in (asset, *held) for each in one.wanted() if each.script in asset.assets.scripts)
+    components = (component for holder in (asset, *held) for component in holder.wanted())
     copies = [
-        {path: value.text for path, value in each.fields.items() if not path.endswith(REFERENCE)}
-        for each in components
-        if not each.is_removed
+        {path: value.text for path, value in component.fields.items() if not path.endswith(REFERENCE)}
+        for component in components
+        if component.script in asset.assets.scripts and not component.is_removed
     ]
-    return copies[0] if copies and all(each == copies[0] for each in copies) else None
+    return copies[0] if copies and all(copy == copies[0] for copy in copies) else None
 
 
 def _is_other_sensor(component: Object, roles: Roles) -> bool:
@@ -86,22 +88,29 @@ def _is_other_sensor(component: Object, roles: Roles) -> bool:
 
 def _placed(script: Object, name: str, beside: list[Object], under: list[Object], roles: Roles) -> Placed:
     saved = {path: value.text for path, value in script.fields.items()}
-    parameters = next((each for each in beside if each.script == BEHAVIOR_PARAMETERS), None)
+    parameters = next((other for other in beside if other.script == BEHAVIOR_PARAMETERS), None)
     if script.script not in roles.agents or not parameters or not parameters.fields:
         return Placed(script.script, saved, name)
     # Unity takes a sensor whether it is enabled or not.
     sensors = under if whole(parameters, 1, "m_UseChildSensors", "m_useChildSensors") else beside
     actuators = under if whole(parameters, 1, "m_UseChildActuators") else beside
     # A Decision Requester subscribes in `Awake`, which Unity also calls on one that is unticked.
-    requesters = (each for each in beside if each.script == DECISION_REQUESTER or each.script in roles.requesters)
+    requesters = (other for other in beside if other.script == DECISION_REQUESTER or other.script in roles.requesters)
+    earlier = beside[: beside.index(script)]
     behavior = read_behavior(
         script,
         parameters,
         next(requesters, None),
-        [each for each in sensors if each.script in RAY_SENSORS],
-        any(_is_other_sensor(each, roles) for each in sensors),
-        any(each.script in ACTUATORS or each.script in roles.actuators for each in actuators),
-        any(each.script == PLAIN_AGENT or each.script in roles.agents for each in beside[: beside.index(script)]),
+        rays=[sensor for sensor in sensors if sensor.script in RAY_SENSORS],
+        has_other_sensors=any(_is_other_sensor(sensor, roles) for sensor in sensors),
+        has_actuators=any(other.script in ACTUATORS or other.script in roles.actuators for other in actuators),
+        has_agent_before=any(other.script == PLAIN_AGENT or other.script in roles.agents for other in earlier),
     )
-    team = whole(parameters, 0, "TeamId", "m_TeamID")
-    return Placed(script.script, saved, name, behavior, team, places_of(script, parameters))
+    return Placed(
+        script=script.script,
+        saved=saved,
+        object_name=name,
+        behavior=behavior,
+        team=whole(parameters, 0, "TeamId", "m_TeamID"),
+        places=places_of(script, parameters),
+    )

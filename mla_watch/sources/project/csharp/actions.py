@@ -20,6 +20,7 @@ from .syntax import (
     called,
     changed_by,
     changes,
+    contains,
     initial_value,
     operator,
     part,
@@ -32,7 +33,11 @@ from .types import enter, parameters
 from .values import whole_number
 
 KINDS: dict[str, ActionKind] = {"ContinuousActions": "continuous", "DiscreteActions": "discrete"}
+# Which actions a variable holds.
 Holds = ActionKind | Literal["both"]
+NOT_ALWAYS_RUN = (*BRANCHES, *LOOPS, *FUNCTIONS)
+# These only bring an action into shape.
+WITHOUT_EFFECT = ("Clamp", "Clamp01", "FloorToInt", "RoundToInt")
 
 
 def readers_of_stored_actions(code: Code) -> set[str]:
@@ -45,38 +50,46 @@ def read_actions(scope: Scope, only_kind: ActionKind) -> Actions:
     sources = scope.code.sources_of(scope.runner)
     near = {*(source.path for source in sources), *scope.code.matching(scope.runner.name)}
     is_doubtful = any(source.root.has_error for source in sources) or bool(near & readers_of_stored_actions(scope.code))
-    methods = [each for each in scope.code.members(scope.runner, "OnActionReceived") if len(parameters(each)) == 1]
-    if not methods or "override" not in methods[0].modifiers or not (body := part(methods[0].node, "body")):
-        return Actions(
-            is_complete=not is_doubtful and not methods and not scope.code.members(scope.runner, "AgentAction")
-        )
-    method, follower = methods[0], _Follower()
+    members = scope.code.members(scope.runner, "OnActionReceived")
+    method = next((member for member in members if len(parameters(member)) == 1), None)
+    if not method:
+        # `AgentAction` is the method's name in the oldest packages.
+        return Actions(is_complete=not is_doubtful and not scope.code.members(scope.runner, "AgentAction"))
+    body = part(method.node, "body")
+    if not body or "override" not in method.modifiers:
+        return Actions()
     parameter = parameters(method)[0]
-    is_array = text(part(parameter, "type")).endswith("]")
-    follower.follow(declared_name(parameter), only_kind if is_array else "both", body, scope.inside(method), True)
+    holds: Holds = only_kind if text(part(parameter, "type")).endswith("]") else "both"
+    follower = _Follower()
+    follower.follow(declared_name(parameter), holds, body, scope.inside(method), is_always=True)
     reads = [replace(read, is_always=read.is_always and not follower.checks_length) for read in follower.reads]
-    location = method.source.location(part(method.node, "name") or body)
-    return Actions(tuple(dict.fromkeys(reads)), not (is_doubtful or follower.escapes), location)
+    return Actions(
+        reads=tuple(dict.fromkeys(reads)),
+        is_complete=not (is_doubtful or follower.escapes),
+        location=method.source.location(part(method.node, "name") or body),
+    )
 
 
 @dataclass
 class _Follower:
+    """Gathers the reads of a variable that holds actions, and of each that it is handed on to."""
+
     reads: list[ActionRead] = field(default_factory=list)
+    # The actions go where they cannot be followed, so any of them may be read.
     escapes: bool = False
     checks_length: bool = False
 
     def follow(self, name: str, holds: Holds, body: Node, scope: Scope, is_always: bool) -> None:
         # The grammar leaves what follows `#else` as text.
-        self.escapes |= any(each.type.startswith("preproc_el") and name in text(each) for each in below(body))
+        self.escapes |= any(node.type.startswith("preproc_el") and name in text(node) for node in below(body))
         for use in uses(body, name):
-            is_reached = not any(
-                each.type in (*BRANCHES, *LOOPS, *FUNCTIONS) and not _decides(each, use) for each in above(use, body)
-            )
-            is_guarded = any(each.start_byte < use.start_byte for each in below(body, "return_statement"))
-            self._use(use, holds, body, scope, is_always and is_reached and not is_guarded)
+            is_in_arm = any(outer.type in NOT_ALWAYS_RUN and not _decides(outer, use) for outer in above(use, body))
+            is_guarded = any(jump.start_byte < use.start_byte for jump in below(body, "return_statement"))
+            self._use(use, holds, body, scope, is_always and not is_in_arm and not is_guarded)
 
     def _use(self, node: Node, holds: Holds, body: Node, scope: Scope, is_always: bool) -> None:
-        if not (outer := node.parent):
+        outer = node.parent
+        if not outer:
             return
         member = simple_name(outer) if outer.type == "member_access_expression" else ""
         if outer.type == "parenthesized_expression":
@@ -87,24 +100,24 @@ class _Follower:
             self.checks_length = True
         elif holds != "both" and outer.type == "element_access_expression":
             self._element(outer, holds, body, scope, is_always)
-        elif outer.type == "variable_declarator" and (block := next(filter(_is_block, above(outer)), None)):
+        elif outer.type == "variable_declarator" and (block := _block_around(outer)):
             self.follow(declared_name(outer), holds, block, scope, is_always)
-        elif outer.type == "argument" and outer.parent and (call := outer.parent.parent):
-            self._passed(node, call, holds, scope, is_always)
+        elif outer.type == "argument" and outer.parent and outer.parent.parent:
+            self._passed(node, outer.parent.parent, holds, scope, is_always)
         else:
             self.escapes = True
 
     def _passed(self, node: Node, call: Node, holds: Holds, scope: Scope, is_always: bool) -> None:
-        if call.type == "invocation_expression" and (entered := enter(call, scope)):
+        entered = enter(call, scope) if call.type == "invocation_expression" else None
+        if entered:
             body, inside = entered
-            for parameter, binding in inside.bindings.items():
-                if binding.argument and binding.argument[0] == node:
-                    self.follow(declared_name(parameter), holds, body, inside, is_always)
+            parameter = inside.parameter_given(node)
+            if parameter:
+                self.follow(declared_name(parameter), holds, body, inside, is_always)
             return
         # The package's own method reads nothing.
         is_base = text(receiver(part(call, "function"))) == "base" and called(call) == "OnActionReceived"
-        inherits = any(each.owner is not scope.owner for each in scope.code.members(scope.owner, called(call)))
-        self.escapes |= inherits or not is_base
+        self.escapes |= not is_base or scope.code.inherits(scope.owner, called(call))
 
     def _element(self, node: Node, kind: ActionKind, body: Node, scope: Scope, is_always: bool) -> None:
         if node.parent and changed_by(node.parent) == node and operator(node.parent) == "=":
@@ -114,66 +127,77 @@ class _Follower:
         name, is_used = _destination(node, scope)
         location = scope.location(node)
         name = name if len(indexes) == 1 else ""
-        self.reads += [
-            ActionRead(kind, each, name, location, is_always, is_used) for each in indexes if each is not None
-        ]
+        for index in indexes:
+            if index is not None:
+                self.reads.append(ActionRead(kind, index, name, location, is_always=is_always, is_used=is_used))
 
 
-def _is_block(node: Node) -> bool:
-    return node.type == "block"
+def _block_around(node: Node) -> Node | None:
+    return next((outer for outer in above(node) if outer.type == "block"), None)
 
 
 def _decides(branch: Node, use: Node) -> bool:
     """What a branch tests is read whichever way it goes, but for the right of an `&&` or `||`."""
     tested = part(branch, "condition") or part(branch, "value")
-    is_late = any(operator(each) in ("&&", "||") for each in above(use, branch) if each.type == "binary_expression")
-    return tested is not None and tested.start_byte <= use.start_byte < tested.end_byte and not is_late
+    is_late = any(operator(outer) in ("&&", "||") for outer in above(use, branch) if outer.type == "binary_expression")
+    return tested is not None and contains(tested, use) and not is_late
 
 
 def _indexes(index: Node, body: Node, scope: Scope) -> list[int | None]:
-    if counter := changed_by(index):
+    """The values that an index takes. None stands for one that is not known."""
+    counter = changed_by(index)
+    if counter:
         return [_counted(index, counter, body, scope)]
-    if (known := whole_number(index, scope)) is not None:
+    known = whole_number(index, scope)
+    if known is not None:
         return [known]
-    loop = next((each for each in above(index, body) if each.type in LOOPS), None)
-    return [whole_number(index, each) for each in (loop and rounds(loop, scope)) or []] or [None]
+    loop = next((outer for outer in above(index, body) if outer.type in LOOPS), None)
+    scopes = rounds(loop, scope) if loop else None
+    return [whole_number(index, inside) for inside in scopes] if scopes else [None]
 
 
 def _counted(index: Node, counter: Node, body: Node, scope: Scope) -> int | None:
     """For `actions[i++]` and `actions[++i]`, one after the other."""
     declaration = local_declaration(counter) if counter.type == "identifier" else None
     start = whole_number(initial_value(declaration), scope) if declaration else None
-    steps = [each for name, each in changes(body) if name == text(counter) and each.start_byte <= index.start_byte]
-    is_plain = all(
-        operator(each) == "++" and not any(one.type in (*BRANCHES, *LOOPS, *FUNCTIONS) for one in above(each, body))
-        for each in steps
-    )
-    return start + len(steps) - index.type.startswith("postfix") if start is not None and is_plain else None
+    if start is None:
+        return None
+    steps = [step for name, step in changes(body) if name == text(counter) and step.start_byte <= index.start_byte]
+    for step in steps:
+        if operator(step) != "++" or any(outer.type in NOT_ALWAYS_RUN for outer in above(step, body)):
+            return None
+    counted = start + len(steps)
+    return counted - 1 if index.type.startswith("postfix") else counted
 
 
 def _destination(read: Node, scope: Scope) -> tuple[str, bool]:
-    """The name that the value is given, and whether anything uses it."""
+    """The name that the value is given, and whether anything uses it. Actions that are mixed have no name."""
     for outer in above(read):
-        is_alone = sum(1 for each in below(outer, read.type) if text(receiver(each)) == text(receiver(read))) == 1
+        is_alone = sum(text(receiver(other)) == text(receiver(read)) for other in below(outer, read.type)) == 1
         if outer.type == "variable_declarator":
-            name, block = declared_name(outer), next(filter(_is_block, above(outer)), None)
-            has_effect = any(
-                called(each) not in ("Clamp", "Clamp01", "FloorToInt", "RoundToInt")
-                for each in below(outer, "invocation_expression")
-            )
-            is_hidden = any(each.type.startswith("preproc_el") for each in below(block))
-            return name if is_alone else "", bool(uses(block, name)) or has_effect or is_hidden
+            return declared_name(outer) if is_alone else "", _is_used(outer)
         if outer.type == "assignment_expression":
             return text(part(outer, "left")).removeprefix("this.") if is_alone else "", True
-        if outer.type == "invocation_expression" and (entered := enter(outer, scope)):
-            bound = entered[1].bindings.items()
-            passed = (each for each, binding in bound if binding.argument and _holds(binding.argument[0], read))
-            if parameter := next(passed, None):
-                return declared_name(parameter) if len(arguments(outer)) > 1 or not is_alone else called(outer), True
+        parameter = _parameter_fed(outer, read, scope) if outer.type == "invocation_expression" else None
+        if parameter:
+            is_only_argument = is_alone and len(arguments(outer)) == 1
+            return called(outer) if is_only_argument else declared_name(parameter), True
         if outer.type.endswith("statement"):
             break
     return "", True
 
 
-def _holds(outer: Node, inner: Node) -> bool:
-    return outer.start_byte <= inner.start_byte and inner.end_byte <= outer.end_byte
+def _is_used(declarator: Node) -> bool:
+    block = _block_around(declarator)
+    has_effect = any(called(call) not in WITHOUT_EFFECT for call in below(declarator, "invocation_expression"))
+    may_be_hidden = any(node.type.startswith("preproc_el") for node in below(block))
+    return bool(uses(block, declared_name(declarator))) or has_effect or may_be_hidden
+
+
+def _parameter_fed(call: Node, read: Node, scope: Scope) -> Node | None:
+    """The parameter of the user's method whose argument has the read in it."""
+    entered = enter(call, scope)
+    if not entered:
+        return None
+    bound = entered[1].bindings.items()
+    return next((name for name, binding in bound if binding.argument and contains(binding.argument[0], read)), None)

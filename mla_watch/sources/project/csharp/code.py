@@ -29,6 +29,8 @@ PACKAGE = re.compile(
 
 @dataclass(eq=False)
 class Source:
+    """One parsed script."""
+
     path: str
     root: Node
 
@@ -37,7 +39,7 @@ class Source:
 
     @functools.cached_property
     def changes(self) -> dict[str, list[Node]]:
-        """By the name of what they change."""
+        """Its assignments, steps and `out` arguments, by the name of what they change."""
         found = defaultdict(list)
         for name, node in changes(self.root):
             found[name].append(node)
@@ -45,7 +47,8 @@ class Source:
 
     @functools.cached_property
     def usings(self) -> set[str]:
-        return {text(parts(each)[-1]) for each in below(self.root, "using_directive", skip=TYPES) if parts(each)}
+        directives = below(self.root, "using_directive", skip=TYPES)
+        return {text(parts(directive)[-1]) for directive in directives if parts(directive)}
 
 
 @dataclass(frozen=True)
@@ -58,8 +61,13 @@ class Member:
 
     @property
     def declaration(self) -> Node:
-        is_field = self.node.type == "variable_declarator"
-        return next(each for each in above(self.node) if each.type == "field_declaration") if is_field else self.node
+        if self.node.type != "variable_declarator":
+            return self.node
+        return next(outer for outer in above(self.node) if outer.type == "field_declaration")
+
+    @property
+    def name(self) -> str:
+        return text(part(self.node, "name"))
 
     @property
     def is_method(self) -> bool:
@@ -97,12 +105,15 @@ class Class:
         found = defaultdict(list)
         for source, declaration in self.declarations:
             for node in parts(part(declaration, "body")):
-                named = [node] if node.type in ("method_declaration", "property_declaration") or self.is_enum else []
-                if node.type == "field_declaration":
-                    named = [one for each in parts(node, "variable_declaration") for one in parts(each)[1:]]
-                for each in named:
-                    found[text(part(each, "name"))].append(Member(self, source, each))
+                for declared in self._declared_by(node):
+                    found[text(part(declared, "name"))].append(Member(self, source, declared))
         return dict(found)
+
+    def _declared_by(self, node: Node) -> list[Node]:
+        if node.type == "field_declaration":
+            # The first part is the type.
+            return [name for variables in parts(node, "variable_declaration") for name in parts(variables)[1:]]
+        return [node] if node.type in ("method_declaration", "property_declaration") or self.is_enum else []
 
 
 class Lineage(NamedTuple):
@@ -115,6 +126,8 @@ class Lineage(NamedTuple):
 
 
 class Code:
+    """All scripts of a project. Their bytes are searched first, so that few of them need to be parsed."""
+
     def __init__(self, files: ProjectFiles) -> None:
         self.files = files
         self._texts: dict[str, bytes] = {}
@@ -137,7 +150,8 @@ class Code:
 
     def _matching(self, word: str, pattern: str = "") -> list[str]:
         """The scripts that have the word, and the pattern if there is one. Comments count."""
-        plain, compiled = word.encode(), re.compile(pattern.encode())
+        plain = word.encode()
+        compiled = re.compile(pattern.encode())
         return [path for path, data in self._texts.items() if plain in data and compiled.search(data)]
 
     def _source(self, path: str) -> Source:
@@ -147,72 +161,87 @@ class Code:
         return source
 
     def _named(self, name: str) -> list[Class]:
+        """The user's classes of this name, in any namespace."""
         found: dict[tuple[str, str], Class] = {}
         for source in map(self.source, dict.fromkeys(self._declared_in.get(name, ()))):
             for node in below(source.root, *TYPES, skip=MEMBERS):
                 if text(part(node, "name")) == name:
-                    key = (outer := outer_of(node), "" if "partial" in modifiers(node) else source.path)
-                    found.setdefault(key, Class(name, outer)).declarations.append((source, node))
+                    outer = outer_of(node)
+                    file = "" if "partial" in modifiers(node) else source.path
+                    found.setdefault((outer, file), Class(name, outer)).declarations.append((source, node))
         return list(found.values())
 
     def classes_in(self, path: str) -> list[Class]:
         source = self.source(path)
         names = dict.fromkeys(text(part(node, "name")) for node in below(source.root, *TYPES, skip=MEMBERS))
-        return [each for name in names for each in self.named(name) if source in dict(each.declarations)]
+        return [declared for name in names for declared in self.named(name) if source in dict(declared.declarations)]
 
     def find(self, name: Node, source: Source) -> Class | None:
         """The user's class that a name means where it stands. None if there is none, or more than one."""
-        here, qualifier = f"{outer_of(name)}.", text(part(name, "qualifier") or part(name, "expression"))
-        found = self.named(simple_name(name))
+        qualifier = text(part(name, "qualifier") or part(name, "expression"))
+        namesakes = self.named(simple_name(name))
         if qualifier:
-            choices = [[each for each in found if f".{each.outer}".endswith(f".{qualifier}")]]
+            meant = [declared for declared in namesakes if f".{declared.outer}".endswith(f".{qualifier}")]
         else:
-            around = [each for each in found if not each.outer or here.startswith(f"{each.outer}.")]
-            deepest = max((len(each.outer) for each in around), default=0)
-            nearest = [each for each in around if len(each.outer) == deepest]
-            in_file = [each for each in nearest if source in dict(each.declarations)]
-            choices = [in_file, nearest, [each for each in found if each.outer in source.usings]]
-        first = next(filter(None, choices), [])
-        return first[0] if len(first) == 1 else None
+            here = f"{outer_of(name)}."
+            around = [declared for declared in namesakes if not declared.outer or here.startswith(f"{declared.outer}.")]
+            deepest = max((len(declared.outer) for declared in around), default=0)
+            nearest = [declared for declared in around if len(declared.outer) == deepest]
+            in_file = [declared for declared in nearest if source in dict(declared.declarations)]
+            meant = in_file or nearest or [declared for declared in namesakes if declared.outer in source.usings]
+        return meant[0] if len(meant) == 1 else None
 
     def _lineage(self, first: Class) -> Lineage:
-        """The class and its bases among the user's, and the name of the base that they end in."""
-        line = [first]
+        classes = [first]
         while True:
-            listed = (
-                (source, parts(each)) for source, node in line[-1].declarations for each in parts(node, "base_list")
-            )
-            bases = [(self.find(names[0], source), names[0]) for source, names in listed if names]
-            own = next((base for base, _ in bases if base and base not in line and not _is_interface(base)), None)
+            bases = self._first_bases(classes[-1])
+            own = next((base for base, _ in bases if base and base not in classes and not _is_interface(base)), None)
             if not own:
-                others = [simple_name(name) for base, name in bases if not base]
-                # A partial class may list interfaces alone in one of its parts.
-                return Lineage(line, min(others, key=lambda name: bool(re.match("I[A-Z]", name)), default=""))
-            line.append(own)
+                break
+            classes.append(own)
+        others = [simple_name(name) for base, name in bases if not base]
+        # A partial class may list interfaces alone in one of its parts.
+        return Lineage(classes, min(others, key=lambda name: bool(re.match("I[A-Z]", name)), default=""))
+
+    def _first_bases(self, declared: Class) -> list[tuple[Class | None, Node]]:
+        """The first name after the colon of each declaration, with the user's class that it means."""
+        bases = []
+        for source, declaration in declared.declarations:
+            for base_list in parts(declaration, "base_list"):
+                bases += [(self.find(name, source), name) for name in parts(base_list)[:1]]
+        return bases
 
     def derived_from(self, base: Class | str) -> Iterator[Class]:
         """Every class that has this one among its bases. A name stands for a class that is not the user's."""
-        waiting, seen = [base if isinstance(base, str) else base.name], set[str]()
+        waiting = [base if isinstance(base, str) else base.name]
+        seen: set[str] = set()
         while waiting:
             for name in sorted(self._derived_from.get(waiting.pop(), set()) - seen):
                 seen.add(name)
-                for each in self.named(name):
-                    line, root = self.lineage(each)
-                    if base in (root, *line[1:]):
+                for declared in self.named(name):
+                    classes, root = self.lineage(declared)
+                    if base in (root, *classes[1:]):
                         waiting.append(name)
-                        yield each
+                        yield declared
 
     def members(self, owner: Class, name: str) -> list[Member]:
-        """Its own first, then those that it inherits."""
-        return [member for each in self.lineage(owner)[0] for member in each.members.get(name, ())]
+        """The members of this name: its own first, then those that it inherits."""
+        return [member for declared in self.lineage(owner).classes for member in declared.members.get(name, ())]
+
+    def inherits(self, owner: Class, name: str) -> bool:
+        """Whether a base class of the user's has a member of this name."""
+        return any(member.owner is not owner for member in self.members(owner, name))
 
     def sources_of(self, owner: Class) -> list[Source]:
-        return list(dict.fromkeys(source for each in self.lineage(owner)[0] for source, _ in each.declarations))
+        """Its own scripts, and those of its base classes."""
+        classes = self.lineage(owner).classes
+        return list(dict.fromkeys(source for declared in classes for source, _ in declared.declarations))
 
 
 def outer_of(node: Node) -> str:
-    holders = (each for each in above(node) if each.type in TYPES or each.type.endswith("namespace_declaration"))
-    return ".".join(reversed([text(part(each, "name")) for each in holders]))
+    """The namespace and the classes that it stands in, with dots between them."""
+    holders = (outer for outer in above(node) if outer.type in TYPES or outer.type.endswith("namespace_declaration"))
+    return ".".join(reversed([text(part(holder, "name")) for holder in holders]))
 
 
 def _is_interface(base: Class) -> bool:

@@ -6,33 +6,40 @@ from .scope import Scope
 from .syntax import bare, operator, part, parts, text
 from .types import type_of
 from .unity_types import COMPONENTS
-from .values import is_unassigned, value_of
+from .values import is_unassigned, logical, value_of
 
 
 def usual_outcome(condition: Node | None, scope: Scope) -> bool | None:
     """It takes it that an object which is tested for null is there, unless the scene says that it is not."""
     if not condition:
         return None
-    if isinstance(known := value_of(condition := bare(condition), scope), bool):
+    condition = bare(condition)
+    known = value_of(condition, scope)
+    if isinstance(known, bool):
         return known
-    sign, sides = operator(condition), [each for side in ("left", "right") if (each := part(condition, side))]
+    sign = operator(condition)
+    sides = list(filter(None, [part(condition, "left"), part(condition, "right")]))
     if condition.type == "prefix_unary_expression" and sign == "!":
         inner = usual_outcome(parts(condition)[-1], scope)
         return None if inner is None else not inner
     if condition.type == "binary_expression" and sign in ("&&", "||"):
-        outcomes, settles = [usual_outcome(side, scope) for side in sides], sign == "||"
-        return settles if settles in outcomes else None if None in outcomes else not settles
+        return logical(sign, [usual_outcome(side, scope) for side in sides])
     if condition.type == "binary_expression" and sign in ("==", "!=") and "null" in map(text, sides):
-        return _is_there(min(sides, key=lambda side: text(side) == "null"), scope, sign == "!=")
-    if (pattern := " ".join(text(part(condition, "pattern")).split())) in ("null", "not null"):
-        return _is_there(parts(condition)[0], scope, pattern == "not null")
-    return _is_there(condition, scope, True) if _is_object(condition, scope) else None
+        tested = min(sides, key=lambda side: text(side) == "null")
+        return _is_there(tested, scope, outcome=sign == "!=")
+    pattern = " ".join(text(part(condition, "pattern")).split())
+    if pattern in ("null", "not null"):
+        return _is_there(parts(condition)[0], scope, outcome=pattern == "not null")
+    return _is_there(condition, scope, outcome=True) if _is_object(condition, scope) else None
 
 
 def _is_there(node: Node, scope: Scope, outcome: bool) -> bool | None:
+    """`outcome`, if the object can be taken to be there."""
+    holder = type_of(part(bare(node), "expression"), scope)
     # Whether a ray hit something changes all the time.
-    is_hit = (kind := type_of(part(bare(node), "expression"), scope)) and kind.name.startswith("RaycastHit")
-    return None if is_hit or is_unassigned(node, scope) else outcome
+    if holder and holder.name.startswith("RaycastHit"):
+        return None
+    return None if is_unassigned(node, scope) else outcome
 
 
 def _is_object(node: Node, scope: Scope) -> bool:

@@ -5,7 +5,7 @@ import re
 from tree_sitter import Node
 
 from .code import Member
-from .scope import Scope
+from .scope import Place, Scope
 from .syntax import arguments, below, called, part, parts, receiver, simple_name, text
 from .types import enter, resolve
 from .values import RESIZING
@@ -13,47 +13,51 @@ from .values import RESIZING
 START_UP = ("Awake", "Initialize", "Start")
 
 
-def items_at_start(listed: Node, scope: Scope) -> list[tuple[Node, Scope]] | None:
+def items_at_start(listed: Node, scope: Scope) -> list[Place] | None:
     """What each `Add` was given. None unless these are all the changes that the list can get."""
     holder = receiver(listed) if simple_name(listed) == "Values" else listed
-    if not (found := resolve(holder, scope)) or not (adding := _only_add(*found)):
+    found = resolve(holder, scope)
+    adding = _only_add(*found) if found else []
+    if not adding:
         return None
     agent = Scope.of(scope.code, scope.runner, scope.saved)
-    starts = [each for name in START_UP for each in scope.code.members(scope.runner, name)[:1]]
-    items, callers = [], []
+    starts = [method for name in START_UP for method in scope.code.members(scope.runner, name)[:1]]
+    items = []
+    callers = []
     for method in starts:
         for call in _plain_calls(part(method.node, "body")):
             body, inside = enter(call, agent.inside(method)) or (None, agent.inside(method))
             if call in adding or (body and adding[0] in _plain_calls(body)):
                 items.append((arguments(call if call in adding else adding[0])[-1], inside))
                 callers.append(call)
-    is_whole = callers == adding or (
-        len(adding) == 1 and callers and _count_calls(called(callers[0]), scope) == len(callers)
-    )
-    return items if is_whole else None
+    if callers == adding:
+        return items
+    # The one `Add` is in a method, and these are all the calls of it.
+    if len(adding) == 1 and callers and _count_calls(called(callers[0]), scope) == len(callers):
+        return items
+    return None
 
 
 def _plain_calls(body: Node | None) -> list[Node]:
     """Those that run once each time the method does."""
     if any(below(body, "return_statement")):
         return []
-    return [call for each in parts(body, "expression_statement") for call in parts(each, "invocation_expression")]
+    statements = parts(body, "expression_statement")
+    return [call for statement in statements for call in parts(statement, "invocation_expression")]
 
 
 def _only_add(member: Member, scope: Scope) -> list[Node]:
     """The calls that change the list, if all are an `Add` in its own script, and it begins empty."""
-    name = text(part(member.node, "name"))
-    is_shown = member.modifiers & {"public", "SerializeField"} and not member.modifiers & {
-        "HideInInspector",
-        "NonSerialized",
-    }
+    name = member.name
+    marks = member.modifiers
+    is_shown = marks & {"public", "SerializeField"} and not marks & {"HideInInspector", "NonSerialized"}
     is_empty = re.fullmatch(r"\w+\s*=\s*new\b[^(){}]*\(\s*\)", text(member.node)) and not is_shown
     elsewhere = set(scope.code.matching(name, rf"\.{re.escape(name)}({RESIZING}|\s*(\[[^\]]*\]\s*)?=[^=])"))
     is_assigned = re.search(rf"\b{re.escape(name)}\s*\[[^\]]*\]\s*=[^=]", text(member.source.root))
     if not is_empty or is_assigned or name in member.source.changes or elsewhere - {member.source.path}:
         return []
-    calls = [each for each in below(member.source.root, "invocation_expression") if _changes(each, name)]
-    return calls if all(called(each) == "Add" and arguments(each) for each in calls) else []
+    calls = [call for call in below(member.source.root, "invocation_expression") if _changes(call, name)]
+    return calls if all(called(call) == "Add" and arguments(call) for call in calls) else []
 
 
 def _changes(call: Node, name: str) -> bool:
@@ -65,6 +69,6 @@ def _changes(call: Node, name: str) -> bool:
 def _count_calls(name: str, scope: Scope) -> int:
     """In any script but those of other agents, which fill lists of their own."""
     code = scope.code
-    others = {source for each in code.derived_from("Agent") for source in code.sources_of(each)}
+    others = {source for agent in code.derived_from("Agent") for source in code.sources_of(agent)}
     sources = set(map(code.source, code.matching(name))) - (others - set(code.sources_of(scope.runner)))
-    return sum(called(each) == name for source in sources for each in below(source.root, "invocation_expression"))
+    return sum(called(call) == name for source in sources for call in below(source.root, "invocation_expression"))

@@ -20,29 +20,45 @@ ENDS = re.compile(r"End(Group)?Episode|(Group)?EpisodeInterrupted|Destroy|SetAct
 STEPS = ("RequestDecision", "EnvironmentStep")
 PLAYER = re.compile(r"\bInput\.|\bKeyboard\.|[Hh]euristic")
 HARMLESS = re.compile("|".join((*REWARDS, *FORCES, "print", r"(Log|Draw)\w*")))
-FRAME_TIME, DIFFERENCE = re.compile(r"(?<!fixed)[dD]eltaTime"), re.compile(r"[\w)]\s*-\s*[\w(]")
+FRAME_TIME = re.compile(r"(?<!fixed)[dD]eltaTime")
+DIFFERENCE = re.compile(r"[\w)]\s*-\s*[\w(]")
 
 
 def read_frame_calls(scope: Scope) -> tuple[FrameCall, ...]:
     found = []
     for name in ("Update", "LateUpdate"):
-        for method in scope.code.members(scope.runner, name)[:1]:
-            if not (body := part(method.node, "body")) or body.has_error:
-                continue
-            steps = steps_of(body, scope.inside(method))
-            if any(called(each.node) in STEPS for each in steps):
-                continue
-            for call in (each for each in steps if each.is_opaque):
-                if called(call.node) in (*REWARDS, *FORCES) and _is_fixed(call) and _repeats(call, steps):
-                    location, is_reward = call.scope.location(call.node), called(call.node) in REWARDS
-                    found.append(FrameCall("reward" if is_reward else "force", name, location, not call.guards))
+        steps = _steps_in(name, scope)
+        if any(called(step.node) in STEPS for step in steps):
+            continue
+        for step in steps:
+            if (
+                step.is_opaque
+                and called(step.node) in (*REWARDS, *FORCES)
+                and _is_fixed(step)
+                and _repeats(step, steps)
+            ):
+                call = FrameCall(
+                    kind="reward" if called(step.node) in REWARDS else "force",
+                    method=name,
+                    location=step.scope.location(step.node),
+                    is_always=not step.guards,
+                )
+                found.append(call)
     return tuple(dict.fromkeys(found))
+
+
+def _steps_in(method_name: str, scope: Scope) -> list[Step]:
+    methods = scope.code.members(scope.runner, method_name)
+    body = part(methods[0].node, "body") if methods else None
+    if not body or body.has_error:
+        return []
+    return steps_of(body, scope.inside(methods[0]))
 
 
 def _is_fixed(call: Step) -> bool:
     """What is scaled by the frame's length, or by the progress made in it, adds up the same at any frame rate."""
     given = arguments(call.node)
-    if not given or any(_mentions(each, call.scope, FRAME_TIME) for each in given):
+    if not given or any(_mentions(argument, call.scope, FRAME_TIME) for argument in given):
         return False
     if called(call.node) in FORCES:
         return not (call.guards and any(kind in text(call.node) for kind in (".Impulse", ".VelocityChange")))
@@ -56,13 +72,16 @@ def _repeats(call: Step, steps: list[Step]) -> bool:
         if _mentions(guard.condition, guard.scope, PLAYER) or value_of(guard.condition, guard.scope) is not None:
             return False
     # An amount that is paid and then cleared comes once.
-    tested = {name for each in call.guards for name in _names_behind(each.condition, each.scope)}
-    paid = {text(each) for each in below(arguments(call.node)[0], "identifier")} if called(call.node) in REWARDS else ()
-    for step in (each for each in steps if each.comes_with(call)):
+    tested = {name for guard in call.guards for name in _names_behind(guard.condition, guard.scope)}
+    paid = set(map(text, below(arguments(call.node)[0], "identifier"))) if called(call.node) in REWARDS else set()
+    for step in steps:
+        if not step.comes_with(call):
+            continue
         is_statement = step.node.parent is not None and step.node.parent.type == "expression_statement"
-        name, changed = called(step.node), simple_name(changed_by(step.node))
+        name = called(step.node)
         if ENDS.fullmatch(name) or (step.guards and step.is_opaque and is_statement and not HARMLESS.fullmatch(name)):
             return False
+        changed = simple_name(changed_by(step.node))
         is_timer = operator(step.node) in ("+=", "-=") and FRAME_TIME.search(text(step.node))
         is_cleared = changed in paid and value_of(part(step.node, "right"), step.scope) == 0
         if (changed in tested and not is_timer) or is_cleared:
@@ -73,19 +92,25 @@ def _repeats(call: Step, steps: list[Step]) -> bool:
 def _names_behind(condition: Node, scope: Scope) -> set[str]:
     """Those in it, and in the variables, properties and methods that it names."""
     origins: list[Node | None] = [condition]
-    for name in below(condition, "identifier"):
-        found = resolve(name, scope, name.parent if part(name.parent, "function") == name else None)
-        origins += [local_declaration(name), found[0].node if found else None] if is_variable(name) else []
-    return {text(each) for origin in origins for each in below(origin, "identifier")}
+    for name in filter(is_variable, below(condition, "identifier")):
+        origins.append(local_declaration(name))
+        call = name.parent if part(name.parent, "function") == name else None
+        found = resolve(name, scope, call)
+        if found:
+            origins.append(found[0].node)
+    return {text(name) for origin in origins for name in below(origin, "identifier")}
 
 
 def _mentions(node: Node, scope: Scope, pattern: re.Pattern[str], depth: int = 3) -> bool:
-    """In the expression, or in what its variables were given."""
+    """Whether the pattern is in the expression, or in what its variables were given."""
     if pattern.search(text(node)):
         return True
-    for name in filter(is_variable, below(node, "identifier")) if depth else ():
-        values = [(part(each, "right"), scope) for each in scope.source.changes.get(text(name), ())]
-        if declaration := local_declaration(name):
+    if not depth:
+        return False
+    for name in filter(is_variable, below(node, "identifier")):
+        values = [(part(change, "right"), scope) for change in scope.source.changes.get(text(name), ())]
+        declaration = local_declaration(name)
+        if declaration:
             binding = scope.bindings.get(declaration)
             values.append(binding.argument if binding and binding.argument else (initial_value(declaration), scope))
         if any(value and _mentions(value, place, pattern, depth - 1) for value, place in values):

@@ -2,51 +2,65 @@
 
 from tree_sitter import Node
 
-from .scope import MOST_DEPTH, Scope, local_declaration
+from .scope import MOST_DEPTH, Place, Scope, local_declaration
 from .syntax import bare, below, called, initial_value, part, receiver, simple_name, text
 from .types import resolve, type_of
 
-Place = tuple[Node, Scope]
-
 
 def are_same(left: Node | None, right: Node | None, scope: Scope) -> bool | None:
-    if (
-        not left
-        or not right
-        or {kind and kind.name for kind in (type_of(left, scope), type_of(right, scope))} != {"Transform"}
-    ):
+    """None if that is not known."""
+    if not left or not right or not (_is_transform(left, scope) and _is_transform(right, scope)):
         return None
-    first, second = (_field(*_origin(each, scope)) for each in (left, right))
+    first = _field(*_origin(left, scope))
+    second = _field(*_origin(right, scope))
     if not first or not second:
         return None
     ids = [(scope.saved or {}).get(f"{name}.fileID", name) for name in (first, second)]
     return None if "0" in ids else ids[0] == ids[1]
 
 
+def _is_transform(node: Node, scope: Scope) -> bool:
+    kind = type_of(node, scope)
+    return kind is not None and kind.name == "Transform"
+
+
 def _field(node: Node, scope: Scope) -> str | None:
+    """Its name, if it is a field that no script changes."""
     found = resolve(node, scope) if node.type == "identifier" else None
-    is_fixed = found and not any(text(node) in source.changes for source in scope.code.sources_of(scope.runner))
-    return text(node) if found and is_fixed and found[0].node.type == "variable_declarator" else None
+    if found and found[0].node.type == "variable_declarator" and not scope.is_changed(text(node)):
+        return text(node)
+    return None
 
 
 def _origin(node: Node, scope: Scope) -> Place:
     """Back through parameters, list items and initializers, and from any component to its object."""
-    node, deeper = bare(node), scope.deeper()
+    node = bare(node)
     if scope.depth > 2 * MOST_DEPTH:
         return node, scope
-    if node.type == "identifier" and (declaration := local_declaration(node)):
-        binding, value = scope.bindings.get(declaration), initial_value(declaration)
-        if text(node) not in scope.source.changes and (given := binding and (binding.argument or binding.item)):
-            return _origin(*given)
-        return _origin(value, deeper) if value and text(node) not in scope.source.changes else (node, scope)
+    declaration = local_declaration(node) if node.type == "identifier" else None
+    if declaration:
+        return _origin_of_local(node, declaration, scope)
     is_call = node.type == "invocation_expression"
-    if not (target := receiver(part(node, "function") if is_call else node)):
+    target = receiver(part(node, "function") if is_call else node)
+    if not target:
         return node, scope
-    if (called(node) == "GetComponent") if is_call else simple_name(node) == "transform":
-        return _origin(target, deeper)
-    made, inside = _origin(target, deeper)
+    if called(node) == "GetComponent" or simple_name(node) == "transform":
+        return _origin(target, scope.deeper())
+    made, inside = _origin(target, scope.deeper())
+    if made.type != "object_creation_expression":
+        return node, scope
     # A member that only its object's initializer sets.
-    setting = inside.source.changes.get(simple_name(node), []) if made.type == "object_creation_expression" else []
-    if len(setting) == 1 and setting[0] in below(made) and (value := part(setting[0], "right")):
-        return _origin(value, inside)
-    return node, scope
+    changes = inside.source.changes.get(simple_name(node), [])
+    value = part(changes[0], "right") if len(changes) == 1 and changes[0] in below(made) else None
+    return _origin(value, inside) if value else (node, scope)
+
+
+def _origin_of_local(name: Node, declaration: Node, scope: Scope) -> Place:
+    if text(name) in scope.source.changes:
+        return name, scope
+    binding = scope.bindings.get(declaration)
+    given = binding and (binding.argument or binding.item)
+    if given:
+        return _origin(*given)
+    value = initial_value(declaration)
+    return _origin(value, scope.deeper()) if value else (name, scope)

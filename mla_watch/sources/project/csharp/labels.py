@@ -4,36 +4,50 @@ import re
 
 from tree_sitter import Node
 
-from .scope import Scope, declared_name, local_declaration
+from .scope import Binding, Scope, declared_name, local_declaration
 from .syntax import bare, below, is_variable, text
 
 # A dot can follow these with no brackets.
 PRIMARY = ("identifier", "this", "_access_expression", "invocation_expression", "creation_expression", "_literal")
+# Before a dot or a closing bracket, and after an opening one.
+NEEDLESS_BREAK = re.compile(r"\s*\n\s*(?=[.)])|(?<=\()\s*\n\s*")
 
 
 def label(node: Node, scope: Scope) -> str:
+    """The expression's text, without its comments."""
     node = bare(node)
-    source, pieces, position = node.text or b"", [], 0
+    source = node.text or b""
     bound = {declared_name(declaration) for declaration in scope.bindings}
-    for each in below(node, "identifier", "comment"):
-        if (filled := "" if each.type == "comment" else _filled(each, node, scope, bound)) is not None:
-            pieces += [source[position : each.start_byte - node.start_byte].decode(), filled]
-            position = each.end_byte - node.start_byte
+    pieces = []
+    position = 0
+    for word in below(node, "identifier", "comment"):
+        filled = "" if word.type == "comment" else _filled(word, node, scope, bound)
+        if filled is not None:
+            pieces += [source[position : word.start_byte - node.start_byte].decode(), filled]
+            position = word.end_byte - node.start_byte
     joined = "".join([*pieces, source[position:].decode()])
-    return re.sub(r"\s+", " ", re.sub(r"\s*\n\s*(?=[.)])|(?<=\()\s*\n\s*", "", joined)).replace("this.", "")
+    return re.sub(r"\s+", " ", NEEDLESS_BREAK.sub("", joined)).replace("this.", "")
 
 
 def _filled(name: Node, whole: Node, scope: Scope, bound: set[str]) -> str | None:
-    declaration = local_declaration(name) if text(name) in bound and is_variable(name) else None
-    if not (binding := declaration and scope.bindings.get(declaration)):
+    """What stands for a loop's variable or a parameter. None for any other name."""
+    binding = _binding_of(name, scope) if text(name) in bound and is_variable(name) else None
+    if not binding:
         return None
-    return (label if name == whole else primary)(*binding.argument) if binding.argument else binding.label
+    if not binding.argument:
+        return binding.label
+    return label(*binding.argument) if name == whole else primary(*binding.argument)
 
 
 def primary(node: Node, scope: Scope) -> str:
-    """In brackets, if a dot after it would need them."""
+    """Its label, in brackets if a dot after it would need them."""
     node = bare(node)
-    if node.type == "identifier" and (declaration := local_declaration(node)) in scope.bindings:
-        binding = scope.bindings[declaration]  # type: ignore[index]
+    binding = _binding_of(node, scope) if node.type == "identifier" else None
+    if binding:
         return primary(*binding.argument) if binding.argument else binding.label
     return label(node, scope) if node.type.endswith(PRIMARY) else f"({label(node, scope)})"
+
+
+def _binding_of(name: Node, scope: Scope) -> Binding | None:
+    declaration = local_declaration(name)
+    return scope.bindings.get(declaration) if declaration else None

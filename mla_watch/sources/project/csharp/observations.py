@@ -1,12 +1,14 @@
 """Lists what `CollectObservations` adds, by following it statement by statement."""
 
+import itertools
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from tree_sitter import Node
 
 from mla_watch.model.location import Location
+from mla_watch.model.project.code import Constant
 from mla_watch.model.project.facts import Observation, Observations
 
 from .conditions import usual_outcome
@@ -26,6 +28,8 @@ ONLY_READ = ("ObservationSize", "GetName", "GetObservationSpec")
 
 @dataclass(frozen=True)
 class Added:
+    """One value on one path."""
+
     observation: Observation
     # A constant that stands in for a value, as in the `else` of a null check.
     is_filler: bool = False
@@ -45,37 +49,41 @@ class Path:
 
 def read_observations(scope: Scope, has_sensor: bool) -> Observations:
     """With Space Size 0, Unity passes null for the sensor."""
-    methods = [each for each in scope.code.members(scope.runner, "CollectObservations") if len(parameters(each)) == 1]
-    if not methods or "override" not in methods[0].modifiers:
+    members = scope.code.members(scope.runner, "CollectObservations")
+    method = next((member for member in members if len(parameters(member)) == 1), None)
+    if not method or "override" not in method.modifiers:
         # It may be in a part that was not understood, or from before the method had a parameter.
-        sources = scope.code.sources_of(scope.runner)
-        is_hidden = any(each.root.has_error and "CollectObservations" in text(each.root) for each in sources)
-        return Observations(count=None if is_hidden or scope.code.members(scope.runner, "CollectObservations") else 0)
-    method = methods[0]
+        roots = [source.root for source in scope.code.sources_of(scope.runner)]
+        is_hidden = any(root.has_error and "CollectObservations" in text(root) for root in roots)
+        return Observations(count=None if is_hidden or members else 0)
     location = method.source.location(part(method.node, "name") or method.node)
-    if method.node.has_error or not (body := part(method.node, "body")):
+    body = part(method.node, "body")
+    if method.node.has_error or not body:
         return Observations(location=location)
     sensor = declared_name(parameters(method)[0])
     if not has_sensor and re.search(rf"\b{re.escape(sensor)}\s*(\?|[!=]=|is\b)", text(body)):
         return Observations(count=0, location=location)
-    path = _Counter(sensor, [MOST_STATEMENTS]).run([body], scope.inside(method))
-    known = tuple(each.observation for each in path.added)
-    is_known = path.end not in ("unknown", "throw_statement")
-    return Observations(known, len(known), location) if is_known else Observations(known, None, path.location)
+    path = _Counter(sensor, statement_numbers=itertools.count(1)).run([body], scope.inside(method))
+    known = tuple(added.observation for added in path.added)
+    if path.end in ("unknown", "throw_statement"):
+        return Observations(known, count=None, location=path.location)
+    return Observations(known, count=len(known), location=location)
 
 
 @dataclass(frozen=True)
 class _Counter:
+    """Runs statements in thought, and notes what they add to the sensor."""
+
     # The name that the sensor has in this method.
     sensor: str
-    statements_left: list[int]
+    # Shared by all copies, so that nested loops and branches come to an end.
+    statement_numbers: Iterator[int]
     is_in_loop: bool = False
 
     def run(self, statements: Sequence[Node], scope: Scope) -> Path:
         added: list[Added] = []
         for index, node in enumerate(statements):
-            self.statements_left[0] -= 1
-            if self.statements_left[0] < 0 or self._is_left_to_compiler(statements, index):
+            if next(self.statement_numbers) > MOST_STATEMENTS or self._is_left_to_compiler(statements, index):
                 return Path(tuple(added), "unknown", scope.location(node))
             if node.type == "block":
                 return Path(tuple(added)).then(self.run([*node.named_children, *statements[index + 1 :]], scope))
@@ -91,10 +99,10 @@ class _Counter:
         """Which side of an `#if` is compiled is not known."""
         if not statements[index].type.startswith("preproc_if"):
             return False
-        for each in statements[index + 1 :]:
-            if each.type == "preproc_endif":
+        for later in statements[index + 1 :]:
+            if later.type == "preproc_endif":
                 break
-            if self.sensor in text(each):
+            if self.sensor in text(later):
                 return True
         return False
 
@@ -122,38 +130,50 @@ class _Counter:
         return path or Path(end="unknown", location=scope.location(node))
 
     def _branch(self, node: Node, rest: Sequence[Node], scope: Scope) -> Path:
-        condition, unknown = part(node, "condition"), Path(end="unknown", location=scope.location(node))
-        arms = [[*filter(None, [part(node, name)]), *rest] for name in ("consequence", "alternative")]
-        if not condition or any(uses(each, self.sensor) for each in below(condition, "argument")):
+        """The path through an `if`, and then through the statements in `rest`."""
+        condition = part(node, "condition")
+        unknown = Path(end="unknown", location=scope.location(node))
+        if not condition or any(uses(argument, self.sensor) for argument in below(condition, "argument")):
             return unknown
-        if isinstance(known := value_of(condition, scope), bool):
-            return self.run(arms[not known], scope)
-        paths = [self.run(arm, scope) for arm in arms]
-        if merged := _merged(paths, label(condition, scope)):
+        if_true, if_false = ([*filter(None, [part(node, name)]), *rest] for name in ("consequence", "alternative"))
+        known = value_of(condition, scope)
+        if isinstance(known, bool):
+            return self.run(if_true if known else if_false, scope)
+        paths = {True: self.run(if_true, scope), False: self.run(if_false, scope)}
+        merged = _merged(list(paths.values()), label(condition, scope))
+        if merged:
             return merged
         # In a loop, a test tells the items apart. Elsewhere an arm that adds nothing is a guard, and is not the rule.
         if self.is_in_loop:
             return unknown
         usual = usual_outcome(condition, scope)
-        for path, other, is_usual in ((paths[0], paths[1], usual is True), (paths[1], paths[0], usual is False)):
-            is_guard = is_usual or other.end in ("return_statement", "throw_statement")
+        for outcome, path in paths.items():
+            other = paths[not outcome]
+            is_guard = usual is outcome or other.end in ("return_statement", "throw_statement")
             if is_guard and not other.added and other.end != "unknown":
                 return path
         return unknown
 
     def _switch(self, node: Node, scope: Scope) -> Path | None:
         sections = parts(part(node, "body"), "switch_section")
-        value, paths, default = value_of(part(node, "value"), scope), [], None
+        value = value_of(part(node, "value"), scope)
+        paths = []
+        default = None
         for index, section in enumerate(sections):
-            labels = [each for each in parts(section) if not each.type.endswith(STATEMENTS)]
             # A section with no statements shares those of the next.
-            statements = [one for each in sections[index:] for one in parts(each) if one.type.endswith(STATEMENTS)]
-            path = self.run(statements, scope)
-            paths.append(path := replace(path, end="") if path.end == "break_statement" else path)
-            cases = [value_of(parts(each)[0], scope) if each.type == "constant_pattern" else None for each in labels]
+            following = [child for later in sections[index:] for child in parts(later)]
+            path = self.run([child for child in following if child.type.endswith(STATEMENTS)], scope)
+            if path.end == "break_statement":
+                path = replace(path, end="")
+            paths.append(path)
+            cases = _cases(section, scope)
             if value is not None and cases == [value]:
                 return path
-            value, default = (None if None in cases else value), (default if labels else path)
+            # A case that is not known may be the one that is taken.
+            if None in cases:
+                value = None
+            if not cases:
+                default = path
         if value is not None:
             return default or Path()
         kind = type_of(part(node, "value"), scope)
@@ -161,43 +181,55 @@ class _Counter:
         return _merged(paths, label(part(node, "value") or node, scope)) if has_every_case else None
 
     def _loop(self, node: Node, scope: Scope) -> Path | None:
-        if (scopes := rounds(node, scope)) is None or not (body := part(node, "body")):
+        scopes = rounds(node, scope)
+        body = part(node, "body")
+        if scopes is None or not body:
             return None
-        each_round = []
+        by_round = []
+        last = Path()
         for inside in scopes:
-            each_round.append(path := replace(self, is_in_loop=True).run([body], inside))
-            if path.end not in ("", "continue_statement"):
+            last = replace(self, is_in_loop=True).run([body], inside)
+            by_round.append(last.added)
+            if last.end not in ("", "continue_statement"):
                 break
-        last = each_round[-1] if each_round else Path()
         end = "" if last.end in ("continue_statement", "break_statement") else last.end
-        return Path(_numbered([path.added for path in each_round]), end, last.location)
+        return Path(_numbered(by_round), end, last.location)
 
     def _call(self, node: Node, scope: Scope) -> Path | None:
+        """The path through a call on the sensor, or through a method that is handed it."""
         call = parts(node)[-1] if node.type == "conditional_access_expression" else node
         if call.type != "invocation_expression" or len(uses(node, self.sensor)) != 1:
             return None
-        target, given = receiver(part(call, "function")), arguments(call)
+        target = receiver(part(call, "function"))
         if text(target) == self.sensor:
-            added = _added_by(called(call), given, scope)
-            location = scope.location(call)
-            return None if added is None else Path(tuple(Added(Observation(a, location), b) for a, b in added))
-        if entered := enter(call, scope):
+            values = _added_by(called(call), arguments(call), scope)
+            if values is None:
+                return None
+            return Path(tuple(Added(Observation(name, scope.location(call)), is_filler) for name, is_filler in values))
+        entered = enter(call, scope)
+        handed = next((argument for argument in arguments(call) if text(argument) == self.sensor), None)
+        if entered and handed:
             body, inside = entered
-            for parameter, binding in inside.bindings.items():
-                if binding.argument and binding.argument[0] in given and text(binding.argument[0]) == self.sensor:
-                    path = replace(self, sensor=declared_name(parameter)).run([body], inside)
-                    return replace(path, end="") if path.end == "return_statement" else path
+            parameter = inside.parameter_given(handed)
+            if parameter:
+                path = replace(self, sensor=declared_name(parameter)).run([body], inside)
+                return replace(path, end="") if path.end == "return_statement" else path
         # The package's own method adds nothing.
         is_packages = target and target.type == "base" and called(call) == "CollectObservations"
-        inherits = any(each.owner is not scope.owner for each in scope.code.members(scope.owner, called(call)))
-        return Path() if is_packages and not inherits else None
+        return Path() if is_packages and not scope.code.inherits(scope.owner, called(call)) else None
+
+
+def _cases(section: Node, scope: Scope) -> list[Constant | None]:
+    """The values that a section of a `switch` is for. `default` has none."""
+    labels = [child for child in parts(section) if not child.type.endswith(STATEMENTS)]
+    return [value_of(parts(case)[0], scope) if case.type == "constant_pattern" else None for case in labels]
 
 
 def _may_add(statement: Node, sensor: str) -> bool:
     """A local function with a sensor of its own adds where it is called."""
     if sensor in map(declared_name, parts(part(statement, "parameters"))):
         return False
-    return any(simple_name(each.parent) not in ONLY_READ for each in uses(statement, sensor))
+    return any(simple_name(use.parent) not in ONLY_READ for use in uses(statement, sensor))
 
 
 def _merged(paths: Sequence[Path], condition: str) -> Path | None:
@@ -208,9 +240,9 @@ def _merged(paths: Sequence[Path], condition: str) -> Path | None:
         return None
     added = []
     for choices in zip(*(path.added for path in paths), strict=True):
-        real = list(dict.fromkeys(each.observation for each in choices if not each.is_filler))
-        names = list(dict.fromkeys(each.expression for each in real))
-        if not real and len({each.observation.expression for each in choices}) == 1:
+        real = list(dict.fromkeys(choice.observation for choice in choices if not choice.is_filler))
+        names = list(dict.fromkeys(observation.expression for observation in real))
+        if not real and len({choice.observation.expression for choice in choices}) == 1:
             added.append(choices[0])
         else:
             first = real[0] if real else choices[0].observation
@@ -218,47 +250,65 @@ def _merged(paths: Sequence[Path], condition: str) -> Path | None:
     return Path(tuple(added), ends.pop() if len(ends) == 1 else "", paths[0].location)
 
 
-def _numbered(each_round: Sequence[tuple[Added, ...]]) -> tuple[Added, ...]:
+def _numbered(by_round: Sequence[tuple[Added, ...]]) -> tuple[Added, ...]:
     """A variable of the loop's body has one name in every round, so the round is added to it."""
-    first, second = ({each.observation for each in added} for added in (*each_round, (), ())[:2])
-    repeated, found = first & second, []
-    for number, added in enumerate(each_round):
-        for each in added:
-            seen = each.observation
-            is_repeated = seen in repeated and not each.is_filler
-            found.append(Added(replace(seen, expression=f"{seen.expression} #{number}")) if is_repeated else each)
-    return tuple(found)
+    repeated = set()
+    if len(by_round) > 1:
+        repeated = {added.observation for added in by_round[0]} & {added.observation for added in by_round[1]}
+    numbered = []
+    for number, values in enumerate(by_round):
+        for added in values:
+            observation = added.observation
+            if observation in repeated and not added.is_filler:
+                numbered.append(Added(replace(observation, expression=f"{observation.expression} #{number}")))
+            else:
+                numbered.append(added)
+    return tuple(numbered)
 
 
 def _added_by(method: str, given: Sequence[Node], scope: Scope) -> list[tuple[str, bool]] | None:
-    """The name of each value, and whether it is a constant."""
+    """The name of each value that a method of the sensor adds, and whether it is a constant."""
     if method == "AddOneHotObservation" and len(given) == 2:
-        size = whole_number(given[1], scope)
-        if size is None or size > MOST_ROUNDS:
-            return None
-        subject = part(bare(given[0]), "value") or given[0]
-        names = _enum_names(subject, scope)
-        return [(f"{primary(subject, scope)} == {names.get(index, index)}", False) for index in range(size)]
-    if method != "AddObservation" or len(given) != 1 or not (kind := type_of(node := bare(given[0]), scope)):
+        return _one_hot(given[0], whole_number(given[1], scope), scope)
+    if method == "AddObservation" and len(given) == 1:
+        return _values_in(bare(given[0]), scope)
+    return None
+
+
+def _one_hot(chosen: Node, size: int | None, scope: Scope) -> list[tuple[str, bool]] | None:
+    if size is None or size > MOST_ROUNDS:
         return None
-    name = scope.code.lineage(kind.declared)[1] if kind.declared else kind.name
+    # An enum is cast to int.
+    subject = part(bare(chosen), "value") or chosen
+    names = _enum_names(subject, scope)
+    return [(f"{primary(subject, scope)} == {names.get(index, index)}", False) for index in range(size)]
+
+
+def _values_in(node: Node, scope: Scope) -> list[tuple[str, bool]] | None:
+    kind = type_of(node, scope)
+    if not kind:
+        return None
+    name = scope.code.lineage(kind.declared).root if kind.declared else kind.name
     # An object of Unity's becomes a bool: whether it exists.
     if name in (SCALAR, "GameObject", *COMPONENTS):
         return [(label(node, scope), node.type.endswith("_literal") or text(node).lstrip("-").rstrip("f").isdecimal())]
     if name in PARTS:
-        if node.type == "object_creation_expression" and len(values := arguments(node)) == len(PARTS[name]):
-            return [(label(each, scope), each.type.endswith("_literal")) for each in values]
+        if node.type == "object_creation_expression" and len(arguments(node)) == len(PARTS[name]):
+            return [(label(value, scope), value.type.endswith("_literal")) for value in arguments(node)]
         is_filler = text(node).endswith((".zero", ".identity"))
         return [(f"{primary(node, scope)}.{axis}", is_filler) for axis in PARTS[name]]
-    if kind.item and (shape := shape_of(node, scope)) and shape[0] <= MOST_ROUNDS:
-        is_filler = node.type == "array_creation_expression" and not parts(node, "initializer_expression")
-        listed = [one for each in parts(node, "initializer_expression") for one in parts(each)]
-        names_listed = [label(each, scope) for each in listed]
-        return [(each, is_filler) for each in names_listed or (f"{primary(node, scope)}[{n}]" for n in range(shape[0]))]
-    return None
+    shape = shape_of(node, scope) if kind.item else None
+    if not shape or shape[0] > MOST_ROUNDS:
+        return None
+    initializers = parts(node, "initializer_expression")
+    is_filler = node.type == "array_creation_expression" and not initializers
+    names = [label(item, scope) for initializer in initializers for item in parts(initializer)]
+    names = names or [f"{primary(node, scope)}[{index}]" for index in range(shape[0])]
+    return [(item_name, is_filler) for item_name in names]
 
 
 def _enum_names(node: Node, scope: Scope) -> dict[int | None, str]:
+    """By their numbers. Empty if the expression is no enum."""
     kind = type_of(node, scope)
     if not (kind and kind.declared and kind.declared.is_enum and kind.declared.members):
         return {}

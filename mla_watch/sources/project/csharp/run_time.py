@@ -22,21 +22,22 @@ def settings_set_by_code(scope: Scope, agents: Sequence[Class]) -> tuple[str, ..
     """Any script counts, but for those of other agents, which set their own."""
     code = scope.code
     own = {source.path for source in code.sources_of(scope.runner)}
-    others = {source.path for each in agents for source in code.sources_of(each)} - own
+    others = {source.path for agent in agents for source in code.sources_of(agent)} - own
 
     def sources(word: str, pattern: str) -> list[str]:
         return [path for path in code.matching(word, pattern) if path not in others]
 
-    found = [
-        setting
-        for setting, names in ASSIGNED.items()
-        for name in names
-        if any(name in code.source(path).changes for path in sources(name, rf"\b{name}\s*[-+*]?=[^=]"))
-    ]
+    settings = set()
+    for setting, names in ASSIGNED.items():
+        for name in names:
+            if any(name in code.source(path).changes for path in sources(name, rf"\b{name}\s*[-+*]?=[^=]")):
+                settings.add(setting)
     for setting, names in CALLED.items():
         # One agent may ask for another's decisions.
         paths = [path for name in names for path in (code.matching(name, rf"\.{name}\b") + sources(name, ""))]
-        calls = (each for path in paths for each in below(code.source(path).root, "invocation_expression"))
-        found += [setting] * any(called(each) in names for each in calls)
-    found += ["decisions"] * bool(code.matching("AddComponent<DecisionRequester>"))
-    return tuple(sorted(set(found)))
+        calls = (call for path in paths for call in below(code.source(path).root, "invocation_expression"))
+        if any(called(call) in names for call in calls):
+            settings.add(setting)
+    if code.matching("AddComponent<DecisionRequester>"):
+        settings.add("decisions")
+    return tuple(sorted(settings))

@@ -30,6 +30,8 @@ class Binding:
 
 @dataclass(frozen=True)
 class Scope:
+    """All that is needed to tell the type and the value of an expression."""
+
     code: Code
     source: Source
     # The class whose text this is, and the class of the object that runs it.
@@ -44,6 +46,7 @@ class Scope:
 
     @classmethod
     def of(cls, code: Code, runner: Class, saved: Mapping[str, str] | None = None) -> "Scope":
+        """The outermost one, of an object of this class."""
         return cls(code, runner.declarations[0][0], runner, runner, saved)
 
     def location(self, node: Node) -> Location:
@@ -54,12 +57,35 @@ class Scope:
 
     def inside(self, member: Member, other: Class | None = None) -> "Scope":
         """For a member of this object, or of an `other` one."""
-        runner, saved = (other, self.saved_of and self.saved_of(other)) if other else (self.runner, self.saved)
-        bindings = self.bindings if member.node.type == "local_function_statement" else {}
-        return Scope(self.code, member.source, member.owner, runner, saved, bindings, self.depth + 1, self.saved_of)
+        saved = self.saved
+        if other:
+            saved = self.saved_of(other) if self.saved_of else None
+        return Scope(
+            code=self.code,
+            source=member.source,
+            owner=member.owner,
+            runner=other or self.runner,
+            saved=saved,
+            bindings=self.bindings if member.node.type == "local_function_statement" else {},
+            depth=self.depth + 1,
+            saved_of=self.saved_of,
+        )
+
+    def is_changed(self, name: str) -> bool:
+        """Whether the running object's own scripts assign to anything of this name."""
+        return any(name in source.changes for source in self.code.sources_of(self.runner))
+
+    def parameter_given(self, argument: Node) -> Node | None:
+        """In the scope of a call that was entered, the parameter that this argument is for."""
+        bound = self.bindings.items()
+        return next((name for name, binding in bound if binding.argument and binding.argument[0] == argument), None)
 
     def binding(self, declaration: Node, binding: Binding) -> "Scope":
         return replace(self, bindings={**self.bindings, declaration: binding})
+
+
+# An expression, with the scope in which it stands.
+Place = tuple[Node, Scope]
 
 
 def local_declaration(name: Node) -> Node | None:
@@ -68,7 +94,8 @@ def local_declaration(name: Node) -> Node | None:
     for outer in above(name):
         if outer.type == "declaration_list":
             break
-        if found := _names_in(outer).get(wanted):
+        found = _names_in(outer).get(wanted)
+        if found:
             return found
     return None
 
@@ -81,13 +108,14 @@ def declared_name(declaration: Node) -> str:
 
 @functools.lru_cache(maxsize=4096)
 def _names_in(node: Node) -> dict[str, Node]:
-    return {declared_name(each): each for each in reversed(_declared_by(node))}
+    return {declared_name(declaration): declaration for declaration in reversed(_declared_by(node))}
 
 
 def _declared_by(node: Node) -> list[Node]:
-    if listed := part(node, "parameters"):
+    listed = part(node, "parameters")
+    if listed:
         # A `params` array has no node of its own.
-        return [each for each in (listed, *parts(listed)) if each.type.endswith(("parameter", "identifier"))]
+        return [child for child in (listed, *parts(listed)) if child.type.endswith(("parameter", "identifier"))]
     if node.type == "foreach_statement":
         return [node, *below(part(node, "left"), "identifier")]
     if node.type not in ("block", "switch_body", "for_statement", "using_statement", "arrow_expression_clause"):
@@ -95,4 +123,5 @@ def _declared_by(node: Node) -> list[Node]:
     kinds = ("variable_declarator", "declaration_expression", "declaration_pattern", "local_function_statement")
     found = list(below(node, *kinds, skip=("block", "for_statement", "lambda_expression", "parameter_list")))
     # `var (a, b) = ...` declares names whose types are not followed.
-    return found + [one for each in found if not part(each, "name") for one in below(parts(each)[-1], "identifier")]
+    unnamed = [declaration for declaration in found if not part(declaration, "name")]
+    return found + [name for declaration in unnamed for name in below(parts(declaration)[-1], "identifier")]

@@ -96,7 +96,7 @@ class _Method:
 
     @property
     def name(self) -> str:
-        return self.syntax.name
+        return self.member.name
 
     @property
     def class_name(self) -> str:

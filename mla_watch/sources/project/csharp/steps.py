@@ -11,11 +11,14 @@ from .scope import Scope
 from .syntax import FUNCTIONS, above, below, changed_by, part, parts, text
 from .types import enter
 
-MOST_STEPS, MOST_CALLS_DEEP = 2000, 5
+MOST_STEPS = 2000
+MOST_CALLS_DEEP = 5
 
 
 @dataclass(frozen=True)
 class Guard:
+    """A condition that decides whether a step runs, and the arm or block that the step is in."""
+
     condition: Node
     arm: Node
     scope: Scope = field(compare=False)
@@ -35,12 +38,12 @@ class Step:
 
     def comes_with(self, other: "Step") -> bool:
         """Whether it runs in the frames in which the other does. A second test of the same condition counts."""
-        tests = [each.condition for each in other.guards]
-        return all(
-            guard in other.guards
-            or (guard.condition not in tests and any(text(each) in text(guard.condition) for each in tests))
-            for guard in self.guards
-        )
+        tests = [guard.condition for guard in other.guards]
+
+        def repeats_a_test(guard: Guard) -> bool:
+            return guard.condition not in tests and any(text(test) in text(guard.condition) for test in tests)
+
+        return all(guard in other.guards or repeats_a_test(guard) for guard in self.guards)
 
 
 def steps_of(body: Node, scope: Scope) -> list[Step]:
@@ -52,27 +55,35 @@ def steps_of(body: Node, scope: Scope) -> list[Step]:
 def _steps_from(body: Node, scope: Scope, guards: tuple[Guard, ...], callers: tuple[Step, ...] = ()) -> Iterator[Step]:
     for node in below(body, skip=FUNCTIONS):
         is_call = node.type == "invocation_expression"
-        if is_call or changed_by(node):
-            own = (*guards, *(Guard(condition, arm, scope) for condition, arm in _guards(node, body)))
-            entered = enter(node, scope) if is_call and scope.depth < MOST_CALLS_DEEP else None
-            yield (step := Step(node, scope, own, is_call and not entered, callers))
-            yield from _steps_from(*entered, own, (*callers, step)) if entered else ()
+        if not is_call and not changed_by(node):
+            continue
+        own_guards = (*guards, *(Guard(condition, arm, scope) for condition, arm in _guards(node, body)))
+        entered = enter(node, scope) if is_call and scope.depth < MOST_CALLS_DEEP else None
+        step = Step(node, scope, own_guards, is_opaque=is_call and not entered, callers=callers)
+        yield step
+        if entered:
+            yield from _steps_from(*entered, own_guards, (*callers, step))
 
 
 def _guards(node: Node, body: Node) -> Iterator[tuple[Node, Node]]:
+    """The conditions and arms around a node, and the tests before it that may return."""
     inner = node
     for outer in (*above(node, body), body):
-        condition = part(outer, "condition") or (part(outer, "value") if outer.type == "switch_statement" else None)
+        condition = part(outer, "value" if outer.type == "switch_statement" else "condition")
         if condition and condition != inner:
             yield condition, inner
-        yield from ((each, outer) for end, each in _early_exits(outer) if end <= inner.start_byte)
+        yield from ((test, outer) for end, test in _early_exits(outer) if end <= inner.start_byte)
         inner = outer
 
 
 @functools.lru_cache(maxsize=4096)
 def _early_exits(node: Node) -> list[tuple[int, Node]]:
     """The conditions of a block's tests that may leave it, each with the end of its statement."""
-    tests = parts(node, "if_statement") if node.type == "block" else []
-    leaving = (each for each in tests if any(below(each, "return_statement", "continue_statement")))
-    conditions = ((each.end_byte, part(one, "condition")) for each in leaving for one in below(each, "if_statement"))
-    return [(end, condition) for end, condition in conditions if condition]
+    if node.type != "block":
+        return []
+    exits = []
+    for statement in parts(node, "if_statement"):
+        if any(below(statement, "return_statement", "continue_statement")):
+            conditions = (part(test, "condition") for test in below(statement, "if_statement"))
+            exits += [(statement.end_byte, condition) for condition in conditions if condition]
+    return exits

@@ -28,23 +28,30 @@ def text(node: Node | None) -> str:
 
 
 def part(node: Node | None, name: str) -> Node | None:
+    """A child by its role in the grammar, such as `body` or `left`."""
     return node.child_by_field_name(name) if node else None
 
 
 def parts(node: Node | None, kind: str = "") -> list[Node]:
     """The children, without comments and punctuation."""
     children = node.named_children if node else []
-    return [each for each in children if each.type == kind or not (kind or each.is_extra)]
+    if kind:
+        return [child for child in children if child.type == kind]
+    return [child for child in children if not child.is_extra]
 
 
 def below(node: Node | None, *kinds: str, skip: Collection[str] = ()) -> Iterator[Node]:
-    """The node and all in it, in the order of the text."""
+    """The node and all in it, in the order of the text. Only those of `kinds`, and none inside one to `skip`."""
     waiting = [node] if node else []
     while waiting:
-        each = waiting.pop()
-        if not kinds or each.type in kinds:
-            yield each
-        waiting += [child for child in reversed(each.named_children) if child.type not in skip]
+        current = waiting.pop()
+        if not kinds or current.type in kinds:
+            yield current
+        waiting += [child for child in reversed(current.named_children) if child.type not in skip]
+
+
+def contains(outer: Node, inner: Node) -> bool:
+    return outer.start_byte <= inner.start_byte and inner.end_byte <= outer.end_byte
 
 
 def above(node: Node, top: Node | None = None) -> Iterator[Node]:
@@ -72,13 +79,14 @@ def simple_name(node: Node | None) -> str:
 
 
 def called(call: Node) -> str:
+    """The name of the method that a call runs."""
     return simple_name(part(call, "function"))
 
 
 def receiver(access: Node | None) -> Node | None:
     """`list` of `list.Add`, of `list?.Add` and of `list[0]`."""
     if access and access.type in ("member_binding_expression", "element_binding_expression"):
-        return next((part(each, "condition") for each in above(access) if _is_rest_of(each, access)), None)
+        return next((part(outer, "condition") for outer in above(access) if _is_rest_of(outer, access)), None)
     return part(access, "expression")
 
 
@@ -90,14 +98,14 @@ def _is_rest_of(outer: Node, access: Node) -> bool:
 def arguments(call: Node) -> list[Node]:
     """Of a call, of `new`, or between square brackets. For Unity's methods, in the order of their parameters."""
     listed = part(call, "arguments") or part(call, "subscript") or next(iter(parts(call, "argument_list")), call)
-    given = [each for each in parts(listed, "argument") if parts(each)]
+    given = [argument for argument in parts(listed, "argument") if parts(argument)]
     order = PARAMETERS.get(called(call) or simple_name(part(call, "type")), ())
     # Only named arguments at the end may be out of their places.
     first = len(given)
     while first and argument_name(given[first - 1]) in order:
         first -= 1
-    given[first:] = sorted(given[first:], key=lambda each: order.index(argument_name(each)))
-    return [parts(each)[-1] for each in given]
+    given[first:] = sorted(given[first:], key=lambda argument: order.index(argument_name(argument)))
+    return [parts(argument)[-1] for argument in given]
 
 
 def argument_name(argument: Node | None) -> str:
@@ -115,9 +123,9 @@ def operator(node: Node) -> str:
 
 
 def modifiers(declaration: Node) -> set[str]:
-    """With its attributes."""
-    attributes = (each for listed in parts(declaration, "attribute_list") for each in parts(listed, "attribute"))
-    return {*map(text, parts(declaration, "modifier")), *(simple_name(part(each, "name")) for each in attributes)}
+    """Such as `public`, with the names of its attributes."""
+    attributes = (given for listed in parts(declaration, "attribute_list") for given in parts(listed, "attribute"))
+    return {*map(text, parts(declaration, "modifier")), *(simple_name(part(given, "name")) for given in attributes)}
 
 
 def is_variable(identifier: Node) -> bool:
@@ -126,9 +134,10 @@ def is_variable(identifier: Node) -> bool:
 
 
 def uses(node: Node | None, name: str) -> list[Node]:
+    """The places in it that mention a variable of this name."""
     if name not in text(node):
         return []
-    return [each for each in below(node, "identifier") if text(each) == name and is_variable(each)]
+    return [word for word in below(node, "identifier") if text(word) == name and is_variable(word)]
 
 
 def changed_by(node: Node) -> Node | None:
@@ -142,7 +151,9 @@ def changed_by(node: Node) -> Node | None:
 
 def changes(node: Node | None) -> Iterator[tuple[str, Node]]:
     """The name of each variable that is changed in it, with the expression that does so."""
-    for each in below(node, "assignment_expression", "prefix_unary_expression", "postfix_unary_expression", "argument"):
-        if target := changed_by(each):
-            targets = arguments(target) if target.type == "tuple_expression" else [target]
-            yield from ((simple_name(one), each) for one in targets)
+    kinds = ("assignment_expression", "prefix_unary_expression", "postfix_unary_expression", "argument")
+    for change in below(node, *kinds):
+        target = changed_by(change)
+        if target:
+            variables = arguments(target) if target.type == "tuple_expression" else [target]
+            yield from ((simple_name(variable), change) for variable in variables)

@@ -1,6 +1,7 @@
 """The tags that a class looks for."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 
 from tree_sitter import Node
@@ -23,7 +24,8 @@ def read_tags(scope: Scope) -> tuple[TagUse, ...]:
     for method in live_methods(scope):
         inside = scope.inside(method)
         for node in tags_in(method.node, inside):
-            if isinstance(tag := value_of(node, inside), str) and tag:
+            tag = value_of(node, inside)
+            if isinstance(tag, str) and tag:
                 found.append(TagUse(tag, inside.location(node)))
     return tuple(found)
 
@@ -31,22 +33,27 @@ def read_tags(scope: Scope) -> tuple[TagUse, ...]:
 def live_methods(scope: Scope) -> Iterator[Member]:
     """Those that Unity, the package or any script may call."""
     sources = scope.code.sources_of(scope.runner)
-    names = [text(each) for source in sources for each in below(source.root, "identifier", "string_literal_content")]
-    for owner in scope.code.lineage(scope.runner)[0]:
+    words = [word for source in sources for word in below(source.root, "identifier", "string_literal_content")]
+    mentions = Counter(map(text, words))
+    for owner in scope.code.lineage(scope.runner).classes:
         for name, members in owner.members.items():
-            for each in members:
-                is_named = MESSAGE.fullmatch(name) or names.count(name) > len(members) or "override" in each.modifiers
-                if each.is_method and (is_named or ("public" in each.modifiers and len(scope.code.matching(name)) > 1)):
-                    yield each
+            is_called = MESSAGE.fullmatch(name) or mentions[name] > len(members)
+            for method in (member for member in members if member.is_method):
+                marks = method.modifiers
+                if is_called or "override" in marks or ("public" in marks and len(scope.code.matching(name)) > 1):
+                    yield method
 
 
 def tags_in(method: Node, scope: Scope) -> Iterator[Node]:
+    """The expressions that are compared with a tag, or searched for as one."""
     for node in below(method, "invocation_expression", "binary_expression", "switch_statement"):
         if node.type == "invocation_expression":
-            yield from arguments(node) if called(node) in TAKES_TAG else ()
+            if called(node) in TAKES_TAG:
+                yield from arguments(node)
         elif node.type == "switch_statement":
-            cases = (one for each in parts(part(node, "body")) for one in parts(each, "constant_pattern"))
-            yield from (parts(each)[0] for each in cases if _is_tag(part(node, "value"), scope))
+            cases = [case for section in parts(part(node, "body")) for case in parts(section, "constant_pattern")]
+            if cases and _is_tag(part(node, "value"), scope):
+                yield from (parts(case)[0] for case in cases)
         elif operator(node) in ("==", "!=") and _is_tag(part(node, "left"), scope):
             yield from filter(None, [part(node, "right")])
 

@@ -50,26 +50,28 @@ NUMBER = Type(SCALAR)
 
 
 def written_type(node: Node | None, scope: Scope) -> Type | None:
-    """None for `var`."""
+    """The type that a declaration or a cast names. None for `var`."""
     if not node or node.type == "implicit_type":
         return None
     if node.type in ("array_type", "nullable_type"):
         return Type("[]" if node.type == "array_type" else "?", (written_type(part(node, "type"), scope),))
     name = simple_name(node) or text(node)
-    if declared := scope.code.find(node, scope.source) or _nested_class(name, scope):
+    declared = scope.code.find(node, scope.source) or _nested_class(name, scope)
+    if declared:
         return Type(name, declared=declared)
     listed = parts(part(node, "name") or node, "type_argument_list")
-    inner = tuple(written_type(one, scope) for each in listed for one in parts(each))
+    inner = tuple(written_type(argument, scope) for brackets in listed for argument in parts(brackets))
     return Type(SCALAR if name in SCALARS else SAME_AS.get(name, name), inner)
 
 
 def _nested_class(name: str, scope: Scope) -> Class | None:
     """One that the class inherits."""
-    outers = {f"{each.outer}.{each.name}".lstrip(".") for each in scope.code.lineage(scope.owner)[0]}
-    return next((each for each in scope.code.named(name) if each.outer in outers), None)
+    outers = {f"{base.outer}.{base.name}".lstrip(".") for base in scope.code.lineage(scope.owner).classes}
+    return next((nested for nested in scope.code.named(name) if nested.outer in outers), None)
 
 
 def type_of(node: Node | None, scope: Scope) -> Type | None:
+    """The type of an expression. None if that is not known."""
     if not node or scope.depth > MOST_DEPTH:
         return None
     node = bare(node)
@@ -85,7 +87,7 @@ def type_of(node: Node | None, scope: Scope) -> Type | None:
         case "as_expression":
             return written_type(part(node, "right"), scope)
         case "implicit_array_creation_expression":
-            return Type("[]", (_common([type_of(each, scope) for each in parts(parts(node)[-1])]),))
+            return Type("[]", (_common([type_of(item, scope) for item in parts(parts(node)[-1])]),))
         case "prefix_unary_expression" | "postfix_unary_expression":
             is_not = node.type.startswith("prefix") and operator(node) == "!"
             return NUMBER if is_not else type_of(parts(node)[-1], scope)
@@ -111,24 +113,27 @@ def _common(types: list[Type | None]) -> Type | None:
 
 
 def _of_binary(node: Node, scope: Scope) -> Type | None:
-    if (sign := operator(node)) in COMPARISONS:
+    sign = operator(node)
+    if sign in COMPARISONS:
         return NUMBER
     left, right = (type_of(part(node, side), scope) for side in ("left", "right"))
     if sign == "??":
         # The right side is converted to the left one's type, if it can be.
         held = left.arguments[0] if left and left.name == "?" else None
         return held if held and held.name in PARTS else right
-    if any(each and each.declared and not each.declared.is_enum for each in (left, right)):
+    if any(side and side.declared and not side.declared.is_enum for side in (left, right)):
         # The user's own operator may give anything.
         return None
-    first, second = (each.name if each and not each.declared else None for each in (left, right))
+    first, second = (side.name if side and not side.declared else None for side in (left, right))
     if {first, second} == {"Vector2", "Vector3"}:
         # Only Vector2 multiplies and divides by a vector, so the Vector3 loses its z. A sum does not compile.
         return Type("Vector2") if sign in ("*", "/") else None
     if {first, second} & {"Matrix4x4", "Vector4"}:
         return None
     if sign == "*" and first == "Quaternion":
-        return Type("Vector3") if second in ("Vector2", "Vector3") else right if second == first else None
+        if second in ("Vector2", "Vector3"):
+            return Type("Vector3")
+        return right if second == "Quaternion" else None
     if first in PARTS or (first == SCALAR and sign != "*"):
         return left
     # Something times a Vector2 may be a rotation, which gives a Vector3.
@@ -149,17 +154,15 @@ def _of_name(node: Node | None, scope: Scope, call: Node | None = None) -> Type 
     if not node:
         return None
     name = simple_name(node)
-    if node.type == "identifier" and (declaration := local_declaration(node)):
+    declaration = local_declaration(node) if node.type == "identifier" else None
+    if declaration:
         return _of_local(declaration, scope)
-    if found := resolve(node, scope, call):
-        member, inside = found
-        if member.owner.is_enum:
-            return Type(member.owner.name, declared=member.owner)
-        declaration = member.node.parent if member.node.type == "variable_declarator" else member.node
-        written = written_type(part(declaration, "returns") or part(declaration, "type"), inside)
-        return written if not written or written.name != "T" else _type_argument(member, inside)
-    if name in GET_COMPONENT and (listed := parts(part(node, "name") or node, "type_argument_list")):
-        return written_type(parts(listed[0])[0], scope)
+    found = resolve(node, scope, call)
+    if found:
+        return _of_member(*found)
+    type_arguments = parts(part(node, "name") or node, "type_argument_list") if name in GET_COMPONENT else []
+    if type_arguments:
+        return written_type(parts(type_arguments[0])[0], scope)
     target = receiver(node)
     holder = type_of(target, scope) if target and target.type != "base" else Type("", declared=scope.owner)
     if holder and (known := _of_builtin(holder, name, scope)):
@@ -172,34 +175,52 @@ def _of_name(node: Node | None, scope: Scope, call: Node | None = None) -> Type 
     return named if named and (named.declared or (is_unitys and unity_types.is_known(named.name))) else None
 
 
+def _of_member(member: Member, scope: Scope) -> Type | None:
+    if member.owner.is_enum:
+        return Type(member.owner.name, declared=member.owner)
+    declaration = member.node.parent if member.node.type == "variable_declarator" else member.node
+    written = written_type(part(declaration, "returns") or part(declaration, "type"), scope)
+    return _type_argument(member, scope) if written and written.name == "T" else written
+
+
 def _type_argument(member: Member, scope: Scope) -> Type | None:
     """`Game`, for `Instance` of `class Game : Singleton<Game>`."""
     for source, declaration in scope.runner.declarations:
-        for base in (parts(each)[0] for each in parts(declaration, "base_list")):
-            listed = [one for each in parts(base, "type_argument_list") for one in parts(each)]
+        for base_list in parts(declaration, "base_list"):
+            base = parts(base_list)[0]
+            listed = [argument for brackets in parts(base, "type_argument_list") for argument in parts(brackets)]
             if simple_name(base) == member.owner.name and len(listed) == 1 and not member.is_method:
                 return written_type(listed[0], replace(scope, source=source))
     return None
 
 
 def _of_builtin(holder: Type, name: str, scope: Scope) -> Type | None:
-    owner = scope.code.lineage(holder.declared)[1] if holder.declared else holder.name
+    """The type of a member that C# or Unity declares."""
+    owner = scope.code.lineage(holder.declared).root if holder.declared else holder.name
     if owner == "?":
-        return NUMBER if name == "HasValue" else holder.arguments[0] if name in ("Value", "GetValueOrDefault") else None
+        if name == "HasValue":
+            return NUMBER
+        return holder.arguments[0] if name in ("Value", "GetValueOrDefault") else None
     if owner == "KeyValuePair" or owner in DICTIONARIES:
         pair = dict(zip(("Key", "Value"), holder.arguments, strict=False))
-        if name.rstrip("s") in pair:
-            return pair[name] if name in pair else Type("IEnumerable", (pair[name[:-1]],))
+        if name in pair:
+            return pair[name]
+        if name.removesuffix("s") in pair:
+            return Type("IEnumerable", (pair[name.removesuffix("s")],))
     if holder.item or owner in LISTS:
-        same = Type("List", (holder.item,)) if name in SAME_ITEMS else None
-        return NUMBER if name in COUNTS else holder.item if name in ONE_ITEM else same
+        if name in COUNTS:
+            return NUMBER
+        if name in ONE_ITEM:
+            return holder.item
+        return Type("List", (holder.item,)) if name in SAME_ITEMS else None
     known = unity_types.member_type(owner, name)
     return Type(known) if known else None
 
 
 def _of_local(declaration: Node, scope: Scope) -> Type | None:
     is_variable = declaration.type == "variable_declarator"
-    if written := written_type(part(declaration.parent if is_variable else declaration, "type"), scope):
+    written = written_type(part(declaration.parent if is_variable else declaration, "type"), scope)
+    if written:
         return written
     if declaration.type == "foreach_statement":
         holder = type_of(part(declaration, "right"), scope.deeper())
@@ -211,10 +232,13 @@ def resolve(node: Node | None, scope: Scope, call: Node | None = None) -> tuple[
     """The user's member that a name means, and the scope in it. With a `call`, the method that takes its arguments."""
     if not node or node.type not in NAMES or scope.depth > MOST_DEPTH:
         return None
-    name, target, other = simple_name(node), receiver(node), None
-    if not target and (local := local_declaration(node)):
+    name = simple_name(node)
+    target = receiver(node)
+    local = None if target else local_declaration(node)
+    if local:
         function = Member(scope.owner, scope.source, local)
         return (function, scope.inside(function)) if function.is_method else None
+    other = None
     if not target or target.type == "this":
         members = scope.code.members(scope.owner, name)
         if any(member.modifiers & {"virtual", "abstract", "override"} for member in members):
@@ -222,14 +246,24 @@ def resolve(node: Node | None, scope: Scope, call: Node | None = None) -> tuple[
     elif target.type == "base":
         members = [member for member in scope.code.members(scope.owner, name) if member.owner is not scope.owner]
     else:
-        other = holder.declared if (holder := type_of(target, scope)) else None
+        holder = type_of(target, scope)
+        other = holder.declared if holder else None
         members = scope.code.members(other, name) if other else []
-    fitting = [member for member in members if (_takes(member, call) if call else not member.is_method)]
-    if len(fitting) > 1 and call and fitting[1].owner is fitting[0].owner:
-        fitting = [each for each in fitting if _has_types_of(each, call, scope)][:2]
-        # Overloads that differ only in the kind of number are not told apart.
-        fitting = [] if len(fitting) > 1 and fitting[1].owner is fitting[0].owner else fitting
+    fitting = _overloads_for(call, members, scope) if call else [member for member in members if not member.is_method]
     return (fitting[0], scope.inside(fitting[0], other)) if fitting else None
+
+
+def _overloads_for(call: Node, members: list[Member], scope: Scope) -> list[Member]:
+    """Those that may take the call, of which the first does. Empty if that cannot be told."""
+    fitting = [member for member in members if _takes(member, call)]
+    if _is_ambiguous(fitting):
+        fitting = [member for member in fitting if _has_types_of(member, call, scope)]
+    # Overloads that differ only in the kind of number are not told apart.
+    return [] if _is_ambiguous(fitting) else fitting
+
+
+def _is_ambiguous(methods: list[Member]) -> bool:
+    return len(methods) > 1 and methods[1].owner is methods[0].owner
 
 
 def parameters(method: Member) -> list[Node]:
@@ -238,7 +272,7 @@ def parameters(method: Member) -> list[Node]:
 
 def _passed(method: Member, call: Node) -> dict[Node, Node]:
     """The argument that each parameter is given, by its name or else by its place."""
-    by_name = {text(part(each, "name")): each for each in parameters(method)}
+    by_name = {text(part(parameter, "name")): parameter for parameter in parameters(method)}
     pairs = zip(parameters(method), arguments(call), strict=False)
     return {by_name.get(argument_name(argument.parent), parameter): argument for parameter, argument in pairs}
 
@@ -251,23 +285,25 @@ def _has_types_of(method: Member, call: Node, scope: Scope) -> bool:
 
 
 def _takes(member: Member, call: Node) -> bool:
-    needed = sum(not initial_value(each) for each in parameters(member))
-    names = {"", *(text(part(each, "name")) for each in parameters(member))}
-    has_names = all(argument_name(each.parent) in names for each in arguments(call))
+    needed = sum(not initial_value(parameter) for parameter in parameters(member))
+    names = {"", *(text(part(parameter, "name")) for parameter in parameters(member))}
+    has_names = all(argument_name(argument.parent) in names for argument in arguments(call))
     return member.is_method and has_names and needed <= len(arguments(call)) <= len(parameters(member))
 
 
 def enter(call: Node, scope: Scope) -> tuple[Node, Scope] | None:
     """The body of the user's method that a call surely runs, with each parameter bound to its argument."""
-    if not (found := resolve(part(call, "function"), scope, call)):
+    found = resolve(part(call, "function"), scope, call)
+    if not found:
         return None
     method, inside = found
     is_replaceable = inside.runner is not scope.runner and method.modifiers & {"virtual", "override"}
-    if is_replaceable and any(called(call) in each.members for each in scope.code.derived_from(inside.runner)):
+    if is_replaceable and any(called(call) in derived.members for derived in scope.code.derived_from(inside.runner)):
         return None
-    if not (body := part(method.node, "body")) or body.has_error:
+    body = part(method.node, "body")
+    if not body or body.has_error:
         return None
-    given = {each: (value, inside) for each in parameters(method) if (value := initial_value(each))}
+    given = {parameter: (default, inside) for parameter in parameters(method) if (default := initial_value(parameter))}
     for parameter, argument in _passed(method, call).items():
         given[parameter] = (argument, scope)
     for parameter, passed in given.items():

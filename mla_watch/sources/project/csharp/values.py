@@ -1,11 +1,10 @@
 """The value of an expression, and the length of a list, where nothing at run time can change them."""
 
-import contextlib
 import math
 import operator as operators
 import re
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, TypeVar
 
 from tree_sitter import Node
 
@@ -13,7 +12,7 @@ from mla_watch.model.project.code import Constant
 
 from .code import Member
 from .identity import are_same
-from .scope import MOST_DEPTH, Scope, local_declaration
+from .scope import MOST_DEPTH, Place, Scope, local_declaration
 from .syntax import (
     FUNCTIONS,
     above,
@@ -36,8 +35,8 @@ OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
     "+": operators.add,
     "-": operators.sub,
     "*": operators.mul,
-    "/": lambda a, b: math.trunc(a / b) if isinstance(a + b, int) else a / b,
-    "%": lambda a, b: type(a + b)(math.fmod(a, b)),
+    "/": lambda left, right: math.trunc(left / right) if isinstance(left + right, int) else left / right,
+    "%": lambda left, right: type(left + right)(math.fmod(left, right)),
     "<": operators.lt,
     "<=": operators.le,
     ">": operators.gt,
@@ -47,15 +46,17 @@ OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
 }
 MATHS: dict[str, Callable[..., Any]] = {"Min": min, "Max": max, "Abs": abs}
 RESIZING = r"\s*\??\.\s*(Add|AddRange|Insert|InsertRange|Remove\w*|Clear|Enqueue|Dequeue|Push|Pop)\s*\("
-Place = tuple[Node, Scope]
+Known = TypeVar("Known")
 
 
 def value_of(node: Node | None, scope: Scope) -> Constant | None:
+    """What an expression always is. None if that is not known."""
     if not node or scope.depth > MOST_DEPTH:
         return None
-    with contextlib.suppress(ArithmeticError, TypeError, ValueError):
+    try:
         return _value_of(bare(node), scope)
-    return None
+    except (ArithmeticError, TypeError, ValueError):
+        return None
 
 
 def whole_number(node: Node | None, scope: Scope) -> int | None:
@@ -76,24 +77,40 @@ def _value_of(node: Node, scope: Scope) -> Constant | None:
             return None if "\\" in text(node) else text(node)[1:-1]
         case "cast_expression":
             return _as_type(value_of(part(node, "value"), scope), part(node, "type"))
-        case "prefix_unary_expression" if (inner := value_of(parts(node)[-1], scope)) is not None:
-            return not inner if operator(node) == "!" else _of_binary(operator(node), 0, inner)
-        case "conditional_expression" if (inner := value_of(part(node, "condition"), scope)) is not None:
-            return value_of(part(node, "consequence" if inner else "alternative"), scope)
+        case "prefix_unary_expression":
+            operand = value_of(parts(node)[-1], scope)
+            if operand is None:
+                return None
+            return not operand if operator(node) == "!" else _of_binary(operator(node), 0, operand)
+        case "conditional_expression":
+            holds = value_of(part(node, "condition"), scope)
+            if holds is None:
+                return None
+            return value_of(part(node, "consequence" if holds else "alternative"), scope)
         case "binary_expression":
-            left, sign, right = part(node, "left"), operator(node), part(node, "right")
-            if sign in ("==", "!=") and (same := are_same(left, right, scope)) is not None:
-                return same == (sign == "==")
+            left = part(node, "left")
+            right = part(node, "right")
+            sign = operator(node)
+            is_same = are_same(left, right, scope) if sign in ("==", "!=") else None
+            if is_same is not None:
+                return is_same == (sign == "==")
             return _of_binary(sign, value_of(left, scope), value_of(right, scope))
         case "invocation_expression":
             return _of_call(node, scope)
     return _of_name(node, scope) if node.type in NAMES else None
 
 
+def logical(sign: str, operands: Sequence[Constant | None]) -> bool | None:
+    """The result of `&&` or `||`. One known operand may settle it."""
+    settling = sign == "||"
+    if any(operand is settling for operand in operands):
+        return settling
+    return None if None in operands else not settling
+
+
 def _of_binary(sign: str, left: Constant | None, right: Constant | None) -> Constant | None:
     if sign in ("&&", "||"):
-        settles = sign == "||"
-        return settles if left is settles or right is settles else None if None in (left, right) else not settles
+        return logical(sign, [left, right])
     if left is None or right is None or sign not in OPERATORS:
         return None
     value: Constant = OPERATORS[sign](left, right)
@@ -101,64 +118,82 @@ def _of_binary(sign: str, left: Constant | None, right: Constant | None) -> Cons
 
 
 def _of_call(call: Node, scope: Scope) -> Constant | None:
-    name, target = called(call), receiver(part(call, "function"))
+    name = called(call)
+    target = receiver(part(call, "function"))
     if name in MATHS and simple_name(target) in ("Mathf", "Math"):
-        value: Constant = MATHS[name](*(value_of(each, scope) for each in arguments(call)))
+        value: Constant = MATHS[name](*(value_of(argument, scope) for argument in arguments(call)))
         return value
     if name == "GetLength" and (shape := shape_of(target, scope)):
-        return dict(enumerate(shape)).get(whole_number(arguments(call)[0], scope))  # type: ignore[arg-type]
-    entered = enter(call, scope)
-    return _agreed([value_of(each, entered[1]) for each in _results(entered[0])]) if entered else None
+        side = whole_number(arguments(call)[0], scope)
+        return shape[side] if side is not None and 0 <= side < len(shape) else None
+    return _agreed([value_of(*returned) for returned in _returned_by(call, scope)])
 
 
 def _of_name(node: Node, scope: Scope) -> Constant | None:
-    name, target = simple_name(node), receiver(node)
-    if not target and (declaration := local_declaration(node)):
+    declaration = None if receiver(node) else local_declaration(node)
+    if declaration:
         binding = scope.bindings.get(declaration)
         if binding and not binding.argument:
             return binding.value
-        written = part(declaration, "type") or part(declaration.parent, "type")
-        return _as_type(_agreed([value_of(*each) for each in _local_origins(node, declaration, scope)]), written)
-    if not (found := resolve(node, scope)):
-        if name in ("Length", "Count") and (shape := shape_of(target, scope)):
-            return math.prod(shape)
-        is_max_step = name == "MaxStep" and (not target or target.type in ("this", "base")) and scope.saved
-        is_assigned = any(name in source.changes for source in scope.code.sources_of(scope.runner))
-        return (
-            int((scope.saved or {})[name]) if is_max_step and name in (scope.saved or {}) and not is_assigned else None
-        )
-    member, inside = found
+        values = [value_of(*origin) for origin in _local_origins(node, declaration, scope)]
+        return _as_type(_agreed(values), _declared_type(declaration))
+    found = resolve(node, scope)
+    return _of_member(*found) if found else _of_builtin(node, scope)
+
+
+def _of_builtin(node: Node, scope: Scope) -> int | None:
+    """The length of a list, or the agent's Max Step."""
+    name = simple_name(node)
+    target = receiver(node)
+    if name in ("Length", "Count") and (shape := shape_of(target, scope)):
+        return math.prod(shape)
+    is_own = not target or target.type in ("this", "base")
+    if name == "MaxStep" and is_own and scope.saved and name in scope.saved and not scope.is_changed(name):
+        return int(scope.saved[name])
+    return None
+
+
+def _of_member(member: Member, scope: Scope) -> Constant | None:
     if member.owner.is_enum:
-        return enum_values(member, inside).get(name)
-    written = part(member.node, "type") or part(member.node.parent, "type")
-    if _is_saved(member):
-        if inside.saved is None or any(True for _ in _assignments(member, inside)):
-            return None
-        if (saved := inside.saved.get(_saved_name(member))) is not None:
-            return saved if text(written) == "string" else _as_type(float(saved), written)
-    # Until a later assignment runs, the field has another value.
-    if any(True for _ in _assignments(member, inside)):
+        return enum_values(member, scope).get(member.name)
+    if _is_saved(member) and scope.saved is None:
         return None
-    return _as_type(_agreed([value_of(each, inside) for each in _first_values(member)]), written)
+    # Until a later assignment runs, the field has another value.
+    if _is_assigned(member, scope):
+        return None
+    written = _declared_type(member.node)
+    saved = (scope.saved or {}).get(_saved_name(member))
+    if _is_saved(member) and saved is not None:
+        return saved if text(written) == "string" else _as_type(float(saved), written)
+    return _as_type(_agreed([value_of(first, scope) for first in _first_values(member)]), written)
+
+
+def _declared_type(declaration: Node) -> Node | None:
+    return part(declaration, "type") or part(declaration.parent, "type")
 
 
 def _as_type(value: Constant | None, written: Node | None) -> Constant | None:
     name = text(written)
     if value is None or isinstance(value, str) or name == "var":
         return value
-    return float(value) if name in ("float", "double") else bool(value) if name == "bool" else int(value)
+    if name in ("float", "double"):
+        return float(value)
+    return bool(value) if name == "bool" else int(value)
 
 
-def _agreed(values: list[Any]) -> Any:
+def _agreed(values: Sequence[Known | None]) -> Known | None:
+    """The value that all of them have."""
     return values[0] if values and all(value == values[0] for value in values) else None
 
 
 def enum_values(member: Member, scope: Scope) -> dict[str, int | None]:
-    """Of the enum that has this member."""
+    """The number of each name in the enum that has this member."""
     values: dict[str, int | None] = {}
     following: int | None = 0
-    for name, (each, *_) in member.owner.members.items():
-        values[name] = value = whole_number(given, scope) if (given := part(each.node, "value")) else following
+    for name, declared in member.owner.members.items():
+        given = part(declared[0].node, "value")
+        value = whole_number(given, scope) if given else following
+        values[name] = value
         following = None if value is None else value + 1
     return values
 
@@ -169,49 +204,56 @@ def shape_of(node: Node | None, scope: Scope) -> tuple[int, ...] | None:
         return None
     node = bare(node)
     if node.type.endswith("creation_expression") or node.type == "initializer_expression":
-        return _of_new(node, scope)
+        return _shape_of_new(node, scope)
     if node.type == "invocation_expression":
-        target = receiver(part(node, "function"))
-        if simple_name(target) == "Enum" and called(node) in ("GetValues", "GetNames"):
-            named = written_type(part(next(below(node, "typeof_expression"), None), "type"), scope)
-            return (len(named.declared.members),) if named and named.declared else None
-        entered = enter(node, scope)
-        shapes = [shape_of(each, entered[1]) for each in _results(entered[0])] if entered else []
-        return _agreed(shapes)  # type: ignore[no-any-return]
-    if node.type not in NAMES or not (kind := type_of(node, scope)) or kind.name not in ("[]", "List", "IList"):
+        return _shape_of_call(node, scope)
+    kind = type_of(node, scope) if node.type in NAMES else None
+    if not kind or kind.name not in ("[]", "List", "IList"):
         return None
-    if not receiver(node) and (declaration := local_declaration(node)):
-        if kind.name != "[]" and _may_be_resized(uses(_method_around(node), text(node))):
+    is_array = kind.name == "[]"
+    declaration = None if receiver(node) else local_declaration(node)
+    if declaration:
+        if not is_array and _may_be_resized(uses(_method_around(node), text(node))):
             return None
-        return _agreed([shape_of(*each) for each in _local_origins(node, declaration, scope)])  # type: ignore[no-any-return]
-    return _of_field(*found, is_array=kind.name == "[]") if (found := resolve(node, scope)) else None
+        return _agreed([shape_of(*origin) for origin in _local_origins(node, declaration, scope)])
+    found = resolve(node, scope)
+    return _shape_of_field(*found, is_array=is_array) if found else None
 
 
-def _of_new(node: Node, scope: Scope) -> tuple[int, ...] | None:
-    if sides := parts(part(part(node, "type"), "rank")):
-        sizes = [whole_number(each, scope) for each in sides]
-        return None if None in sizes else tuple(filter(lambda size: size is not None, sizes))  # type: ignore[arg-type]
+def _shape_of_call(call: Node, scope: Scope) -> tuple[int, ...] | None:
+    if simple_name(receiver(part(call, "function"))) == "Enum" and called(call) in ("GetValues", "GetNames"):
+        named = written_type(part(next(below(call, "typeof_expression"), None), "type"), scope)
+        return (len(named.declared.members),) if named and named.declared else None
+    return _agreed([shape_of(*returned) for returned in _returned_by(call, scope)])
+
+
+def _shape_of_new(node: Node, scope: Scope) -> tuple[int, ...] | None:
+    sides = parts(part(part(node, "type"), "rank"))
+    if sides:
+        sizes = [whole_number(side, scope) for side in sides]
+        return None if None in sizes else tuple(size for size in sizes if size is not None)
     listed = next(below(node, "initializer_expression", skip=("argument_list",)), None)
     if not listed or parts(listed, "initializer_expression") or arguments(node):
         return None
     return (len(parts(listed)),)
 
 
-def _of_field(member: Member, scope: Scope, is_array: bool) -> tuple[int, ...] | None:
-    name = text(part(member.node, "name"))
+def _shape_of_field(member: Member, scope: Scope, is_array: bool) -> tuple[int, ...] | None:
+    name = member.name
     if not is_array:
-        mentions = [one for source in scope.code.sources_of(scope.runner) for one in uses(source.root, name)]
+        mentions = [use for source in scope.code.sources_of(scope.runner) for use in uses(source.root, name)]
         if _may_be_resized(mentions) or scope.code.matching(name, rf"\.{re.escape(name)}{RESIZING}"):
             return None
-    shapes = [shape_of(*each) if each else None for each in _assignments(member, scope)]
-    if _is_saved(member) and not shapes:
-        return (size,) if (size := _saved_length(member, scope)) is not None else None
+    shapes = [shape_of(*assigned) if assigned else None for assigned in _assignments(member, scope)]
+    if not _is_saved(member):
+        return _agreed([*shapes, *(shape_of(first, scope) for first in _first_values(member))])
+    size = _saved_length(member, scope)
+    if size is None:
+        return None
     # An array that the Inspector leaves empty is the script's to make.
-    if _is_saved(member) and (size := _saved_length(member, scope)) != 0:
-        shapes.append(None if size is None else (size,))
-    elif not _is_saved(member):
-        shapes += [shape_of(each, scope) for each in _first_values(member)]
-    return _agreed(shapes)  # type: ignore[no-any-return]
+    if size or not shapes:
+        shapes.append((size,))
+    return _agreed(shapes)
 
 
 def _saved_length(member: Member, scope: Scope) -> int | None:
@@ -222,19 +264,19 @@ def _saved_length(member: Member, scope: Scope) -> int | None:
 
 def _may_be_resized(mentions: list[Node]) -> bool:
     """A list that is handed on may be filled there."""
-    for each in mentions:
-        holder = each.parent
+    for mention in mentions:
+        holder = mention.parent
         if holder and holder.type == "argument":
             call = holder.parent and holder.parent.parent
             if not call or called(call) != "AddObservation":
                 return True
-        elif holder and holder.parent and re.match(RESIZING, text(holder.parent)[len(text(each)) :]):
+        elif holder and holder.parent and re.match(RESIZING, text(holder.parent)[len(text(mention)) :]):
             return True
     return False
 
 
 def _method_around(node: Node) -> Node:
-    return next((each for each in above(node) if each.parent and each.parent.type == "declaration_list"), node)
+    return next((outer for outer in above(node) if outer.parent and outer.parent.type == "declaration_list"), node)
 
 
 def _local_origins(name: Node, declaration: Node, scope: Scope) -> list[Place]:
@@ -243,51 +285,70 @@ def _local_origins(name: Node, declaration: Node, scope: Scope) -> list[Place]:
     for change in scope.source.changes.get(text(name), ()):
         if method.start_byte <= change.start_byte < method.end_byte:
             return []
-    if (binding := scope.bindings.get(declaration)) and binding.argument:
+    binding = scope.bindings.get(declaration)
+    if binding and binding.argument:
         return [binding.argument]
     value = initial_value(declaration) if declaration.type == "variable_declarator" else None
     return [(value, scope.deeper())] if value else []
 
 
 def _is_saved(member: Member) -> bool:
+    """Whether the Inspector shows it, so that the scene's value counts."""
     marks = member.modifiers
     is_shown = "SerializeField" in marks or ("public" in marks and member.node.type == "variable_declarator")
     return is_shown and not marks & {"const", "static", "readonly", "NonSerialized"}
 
 
 def _saved_name(member: Member) -> str:
-    name = text(part(member.node, "name"))
-    return name if member.node.type == "variable_declarator" else f"<{name}>k__BackingField"
+    return member.name if member.node.type == "variable_declarator" else f"<{member.name}>k__BackingField"
 
 
 def is_unassigned(node: Node, scope: Scope) -> bool:
     """Whether it is a reference that the Inspector leaves at None, and no script sets."""
-    if not (found := resolve(bare(node), scope)) or not _is_saved(member := found[0]):
+    found = resolve(bare(node), scope)
+    if not found:
         return False
-    is_empty = (found[1].saved or {}).get(f"{_saved_name(member)}.fileID") == "0"
-    return is_empty and not any(True for _ in _assignments(*found))
+    member, inside = found
+    is_empty = (inside.saved or {}).get(f"{_saved_name(member)}.fileID") == "0"
+    return _is_saved(member) and is_empty and not _is_assigned(member, inside)
 
 
 def _first_values(member: Member) -> list[Node]:
+    """What a field or a property is declared with, or what its getter returns."""
     if member.node.type == "variable_declarator":
         return list(filter(None, [initial_value(member.node)]))
     accessors = parts(part(member.node, "accessors"))
-    getter = next((part(each, "body") for each in accessors if text(part(each, "name")) == "get"), None)
-    if not (body := getter or part(member.node, "value")):
+    getter = next((part(accessor, "body") for accessor in accessors if text(part(accessor, "name")) == "get"), None)
+    body = getter or part(member.node, "value")
+    if not body:
         return []
     return _results(body) if body.type in ("block", "arrow_expression_clause") else [body]
 
 
+def _returned_by(call: Node, scope: Scope) -> list[Place]:
+    """Empty unless it calls a method of the user's."""
+    entered = enter(call, scope)
+    if not entered:
+        return []
+    body, inside = entered
+    return [(result, inside) for result in _results(body)]
+
+
 def _results(body: Node) -> list[Node]:
     returns = [body] if body.type == "arrow_expression_clause" else below(body, "return_statement", skip=FUNCTIONS)
-    return [value for each in returns for value in parts(each)]
+    return [value for statement in returns for value in parts(statement)]
+
+
+def _is_assigned(member: Member, scope: Scope) -> bool:
+    return any(True for _ in _assignments(member, scope))
 
 
 def _assignments(member: Member, scope: Scope) -> Iterator[Place | None]:
     """What any script assigns to a member of this name. None for a value that cannot be followed."""
     if "const" in member.modifiers:
         return
-    name, own = text(part(member.node, "name")), scope.code.sources_of(scope.runner)
+    name = member.name
+    own = scope.code.sources_of(scope.runner)
     for source in own:
         for change in source.changes.get(name, ()):
             is_plain = change.type == "assignment_expression" and operator(change) == "="
