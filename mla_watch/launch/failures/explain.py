@@ -40,7 +40,6 @@ def explain(
     listen: str | None = None,
 ) -> Failure:
     """The cause and fix for a trainer that has ended badly. `listen` is the value of --listen."""
-    listen = listen or options.command.given.get("listen")  # OLD -> the keyword `listen`
     failed = FailedRun(options, output, game_log, is_practice, project=project or Reading(), listen=listen)
     if dead := output.dead_thread:
         failure = _look_up(CAUSES, dead.text, failed) or _unknown([dead.line], output, exit_code)

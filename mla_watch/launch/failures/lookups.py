@@ -16,7 +16,6 @@ from mla_watch.system.ports import holder_of
 
 from .failed_run import FailedRun, Match, trainers_line
 
-NO_SUCH_GAME = "--env names no Unity build"  # OLD -> mla_watch.launch.failures.explain.is_missing_build
 # What took the place of each flag of an older release.
 REMOVED_FLAGS = {
     "--curriculum": "Write the lessons in the config, under `environment_parameters`.",

@@ -38,7 +38,7 @@ class TrainerProcess:
         trainer: Trainer,
         arguments: Sequence[str],
         control_dir: ControlDir,
-        # Everything below becomes keyword-only.  # OLD -> keywords
+        *,
         output_copy: Path | None = None,
         practice_flags: list[str] | None = None,
         reads_utf8: bool = True,

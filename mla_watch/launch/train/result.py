@@ -11,7 +11,6 @@ from mla_watch.runs.diagnose import Diagnosis
 
 # `interrupted` is by a person or a signal, and `stopped` is by a condition such as --max-time.
 LaunchEnding = Literal["finished", "interrupted", "stopped", "failed"]
-Ending = LaunchEnding  # OLD -> mla_watch.launch.train.result.LaunchEnding
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ import os
 import socket
 import subprocess
 import sys
+from importlib.metadata import version
 from pathlib import Path
 
 import psutil
@@ -13,7 +14,7 @@ from mla_watch.launch.install import doctor, installed
 from mla_watch.launch.install import venv as environment
 from mla_watch.launch.install.trainer import find_trainer
 from mla_watch.launch.install.versions import NEW_NUMPY, foreseen_failures, versions_of
-from mla_watch.launch.sweep.trial import what_is_missing
+from mla_watch.launch.sweep.readiness import what_is_missing
 from tests.support import cli
 from tests.support.session import posix_only, practice_config, wait_until
 
@@ -69,8 +70,6 @@ def test_python_3_7_is_refused(command):
     python = write(Path("old/python").absolute(), "#!/bin/sh\necho 3.7\n")
     python.chmod(0o755)
     if command == "worker":
-        from importlib.metadata import version
-
         said = what_is_missing(str(python), None, version("mla-watch"))
     else:
         done = cli.run(*command.split(), "--trainer", python)
@@ -93,9 +92,9 @@ def test_the_trainer_set_up_last_is_the_default_and_each_can_be_named():
         write(installed.python_in(release.folder))
         write(release.folder / installed.READY_FILE, '{"format": 1}')
     assert installed.default_release().folder == Path(os.environ["MLA_WATCH_CACHE"], "trainer")
-    for version in ("0.30.0", "1.1.0"):
-        assert cli.run("setup", "--mlagents", version).code == 0
-        assert installed.default_release().version == version
+    for name in ("0.30.0", "1.1.0"):
+        assert cli.run("setup", "--mlagents", name).code == 0
+        assert installed.default_release().version == name
         assert "trainer-0.30.0" in find_trainer("0.30.0").python.parts
 
 

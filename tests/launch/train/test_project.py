@@ -8,9 +8,9 @@ import pytest
 
 from mla_watch.launch.failures.explain import explain
 from mla_watch.launch.failures.game_log import GameLog
+from mla_watch.launch.flags import Flags
 from mla_watch.launch.install.versions import unfit_package
-from mla_watch.launch.job import make_job
-from mla_watch.launch.practice import Practice
+from mla_watch.launch.plan import make_plan
 from mla_watch.launch.train.callbacks import project as callback
 from mla_watch.launch.train.callbacks.base import Poll
 from mla_watch.model.events import Message
@@ -27,15 +27,16 @@ POSITION = agent_source("sensor.AddObservation(transform.position);")
 class Waiting:
     """The callback, beside a trainer that waits for the Editor."""
 
-    def __init__(self, behavior="Car", check=True, practice=None, **options):
+    def __init__(self, behavior="Car", check=True, practice=False, **options):
         Path("c.yaml").write_text(f"behaviors:\n  {behavior}:\n    trainer_type: ppo\n")
-        self.job = make_job(CommandLine.parse(["c.yaml"]), read_watch_config(**options), practice, check)
+        flags = Flags(no_lint=not check, practice=practice)
+        self.plan = make_plan(CommandLine.parse(["c.yaml"]), flags, read_watch_config(**options))
         self.output = output_of("[INFO] Listening on port 5004.")
         self.events = []
         folder = SimpleNamespace(is_adopted=True, path=Path("run"))
         Path("run/mla_watch").mkdir(parents=True, exist_ok=True)
         self.callback = callback.ReadProject(
-            self.job, 1.0, folder, self.output, {"mlagents": "1.1.0"}, set(), self.events.append
+            self.plan, 1.0, folder, self.output, {"mlagents": "1.1.0"}, set(), self.events.append
         )
 
     def poll(self, has_ended=False):
@@ -73,9 +74,8 @@ def test_the_project_is_stored_and_its_warnings_are_shown(options, rules):
 
 def test_the_practice_game_has_only_a_named_project():
     UnityProject().agent(POSITION)
-    practice = Practice("discrete", ())
-    assert Waiting(practice=practice).job.project is None
-    assert Waiting(practice=practice, project=Path()).job.project == Path().resolve()
+    assert Waiting(practice=True).plan.project is None
+    assert Waiting(practice=True, project=Path()).plan.project == Path().resolve()
 
 
 @pytest.mark.parametrize(
@@ -123,7 +123,7 @@ def test_when_nothing_connects_the_object_and_its_scene_are_named(monkeypatch):
     waiting.poll()
     waiting.poll()
     assert waiting.rules == ["project-no-decisions"]
-    options = waiting.job.options
+    options = waiting.plan.options
     failure = explain(options, output_of(TIMED_OUT), GameLog(options, None), 1, False, waiting.callback.reading)
     assert "`Car` in Assets/Scenes/Main.unity has Behavior Type Inference Only" in failure.cause
     assert failure.fix.startswith("Set Behavior Type to Default")

@@ -8,10 +8,10 @@ import pytest
 from mla_watch.launch.failures.explain import explain
 from mla_watch.launch.failures.game_log import GameLog
 from mla_watch.launch.failures.silence import hang
-from mla_watch.launch.job import make_job
+from mla_watch.launch.flags import Flags
+from mla_watch.launch.plan import make_plan
 from mla_watch.launch.train.callbacks.base import Poll
 from mla_watch.launch.train.callbacks.project import ReadProject
-from mla_watch.runs.watch_config import read_watch_config
 from mla_watch.sources.config.run_options import CommandLine
 from mla_watch.sources.project.assets.replicator import REPLICATOR
 from tests.support.session import posix_only
@@ -24,12 +24,13 @@ SOURCE = agent_source("sensor.AddObservation(transform.position);")
 def launched(*flags):
     """The options, the reading of the project, and what was said of it."""
     Path("c.yaml").write_text("behaviors:\n  Car:\n    trainer_type: ppo\n")
-    job, events = make_job(CommandLine.parse(["c.yaml", *flags]), read_watch_config(), None, True), []
+    plan = make_plan(CommandLine.parse(["c.yaml", *flags]), Flags())
+    events = []
     output = SimpleNamespace(is_listening=True, has_connected=False, behaviors=[])
     folder = SimpleNamespace(is_adopted=False)
-    callback = ReadProject(job, 1.0, folder, output, {"mlagents": "1.1.0"}, set(), events.append)
+    callback = ReadProject(plan, 1.0, folder, output, {"mlagents": "1.1.0"}, set(), events.append)
     callback.on_poll(Poll(True, is_stopping=False))
-    return job.options, callback.reading, " ".join(getattr(event, "text", "") for event in events)
+    return plan.options, callback.reading, " ".join(getattr(event, "text", "") for event in events)
 
 
 def failure(options, reading, last_line):

@@ -5,7 +5,7 @@ import time
 from dataclasses import dataclass
 
 from mla_watch.launch.install.versions import Versions, unfit_package
-from mla_watch.launch.job import Job
+from mla_watch.launch.plan import LaunchPlan
 from mla_watch.launch.process.output import TrainerOutput
 from mla_watch.launch.project_reading import BackgroundReading, Reading
 from mla_watch.launch.train.run_folder import RunFolder
@@ -40,7 +40,7 @@ class ReadProject:
 
     def __init__(
         self,
-        job: Job,
+        plan: LaunchPlan,
         started: float,
         folder: RunFolder,
         output: TrainerOutput,
@@ -48,7 +48,7 @@ class ReadProject:
         said: set[object],
         emit: Listener,
     ) -> None:
-        self._job = job
+        self._plan = plan
         self._started = started
         self._folder = folder
         self._output = output
@@ -57,7 +57,7 @@ class ReadProject:
         self._emit = emit
         self.reading = Reading()
         self._pending: BackgroundReading | None = None
-        self._is_wanted = bool(job.project or job.project_trouble)
+        self._is_wanted = bool(plan.project or plan.project_trouble)
         self._is_begun = False
         self._is_stored = False
         # When these were first seen.
@@ -74,9 +74,9 @@ class ReadProject:
         if has_just_connected:
             self._connected_at = now
         # The Editor plays what the user has mended since the first reading.
-        if not self._is_begun or (has_just_connected and not self._job.options.game):
+        if not self._is_begun or (has_just_connected and not self._plan.options.game):
             self._is_begun = True
-            self._pending = BackgroundReading(self._job, self._started)
+            self._pending = BackgroundReading(self._plan, self._started)
         if self._pending:
             reading = self._finished_reading(self._pending, poll, now)
             if not reading:

@@ -8,7 +8,7 @@ from pathlib import Path
 from mla_watch.launch.train.run_folder import set_aside
 from mla_watch.runs.follow import BehaviorWatch
 from mla_watch.runs.models.best import best_among, best_home, kept_best
-from mla_watch.runs.models.best_note import NOTE_FILE, BestNote, write_note
+from mla_watch.runs.models.best_record import RECORD_FILE, BestRecord, write_best_record
 from mla_watch.runs.models.files import LATEST, Checkpoint, is_whole
 from mla_watch.runs.models.merit import Merit, clearly_beats, merit_at, stays_best, summaries_a_side
 from mla_watch.runs.models.onnx_file import whole_model
@@ -125,7 +125,7 @@ class BestKeeper:
         merit = best_among(self._watch, [step])
         best = kept_best(self._watch)
         if merit and not (best and stays_best(curves, best, merit)):
-            write_note(candidate, BestNote(**asdict(merit), time=time.time()))
+            write_best_record(candidate, BestRecord(**asdict(merit), time=time.time()))
             self._discard(self._previous)
             self._home.parent.mkdir(exist_ok=True)
             if best and best.metric == merit.metric:
@@ -139,5 +139,5 @@ class BestKeeper:
 
     def _discard(self, folder: Path) -> None:
         """Our copies go. Whatever the user has put beside them is kept."""
-        if not remove_known(folder, (LATEST, NOTE_FILE, self._model_name)):
+        if not remove_known(folder, (LATEST, RECORD_FILE, self._model_name)):
             set_aside([folder], self._own_folder)

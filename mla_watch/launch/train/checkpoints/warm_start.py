@@ -10,7 +10,7 @@ from pathlib import Path
 
 from mla_watch.launch.practice import BUILT_IN_CONFIGS
 from mla_watch.model.config.behavior import as_mapping
-from mla_watch.runs.models.best_note import best_folder
+from mla_watch.runs.models.best_record import best_folder
 from mla_watch.runs.models.files import LATEST
 from mla_watch.sources.config.game_arguments import hidden_flag
 from mla_watch.sources.config.run_options import CommandLine, RunOptions
