@@ -14,11 +14,7 @@ ON_PLAY = ("curves", "game", "playtest")
 @functools.cache
 def all_rules() -> dict[str, Rule]:
     """By id, in the order of the verdict's questions, and then by the name of their module."""
-    from .lint_rules import LINT_RULES  # OLD
-
     rules = [*_rules_in(ON_FILES), *_rules_in(ON_PLAY)]
-    old = dict(LINT_RULES)  # OLD
-    rules = [*(rule for rule in old.values() if rule.id not in {new.id for new in rules}), *rules]  # OLD
     rules.sort(key=lambda rule: list(Question).index(rule.question))
     return {rule.id: rule for rule in rules}
 
