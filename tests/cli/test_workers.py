@@ -32,7 +32,7 @@ main()
 
 def write_many():
     for index in range(2 * workers.RUNS_EACH):
-        curves = collapsed() if index == 7 else {tag: values[: 5 + index % 3] for tag, values in healthy().items()}
+        curves = collapsed(30) if index == 7 else {tag: values[: 1 + index % 3] for tag, values in healthy().items()}
         write_run(f"run{index}", curves)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from mla_watch.measures.curves import STANDARD_ERRORS, level
-from mla_watch.measures.progress import Scatter
+from mla_watch.measures.scatter import Scatter
 from mla_watch.model.logs.metrics import figure_text
 from mla_watch.runs.differences.between import differences_between
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from mla_watch.measures.curves import STANDARD_ERRORS, Curve
-from mla_watch.measures.progress import Scatter
+from mla_watch.measures.scatter import Scatter
 from mla_watch.model.logs.metrics import Metric
 from mla_watch.runs.differences.between import were_rewarded_differently
 

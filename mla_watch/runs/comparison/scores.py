@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from mla_watch.measures.behavior_curves import NO_CURVE, BehaviorCurves
-from mla_watch.measures.curves import Curve
+from mla_watch.measures.behavior_curves import BehaviorCurves
+from mla_watch.measures.curves import NO_CURVE, Curve
 from mla_watch.measures.progress import LEAST_POINTS
 from mla_watch.measures.tallies import Tallies
 from mla_watch.model.logs.metrics import TALLIED, Metric, metric_named

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from mla_watch.measures.behavior_curves import BehaviorCurves, parameter_of
+from mla_watch.measures.behavior_curves import BehaviorCurves
+from mla_watch.measures.curricula import parameter_of
 from mla_watch.measures.curves import Curve
 from mla_watch.model.logs.metrics import Metric
 from mla_watch.runs.diagnose import judgements_of

@@ -7,7 +7,7 @@ from statistics import NormalDist
 
 from mla_watch.measures.behavior_curves import BehaviorCurves
 from mla_watch.measures.curves import level
-from mla_watch.measures.progress import Scatter
+from mla_watch.measures.scatter import Scatter
 from mla_watch.model.logs.metrics import Metric, metric_named
 from mla_watch.rules.catalog import traits_of
 from mla_watch.runs.follow import BehaviorWatch

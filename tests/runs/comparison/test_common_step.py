@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.runs.comparison.test_compare import compared, facts
+from tests.runs.comparison.helpers import compared, facts
 from tests.support.logs import REWARD, healthy, line, noisy, write_run
 from tests.support.rewards import rate_curves
 

@@ -2,6 +2,7 @@ import csv
 import io
 import itertools
 import statistics
+import time
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,7 @@ import pytest
 from scipy import stats
 
 from mla_watch.runs.comparison.groups import judge_groups
+from tests.runs.comparison.helpers import NO_RULES, compared, facts
 from tests.support import cli
 from tests.support.logs import (
     ENTROPY,
@@ -26,16 +28,6 @@ from tests.support.logs import (
     write_run,
 )
 from tests.support.session import wait_until
-
-
-def compared(*arguments):
-    done = cli.run("compare", *arguments, "--json")
-    assert done.code == 0, done.err
-    return done.json["behaviors"]
-
-
-def facts(behavior, key):
-    return [run[key] for run in behavior["runs"]]
 
 
 def test_two_runs_fit_80_columns_with_every_fact_and_only_the_settings_that_differ(monkeypatch):
@@ -191,13 +183,13 @@ def test_json_markdown_and_csv_give_the_same_facts_and_keep_names_as_text():
 )
 def test_groups_name_a_winner_only_when_the_seeds_support_one(seeds, top, winner, said):
     for seed in range(seeds):
-        write_run(f"base-{seed}", healthy(seed=seed))
-        write_run(f"lr-{seed}", healthy(seed=seed + 50, top=top))
+        write_run(f"base-{seed}", healthy(20, seed=seed))
+        write_run(f"lr-{seed}", healthy(20, seed=seed + 50, top=top))
     flags = ("--group", "base=base-*", "--group", "lr='lr-*'")
     (behavior,) = compared(*flags)
     assert (behavior["winner"], [group["runs"] for group in behavior["groups"]]) == (winner, [seeds] * 2)
     assert behavior == compared(*flags)[0]
-    assert said in cli.run("compare", *flags).out
+    assert said in cli.run("compare", *flags, NO_RULES).out
 
 
 @pytest.mark.parametrize(
@@ -210,7 +202,7 @@ def test_groups_name_a_winner_only_when_the_seeds_support_one(seeds, top, winner
     ],
 )
 def test_bad_usage_is_explained(flags, said):
-    write_run("r", healthy())
+    write_run("r", healthy(5))
     done = cli.run("compare", *flags)
     assert done.code == 2
     assert said in done.err
@@ -241,8 +233,6 @@ def test_how_often_simulated_groups_get_a_winner(seeds, gap, least, most):
 
 
 def test_live_follows_runs_until_they_end(start):
-    import time
-
     write_run("done", healthy())
     log = write_run("going", {})
     with log.open("ab", buffering=0) as file:

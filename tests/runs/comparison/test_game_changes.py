@@ -31,7 +31,7 @@ def report(*run_ids):
 def test_code_and_build_are_compared_where_both_runs_know_them():
     old, new = GameRecord("a" * 40, {}, "1"), GameRecord("a" * 40, {"<i>.cs": "x"}, "2")
     for run_id, game in {"bare": None, "old": old, "same": old, "new": new}.items():
-        write_run(run_id, healthy())
+        write_run(run_id, healthy(6))
         if game:
             launch(run_id, game)
     assert changes("bare", "old", "same") == {}
@@ -51,7 +51,7 @@ def test_sensors_and_actions_are_compared():
         record["sensors"][0]["shape"] = [6]
         record["actions"][1] |= {"kind": "discrete", "index": 0}
     for run_id, each in {"bare": [], "old": records, "same": records, "new": edited}.items():
-        write_inspected_run(run_id, healthy(), each)
+        write_inspected_run(run_id, healthy(6), each)
     assert changes("bare", "old", "same", "new") == {
         ("old", "new"): [
             "The sensors changed from Vector (size 4) to Vector (size 6).",
@@ -62,8 +62,8 @@ def test_sensors_and_actions_are_compared():
 
 def test_the_latest_note_is_shown_as_text():
     note = "=[red]<b>more</b> *reward*\x1b[2J"
-    write_run("a", healthy())
-    write_run("b", healthy())
+    write_run("a", healthy(6))
+    write_run("b", healthy(6))
     for each in ("first", note, " "):
         launch("a", note=each)
     assert {run["run_id"]: run["note"] for run in cli.run("runs", "--json").json["runs"]} == {"a": note, "b": None}
@@ -77,7 +77,7 @@ def test_the_latest_note_is_shown_as_text():
 
 def test_the_note_of_a_run_that_the_bare_trainer_replaced_is_not_shown():
     for run_id, ended in {"kept": 1.8e9, "replaced": 1.65e9}.items():
-        write_run(run_id, healthy())
+        write_run(run_id, healthy(6))
         launch(run_id, note="mine")
         journal = Journal(Path("results", run_id))
         journal.add(JournalEntry("end", "Finished.", time=ended))

@@ -28,7 +28,7 @@ def save(*more, act=OLD, **settings):
 
 
 def launch(run_id, *arguments, has_record=True, tuning=None, **more):
-    write_run(run_id, healthy(), behavior="Car")
+    write_run(run_id, healthy(20), ppo(20_000), behavior="Car")
     run, started = Path("results", run_id), next(TIMES)
     (run / "mla_watch").mkdir(exist_ok=True)
     config = {"behaviors": {"Car": ppo(tuning=tuning or {})}}

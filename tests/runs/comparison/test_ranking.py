@@ -9,7 +9,7 @@ from mla_watch.runs.comparison.outcome import reward_changes
 from mla_watch.runs.comparison.track import tracks_of
 from mla_watch.runs.diagnose import replay
 from mla_watch.runs.lookup import RunFinder
-from tests.runs.comparison.test_compare import compared, facts
+from tests.runs.comparison.helpers import NO_RULES, compared, facts
 from tests.support import cli
 from tests.support.logs import (
     ENTROPY,
@@ -69,7 +69,7 @@ def test_one_long_run_is_not_called_better_than_short_ones_that_are_ahead():
 def test_a_table_of_groups_names_its_metric_and_step(form):
     for name, length in (("a1", 20), ("a2", 30), ("b1", 30), ("b2", 30)):
         write_run(name, {REWARD: line(0, 1, length)})
-    assert "summaries up to step 20,000" in cli.run("compare", "--group=a=a*", "--group=b=b*", *form).out
+    assert "summaries up to step 20,000" in cli.run("compare", "--group=a=a*", "--group=b=b*", *form, NO_RULES).out
 
 
 def test_a_run_that_led_when_it_stopped_is_mentioned():
@@ -125,7 +125,8 @@ def test_steps_to_target_is_where_the_run_logged_it_and_stayed(rewards, step):
 )
 def test_every_command_gives_one_final_reward_and_one_list_of_warnings(curves):
     write_run("r", curves, ppo(1000 * len(curves[REWARD])))
-    (listed,), (run,) = cli.run("runs", "--json").json["runs"][0]["behaviors"], compared("r")[0]["runs"]
+    (listed,) = cli.run("runs", "--json").json["runs"][0]["behaviors"]
+    (run,) = compared("r", with_rules=True)[0]["runs"]
     tracks = tracks_of(replay(RunFinder(None).everything[0], WatchConfig()), "r")
     assert listed["value"] == run["final"] == run["at_common_step"] == reward_changes(tracks, tracks)[0].after
     assert run["final"] == facts(compared("r", "--metric", REWARD)[0], "final")[0] <= run["best"]
@@ -144,27 +145,27 @@ def test_fifteen_runs_are_a_ranking_on_one_screen(monkeypatch, width, more):
     for n in range(15):
         tuning = {"beta": 0.5 if n > 12 else 0.001} | {f"extra_{k}": (n + k) % 7 for k in range(more)}
         write_run(f"try{n}", {REWARD: line(0, n, 10)}, ppo(tuning=tuning))
-    shown = cli.run("compare", "try*").out
+    shown = cli.run("compare", "try*", NO_RULES).out
     assert len(shown.splitlines()) <= 45
     assert max(map(len, shown.splitlines())) <= width
     assert re.findall(r"^ ?\d+ .*?try(\d+)", shown, re.M) == [str(n) for n in reversed(range(15))]
     assert ("0.5 in #1-2" in shown, "--markdown" in shown, "beta" in shown) == (bool(more), bool(more), True)
     if more:
-        assert "extra_39" in cli.run("compare", "try*", "--markdown").out
+        assert "extra_39" in cli.run("compare", "try*", "--markdown", NO_RULES).out
 
 
 def test_settings_that_change_no_learning_give_way_to_those_that_do():
     for n in range(15):
         tuning = {f"extra_{k}": n // 14 for k in range(40)}
         write_run(f"try{n}", {REWARD: line(0, 15 - n, 10)}, ppo(tuning=tuning, checkpoint_interval=1000 * (n + 1)))
-    shown = cli.run("compare", "try*").out
+    shown = cli.run("compare", "try*", NO_RULES).out
     assert ("extra_0:" in shown, "checkpoint_interval:" in shown) == (True, False)
 
 
 @pytest.mark.parametrize("asked", [["compare"], ["explain"], ["explain", "nonsense"]])
 def test_the_commands_that_are_suggested_work(asked):
     for name in ("firstRun", "secondRun"):
-        write_run(name, healthy())
+        write_run(name, healthy(5))
     done = cli.run(*asked)
     commands = re.findall(r"`mla-watch ([^`]+)`", " ".join((done.out + done.err).split()))
     assert {cli.run(*shlex.split(command)).code for command in commands} == {0}

@@ -12,6 +12,7 @@ from mla_watch.runs.diagnose import diagnosis_of, replay
 from mla_watch.runs.lookup import RunFinder
 from mla_watch.views.console.terminal import Terminal
 from mla_watch.views.screens.retry import show_outcome
+from tests.runs.comparison.helpers import NO_RULES
 from tests.support import cli
 from tests.support.logs import LESSON, healthy, line, write_run
 from tests.support.parking import TOUCH, write_parking_run
@@ -25,7 +26,7 @@ def played(rates, top=0.9, **rewards):
 
 
 def compared(*flags):
-    return cli.run("compare", "a", "b", "--json", *flags).json["behaviors"][0]
+    return cli.run("compare", "a", "b", "--json", NO_RULES, *flags).json["behaviors"][0]
 
 
 def retried():

@@ -10,7 +10,7 @@ from mla_watch.model.config.watch_config import WatchConfig
 from mla_watch.runs.records.launch import LaunchRecord, write_launch
 from mla_watch.runs.records.project import record_project, write_project_record
 from mla_watch.sources.project.reader import read_project
-from tests.runs.comparison.test_compare import compared, facts
+from tests.runs.comparison.helpers import compared, facts
 from tests.support import cli
 from tests.support.inspection import Roller, records_of, write_inspected_run
 from tests.support.logs import healthy
@@ -27,7 +27,7 @@ def write_game(run_id, top, observations=4, actions=2, retry_of="", agent=None):
     for record in records:
         record["sensors"][0]["shape"] = [observations]
         record["actions"] = record["actions"][:actions]
-    write_inspected_run(run_id, healthy(top=top), records)
+    write_inspected_run(run_id, healthy(15, top=top), records)
     (run := Path("results", run_id)).joinpath("mla_watch").mkdir()
     write_launch(run, LaunchRecord({}, [], WatchConfig(), 1.6e9, retry_of=retry_of))
     if agent:

@@ -24,7 +24,7 @@ def warnings(runs):
 
 
 def test_a_second_listing_is_the_same_and_reads_no_log():
-    write_run("a", collapsed())
+    write_run("a", collapsed(30))
     write_run("b", {})
     os.utime("results/b", (0, 0))
     (first, read), shown = listed(), cli.run("runs").out
@@ -43,7 +43,7 @@ def test_a_changed_log_and_changed_settings_are_seen():
 
 @pytest.mark.parametrize("damage", [lambda text: text[: len(text) // 2], lambda text: '{"key": 1}', lambda text: ""])
 def test_a_damaged_cache_is_only_slower(damage):
-    write_run("a", collapsed())
+    write_run("a", collapsed(30))
     first, _ = listed()
     (entry,) = Path(os.environ["MLA_WATCH_CACHE"], "runs").iterdir()
     entry.write_text(damage(entry.read_text()))
@@ -51,7 +51,7 @@ def test_a_damaged_cache_is_only_slower(damage):
 
 
 def test_a_cache_that_cannot_be_written_is_only_slower():
-    write_run("a", collapsed())
+    write_run("a", collapsed(30))
     Path(os.environ["MLA_WATCH_CACHE"]).write_text("a file")
     assert listed() == listed()
 

@@ -12,8 +12,8 @@ import pytest
 from mla_watch.in_trainer.hooks import whole_models
 from mla_watch.launch.train.checkpoints.best_model import BestKeeper
 from mla_watch.runs.models.onnx_file import whole_model
-from tests.launch.train.test_checkpoints import checkpoint, watched
 from tests.support import cli
+from tests.support.checkpoints import checkpoint, watched
 from tests.support.logs import ROOT, healthy, write_run
 
 ORIGINAL = ROOT / "summaries/exampleRun/PracticeGame.onnx"

@@ -49,7 +49,7 @@ def test_the_best_model_is_chosen_only_where_it_clearly_wins(curves, kind, path)
     write_run("r", curves)
     save(60_000)
     keep_best()
-    assert (chosen()["kind"], chosen()["path"]) == (kind, str(path))
+    assert chosen().items() >= {"kind": kind, "path": str(path)}.items()
     assert cli.behavior("r")["models"] == {"final": str(FINAL), "best": str(BEST)}
     assert f"model (use this one): {path}" in cli.run("check", "r").out
     cli.run("report", "r")
@@ -78,7 +78,7 @@ def test_a_killed_run_gives_its_latest_whole_checkpoint():
     assert "no final model" in chosen()["reason"]
     save(40_000, 50_000, 59_000, final=False)
     (RUN / "Seeker/Seeker-59000.onnx").write_bytes(onnx(59_000)[:-3])
-    assert (chosen()["kind"], chosen()["step"]) == ("checkpoint", 50_000)
+    assert chosen().items() >= {"kind": "checkpoint", "step": 50_000}.items()
     FINAL.write_bytes(onnx(1)[:-3])
     assert "is damaged" in chosen()["reason"]
     save(40_000)
@@ -107,10 +107,10 @@ def test_a_threaded_trainer_lists_a_later_step_than_its_files_have(name):
         "final_checkpoint": entry | {"file_path": f"results/r/{name}.onnx"},
     }
     (RUN / "run_logs/training_status.json").write_text(json.dumps({name: listed}))
-    assert (chosen()["kind"], chosen()["step"]) == ("final", 59_448)
+    assert chosen().items() >= {"kind": "final", "step": 59_448}.items()
     shutil.rmtree(RUN / name)
     write_run("r", healthy(), behavior=name)
-    assert (chosen()["kind"], chosen()["step"]) == ("final", 59_448)
+    assert chosen().items() >= {"kind": "final", "step": 59_448}.items()
 
 
 @pytest.mark.parametrize(
@@ -171,8 +171,8 @@ def test_copies_replace_nothing_unless_forced_and_leave_meta_files_alone():
     ],
 )
 def test_bad_usage_is_named(arguments, message):
-    write_run("r", healthy())
-    save(60_000)
+    write_run("r", healthy(5))
+    save(5000)
     Path("results/empty/run_logs").mkdir(parents=True)
     done = cli.run("model", *arguments)
     assert (done.code, message in done.err) == (2, True)
