@@ -4,15 +4,19 @@ import contextlib
 import io
 import sys
 from collections.abc import Iterator, Sequence
+from enum import Enum
 from pathlib import Path
 from typing import IO
 
 import typer
 from rich.text import Text
 
+from mla_watch.model.config.watch_config import WatchConfig
 from mla_watch.model.errors import MlaWatchError
 from mla_watch.model.exit_codes import ExitCode
 from mla_watch.runs.lookup import Found, RunFinder
+from mla_watch.runs.watch_config import read_watch_config
+from mla_watch.sources.config.trainer_config import TrainerConfig, read_config
 from mla_watch.sources.logs.tail import is_event_file
 from mla_watch.system.files import replacing
 from mla_watch.system.own_files import may_replace, remember
@@ -28,6 +32,16 @@ def complain(message: str) -> None:
     terminal.hanging(Text("Error: ", "bold red"), prose(first))
     for line in rest:
         terminal.say(line, indent=2)
+
+
+def read_judging(
+    *, settings: Path | None, config: Path | None, goal: Enum | None, strict: bool, ignore: Sequence[str] | None
+) -> tuple[WatchConfig, TrainerConfig | None]:
+    """Reads the flags on how runs are judged, and the files that they name."""
+    watch_config = read_watch_config(
+        settings=settings, config=config, goal=goal.value if goal else None, strict=strict, ignore=ignore or ()
+    )
+    return watch_config, read_config(config)
 
 
 def find_runs(names: Sequence[str], results_dir: Path | None) -> Found:

@@ -93,22 +93,6 @@ class Diagnosis:
         return any(self.path.glob("*/*.pt"))
 
     @property
-    def retry_command(self) -> tuple[str, ...]:  # OLD -> mla_watch.views.screens.commands.retry_command
-        return ("mla-watch", "retry", self.typed_name) if self.can_retry else ()
-
-    @property
-    def playtest_command(self) -> tuple[str, ...]:  # OLD -> mla_watch.views.screens.commands.playtest_command
-        return ("mla-watch", "playtest", self.typed_name) if self.can_playtest else ()
-
-    @property
-    def model_commands(self) -> list[tuple[str, ...]]:  # OLD -> mla_watch.views.screens.commands.copy_model_command
-        if not self.has_model_to_use:
-            return []
-        copy = "mla-watch", "model", self.typed_name, "--to", "Assets/Models"
-        watch = "mla-watch", "evaluate", self.typed_name, "--time-scale", "1", "--episodes", "10"
-        return [watch, copy] if self.has_weights else [copy]
-
-    @property
     def typed_name(self) -> str:
         """What finds this run from the current folder: its run-id, or else its path."""
         is_found_by_id = any(Path(folder, self.run_id).resolve() == self.path.resolve() for folder in RESULTS_FOLDERS)

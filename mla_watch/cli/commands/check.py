@@ -3,11 +3,9 @@ from functools import partial
 import typer
 
 from mla_watch.cli import options
-from mla_watch.cli.shared import complain, find_runs
+from mla_watch.cli.shared import complain, find_runs, read_judging
 from mla_watch.cli.workers import map_runs
 from mla_watch.runs.diagnose import diagnose_run, exit_code_of, is_any_readable
-from mla_watch.runs.watch_config import read_watch_config
-from mla_watch.sources.config.trainer_config import read_config
 from mla_watch.views.console.terminal import Terminal
 from mla_watch.views.formats.json_output import diagnoses_as_data, print_json
 from mla_watch.views.screens.verdict import show_diagnosis, show_journal
@@ -27,8 +25,10 @@ def check(
 
     Exits 0 with no open warning, 1 with one or a crashed rule, and 2 on bad usage or when nothing is readable.
     """
-    watch_config = read_watch_config(settings, config, goal and goal.value, strict, ignore or ())
-    diagnose = partial(diagnose_run, watch_config=watch_config, config=read_config(config))
+    watch_config, trainer_config = read_judging(
+        settings=settings, config=config, goal=goal, strict=strict, ignore=ignore
+    )
+    diagnose = partial(diagnose_run, watch_config=watch_config, config=trainer_config)
     found = find_runs(runs, results_dir)
     diagnoses = map_runs(diagnose, found.runs)
     if as_json:

@@ -5,14 +5,12 @@ import typer
 
 from mla_watch.cli import options
 from mla_watch.cli.comparing import follow_comparison, read_tracks, show_comparison
-from mla_watch.cli.shared import writing_to
+from mla_watch.cli.shared import read_judging, writing_to
 from mla_watch.model.errors import MlaWatchError
 from mla_watch.runs.comparison.compare import compare_tracks
 from mla_watch.runs.comparison.result import Criteria
 from mla_watch.runs.comparison.selection import parse_groups, select
 from mla_watch.runs.lookup import RunFinder
-from mla_watch.runs.watch_config import read_watch_config
-from mla_watch.sources.config.trainer_config import read_config
 from mla_watch.views.console.terminal import Terminal
 from mla_watch.views.formats.comparison_csv import csv_rows
 from mla_watch.views.formats.comparison_text import markdown_of
@@ -41,8 +39,9 @@ def compare(
     """Show runs side by side: which did better, and what differed."""
     if sum([live, as_json, as_markdown, as_csv]) > 1:
         raise MlaWatchError("Choose one of --live, --json, --markdown and --csv.")
-    watch_config = read_watch_config(settings, config, goal and goal.value, strict, ignore or ())
-    trainer_config = read_config(config)
+    watch_config, trainer_config = read_judging(
+        settings=settings, config=config, goal=goal, strict=strict, ignore=ignore
+    )
     selection = select(RunFinder(results_dir), runs or (), parse_groups(group or ()))
     criteria = Criteria(metric, target, lower_is_better, selection.groups)
     if live:

@@ -5,7 +5,7 @@ import typer
 
 from mla_watch.cli import options
 from mla_watch.cli.completion import run_ids
-from mla_watch.cli.reading_project import project_if_readable
+from mla_watch.launch.optional_project import project_if_readable
 from mla_watch.model.errors import MlaWatchError
 from mla_watch.runs.diagnose import replay
 from mla_watch.runs.lookup import RunFinder
@@ -47,13 +47,16 @@ def model(
         show_choices(terminal, choices)
     copies = Copies()
     if to:
+        # It brings all that launching needs, which takes a moment.
+        from mla_watch.cli.launching import dialogue_on
+
         copies = copy_models(
             watch,
             choices,
             to,
             force=force,
             named_project=watch_config.project,
-            read_project=lambda root: project_if_readable(root, ()),
+            read_project=lambda root: project_if_readable(root, (), dialogue_on(terminal)),
         )
     if as_json:
         print_json(run_id=source.run_id, path=source.path, behaviors=choices_as_data(choices, copies))

@@ -5,11 +5,10 @@ import typer
 
 from mla_watch.cli import options
 from mla_watch.cli.comparing import write_report
+from mla_watch.cli.shared import read_judging
 from mla_watch.runs.comparison.result import Criteria
 from mla_watch.runs.comparison.selection import parse_groups, select
 from mla_watch.runs.lookup import RunFinder
-from mla_watch.runs.watch_config import read_watch_config
-from mla_watch.sources.config.trainer_config import read_config
 from mla_watch.views.console.terminal import Terminal
 
 
@@ -31,8 +30,10 @@ def report(
     settings: options.Settings = None,
 ) -> None:
     """Write one HTML file with the verdict and every curve."""
-    watch_config = read_watch_config(settings, config, goal and goal.value, strict, ignore or ())
+    watch_config, trainer_config = read_judging(
+        settings=settings, config=config, goal=goal, strict=strict, ignore=ignore
+    )
     selection = select(RunFinder(results_dir), runs or (), parse_groups(group or ()))
     criteria = Criteria(metric, target, lower_is_better, selection.groups)
-    write_report(output, selection, criteria, watch_config, config=read_config(config), with_source=with_source)
+    write_report(output, selection, criteria, watch_config, config=trainer_config, with_source=with_source)
     Terminal().verbatim(f"Report: {output}")

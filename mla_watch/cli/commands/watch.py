@@ -1,11 +1,10 @@
 from functools import partial
 
 from mla_watch.cli import options
+from mla_watch.cli.shared import read_judging
 from mla_watch.launch.process.signals import StopRequests, catching_signals
 from mla_watch.runs.lookup import RunFinder
 from mla_watch.runs.many import ManyRuns
-from mla_watch.runs.watch_config import read_watch_config
-from mla_watch.sources.config.trainer_config import read_config
 from mla_watch.views.console.progress import working
 from mla_watch.views.console.terminal import Terminal
 from mla_watch.views.live.screen import Screen
@@ -25,8 +24,10 @@ def watch(
 
     It only reads. Ctrl+C stops the watching, and not the training.
     """
-    watch_config = read_watch_config(settings, config, goal and goal.value, strict, ignore or ())
-    many = ManyRuns(runs or (), results_dir, watch_config, read_config(config))
+    watch_config, trainer_config = read_judging(
+        settings=settings, config=config, goal=goal, strict=strict, ignore=ignore
+    )
+    many = ManyRuns(runs or (), results_dir, watch_config, trainer_config)
     terminal = Terminal()
     for error in many.not_there_yet():
         terminal.say(f"{error} Waiting for it to appear.")

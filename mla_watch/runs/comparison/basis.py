@@ -6,8 +6,7 @@ from dataclasses import dataclass, replace
 from mla_watch.model.logs.metrics import Metric
 from mla_watch.runs.differences.between import were_rewarded_differently
 
-from .scores import SUCCESS as SUCCESS  # OLD -> mla_watch.runs.comparison.scores.SUCCESS
-from .scores import is_success_rate, meaning_of
+from .scores import SUCCESS, is_success_rate, meaning_of
 from .track import Track
 
 IN_UNITS_OF_REWARD = (

@@ -17,9 +17,7 @@ from .game_differences import game_differences
 from .groups import Decision, judge_groups
 from .lineup import Lineup
 from .remarks import MOST_NAMED, remarks_on
-from .result import BehaviorComparison, RunFigures
-from .result import Comparison as Comparison  # OLD -> mla_watch.runs.comparison.result.Comparison
-from .result import Criteria as Criteria  # OLD -> mla_watch.runs.comparison.result.Criteria
+from .result import BehaviorComparison, Comparison, Criteria, RunFigures
 from .same_game import by_game
 from .scores import is_success_rate
 from .track import Track

@@ -18,9 +18,7 @@ from mla_watch.runs.launches import note_of
 from mla_watch.runs.overview import warnings_of
 from mla_watch.sources.logs.history import History
 
-from .labels import short_labels as short_labels  # OLD -> mla_watch.runs.comparison.labels.short_labels
 from .scores import Scores, scores_of
-from .scores import meaning_of as meaning_of  # OLD -> mla_watch.runs.comparison.scores.meaning_of
 
 
 @dataclass(frozen=True)

@@ -1,15 +1,13 @@
 """The saved settings in which the agents of two readings of a project differ."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from mla_watch.model.project.facts import Agent
-from mla_watch.sources.project.model_fit import actions_text
+from mla_watch.model.project.facts import SAVED_NUMBER, Agent
+from mla_watch.model.project.names import actions_text
 
 from .settings import is_present, pair_differences
 
-NUMBER = re.compile(r"-?\d{1,9}(\.\d+)?([eE][-+]?\d+)?")
 # What a script may set, each with its name in `Agent.set_by_code`.
 SETTABLE = {
     "Behavior Name": "name",
@@ -75,7 +73,7 @@ def _changes(owner: str, old: Agent, new: Agent) -> Iterator[SettingChange]:
         return
     for difference in pair_differences(old.fields, new.fields, is_present):
         name = difference.key.replace(".Array.data", "").replace(".Array.size", " (length)")
-        if NUMBER.fullmatch(difference.old) and NUMBER.fullmatch(difference.new):
+        if SAVED_NUMBER.fullmatch(difference.old) and SAVED_NUMBER.fullmatch(difference.new):
             yield SettingChange(owner, name, difference.old, difference.new)
         else:
             yield SettingChange(owner, name, old=None, new=None)

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from itertools import combinations
 
 from mla_watch.model.logs.inspection import Inspection
+from mla_watch.model.project.names import actions_text
 from mla_watch.runs.records.game import GameRecord
-from mla_watch.sources.project.model_fit import actions_text
 
 from .change import Change, Membership, change_of
 from .project import ProjectChanges, project_changes

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from mla_watch.runs.config_resolver import saved_config
 from mla_watch.runs.records.launch import OWN_FOLDER, LaunchRecord, read_launches
-from mla_watch.sources.config.run_options import RunOptions
 
 from .between import Differences, differences_between
 from .recorded import version_of_launch
@@ -46,7 +45,7 @@ def lineage_of(run: Path, behaviors: Collection[str]) -> Lineage | None:
 def _parent_of(run: Path, first: LaunchRecord) -> Path | None:
     if first.retry_of:
         return Path(os.path.normpath(run / first.retry_of))
-    checkpoints = RunOptions.recorded(first).config.section("checkpoint_settings")
+    checkpoints = first.run_options.config.section("checkpoint_settings")
     began_from = first.initialize_from or checkpoints.get("initialize_from")
     if not began_from or not isinstance(began_from, str):
         return None
@@ -60,5 +59,5 @@ def _version_at(run: Path, time: float, behaviors: Collection[str]) -> RunVersio
     if not launches:
         config = saved_config(run)
         return RunVersion(config=config, has_every_default=True) if config else None
-    earlier = [launch for launch in launches if launch.started < time and RunOptions.recorded(launch).trains]
+    earlier = [launch for launch in launches if launch.started < time and launch.run_options.trains]
     return version_of_launch(run, earlier[-1], behaviors) if earlier else None

@@ -10,7 +10,6 @@ from mla_watch.runs.launches import game_of, stored_project
 from mla_watch.runs.records.game import GameRecord
 from mla_watch.runs.records.launch import LaunchRecord
 from mla_watch.runs.records.project import read_project_record
-from mla_watch.sources.config.run_options import RunOptions
 
 from .rewards import reward_scheme_of
 from .saved_settings import game_settings
@@ -21,7 +20,7 @@ def version_of_launch(run: Path, launch: LaunchRecord, behaviors: Collection[str
     """What one launch began with. No log is read for it."""
     return RunVersion(
         behaviors=behaviors,
-        config=RunOptions.recorded(launch).config,
+        config=launch.run_options.config,
         practice=launch.practice,
         game=launch.game or GameRecord(),
         project=read_project_record(run, launch.started),

@@ -83,13 +83,6 @@ def config_differences(old: TrainerConfig, new: TrainerConfig, shared_only: bool
     return pair_differences(_flat(old, names), _flat(new, names), is_present if shared_only else is_always_known)
 
 
-def launch_differences(  # OLD -> mla_watch.runs.differences.between.Differences.training_settings
-    old: TrainerConfig, new: TrainerConfig, shared_only: bool, is_practice: bool
-) -> list[Difference]:
-    passed_over = ("base_port", "initialize_from", "init_path", *["env_path"] * is_practice)
-    return [found for found in config_differences(old, new, shared_only) if found.name not in passed_over]
-
-
 def _flat(config: TrainerConfig, behaviors: Sequence[str]) -> dict[str, Any]:
     """The config's settings by their dotted keys."""
     flat = {}

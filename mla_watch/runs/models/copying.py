@@ -10,10 +10,10 @@ from mla_watch.model.errors import MlaWatchError
 from mla_watch.model.project.facts import Project
 from mla_watch.runs.follow import RunWatch
 from mla_watch.runs.launches import game_of, stored_project
-from mla_watch.sources.project.model_fit import misfit
 from mla_watch.sources.project.root import find_project, is_project
 from mla_watch.sources.project.shapes import model_shapes
 from mla_watch.system.files import replacing
+from mla_watch.verdict.model_fit import misfit
 
 from .choice import ModelChoice
 from .files import Copies

@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from mla_watch.model.heartbeat import Beat as Beat  # OLD -> mla_watch.model.heartbeat.Beat
 from mla_watch.model.heartbeat import Heartbeat
 from mla_watch.system.stored import read_record
 

@@ -17,7 +17,6 @@ from .tables import markdown_table, markdown_text
 
 # Cells of text, with the headings first.
 Grid = list[list[str]]
-Rows = Grid  # OLD -> mla_watch.views.formats.comparison_text.Grid
 Figure = TypeVar("Figure")
 
 UNKNOWN = "-"

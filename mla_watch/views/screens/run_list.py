@@ -15,7 +15,7 @@ from mla_watch.views.console.sparkline import sparkline
 from mla_watch.views.console.terminal import Terminal, plain
 
 from .game_changes import game_briefs
-from .retry import brief
+from .setting_changes import brief
 
 STATE_STYLES = {"training": "green", "failed": "red"}
 # From this width on, warnings are named rather than counted.

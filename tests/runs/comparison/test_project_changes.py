@@ -3,7 +3,6 @@
 import itertools
 import shutil
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 
@@ -46,9 +45,9 @@ def changes(*run_ids):
 def retry(monkeypatch):
     def start_training(terminal, *_):
         terminal.say("It trains.")
-        return SimpleNamespace(exit_code=1)
+        return 1
 
-    monkeypatch.setattr("mla_watch.cli.retrying.start_training", start_training)
+    monkeypatch.setattr("mla_watch.cli.launching.start_training", start_training)
     return lambda run_id: cli.run("retry", run_id).words
 
 
