@@ -15,13 +15,14 @@ from mla_watch.model.verdict import Judgement, Verdict
 from mla_watch.rules.catalog import all_rules, traits_of
 from mla_watch.rules.context import RunFacts, RunState
 from mla_watch.rules.rule import Question
+from mla_watch.rules.speed_advice import TimeSpent, time_spent
 from mla_watch.runs.models.choice import ModelChoice, Models, choose_model
 from mla_watch.runs.models.saved import saved_of
 from mla_watch.runs.records.journal import JournalEntry, read_journal
 from mla_watch.runs.records.launch import record_paths
 from mla_watch.sources.config.trainer_config import TrainerConfig
 from mla_watch.sources.logs.history import History
-from mla_watch.sources.logs.timers import TimeSpent, ended_at, read_timers, time_spent
+from mla_watch.sources.logs.timers import ended_at, read_timers, timing_of
 from mla_watch.verdict.events import RuleFailed
 
 from .config_resolver import ConfigResolver, saved_config
@@ -193,7 +194,8 @@ def _time(watch: RunWatch) -> TimeSpent | None:
     # The trainer rounds its end down to a second.
     if not timers or max(written, default=0) > (ended_at(timers) or math.inf) + 2:
         return None
-    return time_spent(timers, saved_config(watch.run.path))
+    timing = timing_of(timers)
+    return time_spent(timing, saved_config(watch.run.path)) if timing else None
 
 
 def _state(watch: RunWatch, ending: str | None) -> RunState:
