@@ -7,7 +7,9 @@ USUAL_STOP, SHORT_STEPS = 50_000, 16_000
 
 
 @dataclass(frozen=True)
-class Game:
+class FineGame:
+    """A game's module, and how it is trained."""
+
     module: str
     # What it needs beyond Unity's usual settings.
     settings: dict[str, Any] = field(default_factory=dict)
@@ -17,15 +19,15 @@ class Game:
 
 
 GAMES = {
-    "Waterworld": Game("waterworld"),
+    "Waterworld": FineGame("waterworld"),
     # The default encoder refuses a grid this small.
-    "DoorKey": Game("door_key", network={"vis_encode_type": "match3"}),
-    "Spread": Game("spread", {"trainer_type": "poca"}),
-    "ConnectFour": Game("connect_four", {"self_play": {"save_steps": 20_000, "swap_steps": 2_000, "window": 10}}),
-    "Car": Game("car"),
-    "Shooter": Game("shooter"),
-    "FlappyBird": Game("flappy_bird", held_out=True),
-    "Racer": Game("racer", held_out=True),
+    "DoorKey": FineGame("door_key", network={"vis_encode_type": "match3"}),
+    "Spread": FineGame("spread", {"trainer_type": "poca"}),
+    "ConnectFour": FineGame("connect_four", {"self_play": {"save_steps": 20_000, "swap_steps": 2_000, "window": 10}}),
+    "Car": FineGame("car"),
+    "Shooter": FineGame("shooter"),
+    "FlappyBird": FineGame("flappy_bird", held_out=True),
+    "Racer": FineGame("racer", held_out=True),
 }
 
 

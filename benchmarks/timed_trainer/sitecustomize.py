@@ -11,9 +11,13 @@ from pathlib import Path
 
 def time_inspection(launcher: Path, result: Path) -> None:
     sys.path.insert(0, str(launcher.parent))
-    from hooks.inspection import Observer
+    # They can be found only now.
+    from hooks.inspection import Guard
+    from inspection.observer import Observer
 
-    seconds, started, before, begin = Counter(), [], Observer.before, Observer.begin
+    seconds = Counter()
+    started = []
+    before = Guard.before
 
     def timed(function):
         def call(*args, **kwargs):
@@ -31,11 +35,11 @@ def time_inspection(launcher: Path, result: Path) -> None:
         total = time.process_time()
         result.write_text(json.dumps({"hook": seconds, "process": total, "training": total - started[0]}), "utf-8")
 
-    Observer.begin = timed(begin)
-    Observer.before = lambda self, owner, name, observe, **more: before(self, owner, name, timed(observe), **more)
+    Observer.begin = timed(Observer.begin)
+    Guard.before = lambda self, owner, name, observe, **more: before(self, owner, name, timed(observe), **more)
     # A forked worker leaves without running this.
     atexit.register(write)
 
 
-if script := next((each for each in sys.orig_argv[1:2] if each.endswith("launcher.py")), None):
+if script := next((argument for argument in sys.orig_argv[1:2] if argument.endswith("launcher.py")), None):
     time_inspection(Path(script), Path(os.environ["INSPECTION_SECONDS"]))

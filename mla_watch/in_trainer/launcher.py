@@ -22,11 +22,13 @@ SETTINGS_VARIABLE = "MLA_WATCH_LAUNCHER_SETTINGS"
 
 
 def run_trainer(script: str | None) -> None:
+    """Run the user's own training script, or else `mlagents-learn`."""
     sys.argv[0] = script or "mlagents-learn"
     if script:
         # Not runpy: it would replace __main__, which spawned workers import to find this file.
         exec(compile(Path(script).read_bytes(), script, "exec"), {"__name__": "__main__", "__file__": script})
     else:
+        # It takes seconds, so it comes after the hooks that take a stop request.
         from mlagents.trainers import learn
 
         learn.main()

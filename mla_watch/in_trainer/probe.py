@@ -1,4 +1,7 @@
-"""Prints facts about the trainer's environment as JSON: `versions` quickly, the others by really trying."""
+"""Prints facts about the trainer's environment as JSON: `versions` quickly, the others by really trying.
+
+Any package may be missing or broken, so each is imported where it is tried.
+"""
 
 from __future__ import annotations
 
@@ -16,28 +19,41 @@ PACKAGES = ("mlagents", "mlagents-envs", "torch", "numpy", "protobuf", "onnx", "
 
 
 def versions() -> dict[str, Any]:
+    """The versions and places of the packages, found without importing any."""
     found = {"python": ".".join(map(str, sys.version_info[:3]))}
     for name in PACKAGES:
         with contextlib.suppress(metadata.PackageNotFoundError):
             found[name] = metadata.version(name)
     if util.find_spec("pkg_resources"):
         found["pkg_resources"] = "present"
-    if (spec := util.find_spec("onnx")) and spec.origin:
-        found["onnx_file"] = f"{spec.origin} {Path(spec.origin).stat().st_mtime_ns}"
+    onnx_file = _file_of("onnx")
+    if onnx_file:
+        found["onnx_file"] = f"{onnx_file} {onnx_file.stat().st_mtime_ns}"
     for name in ("mlagents", "mlagents_envs"):
-        if (spec := util.find_spec(name)) and spec.origin:
-            found[f"{name}_folder"] = str(Path(spec.origin).parent)
-    # The trainer records PyTorch's version with its build, which only this file has.
-    if "torch" in found and (spec := util.find_spec("torch")) and spec.origin:
-        file = Path(spec.origin).with_name("version.py")
-        match = re.search(r"__version__ = '(.+)'", file.read_text()) if file.exists() else None
-        if match and match[1].startswith(found["torch"]):
-            found["torch"] = match[1]
+        package_file = _file_of(name)
+        if package_file:
+            found[f"{name}_folder"] = str(package_file.parent)
+    if "torch" in found:
+        found["torch"] = _with_build(found["torch"])
     return found
 
 
+def _file_of(package: str) -> Path | None:
+    spec = util.find_spec(package)
+    return Path(spec.origin) if spec and spec.origin else None
+
+
+def _with_build(torch_version: str) -> str:
+    """The trainer records PyTorch's version with its build, which only its `version.py` has."""
+    package_file = _file_of("torch")
+    if not package_file or not package_file.with_name("version.py").exists():
+        return torch_version
+    match = re.search(r"__version__ = '(.+)'", package_file.with_name("version.py").read_text())
+    return match[1] if match and match[1].startswith(torch_version) else torch_version
+
+
 def onnx() -> dict[str, Any]:
-    """It may be installed and still not load, for a protobuf that does not fit or a missing DLL."""
+    """Whether ONNX loads. It may be installed and still not load, for a protobuf that does not fit or a missing DLL."""
     try:
         import_module("onnx")
     except Exception as error:
@@ -46,7 +62,10 @@ def onnx() -> dict[str, Any]:
 
 
 def cuda() -> dict[str, Any]:
-    """A build with no kernels for the card still says that CUDA is available, until it has to compute."""
+    """The graphics card, if it works.
+
+    A build with no kernels for the card still says that CUDA is available, until it has to compute.
+    """
     torch = import_module("torch")
     if not torch.cuda.is_available():
         return {"gpu": None}
@@ -59,6 +78,7 @@ def cuda() -> dict[str, Any]:
 
 
 def small_policy() -> Any:
+    """An untrained policy to export."""
     from mlagents.trainers import settings
     from mlagents.trainers.policy.torch_policy import TorchPolicy
     from mlagents_envs import base_env
@@ -76,19 +96,23 @@ def small_policy() -> Any:
 def hooks() -> dict[str, Any]:
     """Why each hook cannot attach, or None. This process ends before a hook has anything to do."""
     if TYPE_CHECKING:
-        from .hooks import HOOKS, hook
+        from .hooks import HOOKS
+        from .hooks.hook import try_attach
     else:
         sys.path.insert(0, str(Path(__file__).parent))
-        from hooks import HOOKS, hook
+        from hooks import HOOKS
+        from hooks.hook import try_attach
 
     with tempfile.TemporaryDirectory() as folder:
-        settings: dict[str, Any] = {name: Path(folder, name) for name in ("stop_file", "closing_file", "updating_file")}
+        files = ("stop_file", "closing_file", "updating_file", "output")
+        settings: dict[str, Any] = {name: Path(folder, name) for name in files}
         settings.update(watcher=None, practice=None)
-        failures = {each.name: hook.try_attach(each, settings) for each in HOOKS}
+        failures = {hook.name: try_attach(hook, settings) for hook in HOOKS}
     return {name: failure and failure.reason for name, failure in failures.items()}
 
 
 def export() -> dict[str, Any]:
+    """Whether the trainer starts, exports a model, and takes our hooks."""
     result: dict[str, Any] = {"starts": False, "exports": False}
     try:
         from mlagents.trainers import learn  # noqa: F401
@@ -109,4 +133,6 @@ def export() -> dict[str, Any]:
 
 
 if __name__ == "__main__":
-    print("\n" + json.dumps({"versions": versions, "onnx": onnx, "cuda": cuda, "export": export}[sys.argv[1]]()))
+    probe = {"versions": versions, "onnx": onnx, "cuda": cuda, "export": export}[sys.argv[1]]
+    # On a line of its own, whatever the packages have printed.
+    print("\n" + json.dumps(probe()))

@@ -9,45 +9,48 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Iterator
 
 import numpy as np
+from mlagents.trainers.demo_loader import load_demonstration
+from mlagents_envs.rpc_utils import steps_from_proto
 
 if TYPE_CHECKING:
     from .hooks.demo_shapes import shapes_of
     from .inspection.episodes import Episodes
     from .inspection.record import describe
-    from .inspection.sample import Sample, SensorSpec
+    from .inspection.sample import Sample, sensors_of
 else:
     # Python leaves a script's own folder out under PYTHONSAFEPATH.
     sys.path.insert(0, str(Path(__file__).parent))
     from hooks.demo_shapes import shapes_of
     from inspection.episodes import Episodes
     from inspection.record import describe
-    from inspection.sample import Sample, SensorSpec
+    from inspection.sample import Sample, sensors_of
 
 LONGEST_STRETCH = 100
 
 
 def read(path: str) -> dict[str, Any]:
-    from mlagents.trainers.demo_loader import load_demonstration
-
+    """What one recording holds: nothing if it has no steps, and an `error` if the trainer's loader refuses it."""
     try:
         spec, pairs, _ = load_demonstration(path)
         return measure(spec, pairs)
     except Exception as error:
         # These are the loader's words for a file with no steps.
-        return {} if "No BrainParameters" in str(error) else {"error": f"{type(error).__name__}: {error}"[:300]}
+        if "No BrainParameters" in str(error):
+            return {}
+        return {"error": f"{type(error).__name__}: {error}"[:300]}
 
 
 def measure(spec: Any, pairs: list[Any]) -> dict[str, Any]:
-    sensors = [
-        SensorSpec(sensor.name or f"sensor {index}", tuple(sensor.shape))
-        for index, sensor in enumerate(spec.observation_specs)
-    ]
-    continuous, stretches = spec.action_spec.continuous_size, list(_stretches(pairs))
-    sample, episodes, taken = Sample(sensors, continuous, spec.action_spec.discrete_branches), Episodes(), []
+    """Inspect a recording as training would. `pairs` has each moment's observations with its action."""
+    continuous = spec.action_spec.continuous_size
+    sample = Sample(sensors_of(spec), continuous, spec.action_spec.discrete_branches)
+    episodes = Episodes()
+    taken = []
     # A long recording is sampled from start to end.
     stride = math.ceil(len(pairs) / sample.capacity)
-    for number, stretch in enumerate(stretches):
-        steps, actions = [pair.agent_info for pair in stretch], np.array([_actions(pair) for pair in stretch[:-1]])
+    for number, stretch in enumerate(_stretches(pairs)):
+        steps = [pair.agent_info for pair in stretch]
+        actions = np.array([_actions(pair) for pair in stretch[:-1]])
         rewards = [step.reward + step.group_reward for step in steps[1:]]
         episodes.add("", rewards, steps[-1].done, steps[-1].max_step_reached)
         taken.append(actions)
@@ -58,7 +61,8 @@ def measure(spec: Any, pairs: list[Any]) -> dict[str, Any]:
         return {}
     # A reward that came with an episode's first observation follows no decision, but the game did give it.
     given = [pair.agent_info.reward + pair.agent_info.group_reward for pair in pairs]
-    episodes.low, episodes.high = min(given), max(given)
+    episodes.low = min(given)
+    episodes.high = max(given)
     actions = np.concatenate(taken)
     return {
         "decisions": len(actions),
@@ -76,13 +80,12 @@ def _stretches(pairs: list[Any]) -> Iterator[list[Any]]:
         if pair.agent_info.done or end - start == LONGEST_STRETCH or end == len(pairs) - 1:
             if end > start:
                 yield pairs[start : end + 1]
-            start = end + pair.agent_info.done
+            start = end + 1 if pair.agent_info.done else end
 
 
 def _observations(step: Any, spec: Any) -> list[Any]:
-    from mlagents_envs.rpc_utils import steps_from_proto
-
-    return [batch[0] for batch in steps_from_proto([step], spec)[step.done].obs]
+    asking, ended = steps_from_proto([step], spec)
+    return [batch[0] for batch in (ended if step.done else asking).obs]
 
 
 def _actions(pair: Any) -> list[float]:

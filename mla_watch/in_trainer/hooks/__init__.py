@@ -1,4 +1,8 @@
-"""Every change that mla-watch makes to the trainer. To add one, write its module and list it here."""
+"""Every change that mla-watch makes to the trainer. To add one, write its module and list it here.
+
+A hook imports the trainer, numpy or PyTorch only inside the function that attaches it. Those imports take seconds, in
+which a stop request must already work, and the watcher, which has no trainer, imports these modules too.
+"""
 
 from . import (
     demo_shapes,

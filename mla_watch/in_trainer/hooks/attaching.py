@@ -15,6 +15,7 @@ from .hook import TRAINER, WORKER, Hook, HookFailure, Settings, try_attach
 
 
 def attach_in_trainer(settings: Settings) -> None:
+    """Attach the trainer's hooks, and see to it that forked workers get theirs."""
     hooks = _wanted(TRAINER, settings)
     # The import takes seconds, in which a stop must already work.
     _attach([hook for hook in hooks if not hook.needs_trainer], settings, TRAINER)
@@ -27,6 +28,7 @@ def attach_in_trainer(settings: Settings) -> None:
 
 
 def attach_in_spawned_worker(settings: Settings) -> None:
+    """A spawned worker, as on Windows, starts afresh and inherits no hook."""
     _attach(_wanted(WORKER, settings), settings, WORKER, has_trainer=bool(util.find_spec("mlagents")))
 
 
@@ -35,7 +37,7 @@ def _wanted(process: str, settings: Settings) -> list[Hook]:
 
 
 def _import_trainer(is_optional: bool) -> bool:
-    """Outside any hook's guard, so that a broken install fails in its own words."""
+    """Whether there is a trainer. Outside any hook's guard, so that a broken install fails in its own words."""
     try:
         import_module("mlagents.trainers.learn")
     except ImportError:
@@ -51,13 +53,16 @@ def _attach(hooks: Iterable[Hook], settings: Settings, process: str, has_trainer
             # There is nothing to check against. The script fails by itself, or is not ML-Agents.
             with contextlib.suppress(Exception):
                 hook.attach(settings)
-        elif failure := try_attach(hook, settings):
+            continue
+        failure = try_attach(hook, settings)
+        if failure:
             _report(hook, failure, Path(settings["output"]).with_name(f"hook-{hook.name}.log"))
             if hook.is_required:
                 _refuse(settings, process)
 
 
 def _report(hook: Hook, failure: HookFailure, debug_file: Path) -> None:
+    """Say that a hook cannot attach, and keep the details in a file."""
     details = f" Details: {debug_file}"
     try:
         # Of the trainer and its workers, only the one that creates the file speaks.
@@ -68,11 +73,15 @@ def _report(hook: Hook, failure: HookFailure, debug_file: Path) -> None:
     except OSError:
         details = ""
     print_fact("hook-failed", hook=hook.name, is_required=hook.is_required)
-    level, result = ("ERROR", "Training does not start.") if hook.is_required else ("WARNING", "Training goes on.")
-    print(f"[{level}] mla-watch: the hook `{hook.name}` cannot attach: {failure.reason}. {hook.loss} {result}{details}")
+    explanation = f"mla-watch: the hook `{hook.name}` cannot attach: {failure.reason}. {hook.loss}"
+    if hook.is_required:
+        print(f"[ERROR] {explanation} Training does not start.{details}")
+    else:
+        print(f"[WARNING] {explanation} Training goes on.{details}")
 
 
 def _refuse(settings: Settings, process: str) -> None:
+    """End the launch, for want of a required hook."""
     if process == TRAINER:
         sys.exit(1)
     try:

@@ -18,15 +18,12 @@ def name_both_shapes(settings: Settings) -> None:
     def load_or_name(file_path: str, sequence_length: int, expected_behavior_spec: Any = None) -> Any:
         try:
             return to_buffer(file_path, sequence_length, expected_behavior_spec)
-        except RuntimeError as error:
+        except RuntimeError:
             with contextlib.suppress(Exception):
-                recorded, agent = (
-                    shapes_of(demo_loader.load_demonstration(file_path)[0]),
-                    shapes_of(expected_behavior_spec),
-                )
+                recorded = shapes_of(demo_loader.load_demonstration(file_path)[0])
+                agent = shapes_of(expected_behavior_spec)
                 if recorded != agent:
                     print_fact("demo-mismatch", path=file_path, recorded=recorded, agent=agent)
-                    error.args = (f"{error} mla-watch found that {file_path} has {recorded}. The agent has {agent}.",)
             raise
 
     # Its callers import it by name, and their modules are named differently from release to release.
@@ -38,10 +35,15 @@ def name_both_shapes(settings: Settings) -> None:
 def shapes_of(spec: Any) -> str:
     """All that the trainer compares, in words."""
     sizes = ", ".join("x".join(map(str, sensor.shape)) for sensor in spec.observation_specs)
-    continuous, branches = spec.action_spec.continuous_size, spec.action_spec.discrete_branches
     parts = [f"observations of size {sizes}" if sizes else "no observations"]
-    parts += [f"{continuous} continuous action{'s' * (continuous > 1)}"] if continuous else []
-    parts += [f"discrete branches of size {', '.join(map(str, branches))}"] if branches else []
+    continuous = spec.action_spec.continuous_size
+    if continuous == 1:
+        parts.append("1 continuous action")
+    elif continuous:
+        parts.append(f"{continuous} continuous actions")
+    branches = spec.action_spec.discrete_branches
+    if branches:
+        parts.append(f"discrete branches of size {', '.join(map(str, branches))}")
     return " and ".join(parts)
 
 

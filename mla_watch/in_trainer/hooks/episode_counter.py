@@ -23,6 +23,8 @@ KEPT_STEP_REWARDS = 2000
 
 @dataclass
 class _OpenEpisode:
+    """An episode that is under way."""
+
     # Its place among those that count. None for any other.
     order: int | None
     seen_at: int
@@ -34,19 +36,27 @@ class _OpenEpisode:
 
 
 class EpisodeCounter:
-    """For one behavior. An episode of `longest` decisions is cut off, and so is one whose agent has gone silent."""
+    """Counts the episodes of one behavior.
+
+    An episode of `longest` decisions is cut off, and so is one whose agent has gone silent.
+    """
 
     def __init__(self, longest: int, counts_group_reward: bool = False) -> None:
-        self._longest, self._counts_group_reward = longest, counts_group_reward
+        self._longest = longest
+        self._counts_group_reward = counts_group_reward
         self._on_the_way: deque[float] = deque(maxlen=KEPT_STEP_REWARDS)
+        # By source and agent id.
         self._open: dict[tuple[Any, int], _OpenEpisode] = {}
+        # The steps of each source.
         self._clocks: dict[Any, int] = {}
+        # The places among those that count which no episode has taken yet, the next one last.
         self._free: list[int] = []
         self._report: Callable[[dict[str, Any]], None] = lambda episode: None
 
     def count(self, episodes: int, report: Callable[[dict[str, Any]], None]) -> None:
-        """Of those that begin from now on. The ones under way were begun by another model."""
-        self._free, self._report = list(reversed(range(episodes))), report
+        """Call `report` with each of the next `episodes` to begin. The ones under way were begun by another model."""
+        self._free = list(reversed(range(episodes)))
+        self._report = report
 
     @property
     def is_done(self) -> bool:
@@ -55,8 +65,9 @@ class EpisodeCounter:
     @property
     def needs_reset(self) -> bool:
         """Episodes are wanted, and those under way do not end."""
-        waiting = self._open.values() if self._free and not self.is_counting else ()
-        return any(episode.length >= self._longest for episode in waiting)
+        if not self._free or self.is_counting:
+            return False
+        return any(episode.length >= self._longest for episode in self._open.values())
 
     @property
     def is_counting(self) -> bool:
@@ -64,45 +75,59 @@ class EpisodeCounter:
 
     def add(self, source: Any, decisions: Iterable[Any], endings: Iterable[Any]) -> None:
         """One step of one team in one copy of the game. An agent may end an episode and begin the next in it."""
-        now = self._clocks[source] = self._clocks.get(source, 0) + 1
+        now = self._clocks.get(source, 0) + 1
+        self._clocks[source] = now
         for step in endings:
-            if episode := self._open.pop((source, step.agent_id), None):
+            episode = self._open.pop((source, step.agent_id), None)
+            if episode and episode.order is not None:
                 self._take(episode, step, now)
                 # Teammates share their luck, so they are one trial and not several.
                 group = f"{source} {step.group_id} {now}" if step.group_id else None
-                if episode.order is not None:
-                    self._close(episode, self._ending(step), group)
+                self._close(episode, self._ending(step), group)
         for step in decisions:
-            if episode := self._open.get((source, step.agent_id)):
+            episode = self._open.get((source, step.agent_id))
+            if episode:
                 self._take(episode, step, now)
                 self._on_the_way.append(self._reward(step))
             else:
                 # As in the trainer, a reward that comes before the first decision is not the agent's.
-                self._open[source, step.agent_id] = _OpenEpisode(self._free.pop() if self._free else None, now)
+                order = self._free.pop() if self._free else None
+                self._open[source, step.agent_id] = _OpenEpisode(order, seen_at=now)
         for (place, _), episode in self._open.items():
             if place == source and max(episode.length, now - episode.seen_at) >= self._longest:
                 self._close(episode, "cut_off", None)
 
     def forget_open(self) -> None:
-        """After a reset of the game. Other episodes take the places of those that it broke off."""
+        """Call it after a reset of the game. Other episodes take the places of those that it broke off."""
         lost = [episode.order for episode in self._open.values() if episode.order is not None]
-        self._free, self._open = sorted(self._free + lost, reverse=True), {}
+        self._free = sorted(self._free + lost, reverse=True)
+        self._open = {}
 
     def _reward(self, step: Any) -> float:
-        return float(step.reward + step.group_reward * self._counts_group_reward)
+        return float(step.reward + step.group_reward if self._counts_group_reward else step.reward)
 
     def _ending(self, step: Any) -> str:
         return ENDINGS[ending_kind(self._reward(step), step.interrupted, step_rewards(self._on_the_way))]
 
     def _close(self, episode: _OpenEpisode, ending: str, group: str | None) -> None:
-        if episode.order is not None:
-            scores = {"reward": episode.reward, "group_reward": episode.group_reward, "length": episode.length}
-            self._report(
-                {"order": episode.order, **scores, "ending": ending, "group": group, "rewards": episode.rewards}
-            )
-            episode.order = None
+        """Report the episode if it counts, and only once."""
+        if episode.order is None:
+            return
+        self._report(
+            {
+                "order": episode.order,
+                "reward": episode.reward,
+                "group_reward": episode.group_reward,
+                "length": episode.length,
+                "ending": ending,
+                "group": group,
+                "rewards": episode.rewards,
+            }
+        )
+        episode.order = None
 
     def _take(self, episode: _OpenEpisode, step: Any, now: int) -> None:
+        """Add one decision's outcome to the episode."""
         episode.seen_at = now
         episode.length += 1
         episode.reward += float(step.reward)

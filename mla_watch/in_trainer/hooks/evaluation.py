@@ -19,20 +19,26 @@ from .resume_weights import acting, acting_shapes, what_changed
 
 
 class Evaluator:
-    """`plan` is written by `evaluation/playing.py`. In a round, behaviors that it does not name play `others`."""
+    """Plays the rounds of a plan, which `launch/evaluate` writes.
+
+    A round names a model for some behaviors, and the rest play the plan's `others`.
+    """
 
     def __init__(self, plan: Settings) -> None:
-        self._plan, self._round = plan, -1
-        self._tallies = {
-            name: EpisodeCounter(longest, name in plan["learns_from_group"]) for name, longest in plan["longest"].items()
+        self._plan = plan
+        self._round = -1
+        self._counters = {
+            name: EpisodeCounter(longest, name in plan["learns_from_group"])
+            for name, longest in plan["longest"].items()
         }
         # One behavior may have to wait for the longest episode of another.
-        self._presences = {name: Presence(max(plan["longest"].values())) for name in self._tallies}
+        self._presences = {name: Presence(max(plan["longest"].values())) for name in self._counters}
         self._awaited: set[str] = set()
         self._policies: dict[str, Any] = {}
         self.is_done = False
 
     def advance(self, controller: Any, games: Any) -> None:
+        """One step of the games, in place of the trainer's own."""
         self._meet(games)
         while not self.is_done and (self._round < 0 or self._is_round_over()):
             self._next_round()
@@ -54,33 +60,40 @@ class Evaluator:
                 manager.trajectory_queue.get_nowait()
 
     def observe(self, behavior_id: str, worker: int, decisions: Any, endings: Any) -> None:
+        """Count one step of one team in one copy of the game."""
         if self._is_measured(behavior_id):
-            self._tallies[_name(behavior_id)].add((behavior_id, worker), decisions.values(), endings.values())
+            self._counters[_behavior_name(behavior_id)].add((behavior_id, worker), decisions.values(), endings.values())
             if len(decisions):
-                self._presences[_name(behavior_id)].see()
+                self._presences[_behavior_name(behavior_id)].see()
 
     def forget_open(self) -> None:
-        for tally in self._tallies.values():
-            tally.forget_open()
+        """The game is about to be reset."""
+        for counter in self._counters.values():
+            counter.forget_open()
         for presence in self._presences.values():
             presence.game_was_reset()
 
     @property
     def _models(self) -> dict[str, str]:
+        """The model of each behavior that this round measures."""
         return dict(self._plan["rounds"][self._round]) if self._round >= 0 else {}
 
     @property
     def _unfinished(self) -> list[str]:
-        return [name for name in self._models if not self._tallies[name].is_done]
+        """The behaviors that still lack episodes in this round."""
+        return [name for name in self._models if not self._counters[name].is_done]
 
     def _is_round_over(self) -> bool:
         return all(self._presences[name].is_gone for name in self._unfinished)
 
     def _needs_reset(self) -> bool:
-        """One for a behavior that has left waits for the episodes that count, as it would spare only the short ones."""
-        if any(tally.needs_reset for tally in self._tallies.values()):
+        """Whether only a reset of the game will bring more episodes.
+
+        One for a behavior that has left waits for the episodes that count, as it would spare only the short ones.
+        """
+        if any(counter.needs_reset for counter in self._counters.values()):
             return True
-        is_counting = any(tally.is_counting for tally in self._tallies.values())
+        is_counting = any(counter.is_counting for counter in self._counters.values())
         return not is_counting and any(self._presences[name].needs_reset for name in self._unfinished)
 
     def _say_who_is_awaited(self) -> None:
@@ -92,8 +105,8 @@ class Evaluator:
     def _next_round(self) -> None:
         for name in self._unfinished:
             self._write({"round": self._round, "behavior": name, "gone_for": self._presences[name].longest_wait})
-        for tally in self._tallies.values():
-            tally.count(0, self._write)
+        for counter in self._counters.values():
+            counter.count(0, self._write)
         self._round += 1
         if self._round == len(self._plan["rounds"]):
             self.is_done = True
@@ -104,28 +117,32 @@ class Evaluator:
                 self._write({"round": self._round, "behavior": name, "same_as": 0})
             else:
                 report = functools.partial(self._write, round=self._round, behavior=name)
-                self._tallies[name].count(self._plan["episodes"], report)
+                self._counters[name].count(self._plan["episodes"], report)
         self._load()
 
     def _meet(self, games: Any) -> None:
+        """Give their models to the behaviors that have just joined."""
         if games.policies.keys() != self._policies.keys():
             self._policies = dict(games.policies)
             self._load()
 
     def _is_measured(self, behavior_id: str) -> bool:
         """In self-play one team is measured, and the others are its opponents."""
-        name = _name(behavior_id)
-        teams = [each for each in self._policies if _name(each) == name]
+        name = _behavior_name(behavior_id)
+        teams = [other_id for other_id in self._policies if _behavior_name(other_id) == name]
         return name not in self._plan["self_play"] or behavior_id == min(teams)
 
     def _load(self) -> None:
+        """Put this round's weights into every policy."""
         for behavior_id, policy in self._policies.items():
-            name = _name(behavior_id)
+            name = _behavior_name(behavior_id)
             if name not in self._plan["others"]:
                 self._refuse(f"The game has the behavior {name}, and this run has no model for it.")
             path = self._models.get(name) if self._is_measured(behavior_id) else None
-            saved, network = _weights(path or self._plan["others"][name]), policy.get_modules()["Policy"]
-            if change := what_changed(acting_shapes(saved), acting_shapes(network.state_dict())):
+            saved = _weights(path or self._plan["others"][name])
+            network = policy.get_modules()["Policy"]
+            change = what_changed(acting_shapes(saved), acting_shapes(network.state_dict()))
+            if change:
                 self._refuse(f"The model of {name} does not fit this game: {change}.")
             network.load_state_dict(saved, strict=False)
 
@@ -138,7 +155,7 @@ class Evaluator:
             file.write(json.dumps({**record, **more}) + "\n")
 
 
-def _name(behavior_id: str) -> str:
+def _behavior_name(behavior_id: str) -> str:
     return behavior_id.rsplit("?", 1)[0]
 
 
@@ -150,19 +167,23 @@ def _weights(path: str) -> dict[str, Any]:
 
 
 def _are_same(path: str, other: str) -> bool:
-    """Two files differ in their step even when no update came between them."""
-    first, second = _weights(path), _weights(other)
+    """Whether two models act alike. Two files differ in their step even when no update came between them."""
+    first = _weights(path)
+    second = _weights(other)
     return first.keys() == second.keys() and all(first[key].equal(second[key]) for key in first)
 
 
 def play_models(settings: Settings) -> None:
-    if not (plan := settings.get("evaluate")):
+    plan = settings.get("evaluate")
+    if not plan:
         return
     from mlagents.trainers.agent_processor import AgentProcessor
     from mlagents.trainers.env_manager import EnvManager
     from mlagents.trainers.trainer_controller import TrainerController
 
-    evaluator, add, reset = Evaluator(plan), AgentProcessor.add_experiences, EnvManager.reset
+    evaluator = Evaluator(plan)
+    add = AgentProcessor.add_experiences
+    reset = EnvManager.reset
 
     def advance(controller: Any, games: Any) -> int:
         evaluator.advance(controller, games)

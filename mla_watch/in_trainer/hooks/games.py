@@ -22,7 +22,8 @@ def track_games(settings: Settings) -> None:
     """Remember each game that starts. The practice game starts here, as it is no .exe or .app."""
     from mlagents_envs import env_utils
 
-    launch_build, practice_flags = env_utils.launch_executable, settings["practice"]
+    launch_build = env_utils.launch_executable
+    practice_flags = settings["practice"]
 
     def launch(file_name: str, args: list[str]) -> subprocess.Popen[bytes]:
         if practice_flags is None:
@@ -37,7 +38,8 @@ def track_games(settings: Settings) -> None:
 
 def end_games_before_workers(settings: Settings) -> None:
     """The trainer terminates a worker whose game hangs, and that game would live on."""
-    terminate, marker = multiprocessing.Process.terminate, Path(settings["closing_file"])
+    terminate = multiprocessing.Process.terminate
+    marker = Path(settings["closing_file"])
 
     def after_its_game(worker: multiprocessing.Process) -> None:
         with contextlib.suppress(OSError):
@@ -50,7 +52,11 @@ def end_games_before_workers(settings: Settings) -> None:
 
 def end_with_trainer(marker: Path) -> None:
     """In a worker: when the trainer is killed, end the game too, or both would hold the port for ever."""
-    while (trainer := multiprocessing.parent_process()) is None or (trainer.is_alive() and not marker.exists()):
+    while True:
+        # None until the worker has started up.
+        trainer = multiprocessing.parent_process()
+        if trainer is not None and (not trainer.is_alive() or marker.exists()):
+            break
         time.sleep(POLL_SECONDS)
     for game in games:
         game.kill()

@@ -13,14 +13,17 @@ from .hook import Hook, Settings
 
 BEAT_SECONDS = 1
 # Windows cannot replace a file while it is being read, and the last beat has no next one.
-LAST_TRIES, RETRY_SECONDS = 5, 0.05
+LAST_TRIES = 5
+RETRY_SECONDS = 0.05
 
 
-class Heart:
-    """`logs/heartbeat.py` reads what it writes."""
+class HeartbeatWriter:
+    """Keeps the counts, and writes them from a thread of its own. `sources/logs/heartbeat.py` reads them."""
 
     def __init__(self, file: Path, partial: Path) -> None:
-        self._file, self._partial, self._run = file, partial, file.parents[1]
+        self._file = file
+        self._partial = partial
+        self._run = file.parents[1]
         self._earlier_logs = self._logs()
         self._trainers: dict[str, Any] = {}
         self._behaviors: dict[str, dict[str, Any]] = {}
@@ -28,7 +31,7 @@ class Heart:
         self._thread = threading.Thread(target=self._beat, daemon=True)
 
     def start(self, trainers: dict[str, Any]) -> None:
-        """The trainer adds to `trainers` as behaviors connect."""
+        """Begin to write. The trainer adds to `trainers` as behaviors connect."""
         self._trainers = trainers
         self._thread.start()
 
@@ -45,6 +48,7 @@ class Heart:
         behavior["moved_at"] = time.time()
 
     def _meet(self, name: str) -> dict[str, Any]:
+        """Begin a behavior's counts, with the event file that this launch has made for it."""
         first_step = int(self._trainers[name].get_step)
         logs = [path.name for path in self._logs() - self._earlier_logs if path.parent.name == name]
         self._behaviors[name] = {
@@ -69,6 +73,7 @@ class Heart:
             time.sleep(RETRY_SECONDS)
 
     def _write(self) -> bool:
+        """Replace the file as a whole. Returns whether that worked."""
         if not self._behaviors:
             return True
         try:
@@ -86,26 +91,28 @@ class Heart:
 
 
 def attach(settings: Settings) -> None:
-    if not (files := settings.get("heartbeat")):
+    files = settings.get("heartbeat")
+    if not files:
         return
     from mlagents.trainers.agent_processor import AgentProcessor
     from mlagents.trainers.trainer_controller import TrainerController
 
-    heart = Heart(Path(files["file"]), Path(files["partial"]))
-    learn, add = TrainerController.start_learning, AgentProcessor.add_experiences
+    writer = HeartbeatWriter(Path(files["file"]), Path(files["partial"]))
+    learn = TrainerController.start_learning
+    add = AgentProcessor.add_experiences
 
     def learn_with_heartbeat(controller: Any, *args: Any, **kwargs: Any) -> Any:
         with contextlib.suppress(Exception):
-            heart.start(controller.trainers)
+            writer.start(controller.trainers)
         try:
             return learn(controller, *args, **kwargs)
         finally:
             with contextlib.suppress(Exception):
-                heart.stop()
+                writer.stop()
 
     def count_and_add(processor: Any, *args: Any, **kwargs: Any) -> Any:
         with contextlib.suppress(Exception):
-            heart.count(processor._behavior_id.rsplit("?", 1)[0], len(args[0]), len(args[1]))
+            writer.count(processor._behavior_id.rsplit("?", 1)[0], len(args[0]), len(args[1]))
         return add(processor, *args, **kwargs)
 
     TrainerController.start_learning = learn_with_heartbeat

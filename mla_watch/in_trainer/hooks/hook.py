@@ -8,13 +8,16 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import Any, Callable, Mapping
 
-TRAINER, WORKER = "trainer", "worker"
+TRAINER = "trainer"
+WORKER = "worker"
 # The launcher's JSON, which `TrainerProcess` writes.
 Settings = Mapping[str, Any]
 
 
 @dataclass(frozen=True)
 class Hook:
+    """One change to the trainer, with what it needs there."""
+
     name: str
     purpose: str
     # What the user loses without it.
@@ -37,13 +40,17 @@ class Hook:
 
 @dataclass(frozen=True)
 class HookFailure:
+    """Why a hook could not attach."""
+
     # Never the exception's own words, which the watcher could take for the cause of a later failure.
     reason: str
     traceback: str
 
 
 def try_attach(hook: Hook, settings: Settings) -> HookFailure | None:
-    if failure := _check(hook.targets):
+    """Attach the hook if the trainer has its targets. Returns what went wrong, if anything."""
+    failure = _check(hook.targets)
+    if failure:
         return failure
     failure = _check(hook.stack_targets)
     try:
@@ -54,10 +61,12 @@ def try_attach(hook: Hook, settings: Settings) -> HookFailure | None:
 
 
 def function_names(targets: tuple[str, ...]) -> frozenset[str]:
+    """The names under which those targets show on a stack."""
     return frozenset(target.partition(":")[2].rpartition(".")[2] for target in targets)
 
 
 def _check(targets: tuple[str, ...]) -> HookFailure | None:
+    """A failure that names the targets which this trainer lacks, if any."""
     missing = {}
     for target in targets:
         module, _, name = target.partition(":")
@@ -65,4 +74,6 @@ def _check(targets: tuple[str, ...]) -> HookFailure | None:
             functools.reduce(getattr, name.split("."), import_module(module))
         except Exception:
             missing[f"{module}.{name}"] = traceback.format_exc()
-    return HookFailure(f"this trainer has no {' or '.join(missing)}", "\n".join(missing.values())) if missing else None
+    if not missing:
+        return None
+    return HookFailure(f"this trainer has no {' or '.join(missing)}", "\n".join(missing.values()))

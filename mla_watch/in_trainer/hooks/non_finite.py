@@ -3,16 +3,11 @@
 from __future__ import annotations
 
 import contextlib
-import json
 import math
 from typing import Any
 
 from .facts import print_fact
 from .hook import TRAINER, WORKER, Hook, Settings
-
-MOST_INDICES = 6
-# Begins a line from which the watcher can tell the agent in the Unity project.
-SHAPES = "mla-watch: shapes "
 
 
 def name_non_finite(settings: Settings) -> None:
@@ -26,10 +21,8 @@ def name_non_finite(settings: Settings) -> None:
         except RuntimeError as error:
             # It stays the trainer's own exception, whatever happens here.
             with contextlib.suppress(Exception):
-                if "provided had" in str(error) and (place := _first_place(output, "observations" in str(error))):
-                    _print_first(output, environment.behavior_specs, "observations" in str(error))
-                    error.args = (f"{error} mla-watch found {place}.",)
-                    print(SHAPES + json.dumps(_shapes(environment.behavior_specs)), flush=True)
+                if "provided had" in str(error):
+                    _print_first(output, environment.behavior_specs, is_observation="observations" in str(error))
             raise
 
     UnityEnvironment._update_state = update_or_name
@@ -84,49 +77,6 @@ def _sensor_name(sensor: Any, number: int) -> str:
 
 def _value_name(value: float) -> str:
     return "nan" if math.isnan(value) else "inf"
-
-
-# OLD -> everything from here to HOOK goes with the sentence.
-def _shapes(specs: Any) -> dict[str, Any]:
-    return {
-        name.partition("?team=")[0]: {
-            "sensors": {each.name or f"sensor {n}": list(each.shape) for n, each in enumerate(spec.observation_specs)},
-            "continuous": spec.action_spec.continuous_size,
-            "branches": list(spec.action_spec.discrete_branches),
-        }
-        for name, spec in specs.items()
-    }
-
-
-def _first_place(output: Any, is_observation: bool) -> str | None:
-    for behavior, agents in output.agentInfos.items():
-        for agent in agents.value:
-            if found := _in_observations(agent) if is_observation else _in_rewards(agent):
-                return f"{found} of the behavior {behavior.partition('?team=')[0]}"
-    return None
-
-
-def _in_observations(agent: Any) -> str | None:
-    for number, sensor in enumerate(agent.observations):
-        values = sensor.float_data.data
-        if bad := [index for index, value in enumerate(values) if not math.isfinite(value)]:
-            words = [
-                *map(str, bad[:MOST_INDICES]),
-                *([f"{len(bad) - MOST_INDICES} more"] if bad[MOST_INDICES:] else []),
-            ]
-            which = f"observations {', '.join(words[:-1])} and {words[-1]}" if bad[1:] else f"observation {bad[0]}"
-            kinds = " and ".join(sorted({_kind(values[index]) for index in bad}))
-            return f"{kinds} in {which} of {sensor.name or f'sensor {number}'}"
-    return None
-
-
-def _in_rewards(agent: Any) -> str | None:
-    rewards = {"the reward": agent.reward, "the group reward": agent.group_reward}
-    return next((f"{_kind(value)} in {name}" for name, value in rewards.items() if not math.isfinite(value)), None)
-
-
-def _kind(value: float) -> str:
-    return "NaN" if math.isnan(value) else "an infinite number"
 
 
 HOOK = Hook(

@@ -5,28 +5,37 @@ SHORT_ABSENCE = 200
 
 
 class Presence:
-    """One that has left gets `patience` steps to return, and then a reset. One that has not come gets twice that."""
+    """Follows one behavior's comings and goings.
+
+    One that has left gets `patience` steps to return, and then a reset. One that has not come gets twice that.
+    """
 
     def __init__(self, patience: int) -> None:
-        self.longest_wait, self._until_reset = 2 * patience, patience
+        self.longest_wait = 2 * patience
+        self._until_reset = patience
         self._absent_for = 0
         # Since the game's last reset.
         self._was_seen = False
         self._has_left = False
 
     def step(self, steps: int) -> None:
+        """Count steps of the game."""
         self._absent_for += steps
 
     def see(self) -> None:
+        """It has asked for a decision."""
         if self._has_left:
             # It took a reset to bring it back, so it will again.
             self._until_reset = min(self._until_reset, SHORT_ABSENCE)
-        self._absent_for, self._was_seen, self._has_left = 0, True, False
+        self._absent_for = 0
+        self._was_seen = True
+        self._has_left = False
 
     def game_was_reset(self) -> None:
         if not self.is_gone:
             self._has_left |= self.needs_reset
-            self._absent_for, self._was_seen = 0, False
+            self._absent_for = 0
+            self._was_seen = False
 
     @property
     def is_absent(self) -> bool:

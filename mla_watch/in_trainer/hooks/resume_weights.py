@@ -24,43 +24,54 @@ def stop_if_weights_do_not_fit(settings: Settings) -> None:
 
     load = TorchModelSaver._load_model
 
+    def refuse(behavior: str, change: str) -> None:
+        # The trainer saves on its way out, and the run must stay as it was.
+        TrainerController._save_models = _nothing
+        learn.write_run_options = _nothing
+        learn.write_timing_tree = _nothing
+        learn.write_training_status = _nothing
+        print_fact("unfit-weights", behavior=behavior, change=change)
+        sys.exit(1)
+
     def load_if_fitting(saver: Any, path: str, policy: Any = None, *args: Any, **kwargs: Any) -> None:
         saved = torch.load(path, map_location="cpu").get("Policy")
         now = (policy or saver.policy).get_modules()["Policy"].state_dict()
-        if (
-            saved
-            and not settings.get("may_load_part")
-            and (change := what_changed(acting_shapes(saved), acting_shapes(now)))
-        ):
-            TrainerController._save_models = _nothing
-            learn.write_run_options = learn.write_timing_tree = learn.write_training_status = _nothing
-            behavior = Path(saver.model_path).name
-            print_fact("unfit-weights", behavior=behavior, change=change)
-            print(f"[ERROR] mla-watch: the saved weights do not fit: for {behavior}, {change}.")
-            sys.exit(1)
+        if saved and not settings.get("may_load_part"):
+            change = what_changed(acting_shapes(saved), acting_shapes(now))
+            if change:
+                refuse(Path(saver.model_path).name, change)
         load(saver, path, policy, *args, **kwargs)
 
     TorchModelSaver._load_model = load_if_fitting
 
 
 def what_changed(saved: Shapes, now: Shapes) -> str | None:
+    """In words, the setting or the part of the agent that makes the shapes differ. None if they fit."""
     changed = [key for key in {*saved, *now} if saved.get(key) != now.get(key)]
     if not changed:
         return None
-    first = next((key for key in saved if key.endswith(FIRST_LAYER) and key in now), None)
-    (units_before, inputs_before), (units, inputs) = (saved[first], now[first]) if first else ((0, 0), (0, 0))
-    if units_before != units:
-        return f"`hidden_units` was {units_before} and is now {units}"
-    if inputs_before != inputs:
-        return f"the observations gave the network {inputs_before} values and now give {inputs}"
+    first_layer = next((key for key in saved if key.endswith(FIRST_LAYER) and key in now), None)
+    if first_layer:
+        units_before, inputs_before = saved[first_layer]
+        units, inputs = now[first_layer]
+        if units_before != units:
+            return f"`hidden_units` was {units_before} and is now {units}"
+        if inputs_before != inputs:
+            return f"the observations gave the network {inputs_before} values and now give {inputs}"
     if _has(saved, "normalizer") != _has(now, "normalizer"):
         return f"`normalize` was turned {'on' if _has(now, 'normalizer') else 'off'}"
     parts = {"processors": "the sensors", "lstm": "the `memory` settings", "seq_layers": "the layers (`num_layers`)"}
-    return next((f"{name} changed" for part, name in parts.items() if _has(changed, part)), "the actions changed")
+    for part, name in parts.items():
+        if _has(changed, part):
+            return f"{name} changed"
+    return "the actions changed"
 
 
 def acting(weights: Mapping[str, Any]) -> dict[str, Any]:
-    """The other entries are the critic's, or constants for the exported model that differ between releases."""
+    """The weights that choose actions.
+
+    The other entries are the critic's, or constants for the exported model that differ between releases.
+    """
     return {key: value for key, value in weights.items() if key.startswith(("network_body", "action_"))}
 
 
@@ -69,6 +80,7 @@ def acting_shapes(weights: Mapping[str, Any]) -> Shapes:
 
 
 def _has(keys: Any, part: str) -> bool:
+    """Whether any of the weights belongs to that part of the network."""
     return any(part in key for key in keys)
 
 

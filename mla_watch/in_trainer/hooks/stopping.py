@@ -36,9 +36,11 @@ class Stopper:
 
     def __init__(self) -> None:
         self.protected: frozenset[str] = frozenset()
-        self._wanted = self._delivered = False
+        self._wanted = False
+        self._delivered = False
 
     def install(self, settings: Settings) -> None:
+        """Take over the stop signals, and watch for the watcher's request."""
         for number in STOP_SIGNALS:
             signal.signal(number, self._on_signal)
         sys.unraisablehook = self._on_unraisable
@@ -46,6 +48,7 @@ class Stopper:
         threading.Thread(target=self._wait_for_request, args=arguments, daemon=True).start()
 
     def disarm(self) -> None:
+        """Interrupt no more, as the work is over."""
         self._delivered = True
 
     def _on_signal(self, number: int, frame: FrameType | None) -> None:
@@ -79,10 +82,11 @@ class Stopper:
 
 
 def has_ended(parent: int | None) -> bool:
+    """Whether the process that started this one is gone."""
     if parent is None:
         return False
     if sys.platform == "win32":
-        import _winapi
+        import _winapi  # Only Windows has it.
 
         try:
             handle = _winapi.OpenProcess(_winapi.SYNCHRONIZE, False, parent)

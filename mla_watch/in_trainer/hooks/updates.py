@@ -24,6 +24,7 @@ def attach(settings: Settings) -> None:
 
 
 def mark_updates(marker: Path) -> None:
+    """Touch the marker whenever a thread is found inside an update."""
     names = function_names(UPDATING)
     while True:
         time.sleep(MARK_SECONDS)
@@ -31,6 +32,7 @@ def mark_updates(marker: Path) -> None:
         if any(frame.f_code.co_name in names for stack in stacks for frame, _ in stack):
             with contextlib.suppress(OSError):
                 marker.touch()
+        # Or the frames, and all that they hold, would live through the sleep.
         del stacks
 
 

@@ -13,29 +13,28 @@ from .sensors import rounded
 if TYPE_CHECKING:
     from .sample import Array
 
-LEAST_DECISIONS, MOST_ACTIONS, MOST_CHOICES = 1000, 64, 16
-STATE_COLUMNS, OUTCOME_COLUMNS = 16, 48
+LEAST_DECISIONS = 1000
+MOST_ACTIONS = 64
+MOST_CHOICES = 16
+STATE_COLUMNS = 16
+OUTCOME_COLUMNS = 48
 # An action may show only some decisions later.
 LATER = 4
 # A shot may take longer still to earn anything.
 MUCH_LATER = 16
 # An action that hardly varies any more is no experiment.
 LEAST_SPREAD = 0.05
+# A continuous action beyond this is at its limit.
+AT_LIMIT = 0.999
+# The first columns of the outcomes are rewards.
+REWARD_COLUMNS = 3
+# An effect of this strength needs no second test.
+CLEAR = 2
 
 
 def describe_actions(sample: Sample, table: Table, is_sampled: bool) -> list[dict[str, Any]]:
-    described = []
-    for column, values in enumerate(table.actions.T):
-        if (index := column - sample.continuous) < 0:
-            low, high = (values <= -0.999).mean(), (values >= 0.999).mean()
-            use: dict[str, Any] = {"kind": "continuous", "index": column, "shares": [low, 1 - low - high, high]}
-        else:
-            shares = np.bincount(values.astype(int).clip(0), minlength=sample.branches[index]) / len(values)
-            use = {"kind": "discrete", "index": index, "shares": shares, "free": rounded(table.free[:, index].mean())}
-        use.update(
-            shares=[rounded(share) for share in use["shares"]], mean=rounded(values.mean()), std=rounded(values.std())
-        )
-        described.append(use)
+    """For each action, continuous ones first. Effects are tested only if the actions were drawn at random."""
+    described = [_describe_use(sample, table, column) for column in range(table.actions.shape[1])]
     if is_sampled and len(table.rewards) >= LEAST_DECISIONS:
         for use, effect in zip(described, _effects(sample, table)):
             use["effect"] = effect
@@ -44,40 +43,66 @@ def describe_actions(sample: Sample, table: Table, is_sampled: bool) -> list[dic
 
 def action_columns(sample: Sample, table: Table) -> list[Array]:
     """For each action its value, or a flag for each of its choices."""
-    return [
-        values[:, None].astype(np.float32)
-        if column < sample.continuous
-        else (values[:, None] == np.arange(min(MOST_CHOICES, sample.branches[column - sample.continuous]))).astype(
-            np.float32
-        )
-        for column, values in enumerate(table.actions.T[:MOST_ACTIONS])
-    ]
+    columns = []
+    for column, values in enumerate(table.actions.T[:MOST_ACTIONS]):
+        if column < sample.continuous:
+            columns.append(values[:, None].astype(np.float32))
+        else:
+            choices = np.arange(min(MOST_CHOICES, sample.branches[column - sample.continuous]))
+            columns.append((values[:, None] == choices).astype(np.float32))
+    return columns
+
+
+def _describe_use(sample: Sample, table: Table, column: int) -> dict[str, Any]:
+    """The shares are those of each choice, or of a continuous action's lower limit, its middle and its upper limit."""
+    values = table.actions[:, column]
+    use: dict[str, Any]
+    if column < sample.continuous:
+        low = (values <= -AT_LIMIT).mean()
+        high = (values >= AT_LIMIT).mean()
+        use = {"kind": "continuous", "index": column, "shares": [rounded(low), rounded(1 - low - high), rounded(high)]}
+    else:
+        branch = column - sample.continuous
+        shares = np.bincount(values.astype(int).clip(0), minlength=sample.branches[branch]) / len(values)
+        use = {
+            "kind": "discrete",
+            "index": branch,
+            "shares": [rounded(share) for share in shares],
+            "free": rounded(table.free[:, branch].mean()),
+        }
+    return {**use, "mean": rounded(values.mean()), "std": rounded(values.std())}
 
 
 def _effects(sample: Sample, table: Table) -> list[float | None]:
-    """Sampling makes actions a randomised experiment.
+    """How clearly each action changes anything, or None for one that hardly varies.
 
-    What the state does not explain of an action is chance. If that goes with what the state does not explain of the
-    outcome, alone or times the state, the action has an effect.
+    Sampling makes actions a randomised experiment. What the state does not explain of an action is chance. If that goes
+    with what the state does not explain of the outcome, alone or times the state, the action has an effect.
     """
     state = at_most(standardised(table.before), STATE_COLUMNS)
-    features, columns = with_random_features(state, 32), action_columns(sample, table)
+    features = with_random_features(state, 32)
+    columns = action_columns(sample, table)
     outcomes = _outcomes(table)
     if not columns:
         return []
     both = np.hstack([outcomes, *columns])
-    left = both - features @ fit(features, both, 1.0)
-    outcomes, start = left[:, : outcomes.shape[1]], outcomes.shape[1]
-    few = np.hstack([outcomes[:, :3], at_most(outcomes[:, 3:], OUTCOME_COLUMNS)])
+    unexplained = both - features @ fit(features, both, ridge=1.0)
+    end = outcomes.shape[1]
+    outcomes = unexplained[:, :end]
+    few_outcomes = np.hstack([outcomes[:, :REWARD_COLUMNS], at_most(outcomes[:, REWARD_COLUMNS:], OUTCOME_COLUMNS)])
     effects: list[float | None] = []
     for column in columns:
-        chance, start = left[:, start : start + column.shape[1]], start + column.shape[1]
+        start = end
+        end += column.shape[1]
+        chance = unexplained[:, start:end]
         if chance.std(axis=0).max() < LEAST_SPREAD:
             effects.append(None)
             continue
         effect = _strength(chance, outcomes, is_even=True)
         # The dearer test is needed only where the plain one is not clear.
-        effects.append(rounded(effect if effect > 2 else max(effect, _strength(products(chance, state), few))))
+        if effect <= CLEAR:
+            effect = max(effect, _strength(products(chance, state), few_outcomes))
+        effects.append(rounded(effect))
     return effects
 
 
@@ -85,7 +110,8 @@ def _outcomes(table: Table) -> Array:
     """The reward and the change in observations, at once and some decisions on."""
     rows = np.arange(len(table.rewards))
     last = np.searchsorted(table.stretch, table.stretch, side="right") - 1
-    later, much_later = np.minimum(rows + LATER, last), np.minimum(rows + MUCH_LATER, last)
+    later = np.minimum(rows + LATER, last)
+    much_later = np.minimum(rows + MUCH_LATER, last)
     earned = np.cumsum(table.whole_rewards)
     rewards = np.stack([table.whole_rewards, earned[later] - earned, earned[much_later] - earned], axis=1)
     if len(rows) < 2 * (table.stretch[-1] + 1):
@@ -103,7 +129,8 @@ def _strength(causes: Array, outcomes: Array, is_even: bool = False) -> float:
     """
     if not causes.size or not outcomes.size:
         return 0
-    causes_squared, outcomes_squared = causes**2, outcomes**2
+    causes_squared = causes**2
+    outcomes_squared = outcomes**2
     variance = causes_squared.T @ outcomes_squared
     if is_even:
         # A choice may miss all of a few rare rewards by luck, and then seems not to vary at them.

@@ -19,6 +19,7 @@ class StepRewards(NamedTuple):
 
 
 def step_rewards(on_the_way: Any) -> StepRewards:
+    """From the rewards of decisions that ended no episode."""
     # Hooks import this module before they can take a stop request, so that must be quick.
     import numpy as np
 
@@ -32,7 +33,9 @@ def ending_kind(last_reward: float, by_max_step: bool, steps: StepRewards) -> st
     if by_max_step:
         return "max step"
     # Each side has its own margin: large rewards on the way say nothing of penalties.
-    above, below = (max(2 * abs(edge - steps.usual), ROUNDING * abs(steps.usual)) for edge in (steps.high, steps.low))
-    if last_reward > max(0, steps.high + above):
+    least_margin = ROUNDING * abs(steps.usual)
+    if last_reward > max(0, steps.high + max(2 * abs(steps.high - steps.usual), least_margin)):
         return "reward"
-    return "penalty" if last_reward < min(0, steps.low - below) else "plain"
+    if last_reward < min(0, steps.low - max(2 * abs(steps.low - steps.usual), least_margin)):
+        return "penalty"
+    return "plain"

@@ -9,14 +9,15 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Sequence
 
 import numpy as np
 
-from .endings import ending_kind, step_rewards
+from .endings import StepRewards, ending_kind, step_rewards
 from .sample import SAME_REWARD
 from .sensors import rounded
 
 if TYPE_CHECKING:
     from .sample import Table
 
-KEPT_EPISODES, MOST_AGENTS = 1000, 20_000
+KEPT_EPISODES = 1000
+MOST_AGENTS = 20_000
 # A fall is judged on the means of this many episodes.
 BLOCK = 50
 # In decisions.
@@ -24,34 +25,47 @@ INSTANT = 1
 
 
 class EndedEpisode(NamedTuple):
+    """What is kept of an episode."""
+
     reward: float
     length: int
+    # The rewards of its best decision, and of its last.
     best: float
     last: float
     by_max_step: bool
 
 
 class Episodes:
+    """Keeps the latest episodes of one behavior, and notices when their reward falls."""
+
     def __init__(self) -> None:
         self.ended: deque[EndedEpisode] = deque(maxlen=KEPT_EPISODES)
         # Of single decisions, since the launch.
-        self.low, self.high = math.inf, -math.inf
+        self.low = math.inf
+        self.high = -math.inf
         self.has_fallen = False
+        # By agent: the reward, the length and the best decision's reward so far.
         self._running: dict[str, tuple[float, int, float]] = {}
         self._block: list[float] = []
-        self._worst, self._best, self._error = math.inf, -math.inf, 0.0
+        self._worst = math.inf
+        self._best = -math.inf
+        self._error = 0.0
 
     def add(self, agent: str, rewards: Sequence[float], is_done: bool, by_max_step: bool) -> EndedEpisode | None:
-        """Returns the episode if these decisions end it."""
+        """Add some decisions of one agent. Returns the episode if these decisions end it."""
         total, length, best = self._running.pop(agent, (0.0, 0, -math.inf))
-        total, length, best = total + sum(rewards), length + len(rewards), max(best, max(rewards))
-        self.low, self.high = min(self.low, min(rewards)), max(self.high, best)
+        total += sum(rewards)
+        length += len(rewards)
+        best = max(best, max(rewards))
+        self.low = min(self.low, min(rewards))
+        self.high = max(self.high, best)
         if not is_done:
             if len(self._running) >= MOST_AGENTS:
                 self.abandon()
             self._running[agent] = total, length, best
             return None
-        self.ended.append(episode := EndedEpisode(total, length, best, rewards[-1], by_max_step))
+        episode = EndedEpisode(total, length, best, rewards[-1], by_max_step)
+        self.ended.append(episode)
         self._watch_for_a_fall(total)
         return episode
 
@@ -59,6 +73,7 @@ class Episodes:
         return self._running[agent][1]
 
     def forget(self, keep: int) -> None:
+        """Drop all but the newest `keep` episodes."""
         while len(self.ended) > keep:
             self.ended.popleft()
 
@@ -68,22 +83,52 @@ class Episodes:
 
     def _watch_for_a_fall(self, reward: float) -> None:
         self._block.append(reward)
-        if len(self._block) == BLOCK:
-            mean = sum(self._block) / BLOCK
-            error = math.sqrt(sum((each - mean) ** 2 for each in self._block)) / BLOCK
-            # With rare rewards, a block that has none has no spread either.
-            self._error = max(error, 0.9 * self._error)
-            if self._best - mean > max((self._best - self._worst) / 2, 5 * self._error):
-                self.has_fallen, self._best = True, mean
-            self._worst, self._best, self._block = min(self._worst, mean), max(self._best, mean), []
+        if len(self._block) < BLOCK:
+            return
+        mean = sum(self._block) / BLOCK
+        error = math.sqrt(sum((total - mean) ** 2 for total in self._block)) / BLOCK
+        # With rare rewards, a block that has none has no spread either.
+        self._error = max(error, 0.9 * self._error)
+        if self._best - mean > max((self._best - self._worst) / 2, 5 * self._error):
+            self.has_fallen = True
+            self._best = mean
+        self._worst = min(self._worst, mean)
+        self._best = max(self._best, mean)
+        self._block = []
 
 
 def describe_episodes(episodes: Episodes, table: Table) -> dict[str, Any]:
+    """The parts of a record that tell of rewards and endings."""
     on_the_way = table.rewards[:-1][table.stretch[:-1] == table.stretch[1:]]
     usual = step_rewards(on_the_way if len(on_the_way) else table.rewards).usual
     # A `time_horizon` of 1 cuts longer episodes into single decisions too.
     is_cut_up = not len(on_the_way) and any(episode.length > 1 for episode in episodes.ended)
     steps = step_rewards(table.rewards if is_cut_up else on_the_way)
+    return {
+        "rewards": _describe_rewards(episodes, table, usual),
+        "endings": _describe_endings(episodes, steps),
+        "instant": _describe_instant(episodes),
+    }
+
+
+def _describe_rewards(episodes: Episodes, table: Table, usual: float) -> dict[str, Any]:
+    """`found` is the share of episodes with more than a usual reward, and `varied` that of unusual decisions."""
+    whole = table.whole_rewards
+    median = np.median(whole)
+    # Up to 0, a last reward may only be part of the cost of a step.
+    bar = max(usual, 0) if (whole == median).mean() >= 1 / 2 else usual
+    found = [episode.best > bar + SAME_REWARD * abs(usual) for episode in episodes.ended]
+    return {
+        "low": rounded(min(episodes.low, table.rewards.min())),
+        "high": rounded(max(episodes.high, table.rewards.max())),
+        "usual": rounded(usual),
+        "found": rounded(np.mean(found)) if found else None,
+        "varied": rounded((whole != median).mean()),
+    }
+
+
+def _describe_endings(episodes: Episodes, steps: StepRewards) -> list[dict[str, Any]]:
+    """The means of the episodes of each kind of ending, the commonest kind first."""
     groups: dict[str, list[EndedEpisode]] = {}
     kind_of = functools.lru_cache(None)(functools.partial(ending_kind, steps=steps))
     for episode in episodes.ended:
@@ -92,17 +137,12 @@ def describe_episodes(episodes: Episodes, table: Table) -> dict[str, Any]:
     for kind, group in sorted(groups.items(), key=lambda pair: -len(pair[1])):
         reward, length, _, last, _ = (rounded(sum(column) / len(group)) for column in zip(*group))
         endings.append({"kind": kind, "count": len(group), "reward": reward, "length": length, "last_reward": last})
-    whole = table.whole_rewards
-    # Up to 0, a last reward may only be part of the cost of a step.
-    bar = max(usual, 0) if (whole == np.median(whole)).mean() >= 1 / 2 else usual
-    found = [episode.best > bar + SAME_REWARD * abs(usual) for episode in episodes.ended]
-    rewards = {
-        "low": rounded(min(episodes.low, table.rewards.min())),
-        "high": rounded(max(episodes.high, table.rewards.max())),
-        "usual": rounded(usual),
-        "found": rounded(np.mean(found)) if found else None,
-        "varied": rounded((whole != np.median(whole)).mean()),
-    }
-    brief = [episode.reward for episode in episodes.ended if episode.length <= INSTANT and not episode.by_max_step]
-    instant = {"count": len(brief), "low": rounded(min(brief)), "high": rounded(max(brief))} if brief else None
-    return {"rewards": rewards, "endings": endings, "instant": instant}
+    return endings
+
+
+def _describe_instant(episodes: Episodes) -> dict[str, Any] | None:
+    """The episodes that ended as soon as they began, if there are any."""
+    rewards = [episode.reward for episode in episodes.ended if episode.length <= INSTANT and not episode.by_max_step]
+    if not rewards:
+        return None
+    return {"count": len(rewards), "low": rounded(min(rewards)), "high": rounded(max(rewards))}

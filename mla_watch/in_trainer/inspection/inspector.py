@@ -17,96 +17,138 @@ from .sample import Sample
 # A first look, a second, and then the full sample.
 EARLY_LOOKS = (2000, 4000)
 # A slow game gets its first look by the clock.
-FIRST_SECONDS, LEAST_DECISIONS = 40, 200
+FIRST_SECONDS = 40
+LEAST_DECISIONS = 200
 # The next sample begins at this many times the steps of this launch. News brings it forward, but not without end.
-GROWTH, LEAST_GROWTH = 2, 1.1
+GROWTH = 2
+LEAST_GROWTH = 1.1
 SECOND_SAMPLE = 12_000
 # Short trajectories wait until they have this many decisions, as numpy's cost is mostly in the number of calls.
 BATCH = 128
 # So that the last word has enough episodes, however soon it comes.
 KEPT_FOR_NEXT = 20
+# The places in a team's counts.
+WINS = 0
+LOSSES = 1
+DRAWS = 2
 
 
 class Inspector:
+    """Takes every trajectory of one behavior, samples some, and makes a record when a look is due."""
+
     def __init__(self, new_sample: Callable[[], Sample], action_limit: float, counts_group_reward: bool) -> None:
         """`action_limit` is the size of the trainer's continuous action that the game gets as 1."""
+        # In self-play, each team's wins, losses and draws.
         self.teams: dict[str, list[int]] = {}
         self.ledger = Ledger()
-        self._new_sample, self._action_limit, self._counts_group_reward = new_sample, action_limit, counts_group_reward
-        self._episodes, self._sample, self._looks = Episodes(), new_sample(), list(EARLY_LOOKS)
-        self._seen = self._looked_at = self._news_at = self._sampled = 0
-        self._waiting: list[tuple[Any, list[float]]] = []
+        self._new_sample = new_sample
+        self._action_limit = action_limit
+        self._counts_group_reward = counts_group_reward
+        self._episodes = Episodes()
+        self._began = time.monotonic()
+        # Decisions since the launch: now, at the last record, and at the last news.
+        self._seen = 0
+        self._looked_at = 0
+        self._news_at = 0
+        # When the next sample begins. None while this one is being taken.
         self._next_sample: float | None = None
-        self._began, self._lesson = time.monotonic(), None
-        self._changes, self._latest_lesson = Changes(self._sample.sensors), None
-        self._has_group_reward = self._has_changed = False
+        self._sample = new_sample()
+        # The decisions in the sample or waiting for it, and the sizes at which it is still to be looked at.
+        self._sampled = 0
+        self._looks = list(EARLY_LOOKS)
+        self._waiting: list[tuple[Any, list[float]]] = []
+        # The lesson at the last news, and now.
+        self._lesson = None
+        self._latest_lesson = None
+        self._changes = Changes(self._sample.sensors)
+        self._has_changed = False
+        self._has_group_reward = False
         self._last: dict[str, Any] | None = None
 
     def reset(self) -> None:
+        """The game was reset, so the episodes under way will never end."""
         self._episodes.abandon()
         self.ledger.abandon()
 
     def take(self, trajectory: Any, step: int, lesson: Any) -> dict[str, Any] | None:
-        """Returns a record when one is due."""
-        steps, last = trajectory.steps, trajectory.steps[-1]
-        rewards = [float(each.reward) for each in steps]
-        if any(group := [each.group_reward for each in steps]):
+        """Take a trajectory that ends at the trainer's `step`. Returns a record when one is due."""
+        rewards = [float(decision.reward) for decision in trajectory.steps]
+        group_rewards = [decision.group_reward for decision in trajectory.steps]
+        if any(group_rewards):
             self._has_group_reward = True
             if self._counts_group_reward:
-                rewards = [own + float(shared) for own, shared in zip(rewards, group)]
-        self._seen += len(steps)
+                rewards = [own + float(shared) for own, shared in zip(rewards, group_rewards)]
+        self._seen += len(rewards)
         self._begin_sample_if_due(lesson)
-        ended = self._episodes.add(trajectory.agent_id, rewards, last.done, last.interrupted)
-        self.ledger.add(trajectory.agent_id, rewards, last.done, last.interrupted)
-        if ended and self.teams:
-            self._count_game(trajectory.behavior_id, 0 if last.interrupted else last.reward + last.group_reward)
         if lesson != self._latest_lesson:
             self._latest_lesson = lesson
             self._changes.begin_lesson()
-        length = ended.length if ended else self._episodes.length_so_far(trajectory.agent_id)
-        if self._changes.add(last, rewards, group if self._counts_group_reward else [], length, step):
-            self._has_changed = True
+        self._count(trajectory, rewards, group_rewards if self._counts_group_reward else [], step)
         if self._next_sample is not None:
             return None
         self._waiting.append((trajectory, rewards))
-        count = self._sampled = self._sampled + len(steps)
-        if count >= min(self._sample.decisions + BATCH, self._sample.capacity):
+        self._sampled += len(rewards)
+        if self._sampled >= min(self._sample.decisions + BATCH, self._sample.capacity):
             self._add_waiting()
-        is_late = not self._last and count >= LEAST_DECISIONS and time.monotonic() - self._began > FIRST_SECONDS
-        if self._sample.is_full:
-            self._looks, self._next_sample = [], GROWTH * self._seen if self._seen > SECOND_SAMPLE else SECOND_SAMPLE
-        elif self._looks and count >= self._looks[0]:
-            del self._looks[0]
-        elif not is_late:
-            return None
-        record = self._describe(step)
-        if self._next_sample is not None:
-            self._episodes.forget(KEPT_FOR_NEXT)
-        return record
+        return self._look_if_due(step)
 
     def finish(self, step: int) -> dict[str, Any] | None:
         """The last word. With no new sample, it is the last record with the latest episodes."""
         if self._seen == self._looked_at:
             return None
         self._add_waiting()
-        if self._next_sample is None and self._sample.decisions >= (EARLY_LOOKS[0] if self._last else LEAST_DECISIONS):
+        least_decisions = EARLY_LOOKS[0] if self._last else LEAST_DECISIONS
+        if self._next_sample is None and self._sample.decisions >= least_decisions:
             return self._describe(step)
         if not self._last or not self._sample.decisions or not self._episodes.ended:
             return None
         return self._stamped({**self._last, **describe_episodes(self._episodes, self._sample.table()), "step": step})
 
+    def _count(self, trajectory: Any, rewards: list[float], group_rewards: list[float], step: int) -> None:
+        """The cheap part, which every trajectory gets."""
+        last = trajectory.steps[-1]
+        ended = self._episodes.add(trajectory.agent_id, rewards, last.done, last.interrupted)
+        self.ledger.add(trajectory.agent_id, rewards, last.done, last.interrupted)
+        if ended and self.teams:
+            self._count_game(trajectory.behavior_id, 0 if last.interrupted else last.reward + last.group_reward)
+        length = ended.length if ended else self._episodes.length_so_far(trajectory.agent_id)
+        if self._changes.add(last, rewards, group_rewards, length, step):
+            self._has_changed = True
+
+    def _look_if_due(self, step: int) -> dict[str, Any] | None:
+        if self._sample.is_full:
+            self._looks = []
+            self._next_sample = GROWTH * self._seen if self._seen > SECOND_SAMPLE else SECOND_SAMPLE
+            record = self._describe(step)
+            self._episodes.forget(KEPT_FOR_NEXT)
+            return record
+        if self._looks and self._sampled >= self._looks[0]:
+            del self._looks[0]
+            return self._describe(step)
+        if not self._last and self._sampled >= LEAST_DECISIONS and time.monotonic() - self._began > FIRST_SECONDS:
+            return self._describe(step)
+        return None
+
     def _begin_sample_if_due(self, lesson: Any) -> None:
-        self._lesson = lesson if self._lesson is None else self._lesson
+        """Begin a new sample at its planned time, or sooner for news: a change, a fall or a new lesson."""
+        if self._lesson is None:
+            self._lesson = lesson
         has_news = self._has_changed or self._episodes.has_fallen or lesson != self._lesson
         # Only a change in the game cannot wait, as the user may be watching it.
         least = max(1 if self._has_changed else LEAST_GROWTH * self._news_at, self._news_at + EARLY_LOOKS[1])
         if has_news and self._last and self._seen > least:
-            self._news_at, self._lesson, self._looks = self._seen, lesson, [EARLY_LOOKS[0]]
-            self._has_changed = self._episodes.has_fallen = False
+            self._news_at = self._seen
+            self._lesson = lesson
+            self._looks = [EARLY_LOOKS[0]]
+            self._has_changed = False
+            self._episodes.has_fallen = False
             self._episodes.ended.clear()
         elif self._next_sample is None or self._seen < self._next_sample:
             return
-        self._sample, self._next_sample, self._waiting, self._sampled = self._new_sample(), None, [], 0
+        self._sample = self._new_sample()
+        self._next_sample = None
+        self._waiting = []
+        self._sampled = 0
 
     def _add_waiting(self) -> None:
         for has_mask, batch in itertools.groupby(self._waiting, lambda pair: pair[0].steps[0].action_mask is not None):
@@ -114,31 +156,48 @@ class Inspector:
         self._waiting = []
 
     def _add(self, trajectories: Sequence[Any], rewards: Sequence[list[float]], *, has_mask: bool) -> None:
-        steps, free = [step for each in trajectories for step in each.steps], None
+        decisions = [decision for trajectory in trajectories for decision in trajectory.steps]
+        observations = []
+        for trajectory in trajectories:
+            observations += [decision.obs for decision in trajectory.steps]
+            observations.append(trajectory.next_obs)
+        free = None
         if has_mask and self._sample.branches:
             # True is a forbidden choice.
-            masks = (np.array(branch, bool) for branch in zip(*(each.action_mask for each in steps)))
+            masks = (np.array(branch, bool) for branch in zip(*(decision.action_mask for decision in decisions)))
             free = np.stack([(~mask).sum(axis=1) > 1 for mask in masks], axis=1)
+        continuous = np.array([decision.action.continuous for decision in decisions])
         self._sample.add(
-            [seen for each in trajectories for seen in (*(step.obs for step in each.steps), each.next_obs)],
-            (np.array([each.action.continuous for each in steps]) / self._action_limit).clip(-1, 1),
-            np.array([each.action.discrete for each in steps]),
-            [reward for each in rewards for reward in each],
-            free,
-            [len(each) for each in rewards],
+            observations,
+            continuous=(continuous / self._action_limit).clip(-1, 1),
+            discrete=np.array([decision.action.discrete for decision in decisions]),
+            rewards=[reward for stretch in rewards for reward in stretch],
+            free=free,
+            lengths=[len(stretch) for stretch in rewards],
         )
 
     def _count_game(self, behavior_id: str, result: float) -> None:
-        if (games := self.teams.get(behavior_id.rpartition("team=")[2])) is not None:
-            games[0 if result > 0 else 1 if result < 0 else 2] += 1
+        """Count a game of self-play for its team."""
+        games = self.teams.get(behavior_id.rpartition("team=")[2])
+        if games is None:
+            return
+        if result > 0:
+            games[WINS] += 1
+        elif result < 0:
+            games[LOSSES] += 1
+        else:
+            games[DRAWS] += 1
 
     def _describe(self, step: int) -> dict[str, Any]:
         self._add_waiting()
-        return self._stamped(describe(self._sample, step, True, self._episodes))
+        return self._stamped(describe(self._sample, step, is_sampled=True, episodes=self._episodes))
 
     def _stamped(self, record: dict[str, Any]) -> dict[str, Any]:
-        record["rewards"]["has_group_reward"], record["teams"] = self._has_group_reward, self.teams
+        """Complete a record with what is known of the whole launch, and keep it as the last."""
+        record["rewards"]["has_group_reward"] = self._has_group_reward
+        record["teams"] = self.teams
         record["changes"] = self._changes.found()
         record["tally"] = self.ledger.tally("look", forget=self._next_sample is not None)
-        self._last, self._looked_at = record, self._seen
+        self._last = record
+        self._looked_at = self._seen
         return record

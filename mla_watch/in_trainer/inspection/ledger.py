@@ -11,23 +11,33 @@ from .sorter import Sorter
 from .values import Steps, tidy
 
 # A label is one of these, or a value with its sign. That of a part that ends an episode has a suffix.
-MAX_STEP, NO_REWARD, OTHER_REWARD, OTHER_PENALTY = "Max Step", "no reward", "other reward", "other penalty"
-EACH_STEP, NOT_TRACED, AT_END = "each step", "not traced", " at the end"
+MAX_STEP = "Max Step"
+NO_REWARD = "no reward"
+OTHER_REWARD = "other reward"
+OTHER_PENALTY = "other penalty"
+EACH_STEP = "each step"
+NOT_TRACED = "not traced"
+AT_END = " at the end"
 MOST_AGENTS = 20_000
 # Rewards are sorted in batches of at most this many.
 MOST_WAITING = 6000
 
 
-class _Episode:
+class _Account:
+    """The rewards of one episode."""
+
     def __init__(self) -> None:
-        self.total = self.last = self.step_costs = 0.0
-        self.length, self.by_max_step = 0, False
+        self.total = 0.0
+        self.last = 0.0
+        self.step_costs = 0.0
+        self.length = 0
+        self.by_max_step = False
         # Rewards on the way that are not sorted yet, and what each constant has added of those that are.
         self.waiting: list[float] = []
         self.events: dict[float, float] = defaultdict(float)
 
 
-class Tally:
+class EpisodeSums:
     """Sums over some episodes."""
 
     def __init__(self) -> None:
@@ -36,9 +46,18 @@ class Tally:
         self.returns: dict[str, float] = defaultdict(float)
         self.parts: dict[str, float] = defaultdict(float)
 
+    def add(self, episode: _Account, ending: str, parts: dict[str, float]) -> None:
+        self.decisions += episode.length
+        self.endings[ending] += 1
+        self.returns[ending] += episode.total
+        for label, total in parts.items():
+            if total:
+                self.parts[label] += total
+
     def as_data(self, steps: Steps) -> dict[str, Any] | None:
-        """For each episode, as `logs/tally.py` reads it."""
-        if not (episodes := sum(self.endings.values())):
+        """The means for an episode, as `model.logs.tally` has them. None if there were no episodes."""
+        episodes = sum(self.endings.values())
+        if not episodes:
             return None
         return {
             "episodes": episodes,
@@ -52,29 +71,37 @@ class Tally:
 
 
 class Ledger:
+    """Takes the rewards of one behavior, and gives a tally of its episodes whenever it is asked."""
+
     def __init__(self) -> None:
-        self._running: dict[Any, _Episode] = {}
-        self._ended: list[_Episode] = []
-        self._unsorted: list[_Episode] = []
+        self._running: dict[Any, _Account] = {}
+        self._ended: list[_Account] = []
+        self._unsorted: list[_Account] = []
         self._waiting = 0
         self._sorter = Sorter()
-        self._tallies: dict[str, Tally] = {"summary": Tally(), "look": Tally()}
+        self._sums: dict[str, EpisodeSums] = {"summary": EpisodeSums(), "look": EpisodeSums()}
 
     def add(self, agent: Any, rewards: Sequence[float], is_done: bool, by_max_step: bool) -> None:
-        """The first of an episode is whole, as the trainer drops what comes before its first decision."""
-        episode = self._running.pop(agent, None) or _Episode()
+        """Add the rewards of some decisions of one agent.
+
+        The first of an episode is whole, as the trainer drops what comes before its first decision.
+        """
+        episode = self._running.pop(agent, None) or _Account()
         total = sum(rewards)
-        episode.total, episode.length = episode.total + total, episode.length + len(rewards)
-        if math.isfinite(total) and len(rewards) > is_done:
+        episode.total += total
+        episode.length += len(rewards)
+        on_the_way = rewards[:-1] if is_done else rewards
+        if math.isfinite(total) and on_the_way:
             if not episode.waiting:
                 self._unsorted.append(episode)
-            episode.waiting += rewards[: len(rewards) - is_done]
+            episode.waiting += on_the_way
         if not is_done:
             if len(self._running) >= MOST_AGENTS:
                 self.abandon()
             self._running[agent] = episode
         elif math.isfinite(episode.total):
-            episode.last, episode.by_max_step = rewards[-1], by_max_step
+            episode.last = rewards[-1]
+            episode.by_max_step = by_max_step
             self._ended.append(episode)
         self._waiting += len(rewards)
         if self._waiting > MOST_WAITING:
@@ -87,35 +114,50 @@ class Ledger:
     def tally(self, since: str, forget: bool = True) -> dict[str, Any] | None:
         """Of the episodes since the last `summary`, or the last `look`. None if there were none."""
         self._sort()
-        data = self._tallies[since].as_data(self._sorter.steps)
+        data = self._sums[since].as_data(self._sorter.steps)
         if forget:
-            self._tallies[since] = Tally()
+            self._sums[since] = EpisodeSums()
         return data
 
     def _sort(self) -> None:
-        ended, unsorted, self._ended, self._unsorted, self._waiting = self._ended, self._unsorted, [], [], 0
+        """Find the constants in the rewards that wait, and add the episodes that have ended to the sums."""
+        ended = self._ended
+        unsorted = self._unsorted
+        self._ended = []
+        self._unsorted = []
+        self._waiting = 0
         if unsorted:
-            found = self._sorter.on_the_way(Counter(itertools.chain.from_iterable(each.waiting for each in unsorted)))
-            for episode in unsorted:
-                for reward in filter(found.__contains__, episode.waiting):
-                    for value in found[reward]:
-                        episode.events[value] += value
-                episode.step_costs += self._sorter.steps.usual * len(episode.waiting)
-                episode.waiting = []
-        lasts = [each.last for each in ended if not each.by_max_step]
+            self._sort_on_the_way(unsorted)
+        lasts = [episode.last for episode in ended if not episode.by_max_step]
         splits = self._sorter.at_the_end(lasts) if lasts else {}
         for episode in ended:
             self._enter(episode, splits)
 
-    def _enter(self, episode: _Episode, splits: dict[float, tuple[float, float]]) -> None:
-        steps, last, parts = self._sorter.steps, episode.last, {EACH_STEP: episode.step_costs}
+    def _sort_on_the_way(self, episodes: list[_Account]) -> None:
+        counts = Counter(itertools.chain.from_iterable(episode.waiting for episode in episodes))
+        constants = self._sorter.on_the_way(counts)
+        for episode in episodes:
+            for reward in filter(constants.__contains__, episode.waiting):
+                for value in constants[reward]:
+                    episode.events[value] += value
+            episode.step_costs += self._sorter.steps.usual * len(episode.waiting)
+            episode.waiting = []
+
+    def _enter(self, episode: _Account, splits: dict[float, tuple[float, float]]) -> None:
+        """Add an ended episode to the sums. `splits` has the constants of the last rewards."""
+        steps = self._sorter.steps
+        last = episode.last
+        parts = {EACH_STEP: episode.step_costs}
+        # The constant from the way in its last decision. None if that decision's reward cannot be split.
         beside: float | None = None
         if episode.by_max_step:
-            ending, beside = MAX_STEP, self._sorter.at_max_step(last)
+            ending = MAX_STEP
+            beside = self._sorter.at_max_step(last)
         elif last in splits:
             value, beside = splits[last]
             ending = label_of(value) if value else NO_REWARD
-            parts[ending + AT_END], last = value, last - value
+            parts[ending + AT_END] = value
+            last -= value
         else:
             ending = _computed_ending(last, steps)
         if beside is not None:
@@ -127,21 +169,17 @@ class Ledger:
             parts[label_of(value)] = parts.get(label_of(value), 0) + total
         rest = episode.total - sum(parts.values())
         parts[NOT_TRACED] = rest if abs(rest) > 1e-4 * sum(map(abs, parts.values())) else 0
-        for tally in self._tallies.values():
-            tally.decisions += episode.length
-            tally.endings[ending] += 1
-            tally.returns[ending] += episode.total
-            for label, total in parts.items():
-                if total:
-                    tally.parts[label] += total
+        for sums in self._sums.values():
+            sums.add(episode, ending, parts)
 
 
 def label_of(value: float) -> str:
+    """How a tally names a constant."""
     return f"{value:+.5g}"
 
 
 def value_in(label: str) -> float | None:
-    """None for a label that is no value."""
+    """The constant that a label names. None for a label that is no value."""
     try:
         return float(label.partition(AT_END)[0]) if label[:1] in "+-" else None
     except ValueError:
@@ -149,11 +187,17 @@ def value_in(label: str) -> float | None:
 
 
 def is_success(label: str, survives: bool) -> bool:
+    """Whether an ending counts as a success. In a game that one `survives`, Max Step does too."""
     return label == OTHER_REWARD or (value_in(label) or 0) > 0 or (survives and label == MAX_STEP)
 
 
 def _computed_ending(last: float, steps: Steps) -> str:
+    """The label of a last reward that no constant explains."""
     # Noise has a long tail, and an ending must be well beyond it to count as a reward.
     margin = steps.high - steps.low
     low, high = steps.bounds(last, is_whole=False)
-    return OTHER_REWARD if low > margin else OTHER_PENALTY if high < -margin else NO_REWARD
+    if low > margin:
+        return OTHER_REWARD
+    if high < -margin:
+        return OTHER_PENALTY
+    return NO_REWARD

@@ -16,30 +16,36 @@ if TYPE_CHECKING:
 
 # With more values than this, or a camera, a small sample cannot find the ones that matter.
 MOST_VALUES = 64
-LEAST_DECISIONS, LEAST_REWARDS = 4000, 30
+LEAST_DECISIONS = 4000
+LEAST_REWARDS = 30
 # Rewards are dense when more than this share of decisions get an unusual one.
 DENSE = 0.3
 # Each half of the test needs this share of the decisions.
 LEAST_HALF = 0.2
 # With this score no sensor is tried alone, as that costs time.
-CLEAR, MOST_ALONE = 0.85, 4
+CLEAR = 0.85
+MOST_ALONE = 4
 
 
 def predict_reward(sample: Sample, table: Table) -> dict[str, float]:
     """For rare rewards and penalties, the AUC of their moment. For dense ones, the share of variance explained."""
-    rewards, usual = table.whole_rewards, np.median(table.whole_rewards)
+    rewards = table.whole_rewards
+    usual = np.median(table.whole_rewards)
     is_too_wide = sum(sample.widths) > MOST_VALUES or any(sensor.is_picture for sensor in sample.sensors)
     is_even = table.stretch % 2 == 0
     if is_too_wide or len(rewards) < LEAST_DECISIONS or min(is_even.mean(), 1 - is_even.mean()) < LEAST_HALF:
         return {}
-    if is_dense := bool((rewards != usual).mean() > DENSE):
+    is_dense = bool((rewards != usual).mean() > DENSE)
+    if is_dense:
         # By rank, so that a few large rewards do not decide.
         targets = {"reward_explained": _ranks(rewards)}
     else:
         events = {"reward_auc": rewards > usual, "penalty_auc": rewards < usual}
-        targets = {key: each for key, each in events.items() if each.sum() >= LEAST_REWARDS}
+        targets = {key: moments for key, moments in events.items() if moments.sum() >= LEAST_REWARDS}
+    if not targets:
+        return {}
     best: dict[str, float] = {}
-    for columns in _column_sets(sample) if targets else ():
+    for columns in _column_sets(sample):
         scores = _scores(_features(sample, table, columns, is_dense), targets, is_even)
         best = {key: rounded(max(score, best.get(key, 0))) for key, score in scores.items()}
         if next(iter(best.values())) >= CLEAR:
@@ -55,7 +61,8 @@ def _whole_moves(moves: Array, stretch: Array) -> Array:
     """
     goes_on = stretch[1:] == stretch[:-1]
     last = np.flatnonzero(np.append(False, goes_on) & np.append(~goes_on, True))
-    lengths, moves = np.linalg.norm(moves, axis=1), moves.copy()
+    lengths = np.linalg.norm(moves, axis=1)
+    moves = moves.copy()
     moves[last] *= (lengths[last - 1] / np.maximum(lengths[last], 1e-20))[:, None]
     return moves
 
@@ -64,19 +71,22 @@ def _column_sets(sample: Sample) -> list[slice]:
     """All sensors, then each alone: an irrelevant one drowns a good one."""
     edges = np.cumsum([0, *sample.widths])
     alone = [slice(start, end) for start, end in zip(edges, edges[1:])]
-    return [slice(None), *(alone[:MOST_ALONE] if len(alone) > 1 else ())]
+    if len(alone) <= 1:
+        return [slice(None)]
+    return [slice(None), *alone[:MOST_ALONE]]
 
 
 def _scores(features: Array, targets: dict[str, Array], is_even: Array) -> dict[str, float]:
-    """Each half of the episodes is guessed from the other."""
+    """How well the features tell each target. Each half of the episodes is guessed from the other."""
     wanted = standardised(np.stack(list(targets.values()), axis=1))
     guesses = np.empty_like(wanted)
     for part in (is_even, ~is_even):
-        guesses[part] = features[part] @ fit(features[~part], wanted[~part], 10.0)
+        guesses[part] = features[part] @ fit(features[~part], wanted[~part], ridge=10.0)
     scores = {}
     for (key, target), guess, exact in zip(targets.items(), guesses.T, wanted.T):
         if target.dtype == bool:
-            found, others = int(target.sum()), int((~target).sum())
+            found = int(target.sum())
+            others = int((~target).sum())
             scores[key] = (_ranks(guess)[target].sum() - found * (found - 1) / 2) / (found * others)
         else:
             scores[key] = 1 - float(((exact - guess.clip(exact.min(), exact.max())) ** 2).mean())
@@ -84,10 +94,13 @@ def _scores(features: Array, targets: dict[str, Array], is_even: Array) -> dict[
 
 
 def _features(sample: Sample, table: Table, columns: slice, is_dense: bool) -> Array:
-    before, after = standardised(table.before[:, columns]), standardised(table.after[:, columns])
+    """What a reward might go by: the state, its change, the actions, and their products."""
+    before = standardised(table.before[:, columns])
+    after = standardised(table.after[:, columns])
     actions = at_most(standardised(np.hstack(action_columns(sample, table))), 6)
     moves = table.after[:, columns] - table.before[:, columns]
-    change, near = standardised(moves if is_dense else _whole_moves(moves, table.stretch)), at_most(after, 12)
+    change = standardised(moves if is_dense else _whole_moves(moves, table.stretch))
+    near = at_most(after, 12)
     # Squares and products give distances between two positions.
     pairs = products(near, near)[:, np.triu(np.ones((near.shape[1],) * 2, bool)).ravel()]
     extra = [change, abs(change), actions, actions**2, products(actions, at_most(before, 8)), pairs.clip(-9, 9)]
@@ -95,6 +108,6 @@ def _features(sample: Sample, table: Table, columns: slice, is_dense: bool) -> A
 
 
 def _ranks(values: Array) -> Array:
-    """From 0. Equal values share theirs."""
+    """The rank of each value, from 0. Equal values share theirs."""
     _, inverse, counts = np.unique(values, return_inverse=True, return_counts=True)
     return np.asarray((np.cumsum(counts) - (counts + 1) / 2)[inverse])

@@ -1,4 +1,4 @@
-"""One inspection, as the plain data that `logs/inspection.py` reads."""
+"""One inspection, as the plain data that `model/logs/inspection.py` describes."""
 
 from __future__ import annotations
 
@@ -12,11 +12,15 @@ from .prediction import predict_reward
 from .sample import Sample
 from .sensors import describe_sensors
 
-FORMAT, TAG = 1, "Watch/inspection"
+FORMAT = 1
+TAG = "Watch/inspection"
 
 
 def describe(sample: Sample, step: int, is_sampled: bool = False, episodes: Episodes | None = None) -> dict[str, Any]:
-    """`is_sampled` says that the actions were drawn at random, as in training, which the tests of cause need."""
+    """The record of a sample.
+
+    `is_sampled` says that the actions were drawn at random, as in training, which the tests of cause need.
+    """
     table = sample.table()
     with np.errstate(all="ignore"):
         return {

@@ -12,7 +12,9 @@ import numpy as np
 if TYPE_CHECKING:
     Array = np.ndarray[Any, Any]
 
-LEAST_CAPACITY, MOST_DECISIONS, MOST_NUMBERS = 200, 8000, 1_050_000
+LEAST_CAPACITY = 200
+MOST_DECISIONS = 8000
+MOST_NUMBERS = 1_050_000
 # Sums of 32-bit floats that differ by this share are the same reward.
 SAME_REWARD = 1e-4
 # A picture is kept as the brightness of this many bands across, and as many down. Anything that moves changes some.
@@ -27,6 +29,8 @@ STACKED = re.compile(r"StackingSensor_size([1-9]\d{0,3})_")
 
 @dataclass(frozen=True)
 class SensorSpec:
+    """A sensor as the trainer knows it, and how its observations become rows of numbers."""
+
     name: str
     shape: tuple[int, ...]
 
@@ -38,8 +42,16 @@ class SensorSpec:
     @cached_property
     def stacked(self) -> int:
         """How many decisions' values it holds, one after the other."""
-        count = int(match[1]) if len(self.shape) == 1 and (match := STACKED.match(self.name)) else 1
-        return count if count > 1 and self.shape[0] % count == 0 else 1
+        match = STACKED.match(self.name)
+        if not match or len(self.shape) != 1:
+            return 1
+        count = int(match[1])
+        return count if self.shape[0] % count == 0 else 1
+
+    @cached_property
+    def width(self) -> int:
+        """How many numbers are kept of one observation."""
+        return int(self.numbers([np.zeros(self.shape)]).shape[1])
 
     def newest(self, values: Array) -> Array:
         """The last frame of a stack. The others are old news, or zeros as an episode begins."""
@@ -50,14 +62,23 @@ class SensorSpec:
         if not self.is_picture:
             rows = np.asarray(observations, np.float32).reshape(len(observations), -1)
             return self.newest(rows.T).T
-        pixels = tuple(slice(None, None, 1 + (size >= LARGE_PICTURE)) for size in self.shape)
-        frames = np.asarray([each[pixels] for each in observations], np.float32)
+        pixels = tuple(slice(None, None, 2 if size >= LARGE_PICTURE else 1) for size in self.shape)
+        frames = np.asarray([picture[pixels] for picture in observations], np.float32)
         # Channels come first or last, by release, and are the fewest.
         grey = frames.mean(axis=1 + int(np.argmin(self.shape)))
-        profiles = (grey.mean(axis=2), grey.mean(axis=1))
-        bands = [part.mean(axis=1) for each in profiles for part in np.array_split(each, min(BANDS, each.shape[1]), 1)]
+        bands = []
+        for profile in (grey.mean(axis=2), grey.mean(axis=1)):
+            bands += [band.mean(axis=1) for band in np.array_split(profile, min(BANDS, profile.shape[1]), axis=1)]
         flat = frames.reshape(len(frames), -1)
         return np.stack([flat.min(axis=1), flat.max(axis=1), *bands], axis=1)
+
+
+def sensors_of(behavior_spec: Any) -> list[SensorSpec]:
+    """The sensors in the trainer's `BehaviorSpec`. One with no name goes by its number."""
+    return [
+        SensorSpec(sensor.name or f"sensor {number}", tuple(sensor.shape))
+        for number, sensor in enumerate(behavior_spec.observation_specs)
+    ]
 
 
 def capacity_for(width: int) -> int:
@@ -69,10 +90,13 @@ class Sample:
     """Stretches of decisions, each of one agent within one episode."""
 
     def __init__(self, sensors: Sequence[SensorSpec], continuous: int, branches: Sequence[int]) -> None:
-        self.sensors, self.continuous, self.branches = list(sensors), continuous, list(branches)
-        self.widths = [sensor.numbers([np.zeros(sensor.shape)]).shape[1] for sensor in sensors]
+        self.sensors = list(sensors)
+        self.continuous = continuous
+        self.branches = list(branches)
+        self.widths = [sensor.width for sensor in sensors]
         self.capacity = capacity_for(sum(self.widths))
-        self.decisions = self._stretches = 0
+        self.decisions = 0
+        self._stretches = 0
         self._batches: list[tuple[Array, ...]] = []
 
     @property
@@ -88,39 +112,50 @@ class Sample:
         free: Array | None = None,
         lengths: Sequence[int] = (),
     ) -> None:
-        """`observations` has each sensor's, for every decision and for the moment after the last.
+        """Add a stretch of decisions.
 
-        Continuous actions are as the game got them. `free` says for each branch whether its mask left a choice.
-        With `lengths` these are several stretches, one after the other, each with its own moment after.
+        `observations` has each sensor's, for every decision and for the moment after the last.
+
+        Continuous actions are as the game got them. `free` says for each branch whether its mask left a choice. With
+        `lengths` these are several stretches, one after the other, each with its own moment after.
         """
         count = len(rewards)
-        seen = np.hstack([sensor.numbers([each[i] for each in observations]) for i, sensor in enumerate(self.sensors)])
+        seen = np.hstack(
+            [sensor.numbers([moment[index] for moment in observations]) for index, sensor in enumerate(self.sensors)]
+        )
         actions = np.hstack(
             [np.reshape(continuous, (count, self.continuous)), np.reshape(discrete, (count, len(self.branches)))]
         )
-        free = np.ones((count, len(self.branches)), bool) if free is None else free
+        if free is None:
+            free = np.ones((count, len(self.branches)), bool)
         lengths = lengths or [count]
         stretch = self._stretches + np.repeat(np.arange(len(lengths)), lengths)
         self._batches.append((seen, actions, np.asarray(rewards, float), free, stretch))
-        self.decisions, self._stretches = self.decisions + count, self._stretches + len(lengths)
+        self.decisions += count
+        self._stretches += len(lengths)
 
     def table(self) -> Table:
         seen, actions, rewards, free, stretch = (np.concatenate(column) for column in zip(*self._batches))
         # Each stretch has one more observation than decisions.
         rows = np.arange(self.decisions) + stretch
-        return Table(seen[rows], seen[rows + 1], actions, rewards, free, stretch)
+        return Table(
+            before=seen[rows], after=seen[rows + 1], actions=actions, rewards=rewards, free=free, stretch=stretch
+        )
 
 
 @dataclass(frozen=True)
 class Table:
-    """A row for each decision."""
+    """A sample as arrays, with a row for each decision."""
 
+    # The numbers of all sensors, side by side.
     before: Array
     after: Array
     # The continuous ones, and then a column for each branch.
     actions: Array
     rewards: Array
+    # For each branch, whether its mask left a choice.
     free: Array
+    # The number of the stretch that it belongs to.
     stretch: Array
 
     @cached_property

@@ -17,9 +17,11 @@ if TYPE_CHECKING:
 VECTOR = "VectorSensor_size"
 # A value that is correlated with its last by less than this, or than chance allows, is drawn anew each time.
 NOISE_CORRELATION = 0.1
+LEAST_FOR_NOISE = 500
 
 
 def describe_sensors(sample: Sample, table: Table) -> list[dict[str, Any]]:
+    """The part of a record that tells of each sensor."""
     edges = np.cumsum([0, *sample.widths])
     # Some games reset before they send an episode's last observation, so those show no change within it.
     inside = np.flatnonzero(table.stretch[:-1] == table.stretch[1:])
@@ -30,9 +32,13 @@ def describe_sensors(sample: Sample, table: Table) -> list[dict[str, Any]]:
 
 
 def _describe(sensor: SensorSpec, values: Array, inside: Array) -> dict[str, Any]:
-    low, high = values.min(axis=0), values.max(axis=0)
-    mean, std = values.mean(axis=0, dtype=float), np.where(low == high, 0, values.std(axis=0, dtype=float))
-    before, after = values[inside], values[inside + 1]
+    """`inside` has the rows whose next row is of the same stretch."""
+    low = values.min(axis=0)
+    high = values.max(axis=0)
+    mean = values.mean(axis=0, dtype=float)
+    std = np.where(low == high, 0, values.std(axis=0, dtype=float))
+    before = values[inside]
+    after = values[inside + 1]
     if sensor.is_picture:
         figures: list[Any] = [[low[0]], [high[1]], [mean[2:].mean()], [std[2:].max()]]
     else:
@@ -41,7 +47,7 @@ def _describe(sensor: SensorSpec, values: Array, inside: Array) -> dict[str, Any
         "name": sensor.name,
         "shape": list(sensor.shape),
         "is_camera": sensor.is_picture,
-        **{key: _listed(each) for key, each in zip(("low", "high", "mean", "std"), figures)},
+        **{key: _listed(figure) for key, figure in zip(("low", "high", "mean", "std"), figures)},
         "changes": bool((low != high).any()),
         "changes_in_episode": bool((before != after).any()),
         "noisy": 0 if sensor.is_picture else _count_noisy(before, after),
@@ -50,24 +56,30 @@ def _describe(sensor: SensorSpec, values: Array, inside: Array) -> dict[str, Any
 
 
 def _listed(values: Any) -> list[float]:
-    """As `rounded` gives them."""
+    """Each value as `rounded` gives it."""
     finite = np.nan_to_num(np.asarray(values, float)).clip(-1e38, 1e38).tolist()
-    return [float(f"{each:.4g}") for each in finite]
+    return [float(f"{value:.4g}") for value in finite]
 
 
 def _count_noisy(before: Array, after: Array) -> int:
-    varying = before.min(axis=0) != before.max(axis=0) if len(before) >= 500 else np.zeros(before.shape[1], bool)
+    """How many of the values have nothing to do with what they were a decision before."""
+    if len(before) < LEAST_FOR_NOISE:
+        return 0
+    varying = before.min(axis=0) != before.max(axis=0)
     if not varying.any():
         return 0
-    first, second = (each - each.mean(axis=0) for each in (before, after))
-    both, firsts, seconds = (np.einsum("ij,ij->j", *pair) for pair in ((first, second), (first,) * 2, (second,) * 2))
-    correlation = (both / np.sqrt(firsts * seconds + 1e-30))[varying]
+    first = before - before.mean(axis=0)
+    second = after - after.mean(axis=0)
+    spreads = np.einsum("ij,ij->j", first, first) * np.einsum("ij,ij->j", second, second)
+    correlation = (np.einsum("ij,ij->j", first, second) / np.sqrt(spreads + 1e-30))[varying]
     # A cell of a one-hot position is seldom on twice in a row, and is no noise.
     is_flag = ((before == 0) | (before == 1)).all(axis=0)[varying]
     return int(((abs(correlation) < max(NOISE_CORRELATION, 4 / np.sqrt(len(before)))) & ~is_flag).sum())
 
 
 def rounded(value: Any) -> float:
-    """Finite, for JSON. Plain Python is far quicker than numpy on one number."""
+    """To four digits, and finite, for JSON. Plain Python is far quicker than numpy on one number."""
     figure = float(value)
-    return 0.0 if math.isnan(figure) else float(f"{max(-1e38, min(1e38, figure)):.4g}")
+    if math.isnan(figure):
+        return 0.0
+    return float(f"{max(-1e38, min(1e38, figure)):.4g}")

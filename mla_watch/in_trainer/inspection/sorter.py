@@ -25,6 +25,8 @@ NEAR = 0.15
 
 
 class Sorter:
+    """Remembers the cost of a step, the constants on the way, and those that end episodes."""
+
     def __init__(self) -> None:
         self.steps = Steps()
         self._has_steps = False
@@ -43,19 +45,24 @@ class Sorter:
             self._has_steps = total >= LEAST_DECISIONS
         low, high = self.steps.plain()
         events = {reward: count for reward, count in counts.items() if not low <= reward <= high}
-        found = constants(Counter(self._unexplained) + Counter(events), self.steps, True, self._known)
-        self._known += [each for each in dict.fromkeys(found.values()) if each and each not in self._known]
+        found = constants(Counter(self._unexplained) + Counter(events), self.steps, is_whole=True, known=self._known)
+        self._known += [value for value in dict.fromkeys(found.values()) if value and value not in self._known]
         del self._known[MOST_KNOWN:]
         found = {reward: value for reward, value in found.items() if not value or value in self._known}
-        if sum(self._way.values()) > RECENT_DECISIONS:
-            self._way = Counter({value: (count + 1) // 2 for value, count in self._way.items()})
-        self._way[0] += total - sum(events.values())
-        for reward, count in events.items():
-            self._way[found.get(reward)] += count
-        terms = {**self._pairs([each for each in events if each not in found]), **{a: (b,) for a, b in found.items()}}
-        left = [each for each in [*self._unexplained, *Counter(events).elements()] if each not in terms]
+        self._count_on_the_way(total, events, found)
+        terms = self._pairs([reward for reward in events if reward not in found])
+        terms.update({reward: (value,) for reward, value in found.items()})
+        left = [reward for reward in [*self._unexplained, *Counter(events).elements()] if reward not in terms]
         self._unexplained = deque(left, maxlen=REMEMBERED)
         return {reward: values for reward, values in terms.items() if any(values)}
+
+    def _count_on_the_way(self, decisions: int, events: Mapping[float, int], found: Mapping[float, float]) -> None:
+        """Keep up how often each constant comes. Older decisions count for less."""
+        if sum(self._way.values()) > RECENT_DECISIONS:
+            self._way = Counter({value: (count + 1) // 2 for value, count in self._way.items()})
+        self._way[0] += decisions - sum(events.values())
+        for reward, count in events.items():
+            self._way[found.get(reward)] += count
 
     def _pairs(self, rewards: Sequence[float]) -> dict[float, tuple[float, ...]]:
         """Two things may happen in one decision, too seldom for their sum to show as a constant."""
@@ -65,23 +72,28 @@ class Sorter:
         sums: dict[float, tuple[float, ...]] = {}
         for pair in itertools.combinations_with_replacement(common, 2):
             sums.setdefault(tidy(sum(pair)), pair)
-        return {each: sums[rest] for each in rewards if (rest := tidy(each - self.steps.usual)) in sums}
+        rests = {reward: tidy(reward - self.steps.usual) for reward in rewards}
+        return {reward: sums[rest] for reward, rest in rests.items() if rest in sums}
 
     def at_max_step(self, last: float) -> float | None:
-        """The constant from the way that it holds."""
+        """The constant from the way that the last reward of an episode at Max Step holds. It may be 0."""
         low, high = self.steps.bounds(last, is_whole=False)
-        return next((each for each in (0, *self._known) if low <= each <= high), None)
+        return next((value for value in (0, *self._known) if low <= value <= high), None)
 
     def at_the_end(self, lasts: Sequence[float]) -> dict[float, tuple[float, float]]:
         """For each that has one, the ending's constant and that from the way in the same decision. Either may be 0."""
-        counts, known = Counter([*self._lasts, *lasts]), [each for each, _ in self._endings.most_common()]
+        counts = Counter([*self._lasts, *lasts])
+        known = [value for value, _ in self._endings.most_common()]
         self._lasts.extend(lasts)
-        found = constants(counts, self.steps, False, known)
-        if joined := self._joined(counts, found):
+        found = constants(counts, self.steps, is_whole=False, known=known)
+        joined = self._joined(counts, found)
+        if joined:
             # Those may have passed for the many values of something computed, and hidden a rare constant.
-            found = constants({a: b for a, b in counts.items() if a not in joined}, self.steps, False, known)
-        splits = {**{reward: (value, 0.0) for reward, value in found.items()}, **joined}
-        for value in (splits[each][0] for each in lasts if each in splits):
+            others = {reward: count for reward, count in counts.items() if reward not in joined}
+            found = constants(others, self.steps, is_whole=False, known=known)
+        splits = {reward: (value, 0.0) for reward, value in found.items()}
+        splits.update(joined)
+        for value in (splits[reward][0] for reward in lasts if reward in splits):
             if value and (value in self._endings or len(self._endings) < MOST_KNOWN):
                 self._endings[value] += 1
         return {reward: pair for reward, pair in splits.items() if not pair[0] or pair[0] in self._endings}
@@ -91,29 +103,44 @@ class Sorter:
         sizes: Counter[float] = Counter()
         for reward, value in found.items():
             sizes[value] += counts[reward]
-        steps, total, joined = self.steps, sum(self._way.values()) or 1, {}
-        strays = [each - steps.usual for each in self._unexplained]
-        reach = [0, 2 * steps.low, 2 * steps.high, *self._known, *strays]
-        least, most, least_stray, most_stray = min(reach), max(reach), min([0, *strays]), max([0, *strays])
-        eventful = 1 if steps.low or steps.high else 1 - self._way[0] / total
+        steps = self.steps
+        decisions = sum(self._way.values()) or 1
+        # How far the computed rewards on the way reach, and how far anything on the way does.
+        strays = [0, *(reward - steps.usual for reward in self._unexplained)]
+        least_stray = min(strays)
+        most_stray = max(strays)
+        least = min(least_stray, 2 * steps.low, 2 * steps.high, *self._known)
+        most = max(most_stray, 2 * steps.low, 2 * steps.high, *self._known)
+        # The shares of decisions on the way in which anything happens, and something computed.
+        eventful_share = 1 if steps.low or steps.high else 1 - self._way[0] / decisions
+        stray_share = self._way[None] / decisions
         # Computed rewards on the way explain last rewards with no constant only if they explain about all of them.
-        stray, explained = self._way[None] / total, sum(sizes.values())
-        stray *= is_chance(sum(counts.values()) - explained, explained * stray)
-        usual = sizes.most_common(MOST_JOINED)
+        explained = sum(sizes.values())
+        if not is_chance(sum(counts.values()) - explained, explained * stray_share):
+            stray_share = 0
+        commonest = sizes.most_common(MOST_JOINED)
+        joined = {}
         for reward, count in counts.items():
-            own = sizes[found[reward]] if reward in found else count
+            own_size = sizes[found[reward]] if reward in found else count
             low, high = steps.bounds(reward, is_whole=False)
-            ways = []
-            for ending, size in (each for each in usual if each[1] > own):
-                below, above = low - ending, high - ending
-                beside = next((each for each in self._known if below <= each <= above), 0)
-                share = self._way[beside] / total if beside else 0
+            explanations = []
+            for ending, size in commonest:
+                if size <= own_size:
+                    continue
+                # What would have come from the way.
+                below = low - ending
+                above = high - ending
+                beside = next((value for value in self._known if below <= value <= above), 0)
                 if min(abs(below), abs(above)) <= NEAR * abs(ending) and below <= most and above >= least:
-                    share = eventful
-                elif not beside and reward not in found and below <= most_stray and above >= least_stray:
-                    share = stray
-                if is_chance(own, size * share):
-                    ways.append((size * share, ending, beside))
-            if ways:
-                joined[reward] = max(ways)[1:]
+                    share = eventful_share
+                elif beside:
+                    share = self._way[beside] / decisions
+                elif reward not in found and below <= most_stray and above >= least_stray:
+                    share = stray_share
+                else:
+                    share = 0
+                if is_chance(own_size, size * share):
+                    explanations.append((size * share, ending, beside))
+            if explanations:
+                joined[reward] = max(explanations)[1:]
         return joined

@@ -7,22 +7,33 @@ from typing import Any, Mapping, Sequence
 from .ledger import is_success
 
 # These three go on with a label.
-ENDING, RETURN, PART = "Watch/Ending/", "Watch/Ending Return/", "Watch/Reward/"
-EPISODES, DECISIONS, SUCCESS = "Watch/Episodes", "Watch/Episode Decisions", "Watch/Success Rate"
-STEP_REWARD, STEP_NOISE = "Watch/Step Reward", "Watch/Step Reward Noise"
+ENDING = "Watch/Ending/"
+RETURN = "Watch/Ending Return/"
+PART = "Watch/Reward/"
+EPISODES = "Watch/Episodes"
+DECISIONS = "Watch/Episode Decisions"
+SUCCESS = "Watch/Success Rate"
+STEP_REWARD = "Watch/Step Reward"
+STEP_NOISE = "Watch/Step Reward Noise"
 # What a game records under the first is a part that it has named itself, and gets the second before its label.
-OWN_TAG, OWN = "Reward/", "own/"
+OWN_TAG = "Reward/"
+OWN = "own/"
 MOST_OWN = 20
 
 
 def own_parts(recorded: Mapping[str, Sequence[float]], methods: Mapping[str, Any]) -> dict[str, float]:
-    """The sum of each since the last summary. `MostRecent` keeps only the last value, which gives none."""
+    """The sum of each part that the game has recorded since the last summary.
+
+    `MostRecent` keeps only the last value, which gives none.
+    """
     tags = sorted(tag for tag in recorded if tag.startswith(OWN_TAG) and methods[tag].name != "MOST_RECENT")
     return {tag[len(OWN_TAG) :]: float(sum(recorded[tag])) for tag in tags[:MOST_OWN]}
 
 
 def tagged(tally: dict[str, Any] | None, own: Mapping[str, float], goal: str, logged: set[str]) -> dict[str, float]:
-    """`own` is for one decision. A share or a part that was `logged` before is 0 when it does not come.
+    """The value of each tag.
+
+    `own` is for one decision. A share or a part that was `logged` before is 0 when it does not come.
 
     With no `goal`, the user has defined success in words that only the watcher knows.
     """
@@ -32,7 +43,8 @@ def tagged(tally: dict[str, Any] | None, own: Mapping[str, float], goal: str, lo
     found.update({PART + label: part for label, part in tally["parts"].items()})
     found.update({PART + OWN + name: part * tally["decisions"] for name, part in own.items()})
     successes = [share for label, share in tally["shares"].items() if goal and is_success(label, goal == "survive")]
-    found.update({SUCCESS: sum(successes)} if successes else {})
+    if successes:
+        found[SUCCESS] = sum(successes)
     logged.update(found)
     return {
         **dict.fromkeys(sorted(logged), 0.0),

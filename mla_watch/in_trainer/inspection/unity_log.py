@@ -11,7 +11,9 @@ from typing import Any
 
 from .log_files import LogFiles
 
-MOST_LINES, MOST_COUNTED, MOST_CHARACTERS = 8, 64, 200
+MOST_LINES = 8
+MOST_COUNTED = 64
+MOST_CHARACTERS = 200
 # For one reading of all the files. Of a log that grew by more, the newest part is read, so a count is a least count.
 MOST_BYTES = 1024 * 1024
 
@@ -35,7 +37,10 @@ BEFORE_SENDING = re.compile(r"MLAgents\.(?:Agent[.:]SendInfo|Academy[.:]ForcedFu
 
 
 class UnityLog:
-    """Make it at the launch: what the logs hold by then is passed over."""
+    """Counts the mistakes that the logs have told of.
+
+    Make it at the launch: what the logs hold by then is passed over.
+    """
 
     def __init__(self, run_logs: Path, is_editor: bool, project: Path | None = None) -> None:
         self._files = LogFiles(run_logs, is_editor, project)
@@ -53,9 +58,11 @@ class UnityLog:
         return [dict(line) for line in lines if line in others or line in exceptions]
 
     def _add(self, line: dict[str, Any]) -> None:
-        if (key := identity(line)) not in self._lines:
+        key = identity(line)
+        if key not in self._lines:
             if len(self._lines) >= MOST_COUNTED:
-                del self._lines[min(self._lines, key=lambda each: self._lines[each]["count"])]
+                rarest = min(self._lines, key=lambda known: self._lines[known]["count"])
+                del self._lines[rarest]
             self._lines[key] = {**line, "text": shortened(line["text"]), "count": 0}
         self._lines[key]["count"] += 1
 
@@ -63,20 +70,30 @@ class UnityLog:
 def exceptions_in(text: str) -> Iterator[dict[str, Any]]:
     """The game's own, each as a `LogLine` with no count."""
     for raised in EXCEPTION.finditer(text):
-        place, stack = _place(raised["stack"]), raised["stack"]
+        place = _place(raised["stack"])
+        stack = raised["stack"]
         # The Editor's own windows throw too, and that does the game no harm.
         if (place or "UnityEditor" not in stack) and not CLOSING.search(stack):
-            line = {"kind": "exception", "text": raised["line"].strip(), "place": place}
-            yield {**line, "stops_sending": True} if BEFORE_SENDING.search(stack) else line
+            line: dict[str, Any] = {"kind": "exception", "text": raised["line"].strip(), "place": place}
+            if BEFORE_SENDING.search(stack):
+                line["stops_sending"] = True
+            yield line
 
 
 def identity(line: dict[str, Any]) -> tuple[str, ...]:
-    """One mistake in the game. An exception's message may differ from one time to the next."""
-    return (line["text"].partition(":")[0], line["place"]) if line["kind"] == "exception" else (line["text"],)
+    """What two lines share that tell of one mistake in the game.
+
+    An exception's message may differ from one time to the next.
+    """
+    if line["kind"] == "exception":
+        return line["text"].partition(":")[0], line["place"]
+    return (line["text"],)
 
 
 def shortened(line: str, width: int = MOST_CHARACTERS) -> str:
-    return line if len(line) <= width else textwrap.shorten(line[: 2 * width], width, placeholder=" [...]")
+    if len(line) <= width:
+        return line
+    return textwrap.shorten(line[: 2 * width], width, placeholder=" [...]")
 
 
 def _sizes_in(text: str) -> Iterator[dict[str, Any]]:
@@ -93,8 +110,10 @@ def _tags_in(text: str) -> Iterator[dict[str, Any]]:
 
 
 def _place(stack: str) -> str:
+    """The first call on a stack that is in the user's own code, with its script and line where they are given."""
     for call in CALL.finditer(stack):
         if not call[1].startswith(LIBRARIES):
-            script, method = SCRIPT.search(call[2]), call[1].replace(":", ".")
+            script = SCRIPT.search(call[2])
+            method = call[1].replace(":", ".")
             return (f"{method} ({script[0]})" if script else method).replace("\\", "/")[:MOST_CHARACTERS]
     return ""

@@ -23,7 +23,8 @@ STILL_USUAL = 0.05
 # Where more than this share of decisions have a value of their own, a computed reward comes on the way.
 MOST_SINGLES = 0.1
 # More constants of one sign than this are the steps of something computed, such as a bonus for the time left.
-MOST_OF_A_SIGN, LEAST_OF_ITS_SIGN = 6, 0.2
+MOST_OF_A_SIGN = 6
+LEAST_OF_ITS_SIGN = 0.2
 # Noise reaches this many times as far from its middle as the bulk of it does.
 NOISE_REACH = 2.5
 # The longest Decision Period that the Inspector offers.
@@ -47,32 +48,42 @@ class Steps(NamedTuple):
         return self.usual + self.low - slack, self.usual + self.high + slack
 
     def bounds(self, reward: float, is_whole: bool) -> tuple[float, float]:
-        """Of what came on top of that."""
-        least, most = (self.usual, self.usual) if is_whole else (min(0, self.usual), max(0, self.usual))
+        """The least and the most that came on top of that, in a reward.
+
+        One that is not whole may hold only part of `usual`.
+        """
+        least = self.usual if is_whole else min(0, self.usual)
+        most = self.usual if is_whole else max(0, self.usual)
         slack = ROUNDING * max(abs(reward), 3 * abs(self.usual))
         return reward - most - self.high - slack, reward - least - self.low + slack
 
 
 def steps_of(on_the_way: Mapping[float, int], before: float | None = None) -> Steps:
     """From the count of each reward, of decisions that end no episode. `before` is what was usual until now."""
-    if not (total := sum(on_the_way.values())):
+    total = sum(on_the_way.values())
+    if not total:
         return Steps()
     usual = max(on_the_way, key=on_the_way.__getitem__)
-    usual = usual if on_the_way[usual] >= LEAST_USUAL * total else 0
+    if on_the_way[usual] < LEAST_USUAL * total:
+        usual = 0
     if before is not None and tidy(usual) != before:
         slack = 3 * ROUNDING * abs(before)
-        if sum(count for each, count in on_the_way.items() if abs(each - before) <= slack) >= STILL_USUAL * total:
+        as_before = sum(count for reward, count in on_the_way.items() if abs(reward - before) <= slack)
+        if as_before >= STILL_USUAL * total:
             usual = before
-    singles = sorted(each - usual for each, count in on_the_way.items() if count < REPEATS and each != usual)
+    singles = sorted(reward - usual for reward, count in on_the_way.items() if count < REPEATS and reward != usual)
     if len(singles) <= max(MOST_SINGLES * total, 2 * MOST_OF_A_SIGN):
         return Steps(tidy(usual))
     low, middle, high = (singles[int(share * len(singles))] for share in (0.1, 0.5, 0.9))
-    low, high = middle + NOISE_REACH * (low - middle), middle + NOISE_REACH * (high - middle)
-    return Steps(tidy(usual), min(0, low), max(0, high))
+    return Steps(
+        usual=tidy(usual),
+        low=min(0, middle + NOISE_REACH * (low - middle)),
+        high=max(0, middle + NOISE_REACH * (high - middle)),
+    )
 
 
 def tidy(value: float) -> float:
-    """Without the error of 32-bit sums."""
+    """The value without the error of 32-bit sums."""
     return float(f"{value:.5g}")
 
 
@@ -87,52 +98,65 @@ def roundest(low: float, high: float) -> float:
         return 0.0
     middle = (low + high) / 2
     candidates = (float(f"{middle:.{digits}e}") for digits in range(7))
-    return next((each for each in candidates if low <= each <= high), middle)
+    return next((candidate for candidate in candidates if low <= candidate <= high), middle)
 
 
 def constants(
     counts: Mapping[float, int], steps: Steps, is_whole: bool, known: Iterable[float] = ()
 ) -> dict[float, float]:
     """For each reward that a constant explains, that constant, which may be 0. Those `known` from before come first."""
-    bounds = {reward: steps.bounds(reward, is_whole) for reward in counts}
+    unexplained = {reward: steps.bounds(reward, is_whole) for reward in counts}
     found: dict[float, float] = {}
-    first = [0.0, *known]
+    trusted = [0.0, *known]
 
     def candidates() -> Iterator[float]:
-        yield from first
+        yield from trusted
+        # Only the rewards that those have left get a vote.
         votes: Counter[float] = Counter()
-        for reward, (low, high) in bounds.items():
+        for reward, (low, high) in unexplained.items():
             votes[roundest(low, high)] += counts[reward]
-        yield from (each for each, _ in votes.most_common(4 * MOST_OF_A_SIGN))
+        yield from (value for value, _ in votes.most_common(4 * MOST_OF_A_SIGN))
 
     for value in candidates():
-        covered = [reward for reward, (low, high) in bounds.items() if low <= value <= high]
-        if value in first or _is_constant(value, {each: counts[each] for each in covered}, steps, is_whole):
+        covered = {reward: counts[reward] for reward, (low, high) in unexplained.items() if low <= value <= high}
+        if value in trusted or _is_constant(value, covered, steps, is_whole):
             for reward in covered:
                 found[reward] = value
-                del bounds[reward]
+                del unexplained[reward]
     for sign in (-1, 1):
-        sizes: Counter[float] = Counter()
-        for reward, value in found.items():
-            sizes[value] += counts[reward] * (sign * value > 0)
-        left = [reward for reward, (low, _) in bounds.items() if sign * low > 0]
-        if len(+sizes) + min(len(left), MOST_OF_A_SIGN) > MOST_OF_A_SIGN:
-            least = LEAST_OF_ITS_SIGN * (sum(sizes.values()) + sum(counts[each] for each in left))
-            found = {r: v for r, v in found.items() if sign * v <= 0 or v in first or sizes[v] >= least}
+        left = [reward for reward, (low, _) in unexplained.items() if sign * low > 0]
+        doubtful = _steps_of_computed(found, counts, sign, left).difference(trusted)
+        found = {reward: value for reward, value in found.items() if value not in doubtful}
     return found
 
 
+def _steps_of_computed(
+    found: Mapping[float, float], counts: Mapping[float, int], sign: int, left: list[float]
+) -> set[float]:
+    """The rarer constants of a sign that has too many values. `left` are its rewards that no constant explains."""
+    sizes: Counter[float] = Counter()
+    for reward, value in found.items():
+        if sign * value > 0:
+            sizes[value] += counts[reward]
+    if len(sizes) + min(len(left), MOST_OF_A_SIGN) <= MOST_OF_A_SIGN:
+        return set()
+    least = LEAST_OF_ITS_SIGN * (sum(sizes.values()) + sum(counts[reward] for reward in left))
+    return {value for value, size in sizes.items() if size < least}
+
+
 def _is_constant(value: float, counts: Mapping[float, int], steps: Steps, is_whole: bool) -> bool:
-    """It stands clear of the noise, and either repeats or is too round for chance."""
+    """Whether a value stands clear of the noise, and either repeats or is too round for chance."""
     noise = steps.high - steps.low
     if not counts or abs(value) <= noise:
         return False
-    width = noise + abs(steps.usual) * (not is_whole) + ROUNDING * abs(value)
+    unknown_cost = 0 if is_whole else abs(steps.usual)
+    width = noise + unknown_cost + ROUNDING * abs(value)
     last_digit = 10.0 ** int(Decimal(repr(value)).normalize().as_tuple().exponent)
-    if width < 0.02 * last_digit or (sum(counts.values()) if noise else max(counts.values())) >= REPEATS:
+    repeats = sum(counts.values()) if noise else max(counts.values())
+    if width < 0.02 * last_digit or repeats >= REPEATS:
         return True
+    if width >= last_digit or noise or not unknown_cost:
+        return False
     # The rest of an ending is the cost of a whole number of physics steps.
-    shares = [(reward - value) / steps.usual for reward in counts if steps.usual and not (noise or is_whole)]
-    return width < last_digit and any(
-        abs(each - Fraction(each).limit_denominator(MOST_PERIOD)) < 1e-4 for each in shares
-    )
+    shares = [(reward - value) / steps.usual for reward in counts]
+    return any(abs(share - Fraction(share).limit_denominator(MOST_PERIOD)) < 1e-4 for share in shares)

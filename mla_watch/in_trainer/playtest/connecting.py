@@ -8,6 +8,7 @@ from typing import Any
 
 def connect(plan: dict[str, Any]) -> tuple[Any, Any]:
     """The environment, and the channel of its engine's settings."""
+    # Here, so that a stop request works while they load, and the experiments can be imported without them.
     from mlagents_envs import logging_util
     from mlagents_envs.environment import UnityEnvironment
     from mlagents_envs.side_channel.engine_configuration_channel import EngineConfigurationChannel
@@ -16,21 +17,24 @@ def connect(plan: dict[str, Any]) -> tuple[Any, Any]:
 
     # The watcher learns from these lines that it listens, and that the game has come.
     logging_util.set_log_level(logging_util.INFO)
-    engine, parameters = EngineConfigurationChannel(), EnvironmentParametersChannel()
+    engine = EngineConfigurationChannel()
+    parameters = EnvironmentParametersChannel()
     engine.set_configuration_parameters(**plan["engine"])
     for name, value in plan["parameters"].items():
-        _set(parameters, name, value, plan["environment"]["seed"])
+        _set_parameter(parameters, name, value, plan["environment"]["seed"])
     # Older releases know fewer settings.
     known = inspect.signature(UnityEnvironment).parameters
     settings = {key: value for key, value in plan["environment"].items() if key in known}
     return UnityEnvironment(**settings, side_channels=[engine, parameters, StatsSideChannel()]), engine
 
 
-def _set(channel: Any, name: str, value: Any, seed: int) -> None:
+def _set_parameter(channel: Any, name: str, value: Any, seed: int) -> None:
+    """Send an environment parameter as the trainer's config gives it: a number, or a sampler."""
     if not isinstance(value, dict):
         channel.set_float_parameter(name, float(value))
         return
-    kind, given = value.get("sampler_type"), value.get("sampler_parameters", {})
+    kind = value.get("sampler_type")
+    given = value.get("sampler_parameters", {})
     if kind == "uniform":
         channel.set_uniform_sampler_parameters(name, given.get("min_value", 0), given.get("max_value", 1), seed)
     elif kind == "gaussian":

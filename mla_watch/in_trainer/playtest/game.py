@@ -9,16 +9,16 @@ from typing import TYPE_CHECKING, Any, Callable, Iterator, NamedTuple, Tuple
 import numpy as np
 
 if TYPE_CHECKING:
-    from ..inspection.sample import Array, SensorSpec
+    from ..inspection.sample import Array, SensorSpec, sensors_of
 else:
-    from inspection.sample import SensorSpec
+    from inspection.sample import sensors_of
 
 # An agent's team, and its place among that team's agents. It outlasts the agent's episodes, as its id may not.
 Seat = Tuple[str, int]
 
 
 class Choice(NamedTuple):
-    """`levels` is what an experiment meant to do. A mask may have forbidden that."""
+    """An agent's actions. `levels` is what an experiment meant to do. A mask may have forbidden that."""
 
     continuous: Array
     discrete: Array
@@ -34,6 +34,8 @@ class View(NamedTuple):
 
 
 class Decision(NamedTuple):
+    """What an agent saw and chose, and what came of it."""
+
     seat: Seat
     before: View
     choice: Choice
@@ -64,70 +66,107 @@ class Behavior:
 Policy = Callable[[Behavior, Seat, View], Choice]
 
 
-class Game:
+class GameDriver:
+    """Steps the trainer's `UnityEnvironment`, with a policy that answers for every agent."""
+
     def __init__(self, environment: Any, engine: Any) -> None:
-        self._environment, self._engine = environment, engine
+        self._environment = environment
+        self._engine = engine
         self.behaviors: dict[str, Behavior] = {}
+        # For each team, the place of each agent id.
         self._seats: dict[str, dict[int, int]] = {}
         self._waiting: dict[Seat, tuple[View, Choice]] = {}
 
     def restart(self, time_scale: float) -> None:
+        """Reset the game, at that time scale."""
         self._engine.set_configuration_parameters(time_scale=time_scale)
         self._environment.reset()
-        self._seats, self._waiting = {}, {}
+        self._seats = {}
+        self._waiting = {}
 
     def step(self, policy: Policy) -> Iterator[tuple[Behavior, Decision]]:
         """Answers those that ask, and gives the decisions whose outcome came with their question."""
-        from mlagents_envs.base_env import ActionTuple
-
         for team, spec in list(self._environment.behavior_specs.items()):
-            behavior, seats = self._behavior(team, spec), self._seats.setdefault(team, {})
+            behavior = self._behavior(team, spec)
             asking, ended = self._environment.get_steps(team)
-            for index, view in enumerate(_views(behavior, ended, None)):
-                if (seat := seats.pop(int(ended.agent_id[index]), None)) is not None:
-                    yield from self._close(behavior, (team, seat), view, ended, index, done=True)
+            places = self._seats.setdefault(team, {})
+            for index, view in enumerate(_views(behavior, ended, masks=None)):
+                place = places.pop(int(ended.agent_id[index]), None)
+                if place is not None:
+                    yield from self._close(behavior, (team, place), view, ended, index, done=True)
             choices = []
             for index, view in enumerate(_views(behavior, asking, asking.action_mask)):
-                if (agent := int(asking.agent_id[index])) not in seats:
-                    taken = set(seats.values())
-                    seats[agent] = next(each for each in itertools.count() if each not in taken)
-                behavior.seats.add(place := (team, seats[agent]))
-                yield from self._close(behavior, place, view, asking, index, done=False)
-                choices.append(choice := policy(behavior, place, view))
-                self._waiting[place] = view, choice
+                seat = self._seat_of(team, int(asking.agent_id[index]))
+                behavior.seats.add(seat)
+                yield from self._close(behavior, seat, view, asking, index, done=False)
+                choice = policy(behavior, seat, view)
+                choices.append(choice)
+                self._waiting[seat] = view, choice
             if choices:
-                continuous = np.array([each.continuous for each in choices], np.float32)
-                discrete = np.array([each.discrete for each in choices], np.int32)
-                self._environment.set_actions(team, ActionTuple(continuous, discrete))
+                self._set_actions(team, choices)
         self._environment.step()
+
+    def _seat_of(self, team: str, agent_id: int) -> Seat:
+        """A new agent takes its team's first free place."""
+        places = self._seats[team]
+        if agent_id not in places:
+            taken = set(places.values())
+            places[agent_id] = next(place for place in itertools.count() if place not in taken)
+        return team, places[agent_id]
+
+    def _set_actions(self, team: str, choices: list[Choice]) -> None:
+        # Here, so that the experiments can be imported without the trainer.
+        from mlagents_envs.base_env import ActionTuple
+
+        continuous = np.array([choice.continuous for choice in choices], np.float32)
+        discrete = np.array([choice.discrete for choice in choices], np.int32)
+        self._environment.set_actions(team, ActionTuple(continuous, discrete))
 
     def _close(
         self, behavior: Behavior, seat: Seat, view: View, steps: Any, index: int, done: bool
     ) -> Iterator[tuple[Behavior, Decision]]:
-        if waiting := self._waiting.pop(seat, None):
-            behavior.decisions += 1
-            rewards = float(steps.reward[index]), float(steps.group_reward[index])
-            yield behavior, Decision(seat, *waiting, view, *rewards, done, done and bool(steps.interrupted[index]))
+        """The decision that the seat was waiting on, if any, now that its outcome has come."""
+        if seat not in self._waiting:
+            return
+        before, choice = self._waiting.pop(seat)
+        behavior.decisions += 1
+        decision = Decision(
+            seat=seat,
+            before=before,
+            choice=choice,
+            after=view,
+            reward=float(steps.reward[index]),
+            group_reward=float(steps.group_reward[index]),
+            done=done,
+            interrupted=done and bool(steps.interrupted[index]),
+        )
+        yield behavior, decision
 
     def _behavior(self, team: str, spec: Any) -> Behavior:
         name = team.partition("?")[0]
         if team not in self._seats:
-            specs = enumerate(spec.observation_specs)
-            sensors = [SensorSpec(each.name or f"sensor {n}", tuple(each.shape)) for n, each in specs]
-            actions = spec.action_spec.continuous_size, tuple(map(int, spec.action_spec.discrete_branches))
-            known = self.behaviors.setdefault(name, Behavior(name, sensors, *actions))
+            sensors = sensors_of(spec)
+            continuous = spec.action_spec.continuous_size
+            branches = tuple(map(int, spec.action_spec.discrete_branches))
+            known = self.behaviors.setdefault(name, Behavior(name, sensors, continuous, branches))
             # The trainer would refuse teams that differ. Here each is tried by itself.
-            if (known.sensors, known.continuous, known.branches) != (sensors, *actions):
-                self.behaviors.setdefault(team, Behavior(team, sensors, *actions))
+            if (known.sensors, known.continuous, known.branches) != (sensors, continuous, branches):
+                self.behaviors.setdefault(team, Behavior(team, sensors, continuous, branches))
         return self.behaviors.get(team) or self.behaviors[name]
 
 
 def _views(behavior: Behavior, steps: Any, masks: list[Array] | None) -> list[View]:
-    if not (count := len(steps)):
+    """What each agent in one of the trainer's batches was sent."""
+    count = len(steps)
+    if not count:
         return []
     parts = [sensor.numbers(values) for sensor, values in zip(behavior.sensors, steps.obs)]
     numbers = np.hstack([np.empty((count, 0), np.float32), *parts])
     return [
-        View([each[index] for each in steps.obs], numbers[index], [each[index] for each in masks] if masks else None)
+        View(
+            sensors=[values[index] for values in steps.obs],
+            numbers=numbers[index],
+            mask=[branch[index] for branch in masks] if masks else None,
+        )
         for index in range(count)
     ]

@@ -18,48 +18,55 @@ else:
     from inspection.sample import Sample
 
 # Decisions are handed on in stretches of this length. Pictures are large, so theirs are shorter.
-STRETCH, PICTURE_STRETCH = 64, 8
+STRETCH = 64
+PICTURE_STRETCH = 8
 
 
-class PlainPlay:
+class PlainPlayRecorder:
+    """Hands the decisions of one behavior to an inspector, dressed as the trainer's trajectories."""
+
     def __init__(self, behavior: Behavior) -> None:
         self._inspector = Inspector(
-            lambda: Sample(behavior.sensors, behavior.continuous, behavior.branches), 1, counts_group_reward=True
+            lambda: Sample(behavior.sensors, behavior.continuous, behavior.branches),
+            action_limit=1,
+            counts_group_reward=True,
         )
-        self._stretch = PICTURE_STRETCH if any(each.is_picture for each in behavior.sensors) else STRETCH
+        self._stretch = PICTURE_STRETCH if any(sensor.is_picture for sensor in behavior.sensors) else STRETCH
         self._running: dict[Seat, list[Decision]] = defaultdict(list)
         self._records: list[dict[str, Any] | None] = []
-        self.count, self._handed_on, self._reward = 0, 0, 0.0
+        self.count = 0
+        self._handed_on = 0
+        self._reward = 0.0
         # A reset does not reach a controller that owns the episodes, so an agent's first may be the rest of one.
         self._past_first_episode: set[Seat] = set()
-        self._whole_episodes, self._later_decisions = Ledger(), 0
+        self._whole_episodes = Ledger()
+        self._later_decisions = 0
 
     def add(self, decision: Decision) -> None:
-        self.count, self._reward = self.count + 1, self._reward + decision.reward + decision.group_reward
+        self.count += 1
+        self._reward = self._reward + decision.reward + decision.group_reward
         self._running[decision.seat].append(decision)
         if decision.done or len(self._running[decision.seat]) >= self._stretch:
             self._hand_on(decision.seat)
 
     def _hand_on(self, seat: Seat) -> None:
         decisions = self._running.pop(seat)
-        steps = [
-            SimpleNamespace(**each._asdict(), obs=each.before.sensors, action=each.choice, action_mask=each.before.mask)
-            for each in decisions
-        ]
+        steps = [_as_experience(decision) for decision in decisions]
         trajectory = SimpleNamespace(
             steps=steps, next_obs=decisions[-1].after.sensors, agent_id=seat, behavior_id=seat[0]
         )
         self._handed_on += len(steps)
-        self._records.append(self._inspector.take(trajectory, self._handed_on, []))
+        self._records.append(self._inspector.take(trajectory, self._handed_on, lesson=[]))
         last = decisions[-1]
         if seat in self._past_first_episode:
-            rewards = [each.reward + each.group_reward for each in decisions]
+            rewards = [decision.reward + decision.group_reward for decision in decisions]
             self._whole_episodes.add(seat, rewards, last.done, last.interrupted)
             self._later_decisions += len(decisions)
         elif last.done:
             self._past_first_episode.add(seat)
 
     def describe(self) -> dict[str, Any]:
+        """What was measured, with the decisions that were still waiting."""
         for seat in list(self._running):
             self._hand_on(seat)
         records = list(filter(None, [*self._records, self._inspector.finish(self._handed_on)]))
@@ -71,3 +78,16 @@ class PlainPlay:
             "later_decisions": self._later_decisions,
             "inspections": records,
         }
+
+
+def _as_experience(decision: Decision) -> SimpleNamespace:
+    """With the fields of the trainer's `AgentExperience` that an inspector reads."""
+    return SimpleNamespace(
+        obs=decision.before.sensors,
+        action=decision.choice,
+        action_mask=decision.before.mask,
+        reward=decision.reward,
+        group_reward=decision.group_reward,
+        done=decision.done,
+        interrupted=decision.interrupted,
+    )

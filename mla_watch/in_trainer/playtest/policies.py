@@ -17,25 +17,27 @@ class Held:
     """Holds each action at one level for a while, independently of the game and of the other actions."""
 
     def __init__(self, seed: object) -> None:
-        self._seed, self._chance = seed, random.Random(f"{seed}")
+        self._seed = seed
+        self._chance = random.Random(f"{seed}")
         self._schedules: dict[Seat, list[Iterator[int]]] = {}
 
     def __call__(self, behavior: Behavior, seat: Seat, view: View) -> Choice:
         if seat not in self._schedules:
             chances = (random.Random(f"{self._seed} {seat} {index}") for index in range(len(behavior.sizes)))
             self._schedules[seat] = [_schedule(size, chance) for size, chance in zip(behavior.sizes, chances)]
-        levels = tuple(next(each) for each in self._schedules[seat])
+        levels = tuple(next(schedule) for schedule in self._schedules[seat])
         discrete = _allowed(levels[behavior.continuous :], view, self._chance)
         return Choice(np.array(levels[: behavior.continuous], float) - 1, np.array(discrete, int), levels)
 
 
 def _schedule(size: int, chance: random.Random) -> Iterator[int]:
+    """One action's level at each decision."""
     while True:
         yield from [chance.randrange(size)] * chance.choice(HOLDS)
 
 
 class AtRandom:
-    """Anew at each decision, as an untrained agent plays."""
+    """Chooses anew at each decision, as an untrained agent plays."""
 
     def __init__(self, seed: int) -> None:
         self._chance = random.Random(seed)
@@ -48,14 +50,14 @@ class AtRandom:
 
 def idle(behavior: Behavior, seat: Seat, view: View) -> Choice:
     """Zeros, which Unity gives an agent before its first decision. Where 0 is forbidden, the first that is not."""
-    discrete = [int(each.argmin()) for each in view.mask] if view.mask else [0] * len(behavior.branches)
+    discrete = [int(mask.argmin()) for mask in view.mask] if view.mask else [0] * len(behavior.branches)
     return Choice(np.zeros(behavior.continuous), np.array(discrete, int))
 
 
 def _allowed(wanted: Sequence[int], view: View, chance: random.Random) -> list[int]:
-    if not view.mask:
-        return list(wanted)
-    return [
-        chance.choice(np.flatnonzero(~mask).tolist() or [choice]) if mask[choice] else choice
-        for choice, mask in zip(wanted, view.mask)
-    ]
+    """The wanted choices, with a random one in place of each that is forbidden."""
+    choices = list(wanted)
+    for branch, mask in enumerate(view.mask or ()):
+        if mask[choices[branch]]:
+            choices[branch] = chance.choice(np.flatnonzero(~mask).tolist() or [choices[branch]])
+    return choices

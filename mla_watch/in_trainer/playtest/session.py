@@ -9,12 +9,12 @@ import time
 import traceback
 from collections import Counter
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Callable
+from typing import TYPE_CHECKING, Any, Callable, NamedTuple
 
 from .connecting import connect
-from .game import Behavior, Decision, Game, Policy
+from .game import Behavior, Decision, GameDriver, Policy
 from .held import HeldActions
-from .plain_play import PlainPlay
+from .plain_play import PlainPlayRecorder
 from .policies import AtRandom, Held, idle
 from .speeds import LEAST_PAIRS, Speeds, drawn_orders
 
@@ -25,74 +25,92 @@ else:
 
 # For each behavior. What the others leave goes to held actions again, if an effect has not shown by then.
 MOST_DECISIONS = 20_000
-# The decisions of each experiment, and the share of the whole time by which it is over.
-HELD, RANDOM, IDLE, TIME_SCALE = (3000, 0.2), (4000, 0.35), (2400, 0.42), (2400, 0.7)
 # The time scales take turns in at least this many rounds, each of this many decisions of an agent.
-ROUNDS, SHORTEST_ROUND, LONGEST_ROUND = 4, 8, 20
+ROUNDS = 4
+SHORTEST_ROUND = 8
+LONGEST_ROUND = 20
 # A suspicion gets more rounds, up to this many in all.
 MOST_ROUNDS = 15
 PROGRESS_SECONDS = 0.25
+
+
+class Budget(NamedTuple):
+    """The decisions of an experiment, and the share of the whole time by which it is over."""
+
+    decisions: int
+    until: float
+
+
+HELD = Budget(3000, until=0.2)
+RANDOM = Budget(4000, until=0.35)
+IDLE = Budget(2400, until=0.42)
+TIME_SCALE = Budget(2400, until=0.7)
+
+# Takes a decision of a behavior into an experiment.
+Keep = Callable[[Behavior, Decision], None]
 
 
 class Trials:
     """All that is kept of one behavior."""
 
     def __init__(self, behavior: Behavior) -> None:
-        self.held, self.speeds = HeldActions(behavior), Speeds(behavior)
-        self.random, self.idle = PlainPlay(behavior), PlainPlay(behavior)
+        self.held = HeldActions(behavior)
+        self.speeds = Speeds(behavior)
+        self.random = PlainPlayRecorder(behavior)
+        self.idle = PlainPlayRecorder(behavior)
 
 
 class Session:
-    def __init__(self, plan: dict[str, Any], game: Game, write: Callable[[dict[str, Any]], None]) -> None:
-        self._plan, self._game, self._write = plan, game, write
+    """Runs the experiments on one game. `write` gets the lines that say how far it is."""
+
+    def __init__(self, plan: dict[str, Any], game: GameDriver, write: Callable[[dict[str, Any]], None]) -> None:
+        self._plan = plan
+        self._game = game
+        self._write = write
         self._trials = functools.lru_cache(maxsize=None)(Trials)
-        self._began = self._reported = time.monotonic()
-        self._doing, self._scales = "", sorted({plan["time_scale"], *plan["more_scales"]} - {1})
+        self._began = time.monotonic()
+        self._reported = self._began
+        self._doing = ""
+        self._scales = sorted({plan["time_scale"], *plan["more_scales"]} - {1})
         # By time scale.
         self._seconds: dict[float, float] = dict.fromkeys([1, *self._scales], 0)
         self._decisions: Counter[float] = Counter()
 
     def run(self) -> None:
-        seed, scale = self._plan["environment"]["seed"], self._plan["time_scale"]
+        seed = self._plan["environment"]["seed"]
         held = Held(seed)
         # These come first, since an action that works only once would be used up by any other play.
-        self._phase("Holding each action", held, lambda b, each: self._trials(b).held.add(each), *HELD)
-        self._phase("Playing at random", AtRandom(seed), lambda b, each: self._trials(b).random.add(each), *RANDOM)
-        self._phase("Doing nothing", idle, lambda b, each: self._trials(b).idle.add(each), *IDLE)
+        self._phase("Holding each action", held, self._keep_held, HELD)
+        self._phase("Playing at random", AtRandom(seed), self._keep_random, RANDOM)
+        self._phase("Doing nothing", idle, self._keep_idle, IDLE)
         self.compare_time_scales()
-        unsettled = [each for each in self._game.behaviors.values() if not self._is_settled(each)]
+        unsettled = [behavior for behavior in self._game.behaviors.values() if not self._is_settled(behavior)]
         if unsettled:
             self._doing = "Holding each action"
-            self._game.restart(scale)
-            left = {each: MOST_DECISIONS - each.decisions - 2 * len(each.seats) for each in unsettled}
-            self._play(held, lambda b, each: self._trials(b).held.add(each), left, until=1)
+            self._game.restart(self._plan["time_scale"])
+            left = {behavior: MOST_DECISIONS - behavior.decisions - 2 * len(behavior.seats) for behavior in unsettled}
+            self._play(held, self._keep_held, left, until=1)
 
     def _is_settled(self, behavior: Behavior) -> bool:
-        actions = zip(self._trials(behavior).held.describe(), behavior.sizes)
+        """Whether more play with held actions would tell nothing new."""
+        held = self._trials(behavior).held
+        are_clear = all(size < 2 or action.get("is_clear") for action, size in zip(held.describe(), behavior.sizes))
         # An action that stops working shows that only in later episodes.
-        return all(size < 2 or each.get("is_clear") for each, size in actions) and self._trials(behavior).held.has_later
+        return are_clear and held.has_later
 
-    def _phase(
-        self, doing: str, policy: Policy, keep: Callable[[Behavior, Decision], None], decisions: int, until: float
-    ) -> None:
+    def _phase(self, doing: str, policy: Policy, keep: Keep, budget: Budget) -> None:
         self._doing = doing
         self._game.restart(self._plan["time_scale"])
-        self._play(policy, keep, decisions, until)
+        self._play(policy, keep, budget.decisions, budget.until)
 
-    def _play(
-        self,
-        policy: Policy,
-        keep: Callable[[Behavior, Decision], None],
-        wanted: int | dict[Behavior, int],
-        until: float,
-    ) -> int:
+    def _play(self, policy: Policy, keep: Keep, wanted: int | dict[Behavior, int], until: float) -> int:
         """Until each behavior that plays has made its decisions, or that share of the time is over."""
         made: Counter[Behavior] = Counter()
 
         def lacks(behavior: Behavior) -> int:
             return (wanted if isinstance(wanted, int) else wanted.get(behavior, 0)) - made[behavior]
 
-        while self._share_of_time < until and (not made or any(lacks(each) > 0 for each in made)):
+        while self._share_of_time < until and (not made or any(lacks(behavior) > 0 for behavior in made)):
             for behavior, decision in self._game.step(policy):
                 # A behavior with many agents goes on while one with few catches up.
                 if lacks(behavior) > -MOST_DECISIONS // 10:
@@ -102,30 +120,49 @@ class Session:
         return sum(made.values())
 
     def compare_time_scales(self) -> None:
-        self._doing, seed = "Trying time scales", self._plan["environment"]["seed"]
-        agents = min((len(each.seats) for each in self._game.behaviors.values() if each.seats), default=0)
+        """Play the same actions at each time scale, round after round."""
+        self._doing = "Trying time scales"
+        seed = self._plan["environment"]["seed"]
+        agents = min(filter(None, (len(behavior.seats) for behavior in self._game.behaviors.values())), default=0)
         if not (agents and self._scales):
             return
         decisions, until = TIME_SCALE
         length = min(max(decisions // (2 * ROUNDS * agents), SHORTEST_ROUND), LONGEST_ROUND)
-        planned, orders = max(ROUNDS, decisions // (2 * length * agents)), drawn_orders([1, *self._scales], seed)
-        for round_ in range(max(planned, MOST_ROUNDS)):
-            is_due = round_ < planned and (self._share_of_time < until or round_ * agents < LEAST_PAIRS)
+        planned = max(ROUNDS, decisions // (2 * length * agents))
+        orders = drawn_orders([1, *self._scales], seed)
+        for round_number in range(max(planned, MOST_ROUNDS)):
+            has_too_few = round_number * agents < LEAST_PAIRS
+            is_due = round_number < planned and (self._share_of_time < until or has_too_few)
             # A slow game may take longer for the few rounds without which none count, and to settle a suspicion.
             if self._share_of_time > (1 + until) / 2 or not (is_due or self._is_speed_in_doubt()):
                 return
             for scale in next(orders):
                 self._game.restart(scale)
-                began, keep = time.monotonic(), functools.partial(self._keep_speed, scale, round_)
-                self._decisions[scale] += self._play(Held((seed, round_)), keep, length * agents, until=1)
+                began = time.monotonic()
+                keep = functools.partial(self._keep_speed, scale, round_number)
+                self._decisions[scale] += self._play(Held((seed, round_number)), keep, length * agents, until=1)
                 self._seconds[scale] += time.monotonic() - began
 
     def _is_speed_in_doubt(self) -> bool:
         behaviors = self._game.behaviors.values()
         return any(self._trials(behavior).speeds.is_in_doubt(scale) for behavior in behaviors for scale in self._scales)
 
-    def _keep_speed(self, scale: float, round_: int, behavior: Behavior, decision: Decision) -> None:
-        self._trials(behavior).speeds.add(scale, round_, decision)
+    def _keep_held(self, behavior: Behavior, decision: Decision) -> None:
+        self._trials(behavior).held.add(decision)
+
+    def _keep_random(self, behavior: Behavior, decision: Decision) -> None:
+        self._trials(behavior).random.add(decision)
+
+    def _keep_idle(self, behavior: Behavior, decision: Decision) -> None:
+        self._trials(behavior).idle.add(decision)
+
+    def _keep_speed(self, scale: float, round_number: int, behavior: Behavior, decision: Decision) -> None:
+        self._trials(behavior).speeds.add(scale, round_number, decision)
+
+    @property
+    def _players(self) -> list[Behavior]:
+        """The behaviors that have made a decision."""
+        return [behavior for behavior in self._game.behaviors.values() if behavior.decisions]
 
     @property
     def _share_of_time(self) -> float:
@@ -134,13 +171,14 @@ class Session:
     def _report(self) -> None:
         if time.monotonic() - self._reported > PROGRESS_SECONDS:
             self._reported = time.monotonic()
-            decisions = min((each.decisions for each in self._game.behaviors.values() if each.decisions), default=0)
+            decisions = min((behavior.decisions for behavior in self._players), default=0)
             self._write({"doing": self._doing, "done": min(1, max(self._share_of_time, decisions / MOST_DECISIONS))})
 
     def describe(self) -> dict[str, Any]:
+        """All that was measured."""
         speeds = {scale: self._decisions[scale] / seconds for scale, seconds in self._seconds.items() if seconds}
         return {
-            "behaviors": [self._describe(each) for each in self._game.behaviors.values() if each.decisions],
+            "behaviors": [self._describe(behavior) for behavior in self._players],
             "speeds": [{"time_scale": scale, "decisions_per_second": speed} for scale, speed in speeds.items()],
         }
 
@@ -150,25 +188,26 @@ class Session:
             "name": behavior.name,
             "agents": len(behavior.seats),
             "decisions": behavior.decisions,
-            "sensors": {each.name: each.shape for each in behavior.sensors},
+            "sensors": {sensor.name: sensor.shape for sensor in behavior.sensors},
             "continuous": behavior.continuous,
             "branches": behavior.branches,
             "actions": trials.held.describe(),
             "random": trials.random.describe(),
             "idle": trials.idle.describe(),
-            "time_scales": [{"time_scale": each, **trials.speeds.describe(each)} for each in self._scales],
+            "time_scales": [{"time_scale": scale, **trials.speeds.describe(scale)} for scale in self._scales],
         }
 
 
 def run_session(plan: dict[str, Any], on_played: Callable[[], None]) -> None:
     """Writes lines of JSON: how far it is, and at last what it measured, however the play ended."""
+    # Here, so that the experiments can be imported without the trainer.
     from mlagents_envs.exception import UnityCommunicatorStoppedException
 
     logs = plan["unity_log"]
     unity_log = UnityLog(Path(logs["run_logs"]), logs["in_editor"], logs["project"] and Path(logs["project"]))
     environment, engine = connect(plan)
     with Path(plan["results_file"]).open("w", encoding="utf-8", buffering=1) as file:
-        session = Session(plan, Game(environment, engine), lambda line: print(json.dumps(line), file=file))
+        session = Session(plan, GameDriver(environment, engine), lambda line: print(json.dumps(line), file=file))
         try:
             session.run()
             ending = "finished"

@@ -21,9 +21,12 @@ if TYPE_CHECKING:
     from ..inspection.sample import Array
 
 # Fewer pairs of like stretches, or fewer rounds of them, show nothing either way.
-LEAST_PAIRS, LEAST_ROUNDS = 16, 3
+LEAST_PAIRS = 16
+LEAST_ROUNDS = 3
 # A suspicion is this many standard errors, this large, and the same way in this share of the rounds.
-STANDARD_ERRORS, LEAST_RATIO, AGREEING = 5.5, 1.25, 0.75
+STANDARD_ERRORS = 5.5
+LEAST_RATIO = 1.25
+AGREEING = 0.75
 # The sign test's level, over the rounds. It takes 11 of 11, or 14 of 15.
 SIGNIFICANCE = 0.001
 # In so many rounds, each time scale comes before another as often as after it.
@@ -33,7 +36,8 @@ LARGEST = 0.98
 # As a share of the decisions.
 MANY_ENDINGS = 0.15
 # The columns of a decision are how far each value moved, then whether each moved at all, and then these two.
-REWARD, ENDINGS = -2, -1
+REWARD = -2
+ENDINGS = -1
 
 
 def drawn_orders(scales: list[float], seed: int) -> Iterator[list[float]]:
@@ -51,7 +55,7 @@ def drawn_orders(scales: list[float], seed: int) -> Iterator[list[float]]:
 
 
 class _Comparison(NamedTuple):
-    """Each has an entry for each column."""
+    """Time scale 1 against another. Each field has an entry for each column."""
 
     at_1: Array
     at_scale: Array
@@ -64,17 +68,19 @@ class _Comparison(NamedTuple):
 
 
 class Speeds:
+    """Keeps how far things moved at each time scale, and compares them."""
+
     def __init__(self, behavior: Behavior) -> None:
         self._behavior = behavior
         self._moves: dict[float, dict[tuple[int, Seat], list[Array]]] = defaultdict(lambda: defaultdict(list))
 
-    def add(self, scale: float, round_: int, decision: Decision) -> None:
+    def add(self, scale: float, round_number: int, decision: Decision) -> None:
         # A last decision is cut short, and has the ending's reward.
         moved = abs(decision.after.numbers - decision.before.numbers) * (not decision.done)
         reward = abs(decision.reward + decision.group_reward) * (not decision.done)
         # What `Update` moves by `Time.deltaTime` gets as far at any time scale, but in a few leaps at a high one.
         row = np.concatenate([moved, moved > 0, [reward, decision.done]])
-        self._moves[scale][round_, decision.seat].append(np.nan_to_num(row))
+        self._moves[scale][round_number, decision.seat].append(np.nan_to_num(row))
 
     def is_in_doubt(self, scale: float) -> bool:
         """Whether there is a suspicion that only more rounds can settle."""
@@ -87,28 +93,34 @@ class Speeds:
         found = self._compare(scale)
         if found and found.is_shown.any():
             return {**described, "differs": True, **self._clearest(found)}
-        return {**described, "differs": False if found and not found.is_suspected.any() else None}
+        if found and not found.is_suspected.any():
+            return {**described, "differs": False}
+        return {**described, "differs": None}
 
     def _pairs(self, scale: float) -> list[tuple[int, Seat]]:
+        """The stretches, each of one seat in one round, that were played at 1 and at that time scale."""
         return [key for key in self._moves[1] if key in self._moves[scale]]
 
     def _compare(self, scale: float) -> _Comparison | None:
+        """None while there are too few stretches to tell."""
         keys = self._pairs(scale)
-        rounds = np.array([round_ for round_, _ in keys])
+        rounds = np.array([round_number for round_number, _ in keys])
         if len(keys) < LEAST_PAIRS or len(set(rounds)) < LEAST_ROUNDS:
             return None
-        slow, fast = ([np.array(self._moves[each][key]) for key in keys] for each in (1, scale))
-        caps = np.array(
-            [np.quantile(each[each > 0], LARGEST) if each.any() else 0 for each in np.vstack(slow + fast).T]
-        )
-        at_1, at_scale = (np.array([np.minimum(each, caps).mean(axis=0) for each in side]) for side in (slow, fast))
+        slow = [np.array(self._moves[1][key]) for key in keys]
+        fast = [np.array(self._moves[scale][key]) for key in keys]
+        caps = np.array([_cap(column) for column in np.vstack(slow + fast).T])
+        at_1 = np.array([np.minimum(stretch, caps).mean(axis=0) for stretch in slow])
+        at_scale = np.array([np.minimum(stretch, caps).mean(axis=0) for stretch in fast])
         # Bounded, so that no one stretch decides. Where neither moved, there is no difference.
         gaps = (at_1 - at_scale) / (at_1 + at_scale + 1e-3 * (at_1 + at_scale).mean(axis=0) + 1e-12)
         scores = gaps.sum(axis=0) / (np.sqrt(len(keys)) * gaps.std(axis=0) + 1e-3)
         ratios = (at_1.sum(axis=0) + 1e-12) / (at_scale.sum(axis=0) + 1e-12)
         is_large = np.where(scores > 0, ratios, 1 / ratios) >= LEAST_RATIO
-        leanings = np.array([gaps[rounds == each].sum(axis=0) * scores for each in set(rounds)])
-        agreeing, opposed = (leanings > 0).sum(axis=0), (leanings < 0).sum(axis=0)
+        # Positive where a round leans the same way as all of them together.
+        leanings = np.array([gaps[rounds == number].sum(axis=0) * scores for number in set(rounds)])
+        agreeing = (leanings > 0).sum(axis=0)
+        opposed = (leanings < 0).sum(axis=0)
         is_suspected = (abs(scores) >= STANDARD_ERRORS) & is_large & (agreeing >= AGREEING * len(leanings))
         is_shown = is_suspected.copy()
         for column in np.flatnonzero(is_suspected):
@@ -116,6 +128,7 @@ class Speeds:
         return _Comparison(at_1.mean(axis=0), at_scale.mean(axis=0), scores, is_suspected, is_shown)
 
     def _clearest(self, found: _Comparison) -> dict[str, Any]:
+        """Of the differences that are shown, the one that tells the user most."""
         names = self._value_names()
         shown = np.flatnonzero(found.is_shown[:REWARD])
         # Endings leave gaps in the rest, so where they are many, only they can be compared. Movement says most.
@@ -125,7 +138,8 @@ class Speeds:
         if not shown.size:
             return {"ratio": found.ratio(REWARD), "change": {"other": "reward"}}
         value = int(shown[abs(found.scores[shown]).argmax()]) % len(names)
-        how_far, whether = value, value + len(names)
+        how_far = value
+        whether = value + len(names)
         # How far it moves is the plainer news, unless that differs much less than how often.
         is_about_as_far = abs(math.log(found.ratio(how_far))) < abs(math.log(found.ratio(whether))) / 2
         described = {"ratio": found.ratio(how_far), "change": names[value]}
@@ -140,8 +154,13 @@ class Speeds:
         return [
             {"sensor": sensor.name, "index": None if len(sensor.shape) > 1 else index}
             for sensor in self._behavior.sensors
-            for index in range(sensor.numbers([np.zeros(sensor.shape)]).shape[1])
+            for index in range(sensor.width)
         ]
+
+
+def _cap(moves: Array) -> Any:
+    """The size beyond which a move is taken for a respawn."""
+    return np.quantile(moves[moves > 0], LARGEST) if moves.any() else 0
 
 
 def _sign_test(agreeing: int, opposed: int) -> float:

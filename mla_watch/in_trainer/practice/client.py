@@ -114,7 +114,8 @@ def _greeting(name: str, package_version: str) -> Any:
 def _describe(message: Any, behavior: Behavior) -> None:
     """Add the behavior's actions to the message."""
     brain = message.unity_output.rl_initialization_output.brain_parameters.add()
-    brain.brain_name, brain.is_training = behavior.id, True
+    brain.brain_name = behavior.id
+    brain.is_training = True
     brain.action_spec.num_continuous_actions = behavior.continuous
     brain.action_spec.num_discrete_actions = len(behavior.branches)
     brain.action_spec.discrete_branch_sizes.extend(behavior.branches)
@@ -144,7 +145,8 @@ def _add_agent(infos: Any, report: Report, layouts: Sequence[dict[str, Any]]) ->
     if report.max_step_reached:
         info.max_step_reached = True
     if report.group_id:
-        info.group_id, info.group_reward = report.group_id, report.group_reward
+        info.group_id = report.group_id
+        info.group_reward = report.group_reward
     if report.action_mask:
         info.action_mask.extend(report.action_mask)
     for layout, values in zip(layouts, report.observations):

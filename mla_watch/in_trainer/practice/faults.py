@@ -65,7 +65,8 @@ class FaultClock:
     """Follows the trainer's step. `active` is always the same set, and has the faults that have begun."""
 
     def __init__(self, faults: Sequence[Fault], step: int) -> None:
-        self._starts, self._step = {fault.name: fault.step for fault in faults}, step
+        self._starts = {fault.name: fault.step for fault in faults}
+        self._step = step
         self.active: set[str] = set()
         self.advance(0)
 

@@ -17,7 +17,8 @@ CURRICULUM_PARAMETER = "goal_distance"
 AGENTS_A_TEAM = 32
 NOISE_DOUBLES_EVERY = 10_000
 # For each decision, under `quitting` and `loitering`.
-HEAVY_STEP_COST, STEP_BONUS = 0.2, 0.2
+HEAVY_STEP_COST = 0.2
+STEP_BONUS = 0.2
 
 
 class PracticeGame(Area):
@@ -57,7 +58,8 @@ class PracticeGame(Area):
         for index, walkers in enumerate(self._rounds):
             walks = [walker.walk for walker in walkers]
             if index in self._flagged:
-                walks[0].x = walks[0].y = 0
+                walks[0].x = 0
+                walks[0].y = 0
             arrived = any(walk.arrived for walk in walks)
             for walker, reward in zip(walkers, self._variant.score(walks, arrived)):
                 self._give(walker, reward, follows_decision)
@@ -90,7 +92,8 @@ class PracticeGame(Area):
         if self._faults:
             if reward > 0 and ("quitting" in self._faults or "loitering" in self._faults):
                 # As SetReward does: these large step rewards would blur the goal's.
-                walker.reward = walker.group_reward = 0.0
+                walker.reward = 0.0
+                walker.group_reward = 0.0
             reward = self._distort(reward) + (self._noise() if with_noise else 0)
         if not self._variant.is_group:
             walker.reward += reward

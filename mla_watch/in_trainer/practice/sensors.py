@@ -31,7 +31,8 @@ class RaySensor:
     """Each ray is a flag for each detectable tag, a flag for no hit, and the share of its length up to the hit."""
 
     def __init__(self, tags: Sequence[str], rays_per_direction: int, max_degrees: float, length: float) -> None:
-        self._tags, self._length = tags, length
+        self._tags = tags
+        self._length = length
         # The one straight ahead comes first, then right and left in turn.
         turns = [0, *(side * ray for ray in range(1, rays_per_direction + 1) for side in (-1, 1))]
         angles = [math.radians(90 + turn * max_degrees / rays_per_direction) for turn in turns]
@@ -42,12 +43,15 @@ class RaySensor:
         """What the rays read, among those discs."""
         values: list[float] = []
         for right, up in self._directions:
-            nearest, hit = self._length, None
+            nearest = self._length
+            hit = None
             for x, y, radius, tag in discs:
-                along, aside = x * right + y * up, x * up - y * right
+                along = x * right + y * up
+                aside = x * up - y * right
                 if along > 0 and abs(aside) < radius:
                     distance = max(0.0, along - math.sqrt(radius**2 - aside**2))
                     if distance < nearest:
-                        nearest, hit = distance, tag
+                        nearest = distance
+                        hit = tag
             values += [*(float(hit == tag) for tag in self._tags), float(hit is None), nearest / self._length]
         return values

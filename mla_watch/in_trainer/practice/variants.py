@@ -13,7 +13,8 @@ BEHAVIOR = "PracticeGame"
 RIVAL_BEHAVIOR = "PracticeRival"
 DISCRETE = Behavior(BEHAVIOR, (Sensor("GoalDirection", (2,)),), branches=(len(MOVES),))
 CONTINUOUS = replace(DISCRETE, continuous=2, branches=())
-GOAL_TAG, BUSH_TAG = "Goal", "Bush"
+GOAL_TAG = "Goal"
+BUSH_TAG = "Bush"
 RAYS = RaySensor((GOAL_TAG, BUSH_TAG), rays_per_direction=5, max_degrees=164, length=2)
 WITH_RAYS = replace(DISCRETE, sensors=(RAYS.sensor, stacking_sensor(vector_sensor(2), 3)))
 

@@ -16,7 +16,8 @@ from .interface import Behavior, Frame, Sensor
 from .sensors import Disc, vector_sensor
 from .variants import BUSH_TAG, GOAL_TAG, RAYS
 
-WORLD_GOAL, WORLD_SCALE = (400, 250), 50
+WORLD_GOAL = (400, 250)
+WORLD_SCALE = 50
 RUNAWAY_PER_STEP = 0.05
 # With `lesson-throws`, a lesson that asks for a goal beyond this has no spawn point.
 FURTHEST_SPAWN_POINT = 0.5
@@ -54,7 +55,8 @@ class Walker(Agent):
 
     def __init__(self, behavior: Behavior, world: World) -> None:
         self.behavior = behavior
-        self._world, self._faults = world, world.faults.active
+        self._world = world
+        self._faults = world.faults.active
         self._has_rays = RAYS.sensor in behavior.sensors
         self._wandering = MOVES[0]
 
@@ -72,7 +74,9 @@ class Walker(Agent):
             self.walk.move(max(-1.0, min(1.0, right)), max(-1.0, min(1.0, up)))
 
     def read_sensors(self) -> Sequence[Frame]:
-        faults, rng, walk = self._faults, self._world.rng, self.walk
+        faults = self._faults
+        rng = self._world.rng
+        walk = self.walk
         if "throws" in faults:
             raise ScriptError(unity_log.NO_TARGET)
         if "lesson-throws" in faults and (self._world.lesson or 0) > FURTHEST_SPAWN_POINT:
@@ -103,7 +107,8 @@ class Walker(Agent):
             x, y = self.walk.position(goal)
         else:
             length = max(math.hypot(x, y), 1e-6)
-            x, y = x / length, y / length
+            x = x / length
+            y = y / length
         if "runaway" in faults:
             y -= RUNAWAY_PER_STEP * self._world.faults.age("runaway")
         return x, y

@@ -1,0 +1,176 @@
+"""Takes what the trainer's objects hold to the inspectors, and their results to the trainer's event file."""
+
+from __future__ import annotations
+
+import itertools
+import json
+import math
+import threading
+import time
+from pathlib import Path
+from typing import Any, Mapping
+
+import numpy as np
+
+from .inspector import Inspector
+from .record import TAG
+from .sample import Sample, sensors_of
+from .tally_tags import own_parts, tagged
+from .unity_log import UnityLog
+
+# PPO and POCA draw actions from a normal distribution, and the game gets a third of that, clipped.
+NORMAL_ACTION_LIMIT = 3
+# Between two trajectories the trainer's own work empties the processor's caches, which makes ours several times
+# slower. So they wait for this many decisions, or this many numbers of large observations, or this long.
+BATCH_DECISIONS = 500
+BATCH_NUMBERS = 2_000_000
+BATCH_SECONDS = 2
+
+
+class _ObservedBehavior:
+    """One behavior's inspector, and the trajectories that wait for it."""
+
+    def __init__(self, trainer: Any) -> None:
+        spec = trainer.policy.behavior_spec
+        sensors = sensors_of(spec)
+        trainer_kind = type(trainer).__name__
+        self.inspector = Inspector(
+            lambda: Sample(sensors, spec.action_spec.continuous_size, spec.action_spec.discrete_branches),
+            action_limit=1 if trainer_kind == "SACTrainer" else NORMAL_ACTION_LIMIT,
+            counts_group_reward=trainer_kind == "POCATrainer",
+        )
+        numbers = sum(math.prod(sensor.shape) for sensor in sensors)
+        self.batch_decisions = min(BATCH_DECISIONS, BATCH_NUMBERS // max(1, numbers))
+        # Each with the step at its end.
+        self.waiting: list[tuple[Any, int]] = []
+        self.due_step = 0
+        self.due_time = 0.0
+        self.last_summary_step = trainer.get_step
+        # The tags of a tally that it has logged.
+        self.logged: set[str] = set()
+
+
+class Observer:
+    """Each `on_` method is called with the arguments of one of the trainer's methods, just before that."""
+
+    def __init__(self, settings: Mapping[str, Any]) -> None:
+        """`settings` are the launcher's `inspect`."""
+        self._settings = settings
+        self._behaviors: dict[str, _ObservedBehavior] = {}
+        self._teams: set[str] = set()
+        self._self_players: set[str] = set()
+        # One for each team of each behavior.
+        self._behavior_ids: set[str] = set()
+        self._unity_log: UnityLog | None = None
+        self._training_status: Any = None
+        self._running = threading.local()
+        self._lock = threading.RLock()
+        # One batch in five, which goes evenly through an update of any usual size.
+        self._is_measured = itertools.cycle([False, False, True, False, False])
+
+    def begin(self, training_status: Any) -> None:
+        """Call it at the launch, with the trainer's `GlobalTrainingStatus`, which knows the lessons."""
+        self._training_status = training_status
+        if self._settings:
+            project = Path(self._settings["project"]) if self._settings.get("project") else None
+            self._unity_log = UnityLog(Path(self._settings["run_logs"]), self._settings["in_editor"], project)
+
+    def on_team(self, ghost: Any, behavior_id: Any, *args: Any, **kwargs: Any) -> None:
+        """A team of a behavior has joined self-play."""
+        self._teams.add(str(behavior_id.team_id))
+        self._self_players.add(behavior_id.brain_name)
+
+    def on_trajectory(self, trainer: Any, trajectory: Any) -> None:
+        self._running.trainer = trainer
+        if trainer.brain_name not in self._behaviors:
+            self._behaviors[trainer.brain_name] = _ObservedBehavior(trainer)
+        behavior = self._behaviors[trainer.brain_name]
+        step = trainer.get_step + len(trajectory.steps)
+        behavior.waiting.append((trajectory, step))
+        if step >= behavior.due_step or time.monotonic() > behavior.due_time:
+            self._catch_up(trainer)
+
+    def on_summary(self, trainer: Any, step: int) -> None:
+        """Add the tally of the episodes since the last summary to this one."""
+        behavior = self._catch_up(trainer)
+        if not behavior:
+            return
+        own_rewards = self._own_rewards(trainer.stats_reporter, decisions=step - behavior.last_summary_step)
+        behavior.last_summary_step = step
+        goals = self._settings.get("success", {})
+        goal = goals.get(trainer.brain_name, goals.get("", "reach"))
+        tally = behavior.inspector.ledger.tally("summary")
+        for tag, value in tagged(tally, own_rewards, goal, behavior.logged).items():
+            trainer.stats_reporter.set_stat(tag, value)
+
+    def on_reset(self, trainer: Any) -> None:
+        behavior = self._catch_up(trainer)
+        if behavior:
+            behavior.inspector.reset()
+
+    def on_save(self, trainer: Any) -> None:
+        """Write the last record, as the trainer saves its final model."""
+        if trainer.threaded:
+            # A learning thread may still be adding to the sample.
+            return
+        behavior = self._catch_up(trainer)
+        if behavior:
+            self._write(trainer, behavior.inspector.finish(trainer.get_step))
+
+    def on_policy_loss(self, advantages: Any, log_probs: Any, old_log_probs: Any, masks: Any, epsilon: float) -> None:
+        """Measure how far an update has moved the policy."""
+        # An update follows the trajectory that filled its buffer, in the same thread.
+        trainer = getattr(self._running, "trainer", None)
+        if not trainer or not next(self._is_measured):
+            return
+        change = (log_probs.detach().cpu().numpy() - old_log_probs.cpu().numpy())[masks.cpu().numpy() > 0]
+        if change.size:
+            change = change.astype(float).clip(-20, 20)
+            excess = np.expm1(change)
+            trainer.stats_reporter.add_stat("Watch/Approx KL", float((excess - change).mean()))
+            trainer.stats_reporter.add_stat("Watch/Clip Fraction", float((abs(excess) > epsilon).mean()))
+
+    def _catch_up(self, trainer: Any) -> _ObservedBehavior | None:
+        """Hand over what waits. With `threaded`, a reset comes from another thread than the trajectories."""
+        behavior = self._behaviors.get(trainer.brain_name)
+        if not behavior:
+            return None
+        states = list(self._training_status.saved_state.values())
+        lessons = [state["lesson_num"] for state in states if "lesson_num" in state]
+        with self._lock:
+            waiting = behavior.waiting
+            behavior.waiting = []
+            behavior.due_step = trainer.get_step + behavior.batch_decisions
+            behavior.due_time = time.monotonic() + BATCH_SECONDS
+            if trainer.brain_name in self._self_players:
+                for team in self._teams:
+                    behavior.inspector.teams.setdefault(team, [0, 0, 0])
+            for trajectory, step in waiting:
+                self._behavior_ids.add(trajectory.behavior_id)
+                last = trajectory.steps[-1]
+                if last.done:
+                    trainer.stats_reporter.add_stat("Watch/Max Step Share", float(last.interrupted))
+                self._write(trainer, behavior.inspector.take(trajectory, step, lessons))
+        return behavior
+
+    def _own_rewards(self, reporter: Any, decisions: int) -> dict[str, float]:
+        """For one decision, each part of the reward that the game has recorded by name."""
+        # A game's statistics are sent once to each team of each behavior.
+        is_alone = len(self._behavior_ids) == 1 and not self._teams
+        if not is_alone or decisions <= 0:
+            return {}
+        with reporter.lock:
+            totals = own_parts(reporter.stats_dict[reporter.category], reporter.stats_aggregation[reporter.category])
+        return {name: total / decisions for name, total in totals.items()}
+
+    def _write(self, trainer: Any, record: dict[str, Any] | None) -> None:
+        if record is None:
+            return
+        with self._lock:
+            record["unity_log"] = self._unity_log.read() if self._unity_log else []
+        reporter = trainer.stats_reporter
+        for writer in reporter.writers:
+            event_file = getattr(writer, "summary_writers", {}).get(reporter.category)
+            if event_file:
+                event_file.add_text(TAG, json.dumps(record, separators=(",", ":")), record["step"])
+                event_file.flush()
