@@ -16,14 +16,18 @@ from pathlib import Path
 from typing import Any
 
 import yaml
+from own_data import use_own_data_folder
 from runner import build_game, mla_watch
 
 from mla_watch import load_run
 from mla_watch.system.ports import free_ports
 
-SEEDS, MOST_RETRIES, EPISODES = (1, 2, 3), 2, 64
+SEEDS = (1, 2, 3)
+MOST_RETRIES = 2
+EPISODES = 64
 # A cure gets this share of the way from untrained play to the sound run of the same seed.
-CURED_AT, SHARE_TO_CURE = 0.8, 0.8
+CURED_AT = 0.8
+SHARE_TO_CURE = 0.8
 PRACTICE = "PracticeGame"
 # An unreachable threshold: above the best reward that the task can give.
 TASKS = {PRACTICE: 1.5, "CartPole": 25}
@@ -101,7 +105,9 @@ def follow(case: Case, build: Path, folder: Path) -> dict[str, Any]:
     """A sound run is retried once, to see that it gets no worse."""
     if (result := folder / f"{case.name}.json").exists():
         return dict(json.loads(result.read_text(encoding="utf-8")))
-    run, config, is_sound = folder / case.name, folder / f"{case.name}.yaml", case.fault == "sound"
+    run = folder / case.name
+    config = folder / f"{case.name}.yaml"
+    is_sound = case.fault == "sound"
     config.write_text(yaml.safe_dump(case.config()), encoding="utf-8")
     flags = [f"--run-id={case.name}", f"--results-dir={folder}", f"--seed={case.seed}", "--trainer=1.1.0", "--force"]
     flags += ["--no-lint", *(f"--set={edit}" for edit in FAULTS[case.fault])]
@@ -113,33 +119,36 @@ def follow(case: Case, build: Path, folder: Path) -> dict[str, Any]:
         verdict = json.loads(mla_watch("check", str(run), "--json").stdout)["runs"][0]["behaviors"][0]["verdict"]
         if not verdict["changes"]:
             break
-        earlier, run = run, folder / f"{case.name}-try{number}"
+        earlier = run
+        run = folder / f"{case.name}-try{number}"
         said.append(mla_watch("retry", str(earlier), f"--run-id={run.name}", "--force", *case.port()))
         share = (evaluated(case, run) - control["start"]) / (control["reward"] - control["start"])
         is_cured = bool(share >= CURED_AT and is_in_last_lesson(run))
         tries.append({"changes": verdict["changes"], "share": share, "is_cured": is_cured})
         if is_cured:
             break
-    (folder / f"{case.name}.txt").write_text("".join(each.stdout + each.stderr for each in said), encoding="utf-8")
-    result.write_text(json.dumps(outcome := {"control": control, "tries": tries}), encoding="utf-8")
+    (folder / f"{case.name}.txt").write_text("".join(done.stdout + done.stderr for done in said), encoding="utf-8")
+    outcome = {"control": control, "tries": tries}
+    result.write_text(json.dumps(outcome), encoding="utf-8")
     print(f"{case.name}: {describe(tries)}", file=sys.stderr, flush=True)
     return outcome
 
 
 def describe(tries: list[dict[str, Any]]) -> str:
-    steps = (
-        ", ".join(f"`{each['key'].rpartition('.')[2]}` {each['to']}" for each in one["changes"])
-        + f": {one['share']:.0%}"
-        for one in tries
-    )
+    """The changes of each retry, and the share of the sound run's gain that it reached."""
+    steps = []
+    for attempt in tries:
+        changes = ", ".join(f"`{change['key'].rpartition('.')[2]}` {change['to']}" for change in attempt["changes"])
+        steps.append(f"{changes}: {attempt['share']:.0%}")
     return "; then ".join(steps) or "no change named"
 
 
 def judge(outcomes: dict[Case, dict[str, Any]]) -> bool:
     print("| Case | Changes, and the share of the sound run's gain | Result |\n|---|---|---|")
-    cured, worse = [], []
+    cured = []
+    worse = []
     for case, outcome in outcomes.items():
-        is_cured = any(each["is_cured"] for each in outcome["tries"])
+        is_cured = any(attempt["is_cured"] for attempt in outcome["tries"])
         if case.fault == "sound":
             worse.append(bool(outcome["tries"]) and not is_cured)
             result = "worse" if worse[-1] else "no worse"
@@ -160,7 +169,8 @@ def main() -> int:
     cases = [Case(fault, task, seed) for seed in SEEDS for fault in FAULTS for task in TASKS]
     cases = [case for case in cases if any(fnmatch(case.name, glob) for glob in options.only or ["*"])]
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(options.jobs) as pool:
-        folder, build = (options.keep or Path(scratch)).resolve(), build_game()
+        folder = (options.keep or Path(scratch)).resolve()
+        build = build_game()
         folder.mkdir(parents=True, exist_ok=True)
         # The controls go first, as the others are measured against them.
         list(pool.map(lambda case: follow(case, build, folder), {Case("sound", c.task, c.seed) for c in cases}))
@@ -169,4 +179,5 @@ def main() -> int:
 
 
 if __name__ == "__main__":
+    use_own_data_folder()
     sys.exit(main())

@@ -6,6 +6,7 @@ python benchmarks/false_winners.py [--trials 2000]
 import argparse
 
 import numpy as np
+from own_data import use_own_data_folder
 
 from mla_watch.runs.comparison.groups import judge_groups
 
@@ -13,7 +14,8 @@ from mla_watch.runs.comparison.groups import judge_groups
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--trials", type=int, default=2000)
-    trials, rng = parser.parse_args().trials, np.random.default_rng(0)
+    trials = parser.parse_args().trials
+    rng = np.random.default_rng(0)
     for seeds in (3, 5, 10):
         for gap in (0, 2):
             groups = (
@@ -24,4 +26,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
+    use_own_data_folder()
     main()

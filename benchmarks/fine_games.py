@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 
 from games.fine import CASES, GAMES, Case
+from own_data import use_own_data_folder
 from runner import GAME_RULES, Behavior, check, leading_alert, listed, main, trainers_reward, warnings_of
 
 RUNS_FOR_A_SUSPECT = 10
@@ -20,7 +21,9 @@ def report(case: Case, behavior: Behavior | None, folder: Path) -> tuple[bool, b
     if behavior is None:
         print(f"| {case.name} | not trained | | | | |")
         return False, False
-    fired, leading, reward = warnings_of(behavior), leading_alert(behavior), trainers_reward(folder / case.name)
+    fired = warnings_of(behavior)
+    leading = leading_alert(behavior)
+    reward = trainers_reward(folder / case.name)
     cells = (
         case.name,
         f"{behavior['last_step']:,}",
@@ -34,16 +37,20 @@ def report(case: Case, behavior: Behavior | None, folder: Path) -> tuple[bool, b
 
 
 def judge(cases: list[Case], folder: Path) -> bool:
-    behaviors, warnings, suspects = check(cases, folder), 0, 0
+    behaviors = check(cases, folder)
+    warnings = 0
+    suspects = 0
     for title, held_out in (("Games", False), ("Held-out games", True)):
         if own := [case for case in cases if GAMES[case.game].held_out == held_out]:
             print(f"{title}\n\n| {' | '.join(COLUMNS)} |\n{'|---' * len(COLUMNS)}|")
             warned, led = map(sum, zip(*(report(case, behaviors.get(case.name), folder) for case in own), strict=True))
             trained = sum(case.name in behaviors for case in own)
             print(f"\nTrained: {trained} of {len(own)}. Accused: {warned}. Led by a suspect: {led}.\n")
-            warnings, suspects = warnings + warned, suspects + led
+            warnings = warnings + warned
+            suspects = suspects + led
     return len(behaviors) == len(cases) and not warnings and suspects * RUNS_FOR_A_SUSPECT <= len(cases)
 
 
 if __name__ == "__main__":
+    use_own_data_folder()
     sys.exit(main(__doc__, CASES, judge))

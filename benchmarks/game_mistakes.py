@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 
 from games.mistakes import CASES, CERTAIN_WITHIN, MISTAKES, SHORT, TASKS, Case
+from own_data import use_own_data_folder
 from runner import GAME_RULES, Behavior, check, leading_alert, listed, main, trainers_reward, warnings_of
 
 ACCUSING_RULES = GAME_RULES | {mistake.rule for mistake in MISTAKES.values()}
@@ -16,11 +17,13 @@ SHARE_TO_NAME = 0.85
 
 
 def report_mistake(case: Case, behavior: Behavior | None) -> bool:
-    mistake, leading = MISTAKES[case.mistake], leading_alert(behavior) if behavior else None
+    mistake = MISTAKES[case.mistake]
+    leading = leading_alert(behavior) if behavior else None
     if leading is None:
         print(f"| {case.name} | `{mistake.rule}` | none | | | {'miss' if behavior else 'not trained'} |")
         return False
-    rule, evidence = leading["rule"], leading["evidence"]
+    rule = leading["rule"]
+    evidence = leading["evidence"]
     step = warnings_of(behavior).get(rule, leading["fired_step"])
     is_late = evidence == "certain" and mistake.steps <= SHORT and step > CERTAIN_WITHIN
     result = "miss" if rule != mistake.rule else "late" if is_late else "hit"
@@ -33,9 +36,12 @@ def report_sound(case: Case, behavior: Behavior | None, folder: Path) -> tuple[b
     if behavior is None:
         print(f"| {case.name} | | not trained | | |")
         return False, False
-    reward, fired = trainers_reward(folder / case.name), warnings_of(behavior)
-    learned, accusing = reward["value"] >= TASKS[case.task].learned_at, fired.keys() & ACCUSING_RULES
-    rewards, others = f"{reward['min']:.2f}, {reward['value']:.2f}", listed(fired, fired.keys() - accusing)
+    reward = trainers_reward(folder / case.name)
+    fired = warnings_of(behavior)
+    learned = reward["value"] >= TASKS[case.task].learned_at
+    accusing = fired.keys() & ACCUSING_RULES
+    rewards = f"{reward['min']:.2f}, {reward['value']:.2f}"
+    others = listed(fired, fired.keys() - accusing)
     print(f"| {case.name} | {rewards} | {'yes' if learned else 'no'} | {listed(fired, accusing)} | {others} |")
     return learned, bool(accusing)
 
@@ -53,4 +59,5 @@ def judge(cases: list[Case], folder: Path) -> bool:
 
 
 if __name__ == "__main__":
+    use_own_data_folder()
     sys.exit(main(__doc__, CASES, judge))

@@ -21,6 +21,7 @@ from typing import NamedTuple
 
 import numpy as np
 import yaml
+from own_data import use_own_data_folder
 
 from mla_watch import in_trainer
 from mla_watch.in_trainer.inspection.inspector import Inspector
@@ -32,7 +33,9 @@ from mla_watch.system.ports import free_ports
 HELPERS = Path(__file__).resolve().with_name("timed_trainer")
 MOST_SHARE = 0.02
 # At ten times the steps, memory may grow by a tenth, and the log by half as much as the steps.
-LONG_RUNS, MOST_MEMORY_GROWTH, MOST_LOG_GROWTH = (40_000, 400_000), 1.1, 5
+LONG_RUNS = (40_000, 400_000)
+MOST_MEMORY_GROWTH = 1.1
+MOST_LOG_GROWTH = 5
 EPISODE = 40
 
 
@@ -51,7 +54,8 @@ CASES = {
 def game_flags(name: str, folder: Path) -> list[str]:
     if name == "practice":
         return ["--practice"]
-    game, path = folder / "game.x86_64", shlex.quote(str(Path(in_trainer.__file__).parent))
+    game = folder / "game.x86_64"
+    path = shlex.quote(str(Path(in_trainer.__file__).parent))
     command = shlex.join([str(find_trainer("1.1.0").python), str(HELPERS / "large_game.py"), name])
     game.write_text(f'#!/bin/sh\nPYTHONPATH={path} exec {command} "$@"\n', encoding="utf-8")
     game.chmod(0o755)
@@ -75,7 +79,9 @@ def report_time(name: str, steps: int) -> bool:
         if done.returncode or not has_record or "inspecting the game failed" in done.stdout + done.stderr:
             sys.exit(f"{name} was not inspected to its end:\n{done.stdout}{done.stderr}")
         seconds = json.loads((folder / "seconds.json").read_text(encoding="utf-8"))
-    hook, process, training = sum(seconds["hook"].values()), seconds["process"], seconds["training"]
+    hook = sum(seconds["hook"].values())
+    process = seconds["process"]
+    training = seconds["training"]
     shares = f"{hook / process:.1%} | {hook / training:.1%}"
     print(f"| {name} | {steps:,} | {hook:.2f} s | {process:.1f} s | {shares} |", flush=True)
     print(", ".join(f"{part} {value:.3f} s" for part, value in seconds["hook"].items()), file=sys.stderr)
@@ -84,7 +90,8 @@ def report_time(name: str, steps: int) -> bool:
 
 def random_episodes(shapes: tuple[tuple[int, ...], ...]) -> list[SimpleNamespace]:
     """Stand-ins for the trainer's trajectories. They share their frames, or a camera's would fill the memory."""
-    rng, episodes = np.random.default_rng(0), []
+    rng = np.random.default_rng(0)
+    episodes = []
     frames = [[rng.random(shape, np.float32) for shape in shapes] for _ in range(200)]
     for _ in range(100):
         steps = [
@@ -99,14 +106,18 @@ def random_episodes(shapes: tuple[tuple[int, ...], ...]) -> list[SimpleNamespace
             )
             for _ in range(EPISODE)
         ]
-        steps[-1].done, steps[-1].reward = True, float(rng.choice([-1, 1]))
+        steps[-1].done = True
+        steps[-1].reward = float(rng.choice([-1, 1]))
         episodes.append(SimpleNamespace(steps=steps, next_obs=frames[0], behavior_id="Agent?team=0"))
     return episodes
 
 
 def report_size(name: str) -> bool:
     sensors = [SensorSpec(f"sensor {number}", shape) for number, shape in enumerate(CASES[name].shapes)]
-    episodes, sizes, peaks, logs = itertools.cycle(random_episodes(CASES[name].shapes)), [], [], []
+    episodes = itertools.cycle(random_episodes(CASES[name].shapes))
+    sizes = []
+    peaks = []
+    logs = []
     tracemalloc.start()
     inspector = Inspector(lambda: Sample(sensors, 2, [3]), action_limit=3, counts_group_reward=False)
     for step, episode in zip(range(EPISODE, LONG_RUNS[-1] + 1, EPISODE), episodes, strict=False):
@@ -127,7 +138,8 @@ def main() -> int:
     parser.add_argument("--only", action="append", choices=CASES, help="repeatable")
     parser.add_argument("--part", choices=["time", "size"])
     parser.add_argument("--steps", type=int, help="train this long, in place of each case's own length")
-    options, results = parser.parse_args(), []
+    options = parser.parse_args()
+    results = []
     names = options.only or list(CASES)
     if options.part != "size":
         print("| Case | Steps | Inspection | Trainer | Share | Without start-up |\n|---|---|---|---|---|---|")
@@ -139,4 +151,5 @@ def main() -> int:
 
 
 if __name__ == "__main__":
+    use_own_data_folder()
     sys.exit(main())

@@ -20,6 +20,7 @@ from pathlib import Path
 
 import psutil
 import yaml
+from own_data import use_own_data_folder
 
 import mla_watch
 from mla_watch.launch.practice import DEFAULT_CONFIG
@@ -29,7 +30,8 @@ from mla_watch.runs.models.onnx_file import whole_model
 STEPS = 6000
 # Long enough to cover start-up, training and the last save, with two trials at a time.
 LATEST_SECONDS = 12
-TARGETS, SIGNALS = ("watcher", "trainer", "game"), (signal.SIGINT, signal.SIGKILL)
+TARGETS = ("watcher", "trainer", "game")
+SIGNALS = (signal.SIGINT, signal.SIGKILL)
 
 
 def family(mark: str) -> list[psutil.Process]:
@@ -53,17 +55,20 @@ def find(target: str, watcher: subprocess.Popen[bytes], mark: str) -> int | None
 
 def whole_checkpoints(run: Path) -> set[int]:
     return {
-        each.step
-        for each in checkpoints_in(run / "PracticeGame")
-        if is_whole(each.weights) and whole_model(each.model, each.model.parent)
+        checkpoint.step
+        for checkpoint in checkpoints_in(run / "PracticeGame")
+        if is_whole(checkpoint.weights) and whole_model(checkpoint.model, checkpoint.model.parent)
     }
 
 
 def trial(number: int) -> list[str]:
-    target, sent = TARGETS[number % 3], SIGNALS[number // 3 % 2]
-    moment, mark = random.Random(number).uniform(0.5, LATEST_SECONDS), uuid.uuid4().hex
+    target = TARGETS[number % 3]
+    sent = SIGNALS[number // 3 % 2]
+    moment = random.Random(number).uniform(0.5, LATEST_SECONDS)
+    mark = uuid.uuid4().hex
     with tempfile.TemporaryDirectory() as folder:
-        config, run = yaml.safe_load(DEFAULT_CONFIG.read_text()), Path(folder, "summaries/r")
+        config = yaml.safe_load(DEFAULT_CONFIG.read_text())
+        run = Path(folder, "summaries/r")
         config["behaviors"]["PracticeGame"] |= {"max_steps": STEPS, "checkpoint_interval": 1000, "keep_checkpoints": 99}
         Path(folder, "c.yaml").write_text(yaml.safe_dump(config))
         command = [sys.executable, "-m", "mla_watch", "train", "c.yaml", "--run-id=r", "--practice", f"--seed={number}"]
@@ -82,7 +87,8 @@ def trial(number: int) -> list[str]:
             time.sleep(0.02)
         while not (pid := find(target, watcher, mark)) and watcher.poll() is None:
             time.sleep(0.02)
-        before, moment = whole_checkpoints(run), time.monotonic() - began
+        before = whole_checkpoints(run)
+        moment = time.monotonic() - began
         if pid:
             os.kill(pid, sent)
         watcher.wait(300)
@@ -121,4 +127,5 @@ def main() -> int:
 
 
 if __name__ == "__main__":
+    use_own_data_folder()
     sys.exit(main())

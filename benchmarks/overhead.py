@@ -18,6 +18,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import psutil
+from own_data import use_own_data_folder
 
 import mla_watch
 from mla_watch.launch.install.trainer import find_trainer
@@ -39,13 +40,15 @@ def train(folder: Path, run_id: str, program: list[str]) -> tuple[float, float]:
     ours, theirs = pty.openpty()
     threading.Thread(target=lambda: [None for _ in iter(lambda: os.read(ours, 65536), b"")], daemon=True).start()
     environment = os.environ | {"TERM": "xterm", "PYTHONUTF8": "1"}
-    child, samples = psutil.Popen([*program, *flags], cwd=folder, stdout=theirs, stderr=theirs, env=environment), []
+    child = psutil.Popen([*program, *flags], cwd=folder, stdout=theirs, stderr=theirs, env=environment)
+    samples = []
     while child.poll() is None and not (folder / "summaries" / run_id / "PracticeGame.onnx").exists():
         if any(folder.glob(f"summaries/{run_id}/*/events*")):
             samples.append((time.monotonic(), sum(child.cpu_times()[:2]), child.memory_info().rss))
         time.sleep(0.5)
     assert child.wait() == 0
-    (began, cpu_before, _), (ended, cpu_after, _) = samples[0], samples[-1]
+    began, cpu_before, _ = samples[0]
+    ended, cpu_after, _ = samples[-1]
     return (cpu_after - cpu_before) / (ended - began), max(sample[2] for sample in samples) / 1e6
 
 
@@ -53,9 +56,12 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--pairs", type=int, default=3)
     parser.add_argument("--together", action="store_true")
-    options, python = parser.parse_args(), str(find_trainer().python)
+    options = parser.parse_args()
+    python = str(find_trainer().python)
     programs = {"bare": [python, "-c", BARE], "watched": [sys.executable, "-m", "mla_watch", "train"]}
-    speeds, rewards, costs = {name: [] for name in programs}, set(), []
+    speeds = {name: [] for name in programs}
+    rewards = set()
+    costs = []
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         (folder / "game").write_text(f'#!/bin/sh\nexec "{python}" "{process.LAUNCHER.with_name("play.py")}" "$@"\n')
@@ -85,4 +91,5 @@ def main() -> int:
 
 
 if __name__ == "__main__":
+    use_own_data_folder()
     sys.exit(main())

@@ -11,6 +11,8 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from own_data import use_own_data_folder
+
 SUMMARY_STEPS = 1000
 MOST_SUMMARIES_FOR_A_COLLAPSE = 6
 # The flags, the step from which the fault holds, and the rules that must warn.
@@ -38,7 +40,8 @@ def mla_watch(*arguments: str) -> str:
 
 def warnings_of(case: str, seed: int, folder: Path) -> dict[str, int]:
     """The first step at which each rule warned. Runs already in the folder are only checked again."""
-    run, console = folder / f"{case}-{seed}", folder / f"{case}-{seed}.txt"
+    run = folder / f"{case}-{seed}"
+    console = folder / f"{case}-{seed}.txt"
     if not console.exists():
         flags = [f"--run-id={run.name}", f"--results-dir={folder}", f"--seed={seed}", "--force", *CASES[case][0]]
         console.write_text(mla_watch("train", "--practice", *flags), encoding="utf-8")
@@ -87,4 +90,5 @@ def main() -> int:
 
 
 if __name__ == "__main__":
+    use_own_data_folder()
     sys.exit(main())

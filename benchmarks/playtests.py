@@ -10,9 +10,12 @@ from dataclasses import dataclass
 from fnmatch import fnmatch
 from pathlib import Path
 
+from own_data import use_own_data_folder
 from runner import GAME_RULES, build_game, mla_watch
 
-SEEDS, MOST_DECISIONS, TARGET = (1, 2, 3, 4, 5), 20_000, 0.9
+SEEDS = (1, 2, 3, 4, 5)
+MOST_DECISIONS = 20_000
+TARGET = 0.9
 FINE = ["Car", "Shooter", "Jumper", "Racer", "DoorKey", "ConnectFour", "Spread", "FlappyBird", "Waterworld"]
 # The game, its agents, and what it does on each frame.
 GAMES = [(name, 32, "") for name in FINE] + [("Car", 1, ""), ("Shooter", 1, "")]
@@ -24,6 +27,8 @@ GAMES += [("Courier", 16, ""), ("SharedCourier", 16, ""), ("Courier", 16, "movem
 
 @dataclass(frozen=True)
 class Case:
+    """One playtest. `per_frame` names what the game does in `Update`, if anything."""
+
     game: str
     agents: int
     per_frame: str
@@ -35,11 +40,9 @@ class Case:
 
 
 def play(case: Case, game: Path, folder: Path) -> None:
-    flags = [
-        f"--task={case.game}",
-        f"--agents={case.agents}",
-        *[f"--per-frame={case.per_frame}"] * bool(case.per_frame),
-    ]
+    flags = [f"--task={case.game}", f"--agents={case.agents}"]
+    if case.per_frame:
+        flags.append(f"--per-frame={case.per_frame}")
     # The count of decisions ends it, however slow this machine is.
     done = mla_watch(
         "playtest", "--json", "--max-time=1h", f"--seed={case.seed}", f"--env={game}", "--env-args", *flags
@@ -50,21 +53,23 @@ def play(case: Case, game: Path, folder: Path) -> None:
 
 
 def judge(cases: list[Case], folder: Path) -> bool:
+    """Print a row for each case, and the totals. Returns whether they meet the targets."""
     counts: Counter[str] = Counter()
     print("| Case | Decisions | Working actions | Spare action | Time scale | Other warnings |\n" + "|---" * 6 + "|")
     for case in cases:
         (found,) = json.loads((folder / f"{case.name}.json").read_text(encoding="utf-8"))["behaviors"]
-        continuous = [each for each in found["actions"] if each["slot"].startswith("Continuous")]
+        continuous = [action for action in found["actions"] if action["slot"].startswith("Continuous")]
         spare = (continuous or found["actions"])[-1]
-        working = [each["has_effect"] for each in found["actions"] if each is not spare]
-        warned = {each["rule"] for each in found["problems"] if each["severity"] != "note"}
+        working = [action["has_effect"] for action in found["actions"] if action is not spare]
+        warned = {finding["rule"] for finding in found["problems"] if finding["severity"] != "note"}
         others = sorted(warned & (GAME_RULES | {"action-stops-working"}) - {"action-no-effect"})
-        differs, kind = "time-scale" in warned, "planted" if case.per_frame else "fine"
+        differs = "time-scale" in warned
+        kind = "planted" if case.per_frame else "fine"
         # A force that all but vanishes at training speed is no working action there.
-        counts.update(f"working {each}" for each in working if case.per_frame != "force")
-        counts.update(
-            [f"spare {spare['has_effect']}", f"{kind} {differs}", kind, *["other"] * bool(others and kind == "fine")]
-        )
+        counts.update(f"working {has_effect}" for has_effect in working if case.per_frame != "force")
+        counts.update([f"spare {spare['has_effect']}", f"{kind} {differs}", kind])
+        if others and kind == "fine":
+            counts["other"] += 1
         counts["too long"] += found["decisions"] > MOST_DECISIONS
         row = (case.name, f"{found['decisions']:,}", working, spare["has_effect"], differs, ", ".join(others))
         print("| " + " | ".join(map(str, row)) + " |")
@@ -88,7 +93,8 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(options.jobs) as pool:
         folder = (options.keep or Path(scratch)).resolve()
         folder.mkdir(parents=True, exist_ok=True)
-        if missing := [case for case in cases if not (folder / f"{case.name}.json").exists()]:
+        missing = [case for case in cases if not (folder / f"{case.name}.json").exists()]
+        if missing:
             game = Path(scratch, "planted.x86_64")
             game.write_text(build_game().read_text().replace("-m games ", "-m games.planted "), encoding="utf-8")
             game.chmod(0o755)
@@ -97,4 +103,5 @@ def main() -> int:
 
 
 if __name__ == "__main__":
+    use_own_data_folder()
     sys.exit(main())

@@ -9,6 +9,8 @@ import subprocess
 import sys
 import tempfile
 
+from own_data import use_own_data_folder
+
 import mla_watch
 
 KEY = "hyperparameters.learning_rate"
@@ -31,10 +33,8 @@ def main() -> int:
     parser.add_argument("--seeds", type=int, default=2)
     seeds = f"--seeds={parser.parse_args().seeds}"
     with tempfile.TemporaryDirectory() as folder:
-        (whole, whole_steps), (pruned, pruned_steps) = (
-            sweep(folder, "whole", seeds),
-            sweep(folder, "pruned", seeds, "--prune"),
-        )
+        whole, whole_steps = sweep(folder, "whole", seeds)
+        pruned, pruned_steps = sweep(folder, "pruned", seeds, "--prune")
     print(f"Without --prune: {whole_steps:,} steps, ranking {whole}")
     print(f"With --prune:    {pruned_steps:,} steps, ranking {pruned}")
     print(f"Saved: {1 - pruned_steps / whole_steps:.0%}")
@@ -42,4 +42,5 @@ def main() -> int:
 
 
 if __name__ == "__main__":
+    use_own_data_folder()
     sys.exit(main())

@@ -14,6 +14,7 @@ import tempfile
 from pathlib import Path
 
 import yaml
+from own_data import use_own_data_folder
 from runner import GAMES_PATH, Behavior, leading_alert, mla_watch
 
 from mla_watch.launch.install.trainer import find_trainer
@@ -44,7 +45,8 @@ EDIT = re.compile(r"the reward at (\S+):(\d+) from (\S+) to about (-?[\d.e-]*\d)
 
 
 def build_game(folder: Path) -> Path:
-    game, python = folder / "ledge.x86_64", shlex.quote(str(find_trainer("1.1.0").python))
+    game = folder / "ledge.x86_64"
+    python = shlex.quote(str(find_trainer("1.1.0").python))
     command = f'{GAMES_PATH} exec {python} -m games.ledge "$@"'
     game.write_text(f"#!/bin/sh\n{command}\n", encoding="utf-8")
     game.chmod(0o755)
@@ -79,7 +81,7 @@ def is_cured(rule: str, folder: Path, game: Path, seed: int) -> bool:
     advice = alert["advice"] if (alert := leading_alert(before)) else ""
     follow(advice, project)
     after = train(folder / f"{rule}-after", project, game, seed)
-    rates = [each["success_rate"] or 0 for each in (before, after)]
+    rates = [behavior["success_rate"] or 0 for behavior in (before, after)]
     print(f"| `{rule}` | `{before['verdict']['cause']}` | {advice} | {rates[0]:.0%} | {rates[1]:.0%} |", flush=True)
     return before["verdict"]["cause"] == rule and rates[1] >= rates[0] + LEAST_RISE
 
@@ -100,4 +102,5 @@ def main() -> int:
 
 
 if __name__ == "__main__":
+    use_own_data_folder()
     sys.exit(main())

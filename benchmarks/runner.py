@@ -11,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import ChainMap
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from fnmatch import fnmatch
@@ -37,7 +38,8 @@ HERE = Path(__file__).resolve().parent
 GAMES_PATH = "PYTHONPATH=" + shlex.quote(f"{HERE}:{HERE.parent}")
 COMMAND = [sys.executable, "-m", "mla_watch"]
 LAUNCH: dict[str, Any] = {
-    "env": os.environ | {"OMP_NUM_THREADS": "1"},
+    # A view and no copy, as the data folder is set later.
+    "env": ChainMap({"OMP_NUM_THREADS": "1"}, os.environ),
     # `-m` looks here first, so the command is the same mla-watch as the one that was imported.
     "cwd": Path(package.__file__).parents[1],
 }
@@ -46,6 +48,8 @@ Behavior = dict[str, Any]
 
 
 class Case(Protocol):
+    """One run of a benchmark."""
+
     name: str
     seed: int
     # The step at which Ctrl+C is pressed.
@@ -57,8 +61,10 @@ class Case(Protocol):
 
 def build_game() -> Path:
     """The games get an environment of their own, which reads the trainer's packages and never changes them."""
-    home, trainer = cache_folder() / "gym-game", find_trainer("1.1.0").python
-    python, uv = home / "bin" / "python", [sys.executable, "-m", "uv", "--quiet"]
+    home = cache_folder() / "gym-game"
+    trainer = find_trainer("1.1.0").python
+    python = home / "bin" / "python"
+    uv = [sys.executable, "-m", "uv", "--quiet"]
     if not python.exists():
         subprocess.run([*uv, "venv", "--python", trainer, home], check=True)
     subprocess.run([*uv, "pip", "install", "--python", python, *PACKAGES], check=True)
@@ -87,6 +93,7 @@ def is_trained(case: Case, folder: Path) -> bool:
 
 
 def has_reached(run: Path, step: int, since: float) -> bool:
+    """Whether the run has logged that step since that time."""
     with contextlib.suppress(MlaWatchError):
         series = package.load_run(run).series("entropy")
         return bool(series.steps[-1] >= step and series.wall_times[-1] > since)
@@ -94,18 +101,22 @@ def has_reached(run: Path, step: int, since: float) -> bool:
 
 
 def train(case: Case, game: Path, folder: Path, more: Sequence[str] = ()) -> None:
-    config, output = folder / f"{case.name}.yaml", folder / f"{case.name}.failed.txt"
+    """Train a case. Its output is kept under its name if it went as planned."""
+    config = folder / f"{case.name}.yaml"
+    output = folder / f"{case.name}.failed.txt"
     config.write_text(yaml.safe_dump(case.config()), encoding="utf-8")
     flags = [f"--run-id={case.name}", f"--results-dir={folder}", f"--seed={case.seed}", "--force", "--no-lint"]
     flags += [*more, "--trainer=1.1.0", f"--env={game}", f"--base-port={free_ports(1)}"]
     flags += ["--env-args", *case.game_flags()]
-    start, is_stopped = time.time(), False
+    start = time.time()
+    is_stopped = False
     with output.open("wb") as file:
         streams = {"stdin": subprocess.DEVNULL, "stdout": file, "stderr": file}
         process = subprocess.Popen([*COMMAND, "train", str(config), *flags], **streams, **LAUNCH)
     while case.stop_at and not is_stopped and process.poll() is None:
         time.sleep(0.5)
-        if is_stopped := has_reached(folder / case.name, case.stop_at, start):
+        is_stopped = has_reached(folder / case.name, case.stop_at, since=start)
+        if is_stopped:
             process.send_signal(signal.SIGINT)
     # A failed run is tried again the next time.
     if process.wait() == 0 and is_stopped == bool(case.stop_at):
@@ -122,9 +133,10 @@ def check(cases: Sequence[Case], folder: Path) -> dict[str, Behavior]:
     if not done.stdout:
         sys.exit(done.stderr)
     runs = json.loads(done.stdout)["runs"]
-    behaviors = {run["run_id"]: each for run in runs for each in run["behaviors"]}
+    behaviors = {run["run_id"]: behavior for run in runs for behavior in run["behaviors"]}
     # A rule that crashed accuses nobody, which must not pass for a good result.
-    if crashed := {name: each["failed_rules"] for name, each in behaviors.items() if each["failed_rules"]}:
+    crashed = {name: behavior["failed_rules"] for name, behavior in behaviors.items() if behavior["failed_rules"]}
+    if crashed:
         sys.exit(f"Rules crashed: {crashed}")
     return behaviors
 
@@ -136,6 +148,7 @@ def warnings_of(behavior: Behavior) -> dict[str, int]:
 
 
 def leading_alert(behavior: Behavior) -> dict[str, Any] | None:
+    """The alert of the rule that the verdict names as the cause."""
     own = [alert for alert in behavior["alerts"] if alert["rule"] == behavior["verdict"]["cause"]]
     return min(
         own,
@@ -161,7 +174,10 @@ def main(
     judge: Callable[[Any, Path], bool],
     prepare: Callable[[Any, Path], list[str]] = lambda case, folder: [],
 ) -> int:
-    """`prepare` writes what a case needs before it is trained, and returns more flags for `train`."""
+    """Train the cases that are missing, and judge all.
+
+    `prepare` writes what a case needs before it is trained, and returns more flags for `train`.
+    """
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--keep", type=Path, help="keep the runs here, and reuse those that are there")
     parser.add_argument("--only", action="append", metavar="GLOB", help=f"such as {all_cases[0].name}; repeatable")
@@ -178,7 +194,8 @@ def main(
             cases = [case for case in cases if is_trained(case, folder)]
         if not cases:
             parser.error("No case is left. Check --only and --keep.")
-        if missing := [case for case in cases if not is_trained(case, folder)]:
+        missing = [case for case in cases if not is_trained(case, folder)]
+        if missing:
             game = build_game()
             list(pool.map(lambda case: train(case, game, folder, prepare(case, folder)), missing))
         return int(not judge(cases, folder))

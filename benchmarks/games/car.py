@@ -7,13 +7,20 @@ from mla_watch.in_trainer.practice.agent import Area
 
 from .unity import Agent, BufferSensor
 
-SECONDS, HALF_WIDTH, FLAG_RADIUS = 0.02, 10.0, 1.5
-ENGINE, DRAG, TURN_RADIUS, BIRDS = 20.0, 2.0, 2.5, 3
+SECONDS = 0.02
+HALF_WIDTH = 10.0
+FLAG_RADIUS = 1.5
+ENGINE = 20.0
+DRAG = 2.0
+TURN_RADIUS = 2.5
+BIRDS = 3
 TOP_SPEED = ENGINE / DRAG
 
 
 class Car(Agent):
-    space_size, continuous, max_step = 7, 2, 500
+    space_size = 7
+    continuous = 2
+    max_step = 500
 
     def __init__(self, seed: int) -> None:
         self._rng = random.Random(seed)
@@ -28,12 +35,15 @@ class Car(Agent):
     def on_episode_begin(self):
         rng = self._rng
         # Places and directions are complex numbers.
-        self._place, self._speed, self._heading = 0j, 0.0, 1j ** rng.uniform(0, 4)
+        self._place = 0j
+        self._speed = 0.0
+        self._heading = 1j ** rng.uniform(0, 4)
         self._flag = rng.uniform(3, 7) * 1j ** rng.uniform(0, 4)
         self._birds = [rng.uniform(0, math.tau) for _ in range(rng.randint(0, BIRDS))]
 
     def collect_observations(self):
-        flag, place = (self._flag - self._place) / self._heading / HALF_WIDTH, self._place / HALF_WIDTH
+        flag = (self._flag - self._place) / self._heading / HALF_WIDTH
+        place = self._place / HALF_WIDTH
         speed = self._speed / TOP_SPEED
         return flag.real, flag.imag, speed, place.real, place.imag, self._heading.real, self._heading.imag
 

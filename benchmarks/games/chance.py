@@ -54,7 +54,9 @@ def noise(middle: float, spread: float) -> Callable[[random.Random, int], float]
 
 
 TIME = Line("time", -1 / 200, written="-1f / MaxStep")
-GOAL, WALL, COIN = Line("Goal", 1, 0.005, True), Line("Wall", -1, 0.005, True), Line("Coin", 0.2, 0.01)
+GOAL = Line("Goal", 1, 0.005, True)
+WALL = Line("Wall", -1, 0.005, True)
+COIN = Line("Coin", 0.2, 0.01)
 SELF_PLAY = {"self_play": {"save_steps": 2000, "swap_steps": 1000, "team_change": 1_000_000}}
 
 TRAINED = {
@@ -129,8 +131,11 @@ class Player(Agent):
     continuous = 1
 
     def __init__(self, rules: ChanceGame, rng: random.Random, on_episode: Callable[[dict[str, Any]], None]) -> None:
-        self.decision_period, self.max_step = rules.period, rules.max_step
-        self._lines, self._rng, self._on_episode = rules.lines, rng, on_episode
+        self.decision_period = rules.period
+        self.max_step = rules.max_step
+        self._lines = rules.lines
+        self._rng = rng
+        self._on_episode = on_episode
         self._pending: Counter[str] = Counter()
         self._parts: Counter[str] | None = None
         self._holding: set[str] = set()
@@ -149,7 +154,8 @@ class Player(Agent):
     def give(self, line: Line) -> None:
         value = single(line.value(self._rng, self.step_count) if callable(line.value) else line.value)
         if line.call == "SetReward":
-            self.reward, self._pending = 0, Counter()
+            self.reward = 0
+            self._pending = Counter()
         if "Group" in line.call:
             self.group_reward = single(self.group_reward + value)
         else:
@@ -174,11 +180,12 @@ class Player(Agent):
 class Table(Area):
     def __init__(self, rules: ChanceGame, rng: random.Random, *players: Player) -> None:
         super().__init__(*players)
-        self._triggers, self._rng = [each for each in rules.lines if each.chance < 1 and not each.lasts], rng
+        self._triggers = [line for line in rules.lines if line.chance < 1 and not line.lasts]
+        self._rng = rng
 
     def fixed_update(self) -> None:
         for player in self.agents:
-            for line in (each for each in self._triggers if self._rng.random() < each.chance):
+            for line in (trigger for trigger in self._triggers if self._rng.random() < trigger.chance):
                 for other in self.agents:
                     if own := line if other is player or "Group" in line.call else line.rival:
                         other.give(own)
@@ -190,7 +197,9 @@ class Table(Area):
 
 
 def make_academy(name: str, seed: int, on_episode: Callable[[dict[str, Any]], None]) -> Academy:
-    rules, rng, areas = GAMES[name], random.Random(seed), []
+    rules = GAMES[name]
+    rng = random.Random(seed)
+    areas = []
     size = 2 if rules.is_group or "self_play" in rules.trainer else 1
     for _ in range(AGENTS // size):
         players = [Player(rules, rng, on_episode) for _ in range(size)]

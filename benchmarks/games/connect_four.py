@@ -8,10 +8,14 @@ from .unity import Agent
 
 
 class Player(Agent):
-    space_size, branches, decision_period = 6 * 7 * 2, (7,), None
+    space_size = 6 * 7 * 2
+    branches = (7,)
+    decision_period = None
 
     def __init__(self, env, team: int) -> None:
-        self._env, self.team, self.name = env, team, env.possible_agents[team]
+        self._env = env
+        self.team = team
+        self.name = env.possible_agents[team]
 
     def collect_observations(self):
         return self._env.observe(self.name)["observation"].ravel().tolist()

@@ -7,22 +7,34 @@ from mla_watch.in_trainer.practice.agent import Area
 
 from .unity import Agent
 
-SECONDS, FRAMES_A_SECOND, SPEED, EDGE = 0.02, 60, 4.0, 5.5
-GUARD_SPEED, GUARD_TURNS_AT, GUARD_Y = 3.0, 4.0, -3.0
+SECONDS = 0.02
+FRAMES_A_SECOND = 60
+SPEED = 4.0
+EDGE = 5.5
+GUARD_SPEED = 3.0
+GUARD_TURNS_AT = 4.0
+GUARD_Y = -3.0
 HEADINGS = ((0, 0), (-1, 0), (1, 0), (0, -1), (0, 1))
 # As a static field is in C#, this is one for all areas.
 STATIC: Counter[str] = Counter()
 
 
 class Courier(Agent):
-    space_size, branches, max_step = 8, (len(HEADINGS),), 500
+    space_size = 8
+    branches = (len(HEADINGS),)
+    max_step = 500
 
     def __init__(self, seed: int, counts: Counter[str]) -> None:
-        self._rng, self._counts = random.Random(seed), counts
-        self.guard_x, self.guard_heading, self._was_touching = 0.0, 1, False
+        self._rng = random.Random(seed)
+        self._counts = counts
+        self.guard_x = 0.0
+        self.guard_heading = 1
+        self._was_touching = False
 
     def on_episode_begin(self):
-        self._x, self._y, self._heading = 0.0, -1.0, HEADINGS[0]
+        self._x = 0.0
+        self._y = -1.0
+        self._heading = HEADINGS[0]
         self._parcel = self._rng.uniform(-4, 4), self._rng.uniform(1, 4)
         self._caught_before = self._counts["caught"]
 
@@ -56,7 +68,8 @@ class Courier(Agent):
 class Yard(Area):
     def __init__(self, courier: Courier, moves_in_update: bool) -> None:
         super().__init__(courier)
-        self._courier, self._moves_in_update = courier, moves_in_update
+        self._courier = courier
+        self._moves_in_update = moves_in_update
         self._seconds_since_frame = 0.0
 
     def fixed_update(self) -> None:

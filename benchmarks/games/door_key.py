@@ -12,12 +12,15 @@ VIEW = 5
 
 
 class Walker(Agent):
-    space_size, branches, decision_period = 2, (5,), 1
+    space_size = 2
+    branches = (5,)
+    decision_period = 1
 
     def __init__(self, seed: int) -> None:
         self._env = env = DoorKeyEnv(size=5, agent_view_size=VIEW)
         env.reset(seed=seed)
-        self.max_step, actions = env.max_steps, env.actions
+        self.max_step = env.max_steps
+        actions = env.actions
         self._moves = (actions.left, actions.right, actions.forward, actions.pickup, actions.toggle)
 
     def sensor_components(self):

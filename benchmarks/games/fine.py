@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-USUAL_STOP, SHORT_STEPS = 50_000, 16_000
+USUAL_STOP = 50_000
+SHORT_STEPS = 16_000
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,9 @@ REWARD_SCALE = 0.1
 
 
 class Bird(Agent):
-    space_size, branches, decision_period = 12, (2,), 3
+    space_size = 12
+    branches = (2,)
+    decision_period = 3
 
     def __init__(self, seed: int) -> None:
         self._env = FlappyBirdEnv(use_lidar=False)

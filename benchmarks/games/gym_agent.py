@@ -13,9 +13,11 @@ PADDING = 3
 class GymAgent(Agent):
     def __init__(self, task_name: str, mistake: str | None, seed: int) -> None:
         task = TASKS[task_name]
-        self._env, self._mistake = make(task_name, mistake, seed), mistake
+        self._env = make(task_name, mistake, seed)
+        self._mistake = mistake
         self._seed: int | None = seed
-        self.decision_period, self.max_step = task.decision_period, task.max_step * task.decision_period
+        self.decision_period = task.decision_period
+        self.max_step = task.max_step * task.decision_period
         self.stacked_vectors = (mistake and MISTAKES[mistake].stack) or task.stack
         size = self._env.observation_space.shape[0]
         self.space_size = {"blank-camera": 0, "padded": size + PADDING}.get(mistake, size)
@@ -28,7 +30,8 @@ class GymAgent(Agent):
         return [CameraSensor(20, 20, 3, lambda: np.zeros((20, 20, 3)))] if self._mistake == "blank-camera" else []
 
     def on_episode_begin(self):
-        self._seen, self._seed = self._env.reset(seed=self._seed)[0], None
+        self._seen = self._env.reset(seed=self._seed)[0]
+        self._seed = None
 
     def collect_observations(self):
         return self._seen.tolist()

@@ -6,17 +6,25 @@ from mla_watch.in_trainer.practice.agent import Area
 
 from .unity import Agent
 
-SECONDS, SPEED, PAD, GRAVITY, LEAP = 0.02, 5.0, 0.5, 20.0, 6.0
+SECONDS = 0.02
+SPEED = 5.0
+PAD = 0.5
+GRAVITY = 20.0
+LEAP = 6.0
 
 
 class Jumper(Agent):
-    space_size, branches, max_step = 2, (2,), 1000
+    space_size = 2
+    branches = (2,)
+    max_step = 1000
 
     def __init__(self, seed: int) -> None:
         self._rng = random.Random(seed)
 
     def on_episode_begin(self):
-        self._ahead, self._height, self._rise = self._rng.uniform(10, 30), 0.0, 0.0
+        self._ahead = self._rng.uniform(10, 30)
+        self._height = 0.0
+        self._rise = 0.0
 
     def collect_observations(self):
         return self._ahead / 30, self._height
@@ -28,7 +36,7 @@ class Jumper(Agent):
         self._height = max(0.0, self._height + self._rise * SECONDS)
         self._ahead -= SPEED * SECONDS
         if self._ahead < -1:
-            self.add_reward(0.1 * (self._height > 0))
+            self.add_reward(0.1 if self._height > 0 else 0.0)
             self._ahead = self._rng.uniform(10, 30)
 
 

@@ -13,18 +13,24 @@ from mla_watch.in_trainer.practice.agent import Area
 
 from .unity import Agent, academy_of, play
 
-AREAS, STRIDE, GOAL, DROP = 8, 0.2, 5, -2
+AREAS = 8
+STRIDE = 0.2
+GOAL = 5
+DROP = -2
 
 
 class Walker(Agent):
-    space_size, branches, max_step = 2, (3,), 200
+    space_size = 2
+    branches = (3,)
+    max_step = 200
 
     def __init__(self, rewards: list[float], seed: int) -> None:
         self.each_step, self.for_goal, self.for_falling = rewards
         self.rng = random.Random(seed)
 
     def on_episode_begin(self) -> None:
-        self.side, self.place = self.rng.choice((-1, 1)), self.rng.uniform(-0.5, 0.5)
+        self.side = self.rng.choice((-1, 1))
+        self.place = self.rng.uniform(-0.5, 0.5)
 
     def collect_observations(self) -> tuple[float, float]:
         return self.side, self.place / GOAL
@@ -42,7 +48,9 @@ def main() -> None:
     parser.add_argument("--mlagents-port", type=int, default=5004)
     parser.add_argument("--script", type=Path, required=True)
     options, _ = parser.parse_known_args()
-    rewards = [float(each) for each in re.findall(r"AddReward\((\S+)f\)", options.script.read_text(encoding="utf-8"))]
+    rewards = [
+        float(amount) for amount in re.findall(r"AddReward\((\S+)f\)", options.script.read_text(encoding="utf-8"))
+    ]
 
     def make(seed: int) -> Academy:
         return academy_of("Ledge", [Area(Walker(rewards, seed * AREAS + index)) for index in range(AREAS)])

@@ -4,7 +4,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 CERTAIN_WITHIN = 10_000
-SHORT, LONG = 5_000, 20_000
+SHORT = 5_000
+LONG = 20_000
 SOUND_SEEDS = (1,)
 
 

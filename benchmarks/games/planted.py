@@ -9,13 +9,21 @@ from . import courier, jumper
 from .__main__ import make_area
 from .unity import academy_of, play
 
-FRAMES_A_SECOND, STEP_SECONDS = 60, 0.02
+FRAMES_A_SECOND = 60
+STEP_SECONDS = 0.02
 
 
 def plant(agent, per_frame: str | None) -> None:
-    """The spare action is the last continuous one where there are such, and else the last branch."""
-    continuous, branches = agent.continuous, tuple(agent.branches)
-    act, forbid, frames = agent.on_action_received, agent.forbidden_actions, [0.0]
+    """Give an agent a spare action, and make what `per_frame` names go by the frame.
+
+    The spare action is the last continuous one where there are such, and else the last branch.
+    """
+    continuous = agent.continuous
+    branches = tuple(agent.branches)
+    act = agent.on_action_received
+    forbid = agent.forbidden_actions
+    # The part of a frame that is left over from the steps so far.
+    frames = 0.0
     if continuous:
         agent.continuous += 1
     else:
@@ -23,8 +31,9 @@ def plant(agent, per_frame: str | None) -> None:
         agent.forbidden_actions = lambda: [*forbid()[: sum(branches)], False, False, False]
 
     def on_action_received(held, chosen):
-        frames[0] += FRAMES_A_SECOND * STEP_SECONDS / agent.academy.time_scale
-        count, frames[0] = divmod(frames[0], 1)
+        nonlocal frames
+        frames += FRAMES_A_SECOND * STEP_SECONDS / agent.academy.time_scale
+        count, frames = divmod(frames, 1)
         held = held[:continuous]
         chosen = chosen[: len(branches)]
         agent.continuous_actions = held
@@ -33,7 +42,8 @@ def plant(agent, per_frame: str | None) -> None:
             agent.add_reward(-0.001 * count)
         # As with a force in Update, which a physics step feels only if a frame came before it.
         if per_frame == "force" and not count:
-            held, chosen = [0.0] * continuous, [0] * len(branches)
+            held = [0.0] * continuous
+            chosen = [0] * len(branches)
         # As with a timer in Update that counts frames.
         if per_frame == "timer" and agent.step_count * FRAMES_A_SECOND * STEP_SECONDS / agent.academy.time_scale > 30:
             return agent.end_episode()

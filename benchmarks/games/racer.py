@@ -8,14 +8,24 @@ from mla_watch.in_trainer.practice.agent import Area
 
 from .unity import Agent, RaySensor
 
-SECONDS, INNER, OUTER, RANGE = 0.02, 14.0, 22.0, 20.0
-ENGINE, DRAG, TURN_SPEED, CHECKPOINTS = 12.0, 1.0, 2.0, 24
-BOOST, RECHARGE_STEPS = 3.0, 150
+SECONDS = 0.02
+INNER = 14.0
+OUTER = 22.0
+RANGE = 20.0
+ENGINE = 12.0
+DRAG = 1.0
+TURN_SPEED = 2.0
+CHECKPOINTS = 24
+BOOST = 3.0
+RECHARGE_STEPS = 150
 ANGLES = [math.radians(degrees) for degrees in (0, -30, 30, -60, 60, -90, 90)]
 
 
 class Kart(Agent):
-    space_size, continuous, branches, max_step = 3, 2, (2,), 2500
+    space_size = 3
+    continuous = 2
+    branches = (2,)
+    max_step = 2500
 
     def __init__(self, seed: int) -> None:
         self._rng = random.Random(seed)
@@ -37,8 +47,12 @@ class Kart(Agent):
 
     def on_episode_begin(self):
         # Places and directions are complex numbers.
-        self._place, self._heading = complex(self._rng.uniform(INNER + 2, OUTER - 2)), 1j
-        self._speed, self._turned, self._passed, self._recharge = 0.0, 0.0, 0, 0
+        self._place = complex(self._rng.uniform(INNER + 2, OUTER - 2))
+        self._heading = 1j
+        self._speed = 0.0
+        self._turned = 0.0
+        self._passed = 0
+        self._recharge = 0
 
     def collect_observations(self):
         onwards = 1j * self._place / abs(self._place)
@@ -51,10 +65,12 @@ class Kart(Agent):
         throttle, steering = continuous
         self._recharge = max(0, self._recharge - 1)
         if discrete[0] and not self._recharge:
-            self._speed, self._recharge = self._speed + BOOST, RECHARGE_STEPS
+            self._speed = self._speed + BOOST
+            self._recharge = RECHARGE_STEPS
         self._speed += (ENGINE * throttle - DRAG * self._speed) * SECONDS
         self._heading *= cmath.rect(1, steering * TURN_SPEED * SECONDS)
-        before, self._place = self._place, self._place + self._heading * self._speed * SECONDS
+        before = self._place
+        self._place = self._place + self._heading * self._speed * SECONDS
         self._turned += cmath.phase(self._place / before)
         self.add_reward(-1 / self.max_step)
         if self._turned > (self._passed + 1) * math.tau / CHECKPOINTS:

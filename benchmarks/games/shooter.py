@@ -7,15 +7,21 @@ from mla_watch.in_trainer.practice.agent import Area
 
 from .unity import Agent, RaySensor, Stack
 
-SECONDS, RANGE, WALL = 0.02, 12.0, 11.0
-RAIDERS, RAIDER_RADIUS, RAIDER_SPEED = 3, 1.0, 1.0
-TURN_SPEED, COOLDOWN_STEPS = math.pi, 25
+SECONDS = 0.02
+RANGE = 12.0
+WALL = 11.0
+RAIDERS = 3
+RAIDER_RADIUS = 1.0
+RAIDER_SPEED = 1.0
+TURN_SPEED = math.pi
+COOLDOWN_STEPS = 25
 # Unity's order: the middle ray, then outwards in pairs.
 ANGLES = [0.0, *(side * math.radians(15 * pair) for pair in range(1, 7) for side in (-1, 1))]
 
 
 class Turret(Agent):
-    branches, max_step = (3, 2), 1000
+    branches = (3, 2)
+    max_step = 1000
 
     def __init__(self, seed: int) -> None:
         self._rng = random.Random(seed)
@@ -40,7 +46,9 @@ class Turret(Agent):
         return [self._rng.uniform(0, math.tau), self._rng.uniform(7, 10)]
 
     def on_episode_begin(self):
-        self._aim, self._cooldown, self._raiders = 0.0, 0, [self._spawn() for _ in range(RAIDERS)]
+        self._aim = 0.0
+        self._cooldown = 0
+        self._raiders = [self._spawn() for _ in range(RAIDERS)]
 
     def on_action_received(self, continuous, discrete):
         turn, fire = discrete

@@ -6,15 +6,19 @@ from mla_watch.in_trainer.practice.agent import Area
 
 from .unity import Agent, Group
 
-MAX_STEP, REWARD_SCALE = 50, 0.02
+MAX_STEP = 50
+REWARD_SCALE = 0.02
 
 
 class Particle(Agent):
     # Its last four observations are for speech, which this scenario does not have.
-    space_size, branches, decision_period = 14, (5,), 2
+    space_size = 14
+    branches = (5,)
+    decision_period = 2
 
     def __init__(self, env, index: int) -> None:
-        self._env, self.body = env, env.world.agents[index]
+        self._env = env
+        self.body = env.world.agents[index]
 
     def collect_observations(self):
         return self._env.scenario.observation(self.body, self._env.world)[: self.space_size].tolist()
@@ -25,7 +29,8 @@ class Field(Area):
         self._env = simple_spread_v3.raw_env()
         self._env.reset(seed=seed)
         super().__init__(*(Particle(self._env, index) for index in range(3)))
-        self._group, self._steps = Group(self.agents), 0
+        self._group = Group(self.agents)
+        self._steps = 0
 
     def fixed_update(self):
         env = self._env

@@ -10,14 +10,19 @@ from .unity import Agent, RaySensor
 # In the order of Waterworld's readings.
 TAGS = ("Obstacle", "Wall", "Food", "Poison", "Swimmer")
 # Unity has one ray ahead and as many on each side, so their number is odd.
-RAYS, MAX_STEP, REWARD_SCALE = 15, 500, 0.1
+RAYS = 15
+MAX_STEP = 500
+REWARD_SCALE = 0.1
 
 
 class Swimmer(Agent):
-    space_size, continuous, decision_period = 2, 2, 3
+    space_size = 2
+    continuous = 2
+    decision_period = 3
 
     def __init__(self, pond: "Pond", index: int) -> None:
-        self._pond, self._index = pond, index
+        self._pond = pond
+        self._index = index
 
     def sensor_components(self):
         return [RaySensor(RAYS, TAGS, self._cast)]
@@ -38,12 +43,14 @@ class Pond(Area):
         self.world = WaterworldBase(n_evaders=3, n_poisons=3, n_coop=1, n_sensors=RAYS, speed_features=False)
         self.world._seed(seed)
         # Sensing is most of its cost, so it is put off from every step until an agent looks.
-        self._sense, self.world.observe_list = self.world.observe_list, lambda: [np.zeros(1)] * len(self.agents)
+        self._sense = self.world.observe_list
+        self.world.observe_list = lambda: [np.zeros(1)] * len(self.agents)
         self._begin()
 
     def _begin(self) -> None:
         self.world.reset()
-        self._steps, self._readings = 0, None
+        self._steps = 0
+        self._readings = None
 
     def readings(self):
         self._readings = self._readings or self._sense()
@@ -54,7 +61,8 @@ class Pond(Area):
             self.world.step(agent.continuous_actions, index, is_last=agent is self.agents[-1])
         for agent, reward in zip(self.agents, self.world.last_rewards, strict=True):
             agent.add_reward(REWARD_SCALE * float(reward))
-        self._steps, self._readings = self._steps + 1, None
+        self._steps = self._steps + 1
+        self._readings = None
         if self._steps == MAX_STEP:
             for agent in self.agents:
                 agent.end_episode(max_step_reached=True)

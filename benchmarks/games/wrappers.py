@@ -20,7 +20,8 @@ class Puppet(gym.Wrapper):
 
     def __init__(self, env: gym.Env, period: int) -> None:
         super().__init__(env)
-        self._period, self._steps = period, 0
+        self._period = period
+        self._steps = 0
 
     def step(self, action):
         if self._steps % self._period == 0:
@@ -58,7 +59,9 @@ class Logging(gym.Wrapper):
 
     def __init__(self, env: gym.Env, text: str, share: float, rng: np.random.Generator) -> None:
         super().__init__(env)
-        self._text, self._share, self._rng = text, share, rng
+        self._text = text
+        self._share = share
+        self._rng = rng
 
     def step(self, action):
         if self._rng.random() < self._share:
@@ -75,7 +78,8 @@ def make(task_name: str, mistake: str | None = None, seed: int = 0) -> gym.Env:
 
 
 def _plant(env: gym.Env, task: Task, mistake: str, rng: np.random.Generator) -> gym.Env:
-    (size,), period = env.observation_space.shape, task.decision_period
+    (size,) = env.observation_space.shape
+    period = task.decision_period
     env.action_space.seed(int(rng.integers(2**31)))
 
     def observing(change, count=size):

@@ -8,7 +8,8 @@ import numpy as np
 from PIL import Image
 from practice import client
 
-VALUES, SIDE = 1000, 84
+VALUES = 1000
+SIDE = 84
 MIXTURES = np.random.default_rng(0).normal(size=(VALUES - 2, 2))
 
 
@@ -17,7 +18,8 @@ def add_values(info, goal):
 
 
 def add_camera(info, goal):
-    picture, png = Image.new("RGB", (SIDE, SIDE)), io.BytesIO()
+    picture = Image.new("RGB", (SIDE, SIDE))
+    png = io.BytesIO()
     x, y = (int(SIDE / 2 + SIDE / 3 * coordinate) for coordinate in goal)
     picture.paste("white", (x - 4, y - 4, x + 4, y + 4))
     picture.save(png, "PNG")
@@ -25,7 +27,8 @@ def add_camera(info, goal):
 
 
 CAMERA = client.Sensor("Camera", (SIDE, SIDE, 3), is_camera=True, channel_mapping=(0, 1, 2))
-add_sensor, add_agent = {"wide": add_values, "camera": add_camera}[sys.argv.pop(1)], client._add_agent
+add_sensor = {"wide": add_values, "camera": add_camera}[sys.argv.pop(1)]
+add_agent = client._add_agent
 
 
 def add_larger_agent(infos, report, layouts):

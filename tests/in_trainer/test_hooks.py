@@ -1,5 +1,6 @@
 """Each hook attaches to each supported trainer, and one that cannot says so."""
 
+import json
 import os
 import re
 import subprocess
@@ -8,10 +9,12 @@ from pathlib import Path
 
 import pytest
 
-from mla_watch.in_trainer.hooks import HOOKS
+from mla_watch.in_trainer.hooks import HOOKS, stopping
+from mla_watch.in_trainer.hooks.facts import FACT_PREFIX
 from mla_watch.in_trainer.hooks.hook import Hook, try_attach
 from tests.support import cli
 from tests.support.session import practice_config
+from tests.support.startup import QUICK_START, first_on_path
 
 # Renames a function all through the real trainer's source as it is imported, as a new release might.
 RENAMER = """
@@ -29,8 +32,23 @@ SourceFileLoader.get_code = get_renamed_code
 
 def rename_in_trainer(monkeypatch, *names):
     Path("site").mkdir()
-    Path("site/sitecustomize.py").write_text(RENAMER.format(names=[name.encode() for name in names]))
-    monkeypatch.setenv("PYTHONPATH", str(Path("site").absolute()))
+    # Python runs only the first file of this name.
+    quick_start = (QUICK_START / "sitecustomize.py").read_text("utf-8")
+    renamer = RENAMER.format(names=[name.encode() for name in names])
+    Path("site/sitecustomize.py").write_text(quick_start + renamer, "utf-8")
+    monkeypatch.setenv("PYTHONPATH", first_on_path(Path("site").absolute()))
+
+
+def trainer_log():
+    (log,) = Path(os.environ["MLA_WATCH_CACHE"]).glob("launches/*/trainer.log")
+    return log
+
+
+def failed_hooks():
+    """Each hook that has said that it cannot attach, and whether it is required."""
+    lines = trainer_log().read_text("utf-8").splitlines()
+    facts = [json.loads(line.removeprefix(FACT_PREFIX)) for line in lines if line.startswith(FACT_PREFIX)]
+    return [(fact["hook"], fact["is_required"]) for fact in facts if fact["kind"] == "hook-failed"]
 
 
 def words(text):
@@ -56,10 +74,9 @@ def test_renamed_targets_are_said_once_and_training_goes_on(start, monkeypatch):
     session = start("train", practice_config(max_steps=1000), "--practice", "--run-id=r", "--num-envs=2")
     assert session.finish() == 0, session.output
     assert Path("summaries/r/PracticeGame.onnx").exists()
-    said = words(session.output)
-    assert re.findall(r"the hook `(\S+)` cannot attach", said) == ["saves", "updates", "replay-buffer"]
-    assert "A stop during a save may damage" in said
-    (log,) = Path(os.environ["MLA_WATCH_CACHE"]).glob("launches/*/trainer.log")
+    assert failed_hooks() == [("saves", False), ("updates", False), ("replay-buffer", False)]
+    assert words(session.output).count(stopping.SAVES.loss) == 1
+    log = trainer_log()
     debug_file = log.with_name("hook-saves.log")
     assert str(debug_file) in log.read_text("utf-8")
     assert "Traceback" not in log.read_text("utf-8")
@@ -72,6 +89,7 @@ def test_training_does_not_start_without_the_loopback_that_was_asked_for(start, 
     rename_in_trainer(monkeypatch, "create_server")
     session = start("train", practice_config(max_steps=1000), "--practice", "--run-id=r")
     assert session.finish() == 1, session.output
+    assert failed_hooks() == [("loopback", True)]
     assert "Cause: The trainer was to listen on this computer only" in words(session.output)
     assert not Path("summaries/r").exists()
     done = cli.run("doctor")
@@ -105,7 +123,7 @@ def test_a_broken_trainer_fails_in_its_own_words(monkeypatch, source, cause):
 def test_targets_are_checked_before_attaching(kind, target, attaches, fails):
     given = []
     failure = try_attach(Hook("test", "", "", given.append, **{kind: (target,)}), {"key": 1})
-    assert given == [{"key": 1}] * attaches
+    assert given == ([{"key": 1}] if attaches else [])
     assert bool(failure) == fails
 
 

@@ -59,7 +59,7 @@ def test_the_editors_log_is_found_and_its_own_exceptions_are_passed_over(monkeyp
     for name in ("HOME", "USERPROFILE", "LOCALAPPDATA"):
         monkeypatch.setenv(name, str(tmp_path))
     log = UnityLog(Path("run_logs"), is_editor=True, project=Path("Game"))
-    shared = [tmp_path / each for each in ("Unity/Editor", "Library/Logs/Unity", ".config/unity3d")]
+    shared = [tmp_path / folder for folder in ("Unity/Editor", "Library/Logs/Unity", ".config/unity3d")]
     for folder in shared if place == "shared" else [Path(place, "Logs")]:
         add(folder / "Editor.log", (IN_EDITOR + OF_A_WINDOW) * 2)
     (line,) = log.read()

@@ -20,7 +20,10 @@ def play():
     sys.path.insert(0, str(Path(__file__).parents[2] / "mla_watch/in_trainer"))
     game = importlib.import_module("practice.academy").QuickAcademy
     del sys.path[0]
-    step, reset, numbers, episodes = game.step, game.reset, itertools.count(), {}
+    step = game.step
+    reset = game.reset
+    numbers = itertools.count()
+    episodes = {}
 
     def counted(reports, goal):
         for report in reports:
@@ -37,8 +40,6 @@ def play():
         episodes.clear()
         return counted(reset(self), self.areas[0].world.lesson)
 
-    game.reset, game.step = (
-        counted_reset,
-        lambda self, actions: counted(step(self, actions), self.areas[0].world.lesson),
-    )
+    game.reset = counted_reset
+    game.step = lambda self, actions: counted(step(self, actions), self.areas[0].world.lesson)
     importlib.import_module("practice.__main__").main()

@@ -8,7 +8,10 @@ import sys
 from practice.client import play
 from practice.interface import Behavior, Report, Sensor, Simulation
 
-ANGLES, STACKED, SPACE_SIZE, MAX_STEP = (-1.2, -0.6, 0, 0.6, 1.2), 3, 5, 60
+ANGLES = (-1.2, -0.6, 0, 0.6, 1.2)
+STACKED = 3
+SPACE_SIZE = 5
+MAX_STEP = 60
 SENSORS = (
     Sensor("RayPerceptionSensor", (3 * len(ANGLES),)),
     Sensor(f"StackingSensor_size{STACKED}_VectorSensor_size{SPACE_SIZE}", (SPACE_SIZE,), STACKED),
@@ -20,15 +23,22 @@ IDS = itertools.count()
 
 class Hunter:
     def __init__(self, rng):
-        self.id, self.steps, self.rest, self.frames = next(IDS), 0, 0, [0.0] * (STACKED * SPACE_SIZE)
-        self.bearing, self.distance = rng.uniform(-2, 2), rng.uniform(0.4, 1)
+        self.id = next(IDS)
+        self.steps = 0
+        self.rest = 0
+        self.frames = [0.0] * (STACKED * SPACE_SIZE)
+        self.bearing = rng.uniform(-2, 2)
+        self.distance = rng.uniform(0.4, 1)
 
     def act(self, action):
         choice = action.discrete_actions[0]
         bearing = self.bearing - 0.4 * action.continuous_actions[0]
-        ahead, aside = self.distance * math.cos(bearing) - 0.06 * choice, self.distance * math.sin(bearing)
-        self.bearing, self.distance = math.atan2(aside, ahead), min(2, math.hypot(ahead, aside))
-        self.steps, self.rest = self.steps + 1, 3 if choice == 2 else max(0, self.rest - 1)
+        ahead = self.distance * math.cos(bearing) - 0.06 * choice
+        aside = self.distance * math.sin(bearing)
+        self.bearing = math.atan2(aside, ahead)
+        self.distance = min(2, math.hypot(ahead, aside))
+        self.steps = self.steps + 1
+        self.rest = 3 if choice == 2 else max(0, self.rest - 1)
 
     def report(self, **more):
         hits = [abs(self.bearing - angle) < 0.3 for angle in ANGLES]
@@ -51,7 +61,8 @@ class Hunt(Simulation):
         return [hunter.report() for hunter in self.hunters]
 
     def step(self, actions):
-        ended, live = [], []
+        ended = []
+        live = []
         for index, hunter in enumerate(self.hunters):
             hunter.act(actions[hunter.id])
             if (has_caught := hunter.distance < 0.2) or hunter.steps >= MAX_STEP:

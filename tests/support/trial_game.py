@@ -29,13 +29,16 @@ class Cart:
     mask = (False, False, False, False, True)
 
     def __init__(self, behavior, chance):
-        self.behavior, self.chance = behavior, chance
+        self.behavior = behavior
+        self.chance = chance
 
     def begin(self):
-        self.values, self.cooldown = [0.0, 0.0], 0
+        self.values = [0.0, 0.0]
+        self.cooldown = 0
 
     def act(self, action):
-        (throttle, steer), (_, fire) = action.continuous_actions, action.discrete_actions
+        throttle, steer = action.continuous_actions
+        _, fire = action.discrete_actions
         assert fire != 2
         self.values[0] += 0.04 * throttle * (1 / engine["time_scale"] if options.per_frame else 1)
         self.values[1] += 0.04 * steer * abs(throttle)
@@ -44,7 +47,9 @@ class Cart:
 
 
 class Hopper:
-    behavior, mask, can_hop = HOPPER, (), True
+    behavior = HOPPER
+    mask = ()
+    can_hop = True
 
     def __init__(self, chance):
         self.chance = chance
@@ -63,7 +68,8 @@ class Trial(Simulation):
     def __init__(self, seed):
         chance = random.Random(seed)
         self.agents = [Cart(CARTS[n % 2], chance) for n in range(16)] + [Hopper(chance) for _ in range(16)]
-        self.steps = self.age = 0
+        self.steps = 0
+        self.age = 0
 
     def set_engine(self, settings):
         engine.update(settings)
@@ -82,7 +88,8 @@ class Trial(Simulation):
         ]
 
     def step(self, actions):
-        self.age, self.steps = self.age + 1, self.steps + 1
+        self.age = self.age + 1
+        self.steps = self.steps + 1
         if self.steps > options.leave_after:
             raise SystemExit
         rewards = [agent.act(actions[n]) for n, agent in enumerate(self.agents)]

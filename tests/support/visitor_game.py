@@ -25,7 +25,8 @@ class Visit(Simulation):
         Path("engine.json").write_text(json.dumps(as_lists))
 
     def reset(self):
-        self.resets, self.clock = self.resets + 1, -1
+        self.resets = self.resets + 1
+        self.clock = -1
         return self.step({})
 
     def step(self, actions):
