@@ -76,14 +76,11 @@ class Case:
     def game(self, build: Path) -> list[str]:
         is_scaled = self.fault == "normalize"
         if self.task == PRACTICE:
-            return ["--practice", *["--practice-fault=world-coordinates"] * is_scaled]
-        return [
-            f"--env={build}",
-            *self.port(),
-            "--env-args",
-            f"--task={self.task}",
-            *["--mistake=world-scale"] * is_scaled,
-        ]
+            return ["--practice", "--practice-fault=world-coordinates"] if is_scaled else ["--practice"]
+        flags = [f"--env={build}", *self.port(), "--env-args", f"--task={self.task}"]
+        if is_scaled:
+            flags.append("--mistake=world-scale")
+        return flags
 
     def port(self) -> list[str]:
         return [] if self.task == PRACTICE else [f"--base-port={free_ports(1)}"]
