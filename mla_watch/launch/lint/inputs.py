@@ -13,16 +13,17 @@ from mla_watch.model.config.lint_report import LintedPath, LintReport
 from mla_watch.model.config.watch_config import WatchConfig
 from mla_watch.model.errors import MlaWatchError
 from mla_watch.model.finding import Finding
-from mla_watch.model.project.facts import Agent, Project
+from mla_watch.model.project.facts import Agent
+from mla_watch.model.project.parsed import ParsedProject
 from mla_watch.model.wording import plural
 from mla_watch.rules.config.demos import rename_advice
-from mla_watch.rules.project.configs import check_behavior_names, check_own_configs
-from mla_watch.rules.project.lint import lint_project
-from mla_watch.rules.project.running import with_lint
 from mla_watch.runs.watch_config import FILE_NAME, read_watch_config
 from mla_watch.sources.config.demo_paths import miscased_recording, recordings_in
 from mla_watch.sources.config.yaml_file import YamlError, read_yaml
+from mla_watch.sources.project.configs import config_of, own_configs
 from mla_watch.sources.project.root import find_project, has_scripts, is_project, project_at, projects_below
+from mla_watch.verdict.checking import findings_on
+from mla_watch.verdict.project import findings_on_own_configs, findings_on_project, unread_in_use, with_lint
 from mla_watch.verdict.severities import as_preferred
 
 from .config import lint_file
@@ -65,7 +66,7 @@ class _Linter:
     def __init__(self, flags: LintFlags) -> None:
         self.report = LintReport()
         self._flags = flags
-        self._projects: dict[Path, Project] = {}
+        self._projects: dict[Path, ParsedProject] = {}
         self._agents: dict[Path, Sequence[Agent]] = {}
 
     def own_project(self) -> Path:
@@ -80,21 +81,19 @@ class _Linter:
         )
 
     def add_project(self, folder: Path, with_own_configs: bool) -> None:
-        # The parsers take a moment to load, and a config alone does not need them.
-        from mla_watch.sources.project.unread import unread_in_use
-
         try:
             root = project_at(folder)
-            project = self._read(root)
+            parsed = self._parse(root)
         except MlaWatchError as error:
             self.report.errors.append(str(error))
             return
-        findings = lint_project(project)
+        project = parsed.project
+        findings = findings_on_project(parsed)
         if with_own_configs:
             around = [place for place in (folder.resolve(), Path.cwd()) if place in root.parents[:2]]
-            findings += check_own_configs(project, *around)
+            findings += findings_on_own_configs(own_configs(project, *around))
         findings = as_preferred(findings, self._watch_config(beside=root / FILE_NAME))
-        unread = unread_in_use(project, self._flags.scenes)
+        unread = unread_in_use(parsed)
         self.report.paths[folder] = LintedPath(findings, project, is_complete=not unread)
         if unread:
             message = f"The project was not fully checked: {unread[0]} {project.unread[unread[0]]}."
@@ -134,12 +133,12 @@ class _Linter:
         flags = self._flags
         return read_watch_config(flags.settings, beside, ignore=flags.ignore, project=flags.project)
 
-    def _read(self, root: Path) -> Project:
+    def _parse(self, root: Path) -> ParsedProject:
         # The parsers take a moment to load, and a config alone does not need them.
-        from mla_watch.sources.project.reader import read_project
+        from mla_watch.sources.project.reader import parse_project
 
         if root not in self._projects:
-            self._projects[root] = read_project(root, self._flags.scenes)
+            self._projects[root] = parse_project(root, self._flags.scenes)
         return self._projects[root]
 
     def _findings_on_names(self, config: Path, root: Path) -> list[Finding]:
@@ -149,14 +148,14 @@ class _Linter:
         except YamlError:
             # That is among the config's own findings.
             return []
-        return check_behavior_names(document, self._read(root))
+        return findings_on(config_of(self._parse(root).project, document))
 
     def _agents_near(self, recording: Path) -> Sequence[Agent]:
         root = find_project(recording, named=self._watch_config().project)
         if not root:
             return ()
         if root not in self._agents:
-            project = with_lint(self._read(root), warns=False)
+            project = with_lint(self._parse(root), warns=False)
             self._agents[root] = project.agents_in_use if self._flags.scenes else project.agents
         return self._agents[root]
 
