@@ -20,7 +20,7 @@ from mla_watch.verdict.checking import findings_on
 from mla_watch.verdict.project import findings_on_project, with_lint
 from mla_watch.verdict.severities import as_preferred
 
-from .job import Job
+from .plan import LaunchPlan
 
 
 @dataclass(frozen=True)
@@ -42,9 +42,9 @@ class Reading:
 class BackgroundReading:
     """Reads the project in a thread, which begins when this is made. `started` is that of the launch."""
 
-    def __init__(self, job: Job, started: float) -> None:
+    def __init__(self, plan: LaunchPlan, started: float) -> None:
         self._reading: Reading | None = None
-        self._thread = threading.Thread(target=self._read, args=(job, started), daemon=True)
+        self._thread = threading.Thread(target=self._read, args=(plan, started), daemon=True)
         self._thread.start()
 
     def result(self, seconds: float = 0) -> Reading | None:
@@ -52,53 +52,53 @@ class BackgroundReading:
         self._thread.join(seconds)
         return self._reading
 
-    def _read(self, job: Job, started: float) -> None:
+    def _read(self, plan: LaunchPlan, started: float) -> None:
         try:
-            self._reading = _read(job, started)
+            self._reading = _read(plan, started)
         except MlaWatchError as error:
             self._reading = Reading(trouble=str(error))
         except Exception as error:
             self._reading = Reading(trouble=f"It failed with {error!r}.{log_traceback('Reading the project')}")
 
 
-def _read(job: Job, started: float) -> Reading:
+def _read(plan: LaunchPlan, started: float) -> Reading:
     # The parser takes a moment to load, so that is left to this thread.
     from mla_watch.sources.project.reader import parse_project
 
-    if not job.project:
-        return Reading(trouble=job.project_trouble)
-    parsed = parse_project(job.project, job.watch_config.scenes)
+    if not plan.project:
+        return Reading(trouble=plan.project_trouble)
+    parsed = parse_project(plan.project, plan.watch_config.scenes)
     project = parsed.project
-    record = record_project(with_lint(parsed, warns=job.is_checked), started)
-    record = replace(record, has_chosen_scenes=bool(job.watch_config.scenes))
-    files = ProjectFiles(job.project)
+    record = record_project(with_lint(parsed, warns=plan.is_checked), started)
+    record = replace(record, has_chosen_scenes=bool(plan.watch_config.scenes))
+    files = ProjectFiles(plan.project)
     reading = Reading(record, runs_in_background=runs_in_background(files))
-    if not job.is_checked:
+    if not plan.is_checked:
         return reading
-    findings = as_preferred([*findings_on_project(parsed), *_findings_on_config(job, project)], job.watch_config)
+    findings = as_preferred([*findings_on_project(parsed), *_findings_on_config(plan, project)], plan.watch_config)
     return replace(
         reading,
         warnings=tuple(finding for finding in findings if finding.is_warning),
-        no_decisions=tuple(as_preferred(findings_on(WaitingTrainer(project)), job.watch_config)),
-        idle_replicator=_idle_replicator(job, project, files),
+        no_decisions=tuple(as_preferred(findings_on(WaitingTrainer(project)), plan.watch_config)),
+        idle_replicator=_idle_replicator(plan, project, files),
     )
 
 
-def _findings_on_config(job: Job, project: Project) -> list[Finding]:
-    path = job.options.command.config
-    if not job.config_files or not path:
+def _findings_on_config(plan: LaunchPlan, project: Project) -> list[Finding]:
+    path = plan.options.command.config
+    if not plan.config_files or not path:
         return []
     try:
-        document = replace(read_yaml(path), data=job.options.written.data)
+        document = replace(read_yaml(path), data=plan.options.written.data)
     except MlaWatchError:
         # A config that cannot be read has had its own warning.
         return []
     return findings_on(config_of(project, document))
 
 
-def _idle_replicator(job: Job, project: Project, files: ProjectFiles) -> Location | None:
-    areas = as_number(job.options.config.section("env_settings").get("num_areas")) or 1
-    if areas <= 1 or job.options.game:
+def _idle_replicator(plan: LaunchPlan, project: Project, files: ProjectFiles) -> Location | None:
+    areas = as_number(plan.options.config.section("env_settings").get("num_areas")) or 1
+    if areas <= 1 or plan.options.game:
         return None
     scenes = {agent.scene for agent in project.agents_in_use if agent.scene}
     return build_only_replicator(files, scenes, project.package_version)

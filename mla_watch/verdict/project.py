@@ -19,7 +19,8 @@ def findings_on_project(parsed: ParsedProject) -> list[Finding]:
     """Warnings first. What only a scene that is not in use has is a note."""
     in_use = []
     elsewhere = []
-    for owner in (*parsed.project.agents, *parsed.project.scripts):
+    owners: list[Agent | Script] = [*parsed.project.agents, *parsed.project.scripts]
+    for owner in owners:
         if owner.is_in_use:
             in_use += _findings_on_owner(owner, parsed)
         elif owner.scene:
@@ -72,7 +73,7 @@ def _linted(agent: Agent, parsed: ParsedProject, warns: bool) -> Linted:
 
 def _open_warnings(agent: Agent, parsed: ParsedProject) -> tuple[Finding, ...]:
     """Those that stay open on a run of this agent. Any scene may be played, whether or not it seems in use."""
-    owners = [agent, *_scripts_bearing_on(agent, parsed.project)]
+    owners: list[Agent | Script] = [agent, *_scripts_bearing_on(agent, parsed.project)]
     findings = _without_repeats(finding for owner in owners for finding in _findings_on_owner(owner, parsed))
     return tuple(finding for finding in findings if finding.is_warning and not traits_of(finding.rule).said_once)
 
