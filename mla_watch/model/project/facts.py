@@ -117,7 +117,9 @@ class Behavior:
         return [(kind, index) for kind in kinds for index in range(self.action_count(kind))]
 
     def action_count(self, kind: ActionKind) -> int:
-        return self.continuous if kind == "continuous" else len(self.branches)
+        if kind == "continuous":
+            return self.continuous
+        return len(self.branches)
 
     @property
     def has_sensor_components(self) -> bool:

@@ -86,7 +86,9 @@ class _SavedSensor:
 
     @property
     def sent_name(self) -> str:
-        return f"StackingSensor_size{self.stacks}_{self.name}" if self.stacks > 1 else self.name
+        if self.stacks > 1:
+            return f"StackingSensor_size{self.stacks}_{self.name}"
+        return self.name
 
 
 def _saved_sensors(behavior: Behavior) -> list[_SavedSensor]:

@@ -35,7 +35,9 @@ def shortened(observations: Sequence[Observation]) -> list[str]:
 
 def _vector_of(observation: Observation) -> str:
     stem, _, axis = observation.expression.rpartition(".")
-    return stem if axis in ("x", "y", "z", "w") else observation.expression
+    if axis in ("x", "y", "z", "w"):
+        return stem
+    return observation.expression
 
 
 def action_subject(kind: ActionKind, index: int) -> Subject:

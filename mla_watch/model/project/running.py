@@ -34,7 +34,9 @@ class Names:
 
     def record_again(self, if_you: str = "") -> str:
         """To follow advice that changes the agent's shapes. See `names.record_again`."""
-        return record_again(self.agent.recordings, if_you) if self.agent else ""
+        if not self.agent:
+            return ""
+        return record_again(self.agent.recordings, if_you)
 
     @property
     def stale_if_resized(self) -> str:  # OLD -> Names.record_again(if_you="change Space Size")
@@ -52,7 +54,9 @@ class Names:
 
     def count(self, sensor: str) -> int | None:
         """How many values the source adds to it."""
-        return self.agent.observations.count if self.agent and self.is_vector(sensor) else None
+        if self.agent and self.is_vector(sensor):
+            return self.agent.observations.count
+        return None
 
     def observation(self, sensor: str, index: int) -> Observation | None:
         """What the source adds at this index, which may be in any frame of a stack."""
@@ -70,7 +74,9 @@ class Names:
         if index is not None:
             observation = self.observation(sensor, index)
             return observation.location if observation else None
-        return self.agent.observations.location if self.agent and self.is_vector(sensor) else None
+        if self.agent and self.is_vector(sensor):
+            return self.agent.observations.location
+        return None
 
     def aside(self, sensor: str, indices: Sequence[int]) -> str:
         """To follow the indices in a sentence, as in " (`rb.velocity.x` and `.z`, Car.cs:42)". Add it with `+`."""
@@ -106,9 +112,13 @@ def aside(observations: Sequence[Observation], has_more: bool = False) -> str:
 
 
 def _at(observations: Sequence[Observation], place: Location) -> str:
-    return quoted(f"{named(observations)}, ") + str(place) if observations[0].expression else str(place)
+    if observations[0].expression:
+        return quoted(f"{named(observations)}, ") + str(place)
+    return str(place)
 
 
 def _in_brackets(parts: Sequence[str], has_more: bool) -> str:
     more = "; and more" if has_more or len(parts) > MOST_PLACES else ""
-    return " (" + joined("; ", parts[:MOST_PLACES]) + f"{more})" if parts else ""
+    if not parts:
+        return ""
+    return " (" + joined("; ", parts[:MOST_PLACES]) + f"{more})"

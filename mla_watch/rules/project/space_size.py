@@ -59,4 +59,6 @@ def _how_many(observations: Observations) -> str:
     if not observations.known:
         return "no observations"
     counted = plural(len(observations.known), "observation")
-    return f"at least {counted}" if observations.count is None else counted
+    if observations.count is None:
+        return f"at least {counted}"
+    return counted

@@ -58,7 +58,9 @@ def _read_if_config(path: Path) -> Document | None:
     # The trainer leaves a copy with every section in each run's folder.
     if "checkpoint_settings" in config.data and path.name == "configuration.yaml":
         return None
-    return document if _behavior_names(config) or config.section("default_settings") else None
+    if _behavior_names(config) or config.section("default_settings"):
+        return document
+    return None
 
 
 def _yaml_files(top: Path) -> Iterator[Path]:

@@ -78,7 +78,9 @@ def _only(projects: list[Path]) -> Path | None:
     """The one that must be meant. Of several, it is the one that the Editor has open."""
     if len(projects) > 1:
         projects = [root for root in projects if os.path.exists(root / "Temp" / "UnityLockfile")]
-    return Path(os.path.realpath(projects[0])) if len(projects) == 1 else None
+    if len(projects) == 1:
+        return Path(os.path.realpath(projects[0]))
+    return None
 
 
 def _around(path: Path) -> Path | None:

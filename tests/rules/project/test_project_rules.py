@@ -38,7 +38,7 @@ def test_a_small_space_size_names_what_is_dropped():
     ],
 )
 def test_space_size(case, severity):
-    assert [each["severity"] for each in found("project-space-size", **case)] == [severity] * bool(severity)
+    assert [finding["severity"] for finding in found("project-space-size", **case)] == ([severity] if severity else [])
 
 
 @pytest.mark.parametrize("sensor", [rays(), ("e" * 32, "  m_SensorName: Lidar\n")])
@@ -62,7 +62,7 @@ def test_a_recording_with_the_old_shape_is_named():
     project = UnityProject().agent(agent_source(POSITION), size=1)
     for name, brain, size in (("Laps", b"Car?team=0", 1), ("Other", b"Bike", 1), ("Older", b"Car", 7)):
         messages = (delimited(7, brain), delimited(1, delimited(13, delimited(1, bytes([size])))))
-        project.write(f"Assets/{name}.demo", bytes(33) + b"".join(bytes([len(each)]) + each for each in messages))
+        project.write(f"Assets/{name}.demo", bytes(33) + b"".join(bytes([len(data)]) + data for data in messages))
     project.write("Assets/Torn.demo", b"\xff" * 50)
     (problem,) = project.problems("project-space-size")
     assert problem["fix"] == "Set Space Size to 3. Then record Laps.demo again, as it has the old shape."
@@ -92,7 +92,7 @@ READ = "Move(actions.ContinuousActions[0]);"
 def test_actions(act, keys):
     members = "void Turn(ActionSegment<float> both) { Move(both[1]); }"
     problems = found("project-action-unread", act=act, members=members, continuous=2, branches=(1,))
-    assert [each["key"] for each in problems] == keys
+    assert [finding["key"] for finding in problems] == keys
 
 
 def test_actions_are_listed_by_the_names_that_they_are_read_into():
@@ -101,7 +101,7 @@ def test_actions_are_listed_by_the_names_that_they_are_read_into():
     )
     source = agent_source(POSITION, act, "void Drive(float speed, int gear) { }")
     (agent,) = UnityProject().agent(source, continuous=1, branches=(3,)).lint()["agents"]
-    assert [each["name"] for each in agent["actions"]] == ["throttle", "gear"]
+    assert [action["name"] for action in agent["actions"]] == ["throttle", "gear"]
 
 
 @pytest.mark.parametrize(
@@ -118,7 +118,7 @@ def test_actions_are_listed_by_the_names_that_they_are_read_into():
     ],
 )
 def test_tags(members, keys):
-    assert [each["key"] for each in found("project-tag", members=members, fields="  wanted: Goal\n")] == keys
+    assert [finding["key"] for finding in found("project-tag", members=members, fields="  wanted: Goal\n")] == keys
 
 
 def test_no_tag_is_called_undefined_when_the_list_cannot_be_read():
@@ -180,9 +180,11 @@ def test_behavior_name(config, severity):
     project.build("Main")
     Path("car.yaml").write_text(config)
     (entry,) = cli.run("lint", "car.yaml", "--json").json["configs"]
-    named = [each for each in entry["problems"] if each["rule"] == "project-behavior-name"]
-    assert [(each["severity"], each["key"]) for each in named] == [(severity, "Car")] * bool(severity)
-    assert [each["severity"] for each in project.problems("project-behavior-name")] == ["note"] * bool(severity)
+    named = [each for finding in entry["problems"] if finding["rule"] == "project-behavior-name"]
+    assert [(finding["severity"], finding["key"]) for finding in named] == ([(severity, "Car")] if severity else [])
+    assert [finding["severity"] for finding in project.problems("project-behavior-name")] == (
+        ["note"] if severity else []
+    )
 
 
 @pytest.mark.parametrize(
@@ -198,16 +200,16 @@ def test_an_agent_that_gets_no_decisions_is_a_note_and_a_finished_one_is_nothing
     project = UnityProject()
     script = (project.script(agent_source(POSITION, members=members)), "")
     project.asset("Main.unity", GameObject("Car", behavior(kind=2), *before, script, *after))
-    assert [(each["severity"], said in each["message"]) for each in project.lint()["problems"]] == [
-        ("note", True)
-    ] * bool(said)
+    assert [(finding["severity"], said in finding["message"]) for finding in project.lint()["problems"]] == (
+        [("note", True)] if said else []
+    )
 
 
 @pytest.mark.parametrize(("body", "lines"), [("rb.AddForce(push);", 1), ("owed = push;", 0)])
 def test_a_method_of_the_users_is_judged_by_its_body_and_not_its_name(body, lines):
     members = f"void Update() {{ AddForce(Vector3.up); }}\nvoid AddForce(Vector3 push) {{ {body} }}"
     problems = found("project-update", members=members)
-    assert [each["fix"].partition(" to ")[0] for each in problems] == [
+    assert [finding["fix"].partition(" to ")[0] for finding in problems] == [
         "Move the force at Assets/Scripts/CarAgent.cs:6"
     ] * lines
 
@@ -237,11 +239,11 @@ def test_no_tag_is_suggested_that_is_listed_already(tags, fix):
 def test_a_branch_that_is_used_needs_more_than_one_choice(settings, severities):
     act = "int move = actions.DiscreteActions[0]; Drive(move); if (fires) Fire(actions.DiscreteActions[1]);"
     problems = found("project-action-unread", act=act, **settings)
-    assert [each["severity"] for each in problems] == severities
-    assert all("Branch 0 Size is 1" in each["message"] and "always 0" in each["message"] for each in problems)
+    assert [finding["severity"] for finding in problems] == severities
+    assert all("Branch 0 Size is 1" in finding["message"] and "always 0" in finding["message"] for finding in problems)
 
 
 @pytest.mark.parametrize(("kind", "warned"), [(0, 2), (1, 0)])
 def test_an_agent_that_only_a_script_drives_need_not_observe_or_act(kind, warned):
     problems = UnityProject().agent(agent_source(), size=8, continuous=2, kind=kind).lint()["problems"]
-    assert sum(each["severity"] == "warning" for each in problems) == warned
+    assert sum(finding["severity"] == "warning" for finding in problems) == warned

@@ -68,7 +68,9 @@ class Documents:
     def id_at(self, position: int) -> int:
         """The id of the object that has this byte of the file."""
         index = self._index
-        return index.ids[bisect.bisect(index.starts, position) - 1] if index.ids else 0
+        if index.ids:
+            return index.ids[bisect.bisect(index.starts, position) - 1]
+        return 0
 
     def is_alias(self, object_id: int) -> bool:
         """Whether it only stands for an object of a prefab."""
@@ -114,4 +116,6 @@ def items(fields: Fields, path: str) -> list[str]:
 
 def number(fields: Fields, path: str, default: int = 0) -> int:
     value = fields.get(path)
-    return int(value.text) if value and re.fullmatch(r"-?\d{1,20}", value.text) else default
+    if value and re.fullmatch(r"-?\d{1,20}", value.text):
+        return int(value.text)
+    return default

@@ -125,7 +125,9 @@ class Asset:
         if instance and (meant := instance.source.find(number(alias, SOURCE_OBJECT), (*chain, instance))):
             return meant
         # An instance that cannot be read stands for all of its objects.
-        return Object(chain, self, instance_id) if instance_id in self.documents else None
+        if instance_id in self.documents:
+            return Object(chain, self, instance_id)
+        return None
 
 
 @dataclass(eq=False)
@@ -215,12 +217,16 @@ class Object:
 
     @property
     def game_object(self) -> "Object | None":
-        return self if f"{PARENT}.fileID" in self.own_fields else self._linked("m_GameObject")
+        if f"{PARENT}.fileID" in self.own_fields:
+            return self
+        return self._linked("m_GameObject")
 
     def place_of(self, component: "Object") -> int:
         """Among this game object's components. One that an instance added comes after the prefab's."""
         ids = [number(self.own_fields, f"{item}.component.fileID") for item in items(self.own_fields, "m_Component")]
-        return ids.index(component.id) if component.chain == self.chain and component.id in ids else len(ids)
+        if component.chain == self.chain and component.id in ids:
+            return ids.index(component.id)
+        return len(ids)
 
     @property
     def parent(self) -> "Object | None":

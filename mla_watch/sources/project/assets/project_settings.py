@@ -18,7 +18,9 @@ PACKAGE = "com.unity.ml-agents"
 def defined_tags(files: ProjectFiles) -> tuple[str, ...] | None:
     # The list of layers that follows is not always valid YAML.
     tags = _list(files, "ProjectSettings/TagManager.asset", "tags")
-    return None if tags is None else (*BUILT_IN_TAGS, *map(str, tags))
+    if tags is None:
+        return None
+    return (*BUILT_IN_TAGS, *map(str, tags))
 
 
 def scenes_in_use(files: ProjectFiles) -> list[str]:
@@ -39,12 +41,16 @@ def runs_in_background(files: ProjectFiles) -> bool | None:
     if saved[1] == b"1":
         return True
     scripts = (files.read(script, MOST_SCRIPT_BYTES) for script in files.ending_in(".cs"))
-    return None if any(b"runInBackground" in script for script in scripts) else False
+    if any(b"runInBackground" in script for script in scripts):
+        return None
+    return False
 
 
 def _read(files: ProjectFiles, path: str) -> bytes:
     """Many repositories leave these files out, so one that is missing is not noted as unread."""
-    return files.read(path) if os.path.exists(files.root / path) else b""
+    if os.path.exists(files.root / path):
+        return files.read(path)
+    return b""
 
 
 def _list(files: ProjectFiles, path: str, key: str) -> list[Any] | None:
@@ -70,4 +76,6 @@ def package_version(files: ProjectFiles) -> str | None:
         local_folders.append(written.removeprefix("file:"))
     for local in local_folders:
         written = str(read_json(folder / local / "package.json").get("version", written))
-    return written if re.match(r"\d+\.\d+\.\d+", written) else None
+    if re.match(r"\d+\.\d+\.\d+", written):
+        return written
+    return None

@@ -78,7 +78,9 @@ def agreed_fields(asset: Asset) -> dict[str, str] | None:
         for component in components
         if component.script in asset.assets.scripts and not component.is_removed
     ]
-    return copies[0] if copies and all(copy == copies[0] for copy in copies) else None
+    if copies and all(copy == copies[0] for copy in copies):
+        return copies[0]
+    return None
 
 
 def _is_other_sensor(component: Object, roles: Roles) -> bool:

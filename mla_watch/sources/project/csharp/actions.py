@@ -153,7 +153,9 @@ def _indexes(index: Node, body: Node, scope: Scope) -> list[int | None]:
         return [known]
     loop = next((outer for outer in above(index, body) if outer.type in LOOPS), None)
     scopes = rounds(loop, scope) if loop else None
-    return [whole_number(index, inside) for inside in scopes] if scopes else [None]
+    if scopes:
+        return [whole_number(index, inside) for inside in scopes]
+    return [None]
 
 
 def _counted(index: Node, counter: Node, body: Node, scope: Scope) -> int | None:
@@ -167,7 +169,9 @@ def _counted(index: Node, counter: Node, body: Node, scope: Scope) -> int | None
         if operator(step) != "++" or any(outer.type in NOT_ALWAYS_RUN for outer in above(step, body)):
             return None
     counted = start + len(steps)
-    return counted - 1 if index.type.startswith("postfix") else counted
+    if index.type.startswith("postfix"):
+        return counted - 1
+    return counted
 
 
 def _destination(read: Node, scope: Scope) -> tuple[str, bool]:

@@ -113,7 +113,9 @@ class Class:
         if node.type == "field_declaration":
             # The first part is the type.
             return [name for variables in parts(node, "variable_declaration") for name in parts(variables)[1:]]
-        return [node] if node.type in ("method_declaration", "property_declaration") or self.is_enum else []
+        if node.type in ("method_declaration", "property_declaration") or self.is_enum:
+            return [node]
+        return []
 
 
 class Lineage(NamedTuple):

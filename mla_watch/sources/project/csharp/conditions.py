@@ -30,7 +30,9 @@ def usual_outcome(condition: Node | None, scope: Scope) -> bool | None:
     pattern = " ".join(text(part(condition, "pattern")).split())
     if pattern in ("null", "not null"):
         return _is_there(parts(condition)[0], scope, outcome=pattern == "not null")
-    return _is_there(condition, scope, outcome=True) if _is_object(condition, scope) else None
+    if _is_object(condition, scope):
+        return _is_there(condition, scope, outcome=True)
+    return None
 
 
 def _is_there(node: Node, scope: Scope, outcome: bool) -> bool | None:

@@ -57,7 +57,9 @@ def _only_add(member: Member, scope: Scope) -> list[Node]:
     if not is_empty or is_assigned or name in member.source.changes or elsewhere - {member.source.path}:
         return []
     calls = [call for call in below(member.source.root, "invocation_expression") if _changes(call, name)]
-    return calls if all(called(call) == "Add" and arguments(call) for call in calls) else []
+    if all(called(call) == "Add" and arguments(call) for call in calls):
+        return calls
+    return []
 
 
 def _changes(call: Node, name: str) -> bool:

@@ -63,7 +63,9 @@ def _is_fixed(call: Step) -> bool:
     if called(call.node) in FORCES:
         return not (call.guards and any(kind in text(call.node) for kind in (".Impulse", ".VelocityChange")))
     amount = value_of(given[0], call.scope)
-    return not _mentions(given[0], call.scope, DIFFERENCE) if amount is None else bool(amount)
+    if amount is None:
+        return not _mentions(given[0], call.scope, DIFFERENCE)
+    return bool(amount)
 
 
 def _repeats(call: Step, steps: list[Step]) -> bool:

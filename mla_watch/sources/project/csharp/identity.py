@@ -63,4 +63,6 @@ def _origin_of_local(name: Node, declaration: Node, scope: Scope) -> Place:
     if given:
         return _origin(*given)
     value = initial_value(declaration)
-    return _origin(value, scope.deeper()) if value else (name, scope)
+    if value:
+        return _origin(value, scope.deeper())
+    return (name, scope)

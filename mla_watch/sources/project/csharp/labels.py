@@ -36,7 +36,9 @@ def _filled(name: Node, whole: Node, scope: Scope, bound: set[str]) -> str | Non
         return None
     if not binding.argument:
         return binding.label
-    return label(*binding.argument) if name == whole else primary(*binding.argument)
+    if name == whole:
+        return label(*binding.argument)
+    return primary(*binding.argument)
 
 
 def primary(node: Node, scope: Scope) -> str:
@@ -44,10 +46,16 @@ def primary(node: Node, scope: Scope) -> str:
     node = bare(node)
     binding = _binding_of(node, scope) if node.type == "identifier" else None
     if binding:
-        return primary(*binding.argument) if binding.argument else binding.label
-    return label(node, scope) if node.type.endswith(PRIMARY) else f"({label(node, scope)})"
+        if binding.argument:
+            return primary(*binding.argument)
+        return binding.label
+    if node.type.endswith(PRIMARY):
+        return label(node, scope)
+    return f"({label(node, scope)})"
 
 
 def _binding_of(name: Node, scope: Scope) -> Binding | None:
     declaration = local_declaration(name)
-    return scope.bindings.get(declaration) if declaration else None
+    if not declaration:
+        return None
+    return scope.bindings.get(declaration)

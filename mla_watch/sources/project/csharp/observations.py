@@ -44,7 +44,9 @@ class Path:
     location: Location | None = None
 
     def then(self, rest: "Path") -> "Path":
-        return self if self.end else replace(rest, added=self.added + rest.added)
+        if self.end:
+            return self
+        return replace(rest, added=self.added + rest.added)
 
 
 def read_observations(scope: Scope, has_sensor: bool) -> Observations:
@@ -178,7 +180,9 @@ class _Counter:
             return default or Path()
         kind = type_of(part(node, "value"), scope)
         has_every_case = default or (kind and kind.declared and len(kind.declared.members) == len(sections))
-        return _merged(paths, label(part(node, "value") or node, scope)) if has_every_case else None
+        if not has_every_case:
+            return None
+        return _merged(paths, label(part(node, "value") or node, scope))
 
     def _loop(self, node: Node, scope: Scope) -> Path | None:
         scopes = rounds(node, scope)
@@ -213,10 +217,14 @@ class _Counter:
             parameter = inside.parameter_given(handed)
             if parameter:
                 path = replace(self, sensor=declared_name(parameter)).run([body], inside)
-                return replace(path, end="") if path.end == "return_statement" else path
+                if path.end == "return_statement":
+                    return replace(path, end="")
+                return path
         # The package's own method adds nothing.
         is_packages = target and target.type == "base" and called(call) == "CollectObservations"
-        return Path() if is_packages and not scope.code.inherits(scope.owner, called(call)) else None
+        if is_packages and not scope.code.inherits(scope.owner, called(call)):
+            return Path()
+        return None
 
 
 def _cases(section: Node, scope: Scope) -> list[Constant | None]:

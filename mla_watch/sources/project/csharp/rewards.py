@@ -111,7 +111,9 @@ def _ends_episode(step: Step) -> bool:
 
 def _is_reward_for(reward: Step, end: Step) -> bool:
     """A reward that always comes belongs only to an ending that always does."""
-    return _comes_with(end, reward) if reward.guards else not end.guards
+    if reward.guards:
+        return _comes_with(end, reward)
+    return not end.guards
 
 
 def _reward_line(step: Step, entry: str, steps: list[Step], ends: list[Step]) -> RewardLine:
@@ -216,18 +218,24 @@ def _amount(node: Node, scope: Scope) -> Place:
     node = bare(node)
     declaration = local_declaration(node) if node.type == "identifier" else None
     binding = scope.bindings.get(declaration) if declaration else None
-    return _amount(*binding.argument) if binding and binding.argument else (node, scope)
+    if binding and binding.argument:
+        return _amount(*binding.argument)
+    return (node, scope)
 
 
 def _unsigned(amount: Node) -> Node:
-    return parts(amount)[-1] if amount.type == "prefix_unary_expression" else amount
+    if amount.type == "prefix_unary_expression":
+        return parts(amount)[-1]
+    return amount
 
 
 def _field(amount: Node, scope: Scope) -> str:
     """The field of the Inspector that holds the amount. Empty if none does."""
     name = _unsigned(amount)
     found = resolve(name, scope)
-    return simple_name(name) if found and simple_name(name) in (found[1].saved or {}) else ""
+    if found and simple_name(name) in (found[1].saved or {}):
+        return simple_name(name)
+    return ""
 
 
 def _agent(step: Step) -> str:
@@ -246,7 +254,9 @@ def _timing(step: Step, entry: str, ends: Sequence[Step]) -> Literal["step", "st
         return "frames" if entry in EACH_FRAME else "event"
     is_in_loop = any(outer.type in LOOPS for outer in _around(step))
     is_always = all(_holds(guard) or _only_ending_skips(guard, step, ends) for guard in step.guards)
-    return "step" if is_always and not is_in_loop and "Stay" not in entry else "steps"
+    if is_always and not is_in_loop and "Stay" not in entry:
+        return "step"
+    return "steps"
 
 
 def _only_ending_skips(guard: Guard, step: Step, ends: Sequence[Step]) -> bool:

@@ -75,7 +75,9 @@ def simple_name(node: Node | None) -> str:
         node = part(node, "name")
     if node and node.type == "generic_name":
         node = parts(node)[0]
-    return text(node) if node and node.type == "identifier" else ""
+    if node and node.type == "identifier":
+        return text(node)
+    return ""
 
 
 def called(call: Node) -> str:
@@ -115,7 +117,9 @@ def argument_name(argument: Node | None) -> str:
 
 def initial_value(declarator: Node) -> Node | None:
     """What follows the `=` of a variable or a parameter."""
-    return parts(declarator)[-1] if any(child.type == "=" for child in declarator.children) else None
+    if any(child.type == "=" for child in declarator.children):
+        return parts(declarator)[-1]
+    return None
 
 
 def operator(node: Node) -> str:
@@ -146,7 +150,9 @@ def changed_by(node: Node) -> Node | None:
         return part(node, "left")
     is_step = node.type in ("prefix_unary_expression", "postfix_unary_expression") and operator(node) in ("++", "--")
     is_passed = node.type == "argument" and any(child.type in ("out", "ref") for child in node.children)
-    return parts(node)[-1] if (is_step or is_passed) and parts(node) else None
+    if (is_step or is_passed) and parts(node):
+        return parts(node)[-1]
+    return None
 
 
 def changes(node: Node | None) -> Iterator[tuple[str, Node]]:

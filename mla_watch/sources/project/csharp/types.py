@@ -43,7 +43,9 @@ class Type:
         """What `foreach` gives."""
         if self.name in DICTIONARIES and not self.declared:
             return Type("KeyValuePair", self.arguments)
-        return self.arguments[0] if self.name in LISTS and self.arguments and not self.declared else None
+        if self.name in LISTS and self.arguments and not self.declared:
+            return self.arguments[0]
+        return None
 
 
 NUMBER = Type(SCALAR)
@@ -147,7 +149,9 @@ def _of_element(holder: Type | None) -> Type | None:
         return None
     if holder.name in DICTIONARIES:
         return holder.arguments[-1] if holder.arguments else None
-    return NUMBER if holder.name in PARTS or unity_types.member_type(holder.name, "[]") else holder.item
+    if holder.name in PARTS or unity_types.member_type(holder.name, "[]"):
+        return NUMBER
+    return holder.item
 
 
 def _of_name(node: Node | None, scope: Scope, call: Node | None = None) -> Type | None:
@@ -172,7 +176,9 @@ def _of_name(node: Node | None, scope: Scope, call: Node | None = None) -> Type 
         return None
     named = written_type(node, scope)
     is_unitys = not target or text(target) in ("UnityEngine", "System")
-    return named if named and (named.declared or (is_unitys and unity_types.is_known(named.name))) else None
+    if named and (named.declared or (is_unitys and unity_types.is_known(named.name))):
+        return named
+    return None
 
 
 def _of_member(member: Member, scope: Scope) -> Type | None:
@@ -180,7 +186,9 @@ def _of_member(member: Member, scope: Scope) -> Type | None:
         return Type(member.owner.name, declared=member.owner)
     declaration = member.node.parent if member.node.type == "variable_declarator" else member.node
     written = written_type(part(declaration, "returns") or part(declaration, "type"), scope)
-    return _type_argument(member, scope) if written and written.name == "T" else written
+    if written and written.name == "T":
+        return _type_argument(member, scope)
+    return written
 
 
 def _type_argument(member: Member, scope: Scope) -> Type | None:
@@ -200,7 +208,9 @@ def _of_builtin(holder: Type, name: str, scope: Scope) -> Type | None:
     if owner == "?":
         if name == "HasValue":
             return NUMBER
-        return holder.arguments[0] if name in ("Value", "GetValueOrDefault") else None
+        if name in ("Value", "GetValueOrDefault"):
+            return holder.arguments[0]
+        return None
     if owner == "KeyValuePair" or owner in DICTIONARIES:
         pair = dict(zip(("Key", "Value"), holder.arguments, strict=False))
         if name in pair:
@@ -212,7 +222,9 @@ def _of_builtin(holder: Type, name: str, scope: Scope) -> Type | None:
             return NUMBER
         if name in ONE_ITEM:
             return holder.item
-        return Type("List", (holder.item,)) if name in SAME_ITEMS else None
+        if name in SAME_ITEMS:
+            return Type("List", (holder.item,))
+        return None
     known = unity_types.member_type(owner, name)
     return Type(known) if known else None
 
@@ -225,7 +237,9 @@ def _of_local(declaration: Node, scope: Scope) -> Type | None:
     if declaration.type == "foreach_statement":
         holder = type_of(part(declaration, "right"), scope.deeper())
         return holder.item if holder else None
-    return type_of(initial_value(declaration), scope.deeper()) if is_variable else None
+    if not is_variable:
+        return None
+    return type_of(initial_value(declaration), scope.deeper())
 
 
 def resolve(node: Node | None, scope: Scope, call: Node | None = None) -> tuple[Member, Scope] | None:
@@ -237,7 +251,9 @@ def resolve(node: Node | None, scope: Scope, call: Node | None = None) -> tuple[
     local = None if target else local_declaration(node)
     if local:
         function = Member(scope.owner, scope.source, local)
-        return (function, scope.inside(function)) if function.is_method else None
+        if not function.is_method:
+            return None
+        return (function, scope.inside(function))
     other = None
     if not target or target.type == "this":
         members = scope.code.members(scope.owner, name)
@@ -250,7 +266,9 @@ def resolve(node: Node | None, scope: Scope, call: Node | None = None) -> tuple[
         other = holder.declared if holder else None
         members = scope.code.members(other, name) if other else []
     fitting = _overloads_for(call, members, scope) if call else [member for member in members if not member.is_method]
-    return (fitting[0], scope.inside(fitting[0], other)) if fitting else None
+    if not fitting:
+        return None
+    return (fitting[0], scope.inside(fitting[0], other))
 
 
 def _overloads_for(call: Node, members: list[Member], scope: Scope) -> list[Member]:

@@ -81,7 +81,9 @@ def _value_of(node: Node, scope: Scope) -> Constant | None:
             operand = value_of(parts(node)[-1], scope)
             if operand is None:
                 return None
-            return not operand if operator(node) == "!" else _of_binary(operator(node), 0, operand)
+            if operator(node) == "!":
+                return not operand
+            return _of_binary(operator(node), 0, operand)
         case "conditional_expression":
             holds = value_of(part(node, "condition"), scope)
             if holds is None:
@@ -125,7 +127,9 @@ def _of_call(call: Node, scope: Scope) -> Constant | None:
         return value
     if name == "GetLength" and (shape := shape_of(target, scope)):
         side = whole_number(arguments(call)[0], scope)
-        return shape[side] if side is not None and 0 <= side < len(shape) else None
+        if side is not None and 0 <= side < len(shape):
+            return shape[side]
+        return None
     return _agreed([value_of(*returned) for returned in _returned_by(call, scope)])
 
 
@@ -138,7 +142,9 @@ def _of_name(node: Node, scope: Scope) -> Constant | None:
         values = [value_of(*origin) for origin in _local_origins(node, declaration, scope)]
         return _as_type(_agreed(values), _declared_type(declaration))
     found = resolve(node, scope)
-    return _of_member(*found) if found else _of_builtin(node, scope)
+    if found:
+        return _of_member(*found)
+    return _of_builtin(node, scope)
 
 
 def _of_builtin(node: Node, scope: Scope) -> int | None:
@@ -164,7 +170,9 @@ def _of_member(member: Member, scope: Scope) -> Constant | None:
     written = _declared_type(member.node)
     saved = (scope.saved or {}).get(_saved_name(member))
     if _is_saved(member) and saved is not None:
-        return saved if text(written) == "string" else _as_type(float(saved), written)
+        if text(written) == "string":
+            return saved
+        return _as_type(float(saved), written)
     return _as_type(_agreed([value_of(first, scope) for first in _first_values(member)]), written)
 
 
@@ -183,7 +191,9 @@ def _as_type(value: Constant | None, written: Node | None) -> Constant | None:
 
 def _agreed(values: Sequence[Known | None]) -> Known | None:
     """The value that all of them have."""
-    return values[0] if values and all(value == values[0] for value in values) else None
+    if values and all(value == values[0] for value in values):
+        return values[0]
+    return None
 
 
 def enum_values(member: Member, scope: Scope) -> dict[str, int | None]:
@@ -217,13 +227,17 @@ def shape_of(node: Node | None, scope: Scope) -> tuple[int, ...] | None:
             return None
         return _agreed([shape_of(*origin) for origin in _local_origins(node, declaration, scope)])
     found = resolve(node, scope)
-    return _shape_of_field(*found, is_array=is_array) if found else None
+    if not found:
+        return None
+    return _shape_of_field(*found, is_array=is_array)
 
 
 def _shape_of_call(call: Node, scope: Scope) -> tuple[int, ...] | None:
     if simple_name(receiver(part(call, "function"))) == "Enum" and called(call) in ("GetValues", "GetNames"):
         named = written_type(part(next(below(call, "typeof_expression"), None), "type"), scope)
-        return (len(named.declared.members),) if named and named.declared else None
+        if named and named.declared:
+            return (len(named.declared.members),)
+        return None
     return _agreed([shape_of(*returned) for returned in _returned_by(call, scope)])
 
 
@@ -231,7 +245,9 @@ def _shape_of_new(node: Node, scope: Scope) -> tuple[int, ...] | None:
     sides = parts(part(part(node, "type"), "rank"))
     if sides:
         sizes = [whole_number(side, scope) for side in sides]
-        return None if None in sizes else tuple(size for size in sizes if size is not None)
+        if None in sizes:
+            return None
+        return tuple(size for size in sizes if size is not None)
     listed = next(below(node, "initializer_expression", skip=("argument_list",)), None)
     if not listed or parts(listed, "initializer_expression") or arguments(node):
         return None
@@ -300,7 +316,9 @@ def _is_saved(member: Member) -> bool:
 
 
 def _saved_name(member: Member) -> str:
-    return member.name if member.node.type == "variable_declarator" else f"<{member.name}>k__BackingField"
+    if member.node.type == "variable_declarator":
+        return member.name
+    return f"<{member.name}>k__BackingField"
 
 
 def is_unassigned(node: Node, scope: Scope) -> bool:
@@ -322,7 +340,9 @@ def _first_values(member: Member) -> list[Node]:
     body = getter or part(member.node, "value")
     if not body:
         return []
-    return _results(body) if body.type in ("block", "arrow_expression_clause") else [body]
+    if body.type in ("block", "arrow_expression_clause"):
+        return _results(body)
+    return [body]
 
 
 def _returned_by(call: Node, scope: Scope) -> list[Place]:
