@@ -180,7 +180,7 @@ def test_behavior_name(config, severity):
     project.build("Main")
     Path("car.yaml").write_text(config)
     (entry,) = cli.run("lint", "car.yaml", "--json").json["configs"]
-    named = [each for finding in entry["problems"] if finding["rule"] == "project-behavior-name"]
+    named = [finding for finding in entry["problems"] if finding["rule"] == "project-behavior-name"]
     assert [(finding["severity"], finding["key"]) for finding in named] == ([(severity, "Car")] if severity else [])
     assert [finding["severity"] for finding in project.problems("project-behavior-name")] == (
         ["note"] if severity else []
