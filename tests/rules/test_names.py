@@ -1,7 +1,6 @@
 """A run that was launched with a Unity project is judged in the words of that project."""
 
 import copy
-import functools
 import shutil
 from dataclasses import replace
 from pathlib import Path
@@ -14,7 +13,7 @@ from mla_watch.runs.records.launch import LaunchRecord, write_launch
 from mla_watch.runs.records.project import record_project, write_project_record
 from mla_watch.sources.project.reader import read_project
 from tests.support import cli
-from tests.support.inspection import Roller, records_of, write_inspected_run
+from tests.support.inspection import Roller, played, write_inspected_run
 from tests.support.logs import LENGTH, REWARD, flat, healthy, ppo
 from tests.support.unity import GameObject, UnityProject, agent_source, behavior, rays, requester
 
@@ -25,11 +24,6 @@ STEER = "float steerBy = actions.ContinuousActions[0]; Turn(steerBy);"
 BOTH = f"{STEER} float gasPedal = actions.ContinuousActions[1]; Push(gasPedal);"
 EACH_FRAME = "void Update() { AddReward(0.1f); }"
 DROPS = f"{FOUR} sensor.AddObservation(Time.time);"
-
-
-@functools.cache
-def played():
-    return records_of(Roller())
 
 
 def project(*more, observe=FOUR, act=BOTH, members="", **settings):
@@ -65,7 +59,7 @@ def with_rays(tagged):
 
 def run(*edits, curves=None, scenes=(), stale="", warns=True):
     """Stores the project as a launch does, and deletes it."""
-    looks = copy.deepcopy(played())
+    looks = copy.deepcopy(played(Roller))
     for look in looks:
         look["sensors"][0]["name"] = "VectorSensor_size4"
         for edit in edits:

@@ -1,6 +1,8 @@
 """Plays small games with numpy alone, through the real inspector, and puts its records into a log."""
 
+import functools
 import json
+import math
 from types import SimpleNamespace
 
 import numpy as np
@@ -12,6 +14,7 @@ from mla_watch.in_trainer.inspection.sample import Sample, SensorSpec
 from .logs import EVERY, log_bytes, ppo, text, write_run
 
 TIME_HORIZON = 64
+NO_BRANCHES = np.empty(0)
 
 
 class Roller:
@@ -30,17 +33,28 @@ class Roller:
         return [np.concatenate([self.place, self.target])]
 
     def act(self, step):
-        return self.rng.normal(size=2).clip(-1, 1)
+        return np.minimum(np.maximum(self.rng.normal(size=2), -1), 1)
 
     def move(self, action):
         self.place = self.place + 0.15 * action
 
     def outcome(self):
         """The reward, and whether the game ends the episode."""
-        return (1, True) if np.hypot(*(self.place - self.target)) < 0.2 else (self.step_reward, False)
+        return (1, True) if math.dist(self.place.tolist(), self.target.tolist()) < 0.2 else (self.step_reward, False)
+
+
+def played(game_class, decisions=8100, teams=None):
+    """The records of a new game of that class. It is played once for all tests, and each gets its own copy."""
+    return json.loads(_played_once(game_class, decisions, json.dumps(teams)))
+
+
+@functools.cache
+def _played_once(game_class, decisions, teams):
+    return json.dumps(records_of(game_class(), decisions, json.loads(teams)))
 
 
 def records_of(game, decisions=8100, teams=None):
+    """Plays the game, and gives the records that the inspector wrote."""
     inspector, step, records = Inspector(lambda: Sample(game.sensors, 2, []), 1, False), 0, []
     inspector.teams, done, age = teams or {}, True, 0
     while step < decisions:
@@ -52,13 +66,13 @@ def records_of(game, decisions=8100, teams=None):
             game.move(action)
             reward, is_ended = game.outcome()
             done = is_ended or (age := age + 1) == game.max_step
-            action = SimpleNamespace(continuous=action, discrete=np.empty(0))
+            action = SimpleNamespace(continuous=action, discrete=NO_BRANCHES)
             ending = {"done": done, "interrupted": done and not is_ended, "group_reward": game.group_reward}
             steps.append(SimpleNamespace(obs=seen, reward=reward, action=action, action_mask=None, **ending))
         step += len(steps)
         trajectory = SimpleNamespace(steps=steps, next_obs=game.observe(), agent_id="a", behavior_id="A?team=0")
-        records.append(json.loads(json.dumps(inspector.take(trajectory, step, []))))
-    return list(filter(None, records))
+        records.append(inspector.take(trajectory, step, []))
+    return json.loads(json.dumps(list(filter(None, records))))
 
 
 def record_bytes(record):

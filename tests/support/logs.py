@@ -1,16 +1,16 @@
-"""Writes event files with TensorBoard's own writer, and makes curves to put in them."""
+"""Writes event files as TensorBoard does, and makes curves to put in them."""
 
-import io
 import math
 import random
 import shutil
+import struct
 from pathlib import Path
 
+import google_crc32c
 import pytest
 import yaml
 from tensorboard.compat.proto import types_pb2
 from tensorboard.compat.proto.event_pb2 import Event
-from tensorboard.summary.writer.record_writer import RecordWriter
 
 ROOT = Path(__file__).parents[2]
 SHARED = ROOT.parent / "shared"
@@ -29,9 +29,15 @@ FIRST_WALL_TIME = 1.7e9
 
 
 def record(event):
-    buffer = io.BytesIO()
-    RecordWriter(buffer).write(event if isinstance(event, bytes) else event.SerializeToString())
-    return buffer.getvalue()
+    """The bytes that TensorBoard's writer gives. That one works out its checksums in Python, which is slow."""
+    payload = event if isinstance(event, bytes) else event.SerializeToString()
+    length = struct.pack("<Q", len(payload))
+    return length + _checksum(length) + payload + _checksum(payload)
+
+
+def _checksum(data):
+    crc = google_crc32c.value(data)
+    return struct.pack("<I", ((crc >> 15 | crc << 17) + 0xA282EAD8) & 0xFFFFFFFF)
 
 
 def scalar(tag, step, value, wall_time=None):

@@ -49,14 +49,15 @@ def tally_curves(game, summaries=12, goal="reach", own=()):
         ended, recorded = [], Counter()
         for _ in range(EVERY // AREAS):
             for area, episode in enumerate(episodes):
-                before = episode.parts.copy()
+                before = {name: episode.parts[name] for name in own}
                 for _ in range(PERIOD):
                     game(episode, chance, summary)
                     episode.age += 1
                     if episode.ending or episode.age == MAX_STEP:
                         episode.ending = episode.ending or "Max Step"
                         break
-                recorded.update({name: episode.parts[name] - before[name] for name in own})
+                for name in own:
+                    recorded[name] += episode.parts[name] - before[name]
                 ledger.add(area, [float(episode.pending)], bool(episode.ending), episode.ending == "Max Step")
                 episode.pending = np.float32(0)
                 if episode.ending:
@@ -64,7 +65,7 @@ def tally_curves(game, summaries=12, goal="reach", own=()):
                     episodes[area] = Episode()
         truth.append(ended)
         values = tagged(ledger.tally("summary"), {name: recorded[name] / EVERY for name in own}, goal, logged)
-        values["Environment/Cumulative Reward"] = np.mean([sum(each.parts.values()) for each in ended])
+        values["Environment/Cumulative Reward"] = np.mean([sum(episode.parts.values()) for episode in ended])
         for tag, value in values.items():
             curves.setdefault(tag, [None] * summaries)[summary] = value
     return curves, truth

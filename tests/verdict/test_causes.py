@@ -1,6 +1,5 @@
 """Two faults in one run: the verdict leads with the one that explains, or outweighs, the other."""
 
-import functools
 import json
 from pathlib import Path
 
@@ -10,7 +9,7 @@ from mla_watch.rules.catalog import all_rules
 from mla_watch.runs.records.journal import Journal, JournalEntry
 from mla_watch.verdict.causes import TABLE
 from tests.support import cli
-from tests.support.inspection import Roller, records_of, write_inspected_run
+from tests.support.inspection import Roller, played, write_inspected_run
 from tests.support.logs import (
     ENTROPY,
     EVERY,
@@ -35,9 +34,8 @@ EXCEPTION = {"kind": "exception", "text": "NullReferenceException", "place": "Ro
 INSTANT = [{"kind": "penalty", "count": 900, "reward": -1, "length": 1, "last_reward": -1}]
 
 
-@functools.cache
 def fine_record():
-    return json.dumps(records_of(Roller())[-1])
+    return played(Roller)[-1]
 
 
 class Run:
@@ -45,7 +43,7 @@ class Run:
 
     def __init__(self):
         self.curves, self.settings, self.config = flat(), ppo(), None
-        self.record, self.later_record, self.resumed_at, self.has_failed = json.loads(fine_record()), None, None, False
+        self.record, self.later_record, self.resumed_at, self.has_failed = fine_record(), None, None, False
         self.sensor, self.histograms = self.record["sensors"][0], b""
 
     def write(self):
@@ -118,7 +116,7 @@ class Run:
         self.curves[REWARD] = noisy(line(0, -0.9, 32) + line(-0.9, -0.5, 28))
 
     def observations_change(self):
-        self.later_record = json.loads(fine_record()) | {"step": 55_000}
+        self.later_record = fine_record() | {"step": 55_000}
         self.sensor["std"][0], self.later_record["sensors"][0]["mean"][0] = 0.1, 4
 
     def elo_falls(self):
@@ -185,56 +183,65 @@ def verdict_on(*faults):
     return cli.behavior("r")["verdict"]
 
 
-# What the verdict leads with, words of its advice, and the faults. They go down the table, a pair for each step.
+USUAL_RATE = {"hyperparameters.learning_rate": 3e-4}
+USUAL_BONUS = {"hyperparameters.beta": 0.005}
+NORMALIZE = {"network_settings.normalize": True}
+NO_EDIT = {}
+# What the verdict leads with, its advice, and the faults. They go down the table, a pair for each step.
+# The advice is its edits of the config, or some of its words where only those tell a rule's cases apart.
 PAIRS = [
     (None, "launch failed", "failed no_updates"),
-    ("no-updates", "inference mode", "no_updates exception"),
-    ("game-errors", "Fix the exception", "exception rewards_stop"),
-    ("game-changed", "does differently", "rewards_stop instant_episodes"),
-    ("episodes-instant", "`OnEpisodeBegin`", "instant_episodes blank_camera"),
-    ("observation-constant", "Camera Sensor", "blank_camera hopeless_rate"),
-    ("update-size", "Raise `learning_rate`", "hopeless_rate huge_observations"),
-    ("observation-scale", "normalize", "huge_observations lesson_went_back"),
-    ("observation-scale", "normalize", "huge_observations no_episode_yet"),
+    ("no-updates", NO_EDIT, "no_updates exception"),
+    ("game-errors", NO_EDIT, "exception rewards_stop"),
+    ("game-changed", NO_EDIT, "rewards_stop instant_episodes"),
+    ("episodes-instant", NO_EDIT, "instant_episodes blank_camera"),
+    ("observation-constant", NO_EDIT, "blank_camera hopeless_rate"),
+    ("update-size", USUAL_RATE, "hopeless_rate huge_observations"),
+    ("observation-scale", NORMALIZE, "huge_observations lesson_went_back"),
+    ("observation-scale", NORMALIZE, "huge_observations no_episode_yet"),
     ("no-episodes", "not reached it yet", "no_episode_yet lesson_went_back"),
     ("reward-collapse", "at the resume", "fall_at_a_resume loss_explodes"),
-    ("value-loss-spike", "huge reward", "loss_explodes no_exploration"),
-    ("entropy-collapse", "stopped exploring", "no_exploration decline_that_mends"),
+    ("value-loss-spike", {"hyperparameters.learning_rate": 1e-4}, "loss_explodes no_exploration"),
+    ("entropy-collapse", USUAL_BONUS, "no_exploration decline_that_mends"),
     ("reward-collapse", "climbing back", "climbing_back observations_change"),
     ("reward-collapse", "observations changed", "fall observations_change"),
     ("reward-collapse", "observations changed", "fall observations_change extreme_bonus entropy_stuck"),
-    ("entropy-stuck", "Lower `beta`", "fall extreme_bonus entropy_stuck"),
+    ("entropy-stuck", USUAL_BONUS, "fall extreme_bonus entropy_stuck"),
     ("reward-collapse", "No model from before the fall", "fall high_bonus entropy_stuck"),
-    ("elo-falling", "last reward", "elo_falls high_bonus entropy_stuck"),
-    ("reward-flat", "Lower `learning_rate`", "unusual_rate high_bonus entropy_stuck"),
+    ("elo-falling", NO_EDIT, "elo_falls high_bonus entropy_stuck"),
+    ("reward-flat", USUAL_RATE, "unusual_rate high_bonus entropy_stuck"),
     ("intrinsic-dominates", "`strength`", "curiosity_drowns high_bonus"),
-    ("reward-flat", "Lower `beta`", "high_bonus few_updates"),
-    ("reward-flat", "Lower `beta`", "high_bonus lesson_needs_own_reward"),
+    ("reward-flat", USUAL_BONUS, "high_bonus few_updates"),
+    ("reward-flat", USUAL_BONUS, "high_bonus lesson_needs_own_reward"),
     ("lesson-stuck", "`measure: progress`", "lesson_needs_own_reward few_updates"),
     ("reward-flat", "only 5 updates", "few_updates large_observations"),
-    ("observation-scale", "normalize", "large_observations unpredictable_reward"),
-    ("observation-uninformative", "`CollectObservations`", "unpredictable_reward zeros"),
+    ("observation-scale", NORMALIZE, "large_observations unpredictable_reward"),
+    ("observation-uninformative", NO_EDIT, "unpredictable_reward zeros"),
     ("observation-constant", "Space Size", "zeros same_reward"),
     ("reward-flat", "same value", "same_reward"),
     ("reward-flat", "cause is unknown", "entropy_stuck"),
     ("reward-collapse", "cause is unknown", "decline entropy_stuck"),
-    ("entropy-stuck", "Lower `beta`", "did_better high_bonus entropy_stuck"),
+    ("entropy-stuck", USUAL_BONUS, "did_better high_bonus entropy_stuck"),
     (None, "mostly luck", "still_rising few_updates one_episode_a_summary"),
     (None, "still rising", "still_rising few_updates"),
     (None, "only 5 updates", "did_better few_updates"),
     (None, "did better", "did_better lessons_left"),
     (None, "lessons left", "learns lessons_left"),
     # A fact against a guess, further apart.
-    ("update-size", "Raise `learning_rate`", "hopeless_rate large_observations"),
+    ("update-size", USUAL_RATE, "hopeless_rate large_observations"),
     ("reward-flat", "only 5 updates", "few_updates zeros"),
     ("reward-collapse", "No model from before the fall", "fall zeros"),
 ]
 
 
-@pytest.mark.parametrize(("cause", "says", "faults"), PAIRS)
-def test_the_verdict_leads_with_the_more_telling_fault(cause, says, faults):
+@pytest.mark.parametrize(("cause", "advice", "faults"), PAIRS)
+def test_the_verdict_leads_with_the_more_telling_fault(cause, advice, faults):
     verdict = verdict_on(*faults.split())
-    assert (verdict["cause"], says in verdict["next_step"]) == (cause, True), verdict["next_step"]
+    assert verdict["cause"] == cause
+    if isinstance(advice, dict):
+        assert {change["key"]: change["to"] for change in verdict["changes"]} == advice
+    else:
+        assert advice in verdict["next_step"]
 
 
 @pytest.mark.parametrize("faults", ["learns high_bonus entropy_stuck", "learns few_updates one_episode_a_summary"])

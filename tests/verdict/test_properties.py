@@ -124,11 +124,11 @@ def test_no_verdict_disagrees_with_itself(curves, slide, rate, budgets, state, s
     said = " ".join([judged.verdict.next_step, *(f"{alert.message} {alert.advice}" for alert in alerts)])
     assert not (answers[0].answer == "too early" and "gone down" in answers[0].detail)
     assert not (answers[5].answer == "no" and "cause is unknown" in said)
-    assert "other warning" not in said
+    assert all(change["to"] != change["from"] for alert in alerts for change in alert.changes)
     for verb, old, new in re.findall(r"(?i)(raise|lower) `\w+` from (\S+) to about ([\d.e-]*\d)", said):
         assert (float(new) > float(old)) if verb.lower() == "raise" else (float(new) < float(old))
-    for named in re.findall(r"(?:follow from|Look at) (\w+-[\w-]+)", said):
-        assert named in {alert.rule for alert in alerts}
+    named = {alert.symptom_of for alert in alerts if alert.symptom_of} | set(re.findall(r"Look at (\w+-[\w-]+)", said))
+    assert named <= {alert.rule for alert in alerts}
     if any(gauge.name == "entropy" and gauge.remark == "falling" for gauge in snapshot_of(monitor, ()).gauges):
         assert "not decayed" not in said
         assert "entropy-rising" not in {alert.rule for alert in alerts}

@@ -106,7 +106,7 @@ def test_a_flat_run_is_given_time_early_in_a_long_budget_and_none_once_it_has_en
 def test_stuck_entropy_does_not_lead_a_flat_run():
     write_run("r", flat() | {ENTROPY: [1.4] * 60})
     verdict = cli.behavior("r")["verdict"]
-    assert (verdict["cause"], "beta" in verdict["next_step"]) == ("reward-flat", False)
+    assert (verdict["cause"], verdict["changes"]) == ("reward-flat", [])
 
 
 def test_a_threshold_is_suggested_between_untrained_play_and_what_is_held():
@@ -123,15 +123,17 @@ def test_elo_is_no_progress_between_unlike_behaviors_nor_for_a_policy_that_has_n
         write_run("two", flat() | {ELO: line(1200, end)}, behavior=name)
     done = cli.run("check", "two", "--json")
     firsts = [behavior["verdict"]["answers"][0] for behavior in done.json["runs"][0]["behaviors"]]
-    assert (done.code, [each["answer"] for each in firsts]) == (0, ["not applicable"] * 2)
-    assert all("ELO went from" in each["detail"] and "reward went from" in each["detail"] for each in firsts)
+    assert (done.code, [first["answer"] for first in firsts]) == (0, ["not applicable"] * 2)
+    assert all("ELO went from" in first["detail"] and "reward went from" in first["detail"] for first in firsts)
 
 
 @pytest.mark.parametrize("tail", [200, 60])
 def test_a_collapse_at_the_end_of_a_long_run_is_reported(tail):
     write_run("r", {REWARD: noisy(learning(5000)[:-tail] + [0.1] * tail)}, ppo(10**7))
-    assert cli.run("check", "r").code == 1
-    assert cli.warned("r") == ["reward-collapse"]
+    done = cli.run("check", "r", "--json")
+    (behavior,) = done.json["runs"][0]["behaviors"]
+    assert done.code == 1
+    assert [alert["rule"] for alert in behavior["alerts"] if alert["severity"] != "note"] == ["reward-collapse"]
 
 
 def test_a_users_rule_sees_every_short_breach_and_says_when_its_tag_is_misspelt():
@@ -139,8 +141,11 @@ def test_a_users_rule_sees_every_short_breach_and_says_when_its_tag_is_misspelt(
     Path("mla-watch.yaml").write_text(
         "rules: [{id: a, tag: Game/Crashes, above: 5}, {id: b, tag: Game/Crashs, above: 5}]"
     )
-    assert cli.warned("r").count("a") == 30
-    assert "Did you mean 'Game/Crashes'" in cli.alerts("r", rule="tag-missing")[0]["advice"]
+    alerts = cli.alerts("r")
+    assert [alert["rule"] for alert in alerts].count("a") == 30
+    (missing,) = [alert for alert in alerts if alert["rule"] == "tag-missing"]
+    assert (missing["severity"], missing["subject"]) == ("warning", "Game/Crashs")
+    assert "'Game/Crashes'" in missing["advice"]
 
 
 def test_a_curve_on_a_threshold_does_not_flap():
@@ -248,7 +253,7 @@ def test_a_short_slide_is_not_called_one_beside_too_early():
 
 def test_a_learning_rate_of_0_is_raised_to_the_usual_one():
     write_run("r", flat() | {"Policy/Learning Rate": [0] * 60}, ppo(tuning={"learning_rate": 0}))
-    assert "`learning_rate` from 0 to about 3e-4" in cli.behavior("r")["verdict"]["next_step"]
+    assert cli.behavior("r")["verdict"]["changes"] == [{"key": "hyperparameters.learning_rate", "from": 0, "to": 3e-4}]
 
 
 @pytest.mark.parametrize("entropy", [[1.42] * 30 + line(1.42, 1.414, 30), line(1.4, 1.6, 30) + line(1.6, 1.4, 30)])

@@ -5,15 +5,14 @@ from pathlib import Path
 
 import pytest
 
-from mla_watch.in_trainer.inspection.sample import SensorSpec
 from mla_watch.model.config.watch_config import WatchConfig
 from mla_watch.rules.project.running import with_lint
 from mla_watch.runs.records.launch import LaunchRecord, write_launch
 from mla_watch.runs.records.project import record_project, write_project_record
 from mla_watch.sources.project.reader import read_project
-from tests.rules.test_game import Jumping, Loitering, RareHugeReward
+from tests.rules.game.games import Jumping, Loitering, RareHugeReward
 from tests.support import cli
-from tests.support.inspection import Roller, records_of, write_inspected_run
+from tests.support.inspection import Roller, played, write_inspected_run
 from tests.support.logs import healthy, ppo
 from tests.support.rewards import PERIOD, tally_curves
 from tests.support.unity import UnityProject, agent_source
@@ -30,15 +29,11 @@ def ends(tag, amount):
     return on(tag, f"AddReward({amount}); EndEpisode();")
 
 
-@functools.cache
-def played(game, decisions=8100):
-    game = game()
-    game.sensors = (SensorSpec("VectorSensor_size4", (4,)),)
-    return records_of(game, decisions)
-
-
 def run(records, curves=None, step=None, events=(), members="", fields="", more=None):
     """With a project if it has a `step`, which is on line 12. The rest is on line 5."""
+    for record in records:
+        # The name that Unity gives it, by which it is matched to the project's agent.
+        record["sensors"][0]["name"] = "VectorSensor_size4"
     write_inspected_run("r", curves or healthy(), records, behavior="Car")
     Path("results/r/mla_watch").mkdir()
     config = {"behaviors": {"Car": ppo()}} | (more or {})
@@ -50,10 +45,10 @@ def run(records, curves=None, step=None, events=(), members="", fields="", more=
         write_project_record(Path("results/r"), record_project(with_lint(read_project(Path("Game")), True), 1.5))
 
 
-def said(rule):
-    behavior = cli.behavior("r")
+def said(rule, behavior=None):
+    behavior = behavior or cli.behavior("r")
     assert not behavior["failed_rules"]
-    return [each for each in behavior["alerts"] if each["rule"] == rule and each["resolved_step"] is None]
+    return [alert for alert in behavior["alerts"] if alert["rule"] == rule and alert["resolved_step"] is None]
 
 
 def advice(rule):
@@ -155,20 +150,29 @@ def parking(goal, grass, size=-2):
     return tally_curves(game, summaries=30)[0]
 
 
+@functools.cache
+def drowned():
+    return parking(lambda _: 0.001, lambda _: 0.15)
+
+
+@functools.cache
+def given_up():
+    return parking(lambda at: 0.008 if at < 8 else 0.001, lambda at: 0.15 if at < 8 else 0.06, -8)
+
+
 ENDINGS = [ends("Goal", "1f"), ends("Wall", "-1f")]
 GRASS = "void Update() { if (isOnGrass) AddReward(-2f); }"
 
 
 def test_a_source_that_drowns_the_goal_is_a_suspect():
-    run(played(Roller), parking(lambda _: 0.001, lambda _: 0.15), "", ENDINGS, GRASS)
+    run(played(Roller), drowned(), "", ENDINGS, GRASS)
     (alert,) = said("reward-drowned")
     assert (alert["severity"], alert["evidence"], alert["location"]["line"]) == ("note", "suspected", 5)
     assert f"change the reward at {SCRIPT}:5 from -2 to about -0.0" in alert["advice"]
 
 
 def test_a_rare_success_is_not_rounded_to_none():
-    curves = parking(lambda _: 0.001, lambda _: 0.15)
-    curves["Watch/Ending/+1"] = [0.003] * 30
+    curves = drowned() | {"Watch/Ending/+1": [0.003] * 30}
     run(played(Roller), curves, "", ENDINGS, GRASS)
     (alert,) = said("reward-drowned")
     assert "<1% of episodes reach it" in alert["message"]
@@ -176,11 +180,11 @@ def test_a_rare_success_is_not_rounded_to_none():
 
 @pytest.mark.parametrize(("game", "cause"), [(Roller, "reward-drowned"), (AllLarge, "reward-range")])
 def test_it_is_certain_once_the_goal_is_given_up_for_it(game, cause):
-    curves = parking(lambda at: 0.008 if at < 8 else 0.001, lambda at: 0.15 if at < 8 else 0.06, -8)
-    run(played(game), curves, "", ENDINGS, GRASS.replace("-2f", "-8f"))
-    (alert,) = said("reward-drowned")
+    run(played(game), given_up(), "", ENDINGS, GRASS.replace("-2f", "-8f"))
+    behavior = cli.behavior("r")
+    (alert,) = said("reward-drowned", behavior)
     assert (alert["severity"], alert["evidence"]) == ("warning", "certain")
-    assert (cli.behavior("r")["verdict"]["cause"], len(said("project-update"))) == (cause, 1)
+    assert (behavior["verdict"]["cause"], len(said("project-update", behavior))) == (cause, 1)
 
 
 @pytest.mark.parametrize(
@@ -259,9 +263,9 @@ def test_a_goal_that_a_computed_reward_hides_has_no_rate_and_is_not_called_misse
         elif roll > 0.998:
             episode.end("Wall")
 
-    curves = healthy() | tally_curves(game, summaries=60)[0]
+    curves = healthy(30) | tally_curves(game, summaries=30)[0]
     run(played(Roller), curves, "AddReward(transform.position.x);", [ends("Goal", "1f"), on("Wall", "EndEpisode();")])
     behavior = cli.behavior("r")
     assert behavior["success_rate"] == (None if is_hidden else pytest.approx(0.9, abs=0.1))
     assert ("no success rate" in cli.run("check", "r").out) == is_hidden
-    assert said("reward-drowned") + said("reward-never-given") == []
+    assert said("reward-drowned", behavior) + said("reward-never-given", behavior) == []

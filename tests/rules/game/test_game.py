@@ -2,278 +2,58 @@
 
 import re
 
-import numpy as np
 import pytest
 
-from mla_watch.in_trainer.inspection.sample import SensorSpec
 from mla_watch.rules.catalog import all_rules
 from mla_watch.rules.context import RuleContext
 from mla_watch.rules.rule import Question
+from tests.rules.game.games import (
+    BlankCamera,
+    Camera,
+    Drifting,
+    EmptyGrid,
+    EpisodesStop,
+    FlagNotReset,
+    Frozen,
+    FrozenStack,
+    GoalStopsPaying,
+    Grouped,
+    Homing,
+    IrrelevantBuffer,
+    Jumping,
+    LearnsToAvoid,
+    Loitering,
+    Noise,
+    NoisyRewards,
+    NoReset,
+    NoReward,
+    NoTags,
+    NoTarget,
+    OneActionUnused,
+    OneMove,
+    OnlyTheGoalEnds,
+    Padded,
+    PartsOfSteps,
+    RareFive,
+    RareHugeReward,
+    Rays,
+    RewardsStop,
+    RunsAway,
+    Stacked,
+    Stuck,
+    TagsOutOfReach,
+    WorldCoordinates,
+)
 from tests.support import cli
-from tests.support.inspection import Roller, records_of, write_inspected_run
+from tests.support.inspection import Roller, played, write_inspected_run
 from tests.support.logs import ENTROPY, REWARD, flat, healthy, line, ppo, write_run
 
 PADDED = {"kind": "padded", "text": "Fewer observations", "made": 4, "expected": 6, "count": 900}
 
 
-class Padded(Roller):
-    sensors = (SensorSpec("Vector", (6,)),)
-
-    def observe(self):
-        return [np.concatenate([self.place, self.target, [0, 0]])]
-
-
-class Frozen(Roller):
-    def observe(self):
-        return [np.concatenate([[0, 0], self.target])]
-
-
-class BlankCamera(Roller):
-    sensors = (SensorSpec("Camera", (3, 20, 20)),)
-
-    def observe(self):
-        return [np.zeros((3, 20, 20))]
-
-
-class Camera(BlankCamera):
-    def observe(self):
-        picture = np.zeros((3, 20, 20))
-        for channel, place in enumerate((self.place, self.target)):
-            picture[channel][tuple((10 + 8 * place).clip(0, 19).astype(int))] = 1
-        return [picture]
-
-
-class WorldCoordinates(Roller):
-    def observe(self):
-        return [300 + 50 * super().observe()[0]]
-
-
-class Noise(Roller):
-    def observe(self):
-        return [self.rng.uniform(-1, 1, 4)]
-
-
-class NoTarget(Roller):
-    sensors = (SensorSpec("Vector", (2,)),)
-
-    def reset(self):
-        super().reset()
-        self.shift = self.rng.uniform(-2, 2, 2)
-
-    def observe(self):
-        return [self.place + self.shift]
-
-
-class Drifting(Roller):
-    def move(self, action):
-        super().move(self.rng.normal(size=2).clip(-1, 1))
-
-
-class OneActionUnused(Roller):
-    def move(self, action):
-        super().move(np.array([action[0], self.rng.normal()]))
-
-
-class Stuck(Roller):
-    def act(self, step):
-        return np.array([1.0, self.rng.normal()])
-
-
-class NoReward(Roller):
-    max_step = 10
-
-    def outcome(self):
-        return 0, False
-
-
-class RareHugeReward(Roller):
-    def outcome(self):
-        reward, is_ended = super().outcome()
-        return 2000 if is_ended else reward, is_ended
-
-
-class NoReset(Roller):
-    def outcome(self):
-        return -1, True
-
-
-class OneMove(Roller):
-    def outcome(self):
-        return float(self.place[0] * self.target[0] > 0), True
-
-
-class Homing(Roller):
-    """It learns to go straight to the target."""
-
-    def act(self, step):
-        return (super().act(step) + (step >= 5000) * 5 * (self.target - self.place)).clip(-1, 1)
-
-
-class OnlyTheGoalEnds(Homing):
-    def outcome(self):
-        return -0.1, super().outcome()[1]
-
-
-class NoisyRewards(Homing):
-    """From some step on, noise hides the reward for the goal."""
-
-    max_step = 25
-
-    def act(self, step):
-        self.noise = 0.5 * (step >= 9000)
-        return super().act(step)
-
-    def outcome(self):
-        reward, is_ended = super().outcome()
-        return reward + self.rng.normal(0, self.noise), is_ended
-
-
-class Jumping(Roller):
-    """It learns to leave the platform."""
-
-    step_reward = -0.1
-
-    def act(self, step):
-        return super().act(step) if step < 5000 else (-np.sign(self.target) + self.rng.normal(size=2) / 3)
-
-    def outcome(self):
-        return (-0.3, True) if abs(self.place).max() > 1 else super().outcome()
-
-
-class Loitering(Roller):
-    step_reward = 0.1
-
-    def act(self, step):
-        return super().act(step) / (1 if step < 5000 else 20)
-
-
-class Grouped(Roller):
-    group_reward = 0.01
-
-
-class Stacked(Roller):
-    """As in Unity, the stack begins each episode as zeros."""
-
-    sensors = (SensorSpec("StackingSensor_size3_VectorSensor_size4", (12,)),)
-
-    def reset(self):
-        super().reset()
-        self.frames = np.zeros(12)
-
-    def observe(self):
-        self.frames = np.concatenate([self.frames[4:], super().observe()[0]])
-        return [self.frames]
-
-
-class FrozenStack(Stacked, Frozen):
-    pass
-
-
-class Rays(Roller):
-    """Three rays and two tags, beside the Vector Sensor of size 1 that Unity gives such an agent."""
-
-    sensors = (SensorSpec("Eyes", (12,)), SensorSpec("VectorSensor_size1", (1,)))
-    tag = (1, 0)
-
-    def observe(self):
-        gaps = (self.target - self.place) @ [[1, 0, -1], [0, 1, 0]]
-        return [np.ravel([[*self.tag, 0, gap] if 0 < gap < 1 else [0, 0, 1, 1] for gap in gaps]), np.zeros(1)]
-
-
-class NoTags(Rays):
-    tag = (0, 0)
-
-
-class TagsOutOfReach(NoTags):
-    def outcome(self):
-        return self.step_reward, False
-
-
-class EmptyGrid(Roller):
-    sensors = (SensorSpec("Map-OneHot", (3, 8, 8)), *Roller.sensors)
-
-    def observe(self):
-        return [np.zeros((3, 8, 8)), *super().observe()]
-
-
-class IrrelevantBuffer(Roller):
-    sensors = (SensorSpec("BufferSensor", (14, 4)), *Roller.sensors)
-
-    def observe(self):
-        return [self.rng.normal(size=(14, 4)), *super().observe()]
-
-
-class PartsOfSteps(Roller):
-    """Nothing but the cost of time, of which the last decision has a part."""
-
-    def reset(self):
-        super().reset()
-        self.age = 0
-
-    def outcome(self):
-        self.age += 1
-        return self.step_reward * (0.4 if self.age == self.max_step else 1), False
-
-
-class FlagNotReset(Roller):
-    max_step, goals = 200, 0
-
-    def outcome(self):
-        self.goals += super().outcome()[1]
-        return (5, True) if self.goals > 5 else super().outcome()
-
-
-class RareFive(Roller):
-    def outcome(self):
-        reward, is_ended = super().outcome()
-        return 5 if is_ended else reward, is_ended
-
-
-class Changing(Roller):
-    step = 0
-
-    def act(self, step):
-        self.step += 1
-        return super().act(step)
-
-    @property
-    def has_changed(self):
-        return self.step > 9000
-
-
-class RewardsStop(Changing):
-    def outcome(self):
-        reward, is_ended = super().outcome()
-        return 0 if self.has_changed else reward, is_ended
-
-
-class GoalStopsPaying(Changing):
-    def outcome(self):
-        reward, is_ended = super().outcome()
-        return self.step_reward if self.has_changed else reward, is_ended
-
-
-class EpisodesStop(Changing):
-    def outcome(self):
-        self.max_step = 0 if self.has_changed else 40
-        return super().outcome()[0], super().outcome()[1] and not self.has_changed
-
-
-class RunsAway(Changing):
-    def observe(self):
-        return [super().observe()[0] + [0, 5000 * self.has_changed, 0, 0]]
-
-
-class LearnsToAvoid(Changing):
-    """Its only reward is a penalty, which it gets ever more rarely, and then never."""
-
-    def outcome(self):
-        return -float(self.rng.random() < 0.5 * 0.999**self.step), False
-
-
 def on_game(game, curves=None, decisions=8100, settings=None, teams=None, **record):
     """All that was ever said of the game on the console, but for harmless notes."""
-    records = [each | record for each in records_of(game(), decisions, teams)]
+    records = [look | record for look in played(game, decisions, teams)]
     write_inspected_run("r", curves or healthy(), records, settings)
     alerts = [alert for alert in cli.alerts("r") if all_rules()[alert["rule"]].question is Question.GAME]
     return [a for a in alerts if a["severity"] != "note" or (a["evidence"] == "suspected" and not a["is_quiet"])]
@@ -385,7 +165,7 @@ def test_a_game_that_never_pays_is_a_suspect_before_reward_has_had_its_chance():
 
 
 def test_a_near_miss_is_unknown():
-    (*_, last) = records_of(Drifting())
+    (*_, last) = played(Drifting)
     last["actions"][0]["effect"] = 0.97
     write_inspected_run("r", flat(), [last])
     assert cli.alerts("r", rule="action-no-effect") == []
@@ -401,9 +181,9 @@ def test_a_penalty_is_one_however_large_the_rewards_on_the_way():
             return (-1, True) if super().outcome()[1] else (float(self.rng.random() < 0.1), False)
 
     on_game(Shooter)
-    write_inspected_run("old", healthy(), [each | {"tally": None} for each in records_of(Shooter())])
+    write_inspected_run("old", healthy(), [look | {"tally": None} for look in played(Shooter)])
     assert "penalty" in cli.behavior("old")["verdict"]["answers"][5]["detail"]
-    assert -1 in [each["reward"] for each in cli.behavior("r")["endings"]]
+    assert -1 in [ending["reward"] for ending in cli.behavior("r")["endings"]]
 
 
 def test_what_follows_a_change_of_the_game_is_its_symptom_and_reward_is_not_going_up():
@@ -417,7 +197,7 @@ def test_what_follows_a_change_of_the_game_is_its_symptom_and_reward_is_not_goin
 
 @pytest.mark.parametrize(("auc", "stays"), [(0.77, True), (0.95, False)])
 def test_only_a_clear_prediction_ends_the_suspicion_of_noise(auc, stays):
-    *earlier, last = records_of(Noise())
+    *earlier, last = played(Noise)
     write_inspected_run("r", healthy(), [*earlier, last | {"reward_auc": auc}])
     (alert,) = cli.alerts("r", rule="observation-uninformative")
     assert (alert["resolved_step"] is None) == stays
@@ -457,7 +237,7 @@ def test_the_size_of_updates_justifies_advice_on_the_learning_rate(kl, rate, cur
     curves = curves | {"Watch/Approx KL": [kl] * 60, ENTROPY: healthy()[ENTROPY]}
     write_run("r", curves, ppo(tuning={"learning_rate": rate}))
     warnings = [alert for alert in cli.alerts("r", rule="update-size") if alert["severity"] == "warning"]
-    assert [alert["changes"][0]["to"] for alert in warnings] == [to] * bool(to)
+    assert [alert["changes"][0]["to"] for alert in warnings] == ([to] if to else [])
 
 
 def test_what_too_large_updates_cause_is_listed_under_them_and_is_no_fault_of_the_game():
@@ -476,7 +256,7 @@ def test_an_extreme_bonus_is_named_even_where_entropy_falls_a_little(beta, keys)
 
 
 def test_frozen_observations_do_not_make_the_actions_suspects():
-    write_inspected_run("r", flat(), records_of(Frozen(), 9000))
+    write_inspected_run("r", flat(), played(Frozen))
     assert cli.alerts("r", rule="action-no-effect") == []
     (constant,) = cli.alerts("r", rule="observation-constant")
     assert constant["message"].endswith("so the agent sees only how the episode began.")

@@ -43,8 +43,9 @@ NO_EXPLORATION = [1.4, 0.5] + [0.01] * 58
 DIP = noisy(learning()[:30] + line(0.1, 0.9, 30))
 
 
-def case(rule, severity, curves, *flags, settings=None, config=None, says=""):
-    return pytest.param(rule, severity, curves, flags, settings, config, says, id=f"{rule}:{severity}")
+def case(rule, severity, curves, *flags, settings=None, config=None, says="", edit=None):
+    """`edit` is the key, the old value and the new one that it advises. `says` is for what only its words carry."""
+    return pytest.param(rule, severity, curves, flags, settings, config, says, edit, id=f"{rule}:{severity}")
 
 
 CASES = [
@@ -59,7 +60,7 @@ CASES = [
         "warning",
         flat(),
         settings=ppo(max_steps=10**9, tuning={"learning_rate": 1e-7}),
-        says="Raise `learning_rate` from 1e-7 to about 3e-4",
+        edit=("hyperparameters.learning_rate", 1e-07, 0.0003),
     ),
     case("reward-flat", "warning", flat() | {ELO: noisy([1200] * 60, 2)}, says="ELO"),
     case("reward-flat", "note", flat(), settings=ppo(init_path="old/checkpoint.pt"), says="trained model"),
@@ -67,7 +68,7 @@ CASES = [
     case("reward-flat", None, healthy(10), settings=ppo(max_steps=10_000)),
     case("reward-flat", None, flat() | {GROUP: noisy(learning())}),
     case("reward-flat", None, flat() | {ELO: line(1200, 1600)}),
-    case("reward-collapse", "warning", collapsed(), says="lower `learning_rate` from 3e-4 to about 1e-4"),
+    case("reward-collapse", "warning", collapsed(), edit=("hyperparameters.learning_rate", 0.0003, 0.0001)),
     case("reward-collapse", "warning", collapsed(12), settings=ppo(max_steps=12_000)),
     case("reward-collapse", "warning", healthy() | {GROUP: collapsed()[REWARD]}, says="Group reward"),
     case("reward-collapse", None, healthy() | {REWARD: DIP, LESSON: [0] * 30 + [1] * 30}),
@@ -79,7 +80,7 @@ CASES = [
         "warning",
         flat() | {OWN: [0.1] * 60, CURIOUS: [5] * 60},
         settings=ppo(reward_signals={"extrinsic": {"strength": 1}, "curiosity": {"strength": 1}}),
-        says="from 1 to about 0.02",
+        edit=("reward_signals.curiosity.strength", 1, 0.02),
     ),
     case("intrinsic-dominates", None, healthy() | {OWN: learning(), CURIOUS: [5] * 60}),
     case("value-loss-shape", "warning", healthy() | {VALUE_LOSS: GROWING}),
@@ -95,10 +96,14 @@ CASES = [
     case("entropy-rising", "note", healthy() | {ENTROPY: line(-0.5, -0.2)}),
     case("entropy-rising", None, flat()),
     case(
-        "entropy-collapse", "warning", flat() | {ENTROPY: NO_EXPLORATION}, says="aise `beta` from 0.001 to about 0.005"
+        "entropy-collapse", "warning", flat() | {ENTROPY: NO_EXPLORATION}, edit=("hyperparameters.beta", 0.001, 0.005)
     ),
     case(
-        "entropy-collapse", "warning", flat() | {ENTROPY: NO_EXPLORATION}, settings=SAC, says="`init_entcoef` from 0.01"
+        "entropy-collapse",
+        "warning",
+        flat() | {ENTROPY: NO_EXPLORATION},
+        settings=SAC,
+        edit=("hyperparameters.init_entcoef", 0.01, 0.03),
     ),
     case("entropy-collapse", None, healthy() | {ENTROPY: learning(60, 1.4, 0.01)}),
     case(
@@ -152,7 +157,7 @@ CASES = [
         "warning",
         flat() | {VALUE_LOSS: []},
         settings=ppo(tuning={"batch_size": 4096}),
-        says="`batch_size` (4096)",
+        edit=("hyperparameters.batch_size", 4096, 250),
     ),
     case("no-updates", None, flat(25) | {VALUE_LOSS: []}, settings=ppo(10**6, tuning={"buffer_size": 20_000})),
     case("non-finite", "critical", healthy() | {VALUE_LOSS: [0.1] * 59 + [math.nan]}),
@@ -169,9 +174,20 @@ CASES = [
     ),
     case("tag-missing", "warning", healthy() | {VALUE_LOSS: [0.1] * 20}, settings=ppo(10**6), says="step 20,000"),
     case("tag-missing", None, healthy() | {VALUE_LOSS: [0.1, *[None] * 11] * 5}, settings=ppo(10**6)),
-    case("entropy-stuck", "warning", flat() | {ENTROPY: [1.4] * 60}, settings=ppo(tuning={"beta": 0.5}), says="`beta`"),
+    case(
+        "entropy-stuck",
+        "warning",
+        flat() | {ENTROPY: [1.4] * 60},
+        settings=ppo(tuning={"beta": 0.5}),
+        edit=("hyperparameters.beta", 0.5, 0.005),
+    ),
     case("entropy-stuck", None, flat() | {ENTROPY: [0.001] * 60}),
-    case("entropy-collapse", "warning", flat() | {ENTROPY: [0.001] * 60}, says="`normalize: true`"),
+    case(
+        "entropy-collapse",
+        "warning",
+        flat() | {ENTROPY: [0.001] * 60},
+        edit=("network_settings.normalize", False, True),
+    ),
     case("entropy-rising", "note", healthy() | {ENTROPY: [1.3, 0.8, *line(0.4, 1.1, 58)]}, says="back up"),
     case("reward-range", "note", healthy(top=30), says="Many runs learn well"),
     case(
@@ -182,7 +198,7 @@ CASES = [
     ),
     case("reward-flat", "warning", flat() | {LESSON: STAIRS}, says="in this lesson"),
     case("reward-flat", "note", healthy() | {LESSON: STAIRS}, says="earlier lessons"),
-    case("reward-flat", "warning", flat() | {VALUE_LOSS: [*[None] * 14, 1] * 4}, says="Raise `max_steps`"),
+    case("reward-flat", "warning", flat() | {VALUE_LOSS: [*[None] * 14, 1] * 4}, edit=("max_steps", 60000, 120000)),
     case("reward-flat", None, healthy() | {REWARD: noisy(line(-2, -89), 2)}),
     case("reward-collapse", "warning", healthy() | {REWARD: noisy(line(-2, -89), 2)}, says="at the start"),
     case("lesson-stuck", "warning", flat() | {LESSON: [0] * 60}, config=curriculum(0.8), says="has not learned"),
@@ -205,15 +221,18 @@ CASES = [
 ]
 
 
-@pytest.mark.parametrize(("rule", "severity", "curves", "flags", "settings", "config", "says"), CASES)
-def test_rule(rule, severity, curves, flags, settings, config, says):
+@pytest.mark.parametrize(("rule", "severity", "curves", "flags", "settings", "config", "says", "edit"), CASES)
+def test_rule(rule, severity, curves, flags, settings, config, says, edit):
     write_run("r", curves, settings, config=config)
     alerts = cli.alerts("r", *flags, rule=rule)
     if severity is None:
         assert alerts == []
     else:
         assert (alerts[-1]["severity"], alerts[-1]["resolved_step"]) == (severity, None)
-        assert says in f"{alerts[-1]['message']} {alerts[-1]['advice']}"
+        if says:
+            assert says in f"{alerts[-1]['message']} {alerts[-1]['advice']}"
+        if edit:
+            assert [(change["key"], change["from"], change["to"]) for change in alerts[-1]["changes"]] == [edit]
 
 
 def test_every_rule_on_curves_has_both_kinds_of_case():
