@@ -1,7 +1,8 @@
 """Whether a lack of progress is harm. Several rules warn only then."""
 
-from mla_watch.measures.behavior_curves import FEW_UPDATES, BehaviorCurves
+from mla_watch.measures.behavior_curves import BehaviorCurves
 from mla_watch.measures.progress import SURE_GAIN, Trend
+from mla_watch.measures.updates import FEW_UPDATES
 from mla_watch.model.logs.metrics import Metric
 
 from .context import FAIR_SHARE, RuleContext

@@ -26,10 +26,6 @@ class TriedBehavior:
     # Warnings first.
     findings: tuple[Finding, ...]
 
-    @property
-    def problems(self) -> tuple[Finding, ...]:  # OLD -> findings
-        return self.findings
-
 
 @dataclass(frozen=True)
 class Playtest:

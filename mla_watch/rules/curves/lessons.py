@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mla_watch.measures.behavior_curves import UNNAMED, CurriculumState
+from mla_watch.measures.curricula import UNNAMED, CurriculumState
 from mla_watch.measures.curves import Curve, level, noise
 from mla_watch.measures.progress import LEAST_POINTS, measure
 from mla_watch.model.config.behavior import Lesson

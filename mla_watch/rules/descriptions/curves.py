@@ -1,9 +1,9 @@
 """The curves of a run, as they read in a sentence."""
 
-from mla_watch.measures.behavior_curves import BehaviorCurves, CurriculumState
+from mla_watch.measures.behavior_curves import BehaviorCurves
+from mla_watch.measures.curricula import CurriculumState
 from mla_watch.measures.progress import Progress, Trend
 from mla_watch.measures.shapes import EntropyShape, LossShape
-from mla_watch.model.logs.metrics import Metric
 from mla_watch.model.wording import number, plural
 
 
@@ -58,7 +58,7 @@ def describe_length(curves: BehaviorCurves, towards: Progress, against: Progress
         words += f" to {number(abs(shown.peak))} and back"
     words += f" to {number(now)}"
     if shown.improved:
-        resume_step = curves.resume_between(curves.fair_curve(Metric.LENGTH).since(curves.lesson_start), start, now)
+        resume_step = curves.resume_between(curves.lesson_lengths, start, now)
         if resume_step:
             words += f", at the resume at step {resume_step:,}"
     return words
