@@ -14,17 +14,20 @@ def odd_game(oddity):
 
 
 def ray_game():
-    return _build("rays", f"sys.path.append({in_trainer.__path__[0]!r})\nrunpy.run_path({str(HERE / 'ray_game.py')!r})")
+    return _build_on_client("rays", "ray_game.py")
 
 
 def visitor_game():
-    script = HERE / "visitor_game.py"
-    return _build("visitor", f"sys.path.append({in_trainer.__path__[0]!r})\nrunpy.run_path({str(script)!r})")
+    return _build_on_client("visitor", "visitor_game.py")
 
 
 def trial_game():
-    script = HERE / "trial_game.py"
-    return _build("trial", f"sys.path.append({in_trainer.__path__[0]!r})\nrunpy.run_path({str(script)!r})")
+    return _build_on_client("trial", "trial_game.py")
+
+
+def _build_on_client(name, script):
+    """A game of its own, which needs the practice game's client on its path."""
+    return _build(name, f"sys.path.append({in_trainer.__path__[0]!r})\nrunpy.run_path({str(HERE / script)!r})")
 
 
 def _build(name, code):
