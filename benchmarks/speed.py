@@ -1,11 +1,12 @@
 """Measures mla-watch beside its peers, in one go. Linux and macOS.
 
-python benchmarks/speed.py [--logs FOLDER] [--check FOLDER]
+python benchmarks/speed.py [--logs FOLDER] [--check FOLDER] [--only PART]
 
 Both folders hold real logs. Without them, logs are generated.
 """
 
 import argparse
+import compileall
 import json
 import logging
 import math
@@ -22,7 +23,9 @@ from pathlib import Path
 
 from tensorboard.backend.event_processing.event_accumulator import STORE_EVERYTHING_SIZE_GUIDANCE, EventAccumulator
 from tensorboard.compat.proto.event_pb2 import Event
+from tensorboard_data_server import server_binary
 
+import mla_watch
 from mla_watch.runs.layout import discover
 from mla_watch.sources.logs.history import History
 from mla_watch.sources.logs.records import masked_crc
@@ -31,7 +34,16 @@ from mla_watch.sources.logs.tail import FolderTail
 MLA_WATCH = [sys.executable, "-m", "mla_watch"]
 
 
+def scalar_record(tag: str, step: int, wall_time: float, value: float) -> bytes:
+    """One point as it stands in an event file."""
+    summary = {"value": [{"tag": tag, "simple_value": value}]}
+    payload = Event(wall_time=wall_time, step=step, summary=summary).SerializeToString()
+    length = struct.pack("<Q", len(payload))
+    return length + struct.pack("<I", masked_crc(length)) + payload + struct.pack("<I", masked_crc(payload))
+
+
 def write_run(folder: Path, summaries: int, seed: int = 0) -> Path:
+    """Writes the log of a run that learns well."""
     rng = random.Random(seed)
     (folder / "Agent").mkdir(parents=True)
     (folder / "run_logs").mkdir()
@@ -47,12 +59,7 @@ def write_run(folder: Path, summaries: int, seed: int = 0) -> Path:
                 "Losses/Value Loss": 0.1 * (1.1 - learned),
             }
             for tag, value in values.items():
-                summary = {"value": [{"tag": tag, "simple_value": value}]}
-                payload = Event(wall_time=1e9 + index, step=1000 * index, summary=summary).SerializeToString()
-                header = struct.pack("<Q", len(payload))
-                file.write(
-                    header + struct.pack("<I", masked_crc(header)) + payload + struct.pack("<I", masked_crc(payload))
-                )
+                file.write(scalar_record(tag, step=1000 * index, wall_time=1e9 + index, value=value))
     return folder
 
 
@@ -61,6 +68,7 @@ def folders_of(top: Path) -> list[Path]:
 
 
 def best_of(repeats: int, work: Callable[[], object]) -> float:
+    """The seconds that the quickest of some tries took."""
     times = []
     for _ in range(repeats):
         began = time.perf_counter()
@@ -83,8 +91,6 @@ def read_accumulator(folders: list[Path]) -> None:
 
 def read_rust(top: Path) -> None:
     """Until TensorBoard's data server says that it has loaded everything once."""
-    from tensorboard_data_server import server_binary
-
     command = [server_binary(), f"--logdir={top}", "--host=127.0.0.1", "--port=0", "--reload=once", "--checksum", "-v"]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as server:
         finished = any(b"Finished load cycle" in line for line in server.stderr)
@@ -106,8 +112,47 @@ def process(*arguments: object) -> tuple[float, float]:
     return seconds, peak / (1e6 if sys.platform == "darwin" else 1e3)
 
 
-def scaling(name: str, small: Path, large: Path) -> None:
-    (before, _), (after, megabytes) = process("check", small, "--json"), process("check", large, "--json")
+def time_reading(logs: Path) -> None:
+    """Reading the logs, and listing them with `runs`."""
+    folders = folders_of(logs)
+    ours = best_of(2, lambda: read_ours(folders))
+    theirs = best_of(1, lambda: read_accumulator(folders))
+    rust = best_of(2, lambda: read_rust(logs))
+    print(
+        f"Reading: {ours:.2f} s; EventAccumulator {theirs:.2f} s, {theirs / ours:.1f} times that; "
+        f"Rust loader {rust:.2f} s"
+    )
+    first, _ = process("runs", logs)
+    second, _ = process("runs", logs)
+    print(f"runs: {first:.2f} s, then {second:.2f} s; EventAccumulator takes {theirs / second:.1f} times that")
+
+
+def time_check(logs: Path) -> None:
+    """The whole process of `check`, against TensorBoard only loading the same logs."""
+    ours = min(process("check", logs)[0] for _ in range(3))
+    theirs = best_of(2, lambda: read_accumulator(folders_of(logs)))
+    print(
+        f"check, whole process: {ours:.2f} s; EventAccumulator loading {theirs:.2f} s, {theirs / ours:.1f} times that"
+    )
+
+
+def time_help() -> None:
+    ours = statistics.median(process("--help")[0] for _ in range(7))
+    bare = best_of(7, lambda: subprocess.run([sys.executable, "-c", "import typer"]))
+    print(f"--help: {ours:.2f} s; importing typer alone {bare:.2f} s", flush=True)
+
+
+def time_scaling(long_run: Path, scratch: Path) -> None:
+    """How `check` grows with the length of a run, and with the number of runs."""
+    compare_sizes("25,000 to 250,000 summaries", long_run, write_run(scratch / "longer", 250_000))
+    for index in range(1000):
+        write_run(scratch / "runs" / f"hundred{index // 100}" / f"run{index}", summaries=50, seed=index)
+    compare_sizes("100 to 1,000 runs of 50 summaries", scratch / "runs/hundred0", scratch / "runs")
+
+
+def compare_sizes(name: str, small: Path, large: Path) -> None:
+    before, _ = process("check", small, "--json")
+    after, megabytes = process("check", large, "--json")
     print(f"{name}: {before:.2f} s to {after:.2f} s, {after / before:.1f} times; {megabytes:.0f} MB", flush=True)
 
 
@@ -115,41 +160,23 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--logs", type=Path, help="logs to read")
     parser.add_argument("--check", type=Path, help="logs to check")
+    parser.add_argument("--only", choices=("reading", "check", "help", "scaling"), help="one of the measurements")
     options = parser.parse_args()
     logging.disable(logging.WARNING)
+    # As an installation does. With PYTHONDONTWRITEBYTECODE set, every process would compile the package anew.
+    compileall.compile_dir(Path(mla_watch.__file__).parent, quiet=1)
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
-        long_run = write_run(scratch / "long", 25_000)
-        folders = folders_of(options.logs or long_run)
-        ours, theirs = best_of(2, lambda: read_ours(folders)), best_of(1, lambda: read_accumulator(folders))
-        rust = best_of(2, lambda: read_rust(options.logs or long_run))
-        print(
-            f"Reading: {ours:.2f} s; EventAccumulator {theirs:.2f} s, {theirs / ours:.1f} times that; Rust loader "
-            f"{rust:.2f} s"
-        )
-
         os.environ["MLA_WATCH_CACHE"] = str(scratch / "cache")
-        first, second = (process("runs", options.logs or long_run)[0] for _ in range(2))
-        print(f"runs: {first:.2f} s, then {second:.2f} s; EventAccumulator takes {theirs / second:.1f} times that")
-
-        checked = options.check or long_run
-        ours, theirs = (
-            min(process("check", checked)[0] for _ in range(3)),
-            best_of(2, lambda: read_accumulator(folders_of(checked))),
-        )
-        print(
-            f"check, whole process: {ours:.2f} s; EventAccumulator loading {theirs:.2f} s, "
-            f"{theirs / ours:.1f} times that"
-        )
-
-        helps = statistics.median(process("--help")[0] for _ in range(7))
-        bare = best_of(7, lambda: subprocess.run([sys.executable, "-c", "import typer"]))
-        print(f"--help: {helps:.2f} s; importing typer alone {bare:.2f} s", flush=True)
-
-        scaling("25,000 to 250,000 summaries", long_run, write_run(scratch / "longer", 250_000))
-        for index in range(1000):
-            write_run(scratch / "runs" / f"hundred{index // 100}" / f"run{index}", 50, index)
-        scaling("100 to 1,000 runs of 50 summaries", scratch / "runs/hundred0", scratch / "runs")
+        long_run = write_run(scratch / "long", 25_000)
+        if options.only in (None, "reading"):
+            time_reading(options.logs or long_run)
+        if options.only in (None, "check"):
+            time_check(options.check or long_run)
+        if options.only in (None, "help"):
+            time_help()
+        if options.only in (None, "scaling"):
+            time_scaling(long_run, scratch)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,9 @@
 """Whatever the files hold and wherever they are: an answer or a clear error, and never a traceback."""
 
+import csv
 import errno
+import io
+import math
 import os
 import shutil
 import struct
@@ -10,8 +13,10 @@ from pathlib import Path
 
 import pytest
 import yaml
+from google.protobuf.message import DecodeError
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from tensorboard.compat.proto.event_pb2 import Event
 
 from mla_watch.model.config import trainer_schema
 from mla_watch.model.config.watch_config import WatchConfig
@@ -31,7 +36,6 @@ from tests.support.logs import (
     curriculum,
     healthy,
     histogram,
-    log_bytes,
     ppo,
     record,
     scalar,
@@ -75,8 +79,29 @@ YAML_DATA = st.recursive(
 )
 
 
-def answers(*arguments):
-    assert cli.run(*arguments).code in (0, 1, 2)
+def checked(*arguments):
+    """The only behavior in `check --json`, once its exit code is seen to be the one that its alerts call for."""
+    done = cli.run("check", *arguments, "--json")
+    ((behavior,),) = [run["behaviors"] for run in done.json["runs"]]
+    assert behavior["failed_rules"] == []
+    # A log that is nothing but damage is bad usage. Only one that stops at step 0 has to be read to tell.
+    is_readable = "log-damaged" not in rules_fired(behavior) or behavior["last_step"] or exported(arguments[0])
+    has_warning = any(alert["severity"] != "note" and alert["resolved_step"] is None for alert in behavior["alerts"])
+    if is_readable:
+        assert (done.code, done.err) == (int(has_warning), "")
+    else:
+        assert done.code == 2
+    return done.code, behavior
+
+
+def rules_fired(behavior):
+    return {alert["rule"] for alert in behavior["alerts"]}
+
+
+def exported(source):
+    """The step and value of each point that is read from a log."""
+    done = cli.run("export", source)
+    return [(int(row["step"]), float(row["value"])) for row in csv.DictReader(io.StringIO(done.out))]
 
 
 @given(
@@ -85,29 +110,103 @@ def answers(*arguments):
     st.sampled_from([1, 1000, 2**56, -5]),
     st.sampled_from([1, 7, 45]),
 )
-@settings(max_examples=40)
-def test_any_numbers_in_a_log(patterns, odd_settings, every, count):
+@settings(max_examples=20)
+def test_any_numbers_in_a_log_are_read_and_judged(patterns, odd_settings, every, count):
     curves = {tag: [values[index * len(values) // count] for index in range(count)] for tag, values in patterns.items()}
     with write_run("r", curves, ppo() | odd_settings, config=curriculum(1, 2), every=every).open("ab") as file:
         file.write(histogram(f"{REWARD}_hist", every, next(iter(patterns.values()))))
     write_run("other", healthy(8))
-    for command in (["check", "--goal=reach"], ["runs"], ["compare", "other"], ["export", "--episodes"], ["report"]):
-        assert cli.run(command[0], "r", *command[1:]).code in (0, 1)
+
+    _, behavior = checked("r", "--goal=reach")
+
+    assert behavior["last_step"] == count * every
+    # Where steps go back, each summary replaces the one before.
+    if every > 0:
+        vital = [value for tag in (REWARD, VALUE_LOSS, POLICY_LOSS, ENTROPY) for value in curves.get(tag, [])]
+        assert ("non-finite" in rules_fired(behavior)) == (not all(map(math.isfinite, vital)))
+    for command, *options in (["runs"], ["compare", "other"], ["export", "--episodes"], ["report"]):
+        assert cli.run(command, "r", *options).code == 0, command
 
 
-@given(st.lists(st.tuples(st.integers(0, 3000), st.binary(max_size=30)), max_size=5), st.binary(max_size=60))
-def test_any_damage_to_an_event_file(edits, payload):
-    data = bytearray(log_bytes(healthy(12), ppo()) + record(payload))
+POINTS = [(1000 * index, index / 16) for index in range(1, 13)]
+RECORDS = [scalar(REWARD, step, value) for step, value in POINTS]
+SOUND_LOG = b"".join(RECORDS)
+
+
+@given(st.lists(st.tuples(st.integers(0, len(SOUND_LOG) - 30), st.binary(max_size=30)), max_size=4))
+@settings(max_examples=40)
+def test_damage_to_an_event_file_is_reported_and_loses_only_the_records_that_it_touches(edits):
+    data = bytearray(SOUND_LOG)
     for position, junk in edits:
         data[position : position + len(junk)] = junk
     write_run("r", {}).write_bytes(data)
-    answers("check", "r")
+    intact = [point for point, written in zip(POINTS, RECORDS, strict=True) if written in data]
+
+    code, behavior = checked("r")
+
+    assert exported("r") == intact
+    assert (code, rules_fired(behavior)) == ((0, set()) if intact == POINTS else (1, {"log-damaged"}))
+
+
+@given(st.binary(max_size=60))
+@settings(max_examples=25)
+def test_a_record_with_a_right_checksum_is_damage_only_if_it_is_no_event(payload):
+    write_run("r", {}).write_bytes(SOUND_LOG + record(payload))
+    try:
+        Event.FromString(payload)
+    except DecodeError:
+        expected = (1, {"log-damaged"})
+    else:
+        expected = (0, set())
+    code, behavior = checked("r")
+    assert (code, rules_fired(behavior)) == expected
+
+
+@pytest.mark.parametrize(
+    ("content", "code", "kept"),
+    [
+        pytest.param(b"", 0, 0, id="empty"),
+        pytest.param(SOUND_LOG[:-5], 0, 11, id="torn last record"),
+        pytest.param(SOUND_LOG + bytes(100), 1, 12, id="NUL bytes after it"),
+        pytest.param(b"junk" * 10 + SOUND_LOG, 1, 12, id="junk before it"),
+        pytest.param(bytes(100), 2, 0, id="only NUL bytes"),
+        pytest.param(b"version https://git-lfs.github.com/spec/v1\n", 2, 0, id="LFS pointer"),
+        pytest.param(b"[[1700000000.0, 1000, 0.5]]", 2, 0, id="JSON"),
+    ],
+)
+def test_each_kind_of_broken_event_file(content, code, kept):
+    write_run("r", {}).write_bytes(content)
+    found_code, behavior = checked("r")
+    assert (found_code, behavior["last_step"]) == (code, 1000 * kept)
+    assert rules_fired(behavior) == ({"log-damaged"} if code else set())
+
+
+def write_csv(body, separator=","):
+    Path("log.csv").write_text(f"Steps{separator}{REWARD}\n{body}", encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("body", "code", "points"),
+    [
+        pytest.param("", 0, [], id="only a header"),
+        pytest.param("1000,0.5\n\n2000,1\r\n", 0, [(1000, 0.5), (2000, 1)], id="blank line"),
+        pytest.param("1000,None\n2000,1\n", 0, [(2000, 1)], id="no value"),
+        pytest.param('"1000","0.5"\n', 0, [(1000, 0.5)], id="quotes"),
+        pytest.param("1000,0.5\nnone,2\n3000,1\n", 1, [(1000, 0.5), (3000, 1)], id="no step"),
+        pytest.param("1000,0.5\n\0\0\0\n3000,1\n", 0, [(1000, 0.5), (3000, 1)], id="NUL bytes"),
+    ],
+)
+def test_each_kind_of_odd_csv(body, code, points):
+    write_csv(body)
+    assert checked("log.csv")[0] == code
+    assert exported("log.csv") == points
 
 
 @given(st.text('0123456789.,;-e\r\n" Nonea\0', max_size=120), st.sampled_from([",", ";", "\t"]))
-def test_any_csv(body, separator):
-    Path("log.csv").write_text(f"Steps{separator}{REWARD}\n{body}", encoding="utf-8")
-    answers("check", "log.csv")
+@settings(max_examples=50)
+def test_any_csv_ends_with_the_exit_code_that_its_alerts_call_for(body, separator):
+    write_csv(body, separator)
+    checked("log.csv")
 
 
 @given(st.text("ab:{}[]|'\t\n 1-,&*!", max_size=80))
@@ -118,15 +217,55 @@ def test_any_hyperparameter_text(text):
     )
 
 
-@given(YAML_DATA, st.sampled_from(["", "behaviors", "default_settings", "environment_parameters"]))
-@settings(max_examples=80)
-def test_any_yaml(data, section):
+def is_refused(done):
+    """Whether it ended with one clear error that names the file."""
+    if done.code == 2:
+        assert done.out == ""
+        assert "any.yaml" in done.err
+    return done.code == 2
+
+
+def linted():
+    """The rules that `lint` warns of in any.yaml, once its exit code is seen to be the one that they call for."""
+    done = cli.run("lint", "any.yaml", "--json")
+    (file,) = done.json["configs"]
+    rules = {finding["rule"] for finding in file["problems"] if finding["severity"] != "note"}
+    assert done.code == (1 if rules else 0)
+    return rules
+
+
+@pytest.mark.parametrize(
+    ("text", "lint", "as_config", "as_settings"),
+    [
+        pytest.param("behaviors:\n  Seeker: {trainer_type: ppo}", set(), 0, 2, id="a config"),
+        pytest.param("ignore: [reward-flat]", {"config-unknown-key"}, 0, 0, id="settings"),
+        pytest.param("", {"config-bad-value"}, 0, 0, id="empty"),
+        pytest.param("a: [1", {"config-syntax"}, 2, 2, id="no YAML"),
+        pytest.param("[1, 2]", {"config-bad-value"}, 0, 2, id="a list"),
+        pytest.param("behaviors:\n  Seeker: {max_steps: many}", {"config-bad-value"}, 0, 2, id="a word for a number"),
+        pytest.param("behaviors:\n  Seeker: 3", {"config-bad-value"}, 0, 2, id="a number for a section"),
+    ],
+)
+def test_each_kind_of_yaml_as_a_config_and_as_settings(text, lint, as_config, as_settings):
     write_run("r", healthy(6))
-    wrapped = {section: {"A": data} if section != "default_settings" else data} if section else data
-    Path("any.yaml").write_text(yaml.safe_dump(wrapped, sort_keys=False))
-    answers("lint", "any.yaml")
-    answers("check", "r", "--config=any.yaml")
-    answers("check", "r", "--settings=any.yaml")
+    Path("any.yaml").write_text(text)
+    codes = [cli.run("check", "r", f"{flag}=any.yaml").code for flag in ("--config", "--settings")]
+    assert (linted(), *codes) == (lint, as_config, as_settings)
+
+
+@given(YAML_DATA, st.sampled_from(["", "behaviors", "default_settings", "environment_parameters"]))
+@settings(max_examples=40)
+def test_any_yaml_is_refused_by_name_or_leaves_the_run_readable(data, section):
+    write_run("r", healthy(6))
+    if section == "default_settings":
+        data = {section: data}
+    elif section:
+        data = {section: {"A": data}}
+    Path("any.yaml").write_text(yaml.safe_dump(data, sort_keys=False))
+    linted()
+    for flag in ("--config=any.yaml", "--settings=any.yaml"):
+        if not is_refused(cli.run("check", "r", flag)):
+            assert checked("r", flag)[1]["last_step"] == 6000
 
 
 def huge_record():
