@@ -16,9 +16,7 @@ from .breakdown import Breakdown, break_down
 from .curricula import UNNAMED as UNNAMED  # OLD -> measures.curricula.UNNAMED
 from .curricula import CurriculumState as CurriculumState  # OLD -> measures.curricula.CurriculumState
 from .curricula import curricula_of
-from .curricula import parameter_of as parameter_of  # OLD -> measures.curricula.parameter_of
-from .curves import NO_CURVE as NO_CURVE  # OLD -> measures.curves.NO_CURVE
-from .curves import Curve, level
+from .curves import NO_CURVE, Curve, level
 from .inspections import current_inspections, decisions_inspected, max_entropy
 from .logged_curves import LoggedCurves, fingerprint, kept_property
 from .pooling import Pools, pools_of

@@ -53,9 +53,12 @@ def pools_of(history: History, counts: Curve, rewards: Curve, lengths: Curve, fi
     counted = _latest(counts.steps, steps)
     episodes = np.maximum(np.where(counts.steps[counted] == steps, counts.values[counted], spans / decisions), 1)
     played = episodes * decisions
+    is_odd = (played < LIGHT * spans) | (played > HEAVY * spans)
+    if not np.count_nonzero(is_odd):
+        return None
+    # Where the play does not add up to the steps, the log does not count what we take it to.
     if len(spans) > MOST_POOLED and not LIGHT < played.sum() / spans.sum() < HEAVY:
         return None
-    is_odd = (played < LIGHT * spans) | (played > HEAVY * spans)
     is_beyond_chance = abs(played - spans) > STANDARD_ERRORS * np.sqrt(episodes) * decisions
     if not np.count_nonzero(is_odd & is_beyond_chance):
         return None

@@ -10,8 +10,7 @@ import numpy as np
 
 from .curves import FINE_PARTS, STANDARD_ERRORS, Curve, Values, latest_window, level, levels, noise, window
 from .direction import LEAST_FOR_A_DIRECTION, Direction, direction_of
-from .scatter import VISIBLE_NOISE
-from .scatter import Scatter as Scatter  # OLD -> measures.scatter.Scatter
+from .scatter import VISIBLE_NOISE, Scatter
 
 # With fewer, a curve has no noise to measure a change against.
 LEAST_POINTS = 5

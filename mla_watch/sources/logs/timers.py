@@ -6,34 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from mla_watch.model.config.behavior import as_mapping, as_number
-from mla_watch.sources.config.trainer_config import TrainerConfig
 from mla_watch.system.files import read_json
 
 # Parts that add up to this share more than the whole were not timed one after the other.
 MOST_OVERLAP = 0.01
-# A shorter launch is not worth speeding up, and its shares are those of warming up.
-LEAST_SECONDS = 60
-MOST_OF_IT, MUCH_OF_IT = 0.5, 0.35
-SLOW_TIME_SCALE, ENOUGH_GAMES = 5, 4
-
-
-@dataclass(frozen=True)
-class TimeSpent:  # OLD -> rules.speed_advice.TimeSpent
-    """`seconds` is that of the training loop, without the wait for Unity to connect. The next four are its shares."""
-
-    seconds: float
-    waiting_for_unity: float
-    choosing_actions: float
-    updating: float
-    other: float
-    advice: str | None
-
-    @property
-    def sentence(self) -> str:
-        return (
-            f"{self.waiting_for_unity:.0%} waiting for Unity, {self.choosing_actions:.0%} choosing actions, "
-            f"{self.updating:.0%} updating, {self.other:.0%} other.{f' {self.advice}' if self.advice else ''}"
-        )
 
 
 @dataclass(frozen=True)
@@ -88,46 +64,6 @@ def timing_of(timers: Mapping[str, Any]) -> Timing | None:
         is_sac="SACTrainer._update_policy" in totals,
         has_cuda="+cu" in str(as_mapping(timers.get("metadata")).get("pytorch_version")),
     )
-
-
-def time_spent(
-    timers: Mapping[str, Any], config: TrainerConfig | None
-) -> TimeSpent | None:  # OLD -> rules.speed_advice
-    """None if nothing was timed, or with `threaded: true`, where waiting for Unity and for an update look alike."""
-    totals = _totals(timers)
-    seconds, choosing = totals.get("TrainerController.advance", 0), totals.get("SubprocessEnvManager._take_step", 0)
-    if not seconds or "env_step" not in totals or "thread_root" in totals:
-        return None
-    # A step also files the experience, which is no waiting. So it is at most what the games took.
-    waiting = max(0, min(totals["env_step"] - choosing, totals.get("UnityEnvironment.step", seconds)))
-    waiting, choosing, updating = (part / seconds for part in (waiting, choosing, totals.get("_update_policy", 0)))
-    if (other := 1 - waiting - choosing - updating) < -0.01:
-        return None
-    advice = None
-    if seconds >= LEAST_SECONDS and config:
-        if waiting >= MOST_OF_IT:
-            advice = _for_unity(config)
-        elif updating >= MOST_OF_IT and "SACTrainer._update_policy" in totals:
-            advice = "A higher `steps_per_update` gives more steps per second, though it may take more steps to learn."
-        elif choosing >= MUCH_OF_IT and _may_use_gpu(timers, config):
-            advice = "If it trains on a GPU and has no camera, try --torch-device=cpu: a small network is faster there."
-    return TimeSpent(seconds, waiting, choosing, updating, max(0, other), advice)
-
-
-def _for_unity(config: TrainerConfig) -> str | None:
-    game, scale = config.section("env_settings"), as_number(config.section("engine_settings").get("time_scale"))
-    if scale is not None and scale < SLOW_TIME_SCALE:
-        return f"To go faster, raise --time-scale from {scale:g}, if the game plays the same when sped up."
-    if "env_path" in game and not game["env_path"]:
-        return f"To go faster, build the game and train with --env and --num-envs={ENOUGH_GAMES}."
-    if (as_number(game.get("num_envs")) or ENOUGH_GAMES) < ENOUGH_GAMES:
-        return f"To go faster, run more copies of the game with --num-envs={ENOUGH_GAMES}, if you have the cores."
-    return None
-
-
-def _may_use_gpu(timers: Mapping[str, Any], config: TrainerConfig) -> bool:
-    build = str(as_mapping(timers.get("metadata")).get("pytorch_version"))
-    return "+cu" in build and config.section("torch_settings").get("device") != "cpu"
 
 
 def _totals(timers: Mapping[str, Any]) -> dict[str, float]:
