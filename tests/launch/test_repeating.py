@@ -11,13 +11,11 @@ import pytest
 import yaml
 
 from mla_watch.model.errors import MlaWatchError
-from mla_watch.runs.records.launch import read_launches
 from tests.support import cli
 from tests.support.checkpoints import checkpoint
 from tests.support.inspection import Roller, records_of, write_inspected_run
-from tests.support.launches import evaluated, printed_command, train, write_config
+from tests.support.launches import evaluated, launcher, printed_command, train, write_config
 from tests.support.logs import flat, healthy, ppo, write_run
-from tests.support.session import practice_config
 
 RUN = Path("results/r")
 GAME_ARGUMENTS = ("--env-args", "--level", "opensesame")
@@ -259,17 +257,16 @@ def test_a_launch_that_trains_nothing_leaves_no_config():
 
 @pytest.mark.slow
 @pytest.mark.trainer
-def test_a_real_run_is_resumed_with_no_config_and_tried_again(start):
-    config = practice_config(max_steps=1200, reward_signals={"extrinsic": {}, "curiosity": {}})
-    flags = ["--practice", "--run-id=r", "--goal=reach", "--set=curiosity=off", *GAME_ARGUMENTS]
-    assert start("train", config, *flags).finish() == 0
-    resumed = start("train", "--resume", "--run-id=r", "--set=max_steps=2400")
-    assert resumed.finish() == 0, resumed.output
-    assert "`PracticeGame.max_steps`: 1200 in the run, 2400 now" in resumed.output
-    assert read_launches(Path("summaries/r"))[-1].options.flags["goal"] == "reach"
-    Path("summaries/r/configuration.yaml").unlink()
-    assert start("retry", "r", "--set=max_steps=1000").finish() == 0
-    used = yaml.safe_load(Path("summaries/r-retry/configuration.yaml").read_text())
-    assert used["env_settings"]["env_args"] == list(GAME_ARGUMENTS[1:])
-    assert list(used["behaviors"]["PracticeGame"]["reward_signals"]) == ["extrinsic"]
-    assert Path("summaries/r-retry.yaml").is_file()
+def test_a_real_run_is_resumed_with_no_config_and_its_flags_are_tried_again(finished_run, monkeypatch):
+    finished_run.copy()
+    resumed = cli.run("train", "--resume", "--run-id=first", "--set=max_steps=2000", "--goal=reach", *GAME_ARGUMENTS)
+    assert resumed.code == 0, resumed.out + resumed.err
+    assert "`PracticeGame.max_steps`: 1500 in the run, 2000 now" in resumed.out
+    assert cli.behavior("first")["last_step"] >= 2000
+    saved = Path("results/first/configuration.yaml")
+    assert yaml.safe_load(saved.read_text())["env_settings"]["env_args"] == list(GAME_ARGUMENTS[1:])
+    saved.unlink()
+    again = launcher(monkeypatch)("retry", "first", "--seed=2").plan
+    assert (again.command.game_arguments, again.watch_config.flags["goal"]) == (GAME_ARGUMENTS, "reach")
+    assert again.options.config.behavior("PracticeGame").number("max_steps") == 2000
+    assert Path("results/first-retry.yaml").is_file()

@@ -247,11 +247,11 @@ def test_no_secret_gets_out_of_a_training_a_failure_and_a_retry(start, inbox):
     game.write_text(
         f"#!{os.environ['MLA_WATCH_TRAINER']}\nimport os, runpy, sys\n"
         "print(*sys.argv, file=open('starts', 'a'), flush=True)\n"
-        "if os.path.exists('broken'):\n    sys.argv.append('--fault=nan@4000')\n"
+        "if os.path.exists('broken'):\n    sys.argv.append('--fault=nan@1500')\n"
         f"sys.path.append({in_trainer.__path__[0]!r})\nrunpy.run_module('practice', run_name='__main__')\n"
     )
     game.chmod(0o755)
-    config = practice_config(max_steps=8000, checkpoint_interval=1000)
+    config = practice_config(max_steps=2500, summary_freq=500, checkpoint_interval=500)
     flags = (f"--base-port={free_ports(1)}", "--notify", url, "--verbose")
     Path("broken").touch()
     failed = start(

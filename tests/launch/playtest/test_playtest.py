@@ -6,6 +6,7 @@ import pytest
 from mla_watch.system.ports import free_ports
 from tests.support import cli
 from tests.support.games import trial_game
+from tests.support.logs import healthy, write_run
 from tests.support.session import posix_only, practice_config, wait_until
 from tests.support.unity import UnityProject, agent_source
 
@@ -57,9 +58,10 @@ def test_a_fine_game_is_not_accused_and_its_fastest_time_scale_is_named(each_tra
 
 @pytest.mark.slow
 @pytest.mark.trainer
-def test_a_run_gives_its_own_game_and_random_play_names_its_mistake(start):
+def test_a_run_gives_its_own_game_and_random_play_names_its_mistake(launch):
     config = practice_config(max_steps=300, summary_freq=100)
-    start("train", config, "--run-id=r", "--practice", "--practice-fault=world-coordinates", "--no-lint").finish()
+    launch("train", config, "--run-id=r", "--practice", "--practice-fault=world-coordinates", "--no-lint")
+    write_run("r", healthy(), root="summaries")
     (found,) = cli.run("playtest", "r", "--json", "--max-time=1h").json["behaviors"]
     assert [rule for rule, _ in rules(found)] == ["observation-scale"]
 

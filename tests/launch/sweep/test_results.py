@@ -29,10 +29,10 @@ def sweep(monkeypatch):
         write_run(trial.run_id, healthy())
         self._study.close(trial, TrialResult("finished", "", TrialProgress(value=1.0)), was_pruned=False)
 
-    def run(*flags, config="ppo.yaml"):
+    def run(*flags, config="ppo.yaml", code=0):
         plans.clear()
         done = cli.run("sweep", config, "--run-id=s", "--env=Game", "--jobs=1", *flags)
-        assert done.code == 0, done.err
+        assert done.code == code, done.err
         return done, list(plans)
 
     monkeypatch.setattr(runner.Runner, "_submit", submit)
@@ -55,6 +55,20 @@ def test_an_edited_result_is_set_aside_and_an_unchanged_one_replaced(sweep):
     assert (FOLDER / "best.yaml").read_text() == written
     aside = {path.name: path.read_text() for path in FOLDER.glob("mla_watch/replaced-*/*")}
     assert aside == {"best.yaml": written + "# mine\n"}
+
+
+def test_force_sets_the_old_runs_aside_and_a_resume_never_takes_over_another_run(sweep):
+    write_run("s-01-s1", healthy())
+    assert "already exists" in sweep(code=2)[0].err
+    sweep("--force")
+    assert list(FOLDER.glob("mla_watch/replaced-1/s-01-s1/Seeker/events*"))
+    write_run("s-01-s2", healthy())
+    assert "not of this sweep" in sweep("--resume", "--seeds=2", code=2)[0].err
+    record = FOLDER / "sweep.json"
+    record.write_text('{"format": 2}')
+    for flag in ("--resume", "--force"):
+        assert "Update mla-watch" in sweep(flag, code=2)[0].err
+    assert record.read_text() == '{"format": 2}'
 
 
 def test_swept_game_arguments_reach_the_trials_and_are_neither_shown_nor_stored(sweep):

@@ -77,21 +77,6 @@ def test_a_drawn_value_keeps_enough_digits_for_its_range():
     assert (narrow.rounded(0.99961234), wide.rounded(1.23456e-4)) == (0.99961, 1.23e-4)
 
 
-@pytest.mark.trainer
-def test_force_sets_the_old_runs_aside_and_a_resume_never_takes_over_another_run():
-    write_run("s-01-s1", healthy(), root="summaries")
-    command = ("sweep", practice_config(), "--run-id=s", "--practice")
-    assert "already exists" in cli.run(*command).err
-    cli.run(*command, "--force", "--max-time=1s")
-    assert list(Path("summaries/s.sweep/mla_watch/replaced-1/s-01-s1").glob("Seeker/events*"))
-    write_run("s-01-s2", healthy(), root="summaries")
-    assert "not of this sweep" in cli.run(*command, "--resume", "--seeds=2").err
-    (note := Path("summaries/s.sweep/sweep.json")).write_text(later := '{"format": 2}')
-    for flag in ("--resume", "--force"):
-        assert "Update mla-watch" in cli.run(*command, flag).err
-    assert note.read_text() == later
-
-
 def test_without_the_extra_it_says_how_to_install_it_and_other_commands_work():
     write_run("r", healthy())
     env = os.environ | {"PYTHONPATH": str(ROOT)}
