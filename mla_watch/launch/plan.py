@@ -70,10 +70,6 @@ class LaunchPlan:
     def is_checked(self) -> bool:
         return not self.flags.no_lint
 
-    @property
-    def problems(self) -> tuple[Finding, ...]:  # OLD -> LaunchPlan.findings
-        return self.findings
-
 
 def make_plan(
     command: CommandLine, flags: Flags, watch_config: WatchConfig | None = None, runs_here: bool = True

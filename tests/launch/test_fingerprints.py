@@ -7,11 +7,18 @@ from pathlib import Path
 import pytest
 
 from mla_watch.launch import fingerprints
-from mla_watch.runs.records.game import GameRecord, differences
+from mla_watch.runs.differences.between import differences_between
+from mla_watch.runs.differences.sentences import game_sentences
+from mla_watch.runs.differences.version import RunVersion
+from mla_watch.runs.records.game import GameRecord
 from mla_watch.sources.config.run_options import CommandLine, RunOptions
 from mla_watch.sources.config.trainer_config import TrainerConfig
 
 needs_git = pytest.mark.skipif(not shutil.which("git"), reason="git is not installed")
+
+
+def differences(old, new):
+    return game_sentences(differences_between(RunVersion(game=old), RunVersion(game=new)))
 
 
 @pytest.fixture(autouse=True)

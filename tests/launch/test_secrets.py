@@ -222,8 +222,8 @@ def save_tags(in_scene="Goal", in_prefab="Wall", overridden="Wall", detectable="
     project = changes.save(rays(tags=(detectable,)))
     UnityProject(tags=("Wall", defined))
     target, wall = GameObject(name), GameObject("Wall")
-    for each, own_id, tag in ((target, 71, in_scene), (wall, 72, in_prefab)):
-        each.text = each.text.replace(str(each.id), str(own_id)).replace("  m_IsA", f"  m_TagString: {tag}\n  m_IsA")
+    for entry, own_id, tag in ((target, 71, in_scene), (wall, 72, in_prefab)):
+        entry.text = entry.text.replace(str(entry.id), str(own_id)).replace("  m_IsA", f"  m_TagString: {tag}\n  m_IsA")
     placed = Instance(project.asset("Wall.prefab", wall), (72, "m_TagString", overridden))
     with Path("Assets/Scenes/Main.unity").open("a") as scene:
         scene.write(target.text + placed.text)

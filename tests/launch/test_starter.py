@@ -21,7 +21,7 @@ def train(*flags, config=CONFIG):
 def scene(*behaviors, has_groups=False):
     project = UnityProject()
     script = (project.script(SOURCE), "  MaxStep: 500\n")
-    objects = [GameObject("Car", behavior(**each), script, requester()) for each in behaviors]
+    objects = [GameObject("Car", behavior(**entry), script, requester()) for entry in behaviors]
     objects += [GameObject("Area", (project.script(GROUPS, "Teams"), ""))] if has_groups else []
     project.asset("Scenes/Main.unity", *objects)
 
@@ -59,7 +59,7 @@ def test_the_starter_fits_the_scene_and_lint_finds_nothing(behaviors, has_groups
     scene(*behaviors, has_groups=has_groups)
     train("--write-starter")
     written = yaml.safe_load(CONFIG.read_text())["behaviors"]
-    assert {name: (each["trainer_type"], "self_play" in each) for name, each in written.items()} == expected
+    assert {name: (entry["trainer_type"], "self_play" in entry) for name, entry in written.items()} == expected
     assert cli.run("lint", CONFIG, "--json").json["configs"][0]["problems"] == []
 
 
@@ -71,8 +71,8 @@ def test_the_real_trainer_reads_the_starter(real_trainer):
     train("--write-starter")
     code = (
         "import sys; from mlagents.trainers.learn import parse_command_line\n"
-        "for each in parse_command_line(sys.argv[1:]).behaviors.values():\n"
-        "    print(each.trainer_type, each.hyperparameters.batch_size, bool(each.self_play), each.summary_freq)"
+        "for entry in parse_command_line(sys.argv[1:]).behaviors.values():\n"
+        "    print(entry.trainer_type, entry.hyperparameters.batch_size, bool(entry.self_play), entry.summary_freq)"
     )
     done = subprocess.run([real_trainer.python, "-c", code, CONFIG], capture_output=True, text=True)
     assert done.stdout.splitlines()[-3:] == ["poca 256 True 10000", "poca 1024 True 10000", "ppo 1024 False 10000"], (

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from mla_watch.verdict.snapshot import BehaviorSnapshot
 
 from .archive import Archive
-from .readiness import what_is_missing as what_is_missing  # OLD -> sweep.readiness.what_is_missing
 from .space import Setting
 
 

@@ -163,10 +163,6 @@ class RunOptions:
         # The Editor ignores --base-port.
         self.port = int(as_number(game.get("base_port")) or FIRST_BUILD_PORT) if self.game else EDITOR_PORT
 
-    @classmethod
-    def recorded(cls, record: Any) -> "RunOptions":  # OLD -> LaunchRecord.run_options
-        return cls(CommandLine(None, tuple(record.arguments)), TrainerConfig(record.config))
-
     @property
     def time_scale(self) -> float:
         """How much faster than real time the game runs. Unity makes 1 of anything less."""

@@ -1,7 +1,6 @@
 """What a retry will change, and what came of it."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from rich.text import Text
 
@@ -10,7 +9,7 @@ from mla_watch.launch.retry.game_since import GameSince
 from mla_watch.launch.retry.retry import ChangesPlanned, ConfigGiven, ConfigSaved, RetryBegun, TriesCompared
 from mla_watch.model.events import Event
 from mla_watch.model.logs.metrics import figure_text
-from mla_watch.model.wording import as_typed, capitalised
+from mla_watch.model.wording import capitalised
 from mla_watch.runs.comparison.outcome import RewardChange
 from mla_watch.runs.diagnose import BehaviorDiagnosis, Diagnosis
 from mla_watch.runs.differences.settings import Difference
@@ -18,6 +17,7 @@ from mla_watch.views.console.terminal import Terminal, plain, prose
 from mla_watch.views.formats.comparison_text import source_rows
 
 from .game_changes import change_lines
+from .setting_changes import as_yaml
 
 MOST_DIFFERENCES = 12
 
@@ -51,17 +51,6 @@ def show_differences(terminal: Terminal, found: Sequence[Difference], where: str
         terminal.say(f"and {len(found) - MOST_DIFFERENCES:,} more", indent=4)
 
 
-def brief(difference: Difference) -> str:
-    """A difference in a few words, as in `beta 0.005 to 0.01`."""
-    *_, section, name = ("", *difference.key.split("."))
-    if name in ("strength", "gamma", "value", "threshold"):
-        name = f"{section}.{name}"
-    # The game's arguments may be secret, and a path is long.
-    if name in ("env_args", "env_path", "demo_path"):
-        return f"other {name}"
-    return f"{name} {_as_yaml(difference.old)} to {_as_yaml(difference.new)}"
-
-
 def _both_values(difference: Difference) -> tuple[str, str]:
     """The old and the new one, so that they read differently."""
     if difference.key.endswith(("env_args", "env-args")):
@@ -69,9 +58,9 @@ def _both_values(difference: Difference) -> tuple[str, str]:
         if difference.old and difference.new:
             return "set", "different"
         return ("set" if difference.old else "unset"), ("set" if difference.new else "unset")
-    if _as_yaml(difference.old) == _as_yaml(difference.new):
+    if as_yaml(difference.old) == as_yaml(difference.new):
         return str(difference.old), str(difference.new)
-    return _as_yaml(difference.old), _as_yaml(difference.new)
+    return as_yaml(difference.old), as_yaml(difference.new)
 
 
 def _show_game(terminal: Terminal, since: GameSince) -> None:
@@ -89,7 +78,7 @@ def _show_advice(terminal: Terminal, advice: Advice, is_one_behavior: bool) -> N
     for change in advice.changes:
         owner = f" of {change.behavior}" if change.behavior and not is_one_behavior else ""
         reason = f", for {change.reason}" if change.reason else ""
-        text = f"`{change.key}`{owner} from {_as_yaml(change.old)} to {_as_yaml(change.new)}{reason}."
+        text = f"`{change.key}`{owner} from {as_yaml(change.old)} to {as_yaml(change.new)}{reason}."
         terminal.hanging(Text("Change: ", "bold"), prose(text), indent=2)
     for remark in advice.remarks:
         terminal.say(remark, indent=2)
@@ -150,11 +139,3 @@ def _reward_sentence(change: RewardChange) -> str:
     if not change.is_beyond_noise:
         return f"{name} may be {way}: {figures}, but the curves are too short or noisy to be sure."
     return f"{name} is {way}: {figures}."
-
-
-def _as_yaml(value: Any) -> str:
-    if value is None:
-        return "unset"
-    if isinstance(value, bool):
-        return str(value).lower()
-    return as_typed(value) if isinstance(value, int | float) else str(value)

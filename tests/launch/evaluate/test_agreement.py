@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from mla_watch.in_trainer.hooks.tally import Tally
+from mla_watch.in_trainer.hooks.episode_counter import EpisodeCounter
 from mla_watch.in_trainer.inspection.episodes import Episodes, describe_episodes
 from mla_watch.launch.evaluate import evaluate
 from mla_watch.launch.evaluate.models import best_model
@@ -17,7 +17,7 @@ from mla_watch.launch.play import replay_whole
 from mla_watch.launch.train.checkpoints.best_model import BestKeeper
 from mla_watch.measures.scores import Episode
 from mla_watch.runs.lookup import RunFinder
-from mla_watch.runs.models.best_note import BestNote, write_note
+from mla_watch.runs.models.best_record import BestRecord, write_best_record
 from tests.support import cli
 from tests.support.checkpoints import DURING_THE_RUN, checkpoint
 from tests.support.logs import VALUE_LOSS, collapsed, healthy, ppo, write_run
@@ -53,7 +53,7 @@ def test_a_kept_model_from_after_a_nan_is_passed_over_too():
     (home := RUN / "mla_watch/best/Seeker").mkdir(parents=True)
     (home / "checkpoint.pt").write_bytes((RUN / "Seeker/Seeker-60000.pt").read_bytes())
     (home / "Seeker.onnx").write_bytes((RUN / "Seeker/Seeker-60000.onnx").read_bytes())
-    write_note(home, BestNote(60_000, 0, "reward", 0.9, DURING_THE_RUN))
+    write_best_record(home, BestRecord(60_000, 0, "reward", 0.9, DURING_THE_RUN))
     assert chosen_steps(watch) == (10_000, 10_000)
 
 
@@ -89,7 +89,7 @@ def test_model_takes_the_kept_best_where_only_evaluate_shows_that_it_is_better(m
     (home := RUN / "mla_watch/best/Seeker").mkdir(parents=True)
     (home / "checkpoint.pt").write_bytes((RUN / "Seeker/Seeker-30000.pt").read_bytes())
     (home / "Seeker.onnx").write_bytes((RUN / "Seeker/Seeker-30000.onnx").read_bytes())
-    write_note(home, BestNote(30_000, 0, "reward", 0.9, DURING_THE_RUN))
+    write_best_record(home, BestRecord(30_000, 0, "reward", 0.9, DURING_THE_RUN))
     assert evaluated(monkeypatch, 0.5, 0.5)["step"] == 60_000
     assert evaluated(monkeypatch, 0.2, 0.9)["kind"] == "best"
     assert cli.behavior("r")["models"]["best"] in cli.run("check", "r").out.partition("(use this one)")[2]
@@ -112,7 +112,7 @@ def step(reward, group_reward=0.0):
 
 
 def in_evaluation(rewards, last_group_reward=0.0, **options):
-    tally, ended = Tally(100, **options), []
+    tally, ended = EpisodeCounter(100, **options), []
     tally.count(1, ended.append)
     for reward in (0, *rewards[:-1]):
         tally.add("game", [step(reward)], [])

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from mla_watch.in_trainer.hooks.tally import Tally
+from mla_watch.in_trainer.hooks.episode_counter import EpisodeCounter
 from mla_watch.launch.evaluate.time_scale import from_training
 from mla_watch.measures.scores import Episode, Estimate, mean_reward
 from mla_watch.model.config.watch_config import WatchConfig
@@ -19,7 +19,7 @@ def step(agent, reward=1.0, interrupted=False):
 
 
 def counting(episodes, longest=100):
-    tally, ended = Tally(longest), []
+    tally, ended = EpisodeCounter(longest), []
     tally.count(episodes, ended.append)
     return tally, ended
 
@@ -32,7 +32,7 @@ def test_a_long_episode_is_waited_for_while_short_ones_end():
     assert not tally.is_done
     tally.add("game", [], [step(0, interrupted=True)])
     assert tally.is_done
-    assert [(each["reward"], each["ending"]) for each in ended] == [(1, "positive_reward"), (10, "max_step")]
+    assert [(entry["reward"], entry["ending"]) for entry in ended] == [(1, "positive_reward"), (10, "max_step")]
 
 
 def test_an_episode_that_a_restart_broke_off_is_played_again():
@@ -42,7 +42,7 @@ def test_an_episode_that_a_restart_broke_off_is_played_again():
     tally.forget_open()
     tally.add("game", [step(0)], [])
     tally.add("game", [], [step(0, -1)])
-    assert [(each["order"], each["reward"], each["ending"]) for each in ended] == [(0, -1, "negative_reward")]
+    assert [(entry["order"], entry["reward"], entry["ending"]) for entry in ended] == [(0, -1, "negative_reward")]
 
 
 def test_an_endless_episode_is_cut_off_and_the_game_reset():
@@ -51,7 +51,7 @@ def test_an_endless_episode_is_cut_off_and_the_game_reset():
         assert not tally.needs_reset
         tally.add("game", [step(0)], [])
     assert tally.needs_reset
-    assert [(each["length"], each["ending"]) for each in ended] == [(5, "cut_off")]
+    assert [(entry["length"], entry["ending"]) for entry in ended] == [(5, "cut_off")]
 
 
 def played(rng, mean, teammates=1):

@@ -22,8 +22,8 @@ def files_of(run):
 
 
 def figures(episodes):
-    totals, wins = [sum(each["rewards"]) for each in episodes], sum(each["rewards"][-1] > 0 for each in episodes)
-    return pytest.approx((fmean(totals), fmean(len(each["rewards"]) for each in episodes), wins), abs=1e-5)
+    totals, wins = [sum(entry["rewards"]) for entry in episodes], sum(entry["rewards"][-1] > 0 for entry in episodes)
+    return pytest.approx((fmean(totals), fmean(len(entry["rewards"]) for entry in episodes), wins), abs=1e-5)
 
 
 @pytest.mark.trainer
@@ -46,12 +46,14 @@ def test_the_best_model_of_a_collapsed_run_wins_by_the_games_own_count():
     assert best["interval"][0] > final["interval"][1]
     assert best["episodes"] == final["episodes"] == EPISODES
     # The game numbers its episodes as they begin. The final model plays first.
-    counted = sorted(map(json.loads, Path("counted.jsonl").read_text().splitlines()), key=lambda each: each["id"])
+    counted = sorted(map(json.loads, Path("counted.jsonl").read_text().splitlines()), key=lambda entry: entry["id"])
     stretches = [figures(counted[start : start + EPISODES]) for start in range(len(counted) - EPISODES + 1)]
-    said = [(each["mean_reward"], each["mean_length"], each["endings"]["positive_reward"]) for each in (best, final)]
+    said = [
+        (entry["mean_reward"], entry["mean_length"], entry["endings"]["positive_reward"]) for entry in (best, final)
+    ]
     assert said[1] == stretches[0]
     assert said[0] in stretches[EPISODES:]
-    assert ({each["goal"] for each in counted}, done.json["lessons"]) == ({0.5}, {"goal_distance": 1})
+    assert ({entry["goal"] for entry in counted}, done.json["lessons"]) == ({0.5}, {"goal_distance": 1})
     assert files_of("summaries") == before
     assert "In `evaluate` it clearly beat the final model" in cli.run("model", "fell").words
 

@@ -78,8 +78,8 @@ def guest_of(*visit):
     done = cli.run("evaluate", "r", "--episodes=5", "--only=final", "--json")
     assert done.code == 0, done.err
     guest, host = done.json["behaviors"]
-    assert [each["episodes"] for each in host["models"]] == [5]
-    return sum(each["episodes"] for each in guest["models"]), " ".join(guest["notes"]), done.err
+    assert [entry["episodes"] for entry in host["models"]] == [5]
+    return sum(entry["episodes"] for entry in guest["models"]), " ".join(guest["notes"]), done.err
 
 
 @pytest.mark.slow

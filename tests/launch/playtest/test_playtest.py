@@ -16,7 +16,7 @@ OBSERVE = "sensor.AddObservation(transform.position.z); sensor.AddObservation(tr
 
 
 def rules(behavior):
-    return [(each["rule"], each["key"]) for each in behavior["problems"] if each["severity"] == "warning"]
+    return [(entry["rule"], entry["key"]) for entry in behavior["problems"] if entry["severity"] == "warning"]
 
 
 @posix_only
@@ -30,7 +30,9 @@ def test_each_action_is_named_and_tried_and_so_is_the_time_scale():
     car, hopper = done.json["behaviors"]
     assert (done.code, car["name"], car["agents"], set(Path().rglob("*"))) == (1, "Car", 16, before)
     assert car["decisions"] <= 20_000
-    assert [(each["name"], each["has_effect"], each["changes"][:1], each["condition"]) for each in car["actions"]] == [
+    assert [
+        (entry["name"], entry["has_effect"], entry["changes"][:1], entry["condition"]) for entry in car["actions"]
+    ] == [
         ("throttle", True, ["transform.position.z"], ""),
         ("steer", True, ["transform.eulerAngles.y"], "while throttle is not 0"),
         ("horn", False, [], ""),
@@ -71,7 +73,7 @@ def test_a_run_gives_its_own_game_and_random_play_names_its_mistake(launch):
 @pytest.mark.trainer
 def test_ctrl_c_shows_what_is_known_and_leaves_no_game(start, tmp_path):
     session = start("playtest", "--practice", "--max-time=1h", "--speed", env={"TMPDIR": str(tmp_path)})
-    wait_until(lambda: any(each.stat().st_size for each in tmp_path.glob("mla-watch-*/results.jsonl")), "play")
+    wait_until(lambda: any(entry.stat().st_size for entry in tmp_path.glob("mla-watch-*/results.jsonl")), "play")
     session.interrupt()
     assert session.finish() == 0
     assert "PracticeGame: 32 agents" in session.output
@@ -87,7 +89,7 @@ def test_a_game_that_goes_away_gives_what_was_played_and_calls_nothing_dead():
     flags = (f"--env={trial_game()}", f"--base-port={free_ports(1)}", "--env-args", "--leave-after=60")
     done = cli.run("playtest", "--json", *flags)
     assert (done.code, done.json["ending"], "Traceback" in done.err) == (2, "failed", False)
-    assert [each["has_effect"] for each in json.loads(done.out)["behaviors"][0]["actions"]][:3] == [True, True, None]
+    assert [entry["has_effect"] for entry in json.loads(done.out)["behaviors"][0]["actions"]][:3] == [True, True, None]
 
 
 @pytest.mark.trainer

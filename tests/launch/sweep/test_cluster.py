@@ -4,7 +4,7 @@ from mla_watch.launch.sweep.cluster import connected
 
 
 def listening():
-    return {each.laddr for each in psutil.Process().net_connections() if each.status == psutil.CONN_LISTEN}
+    return {entry.laddr for entry in psutil.Process().net_connections() if entry.status == psutil.CONN_LISTEN}
 
 
 def test_the_local_cluster_works_with_no_open_port():

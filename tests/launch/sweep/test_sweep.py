@@ -202,5 +202,5 @@ def test_on_a_cluster_a_lost_workers_trial_runs_again_and_every_result_comes_bac
         assert mla_watch.load_run(run_id).series("reward").steps[-1] == 5000
         assert Path("summaries", run_id, "PracticeGame.onnx").exists()
     wait_until(
-        lambda: not [process for each in (*workers, session) for process in each.family()], "no stray process", 30
+        lambda: not [process for entry in (*workers, session) for process in entry.family()], "no stray process", 30
     )
