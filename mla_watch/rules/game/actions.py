@@ -70,12 +70,12 @@ def _unread(context: RuleContext) -> list[Finding]:
     if not agent or "project-action-unread" in context.watch_config.ignore:
         return []
     latest = context.inspections[-1]
-    stale = names.linted.stale.replace(" Then record", " If you take it out, record")
+    record_again = names.record_again(if_you="take it out")
     return [
         Finding(
             "note" if context.has_ever_improved else "warning",
             f"{agent.class_name} never uses " + _named(action, names) + ", so that action does nothing.",
-            f"Use it in `OnActionReceived`, or take it out of the script and of Behavior Parameters.{stale}",
+            f"Use it in `OnActionReceived`, or take it out of the script and of Behavior Parameters.{record_again}",
             about=_subject(action),
             location=_location(action, names) or agent.actions.location or agent.location,
             case="unread",

@@ -170,7 +170,8 @@ def _unfilled(sensor: Sensor, added: int, names: Names) -> Finding:
     return Finding(
         "note",
         f"{which_are} always 0, as `CollectObservations`{_place(sensor, names)} adds only {added}.",
-        f"Add the missing AddObservation calls, or set Space Size to {added}.{names.stale_if_resized}",
+        f"Add the missing AddObservation calls, or set Space Size to {added}."
+        + names.record_again(if_you="change Space Size"),
         about=Subject("sensor", sensor.name, added),
         location=names.location(sensor.name),
     )
@@ -182,7 +183,8 @@ def _padded(sensor: Sensor, missing: list[int], names: Names) -> Finding:
         "warning",
         f"{_observations_are(missing, sensor)} always 0.",
         f"Unity's log says that only {made} {'was' if made == 1 else 'were'} made. "
-        f"Add the missing AddObservation calls, or set Space Size to {made}.{names.stale_if_resized}",
+        f"Add the missing AddObservation calls, or set Space Size to {made}."
+        + names.record_again(if_you="change Space Size"),
         about=Subject("sensor", sensor.name, made),
         location=names.location(sensor.name),
     )

@@ -9,9 +9,8 @@ from mla_watch.model.project.matching import UNNAMED
 from mla_watch.model.project.running import Names, aside
 from mla_watch.rules.context import RuleContext
 from mla_watch.rules.descriptions.unity_log import exception_class, exception_text, fix_for_exception, where_logged
+from mla_watch.rules.project.declaring import is_said
 from mla_watch.rules.rule import CheckResult, RuleState, game_rule
-
-from .from_source import is_said
 
 # Of exceptions, and of tags. More would bury the first, and they often follow from it.
 MOST_OF_A_KIND = 3
@@ -115,7 +114,8 @@ def _truncated(line: LogLine, names: Names) -> Finding:
         f"Unity's log says that an agent makes {line.made} observations, and its Space Size is {line.expected}. "
         "It never sees the rest" + aside(dropped) + ".",
         f"Set Space Size to {line.made} in Behavior Parameters, or remove AddObservation calls from "
-        f"`CollectObservations`. A Vector3 counts as 3, and a Quaternion as 4.{names.stale_if_resized}",
+        f"`CollectObservations`. A Vector3 counts as 3, and a Quaternion as 4."
+        + names.record_again(if_you="change Space Size"),
         about=Subject("error", f"{line.made} observations, Space Size {line.expected}"),
         location=dropped[0].location if dropped else None,
     )

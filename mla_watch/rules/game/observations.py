@@ -121,7 +121,7 @@ def _nothing_predicts(context: RuleContext, state: RuleState) -> Finding | None:
         return None
     fix = (
         "This may be wrong, as the test is a simple one. Ask whether you could play from those numbers alone. If not, "
-        f"add what is missing to `CollectObservations`, such as where the target is.{context.names.linted.stale}"
+        f"add what is missing to `CollectObservations`, such as where the target is.{context.names.record_again()}"
     )
     location = _where_observed(context.names)
     predicts_penalties = any((look.penalty_auc or 0) > state.limits["auc"] - NEAR_MISS for look in looks)
