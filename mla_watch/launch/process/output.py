@@ -19,8 +19,6 @@ MAX_FACT_BYTES = 1_000_000
 NOTABLE = re.compile(r"\[(WARNING|ERROR|CRITICAL)\] ")
 # We say these better ourselves, or they are no news.
 NOT_NEWS = ("Deleting TensorBoard data", "--train option has been deprecated")
-# Until the hook stops printing it.
-NOT_NEWS += ("the saved weights do not fit",)  # OLD -> UnfitWeights
 CONNECTED_BEHAVIOR = re.compile(r"Connected new brain: ?(.+?)(\?team=\d+)?$")
 
 Fact = TypeVar("Fact")

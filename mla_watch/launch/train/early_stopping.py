@@ -11,7 +11,7 @@ from mla_watch.measures.behavior_curves import BehaviorCurves
 from mla_watch.model.config.watch_config import WatchConfig
 from mla_watch.model.errors import MlaWatchError
 from mla_watch.model.exit_codes import ExitCode
-from mla_watch.model.finding import SEVERITIES
+from mla_watch.model.severity import SEVERITIES
 from mla_watch.model.wording import duration, number
 from mla_watch.runs.follow import RunWatch
 from mla_watch.runs.watch_config import rules_named

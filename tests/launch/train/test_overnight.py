@@ -157,13 +157,14 @@ def test_leaving_play_mode_is_no_crash_and_a_second_trainer_is_told_who_has_the_
 @posix_only
 def test_a_forced_launch_that_dies_early_never_resumes_the_run_that_it_replaces(start, finished_run):
     finished_run.copy()
-    config = practice_config(max_steps=1100, summary_freq=250)
+    config = practice_config(max_steps=1100, summary_freq=200)
     session = start("train", config, "--run-id=first", "--practice", "--force", "--auto-resume=1")
     session.expect("Starting first")
     session.trainer().kill()
     assert session.finish() == 0
     assert "Resuming" not in session.output
-    assert cli.behavior("first")["last_step"] == 1000
+    # The run that it replaced had a summary each 250 steps.
+    assert set(mla_watch.load_run("first").series("entropy").steps % 200) == {0}
 
 
 def test_a_long_update_is_no_stall(start):

@@ -84,7 +84,7 @@ def test_the_practice_game_has_only_a_named_project():
 def test_a_project_that_cannot_be_read_costs_one_line(monkeypatch, options, why):
     UnityProject().agent(POSITION)
     if not options:
-        monkeypatch.setattr("mla_watch.launch.project_reading.read_project", lambda *_: {}["Oops"])
+        monkeypatch.setattr("mla_watch.sources.project.reader.parse_project", lambda *_: {}["Oops"])
     text = Waiting(**options).end().text
     assert why in text
     assert text.endswith("Training goes on.")

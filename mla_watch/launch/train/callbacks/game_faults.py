@@ -5,7 +5,8 @@ import re
 from mla_watch.launch.failures.game_log import GameLog
 from mla_watch.launch.process.output import TrainerOutput
 from mla_watch.launch.process.prompts import timeout_seconds
-from mla_watch.runs.records.journal import GAME_EVENTS, Journal, JournalEntry
+from mla_watch.model.events import GAME_EVENTS
+from mla_watch.runs.records.journal import Journal, JournalEntry
 from mla_watch.sources.config.run_options import RunOptions
 
 from .base import Poll
