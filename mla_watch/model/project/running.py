@@ -38,10 +38,6 @@ class Names:
             return ""
         return record_again(self.agent.recordings, if_you)
 
-    @property
-    def stale_if_resized(self) -> str:  # OLD -> Names.record_again(if_you="change Space Size")
-        return self.record_again(if_you="change Space Size")
-
     def rays(self, sensor: str) -> RaySensor | None:
         """Its saved settings, if it is a ray sensor and no script changes them."""
         if not self.agent or "rays" in self.agent.set_by_code:
