@@ -51,11 +51,20 @@ from tests.support.logs import ENTROPY, REWARD, flat, healthy, line, ppo, write_
 PADDED = {"kind": "padded", "text": "Fewer observations", "made": 4, "expected": 6, "count": 900}
 
 
-def on_game(game, curves=None, decisions=8100, settings=None, teams=None, **record):
-    """All that was ever said of the game on the console, but for harmless notes."""
+def checked(game, curves=None, decisions=8100, settings=None, teams=None, **record):
+    """What `check` says of a run of that game."""
     records = [look | record for look in played(game, decisions, teams)]
     write_inspected_run("r", curves or healthy(), records, settings)
-    alerts = [alert for alert in cli.alerts("r") if all_rules()[alert["rule"]].question is Question.GAME]
+    return cli.behavior("r")
+
+
+def on_game(game, *arguments, **more):
+    return said_of_game(checked(game, *arguments, **more))
+
+
+def said_of_game(behavior):
+    """All that was ever said of the game on the console, but for harmless notes."""
+    alerts = [alert for alert in behavior["alerts"] if all_rules()[alert["rule"]].question is Question.GAME]
     return [a for a in alerts if a["severity"] != "note" or (a["evidence"] == "suspected" and not a["is_quiet"])]
 
 
@@ -102,24 +111,26 @@ SUSPECTS = [
 
 @pytest.mark.parametrize(("game", "more", "rule", "says"), MISTAKES)
 def test_a_mistake_in_the_game_is_the_cause(game, more, rule, says):
-    named = [alert for alert in on_game(game, **more) if alert["rule"] == rule and alert["severity"] == "warning"]
+    behavior = checked(game, **more)
+    named = [alert for alert in said_of_game(behavior) if alert["rule"] == rule and alert["severity"] == "warning"]
     assert says in " ".join(alert["message"] for alert in named)
-    verdict = cli.behavior("r")["verdict"]
+    verdict = behavior["verdict"]
     assert (verdict["cause"], verdict["answers"][5]["answer"]) == (rule, "no")
 
 
 @pytest.mark.parametrize(("game", "more", "rule", "says"), SUSPECTS)
 def test_a_suspect_is_quiet_while_reward_rises_and_leads_as_a_note_once_it_stalls(game, more, rule, says):
     assert on_game(game, healthy() | {REWARD: line(0, 0.9)}, **more) == []
-    said = on_game(game, flat(), **more)
+    behavior = checked(game, flat(), **more)
+    said = said_of_game(behavior)
     assert {(alert["severity"], alert["evidence"]) for alert in said} == {("note", "suspected")}
     assert says in " ".join(alert["message"] for alert in said if alert["rule"] == rule)
-    verdict = cli.behavior("r")["verdict"]
+    verdict = behavior["verdict"]
     assert (verdict["cause"], verdict["answers"][5]["answer"] == "no") == (rule, False)
     assert re.search(r"\bmay\b", verdict["next_step"])
     assert says in verdict["next_step"]
     assert not re.search(r"(?i)remove|take it out", verdict["next_step"])
-    assert cli.alerts("r", rule="reward-flat")[-1]["symptom_of"] is None
+    assert [alert for alert in behavior["alerts"] if alert["rule"] == "reward-flat"][-1]["symptom_of"] is None
     assert cli.behavior("r", "--ignore", rule)["verdict"]["cause"] != rule
 
 
