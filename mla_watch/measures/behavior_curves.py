@@ -13,9 +13,7 @@ from mla_watch.model.project.running import NO_NAMES
 from mla_watch.sources.logs.history import BEFORE_ALL, History
 
 from .breakdown import Breakdown, break_down
-from .curricula import UNNAMED as UNNAMED  # OLD -> measures.curricula.UNNAMED
-from .curricula import CurriculumState as CurriculumState  # OLD -> measures.curricula.CurriculumState
-from .curricula import curricula_of
+from .curricula import CurriculumState, curricula_of
 from .curves import NO_CURVE, Curve, level
 from .inspections import current_inspections, decisions_inspected, max_entropy
 from .logged_curves import LoggedCurves, fingerprint, kept_property
@@ -25,8 +23,7 @@ from .shapes import EntropyShape, LossShape, entropy_shape, loss_shape
 from .success import SuccessTrend, success_trend
 from .tallies import Tallies
 from .tracing import Sources
-from .updates import FEW_UPDATES as FEW_UPDATES  # OLD -> measures.updates.FEW_UPDATES
-from .updates import count_updates
+from .updates import FEW_UPDATES, count_updates
 
 # Other frameworks may log their last point this share short of the budget.
 SHORT_OF_BUDGET = 0.05
