@@ -11,14 +11,13 @@ from mla_watch.model.wording import number, plural
 from mla_watch.runs.follow import BehaviorWatch, RunWatch
 from mla_watch.runs.layout import has_run_markers
 
-from . import onnx_file
 from .best import best_among, best_home, kept_best
 from .doubts import warnings_for
 from .evaluated import Contest, has_evaluations, read_contest, read_score
 from .files import LATEST, Model, fingerprint
-from .final import SUFFIXES as SUFFIXES  # OLD -> mla_watch.runs.models.final.SUFFIXES
 from .final import find_final
 from .merit import Merit, clearly_beats, merit_at, spoiled_by
+from .onnx_file import has_weights_apart, model_bytes
 from .ownership import latest_checkpoint, own_checkpoints
 
 WEIGHTS_APART = "Its weights are in a second file, so do not copy it by hand. A copy made with `--to` has them inside."
@@ -76,7 +75,7 @@ def advise_on_model(run: RunWatch, watch: BehaviorWatch) -> ModelChoice:
         reason += f" Its last `evaluate` gave a mean reward of {number(score.mean_reward)}"
         reason += f" in {plural(score.episodes, 'episode')}."
     warnings = list(warnings_for(watch.curves, marks))
-    if onnx_file.has_weights_apart(choice.model.path):
+    if has_weights_apart(choice.model.path):
         warnings.append(WEIGHTS_APART)
     return replace(choice, reason=reason, warnings=tuple(warnings))
 
@@ -84,10 +83,6 @@ def advise_on_model(run: RunWatch, watch: BehaviorWatch) -> ModelChoice:
 def choose_model(run: RunWatch, watch: BehaviorWatch) -> ModelChoice:
     """The latest model, unless it is broken or an earlier one is clearly better."""
     return _Candidates(run, watch).choose()
-
-
-def model_bytes(watch: BehaviorWatch, path: Path) -> bytes | None:  # OLD -> mla_watch.runs.models.onnx_file.model_bytes
-    return onnx_file.model_bytes(path, watch.source.folder)
 
 
 class _Candidates:
@@ -181,7 +176,7 @@ class _Candidates:
         return _Scored(by_step[merit.step], merit) if merit else None
 
     def _is_whole(self, path: Path) -> bool:
-        return onnx_file.model_bytes(path, self._watch.source.folder) is not None
+        return model_bytes(path, self._watch.source.folder) is not None
 
 
 def _evaluated(watch: BehaviorWatch, one: Model, other: Model) -> tuple[Model, Contest] | None:

@@ -7,7 +7,6 @@ import time
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
-from mla_watch.model.events import GAME_EVENTS as GAME_EVENTS  # OLD -> mla_watch.model.events.GAME_EVENTS
 from mla_watch.system.stored import FORMAT, parse_record
 
 from .journal_text import recalled_text, stored_text
