@@ -8,10 +8,10 @@ from pathlib import Path
 import pytest
 
 from mla_watch.model.config.watch_config import WatchConfig
-from mla_watch.rules.project.running import with_lint
 from mla_watch.runs.records.launch import LaunchRecord, write_launch
 from mla_watch.runs.records.project import record_project, write_project_record
-from mla_watch.sources.project.reader import read_project
+from mla_watch.sources.project.reader import parse_project
+from mla_watch.verdict.project import with_lint
 from tests.support import cli
 from tests.support.inspection import Roller, played, write_inspected_run
 from tests.support.logs import LENGTH, REWARD, flat, healthy, ppo
@@ -57,7 +57,7 @@ def with_rays(tagged):
     return edit
 
 
-def run(*edits, curves=None, scenes=(), stale="", warns=True):
+def run(*edits, curves=None, scenes=(), recordings=(), warns=True):
     """Stores the project as a launch does, and deletes it."""
     looks = copy.deepcopy(played(Roller))
     for look in looks:
@@ -67,8 +67,8 @@ def run(*edits, curves=None, scenes=(), stale="", warns=True):
     write_inspected_run("r", curves or flat(), looks, behavior="Car")
     Path("results/r/mla_watch").mkdir()
     write_launch(Path("results/r"), LaunchRecord({"behaviors": {"Car": ppo()}}, [], WatchConfig(), 1.5))
-    read = with_lint(read_project(Path("Game"), scenes), warns)
-    read = replace(read, agents=tuple(replace(a, linted=replace(a.linted, stale=stale)) for a in read.agents))
+    read = with_lint(parse_project(Path("Game"), scenes), warns)
+    read = replace(read, agents=tuple(replace(agent, recordings=recordings) for agent in read.agents))
     write_project_record(Path("results/r"), replace(record_project(read, 1.5), has_chosen_scenes=bool(scenes)))
     shutil.rmtree("Game")
 
@@ -175,7 +175,7 @@ def test_dropped_observations_are_said_once_though_unity_logs_them_too(warns):
 @pytest.mark.parametrize(("curves", "severity"), [(flat(), "warning"), (healthy(), "note")])
 def test_an_action_that_is_never_read_is_certain(curves, severity):
     project(act=STEER)
-    run(no_effect, curves=curves, stale=" Then record Laps.demo again.")
+    run(no_effect, curves=curves, recordings=("Laps.demo",))
     (alert,) = open_alerts("action-no-effect")
     assert (alert["evidence"], alert["severity"], alert["subject"]) == ("certain", severity, "ContinuousActions[1]")
     assert "record Laps.demo again" in alert["advice"]
@@ -205,7 +205,7 @@ def test_a_clear_effect_outweighs_the_saved_script():
 @pytest.mark.parametrize(("observe", "first", "evidence"), [(PLACE, 3, "certain"), (FOUR, 2, "suspected")])
 def test_padding_that_the_source_shows_is_certain(observe, first, evidence):
     project(observe=observe)
-    run(zeros(first), stale=" Then record Laps.demo again.")
+    run(zeros(first), recordings=("Laps.demo",))
     (alert,) = open_alerts("observation-constant")
     assert (alert["evidence"], alert["location"]["path"]) == (evidence, SCRIPT)
     assert ("Laps.demo" in alert["advice"]) == (evidence == "certain")

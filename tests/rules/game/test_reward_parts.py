@@ -6,10 +6,10 @@ from pathlib import Path
 import pytest
 
 from mla_watch.model.config.watch_config import WatchConfig
-from mla_watch.rules.project.running import with_lint
 from mla_watch.runs.records.launch import LaunchRecord, write_launch
 from mla_watch.runs.records.project import record_project, write_project_record
-from mla_watch.sources.project.reader import read_project
+from mla_watch.sources.project.reader import parse_project
+from mla_watch.verdict.project import with_lint
 from tests.rules.game.games import Jumping, Loitering, RareHugeReward
 from tests.support import cli
 from tests.support.inspection import Roller, played, write_inspected_run
@@ -42,7 +42,7 @@ def run(records, curves=None, step=None, events=(), members="", fields="", more=
         members += f" void OnTriggerEnter(Collider c) {{ {' '.join(events)} }}"
         project = UnityProject("Game", tags=("Goal", "Wall", "Coin", "Key"))
         project.agent(agent_source(OBSERVE, step, members), fields=fields, size=4, continuous=2)
-        write_project_record(Path("results/r"), record_project(with_lint(read_project(Path("Game")), True), 1.5))
+        write_project_record(Path("results/r"), record_project(with_lint(parse_project(Path("Game")), True), 1.5))
 
 
 def said(rule, behavior=None):
