@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from mla_watch.model.finding import Finding, Subject
 from mla_watch.model.project.facts import NOT_PARSED, Agent, Linted, Project, Script
-from mla_watch.model.project.names import record_again  # OLD
 from mla_watch.model.project.parsed import ConfigOfProject, ParsedProject
 from mla_watch.rules.catalog import traits_of
 
@@ -67,7 +66,6 @@ def _linted(agent: Agent, parsed: ParsedProject, warns: bool) -> Linted:
         warnings=_open_warnings(agent, parsed) if warns else (),
         unread=() if agent.behavior.has_actuators else tuple(agent.unused_actions),
         undefined_ray_tags=tuple(filter(parsed.project.lacks_tag, ray_tags)),
-        stale=record_again(agent.recordings),  # OLD
     )
 
 

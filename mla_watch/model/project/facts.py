@@ -149,7 +149,6 @@ class Linted:
     # The actions that surely do nothing.
     unread: tuple[tuple[ActionKind, int], ...] = ()
     undefined_ray_tags: tuple[str, ...] = ()
-    stale: str = ""  # OLD -> Names.record_again
 
 
 @dataclass(frozen=True)
