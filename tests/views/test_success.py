@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from rich.console import Console
 
-from mla_watch.in_trainer.hooks.tally import Tally
+from mla_watch.in_trainer.hooks.episode_counter import EpisodeCounter
 from mla_watch.launch.evaluate.success import success_rate
 from mla_watch.launch.sweep.trial import progress_of
 from mla_watch.measures.scores import Episode
@@ -72,7 +72,7 @@ def test_with_no_project_it_has_values_and_says_what_is_not_traced():
 
 def test_evaluate_counts_as_train_does():
     write_run("r", healthy() | rate_curves([0.3] * 60))
-    tally, ended = Tally(100), []
+    tally, ended = EpisodeCounter(100), []
     tally.count(10, ended.append)
     for last, by_max_step in [(0.99, False)] * 3 + [(-1.01, False)] * 5 + [(-0.01, True)] * 2:
         for _ in range(9):
