@@ -5,8 +5,7 @@ from dataclasses import KW_ONLY, asdict, dataclass
 from typing import Any, Literal, TypedDict
 
 from .location import Location
-from .severity import SEVERITIES as SEVERITIES  # OLD -> mla_watch.model.severity.SEVERITIES
-from .severity import Severity as Severity  # OLD -> mla_watch.model.severity.Severity
+from .severity import SEVERITIES, Severity
 
 # `certain` was seen. `suspected` was looked for and not seen, or only goes with the trouble.
 Evidence = Literal["certain", "suspected"]

@@ -4,9 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from mla_watch.model.finding import Alert, Change
-from mla_watch.model.verdict import Answer
-from mla_watch.model.verdict import Judgement as Judgement  # OLD -> mla_watch.model.verdict.Judgement
-from mla_watch.model.verdict import Verdict as Verdict  # OLD -> mla_watch.model.verdict.Verdict
+from mla_watch.model.verdict import Answer, Judgement, Verdict
 from mla_watch.rules.context import RuleContext
 from mla_watch.rules.rule import Question, Rule
 
