@@ -61,10 +61,9 @@ def test_the_trainer_listens_on_this_computer_only(start, each_trainer):
 
 @linux_only
 @pytest.mark.trainer
-@pytest.mark.parametrize("command", [("playtest",), pytest.param(("train", "game.yaml"), marks=pytest.mark.slow)])
-def test_listen_adds_its_address(start, command):
-    practice_config()
-    assert addresses_while_waiting(start, *command, "--listen", "127.0.0.2") == {*LOOPBACK, "127.0.0.2"}
+def test_listen_adds_its_address(start):
+    """The grid test in sweep/test_sweep.py shows it for a training."""
+    assert addresses_while_waiting(start, "playtest", "--listen", "127.0.0.2") == {*LOOPBACK, "127.0.0.2"}
 
 
 @pytest.mark.parametrize("host", sorted(LOOPBACK))
