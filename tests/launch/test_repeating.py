@@ -263,10 +263,10 @@ def test_a_real_run_is_resumed_with_no_config_and_its_flags_are_tried_again(fini
     assert resumed.code == 0, resumed.out + resumed.err
     assert "`PracticeGame.max_steps`: 1500 in the run, 2000 now" in resumed.out
     assert cli.behavior("first")["last_step"] >= 2000
-    saved = Path("results/first/configuration.yaml")
+    saved = Path("summaries/first/configuration.yaml")
     assert yaml.safe_load(saved.read_text())["env_settings"]["env_args"] == list(GAME_ARGUMENTS[1:])
     saved.unlink()
     again = launcher(monkeypatch)("retry", "first", "--seed=2").plan
     assert (again.command.game_arguments, again.watch_config.flags["goal"]) == (GAME_ARGUMENTS, "reach")
     assert again.options.config.behavior("PracticeGame").number("max_steps") == 2000
-    assert Path("results/first-retry.yaml").is_file()
+    assert Path("summaries/first-retry.yaml").is_file()
