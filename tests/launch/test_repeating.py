@@ -268,5 +268,5 @@ def test_a_real_run_is_resumed_with_no_config_and_its_flags_are_tried_again(fini
     saved.unlink()
     again = launcher(monkeypatch)("retry", "first", "--seed=2").plan
     assert (again.command.game_arguments, again.watch_config.flags["goal"]) == (GAME_ARGUMENTS, "reach")
-    assert again.options.config.behavior("PracticeGame").number("max_steps") == 2000
+    assert again.options.config.behavior("PracticeGame").number("summary_freq") == 250
     assert Path("summaries/first-retry.yaml").is_file()
