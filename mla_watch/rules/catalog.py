@@ -13,14 +13,14 @@ ON_PLAY = ("curves", "game", "playtest")
 
 @functools.cache
 def all_rules() -> dict[str, Rule]:
-    """By id, in the order of the verdict's questions, and then by the name of their module."""
+    """Every built-in rule by its id, in the order of the verdict's questions, and then of their modules' names."""
     rules = [*_rules_in(ON_FILES), *_rules_in(ON_PLAY)]
     rules.sort(key=lambda rule: list(Question).index(rule.question))
     return {rule.id: rule for rule in rules}
 
 
 def traits_of(rule_id: str) -> Rule:
-    """The rule of that id. A user's own rule has no special trait."""
+    """The rule of that id, to read its traits from. A user's own rule gets a stand-in with no special trait."""
     return all_rules().get(rule_id) or Rule(rule_id, Question.RUNNING)
 
 

@@ -113,6 +113,7 @@ class RuleContext(BehaviorCurves):
         return self.step if is_from_the_start else self.step - first
 
     def _updates_during(self, curve: Curve) -> float:
+        """About how many updates were made since the curve's first point, by the losses that were logged."""
         if len(self.losses):
             return len(self.losses.since(curve.steps[0]))
         if self.history.tags(Metric.ENTROPY):

@@ -28,6 +28,7 @@ def custom_rule(spec: CustomRule) -> Rule:
 
 
 def _check_limits(spec: CustomRule, context: RuleContext) -> CheckResult:
+    """Judges whether the tag's latest values are all above, or all below, the limit of a user's own rule."""
     # Straight from the series: this runs at every summary, however long the run.
     series = context.history.series[spec.tag]
     if len(series) < spec.summaries or series.steps[-spec.summaries] < spec.after_step:

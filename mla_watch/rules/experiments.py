@@ -12,7 +12,7 @@ from mla_watch.model.project.running import Names
 
 @dataclass(frozen=True)
 class ActionTrial:
-    """One action was held while the others were random."""
+    """The result of the experiment in which one action was held while the others were random."""
 
     kind: ActionKind
     index: int
@@ -24,7 +24,7 @@ class ActionTrial:
 
 @dataclass(frozen=True)
 class TimeScaleTrial:
-    """The same actions were given at time scale 1, and at that of training."""
+    """The result of the experiment that gives the same actions at time scale 1, and at that of training."""
 
     result: AtTimeScale
     names: Names
@@ -50,7 +50,7 @@ class Baseline:
 
 @dataclass(frozen=True)
 class Baselines:
-    """The game was played at random, and by an agent that does nothing. Either is None if it was not tried."""
+    """What random play earns, and what an agent that does nothing earns. Either is None if it was not tried."""
 
     random: Baseline | None
     idle: Baseline | None

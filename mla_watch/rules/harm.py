@@ -107,7 +107,7 @@ def is_told_by_success(curves: BehaviorCurves) -> bool:
 
 
 def has_plateaued(context: RuleContext) -> bool:
-    """Whether it has been level for as long as it took to get there, or flat for a fair share of the budget."""
+    """Whether progress has stopped: level for as long as it took to get there, or flat for a fair share."""
     if context.success.is_progress:
         return False
     curve = context.progress_curve
@@ -119,7 +119,7 @@ def has_plateaued(context: RuleContext) -> bool:
 
 
 def uses_game_reward(curves: BehaviorCurves) -> bool:
-    """False where the trainer learns from other signals alone, such as GAIL."""
+    """Whether the trainer learns from the game's reward, and not from other signals alone, such as GAIL."""
     settings = curves.settings
     if not settings.has_section("reward_signals"):
         return True

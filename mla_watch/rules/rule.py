@@ -24,6 +24,8 @@ PROGRESS: tuple[Need, ...] = ((Metric.REWARD, Metric.GROUP_REWARD, Metric.ELO), 
 
 
 class Clear(Enum):
+    """The type of `CLEAR`, which a check gives when the trouble is clearly absent."""
+
     CLEAR = "clear"
 
 
@@ -36,7 +38,7 @@ CheckFunction = TypeVar("CheckFunction", bound=Callable[..., CheckResult])
 
 
 class Question(Enum):
-    """The verdict asks these in order. The first is about whether there is anything to judge."""
+    """The questions that the verdict answers, in order. The first is about whether there is anything to judge."""
 
     RUNNING = "Is the training running properly?"
     GAME = "Is the game sound?"
@@ -48,7 +50,7 @@ class Question(Enum):
 
     @property
     def for_people(self) -> str:
-        """JSON keeps the value. To a game developer, sound is audio."""
+        """The question as people read it. JSON keeps the value, but to a game developer "sound" is audio."""
         return "Any mistake in the game?" if self is Question.GAME else self.value
 
 
@@ -63,15 +65,17 @@ class RuleState:
 
     @property
     def alert(self) -> Alert | None:
-        """The open one."""
+        """The rule's latest alert that is still open, or None."""
         return next((alert for alert in reversed(self.alerts) if alert.is_open), None)
 
     @property
     def is_warning(self) -> bool:
+        """Whether the rule has a warning open."""
         return any(alert.is_open and alert.is_warning for alert in self.alerts)
 
     @property
     def is_pressing(self) -> bool:
+        """Whether the rule has a warning open, or a suspect that is no longer quiet."""
         return any(alert.is_open and alert.is_pressing for alert in self.alerts)
 
 
@@ -83,18 +87,22 @@ class Check:
 
     @cached_property
     def fact_types(self) -> tuple[type, ...]:
-        """The types of its parameters, in order."""
+        """The types of the facts that the check needs, in the order of its parameters."""
         hints = typing.get_type_hints(self.function)
         return tuple(hints[name] for name in inspect.signature(self.function).parameters)
 
     def run(self, facts: Mapping[type, Any]) -> Finding | list[Finding] | Clear | None:
+        """Calls the check with the facts that it needs, and gives its result. Several findings come as a list."""
         result = self.function(*[facts[fact_type] for fact_type in self.fact_types])
         return result if result is None or isinstance(result, Finding | Clear) else list(result)
 
 
 @dataclass(frozen=True)
 class Rule:
-    """Put one above a check as its decorator. The check's docstring is what `explain` and the docs print."""
+    """One kind of trouble to look for: its id, its checks, its thresholds, and the traits that other layers go by.
+
+    Put one above a check as its decorator. The check's docstring is what `explain` and the docs print.
+    """
 
     id: str
     question: Question
@@ -156,12 +164,13 @@ class Rule:
         return function
 
     def checks_for(self, fact_types: Collection[type]) -> list[Check]:
-        """Those that can run where these facts exist."""
+        """The checks of this rule that can run where these facts exist."""
         known = {*fact_types, RuleState}
         return [check for check in self.checks if known.issuperset(check.fact_types)]
 
     @property
     def bears_on(self) -> tuple[Question, ...]:
+        """The questions of the verdict whose answer this rule can change."""
         return (self.question, self.denies) if self.denies else (self.question,)
 
     @property
@@ -175,7 +184,10 @@ class Rule:
 
 
 def game_rule(rule_id: str, limits: Mapping[str, float] | None = None, **traits: Any) -> Rule:
-    """A rule on inspection's records. One sums up thousands of decisions, so what it shows need not repeat."""
+    """Makes a rule on inspection's records of the game, to put above a check as its decorator.
+
+    A record sums up thousands of decisions, so what it shows need not repeat.
+    """
     return Rule(
         rule_id, Question.GAME, limits=limits or {}, fire_after=1, resolve_after=1, reads_inspection=True, **traits
     )

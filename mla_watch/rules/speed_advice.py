@@ -19,7 +19,7 @@ ENOUGH_GAMES = 4
 
 @dataclass(frozen=True)
 class TimeSpent:
-    """A `Timing` as users see it, with the advice on it."""
+    """How long a launch took and the share of each part, as users see it, with any advice on going faster."""
 
     seconds: float
     waiting_for_unity: float
@@ -38,7 +38,7 @@ class TimeSpent:
 
 
 def time_spent(timing: Timing, config: TrainerConfig | None) -> TimeSpent:
-    """Adds advice where one part of the time stands out, and the launch's config is known."""
+    """Where a launch's time went, with advice if one part stands out and the launch's config is known."""
     return TimeSpent(
         seconds=timing.seconds,
         waiting_for_unity=timing.waiting_for_unity,
@@ -50,6 +50,7 @@ def time_spent(timing: Timing, config: TrainerConfig | None) -> TimeSpent:
 
 
 def _advice(timing: Timing, config: TrainerConfig) -> str | None:
+    """A sentence on how to train faster, by the part that takes most of the time. None if there is no advice."""
     if timing.seconds < LEAST_SECONDS:
         return None
     if timing.waiting_for_unity >= MOST_OF_IT:
@@ -63,6 +64,7 @@ def _advice(timing: Timing, config: TrainerConfig) -> str | None:
 
 
 def _for_unity(config: TrainerConfig) -> str | None:
+    """A sentence on how to speed up a launch that mostly waits for Unity. None if no setting would help."""
     game = config.section("env_settings")
     scale = as_number(config.section("engine_settings").get("time_scale"))
     if scale is not None and scale < SLOW_TIME_SCALE:

@@ -23,7 +23,7 @@ def suspect(
     case: str = "",
     location: Location | None = None,
 ) -> Finding:
-    """A finding that may be wrong.
+    """Makes a suspect: a finding that may be wrong, as a note that is quiet until progress stalls.
 
     `message` is the measurement. `fix` says why that may mislead, and how to find out; never what to remove.
     """
@@ -44,12 +44,15 @@ def is_held_back(context: RuleContext, state: RuleState) -> bool:
 
 
 def has_learned_nothing(context: RuleContext, state: RuleState) -> bool:
-    """The higher bar for what many good games have too: it had the updates, and never gained."""
+    """Whether reward is flat or worse with no excuse, after enough updates, and has never improved.
+
+    This is a higher bar than `is_held_back`, for suspects that many good games have too.
+    """
     return is_harmed(context, state.is_pressing) and not (context.has_few_updates or context.progress.ever_improved)
 
 
 def as_suspects(context: RuleContext, state: RuleState, findings: list[Finding]) -> list[Finding]:
-    """With the suspects among them speaking, if progress has stalled."""
+    """The same findings, with the suspects among them no longer quiet if progress has stalled."""
     if any(finding.is_quiet for finding in findings) and is_held_back(context, state):
         return [replace(finding, is_quiet=False) for finding in findings]
     return findings

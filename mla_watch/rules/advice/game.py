@@ -40,7 +40,10 @@ def only_failure_ends(curves: BehaviorCurves) -> bool:
 
 
 def ruled_out(curves: BehaviorCurves) -> str:
-    """A sentence on what was measured and looks fine, with a trailing space. Empty if there is nothing."""
+    """A sentence that lists the possible faults that were measured and look fine.
+
+    It has a trailing space, and is empty if there are none.
+    """
     looks = curves.inspections
     if not looks:
         return ""
@@ -75,6 +78,7 @@ def what_changed(curves: BehaviorCurves, held_at: int, fell_at: int) -> str | No
 
 
 def _sensor_change(old: Sensor, new: Sensor, names: Names) -> str:
+    """A clause on how a sensor differs between two inspections: frozen, noisy or in a new range. Empty if alike."""
     if old.changes and not new.changes:
         return f"{new.name} stopped changing"
     if new.noisy > old.noisy + len(old.std) / 2:
@@ -87,4 +91,5 @@ def _sensor_change(old: Sensor, new: Sensor, names: Names) -> str:
 
 
 def _range(sensor: Sensor, index: int) -> str:
+    """The lowest and highest value of one observation, as in "-1 to 3"."""
     return f"{number(sensor.low[index])} to {number(sensor.high[index])}"

@@ -46,10 +46,12 @@ def with_no_gain(context: RuleContext, otherwise: str) -> Cases:
 
 
 def _because(seen: str, remedy: Remedy) -> Remedy:
+    """The remedy as whole sentences: first what was `seen`, then what to do."""
     return Remedy(f"{seen} {remedy.sentence}", remedy.changes)
 
 
 def _unknown_cause(context: RuleContext) -> Remedy:
+    """The advice for flat reward when nothing points to a cause: what was ruled out, and what to check."""
     known = ruled_out(context)
     was_stopped = context.is_over and not context.has_used_budget
     if was_stopped and context.step < EARLY_SHARE * (context.settings.max_steps or 0):
@@ -110,7 +112,7 @@ def _after_a_peak(context: RuleContext, half_way: float, has_fallen_before: bool
 
 
 def _by_update_size(context: RuleContext, fell_at: int, go_back: str, *, is_same_game: bool) -> Remedy | None:
-    """Whether an update caused the fall, by the sizes that were measured. None if there are none."""
+    """Advice on a fall that says whether too large an update caused it, by the measured KL. None with no KL."""
     kl = context.curve(Metric.KL)
     peak_step = context.progress.peak_step
     usual = kl.before(peak_step + 1).values
@@ -127,7 +129,7 @@ def _by_update_size(context: RuleContext, fell_at: int, go_back: str, *, is_same
 
 
 def _by_learning_rate(context: RuleContext, fell_at: int, go_back: str, has_fallen_before: bool) -> Remedy:
-    """Whether an update can have caused the fall, by the learning rate of the time."""
+    """Advice on a fall where update sizes were not measured, going by the learning rate of the time."""
     lower = advice.lower_rate(context)
     rates = context.curve(Metric.LEARNING_RATE).since(fell_at).values
     cannot_be_lowered = not lower.changes and advice.learning_rate(context)

@@ -43,7 +43,7 @@ class Edit:
 
 
 def round_up(factor: float) -> float:
-    """To 1, 2 or 5 times a power of ten."""
+    """Rounds a factor up to 1, 2 or 5 times a power of ten."""
     power = 10.0 ** math.floor(math.log10(factor))
     return next(step * power for step in (1, 2, 5, 10) if step * power >= factor * 0.999)
 
@@ -74,7 +74,7 @@ def describe_part(part: Part) -> str:
 
 
 def places(lines: Sequence[RewardLine]) -> str:
-    """Such as "Car.cs:9 and Car.cs:12"."""
+    """The places of these lines in the source, such as "Car.cs:9 and Car.cs:12"."""
     locations = list(dict.fromkeys(str(line.location) for line in lines))
     named = locations[:MOST_NAMED]
     if len(locations) > MOST_NAMED:
@@ -97,7 +97,10 @@ def divided(curves: BehaviorCurves, part: Part, factor: float) -> Edit:
 
 
 def _describe_change(curves: BehaviorCurves, line: RewardLine, new: float) -> str:
-    """What follows "change". It names the Inspector's field, where that line alone reads one."""
+    """The words after "change" that name a reward line, its value and its `new` one.
+
+    It names the Inspector's field, where that line alone reads one.
+    """
     old = line.value or 0
     readers = {other.location for other in curves.reward_sources.lines if other.field == line.field}
     if line.field and line.field_value and old and len(readers) == 1:
@@ -107,7 +110,10 @@ def _describe_change(curves: BehaviorCurves, line: RewardLine, new: float) -> st
 
 
 def for_large_reward(curves: BehaviorCurves, look: Inspection, bound: float) -> Edit | None:
-    """The edit where one source alone is large. With several, dividing them all keeps their balance."""
+    """The edit that shrinks the one source of reward that is far beyond `bound`.
+
+    None where several are large, as dividing them all keeps their balance.
+    """
     breakdown = curves.breakdown
     if not breakdown:
         return None
@@ -154,7 +160,7 @@ def _only_large_part(curves: BehaviorCurves, breakdown: Breakdown, look: Inspect
 
 
 def _computed_lines(curves: BehaviorCurves) -> tuple[RewardLine, ...]:
-    """One for each place in the source whose reward is no constant."""
+    """The reward lines whose amount is computed and no constant, one for each place in the source."""
     return tuple({line.location: line for line in curves.reward_sources.lines if line.value is None}.values())
 
 
@@ -189,6 +195,7 @@ def for_quitting(curves: BehaviorCurves, cost: float) -> Edit | None:
 
 
 def _set_penalty(curves: BehaviorCurves, failure: Ending, penalty: float) -> str:
+    """A clause that tells the user to give `penalty` for this failure, by changing a reward or adding one."""
     changes = [_describe_change(curves, line, penalty) for line in failure.lines if line.value]
     if changes:
         return f"change {', and '.join(changes)}"

@@ -17,7 +17,10 @@ class Saved:
 
 
 def go_back_to_peak(saved: Saved | None, curve: Curve, peak_step: int, least: float) -> str:
-    """A clause that begins a sentence. Only a model saved while `curve` was above `least` is worth going back to."""
+    """Advice on which saved model to go back to after a fall, as a clause that begins a sentence.
+
+    Only a model saved while `curve` was above `least` is worth going back to.
+    """
     if saved is None:
         return f"Go back to a checkpoint from around step {peak_step:,} if one is left"
     step = best_saved_step(saved, curve, least)
@@ -27,7 +30,7 @@ def go_back_to_peak(saved: Saved | None, curve: Curve, peak_step: int, least: fl
 
 
 def go_back_before(saved: Saved | None, step: int) -> str:
-    """A clause, for a network that may have been spoiled from `step` on."""
+    """A clause that advises the last model saved before `step`, from which on the network may be spoiled."""
     if saved is None:
         return "go back to an earlier checkpoint if one is left"
     earlier = [saved_step for saved_step in saved.steps if saved_step < step]
@@ -37,12 +40,13 @@ def go_back_before(saved: Saved | None, step: int) -> str:
 
 
 def best_saved_step(saved: Saved, curve: Curve, least: float) -> int | None:
-    """Of the saved models, the one at which `curve` stood highest, if that is above `least`."""
+    """The step of the saved model at which `curve` stood highest. None unless that is above `least`."""
     levels = {step: _level_at(curve, step) for step in saved.steps if curve.steps[0] <= step}
     best = max(levels, key=lambda step: (levels[step], step), default=None)
     return best if best is not None and levels[best] > least else None
 
 
 def _level_at(curve: Curve, step: int) -> float:
+    """The level of the curve around `step`, from the nearest point and its neighbours."""
     nearest = int(np.abs(curve.steps - step).argmin())
     return level(curve.values[max(0, nearest - 1) : nearest + 2])

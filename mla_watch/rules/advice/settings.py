@@ -37,7 +37,7 @@ LEAST_COUNT = 100
 
 @dataclass(frozen=True)
 class Remedy:
-    """A clause such as "lower `beta` from 0.1 to about 0.005", and the edits that it means."""
+    """A piece of advice, such as "lower `beta` from 0.1 to about 0.005", and the config edits that it means."""
 
     clause: str
     changes: tuple[Change, ...] = ()
@@ -56,7 +56,7 @@ class Remedy:
 
 
 def is_sac(curves: BehaviorCurves) -> bool:
-    """By the settings, or else by the losses that only SAC logs."""
+    """Whether the behavior trains with SAC, by its settings or else by the losses that only SAC logs."""
     if curves.settings.trainer_type:
         return curves.settings.trainer_type == "sac"
     return any("Q1" in tag for tag in curves.history.tags(Metric.OTHER_LOSS))
@@ -89,6 +89,7 @@ def bonus_is_suspect(curves: BehaviorCurves) -> bool:
 
 
 def lower_rate(curves: BehaviorCurves) -> Remedy:
+    """Advice to lower the learning rate, or to keep it if it is low already."""
     rate = learning_rate(curves)
     if rate is None:
         return change(curves, "lower", "learning rate")
@@ -98,6 +99,7 @@ def lower_rate(curves: BehaviorCurves) -> Remedy:
 
 
 def higher_rate(curves: BehaviorCurves) -> Remedy:
+    """Advice to raise the learning rate, to the usual one at least."""
     rate = learning_rate(curves)
     if rate is None:
         return change(curves, "raise", "learning rate")
@@ -105,12 +107,13 @@ def higher_rate(curves: BehaviorCurves) -> Remedy:
 
 
 def usual_rate(curves: BehaviorCurves) -> Remedy:
-    """Moves the learning rate towards the usual one, from whichever side."""
+    """Advice to raise a learning rate that is well below the usual one, and otherwise to lower it."""
     rate = learning_rate(curves)
     return higher_rate(curves) if rate is not None and rate < BELOW_USUAL_RATE else lower_rate(curves)
 
 
 def more_exploration(curves: BehaviorCurves) -> Remedy:
+    """Advice to raise the entropy bonus, to the usual one at least."""
     bonus = value_of(curves, "entropy bonus")
     if bonus is None:
         return change(curves, "raise", "entropy bonus")
@@ -118,6 +121,7 @@ def more_exploration(curves: BehaviorCurves) -> Remedy:
 
 
 def less_exploration(curves: BehaviorCurves) -> Remedy:
+    """Advice to lower the entropy bonus, or to look at the rewards if it is 0 already."""
     bonus = value_of(curves, "entropy bonus")
     if bonus is None:
         return change(curves, "lower", "entropy bonus")
@@ -128,7 +132,7 @@ def less_exploration(curves: BehaviorCurves) -> Remedy:
 
 
 def longer_budget(curves: BehaviorCurves, times: float = 2) -> Remedy:
-    """Raises the number of steps `times` over, or further if it takes that to make enough updates."""
+    """Advice to raise the number of steps `times` over, or further if it takes that to make enough updates."""
     steps = curves.settings.max_steps
     if not steps:
         return change(curves, "raise", "budget")
@@ -139,7 +143,7 @@ def longer_budget(curves: BehaviorCurves, times: float = 2) -> Remedy:
 
 
 def longer_summaries(curves: BehaviorCurves) -> Remedy:
-    """Raises `summary_freq` until a summary holds enough episodes."""
+    """Advice to raise `summary_freq` until a summary holds enough episodes."""
     interval = curves.settings.number("summary_freq")
     if not interval:
         return Remedy("raise `summary_freq`")
@@ -157,7 +161,10 @@ def change(
     old: float | None = None,
     new: float | None = None,
 ) -> Remedy:
-    """Moves the setting that plays a role. It names the values where they are known, and still differ once rounded."""
+    """Advice to raise or lower the setting that plays a role, such as "learning rate".
+
+    It names the values where they are known, and still differ once rounded.
+    """
     clause = f"{verb} {_describe_setting(curves, role)}"
     if old is None or new is None:
         return Remedy(clause)
@@ -179,6 +186,7 @@ def change(
 
 
 def _describe_setting(curves: BehaviorCurves, role: str) -> str:
+    """How advice names the setting that plays a role: by its key where that is known, or else in plain words."""
     name = curves.setting_names.get(role)
     if not name:
         return "the number of steps" if role == "budget" else f"the {role}"

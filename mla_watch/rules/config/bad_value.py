@@ -106,11 +106,12 @@ def impossible_numbers(behavior: PlannedBehavior) -> Iterator[Finding]:
 
 
 def _fatal(position: Position, message: str, fix: str) -> Finding:
+    """A critical finding at that place in the config, for a value that the trainer cannot run with."""
     return finding_at(position, "critical", message, fix)
 
 
 def _wrong_kind(value: Value) -> Finding | None:
-    """What is amiss where a section, a number, a truth value or a list is expected."""
+    """The finding on a value that is not the section, number, truth value or list that is expected, or None."""
     content = value.content
     if isinstance(value.kind, Section) or value.kind in ("behaviors", "parameters"):
         return None if isinstance(content, dict) else _not_a_section(value)
@@ -132,7 +133,7 @@ def _not_a_section(value: Value) -> Finding:
 
 
 def _is_number(value: Value) -> bool:
-    """Whether the conversion that the trainer makes would work."""
+    """Whether the trainer could convert this value to the kind of number that it expects."""
     try:
         if value.position.name == "max_steps":
             int(float(value.content))
@@ -164,7 +165,7 @@ def _not_a_number(value: Value) -> Finding:
 
 
 def _number_meant(text: str) -> float | None:
-    """Reads `500,000` with a thousands separator, and `0,003` with a decimal comma."""
+    """The number that a mistyped value probably means, such as `500,000` or `0,003`. None if there is no guess."""
     without_separators = as_number(THOUSANDS_SEPARATOR.sub("", text))
     if without_separators is not None and not text.startswith("0,"):
         return without_separators
@@ -172,6 +173,7 @@ def _number_meant(text: str) -> float | None:
 
 
 def _not_a_parameter(value: Value) -> Finding:
+    """The finding on an environment parameter that is no number, sampler or curriculum."""
     meant = as_number(value.content)
     digits = "a plain number" if meant is None else f"{meant:.12f}".rstrip("0").rstrip(".")
     message = f"A parameter is a number, a sampler or a curriculum, and {value.content!r} is none."
@@ -179,6 +181,7 @@ def _not_a_parameter(value: Value) -> Finding:
 
 
 def _bad_intervals(value: Value) -> Iterator[Finding]:
+    """The finding, if any, on a sampler's `intervals` that are not `[min, max]` pairs in that order."""
     items = value.content if isinstance(value.content, list) else [value.content]
     if not all(map(_is_pair, items)):
         fix = "Write it like `intervals: [[1, 2], [5, 6]]`."

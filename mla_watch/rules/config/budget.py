@@ -41,6 +41,7 @@ def no_updates(behavior: PlannedBehavior) -> Finding | None:
 
 
 def _obstacle(settings: BehaviorSettings) -> Obstacle | None:
+    """The setting that would keep a behavior from ever updating, with why and the fix. None if there is none."""
     budget = settings.max_steps
     batch = settings.number("batch_size")
     buffer = settings.number("buffer_size")

@@ -26,7 +26,10 @@ def curriculum(training: PlannedTraining) -> Iterator[Finding]:
 
 
 def _group_reward_ignored(training: PlannedTraining, parameter: str, lessons: tuple[Lesson, ...]) -> Iterator[Finding]:
-    """Said once for a curriculum, at the first lesson that it bears on."""
+    """A note that lessons which go by reward ignore POCA's group reward.
+
+    It is said once for a curriculum, at the first lesson that it bears on.
+    """
     for index, lesson in enumerate(lessons):
         if lesson.measure == "reward" and training.config.behavior(lesson.behavior or "").trainer_type == "poca":
             message = "Lessons ignore group reward: they count only each agent's own."
@@ -36,6 +39,7 @@ def _group_reward_ignored(training: PlannedTraining, parameter: str, lessons: tu
 
 
 def _wrong_criteria(training: PlannedTraining, parameter: str, lessons: tuple[Lesson, ...]) -> Iterator[Finding]:
+    """Warnings on lessons that name an unknown behavior, or go by reward with no `min_lesson_length`."""
     names = training.config.behavior_names
     for index, lesson in enumerate(lessons):
         if lesson.behavior is None:
@@ -53,5 +57,6 @@ def _wrong_criteria(training: PlannedTraining, parameter: str, lessons: tuple[Le
 
 
 def _criterion(training: PlannedTraining, parameter: str, lesson_index: int, key: str) -> Position:
+    """Where one key of a lesson's `completion_criteria` is in the config."""
     path = ("environment_parameters", parameter, "curriculum", lesson_index, "completion_criteria", key)
     return training.document.position_of(path)

@@ -76,6 +76,7 @@ def replaced_keys(slip: ReplacedKeys) -> Finding:
 
 
 def _old_keys(slip: Slip, fix: str) -> Finding:
+    """The warning that some keys are from an older release, with whether the trainer refuses or ignores them."""
     verb, pronoun = ("is", "it") if len(slip.keys) == 1 else ("are", "them")
     effect = "refuses" if slip.is_refused else "ignores"
     message = f"{listed(slip.keys)} {verb} from an older release, and the trainer {effect} {pronoun}."
@@ -83,6 +84,9 @@ def _old_keys(slip: Slip, fix: str) -> Finding:
 
 
 def _on_one_line(key: str, value: dict[str, Any]) -> str:
-    """YAML to paste. Braces survive a terminal's line wrapping, where indents would not."""
+    """A key and its section as one line of YAML, for the user to paste.
+
+    Braces survive a terminal's line wrapping, where indents would not.
+    """
     text = yaml.safe_dump(value, default_flow_style=True, sort_keys=False, width=math.inf)
     return f"`{key}: {text.strip()}`"

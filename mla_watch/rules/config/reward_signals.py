@@ -67,5 +67,5 @@ def no_extrinsic(behavior: PlannedBehavior) -> Finding | None:
 
 
 def _learned_signals(behavior: PlannedBehavior) -> list[str]:
-    """Which of curiosity, RND and GAIL it has."""
+    """The names of the behavior's reward signals that are among curiosity, RND and GAIL."""
     return [signal for signal in USUAL_STRENGTHS if behavior.is_written(f"reward_signals.{signal}")]

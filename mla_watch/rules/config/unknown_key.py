@@ -74,11 +74,13 @@ def inherited_from_another_trainer(reading: SchemaReading) -> Iterator[Finding]:
 
 
 def _not_a_setting(position: Position, fix: str, is_refused: bool) -> Finding:
+    """The warning on a key that the trainer does not know in that place."""
     message = f"`{position.name}` is not a setting here, and the trainer {what_trainer_does(is_refused)}."
     return finding_at(position, "warning", message, fix, is_refused)
 
 
 def _fix_for(key: UnknownKey) -> str:
+    """A sentence or two on what to do about an unknown key: move it, correct its spelling or delete it."""
     name = key.position.name
     parent = key.position.path[:-1]
     trainers = [trainer for trainer, section in schema.HYPERPARAMETERS.items() if name in section.keys]

@@ -17,7 +17,7 @@ def finding_at(position: Position, severity: Severity, message: str, fix: str, i
 
 
 def listed(keys: Iterable[str]) -> str:
-    """As in "`a`, `b` and `c`"."""
+    """The keys as a list in a sentence, such as "`a`, `b` and `c`". A long one ends in "and 3 more"."""
     names = [f"`{key}`" for key in keys]
     if len(names) > MOST_LISTED:
         names[MOST_LISTED - 1 :] = [f"{len(names) - MOST_LISTED + 1} more"]
@@ -27,12 +27,12 @@ def listed(keys: Iterable[str]) -> str:
 
 
 def what_trainer_does(is_refused: bool, pronoun: str = "it") -> str:
-    """The end of a sentence that begins "the trainer"."""
+    """Says that the trainer refuses a key or silently ignores it, as the words that follow "the trainer"."""
     return f"refuses {pronoun}" if is_refused else f"ignores {pronoun} and says nothing"
 
 
 def stray_finding(strays: StrayKeys, severity: Severity) -> Finding:
-    """Says where keys that are in the wrong section belong."""
+    """The finding on keys that are in the wrong section, which says where they belong."""
     verb, pronoun = ("is", "it") if len(strays.keys) == 1 else ("are", "them")
     effect = (
         "takes it for a behavior" if strays.is_taken_for_behavior else what_trainer_does(strays.is_refused, pronoun)

@@ -66,7 +66,7 @@ def entropy_rising(context: RuleContext, state: RuleState) -> CheckResult:
 
 
 def _shape(context: RuleContext, state: RuleState) -> EntropyShape | None:
-    """The shape by the rule's own threshold. The context keeps the one for the default."""
+    """How the entropy curve has moved, by this rule's `change` threshold. The context caches it for the default."""
     if state.limits["change"] == ENTROPY_CHANGE:
         return context.entropy_shape
     return entropy_shape(context.curve(Metric.ENTROPY), state.limits["change"])
@@ -140,11 +140,12 @@ def entropy_collapse(context: RuleContext, state: RuleState) -> CheckResult:
 
 
 def _is_measured(context: RuleContext) -> bool:
-    """Some releases log an entropy of 0 where they do not measure it."""
+    """Whether the logged entropy is a real measurement. Some releases log 0 where they do not measure it."""
     return bool(context.curve(Metric.ENTROPY).values.any()) or context.settings.trainer_type in ("ppo", "poca")
 
 
 def _has_learned(context: RuleContext, state: RuleState) -> bool:
+    """Whether the agent has improved, so that low entropy is no fault. Lost gains count only with no alert open."""
     if context.has_improved or improves_beside_elo(context):
         return True
     return context.reward_progress.ever_improved and not state.alert
@@ -158,6 +159,7 @@ def _may_be_wrecked_at_once(context: RuleContext) -> bool:
 
 
 def _never_random(context: RuleContext, message: str) -> Finding:
+    """The warning on an agent whose entropy was near 0 from the start, with the likely causes."""
     cause = "Very large observations do that to a new network, and so does a mask that leaves one action."
     if context.follows_unity and not context.settings.get("normalize"):
         return Finding("warning", message, f"{cause} {advice.NORMALIZE.sentence}", advice.NORMALIZE.changes)
@@ -165,7 +167,10 @@ def _never_random(context: RuleContext, message: str) -> Finding:
 
 
 def _keep_exploring(context: RuleContext) -> Remedy:
-    """A lower learning rate, a larger bonus for exploring, or both: whichever the settings leave room for."""
+    """Advice against a collapse of entropy: a lower learning rate, a larger bonus for exploring, or both.
+
+    It gives whichever the settings leave room for.
+    """
     if (advice.learning_rate(context) or 0) > advice.HIGH_RATE:
         if advice.value_of(context, "entropy bonus") == 0:
             return advice.lower_rate(context) + advice.more_exploration(context)

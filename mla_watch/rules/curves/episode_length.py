@@ -48,12 +48,14 @@ def episode_length(context: RuleContext, state: RuleState) -> CheckResult:
 
 
 def _has_gone_the_wrong_way(against: Progress, least_change: float) -> bool:
+    """Whether episode length has moved away from the goal by over `least_change`, and is not coming back."""
     is_coming_back = against.peak - against.now > COMING_BACK * (against.peak - against.start)
     is_slight = abs(abs(against.now) - abs(against.start)) <= least_change * abs(against.start)
     return against.improved and not is_coming_back and not is_slight
 
 
 def _is_earned_by_the_step(reward: Progress, length: Progress) -> bool:
+    """Whether reward has kept in proportion to episode length, so that a step earns about what it did."""
     if reward.start <= 0:
         return False
     step_reward_now = reward.now / (abs(length.now) + 1)

@@ -115,7 +115,7 @@ def no_episodes(context: RuleContext, state: RuleState) -> CheckResult:
 
 
 def _episodes_stopped(context: RuleContext, state: RuleState, ended: Curve, seen: str) -> Finding | None:
-    """For a run in which episodes did end, at the steps of `ended`."""
+    """The finding on a run whose episodes ended at the steps of `ended`, and no longer do. None if too soon."""
     steps = context.history.steps
     last = int(ended.steps[-1])
     longest_wait = int(np.diff(ended.steps, prepend=steps[0] if context.starts_mid_run else 0).max())
@@ -192,6 +192,7 @@ def _steps_to_first_update(context: RuleContext) -> float | None:
 
 
 def _is_update_overdue(context: RuleContext, buffers: float) -> bool:
+    """Whether the first update should have come by now, allowing `buffers` times the steps that it needs."""
     steps = context.history.steps
     needed = _steps_to_first_update(context)
     if not needed:
@@ -224,6 +225,7 @@ def _way_to_an_update(context: RuleContext) -> Remedy:
 
 
 def _with_edit(cause: str, key: str, old: float, new: int) -> Remedy:
+    """A remedy that states the `cause`, and then says to change the setting `key` to `new`."""
     verb = "Raise" if new > old else "Lower"
     return Remedy(f"{cause} {verb} `{key}` to about {new}.", (advice.edit(key, round(old), new),))
 
@@ -264,6 +266,7 @@ def _tags_that_should_go_on(context: RuleContext) -> list[str]:
 
 
 def _never_came(context: RuleContext, tag: str, rule_id: str) -> Finding:
+    """The finding on a tag that a user's own rule reads and no summary has. A warning if it looks like a typo."""
     logged = context.history.series
     seen = f"No summary has the tag {tag!r}, so your rule {rule_id} checks nothing."
     fix = "Check its `tag` in mla-watch.yaml."
@@ -273,6 +276,7 @@ def _never_came(context: RuleContext, tag: str, rule_id: str) -> Finding:
 
 
 def _has_stopped(context: RuleContext, tag: str, gap: float) -> bool:
+    """Whether a tag has been silent for many summaries, and for over `gap` times its longest wait so far."""
     steps = context.history.steps
     tag_steps = context.history.series[tag].steps
     silent = len(steps) - bisect_right(steps, tag_steps[-1])

@@ -109,7 +109,10 @@ def _check_reach(
 
 
 def _way_out(context: RuleContext, curriculum: CurriculumState, threshold: float, now: float) -> Remedy:
-    """A lower threshold, or else an easier lesson. The threshold must stay well above untrained play."""
+    """Advice for a stuck lesson: a lower threshold, or else an easier lesson.
+
+    The threshold must stay well above untrained play.
+    """
     whole = context.reward_progress
     lower = float(f"{now - ROOM * abs(now - whole.start):.2g}")
     is_far_on = lower - whole.start > FAR_ON * (threshold - whole.start) or share_of_top(context) > NEAR_TOP
@@ -191,6 +194,7 @@ def _passed_untaught(context: RuleContext, burst: Burst) -> bool:
 
 
 def _first_burst(context: RuleContext, curriculum: CurriculumState, least: float) -> Burst | None:
+    """The first time that `least` or more lessons passed in a row with at most one summary each, or None."""
     numbers = curriculum.curve.values.round()
     # A run begins in lesson 0, even where its first summary already shows a later one.
     # Not so in releases that do not name the parameter: they had a flag for the first lesson.

@@ -59,7 +59,10 @@ def memory_low(context: RuleContext, state: RuleState) -> CheckResult:
 
 
 def _running_out(samples: Sequence[MachineSample], used: Sequence[float], free: float, state: RuleState) -> str | None:
-    """The end of a sentence on how soon it runs out. Empty if little is left already, and None if there is enough."""
+    """Says how soon disk or memory runs out at the present rate of use, as the end of a sentence.
+
+    Empty if little is left already, and None if there is enough.
+    """
     margin = MARGIN if state.alert else 1
     if free < margin * state.limits["megabytes"] * MEGABYTE:
         return ""

@@ -74,11 +74,13 @@ def total_loss(context: RuleContext, state: RuleState) -> CheckResult:
 
 
 def _too_steep_a_climb(curve: Curve, state: RuleState) -> Climb | None:
+    """The curve's steady climb, if it has one by more than the rule's `climb` factor."""
     climb = steady_climb(curve)
     return climb if climb and climb.factor > state.limits["climb"] else None
 
 
 def _keeps_climbing(name: str, climb: Climb) -> str:
+    """A sentence with no full stop, such as "Policy loss keeps climbing, from 0.1 to 0.4"."""
     return f"{name} keeps climbing, from {number(climb.low)} to {number(climb.high)}"
 
 

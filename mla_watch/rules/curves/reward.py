@@ -68,6 +68,7 @@ def reward_flat(context: RuleContext, state: RuleState) -> CheckResult:
 
 
 def _describe_no_gain(context: RuleContext) -> str:
+    """The sentence that says for how long reward has not improved, with its start, its level and its noise."""
     progress = context.progress
     stretch = f"{context.step:,} steps"
     if context.in_later_lesson and context.progress_metric is not Metric.ELO:
@@ -81,11 +82,12 @@ def _describe_no_gain(context: RuleContext) -> str:
 
 
 def _excused(seen: str, excuse: str | None) -> Finding:
+    """A note, in place of a warning, on flat or fallen reward that has an excuse."""
     return Finding("note", seen, f"That may be fine, as {excuse}.", case="excused")
 
 
 def _warnings(seen: str, cases: Cases) -> list[Finding]:
-    """One for each explanation that fits. The table of causes chooses among them."""
+    """A warning with the message `seen` for each explanation that fits. The table of causes chooses among them."""
     return [
         Finding("warning", seen, remedy.clause, remedy.changes, case=case, fix_if_explained=remedy.if_explained)
         for case, remedy in cases
@@ -99,6 +101,7 @@ def _is_frozen(context: RuleContext) -> bool:
 
 
 def _is_told_as_a_fall(context: RuleContext) -> bool:
+    """Whether reward or ELO has fallen, which `reward-collapse` or `elo-falling` says in place of `reward-flat`."""
     if context.progress_metric is Metric.ELO:
         return _elo_fall(context, ELO_POINTS) is not None
     return context.progress.is_worse

@@ -74,6 +74,7 @@ def range_in_recording(play: RecordedPlay, state: RuleState) -> Finding | None:
 
 
 def _check_sizes(context: RuleContext, state: RuleState) -> CheckResult:
+    """Judges the size of a run's rewards, for a decision and for an episode, by inspection or else by the curves."""
     inspection = context.inspection
     reward = _as_inspected(inspection) if inspection else _from_curves(context)
     bound = state.limits["decision"]
@@ -112,7 +113,10 @@ def _episodes_out_of_range(context: RuleContext, limit: float) -> str | None:
 
 
 def _too_large(reward: DecisionReward, bound: float, edit: Edit | None, *, is_certain: bool) -> Finding:
-    """With no `edit` of a single reward, the advice is to divide them all."""
+    """The finding that rewards are too large: a warning if `is_certain`, and otherwise a suspect.
+
+    With no `edit` of a single reward, the advice is to divide them all.
+    """
     edit = edit or Edit(f"divide every reward in your agent's script by {number(round_up(reward.largest / bound))}")
     seen = f"{reward.seen} Unity recommends at most {number(bound)}."
     if is_certain:
@@ -122,13 +126,17 @@ def _too_large(reward: DecisionReward, bound: float, edit: Edit | None, *, is_ce
 
 
 def _as_inspected(inspection: Inspection) -> DecisionReward:
+    """The usual and the largest size of one decision's reward, as inspection measured them."""
     rewards = inspection.rewards
     extreme = max(rewards.low, rewards.high, key=abs)
     return DecisionReward(abs(rewards.usual), abs(extreme), f"One decision got a reward of {number(extreme)}.")
 
 
 def _from_curves(context: RuleContext) -> DecisionReward:
-    """Curves give only a mean, which must stand for the largest too."""
+    """The size of one decision's reward, estimated from mean episode reward and length.
+
+    Curves give only a mean, which must stand for the largest too.
+    """
     rewards = context.curve(Metric.REWARD)
     lengths = context.curve(Metric.LENGTH)
     if len(rewards) < LEAST_SUMMARIES or not len(lengths):

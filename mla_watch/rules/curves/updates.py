@@ -47,7 +47,10 @@ def update_size(context: RuleContext, state: RuleState) -> CheckResult:
 
 
 def _too_large(context: RuleContext, state: RuleState) -> Finding | None:
-    """Goes by the later half of the run, or by one huge update that it has not got over."""
+    """The finding that updates change the policy far too much, or None.
+
+    It goes by the later half of the run, or by one huge update that the run has not got over.
+    """
     kl = context.curve(Metric.KL).values
     clipped = context.curve(Metric.CLIP_FRACTION).values
     half = max(LEAST_POINTS, len(kl) // 2)
@@ -71,7 +74,10 @@ def _too_large(context: RuleContext, state: RuleState) -> Finding | None:
 
 
 def _too_small(context: RuleContext, state: RuleState) -> Finding | None:
-    """Goes by the first half of the run, as a linear schedule ends at 0."""
+    """The finding that updates hardly change the policy at a low learning rate, or None.
+
+    It goes by the first half of the run, as a linear schedule ends at 0.
+    """
     rate = advice.learning_rate(context)
     # With a usual rate, small updates only mean that there is nothing to learn.
     if rate is None or rate >= advice.BELOW_USUAL_RATE:

@@ -138,6 +138,7 @@ def _follow_jump(context: RuleContext, state: RuleState, fired_step: int, latest
 
 
 def _look_for_jump(context: RuleContext, state: RuleState, latest_count: int) -> CheckResult:
+    """Judges whether the latest value losses have jumped beyond what reward explains, while no warning is open."""
     loss = context.curve(Metric.VALUE_LOSS)
     first_of_latest = int(loss.steps[-latest_count])
     before = loss.before(first_of_latest)
@@ -198,7 +199,10 @@ def _growth_explained(context: RuleContext, step: int) -> float:
 
 
 def _natural_error(context: RuleContext, step: int) -> float:
-    """An error that is only to be expected, as when an agent that always failed begins to succeed."""
+    """How large an error of the value estimate the rewards around `step` explain by themselves.
+
+    Such an error is only to be expected, as when an agent that always failed begins to succeed.
+    """
     before, after = _rewards_around(context, step)
     if not len(before) or not len(after):
         return 0

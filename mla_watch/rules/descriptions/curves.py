@@ -8,7 +8,7 @@ from mla_watch.model.wording import number, plural
 
 
 def describe_fall(progress: Progress) -> str:
-    """What follows "Reward", where it is worse than it was."""
+    """Says from where to where progress has fallen, as the words that follow "Reward"."""
     now = number(progress.now)
     if progress.trend is Trend.DECLINING:
         return f"has gone down from {number(progress.start)} at the start to {now}"
@@ -16,12 +16,12 @@ def describe_fall(progress: Progress) -> str:
 
 
 def describe_updates(curves: BehaviorCurves) -> str:
-    """What follows "It has made", where the updates are few."""
+    """Says how few updates there were, as in "only 3 updates" or "no update", to follow "It has made"."""
     return f"only {plural(curves.updates, 'update')}" if curves.updates else "no update"
 
 
 def describe_entropy(shape: EntropyShape) -> str:
-    """What follows "Entropy"."""
+    """Says from where to where entropy has moved, as the words that follow "Entropy"."""
     words = f"went from {shape.start:.3f} "
     has_dipped = min(shape.start, shape.now) - shape.low > shape.least
     if has_dipped and shape.has_risen:
@@ -33,7 +33,7 @@ def describe_entropy(shape: EntropyShape) -> str:
 
 
 def describe_loss(shape: LossShape) -> str:
-    """What follows "Value loss"."""
+    """Says which phase the loss is in, with its values, as the words that follow "Value loss"."""
     now = number(shape.now)
     low = number(shape.low)
     peak = number(shape.peak)
@@ -49,7 +49,10 @@ def describe_loss(shape: LossShape) -> str:
 
 
 def describe_length(curves: BehaviorCurves, towards: Progress, against: Progress) -> str:
-    """What follows "Episode length", from its progress towards the goal and against it."""
+    """Says from where to where episode length has moved, as the words that follow "Episode length".
+
+    It takes the length's progress `towards` the goal and `against` it.
+    """
     shown = against if against.improved and not towards.ever_improved else towards
     start = abs(shown.start)
     now = abs(shown.now)
@@ -65,6 +68,6 @@ def describe_length(curves: BehaviorCurves, towards: Progress, against: Progress
 
 
 def describe_lesson(curriculum: CurriculumState) -> str:
-    """Such as "lesson 2 (Far) of distance". Lessons count from 0, as they do in TensorBoard."""
+    """Names the current lesson, as in "lesson 2 (Far) of distance". Lessons count from 0, as in TensorBoard."""
     name = f" ({curriculum.lesson.name})" if curriculum.lesson and curriculum.lesson.name else ""
     return f"lesson {curriculum.number}{name} of {curriculum.parameter}"

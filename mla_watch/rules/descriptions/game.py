@@ -37,11 +37,15 @@ def endings_in_brief(curves: BehaviorCurves) -> str:
 
 
 def describe_observations(indices: list[int], sensor: str, names: Names = NO_NAMES) -> str:
-    """The start of a sentence, such as "Observations 6 and 7 of VectorSensor_size8", with their source if known."""
+    """Names some observations to start a sentence, as in "Observations 6 and 7 of VectorSensor_size8".
+
+    Their source is added where it is known.
+    """
     return f"{capitalised(_listed(indices, 'observation'))} of {sensor}" + names.aside(sensor, indices)
 
 
 def _listed(indices: list[int], noun: str) -> str:
+    """The noun with its indices, as in "observation 3", "observations 0 to 5" or "observations 1, 4 and 6"."""
     if len(indices) == 1:
         return f"{noun} {indices[0]}"
     if len(indices) > 2 and indices == list(range(indices[0], indices[-1] + 1)):

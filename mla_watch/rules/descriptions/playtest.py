@@ -11,7 +11,7 @@ MOST_CHANGES = 3
 
 
 def describe_action(action: TriedAction) -> str:
-    """Its slot, after the variable that the script reads it into."""
+    """Names an action for a sentence: the variable that the script reads it into, if known, and its slot."""
     return action.slot if action.name == action.slot else f"`{action.name}` ({action.slot})"
 
 

@@ -24,7 +24,7 @@ def exception_text(exception: LogLine) -> str:
 
 
 def fix_for_exception(exception: LogLine) -> str:
-    """A sentence or two on what to do about it."""
+    """A sentence or two on what to do about an exception in Unity's log."""
     refused = NOT_FINITE.search(exception.text)
     if not refused:
         return f"Fix the exception{where_logged(exception)}."

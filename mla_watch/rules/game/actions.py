@@ -64,7 +64,7 @@ def no_effect_when_held(trial: ActionTrial) -> Finding | None:
 
 
 def _unread(context: RuleContext) -> list[Finding]:
-    """The actions that the saved script never uses. An effect that shows clearly outweighs the script."""
+    """A finding for each action that the saved script never uses. An effect that shows clearly outweighs the script."""
     names = context.names
     agent = names.agent
     if not agent or "project-action-unread" in context.watch_config.ignore:
@@ -162,7 +162,10 @@ def action_stuck(context: RuleContext, state: RuleState) -> CheckResult:
 
 
 def _shares_by_choice(action: Action) -> dict[int, float]:
-    """For a continuous action, the choices that count are its two bounds."""
+    """The share of decisions in which each choice of an action was taken.
+
+    For a continuous action, the choices that count are its two bounds.
+    """
     if action.kind == "discrete":
         return dict(enumerate(action.shares))
     return {-1: action.shares[0], 1: action.shares[-1]}
@@ -173,9 +176,11 @@ def _subject(action: Action | ActionTrial) -> Subject:
 
 
 def _named(action: Action, names: Names) -> str:
+    """Names an action for a sentence, with what the script calls it where that is known."""
     return str(_subject(action)) + names.action_aside(action.kind, action.index)
 
 
 def _location(action: Action | ActionTrial, names: Names) -> Location | None:
+    """Where the script reads this action, if that is known."""
     read = names.read(action.kind, action.index)
     return read.location if read else None

@@ -49,7 +49,7 @@ def constant_in_recording(play: RecordedPlay) -> CheckResult:
 
 
 def _findings(looks: Sequence[Inspection], names: Names, *, no_graphics: bool) -> list[Finding]:
-    """What the last of the looks shows.
+    """The findings on observations that never change, as of the last of the inspections.
 
     A value that changed in an earlier one is fine: a trained agent may simply stay away from what changes it.
     """
@@ -76,6 +76,7 @@ def _is_blind(looks: Sequence[Inspection]) -> bool:
 
 
 def _blind(inspection: Inspection, names: Names) -> Finding:
+    """The warning that no sensor changes, either at all or within an episode."""
     sensors = inspection.sensors
     which = ", ".join(sensor.name + _place(sensor, names) for sensor in sensors)
     if any(sensor.changes for sensor in sensors):
@@ -101,7 +102,7 @@ def _blank_camera(camera: Sensor, no_graphics: bool) -> Finding:
 
 
 def _check_sensor(inspection: Inspection, past: Sequence[Sensor], names: Names) -> Finding | None:
-    """Judges one sensor, which `past` has as it was in every look."""
+    """The finding, if any, on one sensor that never changes or ends in zeros. `past` has it as in every look."""
     sensor = past[-1]
     any_sensor_changes = any(other.changes for other in inspection.sensors)
     # Space Size is 1 until someone changes it, so an agent with other sensors alone sends this. It does no harm.
@@ -122,7 +123,10 @@ def _check_sensor(inspection: Inspection, past: Sequence[Sensor], names: Names) 
 
 
 def _check_zeros_at_end(inspection: Inspection, past: Sequence[Sensor], names: Names) -> Finding | None:
-    """Goes by Unity's log, else by the project's script, else by the values alone."""
+    """The finding, if any, on a vector sensor whose last values are always 0.
+
+    It goes by Unity's log, else by the project's script, else by the values alone.
+    """
     sensor = past[-1]
     used = max(_values_used(then) for then in past)
     for line in inspection.unity_log:
@@ -166,6 +170,7 @@ def _padded_indices(line: LogLine, sensor: Sensor) -> list[int]:
 
 
 def _unfilled(sensor: Sensor, added: int, names: Names) -> Finding:
+    """The note that the script adds only `added` observations, so that the rest of the sensor is always 0."""
     which_are = _observations_are(list(range(added, sensor.size)), sensor)
     return Finding(
         "note",
@@ -178,6 +183,7 @@ def _unfilled(sensor: Sensor, added: int, names: Names) -> Finding:
 
 
 def _padded(sensor: Sensor, missing: list[int], names: Names) -> Finding:
+    """The warning that Unity's log says it filled the `missing` observations with zeros."""
     made = missing[0]
     return Finding(
         "warning",
@@ -191,11 +197,13 @@ def _padded(sensor: Sensor, missing: list[int], names: Names) -> Finding:
 
 
 def _place(sensor: Sensor, names: Names) -> str:
+    """Where the project fills or sets up this sensor, as in " (Car.cs:9)". Empty if that is unknown."""
     location = names.location(sensor.name)
     return f" ({location})" if location else ""
 
 
 def _observations_are(indices: list[int], sensor: Sensor, names: Names = NO_NAMES) -> str:
+    """The start of a sentence with its verb, as in "Observations 6 and 7 of VectorSensor_size8 are"."""
     return describe_observations(indices, sensor.name, names) + (" are" if len(indices) > 1 else " is")
 
 
@@ -223,6 +231,7 @@ def ray_tags(context: RuleContext, state: RuleState) -> CheckResult:
 
 
 def _no_tag_hit(context: RuleContext, state: RuleState, name: str, rays: Rays) -> CheckResult:
+    """The finding on a ray sensor that never hit a Detectable Tag: a warning, a note or a suspect, by the evidence."""
     subject = Subject("sensor", name)
     location = context.names.location(name)
     in_project = context.names.rays(name)

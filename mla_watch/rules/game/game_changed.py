@@ -43,6 +43,7 @@ def game_changed(context: RuleContext, state: RuleState) -> CheckResult:
 
 
 def _stopped(context: RuleContext, change: GameChange) -> Finding:
+    """The finding that episodes or rewards suddenly stopped. A suspect where the agent's own play may explain it."""
     what, fix = STOPPED[change.kind]
     seen = f"{what} since {_describe_moment(context, change.step)}."
     subject = Subject("reward", change.kind)
@@ -55,6 +56,7 @@ def _stopped(context: RuleContext, change: GameChange) -> Finding:
 
 
 def _ran_away(context: RuleContext, state: RuleState, change: GameChange) -> Finding:
+    """The finding that an observation grew far beyond its first range. A suspect where skill may explain it."""
     seen = (
         f"Since {_describe_moment(context, change.step)}, observation {change.index} of {change.sensor}"
         + context.names.aside(change.sensor, [change.index])
@@ -72,7 +74,10 @@ def _ran_away(context: RuleContext, state: RuleState, change: GameChange) -> Fin
 
 
 def _describe_moment(context: RuleContext, step: int) -> str:
-    """The step, with the lesson that began then. Lessons are logged once a summary, so that is near enough."""
+    """Names a step for a sentence, with the lesson that began then, if one did.
+
+    Lessons are logged once a summary, so that is near enough.
+    """
     near = context.settings.number("summary_freq") or 0
     for curriculum in context.curricula:
         if curriculum.has_moved and abs(curriculum.entered_step - step) <= near:

@@ -53,11 +53,13 @@ def game_errors(context: RuleContext, state: RuleState) -> CheckResult:
 
 
 def _location(line: LogLine) -> Location | None:
+    """The script and line that a line of Unity's log points to, if it names one."""
     script = SCRIPT_LINE.search(line.place)
     return Location(script["path"], int(script["line"])) if script else None
 
 
 def _exception(line: LogLine) -> Finding:
+    """The warning on an exception that Unity's log repeats."""
     return Finding(
         "warning",
         f"Unity's log has this at least {line.count:,} times{where_logged(line)}: " + exception_text(line) + ".",
@@ -108,6 +110,7 @@ def _script_adds(names: Names, count: int | None) -> bool:
 
 
 def _truncated(line: LogLine, names: Names) -> Finding:
+    """The warning that Unity drops the observations beyond Space Size, which it names where the script is known."""
     dropped = names.agent.observations.known[line.expected :] if names.agent and _script_adds(names, line.made) else ()
     return Finding(
         "warning",

@@ -58,6 +58,10 @@ def goal_never_reached_at_random(baselines: Baselines) -> Finding | None:
 
 
 def _always_the_same(context: RuleContext, state: RuleState) -> Finding | None:
+    """The suspect on a game in which every decision has had the same reward.
+
+    None after too few decisions, or where the length of an episode changes its total.
+    """
     looks = context.inspections
     step_reward = looks[-1].rewards.usual
     length_matters = step_reward and any(ending.kind != "max step" for look in looks for ending in look.endings)
@@ -74,6 +78,7 @@ def _always_the_same(context: RuleContext, state: RuleState) -> Finding | None:
 
 
 def _rarely_found(context: RuleContext, state: RuleState) -> Finding | None:
+    """The suspect on a game in which hardly any episode finds a reward, while reward has not improved. Else None."""
     looks = context.inspections
     rewards = looks[-1].rewards
     shares = [
@@ -128,6 +133,7 @@ def quitting_pays(context: RuleContext) -> CheckResult:
 
 
 def _is_failure(context: RuleContext, ending: EndingCount) -> bool:
+    """Whether this kind of ending is a failure: it has a penalty, or is plain in a game with another goal."""
     if ending.kind != "plain":
         return ending.kind == "penalty"
     has_goal = context.watch_config.goal == "survive" or any(look.ending("reward") for look in context.inspections)
@@ -215,7 +221,7 @@ def doing_nothing_pays(baselines: Baselines) -> Finding | None:
 
 
 def _untrained_play(context: RuleContext) -> Inspection:
-    """The first look with enough episodes stands for it. Until there is one, the latest does."""
+    """The inspection that stands for untrained play: the first with enough episodes, or else the latest."""
     looks = context.inspections
     return next((look for look in looks if look.episodes >= LEAST_EPISODES), looks[-1])
 

@@ -59,12 +59,14 @@ def _end_alike(look: Inspection) -> bool:
 
 
 def _is_random(action: Action) -> bool:
+    """Whether the agent still takes this action about as randomly as an untrained one does."""
     if action.kind == "continuous":
         return action.std > RANDOM_SPREAD
     return max(action.shares) < NEARLY_ALL
 
 
 def _has_long_ones(look: Inspection) -> bool:
+    """Whether the episodes that outlast one decision are long on average."""
     brief = look.instant.count if look.instant else 0
     return look.mean_length * look.episodes - brief >= REAL_LENGTH * max(1, look.episodes - brief)
 

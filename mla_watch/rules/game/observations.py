@@ -42,11 +42,13 @@ def scale_in_recording(play: RecordedPlay, state: RuleState) -> CheckResult:
 
 
 def _scale_findings(inspection: Inspection, names: Names, state: RuleState) -> list[Finding]:
+    """A finding for each sensor, cameras aside, whose values are far outside -1 to 1."""
     findings = (_check_scale(sensor, names, state) for sensor in inspection.sensors if not sensor.is_camera)
     return [finding for finding in findings if finding]
 
 
 def _check_scale(sensor: Sensor, names: Names, state: RuleState) -> Finding | None:
+    """The finding, if any, on one sensor's large values: a warning above `certain`, and a suspect above `large`."""
     sizes = [math.hypot(mean, std) for mean, std in zip(sensor.mean, sensor.std, strict=False)]
     large = [index for index, size in enumerate(sizes) if size > state.limits["large"]]
     if not large:
@@ -93,6 +95,7 @@ def _is_noise(look: Inspection) -> bool:
 
 
 def _only_noise(context: RuleContext, state: RuleState) -> Finding | None:
+    """The suspect on observations that look like noise. None if they predict the reward, or may be a game of chance."""
     latest = context.inspections[-1]
     # An agent that acts on noise makes it predict a little, so it takes more than that to end the suspicion.
     enough = NEAR_MISS if state.alert else 0
@@ -111,6 +114,7 @@ def _only_noise(context: RuleContext, state: RuleState) -> Finding | None:
 
 
 def _nothing_predicts(context: RuleContext, state: RuleState) -> Finding | None:
+    """The suspect that no observation predicts the reward. None if one may, or if the test does not apply."""
     looks = context.inspections
     surest = _margins(fullest(looks), state)
     if not surest or max(surest) > -NEAR_MISS or max(_margins(looks, state)) >= 0:
@@ -134,7 +138,7 @@ def _nothing_predicts(context: RuleContext, state: RuleState) -> Finding | None:
 
 
 def _margins(looks: Sequence[Inspection], state: RuleState) -> list[float]:
-    """How far the test of rewards is above its bar, in each look in which it was made."""
+    """How far above its bar the observations' score at predicting reward is, in each look that tested it."""
     margins = []
     for look in looks:
         if look.reward_auc is not None:

@@ -112,7 +112,10 @@ def _leads_to_goal(part: Part, tally: Tally, successes: tuple[str, ...], bar: fl
 
 
 def _drowned(context: RuleContext, breakdown: Breakdown, first: Tally, part: Part, goal: float) -> Finding:
-    """A warning if the agent gives up the goal for that part, and otherwise a suspect."""
+    """The finding that one part of the reward drowns the goal's.
+
+    It is a warning if the agent gives up the goal for that part, and otherwise a suspect.
+    """
     rate = breakdown.success_rate or 0
     amounts = (
         f"{number(part.per_episode)} to an episode, and the goal gives {number(goal)}. "
@@ -143,6 +146,7 @@ def _gain_since(first: Tally, part: Part, sources: Sources) -> float:
 
 
 def _not_traced(context: RuleContext, seen: str) -> Finding:
+    """The suspect for when the reward that drowns the goal has no known source. It says how to record that."""
     computed = [line for line in context.reward_sources.lines if line.value is None]
     which = f"the computed rewards at {places(computed)}" if computed else "each computed reward"
     fix = f"That may be meant. To find out which it is, record {which} with `StatsRecorder`, under `Reward/`."
@@ -249,6 +253,7 @@ def _is_made_of(total: float, values: list[float], slack: float) -> bool:
 
 
 def _times_in(amount: float, value: float) -> int:
+    """How many times `value` goes into `amount`, rounded, and at least once."""
     return max(1, round(amount / value))
 
 

@@ -41,11 +41,15 @@ def teams(context: RuleContext, state: RuleState) -> CheckResult:
 
 
 def _wins_and_losses(look: Inspection) -> dict[str, tuple[int, int]]:
-    """Of each team with enough decided games. Only the team that learns sends its games, so others may be missing."""
+    """The wins and losses of each team that has enough decided games.
+
+    Only the team that learns sends its games, so others may be missing.
+    """
     return {team: (wins, losses) for team, (wins, losses, _) in look.teams.items() if wins + losses >= LEAST_GAMES}
 
 
 def _same_result_for_all(look: Inspection, most: float) -> Finding | None:
+    """The warning that every team wins, or every team loses, over the share `most` of its games. Else None."""
     shares = [wins / (wins + losses) for wins, losses in _wins_and_losses(look).values()]
     if len(shares) < max(2, len(look.teams)):
         return None

@@ -38,6 +38,7 @@ def time_scale(trial: TimeScaleTrial) -> Finding | None:
 
 
 def _describe_difference(trial: TimeScaleTrial) -> str:
+    """A clause on what differs between the two time scales, and by how much."""
     result = trial.result
     scale = number(result.time_scale)
     what = describe_signal(result.change, trial.names, trial.inspections) if result.change else ""

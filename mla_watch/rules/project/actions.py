@@ -39,6 +39,7 @@ def action_unread(agent: Agent) -> Iterator[Finding]:
 
 
 def _never_used(agent: Agent, behavior: Behavior, kind: ActionKind, indexes: list[int]) -> Finding:
+    """The warning on the actions of one kind that are declared, and that the script never uses."""
     first = indexes[0]
     count = behavior.action_count(kind)
     slots = some_of([action_slot(kind, index) for index in indexes], MOST_NAMED)
@@ -63,7 +64,10 @@ def _never_used(agent: Agent, behavior: Behavior, kind: ActionKind, indexes: lis
 
 
 def _without_choice(agent: Agent, behavior: Behavior) -> Iterator[Finding]:
-    """A new branch has size 1. `Heuristic` can write any value into it, so the game works when played by hand."""
+    """A finding for each discrete branch of size 1 that the script uses, as such an action is always 0.
+
+    A new branch has size 1. `Heuristic` can write any value into it, so the game works when played by hand.
+    """
     can_act = behavior.continuous or behavior.has_actuators or any(size > 1 for size in behavior.branches)
     for index, size in enumerate(behavior.branches):
         read = agent.actions.read_of("discrete", index)
@@ -83,7 +87,10 @@ def _without_choice(agent: Agent, behavior: Behavior) -> Iterator[Finding]:
 
 
 def _not_declared(agent: Agent, behavior: Behavior) -> Iterator[Finding]:
-    """Of each kind, the highest index that is always read and is beyond the declared ones."""
+    """Warnings on actions that the script always reads and Behavior Parameters does not declare.
+
+    There is at most one for each kind of action, on its highest index.
+    """
     beyond = [
         read for read in agent.actions.reads if read.is_always and (read.kind, read.index) not in behavior.actions
     ]

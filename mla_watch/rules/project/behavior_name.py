@@ -25,7 +25,10 @@ def behavior_name(config: ConfigOfProject) -> list[Finding]:
 
 
 def _agents_without_section(config: ConfigOfProject) -> list[Agent]:
-    """Those of the scene that the config is most likely for. Empty if it fits any scene, as it may be for that one."""
+    """The agents that have no section in the config, from the scene that it is most likely for.
+
+    Empty if the config fits any scene, as it may be for that one.
+    """
     likeliest: list[Agent] = []
     for agents in _agents_by_scene(config.project):
         without = [agent for agent in agents if agent.behavior_name not in config.sections]
@@ -48,6 +51,7 @@ def _agents_by_scene(project: Project) -> list[list[Agent]]:
 
 
 def _finding(agent: Agent, config: ConfigOfProject) -> Finding:
+    """The finding that the config has no section for this agent. Only a note where it has default settings."""
     name = agent.behavior_name
     names_in_project = {other.behavior_name for other in config.project.agents if other.behavior}
     unused = [section for section in config.sections if section not in names_in_project]

@@ -33,6 +33,7 @@ def nothing_connects(trainer: WaitingTrainer) -> list[Finding]:
 
 
 def _wrong_type(agent: Agent) -> Finding | None:
+    """The warning that this agent's Behavior Type is not Default, so that it never asks the trainer. Else None."""
     if not agent.behavior or agent.behavior.type == "Default" or "type" in agent.set_by_code:
         return None
     return Finding(
@@ -46,7 +47,7 @@ def _wrong_type(agent: Agent) -> Finding | None:
 
 
 def _not_driven(agent: Agent, severity: Severity) -> Finding | None:
-    """Finds that neither a Decision Requester nor a script requests this agent's decisions."""
+    """The finding that neither a Decision Requester nor a script requests this agent's decisions. Else None."""
     if not agent.behavior or "decisions" in agent.set_by_code:
         return None
     if agent.behavior.decision_period is None:
@@ -70,4 +71,5 @@ def _not_driven(agent: Agent, severity: Severity) -> Finding | None:
 
 
 def _object_of(agent: Agent) -> str:
+    """Names the agent's GameObject and its scene, for a sentence."""
     return f"`{agent.object_name}` in {agent.scene}"

@@ -14,8 +14,9 @@ Disproved = Callable[[RuleContext], Collection[Subject]]
 
 
 def project_rule(rule_id: str, *, said_once: bool = False, disproved: Disproved | None = None) -> Rule:
-    """Its warning stays open as an alert on a run of that agent, unless it is `said_once`, before the launch.
+    """Makes a rule on the Unity project, to put above a check as its decorator.
 
+    Its warning stays open as an alert on a run of that agent, unless it is `said_once`, before the launch.
     `disproved` gives the subjects on which the run shows that the saved files are out of date.
     """
     if said_once:

@@ -47,6 +47,7 @@ def space_size(agent: Agent) -> Finding | None:
 
 
 def _may_fit(observations: Observations, behavior: Behavior) -> bool:
+    """Whether Space Size may be right for what the script adds, as far as that could be counted."""
     if observations.count is None:
         return len(observations.known) <= behavior.space_size
     # Space Size is 1 until someone changes it, which does no harm to an agent that has other sensors.
@@ -56,6 +57,7 @@ def _may_fit(observations: Observations, behavior: Behavior) -> bool:
 
 
 def _how_many(observations: Observations) -> str:
+    """Says how many observations the script adds, as in "8 observations" or "at least 3 observations"."""
     if not observations.known:
         return "no observations"
     counted = plural(len(observations.known), "observation")

@@ -58,6 +58,7 @@ def _undefined(uses: Sequence[TagUse], project: Project) -> list[TagUse]:
 
 
 def _named(uses: Sequence[TagUse], noun: str) -> str:
+    """Names undefined tags for a sentence, as in "the tag `Goal`, which is not defined"."""
     tags = ", ".join(f"`{use.tag}`" for use in uses)
     if len(uses) == 1:
         return f"the {noun} {tags}, which is not defined"
@@ -69,7 +70,10 @@ def _them(uses: Sequence[TagUse]) -> str:
 
 
 def _finding(message: str, uses: Sequence[TagUse], project: Project, listed: Collection[str]) -> Finding:
-    """A tag that is `listed` beside the undefined ones is not what they were meant to be."""
+    """The warning on undefined tags, with a guess at which of the project's tags each was meant to be.
+
+    A tag that is `listed` beside the undefined ones is not what they were meant to be.
+    """
     others = [tag for tag in project.tags or () if tag not in listed]
     guesses = []
     for use in uses:
