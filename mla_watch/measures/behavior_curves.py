@@ -58,6 +58,7 @@ class BehaviorCurves(LoggedCurves):
 
     @property
     def is_warm_start(self) -> bool:
+        """Whether training began from an earlier model's weights."""
         return bool(self.settings.get("init_path") or self.settings.get("initialize_from"))
 
     @property
@@ -75,11 +76,12 @@ class BehaviorCurves(LoggedCurves):
 
     @property
     def has_used_budget(self) -> bool:
+        """Whether the run has reached its step limit, or come so near that no summary can follow."""
         return self.settings.is_budget_used(self.step, share_short=SHORT_OF_BUDGET)
 
     @property
     def updates(self) -> int | None:
-        """How many the trainer has made. None where neither the log nor the settings tell."""
+        """How many policy updates the trainer has made. None where neither the log nor the settings tell."""
         return count_updates(self, self.settings)
 
     @property
@@ -89,7 +91,7 @@ class BehaviorCurves(LoggedCurves):
 
     @property
     def has_thin_summaries(self) -> bool:
-        """Whether each is an episode or two of an agent that has hardly been trained, and so shows only their luck."""
+        """Whether summaries show only luck: each is an episode or two of an agent that has hardly been trained."""
         if not self.has_few_updates or not len(self.episode_counts):
             return False
         return bool(self.episode_counts.values.sum() < min(THIN_SUMMARY * len(self.history.steps), FEW_EPISODES))
@@ -102,7 +104,10 @@ class BehaviorCurves(LoggedCurves):
 
     @kept_property
     def lesson_start(self) -> int:
-        """The step just after the summary in which a lesson last changed, because that one mixes both lessons."""
+        """The step from which points belong to the current lesson, or `BEFORE_ALL` if no lesson has changed.
+
+        It is just after the summary in which a lesson last changed, because that one mixes both lessons.
+        """
         starts = [curriculum.entered_step + 1 for curriculum in self.curricula if curriculum.has_moved]
         return max(starts) if starts else BEFORE_ALL
 
@@ -159,21 +164,21 @@ class BehaviorCurves(LoggedCurves):
 
     @kept_property
     def progress_curve(self) -> Curve:
-        """That metric within the current lesson, as a new lesson starts lower by design."""
+        """The curve that shows learning: all of ELO, or reward in the current lesson, as a new one starts lower."""
         if self.progress_metric is Metric.ELO:
             return self.curve(Metric.ELO)
         return self._in_lesson(self.fair_curve(self.progress_metric))
 
     @kept_property
     def progress(self) -> Progress:
-        """The description of `progress_curve`."""
+        """The trend, start and present level of the curve that shows learning: reward in the current lesson, or ELO."""
         curve = self.progress_curve
         describe = self._measure_elo if self.progress_metric is Metric.ELO else self._measure
         return self._reuse(self.progress_metric.label, fingerprint(curve), lambda: describe(curve))
 
     @kept_property
     def reward_progress(self) -> Progress:
-        """The description of reward over all lessons, even where ELO stands for it."""
+        """The trend, start and present level of reward over all lessons, even where progress goes by ELO."""
         if not self.in_later_lesson and self.progress_metric is not Metric.ELO:
             return self.progress
         curve = self.fair_curve(self.reward_metric)
@@ -181,15 +186,19 @@ class BehaviorCurves(LoggedCurves):
 
     @property
     def has_improved(self) -> bool:
-        """Whether reward has, or a success rate that the reward's noise hides."""
+        """Whether reward or ELO has improved since the start, or a success rate whose rise the reward's noise hides."""
         return self.progress.improved or self.success.has_risen
 
     @property
     def has_ever_improved(self) -> bool:
+        """Whether reward or ELO was ever clearly above its start, even if it fell since, or the success rate rose."""
         return self.progress.ever_improved or self.success.has_risen
 
     def reward_now(self, in_lesson: Curve) -> float:
-        """The reward that the verdict gives, so that all sentences on a lesson agree. Else that of `in_lesson`."""
+        """The present reward to quote for a lesson: the verdict's figure, so that all sentences agree.
+
+        Where the verdict has none for plain reward, it is the latest level of the curve `in_lesson`.
+        """
         if self.progress_metric is Metric.REWARD and not math.isnan(self.progress.now):
             return self.progress.now
         return in_lesson.now
@@ -200,7 +209,7 @@ class BehaviorCurves(LoggedCurves):
         return self._in_lesson(self.fair_curve(Metric.LENGTH))
 
     def length_trends(self) -> tuple[Progress, Progress]:
-        """Episode length in this lesson, measured towards the goal and against it."""
+        """Two trends of episode length in this lesson: a gain is towards the goal in one, and away in the other."""
         lengths = self.lesson_lengths
         sign = 1 if self.watch_config.goal == "survive" else -1
         overlapping = self.history.framework.points_overlap
@@ -212,6 +221,7 @@ class BehaviorCurves(LoggedCurves):
         return curve.since(self.lesson_start) if self.in_later_lesson else curve
 
     def _measure(self, curve: Curve) -> Progress:
+        """The trend of a curve, allowing for how this framework logs and for the user's threshold of a fall."""
         return measure(curve, overlapping=self.history.framework.points_overlap, drop=self._drop)
 
     def _measure_elo(self, elo: Curve) -> Progress:
@@ -227,11 +237,13 @@ class BehaviorCurves(LoggedCurves):
 
     @property
     def loss_shape(self) -> LossShape | None:
+        """Whether the value loss is rising, has peaked or has settled, with its levels. None with too few points."""
         loss = self.curve(Metric.VALUE_LOSS)
         return self._reuse("loss shape", fingerprint(loss), lambda: loss_shape(loss))
 
     @property
     def entropy_shape(self) -> EntropyShape | None:
+        """How entropy has changed since the start, with its maximum where that is known. None with too few points."""
         entropy = self.curve(Metric.ENTROPY)
         shape = self._reuse("entropy shape", fingerprint(entropy), lambda: entropy_shape(entropy))
         if shape and self.max_entropy:
@@ -242,12 +254,12 @@ class BehaviorCurves(LoggedCurves):
 
     @property
     def inspections(self) -> Sequence[Inspection]:
-        """Those that still describe the game, in order."""
+        """The inspections that still describe the game, oldest first."""
         return current_inspections(self.history)
 
     @property
     def inspection(self) -> Inspection | None:
-        """The latest one."""
+        """The latest inspection that still describes the game, if there is one."""
         inspections = self.inspections
         return inspections[-1] if inspections else None
 

@@ -98,6 +98,7 @@ def _is_goal_hidden(successes: list[Ending], goals: list[float], now: Tally) -> 
 
 
 def _ending(label: str, now: Tally, first: Tally | None, sources: Sources, options: BehaviorWatchConfig) -> Ending:
+    """Describes the ending with this label: its name, reward, share, source lines and whether it is a success."""
     lines = lines_of_ending(label, now, sources)
     reward = 0 if label == NO_REWARD else value_in(label)
     # The line has the exact value, which part of a step's cost may have hidden.
@@ -128,7 +129,7 @@ def _one_for_each_line(endings: list[Ending]) -> list[Ending]:
 
 
 def _together(commoner: Ending, other: Ending) -> Ending:
-    """Both as one ending, with the label and reward of the commoner."""
+    """Merges two endings into one, with the label and reward of the commoner."""
     share = commoner.share + other.share
     total_return = sum(ending.share * (ending.episode_return or 0) for ending in (commoner, other))
     share_at_first = commoner.share_at_first
@@ -139,7 +140,7 @@ def _together(commoner: Ending, other: Ending) -> Ending:
 
 
 def _is_success(label: str, lines: Lines, options: BehaviorWatchConfig) -> bool:
-    """By the user's `success:`, which lists names and values, or else by the goal."""
+    """Whether an ending is a success: by the user's `success:`, which lists names and values, or else by the goal."""
     if not options.success:
         return is_success(label, options.goal == "survive")
     names = {label.casefold()}

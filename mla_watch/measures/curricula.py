@@ -24,19 +24,22 @@ class CurriculumState:
 
     @property
     def number(self) -> int:
-        """That of the current lesson, counted from 0."""
+        """The number of the current lesson, counted from 0."""
         return round(float(self.curve.values[-1]))
 
     @property
     def lesson(self) -> Lesson | None:
+        """The current lesson as the config defines it. None if the config is not on file, or has no such lesson."""
         return self.lessons[self.number] if 0 <= self.number < len(self.lessons) else None
 
     @property
     def is_last(self) -> bool:
+        """Whether the curriculum is known to be in its last lesson."""
         return bool(self.lessons) and self.number >= len(self.lessons) - 1
 
     @property
     def has_moved(self) -> bool:
+        """Whether the lesson has changed at any point in the log."""
         return bool((self.curve.values != self.curve.values[0]).any())
 
     @property

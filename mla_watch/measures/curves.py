@@ -55,7 +55,7 @@ class Curve:
 
     @cached_property
     def now(self) -> float:
-        """Where it stands: the level of the latest window, or of a shorter one where it has clearly moved on."""
+        """The curve's present level: that of the latest window, or of a shorter one where it has clearly moved on."""
         values = self.values
         count = len(values)
         if 4 <= count < SHORT_CURVE:
@@ -153,6 +153,7 @@ class Climb:
 
     @property
     def factor(self) -> float:
+        """How many times as high the climb ends as it began."""
         return self.high / self.low
 
 

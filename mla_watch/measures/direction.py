@@ -39,6 +39,7 @@ def direction_of(values: Values, least: float, large: float) -> Direction | None
 
 
 def _of_last_quarters(values: Values, least: float, large: float) -> Direction:
+    """The direction of a long curve: its last quarter against the one before, or a sharp turn within the last."""
     size = len(values) // 4
     last_half = values[-2 * size :]
     last_quarter = values[-size:]
@@ -63,6 +64,7 @@ def _of_last_quarters(values: Values, least: float, large: float) -> Direction:
 
 
 def _of_last_points(values: Values, least: float, large: float) -> Direction:
+    """The direction of a curve that is too short for quarters, from its last four points."""
     first, second, third = differences(values[-4:])
     change = second + third
     if second * third <= 0 or abs(third) <= least / 2 or abs(change) <= least:
@@ -75,4 +77,5 @@ def _of_last_points(values: Values, least: float, large: float) -> Direction:
 
 
 def _named(change: float) -> Direction:
+    """The direction that a change of this sign stands for."""
     return "rising" if change > 0 else "falling"

@@ -15,7 +15,10 @@ UNINSPECTED_STEPS = 10_000
 
 
 def current_inspections(history: History) -> Sequence[Inspection]:
-    """Those that still describe the game. None are left once a later launch has trained on for a while without any."""
+    """The inspections that still describe the game.
+
+    None are left once a later launch has trained on for a while without any.
+    """
     inspections = history.inspections
     is_of_earlier_launch = inspections and history.inspected_file != history.file
     if is_of_earlier_launch and history.last_step > inspections[-1].step + UNINSPECTED_STEPS:
@@ -41,7 +44,7 @@ def sample_capacity(inspection: Inspection) -> int:
 
 
 def decisions_inspected(inspections: Sequence[Inspection]) -> int:
-    """How many different decisions they describe. A sample may be described several times as it grows."""
+    """How many different decisions these inspections cover. A sample may be described several times as it grows."""
     total = sum(inspection.decisions for inspection in inspections)
     for earlier, later in itertools.pairwise(inspections):
         has_grown = later.decisions - earlier.decisions == later.step - earlier.step

@@ -37,7 +37,7 @@ class kept_property(Generic[T]):
 
 
 def fingerprint(curve: Curve) -> object:
-    """Tells a curve from what it was before it grew."""
+    """A cheap cache key for a curve, which changes when the curve grows: its length and its last point."""
     count = len(curve.values)
     return (count, curve.steps.item(-1), curve.values.item(-1)) if count else None
 
@@ -71,11 +71,12 @@ class LoggedCurves:
 
     @property
     def step(self) -> int:
-        """That of the last summary."""
+        """The step of the last summary."""
         return self.history.last_step
 
     @property
     def follows_unity(self) -> bool:
+        """Whether the log is of a framework to which Unity's guidance and logging habits apply."""
         return self.history.framework.follows_unity
 
     @property
@@ -113,7 +114,7 @@ class LoggedCurves:
 
     @kept_property
     def losses(self) -> Curve:
-        """Any loss that is logged. Each point shows at least one update."""
+        """The curve of the first kind of loss that is logged. Each point shows at least one update."""
         for metric in LOSSES:
             curve = self.curve(metric)
             if len(curve):
@@ -149,7 +150,7 @@ class LoggedCurves:
         return None
 
     def _reuse(self, name: str, inputs: object, compute: Callable[[], T]) -> T:
-        """What `compute` gives. The last answer of this name stands if `inputs` equals what it was then."""
+        """Calls `compute`, or returns the answer cached under `name` if `inputs` are the same as last time."""
         if name not in self._reusable or self._reusable[name][0] != inputs:
             self._reusable[name] = (inputs, compute())
         answer: T = self._reusable[name][1]

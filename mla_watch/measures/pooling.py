@@ -31,7 +31,7 @@ class Pools:
     starts: NDArray[np.intp]
 
     def apply(self, curve: Curve) -> Curve:
-        """A curve of means over episodes, with one point for each pool."""
+        """Merges a curve of means over episodes into one point for each pool, weighing summaries by their episodes."""
         if not len(self.starts):
             return Curve(curve.steps[:0], curve.values[:0])
         totals = np.add.reduceat(curve.values[_latest(curve.steps, self.steps)] * self.episodes, self.starts)
@@ -67,7 +67,10 @@ def pools_of(history: History, counts: Curve, rewards: Curve, lengths: Curve, fi
 
 
 def _join(episodes: list[float], played: list[float], spans: list[float]) -> tuple[list[int], int]:
-    """Where each point begins, and where the last ends. Summaries that still wait for long episodes are left out."""
+    """Groups summaries into pools. Returns the index at which each pool begins, and that at which the last ends.
+
+    Summaries that still wait for long episodes are left out.
+    """
     # For each point: its first summary, and its episodes, play and steps.
     points: list[tuple[int, float, float, float]] = []
     is_waiting = False
@@ -91,7 +94,7 @@ def _join(episodes: list[float], played: list[float], spans: list[float]) -> tup
 
 
 def _by_chance(count: float, play: float) -> float:
-    """The gap between play and steps that is only where these episodes happened to end."""
+    """How far the decisions in `count` episodes may differ from the steps, just by where they happened to end."""
     return STANDARD_ERRORS * play / math.sqrt(count)
 
 
@@ -112,12 +115,18 @@ def _spans(history: History, steps: Steps, first_step: int) -> Values:
 
 
 def _latest(logged: Steps, steps: Steps) -> slice | NDArray[np.intp]:
-    """Picks the last of `logged` at or before each step. An episode's reward may be logged later than its length."""
+    """An index into `logged` that picks its last entry at or before each of `steps`.
+
+    An episode's reward may be logged later than its length.
+    """
     if _begins_with(logged, steps) and not np.count_nonzero(logged[1:] == logged[:-1]):
         return slice(len(steps))
     return np.maximum(logged.searchsorted(steps, "right") - 1, 0)
 
 
 def _begins_with(logged: Steps, steps: Steps) -> bool:
-    """Most logs have every tag in every summary. Seeing that is much quicker than searching for each step."""
+    """Whether the first entries of `logged` are exactly `steps`.
+
+    Most logs have every tag in every summary. Seeing that is much quicker than searching for each step.
+    """
     return logged[: len(steps)].tobytes() == steps.tobytes()

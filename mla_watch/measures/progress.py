@@ -71,7 +71,7 @@ class Trend(Enum):
 
 @dataclass(frozen=True)
 class Progress:
-    """The one description of a curve that should go up."""
+    """How a curve that should go up has done: its trend, and its levels at the start, at its peak and now."""
 
     trend: Trend
     direction: Direction | None = None
@@ -94,6 +94,7 @@ class Progress:
 
     @property
     def ever_improved(self) -> bool:
+        """Whether the curve is, or at its peak was, clearly above its start."""
         return max(self.gain, self.peak_gain) > 1
 
     @property
@@ -103,6 +104,7 @@ class Progress:
 
     @property
     def is_worse(self) -> bool:
+        """Whether the curve has fallen from a level that it held, or has declined from the start."""
         return self.trend in (Trend.FALLEN, Trend.DECLINING)
 
 
@@ -133,6 +135,7 @@ class _Peak(NamedTuple):
 
     @property
     def was_learned(self) -> bool:
+        """Whether the peak is too far above the start to be merely the luckiest window."""
         return self.gain > SURE_GAIN
 
 
@@ -209,7 +212,7 @@ def measure(curve: Curve, floor: float = 0.0, overlapping: bool = False, drop: f
 
 
 def measure_elo(elo: Curve, entropy: Curve, overlapping: bool, drop: float) -> Progress:
-    """As `measure`, for a rating that wanders by chance, and can rise while the policy stays the same."""
+    """Describes the trend of ELO, a rating that wanders by chance and can rise while the policy stays the same."""
     # From 0, since 1200 is only where the scale begins. By chance alone it wanders further the longer it goes.
     first = float(elo.values[0]) if len(elo) else 0
     floor = max(ELO_FLOOR, ELO_WANDER * noise(elo.values) * math.sqrt(2 * len(elo)))
@@ -224,7 +227,7 @@ def measure_elo(elo: Curve, entropy: Curve, overlapping: bool, drop: float) -> P
 
 
 def may_have_fallen(curve: Curve, drop: float) -> bool:
-    """A quick test: where it says no, `measure` finds no fall and no decline."""
+    """Whether the curve may have fallen or declined. It is a quick test: where it says no, so would `measure`."""
     values = curve.values
     size = window(len(values))
     if size <= LEAST_POINTS:
@@ -248,7 +251,7 @@ def _recent(values: Values) -> _Window:
 
 
 def _gains(openings: Sequence[_Window], reached: _Window, scatter: Scatter) -> list[_Gain]:
-    """The gain over each opening."""
+    """The gain from each opening window to the window `reached`."""
     return [_Gain(scatter.gain(start, size, reached.level, reached.size), start) for size, start in openings]
 
 
@@ -322,7 +325,7 @@ def _least_turn(now: float, span: float, floor: float) -> float:
 
 
 def _has_slipped(values: Values, peak: _Peak, latest: float, direction: Direction | None, scatter: Scatter) -> bool:
-    """Whether it has lost enough since its peak to mention, and not by chance."""
+    """Whether the curve has lost enough since its peak to mention, and not by chance."""
     fall = peak.level - latest
     is_worth_mention = fall > SLIP * peak.stake
     if not is_worth_mention:
@@ -344,7 +347,7 @@ def _is_beyond_noise(fall: float, values: Values, peak: _Peak, scatter: Scatter)
 
 
 def _lost_opening(gains: Sequence[_Gain]) -> float:
-    """The highest opening level that it is now clearly below. Minus infinity if there is none."""
+    """The highest opening level that the curve is now clearly below. Minus infinity if there is none."""
     lost = [gain.start for gain in gains[1:] if gain.times < -1]
     if gains[0].times < -SINGLE_POINT:
         lost.append(gains[0].start)
@@ -352,7 +355,7 @@ def _lost_opening(gains: Sequence[_Gain]) -> float:
 
 
 def _held_then_fell(values: Values, opening: float, now: float, scatter: Scatter) -> bool:
-    """Whether the opening level lasted, where a slide leaves it at once."""
+    """Whether the curve held its opening level for a while before it fell, rather than sliding from the start."""
     held = values[: window(len(values), HELD_PARTS, least=LEAST_POINTS)]
     return abs(level(held[len(held) // 2 :]) - opening) < max(HELD_WITHIN * abs(opening - now), scatter.single)
 

@@ -45,7 +45,7 @@ def probability_of_improvement(scores: Sequence[float], others: Sequence[float])
 
 
 def beats(scores: Sequence[float], others: Sequence[float]) -> bool:
-    """Whether the lead is more than seeds explain, by a two-sided test at 5%.
+    """Whether the runs with `scores` lead the `others` by more than seeds explain, by a two-sided test at 5%.
 
     Bootstrap intervals are too narrow with a handful of runs, so they describe and do not decide.
     """

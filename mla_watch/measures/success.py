@@ -33,6 +33,7 @@ class SuccessTrend:
 
     @property
     def is_progress(self) -> bool:
+        """Whether the success rate has risen and has not levelled off."""
         return self.has_risen and not self.has_levelled
 
 
@@ -52,6 +53,7 @@ def success_trend(rates: Curve, episodes: Values) -> SuccessTrend:
     weights = episodes / _dispersion(rates.values, episodes)
 
     def stretch(start: int, size: int) -> _Stretch:
+        """The weighted success rate of `size` points from the index `start`, and the episodes behind it."""
         own_weights = weights[start : start + size]
         total = own_weights.sum()
         return _Stretch(rate=float(rates.values[start : start + size] @ own_weights / total), episodes=float(total))
@@ -78,7 +80,7 @@ def success_trend(rates: Curve, episodes: Values) -> SuccessTrend:
 
 
 def _dispersion(rates: Values, episodes: Values) -> float:
-    """How many episodes count as one: teammates share their luck, and a policy wanders."""
+    """How many episodes count as one independent trial, since teammates share their luck and a policy wanders."""
     by_chance = float(np.mean(rates * (1 - rates) / episodes))
     return max(1, noise(rates) ** 2 / by_chance) if by_chance > 0 else 1
 
@@ -89,6 +91,7 @@ def _error(one: _Stretch, other: _Stretch) -> float:
 
 
 def _variance(stretch: _Stretch) -> float:
+    """The sampling variance of a stretch's success rate."""
     # Agresti and Caffo's: one success and one failure are added, so that a rate of 0 has an error too.
     episodes = stretch.episodes + 2
     rate = (stretch.rate * stretch.episodes + 1) / episodes

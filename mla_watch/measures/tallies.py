@@ -71,7 +71,10 @@ class Tallies:
         return self.between(start, end), first
 
     def steps_long_ago(self) -> tuple[int, int] | None:
-        """The steps of "now", where episodes grew so long that few have ended lately."""
+        """The first and last step of the latest tally, if it lies long before the end of the run. Else None.
+
+        That happens where episodes grew so long that few have ended lately.
+        """
         _, start, end = self._bounds
         if start == 0 and end == len(self.steps):
             return None
@@ -83,7 +86,7 @@ class Tallies:
 
     @cached_property
     def spans(self) -> list[tuple[int, int]]:
-        """Summaries joined until each stretch holds the long episodes of its play as well as the short ones."""
+        """Index ranges of summaries, each joined until it holds the long episodes of its play as well as the short."""
         played = self.episodes * self._column(tags.DECISIONS)
         interval = np.diff(self.steps).min() if len(self.steps) > 1 else self.steps[0]
         # A longer gap at the start is a resume of a run that had no tally.
@@ -152,6 +155,7 @@ class Tallies:
         return self._columns[tag]
 
     def _columns_by_label(self, prefix: str) -> dict[str, Values]:
+        """For each tag with this prefix, its value in each summary, keyed by the rest of the tag."""
         return {tag.removeprefix(prefix): self._column(tag) for tag in self._curves if tag.startswith(prefix)}
 
 

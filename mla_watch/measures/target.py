@@ -25,7 +25,7 @@ def default_target(curves: Sequence[Curve], sign: int) -> float | None:
 
 
 def steps_to(target: float, logged: Curve, best: float, window: int, sign: int) -> int | None:
-    """The first step that logged the target, and was no lucky one: most of the window from there on logged it too.
+    """The step at which a run reached the target and stayed there for most of a window. None if it never did.
 
     `window` is in steps, and `best` is the run's best mean over such a window.
     """

@@ -120,7 +120,7 @@ def constants_on_the_way(tally: Tally) -> dict[float, float]:
 
 
 def _split(tally: Tally, sources: Sources) -> Iterator[Part]:
-    """What each label of the tally owes to each source. One source may come several times."""
+    """Yields the parts of an episode's reward, each traced to its lines where it can be. A source may come twice."""
     step_lines, step_cost = _each_step(tally, sources)
     if step_lines and tally.noise:
         # Under a computed reward the cost of a step does not show. Half of a last decision is lost.
@@ -144,7 +144,7 @@ def _split(tally: Tally, sources: Sources) -> Iterator[Part]:
 
 
 def _parts_by_line(ways: list[Way], times: float, label: str) -> Iterator[Part]:
-    """Shares out a value that an episode has this many times."""
+    """Splits a reward value that an episode earns `times` times into a part for each line that adds to it."""
     # Ways that differ only in their lines are named together. Ways that differ in more settle nothing.
     if len({tuple(term.amount for term in way) for way in ways}) != 1:
         return
@@ -177,6 +177,7 @@ def _each_step(tally: Tally, sources: Sources) -> tuple[Lines, float]:
         return _distinct(always), _cost_of_decision(always, period, actions=period)
 
     def fitting_cost(lines: list[RewardLine]) -> float | None:
+        """What these lines give in one decision, if that matches the measured cost of a step. Else None."""
         # Actions may be taken in every step, or only at a decision.
         costs = (_cost_of_decision(lines, period, actions) for actions in (period, 1))
         return next((cost for cost in costs if math.isclose(cost, tally.step_reward, rel_tol=SAME)), None)
@@ -196,6 +197,7 @@ def _cost_of_decision(lines: Sequence[RewardLine], period: int, actions: int) ->
     """What these lines give in a decision of `period` steps, of which `actions` call `OnActionReceived`."""
 
     def times(line: RewardLine) -> int:
+        """How many times this line's reward counts in one decision."""
         # `SetReward` keeps only the last step's.
         if line.call.startswith("Set"):
             return 1
@@ -259,7 +261,10 @@ def _ways_on_the_way(value: float, tally: Tally, sources: Sources) -> list[Way]:
 
 
 def _likeliest_sum(value: float, counts: dict[float, float], decisions: float) -> tuple[float, float, float] | None:
-    """How often two commoner constants that add up to this value would come in one decision by chance, and the two."""
+    """The two commoner constants that most likely add up to this value by coming in one decision, if any do.
+
+    Returns how often chance would bring them together, and then the two.
+    """
     commoner = [constant for constant, count in counts.items() if count > counts.get(value, 0)]
     sums = [
         (counts[first] * counts[second] / decisions, first, second)
@@ -270,7 +275,7 @@ def _likeliest_sum(value: float, counts: dict[float, float], decisions: float) -
 
 
 def _fitting(ways: list[Way], value: float, tally: Tally) -> list[Way]:
-    """Those that add up to this value."""
+    """The ways whose terms add up to this value, within noise."""
     fitting = []
     for way in ways:
         # `SetReward` also wipes some of the cost of a step.
@@ -281,7 +286,7 @@ def _fitting(ways: list[Way], value: float, tally: Tally) -> list[Way]:
 
 
 def _repeated(terms: Iterable[_Term], most: int) -> list[Way]:
-    """Each line that adds its reward, from twice up to `most` times in one decision."""
+    """The ways in which one line adds its reward several times in a decision, from twice up to `most` times."""
     adding = [term for term in terms if term.line.call.startswith("Add")]
     return [[_Term(line, times * amount)] for line, amount in adding for times in range(2, most + 1)]
 
@@ -311,7 +316,7 @@ def _is_near(amount: float, value: float, slack: float = 0) -> bool:
 
 
 def _distinct(lines: Iterable[RewardLine]) -> Lines:
-    """The first line of each place and name."""
+    """The lines without repeats: the first of each place and name."""
     by_place: dict[object, RewardLine] = {}
     for line in lines:
         by_place.setdefault((line.location, line.name), line)
@@ -327,6 +332,7 @@ def _with_own_parts(traced: list[Part], tally: Tally, total: float) -> list[Part
     scale = sum(abs(part.per_episode) for part in traced + own) or 1
 
     def unexplained(parts: list[Part]) -> float:
+        """How much of the total reward these parts leave unexplained, in coarse steps so that near ties are equal."""
         return abs(total - sum(part.per_episode for part in parts)) / scale // SAME_PART
 
     # Of those that leave about as little unexplained, the first keeps the most lines.
@@ -334,4 +340,5 @@ def _with_own_parts(traced: list[Part], tally: Tally, total: float) -> list[Part
 
 
 def _are_alike(first: Part, second: Part) -> bool:
+    """Whether two parts add about the same to an episode, and so may be the same reward."""
     return math.isclose(first.per_episode, second.per_episode, rel_tol=SAME_PART)
