@@ -13,7 +13,7 @@ METRICS_WITH_MANY_TAGS = (Metric.LESSON, Metric.INTRINSIC_REWARD)
 
 
 class Agenda:
-    """Follows one behavior's history, for the rules that are checked at its summaries."""
+    """Tracks which rules are due at a behavior's current step, and which tags each still waits for."""
 
     def __init__(self, history: History) -> None:
         self._history = history
@@ -31,6 +31,7 @@ class Agenda:
         return set().union(*self._waiting.values())
 
     def use_rules(self, rules: Sequence[Rule]) -> None:
+        """Sets the rules to schedule. Those of them that were already due stay due."""
         self._rules = rules
         self._unthinned |= {rule.id for rule in rules if rule.check_always}
         self._make_due(self._waiting)
@@ -47,22 +48,23 @@ class Agenda:
         return bool(self._unthinned)
 
     def end_step(self) -> list[str]:
-        """The rules that are still due. What they wait for will not come."""
+        """Closes the step, and returns the ids of the rules that are still due. What they wait for will not come."""
         due = list(self._waiting)
         self._waiting = {}
         return due
 
     def tag_appears(self) -> None:
+        """Works out anew which tags the due rules wait for, now that the log has a new tag."""
         self._tags_by_needs.clear()
         self._make_due(self._waiting)
 
     def lesson_changes(self, tag: str) -> None:
-        """The rules on lessons are due at once, whatever their turn."""
+        """Makes the rules on lessons due at once, whatever their turn."""
         on_lessons = [rule.id for rule in self._rules if rule.needs[:1] == (Metric.LESSON,)]
         self._make_due({*self._waiting, *on_lessons}, arriving=tag)
 
     def point_arrived(self, tag: str) -> list[str]:
-        """The rules that waited for nothing else."""
+        """Notes that this tag's point has come, and returns the ids of the rules that waited for nothing else."""
         ready = []
         for rule_id, tags in self._waiting.items():
             if tag in tags:
@@ -74,12 +76,13 @@ class Agenda:
         return ready
 
     def rewind(self) -> None:
+        """Forgets what is due and when each rule was checked, after the run has gone back in steps."""
         self._waiting = {}
         self._checked_step.clear()
         self._checked_count.clear()
 
     def count(self, rule: Rule) -> int:
-        """The summaries that this rule has had to look at."""
+        """How many summaries this rule has had to look at: the points of its first need, or all if it has no needs."""
         if not rule.needs:
             return len(self._history.steps)
         count = 0
@@ -88,22 +91,26 @@ class Agenda:
         return count
 
     def checked_count(self, rule: Rule) -> int:
-        """What `count` was when it was last checked."""
+        """How many summaries this rule had to look at when it was last checked, or 0 if it never was."""
         return self._checked_count.get(rule.id, 0)
 
     def note_check(self, rule: Rule, count: int) -> None:
+        """Records that this rule was checked at the current step, with `count` summaries to look at."""
         self._checked_step[rule.id] = self._history.last_step
         self._checked_count[rule.id] = count
 
     def set_urgent(self, rule: Rule, is_urgent: bool) -> None:
-        """An urgent rule is due at every summary, however long the run."""
+        """Sets whether this rule is due at every summary, however long the run. One with `check_always` stays so."""
         if is_urgent or rule.check_always:
             self._unthinned.add(rule.id)
         else:
             self._unthinned.discard(rule.id)
 
     def _make_due(self, rule_ids: Iterable[str], arriving: str = "") -> None:
-        """These and no others. One that awaits nothing runs when the step ends."""
+        """Makes these rules, and no others, due at this step, and notes the tags that each waits for.
+
+        One that awaits nothing runs when the step ends.
+        """
         wanted = set(rule_ids)
         step = self._history.last_step
         is_inspected = bool(self._history.inspections)

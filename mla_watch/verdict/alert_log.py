@@ -27,12 +27,12 @@ class AlertLog:
 
     @property
     def open_alerts(self) -> list[Alert]:
-        """The most telling first."""
+        """The alerts that are still open, the most telling first."""
         return sorted((alert for alert in self.alerts if alert.is_open), key=importance)
 
     @property
     def rule_ids(self) -> list[str]:
-        """Those that have found something."""
+        """The ids of the rules whose results this log has been given."""
         return list(self._cycles)
 
     def cycles_of(self, rule_id: str) -> Iterable[LifeCycle]:
@@ -52,7 +52,11 @@ class AlertLog:
         holds_of: Callable[[LifeCycle], Holds],
         clears_the_rest: bool = True,
     ) -> list[Transition]:
-        """Takes all that a rule finds at this step, which is its summary number `count`."""
+        """Opens, refreshes and resolves a rule's alerts by all that it finds at this step, and returns the changes.
+
+        `count` is the rule's summary number, and `holds_of` says how long a result must hold. With `clears_the_rest`, a
+        subject that has no finding now counts as clear.
+        """
         cycles = self._cycles.setdefault(rule_id, {})
         results: dict[object, Finding | Clear] = dict.fromkeys(cycles, CLEAR) if clears_the_rest else {}
         for finding in findings:

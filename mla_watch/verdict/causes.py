@@ -31,6 +31,8 @@ ALL_OF_THE_GAME = (
 
 @dataclass(frozen=True)
 class Row:
+    """One rank in the table of causes: why it stands there, and its entries with the rules that each explains."""
+
     why: str
     entries: Mapping[str, tuple[str, ...]]
     evidence: Evidence = "certain"
@@ -39,6 +41,7 @@ class Row:
 
 
 def _plain(*names: str) -> dict[str, tuple[str, ...]]:
+    """Entries for a row that explain no other rule."""
     return dict.fromkeys(names, NOTHING)
 
 
@@ -151,7 +154,10 @@ def rank(finding: Finding) -> int:
 
 @functools.cache
 def rank_of(rule: str, case: str = "", evidence: Evidence = "certain") -> int:
-    """The first row that lists this. A case that is not listed, such as a harmless note's, goes with the rest."""
+    """The number of the first row of the table that lists this rule and case, among rows with this evidence.
+
+    A case that is not listed, such as a harmless note's, goes with the rest.
+    """
     name = f"{rule}/{case}" if case else rule
     rows = [(number, row) for number, row in enumerate(TABLE) if row.evidence == evidence]
     for number, row in rows:

@@ -10,7 +10,10 @@ from mla_watch.rules.rule import Rule, RuleState
 
 
 def findings_on(*facts: object, options: BehaviorWatchConfig | None = None) -> list[Finding]:
-    """What every check finds that needs no more than these facts. `options` has the user's own thresholds."""
+    """Runs every check that needs no more than these facts, and returns the findings.
+
+    `options` has the user's own thresholds.
+    """
     by_type = {type(fact): fact for fact in facts}
     return [finding for rule in all_rules().values() for finding in _findings_of(rule, by_type, options)]
 
@@ -23,6 +26,7 @@ def limits_of(rule: Rule, options: BehaviorWatchConfig | None) -> Mapping[str, f
 
 
 def _findings_of(rule: Rule, facts: dict[type, object], options: BehaviorWatchConfig | None) -> Iterator[Finding]:
+    """Runs one rule's checks that these facts allow, and yields their findings marked with the rule's id."""
     for check in rule.checks_for(facts):
         result = check.run(facts | {RuleState: RuleState(limits_of(rule, options))})
         if isinstance(result, Finding):

@@ -44,18 +44,19 @@ class LifeCycle:
         self._pending_since = 0
 
     def copy_for(self, every_alert: list[Alert]) -> "LifeCycle":
-        """One in the same state, that goes on in a copy of the shared list."""
+        """A copy of this life cycle that keeps its alerts in `every_alert`, a copy of the shared list."""
         twin = copy.copy(self)
         twin._every_alert = every_alert
         return twin
 
     @property
     def alerts(self) -> list[Alert]:
-        """All that it has fired, but for those that were superseded."""
+        """The alerts that this life cycle has fired, but for those that a rewind superseded."""
         return [self._every_alert[place] for place in self._places]
 
     @property
     def open(self) -> Alert | None:
+        """The alert that is open now, if there is one."""
         return None if self._open_place is None else self._every_alert[self._open_place]
 
     @property
@@ -64,7 +65,10 @@ class LifeCycle:
         return self._pending_level is not None and self._pending_level > _level(self.open)
 
     def update(self, result: Finding | Clear, step: int, count: int, holds: Holds) -> Transition:
-        """Takes what the check gave at this step, which is its summary number `count`."""
+        """Takes a check's result, and fires or resolves an alert once it has held long enough. Returns what changed.
+
+        `count` is the rule's summary number at this step.
+        """
         level = _level(result)
         if level == _level(self.open):
             self._pending_level = None
@@ -105,6 +109,7 @@ class LifeCycle:
         self._places = tuple(place for place in self._places if not self._every_alert[place].superseded)
 
     def _fire(self, finding: Finding, step: int) -> Alert:
+        """Opens a new alert for this finding, and returns it."""
         alert = Alert(**vars(finding), rank=rank(finding), fired_step=step, first_message=finding.message)
         self._open_place = len(self._every_alert)
         self._places += (self._open_place,)
@@ -112,7 +117,7 @@ class LifeCycle:
         return alert
 
     def _refresh(self, finding: Finding) -> None:
-        """The open alert takes the newest words."""
+        """Updates the open alert to the newest finding, keeping the step and message with which it fired."""
         if self._open_place is not None:
             alert = self._every_alert[self._open_place]
             self._every_alert[self._open_place] = Alert(
@@ -121,6 +126,7 @@ class LifeCycle:
 
 
 def _level(state: Finding | Clear | None) -> int:
+    """How grave a finding is, as a number to compare. Having no finding is the lowest."""
     if not isinstance(state, Finding):
         return NOTHING_FOUND
     if state.is_warning:

@@ -8,7 +8,7 @@ from mla_watch.model.project.shapes import ModelShapes
 
 
 def misfit(model: ModelShapes, name: str, project: Project, trained_in: Project | None, is_build: bool) -> str | None:
-    """A warning, only if the model surely fits no agent with that Behavior Name.
+    """A warning that says how the model differs from the agent, if it surely fits none with that Behavior Name.
 
     `trained_in` is the project as it was read when the model trained. A build may be older than that.
     """
@@ -33,7 +33,7 @@ def misfit(model: ModelShapes, name: str, project: Project, trained_in: Project 
 
 
 def _agents_named(name: str, project: Project) -> list[Agent]:
-    """Those in use, if any is."""
+    """The project's agents with this Behavior Name: only those in use, if any is."""
     agents = [agent for agent in project.agents if agent.behavior and agent.behavior.name == name]
     return [agent for agent in agents if agent.is_in_use] or agents
 
@@ -61,6 +61,7 @@ def _differences(model: ModelShapes, agent: Agent, saw_all_sensors: bool) -> lis
 
 
 def _observations_differ(model: ModelShapes, behavior: Behavior, saw_all_sensors: bool) -> bool:
+    """Whether the model's inputs surely differ from the agent's sensors."""
     # A camera or a buffer that the files do not show may be added by code.
     if not all(len(shape) == 1 and shape[0] for shape in model.observations):
         return False
@@ -71,6 +72,7 @@ def _observations_differ(model: ModelShapes, behavior: Behavior, saw_all_sensors
 
 
 def _inputs_text(model: ModelShapes) -> str:
+    """The sizes of the model's inputs in words, as in `8 + 35 observations`."""
     sizes = " + ".join(str(size) for (size,) in model.observations)
     return f"{sizes} observation" if model.observations == ((1,),) else f"{sizes} observations"
 

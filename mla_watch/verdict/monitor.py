@@ -38,7 +38,7 @@ from .verdict import Judgement, judge
 
 @dataclass(frozen=True)
 class ResolvedConfig:
-    """All that is known of one launch."""
+    """The settings, the user's options, the lint findings and the agents that hold for one launch."""
 
     settings: BehaviorSettings = field(default_factory=BehaviorSettings)
     watch_config: BehaviorWatchConfig = field(default_factory=BehaviorWatchConfig)
@@ -84,17 +84,17 @@ class Monitor(Observer):
 
     @property
     def open_alerts(self) -> list[Alert]:
-        """The most telling first."""
+        """The alerts that are still open, the most telling first."""
         return self._log.open_alerts
 
     @property
     def shown_alerts(self) -> list[Alert]:
-        """The open ones as people see them: symptoms are marked, and quiet suspects left out."""
+        """The open alerts as people see them: symptoms are marked, and quiet suspects left out."""
         return [alert for alert in related(self.open_alerts, self.rules) if not self._is_hidden(alert)]
 
     @property
     def is_stalled(self) -> bool:
-        """Until its pace is known, a silent run may only be slow."""
+        """Whether an open alert says that the run hangs. Never before its pace is known, as it may only be slow."""
         return knows_pace(self.history) and any(self.rules[alert.rule].means_hang for alert in self.open_alerts)
 
     @property
@@ -102,7 +102,7 @@ class Monitor(Observer):
         return has_plateaued(self.context)
 
     def feed(self, entries: Iterable[Entry], peers: frozenset[str]) -> None:
-        """Takes what a log has gained. `peers` are the run's other behaviors."""
+        """Adds a log's new entries to the history, checking rules as they fall due. `peers` are the other behaviors."""
         self.context.peers = peers
         with np.errstate(all="ignore"):
             self.history.take(entries)
@@ -125,7 +125,7 @@ class Monitor(Observer):
                 self._check(rule, self.context.step)
 
     def take_events(self) -> list[BehaviorEvent]:
-        """What has happened since the last call."""
+        """Returns the events since the last call, such as alerts that fired or resolved, and forgets them."""
         events = self._events
         self._events = []
         return [self._among_others(event) if isinstance(event, Fired) else event for event in events]
@@ -148,6 +148,7 @@ class Monitor(Observer):
     # What the history tells its observer.
 
     def settings_changed(self) -> None:
+        """Reloads the launch's settings and options, chooses the rules anew, and reports what `lint` found."""
         resolved = self._resolve(self.history.file, self.history.logged_settings)
         self.context.settings = resolved.settings
         self.context.watch_config = resolved.watch_config
@@ -161,11 +162,13 @@ class Monitor(Observer):
                     self._report(rule, findings, self.context.step)
 
     def step_begins(self) -> None:
+        """Makes due the rules whose turn it is at the new step."""
         self.trained_with = self.context.settings
         if self._agenda.begin_step():
             self._await_tags()
 
     def step_ends(self, next_step: int) -> None:
+        """Checks the rules that are still due, as the points that they waited for will not come."""
         due = self._agenda.end_step()
         if due:
             self._await_tags()
@@ -174,11 +177,13 @@ class Monitor(Observer):
             self._check(self.rules[rule_id], next_step)
 
     def tag_appears(self) -> None:
+        """Works out anew which tags to wait for, now that the log has a new one."""
         self._lesson_tags = self.history.tags(Metric.LESSON)
         self._agenda.tag_appears()
         self._await_tags()
 
     def point_arrived(self, tag: str) -> None:
+        """Reacts to a NaN or a change of lesson in this tag, and checks the rules that waited only for it."""
         values = self.history.series[tag].values
         self.context.refresh()
         if not math.isfinite(values[-1]):
@@ -189,6 +194,7 @@ class Monitor(Observer):
             self._check(self.rules[rule_id], self.context.step)
 
     def rewound(self, step: int, abandoned_step: int) -> None:
+        """Takes the alerts back to how they stood before `step`, as the run has gone back there."""
         self._agenda.rewind()
         self._await_tags()
         self.context.forget()
@@ -200,6 +206,7 @@ class Monitor(Observer):
         self._events.append(Rewound(step, abandoned_step))
 
     def inspected(self, inspection: Inspection) -> None:
+        """Matches a new inspection to the project's agent, and checks the rules that use inspections."""
         # Asked anew, as a launch may store its project after its log has begun.
         agents = self._resolve(self.history.file, self.history.logged_settings).agents
         self.context.names = names_for(agents, self.context.name, inspection)
@@ -209,11 +216,13 @@ class Monitor(Observer):
                 self._report(rule, self._findings_of(rule), inspection.step)
 
     def damaged(self, damage: Damage) -> None:
+        """Raises an alert on an unreadable part of the log, unless it was reported before."""
         for finding in findings_on(damage):
             if finding.rule in self.rules and not self._log.has_found(finding.rule, finding):
                 self._report(self.rules[finding.rule], [finding], self.context.step)
 
     def _choose_rules(self, options: BehaviorWatchConfig) -> None:
+        """Sets the rules in force: lint's, ours and the user's, less the ignored. Alerts of any others resolve."""
         from_lint = [Rule(rule_id, Question.RUNNING, from_lint=True) for rule_id in sorted(self._lint_rules)]
         on_runs = [rule for rule in all_rules().values() if rule.checks_for([RuleContext]) or rule.about_log]
         rules = [*from_lint, *on_runs, *map(custom_rule, options.custom_rules)]
@@ -227,11 +236,14 @@ class Monitor(Observer):
         self._await_tags()
 
     def _await_tags(self) -> None:
-        """The history tells only of the points that are awaited, which keeps a replay quick."""
+        """Tells the history which tags to report: those that due rules wait for, and those of lessons.
+
+        The history tells only of the points that are awaited, which keeps a replay quick.
+        """
         self.awaited = self._agenda.awaited_tags.union(self._lesson_tags)
 
     def _on_non_finite(self, tag: str) -> None:
-        """A NaN where none may be is judged at once, whatever rule's turn it is."""
+        """Checks at once for a spoilt model, whatever rule's turn it is, if this tag must never be NaN or infinite."""
         if tag not in self.context.must_be_finite_tags:
             return
         for rule in self.rules.values():
@@ -239,6 +251,7 @@ class Monitor(Observer):
                 self._check(rule, self.context.step)
 
     def _on_lesson_change(self, tag: str, previous: float) -> None:
+        """Emits `LessonChanged` for this tag's curriculum, and makes the rules on lessons due."""
         if not math.isfinite(previous):
             return
         for curriculum in self.context.curricula:
@@ -248,7 +261,10 @@ class Monitor(Observer):
                 self._await_tags()
 
     def _among_others(self, fired: Fired) -> Fired:
-        """Only now is it related to the others, as a cause may fire just after its symptom."""
+        """The event with its alert related to the other open ones: marked if a symptom, and hidden if quiet.
+
+        Only now is it related to the others, as a cause may fire just after its symptom.
+        """
         others = [alert for alert in self.open_alerts if alert.rule != fired.alert.rule]
         return Fired(related([fired.alert, *others], self.rules)[0], self._is_hidden(fired.alert))
 
@@ -264,6 +280,7 @@ class Monitor(Observer):
         self._report(rule, self._findings_of(rule), step)
 
     def _alerts_after_last_check(self) -> list[Alert]:
+        """Every alert as it would stand after one last check of the rules. The real alerts are left as they are."""
         log = self._log.copy()
         step = max([self.context.step, *(alert.fired_step for alert in log.open_alerts)])
         for rule in self.rules.values():
@@ -312,7 +329,10 @@ class Monitor(Observer):
     def _update(
         self, log: AlertLog, rule: Rule, findings: Sequence[Finding], step: int, holds: Holds | None
     ) -> list[Transition]:
-        """With no `holds`, the schedule says how long each result must hold."""
+        """Applies a rule's findings to `log` with the user's severities, and returns what fired or resolved.
+
+        With no `holds`, the schedule says how long each result must hold.
+        """
         count = self._agenda.count(rule)
         return log.update(
             rule.id,
@@ -325,7 +345,7 @@ class Monitor(Observer):
         )
 
     def _as_judged(self, rule: Rule, finding: Finding) -> Finding:
-        """With its rule and the user's severity. A suspect is quiet while the success rate rises."""
+        """The finding with its rule's id and the user's severity. A suspect is quiet while the success rate rises."""
         finding = replace(finding, rule=rule.id)
         severity = preferred_severity(finding, rule, self.context.watch_config)
         is_suspect = finding.evidence == "suspected" and rule.id in self._checks and not rule.live_only

@@ -45,6 +45,7 @@ def next_steps(context: RuleContext, reward: Answer, failed: Sequence[str]) -> I
 
 
 def _after_a_gain(context: RuleContext, is_rising: bool) -> Iterator[tuple[str, Remedy]]:
+    """The next steps that apply once reward or ELO has improved, each with its case in the table of causes."""
     progress = context.progress
     name = context.progress_metric.label
     if is_rising:
@@ -64,6 +65,7 @@ def _has_lessons_left(context: RuleContext) -> bool:
 
 
 def _try_earlier_model(context: RuleContext) -> str:
+    """A sentence that says which saved model to try, for a run that did better earlier."""
     saved = context.facts.saved
     if not saved:
         return "Try a checkpoint from then if one is left, and watch the agent play."
@@ -75,10 +77,12 @@ def _try_earlier_model(context: RuleContext) -> str:
 
 
 def _train_longer(context: RuleContext) -> str:
+    """The clause that advises more training, with `--resume` where the run can be resumed."""
     return "let it train for longer with --resume" if context.can_resume else "let it train for longer"
 
 
 def _after_success(context: RuleContext) -> Iterator[tuple[str, Remedy]]:
+    """The next steps that apply where the success rate shows the gain, each with its case in the table of causes."""
     if context.success.is_progress:
         yield "rising", _train_on(context, "The success rate has risen")
     if _has_lessons_left(context):
@@ -103,6 +107,7 @@ def _nothing_logged(context: RuleContext) -> str | None:
 
 
 def _longer_summaries(context: RuleContext) -> Remedy:
+    """The advice to make summaries longer, for a run in which each holds too few episodes."""
     episodes = round(context.episode_counts.values.sum())
     summaries = len(context.history.steps)
     seen = f"Only {plural(episodes, 'episode')} ended in {plural(summaries, 'summary', 'summaries')}"
@@ -113,7 +118,7 @@ def _longer_summaries(context: RuleContext) -> Remedy:
 
 
 def _as_it_stands(context: RuleContext, reward: Answer) -> Remedy:
-    """The answer on reward, as a next step. Only one of these is true at a time."""
+    """The next step when nothing else applies, from the answer on reward: train on, or watch the agent play."""
     progress = context.progress
     name = context.progress_metric.label
     if reward.answer == "too early":
@@ -132,6 +137,7 @@ def _as_it_stands(context: RuleContext, reward: Answer) -> Remedy:
 
 
 def _why_too_early(context: RuleContext) -> str:
+    """The reason why reward cannot be judged yet, as the opening of a sentence."""
     if is_fall_told(context):
         return "It is too soon to tell whether the drop will last"
     if context.progress.trend is Trend.EARLY:
@@ -142,7 +148,7 @@ def _why_too_early(context: RuleContext) -> str:
 
 
 def _train_on(context: RuleContext, reason: str) -> Remedy:
-    """More steps, with a higher `max_steps` where the run has used its own."""
+    """The advice to train for longer for this reason, with a higher `max_steps` where the run has used its own."""
     if context.has_used_budget:
         more = advice.longer_budget(context, MORE_AFTER_A_GAIN if context.has_improved else MORE_AFTER_NONE)
         return Remedy(f"{reason}, so {more}.", more.changes)
@@ -150,6 +156,7 @@ def _train_on(context: RuleContext, reason: str) -> Remedy:
 
 
 def _rate_ran_out(context: RuleContext) -> bool:
+    """Whether the learning rate had mostly decayed by the time that progress levelled off."""
     rate = context.curve(Metric.LEARNING_RATE)
     then = rate.since(context.progress.level_since or 0).values
     return len(then) > 0 and then[0] < RATE_LEFT * rate.values.max()

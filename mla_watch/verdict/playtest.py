@@ -68,6 +68,7 @@ def judge(
 
 
 def _watch_random_play(measured: MeasuredBehavior, measures: Measures, config: ResolvedConfig) -> Monitor:
+    """A monitor that has judged the inspections of the playtest's random play, as it would a training's."""
     monitor = Monitor(measured.name, lambda *_: config)
     # Unity's log is the whole game's, so it was read apart from any behavior.
     records = [record | {"unity_log": measures.unity_log} for record in measured.random.inspections]
@@ -84,6 +85,10 @@ def _said_once(watched: Sequence[Finding], tested: Sequence[Finding]) -> list[Fi
 
 
 def _action_trials(measured: MeasuredBehavior, context: RuleContext, is_blind: bool) -> list[ActionTrial]:
+    """For each action, what came of holding it, in the script's own names and ready for the rules.
+
+    `is_blind` means that a fault of the game hides effects, so no action is called dead.
+    """
     names = context.names
     slots: list[Slot] = [("continuous", index) for index in range(measured.continuous)]
     slots += [("discrete", index) for index in range(len(measured.branches))]
@@ -107,7 +112,7 @@ def _action_trials(measured: MeasuredBehavior, context: RuleContext, is_blind: b
 
 
 def _has_effect(held: HeldAction, is_unread: bool) -> bool | None:
-    """None if that is not settled."""
+    """Whether holding an action showed it to do anything. None if that is not settled."""
     if held.is_clear:
         return True
     is_dead = held.tries >= LEAST_TRIES and held.p is not None and held.p > NEAR_THE_LINE
@@ -121,6 +126,7 @@ def _name(slot: Slot, names: Names) -> str:
 
 
 def _describe_condition(prerequisite: Prerequisite, slots: Sequence[Slot], names: Names) -> str:
+    """When an action works, in words such as `while throttle is not 0`."""
     slot = slots[prerequisite.action]
     kind, _ = slot
     # The levels of a continuous action stand for -1, 0 and 1.
@@ -129,6 +135,7 @@ def _describe_condition(prerequisite: Prerequisite, slots: Sequence[Slot], names
 
 
 def _baseline(play: PlainPlay, context: RuleContext) -> Baseline | None:
+    """What a stretch of random or idle play earned, and how its episodes ended. None if it had no decisions."""
     if not play.decisions:
         return None
     return Baseline(
@@ -141,11 +148,12 @@ def _baseline(play: PlainPlay, context: RuleContext) -> Baseline | None:
 
 
 def _broken_down(tally: Tally | None, context: RuleContext) -> Breakdown | None:
+    """A tally's endings and reward parts, named after the agent's source. None with no tally."""
     return break_down(tally, None, context.reward_sources, context.watch_config) if tally else None
 
 
 def _reward_per_episode(play: PlainPlay) -> float | None:
-    """None if too few episodes ended to stand for the rest."""
+    """The mean reward of the play's whole episodes. None if too few ended to stand for the rest."""
     whole = play.whole_episodes
     if not whole or whole.episodes < LEAST_EPISODES:
         return None

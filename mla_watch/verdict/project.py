@@ -15,7 +15,10 @@ SHOWN_FIRST = ("project-space-size", "project-action-unread", "project-tag", "pr
 
 
 def findings_on_project(parsed: ParsedProject) -> list[Finding]:
-    """Warnings first. What only a scene that is not in use has is a note."""
+    """What the rules find in a project's agents and scripts, warnings first.
+
+    What only a scene that is not in use has is a note.
+    """
     in_use = []
     elsewhere = []
     owners: list[Agent | Script] = [*parsed.project.agents, *parsed.project.scripts]
@@ -29,7 +32,10 @@ def findings_on_project(parsed: ParsedProject) -> list[Finding]:
 
 
 def findings_on_own_configs(configs: Sequence[ConfigOfProject]) -> list[Finding]:
-    """For when the user has named no config: notes on the project's first, and only if none of its configs fits."""
+    """Notes on the first of the project's own trainer configs, if none of them fits the project.
+
+    It is for when the user has named no config.
+    """
     by_config = [findings_on(config) for config in configs]
     if not by_config or not all(by_config):
         return []
@@ -53,12 +59,13 @@ def unread_in_use(parsed: ParsedProject) -> list[str]:
 
 
 def with_lint(parsed: ParsedProject, warns: bool) -> Project:
-    """Notes on each agent what `lint` says of it, as a run is later judged with no project at hand."""
+    """The project with what `lint` says noted on each agent, as a run is later judged with no project at hand."""
     agents = tuple(replace(agent, linted=_linted(agent, parsed, warns)) for agent in parsed.project.agents)
     return replace(parsed.project, agents=agents)
 
 
 def _linted(agent: Agent, parsed: ParsedProject, warns: bool) -> Linted:
+    """What `lint` says of one agent: its unread actions, its undefined ray tags, and if `warns`, its warnings."""
     if not agent.behavior:
         return Linted()
     ray_tags = dict.fromkeys(tag for sensor in agent.behavior.rays for tag in sensor.tags)
@@ -70,14 +77,20 @@ def _linted(agent: Agent, parsed: ParsedProject, warns: bool) -> Linted:
 
 
 def _open_warnings(agent: Agent, parsed: ParsedProject) -> tuple[Finding, ...]:
-    """Those that stay open on a run of this agent. Any scene may be played, whether or not it seems in use."""
+    """The project's warnings that stay open on a run of this agent.
+
+    Any scene may be played, whether or not it seems in use.
+    """
     owners: list[Agent | Script] = [agent, *_scripts_bearing_on(agent, parsed.project)]
     findings = _without_repeats(finding for owner in owners for finding in _findings_on_owner(owner, parsed))
     return tuple(finding for finding in findings if finding.is_warning and not traits_of(finding.rule).said_once)
 
 
 def _scripts_bearing_on(agent: Agent, project: Project) -> list[Script]:
-    """Its own script. One that is no agent's bears on it only if the scene has no other behavior."""
+    """The scripts whose findings count for this agent: its own, and those of its scene that are no agent's.
+
+    The latter count only if the scene has no other behavior.
+    """
     agents = [other for other in project.agents if other.scene == agent.scene and other.behavior]
     scripts = [script for script in project.scripts if script.scene == agent.scene]
     if len({other.behavior_name for other in agents}) > 1:
@@ -87,7 +100,7 @@ def _scripts_bearing_on(agent: Agent, project: Project) -> list[Script]:
 
 
 def _findings_on_owner(owner: Agent | Script, parsed: ParsedProject) -> list[Finding]:
-    """A finding that names no subject is about the class."""
+    """What the rules find in one agent or script, in the order shown. A finding with no subject is about the class."""
     paths = owner.scripts if isinstance(owner, Agent) else owner.paths
     code = parsed.code.get((owner.scene, owner.class_name, paths))
     findings = findings_on(owner, parsed.project, code) if code else findings_on(owner, parsed.project)
@@ -100,7 +113,7 @@ def _place_in_order(finding: Finding) -> int:
 
 
 def _without_repeats(findings: Iterable[Finding]) -> list[Finding]:
-    """Scenes that share a script and a mistake share the finding."""
+    """The findings with each kept only once, as scenes that share a script and a mistake share the finding."""
     first: dict[object, Finding] = {}
     for finding in findings:
         first.setdefault((finding.rule, finding.case, finding.identity), finding)
@@ -108,4 +121,5 @@ def _without_repeats(findings: Iterable[Finding]) -> list[Finding]:
 
 
 def _as_note(finding: Finding, scene: str) -> Finding:
+    """The finding lowered to a note, which says that its scene is not in use."""
     return replace(finding, severity="note", message=f"In {scene}, which is not in use: " + finding.message)

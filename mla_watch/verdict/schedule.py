@@ -47,7 +47,10 @@ def holds(rule: Rule, cycle: LifeCycle, count: int) -> Holds:
 
 
 def last_holds(rule: Rule, skipped: int, is_over: bool) -> Holds:
-    """At the end of the log, what holds is reported. While the run may go on, a fall must have lasted."""
+    """How long a result must hold in the last check, at the end of the log. Mostly it counts at once.
+
+    While the run may go on, a fall must have lasted. `skipped` counts the summaries since the rule's last check.
+    """
     if rule.check_often and skipped < rule.fire_after and not is_over:
         return Holds(to_fire=rule.fire_after, to_resolve=1)
     return AT_ONCE

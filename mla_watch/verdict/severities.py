@@ -11,6 +11,7 @@ from mla_watch.rules.rule import Rule
 
 
 def preferred_severity(finding: Finding, rule: Rule, options: BehaviorWatchConfig) -> Severity:
+    """A finding's severity after the user's options: their own for its rule, or else as --strict raises it."""
     if finding.rule in options.severities:
         return options.severities[finding.rule]
     if options.strict and not finding.is_warning and rule.strict_warns:
@@ -19,7 +20,7 @@ def preferred_severity(finding: Finding, rule: Rule, options: BehaviorWatchConfi
 
 
 def as_preferred(findings: Iterable[Finding], watch_config: WatchConfig | BehaviorWatchConfig) -> list[Finding]:
-    """Without the ignored rules, and with the user's own severities."""
+    """The findings without those of ignored rules, and with the user's own severities."""
     kept = []
     for finding in findings:
         options = _options_for(finding, watch_config)
@@ -29,7 +30,7 @@ def as_preferred(findings: Iterable[Finding], watch_config: WatchConfig | Behavi
 
 
 def _options_for(finding: Finding, watch_config: WatchConfig | BehaviorWatchConfig) -> BehaviorWatchConfig:
-    """A finding on a behavior's section of a config follows the options of that behavior."""
+    """The user's options that apply to a finding. One on a behavior's section of a config follows that behavior's."""
     if isinstance(watch_config, BehaviorWatchConfig):
         return watch_config
     section, _, inside = finding.key.partition(".")

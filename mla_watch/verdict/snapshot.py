@@ -42,6 +42,7 @@ class Gauge:
 
     @property
     def figure(self) -> str:
+        """The latest level, formatted for display."""
         return figure_text(self.name, self.now)
 
 
@@ -89,6 +90,7 @@ class BehaviorSnapshot:
 
     @property
     def progress(self) -> Gauge | None:
+        """The gauge that shows learning: that of reward, group reward or ELO."""
         names = (Metric.REWARD.label, Metric.GROUP_REWARD.label, Metric.ELO.label)
         return next((gauge for gauge in self.gauges if gauge.name in names), None)
 
@@ -98,6 +100,7 @@ class BehaviorSnapshot:
 
     @property
     def headlines(self) -> tuple[Gauge, ...]:
+        """The gauges to show first: progress and the success rate, where they exist."""
         return tuple(filter(None, (self.progress, self.success)))
 
     @property
@@ -108,7 +111,7 @@ class BehaviorSnapshot:
 
 
 def snapshot_of(monitor: Monitor, open_alerts: Sequence[Alert]) -> BehaviorSnapshot:
-    """With the same figures as the verdict's."""
+    """Where a monitor's behavior stands now, for the live panel, with the same figures as the verdict's."""
     context = monitor.context
     return BehaviorSnapshot(
         behavior=context.name,
@@ -124,6 +127,7 @@ def snapshot_of(monitor: Monitor, open_alerts: Sequence[Alert]) -> BehaviorSnaps
 
 
 def _gauges(monitor: Monitor) -> Iterator[Gauge]:
+    """A gauge for each curve of the live panel, in the order shown."""
     context = monitor.context
     yield _gauge(context, context.progress_metric, final_figure(context), _trend(monitor).value)
     if context.history.tags(Metric.ELO):
@@ -143,7 +147,7 @@ def _gauges(monitor: Monitor) -> Iterator[Gauge]:
 
 
 def _gauge(context: RuleContext, metric: Metric, now: float = math.nan, remark: str = "") -> Gauge:
-    """With no figure given, it shows the level at the end of the curve."""
+    """The gauge of one metric. With no figure given, it shows the level at the end of the curve."""
     curve = context.success_curve if metric is Metric.SUCCESS else context.curve(metric)
     if math.isnan(now) and len(curve):
         now = curve.now
@@ -157,7 +161,7 @@ def _trend_of_success(context: RuleContext) -> str:
 
 
 def with_beat(snapshot: BehaviorSnapshot, beat: Beat | None, curves: BehaviorCurves) -> BehaviorSnapshot:
-    """The heartbeat gives what summaries cannot yet."""
+    """The snapshot with what the heartbeat knows before summaries do: the speed, and the early counts."""
     if not beat:
         return snapshot
     if curves.history.has_points_in_file:
@@ -174,7 +178,7 @@ def with_beat(snapshot: BehaviorSnapshot, beat: Beat | None, curves: BehaviorCur
 
 
 def _trend(monitor: Monitor) -> Trend:
-    """That of progress. With no alert on it, an unproven fall or a curve of luck is too early to call."""
+    """The trend to show for reward or ELO. With no alert on it, an unproven fall or a curve of luck is too early."""
     context = monitor.context
     if any(traits_of(alert.rule).question is Question.REWARD for alert in monitor.open_alerts):
         return context.progress.trend

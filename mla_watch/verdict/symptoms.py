@@ -22,6 +22,7 @@ def related(alerts: Sequence[Alert], rules: Mapping[str, Rule]) -> list[Alert]:
 
 
 def _with_symptoms_marked(alerts: Sequence[Alert]) -> list[Alert]:
+    """The alerts, with each pressing one that a more telling one explains marked as its symptom."""
     causes: list[Alert] = []
     marked = []
     for alert in alerts:
@@ -36,7 +37,7 @@ def _with_symptoms_marked(alerts: Sequence[Alert]) -> list[Alert]:
 
 
 def _without_conflicting_advice(alerts: Sequence[Alert]) -> list[Alert]:
-    """The more telling alert decides which way a setting goes."""
+    """The alerts, with any that would move a setting against a more telling one's advice made its symptom."""
     # By setting: whether it is to go up, and the rule that says so.
     decided: dict[str, tuple[bool, str]] = {}
     kept = []
@@ -54,7 +55,10 @@ def _without_conflicting_advice(alerts: Sequence[Alert]) -> list[Alert]:
 
 
 def _without_unknown_causes(alerts: Sequence[Alert], rules: Mapping[str, Rule]) -> list[Alert]:
-    """A cause is not unknown beside an alert that leads, or one on the game."""
+    """The alerts, with a fix that calls its cause unknown reworded where another alert may be that cause.
+
+    That is an alert that leads, or one on the game.
+    """
     pressing = [alert for alert in alerts if alert.is_pressing and not rules[alert.rule].about_log]
     is_game_at_fault = any(Question.GAME in rules[alert.rule].bears_on for alert in pressing)
     reworded = []
@@ -69,5 +73,6 @@ def _without_unknown_causes(alerts: Sequence[Alert], rules: Mapping[str, Rule]) 
 
 
 def _as_symptom(alert: Alert, cause: str) -> Alert:
+    """The alert marked as a symptom of the rule `cause`, with its advice replaced by "fix that first"."""
     fix = f"This may follow from {cause}. Fix that first."
     return replace(alert, fix=fix, fix_if_explained="", changes=(), symptom_of=cause)

@@ -26,7 +26,10 @@ class Offer:
 
 
 def judge(context: RuleContext, alerts: Sequence[Alert], rules: Mapping[str, Rule], failed: Sequence[str]) -> Judgement:
-    """`alerts` are all that have fired, and `failed` the rules that crashed."""
+    """Answers each question on a behavior and chooses its next step, from its curves and alerts.
+
+    `alerts` are all that have fired, and `failed` the rules that crashed.
+    """
     alerts = related(alerts, rules)
     open_alerts = sorted((alert for alert in alerts if alert.is_open), key=importance)
     in_force = [alert for alert in open_alerts if alert.rule in rules]
@@ -82,6 +85,7 @@ def _answer(
 
 
 def _denied(answer: Answer, question: Question, warnings: Sequence[Alert]) -> Answer:
+    """The answer turned to "no" by these warnings, which its detail names. Reward that is rising keeps its reply."""
     see = f"see {_rule_ids(warnings)}"
     if question is Question.GAME:
         # How episodes end may look fine, and is then not the reason.
@@ -91,7 +95,7 @@ def _denied(answer: Answer, question: Question, warnings: Sequence[Alert]) -> An
 
 
 def _doubted(answer: Answer, suspects: Sequence[Alert]) -> Answer:
-    """A suspect is no ground for a no, and leaves none for a yes."""
+    """The answer with these suspects named, and a "yes" turned to "too early". A suspect is no ground for a no."""
     reply = "too early" if answer.answer == "yes" else answer.answer
     return replace(answer, answer=reply, detail=f"check {_rule_ids(suspects)}; {answer.detail}")
 

@@ -20,7 +20,10 @@ ENOUGH_SAMPLES = 2
 
 
 def on_game(context: RuleContext, alerts: Sequence[Alert]) -> Answer:
-    """By its crashes, and by how much of it was inspected. A warning on the game makes this a no later."""
+    """Answers "Is the game sound?" by its crashes, and by how much of it was inspected.
+
+    A warning on the game makes this a no later.
+    """
     question = Question.GAME.value
     # A build that quits may have been closed by hand.
     faults = Counter(event for event in context.facts.game_events if event != "quit")
@@ -47,4 +50,5 @@ def on_game(context: RuleContext, alerts: Sequence[Alert]) -> Answer:
 
 
 def _with_count(event: str, count: int) -> str:
+    """What the game did in words, with how often if more than once, as in `crashed 3 times`."""
     return GAME_EVENTS[event] if count == 1 else f"{GAME_EVENTS[event]} {count:,} times"

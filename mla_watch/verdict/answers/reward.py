@@ -27,7 +27,7 @@ LATELY = {Trend.RISING: "rising", Trend.LEVEL: "steady lately", Trend.SLIPPING: 
 
 
 def on_reward(context: RuleContext, alerts: Sequence[Alert]) -> Answer:
-    """By the success rate where that shows a gain which the reward hides, and else by the curve of progress."""
+    """Answers "Is reward going up?" by reward or ELO, or by a success rate that shows a gain which they hide."""
     if is_told_by_success(context):
         return _by_success(context)
     reply, detail = _by_progress(context, alerts)
@@ -42,7 +42,7 @@ def is_fall_told(context: RuleContext) -> bool:
 
 
 def final_figure(context: RuleContext) -> float:
-    """Where progress stands, as every command gives it. NaN if nothing is logged."""
+    """The present reward or ELO, as every command gives it. NaN if nothing is logged."""
     if context.progress.trend is not Trend.EARLY:
         return context.progress.now
     curve = context.curve(context.progress_metric)
@@ -55,6 +55,7 @@ def final_figure(context: RuleContext) -> float:
 
 
 def _by_success(context: RuleContext) -> Answer:
+    """The "yes" on reward for a run whose success rate shows the gain, with the figures of both."""
     success = context.success
     progress = context.progress
     detail = f"success rate {_rise_of_success(context)}"
@@ -77,7 +78,10 @@ def _by_success(context: RuleContext) -> Answer:
 
 
 def _rise_of_success(context: RuleContext) -> str:
-    """In the figures of the table of endings, but for its "at first", which is in the first lesson."""
+    """How the success rate rose, as in `went from 10% to 80%`, or just `has risen`.
+
+    The figures are those of the table of endings, except that a later lesson gives its own start.
+    """
     breakdown = context.breakdown
     if not breakdown:
         return "has risen"
@@ -89,6 +93,7 @@ def _rise_of_success(context: RuleContext) -> str:
 
 
 def _by_progress(context: RuleContext, alerts: Sequence[Alert]) -> tuple[Reply, str]:
+    """The reply on reward and its detail, from the trend of reward or ELO."""
     progress = context.progress
     name = context.progress_metric.label
     start = number(progress.start)
@@ -114,6 +119,7 @@ def _by_progress(context: RuleContext, alerts: Sequence[Alert]) -> tuple[Reply, 
 
 
 def _after_a_fall(context: RuleContext, alerts: Sequence[Alert]) -> tuple[Reply, str]:
+    """The reply on reward and its detail, for a curve that has fallen or declined."""
     detail = f"{context.progress_metric.label} {describe_fall(context.progress)}{_in_lesson(context)}"
     if context.progress.direction == "rising":
         return "yes", f"{detail}, and is climbing back"
@@ -127,6 +133,7 @@ def _after_a_fall(context: RuleContext, alerts: Sequence[Alert]) -> tuple[Reply,
 
 
 def _after_a_gain(context: RuleContext) -> tuple[Reply, str]:
+    """The reply on reward and its detail, for a curve that has improved."""
     progress = context.progress
     went = f"went from {number(progress.start)} to {number(progress.now)}"
     detail = f"{context.progress_metric.label} {went}{_in_lesson(context)}, {LATELY[progress.trend]}"
@@ -137,6 +144,7 @@ def _after_a_gain(context: RuleContext) -> tuple[Reply, str]:
 
 
 def _with_no_gain(context: RuleContext) -> tuple[Reply, str]:
+    """The reply on reward and its detail, for a curve that shows no clear gain."""
     progress = context.progress
     figures = f"it was {number(progress.start)} and is {number(progress.now)}"
     detail = f"{context.progress_metric.label} shows no clear gain{_in_lesson(context)}: {figures}"
@@ -151,7 +159,7 @@ def _with_no_gain(context: RuleContext) -> tuple[Reply, str]:
 
 
 def _too_few(context: RuleContext) -> str:
-    """What is lacking for a trend, with the last figure."""
+    """The detail of a "too early" on reward: what is lacking for a trend, with the last figure."""
     curve = context.curve(context.progress_metric)
     if not len(curve):
         return "no reward logged"
@@ -171,6 +179,7 @@ def _few_pools(context: RuleContext) -> Pools | None:
 
 
 def _other_curves_of_self_play(context: RuleContext) -> str:
+    """Clauses that say how ELO, group reward and reward moved, but for the one that progress goes by."""
     told = ""
     for metric in (Metric.ELO, Metric.GROUP_REWARD, Metric.REWARD):
         curve = context.curve(metric)
@@ -181,5 +190,5 @@ def _other_curves_of_self_play(context: RuleContext) -> str:
 
 
 def _in_lesson(context: RuleContext) -> str:
-    """ELO goes on from one lesson to the next."""
+    """The words " in this lesson" where figures are of a later lesson alone. ELO goes on across lessons."""
     return " in this lesson" if context.in_later_lesson and context.progress_metric is not Metric.ELO else ""

@@ -40,6 +40,7 @@ def on_losses(context: RuleContext, alerts: Sequence[Alert]) -> Answer:
 
 
 def _with_no_value_loss(context: RuleContext, alerts: Sequence[Alert]) -> tuple[Reply, str]:
+    """The reply on losses and its detail, where too little value loss is logged to have a shape."""
     logged = len(context.losses)
     if logged >= LEAST_FOR_A_DIRECTION and not len(context.curve(Metric.VALUE_LOSS)):
         return "no" if alerts else "yes", f"the loss is {number(context.losses.now)}"
@@ -73,6 +74,7 @@ def on_exploration(context: RuleContext, alerts: Sequence[Alert]) -> Answer:
 
 
 def _entropy_lately(context: RuleContext, shape: EntropyShape) -> str:
+    """A clause on what entropy has done lately: risen a little, swung or held steady. Empty while it falls."""
     if shape.direction == "rising":
         return ", up a little lately"
     if shape.direction != "steady":
@@ -122,6 +124,7 @@ def on_curriculum(context: RuleContext, alerts: Sequence[Alert]) -> Answer:
 
 
 def _where_it_stands(curriculum: CurriculumState) -> str:
+    """A curriculum's current lesson in words, with whether it is the last, or else since when it has run."""
     lesson = describe_lesson(curriculum)
     if curriculum.is_last:
         return f"{lesson}, the last"
