@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Event:
-    """Each layer defines the kinds that it knows of."""
+    """The base class of all that listeners are told of. Each layer defines the kinds that it knows of."""
 
 
 @dataclass(frozen=True)

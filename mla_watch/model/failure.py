@@ -22,7 +22,7 @@ class Failure:
     resume_fix: str = ""
 
     def after_training(self, has_trained: bool, can_resume: bool) -> "Failure":
-        """With all the advice in `fix` that holds for a training which got this far."""
+        """A copy whose `fix` also has the advice on training and on resuming, where that holds for this launch."""
         fix = self.fix
         if self.training_fix and (has_trained or can_resume):
             fix = fix + " " + self.training_fix

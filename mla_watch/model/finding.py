@@ -55,7 +55,7 @@ class Finding:
 
     @property
     def subject(self) -> str | None:
-        """What it is about, as text. In a config that is the dotted path of a setting."""
+        """What the finding is about, as text. In a config that is the dotted path of a setting."""
         return str(self.about or "") or None
 
     @property
@@ -77,27 +77,27 @@ class Finding:
 
     @property
     def is_warning(self) -> bool:
-        """True of critical findings too."""
+        """Whether the finding is a warning or critical, and not just a note."""
         return self.severity != "note"
 
     @property
     def is_pressing(self) -> bool:
-        """A warning, or a suspect now that progress has stalled. Either may lead a verdict."""
+        """Whether the finding may lead a verdict: it is a warning, or a suspect now that progress has stalled."""
         return self.is_warning or (self.evidence == "suspected" and not self.is_quiet)
 
     @property
     def kind(self) -> str:
-        """Its severity, or `suspect`."""
+        """The finding's severity, or `suspect` for a note that is only suspected."""
         return "suspect" if self.evidence == "suspected" and not self.is_warning else self.severity
 
     def as_data(self) -> dict[str, Any]:
-        """As `lint --json` prints it, and a launch stores it."""
+        """The finding as plain data, which `lint --json` prints and a launch stores."""
         data = {name: getattr(self, name) for name in ("rule", "severity", "line", "key", "message", "fix", "evidence")}
         return data | {"location": asdict(self.location) if self.location else None}
 
     @staticmethod
     def from_data(data: Mapping[str, Any]) -> "Finding":
-        """Reads what `as_data` gave. Raises KeyError, TypeError or ValueError if it is damaged."""
+        """Rebuilds a finding from what `as_data` gave. Raises KeyError, TypeError or ValueError if that is damaged."""
         if data["severity"] not in SEVERITIES:
             raise ValueError(data["severity"])
         # Earlier releases stored a line and no path.
@@ -130,7 +130,7 @@ class Alert(Finding):
 
     @property
     def advice(self) -> str:
-        """`fix`, by its name in `check --json` and the Python API."""
+        """What to try: the same as `fix`, under its name in `check --json` and the Python API."""
         return self.fix
 
     @property
@@ -139,5 +139,5 @@ class Alert(Finding):
 
     @property
     def label(self) -> str:
-        """What people are told that it is."""
+        """The word shown for this alert: `symptom`, `suspect`, or its severity."""
         return "symptom" if self.symptom_of else self.kind

@@ -5,7 +5,10 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Beat:
-    """One behavior in one launch. `log` is its event file, which shows whether a later launch has come since."""
+    """How far one behavior has come in one launch.
+
+    `log` is its event file, which shows whether a later launch has come since.
+    """
 
     log: str
     first_step: int
@@ -25,7 +28,10 @@ class Beat:
 
 @dataclass(frozen=True)
 class Heartbeat:
-    """`time` goes on while the trainer lives, even if the game is silent."""
+    """A running trainer's sign of life, with how far each behavior has come.
+
+    `time` goes on while the trainer lives, even if the game is silent.
+    """
 
     time: float
     behaviors: dict[str, Beat]

@@ -17,7 +17,7 @@ class Signal:
 
 @dataclass(frozen=True)
 class Prerequisite:
-    """An action has no effect while this one is at this level."""
+    """What another action depends on: it has no effect while `action` is at `level`."""
 
     action: int
     level: int

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 
 
 def number(value: float) -> str:
-    """Three significant digits, with an exponent only where it is shorter."""
+    """Formats a number to three significant digits, or whole from 1,000, with an exponent if it is tiny or huge."""
     if not math.isfinite(value):
         return {math.inf: "infinity", -math.inf: "-infinity"}.get(value, "NaN")
     if 1000 <= abs(value) < 1e9:
@@ -21,23 +21,24 @@ def number(value: float) -> str:
 
 
 def percent(share: float) -> str:
-    """Never 0% for something, nor 100% for less than all."""
+    """Formats a share as a percentage: never 0% for something, nor 100% for less than all."""
     if 1e-6 < share <= 0.005:
         return "<1%"
     return ">99%" if 0.995 <= share < 1 - 1e-6 else f"{share:.0%}"
 
 
 def signed(value: float) -> str:
+    """Formats a number, with `+` before a positive one."""
     return f"+{number(value)}" if value > 0 else number(value)
 
 
 def as_typed(value: float) -> str:
-    """As it is written in a config: the trainer refuses a thousands separator."""
+    """Formats a number as it is written in a config, where the trainer refuses a thousands separator."""
     return f"{value:.0f}" if abs(value) >= 1000 else number(value)
 
 
 def short_count(value: float) -> str:
-    """Such as `1.5M`."""
+    """Formats a count briefly, such as `1.5M`."""
     for size, suffix in ((1e9, "G"), (1e6, "M"), (1e3, "k")):
         if abs(value) >= size * 0.9995:
             return f"{value / size:.3g}{suffix}"
@@ -45,6 +46,7 @@ def short_count(value: float) -> str:
 
 
 def duration(seconds: float) -> str:
+    """Formats seconds for reading, such as `45s`, `3m 05s`, `2h 10m` or `3d`."""
     whole = max(0, round(seconds))
     if whole < 90:
         return f"{whole}s"
@@ -56,16 +58,17 @@ def duration(seconds: float) -> str:
 
 
 def size(count: float) -> str:
-    """Of so many bytes."""
+    """Formats a number of bytes as MB or GB."""
     return f"{count / 1e9:.1f} GB" if count >= 1e9 else f"{count / 1e6:.0f} MB"
 
 
 def plural(count: int, noun: str, many: str | None = None) -> str:
+    """A count with its noun, such as `1 episode` or `2 episodes`. `many` is for an irregular plural."""
     return f"{count:,} {noun if count == 1 else many or noun + 's'}"
 
 
 def some_of(names: Sequence[str], most: int) -> str:
-    """As in `a, b and 3 more`."""
+    """Lists the first `most` names and counts the rest, as in `a, b and 3 more`."""
     listed = ", ".join(names[:most])
     return f"{listed} and {len(names) - most:,} more" if len(names) > most else listed
 
@@ -77,7 +80,7 @@ def nearest(name: str, known: Iterable[str], most: int = 3, cutoff: float = 0.6)
 
 
 def did_you_mean(name: str, known: Iterable[str], most: int = 3) -> str:
-    """A sentence with a leading space, or nothing when no name is close."""
+    """A " Did you mean ...?" sentence with the known names nearest to `name`. Empty when none is close."""
     matches = nearest(name, known, most)
     return f" Did you mean {' or '.join(map(repr, matches))}?" if matches else ""
 
@@ -88,7 +91,10 @@ def command_line(*words: object) -> str:
 
 
 def _for_windows(word: str) -> str:
-    """subprocess.list2cmdline would leave `&` and `(` bare, which cmd and PowerShell obey."""
+    """Quotes one word of a command for a Windows shell.
+
+    subprocess.list2cmdline would leave `&` and `(` bare, which cmd and PowerShell obey.
+    """
     if re.fullmatch(r"[\w+=:./\\-]+", word):
         return word
     escaped = re.sub(r'(\\*)("|\Z)', lambda match: match[1] * 2 + match[2] * 2, word)
@@ -96,5 +102,5 @@ def _for_windows(word: str) -> str:
 
 
 def capitalised(text: str) -> str:
-    """Unlike str.capitalize, it leaves `ELO` as it is."""
+    """The text with its first letter in upper case. Unlike str.capitalize, it leaves `ELO` as it is."""
     return text[:1].upper() + text[1:]

@@ -43,11 +43,12 @@ class Words(str):
 
 
 def quoted(source: str, stand_in: str = "") -> Words:
+    """Marks text as the user's source, so that `stand_in` shows in its place unless `in_full` is asked."""
     return Words(Quote(source, stand_in))
 
 
 def joined(separator: str, texts: Iterable[str]) -> Words:
-    """As `separator.join`, which would drop the source."""
+    """Joins texts and keeps the source that they quote, which `separator.join` would drop."""
     parts = [part for text in texts for part in (separator, text)]
     return Words(*parts[1:])
 

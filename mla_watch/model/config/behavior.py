@@ -36,6 +36,7 @@ class BehaviorSettings:
         return self.values.get(MOVED_KEYS.get(key, key), self.values.get(key))
 
     def number(self, key: str) -> float | None:
+        """A setting as a finite number. None if it is unknown, or is no number."""
         return as_number(self.get(key))
 
     def has_section(self, name: str) -> bool:
@@ -51,7 +52,10 @@ class BehaviorSettings:
         return steps if steps and steps > 0 else None
 
     def is_budget_used(self, step: float, share_short: float = 0) -> bool:
-        """Whether no summary can follow one at this step. With no known interval, it may be `share_short` short."""
+        """Whether a run at this step has used up `max_steps`, in that no further summary fits.
+
+        Where `summary_freq` is unknown, the run may be short of its budget by the share `share_short`.
+        """
         budget = self.max_steps
         if budget is None:
             return False
@@ -73,7 +77,7 @@ def as_mapping(value: Any) -> dict[str, Any]:
 
 
 def flatten(settings: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
-    """Dotted keys, with numbers as numbers however they were written."""
+    """Turns nested settings into one mapping with dotted keys, with numbers as numbers however they were written."""
     flat: dict[str, Any] = {}
     for key, value in settings.items():
         if isinstance(value, Mapping):

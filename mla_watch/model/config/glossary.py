@@ -53,6 +53,7 @@ class Setting:
 
     @property
     def usual(self) -> str:
+        """The setting's usual value or range, as text. Empty if it has none."""
         return self.usual_text or " to ".join(map(as_typed, TYPICAL.get(self.key, ())))
 
 

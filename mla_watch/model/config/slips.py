@@ -13,6 +13,8 @@ Level = Literal["behaviors", "environment_parameters", "behavior name", "curricu
 
 @dataclass(frozen=True)
 class DuplicateKey:
+    """A key that is written twice in one section."""
+
     position: Position
     earlier_line: int
 
@@ -57,6 +59,8 @@ class OldSections(Slip):
 
 @dataclass(frozen=True)
 class RenamedKey(Slip):
+    """A key of an older release that is now called `new_name`."""
+
     new_name: str
 
 
@@ -71,6 +75,8 @@ class ReplacedKeys(Slip):
 
 @dataclass(frozen=True)
 class MisspeltKey(Slip):
+    """An unknown key that looks like a typo of the key `meant`."""
+
     meant: str
 
 
@@ -98,5 +104,5 @@ class StrayKeys(Slip):
 
     @property
     def is_fatal(self) -> bool:
-        """No newer trainer and no plugin could accept it."""
+        """Whether the keys are so misplaced that no newer trainer and no plugin could accept the config."""
         return self.is_torn_off and self.is_refused

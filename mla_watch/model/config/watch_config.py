@@ -26,7 +26,7 @@ class CustomRule:
 
 @dataclass(frozen=True)
 class BehaviorWatchConfig:
-    """What holds for one behavior."""
+    """The user's options for judging one behavior, with the file and the flags merged."""
 
     goal: str | None = None
     # The endings that count as success, by name or by value. Empty for those with a positive reward.
@@ -53,17 +53,17 @@ class WatchConfig:
 
     @property
     def scenes(self) -> tuple[str, ...]:
-        """Those of the project that the user has chosen."""
+        """The scenes of the Unity project that the user has chosen."""
         return tuple(self.flags.get("scenes", ()))
 
     def over(self, earlier: "WatchConfig") -> "WatchConfig":
-        """These options, with those of the launch wherever these are silent."""
+        """Merges these options with `earlier` ones, such as a launch's. These win, and ignored rules add up."""
         ignore = [*earlier.flags.get("ignore", ()), *self.flags.get("ignore", ())]
         file = earlier.file if self.file is None else self.file
         return WatchConfig(file, {**earlier.flags, **self.flags, "ignore": ignore})
 
     def for_behavior(self, name: str) -> BehaviorWatchConfig:
-        """The top of the file, then the behavior's own section, then the flags: each later one wins."""
+        """The options for one behavior: the top of the file, then its own section, then the flags. Later ones win."""
         file = self.file or {}
         layers = [file, file.get("behaviors", {}).get(name, {}), self.flags]
         merged = {key: value for layer in layers for key, value in layer.items()}

@@ -50,7 +50,7 @@ class Sensor:
 
     @property
     def stacked(self) -> int:
-        """How many decisions' values it holds, one after the other."""
+        """How many frames the sensor stacks: the values of that many decisions, one after the other."""
         frames = self._frames_in_name
         if len(self.shape) == 1 and self.shape[0] % frames == 0:
             return frames
@@ -78,6 +78,7 @@ class Sensor:
 
     @property
     def _frames_in_name(self) -> int:
+        """The stack size that Unity put in the sensor's name, or 1 if there is none."""
         match = STACK_NAME.match(self.name)
         return int(match[1]) if match else 1
 
@@ -153,7 +154,10 @@ class InstantEpisodes:
 
 @dataclass(frozen=True)
 class GameChange:
-    """Something stopped at `step`, or observations began to run away. `gains` are rewards above 0."""
+    """A change in the game at `step`: episodes or rewards stopped, or observations began to run away.
+
+    `gains` are rewards above 0.
+    """
 
     kind: Literal["episodes", "rewards", "group rewards", "gains", "observations"]
     step: int

@@ -194,6 +194,7 @@ class Metric(Enum):
 
     @property
     def label(self) -> str:
+        """The metric's plain name, such as `value loss`."""
         return str(self._value_)
 
 
@@ -223,9 +224,10 @@ def metric_named(name: str) -> Metric | None:
 
 
 def figure_text(name: str, value: float) -> str:
-    """A value of the metric or tag with this name."""
+    """Formats a value of the metric or tag with this name: a percentage for the success rate, else a number."""
     return percent(value) if name == Metric.SUCCESS.label else number(value)
 
 
 def _plain(name: str) -> str:
+    """A name in lower case with spaces for dashes and underscores, so that spellings compare equal."""
     return name.casefold().replace("-", " ").replace("_", " ")

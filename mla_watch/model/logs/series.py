@@ -64,7 +64,7 @@ class Histograms:
         return min(self._lows), max(self._highs)
 
     def add(self, histogram: HistogramSummary) -> None:
-        """Appends it. One that goes back in steps replaces those from its step on."""
+        """Appends a histogram. One that goes back in steps replaces those from its step on."""
         if self.steps and histogram.step < self.steps[-1]:
             self.rewind(histogram.step)
         self.steps.append(histogram.step)

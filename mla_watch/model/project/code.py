@@ -23,11 +23,11 @@ class Syntax(Protocol):
 
     @property
     def kind(self) -> str:
-        """Such as `if_statement` or `assignment_expression`."""
+        """The node's kind in the grammar, such as `if_statement` or `assignment_expression`."""
 
     @property
     def text(self) -> str:
-        """This is the user's source, so a sentence takes it through `words.quoted`."""
+        """The node's C# text. This is the user's source, so a sentence takes it through `words.quoted`."""
 
     @property
     def location(self) -> Location: ...
@@ -38,24 +38,27 @@ class Syntax(Protocol):
 
     @property
     def type(self) -> str | None:
-        """Such as `Vector3`, `List`, `[]` for an array, or a class of the user's. Numbers and flags are `number`."""
+        """The C# type of the expression, such as `Vector3`, `List`, `[]` for an array, or a class of the user's.
+
+        Numbers and flags are `number`.
+        """
 
     @property
     def value(self) -> Constant | None:
-        """What it always is, by the source and by the values that the scene has for the Inspector's fields."""
+        """The expression's constant value, by the source and by the scene's values for the Inspector's fields."""
 
     @property
     def parent(self) -> "Syntax | None": ...
 
     @property
     def children(self) -> "Sequence[Syntax]":
-        """Without comments and punctuation."""
+        """The nodes directly under this one, without comments and punctuation."""
 
     def part(self, name: str) -> "Syntax | None":
         """A child by its role, such as `condition`, `left` or `body`."""
 
     def find(self, *kinds: str) -> "Sequence[Syntax]":
-        """The nodes of these kinds in it, in the order of the text. It may be one of them."""
+        """The nodes of these kinds within this one, itself included, in the order of the text."""
 
 
 @dataclass(frozen=True)
@@ -88,19 +91,19 @@ class Method(Protocol):
 
     @property
     def class_name(self) -> str:
-        """Of the class that declares it."""
+        """The name of the class that declares the method."""
 
     @property
     def modifiers(self) -> set[str]:
-        """Such as `public` and `override`, and the names of its attributes."""
+        """The method's modifiers, such as `public` and `override`, and the names of its attributes."""
 
     @property
     def syntax(self) -> Syntax:
-        """The whole declaration."""
+        """The syntax node of the method's whole declaration."""
 
     @property
     def calls(self) -> Sequence[Call]:
-        """Its own, and those of the user's methods that it calls, in the order of the text."""
+        """The calls that this method makes, and those in the user's methods that it calls, in the order of the text."""
 
 
 @dataclass(frozen=True)
@@ -121,10 +124,10 @@ class ScriptCode:
         return self.class_names[0]
 
     def method(self, name: str) -> Method | None:
-        """The one that Unity would call by this name."""
+        """The method that Unity would call by this name. None if the script has none."""
         return next((method for method in self.methods if method.name == name), None)
 
     def calls_from(self, method_name: str) -> Sequence[Call]:
-        """Those that this method may reach. Empty if the script has no such method."""
+        """The calls that the method of this name may reach. Empty if the script has no such method."""
         method = self.method(method_name)
         return method.calls if method else ()

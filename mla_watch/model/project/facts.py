@@ -77,12 +77,12 @@ class RaySensor:
 
     @property
     def size(self) -> int:
-        """Of one frame. Each ray has a flag for each tag, a flag for no hit, and the hit's distance."""
+        """How many values one frame has. Each ray has a flag for each tag, one for no hit, and the hit's distance."""
         return (len(self.tags) + 2) * (2 * self.rays_per_direction + 1)
 
     @property
     def angles(self) -> list[float]:
-        """In the order that they are sent, in degrees to the left of straight ahead."""
+        """The angle of each ray, in degrees to the left of straight ahead, in the order that they are sent."""
         turns = range(-self.rays_per_direction, self.rays_per_direction + 1)
         step = self.max_degrees / max(1, self.rays_per_direction)
         return [turn * step for turn in (sorted(turns, key=abs) if self.is_alternating else turns)]
@@ -112,7 +112,7 @@ class Behavior:
 
     @property
     def actions(self) -> list[tuple[ActionKind, int]]:
-        """Continuous ones first, as the trainer has them."""
+        """The kind and index of every action, with continuous ones first, as the trainer has them."""
         kinds: tuple[ActionKind, ...] = ("continuous", "discrete")
         return [(kind, index) for kind in kinds for index in range(self.action_count(kind))]
 
@@ -128,7 +128,7 @@ class Behavior:
 
     @property
     def sensor_sizes(self) -> list[int]:
-        """Of the vector and then of each ray sensor, with their stacks. Space Size 0 makes no sensor."""
+        """The size of the vector sensor and then of each ray sensor, with stacks. Space Size 0 makes no sensor."""
         vector = [self.space_size * self.stacked] if self.space_size else []
         return vector + [ray.size * ray.stacks for ray in self.rays]
 
@@ -180,7 +180,10 @@ class RewardLine:
 
 @dataclass(frozen=True)
 class Agent:
-    """The objects of one scene that have one class and the same settings. With no `behavior`, no object has it."""
+    """An agent of the project: the objects of one scene that have one class and the same settings.
+
+    With no `behavior`, it is a class that no object has.
+    """
 
     class_name: str
     location: Location
@@ -213,7 +216,10 @@ class Agent:
 
     @property
     def unused_actions(self) -> list[tuple[ActionKind, int]]:
-        """Those that the script surely does nothing with. A branch with one choice is left out: it wastes no tries."""
+        """The actions that the script surely does nothing with.
+
+        A branch with one choice is left out: it wastes no tries.
+        """
         if not self.behavior or not self.actions.is_complete or "actions" in self.set_by_code:
             return []
         used = {(read.kind, read.index) for read in self.actions.reads if read.is_used}
@@ -268,11 +274,12 @@ class Project:
     unread: dict[str, str]
 
     def lacks_tag(self, tag: str) -> bool:
-        """Whether it is surely not defined. Unity skips an empty one."""
+        """Whether the project surely does not define this tag. An empty one does not count, as Unity skips it."""
         return bool(tag) and self.tags is not None and tag not in self.tags
 
     @property
     def may_have_unread_agents(self) -> bool:
+        """Whether a scene or prefab could not be read, so that agents may be missing from `agents`."""
         return any(path.lower().endswith((".unity", ".prefab")) for path in self.unread)
 
     @property

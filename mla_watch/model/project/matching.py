@@ -51,7 +51,7 @@ def _shared(own: Linted, other: Linted) -> Linted:
 
 
 def _essence(agent: Agent) -> object:
-    """All that names are taken from."""
+    """A key that is equal for two agents whose observations and actions would get the same names."""
     rays = agent.behavior.rays if agent.behavior else ()
     layouts = frozenset((sensor.name, sensor.tags, *sensor.angles) for sensor in rays)
     return agent.location, agent.observations, agent.actions.reads, layouts
@@ -78,6 +78,8 @@ def sensors_of(behavior: Behavior, shapes: Shapes) -> Sensors | None:
 
 @dataclass(frozen=True)
 class _SavedSensor:
+    """A vector or ray sensor, as the project's files describe it."""
+
     name: str
     # Of one frame.
     size: int
@@ -86,6 +88,7 @@ class _SavedSensor:
 
     @property
     def sent_name(self) -> str:
+        """The name under which Unity sends this sensor to the trainer."""
         if self.stacks > 1:
             return f"StackingSensor_size{self.stacks}_{self.name}"
         return self.name
@@ -99,6 +102,7 @@ def _saved_sensors(behavior: Behavior) -> list[_SavedSensor]:
 
 
 def _actions_agree(behavior: Behavior, shapes: Shapes) -> bool:
+    """Whether the saved actions match those that the trainer is sent. Actuators may add more."""
     if behavior.has_actuators:
         return shapes.continuous >= behavior.continuous and len(shapes.branches) >= len(behavior.branches)
     return (shapes.continuous, shapes.branches) == (behavior.continuous, behavior.branches)

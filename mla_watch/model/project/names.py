@@ -13,7 +13,10 @@ MOST_RECORDINGS = 3
 
 
 def named(observations: Sequence[Observation], most: int = MOST_NAMED) -> str:
-    """As in `rb.velocity`, or `transform.position.y` and `.z`. All of it is source, to be `quoted`."""
+    """Lists observations by their C# expressions, as in `rb.velocity`, or `transform.position.y` and `.z`.
+
+    All of it is source, to be `quoted`.
+    """
     names = shortened(observations)
     shown = [f"`{name}`" for name in names[:most]]
     if len(names) > most:
@@ -24,7 +27,7 @@ def named(observations: Sequence[Observation], most: int = MOST_NAMED) -> str:
 
 
 def shortened(observations: Sequence[Observation]) -> list[str]:
-    """Their expressions, in which the parts of one vector do not repeat its name."""
+    """The C# expression of each observation, with the later parts of one vector cut to `.y` or `.z`."""
     names = []
     for _, vector in itertools.groupby(observations, key=lambda value: (value.location, _vector_of(value))):
         first, *rest = (value.expression for value in vector)
@@ -34,6 +37,7 @@ def shortened(observations: Sequence[Observation]) -> list[str]:
 
 
 def _vector_of(observation: Observation) -> str:
+    """The observation's expression without a final `.x`, `.y`, `.z` or `.w`."""
     stem, _, axis = observation.expression.rpartition(".")
     if axis in ("x", "y", "z", "w"):
         return stem
@@ -45,18 +49,18 @@ def action_subject(kind: ActionKind, index: int) -> Subject:
 
 
 def action_slot(kind: ActionKind, index: int) -> str:
-    """As in `ContinuousActions[1]`."""
+    """An action's place in its C# array, as in `ContinuousActions[1]`."""
     return str(action_subject(kind, index))
 
 
 def action_name(agent: Agent, kind: ActionKind, index: int) -> str:
-    """What it is read into. Empty if that is not known."""
+    """The name of the variable that the script reads this action into. Empty if that is not known."""
     read = agent.actions.read_of(kind, index)
     return read.name if read else ""
 
 
 def actions_text(continuous: int, branches: Sequence[int]) -> str:
-    """As in `2 continuous actions and 1 discrete branch (size 3)`."""
+    """An action space in words, as in `2 continuous actions and 1 discrete branch (size 3)`."""
     kinds = []
     if continuous:
         kinds.append(plural(continuous, "continuous action"))
@@ -67,9 +71,10 @@ def actions_text(continuous: int, branches: Sequence[int]) -> str:
 
 
 def record_again(recordings: Sequence[str], if_you: str = "") -> str:
-    """To follow advice that changes an agent's shapes: a sentence with a leading space. Empty with no recordings.
+    """A sentence that says to record these demonstrations again, to follow advice that changes an agent's shapes.
 
-    `if_you` is for advice with several ways, and names the one that changes the shapes, as in `lower it`.
+    It has a leading space, and is empty with no recordings. `if_you` is for advice with several ways, and names the one
+    that changes the shapes, as in `lower it`.
     """
     if not recordings:
         return ""
@@ -79,7 +84,7 @@ def record_again(recordings: Sequence[str], if_you: str = "") -> str:
 
 
 def ray_value(sensor: RaySensor, index: int) -> str:
-    """As in `Wall, 35° left`. Of a stack, every frame has the same layout."""
+    """What one value of a ray sensor means, as in `Wall, 35° left`. Every frame of a stack has the same layout."""
     ray, slot = divmod(index % sensor.size, len(sensor.tags) + 2)
     meaning = (*sensor.tags, "no hit", "distance")[slot] or "empty tag"
     angle = sensor.angles[ray]

@@ -23,6 +23,7 @@ class Names:
 
     @classmethod
     def of(cls, agents: Iterable[Agent], behavior: str, shapes: Shapes) -> "Names":
+        """The names from the agent that has this Behavior Name and these shapes. Empty if no one agent matches."""
         agent = matched_agent(agents, behavior, shapes)
         if not agent or not agent.behavior:
             return cls()
@@ -30,26 +31,27 @@ class Names:
 
     @property
     def linted(self) -> Linted:
+        """What `lint` found of the matched agent. Empty with no agent."""
         return self.agent.linted if self.agent else Linted()
 
     def record_again(self, if_you: str = "") -> str:
-        """To follow advice that changes the agent's shapes. See `names.record_again`."""
+        """A sentence that says to record the agent's demonstrations again, if it has any. See `names.record_again`."""
         if not self.agent:
             return ""
         return record_again(self.agent.recordings, if_you)
 
     def rays(self, sensor: str) -> RaySensor | None:
-        """Its saved settings, if it is a ray sensor and no script changes them."""
+        """The saved settings of the sensor with this name, if it is a ray sensor and no script changes them."""
         if not self.agent or "rays" in self.agent.set_by_code:
             return None
         return self.sensors.get(sensor)
 
     def is_vector(self, sensor: str) -> bool:
-        """Whether `CollectObservations` fills it."""
+        """Whether this is the vector sensor, which `CollectObservations` fills."""
         return sensor in self.sensors and self.sensors[sensor] is None
 
     def count(self, sensor: str) -> int | None:
-        """How many values the source adds to it."""
+        """How many values `CollectObservations` adds to this sensor. None for other sensors, or if it is unknown."""
         if self.agent and self.is_vector(sensor):
             return self.agent.observations.count
         return None
@@ -63,7 +65,7 @@ class Names:
         return known[in_frame] if in_frame < len(known) else None
 
     def location(self, sensor: str, index: int | None = None) -> Location | None:
-        """Of one value, or else of what fills the sensor."""
+        """The place in the project that gives the value at `index`, or with no index, that fills the sensor."""
         rays = self.rays(sensor)
         if rays:
             return rays.location
@@ -75,7 +77,10 @@ class Names:
         return None
 
     def aside(self, sensor: str, indices: Sequence[int]) -> str:
-        """To follow the indices in a sentence, as in " (`rb.velocity.x` and `.z`, Car.cs:42)". Add it with `+`."""
+        """Names these values of a sensor in brackets, as in " (`rb.velocity.x` and `.z`, Car.cs:42)".
+
+        It follows the indices in a sentence. Add it with `+`.
+        """
         rays = self.rays(sensor)
         if rays:
             return _in_brackets([ray_value(rays, index) for index in indices], has_more=False)
@@ -90,7 +95,10 @@ class Names:
         return self.agent.actions.read_of(kind, index)
 
     def action_aside(self, kind: ActionKind, index: int) -> str:
-        """To follow an action in a sentence, as in " (`throttle`, Car.cs:50)". Add it with `+`."""
+        """Names an action's variable and line in brackets, as in " (`throttle`, Car.cs:50)".
+
+        It follows the action in a sentence. Add it with `+`.
+        """
         read = self.read(kind, index)
         if not read:
             return ""
@@ -108,12 +116,14 @@ def aside(observations: Sequence[Observation], has_more: bool = False) -> str:
 
 
 def _at(observations: Sequence[Observation], place: Location) -> str:
+    """The expressions of the observations on one line, followed by that line's place."""
     if observations[0].expression:
         return quoted(f"{named(observations)}, ") + str(place)
     return str(place)
 
 
 def _in_brackets(parts: Sequence[str], has_more: bool) -> str:
+    """The first few parts in brackets after a space, with "and more" if any are left out. Empty with none."""
     more = "; and more" if has_more or len(parts) > MOST_PLACES else ""
     if not parts:
         return ""
