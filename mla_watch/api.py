@@ -79,6 +79,7 @@ class Run:
         return episodes_of(history, folder)
 
     def _log(self, behavior: str | None) -> tuple[Path, History]:
+        """The folder and the history of one behavior's log. Raises if `behavior` picks out none."""
         name = self.behaviors[0] if behavior is None and len(self.behaviors) == 1 else behavior
         if name not in self._logs:
             raise MlaWatchError(f"Run {self.run_id!r} has the behaviors {self.behaviors}. Name one as `behavior`.")
@@ -100,7 +101,7 @@ def diagnose(
     settings: PathLike | None = None,
     config: PathLike | None = None,
 ) -> Diagnosis:
-    """What `mla-watch check` says of the run as it stands now."""
+    """Diagnoses the run as it stands now, and returns what `mla-watch check` says of it."""
     watch_config = read_watch_config(_path(settings), _path(config), goal, strict, _listed(ignore))
     trainer_config = read_config(_path(config or None))
     source = run._source if isinstance(run, Run) else _one(run, results_dir)
@@ -115,7 +116,7 @@ def compare(
     lower_is_better: bool = False,
     results_dir: PathLike | None = None,
 ) -> Comparison:
-    """What `mla-watch compare` says. Each run, and each member of a group, may also be a glob."""
+    """Compares runs as `mla-watch compare` does. Each run, and each member of a group, may also be a glob."""
     members = {name: _listed(group) for name, group in (groups or {}).items()}
     selection = select(RunFinder(_path(results_dir)), _listed(runs), members)
     watch_config = read_watch_config()
@@ -124,11 +125,12 @@ def compare(
 
 
 def _one(name: PathLike, results_dir: PathLike | None) -> RunSource:
+    """Finds the one run that a run-id or a path stands for."""
     return RunFinder(_path(results_dir)).find_one(os.fspath(name))
 
 
 def _listed(names: PathLike | Iterable[Run | PathLike]) -> list[str]:
-    """As the names that the command line would take."""
+    """One name, or several names, paths and runs, as the list of strings that the command line would take."""
     if isinstance(names, str | os.PathLike):
         return [os.fspath(names)]
     listed = []

@@ -54,7 +54,10 @@ class ConfigResolver:
         return frozenset(name for folder, _, name in paths if folder == behavior)
 
     def resolve(self, behavior: str, file: str, logged: Mapping[str, Any]) -> ResolvedConfig:
-        """What holds for one event file. `logged` are the settings in its own text."""
+        """The settings, watch options, lint findings and agents that apply to one event file.
+
+        `logged` are the settings in its own text.
+        """
         launch = self._launch_of(f"{behavior}/{file}")
         on_file = TrainerConfig(launch.config) if launch else self._saved_config
         values = self._recorded_values(behavior, launch, on_file) | dict(logged)
@@ -89,6 +92,7 @@ class ConfigResolver:
         return values
 
     def _agents_of(self, launch: LaunchRecord) -> tuple[Agent, ...]:
+        """The Unity agents that may have run in this launch, from its project record. Empty if it has none."""
         if launch.started not in self._agents and (record := read_project_record(self._run, launch.started)):
             self._agents[launch.started] = record.candidates
         return self._agents.get(launch.started, ())

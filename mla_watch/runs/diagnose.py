@@ -112,7 +112,10 @@ class Diagnosis:
 
     @property
     def is_readable(self) -> bool:
-        """A log with no summary yet is readable. One that is nothing but damage is not."""
+        """Whether any behavior's log could be read.
+
+        A log with no summary yet is readable. One that is nothing but damage is not.
+        """
         return any(
             behavior.summaries or not any(traits_of(alert.rule).about_log for alert in behavior.alerts)
             for behavior in self.behaviors
@@ -169,7 +172,7 @@ def is_any_readable(diagnoses: Sequence[Diagnosis]) -> bool:
 
 
 def exit_code_of(diagnoses: Sequence[Diagnosis], found: Found) -> ExitCode:
-    """That of `check`. A rule that crashed counts as a warning, since it checked nothing."""
+    """The exit code of `check`. A rule that crashed counts as a warning, since it checked nothing."""
     if found.is_misnamed or not is_any_readable(diagnoses):
         return ExitCode.BAD_USAGE
     has_warning = any(diagnosis.open_warnings for diagnosis in diagnoses)
@@ -199,17 +202,20 @@ def _time(watch: RunWatch) -> TimeSpent | None:
 
 
 def _state(watch: RunWatch, ending: str | None) -> RunState:
+    """The run's state for its verdict: from `ending` if that is given, and else from its files."""
     if ending is None:
         return run_state(watch)
     return "failed" if ending == "failed" else "ended"
 
 
 def _is_of_game(rule_id: str | None) -> bool:
+    """Whether this rule looks for a fault in the game itself."""
     rule = all_rules().get(rule_id or "")
     return rule is not None and rule.question is Question.GAME
 
 
 def _behavior(watch: BehaviorWatch, judgement: Judgement, choice: ModelChoice) -> BehaviorDiagnosis:
+    """Puts one behavior's diagnosis together from its log, its judgement and the choice of its model."""
     return BehaviorDiagnosis(
         name=watch.source.name,
         path=watch.source.folder,

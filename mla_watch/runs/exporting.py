@@ -29,9 +29,9 @@ class Extract:
 
 
 def extracts_of(runs: Iterable[tuple[str, RunSource]], patterns: Sequence[str], episodes: bool) -> Iterator[Extract]:
-    """One behavior at a time, so that a large export needs little memory. It raises at its end if nothing was there.
+    """Yields the curves or the episodes to export, a behavior at a time, so that a large export needs little memory.
 
-    `runs` come with their labels. With no `patterns`, every tag is taken.
+    It raises at its end if nothing was there. `runs` come with their labels. With no `patterns`, every tag is taken.
     """
     known_tags: set[str] = set()
     is_damaged = False
@@ -54,7 +54,7 @@ def extracts_of(runs: Iterable[tuple[str, RunSource]], patterns: Sequence[str], 
 
 
 def _matching(history: History, patterns: Sequence[str]) -> list[Series]:
-    """A pattern is a tag, a glob, or a plain name such as `reward`."""
+    """The series whose tags match any pattern. A pattern is a tag, a glob, or a plain name such as `reward`."""
     exact = set(patterns)
     for metric in filter(None, map(metric_named, patterns)):
         exact.update(history.tags(metric)[:1])

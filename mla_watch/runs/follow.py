@@ -58,7 +58,7 @@ class BehaviorWatch:
 
     @property
     def steps_trained(self) -> int:
-        """With the steps since the last summary, which may be long ago."""
+        """How many steps it has trained, counting those since the last summary, which may be long ago."""
         return self.monitor.context.counted_steps or self.step
 
     def poll(self, peers: frozenset[str]) -> None:
@@ -136,12 +136,12 @@ class RunWatch:
 
     @property
     def behaviors(self) -> list[BehaviorWatch]:
-        """Those with a log of this run, which leaves out what `--force` replaced."""
+        """The watches of the behaviors that have a log of this run, which leaves out what `--force` replaced."""
         return [watch for watch in self._watches.values() if watch.history.file]
 
     @property
     def step(self) -> int:
-        """Of all behaviors together."""
+        """The sum of the last logged steps of all behaviors."""
         return sum(behavior.step for behavior in self.behaviors)
 
     @property
@@ -160,7 +160,7 @@ class RunWatch:
         }
 
     def use_resolver(self, resolver: ConfigResolver) -> None:
-        """For a new launch."""
+        """Makes the run and its behaviors take their settings from this resolver, as after a new launch."""
         self.resolver = resolver
         for watch in self._watches.values():
             watch.resolver = resolver
@@ -197,6 +197,7 @@ class RunWatch:
         return self.events()
 
     def events(self) -> list[BehaviorEvent]:
+        """What happened to any behavior since the last call, each event marked with its run-id and behavior."""
         return [
             replace(_logged(event), run_id=self.run.run_id, behavior=watch.source.name)
             for watch in self._watches.values()
@@ -208,7 +209,7 @@ class RunWatch:
 
 
 def _logged(event: BehaviorEvent) -> BehaviorEvent:
-    """A crashed rule's traceback goes to the debug log, and the event then says where that is."""
+    """Returns the event, after moving a crashed rule's traceback to the debug log, which the event then names."""
     if isinstance(event, RuleFailed):
         return replace(event, details=log_traceback(f"The rule {event.rule}", event.details))
     return event

@@ -35,6 +35,7 @@ def has_own_launches(watch: RunWatch) -> bool:
 
 
 def _only_plays(launch: LaunchRecord) -> bool:
+    """Whether the launch ran in inference mode, and so trained nothing."""
     # The trainer takes abbreviations.
     is_typed = any(word.startswith("--inf") for word in launch.arguments)
     return is_typed or bool(TrainerConfig(launch.config).section("checkpoint_settings").get("inference"))

@@ -45,7 +45,10 @@ class RunSource:
 
     @property
     def key(self) -> tuple[str, str]:
-        """The same however the run was named. Old runs of several brains have no folder of their own."""
+        """What identifies the run however it was named: the folder above it, and its name.
+
+        Old runs of several brains have no folder of their own.
+        """
         path = self.path.resolve()
         return str(path.parent), self.run_id.rpartition("/")[2]
 
@@ -97,7 +100,7 @@ def is_lone_csv_log(csv: Path) -> bool:
 
 
 def _place(source: Path) -> tuple[Path, str, str | None]:
-    """The run's folder, the run's name and the behavior's name."""
+    """Works out whose log this is: the run's folder, the run's name, and the behavior's name, if it has a log."""
     files = [source] if source.is_file() else event_files(source)
     folder = _named(source.parent if source.is_file() else source)
     parent = _named(folder.parent)
@@ -138,14 +141,17 @@ def _peek(files: list[Path]) -> History:
 
 
 def _is_modern(head: History) -> bool:
-    """Whether it is of ML-Agents 0.17 or later. Earlier releases log where they write, or use the oldest tags."""
+    """Whether a log is of ML-Agents 0.17 or later. Earlier releases log where they write, or use the oldest tags."""
     if not head.framework.follows_unity or head.logged_settings.keys() & {"summary_path", "model_path"}:
         return False
     return not any(tag.startswith("Info/") or tag.endswith("/Lesson") for tag in head.tags(Metric.LESSON))
 
 
 def _split_old_name(name: str, model_path: str) -> tuple[str, str]:
-    """`<run>_<brain>`, where both may hold underscores, so only the log can say where to split."""
+    """Splits an old release's `<run>_<brain>` into the two names, or gives the whole name twice if it cannot.
+
+    Both may hold underscores, so only the log can say where to split.
+    """
     if match := OLD_MODEL_PATH.search(model_path):
         for run in (match["run"], match["run"].removesuffix("-0")):
             if name == f"{run}_{match['brain']}":

@@ -18,14 +18,17 @@ MapRuns = Callable[[Callable[[RunSource], Overview], Sequence[RunSource]], Seque
 
 @dataclass(frozen=True)
 class Listing:
-    """Runs, newest first, and by its path where each came from."""
+    """The overviews of runs, newest first, and the lineage of each run that has a parent, by the run's path."""
 
     overviews: Sequence[Overview]
     lineages: Mapping[Path, Lineage]
 
 
 def list_runs(runs: Iterable[RunSource], watch_config: WatchConfig, map_runs: MapRuns) -> Listing:
-    """Only runs that the cache does not have are read, by `map_runs`."""
+    """Gathers the overview and the lineage of each run.
+
+    Only runs that the cache does not have are read, by `map_runs`.
+    """
     cached = {run: cached_overview(run, watch_config) for run in runs}
     unread = [run for run, overview in cached.items() if not overview]
     fresh = dict(zip(unread, map_runs(partial(fresh_overview, watch_config=watch_config), unread), strict=True))

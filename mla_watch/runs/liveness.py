@@ -24,7 +24,7 @@ def last_written(watch: RunWatch) -> float:
 
 
 def last_ending(watch: RunWatch) -> JournalEntry | None:
-    """How `train` saw it end, unless it has been launched or has logged since."""
+    """The journal's entry on how the run ended. None if there is none, or the run has been launched or logged since."""
     last = next(reversed(read_journal(watch.run.path)), None)
     return last if last and last.kind == "end" and last.time >= last_written(watch) else None
 
@@ -39,7 +39,10 @@ def game_events(watch: RunWatch) -> tuple[str, ...]:
 
 
 def has_ended(watch: RunWatch) -> bool:
-    """It used up its budget, `train` saw it end, or the trainer wrote the file that it writes on the way out."""
+    """Whether the run is known to be over.
+
+    It used up its budget, `train` saw it end, or the trainer wrote the file that it writes on the way out.
+    """
     if watch.is_complete or last_ending(watch):
         return True
     logs = [modified(behavior.source.folder / behavior.history.file) for behavior in watch.behaviors]
@@ -47,7 +50,7 @@ def has_ended(watch: RunWatch) -> bool:
 
 
 def seems_live(watch: RunWatch) -> bool:
-    """It has not ended, and has not been silent for longer than is usual for it."""
+    """Whether the run seems to be training: it has not ended, nor been silent for longer than is usual for it."""
     if has_ended(watch):
         return False
     written = last_written(watch) or modified(watch.run.path)
@@ -59,7 +62,7 @@ def seems_live(watch: RunWatch) -> bool:
 
 
 def state_of(watch: RunWatch) -> str:
-    """The word that people are shown, such as `training`, `finished` or `failed`."""
+    """The run's state in the word that people are shown, such as `training`, `finished` or `failed`."""
     if seems_live(watch):
         return "training"
     last = last_ending(watch)
@@ -71,7 +74,7 @@ def state_of(watch: RunWatch) -> str:
 
 
 def run_state(watch: RunWatch) -> RunState:
-    """The state that the verdict goes by."""
+    """The run's state as the verdict takes it: `live`, `idle`, `ended` or `failed`."""
     last = last_ending(watch)
     if last and last.ending == "failed":
         return "failed"

@@ -18,7 +18,7 @@ from .layout import RESULTS_FOLDERS, BehaviorSource, RunSource, discover, is_lon
 
 
 class NoSuchRun(MlaWatchError):
-    """Nothing has that name yet."""
+    """Raised when no run has the name that was given, at least not yet."""
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Found:
 
     @property
     def exit_code(self) -> ExitCode:
-        """Of a command that only reads these runs."""
+        """The exit code of a command that only reads these runs: bad usage if a name was a mistake."""
         return ExitCode.BAD_USAGE if self.is_misnamed else ExitCode.OK
 
 
@@ -44,15 +44,16 @@ class RunFinder:
 
     @functools.cached_property
     def everything(self) -> list[RunSource]:
+        """Every run in the results folders."""
         return unique(run for root in self.roots for run in discover(root))
 
     def find(self, name: str) -> list[RunSource]:
-        """The runs at a path, else those with this run-id, else those that match it as a glob. Never none."""
+        """The runs at a path, else those with this run-id, else those that match it as a glob. Raises if none do."""
         at_path = discover(Path(name)) if os.path.exists(name) else []
         return at_path or self._by_id(name) or self._by_pattern(name) or self._refuse(name)
 
     def find_one(self, name: str) -> RunSource:
-        """For a command that takes a single run."""
+        """The one run that a name stands for. Raises if it stands for none, or for several."""
         first, *others = self.find(name)
         if others:
             raise MlaWatchError(f"{name} has {len(others) + 1} runs, such as {first.run_id!r}. Name one.")
@@ -62,7 +63,7 @@ class RunFinder:
         return unique(run for name in names for run in self.find(name))
 
     def find_what_there_is(self, names: Iterable[str]) -> Found:
-        """Like `find_all`, but one bad name never hides the other runs."""
+        """The runs that the names stand for, with errors collected, so that one bad name never hides the other runs."""
         runs = []
         errors = []
         is_misnamed = False
@@ -113,7 +114,7 @@ class RunFinder:
 
 
 def unique(runs: Iterable[RunSource]) -> list[RunSource]:
-    """One entry a run, with every behavior that was named of it."""
+    """Merges repeats of a run into one entry, which has every behavior that was named of it."""
     merged: dict[tuple[str, str], RunSource] = {}
     for run in _without_csv_copies(list(runs)):
         key = run.key
@@ -126,7 +127,10 @@ def unique(runs: Iterable[RunSource]) -> list[RunSource]:
 
 
 def _without_csv_copies(runs: list[RunSource]) -> list[RunSource]:
-    """A shell's `summaries/*` names each folder of events and the CSV beside it, which repeats part of it."""
+    """The runs, less those that are only a CSV copy of another one's event files.
+
+    A shell's `summaries/*` names each folder of events and the CSV beside it, which repeats part of it.
+    """
     sources = {behavior.source.resolve() for run in runs for behavior in run.behaviors}
 
     def is_copy(source: Path) -> bool:
@@ -160,7 +164,10 @@ def _is_log(path: Path) -> bool:
 
 
 def _old_layout(root: Path, name: str) -> list[RunSource]:
-    """Folders called `<name>_<brain>`, unless their logs say that they belong to another run."""
+    """Finds the run with this name in the layout of old releases.
+
+    Folders called `<name>_<brain>`, unless their logs say that they belong to another run.
+    """
     candidates = unique(
         run for path in sorted(root.glob(f"{glob.escape(name)}[-_.]*")) if _is_log(path) for run in discover(path)
     )

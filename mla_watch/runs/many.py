@@ -72,7 +72,10 @@ class ManyRuns:
         return errors
 
     def rounds(self, first: Round, should_stop: Callable[[], bool]) -> Iterator[Round]:
-        """`first`, which is slow and so is polled for apart, and then a new round every moment."""
+        """Yields `first`, and then a new round after each short pause, until told to stop.
+
+        The first round is slow, so the caller polls for it apart.
+        """
         latest = first
         while not should_stop():
             yield latest
@@ -98,6 +101,7 @@ class ManyRuns:
         return bool(self._names) or followed.was_live
 
     def _poll_one(self, followed: Followed, news: Round) -> None:
+        """Reads what is new in one run, updates whether it is live, and adds its events and any diagnosis to `news`."""
         watch = followed.watch
         events = watch.poll()
         written = last_written(watch)
@@ -142,7 +146,7 @@ class ManyRuns:
 
 
 def _still_holding(events: Sequence[BehaviorEvent], watch: RunWatch) -> list[BehaviorEvent]:
-    """Of a run's past, only the alerts that are still open are worth saying."""
+    """The events that fired alerts which are still open. Of a run's past, only those are worth saying."""
     holding = {
         (behavior.source.name, alert.rule, alert.subject, alert.fired_step)
         for behavior in watch.behaviors

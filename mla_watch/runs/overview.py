@@ -49,7 +49,7 @@ class Overview:
 
 
 def warnings_of(judgement: Judgement) -> tuple[str, ...]:
-    """Each rule once, the most telling first."""
+    """The ids of the rules that have an open warning, each once, the most telling first."""
     return tuple(dict.fromkeys(alert.rule for alert in judgement.open_alerts if alert.is_warning))
 
 

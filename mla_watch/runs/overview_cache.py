@@ -51,6 +51,7 @@ def _path(run: RunSource) -> Path:
 
 
 def _key(run: RunSource, watch_config: WatchConfig) -> str:
+    """A digest of all that an overview depends on: our code, the user's settings, the run-id and the run's files."""
     settings = json.dumps(asdict(watch_config), default=sorted)
     return _digest((_code_version(), settings, run.run_id, sorted(_file_states(run))))
 
@@ -67,7 +68,7 @@ def _file_states(run: RunSource) -> Iterator[tuple[str, int, int]]:
 
 @functools.cache
 def _code_version() -> str:
-    """By the source itself, as a clone keeps its version number while its rules change."""
+    """A digest of mla-watch's own source, as a clone keeps its version number while its rules change."""
     sources = sorted(Path(__file__).parents[1].rglob("*.py"))
     return _digest([path.read_bytes() for path in sources])
 

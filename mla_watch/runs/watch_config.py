@@ -22,7 +22,7 @@ def read_watch_config(
     project: Path | None = None,
     scenes: Iterable[str] = (),
 ) -> WatchConfig:
-    """How the user wants runs judged.
+    """Reads how the user wants runs judged, from these flags and `mla-watch.yaml`.
 
     The file is `settings`, else the one beside the trainer config, else the one in the current folder.
     """

@@ -31,7 +31,10 @@ class Basis:
 
 
 def basis_of(tracks: Sequence[Track], asked: str | None, is_one_game: bool) -> Basis:
-    """`asked` is the user's --metric. With `is_one_game`, the rewards are known to be the same."""
+    """Chooses the metric to compare these runs by, and says whether it can judge them.
+
+    `asked` is the user's --metric. With `is_one_game`, the rewards are known to be the same.
+    """
     metric = asked or _shared_progress_metric(tracks).label
     if is_success_rate(metric, {tag for track in tracks for tag in track.scores.tags}):
         metric = SUCCESS
@@ -46,14 +49,14 @@ def basis_of(tracks: Sequence[Track], asked: str | None, is_one_game: bool) -> B
 
 
 def with_failures(tracks: Sequence[Track]) -> list[Track]:
-    """Where one run shows that the game has a success, a run that never reached it has a rate of 0."""
+    """The tracks, with a success rate of 0 for each run that never succeeded, if any run has a success rate."""
     if not any(SUCCESS in track.finals for track in tracks):
         return list(tracks)
     return [replace(track, scores=track.scores.with_zero_success()) for track in tracks]
 
 
 def _shared_progress_metric(tracks: Sequence[Track]) -> Metric:
-    """Reward, unless all runs that have logged their progress measure it by something else."""
+    """The metric to compare by default: reward, unless all runs that logged progress share another measure of it."""
     metrics = {
         track.scores.progress_metric for track in tracks if len(track.curves[track.scores.progress_metric.label])
     }
@@ -61,6 +64,7 @@ def _shared_progress_metric(tracks: Sequence[Track]) -> Metric:
 
 
 def _why_not_by_success(played: Sequence[Track], asked: str | None) -> str | None:
+    """A sentence on why success rate cannot stand in for reward in judging these runs, or None if it can."""
     lacking = [track.run_id for track in played if SUCCESS not in track.finals]
     if lacking:
         who = "They have" if len(lacking) == len(played) else f"{lacking[0]} has"

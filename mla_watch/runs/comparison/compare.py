@@ -62,7 +62,7 @@ def _require_metric(tracks: Sequence[Track], tag: str) -> None:
 
 
 def _compare_behavior(name: str, tracks: Sequence[Track], criteria: Criteria) -> BehaviorComparison:
-    """Only the game with most runs is judged."""
+    """Compares the runs of one behavior. If they are of several games, only the game with most runs is judged."""
     # Groups say what the user wants compared.
     games = [] if criteria.groups else by_game(tracks)
     if len(games) < 2:
@@ -73,7 +73,7 @@ def _compare_behavior(name: str, tracks: Sequence[Track], criteria: Criteria) ->
 
 
 def _unranked(comparison: BehaviorComparison, games: Sequence[Sequence[Track]]) -> BehaviorComparison:
-    """For runs of several games, of which none has most."""
+    """The comparison with its ranks and conclusion withdrawn, for runs of several games of which none has most."""
     run_ids = {track.run_id for game in games for track in game}
     listed = "; ".join(some_of([track.run_id for track in game], MOST_NAMED) for game in games)
     return replace(
@@ -89,7 +89,7 @@ def _unranked(comparison: BehaviorComparison, games: Sequence[Sequence[Track]]) 
 def _without_other_games(
     name: str, tracks: Sequence[Track], criteria: Criteria, left_out: Collection[str]
 ) -> BehaviorComparison:
-    """The runs that are left out are listed with their own figures."""
+    """Compares all runs but those in `left_out`, which are listed unranked with their own figures."""
     lineup = Lineup([track for track in tracks if track.run_id not in left_out], criteria)
     comparison = _judge(name, lineup, tracks)
     others = [track for track in tracks if track.run_id in left_out]
@@ -104,7 +104,10 @@ def _without_other_games(
 
 
 def _judge(name: str, lineup: Lineup, listed: Sequence[Track]) -> BehaviorComparison:
-    """`listed` are the runs whose differences are shown, whether or not they are in the lineup."""
+    """Builds one behavior's comparison from a lineup: its figures, conclusion, remarks and differences.
+
+    `listed` are the runs whose differences are shown, whether or not they are in the lineup.
+    """
     runs = lineup.figures()
     if not lineup.basis.can_judge:
         decision = Decision(groups=(), winner=None, conclusion="")

@@ -46,7 +46,10 @@ class Entrant:
 
 
 def conclude(lineup: Lineup) -> str:
-    """Two runs are judged at the last step that both reached, and more runs by where each ended."""
+    """The conclusion of a comparison without groups: which run did better, and how sure that is.
+
+    Two runs are judged at the last step that both reached, and more runs by where each ended.
+    """
     if len(lineup.ranking.order) > 2 and len(lineup.ranking.long) == 1:
         final = figure_text(lineup.metric, lineup.judged[0].finals[lineup.metric])
         return f"Only {lineup.ranking.long[0]} is long enough to judge. It ends with {final} in {lineup.metric}."
@@ -57,11 +60,15 @@ def conclude(lineup: Lineup) -> str:
 
 
 def lessons_differ(lessons: Sequence[Mapping[str, int]]) -> bool:
-    """Only a curriculum that two runs share counts. A run with none may be playing any lesson's task."""
+    """Whether any two runs were in different lessons of the same curriculum.
+
+    Only a curriculum that two runs share counts. A run with none may be playing any lesson's task.
+    """
     return any(len({own[name] for own in lessons if name in own}) > 1 for name in set().union(*lessons))
 
 
 def _entrant(lineup: Lineup, track: Track) -> Entrant:
+    """Measures where a run began, where it stood at the common step, and where it ended."""
     curve = track.curves[lineup.metric]
 
     def standing(step: int, value: float, lesson_step: int) -> Standing:
@@ -79,6 +86,7 @@ def _entrant(lineup: Lineup, track: Track) -> Entrant:
 
 
 def _of_two(lineup: Lineup, entrants: Sequence[Entrant]) -> str:
+    """The conclusion for up to two runs, judged at the last step that both reached."""
     metric = lineup.metric
     present = [(run, run.common) for run in entrants if run.common]
     if len(present) < 2:
@@ -117,6 +125,7 @@ def _of_two(lineup: Lineup, entrants: Sequence[Entrant]) -> str:
 
 
 def _of_many(lineup: Lineup, entrants: Sequence[Entrant]) -> str:
+    """The conclusion for three or more runs, judged by where each ended. `entrants` come best first."""
     metric = lineup.metric
     first, second = entrants[:2]
     first_figure = figure_text(metric, first.end.value)
@@ -147,7 +156,7 @@ def _of_many(lineup: Lineup, entrants: Sequence[Entrant]) -> str:
 
 
 def _weigh(metric: str, first: Entrant, second: Entrant, ahead: Standing, behind: Standing) -> str:
-    """How much the gap between the two leading runs means."""
+    """A sentence or two on whether the gap between the two leading runs is noise, may be seeds, or is large."""
     if not _is_beyond_noise(ahead, behind):
         return f"That is within the noise of the curves. To find a small difference, {MORE_SEEDS}"
     moved = max(abs(ahead.value - first.start), abs(behind.value - second.start))
@@ -169,7 +178,7 @@ def _differ_in_more_than_seed(one: Track, other: Track) -> bool:
 
 
 def _is_clearly_ahead(one: Standing, other: Standing, sign: int) -> bool:
-    """Beyond the noise, and at the same task."""
+    """Whether `one` is better than `other` by more than the noise, and in the same lessons."""
     return sign * one.value > sign * other.value and _is_beyond_noise(one, other) and not _in_other_lessons(one, other)
 
 
@@ -182,16 +191,19 @@ def _in_other_lessons(one: Standing, other: Standing) -> bool:
 
 
 def _gap(metric: str, gap: float) -> str:
+    """The gap between two figures as text. For a success rate it is in percentage points."""
     if metric == SUCCESS and gap < 0.995:
         return f"{100 * gap:.2g} points"
     return figure_text(metric, gap)
 
 
 def _at(standing: Standing, metric: str) -> str:
+    """A standing as text: its figure, and the step at which the run had it."""
     return f"{figure_text(metric, standing.value)} at step {standing.step:,}"
 
 
 def _lessons(standing: Standing) -> str:
+    """The lessons that a run was in as text, such as `lesson 2`."""
     if len(standing.lessons) == 1:
         (lesson,) = standing.lessons.values()
         return f"lesson {lesson}"

@@ -25,7 +25,10 @@ class GameDifference:
 
 
 def game_differences(tracks: Sequence[Track]) -> tuple[GameDifference, ...]:
-    """Each part of a run's game is held against the first run that has that part on file."""
+    """How the game of each run differs from those of the runs listed before it.
+
+    Each part of a run's game is held against the first run that has that part on file.
+    """
     found = []
     for index, new in enumerate(tracks):
         waiting = _known_parts(new.version)
@@ -38,6 +41,7 @@ def game_differences(tracks: Sequence[Track]) -> tuple[GameDifference, ...]:
 
 
 def _difference_in(parts: Collection[str], old: Track, new: Track) -> GameDifference | None:
+    """How two runs' games differ in just these parts, or None if they do not."""
     differences = differences_between(_only(parts, old.version), _only(parts, new.version))
     sentences = game_sentences(differences)
     if not sentences:
@@ -49,6 +53,7 @@ def _difference_in(parts: Collection[str], old: Track, new: Track) -> GameDiffer
 
 
 def _known_parts(version: RunVersion) -> set[str]:
+    """Which of the parts `code`, `build`, `agent` and `project` a run has on file."""
     parts = {
         "code": version.game.commit or version.game.scripts is not None,
         "build": version.game.build,

@@ -38,7 +38,10 @@ class Decision(NamedTuple):
 
 
 def judge_groups(scores: Mapping[str, Sequence[float]], sign: int = 1) -> Decision:
-    """A group wins only if seeds do not explain its lead over any other. `sign` is -1 if lower is better."""
+    """Ranks groups by the scores of their runs, and names the winner if there is one.
+
+    A group wins only if seeds do not explain its lead over any other. `sign` is -1 if lower is better.
+    """
     merits = {name: [sign * score for score in values] for name, values in scores.items() if values}
     figures = (_figures(name, scores[name], merits) for name in merits)
     groups = tuple(sorted(figures, key=lambda group: -sign * group.interquartile_mean))
@@ -74,7 +77,10 @@ def judge_groups(scores: Mapping[str, Sequence[float]], sign: int = 1) -> Decisi
 
 
 def _figures(name: str, scores: Sequence[float], merits: Mapping[str, Sequence[float]]) -> GroupFigures:
-    """`merits` has the scores of all groups, signed so that higher is better."""
+    """One group's interquartile mean, its interval, and its chance to beat each other group.
+
+    `merits` has the scores of all groups, signed so that higher is better.
+    """
     return GroupFigures(
         name=name,
         runs=len(scores),

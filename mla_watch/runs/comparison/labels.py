@@ -7,7 +7,7 @@ from mla_watch.runs.layout import RunSource
 
 
 def labels_of(runs: Sequence[RunSource]) -> list[str]:
-    """Run-ids, or paths for runs that share one."""
+    """A label for each run: its run-id, or its path if another run has the same id."""
     uses = Counter(run.run_id for run in runs)
     return [run.run_id if uses[run.run_id] == 1 else run.path.as_posix() for run in runs]
 
@@ -25,6 +25,6 @@ def short_labels(runs: Mapping[str, RunSource]) -> dict[str, str]:
 
 
 def _ends(path: str) -> list[str]:
-    """Its last part, its last two, and so on."""
+    """The endings of a path, shortest first: its last part, its last two, and so on."""
     parts = path.split("/")
     return ["/".join(parts[start:]) for start in reversed(range(len(parts)))]

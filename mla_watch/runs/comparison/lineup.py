@@ -66,7 +66,7 @@ class Lineup:
             self.target = default_target([self._smoothed(track) for track in tracks], self.sign)
 
     def figures(self) -> tuple[RunFigures, ...]:
-        """Those of every run, with its place among the others."""
+        """The figures of every run, with its group, its rank and its value at the common step."""
         group_of = {run_id: group for group, run_ids in self.criteria.groups.items() for run_id in run_ids}
         runs = []
         for track in self.tracks:
@@ -129,7 +129,7 @@ class Lineup:
         return float(curve.values[peak]), int(curve.steps[peak])
 
     def _smoothed(self, track: Track) -> Curve:
-        """From the first whole window on, as a lucky first summary is no best."""
+        """A run's smoothed curve of the metric. It starts at the first whole window, as a lucky start is no best."""
         curve = smooth(track.curves[self.metric], self.window)
         if len(curve) < 2:
             return curve
@@ -137,7 +137,10 @@ class Lineup:
         return curve.since(min(began + self.window, curve.steps[-1]))
 
     def _judged(self) -> list[Track]:
-        """Best first. Those that are too short are left out, unless that leaves nothing to compare."""
+        """The runs that the conclusion rests on, best first.
+
+        Those that are too short are left out, unless that leaves nothing to compare.
+        """
         long = self.ranking.long
         ranked = set(self.ranking.order)
         sides = [ranked.intersection(run_ids) for run_ids in self.criteria.groups.values()]
@@ -148,7 +151,10 @@ class Lineup:
         return [by_id[run_id] for run_id in (long if is_enough else self.ranking.order)]
 
     def _at_common_step(self) -> dict[str, float]:
-        """Measured as the final figure is, so a run that ends there has no second one, and no edge over the others."""
+        """Each judged run's value at the last step that all of them reached, by run-id.
+
+        Measured as the final figure is, so a run that ends there has no second one, and no edge over the others.
+        """
         if self.common_step is None:
             return {}
         ending_there = [track for track in self.judged if track.curves[self.metric].steps[-1] == self.common_step]

@@ -16,7 +16,7 @@ POLL_SECONDS = 1
 def live_tracks(
     watches: Mapping[str, RunWatch], metric: str | None, should_stop: Callable[[], bool], least_seconds: float
 ) -> Iterator[list[Track]]:
-    """The tracks anew whenever a run has moved on, but `least_seconds` apart, until every run has ended."""
+    """Yields fresh tracks whenever a run has moved on, at least `least_seconds` apart, until all have ended."""
     # A run that was quiet from the start is not waited for.
     awaited = [watch for watch in watches.values() if seems_live(watch)]
     given_steps = None

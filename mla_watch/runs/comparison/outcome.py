@@ -35,7 +35,10 @@ class RewardChange:
 
 
 def reward_changes(before: Sequence[Track], after: Sequence[Track]) -> list[RewardChange]:
-    """In reward, and in success rate. Self-play's ELO and rate are left out, as each run has its own opponents."""
+    """How each behavior's final reward and success rate changed from the first try to the second.
+
+    Self-play's ELO and rate are left out, as each run has its own opponents.
+    """
     earlier = {track.behavior: track for track in before}
     changes = []
     for new in after:
@@ -53,6 +56,7 @@ def reward_changes(before: Sequence[Track], after: Sequence[Track]) -> list[Rewa
 
 
 def _change(old: Track, new: Track, metric: str, is_comparable: bool) -> RewardChange:
+    """How one metric's final figure changed between two tries, and whether seeds or noise may explain that."""
     curves = [old.curves[metric], new.curves[metric]]
     gap = abs(new.finals[metric] - old.finals[metric])
     learned = max(float(np.ptp(curve.values)) for curve in curves)

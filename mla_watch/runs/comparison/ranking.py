@@ -31,7 +31,10 @@ class Ranking:
 
 
 def rank_runs(tracks: Sequence[Track], metric: str, sign: int, by_lesson: bool, may_be_short: bool) -> Ranking:
-    """By where each run ended. A later lesson comes first, if all runs have the same curricula."""
+    """Ranks runs by where each ended, and finds those that are too short to judge.
+
+    A later lesson comes first, if all runs have the same curricula.
+    """
     scored = [track for track in tracks if metric in track.finals]
     short = {}
     if may_be_short:

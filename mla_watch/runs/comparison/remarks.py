@@ -29,6 +29,7 @@ def remarks_on(lineup: Lineup) -> Iterator[str]:
 
 
 def _on_short_runs(lineup: Lineup) -> Iterator[str]:
+    """A remark that names the runs which are too short to judge, if there are any."""
     too_short = lineup.ranking.too_short
     if len(lineup.tracks) < 2 or not too_short:
         return
@@ -40,6 +41,7 @@ def _on_short_runs(lineup: Lineup) -> Iterator[str]:
 
 
 def _on_self_play(lineup: Lineup) -> Iterator[str]:
+    """Remarks on what ELO, reward and success rate cannot show under self-play."""
     self_playing = [track for track in lineup.tracks if track.task.is_self_play]
     if lineup.metric == Metric.ELO.label and len(lineup.tracks) > 1:
         yield "Each run's ELO is against its own past selves, so it shows how far a run came, not who would win."
@@ -50,7 +52,10 @@ def _on_self_play(lineup: Lineup) -> Iterator[str]:
 
 
 def _on_common_step(lineup: Lineup) -> Iterator[str]:
-    """Only where the conclusion goes by that step: for groups, and for two runs."""
+    """A remark if the runs overlap so little that their last common step is a poor place to compare them.
+
+    Only where the conclusion goes by that step: for groups, and for two runs.
+    """
     goes_by_it = not lineup.criteria.by_final if lineup.criteria.groups else len(lineup.judged) <= 2
     if lineup.common_step is None or not goes_by_it:
         return

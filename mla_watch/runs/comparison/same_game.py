@@ -9,7 +9,10 @@ from .track import Track
 
 
 def by_game(tracks: Sequence[Track]) -> list[list[Track]]:
-    """The runs whose sensors and actions are known, the game with most runs first. A chain of edits is one game."""
+    """Sorts runs into one list for each game, the game with most runs first.
+
+    Runs whose sensors and actions are unknown are left out. A chain of edits is one game.
+    """
     games: list[list[Track]] = []
     for track in tracks:
         if not track.version.inspection:

@@ -74,7 +74,7 @@ class Scores:
         return Curve(steps, values).now if len(steps) >= LEAST_POINTS else float(values[-1])
 
     def with_zero_success(self) -> "Scores":
-        """With a success rate of 0, if endings were counted and none was a success."""
+        """These scores with a success rate of 0 added, if endings were counted and none was a success."""
         if SUCCESS in self.finals:
             return self
         curve = self.counts.tallies.share_curve(self.counts.successes) if self.counts else NO_CURVE
@@ -84,7 +84,10 @@ class Scores:
 
 
 def scores_of(monitor: Monitor, curves: BehaviorCurves, asked: str | None) -> Scores:
-    """`asked` is a tag to keep besides the usual metrics."""
+    """Gathers the curves by which one behavior can be compared, and their final figures.
+
+    `asked` is a tag to keep besides the usual metrics.
+    """
     kept = {metric.label: curves.curve(metric) for metric in KEPT}
     if asked:
         kept[asked] = _curve_for(curves, asked)
@@ -115,7 +118,10 @@ def is_success_rate(name: str, tags: Collection[str]) -> bool:
 
 
 def _finals(monitor: Monitor, curves: Mapping[str, Curve]) -> dict[str, float]:
-    """Where the live panel has a figure for a curve, it is that one, so that all commands agree."""
+    """The final figure of each curve that has a point, by the curve's name.
+
+    Where the live panel has a figure for a curve, it is that one, so that all commands agree.
+    """
     shown = {gauge.name: gauge.now for gauge in snapshot_of(monitor, ()).gauges}
 
     def final(name: str, curve: Curve) -> float:
@@ -130,7 +136,7 @@ def _finals(monitor: Monitor, curves: Mapping[str, Curve]) -> dict[str, float]:
 
 
 def _curve_for(curves: BehaviorCurves, tag: str) -> Curve:
-    """The tag itself, or what stands for the same thing in this run's framework or release."""
+    """The curve of a tag that the user asked for, or of what means the same in this run's framework or release."""
     if is_success_rate(tag, curves.history.series):
         return curves.success_curve
     metric = meaning_of(tag)

@@ -101,6 +101,7 @@ def tracks_of_runs(watches: Iterable[tuple[str, RunWatch]], tag: str | None = No
 
 
 def _family(watch: RunWatch) -> frozenset[Path]:
+    """The run's folder, and that of any run which it is a retry of."""
     run = watch.run.path
     parents = [run / launch.retry_of for launch in watch.resolver.launches if launch.retry_of]
     return frozenset(folder.resolve() for folder in (run, *parents))
@@ -116,7 +117,7 @@ def _task(curves: BehaviorCurves) -> Task:
 
 
 def _effort(history: History, last_step: int) -> Effort:
-    """The time between launches does not count."""
+    """How long a behavior trained, and how fast. The time between launches does not count."""
     waits = np.diff(history.wall_times)
     counted = np.isfinite(waits) & (waits >= 0)
     counted[[start - 1 for start in history.launch_starts if 0 < start <= len(waits)]] = False

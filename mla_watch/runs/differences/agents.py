@@ -51,7 +51,10 @@ def _count(agents: Sequence[Agent]) -> int:
 
 
 def _pairs(before: Sequence[Agent], after: Sequence[Agent]) -> Iterator[tuple[Agent, Agent]]:
-    """Each entry with the most alike of the other reading. Copies that differ are entries of their own."""
+    """Pairs each agent with the most alike one of the other reading, as (old, new).
+
+    Copies that differ are entries of their own.
+    """
     for now in after:
         yield min(((was, now) for was in before), key=_distance)
     # An entry that is gone, while no agent is, has become like another.
@@ -61,11 +64,13 @@ def _pairs(before: Sequence[Agent], after: Sequence[Agent]) -> Iterator[tuple[Ag
 
 
 def _distance(pair: tuple[Agent, Agent]) -> tuple[bool, bool, int]:
+    """How unlike two agents are, as a sort key: by scene, then by object, then by how many settings differ."""
     was, now = pair
     return was.scene != now.scene, was.object_name != now.object_name, len(list(_changes("", was, now)))
 
 
 def _changes(owner: str, old: Agent, new: Agent) -> Iterator[SettingChange]:
+    """The Inspector settings and script fields that differ between two readings of one agent."""
     for difference in pair_differences(_settings(old), _settings(new), is_present):
         yield SettingChange(owner, difference.key, difference.old, difference.new)
     # The fields are those of the first copy, which must be the same object.
@@ -80,7 +85,10 @@ def _changes(owner: str, old: Agent, new: Agent) -> Iterator[SettingChange]:
 
 
 def _settings(agent: Agent) -> dict[str, str]:
-    """By their names in the Inspector. What a script sets is left out, as the saved value says nothing."""
+    """An agent's saved settings as text, by their names in the Inspector.
+
+    What a script sets is left out, as the saved value says nothing.
+    """
     behavior = agent.behavior
     if not behavior:
         return {}

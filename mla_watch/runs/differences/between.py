@@ -74,7 +74,10 @@ class Differences:
 
 
 def differences_between(old: RunVersion, new: RunVersion) -> Differences:
-    """What only one of the two knows is no difference."""
+    """All that differs between two versions of a run, in settings, flags and game.
+
+    What only one of the two knows is no difference.
+    """
     project = None
     if old.project and new.project:
         project = project_changes(old.project, new.project, {*old.behaviors, *new.behaviors})
@@ -99,14 +102,17 @@ def differences_between(old: RunVersion, new: RunVersion) -> Differences:
 
 
 def is_same_build(old: RunVersion, new: RunVersion) -> bool | None:
-    """None unless both builds are known."""
+    """Whether two runs played the same build of the game. None unless both builds are known."""
     if not (old.game.build and new.game.build):
         return None
     return old.game.build == new.game.build
 
 
 def were_rewarded_differently(versions: Sequence[RunVersion]) -> bool:
-    """Whether any two of them surely were. Among many runs, this is far quicker than all of their differences."""
+    """Whether any two of these runs surely had different rewards.
+
+    Among many runs, this is far quicker than finding all of their differences.
+    """
     return any(
         rewards_differ(one.rewards, other.rewards, is_same_build=bool(is_same_build(one, other)))
         for one, other in combinations(versions, 2)
@@ -147,6 +153,7 @@ def _sensor_changes(old: Inspection, new: Inspection) -> Membership[SensorShape]
 
 
 def _actions(inspection: Inspection) -> str:
+    """The agent's continuous actions and discrete branches, in words."""
     continuous = sum(action.kind == "continuous" for action in inspection.actions)
     branches = [len(action.shares) for action in inspection.actions if action.kind == "discrete"]
     return actions_text(continuous, branches)

@@ -27,7 +27,7 @@ class Membership(Generic[Value]):
 
 
 def change_of(old: Value | None, new: Value | None) -> Change[Value] | None:
-    """None if the two are the same, or if one is not known."""
+    """The change from `old` to `new`. None if the two are the same, or if one is not known."""
     if old is None or new is None or old == new:
         return None
     return Change(old, new)

@@ -22,7 +22,10 @@ class Lineage:
 
 
 def lineage_of(run: Path, behaviors: Collection[str]) -> Lineage | None:
-    """The parent is the run that `retry` tried again, or else the one whose model this began from."""
+    """The run's parent and what was changed from it, or None if it has no parent.
+
+    The parent is the run that `retry` tried again, or else the one whose model this began from.
+    """
     launches = read_launches(run)
     if not launches:
         return None
@@ -54,7 +57,10 @@ def _parent_of(run: Path, first: LaunchRecord) -> Path | None:
 
 
 def _version_at(run: Path, time: float, behaviors: Collection[str]) -> RunVersion | None:
-    """How a run had last trained by then. It may have been resumed or replaced since."""
+    """What a run had last trained with before `time`, if that is on file.
+
+    It may have been resumed or replaced since.
+    """
     launches = read_launches(run)
     if not launches:
         config = saved_config(run)

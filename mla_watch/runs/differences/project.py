@@ -113,6 +113,7 @@ def _scenes(project: Project, behaviors: Collection[str]) -> frozenset[str]:
 
 
 def _retagged(old: ProjectRecord, new: ProjectRecord, scenes: Collection[str]) -> Iterator[Retagging]:
+    """The scenes and prefabs in which the objects that have some tag changed."""
     for scene in sorted(scenes):
         before = old.object_tags.get(scene, {})
         after = new.object_tags.get(scene, {})
@@ -123,7 +124,10 @@ def _retagged(old: ProjectRecord, new: ProjectRecord, scenes: Collection[str]) -
 
 
 def _changed_by_hash(old: ProjectRecord, new: ProjectRecord, paths: set[str]) -> tuple[str, ...]:
-    """A run from another computer has only the hashes of its scripts."""
+    """Those of the scripts at `paths` whose hashes differ between two records.
+
+    A run from another computer has only the hashes of its scripts.
+    """
     if not (old.source_hashes or new.source_hashes):
         return ()
     before = old.hashes

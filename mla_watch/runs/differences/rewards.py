@@ -40,6 +40,7 @@ class RewardScheme:
 
 
 def reward_scheme_of(curves: BehaviorCurves) -> RewardScheme:
+    """Gathers how a behavior was rewarded, from its lines of C# and the rewards that were counted."""
     paying = (line for line in curves.reward_sources.lines if line.call != "EndEpisode")
     lines = Counter[tuple[object, ...]]((line.name, line.call, line.value, line.timing) for line in paying)
     tallies = curves.tallies
@@ -58,20 +59,21 @@ def reward_scheme_of(curves: BehaviorCurves) -> RewardScheme:
 
 
 def rewards_differ(one: RewardScheme, other: RewardScheme, is_same_build: bool) -> bool:
-    """True only where that is sure. Edits that were never built changed nothing."""
+    """Whether two runs were surely rewarded differently. Edits that were never built changed nothing."""
     if one.lines and other.lines and not is_same_build:
         return one.lines != other.lines
     return _step_costs_differ(one, other) or _has_replaced_value(one, other)
 
 
 def _first_episodes(tallies: Tallies) -> Tally | None:
-    """The start of a run, taken in whichever of two ways has more episodes."""
+    """The tally of a run's earliest episodes, taken in whichever of two ways has more of them."""
     _, first = tallies.latest()
     opening = tallies.between(0, window(len(tallies.steps), least=1))
     return opening if first and opening.episodes > first.episodes else first
 
 
 def _step_costs_differ(one: RewardScheme, other: RewardScheme) -> bool:
+    """Whether the steady reward of a step differs between two runs by more than a Decision Period can explain."""
     if one.step_reward is None or other.step_reward is None:
         return False
     if math.isclose(one.step_reward, other.step_reward, rel_tol=SAME):
@@ -90,7 +92,10 @@ def _step_costs_differ(one: RewardScheme, other: RewardScheme) -> bool:
 
 
 def _has_replaced_value(old: RewardScheme, new: RewardScheme) -> bool:
-    """Each run has a value of one kind that never came in the other, though untrained agents do meet them."""
+    """Whether a constant reward of one run seems to have been replaced by another value in the other.
+
+    Each run has a value of one kind that never came in the other, though untrained agents do meet them.
+    """
     if not (old.whole and old.untrained and new.whole and new.untrained):
         return False
     slack = max(abs(tally.step_reward) + tally.noise for tally in (old.whole, new.whole))

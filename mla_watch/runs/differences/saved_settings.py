@@ -19,7 +19,10 @@ HARMLESS = re.compile(r"--[a-zA-Z_-]+|-[a-zA-Z]|true|false|-?\d{1,3}(\.\d{1,3})?
 
 
 def game_settings(run: Path) -> dict[str, Any]:
-    """The settings that no log has. Nothing for a live or killed run, as the trainer writes them on its way out."""
+    """The game's path, arguments and display settings from `configuration.yaml`, which no log has.
+
+    Nothing for a live or killed run, as the trainer writes them on its way out.
+    """
     launches = read_launches(run)
     if launches and modified(run / "configuration.yaml") < launches[-1].started:
         return {}
@@ -59,7 +62,7 @@ def without_values(lines: Sequence[str | None]) -> list[str | None]:
 
 
 def _without_secrets(words: Sequence[str]) -> list[str]:
-    """A comparison gets shared, so it hides URLs and the values of arguments that are named like secrets."""
+    """The game's arguments with URLs, and values that are named like secrets, hidden. A comparison gets shared."""
     shown = []
     follows_secret_name = False
     for word in words:

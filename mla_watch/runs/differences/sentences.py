@@ -18,7 +18,7 @@ MOST_SCRIPTS = 5
 
 
 def game_sentences(differences: Differences) -> list[str]:
-    """On the project, git, the build, the sensors and the actions, in that order."""
+    """A sentence for each change in the game: in the project, git, the build, the sensors and the actions, in order."""
     sentences = project_sentences(differences.project)
     if differences.commit:
         sentences.append(f"The git commit changed from {differences.commit.old[:8]} to {differences.commit.new[:8]}.")
@@ -35,7 +35,7 @@ def game_sentences(differences: Differences) -> list[str]:
 
 
 def project_sentences(changes: ProjectChanges | None) -> list[str]:
-    """On the edits in the Unity project alone."""
+    """A sentence for each edit in the Unity project."""
     if not changes:
         return []
     sentences = []
@@ -58,7 +58,10 @@ def project_sentences(changes: ProjectChanges | None) -> list[str]:
 
 
 def _scripts_not_yet_told(differences: Differences) -> list[str]:
-    """Git's paths start at the repository, which may lie above the project."""
+    """The scripts that changed by git, less those that the sentences on the project already name.
+
+    Git's paths start at the repository, which may lie above the project.
+    """
     edited = differences.project.edited_scripts if differences.project else []
     told = tuple(f"/{path}" for path in edited)
     return [path for path in differences.scripts if not f"/{path}".endswith(told)]
@@ -78,6 +81,7 @@ def _of_setting(change: SettingChange) -> str:
 
 
 def _of_script(path: str, lines: Sequence[SourceLine]) -> str:
+    """The sentence on an edited script, which names the changed lines where they are known."""
     if not lines:
         return f"{path} changed. Its lines are kept only on the computer that trained."
     numbers = [str(line.line) for line in lines if line.change == "added"]
@@ -96,8 +100,10 @@ def _of_sensors(sensors: Membership[SensorShape]) -> str:
 
 
 def _sensors(sensors: Iterable[SensorShape]) -> str:
+    """Sensors as a list in words, each with its name and size."""
     return ", ".join(f"{sensor.name} (size {' by '.join(map(str, sensor.shape))})" for sensor in sensors)
 
 
 def _names(paths: Collection[str]) -> str:
+    """The last parts of these paths, sorted and joined with commas."""
     return ", ".join(sorted(PurePosixPath(path).name for path in paths))

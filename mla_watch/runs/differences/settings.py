@@ -41,17 +41,23 @@ class Difference:
 
 
 def is_always_known(key: str, settings: FlatSettings) -> bool:
-    """For what the user wrote: a key that is missing is not set."""
+    """An `IsKnown` test that knows every key. It is for what the user wrote, where a missing key is not set."""
     return True
 
 
 def is_present(key: str, settings: FlatSettings) -> bool:
-    """For settings that spell out every default, held against some that do not."""
+    """An `IsKnown` test that knows only the keys that the settings have.
+
+    It is for settings that spell out every default, held against some that do not.
+    """
     return key in settings
 
 
 def is_logged(key: str, settings: FlatSettings) -> bool:
-    """For settings that were read from a log."""
+    """An `IsKnown` test for settings from a log: whether they tell this key's value, or that its feature was off.
+
+    Keys that only name the run never count.
+    """
     if not settings or NAMES_THE_RUN.fullmatch(key):
         return False
     return settings.get(key) is not None or bool(OPTIONAL.fullmatch(key))
@@ -68,7 +74,7 @@ def differing_settings(runs: Sequence[FlatSettings], is_known: IsKnown) -> dict[
 
 
 def pair_differences(old: FlatSettings, new: FlatSettings, is_known: IsKnown = is_always_known) -> list[Difference]:
-    """`differing_settings` for just two runs."""
+    """The settings in which two runs differ, each with its old and its new value."""
     return [Difference(key, *values) for key, values in differing_settings([old, new], is_known).items()]
 
 
@@ -100,7 +106,10 @@ def _flat(config: TrainerConfig, behaviors: Sequence[str]) -> dict[str, Any]:
 
 
 def _is_on(config: TrainerConfig, behavior: str, feature: str) -> bool:
-    """A section turns its feature on even if it is empty, as `curiosity: {}` does."""
+    """Whether the config turns a feature on for this behavior.
+
+    A section turns its feature on even if it is empty, as `curiosity: {}` does.
+    """
     *outer, last = feature.split(".")
     for entry in (config.section("behaviors").get(behavior), config.section(DEFAULTS)):
         section = as_mapping(entry)
@@ -112,7 +121,7 @@ def _is_on(config: TrainerConfig, behavior: str, feature: str) -> bool:
 
 
 def _numbered(value: Any) -> Any:
-    """Lists as mappings, so that each lesson has keys of its own."""
+    """The same data with each list as a mapping by index, so that each lesson has keys of its own."""
     if isinstance(value, list):
         value = dict(enumerate(value))
     if isinstance(value, dict):

@@ -52,19 +52,19 @@ class _Scored:
 
 
 def advise_on_models(run: RunWatch) -> list[ModelChoice]:
-    """What `model` says of each behavior."""
+    """The model to use for each behavior, with its reason and warnings, as `mla-watch model` gives them."""
     if not run.behaviors:
         raise MlaWatchError(f"Run {run.run.run_id!r} has no log to choose a model by. Wait until it has trained.")
     return [advise_on_model(run, watch) for watch in run.behaviors]
 
 
 def exit_code_of(choices: Sequence[ModelChoice]) -> ExitCode:
-    """That of `model`."""
+    """The exit code of `mla-watch model`: a problem if any behavior has no model to use."""
     return ExitCode.OK if all(choice.model for choice in choices) else ExitCode.PROBLEM
 
 
 def advise_on_model(run: RunWatch, watch: BehaviorWatch) -> ModelChoice:
-    """The choice, with all that should be known before the model is used."""
+    """Chooses one behavior's model, and adds its last `evaluate` score and any warnings on using it."""
     choice = choose_model(run, watch)
     if not choice.model:
         return choice
@@ -81,7 +81,7 @@ def advise_on_model(run: RunWatch, watch: BehaviorWatch) -> ModelChoice:
 
 
 def choose_model(run: RunWatch, watch: BehaviorWatch) -> ModelChoice:
-    """The latest model, unless it is broken or an earlier one is clearly better."""
+    """Chooses the model to use: the latest, unless it is broken or an earlier one is clearly better."""
     return _Candidates(run, watch).choose()
 
 
@@ -114,6 +114,7 @@ class _Candidates:
         return self._latest_or_better()
 
     def _with_none_saved(self) -> ModelChoice:
+        """The choice when there is no final model or checkpoint: the best model that was kept, if there is one."""
         if self._best:
             return self._choice(self._best.model, f"{self._final.why_none} This is the best one that was kept.")
         if self._watch.history.framework.follows_unity or has_run_markers(self._run.run.path):
@@ -121,7 +122,7 @@ class _Candidates:
         return self._choice(None, "This is not an ML-Agents run, so it has no model for Unity.")
 
     def _from_before(self, rule: str) -> ModelChoice:
-        """For a network that broke."""
+        """The choice when `rule` says that the network broke: a model from before that, if there is one."""
         earlier = self._best.model if self._best else next(reversed(self._sound), None)
         if earlier:
             return self._choice(earlier, f"It is from before `{rule}` broke the network.")
@@ -140,7 +141,10 @@ class _Candidates:
         return self._choice(last, reason)
 
     def _by_evaluation(self, rival: Model, last: Model) -> ModelChoice | None:
-        """Episodes played by the saved weights say more than the curve around them."""
+        """The choice between two models if `evaluate` found one clearly better, and else None.
+
+        Episodes played by the saved weights say more than the curve around them.
+        """
         outcome = _evaluated(self._watch, rival, last)
         if not outcome:
             return None
@@ -180,7 +184,7 @@ class _Candidates:
 
 
 def _evaluated(watch: BehaviorWatch, one: Model, other: Model) -> tuple[Model, Contest] | None:
-    """The winner, if `evaluate` has told these two apart."""
+    """The better of two models and the contest that it won, or None if `evaluate` has not told them apart."""
     for mark, others_mark in itertools.product(_marks(watch, one), _marks(watch, other)):
         contest = read_contest(mark, others_mark)
         if contest:
@@ -190,7 +194,10 @@ def _evaluated(watch: BehaviorWatch, one: Model, other: Model) -> tuple[Model, C
 
 
 def _marks(watch: BehaviorWatch, model: Model) -> list[str]:
-    """The fingerprints by which `evaluate` may know it. With `threaded: true`, the two files of one save can differ."""
+    """The fingerprints of a model's weights, by which `evaluate` may know it.
+
+    With `threaded: true`, the two files of one save can differ.
+    """
     if not has_evaluations():
         return []
     if model.kind == "best":
@@ -206,6 +213,7 @@ def _name_of(last: Model) -> str:
 
 
 def _lead(best: Merit, last: Merit) -> str:
+    """Why the best model beats the last, as a clause: a later lesson, or the two scores."""
     if best.lesson != last.lesson:
         return "it is from a later lesson"
     return f"{best.metric} {number(best.score)} against {number(last.score)}"

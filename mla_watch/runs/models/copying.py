@@ -43,7 +43,10 @@ def copy_models(
     named_project: str | None,
     read_project: ReadProject,
 ) -> Copies:
-    """If one model does not fit, or would replace a different file, nothing is copied without `force`."""
+    """Copies each chosen model into `folder`, and returns where the copies are.
+
+    If one model does not fit, or would replace a different file, nothing is copied without `force`.
+    """
     models = _read_models(run, choices)
     misfits = _misfits(run, models, _project_root(folder, run, named_project), read_project)
     if misfits and not force:
@@ -76,7 +79,7 @@ def _read_models(run: RunWatch, choices: Sequence[ModelChoice]) -> dict[str, Who
 
 
 def _project_root(folder: Path, run: RunWatch, named_project: str | None) -> Path | None:
-    """The project that gets the copies is the one that will use them."""
+    """The Unity project that will use the copies: the one around `folder`, else the named one or the run's."""
     target = folder.resolve()
     try:
         around = next(filter(is_project, [target, *target.parents]), None)
@@ -107,6 +110,7 @@ def _file_name(run_id: str, behavior: str, suffix: str) -> str:
 
 
 def _holds(path: Path, model: WholeModel) -> bool:
+    """Whether the file already has exactly this model's bytes."""
     return path.is_file() and path.read_bytes() == model.data
 
 

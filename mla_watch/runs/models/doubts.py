@@ -24,6 +24,7 @@ def warnings_for(curves: BehaviorCurves, marks: Sequence[str]) -> Iterator[str]:
 
 
 def _no_sign_of_learning(curves: BehaviorCurves) -> str | None:
+    """A warning that the curves do not show that the run learned. None if they do, or if it had no need to."""
     reward = curves.reward_progress
     if any(progress.ever_improved or progress.is_taking_off for progress in (curves.progress, reward)):
         return None

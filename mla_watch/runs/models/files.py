@@ -65,7 +65,7 @@ def is_whole(weights: Path) -> bool:
 
 
 def fingerprint(weights: Path) -> str:
-    """The same for files with the same weights, whatever their names. Empty for a torn one."""
+    """A hash of a `.pt` file that is the same for the same weights, whatever its name. Empty for a torn file."""
     try:
         with zipfile.ZipFile(weights) as archive:
             # The first part of each name inside is that of the file, and `.data` holds an id made from it.

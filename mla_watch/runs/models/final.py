@@ -26,7 +26,10 @@ class FinalModel:
 
 
 def find_final(run: RunWatch, watch: BehaviorWatch, own: Sequence[Checkpoint]) -> FinalModel:
-    """Only a file that is whole, and of this run. `own` are the run's own checkpoints."""
+    """Finds a behavior's final model, or says why it has none.
+
+    Only a file that is whole, and of this run, counts. `own` are the run's own checkpoints.
+    """
     places = _places(run.run, watch)
     present = [path for path in places if os.path.isfile(path)]
     if not present:
@@ -44,7 +47,7 @@ def find_final(run: RunWatch, watch: BehaviorWatch, own: Sequence[Checkpoint]) -
 
 
 def _places(run: RunSource, watch: BehaviorWatch) -> list[Path]:
-    """Where it may be. Before release 0.17, models were in `models/`, beside `summaries/`."""
+    """The paths at which the final model may be. Before release 0.17, models were in `models/`, beside `summaries/`."""
     folder = watch.source.folder
     name = watch.source.name
     stems = []

@@ -46,7 +46,7 @@ def stored_merit(watch: BehaviorWatch, folder: Path) -> Merit | None:
 
 
 def clearly_beats(curves: BehaviorCurves, best: Merit, final: Merit, checkpoints_seen: int) -> bool:
-    """Whether the lead is more than the luckiest of so many checkpoints would have."""
+    """Whether `best` leads `final` by more than the luckiest of so many checkpoints would by chance."""
     margin = max(_lucky_lead(curves, checkpoints_seen), 0.02 * abs(best.score))
     return final.metric == best.metric and _scores_show_skill(curves) and best.beats(final, margin)
 
@@ -58,7 +58,10 @@ def spoiled_by(watch: BehaviorWatch, step: int) -> str | None:
 
 
 def _scores_show_skill(curves: BehaviorCurves) -> bool:
-    """Against a rival that learns too, or where ELO has only wandered, the newest model has simply trained most."""
+    """Whether a higher score means a better model in this run.
+
+    Against a rival that learns too, or where ELO has only wandered, the newest model has simply trained most.
+    """
     return not curves.has_rival and (curves.progress_metric is not Metric.ELO or curves.progress.ever_improved)
 
 
@@ -79,7 +82,7 @@ def _lucky_lead(curves: BehaviorCurves, checkpoints_seen: int) -> float:
 
 
 def _fits_log(curves: BehaviorCurves, merit: Merit) -> bool:
-    """For a record with no time: whether the summaries around its step could have given its score."""
+    """Whether the summaries around a stored merit's step could have given its score. For a record with no time."""
     curve = curves.curve(metric_named(merit.metric) or curves.progress_metric)
     middle = int(curve.steps.searchsorted(merit.step))
     nearby = curve.values[max(0, middle - MOST_SUMMARIES_A_SIDE) : middle + MOST_SUMMARIES_A_SIDE + 1]

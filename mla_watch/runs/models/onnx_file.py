@@ -64,6 +64,7 @@ def whole_model(model: Path, behavior_folder: Path) -> bytes | None:
 
 
 def has_weights_apart(model: Path) -> bool:
+    """Whether an `.onnx` model keeps any of its weights in a second file."""
     try:
         data = model.read_bytes()
         return LOCATION in data and bool(list(_external_tensors(_model_class().FromString(data))))

@@ -64,7 +64,7 @@ def latest_checkpoint(watch: BehaviorWatch) -> Checkpoint | None:
 
 
 def newest_checkpoint(watch: BehaviorWatch) -> Checkpoint | None:
-    """`checkpoint.pt`, or else the last whole one of this run."""
+    """This run's newest whole checkpoint: `checkpoint.pt`, or else the last whole numbered one."""
     latest = latest_checkpoint(watch)
     if latest:
         return latest

@@ -38,7 +38,7 @@ def listed_final(status: dict[str, Any], behavior: str) -> tuple[int, float] | N
 
 
 def listing(checkpoint: Checkpoint) -> dict[str, Any]:
-    """The entry that the trainer would have made for it."""
+    """The entry that the trainer would have made for this checkpoint in `training_status.json`."""
     return {
         "steps": checkpoint.step,
         "file_path": str(checkpoint.model),
@@ -83,5 +83,6 @@ def _step_of(entry: dict[str, Any], behavior: str) -> int | None:
 
 
 def _entries(section: Any) -> list[dict[str, Any]]:
+    """The checkpoints that one behavior's section of the status lists, without any that is malformed."""
     entries = as_mapping(section).get("checkpoints")
     return [entry for entry in entries if isinstance(entry, dict)] if isinstance(entries, list) else []

@@ -25,6 +25,6 @@ def read_heartbeat(run: Path) -> Heartbeat | None:
 
 
 def hook_setting(run: Path) -> dict[str, str]:
-    """Tells the hook where to write."""
+    """The setting that tells the trainer's `heartbeat` hook which files to write for this run."""
     own = run.absolute() / OWN_FOLDER
     return {"file": str(own / FILE_NAME), "partial": str(own / PARTIAL_NAME)}

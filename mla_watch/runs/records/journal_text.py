@@ -10,7 +10,10 @@ LEFT_OUT = "Its details may quote the game, and need `--with-source`."
 
 
 def stored_text(text: str) -> dict[str, str]:
-    """The keys to store. `source` is the private key of the whole sentence, or empty if `text` is all of it."""
+    """The `text` and `source` keys under which a journal entry stores its sentence.
+
+    `source` is the private key of the whole sentence, or empty if `text` is all of it.
+    """
     whole = in_full(text)
     return {"text": str(text), "source": "" if whole == text else private.keep({"text": whole})}
 
@@ -25,7 +28,10 @@ def recalled_text(stored: Mapping[str, Any]) -> str:
 
 
 def _of_earlier_release(text: str, stored: Mapping[str, Any]) -> str:
-    """Those wrote source into the sentences of alerts and failures, so all of such a sentence counts as source."""
+    """The sentence of an entry that an earlier release stored.
+
+    Those wrote source into the sentences of alerts and failures, so all of such a sentence counts as source.
+    """
     if stored["kind"] == "alert":
         return quoted(text, stand_in=f"This alert fired. {LEFT_OUT}")
     if stored["kind"] == "restart":

@@ -67,6 +67,7 @@ class LaunchRecord:
 
 
 def record_paths(run: Path) -> list[Path]:
+    """The run's `launch-NNNN.json` files."""
     return [path for path in children(run / OWN_FOLDER) if path.match("launch-*.json")]
 
 
@@ -87,7 +88,7 @@ def read_launches(run: Path) -> list[LaunchRecord]:
 
 
 def refuse_later_launches(run: Path) -> None:
-    """A run that a newer release has trained cannot be resumed safely."""
+    """Raises if a launch record is of a later format: a run that a newer release trained cannot be resumed safely."""
     refuse_later_format(*record_paths(run))
 
 
@@ -104,7 +105,7 @@ def _with_game_arguments(
     change_flag: Callable[[Sequence[str]], list[str]],
     change_config: Callable[[dict[str, Any]], dict[str, Any]],
 ) -> LaunchRecord:
-    """Changed in every place where a record has them."""
+    """The record with the game's arguments hidden or revealed by these functions, wherever it has them."""
     return replace(
         record,
         game_arguments=record.game_arguments and change_flag(record.game_arguments),

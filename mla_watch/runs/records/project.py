@@ -38,7 +38,7 @@ class ProjectRecord:
 
     @property
     def hashes(self) -> dict[str, str]:
-        """Of each script's code, whether or not its text is at hand."""
+        """A hash of each script's code by its path, whether or not its text is at hand."""
         return self.source_hashes or {path: _code_hash(text) for path, text in self.sources.items()}
 
     @property
@@ -55,7 +55,10 @@ def record_project(project: Project, started: float) -> ProjectRecord:
 
 
 def _sources_of(project: Project) -> dict[str, str]:
-    """The scripts in use come first, in case there are too many to keep."""
+    """The text of the scripts that observe or reward, by path, up to a limit on their total size.
+
+    The scripts in use come first, in case there are too many to keep.
+    """
     paths = [observation.location.path for agent in project.agents_in_use for observation in agent.observations.known]
     scripts = sorted(project.scripts, key=lambda script: not script.is_in_use)
     paths += [path for script in scripts if script.scene for path in script.paths]
@@ -92,7 +95,10 @@ def _path(run: Path, started: float) -> Path:
 
 
 def read_project_record(run: Path, started: float) -> ProjectRecord | None:
-    """Whole for the user who trained the run, and from an earlier release. Else it has no text of the project's."""
+    """The project record of the launch that began at `started`, or None if it is missing or damaged.
+
+    It is whole for the user who trained the run, and from an earlier release. Else it has no text of the project's.
+    """
     shareable = _parse(read_record(dict, _path(run, started)))
     if not shareable:
         return None
@@ -110,7 +116,10 @@ def _parse(stored: object) -> ProjectRecord | None:
 
 
 def write_project_record(run: Path, record: ProjectRecord) -> None:
-    """The run's folder, which may be shared, gets no text of the project's. The user's data folder gets all."""
+    """Stores a launch's record of the project.
+
+    The run's folder, which may be shared, gets no text of the project's. The user's data folder gets all.
+    """
     # With no time in it, launches of an unchanged project share one file.
     private_key = private.keep(_as_data(replace(record, started=0), with_source=True))
     shareable = replace(
@@ -132,7 +141,10 @@ def _as_data(record: ProjectRecord, with_source: bool) -> dict[str, Any]:
 
 
 def _without_text(agent: Agent) -> Agent:
-    """Files and lines stay. An expression may hold a string literal, and a text in the Inspector may be a key."""
+    """The agent without its expressions, action names and Inspector texts, so that it can be shared.
+
+    Files and lines stay. An expression may hold a string literal, and a text in the Inspector may be a key.
+    """
     known = tuple(replace(observation, expression="") for observation in agent.observations.known)
     reads = tuple(replace(read, name="") for read in agent.actions.reads)
     return replace(

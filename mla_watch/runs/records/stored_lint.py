@@ -57,6 +57,7 @@ class StoredLint:
 
 
 def stored_warning(finding: Finding, with_source: bool) -> StoredWarning:
+    """A finding as a project record stores it. It has the user's source only if `with_source` is set."""
     full_fix = in_full(finding.fix)
     return StoredWarning(
         rule=finding.rule,
@@ -78,6 +79,7 @@ def restore_lint(project: Project, stored: StoredLint) -> Project:
 
 
 def _restored(agent: Agent, stored: _Linted) -> Agent:
+    """The agent with its stored warnings as findings, and with any recordings that an earlier release named."""
     return replace(
         agent,
         linted=replace(agent.linted, warnings=tuple(map(_finding, stored.warnings))),
@@ -102,7 +104,10 @@ def _finding(stored: StoredWarning) -> Finding:
 
 
 def _recordings_in(old_advice: str) -> tuple[str, ...]:
-    """Those that the sentence only counts get an empty name, as advice names no more of them than it did."""
+    """The names of the demo recordings in the sentence of advice that earlier releases stored.
+
+    Those that the sentence only counts get an empty name, as advice names no more of them than it did.
+    """
     match = STALE_SENTENCE.fullmatch(old_advice)
     if not match:
         return ()
