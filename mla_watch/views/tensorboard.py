@@ -40,6 +40,7 @@ def serving(runs: Mapping[str, RunSource], port: int | None) -> Iterator[str]:
 
 
 def _folder_flags(root: Path, links: Mapping[Path, Path]) -> list[str]:
+    """Makes the links under `root`, and returns the flags that point TensorBoard at the runs."""
     try:
         for link, target in links.items():
             link.parent.mkdir(exist_ok=True)
@@ -57,6 +58,7 @@ def _folder_flags(root: Path, links: Mapping[Path, Path]) -> list[str]:
 
 
 def _file_name(name: str) -> str:
+    """A name made safe and short enough to be that of a file."""
     return re.sub(r'[\x00-\x1f<>:"/\\|?*]|^\.+$', "_", name)[-150:]
 
 

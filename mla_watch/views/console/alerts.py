@@ -13,7 +13,10 @@ STYLES = {"critical": "bold red", "warning": "bold yellow", "suspect": "yellow",
 
 
 def show_alert(terminal: Terminal, alert: Alert, where: str = "", indent: int = 0, with_advice: bool = True) -> None:
-    """`where` names the run and the behavior, if the screen does not."""
+    """Prints an alert: its heading, its message and, if wanted, its advice.
+
+    `where` names the run and the behavior, if the screen does not.
+    """
     step = f"step {alert.fired_step:,}"
     heading = Text.assemble(
         (alert.label.upper(), STYLES[alert.label]),
@@ -31,6 +34,7 @@ def show_alert(terminal: Terminal, alert: Alert, where: str = "", indent: int = 
 
 
 def _key(alert: Alert, where: str) -> object:
+    """What identifies an alert across its firings: its run and behavior, rule, subject and location."""
     return where, alert.rule, alert.subject, alert.location
 
 
@@ -71,6 +75,7 @@ class Announcer:
             self._line("FAULT", "red", f"[{where}] {text}{event.details}")
 
     def _fired(self, event: Fired, where: str) -> None:
+        """Prints an alert that fired, unless it is hidden or a repeated note. It first takes back a graver one."""
         alert = event.alert
         key = _key(alert, where)
         said = self._standing.pop(key, None)
@@ -84,6 +89,7 @@ class Announcer:
             self._notes_said.add(key)
 
     def _take_back(self, alert: Alert, where: str, step: int) -> None:
+        """Prints the RESOLVED line for an alert."""
         subject = f" {alert.subject}" if alert.subject else ""
         self._line(
             "RESOLVED", "green" if alert.is_pressing else "dim", f"{alert.rule} [{where}, step {step:,}]{subject}"

@@ -15,7 +15,10 @@ T = TypeVar("T")
 
 @contextlib.contextmanager
 def working(doing: str, total: int = 1) -> Iterator[Callable[[], None]]:
-    """Gives a function to call after each of `total` parts. Nothing shows if the work is done within a second."""
+    """Shows a progress display while the block runs.
+
+    Gives a function to call after each of `total` parts. Nothing shows if the work is done within a second.
+    """
     if not _has_terminal():
         yield lambda: None
         return
@@ -43,7 +46,10 @@ def working(doing: str, total: int = 1) -> Iterator[Callable[[], None]]:
 
 @contextlib.contextmanager
 def filling() -> Iterator[Callable[[str, float], None]]:
-    """Gives a function that takes what is being done, and the share of it that is. The bar starts at its first call."""
+    """Shows a bar that the caller fills while the block runs.
+
+    Gives a function that takes what is being done, and the share of it that is. The bar starts at its first call.
+    """
     if not _has_terminal():
         yield lambda doing, done: None
         return

@@ -20,7 +20,7 @@ PIPED_WIDTH = 120
 
 
 def printable(text: str) -> str:
-    """Users' text may hold escape codes. They are shown, never obeyed."""
+    """The text with control characters written as escapes, so that codes in users' text are shown and never obeyed."""
     if isinstance(text, Words):
         return quoted(printable(in_full(text)), stand_in=printable(str(text)))
     return UNPRINTABLE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
@@ -32,7 +32,7 @@ def plain(text: str, style: str = "") -> Text:
 
 
 def prose(text: str, style: str = "") -> Text:
-    """A sentence, with what is in backticks picked out."""
+    """A sentence as text that is safe to print, with what is in backticks coloured."""
     result = plain(text, style)
     result.highlight_regex("`[^`]+`", "cyan")
     return result
@@ -51,7 +51,7 @@ class _Console(Console):
             self.on_broken_pipe()
 
     def on_broken_pipe(self) -> None:
-        """Rich would exit. Training must go on with nobody reading."""
+        """Stops all output once the reader is gone. Rich would exit, but training must go on."""
         self.quiet = True
         silence(self.file)
 
@@ -99,7 +99,10 @@ class Terminal:
         self.hanging(Text(), prose(text) if isinstance(text, str) else text, indent)
 
     def hanging(self, lead: Text, text: Text, indent: int = 0) -> None:
-        """On a terminal the text wraps beside its lead. In a pipe it stays one line, for grep."""
+        """Prints text after a lead, such as a label, with a hanging indent.
+
+        On a terminal the text wraps beside its lead. In a pipe it stays one line, for grep.
+        """
         margin = indent + lead.cell_len
         if self._wraps and text:
             rows = text.wrap(self.console, max(20, self.width - margin))
@@ -109,7 +112,7 @@ class Terminal:
         self.console.print(Text.assemble(" " * indent, lead, text), soft_wrap=True)
 
     def verbatim(self, text: str, indent: int = 0, style: str = "") -> None:
-        """Never wrapped by us, so that a path or a command can be copied."""
+        """Prints a line without wrapping it, so that a path or a command can be copied."""
         self.console.print(plain(" " * indent + text, style), soft_wrap=True)
 
     def show(self, renderable: RenderableType, indent: int = 0) -> None:

@@ -23,7 +23,7 @@ def success_text(breakdown: Breakdown) -> str:
 
 
 def caveats(breakdown: Breakdown) -> list[str]:
-    """What the figures would otherwise be taken to say, and do not."""
+    """Sentences that keep the figures from being misread: that "now" is long ago, or why there is no success rate."""
     found = []
     if breakdown.steps_long_ago:
         first, last = breakdown.steps_long_ago
@@ -58,6 +58,7 @@ def _ending_row(ending: Ending, has_lines: bool) -> list[str]:
 
 
 def _row_of_others(endings: Sequence[Ending]) -> list[str]:
+    """The one row of the table that sums up the rarest endings."""
     at_first = ""
     if endings[0].share_at_first is not None:
         at_first = percent(sum(ending.share_at_first or 0 for ending in endings))
@@ -91,11 +92,11 @@ def part_name(part: Part) -> str:
 
 
 def places_of(lines: Lines) -> str:
-    """Such as `Car.cs:71, Car.cs:80`."""
+    """The files and line numbers of reward lines as text, such as `Car.cs:71, Car.cs:80`."""
     places = [f"{PurePosixPath(line.location.path).name}:{line.location.line}" for line in lines]
     return some_of(list(dict.fromkeys(places)), MOST_PLACES)
 
 
 def is_by_value(part: Part) -> bool:
-    """Whether it is named after its value, as no line is known to give it."""
+    """Whether a part of the reward is named after its value, as no line is known to give it."""
     return not part.lines and part.name.startswith(("+", "-"))

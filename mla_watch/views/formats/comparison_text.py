@@ -161,7 +161,7 @@ def transposed(rows: Grid) -> Grid:
 
 
 def lessons_text(lessons: Mapping[str, int]) -> str:
-    """A lone curriculum needs no name."""
+    """The lesson of each curriculum as text. A lone curriculum needs no name, so it is just the number."""
     if len(lessons) == 1:
         return str(next(iter(lessons.values())))
     return ", ".join(f"{parameter} {lesson}" for parameter, lesson in lessons.items())
@@ -194,6 +194,7 @@ def _rank(run: RunFigures) -> str:
 
 
 def _best(metric: str, run: RunFigures) -> str:
+    """The cell with a run's best figure and its step."""
     if run.best is None:
         return UNKNOWN
     return f"{figure_text(metric, run.best)} at {short_count(run.best_step or 0)}"
@@ -211,6 +212,7 @@ def _or_unknown(figure: Figure | None, show: Callable[[Figure], str]) -> str:
 
 
 def _names(run_ids: list[str]) -> str:
+    """Run-ids as a list in words, or the first and a count if there are many."""
     if len(run_ids) > MOST_NAMED:
         return f"{run_ids[0]} and {len(run_ids) - 1} more"
     return ", ".join(run_ids)
@@ -223,6 +225,7 @@ def _short_key(key: str) -> str:
 
 
 def _setting(value: Any) -> str:
+    """A setting's value as the text of a cell."""
     if value is None:
         return UNKNOWN
     if isinstance(value, bool):

@@ -20,7 +20,10 @@ EPISODE_COLUMNS = ("run_id", "behavior", *(field.name for field in fields(Episod
 def write_export(
     stream: IO[str], extracts: Iterable[Extract], aside: Terminal, *, of_episodes: bool, as_json_lines: bool
 ) -> None:
-    """The rows go to `stream`, and what a person should know of them to `aside`."""
+    """Writes the points or the episodes as CSV or JSON Lines.
+
+    The rows go to `stream`, and what a person should know of them to `aside`.
+    """
     columns = EPISODE_COLUMNS if of_episodes else POINT_COLUMNS
     rows = itertools.chain.from_iterable(_rows(extract, aside) for extract in extracts)
     if as_json_lines:
@@ -30,6 +33,7 @@ def write_export(
 
 
 def _rows(extract: Extract, aside: Terminal) -> Iterator[tuple[Any, ...]]:
+    """Yields one behavior's rows, and tells `aside` of damaged files and of what a row of episodes stands for."""
     for damage in extract.damage:
         aside.say(f"Warning: in {extract.label}, {damage.file} {damage.what}.")
     if extract.episodes is not None:

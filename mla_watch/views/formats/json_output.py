@@ -56,6 +56,7 @@ def _ending_as_data(ending: Ending) -> dict[str, Any]:
 
 
 def _places(traced: Ending | Part) -> dict[str, Any]:
+    """The JSON keys `location` and `locations`: the lines of C# behind an ending or a part of the reward."""
     locations = [asdict(line.location) for line in traced.lines]
     return {"location": next(iter(locations), None), "locations": locations}
 

@@ -23,7 +23,10 @@ def markdown_table(rows: Sequence[Sequence[str]]) -> str:
 
 
 def spreadsheet_text(text: str) -> str:
-    """A spreadsheet runs a cell that starts like a formula, unless it starts with an apostrophe."""
+    """Text made safe for a cell of a spreadsheet.
+
+    A spreadsheet runs a cell that starts like a formula, unless it starts with an apostrophe.
+    """
     text = printable(text)
     return f"'{text}" if text.lstrip().startswith(FORMULA_STARTS) else text
 

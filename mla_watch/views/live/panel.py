@@ -32,12 +32,16 @@ MARGINS = 6
 
 
 def live_panel(snapshots: Sequence[RunSnapshot], width: int, height: int) -> RenderableType:
-    """As full as leaves over half of the window to the warnings: every gauge, or the headlines, or a line each."""
+    """The panel of these runs, as detailed as still leaves over half of the window to the warnings.
+
+    It has every gauge, or the headlines, or a line for each behavior.
+    """
     # A terminal echoes Ctrl+C after the last line. If that wrapped, the top of the panel would stay behind.
     return Constrain(_fitting(snapshots, width, height * 5 // 12), width - len("^C"))
 
 
 def _fitting(snapshots: Sequence[RunSnapshot], width: int, room: int) -> RenderableType:
+    """The most detailed form of the panel that fits in `room` rows, or else the compact one."""
     behaviors = [behavior for snapshot in snapshots for behavior in snapshot.behaviors]
     borders = 2 * len(snapshots)
     for is_brief in (False, True):
@@ -47,7 +51,7 @@ def _fitting(snapshots: Sequence[RunSnapshot], width: int, room: int) -> Rendera
 
 
 def _rows_of(behavior: BehaviorSnapshot, width: int, is_brief: bool) -> int:
-    """How high a behavior is drawn."""
+    """How many rows a behavior takes in the panel."""
     # Beside the heading, one row for open alerts is always counted, so that the layout holds when the first fires.
     rows = 2 + len(behavior.lessons)
     if is_brief:
@@ -65,10 +69,12 @@ def _rows_of(behavior: BehaviorSnapshot, width: int, is_brief: bool) -> int:
 
 
 def _columns(width: int) -> int:
+    """How many gauges stand side by side at this width."""
     return 2 if width >= TWO_COLUMNS_FROM else 1
 
 
 def _run(snapshot: RunSnapshot, width: int, is_brief: bool) -> Panel:
+    """The box of one run, with a heading and lines for each behavior."""
     parts: list[RenderableType] = []
     for behavior in snapshot.behaviors:
         if is_brief:
@@ -80,7 +86,7 @@ def _run(snapshot: RunSnapshot, width: int, is_brief: bool) -> Panel:
 
 
 def _heading(behavior: BehaviorSnapshot, is_live: bool, width: int) -> Table:
-    """Its name, a bar of its steps, and its pace."""
+    """A behavior's heading: its name, a bar of its steps, and its pace."""
     heading = Table.grid(padding=(0, 2), expand=True)
     heading.add_column(no_wrap=True, max_width=width // 4)
     heading.add_column(ratio=1)
@@ -93,7 +99,7 @@ def _heading(behavior: BehaviorSnapshot, is_live: bool, width: int) -> Table:
 
 
 def _lines(behavior: BehaviorSnapshot, width: int) -> list[Text]:
-    """What stands under its heading."""
+    """The lines under a behavior's heading: its gauges, early counts, lessons, game and open alerts."""
     columns = _columns(width)
     gauges = [_gauge(gauge, (width - MARGINS) // columns - 2) for gauge in behavior.gauges]
     lines = [Text("  ").join(gauges[start : start + columns]) for start in range(0, len(gauges), columns)]
@@ -111,6 +117,7 @@ def _lines(behavior: BehaviorSnapshot, width: int) -> list[Text]:
 
 
 def _gauge(gauge: Gauge, width: int) -> Text:
+    """One gauge as text: its name, sparkline, figure and remark."""
     room = max(6, width - 40)
     is_progress = gauge.name not in ("value loss", "entropy")
     return Text.assemble(
@@ -134,7 +141,7 @@ def _open_rules(behavior: BehaviorSnapshot) -> Text:
 
 
 def _compact(snapshots: Sequence[RunSnapshot], most_rows: int) -> Panel:
-    """A line for each behavior."""
+    """The smallest form of the panel, with one line for each behavior."""
     table = Table.grid(padding=(0, 2))
     for _ in range(5):
         table.add_column(no_wrap=True)

@@ -37,7 +37,10 @@ class Screen:
     """Lines scroll above a live panel. Without a rich terminal, a status line is printed now and then."""
 
     def __init__(self, terminal: Terminal, verbose: bool = False, keeps_panel: bool = True) -> None:
-        """Where a verdict follows, the last panel and the last alerts would only say the same."""
+        """Sets up the printer. Pass `keeps_panel=False` where a verdict follows.
+
+        The last panel and the last alerts would then only say the same.
+        """
         self._terminal = terminal
         self._verbose = verbose
         self._announcer = Announcer(terminal)
@@ -71,6 +74,7 @@ class Screen:
         self._thread.join()
 
     def __call__(self, event: Event) -> None:
+        """Shows an event: a snapshot updates the panel, and other events are queued to be printed above it."""
         if isinstance(event, RunSnapshot):
             if event.state == FIRST_STATE:
                 self._announce_held()
@@ -88,7 +92,7 @@ class Screen:
             self.post(lambda terminal: terminal.console.print(plain(event.text.expandtabs(), style), soft_wrap=True))
 
     def post(self, write: Callable[[Terminal], None]) -> None:
-        """Has the printer call this, in its turn."""
+        """Queues a function for the printing thread to call with the terminal. It is dropped if the queue is full."""
         if self._queue.qsize() < MAX_BACKLOG:
             self._queue.put(lambda: write(self._terminal))
 
@@ -139,6 +143,7 @@ class Screen:
         self._safely(self._live.stop)
 
     def _safely(self, write: Callable[[], None]) -> None:
+        """Calls a function that prints. A dead stream is silenced, and any other error is told once."""
         try:
             write()
         except OSError:
@@ -168,7 +173,7 @@ class Screen:
                     self._print_status_line(snapshot.run_id, behavior)
 
     def _print_status_line(self, run_id: str, behavior: BehaviorSnapshot) -> None:
-        """If it has moved on, and its last line was long enough ago."""
+        """Prints a behavior's status line, if it has moved on and its last line was long enough ago."""
         # The first summary does not wait behind the counts before it.
         key = (run_id, behavior.behavior, bool(behavior.early))
         place = (behavior.step, behavior.early)

@@ -6,7 +6,7 @@ from mla_watch.views.console.terminal import printable
 
 
 def status_line(run_id: str, behavior: BehaviorSnapshot) -> str:
-    """What a pipe gets in place of the panel."""
+    """One line on how a behavior stands, which a pipe gets in place of the panel."""
     parts = [*map(_gauge_text, behavior.gauges), *map(lesson_text, behavior.lessons)]
     if behavior.early:
         parts.append(early_text(behavior.early))
@@ -14,7 +14,7 @@ def status_line(run_id: str, behavior: BehaviorSnapshot) -> str:
 
 
 def status_message(snapshot: RunSnapshot) -> str:
-    """What --notify-every sends."""
+    """The message that --notify-every sends: the run's state, and each behavior's pace, figures and warnings."""
     lines = [f"Run {snapshot.run_id} is {snapshot.state}."]
     for behavior in snapshot.behaviors:
         parts = [pace_text(behavior, snapshot.state == "training"), *map(_gauge_text, behavior.headlines)]
@@ -27,6 +27,7 @@ def status_message(snapshot: RunSnapshot) -> str:
 
 
 def early_text(early: EarlyCounts) -> str:
+    """The counts of decisions and episodes that a launch has before its first summary, in words."""
     text = plural(early.episodes, "episode")
     if early.decisions:
         text = f"{plural(early.decisions, 'decision')} and {text}"
@@ -37,7 +38,7 @@ def early_text(early: EarlyCounts) -> str:
 
 
 def pace_text(behavior: BehaviorSnapshot, is_live: bool) -> str:
-    """Its steps, and while it trains, its speed and the time left."""
+    """A behavior's steps in words, and while it trains, its speed and the time left."""
     if not (behavior.step or behavior.gauges or behavior.early):
         # With no heartbeat, nothing says how far it has come.
         return "no summary yet"
@@ -59,7 +60,7 @@ def lesson_text(lesson: LessonSnapshot) -> str:
 
 
 def distance_text(lesson: LessonSnapshot) -> str | None:
-    """How far it is from passing this lesson, where that is known."""
+    """How far a behavior is from passing this lesson, in words, or None where that is not known."""
     if lesson.threshold is None or lesson.reached is None:
         return None
     if lesson.measure == "progress":

@@ -44,7 +44,7 @@ class SweepView:
 
 
 def show_ranking(terminal: Terminal, ranks: Sequence[Rank], conclusion: str, metric: str) -> None:
-    """The settings, best first. `metric` is the label of what they are ranked by."""
+    """Prints a sweep's settings best first, and its conclusion. `metric` is the label of what they are ranked by."""
     headings = ["", "Setting", "Score", "95% interval"]
     if metric != Metric.SUCCESS.label and any(rank.success_rate is not None for rank in ranks):
         headings.append("Success")
@@ -63,7 +63,7 @@ def show_ranking(terminal: Terminal, ranks: Sequence[Rank], conclusion: str, met
 
 
 def _rank_cells(place: int, rank: Rank, metric: str) -> dict[str, str]:
-    """By heading."""
+    """The cells of one setting's row in the ranking, by heading."""
     return {
         "": str(place),
         "Setting": describe(rank.settings),
@@ -76,6 +76,7 @@ def _rank_cells(place: int, rank: Rank, metric: str) -> dict[str, str]:
 
 
 def _line(trial: Trial) -> str:
+    """One line on a trial: its setting, its state, its figures and any reason for that state."""
     report = trial.report
     line = f"{trial.run_id} ({describe(trial.setting)}): {trial.state}"
     if report.reward is not None:
@@ -87,7 +88,7 @@ def _line(trial: Trial) -> str:
 
 
 def _table(terminal: Terminal, trials: Sequence[Trial], total: int) -> RenderableType:
-    """As many trials as fit: the running ones first, and the waiting ones last."""
+    """The live table, with as many trials as fit. Running ones get room first, and waiting ones last."""
     headings = ["Run", "Setting", "State", "Done", "Reward", "Success", "Trend", "Warnings"]
     if all(trial.report.success_rate is None for trial in trials):
         headings.remove("Success")
@@ -107,7 +108,7 @@ def _table(terminal: Terminal, trials: Sequence[Trial], total: int) -> Renderabl
 
 
 def _trial_cells(trial: Trial, trend_width: int) -> dict[str, RenderableType]:
-    """By heading."""
+    """The cells of one trial's row in the live table, by heading."""
     report = trial.report
     return {
         "Run": plain(trial.run_id),

@@ -40,18 +40,18 @@ def _leads(diagnosis: Diagnosis, failure: JournalEntry | None) -> Iterator[tuple
 
 
 def visible_alerts(behavior: BehaviorDiagnosis) -> list[Alert]:
-    """Those that people are shown, open or over."""
+    """A behavior's alerts that people are shown, open or over. Quiet ones need --strict."""
     return [alert for alert in behavior.alerts if not alert.superseded and (behavior.is_strict or not alert.is_quiet)]
 
 
 def past_alerts(behavior: BehaviorDiagnosis) -> list[tuple[Alert, int]]:
-    """Those that are over, each with the step at which it was."""
+    """The visible alerts that are over, each with the step at which it ended."""
     ends = ((alert, end_of(alert, behavior.alerts)) for alert in visible_alerts(behavior))
     return [(alert, end) for alert, end in ends if end is not None]
 
 
 def end_of(alert: Alert, alerts: Sequence[Alert]) -> int | None:
-    """The step at which it was over, or None. One that gave way to a worse alert lasts as long as that does."""
+    """The step at which an alert ended, or None if it is open. One that gave way to a worse lasts as long as that."""
     for other in alerts:
         is_next = (other.rule, other.subject, other.fired_step) == (alert.rule, alert.subject, alert.resolved_step)
         if is_next and not other.superseded and _gravity(other) > _gravity(alert):
@@ -60,4 +60,5 @@ def end_of(alert: Alert, alerts: Sequence[Alert]) -> int | None:
 
 
 def _gravity(alert: Alert) -> tuple[int, bool]:
+    """How serious an alert is, as a key to compare by."""
     return SEVERITIES.index(alert.severity), alert.is_pressing

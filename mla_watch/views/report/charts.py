@@ -91,7 +91,7 @@ def _edges_of_band(history: History, tag: str) -> list[str]:
 
 
 def _tag_meant(history: History, asked: str | None) -> str | None:
-    """--metric may be a plain name, such as `reward`."""
+    """The tag in this log that --metric stands for. It may be given as a plain name, such as `reward`."""
     metric = meaning_of(asked) if asked and asked not in history.series else None
     if not metric:
         return asked
@@ -99,6 +99,7 @@ def _tag_meant(history: History, asked: str | None) -> str | None:
 
 
 def _order(curves: BehaviorCurves, metric: Metric | None, is_known: bool) -> int:
+    """A chart's place on the page, lowest first: the progress curve, the leading metrics, known tags, and the rest."""
     if metric is curves.progress_metric:
         return -1
     if metric:
@@ -165,7 +166,10 @@ def _band(history: History, tag: str) -> list[dict[str, list[Any]]] | None:
 
 
 def _alert_marks(monitor: Monitor, judged: BehaviorDiagnosis, tag: str, metric: Metric | None) -> list[dict[str, Any]]:
-    """Each alert goes on the curve that it is about, and every warning and suspect on the progress curve too."""
+    """The marks of alerts to draw on one chart.
+
+    Each alert goes on the curve that it is about, and every warning and suspect on the progress curve too.
+    """
     is_progress = metric is monitor.curves.progress_metric
     marks = []
     for alert in visible_alerts(judged):
@@ -184,7 +188,7 @@ def _alert_marks(monitor: Monitor, judged: BehaviorDiagnosis, tag: str, metric: 
 
 
 def _is_about(monitor: Monitor, alert: Alert, tag: str, metric: Metric | None) -> bool:
-    """An alert is about the first curve that its rule needs."""
+    """Whether an alert is about this curve, which it is if that is the first curve that its rule needs."""
     rule = monitor.rules.get(alert.rule)
     if not rule or not rule.needs:
         return False

@@ -46,6 +46,7 @@ def game_tables(inspection: Inspection, normalize: bool, names: Names = NO_NAMES
 
 
 def _sources(sensor: Sensor, names: Names) -> list[str]:
+    """For each value of a sensor, what it is: its ray, or its expression and line of C#. Empty where unknown."""
     if rays := names.rays(sensor.name):
         return [ray_value(rays, index) for index in range(len(sensor.low))]
     known = (names.observation(sensor.name, index) for index in range(len(sensor.low)))
@@ -53,11 +54,12 @@ def _sources(sensor: Sensor, names: Names) -> list[str]:
 
 
 def _source(text: str, location: Location) -> str:
+    """A piece of C# with its location. The code is marked as source, so that a shared report leaves it out."""
     return quoted(f"{text}, ") + str(location) if text else str(location)
 
 
 def _with_names(table: GameTable, names: list[str]) -> GameTable:
-    """In the first column, so that the figures keep their places."""
+    """The table with each row's name added to its first column, so that the figures keep their places."""
     head, *rows = table.rows
     named = [[f"{row[0]}: " + name if name else row[0], *row[1:]] for row, name in zip(rows, names, strict=True)]
     return replace(table, rows=[head, *named])
@@ -84,7 +86,7 @@ def _value_name(sensor: Sensor, index: int) -> str:
 
 
 def _summary(sensor: Sensor, remarks: list[list[str]], normalize: bool) -> str:
-    """What the title adds of a vector's values."""
+    """The end of a vector sensor's title: which values are shown, and how many are constant or outside [-1, 1]."""
     text = ""
     if sensor.stacked > 1:
         text += ", the newest frame"
@@ -100,6 +102,7 @@ def _summary(sensor: Sensor, remarks: list[list[str]], normalize: bool) -> str:
 
 
 def _remarks(sensor: Sensor, low: float, high: float, mean: float, std: float) -> list[str]:
+    """What stands out in one observed value: that it is constant, or outside [-1, 1]."""
     remarks = []
     if low == high or not sensor.changes:
         remarks.append(CONSTANT)

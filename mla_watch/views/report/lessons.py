@@ -26,6 +26,7 @@ def thresholds_of(monitor: Monitor) -> list[dict[str, Any]]:
 
 
 def _lines_of(monitor: Monitor, curriculum: CurriculumState) -> Iterator[dict[str, Any]]:
+    """The chart's threshold lines for one curriculum: one for each stay in a lesson that reward ends."""
     steps = curriculum.curve.steps
     numbers = curriculum.curve.values.round()
     edges = [0, *(np.flatnonzero(np.diff(numbers)) + 1), len(numbers)]

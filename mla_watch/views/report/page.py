@@ -85,6 +85,7 @@ class _Contents:
     games: list[tuple[int, str, Inspection, list[GameTable]]] = field(default_factory=list)
 
     def add(self, label: str, watch: RunWatch) -> None:
+        """Takes from one run all that the page needs: its diagnosis, tracks, charts and tables."""
         place = len(self.runs)
         diagnosis = self._as_shown(diagnosis_of(watch))
         self.runs[label] = watch.run
@@ -105,6 +106,7 @@ class _Contents:
                 self.games.append((place, judged.name, curves.inspection, self._as_shown(tables)))
 
     def _as_shown(self, data: Data) -> Data:
+        """The data with the user's source in its sentences if --with-source was given, and else as it is."""
         return in_full(data) if self.with_source else data
 
 
@@ -150,7 +152,7 @@ def report_page(watches: Iterable[tuple[str, RunWatch]], criteria: Criteria, wit
 def _sections(
     contents: _Contents, tracks: Sequence[Track], places: Mapping[str, int], criteria: Criteria
 ) -> list[dict[str, Any]]:
-    """One for each behavior that has curves, with its runs side by side."""
+    """The page's sections: one for each behavior that has curves, with its runs side by side."""
     pairs = pair_up(tracks)
     sections = []
     for behavior in compare_tracks(tracks, criteria).behaviors:
@@ -183,14 +185,17 @@ def _chart_as_data(chart: Chart, section: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _legend_keys(places: Mapping[str, int], groups: Mapping[str, Sequence[str]]) -> list[dict[str, Any]]:
-    """One for each group, and one for each run that is in none."""
+    """The entries of the legend: one for each group, and one for each run that is in none."""
     grouped = {label for labels in groups.values() for label in labels}
     members = [*groups.items(), *((label, [label]) for label in places if label not in grouped)]
     return [{"name": printable(name), "runs": [places[run] for run in labels]} for name, labels in members if labels]
 
 
 def _narrow_tables(rows: Grid) -> list[Grid]:
-    """A column for each run. Many runs get a row each, in as many tables as the columns need."""
+    """Fits a table with a column for each run to the page.
+
+    A few runs leave it as it is. Many get a row each, in as many tables as the columns need.
+    """
     if len(rows[0]) <= MOST_RUNS_ACROSS + 1:
         return [rows]
     return [transposed([rows[0], *rows[start : start + MOST_COLUMNS]]) for start in range(1, len(rows), MOST_COLUMNS)]
@@ -226,9 +231,10 @@ def _template() -> jinja2.Template:
 
 
 def _shown(value: Any) -> Any:
-    """Every text goes through this on its way into the page."""
+    """A value with its control characters escaped, if it is text. Every value passes here on its way into the page."""
     return printable(value) if type(value) in (str, Words) else value
 
 
 def _prose(text: str) -> Markup:
+    """A sentence as escaped HTML, with what is in backticks as `<code>`."""
     return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(printable(text)))))

@@ -51,7 +51,10 @@ def _label(name: str, lines: Lines) -> str:
 
 
 def _layers(found: dict[str, list[float]]) -> list[dict[str, Any]]:
-    """The largest first. What is not traced is never lost among the small ones."""
+    """The layers of a stacked chart, the largest first, with the smallest merged if there are too many.
+
+    What is not traced comes last, and is never lost among the small ones.
+    """
     names = sorted(found, key=lambda name: (name != NOT_TRACED, -sum(map(abs, found[name]))))
     layers: dict[str, Sequence[float]] = {name: found[name] for name in names}
     if len(names) > MOST_LAYERS:

@@ -7,11 +7,12 @@ from mla_watch.measures.curves import Curve
 
 
 def _starts(count: int, parts: int) -> NDArray[np.intp]:
+    """The index at which each part begins, when `count` points are cut into nearly equal parts."""
     return np.unique(np.arange(parts) * count // parts)
 
 
 def with_spikes(curve: Curve, parts: int) -> Curve:
-    """The lowest and the highest point of each part, and both ends."""
+    """Thins a curve to the lowest and the highest point of each part, and both ends."""
     if len(curve) <= 2 * parts:
         return curve
     starts = _starts(len(curve), parts)
@@ -22,7 +23,10 @@ def with_spikes(curve: Curve, parts: int) -> Curve:
 
 
 def reduced(curve: Curve, parts: int, how: np.ufunc = np.add) -> Curve:
-    """The mean of each part, or with `np.minimum` or `np.maximum` its extreme, at the part's last step."""
+    """Thins a curve to one point for each part, at the part's last step.
+
+    The point is the part's mean, or with `np.minimum` or `np.maximum` its extreme.
+    """
     if len(curve) <= parts:
         return curve
     starts = _starts(len(curve), parts)

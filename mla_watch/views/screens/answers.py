@@ -25,7 +25,10 @@ class AnswerRow:
 
 
 def answer_rows(behavior: BehaviorDiagnosis, is_whole: bool = False) -> list[AnswerRow]:
-    """The one on the game comes first. Those that say nothing are left out, but with `is_whole` or --strict."""
+    """The verdict's questions and answers as rows to show, the one on the game first.
+
+    Those that say nothing are left out, except with `is_whole` or --strict.
+    """
     rows = []
     for answer in sorted(behavior.verdict.answers, key=lambda answer: answer.question != Question.GAME.value):
         question = Question(answer.question)
@@ -41,7 +44,7 @@ def answer_rows(behavior: BehaviorDiagnosis, is_whole: bool = False) -> list[Ans
 
 
 def shown_alerts(behavior: BehaviorDiagnosis) -> list[Alert]:
-    """The open ones. Quiet suspects are left out, but with --strict."""
+    """The open alerts that people are shown. Quiet suspects are left out, except with --strict."""
     return [alert for alert in behavior.open_alerts if behavior.is_strict or not alert.is_quiet]
 
 
@@ -66,12 +69,14 @@ def taken_back(behavior: BehaviorDiagnosis) -> list[Alert]:
 
 
 def _says_something(question: Question, answer: Answer) -> bool:
+    """Whether an answer is worth showing even with no pressing alert behind it."""
     if answer.answer == "not applicable":
         return question is Question.REWARD
     return not (answer.answer == "no" and question in TEXTBOOK)
 
 
 def _reply(question: Question, answer: Answer) -> str:
+    """The word or two that people are shown for an answer, such as `yes`, `none found` or `n/a`."""
     if answer.answer == "not applicable":
         return "unclear" if question is Question.REWARD else "n/a"
     return GAME_REPLIES.get(answer.answer, answer.answer) if question is Question.GAME else answer.answer

@@ -42,7 +42,7 @@ PIPED_HEIGHT = 45
 
 
 def comparison_screen(terminal: Terminal, comparison: Comparison, tracks: Sequence[Track]) -> RenderableType:
-    """A few runs stand side by side, and more are a ranking."""
+    """A whole comparison, laid out for the terminal. A few runs stand side by side, and more are a ranking."""
     pairs = pair_up(tracks)
     parts: list[RenderableType] = []
     for behavior in comparison.behaviors:
@@ -80,7 +80,10 @@ class _Charts:
 
 
 def _as_ranking(terminal: Terminal, behavior: BehaviorComparison, tracks: Sequence[Track]) -> list[RenderableType]:
-    """The chart is left out if the window has no room for it."""
+    """Lays out many runs as a chart, a ranking and the conclusion.
+
+    The chart is left out if the window has no room for it.
+    """
     if behavior.groups:
         colours = _colours(behavior)
     else:
@@ -98,7 +101,10 @@ def _as_ranking(terminal: Terminal, behavior: BehaviorComparison, tracks: Sequen
 
 
 def _side_by_side(terminal: Terminal, behavior: BehaviorComparison, tracks: Sequence[Track]) -> list[RenderableType]:
-    """The charts get what the text, the heading and the prompt leave of the window."""
+    """Lays out a few runs as charts above a table with a column for each run.
+
+    The charts get what the text, the heading and the prompt leave of the window.
+    """
     charts = _Charts(terminal, tracks, _colours(behavior), behavior.window_steps)
     text = Group(*_columns_of_runs(behavior, list(charts.keys.values())), *_closing(behavior))
     room = terminal.console.height - height_of(terminal, text) - 2 if terminal.is_rich else 100
@@ -116,7 +122,7 @@ def _side_by_side(terminal: Terminal, behavior: BehaviorComparison, tracks: Sequ
 
 
 def _colours(behavior: BehaviorComparison) -> dict[int, int]:
-    """By the index of each run. The runs of a group share one."""
+    """The index of each run's colour, by the index of the run. The runs of a group share one."""
     groups = [group.name for group in behavior.groups]
     return {
         index: groups.index(run.group) if run.group in groups else len(groups) + index

@@ -10,7 +10,7 @@ def show_opening(terminal: Terminal, tour: Tour) -> None:
 
 
 def show_heading(terminal: Terminal, tour: Tour, number: int) -> None:
-    """That of a step, counted from 1, with its command."""
+    """Prints the heading and the command of one step of the tour, counted from 1."""
     step = tour.steps[number - 1]
     terminal.say()
     terminal.say(plain(f"Step {number} of {len(tour.steps)}. {step.heading}", "bold"))

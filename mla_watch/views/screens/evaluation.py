@@ -65,7 +65,7 @@ def _show_score(terminal: Terminal, score: ModelScore, evaluation: Evaluation) -
 
 
 def _speed(score: ModelScore, evaluation: Evaluation) -> str:
-    """How the score holds against that at the training's time scale."""
+    """A sentence on how the score compares with the one at the training's time scale."""
     now = f"time scale {number(evaluation.time_scale)}"
     then = f"time scale {number(evaluation.training_time_scale)}"
     other = score.at_training_speed
@@ -77,6 +77,7 @@ def _speed(score: ModelScore, evaluation: Evaluation) -> str:
 
 
 def _conclusion(behavior: BehaviorEvaluation) -> str | None:
+    """A sentence on which of the best and the final model played better. None with fewer than two models."""
     if len(behavior.models) < 2:
         return None
     if behavior.same_weights:

@@ -92,6 +92,7 @@ def reference_page() -> str:
 
 
 def _paragraphs(rule: Rule) -> list[str]:
+    """A rule's explanation as unwrapped paragraphs, followed by what --strict does to it and its thresholds."""
     paragraphs = [" ".join(paragraph.split()) for paragraph in rule.explanation.split("\n\n")]
     if rule.strict_warns:
         paragraphs.append("`--strict` makes its note a warning.")

@@ -11,7 +11,10 @@ from mla_watch.views.console.terminal import Terminal, plain, prose
 
 
 def show_findings(terminal: Terminal, findings: Iterable[Finding], in_prose: bool = False) -> None:
-    """Each under its place and rule. With `in_prose`, the message names its subject, and has a line of its own."""
+    """Prints each finding's message and fix, under its place and rule.
+
+    With `in_prose`, the message names its subject, and has a line of its own.
+    """
     for finding in findings:
         heading = Text()
         if finding.location:

@@ -48,7 +48,7 @@ def _show_behavior(terminal: Terminal, behavior: TriedBehavior, has_failed: bool
 
 
 def _show_actions(terminal: Terminal, actions: Sequence[TriedAction]) -> None:
-    """A line each: its name in the script if it has one, its slot, and what it does."""
+    """Prints a line for each action: its name in the script if it has one, its slot, and what it does."""
     names = ["" if action.name == action.slot else action.name for action in actions]
     name_width = max(map(len, names), default=0)
     slot_width = max((len(action.slot) for action in actions), default=0)
@@ -60,6 +60,7 @@ def _show_actions(terminal: Terminal, actions: Sequence[TriedAction]) -> None:
 
 
 def _effect(action: TriedAction) -> str:
+    """What the playtest found that an action changes, in a few words."""
     if action.has_effect is None:
         return f"not settled in {plural(action.tries, 'try', 'tries')}"
     if not action.has_effect:
@@ -70,7 +71,7 @@ def _effect(action: TriedAction) -> str:
 
 
 def _play(who: str, play: Baseline | None) -> str:
-    """How often this way of playing reaches the goal, and what it earns."""
+    """A sentence on how often this way of playing reaches the goal, and what it earns. Empty if it was not tried."""
     if not play:
         return ""
     if play.reward_per_episode is not None:
@@ -89,17 +90,22 @@ def _play(who: str, play: Baseline | None) -> str:
 
 
 def _goals(breakdown: Breakdown) -> str:
+    """The endings that count as a success, joined with "or"."""
     return " or ".join(dict.fromkeys(_goal(ending) for ending in breakdown.endings if ending.is_success))
 
 
 def _goal(ending: Ending) -> str:
-    """A tag is a thing to reach, and one of Unity's methods is not."""
+    """What to call a successful ending after the word "reaches": its name, or else its reward.
+
+    A tag is a thing to reach, and one of Unity's methods is not.
+    """
     if ending.lines and not any(MESSAGE.fullmatch(line.name) for line in ending.lines):
         return ending.name
     return "an ending with a reward" if ending.reward is None else f"a {ending.reward:+g} ending"
 
 
 def _parts(play: Baseline | None) -> str:
+    """A sentence on the parts of random play's reward per episode. Empty unless there are several."""
     if not (play and play.breakdown and play.reward_per_episode is not None and len(play.breakdown.parts) > 1):
         return ""
     texts = []
@@ -110,11 +116,13 @@ def _parts(play: Baseline | None) -> str:
 
 
 def _time_scales(behavior: TriedBehavior) -> str:
+    """A sentence that names the time scales which played the same as 1. Empty if none did."""
     same = [number(scale) for scale, is_same in behavior.plays_the_same.items() if is_same]
     return f"No difference showed between time scale 1 and {', '.join(same)}." if same else ""
 
 
 def _unsettled(behavior: TriedBehavior) -> str:
+    """A sentence on what the playtest could not settle, and what may help. Empty if there is nothing."""
     unsettled = []
     actions = sum(action.has_effect is None and action.tries > 0 for action in behavior.actions)
     if actions:

@@ -31,7 +31,10 @@ class _Row(NamedTuple):
 
 
 def show_project(terminal: Terminal, project: Project, findings: Sequence[Finding], is_complete: bool = True) -> None:
-    """Its agents, and then what was found. `is_complete` is false where a file that matters could not be read."""
+    """Prints a project's agents, and then what was found.
+
+    `is_complete` is false where a file that matters could not be read.
+    """
     _show_agents(terminal, project)
     warnings = [finding for finding in findings if finding.is_warning]
     notes = [finding for finding in findings if not finding.is_warning]
@@ -75,7 +78,7 @@ def _show_left_out(terminal: Terminal, project: Project, shown: Sequence[Agent])
 
 
 def _show_agent(terminal: Terminal, agents: Sequence[Agent]) -> None:
-    """Agents that see and do the same are shown as one."""
+    """Prints one entry for agents that see and do the same: where they are, their observations and their actions."""
     agent = agents[0]
     terminal.say("")
     terminal.say(Text.assemble(plain(agent.class_name, "bold"), plain(f"  {agent.location.path}", "dim")))
@@ -95,6 +98,7 @@ def _show_agent(terminal: Terminal, agents: Sequence[Agent]) -> None:
 
 
 def _where_placed(behavior: Behavior, agents: Sequence[Agent]) -> str:
+    """A line with the Behavior Name, how many agents have it, their scenes, and any unusual Behavior Type."""
     scenes = list(dict.fromkeys(PurePosixPath(agent.scene or "").name for agent in agents))
     copies = plural(sum(agent.copies for agent in agents), "agent")
     unusual_types = sorted({agent.behavior.type for agent in agents if agent.behavior} - {"Default"})
@@ -102,6 +106,7 @@ def _where_placed(behavior: Behavior, agents: Sequence[Agent]) -> str:
 
 
 def _observation_count(agent: Agent) -> str:
+    """A line on how many observations the script adds, with the Space Size and stacking."""
     observations = agent.observations
     if observations.count is not None:
         text = plural(observations.count, "observation")
@@ -117,7 +122,7 @@ def _observation_count(agent: Agent) -> str:
 
 
 def _observation_rows(agent: Agent) -> list[_Row]:
-    """One for each line of the script."""
+    """The rows of an agent's observations, one for each line of the script that adds some."""
     rows = []
     for location, group in itertools.groupby(enumerate(agent.observations.known), key=lambda pair: pair[1].location):
         indexes, observations = zip(*group, strict=True)
@@ -147,6 +152,7 @@ def _action_rows(agent: Agent) -> list[_Row]:
 
 
 def _place(location: Location, agent: Agent) -> str:
+    """A location as `line 12` in the agent's own script, and as `File.cs:12` in another."""
     is_own = location.path == agent.location.path
     return f"line {location.line}" if is_own else f"{PurePosixPath(location.path).name}:{location.line}"
 

@@ -95,7 +95,7 @@ def _columns(behavior: BehaviorComparison, order: Sequence[int], settings: Grid,
 
 
 def _needed_columns(runs: Sequence[RunFigures], facts: Mapping[str, list[str]]) -> Grid:
-    """Those that are shown at any width."""
+    """The ranking's columns that are shown at any width."""
     columns = [
         ["#", *(UNKNOWN if run.other_game else str(place) for place, run in enumerate(runs, 1))],
         ["Run", *(run.run_id for run in runs)],
@@ -112,12 +112,14 @@ def _needed_columns(runs: Sequence[RunFigures], facts: Mapping[str, list[str]]) 
 
 
 def _why_last(run: RunFigures) -> str:
+    """What follows a run's steps to say why it ranks last: another game, or too short. Else empty."""
     if run.other_game:
         return ", other game"
     return ", too short" if run.too_short else ""
 
 
 def _lesson(lessons: Mapping[str, int]) -> str:
+    """The cell with a run's lessons, each number once, such as `2/3`."""
     return "/".join(map(str, dict.fromkeys(lessons.values()))) or UNKNOWN
 
 
@@ -141,7 +143,7 @@ def _setting_lines(settings: Grid) -> Iterator[tuple[str, str]]:
 
 
 def _spans(places: Sequence[int]) -> str:
-    """As in `#1-3,5`."""
+    """Places in the ranking as text, with neighbours joined into ranges, as in `#1-3,5`."""
     spans: list[list[int]] = []
     for place in places:
         if spans and place == spans[-1][-1] + 1:

@@ -75,7 +75,7 @@ def show_failure(terminal: Terminal, failure: Failure) -> None:
 
 
 def result_as_message(result: Result) -> str:
-    """For a notification, which has no room for the whole verdict."""
+    """How a training ended, as the short text of a notification, which has no room for the whole verdict."""
     lines = [result.sentence]
     if result.failure:
         lines.append(result.failure.cause + " " + result.failure.fix)
@@ -100,6 +100,7 @@ def _alert_in_message(alert: Alert) -> str:
 
 
 def _show_best(terminal: Terminal, result: Result) -> None:
+    """Prints each best model that beats the final one or stands in for it, and how to train on from it."""
     worth_naming = [best for best in result.best_models if best.beaten_final or not result.models]
     for best in worth_naming:
         terminal.say(plain(_best_sentence(best), "bold"), indent=2)

@@ -52,7 +52,7 @@ def show_differences(terminal: Terminal, found: Sequence[Difference], where: str
 
 
 def _both_values(difference: Difference) -> tuple[str, str]:
-    """The old and the new one, so that they read differently."""
+    """A setting's old and new value as text, written so that they read differently. Game arguments stay hidden."""
     if difference.key.endswith(("env_args", "env-args")):
         # They may be secret.
         if difference.old and difference.new:
@@ -64,6 +64,7 @@ def _both_values(difference: Difference) -> tuple[str, str]:
 
 
 def _show_game(terminal: Terminal, since: GameSince) -> None:
+    """Prints what has changed in the game since the run that is tried again."""
     rows = source_rows(since.edits.source) if since.edits else []
     way = "`mla-watch compare` of the two runs has all, with `--markdown --with-source`."
     for line in change_lines(since.sentences, rows, way, "Since then: "):
@@ -88,7 +89,7 @@ def _show_advice(terminal: Terminal, advice: Advice, is_one_behavior: bool) -> N
 
 
 def show_outcome(terminal: Terminal, before: Diagnosis, after: Diagnosis, rewards: Sequence[RewardChange]) -> None:
-    """Whether the try helped, for each behavior."""
+    """Prints whether the retry helped each behavior: what became of its warnings, reward and success rate."""
     terminal.say()
     terminal.say(plain(f"{after.run_id} against {before.run_id}", "bold"))
     earlier = {behavior.name: behavior for behavior in before.behaviors}

@@ -68,7 +68,7 @@ def _table(terminal: Terminal, overviews: Sequence[Overview], now: float) -> Tab
 
 
 def _behavior_cells(terminal: Terminal, run: Overview, behavior: BehaviorOverview, is_wide: bool) -> dict[str, Text]:
-    """By the headings of their columns. A cell that is left out stays empty."""
+    """The cells of one behavior's row, by the headings of their columns. A cell that is left out stays empty."""
     cells = {"Steps": Text("-"), "Reward": Text("-")}
     name = plain(behavior.name)
     # Other frameworks have no behaviors, and the name only repeats the run's.

@@ -46,11 +46,13 @@ def show_diagnosis(terminal: Terminal, diagnosis: Diagnosis, with_models: bool =
 
 
 def show_journal(terminal: Terminal, diagnosis: Diagnosis) -> None:
+    """Prints the run's latest stops, restarts and other events from its journal, each with its time."""
     for entry in diagnosis.events[-MOST_EVENTS:]:
         terminal.hanging(Text(f"{when(entry)}  ", "dim"), plain(event_text(entry)), indent=2)
 
 
 def when(entry: JournalEntry) -> str:
+    """The local date and time of a journal entry, to the minute."""
     return time.strftime("%Y-%m-%d %H:%M", time.localtime(entry.time))
 
 
@@ -96,7 +98,7 @@ def _show_behavior(terminal: Terminal, behavior: BehaviorDiagnosis) -> None:
 
 
 def _show_open_alerts(terminal: Terminal, behavior: BehaviorDiagnosis) -> None:
-    """A symptom stands under the first alert of its cause."""
+    """Prints a behavior's open alerts, with each symptom under the first alert of its cause."""
     shown = shown_alerts(behavior)
     rules_seen = set()
     for alert in shown:
