@@ -16,13 +16,15 @@ logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
 
 
 class Decoded(NamedTuple):
+    """The text of a file, and the encoding in which it was read."""
+
     text: str
     # Python's name for it, such as `utf-8`, `utf-16-le` or `cp1252`.
     encoding: str
 
 
 def local_encoding() -> str:
-    """The one in which the trainer reads a config on this computer."""
+    """The encoding in which the trainer reads a config on this computer."""
     return codecs.lookup(locale.getpreferredencoding(False)).name
 
 
@@ -74,7 +76,7 @@ def remove_known(folder: Path, names: Iterable[str]) -> bool:
 
 
 def unused(path: Path) -> Path:
-    """The path, or the first with a number added that nothing has."""
+    """A path at which nothing exists yet: this one, or else it with `-2`, `-3` and so on added."""
     numbered = (path.with_name(f"{path.name}-{number}") for number in itertools.count(2))
     return next(candidate for candidate in itertools.chain([path], numbered) if not os.path.lexists(candidate))
 

@@ -21,7 +21,7 @@ def remember(path: Path) -> None:
 
 
 def may_replace(path: Path) -> bool:
-    """Whether nothing of the user's would be lost."""
+    """Whether a file can be overwritten with no loss to the user: it is missing, empty, or still as we wrote it."""
     if not path.is_file() or not path.stat().st_size:
         return True
     return read_json(_record_of(path)).get("sha256") == _digest(path)

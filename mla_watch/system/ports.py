@@ -43,7 +43,7 @@ def holder_of(port: int) -> str | None:
 
 
 def _described(process: psutil.Process) -> str:
-    """Such as "python (process 4242, run firstRun)"."""
+    """A process in words, such as "python (process 4242, run firstRun)"."""
     run_id = re.search(r"--run-id[= ](\S+)", " ".join(process.cmdline()))
     if run_id:
         return f"{process.name()} (process {process.pid}, run {run_id[1]})"

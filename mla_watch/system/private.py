@@ -18,6 +18,7 @@ KEY = re.compile(r"[0-9a-f]{20}")
 
 
 def private_folder() -> Path:
+    """Where private data is kept: `private` in the user's data folder, or in the one that MLA_WATCH_DATA names."""
     chosen = os.environ.get("MLA_WATCH_DATA")
     data_folder = Path(chosen).absolute() if chosen else platformdirs.user_data_path("mla-watch", appauthor=False)
     return data_folder / "private"
@@ -62,6 +63,7 @@ def _salt() -> bytes:
 
 
 def _write(path: Path, content: bytes) -> None:
+    """Writes a file whole or not at all, and readable by its owner alone."""
     # A temporary file is made readable by its owner alone.
     descriptor, name = tempfile.mkstemp(dir=path.parent, suffix=".part")
     try:

@@ -38,11 +38,13 @@ def refuse_later_format(*paths: Path) -> None:
 
 
 def _is_later(stored: dict[str, Any]) -> bool:
+    """Whether a record's `format` is one that this release does not know, as a newer mla-watch would write."""
     return stored.get("format", FORMAT) not in range(FORMAT + 1)
 
 
 @functools.cache
 def _adapter(kind: type) -> Any:
+    """The pydantic validator that builds this kind of record from JSON data."""
     # It takes a moment to load, and many runs have no records.
     from pydantic import TypeAdapter
 

@@ -41,7 +41,7 @@ class DemoPaths:
 
 
 def follow_demo_paths(training: PlannedTraining) -> DemoPaths | None:
-    """None if each leads to a demonstration."""
+    """The config's `demo_path` settings that lead to no demonstration. None if each leads to one."""
     unusable = []
     for behavior in training.behaviors:
         for key in DEMO_KEYS:
@@ -72,7 +72,7 @@ def position_of_demo(document: Document, behavior: str, key: str) -> Position:
 
 
 def recordings_in(path: Path) -> list[Path]:
-    """Those that the trainer would take, given this file or folder."""
+    """The .demo files that the trainer would load, given this file or folder."""
     return [file for file in children(path) or [path] if file.name.endswith(".demo") and os.path.isfile(file)]
 
 
@@ -85,6 +85,7 @@ def miscased_recording(path: Path) -> Path | None:
 
 
 def _found_instead(path: str) -> Found | None:
+    """What is at a `demo_path` in place of a demonstration. None if a demonstration is there."""
     if os.path.isdir(path):
         has_recording = any(file.name.endswith(".demo") for file in children(Path(path)))
         return None if has_recording else "a folder without any"

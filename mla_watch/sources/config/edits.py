@@ -74,7 +74,10 @@ def _write(data: dict[str, Any], path: list[str], value: Any, key: str) -> None:
 
 
 def _name_trainer(data: dict[str, Any], path: list[str], has_defaults: bool) -> None:
-    """The trainer refuses `hyperparameters` with no `trainer_type`, written or inherited."""
+    """Writes `trainer_type: ppo` into the edited behavior or defaults, where no type is written or inherited.
+
+    The trainer refuses `hyperparameters` with no `trainer_type`, written or inherited.
+    """
     if path[0] == "default_settings":
         data["default_settings"].setdefault("trainer_type", "ppo")
     elif path[0] == "behaviors" and not has_defaults:
@@ -112,7 +115,7 @@ def _key_in_behavior(path: list[str]) -> str:
 
 
 def _value_at(data: Any, path: Sequence[str]) -> Any:
-    """None where the path leads nowhere."""
+    """The value at a path of keys in the config's data. None where the path leads nowhere."""
     for part in path:
         if isinstance(data, list):
             data = dict(enumerate(data))
@@ -151,7 +154,7 @@ def _paths_of(config: TrainerConfig, key: str) -> list[list[str]]:
 
 
 def _path_in_new_behavior(config: TrainerConfig, key: str) -> list[str]:
-    """For a key that begins with a name that the config does not have.
+    """The path of a key that begins with a behavior that the config does not list. Raises if it can be none.
 
     With `default_settings`, any name may be a behavior's. One that looks misspelt needs `behaviors.` before it.
     """

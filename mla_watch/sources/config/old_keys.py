@@ -14,7 +14,7 @@ OLD_SECTIONS = ("curriculum", "parameter_randomization")
 
 
 def as_old_file(document: Document) -> OldConfig | OldParameterFile | None:
-    """None unless the whole file is of a release before 0.17."""
+    """The file as a config, curriculum or sampler file of a release before 0.17. None if it is none of those."""
     config = TrainerConfig(document.data)
     if not config.data:
         return None
@@ -40,6 +40,7 @@ def take_out_old_keys(repair: Repair, place: Place) -> bool:
 
 
 def _take_out_old_sections(repair: Repair, place: Place) -> bool:
+    """Takes out a top-level `curriculum` or `parameter_randomization`, as one slip. Says whether there was any."""
     content = place.content
     keys = [key for key in OLD_SECTIONS if key in content and not isinstance(content[key], list)]
     if place.path or not keys:
@@ -60,6 +61,7 @@ def _take_out_old_sections(repair: Repair, place: Place) -> bool:
 
 
 def _rename(repair: Repair, place: Place) -> bool:
+    """Gives the section's first renamed key its present name, as a slip. Says whether there was one."""
     for key in place.content:
         new_name = schema.RENAMED_KEYS.get(key)
         if new_name and new_name in place.section.keys:
@@ -71,6 +73,7 @@ def _rename(repair: Repair, place: Place) -> bool:
 
 
 def _take_out_replaced(repair: Repair, place: Place) -> bool:
+    """Takes out the old keys that other settings have replaced, as one slip. Says whether there were any."""
     content = place.content
     keys = [key for key in content if key in schema.REPLACED_KEYS]
     if not keys:

@@ -34,7 +34,7 @@ def put_in_place(document: Document) -> Repair:
 
 
 def _repair_first_slip(repair: Repair) -> bool:
-    """Says whether there was one, as does each of the steps that it tries."""
+    """Puts right the first slip in the config. Says whether there was one, as does each step that it tries."""
     places = repair.places()
     return any(
         take_out_old_keys(repair, place)
@@ -48,7 +48,7 @@ def _repair_first_slip(repair: Repair) -> bool:
 
 
 def _unknown_keys(place: Place) -> list[str]:
-    """Those that do not belong here. Among the user's own names, those that are the trainer's words."""
+    """The keys that do not belong in this section. Among the user's own names, those that are the trainer's words."""
     if place.section is not NAMES:
         return [key for key in place.content if key not in place.section.keys]
     if place.path == ("behaviors",):
@@ -66,6 +66,7 @@ def _is_behavior(value: Any) -> bool:
 
 
 def _respell(repair: Repair, place: Place) -> bool:
+    """Corrects the section's first misspelt key, as a slip. Says whether there was one."""
     unused = place.section.keys.keys() - place.content.keys()
     for key in _unknown_keys(place):
         close = nearest(key, unused, most=1, cutoff=0.8)
@@ -78,7 +79,10 @@ def _respell(repair: Repair, place: Place) -> bool:
 
 
 def _add_level(repair: Repair, place: Place) -> bool:
-    """A level such as `behaviors:` or a behavior's name was left out, or is not above what it should hold."""
+    """Moves keys under a missing level, such as `behaviors:` or a behavior's name. Says whether it moved any.
+
+    The level was left out, or is not above what it should hold.
+    """
     missing = _missing_level(repair.document.data, place)
     if not missing:
         return False
@@ -97,7 +101,7 @@ def _add_level(repair: Repair, place: Place) -> bool:
 
 
 def _missing_level(data: dict[str, Any], place: Place) -> tuple[Level, list[str]] | None:
-    """The level, and the keys of this section that belong under it."""
+    """The level, such as `behaviors`, that is missing above some keys of this section, and those keys. Else None."""
     unknown = _unknown_keys(place)
     names = [
         key
@@ -128,7 +132,7 @@ def _is_parameter(place: Place, key: str) -> bool:
 
 
 def _add_curriculum(repair: Repair, place: Place) -> bool:
-    """Lessons stand directly under their parameter's name."""
+    """Adds `curriculum:` where lessons stand directly under their parameter's name. Says whether it did."""
     if place.path != ("environment_parameters",):
         return False
     unknown = _unknown_keys(place)
@@ -176,13 +180,17 @@ def _move_strays(repair: Repair, place: Place, places: list[Place]) -> bool:
 
 
 def _move_home(repair: Repair, place: Place, keys: list[str], home: KeyPath) -> None:
+    """Moves keys into the section at `home`, and notes that they were out of place."""
     for key in keys:
         repair.move(place, key, (*home, key))
         repair.moved.add((*home, key))
 
 
 def _was_carried_along(repair: Repair, place: Place, home: KeyPath) -> bool:
-    """A block that slipped out takes in the lines that followed it, which is no slip of theirs."""
+    """Whether keys that belong at `home` are in this section only because the section itself was out of place.
+
+    A block that slipped out takes in the lines that followed it, which is no slip of theirs.
+    """
     return place.path in repair.moved and home == place.path[: len(home)]
 
 
@@ -220,7 +228,7 @@ def _shared_depth(first: KeyPath, second: KeyPath) -> int:
 
 
 def _is_near(home: Place, place: Place) -> bool:
-    """A key does not slip from one behavior or parameter into another."""
+    """Whether a key could have slipped from `home` to `place`. None slips into another behavior or parameter."""
     return (
         len(place.path) < 2
         or len(home.path) < 2

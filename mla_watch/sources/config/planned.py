@@ -32,7 +32,7 @@ class PlannedTraining:
 
     @cached_property
     def behaviors(self) -> list["PlannedBehavior"]:
-        """Those that the config names, and then any other that `default_settings` would train."""
+        """The behaviors that the config names, and then one for any other that `default_settings` would train."""
         names = self.config.behavior_names
         if self.config.section("default_settings"):
             # No behavior can have an empty name, so this one gets the defaults alone.
@@ -75,6 +75,7 @@ class UnremarkedSettings:
     remarked_keys: frozenset[str]
 
     def number(self, key: str) -> float | None:
+        """The value of a numeric setting. None if it has none, or a finding is about it already."""
         if self.behavior.position_of(key).dotted in self.remarked_keys:
             return None
         return self.behavior.settings.number(key)

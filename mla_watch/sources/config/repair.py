@@ -38,7 +38,7 @@ class Place:
 
 
 class Repair:
-    """The copy, and the slips that have been put right in it so far."""
+    """A working copy of a config, and the slips (misspelt, misplaced or old keys) put right in it so far."""
 
     def __init__(self, document: Document) -> None:
         self.document = replace(document, data=_unshared(document.data), lines=dict(document.lines))
@@ -101,6 +101,7 @@ def _places(value: Any, kind: Kind, at: KeyPath, trainer: str, is_written: bool 
 
 
 def _section_of(kind: Kind, trainer: str) -> Section | None:
+    """The schema's section for a kind of value, which lists the keys that it may have. None if it has none."""
     if kind == "behavior":
         return schema.BEHAVIOR
     if kind == "sampler":

@@ -64,6 +64,7 @@ class SchemaReading:
         return [value for value in self.values if value.kind == kind]
 
     def _read(self, content: Any, kind: Kind, at: KeyPath) -> None:
+        """Records a value with the kind that the trainer expects there, and then everything inside it."""
         self.values.append(Value(self.document.position_of(at), content, kind))
         if isinstance(kind, Section):
             self._read_section(content, kind, at)
@@ -89,6 +90,7 @@ class SchemaReading:
                 self._read(content["sampler_parameters"], sampler, (*at, "sampler_parameters"))
 
     def _read_section(self, content: Any, section: Section, at: KeyPath) -> None:
+        """Reads the known keys of a section, and records those that are unknown or missing."""
         if not isinstance(content, dict):
             return
         for key, item in as_mapping(content).items():
@@ -111,7 +113,7 @@ class SchemaReading:
             self._read(content, schema.HYPERPARAMETERS[trainer], at)
 
     def _trainer_of(self, behavior: KeyPath) -> TrainerChoice:
-        """`behavior` is the path of a behavior, or of `default_settings`."""
+        """The `trainer_type` written or inherited at this path of a behavior, or of `default_settings`."""
         data = self.document.data
         if behavior == ("default_settings",):
             own = as_mapping(data["default_settings"])

@@ -69,6 +69,7 @@ class TrainerConfig:
 
 
 def _lesson(entry: Any) -> Lesson:
+    """The `Lesson` that one entry of a curriculum describes."""
     name = str(as_mapping(entry).get("name", ""))
     value = _value_text(as_mapping(entry).get("value"))
     criteria = as_mapping(as_mapping(entry).get("completion_criteria"))

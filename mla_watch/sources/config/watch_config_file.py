@@ -33,7 +33,7 @@ class _Model(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _drop_empty_keys(cls, data: Any) -> Any:
-        """A section whose lines are all commented out is no mistake."""
+        """Drops known keys that have no value, as a section whose lines are all commented out is no mistake."""
         if not isinstance(data, dict):
             return {} if data is None else data
         return {
@@ -61,7 +61,7 @@ class _Rule(_Model):
 
 
 def _as_list(value: Any) -> Any:
-    """One value may stand for a list of one."""
+    """Wraps a single value in a list, as one value may stand for a list of one."""
     return [value] if isinstance(value, str | int | float) else value
 
 
@@ -135,6 +135,7 @@ def _unknown_thresholds(section: dict[str, Any], at: KeyPath, known: KnownRules)
 
 
 def _taken_ids(section: dict[str, Any], at: KeyPath, reserved: Collection[str]) -> Iterator[_Mistake]:
+    """A mistake for each of the user's own rules whose id is reserved, or used earlier in the section."""
     taken = set(reserved)
     for index, rule in enumerate(section.get("rules", ())):
         if rule["id"] in taken:
@@ -158,6 +159,7 @@ def _explain(error: Any) -> str:
 
 
 def _model_that_holds(key: KeyPath) -> type[_Model]:
+    """The model of the part of the file that this key is in, whose fields are the keys allowed there."""
     if len(key) > 2 and key[-3] == "rules":
         return _Rule
     return _Section if len(key) > 1 else _File

@@ -62,6 +62,7 @@ class _Lenient(yaml.constructor.SafeConstructor):
     """Reads `python/object` tags as plain data, and never builds the object."""
 
     def plain(self, suffix: str, node: yaml.Node) -> Any:
+        """The plain mapping, list or text under a `!!python` tag."""
         if isinstance(node, yaml.MappingNode):
             mapping = self.construct_mapping(node, deep=True)
             return mapping.get("dictitems", mapping)
@@ -74,7 +75,10 @@ _Lenient.add_multi_constructor("tag:yaml.org,2002:python/", _Lenient.plain)
 
 
 def read_yaml(path: Path, written_by_trainer: bool = False) -> Document:
-    """Raises MlaWatchError if the file cannot be opened, and YamlError if it cannot be understood."""
+    """Reads and parses a YAML file.
+
+    Raises MlaWatchError if the file cannot be opened, and YamlError if it cannot be understood.
+    """
     data = _read_bytes(path)
     if written_by_trainer:
         # The trainer escapes all that is not ASCII.
@@ -113,7 +117,10 @@ def _read_bytes(path: Path) -> bytes:
 
 
 def _check_limits(document: Document, loader: Any) -> None:
-    """Count values as aliases would expand them, before anything is built."""
+    """Raises YamlError if the file nests too deep or has too many values.
+
+    It counts values as aliases would expand them, before anything is built.
+    """
     total = 0
     opened: list[tuple[str | None, int]] = []
     sizes: dict[str | None, int] = {}

@@ -62,6 +62,7 @@ def summaries_of(history: History, tag: str) -> list[Episodes]:
 
 
 def _of_histogram(histogram: HistogramSummary) -> Episodes:
+    """The count, range, mean and deviation of the episodes that a histogram sums up."""
     mean = histogram.total / histogram.count
     return Episodes(
         kind="summary",
@@ -80,12 +81,13 @@ def beside(tag: str, statistic: str) -> str:
 
 
 def _statistic(history: History, tag: str, statistic: str) -> dict[int, float]:
-    """By step, the values of the tag that goes with a `_mean` tag."""
+    """By step, the values of the `_min`, `_max` or `_std` tag that goes with a `_mean` tag."""
     other = beside(tag, statistic)
     return _by_step(history, other) if other else {}
 
 
 def _by_step(history: History, tag: str) -> dict[int, float]:
+    """The values of a tag, by step. Empty if the log lacks the tag."""
     series = history.series.get(tag)
     if not series:
         return {}

@@ -57,6 +57,7 @@ class EventDecoder:
         return entries
 
     def _decode(self, payloads: list[bytes]) -> list[Entry]:
+        """The entries in these records. Plain scalars are unpacked directly, and the rest go to protobuf."""
         entries: list[Entry] = []
         tag_of = self._tag_by_shape.get
         step = 0
@@ -99,7 +100,7 @@ def _plain_tag(shape: bytes) -> str | None:
 
 
 def _read_step(middle: bytes) -> tuple[int, bytes]:
-    """The step, and its bytes. They are left out when it is 0."""
+    """The step at the start of these bytes of an event, and the bytes that encode it. A step of 0 has none."""
     step = 0
     if middle[0] == STEP_FIELD:
         for index, byte in enumerate(middle[1:10]):
@@ -136,7 +137,7 @@ def _entries(event: Any) -> list[Entry]:
 
 
 def _text(tensor: Any) -> str:
-    """Its cells, a line each. A table of two columns becomes `key: value` lines."""
+    """The text in a tensor of strings, a line for each cell. A table of two columns becomes `key: value` lines."""
     cells = [cell.decode(errors="replace") for cell in tensor.string_val]
     if [dimension.size for dimension in tensor.tensor_shape.dim][1:] == [2]:
         return "\n".join(f"{key}: {value}" for key, value in zip(cells[::2], cells[1::2], strict=False))
@@ -144,7 +145,7 @@ def _text(tensor: Any) -> str:
 
 
 def _number(tensor: Any) -> float | None:
-    """Its value, if it holds just one number."""
+    """The value of a tensor that holds just one number. None for any other tensor."""
     if tensor.dtype not in NUMBER_TYPES or any(dimension.size != 1 for dimension in tensor.tensor_shape.dim):
         return None
     field, packed = NUMBER_TYPES[tensor.dtype]

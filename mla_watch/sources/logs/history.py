@@ -97,7 +97,7 @@ class History:
         return self._tags.get(metric, [])
 
     def histograms_of(self, metric: Metric) -> Histograms | None:
-        """Those of its best tag, if that has any."""
+        """The histograms of a metric's best tag. None if that has none."""
         tags = self.tags(metric)
         return self.histograms.get(tags[0] + HISTOGRAM) if tags else None
 
@@ -137,7 +137,7 @@ class History:
         self._observer.settings_changed()
 
     def add_inspection(self, inspection: Inspection) -> None:
-        """Adds it to those of this file. Those of earlier files go, as the game may have been edited since."""
+        """Stores an inspection, and tells the observer. Those of earlier files go, as the game may have changed."""
         earlier = self.inspections if self.inspected_file == self.file else []
         self.inspections = [*earlier, inspection]
         self.inspected_file = self.file
@@ -228,6 +228,7 @@ class History:
             self._tags[metric] = [tag for _, tag in sorted(ranked)]
 
     def _take_other(self, entry: HistogramSummary | Text | Damage | FileStart) -> None:
+        """Handles an entry that is no scalar: a histogram, damage, the start of a file, or text."""
         if isinstance(entry, HistogramSummary):
             self._take_histogram(entry)
         elif isinstance(entry, Damage):
@@ -238,7 +239,7 @@ class History:
             self._take_text(entry)
 
     def _take_histogram(self, histogram: HistogramSummary) -> None:
-        """Stores it, and tells of the point that it completes."""
+        """Stores a histogram, and tells the observer of the point that it completes."""
         if histogram.tag not in self.histograms:
             if len(self.histograms) >= MAX_TAGS:
                 return
@@ -252,6 +253,7 @@ class History:
                 self._observer.point_arrived(tag)
 
     def _take_text(self, text: Text) -> None:
+        """Takes what a logged text holds: an inspection, the run's settings, or a sign of the framework."""
         if text.tag.startswith(INSPECTION_TAG):
             inspection = parse_inspection(text.text)
             if inspection:

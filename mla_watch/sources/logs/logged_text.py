@@ -29,6 +29,7 @@ def parse_logged_settings(text: str) -> dict[str, Any]:
 
 
 def _parse_indented(lines: list[str]) -> dict[str, Any]:
+    """Reads indented `key: value` lines to dotted keys."""
     flat: dict[str, Any] = {}
     # The indent and name of each section that the line is in.
     parents: list[tuple[int, str]] = []
@@ -48,7 +49,7 @@ def _parse_indented(lines: list[str]) -> dict[str, Any]:
 # Every resume states them again, and YAML is slow to parse.
 @lru_cache(256)
 def _value(text: str) -> Any:
-    """A value as Python printed it. Numbers stay text."""
+    """Parses a setting's value as Python printed it: None, a truth value or a dict. Numbers stay text."""
     text = text.strip()
     # Old releases print a nested section as a Python dict, which is YAML too.
     is_shallow = text.count("{") + text.count("[") <= MAX_DEPTH

@@ -41,6 +41,7 @@ class Realigner:
         return ready
 
     def _moved(self, entry: Entry) -> Entry:
+        """The entry at its iteration's environment step. Unchanged if that is not known, or the entry has no step."""
         if self._true_step is None:
             return entry
         if isinstance(entry, tuple):

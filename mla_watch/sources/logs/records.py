@@ -40,7 +40,10 @@ class RecordSplitter:
         self._unpackers: dict[bytes, Unpack] = {}
 
     def feed(self, chunk: bytes) -> list[list[bytes] | str]:
-        """Stretches of whole payloads, with a description in place of each damaged one. A torn tail waits for more."""
+        """Takes the file's next bytes, and gives the records that they complete, as lists of payloads.
+
+        A description stands in place of each damaged stretch. A torn tail waits for more.
+        """
         data = b"".join((self._pending, chunk, PADDING))
         size = len(data) - len(PADDING)
         found: list[list[bytes] | str] = []
@@ -58,7 +61,10 @@ class RecordSplitter:
         return found
 
     def _records_from(self, data: bytes, position: int) -> tuple[list[bytes], list[int], int]:
-        """Payloads, their checksums and where they end: at a header that is not sound, or a record that is torn."""
+        """Reads records from `position` on, and gives their payloads, their checksums and where it stopped.
+
+        It stops at a header that is not sound, or a record that is torn.
+        """
         payloads = []
         checksums = []
         header = data[position : position + HEADER.size]
@@ -98,6 +104,7 @@ class RecordSplitter:
 
 
 def _masked(crc: Checksums) -> Checksums:
+    """Scrambles a CRC, or an array of them, in the way that event files do before storing it."""
     return ((crc >> 15 | crc << 17) + 0xA282EAD8) & 0xFFFFFFFF
 
 

@@ -27,7 +27,7 @@ def is_csv(name: str) -> bool:
 
 
 def event_files(folder: Path) -> list[Path]:
-    """Those of a folder in the order written, which the timestamp in each name gives."""
+    """The event files of a folder in the order written, which the timestamp in each name gives."""
     return sorted(
         (path for path in children(folder) if is_event_file(path.name)), key=lambda path: created_at(path.name)
     )
@@ -52,7 +52,7 @@ class FileTail:
         self._failed = False
 
     def was_replaced(self) -> bool:
-        """Whether what was read of it is no longer how it begins."""
+        """Whether the file has shrunk or begins with other bytes, so that it must be read again from its start."""
         try:
             status = self.path.stat()
             if _version(status) == self._seen or not self._offset:
@@ -63,7 +63,7 @@ class FileTail:
             return False
 
     def read(self) -> Iterator[list[Entry]]:
-        """The entries that it has gained, a chunk at a time."""
+        """The entries that the file has gained since the last call, a chunk at a time."""
         try:
             version = _version(self.path.stat())
             if version == self._seen or not self.path.is_file():
@@ -117,5 +117,5 @@ class FolderTail:
 
 
 def _version(status: os.stat_result) -> tuple[int, int, int]:
-    """Changes whenever the file does."""
+    """A file's inode, size and time of writing, which together change whenever the file does."""
     return status.st_ino, status.st_size, status.st_mtime_ns

@@ -33,7 +33,7 @@ def read_timers(run: Path) -> dict[str, Any]:
 
 
 def ended_at(timers: Mapping[str, Any]) -> float | None:
-    """When the launch that they time ended, in seconds since 1970."""
+    """When the timed launch ended, in seconds since 1970. None if the timers do not say."""
     return as_number(as_mapping(timers.get("metadata")).get("end_time_seconds"))
 
 
@@ -67,7 +67,7 @@ def timing_of(timers: Mapping[str, Any]) -> Timing | None:
 
 
 def _totals(timers: Mapping[str, Any]) -> dict[str, float]:
-    """Seconds by name. A timer inside one of the same name, as under self-play, is not counted twice."""
+    """The total seconds of each timer, by name. One inside another of its name, as in self-play, counts once."""
     totals: dict[str, float] = {}
     waiting: list[tuple[object, frozenset[str]]] = [(timers, frozenset())]
     while waiting:

@@ -34,7 +34,7 @@ def config_of(project: Project, document: Document) -> ConfigOfProject:
 
 
 def own_configs(project: Project, *folders: Path) -> list[ConfigOfProject]:
-    """Those in the project and in these folders. Their paths start at the project's root, as all its others do."""
+    """The trainer configs in the project and in these folders, with paths that start at the project's root."""
     configs = [config_of(project, document) for document in configs_in(Path(project.root), *folders)]
     return [replace(config, path=Path(os.path.relpath(config.path, project.root)).as_posix()) for config in configs]
 
@@ -47,6 +47,7 @@ def configs_in(*folders: Path) -> list[Document]:
 
 
 def _read_if_config(path: Path) -> Document | None:
+    """The parsed file, if it is a trainer config of the user's. None for any other, and for one that is unreadable."""
     try:
         # Without its zero bytes, a file in UTF-16 can be searched like any other.
         if path.stat().st_size >= MOST_BYTES or b"trainer" not in path.read_bytes().replace(b"\0", b""):

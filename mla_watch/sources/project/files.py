@@ -24,6 +24,7 @@ class ProjectFiles:
         self.unread: dict[str, str] = {}
 
     def ending_in(self, suffix: str) -> list[str]:
+        """The paths of the project's files with this suffix, which is one of `KINDS`."""
         return self._paths_by_suffix[suffix]
 
     @functools.cached_property
@@ -84,4 +85,5 @@ def script_text(data: bytes) -> str:
 
 
 def _is_imported(name: str) -> bool:
+    """Whether Unity imports a file or a folder of this name."""
     return not name.startswith(".") and not name.endswith("~")

@@ -37,7 +37,10 @@ def scenes_named(names: Sequence[str], files: ProjectFiles) -> list[str]:
 
 
 def in_use(agents: Sequence[Agent], chosen: Sequence[str], files: ProjectFiles) -> set[str]:
-    """The chosen ones; else those of the Editor and the build, if they have an agent; else all that look current."""
+    """The paths of the scenes that are taken to be trained.
+
+    They are the chosen ones; else those of the Editor and the build, if they have an agent; else all that look current.
+    """
     if chosen:
         return set(chosen)
     places = {agent.scene for agent in agents if agent.scene}
@@ -54,4 +57,5 @@ def in_use(agents: Sequence[Agent], chosen: Sequence[str], files: ProjectFiles) 
 
 
 def _fits(agent: Agent) -> bool:
+    """Whether an agent's saved Space Size is the number of observations that its script adds."""
     return agent.behavior is not None and agent.behavior.space_size == agent.observations.count

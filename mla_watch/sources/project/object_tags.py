@@ -16,7 +16,7 @@ ObjectTags = dict[str, dict[str, str]]
 
 
 def object_tags(files: ProjectFiles, scenes: Iterable[str]) -> dict[str, ObjectTags]:
-    """For each scene: its own, and those of every prefab that it places or that its scripts can spawn."""
+    """For each scene, which objects carry which tag: in it, and in every prefab that it places or can spawn."""
     prefabs = {files.guid_of(path): path for path in files.ending_in(".prefab")}
     tags: ObjectTags = {}
     # The prefabs that each file refers to.
@@ -39,6 +39,7 @@ def object_tags(files: ProjectFiles, scenes: Iterable[str]) -> dict[str, ObjectT
 
 
 def _tags_in(data: bytes) -> dict[str, str]:
+    """For each tag in a scene or a prefab, a short hash of the ids of the objects that carry it."""
     objects = defaultdict(list)
     for file_id, tag in OWN_TAG.findall(data):
         if tag != b"Untagged":

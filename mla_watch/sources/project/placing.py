@@ -63,13 +63,14 @@ class Placing:
         return agreed_fields(Assets(self._files, classes.keys()).open(scene))
 
     def _helper_classes(self) -> list[Class]:
+        """The classes of scripts that reward, end episodes, register agents or read actions, and their subclasses."""
         paths = {path for call in TRAINING_CALLS for path in self._code.matching(call)}
         paths |= readers_of_stored_actions(self._code)
         helpers = [helper for path in sorted(paths) for helper in self._code.classes_in(path)]
         return helpers + [derived for helper in helpers for derived in self._code.derived_from(helper)]
 
     def _by_guid(self, classes: Iterable[Class]) -> dict[str, Class]:
-        """A script stands for the class of its own name, or else for its first."""
+        """These classes by their scripts' GUIDs. A script stands for the class of its name, or else its first."""
         by_guid: dict[str, Class] = {}
         for declared in classes:
             for source, _ in declared.declarations:
@@ -79,7 +80,7 @@ class Placing:
         return by_guid
 
     def _in_scene(self, assets: Assets, scene: str, agent_prefabs: dict[str, list[Placed]]) -> list[Placed]:
-        """With the components of the agents' prefabs that its scripts can spawn."""
+        """The user's active scripts in a scene, with those of the agents' prefabs that its scripts can spawn."""
         asset = assets.open(scene)
         components = list(placed_in(asset, self._roles))
         present = {component.script for component in components}
@@ -91,6 +92,7 @@ class Placing:
         return components
 
     def _in_prefab(self, assets: Assets, guid: str) -> list[Placed]:
+        """The user's active scripts in the prefab with this GUID."""
         asset = assets.prefab(guid)
         if not asset:
             return []
@@ -101,4 +103,5 @@ class Placing:
 
 
 def _agent_scripts(components: Iterable[Placed]) -> set[str]:
+    """The GUIDs of the scripts of those components that are agents."""
     return {component.script for component in components if component.behavior}

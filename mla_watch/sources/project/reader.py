@@ -36,12 +36,15 @@ MOST_FIELDS = 200
 
 
 def read_project(root: Path, scenes: Sequence[str] = ()) -> Project:
-    """As `parse_project`, for callers that run no checks."""
+    """Reads a Unity project into facts, without the parsed C# that `parse_project` adds for checks."""
     return parse_project(root, scenes).project
 
 
 def parse_project(root: Path, scenes: Sequence[str] = ()) -> ParsedProject:
-    """`scenes` are those to judge, by name or path. Raises MlaWatchError only if there is no such scene."""
+    """Reads a Unity project into facts, with the parsed C# of each script for checks.
+
+    `scenes` are those to judge, by name or path. Raises MlaWatchError only if there is no such scene.
+    """
     files = ProjectFiles(root)
     chosen = scenes_named(scenes, files)
     reader = _Reader(files)
@@ -131,7 +134,7 @@ class _Reader:
         return tuple(dict.fromkeys(line for line in lines if line.agent in names))
 
     def scopes_of(self, components: Sequence[Placed]) -> list[Scope]:
-        """One for each script of the training, with the fields of the first object that has it."""
+        """A scope for each training script among these components, with the fields of the first object that has it."""
         classes = self.placing.classes
         first = {component.script: component for component in reversed(components) if component.script in classes}
         scopes = [Scope.of(self.code, classes[guid], component.saved) for guid, component in first.items()]
@@ -166,7 +169,7 @@ class _Reader:
         return {path: recorded_shapes(self.files.root / path) for path in self.files.ending_in(".demo")}
 
     def _recordings_of(self, behavior: Behavior) -> tuple[str, ...]:
-        """The names of those that have this Behavior Name and these sensors."""
+        """The names of the project's .demo files that have this Behavior Name and these sensors."""
         sensors = {(size,) for size in behavior.sensor_sizes if size}
         return tuple(
             PurePosixPath(path).name
@@ -176,11 +179,15 @@ class _Reader:
 
 
 def _without_references(saved: Mapping[str, str]) -> tuple[tuple[str, str | bool], ...]:
-    """Copies differ in what they refer to, which matters only where one refers to nothing."""
+    """A component's saved fields as a key to compare by, with each reference reduced to whether it is empty.
+
+    Copies differ in what they refer to, which matters only where one refers to nothing.
+    """
     return tuple((name, value == "0" if name.endswith("fileID") else value) for name, value in saved.items())
 
 
 def _script(scope: Scope, scene: str | None, is_in_use: bool) -> Script:
+    """The facts of one script: its tags, its calls on each frame, and its rewards. Empty ones if it nests too deep."""
     paths = _paths_of(scope)
     script = Script(
         class_name=scope.runner.name,

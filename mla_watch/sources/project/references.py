@@ -19,7 +19,10 @@ def guids_in(asset: bytes) -> set[str]:
 
 
 def references_of(project: Project, chosen_scenes: Sequence[str]) -> References:
-    """`chosen_scenes` are the paths of those that the user named."""
+    """The scenes in use, the scripts and prefabs that the agents' scenes refer to, and those scripts' bases.
+
+    `chosen_scenes` are the paths of those that the user named.
+    """
     files = ProjectFiles(Path(project.root))
     held = _held_by({agent.scene for agent in project.agents_in_use if agent.scene}, files)
     return References(
@@ -30,6 +33,7 @@ def references_of(project: Project, chosen_scenes: Sequence[str]) -> References:
 
 
 def _held_by(scenes: set[str], files: ProjectFiles) -> set[str]:
+    """The paths of the scripts and prefabs that these scenes refer to, directly or through prefabs."""
     by_guid = {files.guid_of(path): path for suffix in (".cs", ".prefab") for path in files.ending_in(suffix)}
     held: set[str] = set()
     waiting = list(scenes)
@@ -42,7 +46,10 @@ def _held_by(scenes: set[str], files: ProjectFiles) -> set[str]:
 
 
 def _base_scripts(held: set[str], files: ProjectFiles) -> set[str]:
-    """They are told by the names of their files, as they may be among those that cannot be read."""
+    """The paths of the scripts that declare the base classes of the `held` ones.
+
+    They are told by the names of their files, as they may be among those that cannot be read.
+    """
     scripts = set(files.ending_in(".cs"))
     source = b"\n".join(files.read(path) for path in held & scripts).decode(errors="replace")
     base_names = set(BASE_CLASS.findall(source))

@@ -17,12 +17,18 @@ def is_project(folder: Path) -> bool:
 
 
 def has_scripts(folder: Path) -> bool:
-    """Some repositories keep only `Assets`. Other folders have that name too, so this is not used to search."""
+    """Whether a folder has C# scripts under `Assets`.
+
+    Some repositories keep only `Assets`. Other folders have that name too, so this is not used to search.
+    """
     return any((folder / "Assets").rglob("*.cs"))
 
 
 def project_at(folder: Path) -> Path:
-    """For a folder that the user names: the project, a folder in it, or one that has a single project below it."""
+    """The root of the project that the user means by a folder. Raises MlaWatchError if there is none, or several.
+
+    The folder may be the project, a folder in it, or one that has a single project below it.
+    """
     if not os.path.isdir(folder):
         raise MlaWatchError(f"The project {folder} is not a folder. Give the one that holds `Assets`.")
     around = _around(folder)
@@ -40,7 +46,11 @@ def project_at(folder: Path) -> Path:
 
 
 def find_project(*near: Path | None, named: str | None = None) -> Path | None:
-    """The named one; else the one around here or one of the paths; else just below here, or in their repositories."""
+    """The root of the user's Unity project, or None if no single one is found.
+
+    It is the named one; else the one around the current folder or one of the paths; else the one just below the current
+    folder, or in their repositories.
+    """
     if named:
         return project_at(Path(named))
     starts = [Path(os.path.realpath(path)) for path in (Path(), *near) if path]
@@ -68,6 +78,7 @@ def projects_below(folder: Path) -> list[Path]:
 
 
 def _folders_in(folder: Path) -> list[Path]:
+    """The subfolders to search: those not hidden, and none of a folder with too many entries."""
     inside = children(folder)
     if len(inside) > MOST_FOLDERS:
         return []
@@ -75,7 +86,7 @@ def _folders_in(folder: Path) -> list[Path]:
 
 
 def _only(projects: list[Path]) -> Path | None:
-    """The one that must be meant. Of several, it is the one that the Editor has open."""
+    """The project that must be meant: the only one, or of several the one that the Editor has open. Else None."""
     if len(projects) > 1:
         projects = [root for root in projects if os.path.exists(root / "Temp" / "UnityLockfile")]
     if len(projects) == 1:
@@ -84,6 +95,7 @@ def _only(projects: list[Path]) -> Path | None:
 
 
 def _around(path: Path) -> Path | None:
+    """The root of the project that a path is in, if any."""
     path = Path(os.path.realpath(path))
     return next(filter(is_project, (path, *path.parents)), None)
 

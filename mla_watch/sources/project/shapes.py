@@ -32,7 +32,7 @@ LISTS_BRANCHES = 3
 
 
 def recorded_shapes(path: Path) -> RecordedShapes | None:
-    """Of a .demo file. None if it is no whole recording."""
+    """The behavior's name and the observations' shapes in a .demo file. None if it is no whole recording."""
     try:
         with path.open("rb") as file:
             data = file.read(FIRST_BYTES)
@@ -48,7 +48,7 @@ def recorded_shapes(path: Path) -> RecordedShapes | None:
 
 
 def model_shapes(model: bytes) -> ModelShapes | None:
-    """Of an .onnx file. None if it is no model of ML-Agents."""
+    """The shapes of the observations and actions of an .onnx model. None if it is no model of ML-Agents."""
     try:
         # The numbers are those of graph; of input and name; and of type, tensor_type, shape, dim and dim_value.
         (graph,) = _at(model, 7)
@@ -63,7 +63,10 @@ def model_shapes(model: bytes) -> ModelShapes | None:
 
 
 def _actions(graph: bytes) -> tuple[int, Shape] | None:
-    """The numbers of actions, which the trainer writes as outputs that are constant."""
+    """A model's number of continuous actions and its branch sizes, or None if it does not state them.
+
+    The trainer writes them as outputs that are constant.
+    """
     # The numbers are those of initializer and name; and of node, input, output, op_type, attribute and its tensor.
     tensors = {name: tensor for tensor in _at(graph, 5) for name in _at(tensor, 8)}
     for node in _at(graph, 1):
@@ -82,6 +85,7 @@ def _actions(graph: bytes) -> tuple[int, Shape] | None:
 
 
 def _floats(tensor: bytes) -> Shape:
+    """The values of an ONNX tensor of floats, rounded to whole numbers. Empty for any other tensor."""
     # The numbers are those of data_type, where 1 is float; and of raw_data.
     data = b"".join(_at(tensor, 9)) if _at(tensor, 2) == [1] else b""
     return tuple(round(value) for (value,) in struct.iter_unpack("<f", data))

@@ -32,7 +32,7 @@ def tag_in_name(file_name: str) -> str | None:
 
 
 def _readings_of(written: str) -> list[str]:
-    """Every tag that would be written so, those with the fewest slashes first."""
+    """Every tag that this part of a file name could stand for, as any `_` may be a `/`. Fewest slashes first."""
     first, *rest = written.split("_", MOST_SLASHES)
     readings = [
         first + "".join(separator + part for separator, part in zip(separators, rest, strict=True))

@@ -55,6 +55,7 @@ def table_entries(table: Table, file_name: str) -> Iterator[Entry]:
 
 
 def _columns_of(table: Table, file_name: str) -> _Columns:
+    """Works out which framework wrote a table, the tag of each column, and which column has the time."""
     time_column: int | None
     if is_downloaded_curve(table):
         curve = tag_in_name(file_name)
@@ -70,6 +71,7 @@ def _columns_of(table: Table, file_name: str) -> _Columns:
 
 
 def _row_entries(row: Row, table: Table, columns: _Columns, file_name: str) -> Iterator[Entry]:
+    """A point for each number in one row, and damage for what cannot be read in it."""
     if any(row.cells[len(columns.tags) :]):
         yield Damage(file_name, f"has more cells than columns on line {row.line}; a decimal comma may split a number")
         return

@@ -77,7 +77,10 @@ class CsvTail:
             yield [Damage(self.path.name, str(error))]
 
     def _table_if_changed(self) -> Table | None:
-        """Raises OSError, and ValueError with the reason for the user."""
+        """The file's table, parsed afresh, or None if there is nothing new to read.
+
+        Raises OSError, and ValueError with the reason for the user.
+        """
         size = self.path.stat().st_size
         if size == self._size and time.monotonic() < self._waits_until:
             return None

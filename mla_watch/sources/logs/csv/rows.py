@@ -77,5 +77,6 @@ def _turns(table: Table, rows: list[Row]) -> Turns:
 
 
 def _step(table: Table, row: Row) -> float | None:
+    """The step of a row. None if its cell holds no whole number."""
     text = row.cell(table.step_column)
     return float(text.replace(",", ".")) if WHOLE_NUMBER.fullmatch(text) else None

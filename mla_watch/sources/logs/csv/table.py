@@ -21,7 +21,7 @@ class Row(NamedTuple):
     cells: list[str]
 
     def cell(self, column: int) -> str:
-        """Empty where the row is too short."""
+        """The text in one column. Empty where the row is too short."""
         return self.cells[column] if column < len(self.cells) else ""
 
 
@@ -69,6 +69,7 @@ def parse_table(text: str, step_names: Collection[str]) -> Table | None:
 
 
 def _rows(text: str, delimiter: str) -> Iterator[Row]:
+    """The rows of CSV text that hold anything, with their line numbers and their cells stripped."""
     reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
     while True:
         # RLlib puts whole lists into one cell. The limit is the whole process's, so it is put back.

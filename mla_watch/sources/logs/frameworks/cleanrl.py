@@ -8,7 +8,10 @@ from mla_watch.model.logs.metrics import Metric
 
 
 def algorithm_names(tags: Collection[str], settings: Mapping[str, Any]) -> SettingNames:
-    """Where the algorithm of this run departs from the framework's `setting_names`."""
+    """What this run's algorithm calls settings such as the entropy bonus, with None for one that it lacks.
+
+    These override the framework's `setting_names`.
+    """
     names: SettingNames = dict(FRAMEWORK.setting_names)
     if not has_tag(tags, "losses/(entropy|value_loss)"):
         names |= {"entropy bonus": None, "rollout": None}

@@ -15,7 +15,10 @@ def _learner(name: str) -> str:
 
 
 def algorithm_names(tags: Collection[str], settings: Mapping[str, Any]) -> SettingNames:
-    """Where the algorithm of this run departs from the framework's `setting_names`."""
+    """What this run's algorithm calls settings such as the entropy bonus, with None for one that it lacks.
+
+    These override the framework's `setting_names`.
+    """
     names: SettingNames = {}
     if not has_tag(tags, _learner("entropy_loss")):
         names |= {"entropy bonus": None, "rollout": None}

@@ -8,7 +8,10 @@ from mla_watch.model.logs.metrics import Metric
 
 
 def algorithm_names(tags: Collection[str], settings: Mapping[str, Any]) -> SettingNames:
-    """Where the algorithm of this run departs from the framework's `setting_names`."""
+    """What this run's algorithm calls settings such as the entropy bonus, with None for one that it lacks.
+
+    These override the framework's `setting_names`.
+    """
     trainer = str(settings.get("trainer_type") or "").lower()
     if trainer == "sac" or (not trainer and "Losses/Q1 Loss" in tags):
         # Its `buffer_size` is the replay buffer.

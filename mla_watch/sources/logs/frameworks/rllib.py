@@ -47,7 +47,7 @@ def _iterations(folder: Path) -> Iterator[tuple[int, int, list[float]]]:
 
 
 def _cell(row: Mapping[str, Any], key: str) -> Any:
-    """The new API stack files it under `env_runners`."""
+    """The value of a key in an iteration's row. The new API stack files it under `env_runners`."""
     return row.get(key, row.get(f"env_runners/{key}"))
 
 
@@ -70,6 +70,7 @@ def _results(folder: Path) -> Iterator[dict[str, Any]]:
 
 
 def _parse(text: str | bytes) -> Any:
+    """The value in JSON text. None if it is not valid."""
     try:
         return json.loads(text)
     except (ValueError, RecursionError):
@@ -77,7 +78,10 @@ def _parse(text: str | bytes) -> Any:
 
 
 def algorithm_names(tags: Collection[str], settings: Mapping[str, Any]) -> SettingNames:
-    """Where the algorithm of this run departs from the framework's `setting_names`."""
+    """What this run's algorithm calls settings such as the entropy bonus, with None for one that it lacks.
+
+    These override the framework's `setting_names`.
+    """
     is_new_stack = has_tag(tags, f"{PREFIX}learners/.+")
     is_sac = "initial_alpha" in settings or has_tag(tags, f"{LEARNER}alpha_(value|loss)")
     if not is_sac and ("entropy_coeff" in settings or has_tag(tags, f"{LEARNER}entropy")):

@@ -8,7 +8,10 @@ from mla_watch.model.logs.metrics import Metric
 
 
 def algorithm_names(tags: Collection[str], settings: Mapping[str, Any]) -> SettingNames:
-    """Where the algorithm of this run departs from the framework's `setting_names`."""
+    """What this run's algorithm calls settings such as the entropy bonus, with None for one that it lacks.
+
+    These override the framework's `setting_names`.
+    """
     if has_tag(tags, "train/(entropy_loss|value_loss|policy_gradient_loss)"):
         return {}
     # In SAC, TD3 and DQN `n_steps` is the n-step return. Of those, only SAC has an entropy bonus.

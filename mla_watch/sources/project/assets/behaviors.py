@@ -49,6 +49,7 @@ def read_behavior(
     has_actuators: bool,
     has_agent_before: bool,
 ) -> Behavior:
+    """An agent's saved settings, from its own component, its Behavior Parameters, requester and sensors."""
     continuous, branches = _actions(parameters)
     is_upgraded = whole(agent, 1, "hasUpgradedFromAgentParameters")
     old_max_step = 0 if is_upgraded else whole(agent, 0, "agentParameters.maxStep")
@@ -94,7 +95,10 @@ def _actions(parameters: Object) -> tuple[int, tuple[int, ...]]:
 
 
 def _whole_numbers(component: Object, *paths: str) -> tuple[int, ...]:
-    """Such a list is saved as hex, and overridden item by item. A later path is the newer name."""
+    """A component's list of whole numbers, such as its branch sizes.
+
+    Such a list is saved as hex, and overridden item by item. A later path is the newer name.
+    """
     values: list[int] = []
     for path in paths:
         saved = component.get(path)
@@ -110,7 +114,10 @@ def _whole_numbers(component: Object, *paths: str) -> tuple[int, ...]:
 
 
 def _ray_sensor(sensor: Object) -> RaySensor:
+    """The settings of a Ray Perception Sensor component, with the package's defaults for those not saved."""
+
     def names(name: str) -> tuple[str, str]:
+        """The present and the old name under which a field is saved."""
         return f"m_{name}", name[0].lower() + name[1:]
 
     tags = next((name for name in names("DetectableTags") if f"{name}.Array.size" in sensor.fields), "")

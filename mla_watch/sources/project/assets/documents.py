@@ -73,7 +73,7 @@ class Documents:
         return 0
 
     def is_alias(self, object_id: int) -> bool:
-        """Whether it only stands for an object of a prefab."""
+        """Whether this object is only a stand-in for one inside a prefab, which Unity marks `stripped`."""
         match = HEADER.match(self.data, self._index.starts[self._index.places[object_id]])
         return bool(match and match[2])
 
@@ -96,6 +96,7 @@ class Documents:
 
 
 def _flatten(node: yaml.Node, path: str, line: int) -> Iterator[tuple[str, str, int]]:
+    """The path, text and line of every plain value below a YAML node. A list gives its size too."""
     if isinstance(node, yaml.MappingNode):
         for key, value in node.value:
             yield from _flatten(value, f"{path}.{key.value}", key.start_mark.line)
@@ -115,6 +116,7 @@ def items(fields: Fields, path: str) -> list[str]:
 
 
 def number(fields: Fields, path: str, default: int = 0) -> int:
+    """The whole number saved at a path, or `default` if there is none."""
     value = fields.get(path)
     if value and re.fullmatch(r"-?\d{1,20}", value.text):
         return int(value.text)

@@ -36,13 +36,14 @@ class Assets:
         self.any_prefab = functools.cache(self._any_prefab)
 
     def open(self, path: str) -> "Asset":
+        """Reads a scene or a prefab. One that cannot be read is noted, and has no objects."""
         data = self.files.read(path)
         if data and b"%YAML" not in data[:8]:
             data = self.files.give_up(path, "is not saved as text (set Asset Serialization to Force Text)")
         return Asset(self, Documents(path, data))
 
     def prefab(self, guid: str) -> "Asset | None":
-        """None unless it has a wanted component. Only those are kept in memory."""
+        """The prefab with this GUID. None unless it has a wanted component, as only those are kept in memory."""
         if guid not in self._opened:
             # Until it is known, a prefab that holds itself finds nothing there.
             self._opened[guid] = None
@@ -51,7 +52,7 @@ class Assets:
         return self._opened[guid]
 
     def _any_prefab(self, guid: str) -> "Asset | None":
-        """None for a model file, whose objects cannot be read."""
+        """The prefab with this GUID, wanted components or not. None for a model file, whose objects cannot be read."""
         return self.prefab(guid) or (self.open(self.prefabs[guid]) if guid in self.prefabs else None)
 
 
@@ -65,7 +66,7 @@ class Asset:
 
     @functools.cached_property
     def components(self) -> list[int]:
-        """The wanted ones that it has itself."""
+        """The ids of the wanted components in this file itself, without those of the prefabs placed in it."""
         found = (match for match in SCRIPT.finditer(self.documents.data) if match[1].decode() in self.assets.scripts)
         # A sensor of another package is known only by having a name.
         sensors = SENSOR.finditer(self.documents.data)
@@ -79,12 +80,13 @@ class Asset:
         return {instance_id: guid for instance_id, guid in ids.items() if instance_id in self.documents}
 
     def _any_instance(self, instance_id: int) -> "Instance | None":
+        """The prefab instance with this id, wanted components or not. None if its prefab cannot be read."""
         source = self.assets.any_prefab(self._sources.get(instance_id, ""))
         return self.instances.get(instance_id) or (Instance(self, instance_id, source) if source else None)
 
     @functools.cached_property
     def instances(self) -> dict[int, "Instance"]:
-        """Of the prefabs that have a wanted component."""
+        """The prefab instances in this file, by id, whose prefabs have a wanted component."""
         found = {}
         for match in SOURCE.finditer(self.documents.data):
             source = self.assets.prefab(match[1].decode())
@@ -102,7 +104,7 @@ class Asset:
             yield from instance.source.wanted((*chain, instance))
 
     def held_prefabs(self) -> set[str]:
-        """The GUIDs of those that its scripts could spawn."""
+        """The GUIDs of the prefabs that its scripts hold in their fields, and so could spawn."""
         named = Counter(HELD.findall(self.documents.data))
         named -= Counter(guid for listed in REMOVED.findall(self.documents.data) for guid in HELD.findall(listed))
         held = {guid.decode() for guid in named} & self.assets.prefabs.keys()
@@ -158,6 +160,7 @@ class Instance:
 
     @functools.cached_property
     def removed(self) -> set[int]:
+        """The ids of the prefab's components and game objects that this instance removes."""
         lists = ("m_Modification.m_RemovedComponents", "m_Modification.m_RemovedGameObjects")
         return {number(self.fields, f"{item}.fileID") for path in lists for item in items(self.fields, path)}
 
@@ -171,7 +174,7 @@ class Object:
     id: int
 
     def _in_instances(self) -> Iterator[tuple[Instance, int]]:
-        """From the innermost outwards, with the id by which each knows it."""
+        """The prefab instances that this object is in, innermost first, each with the id by which it knows it."""
         known_as = self.id
         for instance in reversed(self.chain):
             yield instance, known_as
@@ -179,10 +182,12 @@ class Object:
 
     @property
     def own_fields(self) -> Fields:
+        """The values saved in the object's own file, without any instance's overrides."""
         return self.asset.documents.fields(self.id)
 
     @functools.cached_property
     def fields(self) -> Fields:
+        """The object's saved values, with the overrides of the instances around it applied."""
         fields = dict(self.own_fields)
         for instance, known_as in self._in_instances():
             fields |= instance.overrides.get(known_as, {})
@@ -190,15 +195,16 @@ class Object:
 
     @property
     def name(self) -> str:
-        """Of a game object. A model's is among its overrides."""
+        """The name of a game object. A model's is among its overrides."""
         paths = (path for path, value in self.fields.items() if (path[-13:], value.text) == (".propertyPath", "m_Name"))
         return self.text("", "m_Name", *(path.replace(".propertyPath", ".value") for path in paths))
 
     def get(self, *paths: str) -> Value | None:
-        """By the first of its names that the file has. An override may have a newer name than the prefab."""
+        """The value at the first of these paths that exists. An override may have a newer name than the prefab."""
         return next((self.fields[path] for path in paths if path in self.fields), None)
 
     def text(self, default: str, *paths: str) -> str:
+        """The text saved at the first of these paths that exists, or `default`."""
         value = self.get(*paths)
         return value.text if value else default
 
@@ -213,16 +219,18 @@ class Object:
         return any(known_as in instance.removed for instance, known_as in self._in_instances())
 
     def _linked(self, path: str) -> "Object | None":
+        """The object that the reference saved at this path points to."""
         return self.asset.find(number(self.own_fields, f"{path}.fileID"), self.chain)
 
     @property
     def game_object(self) -> "Object | None":
+        """The game object that this component is on. A prefab instance that cannot be read stands for its own."""
         if f"{PARENT}.fileID" in self.own_fields:
             return self
         return self._linked("m_GameObject")
 
     def place_of(self, component: "Object") -> int:
-        """Among this game object's components. One that an instance added comes after the prefab's."""
+        """A component's index among this game object's. One that an instance added comes after the prefab's."""
         ids = [number(self.own_fields, f"{item}.component.fileID") for item in items(self.own_fields, "m_Component")]
         if component.chain == self.chain and component.id in ids:
             return ids.index(component.id)
@@ -248,6 +256,7 @@ class Object:
         return None
 
     def with_parents(self) -> list["Object"]:
+        """This game object, and then each one above it up to the root."""
         line = [self]
         while len(line) < MOST_DEPTH and (parent := line[-1].parent):
             line.append(parent)

@@ -16,6 +16,7 @@ PACKAGE = "com.unity.ml-agents"
 
 
 def defined_tags(files: ProjectFiles) -> tuple[str, ...] | None:
+    """Unity's built-in tags and the project's own. None if the Tag Manager cannot be read."""
     # The list of layers that follows is not always valid YAML.
     tags = _list(files, "ProjectSettings/TagManager.asset", "tags")
     if tags is None:
@@ -24,7 +25,7 @@ def defined_tags(files: ProjectFiles) -> tuple[str, ...] | None:
 
 
 def scenes_in_use(files: ProjectFiles) -> list[str]:
-    """Those that the Editor last had open, then those of the build."""
+    """The paths of the scenes that the Editor last had open, and then of those enabled in the build."""
     opened = _list(files, "Library/LastSceneManagerSetup.txt", "sceneSetups") or []
     built = _list(files, "ProjectSettings/EditorBuildSettings.asset", "m_Scenes") or []
     entries = (entry for entry in (*opened, *built) if isinstance(entry, dict) and entry.get("enabled") != "0")
@@ -34,7 +35,10 @@ def scenes_in_use(files: ProjectFiles) -> list[str]:
 
 
 def runs_in_background(files: ProjectFiles) -> bool | None:
-    """None if the setting cannot be read, or if it is off and a script may turn it on."""
+    """Whether Run In Background is on in the Player Settings.
+
+    None if the setting cannot be read, or if it is off and a script may turn it on.
+    """
     saved = re.search(rb"^ *runInBackground: ([01])", _read(files, "ProjectSettings/ProjectSettings.asset"), re.M)
     if not saved:
         return None
@@ -47,7 +51,10 @@ def runs_in_background(files: ProjectFiles) -> bool | None:
 
 
 def _read(files: ProjectFiles, path: str) -> bytes:
-    """Many repositories leave these files out, so one that is missing is not noted as unread."""
+    """The content of a settings file, or nothing.
+
+    Many repositories leave these files out, so one that is missing is not noted as unread.
+    """
     if os.path.exists(files.root / path):
         return files.read(path)
     return b""
@@ -67,7 +74,10 @@ def _list(files: ProjectFiles, path: str, key: str) -> list[Any] | None:
 
 
 def package_version(files: ProjectFiles) -> str | None:
-    """None where the manifest names a folder or a git branch that does not say."""
+    """The version of the project's ML-Agents package.
+
+    None where the manifest names a folder or a git branch that does not say.
+    """
     folder = files.root / "Packages"
     wanted = read_json(folder / "manifest.json").get("dependencies", {})
     written = str(wanted.get(PACKAGE, "")) if isinstance(wanted, dict) else ""

@@ -70,7 +70,10 @@ def is_active(game_object: Object) -> bool:
 
 
 def agreed_fields(asset: Asset) -> dict[str, str] | None:
-    """Of the wanted components, switched on or not. None unless they differ only in what they refer to."""
+    """The saved values that all wanted components of a scene share, whether switched on or not.
+
+    None if there are none, or they differ in more than what they refer to.
+    """
     held = filter(None, map(asset.assets.prefab, asset.held_prefabs()))
     components = (component for holder in (asset, *held) for component in holder.wanted())
     copies = [
@@ -84,11 +87,16 @@ def agreed_fields(asset: Asset) -> dict[str, str] | None:
 
 
 def _is_other_sensor(component: Object, roles: Roles) -> bool:
+    """Whether a component is a sensor other than a ray sensor."""
     is_sensor = component.script in OTHER_SENSORS or component.script in roles.sensors
     return component.script not in RAY_SENSORS and (is_sensor or bool(component.get("m_SensorName", "sensorName")))
 
 
 def _placed(script: Object, name: str, beside: list[Object], under: list[Object], roles: Roles) -> Placed:
+    """One script as it is on the object `name`, with its behavior if it is an agent.
+
+    `beside` holds that object's components, and `under` those of its children as well.
+    """
     saved = {path: value.text for path, value in script.fields.items()}
     parameters = next((other for other in beside if other.script == BEHAVIOR_PARAMETERS), None)
     if script.script not in roles.agents or not parameters or not parameters.fields:

@@ -46,7 +46,10 @@ def readers_of_stored_actions(code: Code) -> set[str]:
 
 
 def read_actions(scope: Scope, only_kind: ActionKind) -> Actions:
-    """Before package 1.4 the parameter is one array, of `only_kind`."""
+    """Which actions an agent's `OnActionReceived` reads, and whether that list is complete.
+
+    Before package 1.4 the parameter is one array, of `only_kind`.
+    """
     sources = scope.code.sources_of(scope.runner)
     near = {*(source.path for source in sources), *scope.code.matching(scope.runner.name)}
     is_doubtful = any(source.root.has_error for source in sources) or bool(near & readers_of_stored_actions(scope.code))
@@ -80,6 +83,10 @@ class _Follower:
     checks_length: bool = False
 
     def follow(self, name: str, holds: Holds, body: Node, scope: Scope, is_always: bool) -> None:
+        """Records the action reads made in `body` through the variable `name`.
+
+        `is_always` says whether `body` runs on every call of `OnActionReceived`.
+        """
         # The grammar leaves what follows `#else` as text.
         self.escapes |= any(node.type.startswith("preproc_el") and name in text(node) for node in below(body))
         for use in uses(body, name):
@@ -88,6 +95,7 @@ class _Follower:
             self._use(use, holds, body, scope, is_always and not is_in_arm and not is_guarded)
 
     def _use(self, node: Node, holds: Holds, body: Node, scope: Scope, is_always: bool) -> None:
+        """Follows one mention of the actions into an index, a variable or a call. Else notes that they escape."""
         outer = node.parent
         if not outer:
             return
@@ -108,6 +116,7 @@ class _Follower:
             self.escapes = True
 
     def _passed(self, node: Node, call: Node, holds: Holds, scope: Scope, is_always: bool) -> None:
+        """Follows actions that are an argument into the user's method. In any other call, they may escape."""
         entered = enter(call, scope) if call.type == "invocation_expression" else None
         if entered:
             body, inside = entered
@@ -120,6 +129,7 @@ class _Follower:
         self.escapes |= not is_base or scope.code.inherits(scope.owner, called(call))
 
     def _element(self, node: Node, kind: ActionKind, body: Node, scope: Scope, is_always: bool) -> None:
+        """Records a read for each index that an access such as `actions[i]` takes. Assigning to it is no read."""
         if node.parent and changed_by(node.parent) == node and operator(node.parent) == "=":
             return
         indexes = _indexes(arguments(node)[0], body, scope)
@@ -137,7 +147,7 @@ def _block_around(node: Node) -> Node | None:
 
 
 def _decides(branch: Node, use: Node) -> bool:
-    """What a branch tests is read whichever way it goes, but for the right of an `&&` or `||`."""
+    """Whether `use` is in what a branch tests, and so is read whichever way it goes. Not so within `&&` or `||`."""
     tested = part(branch, "condition") or part(branch, "value")
     is_late = any(operator(outer) in ("&&", "||") for outer in above(use, branch) if outer.type == "binary_expression")
     return tested is not None and contains(tested, use) and not is_late
@@ -159,7 +169,7 @@ def _indexes(index: Node, body: Node, scope: Scope) -> list[int | None]:
 
 
 def _counted(index: Node, counter: Node, body: Node, scope: Scope) -> int | None:
-    """For `actions[i++]` and `actions[++i]`, one after the other."""
+    """The index that `actions[i++]` or `actions[++i]` has here, by counting the steps before it. None if unknown."""
     declaration = local_declaration(counter) if counter.type == "identifier" else None
     start = whole_number(initial_value(declaration), scope) if declaration else None
     if start is None:
@@ -175,7 +185,7 @@ def _counted(index: Node, counter: Node, body: Node, scope: Scope) -> int | None
 
 
 def _destination(read: Node, scope: Scope) -> tuple[str, bool]:
-    """The name that the value is given, and whether anything uses it. Actions that are mixed have no name."""
+    """The name that an action's value is given, and whether anything uses it. Actions that are mixed have no name."""
     for outer in above(read):
         is_alone = sum(text(receiver(other)) == text(receiver(read)) for other in below(outer, read.type)) == 1
         if outer.type == "variable_declarator":
@@ -192,6 +202,7 @@ def _destination(read: Node, scope: Scope) -> tuple[str, bool]:
 
 
 def _is_used(declarator: Node) -> bool:
+    """Whether a local variable may matter: it is mentioned again, or its value comes from a call with an effect."""
     block = _block_around(declarator)
     has_effect = any(called(call) not in WITHOUT_EFFECT for call in below(declarator, "invocation_expression"))
     may_be_hidden = any(node.type.startswith("preproc_el") for node in below(block))

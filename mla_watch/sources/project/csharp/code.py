@@ -39,7 +39,7 @@ class Source:
 
     @functools.cached_property
     def changes(self) -> dict[str, list[Node]]:
-        """Its assignments, steps and `out` arguments, by the name of what they change."""
+        """The script's assignments, `++`, `--` and `out` or `ref` arguments, by the name of what they change."""
         found = defaultdict(list)
         for name, node in changes(self.root):
             found[name].append(node)
@@ -47,13 +47,17 @@ class Source:
 
     @functools.cached_property
     def usings(self) -> set[str]:
+        """The namespaces that the script's `using` lines name."""
         directives = below(self.root, "using_directive", skip=TYPES)
         return {text(parts(directive)[-1]) for directive in directives if parts(directive)}
 
 
 @dataclass(frozen=True)
 class Member:
-    """`node` is a method, a property, an enum's member, or the declarator of a field."""
+    """One member of a class of the user's.
+
+    `node` is a method, a property, an enum's member, or the declarator of a field.
+    """
 
     owner: "Class"
     source: Source
@@ -61,6 +65,7 @@ class Member:
 
     @property
     def declaration(self) -> Node:
+        """The node that carries the member's modifiers: for a field, the whole declaration that it is part of."""
         if self.node.type != "variable_declarator":
             return self.node
         return next(outer for outer in above(self.node) if outer.type == "field_declaration")
@@ -110,6 +115,7 @@ class Class:
         return dict(found)
 
     def _declared_by(self, node: Node) -> list[Node]:
+        """The nodes of the members that one declaration in the class's body makes. That of a field may make several."""
         if node.type == "field_declaration":
             # The first part is the type.
             return [name for variables in parts(node, "variable_declaration") for name in parts(variables)[1:]]
@@ -157,6 +163,7 @@ class Code:
         return [path for path, data in self._texts.items() if plain in data and compiled.search(data)]
 
     def _source(self, path: str) -> Source:
+        """Parses a script. One with a syntax error is noted as unread, and still gives its tree."""
         source = Source(path, parse(script_text(self.files.read(path, MOST_SCRIPT_BYTES))))
         if source.root.has_error:
             self.files.give_up(path, NOT_PARSED)
@@ -194,6 +201,7 @@ class Code:
         return meant[0] if len(meant) == 1 else None
 
     def _lineage(self, first: Class) -> Lineage:
+        """A class with its chain of bases among the user's, and the name of the outside base that the chain ends in."""
         classes = [first]
         while True:
             bases = self._first_bases(classes[-1])
@@ -235,13 +243,13 @@ class Code:
         return any(member.owner is not owner for member in self.members(owner, name))
 
     def sources_of(self, owner: Class) -> list[Source]:
-        """Its own scripts, and those of its base classes."""
+        """The scripts that declare a class and its base classes."""
         classes = self.lineage(owner).classes
         return list(dict.fromkeys(source for declared in classes for source, _ in declared.declarations))
 
 
 def outer_of(node: Node) -> str:
-    """The namespace and the classes that it stands in, with dots between them."""
+    """The namespace and the classes that a node stands in, with dots between them."""
     holders = (outer for outer in above(node) if outer.type in TYPES or outer.type.endswith("namespace_declaration"))
     return ".".join(reversed([text(part(holder, "name")) for holder in holders]))
 

@@ -10,7 +10,10 @@ from .values import is_unassigned, logical, value_of
 
 
 def usual_outcome(condition: Node | None, scope: Scope) -> bool | None:
-    """It takes it that an object which is tested for null is there, unless the scene says that it is not."""
+    """Whether a condition holds in ordinary play. None if that is not known.
+
+    An object that is tested for null is taken to be there, unless the scene says that it is not.
+    """
     if not condition:
         return None
     condition = bare(condition)
@@ -36,7 +39,7 @@ def usual_outcome(condition: Node | None, scope: Scope) -> bool | None:
 
 
 def _is_there(node: Node, scope: Scope, outcome: bool) -> bool | None:
-    """`outcome`, if the object can be taken to be there."""
+    """The result of a null check: `outcome` if the object can be taken to exist, and else None."""
     holder = type_of(part(bare(node), "expression"), scope)
     # Whether a ray hit something changes all the time.
     if holder and holder.name.startswith("RaycastHit"):
@@ -45,6 +48,6 @@ def _is_there(node: Node, scope: Scope, outcome: bool) -> bool | None:
 
 
 def _is_object(node: Node, scope: Scope) -> bool:
-    """Unity's objects stand for whether they exist."""
+    """Whether an expression is a Unity object or one of the user's, which as a condition tests that it exists."""
     kind = type_of(node, scope)
     return kind is not None and (kind.declared is not None or kind.name in ("GameObject", *COMPONENTS))

@@ -14,7 +14,7 @@ START_UP = ("Awake", "Initialize", "Start")
 
 
 def items_at_start(listed: Node, scope: Scope) -> list[Place] | None:
-    """What each `Add` was given. None unless these are all the changes that the list can get."""
+    """The expressions that an agent adds to a list as it starts. None unless these are all that can change it."""
     holder = receiver(listed) if simple_name(listed) == "Values" else listed
     found = resolve(holder, scope)
     adding = _only_add(*found) if found else []
@@ -39,7 +39,7 @@ def items_at_start(listed: Node, scope: Scope) -> list[Place] | None:
 
 
 def _plain_calls(body: Node | None) -> list[Node]:
-    """Those that run once each time the method does."""
+    """The calls in a method's body that run exactly once each time it does. Empty if it has a `return`."""
     if any(below(body, "return_statement")):
         return []
     statements = parts(body, "expression_statement")
@@ -47,7 +47,7 @@ def _plain_calls(body: Node | None) -> list[Node]:
 
 
 def _only_add(member: Member, scope: Scope) -> list[Node]:
-    """The calls that change the list, if all are an `Add` in its own script, and it begins empty."""
+    """The `Add` calls that fill a list field. Empty unless it begins empty, and only they, in its script, change it."""
     name = member.name
     marks = member.modifiers
     is_shown = marks & {"public", "SerializeField"} and not marks & {"HideInInspector", "NonSerialized"}
@@ -63,13 +63,14 @@ def _only_add(member: Member, scope: Scope) -> list[Node]:
 
 
 def _changes(call: Node, name: str) -> bool:
+    """Whether a call may resize the list of this name, as one of its methods or by being handed it."""
     is_passed = name in map(simple_name, arguments(call)) and called(call) != "AddObservation"
     is_own = simple_name(receiver(part(call, "function"))) == name
     return is_passed or (is_own and bool(re.match(RESIZING, f".{called(call)}(")))
 
 
 def _count_calls(name: str, scope: Scope) -> int:
-    """In any script but those of other agents, which fill lists of their own."""
+    """How many calls of this name the scripts have, but for those of other agents, which fill lists of their own."""
     code = scope.code
     others = {source for agent in code.derived_from("Agent") for source in code.sources_of(agent)}
     sources = set(map(code.source, code.matching(name))) - (others - set(code.sources_of(scope.runner)))

@@ -25,6 +25,7 @@ DIFFERENCE = re.compile(r"[\w)]\s*-\s*[\w(]")
 
 
 def read_frame_calls(scope: Scope) -> tuple[FrameCall, ...]:
+    """The rewards and forces that a script's `Update` or `LateUpdate` gives frame after frame, unscaled by time."""
     found = []
     for name in ("Update", "LateUpdate"):
         steps = _steps_in(name, scope)
@@ -48,6 +49,7 @@ def read_frame_calls(scope: Scope) -> tuple[FrameCall, ...]:
 
 
 def _steps_in(method_name: str, scope: Scope) -> list[Step]:
+    """The calls and assignments that the script's method of this name reaches. Empty if it is missing or unparsed."""
     methods = scope.code.members(scope.runner, method_name)
     body = part(methods[0].node, "body") if methods else None
     if not body or body.has_error:
@@ -56,7 +58,10 @@ def _steps_in(method_name: str, scope: Scope) -> list[Step]:
 
 
 def _is_fixed(call: Step) -> bool:
-    """What is scaled by the frame's length, or by the progress made in it, adds up the same at any frame rate."""
+    """Whether a reward or force has a fixed size for each frame, so that its total depends on the frame rate.
+
+    What is scaled by the frame's length, or by the progress made in it, adds up the same at any frame rate.
+    """
     given = arguments(call.node)
     if not given or any(_mentions(argument, call.scope, FRAME_TIME) for argument in given):
         return False
@@ -69,7 +74,7 @@ def _is_fixed(call: Step) -> bool:
 
 
 def _repeats(call: Step, steps: list[Step]) -> bool:
-    """Whether nothing in the frame keeps it from coming again in the next."""
+    """Whether a call comes again in the next frame, as nothing among this frame's `steps` keeps it from that."""
     for guard in call.guards:
         if _mentions(guard.condition, guard.scope, PLAYER) or value_of(guard.condition, guard.scope) is not None:
             return False
@@ -92,7 +97,7 @@ def _repeats(call: Step, steps: list[Step]) -> bool:
 
 
 def _names_behind(condition: Node, scope: Scope) -> set[str]:
-    """Those in it, and in the variables, properties and methods that it names."""
+    """The names that a condition depends on: those in it, and in the variables, properties and methods it names."""
     origins: list[Node | None] = [condition]
     for name in filter(is_variable, below(condition, "identifier")):
         origins.append(local_declaration(name))

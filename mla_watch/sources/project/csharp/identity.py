@@ -8,7 +8,7 @@ from .types import resolve, type_of
 
 
 def are_same(left: Node | None, right: Node | None, scope: Scope) -> bool | None:
-    """None if that is not known."""
+    """Whether two expressions are the same Transform. None if that is not known."""
     if not left or not right or not (_is_transform(left, scope) and _is_transform(right, scope)):
         return None
     first = _field(*_origin(left, scope))
@@ -25,7 +25,7 @@ def _is_transform(node: Node, scope: Scope) -> bool:
 
 
 def _field(node: Node, scope: Scope) -> str | None:
-    """Its name, if it is a field that no script changes."""
+    """The name of the field that an expression is, if the object's scripts never change it. Else None."""
     found = resolve(node, scope) if node.type == "identifier" else None
     if found and found[0].node.type == "variable_declarator" and not scope.is_changed(text(node)):
         return text(node)
@@ -33,7 +33,10 @@ def _field(node: Node, scope: Scope) -> str | None:
 
 
 def _origin(node: Node, scope: Scope) -> Place:
-    """Back through parameters, list items and initializers, and from any component to its object."""
+    """The expression that an object first came from, with its scope.
+
+    It goes back through parameters, list items and initializers, and from any component to its object.
+    """
     node = bare(node)
     if scope.depth > 2 * MOST_DEPTH:
         return node, scope
@@ -56,6 +59,7 @@ def _origin(node: Node, scope: Scope) -> Place:
 
 
 def _origin_of_local(name: Node, declaration: Node, scope: Scope) -> Place:
+    """The expression that a local variable or a parameter came from. The name itself if it is changed or unknown."""
     if text(name) in scope.source.changes:
         return name, scope
     binding = scope.bindings.get(declaration)

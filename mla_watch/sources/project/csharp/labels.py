@@ -30,7 +30,7 @@ def label(node: Node, scope: Scope) -> str:
 
 
 def _filled(name: Node, whole: Node, scope: Scope, bound: set[str]) -> str | None:
-    """What stands for a loop's variable or a parameter. None for any other name."""
+    """The text to show in place of a loop's variable or a parameter. None for any other name."""
     binding = _binding_of(name, scope) if text(name) in bound and is_variable(name) else None
     if not binding:
         return None
@@ -42,7 +42,7 @@ def _filled(name: Node, whole: Node, scope: Scope, bound: set[str]) -> str | Non
 
 
 def primary(node: Node, scope: Scope) -> str:
-    """Its label, in brackets if a dot after it would need them."""
+    """An expression's label, in brackets if a dot after it would need them."""
     node = bare(node)
     binding = _binding_of(node, scope) if node.type == "identifier" else None
     if binding:
@@ -55,6 +55,7 @@ def primary(node: Node, scope: Scope) -> str:
 
 
 def _binding_of(name: Node, scope: Scope) -> Binding | None:
+    """What a loop's variable or a parameter stands for in this scope. None for any other name."""
     declaration = local_declaration(name)
     if not declaration:
         return None

@@ -28,7 +28,7 @@ ONLY_READ = ("ObservationSize", "GetName", "GetObservationSpec")
 
 @dataclass(frozen=True)
 class Added:
-    """One value on one path."""
+    """One value that is added to the sensor on one way through the code."""
 
     observation: Observation
     # A constant that stands in for a value, as in the `else` of a null check.
@@ -44,13 +44,17 @@ class Path:
     location: Location | None = None
 
     def then(self, rest: "Path") -> "Path":
+        """This path followed by `rest`, unless it has ended already."""
         if self.end:
             return self
         return replace(rest, added=self.added + rest.added)
 
 
 def read_observations(scope: Scope, has_sensor: bool) -> Observations:
-    """With Space Size 0, Unity passes null for the sensor."""
+    """The values that an agent's `CollectObservations` adds, and their count where that is certain.
+
+    With Space Size 0, Unity passes null for the sensor.
+    """
     members = scope.code.members(scope.runner, "CollectObservations")
     method = next((member for member in members if len(parameters(member)) == 1), None)
     if not method or "override" not in method.modifiers:
@@ -83,6 +87,7 @@ class _Counter:
     is_in_loop: bool = False
 
     def run(self, statements: Sequence[Node], scope: Scope) -> Path:
+        """The path through these statements in order: what they add to the sensor, and how they end."""
         added: list[Added] = []
         for index, node in enumerate(statements):
             if next(self.statement_numbers) > MOST_STATEMENTS or self._is_left_to_compiler(statements, index):
@@ -98,7 +103,7 @@ class _Counter:
         return Path(tuple(added))
 
     def _is_left_to_compiler(self, statements: Sequence[Node], index: int) -> bool:
-        """Which side of an `#if` is compiled is not known."""
+        """Whether this statement opens an `#if` that uses the sensor. Which side is compiled is not known."""
         if not statements[index].type.startswith("preproc_if"):
             return False
         for later in statements[index + 1 :]:
@@ -109,11 +114,12 @@ class _Counter:
         return False
 
     def _jumps(self, node: Node) -> bool:
-        """Whether it may skip what follows it."""
+        """Whether a statement may skip those that follow it, as by `return` or `continue`."""
         leaving = below(node, *JUMPS, skip=(*FUNCTIONS, *LOOPS, "switch_statement"))
         return any(leaving) or any(below(node, "return_statement", skip=FUNCTIONS))
 
     def _statement(self, node: Node, scope: Scope) -> Path:
+        """The path through one statement. It ends in `unknown` if what the statement adds cannot be counted."""
         if node.type in JUMPS and not uses(node, self.sensor):
             return Path(end=node.type, location=scope.location(node))
         if not _may_add(node, self.sensor):
@@ -157,6 +163,7 @@ class _Counter:
         return unknown
 
     def _switch(self, node: Node, scope: Scope) -> Path | None:
+        """The path through a `switch`: of the case taken, or one for all if each adds as many values. Else None."""
         sections = parts(part(node, "body"), "switch_section")
         value = value_of(part(node, "value"), scope)
         paths = []
@@ -185,6 +192,7 @@ class _Counter:
         return _merged(paths, label(part(node, "value") or node, scope))
 
     def _loop(self, node: Node, scope: Scope) -> Path | None:
+        """The path through all rounds of a loop. None if their number is not known."""
         scopes = rounds(node, scope)
         body = part(node, "body")
         if scopes is None or not body:
@@ -234,7 +242,7 @@ def _cases(section: Node, scope: Scope) -> list[Constant | None]:
 
 
 def _may_add(statement: Node, sensor: str) -> bool:
-    """A local function with a sensor of its own adds where it is called."""
+    """Whether a statement may add to the sensor. A local function with a sensor of its own adds where it is called."""
     if sensor in map(declared_name, parts(part(statement, "parameters"))):
         return False
     return any(simple_name(use.parent) not in ONLY_READ for use in uses(statement, sensor))
@@ -259,7 +267,7 @@ def _merged(paths: Sequence[Path], condition: str) -> Path | None:
 
 
 def _numbered(by_round: Sequence[tuple[Added, ...]]) -> tuple[Added, ...]:
-    """A variable of the loop's body has one name in every round, so the round is added to it."""
+    """The values of all rounds of a loop, with the round's number added to a name that is the same in each."""
     repeated = set()
     if len(by_round) > 1:
         repeated = {added.observation for added in by_round[0]} & {added.observation for added in by_round[1]}
@@ -284,6 +292,10 @@ def _added_by(method: str, given: Sequence[Node], scope: Scope) -> list[tuple[st
 
 
 def _one_hot(chosen: Node, size: int | None, scope: Scope) -> list[tuple[str, bool]] | None:
+    """A name for each value of a one-hot observation, such as `state == Idle`, and False, as none is a constant.
+
+    None if the size is not known, or too large.
+    """
     if size is None or size > MOST_ROUNDS:
         return None
     # An enum is cast to int.
@@ -293,6 +305,10 @@ def _one_hot(chosen: Node, size: int | None, scope: Scope) -> list[tuple[str, bo
 
 
 def _values_in(node: Node, scope: Scope) -> list[tuple[str, bool]] | None:
+    """The name of each value that `AddObservation` makes of an expression, and whether it is a constant.
+
+    None if their number is not known.
+    """
     kind = type_of(node, scope)
     if not kind:
         return None
@@ -316,7 +332,7 @@ def _values_in(node: Node, scope: Scope) -> list[tuple[str, bool]] | None:
 
 
 def _enum_names(node: Node, scope: Scope) -> dict[int | None, str]:
-    """By their numbers. Empty if the expression is no enum."""
+    """The names in the enum that is an expression's type, by their numbers. Empty if it is no enum."""
     kind = type_of(node, scope)
     if not (kind and kind.declared and kind.declared.is_enum and kind.declared.members):
         return {}

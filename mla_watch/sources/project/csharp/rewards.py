@@ -39,7 +39,7 @@ TESTS_TYPE = ("TryGetComponent", "GetComponent")
 
 
 def read_rewards(scope: Scope) -> tuple[RewardLine, ...]:
-    """Those of every method that may run, each with what leads to it."""
+    """The lines that give a reward or end an episode, in every method of a script that may run."""
     traced = {}
     for method in live_methods(scope):
         body = part(method.node, "body")
@@ -61,7 +61,7 @@ def _is_overridden(method: Member, scope: Scope) -> bool:
 
 
 def _holds(guard: Guard) -> bool | None:
-    """Whether its arm is the one that is taken. None if that is known only at run time."""
+    """Whether the arm that a guard stands for is the one taken. None if that is known only at run time."""
     branch = guard.condition.parent
     value = value_of(guard.condition, guard.scope)
     if not (isinstance(value, bool) and branch and branch.type == "if_statement" and guard.arm.parent == branch):
@@ -70,7 +70,10 @@ def _holds(guard: Guard) -> bool | None:
 
 
 def _is_ruled_out(step: Step) -> bool:
-    """By what was passed, as in `Finish(won: false)`. A saved field may differ from one object to the next."""
+    """Whether a reward or an ending cannot run, given the arguments that were passed, as in `Finish(won: false)`.
+
+    Saved fields do not count, as they may differ from one object to the next.
+    """
     return called(step.node) in (*GIVES, *ENDS) and any(
         all(local_declaration(name) for name in below(guard.condition, "identifier")) and _holds(guard) is False
         for guard in step.guards
@@ -78,11 +81,15 @@ def _is_ruled_out(step: Step) -> bool:
 
 
 def _is_message(method: Member) -> bool:
+    """Whether Unity or the package calls this method itself, on a contact, an action or an update."""
     return bool(re.fullmatch(r"On(Trigger|Collision|Action)\w+|(Fixed|Late)?Update", method.name))
 
 
 def _lines(entry: str, own: list[Step], steps: list[Step]) -> Iterator[RewardLine]:
-    """The lines among `own`, which are some of the `steps` of the method `entry`."""
+    """A line for each reward in `own`, and for each ending in it that has no reward.
+
+    `own` holds some of the `steps` of the method `entry`.
+    """
     rewards = [step for step in steps if _gives_reward(step)]
     ends = [step for step in steps if _ends_episode(step)]
     for step in filter(_gives_reward, own):
@@ -110,13 +117,17 @@ def _ends_episode(step: Step) -> bool:
 
 
 def _is_reward_for(reward: Step, end: Step) -> bool:
-    """A reward that always comes belongs only to an ending that always does."""
+    """Whether a reward is given together with this ending.
+
+    A reward that always comes belongs only to an ending that always does.
+    """
     if reward.guards:
         return _comes_with(end, reward)
     return not end.guards
 
 
 def _reward_line(step: Step, entry: str, steps: list[Step], ends: list[Step]) -> RewardLine:
+    """Describes a reward call that the method `entry` reaches: its amount, timing and whether it ends an episode."""
     argument = arguments(step.node)[0]
     amount, place = _amount(argument, step.scope)
     value = value_of(argument, step.scope)
@@ -141,25 +152,30 @@ def _reward_line(step: Step, entry: str, steps: list[Step], ends: list[Step]) ->
 
 
 def _around(step: Step) -> list[Node]:
-    """The nodes that it stands in, and those that the calls which led to it do."""
+    """The syntax nodes that enclose a step, and those that enclose the calls which led to it."""
     return [outer for call in (*step.callers, step) for outer in above(call.node)]
 
 
 def _cases(step: Step) -> set[Node]:
-    """The sections of a `switch` that it is in. Their guard does not tell them apart."""
+    """The sections of a `switch` that a step is in. Their guard does not tell them apart."""
     return {outer for outer in _around(step) if outer.type == "switch_section"}
 
 
 def _comes_with(step: Step, other: Step) -> bool:
+    """Whether `step` runs whenever `other` does, minding the cases of a `switch` too."""
     return step.comes_with(other) and _cases(step) <= _cases(other)
 
 
 def _surely_comes_with(step: Step, other: Step) -> bool:
+    """Whether `step` runs whenever `other` does, as each guard and case of it is also the other's."""
     return set(step.guards) <= set(other.guards) and _cases(step) <= _cases(other)
 
 
 def _wiped_by(step: Step, steps: list[Step]) -> Step | None:
-    """A reward that never arrives, as this call follows it before the episode can end."""
+    """The earlier `AddReward` that this `SetReward` overwrites before the episode can end, or the same for a group.
+
+    None if there is none.
+    """
     if not called(step.node).startswith("Set"):
         return None
     adding_call = called(step.node).replace("Set", "Add")
@@ -178,7 +194,10 @@ def _wiped_by(step: Step, steps: list[Step]) -> Step | None:
 
 
 def _target(step: Step) -> list[object]:
-    """Which object it is called on. A local variable may be another one in each call of its method."""
+    """Identifies the object that a step is called on, so that two steps can be compared.
+
+    A local variable may be another object in each call of its method.
+    """
     calls = [call.node for call in (*step.callers, step)]
     objects: list[object] = []
     for index, call in enumerate(calls):
@@ -189,7 +208,10 @@ def _target(step: Step) -> list[object]:
 
 
 def _adds_total(amount: Node, scope: Scope) -> bool:
-    """Whether `GetCumulativeReward` adds to it. Taking the total away sets an episode's reward, and is right."""
+    """Whether a reward's amount includes `GetCumulativeReward()`, and so pays the episode's total again.
+
+    Taking the total away sets an episode's reward, and is right.
+    """
     amount = bare(amount)
     if amount.type == "invocation_expression":
         owner = receiver(part(amount, "function"))
@@ -214,7 +236,7 @@ def _adds_total(amount: Node, scope: Scope) -> bool:
 
 
 def _amount(node: Node, scope: Scope) -> Place:
-    """Where a method only passes the amount on, it is the one in the call."""
+    """The expression that states a reward's amount. Where a method only passes it on, it is the one in the call."""
     node = bare(node)
     declaration = local_declaration(node) if node.type == "identifier" else None
     binding = scope.bindings.get(declaration) if declaration else None
@@ -224,6 +246,7 @@ def _amount(node: Node, scope: Scope) -> Place:
 
 
 def _unsigned(amount: Node) -> Node:
+    """An amount without the sign in front of it."""
     if amount.type == "prefix_unary_expression":
         return parts(amount)[-1]
     return amount
@@ -239,7 +262,7 @@ def _field(amount: Node, scope: Scope) -> str:
 
 
 def _agent(step: Step) -> str:
-    """The class that it is called on. Empty if that is none of the user's."""
+    """The name of the class that a reward or an ending is called on. Empty if that is none of the user's."""
     target = receiver(part(step.node, "function"))
     if not target or target.type in ("this", "base"):
         return step.scope.runner.name
@@ -248,6 +271,7 @@ def _agent(step: Step) -> str:
 
 
 def _timing(step: Step, entry: str, ends: Sequence[Step]) -> Literal["step", "steps", "frames", "event"]:
+    """How often a reward line runs: on every physics step, on some steps, on rendered frames, or on an event."""
     if entry == EACH_DECISION:
         return "steps"
     if not EACH_STEP.fullmatch(entry):
@@ -260,13 +284,16 @@ def _timing(step: Step, entry: str, ends: Sequence[Step]) -> Literal["step", "st
 
 
 def _only_ending_skips(guard: Guard, step: Step, ends: Sequence[Step]) -> bool:
-    """As in `if (hasFallen) EndEpisode(); else AddReward(0.1f);`."""
+    """Whether a guard skips a reward only when the episode ends.
+
+    As in `if (hasFallen) EndEpisode(); else AddReward(0.1f);`.
+    """
     further = ([other.condition for other in end.guards if other not in step.guards] for end in ends)
     return [guard.condition] in further
 
 
 def _name(step: Step, entry: str) -> str:
-    """The tag or the component that its nearest condition asks for, or else the method that it stands in."""
+    """What to call a reward line: the tag or component that its nearest condition asks for, or else its method."""
     for guard in sorted(step.guards, key=lambda guard: (guard.scope.depth, guard.condition.start_byte), reverse=True):
         name = _asked_for(guard, step)
         if name:
@@ -298,11 +325,15 @@ def _asked_for(guard: Guard, step: Step) -> str:
 
 
 def _is_denied(test: Node, branch: Node | None) -> bool:
-    """Only what stands around the test counts: `hit != null && hit.CompareTag("Goal")` denies no tag."""
+    """Whether a test is negated within the condition of a branch.
+
+    Only what stands around the test counts: `hit != null && hit.CompareTag("Goal")` denies no tag.
+    """
     return sum(map(_denies, above(test, branch))) % 2 == 1
 
 
 def _denies(node: Node) -> bool:
+    """Whether an expression negates what is in it, as `!`, `== null` and `is false` do."""
     if node.type == "binary_expression" and operator(node) in ("==", "!="):
         return (operator(node) == "==") == any(text(side) in ("null", "false") for side in parts(node))
     is_not = node.type == "prefix_unary_expression" and operator(node) == "!"

@@ -19,7 +19,10 @@ CALLED = {"name": ("SetModel",), "decisions": ("RequestDecision",)}
 
 
 def settings_set_by_code(scope: Scope, agents: Sequence[Class]) -> tuple[str, ...]:
-    """Any script counts, but for those of other agents, which set their own."""
+    """The names of an agent's settings, such as `max_step`, that a script may set while the game runs.
+
+    Any script counts, but for those of other agents, which set their own.
+    """
     code = scope.code
     own = {source.path for source in code.sources_of(scope.runner)}
     others = {source.path for agent in agents for source in code.sources_of(agent)} - own

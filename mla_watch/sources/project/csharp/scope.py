@@ -46,17 +46,18 @@ class Scope:
 
     @classmethod
     def of(cls, code: Code, runner: Class, saved: Mapping[str, str] | None = None) -> "Scope":
-        """The outermost one, of an object of this class."""
+        """The outermost scope of an object of the class `runner`, whose fields a scene has as `saved`."""
         return cls(code, runner.declarations[0][0], runner, runner, saved)
 
     def location(self, node: Node) -> Location:
         return self.source.location(node)
 
     def deeper(self) -> "Scope":
+        """This scope with one more level counted, so that following names and calls comes to an end."""
         return replace(self, depth=self.depth + 1)
 
     def inside(self, member: Member, other: Class | None = None) -> "Scope":
-        """For a member of this object, or of an `other` one."""
+        """The scope inside a member of this object, or of an object of the `other` class."""
         saved = self.saved
         if other:
             saved = self.saved_of(other) if self.saved_of else None
@@ -81,6 +82,7 @@ class Scope:
         return next((name for name, binding in bound if binding.argument and binding.argument[0] == argument), None)
 
     def binding(self, declaration: Node, binding: Binding) -> "Scope":
+        """This scope with a loop's variable or a parameter bound to what it stands for."""
         return replace(self, bindings={**self.bindings, declaration: binding})
 
 
@@ -108,10 +110,12 @@ def declared_name(declaration: Node) -> str:
 
 @functools.lru_cache(maxsize=4096)
 def _names_in(node: Node) -> dict[str, Node]:
+    """The local declarations that a node makes, by name. Of two with one name, the first counts."""
     return {declared_name(declaration): declaration for declaration in reversed(_declared_by(node))}
 
 
 def _declared_by(node: Node) -> list[Node]:
+    """The parameters, variables and local functions that a method, a loop or a block declares."""
     listed = part(node, "parameters")
     if listed:
         # A `params` array has no node of its own.

@@ -17,7 +17,10 @@ from .values import value_of
 
 
 def script_code(scope: Scope) -> ScriptCode:
-    """This costs little, as calls, types and values are worked out only when a check asks for them."""
+    """A script's classes, methods and saved fields, as checks see them.
+
+    This costs little, as calls, types and values are worked out only when a check asks for them.
+    """
     classes, base_name = scope.code.lineage(scope.runner)
     members = [member for owner in classes for overloads in owner.members.values() for member in overloads]
     return ScriptCode(
@@ -123,6 +126,7 @@ class _Method:
 
 
 def _call(step: Step) -> Call:
+    """A call as checks see it: its receiver, its arguments and the conditions under which it runs."""
     return Call(
         syntax=_Syntax(step.node, step.scope),
         receiver=_syntax_if_any(receiver(part(step.node, "function")), step.scope),

@@ -47,12 +47,16 @@ class Step:
 
 
 def steps_of(body: Node, scope: Scope) -> list[Step]:
-    """In the order of the text. Empty if they are too many to follow."""
+    """The calls and assignments that a method's body reaches, also through the user's methods that it calls.
+
+    They are in the order of the text. Empty if they are too many to follow.
+    """
     steps = list(itertools.islice(_steps_from(body, scope, ()), MOST_STEPS))
     return steps if len(steps) < MOST_STEPS else []
 
 
 def _steps_from(body: Node, scope: Scope, guards: tuple[Guard, ...], callers: tuple[Step, ...] = ()) -> Iterator[Step]:
+    """Yields the steps of a body and of the methods that it calls. `guards` and `callers` are what led to it."""
     for node in below(body, skip=FUNCTIONS):
         is_call = node.type == "invocation_expression"
         if not is_call and not changed_by(node):

@@ -41,7 +41,7 @@ def parts(node: Node | None, kind: str = "") -> list[Node]:
 
 
 def below(node: Node | None, *kinds: str, skip: Collection[str] = ()) -> Iterator[Node]:
-    """The node and all in it, in the order of the text. Only those of `kinds`, and none inside one to `skip`."""
+    """A node and all nodes in it, in the order of the text. Only those of `kinds`, and none inside one to `skip`."""
     waiting = [node] if node else []
     while waiting:
         current = waiting.pop()
@@ -55,7 +55,7 @@ def contains(outer: Node, inner: Node) -> bool:
 
 
 def above(node: Node, top: Node | None = None) -> Iterator[Node]:
-    """Its parents, from the nearest to the one below `top`."""
+    """The nodes that enclose a node, from the nearest to the one below `top`."""
     parent = node.parent
     while parent and parent != top:
         yield parent
@@ -63,14 +63,14 @@ def above(node: Node, top: Node | None = None) -> Iterator[Node]:
 
 
 def bare(node: Node) -> Node:
-    """Without brackets around it."""
+    """An expression without the brackets around it."""
     while node.type == "parenthesized_expression" and parts(node):
         node = parts(node)[0]
     return node
 
 
 def simple_name(node: Node | None) -> str:
-    """`Add` of `list.Add`, of `list?.Add` and of `Add<T>`. Empty if it is no name."""
+    """The last, plain name in an expression: `Add` of `list.Add`, `list?.Add` and `Add<T>`. Empty if it is no name."""
     if node and node.type in ("member_access_expression", "member_binding_expression", "qualified_name"):
         node = part(node, "name")
     if node and node.type == "generic_name":
@@ -86,19 +86,23 @@ def called(call: Node) -> str:
 
 
 def receiver(access: Node | None) -> Node | None:
-    """`list` of `list.Add`, of `list?.Add` and of `list[0]`."""
+    """The object that a member or an item is taken from: `list` of `list.Add`, of `list?.Add` and of `list[0]`."""
     if access and access.type in ("member_binding_expression", "element_binding_expression"):
         return next((part(outer, "condition") for outer in above(access) if _is_rest_of(outer, access)), None)
     return part(access, "expression")
 
 
 def _is_rest_of(outer: Node, access: Node) -> bool:
+    """Whether `outer` is a `?.` or `?[` expression, and `access` stands after its question mark."""
     condition = part(outer, "condition") if outer.type == "conditional_access_expression" else None
     return condition is not None and condition.end_byte <= access.start_byte
 
 
 def arguments(call: Node) -> list[Node]:
-    """Of a call, of `new`, or between square brackets. For Unity's methods, in the order of their parameters."""
+    """The argument expressions of a call, of `new`, or between square brackets.
+
+    For Unity's methods, named arguments are put in the order of their parameters.
+    """
     listed = part(call, "arguments") or part(call, "subscript") or next(iter(parts(call, "argument_list")), call)
     given = [argument for argument in parts(listed, "argument") if parts(argument)]
     order = PARAMETERS.get(called(call) or simple_name(part(call, "type")), ())
@@ -111,7 +115,7 @@ def arguments(call: Node) -> list[Node]:
 
 
 def argument_name(argument: Node | None) -> str:
-    """`range` of `range: 3`. Empty if it has none."""
+    """The name of a named argument: `range` of `range: 3`. Empty if it has none."""
     return text(part(argument, "name"))
 
 
@@ -123,22 +127,26 @@ def initial_value(declarator: Node) -> Node | None:
 
 
 def operator(node: Node) -> str:
+    """The operator of an expression as text, such as `+=` or `!`."""
     return text(part(node, "operator") or next((child for child in node.children if not child.is_named), None))
 
 
 def modifiers(declaration: Node) -> set[str]:
-    """Such as `public`, with the names of its attributes."""
+    """A declaration's modifiers, such as `public`, with the names of its attributes, such as `SerializeField`."""
     attributes = (given for listed in parts(declaration, "attribute_list") for given in parts(listed, "attribute"))
     return {*map(text, parts(declaration, "modifier")), *(simple_name(part(given, "name")) for given in attributes)}
 
 
 def is_variable(identifier: Node) -> bool:
-    """False of a member's name after a dot, of an argument's name, and of a name being declared."""
+    """Whether a name stands by itself, and so may use a variable.
+
+    False of a member's name after a dot, of an argument's name, and of a name being declared.
+    """
     return identifier != part(identifier.parent, "name")
 
 
 def uses(node: Node | None, name: str) -> list[Node]:
-    """The places in it that mention a variable of this name."""
+    """The places in a node that mention a variable of this name."""
     if name not in text(node):
         return []
     return [word for word in below(node, "identifier") if text(word) == name and is_variable(word)]
@@ -156,7 +164,7 @@ def changed_by(node: Node) -> Node | None:
 
 
 def changes(node: Node | None) -> Iterator[tuple[str, Node]]:
-    """The name of each variable that is changed in it, with the expression that does so."""
+    """The name of each variable that is changed within a node, with the expression that does so."""
     kinds = ("assignment_expression", "prefix_unary_expression", "postfix_unary_expression", "argument")
     for change in below(node, *kinds):
         target = changed_by(change)

@@ -20,6 +20,7 @@ MESSAGE = re.compile(r"On[A-Z]\w*|Awake|Start|(Fixed|Late)?Update")
 
 
 def read_tags(scope: Scope) -> tuple[TagUse, ...]:
+    """Each tag that a script compares with or searches for, and where, in the methods that may run."""
     found = []
     for method in live_methods(scope):
         inside = scope.inside(method)
@@ -31,7 +32,7 @@ def read_tags(scope: Scope) -> tuple[TagUse, ...]:
 
 
 def live_methods(scope: Scope) -> Iterator[Member]:
-    """Those that Unity, the package or any script may call."""
+    """The methods of a script and its bases that Unity, the package or any script may call."""
     sources = scope.code.sources_of(scope.runner)
     words = [word for source in sources for word in below(source.root, "identifier", "string_literal_content")]
     mentions = Counter(map(text, words))
@@ -59,6 +60,6 @@ def tags_in(method: Node, scope: Scope) -> Iterator[Node]:
 
 
 def _is_tag(node: Node | None, scope: Scope) -> bool:
-    """An object's tag, and no field of the user's that has that name."""
+    """Whether an expression is an object's `.tag`, and no field of the user's that has that name."""
     is_member = node is not None and node.type == "member_access_expression" and simple_name(node) == "tag"
     return is_member and not resolve(node, scope)

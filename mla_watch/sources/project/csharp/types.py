@@ -32,7 +32,10 @@ COUNTS = ("Count", "Length", "GetLength", "Any", "All", "Contains", "ContainsKey
 
 @dataclass(frozen=True)
 class Type:
-    """An array is named `[]`, and a nullable `?`."""
+    """A C# type, with its type arguments, and its class if that is the user's.
+
+    An array is named `[]`, and a nullable `?`.
+    """
 
     name: str
     arguments: "tuple[Type | None, ...]" = ()
@@ -40,7 +43,7 @@ class Type:
 
     @property
     def item(self) -> "Type | None":
-        """What `foreach` gives."""
+        """The type of this collection's items, as `foreach` gives them. None if it is no known collection."""
         if self.name in DICTIONARIES and not self.declared:
             return Type("KeyValuePair", self.arguments)
         if self.name in LISTS and self.arguments and not self.declared:
@@ -67,7 +70,7 @@ def written_type(node: Node | None, scope: Scope) -> Type | None:
 
 
 def _nested_class(name: str, scope: Scope) -> Class | None:
-    """One that the class inherits."""
+    """The class of this name that is nested in the scope's class, or in one of its bases."""
     outers = {f"{base.outer}.{base.name}".lstrip(".") for base in scope.code.lineage(scope.owner).classes}
     return next((nested for nested in scope.code.named(name) if nested.outer in outers), None)
 
@@ -109,12 +112,16 @@ def type_of(node: Node | None, scope: Scope) -> Type | None:
 
 
 def _common(types: list[Type | None]) -> Type | None:
-    """The compiler has seen to it that they agree."""
+    """The one type that all the known ones among these are, or None.
+
+    Unknown ones are passed over, as the compiler has seen to it that they agree.
+    """
     known = set(filter(None, types))
     return known.pop() if len(known) == 1 else None
 
 
 def _of_binary(node: Node, scope: Scope) -> Type | None:
+    """The type of an expression with two operands, such as `a * b`. None if that is not known."""
     sign = operator(node)
     if sign in COMPARISONS:
         return NUMBER
@@ -145,6 +152,7 @@ def _of_binary(node: Node, scope: Scope) -> Type | None:
 
 
 def _of_element(holder: Type | None) -> Type | None:
+    """The type that indexing a value of this type gives, as in `holder[i]`."""
     if not holder or holder.declared:
         return None
     if holder.name in DICTIONARIES:
@@ -155,6 +163,7 @@ def _of_element(holder: Type | None) -> Type | None:
 
 
 def _of_name(node: Node | None, scope: Scope, call: Node | None = None) -> Type | None:
+    """The type of a variable, a member or a type's own name. With a `call`, the type that the method returns."""
     if not node:
         return None
     name = simple_name(node)
@@ -182,6 +191,7 @@ def _of_name(node: Node | None, scope: Scope, call: Node | None = None) -> Type 
 
 
 def _of_member(member: Member, scope: Scope) -> Type | None:
+    """The declared type of a member of the user's, or what it returns if it is a method."""
     if member.owner.is_enum:
         return Type(member.owner.name, declared=member.owner)
     declaration = member.node.parent if member.node.type == "variable_declarator" else member.node
@@ -192,7 +202,7 @@ def _of_member(member: Member, scope: Scope) -> Type | None:
 
 
 def _type_argument(member: Member, scope: Scope) -> Type | None:
-    """`Game`, for `Instance` of `class Game : Singleton<Game>`."""
+    """The type that `T` stands for in a generic base's member: `Game`, in `class Game : Singleton<Game>`."""
     for source, declaration in scope.runner.declarations:
         for base_list in parts(declaration, "base_list"):
             base = parts(base_list)[0]
@@ -230,6 +240,7 @@ def _of_builtin(holder: Type, name: str, scope: Scope) -> Type | None:
 
 
 def _of_local(declaration: Node, scope: Scope) -> Type | None:
+    """The type of a local variable or a parameter: as written, or for `var` that of what it is given."""
     is_variable = declaration.type == "variable_declarator"
     written = written_type(part(declaration.parent if is_variable else declaration, "type"), scope)
     if written:
@@ -272,7 +283,7 @@ def resolve(node: Node | None, scope: Scope, call: Node | None = None) -> tuple[
 
 
 def _overloads_for(call: Node, members: list[Member], scope: Scope) -> list[Member]:
-    """Those that may take the call, of which the first does. Empty if that cannot be told."""
+    """The overloads that may take a call, with the one that does first. Empty if that cannot be told."""
     fitting = [member for member in members if _takes(member, call)]
     if _is_ambiguous(fitting):
         fitting = [member for member in fitting if _has_types_of(member, call, scope)]
@@ -281,6 +292,7 @@ def _overloads_for(call: Node, members: list[Member], scope: Scope) -> list[Memb
 
 
 def _is_ambiguous(methods: list[Member]) -> bool:
+    """Whether the first two of these overloads are of one class, so that neither hides the other."""
     return len(methods) > 1 and methods[1].owner is methods[0].owner
 
 
@@ -296,6 +308,7 @@ def _passed(method: Member, call: Node) -> dict[Node, Node]:
 
 
 def _has_types_of(method: Member, call: Node, scope: Scope) -> bool:
+    """Whether each argument of a call has the type of the method's parameter that it is for."""
     return all(
         written_type(part(parameter, "type"), scope.inside(method)) == type_of(argument, scope)
         for parameter, argument in _passed(method, call).items()
@@ -303,6 +316,7 @@ def _has_types_of(method: Member, call: Node, scope: Scope) -> bool:
 
 
 def _takes(member: Member, call: Node) -> bool:
+    """Whether a member is a method that accepts the number and the names of a call's arguments."""
     needed = sum(not initial_value(parameter) for parameter in parameters(member))
     names = {"", *(text(part(parameter, "name")) for parameter in parameters(member))}
     has_names = all(argument_name(argument.parent) in names for argument in arguments(call))

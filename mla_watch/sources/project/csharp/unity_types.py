@@ -111,6 +111,7 @@ COMPONENTS: dict[str, dict[str, str]] = {
 
 
 def member_type(owner: str, name: str) -> str | None:
+    """The name of the type of a member of one of Unity's types. None if the tables do not have it."""
     if owner in ALL_SCALAR:
         return None if name == "ToString" else SCALAR
     tables = [COMPONENTS[owner], COMPONENT] if owner in COMPONENTS else [MEMBERS.get(owner, {})]
@@ -118,4 +119,5 @@ def member_type(owner: str, name: str) -> str | None:
 
 
 def is_known(name: str) -> bool:
+    """Whether the tables here describe the members of the type of this name."""
     return name in MEMBERS or name in COMPONENTS or name in ALL_SCALAR

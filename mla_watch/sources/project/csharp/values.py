@@ -60,12 +60,13 @@ def value_of(node: Node | None, scope: Scope) -> Constant | None:
 
 
 def whole_number(node: Node | None, scope: Scope) -> int | None:
+    """The value of an expression, if it is always the same whole number. Else None."""
     value = value_of(node, scope)
     return value if type(value) is int else None
 
 
 def _value_of(node: Node, scope: Scope) -> Constant | None:
-    """Python's own errors stand for an operand that is unknown."""
+    """Evaluates an expression for `value_of`. It may raise Python's own errors where an operand is unknown."""
     match node.type:
         case "integer_literal":
             return int(text(node).rstrip("uUlL"), 16 if "x" in text(node).lower() else 10)
@@ -111,6 +112,7 @@ def logical(sign: str, operands: Sequence[Constant | None]) -> bool | None:
 
 
 def _of_binary(sign: str, left: Constant | None, right: Constant | None) -> Constant | None:
+    """The result of an operator on two values. None if it cannot be worked out."""
     if sign in ("&&", "||"):
         return logical(sign, [left, right])
     if left is None or right is None or sign not in OPERATORS:
@@ -120,6 +122,7 @@ def _of_binary(sign: str, left: Constant | None, right: Constant | None) -> Cons
 
 
 def _of_call(call: Node, scope: Scope) -> Constant | None:
+    """The value that a call always returns: of `Min`, `Max`, `Abs`, `GetLength` or a method of the user's."""
     name = called(call)
     target = receiver(part(call, "function"))
     if name in MATHS and simple_name(target) in ("Mathf", "Math"):
@@ -134,6 +137,7 @@ def _of_call(call: Node, scope: Scope) -> Constant | None:
 
 
 def _of_name(node: Node, scope: Scope) -> Constant | None:
+    """The value that a variable, a parameter or a member always has. None if that is not known."""
     declaration = None if receiver(node) else local_declaration(node)
     if declaration:
         binding = scope.bindings.get(declaration)
@@ -160,6 +164,7 @@ def _of_builtin(node: Node, scope: Scope) -> int | None:
 
 
 def _of_member(member: Member, scope: Scope) -> Constant | None:
+    """The value of an enum's member, or of a field or property that no script assigns: as saved, or as declared."""
     if member.owner.is_enum:
         return enum_values(member, scope).get(member.name)
     if _is_saved(member) and scope.saved is None:
@@ -181,6 +186,7 @@ def _declared_type(declaration: Node) -> Node | None:
 
 
 def _as_type(value: Constant | None, written: Node | None) -> Constant | None:
+    """A value converted to the C# type that is written, as a cast would. Text, and any value of a `var`, stays."""
     name = text(written)
     if value is None or isinstance(value, str) or name == "var":
         return value
@@ -190,7 +196,7 @@ def _as_type(value: Constant | None, written: Node | None) -> Constant | None:
 
 
 def _agreed(values: Sequence[Known | None]) -> Known | None:
-    """The value that all of them have."""
+    """The one value that all of these are. None if they differ, or there are none."""
     if values and all(value == values[0] for value in values):
         return values[0]
     return None
@@ -233,6 +239,7 @@ def shape_of(node: Node | None, scope: Scope) -> tuple[int, ...] | None:
 
 
 def _shape_of_call(call: Node, scope: Scope) -> tuple[int, ...] | None:
+    """The shape of the list that a call returns: of `Enum.GetValues`, `Enum.GetNames` or a method of the user's."""
     if simple_name(receiver(part(call, "function"))) == "Enum" and called(call) in ("GetValues", "GetNames"):
         named = written_type(part(next(below(call, "typeof_expression"), None), "type"), scope)
         if named and named.declared:
@@ -242,6 +249,7 @@ def _shape_of_call(call: Node, scope: Scope) -> tuple[int, ...] | None:
 
 
 def _shape_of_new(node: Node, scope: Scope) -> tuple[int, ...] | None:
+    """The shape of a new array or list, from its stated sizes or from the items that it is given."""
     sides = parts(part(part(node, "type"), "rank"))
     if sides:
         sizes = [whole_number(side, scope) for side in sides]
@@ -255,6 +263,7 @@ def _shape_of_new(node: Node, scope: Scope) -> tuple[int, ...] | None:
 
 
 def _shape_of_field(member: Member, scope: Scope, is_array: bool) -> tuple[int, ...] | None:
+    """The shape of a list or array field, if all that sets it agrees and nothing may resize it."""
     name = member.name
     if not is_array:
         mentions = [use for source in scope.code.sources_of(scope.runner) for use in uses(source.root, name)]
@@ -273,13 +282,16 @@ def _shape_of_field(member: Member, scope: Scope, is_array: bool) -> tuple[int, 
 
 
 def _saved_length(member: Member, scope: Scope) -> int | None:
-    """A list of whole numbers or flags is saved as hex, which does not say how wide an item is."""
+    """The length of a list field as the scene saves it, or None.
+
+    A list of whole numbers or flags is saved as hex, which does not say how wide an item is.
+    """
     size = (scope.saved or {}).get(f"{_saved_name(member)}.Array.size", "")
     return int(size) if size.isdecimal() else None
 
 
 def _may_be_resized(mentions: list[Node]) -> bool:
-    """A list that is handed on may be filled there."""
+    """Whether any of these mentions of a list may change its length. One that is handed on may be filled there."""
     for mention in mentions:
         holder = mention.parent
         if holder and holder.type == "argument":
@@ -296,7 +308,7 @@ def _method_around(node: Node) -> Node:
 
 
 def _local_origins(name: Node, declaration: Node, scope: Scope) -> list[Place]:
-    """The one expression that it holds. None of them if it is ever changed."""
+    """The one expression that a local variable or a parameter holds, in a list. Empty if it is changed or unknown."""
     method = _method_around(name)
     for change in scope.source.changes.get(text(name), ()):
         if method.start_byte <= change.start_byte < method.end_byte:
@@ -309,20 +321,21 @@ def _local_origins(name: Node, declaration: Node, scope: Scope) -> list[Place]:
 
 
 def _is_saved(member: Member) -> bool:
-    """Whether the Inspector shows it, so that the scene's value counts."""
+    """Whether the Inspector shows a member, so that the scene's value counts."""
     marks = member.modifiers
     is_shown = "SerializeField" in marks or ("public" in marks and member.node.type == "variable_declarator")
     return is_shown and not marks & {"const", "static", "readonly", "NonSerialized"}
 
 
 def _saved_name(member: Member) -> str:
+    """The name under which a scene saves a field, or the backing field of a property."""
     if member.node.type == "variable_declarator":
         return member.name
     return f"<{member.name}>k__BackingField"
 
 
 def is_unassigned(node: Node, scope: Scope) -> bool:
-    """Whether it is a reference that the Inspector leaves at None, and no script sets."""
+    """Whether an expression is a reference that the Inspector leaves at None, and no script sets."""
     found = resolve(bare(node), scope)
     if not found:
         return False
@@ -346,7 +359,7 @@ def _first_values(member: Member) -> list[Node]:
 
 
 def _returned_by(call: Node, scope: Scope) -> list[Place]:
-    """Empty unless it calls a method of the user's."""
+    """The expressions that a call may return, each with its scope. Empty unless it calls a method of the user's."""
     entered = enter(call, scope)
     if not entered:
         return []
@@ -355,6 +368,7 @@ def _returned_by(call: Node, scope: Scope) -> list[Place]:
 
 
 def _results(body: Node) -> list[Node]:
+    """The expressions that the body of a method or a getter returns."""
     returns = [body] if body.type == "arrow_expression_clause" else below(body, "return_statement", skip=FUNCTIONS)
     return [value for statement in returns for value in parts(statement)]
 
