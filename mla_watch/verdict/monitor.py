@@ -18,6 +18,7 @@ from mla_watch.model.logs.entries import Damage, Entry
 from mla_watch.model.logs.inspection import Inspection, LogLine
 from mla_watch.model.logs.metrics import Metric
 from mla_watch.model.project.facts import Agent
+from mla_watch.model.verdict import Judgement
 from mla_watch.rules.catalog import all_rules
 from mla_watch.rules.context import NO_FACTS, MachineSample, RuleContext, RunFacts, RunState
 from mla_watch.rules.custom import custom_rule
@@ -33,7 +34,7 @@ from .events import BehaviorEvent, Fired, LessonChanged, Resolved, Rewound, Rule
 from .life_cycle import Holds, Transition
 from .severities import preferred_severity
 from .symptoms import related
-from .verdict import Judgement, judge
+from .verdict import judge
 
 
 @dataclass(frozen=True)
