@@ -60,6 +60,7 @@ def main() -> None:
 
 
 def _fail(message: str) -> None:
+    """Prints an error, and exits with code 2."""
     # It loads the console, which `--help` does without.
     from .shared import complain
 

@@ -21,7 +21,7 @@ class Plain(TyperCommand):
     """A command that takes only its own flags."""
 
     def get_help(self, ctx: Any) -> str:
-        """Without the Python type that Typer puts after an argument."""
+        """The command's help text, without the Python type that Typer puts after an argument."""
         return re.sub(r" <list\[\w+\]>", lambda match: " " * len(match[0]), super().get_help(ctx))
 
 
@@ -46,6 +46,7 @@ class PassesOn(Plain):
         self.params += typer.main.get_command(holder).params
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """Parses the words before `--env-args`, and keeps the game's arguments and the whole line in `ctx.meta`."""
         # `--help` loads this module, and does without these.
         from mla_watch.sources.config.game_arguments import after_flag
         from mla_watch.sources.config.run_options import split_game_arguments
@@ -61,18 +62,21 @@ class PassesOn(Plain):
 
 
 def own_flags(context: typer.Context) -> list[str]:
-    """The spellings of all that the command takes itself."""
+    """The spellings of the command's own flags and arguments, as against those that it hands to the trainer."""
     return [flag for parameter in context.command.params for flag in parameter.opts]
 
 
 def refuse_flag_as_run(run: str) -> None:
-    """A flag of the trainer's that is typed before the run is taken for the run."""
+    """Raises if the run's name is really a flag, as when one of the trainer's is typed before the run."""
     if run.startswith("-"):
         raise MlaWatchError(f"Name the run first, and {run.partition('=')[0]} after it.")
 
 
 def _refuse_misplaced_flags(context: typer.Context, for_the_game: Sequence[str], allowed: Sequence[str]) -> None:
-    """Our flags would do nothing after `--env-args`. No value is shown, as any may be secret."""
+    """Raises if a flag of ours comes after `--env-args`, where it would do nothing, and is not `allowed`.
+
+    No value is shown, as any may be secret.
+    """
     ours = {flag for flag in own_flags(context) if flag.startswith("--")}
     ours -= {f"--{flag.lstrip('-')}" for flag in allowed}
     names = dict.fromkeys(word.partition("=")[0] for word in for_the_game)

@@ -21,7 +21,7 @@ from mla_watch.views.screens.result import result_as_message, show_result
 
 
 def dialogue_on(terminal: Terminal) -> Dialogue:
-    """One that shows each step on the terminal, and asks only if someone is at it."""
+    """A `Dialogue` that shows each step on the terminal, and asks only if someone is at it."""
     return Dialogue(functools.partial(show_step, terminal), _confirm if is_interactive() else None, working)
 
 

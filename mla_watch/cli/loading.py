@@ -62,7 +62,7 @@ class LazyGroup(TyperGroup):
 
 
 def load_command(name: str) -> Any:
-    """The Click command, with all its flags."""
+    """Imports the named command's module, and returns the Click command with all its flags."""
     module = importlib.import_module(_module_name(name))
     holder = typer.Typer(add_completion=False, rich_markup_mode=None)
     holder.command(name, cls=COMMANDS[name])(getattr(module, name))
@@ -85,7 +85,7 @@ def _module_name(name: str) -> str:
 
 
 def _docstring(name: str) -> str | None:
-    """That of a command's function, read from its source so that nothing is imported."""
+    """The docstring of a command's function, read from its source so that nothing is imported."""
     spec: Any = util.find_spec(_module_name(name))
     for node in ast.parse(spec.loader.get_source(spec.name) or "").body:
         if isinstance(node, ast.FunctionDef) and node.name == name:

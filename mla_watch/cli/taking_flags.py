@@ -18,7 +18,7 @@ Command = Callable[..., None]
 
 
 def takes_flags(names: Iterable[str] = DECLARED) -> Callable[[Command], Command]:
-    """Shows Typer these fields of `Flags` as options, and hands their values to the command as `flags`."""
+    """A decorator that gives a command these fields of `Flags` as options, and hands it their values as `flags`."""
     added = [_parameter(name) for name in names]
 
     def decorate(command: Command) -> Command:
@@ -38,7 +38,10 @@ def takes_flags(names: Iterable[str] = DECLARED) -> Callable[[Command], Command]
 
 
 def invocation_of(context: typer.Context, arguments: Iterable[str] | None, flags: Flags) -> Invocation:
-    """All that was typed. `arguments` are the words that the command does not know, which are the trainer's."""
+    """Gathers all that the user typed into an `Invocation`.
+
+    `arguments` are the words that the command does not know, which are the trainer's.
+    """
     return Invocation(
         command=CommandLine.parse([*(arguments or ()), *context.meta[GAME_ARGUMENTS]]),
         flags=flags,
@@ -48,6 +51,7 @@ def invocation_of(context: typer.Context, arguments: Iterable[str] | None, flags
 
 
 def _parameter(name: str) -> inspect.Parameter:
+    """The keyword parameter that makes Typer offer this field of `Flags` as an option."""
     annotation = Annotated[VALUE_TYPES[name], option_of(name)]  # type: ignore[valid-type]
     return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=getattr(Flags, name), annotation=annotation)
 

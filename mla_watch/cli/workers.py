@@ -54,7 +54,10 @@ def _log_bytes(run: RunSource) -> int:
 
 
 def _end_with_parent() -> None:
-    """Ctrl+C ends a worker with no traceback. Left alone, one would outlive a parent that was killed."""
+    """Sets a worker process up to end when its parent does, and on Ctrl+C with no traceback.
+
+    Left alone, one would outlive a parent that was killed.
+    """
     import multiprocessing  # As in `map_runs`.
 
     def wait() -> None:

@@ -12,7 +12,7 @@ from mla_watch.runs.differences.settings import Difference
 
 @dataclass(frozen=True)
 class Dialogue:
-    """The callbacks of whoever asked for the launch."""
+    """The callbacks through which a launch tells the user things, asks questions and shows that it is busy."""
 
     tell: Listener
     # Takes a question and its default answer. None where there is nobody to answer.

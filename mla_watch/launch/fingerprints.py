@@ -35,7 +35,7 @@ def record_game(options: RunOptions, project: Path | None = None) -> GameRecord:
 
 
 def _git_state(project: Path | None, deadline: float) -> tuple[str | None, dict[str, str] | None]:
-    """The commit, and a hash of each script that differs from it."""
+    """The project's git commit, and a hash of each script that differs from it. Each is None if unknown."""
     if not project:
         return None, None
     commit = None
@@ -59,6 +59,7 @@ def _git_state(project: Path | None, deadline: float) -> tuple[str | None, dict[
 
 
 def _git(root: Path, deadline: float, *arguments: str) -> str:
+    """Runs git in `root`, and returns what it prints. Raises if it fails or outlasts the deadline."""
     # Not a pipe: on Windows, reading one would outlast the time limit, as git's own child keeps it open.
     with tempfile.TemporaryFile() as output:
         subprocess.run(
@@ -102,7 +103,7 @@ def _build(game: str, deadline: float) -> str | None:
 
 
 def _starts(size: int, is_sampled: bool) -> Sequence[int]:
-    """Where the pieces begin that are read of a file."""
+    """The offsets of the pieces of a file that are hashed: all its pieces, or evenly spaced samples."""
     if not is_sampled:
         return range(0, size, SAMPLE_BYTES)
     last = max(0, size - SAMPLE_BYTES)
@@ -110,7 +111,10 @@ def _starts(size: int, is_sampled: bool) -> Sequence[int]:
 
 
 def _build_files(game: str) -> list[Path]:
-    """Those that make the game what it is. The executable is only Unity's launcher, the same for every game."""
+    """The files of a build that hold the game's own code and assets.
+
+    The executable is only Unity's launcher, the same for every game.
+    """
     typed = Path(game.strip())
     base = re.sub(r"\.(app|exe|x86_64|x86)$", "", str(typed))
     # On Windows the trainer also takes the build's folder.
@@ -124,7 +128,7 @@ def _build_files(game: str) -> list[Path]:
 
 
 def _time_left(deadline: float) -> float:
-    """Raises TimeoutError if there is none."""
+    """The seconds until the deadline. Raises TimeoutError if it has passed."""
     left = deadline - time.monotonic()
     if left <= 0:
         raise TimeoutError

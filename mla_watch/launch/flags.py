@@ -154,7 +154,7 @@ class Flags:
         return {name: value for name, value in values.items() if value != getattr(Flags, name)}
 
     def repeated(self) -> "Flags":
-        """Only those that a later launch of the run uses again."""
+        """A copy with only the flags that `retry` and `--resume` use again."""
         return Flags(**{name: value for name, value in self.given().items() if DECLARED[name].is_repeated})
 
     def over(self, earlier: "Flags") -> "Flags":
@@ -168,7 +168,7 @@ class Flags:
         return replace(self, **taken)
 
     def words(self) -> list[str]:
-        """As a user would type them, for a command that we suggest."""
+        """The flags that are not at their default, as a user would type them, for a command that we suggest."""
         words = []
         for name, value in self.given().items():
             spelling = DECLARED[name].spelling

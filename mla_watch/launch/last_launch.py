@@ -49,7 +49,7 @@ class LastLaunch:
 
     @property
     def watch_config(self) -> WatchConfig | None:
-        """How it was judged, if that is recorded."""
+        """The settings by which the run was judged, or None if it has no record."""
         return self.record.options if self.record else None
 
     @property
@@ -80,7 +80,7 @@ def last_launch(run: Path) -> LastLaunch:
 
 
 def _bare_launch(run: Path, saved: TrainerConfig | None) -> LastLaunch:
-    """That of a run which `mlagents-learn` made without us."""
+    """The last launch of a run that `mlagents-learn` made without us, from the config that it saved."""
     if not saved:
         raise MlaWatchError(
             f"{run} has no record of how it was trained. ML-Agents writes configuration.yaml when training ends, "
@@ -90,6 +90,7 @@ def _bare_launch(run: Path, saved: TrainerConfig | None) -> LastLaunch:
 
 
 def _recorded_launch(run: Path, trainings: list[LaunchRecord], saved: TrainerConfig | None) -> LastLaunch:
+    """The last of the run's recorded `trainings`, made ready to be repeated from this folder."""
     record = trainings[-1]
     options = record.run_options
     beginnings = [training for training in trainings if not training.run_options.resume]
@@ -117,6 +118,7 @@ def _recorded_launch(run: Path, trainings: list[LaunchRecord], saved: TrainerCon
 
 
 def _home_of(run: Path, record: LaunchRecord) -> Path | None:
+    """The folder that the launch was started in, or None if that is unknown or is the current one."""
     if not record.started_in:
         return None
     home = (run / record.started_in).resolve()
@@ -124,7 +126,10 @@ def _home_of(run: Path, record: LaunchRecord) -> Path | None:
 
 
 def _with_start_of(first: LaunchRecord, options: RunOptions) -> RunOptions:
-    """With the weights that the run began from, which only its first launch names."""
+    """`options` with the starting weights (`initialize_from`, `init_path`) of the run's `first` launch.
+
+    Only that launch names them.
+    """
     began = first.run_options
     typed = first.initialize_from or began.command.given.get("initialize_from")
     written = began.written.section("checkpoint_settings").get("initialize_from")
@@ -147,7 +152,10 @@ def _init_paths(data: dict[str, Any]) -> dict[str, str]:
 
 
 def _set_init_paths(data: dict[str, Any], paths: dict[str, str]) -> None:
-    """Leaves the config with these and no others. A behavior that gets `default_settings` gains an entry."""
+    """Gives each behavior in `paths` its `init_path`, and removes every other from the config.
+
+    A behavior that gets `default_settings` gains an entry.
+    """
     entries = _entries(data)
     for entry in entries.values():
         entry.pop("init_path", None)
@@ -159,12 +167,13 @@ def _set_init_paths(data: dict[str, Any], paths: dict[str, str]) -> None:
 
 
 def _entries(data: dict[str, Any]) -> dict[str, dict[str, Any]]:
-    """Each behavior's section, and `default_settings` under no name."""
+    """The config's section for each behavior by its name, with `default_settings` under the empty name."""
     entries = {"": data.get("default_settings"), **as_mapping(data.get("behaviors"))}
     return {name: entry for name, entry in entries.items() if isinstance(entry, dict)}
 
 
 def _game_arguments(record: LaunchRecord, saved: TrainerConfig | None) -> tuple[str, ...]:
+    """`--env-args` and the arguments that the launch gave the game on its command line, or nothing."""
     if record.game_arguments is not None:
         return tuple(record.game_arguments)
     # An older record has none. The trainer stores them, if it gets to end by itself.
@@ -176,6 +185,7 @@ def _game_arguments(record: LaunchRecord, saved: TrainerConfig | None) -> tuple[
 
 
 def _with_paths_found(data: dict[str, Any], home: Path | None) -> dict[str, Any]:
+    """A copy of the config in which paths that work only from `home` are made to work from here."""
     found = dict(data)
     for key, value in data.items():
         if isinstance(value, dict):
@@ -186,7 +196,10 @@ def _with_paths_found(data: dict[str, Any], home: Path | None) -> dict[str, Any]
 
 
 def _found(path: str, home: Path | None) -> str:
-    """As typed, unless it leads somewhere only from the folder where it was typed."""
+    """A path that was typed in the folder `home`, made to work from here.
+
+    It stays as typed, unless it leads somewhere only from `home`.
+    """
     return str(home / path) if home and not is_there(Path(path)) and is_there(home / path) else path
 
 
@@ -196,6 +209,7 @@ def is_there(path: Path) -> bool:
 
 
 def _practice(flags: Flags) -> Practice | None:
+    """The practice game that stored flags ask for, if any, without the faults that are settings."""
     if not flags.practice:
         return None
     faults = [fault for fault in flags.practice_fault or () if fault.partition("@")[0] in GAME_FAULTS]

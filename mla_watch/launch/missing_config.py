@@ -22,7 +22,10 @@ MOST_NAMES = 4
 
 
 def offer_starter(typed: Invocation, is_wanted: bool, dialogue: Dialogue) -> None:
-    """Returns once there is a config to read, or if there is no project to say more of."""
+    """Writes a starter config where the typed config is missing, if `is_wanted` or the user agrees.
+
+    Returns once there is a config to read, or if there is no project to say more of.
+    """
     path = typed.command.config
     if not path or typed.flags.practice:
         if is_wanted:
@@ -53,7 +56,7 @@ def offer_starter(typed: Invocation, is_wanted: bool, dialogue: Dialogue) -> Non
 
 
 def _ask_for_leave(typed: Invocation, starter: str, has_configs: bool, dialogue: Dialogue) -> None:
-    """Returns only if the user wants the starter written."""
+    """Asks whether to write the starter config. Raises if the answer is no, or nobody can be asked."""
     path = typed.command.config
     if not dialogue.ask:
         instead = "Give one of the project's configs, or" if has_configs else "To go on,"
@@ -66,7 +69,10 @@ def _ask_for_leave(typed: Invocation, starter: str, has_configs: bool, dialogue:
 
 
 def _tell_configs(root: Path, dialogue: Dialogue) -> bool:
-    """Whether the project has any. They are often kept beside it, in its repository."""
+    """Tells the user of the project's trainer configs, and returns whether it has any.
+
+    They are often kept beside it, in its repository.
+    """
     here = Path.cwd().resolve()
     around = [folder for folder in root.parents[:DEPTH] if folder == here or os.path.exists(folder / ".git")]
     if os.path.exists(root / ".git") and here not in around:
@@ -78,6 +84,7 @@ def _tell_configs(root: Path, dialogue: Dialogue) -> bool:
 
 
 def _refuse_bad_place(path: Path) -> None:
+    """Raises if a starter config may not have this path: not YAML, our settings file, or under `Assets`."""
     missing = f"There is no file {path}."
     elsewhere = "Give a config that is there, or another path for a starter config"
     if path.suffix.lower() not in (".yaml", ".yml") or path.name.lower() == FILE_NAME:
@@ -89,6 +96,7 @@ def _refuse_bad_place(path: Path) -> None:
 
 
 def _write(path: Path, text: str) -> None:
+    """Creates a file with this text, and never replaces one."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         # A file may have come while the question was open.

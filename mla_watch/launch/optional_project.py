@@ -11,6 +11,7 @@ from .dialogue import Dialogue
 
 
 def project_if_readable(root: Path | None, scenes: Sequence[str], dialogue: Dialogue) -> Project | None:
+    """The Unity project at `root`, or None if there is no root or the reading fails."""
     if not root:
         return None
     try:

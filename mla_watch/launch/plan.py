@@ -68,6 +68,7 @@ class LaunchPlan:
 
     @property
     def is_checked(self) -> bool:
+        """Whether the launch is linted, which it is unless --no-lint was given."""
         return not self.flags.no_lint
 
 
@@ -146,7 +147,10 @@ def read_edits(texts: Sequence[str]) -> dict[str, Any]:
 
 
 def project_of(watch_config: WatchConfig, *near: Path | None) -> tuple[Path | None, str]:
-    """The Unity project's root, or what is wrong with the named one. That never stops a training."""
+    """Finds the Unity project: returns its root or None, and what is wrong with a named one.
+
+    That never stops a training.
+    """
     try:
         return find_project(*near, named=watch_config.project), ""
     except (MlaWatchError, OSError) as error:
@@ -170,6 +174,7 @@ def _read_config(path: Path | None) -> tuple[Document | None, list[Finding]]:
 
 
 def _with_project(plan: LaunchPlan) -> LaunchPlan:
+    """The plan with the root of its Unity project, or with why the named one cannot be used."""
     # The practice game is no part of the user's project.
     if not plan.runs_here or (plan.practice and not plan.watch_config.project):
         return plan
@@ -178,6 +183,7 @@ def _with_project(plan: LaunchPlan) -> LaunchPlan:
 
 
 def _status_seconds(flags: Flags) -> float | None:
+    """The seconds between two status notifications, or None without --notify-every."""
     if flags.notify_every is None:
         return None
     if not flags.notify:
@@ -205,7 +211,10 @@ def _findings_after_edits(
 
 
 def _fix_of_edit(finding: Finding) -> str:
-    """`--set` takes short keys too, so a misspelt key may have been meant as one of those."""
+    """The advice to append to the error on a bad `--set`, with a space before it.
+
+    `--set` takes short keys too, so a misspelt key may have been meant as one of those.
+    """
     name = finding.key.rpartition(".")[2]
     if finding.rule == "config-unknown-key" and name not in MOVED_KEYS:
         return did_you_mean(name, MOVED_KEYS, 1) or f" {finding.fix}"

@@ -38,13 +38,13 @@ def replay_whole(run: RunSource) -> RunWatch:
 
 
 def watch_config_for_play(flags: Flags, watch: RunWatch | None) -> WatchConfig:
-    """How the flags want the play judged, and else how the run was."""
+    """The settings by which a play is judged: those of the flags, over those of the run's last launch."""
     launches = watch.resolver.launches if watch else ()
     return watch_config_of(flags, earlier=launches[-1].options if launches else None)
 
 
 def plan_new_play(typed: Invocation, practice: Practice | None, scratch: Path) -> LaunchPlan:
-    """Plays the game that the flags name, with no config."""
+    """Plans a play of the game that the flags name, with no run and no config."""
     options = RunOptions(typed.command.plus(f"--results-dir={scratch}", "--run-id=playtest"), TrainerConfig({}))
     if practice:
         options = with_practice_game(options)
@@ -54,7 +54,7 @@ def plan_new_play(typed: Invocation, practice: Practice | None, scratch: Path) -
 
 
 def plan_play_of_run(watch: RunWatch, typed: Invocation, in_editor: bool, scratch: Path) -> LaunchPlan:
-    """Plays a run's game with the flags of its last training, at the lesson that it reached."""
+    """Plans a play of a run's game, with the flags of its last training and at the lesson that it reached."""
     launch = last_launch(watch.run.path)
     is_game_typed = "env" in typed.command.given
     if in_editor and is_game_typed:
@@ -86,6 +86,7 @@ def plan_play_of_run(watch: RunWatch, typed: Invocation, in_editor: bool, scratc
 
 
 def _playing_options(launch: LastLaunch, typed: CommandLine, lessons: dict[str, int], in_editor: bool) -> RunOptions:
+    """The trainer's flags and config for a play: those of the last launch, with the typed flags on top."""
     # The run's own port may be in use, by the run itself.
     left_out = ["initialize_from", "base_port"]
     game_arguments = launch.command.game_arguments
@@ -105,13 +106,14 @@ def _playing_options(launch: LastLaunch, typed: CommandLine, lessons: dict[str, 
 
 
 def _on_free_ports(options: RunOptions, typed: CommandLine) -> RunOptions:
+    """The options with a free --base-port, unless the user typed one."""
     if "base_port" in typed.given:
         return options
     return options.plus(f"--base-port={free_ports(options.copies)}")
 
 
 def _engine_for_watching(trained: RunOptions) -> dict[str, int]:
-    """A window to see the game in, and the real clock.
+    """The `engine_settings` for a person to watch the game: a large enough window, and the real clock.
 
     With a capture frame rate, each frame is a fixed time in the game, so the speed would follow the frame rate.
     """
@@ -129,7 +131,10 @@ def _build_above(run: Path, game: str) -> Path | None:
 
 
 def _lessons_reached(watch: RunWatch, config: TrainerConfig) -> dict[str, int]:
-    """The last lesson of each curriculum. The log counts first, as the status file is stale after a kill."""
+    """The number of the lesson that the run reached in each curriculum.
+
+    The log counts first, as the status file is stale after a kill.
+    """
     latest_last = sorted(watch.behaviors, key=lambda behavior: behavior.history.wall_times[-1:].tolist())
     logged = {
         curriculum.parameter: curriculum.number for behavior in latest_last for curriculum in behavior.curves.curricula

@@ -65,7 +65,10 @@ class Practice:
         return flags + [f"--fault={fault}" for fault in self.faults if fault.name in GAME_FAULTS]
 
     def plant(self, config: TrainerConfig) -> TrainerConfig:
-        """A copy of the config with the faults that are settings. The same config if there are none."""
+        """A copy of the config with this game's faults that are settings written into it.
+
+        The same config if there are none.
+        """
         names = self.settings_faults
         has_lessons = CURRICULUM_PARAMETER in as_mapping(config.data.get("environment_parameters"))
         if not has_lessons:
@@ -103,7 +106,10 @@ def practice_game(variant: Variant | None, faults: Sequence[str]) -> Practice:
 
 
 def with_practice_game(options: RunOptions) -> RunOptions:
-    """The trainer is told of a build, so that it takes several copies and a port of our choice."""
+    """The options with the --env and the free port that the practice game needs.
+
+    The trainer is told of a build, so that it takes several copies and a port of our choice.
+    """
     given = options.command.given
     if "env" in given:
         raise MlaWatchError("--practice plays the practice game in place of yours. Leave out --env or --practice.")
@@ -121,7 +127,7 @@ def python_for_practice(trainer: Trainer) -> Path:
 
 
 def play_as_editor(game: Practice, trainer: Trainer, port: int) -> int:
-    """Joins the trainer that waits on the port, and returns the game's exit code."""
+    """Plays the practice game as the Editor would, for a trainer that waits on `port`. Returns its exit code."""
     if game.settings_faults:
         name = game.settings_faults[0]
         raise MlaWatchError(f"The fault {name!r} changes the config, so it needs `mla-watch train --practice`.")
@@ -156,6 +162,7 @@ def _faulty_tuning(fault: str, settings: BehaviorSettings) -> dict[str, Any]:
 
 
 def _curriculum(thresholds: Sequence[float], episodes: int) -> list[dict[str, Any]]:
+    """The practice game's lessons as a config has them: one for each reward threshold, and a last one."""
     lessons: list[dict[str, Any]] = [
         {"name": f"Distance{index}", "value": round(0.4 + 0.15 * index, 2)} for index in range(len(thresholds) + 1)
     ]

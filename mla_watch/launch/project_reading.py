@@ -48,7 +48,7 @@ class BackgroundReading:
         self._thread.start()
 
     def result(self, seconds: float = 0) -> Reading | None:
-        """None if it is still not done after so long."""
+        """What was read of the project, or None if the reading is not done after waiting `seconds`."""
         self._thread.join(seconds)
         return self._reading
 
@@ -62,6 +62,7 @@ class BackgroundReading:
 
 
 def _read(plan: LaunchPlan, started: float) -> Reading:
+    """Parses the plan's Unity project, and checks it unless --no-lint was given."""
     # The parser takes a moment to load, so that is left to this thread.
     from mla_watch.sources.project.reader import parse_project
 
@@ -85,6 +86,7 @@ def _read(plan: LaunchPlan, started: float) -> Reading:
 
 
 def _findings_on_config(plan: LaunchPlan, project: Project) -> list[Finding]:
+    """The findings on how the launch's config fits the Unity project."""
     path = plan.options.command.config
     if not plan.config_files or not path:
         return []
@@ -97,6 +99,7 @@ def _findings_on_config(plan: LaunchPlan, project: Project) -> list[Finding]:
 
 
 def _idle_replicator(plan: LaunchPlan, project: Project, files: ProjectFiles) -> Location | None:
+    """Where a Training Area Replicator has Build Only ticked, if that makes --num-areas do nothing here."""
     areas = as_number(plan.options.config.section("env_settings").get("num_areas")) or 1
     if areas <= 1 or plan.options.game:
         return None

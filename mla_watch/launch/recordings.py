@@ -113,6 +113,7 @@ def _names_in_project(file: Path, inspection: Inspection, agents_near: AgentsNea
 
 
 def _read(trainer: Trainer, files: Iterable[Path]) -> dict[Path, Recording]:
+    """Loads each recording once. A Git LFS pointer is marked as one, and is not loaded."""
     unique = list(dict.fromkeys(files))
     recordings = {file: Recording(is_lfs_pointer=True) for file in unique if _is_lfs_pointer(file)}
     downloaded = [file for file in unique if file not in recordings]

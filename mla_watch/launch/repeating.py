@@ -44,7 +44,10 @@ def repeated_flags(launch: LastLaunch, typed: CommandLine, flags: Flags) -> Flag
 
 
 def repeated_plan(launch: LastLaunch, command: CommandLine, flags: Flags, chosen: Path | None) -> LaunchPlan:
-    """A plan that is judged as that launch was. `chosen` is a file of the user's that replaced the run's config."""
+    """Plans a launch that repeats `launch`, and is judged as that was unless `flags` say otherwise.
+
+    `chosen` is a file of the user's that replaced the run's config.
+    """
     plan = make_plan(command, flags, watch_config_of(flags, command.config, earlier=launch.watch_config))
     # The config may be a copy of ours. The next try should still notice an edit of the user's own file.
     chosen_config = read_config(chosen)
@@ -114,6 +117,7 @@ def _edits_in(path: Path, launch: LastLaunch) -> list[Difference]:
 
 
 def _config_paths(run: Path) -> Iterator[Path]:
+    """The paths to try for a config beside the run: RUN.yaml, RUN.2.yaml and so on."""
     yield run.with_name(f"{run.name}.yaml")
     for number in itertools.count(2):
         yield run.with_name(f"{run.name}.{number}.yaml")

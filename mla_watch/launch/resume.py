@@ -50,6 +50,7 @@ def planned_training(typed: Invocation, dialogue: Dialogue) -> Iterator[LaunchPl
 def _resume_as_before(
     typed: Invocation, run: RunOptions, launch: LastLaunch, dialogue: Dialogue
 ) -> Iterator[LaunchPlan]:
+    """The plan of a resume that names no config, and so takes the config and flags of the last launch."""
     # The weights come from the run itself.
     left_out = ["initialize-from", *typed.command.given]
     if "inference" in typed.command.given:
@@ -72,7 +73,7 @@ def _resume_as_before(
 
 
 def _run_to_take_over(typed: Invocation) -> RunOptions | None:
-    """Where the run of a resume is, when there is no config to say it."""
+    """The options that locate the run to resume, for a resume with no config. None if there is no such run."""
     if typed.command.config or "resume" not in typed.command.given:
         return None
     built_in = None
@@ -85,6 +86,7 @@ def _run_to_take_over(typed: Invocation) -> RunOptions | None:
 
 
 def _known_launch(run: Path) -> LastLaunch | None:
+    """The run's last launch, or None if it cannot be read."""
     try:
         return last_launch(run)
     except MlaWatchError:
@@ -92,7 +94,7 @@ def _known_launch(run: Path) -> LastLaunch | None:
 
 
 def _file_with(config: TrainerConfig, launch: LastLaunch) -> Path | None:
-    """The file that the run came from, while it has just these settings."""
+    """The config file that the run came from, if it holds exactly the settings of `config` and can be reused."""
     if launch.home:
         # From another folder, the paths in it would be wrong.
         return None
@@ -121,6 +123,7 @@ def _words_of(launch: LastLaunch, with_practice: bool) -> list[str]:
 
 
 def _place_of(run: RunOptions) -> tuple[str, str]:
+    """The --run-id and --results-dir flags that name this run."""
     return f"--run-id={run.run_id}", f"--results-dir={run.results_dir}"
 
 
@@ -132,6 +135,7 @@ def _in_full(typed: Invocation, run: RunOptions, taken: LastLaunch, taken_words:
 
 
 def _tell_what_differs(launch: LastLaunch, plan: LaunchPlan, dialogue: Dialogue) -> None:
+    """Tells the user of the settings and flags in which this resume differs from the run's last launch."""
     if not plan.options.trains:
         return
     then = RunVersion(config=launch.options.config, has_every_default=True)
@@ -143,7 +147,7 @@ def _tell_what_differs(launch: LastLaunch, plan: LaunchPlan, dialogue: Dialogue)
 
 
 def _version(options: RunOptions, watch_config: WatchConfig, practice: Practice | None) -> RunVersion:
-    """A launch, as far as a resume is held against it."""
+    """The parts of a launch that are compared, to tell whether a resume trains differently."""
     return RunVersion(
         config=options.config,
         flags={"--goal": watch_config.flags.get("goal")},

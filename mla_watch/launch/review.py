@@ -17,7 +17,10 @@ from .recordings import lint_demo_paths
 
 
 def ready_to_train(plan: LaunchPlan, known_flags: Sequence[str], dialogue: Dialogue) -> tuple[LaunchPlan, Trainer]:
-    """The plan with all that was found on it, and its trainer. It refuses a config that cannot work."""
+    """Checks a plan and finds its trainer. Returns the plan with all its findings, and the trainer.
+
+    It refuses a config that cannot work.
+    """
     review(plan, known_flags, dialogue)
     trainer = find_or_build_trainer(plan.flags.trainer, dialogue)
     if plan.is_checked:
@@ -67,7 +70,7 @@ def trainer_of_run(run: Path, typed: str | None, dialogue: Dialogue) -> Trainer:
 
 
 def _without_repeated_notes(findings: Sequence[Finding]) -> tuple[Finding, ...]:
-    """Behaviors that share their settings would each repeat a note."""
+    """The findings with each note only once. Behaviors that share their settings would each repeat it."""
     kept = []
     seen = set()
     for finding in findings:
@@ -80,7 +83,10 @@ def _without_repeated_notes(findings: Sequence[Finding]) -> tuple[Finding, ...]:
 
 
 def _with_recordings_checked(plan: LaunchPlan, trainer: Trainer, dialogue: Dialogue) -> LaunchPlan:
-    """Tells the warnings on each `demo_path`. Nothing here stops a launch."""
+    """Tells the warnings on each `demo_path`, and returns the plan with those that stay open.
+
+    Nothing here stops a launch.
+    """
     config = plan.options.command.config
     if not (plan.options.trains and config):
         return plan

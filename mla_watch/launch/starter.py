@@ -73,7 +73,7 @@ class StarterBehavior:
 
 
 def starter_behaviors(project: Project) -> list[StarterBehavior]:
-    """Those of the scenes in use."""
+    """The behaviors that a starter config gets a section for: those of the scenes in use, or else all."""
     named: dict[str, list[Agent]] = {}
     for agent in project.agents_in_use or project.agents:
         if agent.behavior and agent.behavior.name:
@@ -91,7 +91,7 @@ def starter_behaviors(project: Project) -> list[StarterBehavior]:
 
 
 def starter_text(behaviors: Sequence[StarterBehavior]) -> str:
-    """The config, with comments for someone who has not seen one."""
+    """The YAML of a starter config for these behaviors, with comments for someone who has not seen one."""
     # The trainer refuses a `poca` behavior on top of `ppo` defaults, and takes the reverse.
     text = DEFAULTS.format(trainer_type="poca" if any(behavior.has_groups for behavior in behaviors) else "ppo")
     if behaviors:
@@ -114,6 +114,7 @@ def _has_rival(agent: Agent, project: Project) -> bool:
 
 
 def _section(behavior: StarterBehavior) -> str:
+    """The YAML of one behavior's entry under `behaviors:`."""
     tuning = ""
     if behavior.is_discrete:
         tuning += SMALL_BATCHES

@@ -40,7 +40,10 @@ def stored_flags(record: LaunchRecord) -> Flags:
 
 
 def _from_text(record: LaunchRecord) -> dict[str, Any]:
-    """Earlier releases stored only text: `--max-time=1h` for a flag, and `rays, nan@100` for the practice game."""
+    """The flags' values by name, from a record that has them only as text.
+
+    Earlier releases stored only text: `--max-time=1h` for a flag, and `rays, nan@100` for the practice game.
+    """
     values: dict[str, Any] = {}
     for word in record.own_flags:
         spelling, has_value, text = word.partition("=")

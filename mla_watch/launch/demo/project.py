@@ -93,10 +93,12 @@ def write_project(root: Path) -> None:
 
 
 def _at(x: int, y: int) -> Component:
+    """A Transform component at this position."""
     return "Transform", f"  m_LocalPosition: {{x: {x}, y: {y}, z: 0}}\n  m_Father: {{fileID: 0}}\n"
 
 
 def _script(guid: str, fields: str) -> Component:
+    """A MonoBehaviour component for the script with this GUID, with its saved fields."""
     return "MonoBehaviour", f"  m_Enabled: 1\n  m_Script: {{fileID: 11500000, guid: {guid}, type: 3}}\n{fields}"
 
 
@@ -114,7 +116,7 @@ def _game_object(own_id: int, name: str, tag: str, components: list[Component]) 
 
 
 def _write_asset(path: Path, text: str) -> str:
-    """Writes it with its `.meta` file, and returns its GUID."""
+    """Writes an asset with its `.meta` file, and returns its GUID."""
     guid = uuid.uuid4().hex
     _write(path, text)
     _write(Path(f"{path}.meta"), f"fileFormatVersion: 2\nguid: {guid}\n")

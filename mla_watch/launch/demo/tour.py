@@ -29,7 +29,7 @@ class Step:
     trains: Path | None = None
 
     def exit_code_to_stop_with(self, exit_code: int, was_stopped: bool) -> int | None:
-        """None if the tour goes on after this step has ended so."""
+        """The exit code that the demo ends with, given how this step ended. None if the tour goes on."""
         if self.may_warn and exit_code == ExitCode.PROBLEM:
             exit_code = ExitCode.OK
         # The trainer exits 0 after Ctrl+C too.
@@ -49,7 +49,7 @@ class Tour:
 
 
 def prepare_tour(results_dir: Path, trainer: str | None) -> Tour:
-    """Writes the demo's Unity project, under names that no earlier demo has."""
+    """Writes the demo's Unity project and returns the tour's steps, under names that no earlier demo has."""
     prefix = _free_prefix(results_dir)
     faulty, healthy, folder = (f"{prefix}-{name}" for name in FOLDERS)
     # One folder deeper than `find_project` searches, or later commands would take it for the user's game.
@@ -85,7 +85,10 @@ def prepare_tour(results_dir: Path, trainer: str | None) -> Tour:
 
 
 def _free_prefix(results_dir: Path) -> str:
-    """An earlier demo is the user's by now, and is left alone."""
+    """The first of demo, demo2 and so on whose folders are not in `results_dir` yet.
+
+    An earlier demo is the user's by now, and is left alone.
+    """
     prefixes = itertools.chain(["demo"], (f"demo{number}" for number in itertools.count(2)))
     return next(
         prefix for prefix in prefixes if not any(os.path.lexists(results_dir / f"{prefix}-{name}") for name in FOLDERS)

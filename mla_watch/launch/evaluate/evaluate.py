@@ -95,6 +95,7 @@ def _plan(watch: RunWatch, typed: Invocation, in_editor: bool, scratch: Path) ->
 
 
 def _opening(run: RunSource, plan: LaunchPlan, episodes: int) -> str:
+    """The sentence that says what is about to be played, and where."""
     if plan.practice:
         where = "on the practice game"
     elif plan.options.game:

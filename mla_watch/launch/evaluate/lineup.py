@@ -34,7 +34,7 @@ class Lineup:
 
 
 def line_up(watch: RunWatch, episodes: int, only: str | None, checkpoint: int | None) -> Lineup:
-    """The best and the final models, unless `only` names one kind or `checkpoint` a step."""
+    """Chooses the models that play: the best and the final, unless `only` names one kind or `checkpoint` a step."""
     run = watch.run
     framework = framework_of(watch)
     if framework != "ml-agents":
@@ -70,6 +70,7 @@ def line_up(watch: RunWatch, episodes: int, only: str | None, checkpoint: int | 
 
 
 def _cut_off(behavior: BehaviorWatch) -> int:
+    """The number of decisions after which an episode of this behavior is cut off."""
     lengths = behavior.curves.curve(Metric.LENGTH).values
     return max(LEAST_CUT_OFF, round(CUT_OFF_FACTOR * lengths.max(initial=0)))
 

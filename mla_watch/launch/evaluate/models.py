@@ -35,7 +35,10 @@ def final_model(watch: BehaviorWatch) -> Contender | None:
 
 
 def best_model(watch: BehaviorWatch) -> Contender | None:
-    """The one that `train` kept. In a run of the bare trainer, the best of the checkpoints that are left."""
+    """The behavior's best model, as `train` kept it, or None if there is none.
+
+    In a run of the bare trainer, the best of the checkpoints that are left.
+    """
     kept = kept_best(watch)
     if kept and is_whole(best_home(watch) / LATEST):
         return _contender("best", kept.step, best_home(watch) / LATEST)
@@ -45,6 +48,7 @@ def best_model(watch: BehaviorWatch) -> Contender | None:
 
 
 def why_no_best(watch: BehaviorWatch) -> str:
+    """Why the behavior has no best model, as words to follow "as"."""
     for checkpoint in own_checkpoints(watch):
         rule = merit_at(watch.curves, checkpoint.step) and spoiled_by(watch, checkpoint.step)
         if rule:

@@ -59,7 +59,10 @@ class Played:
         return "interrupted" if self.was_stopped else "finished"
 
     def whole(self, round_: int, behavior: str) -> list[Episode]:
-        """A model's episodes, up to the first that had not ended at a stop. Those after it are the short ones."""
+        """The episodes that count for a model: those that began before the first one that has not ended.
+
+        Those that began after it and have ended are the short ones, and would skew the score.
+        """
         ended = self.episodes[0 if (round_, behavior) in self.repeats else round_, behavior]
         count = next(order for order in range(len(ended) + 1) if order not in ended)
         return [ended[order] for order in range(count)]
@@ -92,7 +95,7 @@ def play(
     requests: StopRequests,
     say: Callable[[str], None],
 ) -> Played:
-    """Starts the trainer, and follows it until it has ended."""
+    """Has the trainer play the lineup's models, follows it to its end, and returns the episodes."""
     options = plan.options
     played = Played()
     records = scratch / "episodes.jsonl"
@@ -128,6 +131,7 @@ def play(
 
 
 def _failure(plan: LaunchPlan, output: TrainerOutput, game_log: GameLog, exit_code: int) -> Failure:
+    """The cause and fix for a play whose trainer has ended badly."""
     options = plan.options
     if "env" not in plan.command.given and is_missing_build(options, output):
         return _lost_build(options.game)
@@ -135,7 +139,7 @@ def _failure(plan: LaunchPlan, output: TrainerOutput, game_log: GameLog, exit_co
 
 
 def _lost_build(game: str | None) -> Failure:
-    """For the run's own build, of which advice on a typed --env would not hold."""
+    """The failure for a run whose own build is not found. Advice on a typed --env would not hold for it."""
     fix = "Give the build's path to --env, or add --editor to play in the Unity Editor."
     if Path(str(game)).is_absolute():
         return Failure(f"The run trained on the build {game}, which is not there now.", fix)
@@ -146,6 +150,7 @@ def _lost_build(game: str | None) -> Failure:
 
 
 def _start(lineup: Lineup, plan: LaunchPlan, trainer: Trainer, records: Path) -> TrainerProcess:
+    """Copies the models' weights, and starts a trainer that plays them and writes each episode to `records`."""
     scratch = records.parent
     if plan.practice:
         python_for_practice(trainer)
@@ -155,7 +160,7 @@ def _start(lineup: Lineup, plan: LaunchPlan, trainer: Trainer, records: Path) ->
     copies: dict[Path, str] = {}
 
     def copied(models: Mapping[str, Contender]) -> dict[str, str]:
-        """The path of a copy of each, as a run that still trains replaces its files."""
+        """The path of a copy of each model's weights, by behavior. A run that still trains replaces its files."""
         for model in models.values():
             if model.weights not in copies:
                 copies[model.weights] = str(shutil.copyfile(model.weights, scratch / WEIGHTS / f"{len(copies)}.pt"))
@@ -175,13 +180,17 @@ def _start(lineup: Lineup, plan: LaunchPlan, trainer: Trainer, records: Path) ->
 
 
 def _stop(process: TrainerProcess, is_playing: bool) -> None:
-    """There is nothing to save. The short wait lets the Editor leave Play mode."""
+    """Asks the trainer to stop, and kills it: at once, or after a short wait if the game is playing.
+
+    There is nothing to save. The wait lets the Editor leave Play mode.
+    """
     process.request_stop()
     if not is_playing or time.monotonic() - (process.stop_requested_at or 0) > CLOSE_SECONDS:
         process.kill()
 
 
 def _progress(lineup: Lineup, played: Played) -> str:
+    """The sentence that says how many of the episodes have ended."""
     wanted = lineup.episodes * (sum(map(len, lineup.rounds)) - len(played.repeats))
     ended = sum(map(len, played.episodes.values()))
     return f"{ended:,} of {wanted:,} episodes have ended. Ctrl+C stops and shows the result so far."

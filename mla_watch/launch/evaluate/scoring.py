@@ -57,6 +57,7 @@ class Scorer:
     def _score(
         self, behavior: BehaviorWatch, model: Contender, episodes: Sequence[Episode], reward: Estimate
     ) -> ModelScore:
+        """Sums up one model's episodes. At the training's time scale, its reward is also kept in the cache."""
         at_other_speed = None
         if self.plan.options.time_scale == self.training_time_scale:
             remember(model, self.plan, reward)
@@ -78,7 +79,10 @@ class Scorer:
         )
 
     def _keep_for_model(self, result: BehaviorEvaluation, marks: dict[str, str]) -> None:
-        """Stores what `model` chooses by. `marks` has the fingerprint of each kind of model."""
+        """Stores the scores, so that the `model` command can choose by them.
+
+        `marks` has the fingerprint of each kind of model.
+        """
         kept = {score.model: evaluated.Score(score.mean_reward, score.episodes) for score in result.models}
         for score in result.models:
             if score.episodes < LEAST_TRIALS:

@@ -12,7 +12,10 @@ from mla_watch.system.stored import parse_record
 
 
 def success_rate(episodes: Sequence[Episode], trained: BehaviorCurves, options: BehaviorWatchConfig) -> float | None:
-    """An episode that was cut off counts as one that reached Max Step. None where the game has no success."""
+    """The share of these episodes that ended in success, or None where the game has no success.
+
+    An episode that was cut off counts as one that reached Max Step.
+    """
     ledger = Ledger()
     for index, episode in enumerate(episodes):
         if episode.rewards:

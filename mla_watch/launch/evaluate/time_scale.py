@@ -54,7 +54,10 @@ def remember(model: Contender, plan: LaunchPlan, reward: Estimate) -> None:
 def at_training_speed(
     model: Contender, plan: LaunchPlan, reward: Estimate, curves: BehaviorCurves
 ) -> AtTrainingSpeed | None:
-    """The score to hold this one against: from an earlier evaluation, or else from the training."""
+    """The model's score at its training's time scale, and whether `reward` differs from it.
+
+    That is from an earlier evaluation, or else from the training's log. None if neither can say.
+    """
     with contextlib.suppress(TypeError):
         earlier = Estimate(**read_json(_file(model, plan)))
         is_far = abs(reward.mean - earlier.mean) > LEAST_GAP * abs(earlier.mean)
@@ -68,7 +71,10 @@ def at_training_speed(
 def from_training(
     curves: BehaviorCurves, step: int, lessons: dict[str, int], reward: Estimate
 ) -> AtTrainingSpeed | None:
-    """The score in the summaries before the step. Later ones are of other weights, which may have collapsed."""
+    """The training's reward in the last summaries before `step`, and whether `reward` differs from it.
+
+    Later ones are of other weights, which may have collapsed.
+    """
     group = curves.curve(Metric.GROUP_REWARD)
     own = curves.curve(Metric.REWARD).before(step + (curves.settings.number("summary_freq") or 0) / 2 + 1)
     recent = [
@@ -97,6 +103,7 @@ def _is_in(curves: BehaviorCurves, step: int, lessons: dict[str, int]) -> bool:
 
 
 def _file(model: Contender, plan: LaunchPlan) -> Path:
+    """The cache file for this model's score on this game, with these arguments and lessons."""
     options = plan.options
     game = game_name(plan), options.command.game_arguments, options.config.section("environment_parameters")
     key = repr((model.mark, game, "deterministic" in options.command.given))

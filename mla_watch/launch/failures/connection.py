@@ -16,7 +16,10 @@ MOST_FINDINGS = 3
 
 
 def no_answer(failed: FailedRun, match: Match) -> Failure:
-    """For a timeout. An exception in the game's log is blamed first, and then what the project shows."""
+    """Explains why the trainer timed out waiting for the game.
+
+    An exception in the game's log is blamed first, and then what the project shows.
+    """
     has_connected = failed.output.has_connected
     if has_connected and (failed.output.behaviors or failed.output.lost_game):
         return game_died(failed, match)
@@ -35,7 +38,7 @@ def no_answer(failed: FailedRun, match: Match) -> Failure:
 
 
 def _what_to_check(failed: FailedRun) -> str:
-    """Finishes the sentence "Make sure that ..."."""
+    """The things to check when a game never answers, as the end of the sentence "Make sure that ..."."""
     options = failed.options
     checks = ["an agent has a Decision Requester", "its Behavior Type is Default"]
     if not options.game:
@@ -58,7 +61,7 @@ def _with_location(finding: Finding) -> str:
 
 
 def game_died(failed: FailedRun, match: Match) -> Failure:
-    """For a game that crashed, froze or quit."""
+    """Explains the failure of a game that crashed, froze or quit."""
     options = failed.options
     froze = "too long" in match.string
     thrown = failed.game_log.behind_timeout(timeout_seconds(options))

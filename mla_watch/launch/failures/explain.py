@@ -85,6 +85,7 @@ def hint_for(line: str) -> str | None:
 
 
 def _look_up(causes: Causes, text: str, failed: FailedRun) -> Failure | None:
+    """The failure of the first cause whose pattern is found in `text`, or None."""
     for pattern, cause in causes:
         if match := re.search(pattern, text):
             return cause(failed, match) if callable(cause) else cause
@@ -92,6 +93,7 @@ def _look_up(causes: Causes, text: str, failed: FailedRun) -> Failure | None:
 
 
 def _unknown(lines: list[str], output: TrainerOutput, exit_code: int) -> Failure:
+    """The failure to report when no known cause matches, with the trainer's most telling line."""
     return Failure(
         "The trainer failed in a way that mla-watch does not know.",
         "Its full output is in the file below. `mla-watch doctor` checks the install.",

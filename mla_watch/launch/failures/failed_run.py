@@ -27,5 +27,5 @@ class FailedRun:
 
 
 def trainers_line(match: Match) -> str:
-    """The line to quote as evidence."""
+    """The line of the trainer's output to quote as evidence: the last that names an error, or else its last."""
     return decisive_line(match.string.splitlines())

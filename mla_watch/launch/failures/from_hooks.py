@@ -22,7 +22,7 @@ SENSOR_ORIGIN = "`CollectObservations` or that sensor. Observations count from 0
 
 
 def not_finite(failed: FailedRun, match: Match) -> Failure:
-    """For a NaN or an infinity from the game: as near to its line of C# as is known."""
+    """Explains a NaN or an infinity from the game, and places it as near to its line of C# as is known."""
     source, kind = match.groups()
     origin = ORIGINS.get(source, SENSOR_ORIGIN)
     found = failed.output.last_fact(NonFinite)
@@ -43,6 +43,7 @@ def not_finite(failed: FailedRun, match: Match) -> Failure:
 
 
 def _place_of(found: NonFinite) -> str:
+    """Words for where the NaN or infinity was, such as "observation 3 of VectorSensor" or "the reward"."""
     if not found.indices:
         return f"the {found.source.replace('_', ' ')}"
     if len(found.indices) == 1:
@@ -62,6 +63,7 @@ def _in_source(found: NonFinite, project: Reading) -> str:
 
 
 def demo_mismatch(failed: FailedRun, match: Match) -> Failure:
+    """Explains a recording whose observations or actions are not the agent's."""
     if found := failed.output.last_fact(DemoMismatch):
         both = f"{found.path} has {found.recorded}. The agent has {found.agent}."
         return Failure(f"A recording does not fit the agent (demo-mismatch): {both}", RECORD_AGAIN)

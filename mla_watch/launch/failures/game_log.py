@@ -66,7 +66,10 @@ class GameLog:
         self._lesson_change: tuple[float, tuple[str, str]] | None = None
 
     def hear(self, trainer_line: str) -> None:
-        """Follows the lessons. The trainer prints each parameter's at the start, and when it changes."""
+        """Notes a change of lesson, if this line of the trainer's tells of one.
+
+        The trainer prints each parameter's at the start, and when it changes.
+        """
         if match := LESSON.search(trainer_line):
             parameter, lesson = match.groups()
             if parameter in self._lessons:
@@ -74,7 +77,7 @@ class GameLog:
             self._lessons[parameter] = lesson
 
     def note_progress(self) -> None:
-        """Training went on, so nothing that was logged before has stopped it."""
+        """Notes that training has just advanced, so nothing that was logged before has stopped it."""
         self._progressed_at = self._clock()
 
     def poll(self, at_once: bool = False) -> None:
@@ -100,11 +103,14 @@ class GameLog:
         return self._likeliest(max(self._progressed_at, self._earliest_silence(seconds)), self._clock() - seconds)
 
     def behind_stall(self) -> Thrown | None:
-        """The same, where the silence began at some time after the last summary."""
+        """The exception that may explain a silence which began at some time after the last summary."""
         return self._likeliest(self._progressed_at, self._clock() - GOING_ON_SECONDS)
 
     def _likeliest(self, began_after: float, goes_on_after: float) -> Thrown | None:
-        """It began with the silence, or goes on in it. One that the game lived with, and then stopped, is neither."""
+        """The exception most likely to have silenced the game, of those that began with the silence or go on in it.
+
+        One that the game lived with, and that then stopped, is neither.
+        """
         suspects = []
         for thrown in self._thrown.values():
             is_telling = thrown.line.place or thrown.line.stops_sending
@@ -122,6 +128,7 @@ class GameLog:
         return tuple(quotes[-MOST_QUOTED:])
 
     def _count(self, exception: dict[str, Any], file: str, now: float) -> None:
+        """Records one more sighting of an exception."""
         key = identity(exception)
         # Taken out and put back, so that the newest is last.
         known = self._thrown.pop(key, None)
@@ -133,10 +140,14 @@ class GameLog:
         self._thrown[key] = replace(known, line=counted, last_at=now)
 
     def _earliest_silence(self, timeout: float) -> float:
-        """The trainer waits once for an answer, and once more for a build to close, before it says anything."""
+        """The earliest time at which the game may have gone silent, given that the trainer reports it now.
+
+        The trainer waits once for an answer, and once more for a build to close, before it says anything.
+        """
         return self._clock() - 2 * timeout - CLOSING_SECONDS
 
     def _recent_lesson(self) -> tuple[str, str] | None:
+        """The parameter and its new lesson, if a lesson changed within the last `LESSON_SECONDS`."""
         if not self._lesson_change:
             return None
         changed_at, lesson = self._lesson_change

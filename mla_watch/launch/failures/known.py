@@ -17,7 +17,10 @@ Causes = Sequence[tuple[str, Failure | Lookup]]
 
 
 def _quoting(cause: str, fix: str, is_passing: bool = False, resume_fix: str = "") -> Lookup:
-    """A failure with the trainer's own line as evidence. The cause may name the pattern's groups."""
+    """Makes a `Lookup` that gives this cause and fix, with the trainer's own line as evidence.
+
+    The cause may name the pattern's groups.
+    """
 
     def look_up(failed: FailedRun, match: Match) -> Failure:
         evidence = (trainers_line(match),)

@@ -43,6 +43,7 @@ def port_in_use(failed: FailedRun, match: Match) -> Failure:
 
 
 def copies_of_the_editor(failed: FailedRun, match: Match) -> Failure:
+    """Explains that --num-envs asks for several games, while the Editor is only one."""
     return Failure(
         f"The Editor is one game, and {_as_given(failed.options, 'num_envs')} asks for more.",
         "Set it to 1, or add --env with a build.",
@@ -50,11 +51,15 @@ def copies_of_the_editor(failed: FailedRun, match: Match) -> Failure:
 
 
 def no_areas(failed: FailedRun, match: Match) -> Failure:
+    """Explains that the number of training areas is below 1."""
     return Failure(f"{_as_given(failed.options, 'num_areas')} is below 1.", "Give 1 or more, or leave it out.")
 
 
 def _as_given(options: RunOptions, key: str) -> str:
-    """A setting of the game, named where the user wrote it. The flag beats the file."""
+    """The name of an `env_settings` key as the user gave it: the key in the config, or the flag.
+
+    The flag beats the file.
+    """
     if key in options.written.section("env_settings") and key not in options.command.given:
         return f"`env_settings.{key}` in the config"
     return f"--{key.replace('_', '-')}"
@@ -104,7 +109,7 @@ def unknown_behavior(failed: FailedRun, match: Match) -> Failure:
 
 
 def bad_config(failed: FailedRun, match: Match) -> Failure:
-    """Lint says it better than the trainer, where it finds the same."""
+    """Explains why the trainer refused the config: in lint's words, which are better, if lint finds the fault."""
     path = failed.options.command.config
     finding = _first_refused(path) if path else None
     if not finding:
@@ -117,6 +122,7 @@ def bad_config(failed: FailedRun, match: Match) -> Failure:
 
 
 def _first_refused(config: Path) -> Finding | None:
+    """The first finding on the config that may have kept the trainer from starting."""
     try:
         return next(filter(stops_trainer, lint_file(config)), None)
     except MlaWatchError:
@@ -124,6 +130,7 @@ def _first_refused(config: Path) -> Finding | None:
 
 
 def refused_flag(failed: FailedRun, match: Match) -> Failure:
+    """Explains a flag or a stray word that the trainer refused."""
     line = trainers_line(match)
     words = line.partition("unrecognized arguments: ")[2].split()
     flags = [word.partition("=")[0] for word in words]

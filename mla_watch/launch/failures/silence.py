@@ -8,7 +8,7 @@ BACKGROUND = "Run In Background (Project Settings > Player > Resolution and Pres
 
 
 def silence_advice(options: RunOptions, project: Reading | None) -> str:
-    """Blames Run In Background or an endless loop, by what the project shows."""
+    """What to try for a silent game: turn on Run In Background or look for an endless loop, as the project shows."""
     # With --no-graphics a build has no window, and so no focus to lose.
     has_window = not (options.game and options.config.section("engine_settings").get("no_graphics"))
     runs_in_background = project.runs_in_background if project else None
@@ -21,5 +21,5 @@ def silence_advice(options: RunOptions, project: Reading | None) -> str:
 
 
 def hang(options: RunOptions, project: Reading | None) -> Failure:
-    """For a training that we stopped because it made no progress."""
+    """The failure of a training that we stopped because it made no progress."""
     return Failure("Training hung.", f"{silence_advice(options, project)} Its log is in `run_logs`.", is_passing=True)

@@ -34,7 +34,10 @@ class Examination:
 
 
 def examine(trainer: Trainer) -> Iterator[Examination]:
-    """Each result as it comes. It ends at a fault that makes the rest pointless."""
+    """Checks the trainer, and yields each line of `doctor` as it comes.
+
+    It ends at a fault that makes the rest pointless.
+    """
     yield Examination("Trainer", str(trainer))
     if too_old := old_python(trainer):
         yield Examination("Versions", "Python is too old", too_old, is_fatal=True)
@@ -53,7 +56,7 @@ def examine(trainer: Trainer) -> Iterator[Examination]:
 
 
 def _trial(tried: Mapping[str, Any], foreseen: Sequence[Failure]) -> Iterator[Examination]:
-    """What came of starting the trainer and exporting a model."""
+    """The lines of `doctor` on the probe's try at starting the trainer and exporting a model."""
     if cuda_error := tried.get("cuda_error"):
         cause = f"This build of PyTorch does not work on your GPU, and the trainer would use it: {cuda_error}"
         fix = f"{USE_CPU} Or run `mla-watch setup --force`, which looks for a build that works."
@@ -86,7 +89,10 @@ def _failure_in(tried: Mapping[str, Any], foreseen: Sequence[Failure]) -> Failur
 
 
 def _hooks(reasons: Mapping[str, str | None]) -> Iterator[Examination]:
-    """`reasons` has, for each hook that was tried, why it cannot attach."""
+    """The lines of `doctor` on whether each hook attaches.
+
+    `reasons` has, for each hook that was tried, why it cannot attach.
+    """
     for hook in HOOKS:
         if reason := reasons.get(hook.name):
             loss = hook.loss
@@ -99,7 +105,7 @@ def _hooks(reasons: Mapping[str, str | None]) -> Iterator[Examination]:
 
 
 def _surroundings() -> Iterator[Examination]:
-    """What could keep Unity from connecting."""
+    """The lines of `doctor` on what could keep Unity from connecting: the Editor's port, and a proxy."""
     holder = holder_of(EDITOR_PORT)
     # Only root may see every process's ports on macOS, so the holder can be unknown.
     if holder or not is_free(EDITOR_PORT):

@@ -82,7 +82,7 @@ def release_named(version: str) -> Release:
 
 
 def default_release() -> Release | None:
-    """The one that was set up last, or else the newest that is built."""
+    """The built release to use when none is named: the one that was set up last, or else the newest."""
     chosen = read_json(cache_folder() / CHOICE_FILE).get("mlagents")
     built = [release for release in RELEASES.values() if release.built_python]
     return min(built, key=lambda release: release.version != chosen, default=None)

@@ -20,7 +20,7 @@ PYTHON_NAME = re.compile(r"python[\d.]*(\.exe)?", re.IGNORECASE)
 
 
 class NoTrainer(MlaWatchError):
-    """None was named, and none is in any of the usual places."""
+    """Raised when no trainer was named, and none is in any of the usual places."""
 
     def __init__(self) -> None:
         super().__init__(
@@ -45,7 +45,10 @@ class Trainer:
 
 
 def find_trainer(named: str | None = None) -> Trainer:
-    """The one that --trainer names, or else the first that is found."""
+    """The trainer that --trainer names, or else the first that is found. Raises NoTrainer if there is none.
+
+    The order is MLA_WATCH_TRAINER, this environment, PATH, and what `setup` built.
+    """
     if named:
         return _named(named, FROM_FLAG)
     if from_variable := os.environ.get(VARIABLE):
@@ -60,7 +63,7 @@ def find_trainer(named: str | None = None) -> Trainer:
 
 
 def _named(name: str, origin: str) -> Trainer:
-    """`name` is a release that `setup` built, an environment, a Python or a script."""
+    """The trainer that `name` stands for: a release that `setup` built, an environment, a Python or a script."""
     is_path = os.path.isfile(name) or os.path.isfile(python_in(Path(name)))
     if VERSION.fullmatch(name) and not is_path:
         built = release_named(name).built_python
@@ -83,6 +86,7 @@ def _named(name: str, origin: str) -> Trainer:
 
 
 def _program(name: str, origin: str) -> Path:
+    """The file that `name` stands for: that path, an environment's Python, or a program on PATH."""
     path = Path(os.path.expanduser(name))  # noqa: PTH111
     if os.path.isdir(path):
         path = python_in(path)

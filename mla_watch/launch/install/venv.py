@@ -32,7 +32,7 @@ def size_notice(release: Release = NEWEST) -> str:
 def build(
     say: Callable[[str], None], python: str | None = None, again: bool = False, release: Release = NEWEST
 ) -> Path:
-    """Builds it if need be, and returns its Python. uv shows its own progress on stderr."""
+    """Builds the release's trainer environment if need be, and returns its Python."""
     try:
         cache_folder().mkdir(parents=True, exist_ok=True)
         with filelock.FileLock(cache_folder() / "trainer.lock"):
@@ -47,6 +47,7 @@ def build(
 
 
 def _build(say: Callable[[str], None], wanted: str | None, release: Release) -> None:
+    """Builds the environment from nothing: finds a Python, installs the packages, and checks that it starts."""
     folder = release.folder
     _refuse_unless_ours(folder)
     base = _base_python(say, wanted, release)
@@ -86,7 +87,10 @@ def _base_python(say: Callable[[str], None], wanted: str | None, release: Releas
 
 
 def _refuse_unless_ours(folder: Path) -> None:
-    """MLA_WATCH_CACHE may be any folder of the user's, with a `trainer` of their own in it."""
+    """Raises unless the folder is absent, empty, or marked as made by mla-watch.
+
+    MLA_WATCH_CACHE may be any folder of the user's, with a `trainer` of their own in it.
+    """
     refuse_later_format(folder / READY_FILE)
     is_unused = not os.path.lexists(folder) or (folder.is_dir() and not any(folder.iterdir()))
     if not (is_unused or read_json(folder / OWN_FILE) or read_json(folder / READY_FILE)):
@@ -97,7 +101,7 @@ def _refuse_unless_ours(folder: Path) -> None:
 
 
 def _empty(folder: Path) -> None:
-    """Leaves a folder that holds nothing but the mark that it is ours."""
+    """Empties or creates a folder of ours, and leaves in it only the mark that it is ours."""
     _refuse_unless_ours(folder)
     folder.mkdir(exist_ok=True)
     write_json(folder / OWN_FILE, {"format": 1})
@@ -110,6 +114,7 @@ def _empty(folder: Path) -> None:
 
 
 def _install(release: Release, *flags: str, quiet: bool = False) -> bool:
+    """Installs the release's pinned packages with uv, and returns whether that worked."""
     command = ["pip", "install", "--python", str(python_in(release.folder)), "--compile-bytecode"]
     # uv splits an --override path at spaces, so both files are named from their own folder.
     command += ["--directory", str(HERE), "--requirement", release.pins]
@@ -125,7 +130,7 @@ def _install_backend(release: Release, backend: str) -> bool:
 
 
 def _settle_on_working_torch(say: Callable[[str], None], release: Release) -> None:
-    """Tries other builds until one computes. uv goes by the driver, which does not tell which cards a build fits."""
+    """Installs other builds of PyTorch until one works on this GPU, or none is left."""
     trainer = Trainer(python_in(release.folder), None, "being built")
     spares = iter(release.spare_backends)
     while error := probe(trainer, "cuda", CUDA_SECONDS).get("cuda_error"):
@@ -158,6 +163,7 @@ def _pythons(wanted: str | None, release: Release, say: Callable[[str], None]) -
 
 
 def _find(request: str) -> Iterator[str]:
+    """Yields the path of an installed Python that fits uv's `request`, if there is one."""
     # pyenv hides the versions that are not active, and ours may not be on PATH.
     pyenv = Path(os.environ.get("PYENV_ROOT") or Path.home() / ".pyenv")
     more = [Path(sys.base_prefix), Path(sys.base_prefix, "bin"), *pyenv.glob("versions/3.*/bin")]
@@ -168,6 +174,7 @@ def _find(request: str) -> Iterator[str]:
 
 
 def _uv(*arguments: str, quiet: bool = False, path: str | None = None) -> "subprocess.CompletedProcess[str]":
+    """Runs uv with these arguments. `quiet` captures its output, and `path` replaces PATH."""
     environment = dict(os.environ)
     if path:
         environment["PATH"] = path

@@ -79,7 +79,10 @@ def probe(trainer: Trainer, what: str, seconds: float) -> dict[str, Any]:
 
 
 def versions_of(trainer: Trainer) -> Versions:
-    """Its packages. With `onnx_error`, if the trainer needs that package and cannot import it."""
+    """The versions of the trainer's Python and packages, by name.
+
+    It has `onnx_error` too, if the trainer needs that package and cannot import it.
+    """
     versions = probe(trainer, "versions", PROBE_SECONDS)
     trainer_folder = versions.pop("mlagents_folder", None)
     envs_folder = versions.pop("mlagents_envs_folder", None)
@@ -109,7 +112,10 @@ def _old_source(trainer: Path, envs: Path) -> list[str]:
 
 
 def _onnx_error(trainer: Trainer, versions: Versions) -> str | None:
-    """The import takes a moment, so one that worked is not tried again until a package changes."""
+    """The error that importing `onnx` gives in the trainer's Python, or None.
+
+    The import takes a moment, so one that worked is not tried again until a package changes.
+    """
     install = hashlib.sha256(ascii((str(trainer.python), versions)).encode()).hexdigest()[:16]
     worked = cache_folder() / "onnx-imports" / install
     if os.path.isfile(worked):

@@ -65,7 +65,7 @@ def _findings_on_settings(document: Document, with_flags: TrainerConfig | None, 
 
 
 def _critical_only_if_in(as_written: list[Finding], as_meant: list[Finding]) -> list[Finding]:
-    """The findings on the config as it was meant. Those that the written one does not have are at most warnings."""
+    """The findings `as_meant`, with each critical one lowered to a warning unless `as_written` has it too."""
     real = {(finding.rule, finding.key) for finding in as_written}
     findings = []
     for finding in as_meant:
@@ -76,12 +76,12 @@ def _critical_only_if_in(as_written: list[Finding], as_meant: list[Finding]) -> 
 
 
 def stops_trainer(finding: Finding) -> bool:
-    """Whether it may be why the trainer did not start."""
+    """Whether the finding may be why the trainer did not start."""
     return finding.severity == "critical" or finding.is_refused
 
 
 def stays_open(finding: Finding) -> bool:
-    """Whether it becomes an alert on the run."""
+    """Whether a finding of lint becomes an alert on the run."""
     return finding.is_warning and not traits_of(finding.rule).said_once
 
 

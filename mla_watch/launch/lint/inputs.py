@@ -44,7 +44,10 @@ class LintFlags:
 
 
 def lint_paths(paths: Sequence[Path], flags: LintFlags, progress: Progress = contextlib.nullcontext) -> LintReport:
-    """Checks each path as what it is. With no path, the Unity project in or around this folder."""
+    """Checks each path as a Unity project, a config or recordings, whichever it is.
+
+    With no path, the Unity project in or around this folder.
+    """
     projects = [path for path in paths if _means_project(path)]
     configs = [path for path in paths if path.suffix.lower() != ".demo" and not os.path.isdir(path)]
     recordings = [path for path in paths if path not in configs and (path not in projects or recordings_in(path))]
@@ -70,7 +73,7 @@ class _Linter:
         self._agents: dict[Path, Sequence[Agent]] = {}
 
     def own_project(self) -> Path:
-        """The folder that is meant when none is given."""
+        """The project folder to check when no path is given. Raises if there is none in or around this folder."""
         root = find_project(named=self._watch_config().project)
         if root:
             return root
@@ -142,7 +145,7 @@ class _Linter:
         return self._projects[root]
 
     def _findings_on_names(self, config: Path, root: Path) -> list[Finding]:
-        """Whether the config's behaviors are those of the project."""
+        """The findings on whether the config's behaviors are those of the project."""
         try:
             document = read_yaml(config)
         except YamlError:
@@ -151,6 +154,7 @@ class _Linter:
         return findings_on(config_of(self._parse(root).project, document))
 
     def _agents_near(self, recording: Path) -> Sequence[Agent]:
+        """The agents of the Unity project that a recording belongs to. Empty if no project is found."""
         root = find_project(recording, named=self._watch_config().project)
         if not root:
             return ()
@@ -161,7 +165,10 @@ class _Linter:
 
 
 def _means_project(path: Path) -> bool:
-    """A project, its `Assets`, or a repository that has one. A folder of recordings stays that."""
+    """Whether a path is to be checked as a Unity project: one, its `Assets`, or a repository that has one.
+
+    A folder of recordings stays that.
+    """
     if not os.path.isdir(path):
         return False
     if is_project(path):

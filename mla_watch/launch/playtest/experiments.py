@@ -52,7 +52,7 @@ def _environment(options: RunOptions, logs: str) -> dict[str, Any]:
 
 
 def _whole(section: dict[str, Any], key: str, usual: int) -> int:
-    """A setting that is a whole number."""
+    """A setting as a whole number, or `usual` if it is not set. Raises if it is no number."""
     if section.get(key) is None:
         return usual
     value = as_number(section[key])
@@ -62,6 +62,9 @@ def _whole(section: dict[str, Any], key: str, usual: int) -> int:
 
 
 def _value(parameter: Any) -> Any:
-    """That of an environment parameter. Of a run's curriculum, only the lesson that it reached is left."""
+    """The value to give the game for an environment parameter.
+
+    Of a run's curriculum, only the lesson that it reached is left.
+    """
     lessons = as_mapping(parameter).get("curriculum")
     return lessons[0]["value"] if lessons else parameter

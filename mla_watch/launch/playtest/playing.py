@@ -86,7 +86,10 @@ def play(
 
 
 def _stop(process: TrainerProcess, is_playing: bool) -> None:
-    """A game that has not connected has nothing to report, and its wait cannot always be interrupted."""
+    """Asks the experiments to stop, and kills them after a second if the game has not connected.
+
+    A game that has not connected has nothing to report, and its wait cannot always be interrupted.
+    """
     process.request_stop()
     if not is_playing and time.monotonic() - (process.stop_requested_at or 0) > 1:
         process.kill()

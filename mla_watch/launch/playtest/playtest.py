@@ -99,6 +99,7 @@ def _refuse_training_flags(run: str | None, typed: Invocation) -> None:
 
 
 def _plan(watch: RunWatch | None, typed: Invocation, in_editor: bool, scratch: Path) -> LaunchPlan:
+    """The plan of the playtest: one copy of the run's game, or of the game that the flags name."""
     watch_config = watch_config_for_play(typed.flags, watch)
     practice = chosen_practice(typed.flags)
     project = find_project(watch.run.path if watch else None, named=watch_config.project)
@@ -138,7 +139,10 @@ def _judge_behaviors(
 
 
 def _settings(plan: LaunchPlan, behavior: str, has_config: bool) -> BehaviorSettings:
-    """Those that rules may go by. The trainer's defaults say nothing of how the user will train."""
+    """The behavior's settings that rules may go by: the engine's, and the run's own if there is a run.
+
+    The trainer's defaults say nothing of how the user will train.
+    """
     config = plan.options.config
     own = config.behavior(behavior).values if has_config else {}
     return BehaviorSettings({**own, **config.section("engine_settings")})

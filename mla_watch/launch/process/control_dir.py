@@ -25,43 +25,46 @@ class ControlDir:
     """The files through which we and a trainer's process talk."""
 
     def __init__(self, run: Path, folder: Path | None = None) -> None:
-        """Without `folder` it is the run's own, in the cache, where any other launch of that run finds it."""
+        """The control folder of `run`. By default it is in the cache, where any other launch of that run finds it."""
         self._run = run
         name = hashlib.sha256(os.fsencode(os.path.normcase(run.resolve()))).hexdigest()[:16]
         self.folder = folder or cache_folder() / "launches" / name
 
     @classmethod
     def temporary(cls, folder: Path) -> "ControlDir":
-        """One in a scratch folder that the caller removes, for a process that plays and claims no run."""
+        """A `ControlDir` in a scratch folder that the caller removes, for a process that plays and claims no run."""
         return cls(folder, folder)
 
     @property
     def stop_file(self) -> Path:
-        """We create it to make the trainer save and stop."""
+        """The file that we create to make the trainer save and stop."""
         return self.folder / "stop"
 
     @property
     def closing_file(self) -> Path:
-        """The trainer creates it once it is on its way out."""
+        """The file that the trainer creates once it is on its way out."""
         return self.folder / "closing"
 
     @property
     def updating_file(self) -> Path:
-        """The trainer keeps it fresh during an update, when no summary is to be expected."""
+        """The file that the trainer keeps fresh during an update, when no summary is to be expected."""
         return self.folder / "updating"
 
     @property
     def output(self) -> Path:
-        """All that the trainer prints."""
+        """The file that gets all that the trainer prints."""
         return self.folder / "trainer.log"
 
     @property
     def config(self) -> Path:
-        """For a config that was changed in memory."""
+        """The file in which the trainer is given a config that was changed in memory."""
         return self.folder / "config.yaml"
 
     def clear_markers(self) -> None:
-        """Removes the last launch's. A hook's debug file is one too: it shows that its warning has been given."""
+        """Removes the stop, closing and updating files that the last launch left.
+
+        A hook's debug file is a marker too: it shows that its warning has been given.
+        """
         for marker in (self.stop_file, self.closing_file, self.updating_file, *self.folder.glob("hook-*.log")):
             marker.unlink(missing_ok=True)
 
@@ -91,7 +94,7 @@ class ControlDir:
             lock.release()
 
     def record_trainer(self, process: psutil.Process) -> None:
-        """Lets a later launch find the trainer, should it outlive us."""
+        """Stores the trainer's process id and start time, so that a later launch finds it should it outlive us."""
         with contextlib.suppress(OSError, psutil.Error):
             write_json(self.folder / "process.json", {"pid": process.pid, "started": process.create_time()})
 

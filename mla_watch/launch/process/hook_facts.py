@@ -56,7 +56,7 @@ KINDS: dict[str, type[HookFact]] = {
 
 
 def fact_in(line: str) -> HookFact | None:
-    """None if the line has none, or was torn by another worker's output."""
+    """The fact that a hook printed in this line. None if it has none, or was torn by another worker's output."""
     if FACT_PREFIX not in line:
         return None
     try:

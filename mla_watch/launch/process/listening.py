@@ -17,7 +17,10 @@ REMOTE_VARIABLES = {
 
 
 def listen_settings(address: str | None, trainer: Trainer) -> dict[str, object]:
-    """For the hook `loopback`. `address` is that of --listen. With every interface wanted, the hook is not."""
+    """The settings that tell the hook `loopback` where the trainer may listen.
+
+    `address` is the value of --listen. If it asks for every interface, the hook is turned off.
+    """
     own_address = None if address is None else _own_address(address)
     if own_address and own_address.is_unspecified:
         return {"loopback": False, "listen": None}

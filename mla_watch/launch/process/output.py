@@ -58,7 +58,10 @@ class TrainerOutput:
         self._unfinished = b""
 
     def read(self, to_the_end: bool = False) -> list[TrainerLine]:
-        """The new lines. `to_the_end` takes one with no line break too, for a trainer that has ended."""
+        """Reads and returns the lines printed since the last call.
+
+        `to_the_end` takes one with no line break too, for a trainer that has ended.
+        """
         data = self._read_from(self._offset)
         self._offset += len(data)
         *lines, rest = (self._unfinished + data).split(b"\n")
@@ -79,7 +82,7 @@ class TrainerOutput:
         return next((fact for fact in reversed(self.facts) if isinstance(fact, kind)), None)
 
     def mirror_to(self, copy: Path) -> bool:
-        """Bring the copy up to date, and say whether it is."""
+        """Brings a copy of the trainer's output up to date, and returns whether that worked."""
         with contextlib.suppress(OSError):
             if data := self._read_from(self._copied):
                 with copy.open("r+b" if self._copied else "wb") as file:
@@ -95,6 +98,7 @@ class TrainerOutput:
             return file.read()
 
     def _take(self, line: str) -> TrainerLine:
+        """Updates what is known of the trainer from one printed line, and returns the line as an event."""
         self.last_lines.append(line)
         self.is_listening |= "Listening on port" in line
         self.was_interrupted |= "Learning was interrupted" in line
@@ -108,6 +112,7 @@ class TrainerOutput:
         return TrainerLine(line, is_notable)
 
     def _follow_game(self, line: str) -> None:
+        """Notes from a line whether the game has connected or been lost, and which behaviors it has."""
         if "Restarting worker[" in line:
             self.game_said_goodbye = "Communicator has exited" in line or (self.lost_game and self.game_said_goodbye)
             self.game_timed_out = "took too long" in line

@@ -14,7 +14,7 @@ def timeout_seconds(options: RunOptions) -> float:
 
 
 def timeout_of(options: RunOptions) -> str:
-    """The same, as a sentence gives it."""
+    """How long the trainer waits for the game, in words such as "60 s"."""
     return f"{timeout_seconds(options):.0f} s"
 
 
@@ -27,7 +27,7 @@ def editor_went_silent(options: RunOptions) -> str:
 
 
 def game_threw(options: RunOptions, cause: str) -> str:
-    """What happens next, after an exception has silenced the game."""
+    """The message for a game that an exception has silenced: `cause`, and what happens next."""
     if options.game:
         return f"{cause} The trainer is starting the game again."
     return f"{cause} Fix it and press Play again, or press Ctrl+C. The trainer gives up after {timeout_of(options)}."

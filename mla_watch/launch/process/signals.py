@@ -85,7 +85,10 @@ def _signals_to_catch() -> list[signal.Signals]:
 
 @contextlib.contextmanager
 def _catching_console_close(requests: StopRequests) -> Iterator[None]:
-    """Windows sends no signal for it, and ends us within seconds. The trainer then saves on its own."""
+    """While it is open, closing the console on Windows becomes a stop request.
+
+    Windows sends no signal for it, and ends us within seconds. The trainer then saves on its own.
+    """
     if sys.platform != "win32":
         yield
     else:

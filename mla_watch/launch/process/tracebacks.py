@@ -24,7 +24,7 @@ class Raised:
 
     @property
     def ends_training(self) -> bool:
-        """With `threaded: true` this function does the learning, and the process outlives it."""
+        """Whether it was raised in the learning thread of `threaded: true`, which the process outlives."""
         return "trainer_update_func" in self.text
 
 
@@ -37,7 +37,7 @@ class TracebackReader:
         self._found: list[Raised] = []
 
     def feed(self, line: str) -> Raised | None:
-        """The exception that this line completes."""
+        """Takes the next line of output, and returns the exception whose traceback it completes, if any."""
         if line.startswith(CHAINED):
             # Only the last of a chain is the news, and it has the frames of the others.
             self._found = self._found[:-1]

@@ -47,7 +47,7 @@ class TrainerProcess:
         entry: Path = LAUNCHER,
         listen: str | None = None,
     ) -> None:
-        """Starts it.
+        """Starts the trainer's process.
 
         `output_copy` is where it copies its output as it ends. `practice_flags` make it start the practice game.
         `ends_with_us` makes it stop if this process dies. `hook_settings` are more keys for the launcher's JSON,
@@ -90,7 +90,7 @@ class TrainerProcess:
         control_dir.record_trainer(self._popen)
 
     def wait(self, seconds: float) -> bool:
-        """Waits so long if it still runs, and says whether it has ended."""
+        """Sleeps for `seconds` if the trainer still runs, and returns whether it has ended."""
         if not self.has_ended:
             time.sleep(seconds)
         if time.monotonic() >= self._next_census:
@@ -107,7 +107,7 @@ class TrainerProcess:
 
     @property
     def exit_code(self) -> int:
-        """As a shell gives it: 128 and the number of the signal, if one ended it."""
+        """The ended trainer's exit code, as a shell gives it: 128 plus the signal's number, if one ended it."""
         code = int(self._popen.returncode)
         return 128 - code if code < 0 else code
 
@@ -145,7 +145,7 @@ class TrainerProcess:
             time.sleep(0.02)
 
     def memory_bytes(self) -> int:
-        """What it and all that it has started take up."""
+        """The resident memory of the trainer and of all that it has started."""
         total = 0
         for process in (self._popen, *self._family):
             with contextlib.suppress(psutil.Error):
@@ -153,12 +153,14 @@ class TrainerProcess:
         return total
 
     def _count_family(self) -> None:
+        """Updates the set of the trainer's living descendants, which `reap` ends."""
         self._next_census = time.monotonic() + CENSUS_SECONDS
         with contextlib.suppress(psutil.Error):
             self._family = {*filter(_is_alive, self._family), *self._popen.children(recursive=True)}
 
 
 def _environment(settings: Mapping[str, object], reads_utf8: bool) -> dict[str, str]:
+    """The environment variables of the trainer's process, with the launcher's settings among them."""
     environment = os.environ | {
         SETTINGS_VARIABLE: json.dumps(settings),
         "PYTHONUNBUFFERED": "1",

@@ -106,7 +106,11 @@ def _with_changes(config: TrainerConfig, changes: Sequence[PlannedChange]) -> Tr
 
 
 def _short_of_tried(change: PlannedChange, tried: Collection[Any]) -> Any:
-    """The advised value, unless it reaches one that was tried. Then the middle between the two, while there is one."""
+    """The value to try for a change, kept short of those that earlier tries had. None if none is left.
+
+    It is the advised value, unless that reaches or nears a tried one. Then it is the geometric mean of that one and the
+    old value.
+    """
     old = as_number(change.old)
     new = as_number(change.new)
     if old is None or new is None or min(old, new) <= 0:

@@ -19,7 +19,7 @@ from mla_watch.runs.records.project import read_project_record, record_project
 
 @dataclass(frozen=True)
 class GameSince(Event):
-    """The game now, against the game of that training."""
+    """Whether and how the game has changed since the run's last training."""
 
     # None where it cannot be told. In the Editor, a scene can change unseen.
     has_changed: bool | None

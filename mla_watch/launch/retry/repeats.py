@@ -44,8 +44,9 @@ def trains_differently(launch: LastLaunch, command: CommandLine, config: Trainer
 def refuse_a_repeat(
     run: Diagnosis, launch: LastLaunch, advice: Advice, typed: Invocation, knows_game: bool, dialogue: Dialogue
 ) -> ExitCode | None:
-    """For a try in which the user has changed nothing: the exit code if it is not worth training, and else None.
+    """Refuses a try in which the user has changed nothing, if it is not worth training.
 
+    Returns the exit code after saying why, or None to go on.
     `knows_game` is whether the game is known to be the same.
     """
     needs_an_edit = bool(advice.manual) and not advice.changes
@@ -72,18 +73,20 @@ def refuse_a_repeat(
 
 
 def _version(options: RunOptions) -> RunVersion:
+    """The config, flags and game arguments of a launch, in the form in which two are compared."""
     command = options.command
     return RunVersion(config=options.config, flags=command.given, game_arguments=after_flag(command.game_arguments))
 
 
 def _has_a_wish(typed: Invocation, knows_game: bool) -> bool:
-    """Whether a flag asks for something, such as --max-time."""
+    """Whether the user typed a flag that is a reason to train again, such as --max-time."""
     # Where the game cannot be seen, a note may be the only word of an edit.
     tells_of_an_edit = bool(typed.flags.note) and not knows_game
     return bool(typed.flags.typed - ONLY_TELLING or typed.command.flags) or tells_of_an_edit
 
 
 def _refuse_if_tried(run: Diagnosis, advice: Advice, dialogue: Dialogue) -> ExitCode | None:
+    """Says so and returns an exit code, if an earlier retry had the advised settings. Else None."""
     twin = same_try(run.path, advice.config, [behavior.name for behavior in run.behaviors])
     if not twin:
         return None

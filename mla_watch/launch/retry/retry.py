@@ -130,13 +130,17 @@ def try_again(
 
 
 def _refuse_to_resume(run: Path, run_id: str | None) -> NoReturn:
-    """After Ctrl+C, the same command with --resume means the try that it began."""
+    """Raises an error that gives the `train --resume` command to use in place of `retry --resume`.
+
+    After Ctrl+C, the same command with --resume means the try that it began.
+    """
     meant = run.parent / run_id if run_id else next(iter(tries_of(run)), run)
     command = command_line("mla-watch", "train", "--resume", f"--run-id={meant.name}", f"--results-dir={meant.parent}")
     raise MlaWatchError(f"`retry` starts a new run. To go on with {meant.name}, run `{command}`.")
 
 
 def _new_folder(run: Path, run_id: str | None) -> Path:
+    """The folder of the next try, beside the run. Raises if it is the run's own, or one lies in the other."""
     folder = run.parent / (run_id or free_run_id(run))
     if folder.resolve().is_relative_to(run.resolve()) or run.resolve().is_relative_to(folder.resolve()):
         raise MlaWatchError("The new run needs a folder apart from the old one's. Give another --run-id.")
@@ -167,7 +171,7 @@ def _choose_config(
 def _has_game_changed(
     run: Diagnosis, launch: LastLaunch, watch_config: WatchConfig, config: Path | None, dialogue: Dialogue
 ) -> bool | None:
-    """Also tells how. None where that cannot be known."""
+    """Whether the game has changed since the run, or None if that cannot be known. It tells the user how."""
     if launch.watch_config:
         watch_config = watch_config.over(launch.watch_config)
     project, _ = project_of(watch_config, config, run.path)

@@ -61,6 +61,7 @@ def _parent(run: Path) -> Path | None:
 
 
 def _has_settings(run: Path) -> bool:
+    """Whether the config that the run was trained with can be read."""
     try:
         last_launch(run)
     except MlaWatchError:

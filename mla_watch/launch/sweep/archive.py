@@ -18,7 +18,10 @@ def pack(folder: Path) -> Archive:
 
 
 def unpack(archive: Archive, folder: Path, sent: Collection[str] = ()) -> None:
-    """Replaces the folder, once the whole archive is on disk. The old one is kept if it has more than was `sent`."""
+    """Replaces the folder with the archive's files, once all are on disk.
+
+    The old one is kept if it has more than was `sent`.
+    """
     if not archive:
         return
     partial = unused(folder.with_name(f".{folder.name}.part"))

@@ -20,7 +20,7 @@ LOOPBACK = "127.0.0.1"
 
 @contextlib.contextmanager
 def connected(scheduler: str | None, jobs: int) -> Iterator[Client]:
-    """A client of that scheduler. With none, of a cluster in this process that runs so many trials at a time."""
+    """Opens a Dask client of `scheduler`, or with none, of a cluster in this process that runs `jobs` at a time."""
     for name in ("distributed", "tornado"):
         logging.getLogger(name).setLevel(logging.CRITICAL)
     with contextlib.ExitStack() as stack:

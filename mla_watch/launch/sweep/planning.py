@@ -29,7 +29,10 @@ def plan_sweep(
     by_success: bool,
     runs_here: bool,
 ) -> SweepSpec:
-    """The sweep, once it has been told of and can work. `vary` is what was given to --set."""
+    """Makes the sweep that was typed, refuses one that cannot work, and tells the user its size.
+
+    `vary` is what was given to --set.
+    """
     if not all(map(importlib.util.find_spec, ("optuna", "distributed"))):
         raise missing_extra("`sweep`", "sweep")
     plan = make_plan(typed.command, typed.flags, runs_here=runs_here)

@@ -58,7 +58,10 @@ class Runner:
         self._sent_files: dict[str, set[str]] = {}
 
     def run(self, show: Callable[[Sequence[Trial]], None]) -> list[Trial]:
-        """Returns all the trials. `show` gets copies of them whenever one may have changed."""
+        """Runs the sweep until it ends or is stopped, and returns all its trials.
+
+        `show` gets copies of them whenever one may have changed.
+        """
         while True:
             self._fill_free_places()
             trials = [replace(trial) for trial in self._study.trials.values()]
@@ -82,6 +85,7 @@ class Runner:
             self._submit(trial)
 
     def _submit(self, trial: Trial) -> None:
+        """Sends a trial to the cluster, or fails it at once if lint finds that its setting cannot work."""
         hopeless = [finding for finding in self._spec.new_findings(trial.setting) if finding.severity == "critical"]
         if hopeless:
             self._study.close(trial, TrialResult("failed", hopeless[0].message, trial.report), was_pruned=False)

@@ -35,7 +35,7 @@ class Axis:
         return is_secret_key(self.key) and not self.scale
 
     def revealed(self) -> "Axis":
-        """With the values themselves in place of any stand-ins."""
+        """This axis with the values themselves in place of any stand-ins."""
         return replace(self, values=tuple(map(revealed_value, self.values))) if self.is_secret else self
 
     def rounded(self, drawn: Any) -> Any:
@@ -48,7 +48,7 @@ class Axis:
 
 
 def parse_axes(texts: Sequence[str]) -> list[Axis]:
-    """One for each --set."""
+    """Reads the text of each --set into an `Axis`. Raises if a key comes twice, or the grid is too large."""
     axes = [_parse_axis(text) for text in texts]
     keys = [MOVED_KEYS.get(axis.key, axis.key) for axis in axes]
     twice = [key for key in keys if keys.count(key) > 1]
@@ -60,18 +60,18 @@ def parse_axes(texts: Sequence[str]) -> list[Axis]:
 
 
 def corners(axes: Sequence[Axis]) -> list[Setting]:
-    """The whole grid. A range counts as its two ends."""
+    """Every combination of the axes' values. A range counts as its two ends."""
     keys = [axis.key for axis in axes]
     return [dict(zip(keys, values, strict=True)) for values in itertools.product(*(axis.values for axis in axes))]
 
 
 def revealed_setting(setting: Setting) -> Setting:
-    """As it goes into a config."""
+    """The setting with the game's arguments in place of any stand-ins, as it goes into a config."""
     return {key: revealed_value(value) if is_secret_key(key) else value for key, value in setting.items()}
 
 
 def describe(setting: Setting) -> str:
-    """A short label, such as `beta=0.01 num_layers=2`."""
+    """A short label for a setting, such as `beta=0.01 num_layers=2`."""
     short = [key.removeprefix("env_settings.") if is_secret_key(key) else key.rpartition(".")[2] for key in setting]
     names = short if len(set(short)) == len(short) else list(setting)
     values = [as_typed(value) if isinstance(value, float) else str(value) for value in setting.values()]

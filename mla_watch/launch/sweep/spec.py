@@ -53,7 +53,7 @@ class SweepSpec:
 
     @property
     def folder(self) -> Path:
-        """The sweep's own, beside those of its runs."""
+        """The sweep's own folder, beside those of its runs."""
         return self.results_dir / f"{self.name}{FOLDER_SUFFIX}"
 
     @property
@@ -82,7 +82,7 @@ class SweepSpec:
         return f"{self.name}-{setting_number:02}-s{seed}"
 
     def taken_folders(self) -> list[Path]:
-        """Those that are there already under the run-id of one of its runs."""
+        """The folders that exist already under the run-id of one of the sweep's runs."""
         pairs = itertools.product(range(1, self.setting_count + 1), self.seeds)
         folders = [self.results_dir / self.run_id(number, seed) for number, seed in pairs]
         return list(filter(os.path.exists, folders))
@@ -109,7 +109,10 @@ class SweepSpec:
         return [finding for finding in self._findings(setting) if (finding.key, finding.message) not in known]
 
     def refuse_if_edited(self, run_id: str, setting: Setting) -> None:
-        """Runs that were trained under another config would be ranked beside the new ones."""
+        """Raises if this run was trained with other settings than it would get now.
+
+        It would be ranked beside the new runs.
+        """
         launches = read_launches(self.results_dir / run_id)
         if not launches:
             return
@@ -128,6 +131,7 @@ class SweepSpec:
         return options.with_config(applied(options.written, revealed_setting(setting)))
 
     def _findings(self, setting: Setting) -> list[Finding]:
+        """What lint finds in the user's config with this setting, without the notes."""
         findings = lint_in_memory(self.config_with(setting), runs_here=self.plan.runs_here)
         return [finding for finding in as_preferred(findings, self.plan.watch_config) if finding.severity != "note"]
 

@@ -26,7 +26,10 @@ class SweepRecord:
 
 
 def open_storage(spec: SweepSpec) -> tuple[Path, Sequence[Axis]]:
-    """The study's file, new or checked to be of this same sweep, and the axes as that file has them."""
+    """Readies the sweep's folder, and returns the path of the study's file and the axes as that has them.
+
+    A resume is checked to be of the same sweep. A new sweep moves an earlier one's files aside.
+    """
     study_file = spec.folder / "study.log"
     record_file = spec.folder / "sweep.json"
     refuse_later_format(record_file)
@@ -44,6 +47,7 @@ def open_storage(spec: SweepSpec) -> tuple[Path, Sequence[Axis]]:
 
 
 def _axes_to_resume_with(spec: SweepSpec, record_file: Path) -> Sequence[Axis]:
+    """The axes as the sweep stored them. Raises if it was started with other axes or another metric."""
     stored = read_record(SweepRecord, record_file)
     if not stored:
         return spec.axes
@@ -64,6 +68,6 @@ def _axes_to_resume_with(spec: SweepSpec, record_file: Path) -> Sequence[Axis]:
 
 
 def _as_stored(axes: Sequence[Axis]) -> list[dict[str, Any]]:
-    """As they read back, with lists for tuples."""
+    """The axes as they read back from JSON, with lists for tuples."""
     stored: list[dict[str, Any]] = json.loads(json.dumps([asdict(axis) for axis in axes]))
     return stored

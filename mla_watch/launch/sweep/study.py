@@ -29,7 +29,10 @@ NEARLY_DONE = 0.9
 
 
 class _NoLock:
-    """The sweep holds its own lock, and Optuna's would outlive a hard kill."""
+    """A lock that does nothing, for Optuna's journal file.
+
+    The sweep holds its own lock, and Optuna's would outlive a hard kill.
+    """
 
     def acquire(self) -> bool:
         return True
@@ -68,7 +71,10 @@ class Study:
         self._refuse_unfit_runs()
 
     def next_trial(self) -> Trial | None:
-        """The one to start now, if any is left. In a grid, every setting gets its first seed before any a second."""
+        """The trial to start now, or None if none is left.
+
+        In a grid, every setting gets its first seed before any a second.
+        """
         waiting = [trial for trial in self.trials.values() if trial.state in ("waiting", "unfinished")]
         setting_count = len({trial.setting_number for trial in self.trials.values()})
         if waiting:
@@ -119,7 +125,7 @@ class Study:
             self._study.tell(optuna_trial, state=TrialState.PRUNED if trial.state == "pruned" else TrialState.FAIL)
 
     def _refuse_unfit_runs(self) -> None:
-        """Those that have a run-id of this sweep and are not of it, and those that were trained otherwise."""
+        """Raises if a run has a run-id of this sweep and is not of it, or was trained with other settings."""
         begun = {run_id for run_id, trial in self.trials.items() if trial.state != "waiting"}
         for folder in self._spec.taken_folders():
             if folder.name not in begun:
@@ -145,6 +151,7 @@ class Study:
         return (start, now) if trial.report.value is not None and now > trial.report.value else None
 
     def _is_far_behind(self, trial: Trial) -> bool:
+        """Whether the trial has under `FAR_BEHIND` of the gain that the best other run had at this stage."""
         leader = self._leader(trial)
         if not leader or trial.report.value is None:
             return False

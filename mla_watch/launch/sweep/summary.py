@@ -80,7 +80,7 @@ def sum_up(spec: SweepSpec, trials: Sequence[Trial], was_stopped: bool, dialogue
 
 
 def _logged_runs(spec: SweepSpec, trials: Sequence[Trial]) -> dict[str, RunSource]:
-    """Those that are done, and have a log."""
+    """The runs of the trials that are done and have a log, by run-id."""
     runs = {}
     for trial in trials:
         folder = spec.results_dir / trial.run_id

@@ -55,7 +55,10 @@ _desks: dict[str, _Desk] = {}
 
 
 def exchange(sweep: str, presses: int, prunes: Mapping[str, str]) -> dict[str, TrialProgress]:
-    """Called on every worker, poll after poll: takes the sweep's wishes, and returns its running trials."""
+    """Hands a worker the sweep's stop and prune requests, and returns its running trials' progress by run-id.
+
+    The sweep calls it on every worker, at each poll.
+    """
     desk = _desks.setdefault(sweep, _Desk())
     desk.heard_at = time.monotonic()
     desk.presses = presses
@@ -97,6 +100,7 @@ def _on_this_worker(order: TrialOrder, scratch: Path | None) -> LaunchPlan:
 
 
 def _supervise(plan: LaunchPlan, desk: _Desk, by_success: bool) -> Result:
+    """Trains a trial's plan, while reporting its progress to `desk` and obeying the stops and prunes there."""
     trainer = find_trainer(plan.flags.trainer)
     requests = StopRequests()
     run_id = plan.options.run_id

@@ -127,7 +127,7 @@ class Attempt:
         return self._result(poll.is_training)
 
     def _callbacks(self, began: float) -> list[Callback]:
-        """In the order in which each poll calls them."""
+        """The chores of this attempt, in the order in which each poll calls them."""
         plan = self._plan
         watch = self._watch
         output = self._output
@@ -155,6 +155,7 @@ class Attempt:
         return callbacks
 
     def _poll(self, callbacks: list[Callback], has_ended: bool) -> Poll:
+        """Calls each callback once, and returns the `Poll` that they have filled in."""
         poll = Poll(has_ended, is_stopping=self._process.stop_requested_at is not None)
         for callback in callbacks:
             self._guarded(callback.chore, functools.partial(callback.on_poll, poll))
@@ -171,10 +172,12 @@ class Attempt:
             return None
 
     def _say(self, kind: str, text: str, is_urgent: bool = False) -> None:
+        """Shows a message, and adds it to the journal as an entry of this kind."""
         self._journal.add(JournalEntry(kind, text))
         self._emit(Message(text, is_urgent))
 
     def _warn_of_open_rules(self) -> None:
+        """Warns of each --stop-on rule whose alert is open already, as that alert will not stop the run."""
         alerts = (alert for behavior in self._watch.behaviors for alert in behavior.monitor.open_alerts)
         for rule in sorted({alert.rule for alert in alerts if alert.is_pressing} & self._plan.stop_conditions.rules):
             text = f"Warning: {rule} is open already, so --stop-on acts only if it resolves and fires again."
@@ -224,7 +227,10 @@ class Attempt:
             process.kill()
 
     def _end(self) -> _End:
-        """How it has ended. The trainer's exit code alone does not say: it is 0 after Ctrl+C, even with no model."""
+        """Works out whether the attempt finished, failed, was stopped or was interrupted, and why.
+
+        The trainer's exit code alone does not say: it is 0 after Ctrl+C, even with no model.
+        """
         process = self._process
         output = self._output
         request = self._requests.reason
@@ -311,6 +317,7 @@ class Attempt:
 
 
 def _opening(plan: LaunchPlan) -> str:
+    """The sentence that announces the start or the resume of a run."""
     options = plan.options
     text = f"{'Resuming' if options.resume else 'Starting'} {options.run_id} in {options.folder}"
     if plan.practice:

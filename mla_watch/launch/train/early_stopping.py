@@ -55,7 +55,10 @@ class StopConditions:
         return None
 
     def _met_by_curves(self, watch: RunWatch) -> Stop | None:
-        """Every behavior that still trains must meet the condition."""
+        """The stop that --stop-at-reward or --stop-on-plateau calls for now, if any.
+
+        Every behavior that still trains must meet the condition.
+        """
         running = [behavior for behavior in watch.behaviors if not behavior.is_complete]
         # An easy lesson's reward, or its plateau, is no reason to stop.
         if not running or any(_has_lessons_left(behavior.curves) for behavior in running):
@@ -68,6 +71,7 @@ class StopConditions:
         return None
 
     def _stops_on(self, fired: Fired, monitor: Monitor) -> bool:
+        """Whether --stop-on covers this new alert, by its rule or by its severity."""
         alert = fired.alert
         if not alert.is_open or alert.is_quiet:
             return False
@@ -84,7 +88,7 @@ class StopConditions:
 def stop_conditions(
     stop_on: Sequence[str], reward: float | None, plateau: bool, max_time: str | None, watch_config: WatchConfig
 ) -> StopConditions:
-    """Reads the flags. Raises if one is malformed, or can never be met."""
+    """Reads the flags on stopping early into `StopConditions`. Raises if one is malformed, or can never be met."""
     names = [part.strip() for text in stop_on for part in text.split(",")]
     rules = frozenset(rules_named([name for name in names if name not in SEVERITIES], watch_config.file))
     ignored = sorted(rules & watch_config.for_behavior("").ignore & set(names))

@@ -41,7 +41,10 @@ def launch_record(plan: LaunchPlan, folder: RunFolder) -> LaunchRecord:
 
 
 def _working_folder(folder: RunFolder) -> str:
-    """Relative to the run, so that it holds when the project is moved. On Windows, two drives have no such path."""
+    """The current folder relative to the run's, so that it holds when the project is moved.
+
+    On Windows, two drives have no such path, so there it is absolute.
+    """
     try:
         return os.path.relpath(os.path.realpath(os.curdir), os.path.realpath(folder.path)).replace(os.sep, "/")
     except ValueError:

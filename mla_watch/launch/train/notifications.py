@@ -23,7 +23,7 @@ MOST_LINES = 10
 
 
 class _Channel(threading.Thread):
-    """A thread for each URL, so that a slow one holds up nobody."""
+    """A thread that sends the messages for one URL, so that a slow service holds up no other."""
 
     def __init__(self, service: Any, title: str, on_failure: Callable[[], None]) -> None:
         super().__init__(daemon=True)
@@ -53,7 +53,7 @@ class _Channel(threading.Thread):
             self._changed.notify()
 
     def set_status(self, status: str) -> None:
-        """It replaces one that a slow service has not taken yet."""
+        """Queues a status message, in place of one that a slow service has not taken yet."""
         with self._changed:
             self._status = status
             self._changed.notify()
@@ -154,7 +154,7 @@ class Notifier:
             channel.add(self._shown(verdict), is_last=True)
 
     def wait(self) -> bool:
-        """Waits a few seconds at most, and says whether everything was sent."""
+        """Waits a few seconds at most for the last messages to go out, and returns whether everything was sent."""
         deadline = time.monotonic() + LAST_WAIT_SECONDS
         for channel in self._channels:
             channel.join(max(0, deadline - time.monotonic()))
@@ -166,6 +166,7 @@ class Notifier:
         return max((channel.details for channel in self._channels), default="")
 
     def _shown(self, text: str) -> str:
+        """The text as it may be sent: with its quotes of the user's source only under --with-source."""
         return in_full(text) if self._with_source else str(text)
 
     def _fail(self) -> None:

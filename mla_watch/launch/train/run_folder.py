@@ -73,7 +73,10 @@ class RunFolder:
     """A run's folder, as one launch finds it and leaves it."""
 
     def __init__(self, options: RunOptions, keeps_records: bool) -> None:
-        """With `keeps_records`, a fresh start is part of the same story, as after a crash with no checkpoint."""
+        """Notes what the folder holds before the launch.
+
+        With `keeps_records`, a fresh start is part of the same story, as after a crash with no checkpoint.
+        """
         self._keeps_records = keeps_records
         self.path = options.folder
         self.own = self.path / OWN_FOLDER
@@ -92,13 +95,16 @@ class RunFolder:
         self._must_set_aside = self.replaces_a_run
 
     def is_ready(self) -> bool:
-        """Whether it can be adopted. Under --force it is the old run's until the trainer begins a new log in it."""
+        """Whether the folder is there for this launch to `adopt`.
+
+        Under --force it is the old run's until the trainer begins a new log in it.
+        """
         if self.replaces_a_run:
             return bool(self._new_event_files())
         return os.path.isdir(self.path)
 
     def adopt(self, record: LaunchRecord) -> None:
-        """Makes it this launch's, by storing the record. If it raises, call it again later."""
+        """Makes the folder this launch's, by storing the launch's record in it. If it raises, call it again later."""
         self.own.mkdir(exist_ok=True)
         if self._must_set_aside:
             self._set_old_records_aside()
@@ -129,7 +135,7 @@ class RunFolder:
             path.rename(aside.with_name(aside.name.replace("tfevents", "refused")))
 
     def remove_if_stub(self, keep_logs_in: Path) -> bool:
-        """Frees the run-id, if this launch made the folder and no training was saved in it."""
+        """Removes the folder if this launch made it and saved no training. Returns whether the run-id is free again."""
         trained = any(checkpoint.step for folder in children(self.path) for checkpoint in checkpoints_in(folder))
         if not self._missing or trained:
             return False

@@ -45,6 +45,7 @@ class Supervisor:
         self._said_of_project: set[object] = set()
 
     def run(self) -> Result:
+        """Claims the run-id, trains the plan with any restarts, and returns how it ended."""
         if self._plan.practice:
             python_for_practice(self._trainer)
         with self._control_dir.claimed(self._plan.options.run_id):
@@ -91,14 +92,17 @@ class Supervisor:
         return attempt, result
 
     def _options_after(self, attempt: Attempt) -> RunOptions:
-        """Those of a restart, which resumes if there is a run by now."""
+        """The trainer's options for the restart after this attempt, which resumes if there is a run by now."""
         # Until a forced attempt has begun its own log, the folder holds the run that it was told to replace.
         if attempt.folder.replaces_a_run and not attempt.folder.is_adopted:
             return self._last_options
         return self._plan.options.plus("--resume") if attempt.folder.path.is_dir() else self._plan.options
 
     def _may_restart(self, attempt: Attempt, result: Result, restarts: int, has_progressed: bool) -> bool:
-        """Where the user wanted restarts and a failure gets none, it also says why."""
+        """Whether --auto-resume starts the trainer again after this attempt.
+
+        Where the user wanted restarts and a failure gets none, it also says why.
+        """
         was_asked_to_stop = self._requests.reason or attempt.stop not in (None, HUNG, THREAD_DIED)
         if not self._plan.flags.auto_resume or not result.failure or was_asked_to_stop:
             return False
@@ -145,7 +149,10 @@ class Supervisor:
         return result
 
     def _command_from_best(self) -> tuple[str, ...]:
-        """It has those of our flags that say what was trained, and with what. A practice game loses its faults."""
+        """The command to suggest for training on from the run's best models.
+
+        It has those of our flags that say what was trained, and with what. A practice game loses its faults.
+        """
         plan = self._plan
         game = replace(plan.practice, faults=()).flags if plan.practice else Flags()
         others = Flags(edits=list(map(hidden_edit, plan.flags.edits or ())) or None, listen=plan.flags.listen)
@@ -164,5 +171,6 @@ class Supervisor:
         self._emit(Message("Warning: " + text, is_urgent=True))
 
     def _say(self, kind: str, text: str, is_urgent: bool = False) -> None:
+        """Shows a message, and adds it to the journal as an entry of this kind."""
         self._journal.add(JournalEntry(kind, text))
         self._emit(Message(text, is_urgent))

@@ -30,14 +30,14 @@ def is_stand_in(arguments: object) -> bool:
 
 
 def hidden(arguments: Any) -> Any:
-    """The stand-in for a list of the game's arguments, which are kept in the user's data folder."""
+    """Stores a list of the game's arguments in the user's data folder, and returns a list of its stand-in alone."""
     if not arguments or is_stand_in(arguments):
         return arguments
     return [PREFIX + private.keep({"env_args": arguments})]
 
 
 def revealed(arguments: Any) -> Any:
-    """What a stand-in stands for. It stays as it is if this computer does not have that."""
+    """The game's arguments that a stand-in stands for. It is returned as it is if this computer lacks them."""
     if not is_stand_in(arguments):
         return arguments
     return private.recall(arguments[0].removeprefix(PREFIX)).get("env_args", arguments)
@@ -52,18 +52,22 @@ def after_flag(typed: Sequence[str]) -> list[str]:
 
 
 def hidden_flag(typed: Sequence[str]) -> list[str]:
+    """`--env-args` with a stand-in in place of the game's arguments."""
     return ["--env-args", *hidden(after_flag(typed))] if typed else []
 
 
 def revealed_flag(typed: Sequence[str]) -> list[str]:
+    """`--env-args` with the game's arguments in place of a stand-in."""
     return ["--env-args", *revealed(after_flag(typed))] if is_stand_in(after_flag(typed)) else list(typed)
 
 
 def hidden_config(data: dict[str, Any]) -> dict[str, Any]:
+    """The config with a stand-in in place of its `env_args`."""
     return _with_env_args(data, hidden)
 
 
 def revealed_config(data: dict[str, Any]) -> dict[str, Any]:
+    """The config with the game's arguments in place of a stand-in in its `env_args`."""
     return _with_env_args(data, revealed)
 
 
@@ -95,6 +99,7 @@ def hidden_edit(text: str) -> str:
 
 
 def _with_env_args(data: dict[str, Any], change: Callable[[Any], Any]) -> dict[str, Any]:
+    """The config with `change` applied to its `env_settings.env_args`, if it has that key."""
     section = data.get("env_settings")
     if not isinstance(section, dict) or "env_args" not in section:
         return data

@@ -43,7 +43,7 @@ class CommandLine:
 
     @classmethod
     def parse(cls, arguments: Sequence[str]) -> "CommandLine":
-        """Takes the trainer's part of a typed line apart."""
+        """Splits the trainer's arguments into the config's path, its flags and the game's arguments."""
         flags, game_arguments = split_game_arguments(arguments)
         game_arguments = revealed_flag(game_arguments)
         if is_stand_in(after_flag(game_arguments)):
@@ -64,25 +64,34 @@ class CommandLine:
 
     @property
     def given(self) -> dict[str, Any]:
-        """Flags by the name of the key that they override."""
+        """The value of each of the trainer's flags that was given, by the config key that it overrides."""
         given = {key: value for key, value in vars(_parse(self.flags)[0]).items() if value is not None}
         if "env" in given:
             given["env_path"] = given["env"]
         return given
 
     def refuse_typos(self, command: str, other_flags: Sequence[str]) -> None:
-        """For a command that has no use for a flag which only a newer trainer knows."""
+        """Raises if a flag looks like a misspelling of a known one.
+
+        This is for a command that has no use for a flag which only a newer trainer knows.
+        """
         for flag, meant in self.likely_typos(other_flags).items():
             raise MlaWatchError(f"Neither `{command}` nor ML-Agents 1.1.0 has the flag {flag}. Did you mean {meant}?")
 
     def likely_typos(self, other_flags: Sequence[str]) -> dict[str, str]:
-        """Unknown flags that are close to a known one. A newer trainer may know them, so they are still passed on."""
+        """Each unknown flag that is close to a known one, with that one.
+
+        A newer trainer may know them, so they are still passed on.
+        """
         known = [*other_flags, *(f"--{name}" for name in (*SWITCHES, *VALUED))]
         unknown = [word.partition("=")[0] for word in _parse(self.flags)[1] if word.startswith("--")]
         return {flag: close[0] for flag in unknown if (close := nearest(flag, known, 1, cutoff=0.8))}
 
     def without(self, *names: str) -> "CommandLine":
-        """Without these flags and their values, however they were abbreviated. `run_id` and `run-id` name the same."""
+        """A copy without these flags and their values, however they were abbreviated.
+
+        `run_id` and `run-id` name the same.
+        """
         unwanted = {name.replace("_", "-") for name in names}
         kept = []
         words = iter(self.flags)
@@ -95,7 +104,7 @@ class CommandLine:
         return replace(self, flags=tuple(kept))
 
     def plus(self, *flags: str) -> "CommandLine":
-        """With more flags. The trainer takes the last of a repeated one."""
+        """A copy with these flags added. The trainer takes the last of a repeated one."""
         return replace(self, flags=(*self.flags, *flags))
 
 
@@ -109,7 +118,10 @@ def _full_name(word: str) -> str | None:
 
 
 def _refuse_misspelt_notify(unknown: Sequence[str]) -> None:
-    """The trainer would refuse it too, and print the secret URL after it."""
+    """Raises if an unknown flag looks like --notify.
+
+    The trainer would refuse it too, and print the secret URL after it.
+    """
     for word in unknown:
         flag = word.partition("=")[0]
         if nearest(flag, ["--notify"], cutoff=0.8):
@@ -126,6 +138,7 @@ def _config_among(unknown: Sequence[str], line: Sequence[str]) -> str | None:
 
 
 def _parse(flags: Sequence[str]) -> tuple[argparse.Namespace, list[str]]:
+    """The values of the trainer's flags that we know, and the words that are left over."""
     parser = _Parser(add_help=False)
     for name in SWITCHES:
         parser.add_argument(f"--{name}", action="store_true", default=None)
@@ -177,21 +190,23 @@ class RunOptions:
             raise MlaWatchError(LOST_GAME_ARGUMENTS)
 
     def plus(self, *flags: str) -> "RunOptions":
+        """A copy with these flags added to the command line."""
         return RunOptions(self.command.plus(*flags), self.written, self.is_derived)
 
     def without(self, *names: str) -> "RunOptions":
+        """A copy with these flags taken off the command line."""
         return RunOptions(self.command.without(*names), self.written, self.is_derived)
 
     def as_derived(self) -> "RunOptions":
-        """The same, for a trainer that gets a copy of the config and not the user's file."""
+        """A copy that makes the trainer get a config file of ours, and not the user's."""
         return RunOptions(self.command, self.written, is_derived=True)
 
     def with_config(self, data: dict[str, Any]) -> "RunOptions":
-        """With this config in place of the written one."""
+        """These options with `data` in place of the written config."""
         return self if data == self.written.data else RunOptions(self.command, TrainerConfig(data), is_derived=True)
 
     def edited(self, section: str, **values: Any) -> "RunOptions":
-        """With those of these keys changed that the config has."""
+        """These options with new values in one section of the config. A key that it lacks is not added."""
         written = self.written.section(section)
         changes = {key: value for key, value in values.items() if key in written}
         return self.with_config(self.written.data | {section: written | changes}) if changes else self

@@ -16,7 +16,10 @@ NOT_FINITE = re.compile(r"provided had (NaN|Infinite) values")
 
 
 class RecordGameFaults:
-    """Comes after `RelayOutput`, which reads the output and the game's log, and before `WriteJournal`."""
+    """Adds an entry to the journal when the game crashes, freezes, quits, throws or sends a NaN.
+
+    Comes after `RelayOutput`, which reads the output and the game's log, and before `WriteJournal`.
+    """
 
     chore = "Recording the game's crashes"
 
@@ -50,7 +53,7 @@ class RecordGameFaults:
             self._record_fault(event)
 
     def _reason_for_loss(self) -> str:
-        """One of `GAME_EVENTS`."""
+        """Why the trainer lost the game, as a key of `GAME_EVENTS`: quit, crash, exception or freeze."""
         if self._output.game_said_goodbye:
             return "quit"
         if not self._output.game_timed_out:

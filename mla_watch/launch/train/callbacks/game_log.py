@@ -38,6 +38,7 @@ class ReadGameLog:
             self._explain_long_wait()
 
     def _explain_long_wait(self) -> None:
+        """Tells of an exception in Unity's log, if the game has connected and is slow to ask for a decision."""
         self._connected_at = self._connected_at or time.monotonic()
         if time.monotonic() - self._connected_at <= FIRST_DECISION_SECONDS:
             return

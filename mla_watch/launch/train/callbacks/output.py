@@ -51,6 +51,7 @@ class RelayOutput:
             self._say_once(press_play(self._options))
 
     def _tell_of_loss(self) -> None:
+        """Tells the user that the trainer has lost the game, why, and what happens next."""
         options = self._options
         # A build that starts again empties its log.
         self._game_log.poll(at_once=True)
@@ -69,7 +70,7 @@ class RelayOutput:
         self._say_once(news, key=raised.line)
 
     def _say_once(self, text: str, key: str | None = None) -> None:
-        """`key` tells what is said from what has been, where the text does not."""
+        """Shows a message unless it has been shown. Two count as the same by `key`, or else by their text."""
         key = key or text
         if key not in self._said:
             self._said.add(key)

@@ -91,7 +91,10 @@ class ReadProject:
             self._is_stored = True
 
     def _finished_reading(self, pending: BackgroundReading, poll: Poll, now: float) -> Reading | None:
-        """None while it is worth waiting for. One that is given up is empty."""
+        """The result of the background reading, or None while it is worth waiting for.
+
+        One that is given up is empty.
+        """
         wait_seconds = LAST_SECONDS if poll.has_ended and not poll.is_stopping else 0
         if reading := pending.result(wait_seconds):
             return reading
@@ -102,7 +105,7 @@ class ReadProject:
         return None
 
     def _take(self, reading: Reading) -> None:
-        """Makes it the reading that counts, and says what it found."""
+        """Makes a finished reading the one that counts, and says what it found."""
         self.reading = reading
         self._pending = None
         self._is_stored = False

@@ -71,6 +71,7 @@ class WriteJournal:
 
 
 def _entry_for(event: BehaviorEvent) -> JournalEntry | None:
+    """The journal's entry for an alert that fired or resolved, or for a new lesson. None for any other event."""
     match event:
         case Fired(alert, behavior=behavior):
             return JournalEntry(

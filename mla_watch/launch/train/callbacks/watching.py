@@ -25,7 +25,7 @@ class ReadLogs:
         self._earlier_files: set[str] = set()
 
     def catch_up(self) -> None:
-        """A resumed run's history is known, and not announced again."""
+        """Reads what a resumed run has logged before this launch, so that it is known and not announced again."""
         self.on_poll(Poll(has_ended=False, is_stopping=False))
         self._earlier_files = {behavior.history.file for behavior in self._watch.behaviors}
 
@@ -43,7 +43,7 @@ class ReadLogs:
             poll.is_training = any(history.has_points_in_file for history in new)
 
     def _without_lint(self, events: Sequence[BehaviorEvent]) -> list[BehaviorEvent]:
-        """What `lint` found was said before the launch."""
+        """The events without the alerts that come from `lint`, which were said before the launch."""
         rules = [rule for behavior in self._watch.behaviors for rule in behavior.monitor.rules.values()]
         said = {rule.id for rule in rules if rule.from_lint}
         return [event for event in events if not (isinstance(event, Fired | Resolved) and event.alert.rule in said)]
@@ -94,7 +94,7 @@ class Display:
 
     @property
     def _only_plays(self) -> bool:
-        """Inference goes on past `max_steps`."""
+        """Whether the trainer runs with --inference, which goes on past `max_steps`."""
         return any(behavior.curves.settings.get("inference") for behavior in self._watch.behaviors)
 
     def _state(self, poll: Poll) -> str:

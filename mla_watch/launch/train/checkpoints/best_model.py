@@ -35,7 +35,10 @@ class BestModel:
 
 
 class BestKeeper:
-    """A checkpoint is copied as soon as it is whole, and judged once the summaries after it have come."""
+    """Keeps a copy of one behavior's best checkpoint while it trains.
+
+    A checkpoint is copied as soon as it is whole, and judged once the summaries after it have come.
+    """
 
     def __init__(self, watch: BehaviorWatch, own_folder: Path) -> None:
         self._watch = watch
@@ -63,6 +66,7 @@ class BestKeeper:
                 remove_known(folder, ())
 
     def result(self) -> BestModel | None:
+        """The best model that was kept, or None if there is none."""
         best = kept_best(self._watch)
         if not best:
             return None
@@ -92,7 +96,7 @@ class BestKeeper:
         self._listed_at = changed if is_settled else None
 
     def _copy(self, checkpoint: Checkpoint) -> bool:
-        """Puts it in the waiting room, and says whether it could.
+        """Copies a checkpoint to where it waits to be judged, and returns whether it could.
 
         The copies are checked, not the originals, which the trainer may still be writing.
         """
@@ -138,6 +142,6 @@ class BestKeeper:
         self._discard(candidate)
 
     def _discard(self, folder: Path) -> None:
-        """Our copies go. Whatever the user has put beside them is kept."""
+        """Deletes a folder of our copies. If the user has put anything beside them, that is moved aside."""
         if not remove_known(folder, (LATEST, RECORD_FILE, self._model_name)):
             set_aside([folder], self._own_folder)

@@ -37,7 +37,7 @@ NOTABLE_RISE = 1.2
 
 
 class Resume:
-    """One resume of a run. `say` is told of each repair, and `warn` of each cost."""
+    """Repairs a run before one resume of it. `say` is told of each repair, and `warn` of each cost."""
 
     def __init__(
         self, options: RunOptions, versions: Versions, say: Callable[[str], None], warn: Callable[[str], None]
@@ -75,6 +75,7 @@ class Resume:
         return self._start_afresh()
 
     def _refuse_to_train_over_anything(self) -> None:
+        """Raises if a run with no checkpoint to resume from has weights, a model or signs of saved training."""
         weights = next(filter(is_whole, sorted(self._options.folder.glob("*/*.pt"))), None)
         if weights:
             raise MlaWatchError(
@@ -95,6 +96,7 @@ class Resume:
         return {step for step, made in made_at.items() if made >= run_began(watch)}
 
     def _start_afresh(self) -> RunOptions:
+        """Backs up the run's logs and latest weights, and returns options that train it again from step 0."""
         for watch in self._watches:
             for path in [*event_files(watch.source.folder), watch.source.folder / LATEST]:
                 self._back_up(path)
@@ -102,6 +104,7 @@ class Resume:
         return self._options.without("resume", "load").edited("checkpoint_settings", resume=False).plus("--force")
 
     def _resume(self, newest: dict[BehaviorWatch, Checkpoint]) -> RunOptions:
+        """Makes the run's latest weights and status fit these checkpoints, and returns the options to resume with."""
         self.step = max((checkpoint.step for checkpoint in newest.values()), default=0)
         for watch, checkpoint in newest.items():
             if latest_checkpoint(watch) is None:
@@ -126,7 +129,10 @@ class Resume:
         self._say(f"{latest} was torn, missing or old. It now holds {checkpoint.weights.name}.")
 
     def _is_status_stale(self, newest: dict[BehaviorWatch, Checkpoint]) -> bool:
-        """The trainer writes its status only on the way out, and a failed --force blanks it."""
+        """Whether the trainer's status file is missing, or does not end at these checkpoints.
+
+        The trainer writes its status only on the way out, and a failed --force blanks it.
+        """
         if "metadata" not in self._status:
             return True
         return any(max(self._own_steps(watch), default=None) != checkpoint.step for watch, checkpoint in newest.items())
@@ -156,7 +162,7 @@ class Resume:
         self._say(f"{text}.")
 
     def _lessons_reached(self, newest: dict[BehaviorWatch, Checkpoint]) -> dict[str, int]:
-        """By parameter, for those that were past their first lesson at any behavior's checkpoint."""
+        """The furthest lesson of each curriculum at these checkpoints, by parameter, if it is past the first."""
         reached: dict[str, int] = {}
         for watch, checkpoint in newest.items():
             for curriculum in watch.curves.curricula:
@@ -174,6 +180,7 @@ class Resume:
         write_json(self._options.folder / STATUS_FILE, status)
 
     def _warn_of_costs(self, watch: BehaviorWatch, checkpoint: Checkpoint) -> None:
+        """Warns if the resume will train nothing, raise the learning rate, or drop SAC's replay buffer."""
         name = watch.source.name
         settings = self._options.config.behavior(name)
         budget = settings.max_steps or 1
@@ -200,6 +207,7 @@ class Resume:
             )
 
     def _without_init_path(self) -> RunOptions:
+        """The options with no `init_path` in the config, as one would discard what the run has learned."""
         data = copy.deepcopy(self._options.written.data)
         entries = [data.get("default_settings"), *as_mapping(data.get("behaviors")).values()]
         with_path = [entry for entry in entries if isinstance(entry, dict) and entry.get("init_path")]

@@ -18,7 +18,10 @@ from mla_watch.system.files import children
 
 
 def with_warm_start(options: RunOptions) -> tuple[RunOptions, str | None]:
-    """The options, and what to tell the user if they had to change."""
+    """Turns --initialize-from into an `init_path` for each behavior with weights, where the trainer needs that.
+
+    Returns the options, and what to tell the user if they had to change.
+    """
     source_run = options.config.section("checkpoint_settings").get("initialize_from")
     if options.resume or not source_run:
         return options, None
