@@ -35,6 +35,7 @@ def run_trainer(script: str | None) -> None:
 
 
 def main(settings: dict[str, Any]) -> None:
+    """Attach the hooks and run the trainer, and copy its output to `output_copy` however it ends."""
     try:
         attaching.attach_in_trainer(settings)
         run_trainer(settings["script"])

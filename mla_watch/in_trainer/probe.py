@@ -39,12 +39,13 @@ def versions() -> dict[str, Any]:
 
 
 def _file_of(package: str) -> Path | None:
+    """The file that importing a package would run, or None if there is none."""
     spec = util.find_spec(package)
     return Path(spec.origin) if spec and spec.origin else None
 
 
 def _with_build(torch_version: str) -> str:
-    """The trainer records PyTorch's version with its build, which only its `version.py` has."""
+    """PyTorch's version with its build, such as `+cpu`, as the trainer records it. Only `version.py` has that."""
     package_file = _file_of("torch")
     if not package_file or not package_file.with_name("version.py").exists():
         return torch_version
@@ -94,7 +95,10 @@ def small_policy() -> Any:
 
 
 def hooks() -> dict[str, Any]:
-    """Why each hook cannot attach, or None. This process ends before a hook has anything to do."""
+    """Try to attach every hook, and return by name why each cannot attach, or None where it can.
+
+    This process ends before a hook has anything to do.
+    """
     if TYPE_CHECKING:
         from .hooks import HOOKS
         from .hooks.hook import try_attach

@@ -74,7 +74,7 @@ def measure(spec: Any, pairs: list[Any]) -> dict[str, Any]:
 
 
 def _stretches(pairs: list[Any]) -> Iterator[list[Any]]:
-    """Decisions of one episode, with the moment after the last of them."""
+    """Cut a recording into stretches of decisions within one episode, each with the moment after its last."""
     start = 0
     for end, pair in enumerate(pairs):
         if pair.agent_info.done or end - start == LONGEST_STRETCH or end == len(pairs) - 1:
@@ -84,11 +84,13 @@ def _stretches(pairs: list[Any]) -> Iterator[list[Any]]:
 
 
 def _observations(step: Any, spec: Any) -> list[Any]:
+    """Each sensor's observation at one recorded moment, as an array."""
     asking, ended = steps_from_proto([step], spec)
     return [batch[0] for batch in (ended if step.done else asking).obs]
 
 
 def _actions(pair: Any) -> list[float]:
+    """One recorded moment's actions, continuous ones first. An old recording has them in a single list."""
     action = pair.action_info
     return [*action.continuous_actions, *action.discrete_actions] or list(action.vector_actions_deprecated)
 

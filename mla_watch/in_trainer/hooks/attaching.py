@@ -28,16 +28,23 @@ def attach_in_trainer(settings: Settings) -> None:
 
 
 def attach_in_spawned_worker(settings: Settings) -> None:
-    """A spawned worker, as on Windows, starts afresh and inherits no hook."""
+    """Attach a worker's hooks in a process that was spawned, not forked.
+
+    A spawned worker, as on Windows, starts afresh and inherits no hook.
+    """
     _attach(_wanted(WORKER, settings), settings, WORKER, has_trainer=bool(util.find_spec("mlagents")))
 
 
 def _wanted(process: str, settings: Settings) -> list[Hook]:
+    """The hooks that run in this kind of process and are not turned off by the settings."""
     return [hook for hook in HOOKS if process in hook.runs_in and (not hook.setting or settings.get(hook.setting))]
 
 
 def _import_trainer(is_optional: bool) -> bool:
-    """Whether there is a trainer. Outside any hook's guard, so that a broken install fails in its own words."""
+    """Import the trainer, and return whether there is one.
+
+    This is outside any hook's guard, so that a broken install fails in its own words.
+    """
     try:
         import_module("mlagents.trainers.learn")
     except ImportError:
@@ -48,6 +55,7 @@ def _import_trainer(is_optional: bool) -> bool:
 
 
 def _attach(hooks: Iterable[Hook], settings: Settings, process: str, has_trainer: bool = True) -> None:
+    """Attach each hook and report those that fail. The failure of a required hook ends the launch."""
     for hook in hooks:
         if hook.needs_trainer and not has_trainer:
             # There is nothing to check against. The script fails by itself, or is not ML-Agents.

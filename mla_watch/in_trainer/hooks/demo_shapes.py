@@ -11,6 +11,7 @@ from .hook import Hook, Settings
 
 
 def name_both_shapes(settings: Settings) -> None:
+    """Patch the loader of recordings to print the recording's shapes and the agent's when they differ."""
     from mlagents.trainers import demo_loader
 
     to_buffer = demo_loader.demo_to_buffer
@@ -33,7 +34,7 @@ def name_both_shapes(settings: Settings) -> None:
 
 
 def shapes_of(spec: Any) -> str:
-    """All that the trainer compares, in words."""
+    """A behavior's observation sizes and actions, in words. They are all that the trainer compares."""
     sizes = ", ".join("x".join(map(str, sensor.shape)) for sensor in spec.observation_specs)
     parts = [f"observations of size {sizes}" if sizes else "no observations"]
     continuous = spec.action_spec.continuous_size

@@ -64,17 +64,21 @@ class EpisodeCounter:
 
     @property
     def needs_reset(self) -> bool:
-        """Episodes are wanted, and those under way do not end."""
+        """Whether the game must be reset, as more episodes are wanted and those under way do not end."""
         if not self._free or self.is_counting:
             return False
         return any(episode.length >= self._longest for episode in self._open.values())
 
     @property
     def is_counting(self) -> bool:
+        """Whether any episode that counts is under way."""
         return any(episode.order is not None for episode in self._open.values())
 
     def add(self, source: Any, decisions: Iterable[Any], endings: Iterable[Any]) -> None:
-        """One step of one team in one copy of the game. An agent may end an episode and begin the next in it."""
+        """Count one step of one team in one copy of the game, and report the episodes that it finishes.
+
+        An agent may end an episode and begin the next in the same step.
+        """
         now = self._clocks.get(source, 0) + 1
         self._clocks[source] = now
         for step in endings:
@@ -98,15 +102,17 @@ class EpisodeCounter:
                 self._close(episode, "cut_off", None)
 
     def forget_open(self) -> None:
-        """Call it after a reset of the game. Other episodes take the places of those that it broke off."""
+        """Drop the episodes that a reset of the game has broken off. Later episodes count in their place."""
         lost = [episode.order for episode in self._open.values() if episode.order is not None]
         self._free = sorted(self._free + lost, reverse=True)
         self._open = {}
 
     def _reward(self, step: Any) -> float:
+        """One step's reward, with the group's added if the behavior learns from that."""
         return float(step.reward + step.group_reward if self._counts_group_reward else step.reward)
 
     def _ending(self, step: Any) -> str:
+        """The kind of ending that an episode's last step shows, as `evaluate --json` names it."""
         return ENDINGS[ending_kind(self._reward(step), step.interrupted, step_rewards(self._on_the_way))]
 
     def _close(self, episode: _OpenEpisode, ending: str, group: str | None) -> None:

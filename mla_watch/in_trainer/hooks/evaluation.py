@@ -38,7 +38,7 @@ class Evaluator:
         self.is_done = False
 
     def advance(self, controller: Any, games: Any) -> None:
-        """One step of the games, in place of the trainer's own."""
+        """Play one step of the games in place of the trainer's own, and begin the next round when one is over."""
         self._meet(games)
         while not self.is_done and (self._round < 0 or self._is_round_over()):
             self._next_round()
@@ -67,7 +67,7 @@ class Evaluator:
                 self._presences[_behavior_name(behavior_id)].see()
 
     def forget_open(self) -> None:
-        """The game is about to be reset."""
+        """Drop the episodes under way, as the game is about to be reset."""
         for counter in self._counters.values():
             counter.forget_open()
         for presence in self._presences.values():
@@ -97,12 +97,14 @@ class Evaluator:
         return not is_counting and any(self._presences[name].needs_reset for name in self._unfinished)
 
     def _say_who_is_awaited(self) -> None:
+        """If all unfinished behaviors are absent, write down that they are awaited, once for each."""
         if all(self._presences[name].is_absent for name in self._unfinished):
             for name in sorted(set(self._unfinished) - self._awaited):
                 self._awaited.add(name)
                 self._write({"round": self._round, "behavior": name, "awaited": True})
 
     def _next_round(self) -> None:
+        """End this round, noting the behaviors that stayed away, and load the next round's models if there is one."""
         for name in self._unfinished:
             self._write({"round": self._round, "behavior": name, "gone_for": self._presences[name].longest_wait})
         for counter in self._counters.values():
@@ -127,7 +129,10 @@ class Evaluator:
             self._load()
 
     def _is_measured(self, behavior_id: str) -> bool:
-        """In self-play one team is measured, and the others are its opponents."""
+        """Whether this team's episodes count.
+
+        In self-play one team is measured, and the others are its opponents.
+        """
         name = _behavior_name(behavior_id)
         teams = [other_id for other_id in self._policies if _behavior_name(other_id) == name]
         return name not in self._plan["self_play"] or behavior_id == min(teams)
@@ -147,10 +152,12 @@ class Evaluator:
             network.load_state_dict(saved, strict=False)
 
     def _refuse(self, reason: str) -> None:
+        """Write down why the models cannot be evaluated, and exit."""
         self._write({"refusal": reason})
         sys.exit(1)
 
     def _write(self, record: dict[str, Any], **more: Any) -> None:
+        """Append a record to the episodes file, as a line of JSON."""
         with Path(self._plan["episodes_file"]).open("a", encoding="utf-8") as file:
             file.write(json.dumps({**record, **more}) + "\n")
 
@@ -161,6 +168,7 @@ def _behavior_name(behavior_id: str) -> str:
 
 @functools.lru_cache(maxsize=None)
 def _weights(path: str) -> dict[str, Any]:
+    """The weights that choose actions, read from a saved model."""
     from mlagents.torch_utils import torch
 
     return acting(torch.load(path, map_location="cpu")["Policy"])
@@ -174,6 +182,7 @@ def _are_same(path: str, other: str) -> bool:
 
 
 def play_models(settings: Settings) -> None:
+    """Patch the trainer to play the saved models of the `evaluate` plan instead of training."""
     plan = settings.get("evaluate")
     if not plan:
         return

@@ -14,6 +14,7 @@ AT_START = re.compile(r"\A(Running with args ).*", re.DOTALL)
 
 
 def hide_game_arguments(settings: Settings) -> None:
+    """Patch logging so that the game's arguments read "(not shown)" in the trainer's output."""
     make_record = logging.getLogRecordFactory()
 
     def make_record_without_them(*args: Any, **kwargs: Any) -> logging.LogRecord:

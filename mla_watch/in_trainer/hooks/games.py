@@ -37,7 +37,10 @@ def track_games(settings: Settings) -> None:
 
 
 def end_games_before_workers(settings: Settings) -> None:
-    """The trainer terminates a worker whose game hangs, and that game would live on."""
+    """Patch `Process.terminate` so that a worker first gets a moment to kill its game.
+
+    The trainer terminates a worker whose game hangs, and that game would live on.
+    """
     terminate = multiprocessing.Process.terminate
     marker = Path(settings["closing_file"])
 
@@ -64,6 +67,7 @@ def end_with_trainer(marker: Path) -> None:
 
 
 def watch_trainer(settings: Settings) -> None:
+    """Start the thread that ends this worker and its game when the trainer dies or asks for that."""
     threading.Thread(target=end_with_trainer, args=[Path(settings["closing_file"])], daemon=True).start()
 
 

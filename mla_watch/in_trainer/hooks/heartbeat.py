@@ -40,6 +40,7 @@ class HeartbeatWriter:
         self._thread.join(BEAT_SECONDS)
 
     def count(self, name: str, decisions: int, endings: int) -> None:
+        """Add one step's decisions and ended episodes to a behavior's counts, and note the time."""
         if not (decisions or endings):
             return
         behavior = self._behaviors.get(name) or self._meet(name)
@@ -62,9 +63,11 @@ class HeartbeatWriter:
         return self._behaviors[name]
 
     def _logs(self) -> set[Path]:
+        """The event files that are now in the run's folder."""
         return set(self._run.glob("*/events.out.tfevents*"))
 
     def _beat(self) -> None:
+        """Write the file every second until stopped, and then once more."""
         while not self._has_ended.wait(BEAT_SECONDS):
             self._write()
         for _ in range(LAST_TRIES):
@@ -73,7 +76,7 @@ class HeartbeatWriter:
             time.sleep(RETRY_SECONDS)
 
     def _write(self) -> bool:
-        """Replace the file as a whole. Returns whether that worked."""
+        """Replace the heartbeat file as a whole with the present counts. Returns whether that worked."""
         if not self._behaviors:
             return True
         try:
@@ -91,6 +94,7 @@ class HeartbeatWriter:
 
 
 def attach(settings: Settings) -> None:
+    """Patch the trainer to count decisions and episodes, and to write the heartbeat file while it learns."""
     files = settings.get("heartbeat")
     if not files:
         return

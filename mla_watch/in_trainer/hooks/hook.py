@@ -35,6 +35,7 @@ class Hook:
 
     @property
     def needs_trainer(self) -> bool:
+        """Whether the trainer must be imported before this hook attaches."""
         return bool(self.targets or self.stack_targets)
 
 

@@ -13,14 +13,17 @@ LOSS = "Mistakes in the game will not be named."
 
 
 class Guard:
-    """Puts inspection before the trainer's methods. Its first failure ends all inspection, and never the training."""
+    """Runs inspection code just before the trainer's methods.
+
+    Its first failure ends all inspection, and never the training.
+    """
 
     def __init__(self, debug_file: Path) -> None:
         self._debug_file = debug_file
         self._has_failed = False
 
     def before(self, owner: Any, name: str, observe: Callable[..., None], is_static: bool = False) -> None:
-        """Call `observe` with the arguments of each call of that method."""
+        """Patch the method `name` of `owner`, so that each call first calls `observe` with the same arguments."""
         original = getattr(owner, name)
 
         def observed(*args: Any, **kwargs: Any) -> Any:
@@ -34,6 +37,7 @@ class Guard:
         setattr(owner, name, staticmethod(observed) if is_static else observed)
 
     def _fail(self) -> None:
+        """Turn inspection off, save the traceback and print a warning."""
         self._has_failed = True
         with contextlib.suppress(OSError):
             self._debug_file.write_text(traceback.format_exc(), encoding="utf-8", errors="backslashreplace")
@@ -41,6 +45,7 @@ class Guard:
 
 
 def attach(settings: Settings) -> None:
+    """Patch the trainer so that an `Observer` sees its trajectories, summaries, resets, saves, teams and updates."""
     from mlagents.trainers.ghost.trainer import GhostTrainer
     from mlagents.trainers.ppo import optimizer_torch
     from mlagents.trainers.trainer.rl_trainer import RLTrainer

@@ -11,6 +11,7 @@ from .hook import TRAINER, WORKER, Hook, Settings
 
 
 def listen_on_loopback(settings: Settings) -> None:
+    """Patch gRPC so that its servers listen only on the loopback addresses and the address of --listen."""
     import grpc
 
     make_server = grpc.server
@@ -20,7 +21,10 @@ def listen_on_loopback(settings: Settings) -> None:
         bind = server.add_insecure_port
 
         def bind_locally(address: str) -> int:
-            """The trainer reports any exception as a port in use."""
+            """Listen on the port of `address`, on the allowed hosts only, and return that port.
+
+            The trainer reports any exception as a port in use.
+            """
             port = int(address.rpartition(":")[2])
             for host in free_hosts(port, settings.get("listen")):
                 # An old gRPC answers 0 where a new one raises.
@@ -35,7 +39,10 @@ def listen_on_loopback(settings: Settings) -> None:
 
 
 def free_hosts(port: int, added: str | None) -> list[str]:
-    """The game connects to `localhost`, which is either loopback address. gRPC would share a port that is in use."""
+    """The addresses to listen on: the loopback ones and `added`. Raises OSError if the port is in use on any.
+
+    The game connects to `localhost`, which is either loopback address. gRPC would share a port that is in use.
+    """
     hosts = []
     for host in dict.fromkeys(filter(None, ("127.0.0.1", "::1", added))):
         try:
@@ -50,6 +57,7 @@ def free_hosts(port: int, added: str | None) -> list[str]:
 
 
 def _try_port(host: str, port: int) -> None:
+    """Raise OSError if this port of the host cannot be bound."""
     with socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET) as probe:
         if sys.platform != "win32":
             # Or a port that was closed a moment ago would count as in use.

@@ -11,6 +11,7 @@ from .hook import TRAINER, WORKER, Hook, Settings
 
 
 def name_non_finite(settings: Settings) -> None:
+    """Patch the environment to print where the NaN or infinity is, when it refuses one from the game."""
     from mlagents_envs.environment import UnityEnvironment
 
     update_state = UnityEnvironment._update_state
@@ -29,7 +30,7 @@ def name_non_finite(settings: Settings) -> None:
 
 
 def _print_first(output: Any, specs: Any, is_observation: bool) -> None:
-    """Print the first place in the game's message that holds such a number."""
+    """Print the first place in the game's message that holds a NaN or an infinity."""
     find = _find_in_observations if is_observation else _find_in_rewards
     for behavior_id, agents in output.agentInfos.items():
         for agent in agents.value:
@@ -41,6 +42,7 @@ def _print_first(output: Any, specs: Any, is_observation: bool) -> None:
 
 
 def _find_in_observations(agent: Any) -> dict[str, Any] | None:
+    """The agent's first sensor that holds a NaN or an infinity, with the indices, or None."""
     for number, sensor in enumerate(agent.observations):
         values = sensor.float_data.data
         indices = [index for index, value in enumerate(values) if not math.isfinite(value)]
@@ -55,6 +57,7 @@ def _find_in_observations(agent: Any) -> dict[str, Any] | None:
 
 
 def _find_in_rewards(agent: Any) -> dict[str, Any] | None:
+    """Which of the agent's reward and group reward is a NaN or an infinity, or None."""
     for source, value in (("reward", agent.reward), ("group_reward", agent.group_reward)):
         if not math.isfinite(value):
             return {"source": source, "sensor": None, "indices": [], "values": [_value_name(value)]}
@@ -62,7 +65,7 @@ def _find_in_rewards(agent: Any) -> dict[str, Any] | None:
 
 
 def _shapes_of(spec: Any) -> dict[str, Any]:
-    """What the watcher needs to tell the agent in the Unity project."""
+    """A behavior's sensor shapes and action sizes, by which the watcher finds its agent in the Unity project."""
     sensors = enumerate(spec.observation_specs)
     return {
         "sensors": {_sensor_name(sensor, number): list(sensor.shape) for number, sensor in sensors},

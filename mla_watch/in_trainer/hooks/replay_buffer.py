@@ -10,7 +10,10 @@ from .hook import Hook, Settings
 
 
 def survive_a_torn_replay_buffer(settings: Settings) -> None:
-    """SAC rewrites its buffer in place, so a kill can tear it, and then every resume fails."""
+    """Patch SAC to move a damaged replay buffer aside, and go on with an empty one.
+
+    SAC rewrites its buffer in place, so a kill can tear it, and then every resume fails.
+    """
     from mlagents.trainers.sac.trainer import SACTrainer
 
     load = SACTrainer.load_replay_buffer

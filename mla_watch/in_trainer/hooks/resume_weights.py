@@ -16,7 +16,10 @@ FIRST_LAYER = "_body_endoder.seq_layers.0.weight"  # The trainer's own spelling.
 
 
 def stop_if_weights_do_not_fit(settings: Settings) -> None:
-    """The trainer would start the network afresh and save that over the trained one, or crash at its first update."""
+    """Patch the trainer to exit, saving nothing, if the weights that it loads do not fit the network.
+
+    The trainer would start the network afresh and save that over the trained one, or crash at its first update.
+    """
     from mlagents.torch_utils import torch
     from mlagents.trainers import learn
     from mlagents.trainers.model_saver.torch_model_saver import TorchModelSaver

@@ -52,6 +52,7 @@ class Stopper:
         self._delivered = True
 
     def _on_signal(self, number: int, frame: FrameType | None) -> None:
+        """Note a stop request, and raise KeyboardInterrupt unless that was done already or a save is under way."""
         self._wanted = True
         callers = {caller.f_code.co_name for caller, _ in traceback.walk_stack(frame)}
         if not self._delivered and not callers & self.protected:
@@ -66,7 +67,10 @@ class Stopper:
             sys.__unraisablehook__(report)
 
     def _wait_for_request(self, stop_file: Path, watcher: int | None) -> None:
-        """With `watcher`, the end of that process is a stop request too."""
+        """Poll for a stop request, and then signal the main thread until it has been interrupted.
+
+        With `watcher`, the end of that process is a stop request too.
+        """
         main_thread = threading.main_thread().ident or 0
         while True:
             time.sleep(POLL_SECONDS)
@@ -103,10 +107,12 @@ stopper = Stopper()
 
 
 def protect_saves(settings: Settings) -> None:
+    """Tell the stopper which of the trainer's functions save files, and so must not be interrupted."""
     stopper.protected = function_names(SAVING)
 
 
 def leave_stopping_to_trainer(settings: Settings) -> None:
+    """Make a worker ignore SIGINT, and give the other stop signals their default handling."""
     for number in STOP_SIGNALS:
         signal.signal(number, signal.SIG_DFL)
     signal.signal(signal.SIGINT, signal.SIG_IGN)

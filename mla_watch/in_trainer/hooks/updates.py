@@ -20,6 +20,7 @@ UPDATING = (
 
 
 def attach(settings: Settings) -> None:
+    """Start the thread that touches a marker file while the trainer updates the network."""
     threading.Thread(target=mark_updates, args=[Path(settings["updating_file"])], daemon=True).start()
 
 

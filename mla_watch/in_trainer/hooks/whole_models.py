@@ -10,7 +10,10 @@ from .hook import Hook, Settings
 
 
 def export_to_one_file(settings: Settings) -> None:
-    """From 2.9 on, PyTorch puts them in a second file, which the trainer neither copies nor deletes."""
+    """Patch PyTorch's ONNX export to keep the weights inside the model's file.
+
+    From 2.9 on, PyTorch puts them in a second file, which the trainer neither copies nor deletes.
+    """
     exporter = import_module("torch.onnx")
     if "external_data" in inspect.signature(exporter.export).parameters:
         vars(exporter)["export"] = functools.partial(exporter.export, external_data=False)

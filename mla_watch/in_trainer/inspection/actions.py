@@ -33,7 +33,10 @@ CLEAR = 2
 
 
 def describe_actions(sample: Sample, table: Table, is_sampled: bool) -> list[dict[str, Any]]:
-    """For each action, continuous ones first. Effects are tested only if the actions were drawn at random."""
+    """How each action is used and how clear its effect is, continuous ones first.
+
+    Effects are tested only if the actions were drawn at random.
+    """
     described = [_describe_use(sample, table, column) for column in range(table.actions.shape[1])]
     if is_sampled and len(table.rewards) >= LEAST_DECISIONS:
         for use, effect in zip(described, _effects(sample, table)):
@@ -42,7 +45,7 @@ def describe_actions(sample: Sample, table: Table, is_sampled: bool) -> list[dic
 
 
 def action_columns(sample: Sample, table: Table) -> list[Array]:
-    """For each action its value, or a flag for each of its choices."""
+    """Each action as columns for a regression: its value if continuous, or else a flag for each of its choices."""
     columns = []
     for column, values in enumerate(table.actions.T[:MOST_ACTIONS]):
         if column < sample.continuous:
@@ -54,7 +57,10 @@ def action_columns(sample: Sample, table: Table) -> list[Array]:
 
 
 def _describe_use(sample: Sample, table: Table, column: int) -> dict[str, Any]:
-    """The shares are those of each choice, or of a continuous action's lower limit, its middle and its upper limit."""
+    """How one action is used: its kind, index, mean, spread and shares.
+
+    The shares are those of each choice, or of a continuous action's lower limit, its middle and its upper limit.
+    """
     values = table.actions[:, column]
     use: dict[str, Any]
     if column < sample.continuous:
@@ -107,7 +113,7 @@ def _effects(sample: Sample, table: Table) -> list[float | None]:
 
 
 def _outcomes(table: Table) -> Array:
-    """The reward and the change in observations, at once and some decisions on."""
+    """What followed each decision: the reward and the change in observations, at once and some decisions on."""
     rows = np.arange(len(table.rewards))
     last = np.searchsorted(table.stretch, table.stretch, side="right") - 1
     later = np.minimum(rows + LATER, last)
@@ -123,7 +129,9 @@ def _outcomes(table: Table) -> Array:
 
 
 def _strength(causes: Array, outcomes: Array, is_even: bool = False) -> float:
-    """The largest z score of a pair, over the largest that chance gives among so many pairs.
+    """How strongly any column of `causes` goes with any of `outcomes`. Above 1 is more than chance gives.
+
+    The largest z score of a pair, over the largest that chance gives among so many pairs.
 
     `is_even` says that the causes vary about as much at every decision.
     """

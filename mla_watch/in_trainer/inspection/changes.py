@@ -32,7 +32,10 @@ LEAST_LOOKS = 8
 
 
 class Stream:
-    """Something that happens now and then, such as a reward. Waits are in decisions."""
+    """Follows something that happens now and then, such as a reward, to notice when it stops.
+
+    Waits are in decisions.
+    """
 
     def __init__(self) -> None:
         self.last_step = 0
@@ -46,6 +49,7 @@ class Stream:
         self._waits: deque[int] = deque(maxlen=RECENT_WAITS)
 
     def add(self, events: int, decisions: int, step: int) -> None:
+        """Count a trajectory of so many decisions, in which the thing happened `events` times."""
         self.silence += decisions
         if events:
             self._waits.append(self.silence)
@@ -69,7 +73,7 @@ class Stream:
 
 
 class Range:
-    """How large the values of one sensor get."""
+    """Follows how large the values of one sensor get, to notice when they run far beyond their early range."""
 
     def __init__(self) -> None:
         self.runaway: dict[str, Any] | None = None
@@ -79,6 +83,7 @@ class Range:
         self._recent: deque[bool] = deque(maxlen=32)
 
     def add(self, values: Any, step: int) -> None:
+        """Look at one observation. The first looks give the usual size, and many far beyond it set `runaway`."""
         sizes = abs(values)
         size = float(sizes.max())
         self._looks += 1
@@ -107,7 +112,10 @@ class Changes:
         self._told: list[Any] = []
 
     def add(self, last: Any, rewards: list[float], group: list[float], length: int, step: int) -> bool:
-        """Whether there is news. `last` is the trajectory's last decision, and `length` its episode's so far."""
+        """Count one trajectory, and return whether the list of what has stopped or run away has changed.
+
+        `last` is the trajectory's last decision, and `length` its episode's so far.
+        """
         count = len(rewards)
         streams = self._streams
         streams["episodes"].add(last.done, count, step)

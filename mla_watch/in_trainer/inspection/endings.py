@@ -11,7 +11,7 @@ ROUNDING = 1e-6
 
 
 class StepRewards(NamedTuple):
-    """What decisions get that do not end an episode."""
+    """The low, median and high reward of the decisions that do not end an episode."""
 
     low: float = 0
     usual: float = 0
@@ -19,7 +19,7 @@ class StepRewards(NamedTuple):
 
 
 def step_rewards(on_the_way: Any) -> StepRewards:
-    """From the rewards of decisions that ended no episode."""
+    """The low, median and high of the rewards of decisions that ended no episode, or zeros if there are none."""
     # Hooks import this module before they can take a stop request, so that must be quick.
     import numpy as np
 
@@ -29,7 +29,10 @@ def step_rewards(on_the_way: Any) -> StepRewards:
 
 
 def ending_kind(last_reward: float, by_max_step: bool, steps: StepRewards) -> str:
-    """An ending is a reward or a penalty if it lies beyond 0, and well beyond what decisions on the way get."""
+    """How an episode ended: "max step", "reward", "penalty" or "plain".
+
+    An ending is a reward or a penalty if it lies beyond 0, and well beyond what decisions on the way get.
+    """
     if by_max_step:
         return "max step"
     # Each side has its own margin: large rewards on the way say nothing of penalties.

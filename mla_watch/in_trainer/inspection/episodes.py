@@ -78,10 +78,11 @@ class Episodes:
             self.ended.popleft()
 
     def abandon(self) -> None:
-        """The game was reset, so what is running will never end."""
+        """Drop the episodes under way, which will never end after a reset of the game."""
         self._running.clear()
 
     def _watch_for_a_fall(self, reward: float) -> None:
+        """Take an episode's reward, and set `has_fallen` when the mean of a block is far below the best block's."""
         self._block.append(reward)
         if len(self._block) < BLOCK:
             return
@@ -112,7 +113,10 @@ def describe_episodes(episodes: Episodes, table: Table) -> dict[str, Any]:
 
 
 def _describe_rewards(episodes: Episodes, table: Table, usual: float) -> dict[str, Any]:
-    """`found` is the share of episodes with more than a usual reward, and `varied` that of unusual decisions."""
+    """The lowest, highest and usual reward of a decision, and how often other rewards come.
+
+    `found` is the share of episodes with more than a usual reward, and `varied` that of unusual decisions.
+    """
     whole = table.whole_rewards
     median = np.median(whole)
     # Up to 0, a last reward may only be part of the cost of a step.
@@ -141,7 +145,7 @@ def _describe_endings(episodes: Episodes, steps: StepRewards) -> list[dict[str, 
 
 
 def _describe_instant(episodes: Episodes) -> dict[str, Any] | None:
-    """The episodes that ended as soon as they began, if there are any."""
+    """The count and the range of rewards of the episodes that ended as soon as they began, or None."""
     rewards = [episode.reward for episode in episodes.ended if episode.length <= INSTANT and not episode.by_max_step]
     if not rewards:
         return None

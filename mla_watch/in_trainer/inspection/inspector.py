@@ -66,7 +66,7 @@ class Inspector:
         self._last: dict[str, Any] | None = None
 
     def reset(self) -> None:
-        """The game was reset, so the episodes under way will never end."""
+        """Drop the episodes under way, which will never end as the game was reset."""
         self._episodes.abandon()
         self.ledger.abandon()
 
@@ -93,7 +93,10 @@ class Inspector:
         return self._look_if_due(step)
 
     def finish(self, step: int) -> dict[str, Any] | None:
-        """The last word. With no new sample, it is the last record with the latest episodes."""
+        """The final record as the launch ends, or None if there is too little that is new.
+
+        With no new sample, it is the last record with the latest episodes.
+        """
         if self._seen == self._looked_at:
             return None
         self._add_waiting()
@@ -105,7 +108,10 @@ class Inspector:
         return self._stamped({**self._last, **describe_episodes(self._episodes, self._sample.table()), "step": step})
 
     def _count(self, trajectory: Any, rewards: list[float], group_rewards: list[float], step: int) -> None:
-        """The cheap part, which every trajectory gets."""
+        """Add a trajectory to the episodes, the ledger, the teams' results and the watch for changes.
+
+        This is the cheap part, which every trajectory gets.
+        """
         last = trajectory.steps[-1]
         ended = self._episodes.add(trajectory.agent_id, rewards, last.done, last.interrupted)
         self.ledger.add(trajectory.agent_id, rewards, last.done, last.interrupted)
@@ -116,6 +122,7 @@ class Inspector:
             self._has_changed = True
 
     def _look_if_due(self, step: int) -> dict[str, Any] | None:
+        """A new record if the sample is full or an early look is due, or else None. A full sample plans the next."""
         if self._sample.is_full:
             self._looks = []
             self._next_sample = GROWTH * self._seen if self._seen > SECOND_SAMPLE else SECOND_SAMPLE
@@ -151,11 +158,13 @@ class Inspector:
         self._sampled = 0
 
     def _add_waiting(self) -> None:
+        """Move the trajectories that wait into the sample."""
         for has_mask, batch in itertools.groupby(self._waiting, lambda pair: pair[0].steps[0].action_mask is not None):
             self._add(*zip(*batch), has_mask=has_mask)
         self._waiting = []
 
     def _add(self, trajectories: Sequence[Any], rewards: Sequence[list[float]], *, has_mask: bool) -> None:
+        """Turn trajectories into arrays, and add them to the sample."""
         decisions = [decision for trajectory in trajectories for decision in trajectory.steps]
         observations = []
         for trajectory in trajectories:
@@ -189,6 +198,7 @@ class Inspector:
             games[DRAWS] += 1
 
     def _describe(self, step: int) -> dict[str, Any]:
+        """A complete record of the present sample, with the trajectories that were waiting."""
         self._add_waiting()
         return self._stamped(describe(self._sample, step, is_sampled=True, episodes=self._episodes))
 

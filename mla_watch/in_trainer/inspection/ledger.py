@@ -38,7 +38,7 @@ class _Account:
 
 
 class EpisodeSums:
-    """Sums over some episodes."""
+    """Running totals over some episodes: their decisions, endings, returns and the parts of their reward."""
 
     def __init__(self) -> None:
         self.decisions = 0
@@ -108,11 +108,14 @@ class Ledger:
             self._sort()
 
     def abandon(self) -> None:
-        """The game was reset, so what is running will never end."""
+        """Drop the episodes under way, which will never end after a reset of the game."""
         self._running.clear()
 
     def tally(self, since: str, forget: bool = True) -> dict[str, Any] | None:
-        """Of the episodes since the last `summary`, or the last `look`. None if there were none."""
+        """How the episodes since the last `summary` or `look` ended and what their reward was made of, or None.
+
+        It is None if no episode ended. With `forget`, the next such tally begins here.
+        """
         self._sort()
         data = self._sums[since].as_data(self._sorter.steps)
         if forget:
@@ -134,6 +137,7 @@ class Ledger:
             self._enter(episode, splits)
 
     def _sort_on_the_way(self, episodes: list[_Account]) -> None:
+        """Split the rewards that came before each episode's end into constants and the cost of its steps."""
         counts = Counter(itertools.chain.from_iterable(episode.waiting for episode in episodes))
         constants = self._sorter.on_the_way(counts)
         for episode in episodes:

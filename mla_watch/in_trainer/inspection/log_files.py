@@ -32,13 +32,17 @@ class LogFiles:
             tail.pass_over(is_replaced_at_launch=not is_editor)
 
     def read(self, most_bytes: int) -> Iterator[tuple[Path, str]]:
-        """The whole lines that each has gained. Of logs that grew by more than `most_bytes`, the newest."""
+        """Each log's path, with the whole lines that it has gained since the last read.
+
+        Of logs that grew by more than `most_bytes`, only the newest lines are given.
+        """
         paths = self._paths()
         for path in paths:
             added = self._tails.setdefault(path, _Tail(path)).read(most_bytes // len(paths))
             yield path, added.decode(errors="replace").replace("\r", "")
 
     def _paths(self) -> list[Path]:
+        """The logs to follow now: the Editor's, or one for each copy of a build."""
         if not self._is_editor:
             players = (self._run_logs / f"Player-{number}.log" for number in range(MOST_FILES))
             return list(filter(os.path.isfile, players))
@@ -48,7 +52,7 @@ class LogFiles:
 
 
 class _Tail:
-    """One log. When Unity starts again, it empties the file or moves it to `-prev`."""
+    """Follows what is added to one log. When Unity starts again, it empties the file or moves it to `-prev`."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
@@ -64,6 +68,7 @@ class _Tail:
             self._at_launch = self._path.stat() if is_replaced_at_launch else None
 
     def read(self, most: int) -> bytes:
+        """The whole lines added since the last read, up to `most` bytes, also across a restart of Unity."""
         rest = b""
         with contextlib.suppress(OSError), self._path.open("rb") as file:
             if self._was_written_anew(file):
@@ -80,7 +85,10 @@ class _Tail:
         self._at_launch = None
 
     def _was_written_anew(self, file: BinaryIO) -> bool:
-        """A build that fails as it did the last time writes the very same log."""
+        """Whether the log was rewritten since the launch, though its size is the same.
+
+        A build that fails as it did the last time writes the very same log.
+        """
         old = self._at_launch
         new = os.fstat(file.fileno())
         return old is not None and new.st_size == old.st_size and new.st_mtime_ns != old.st_mtime_ns

@@ -51,7 +51,10 @@ class _ObservedBehavior:
 
 
 class Observer:
-    """Each `on_` method is called with the arguments of one of the trainer's methods, just before that."""
+    """Feeds the trainer's trajectories to an inspector for each behavior, and logs what those find.
+
+    Each `on_` method is called with the arguments of one of the trainer's methods, just before that.
+    """
 
     def __init__(self, settings: Mapping[str, Any]) -> None:
         """`settings` are the launcher's `inspect`."""
@@ -69,18 +72,22 @@ class Observer:
         self._is_measured = itertools.cycle([False, False, True, False, False])
 
     def begin(self, training_status: Any) -> None:
-        """Call it at the launch, with the trainer's `GlobalTrainingStatus`, which knows the lessons."""
+        """Start to follow the lessons and Unity's log.
+
+        Call it at the launch, with the trainer's `GlobalTrainingStatus`, which knows the lessons.
+        """
         self._training_status = training_status
         if self._settings:
             project = Path(self._settings["project"]) if self._settings.get("project") else None
             self._unity_log = UnityLog(Path(self._settings["run_logs"]), self._settings["in_editor"], project)
 
     def on_team(self, ghost: Any, behavior_id: Any, *args: Any, **kwargs: Any) -> None:
-        """A team of a behavior has joined self-play."""
+        """Note that a team of a behavior has joined self-play."""
         self._teams.add(str(behavior_id.team_id))
         self._self_players.add(behavior_id.brain_name)
 
     def on_trajectory(self, trainer: Any, trajectory: Any) -> None:
+        """Queue a trajectory for its behavior's inspector, and hand the queue over when that is due."""
         self._running.trainer = trainer
         if trainer.brain_name not in self._behaviors:
             self._behaviors[trainer.brain_name] = _ObservedBehavior(trainer)
@@ -104,6 +111,7 @@ class Observer:
             trainer.stats_reporter.set_stat(tag, value)
 
     def on_reset(self, trainer: Any) -> None:
+        """Hand over the trajectories that wait, and drop the episodes that the game's reset breaks off."""
         behavior = self._catch_up(trainer)
         if behavior:
             behavior.inspector.reset()
@@ -131,7 +139,11 @@ class Observer:
             trainer.stats_reporter.add_stat("Watch/Clip Fraction", float((abs(excess) > epsilon).mean()))
 
     def _catch_up(self, trainer: Any) -> _ObservedBehavior | None:
-        """Hand over what waits. With `threaded`, a reset comes from another thread than the trajectories."""
+        """Hand a behavior's waiting trajectories to its inspector, and write the records that result.
+
+        Returns the behavior, or None if it has had no trajectory. With `threaded`, a reset comes from another thread
+        than the trajectories.
+        """
         behavior = self._behaviors.get(trainer.brain_name)
         if not behavior:
             return None
@@ -154,7 +166,7 @@ class Observer:
         return behavior
 
     def _own_rewards(self, reporter: Any, decisions: int) -> dict[str, float]:
-        """For one decision, each part of the reward that the game has recorded by name."""
+        """The mean per decision of each part of the reward that the game has recorded by name."""
         # A game's statistics are sent once to each team of each behavior.
         is_alone = len(self._behavior_ids) == 1 and not self._teams
         if not is_alone or decisions <= 0:
@@ -164,6 +176,7 @@ class Observer:
         return {name: total / decisions for name, total in totals.items()}
 
     def _write(self, trainer: Any, record: dict[str, Any] | None) -> None:
+        """Write a record, if there is one, into the trainer's event file, with the mistakes in Unity's log."""
         if record is None:
             return
         with self._lock:

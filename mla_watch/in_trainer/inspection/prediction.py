@@ -28,7 +28,10 @@ MOST_ALONE = 4
 
 
 def predict_reward(sample: Sample, table: Table) -> dict[str, float]:
-    """For rare rewards and penalties, the AUC of their moment. For dense ones, the share of variance explained."""
+    """Scores of how well observations and actions predict the reward. Empty if the sample cannot tell.
+
+    For rare rewards and penalties, the AUC of their moment. For dense ones, the share of variance explained.
+    """
     rewards = table.whole_rewards
     usual = np.median(table.whole_rewards)
     is_too_wide = sum(sample.widths) > MOST_VALUES or any(sensor.is_picture for sensor in sample.sensors)
@@ -54,7 +57,7 @@ def predict_reward(sample: Sample, table: Table) -> dict[str, float]:
 
 
 def _whole_moves(moves: Array, stretch: Array) -> Array:
-    """With the last move of each stretch as long as the one before it.
+    """The changes in observations, with the last of each stretch scaled to the length of the one before it.
 
     An episode ends between two decisions, so its last move is shorter. That would give any ending away, even to an
     agent that cannot see its cause.
@@ -68,7 +71,10 @@ def _whole_moves(moves: Array, stretch: Array) -> Array:
 
 
 def _column_sets(sample: Sample) -> list[slice]:
-    """All sensors, then each alone: an irrelevant one drowns a good one."""
+    """The slices of observation columns to predict from: all sensors, then the first few each alone.
+
+    An irrelevant sensor drowns a good one.
+    """
     edges = np.cumsum([0, *sample.widths])
     alone = [slice(start, end) for start, end in zip(edges, edges[1:])]
     if len(alone) <= 1:

@@ -17,7 +17,7 @@ TAG = "Watch/inspection"
 
 
 def describe(sample: Sample, step: int, is_sampled: bool = False, episodes: Episodes | None = None) -> dict[str, Any]:
-    """The record of a sample.
+    """The inspection record of a sample: its sensors, actions, rewards and endings, as plain data.
 
     `is_sampled` says that the actions were drawn at random, as in training, which the tests of cause need.
     """

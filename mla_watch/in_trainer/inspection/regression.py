@@ -24,7 +24,7 @@ def standardised(values: Array) -> Array:
 
 
 def at_most(values: Array, columns: int) -> Array:
-    """No more than so many columns: random mixtures of them, where there are more."""
+    """The values cut down to at most so many columns, by random mixtures where there are more."""
     if values.shape[1] <= columns:
         return values
     return standardised(values @ np.random.default_rng(0).normal(size=(values.shape[1], columns)).astype(np.float32))

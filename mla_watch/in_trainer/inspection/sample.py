@@ -36,7 +36,7 @@ class SensorSpec:
 
     @property
     def is_picture(self) -> bool:
-        """A camera or a grid."""
+        """Whether the sensor is a camera or a grid."""
         return len(self.shape) == 3
 
     @cached_property
@@ -58,7 +58,7 @@ class SensorSpec:
         return values[-(self.shape[0] // self.stacked) :] if self.stacked > 1 else values
 
     def numbers(self, observations: Sequence[Array]) -> Array:
-        """A row for each observation."""
+        """The observations as rows of numbers: the newest frame of a stack, or a picture's extremes and bands."""
         if not self.is_picture:
             rows = np.asarray(observations, np.float32).reshape(len(observations), -1)
             return self.newest(rows.T).T
@@ -87,7 +87,7 @@ def capacity_for(width: int) -> int:
 
 
 class Sample:
-    """Stretches of decisions, each of one agent within one episode."""
+    """A bounded sample of one behavior's decisions, kept as stretches, each of one agent within one episode."""
 
     def __init__(self, sensors: Sequence[SensorSpec], continuous: int, branches: Sequence[int]) -> None:
         self.sensors = list(sensors)
@@ -135,6 +135,7 @@ class Sample:
         self._stretches += len(lengths)
 
     def table(self) -> Table:
+        """The whole sample as arrays, with a row for each decision."""
         seen, actions, rewards, free, stretch = (np.concatenate(column) for column in zip(*self._batches))
         # Each stretch has one more observation than decisions.
         rows = np.arange(self.decisions) + stretch

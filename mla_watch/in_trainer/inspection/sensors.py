@@ -32,7 +32,10 @@ def describe_sensors(sample: Sample, table: Table) -> list[dict[str, Any]]:
 
 
 def _describe(sensor: SensorSpec, values: Array, inside: Array) -> dict[str, Any]:
-    """`inside` has the rows whose next row is of the same stretch."""
+    """One sensor's part of a record: the range, mean and spread of its values, their change, noise and rays.
+
+    `inside` has the rows whose next row is of the same stretch.
+    """
     low = values.min(axis=0)
     high = values.max(axis=0)
     mean = values.mean(axis=0, dtype=float)
@@ -78,7 +81,10 @@ def _count_noisy(before: Array, after: Array) -> int:
 
 
 def rounded(value: Any) -> float:
-    """To four digits, and finite, for JSON. Plain Python is far quicker than numpy on one number."""
+    """A number rounded to four significant digits and made finite, for JSON.
+
+    Plain Python is far quicker than numpy on one number.
+    """
     figure = float(value)
     if math.isnan(figure):
         return 0.0

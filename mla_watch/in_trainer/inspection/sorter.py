@@ -38,7 +38,10 @@ class Sorter:
         self._lasts: deque[float] = deque(maxlen=REMEMBERED)
 
     def on_the_way(self, counts: Mapping[float, int]) -> dict[float, tuple[float, ...]]:
-        """The constants of each reward that has any, beside the cost of a step."""
+        """Learn from a batch of mid-episode rewards, and return the constants in each reward that has any.
+
+        `counts` says how often each reward came. The cost of a step is not among the constants.
+        """
         total = sum(counts.values())
         if total >= LEAST_DECISIONS or not self._has_steps:
             self.steps = steps_of(counts, self.steps.usual if self._has_steps else None)
@@ -65,7 +68,10 @@ class Sorter:
             self._way[found.get(reward)] += count
 
     def _pairs(self, rewards: Sequence[float]) -> dict[float, tuple[float, ...]]:
-        """Two things may happen in one decision, too seldom for their sum to show as a constant."""
+        """The rewards that are a step's cost plus two common constants, each with that pair.
+
+        Two things may happen in one decision, too seldom for their sum to show as a constant.
+        """
         if self.steps.low or self.steps.high:
             return {}
         common = [value for value, _ in self._way.most_common(MOST_PAIRED) if value]
@@ -76,12 +82,18 @@ class Sorter:
         return {reward: sums[rest] for reward, rest in rests.items() if rest in sums}
 
     def at_max_step(self, last: float) -> float | None:
-        """The constant from the way that the last reward of an episode at Max Step holds. It may be 0."""
+        """The mid-episode constant in the last reward of an episode that reached Max Step.
+
+        It may be 0, and is None if no known constant fits.
+        """
         low, high = self.steps.bounds(last, is_whole=False)
         return next((value for value in (0, *self._known) if low <= value <= high), None)
 
     def at_the_end(self, lasts: Sequence[float]) -> dict[float, tuple[float, float]]:
-        """For each that has one, the ending's constant and that from the way in the same decision. Either may be 0."""
+        """Learn from episodes' last rewards, and split each into its ending's constant and a mid-episode one.
+
+        Either may be 0. A reward that cannot be split is left out.
+        """
         counts = Counter([*self._lasts, *lasts])
         known = [value for value, _ in self._endings.most_common()]
         self._lasts.extend(lasts)
@@ -99,7 +111,10 @@ class Sorter:
         return {reward: pair for reward, pair in splits.items() if not pair[0] or pair[0] in self._endings}
 
     def _joined(self, counts: Counter[float], found: dict[float, float]) -> dict[float, tuple[float, float]]:
-        """The last rewards that are a commoner ending with something from the way, and no more frequent than that."""
+        """The last rewards that are best explained as a commoner ending plus a mid-episode reward, with both parts.
+
+        They must be no more frequent than that coincidence would be.
+        """
         sizes: Counter[float] = Counter()
         for reward, value in found.items():
             sizes[value] += counts[reward]

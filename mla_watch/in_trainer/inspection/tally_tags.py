@@ -31,7 +31,7 @@ def own_parts(recorded: Mapping[str, Sequence[float]], methods: Mapping[str, Any
 
 
 def tagged(tally: dict[str, Any] | None, own: Mapping[str, float], goal: str, logged: set[str]) -> dict[str, float]:
-    """The value of each tag.
+    """A tally as the scalars to log in one summary, by tag.
 
     `own` is for one decision. A share or a part that was `logged` before is 0 when it does not come.
 

@@ -47,7 +47,7 @@ class UnityLog:
         self._lines: dict[tuple[str, ...], dict[str, Any]] = {}
 
     def read(self) -> list[dict[str, Any]]:
-        """`LogLine`s, the commonest first."""
+        """Read what the logs have gained, and return the mistakes so far as `LogLine`s, the commonest first."""
         for _, text in self._files.read(MOST_BYTES):
             for line in itertools.chain(_sizes_in(text), _tags_in(text), exceptions_in(text)):
                 self._add(line)
@@ -58,6 +58,7 @@ class UnityLog:
         return [dict(line) for line in lines if line in others or line in exceptions]
 
     def _add(self, line: dict[str, Any]) -> None:
+        """Count one more time that a mistake was logged. If too many are known, a new one replaces the rarest."""
         key = identity(line)
         if key not in self._lines:
             if len(self._lines) >= MOST_COUNTED:
@@ -68,7 +69,7 @@ class UnityLog:
 
 
 def exceptions_in(text: str) -> Iterator[dict[str, Any]]:
-    """The game's own, each as a `LogLine` with no count."""
+    """The game's own exceptions in a log's text, each as a `LogLine` with no count."""
     for raised in EXCEPTION.finditer(text):
         place = _place(raised["stack"])
         stack = raised["stack"]
@@ -81,7 +82,7 @@ def exceptions_in(text: str) -> Iterator[dict[str, Any]]:
 
 
 def identity(line: dict[str, Any]) -> tuple[str, ...]:
-    """What two lines share that tell of one mistake in the game.
+    """The key that is the same for all log lines that tell of one mistake in the game.
 
     An exception's message may differ from one time to the next.
     """
@@ -97,12 +98,14 @@ def shortened(line: str, width: int = MOST_CHARACTERS) -> str:
 
 
 def _sizes_in(text: str) -> Iterator[dict[str, Any]]:
+    """Unity's warnings in a log's text that an agent made more or fewer observations than its Space Size."""
     for size in SIZE.finditer(text):
         kind = "truncated" if size[1] == "More" else "padded"
         yield {"kind": kind, "text": size[0].strip(), "made": int(size[2]), "expected": int(size[3])}
 
 
 def _tags_in(text: str) -> Iterator[dict[str, Any]]:
+    """Unity's complaints in a log's text that a tag is not defined."""
     for logged in TAG.finditer(text):
         # A ray sensor is called from the user's script only when that ends an episode.
         place = "" if "RayPerceptionSensor" in logged["stack"] else _place(logged["stack"])

@@ -39,16 +39,16 @@ class Steps(NamedTuple):
     high: float = 0
 
     def part_of(self, rest: float) -> float:
-        """How much of it the cost of a step can be."""
+        """How much of `rest` can be the cost of a step: `rest`, held between 0 and `usual`."""
         return min(max(rest, min(0, self.usual)), max(0, self.usual))
 
     def plain(self) -> tuple[float, float]:
-        """The least and the most that a whole decision earns so."""
+        """The least and the most that a whole decision earns when nothing happens."""
         slack = 3 * ROUNDING * abs(self.usual)
         return self.usual + self.low - slack, self.usual + self.high + slack
 
     def bounds(self, reward: float, is_whole: bool) -> tuple[float, float]:
-        """The least and the most that came on top of that, in a reward.
+        """The least and the most that events can have added to a reward, on top of what a plain step earns.
 
         One that is not whole may hold only part of `usual`.
         """
@@ -59,7 +59,10 @@ class Steps(NamedTuple):
 
 
 def steps_of(on_the_way: Mapping[float, int], before: float | None = None) -> Steps:
-    """From the count of each reward, of decisions that end no episode. `before` is what was usual until now."""
+    """Estimate what a decision earns when nothing happens, from the count of each mid-episode reward.
+
+    `before` is what was usual until now.
+    """
     total = sum(on_the_way.values())
     if not total:
         return Steps()
@@ -88,7 +91,7 @@ def tidy(value: float) -> float:
 
 
 def is_chance(count: float, expected: float) -> bool:
-    """Whether something came no more often than luck allows, of which that many were expected."""
+    """Whether `count` is no higher than luck allows when `expected` were expected."""
     return count <= 1.5 * expected + 3 * math.sqrt(expected)
 
 
@@ -104,7 +107,10 @@ def roundest(low: float, high: float) -> float:
 def constants(
     counts: Mapping[float, int], steps: Steps, is_whole: bool, known: Iterable[float] = ()
 ) -> dict[float, float]:
-    """For each reward that a constant explains, that constant, which may be 0. Those `known` from before come first."""
+    """Find the fixed amounts that a game gives, and map each reward that one explains to that constant.
+
+    The constant may be 0. Those `known` from before are tried first.
+    """
     unexplained = {reward: steps.bounds(reward, is_whole) for reward in counts}
     found: dict[float, float] = {}
     trusted = [0.0, *known]
@@ -133,7 +139,10 @@ def constants(
 def _steps_of_computed(
     found: Mapping[float, float], counts: Mapping[float, int], sign: int, left: list[float]
 ) -> set[float]:
-    """The rarer constants of a sign that has too many values. `left` are its rewards that no constant explains."""
+    """The supposed constants of one sign that are more likely values of a computed reward.
+
+    They are the rarer ones of a sign that has too many values. `left` are its rewards that no constant explains.
+    """
     sizes: Counter[float] = Counter()
     for reward, value in found.items():
         if sign * value > 0:

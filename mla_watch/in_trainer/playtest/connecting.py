@@ -7,7 +7,7 @@ from typing import Any
 
 
 def connect(plan: dict[str, Any]) -> tuple[Any, Any]:
-    """The environment, and the channel of its engine's settings."""
+    """Start or wait for the plan's game, and return its environment and the channel of its engine's settings."""
     # Here, so that a stop request works while they load, and the experiments can be imported without them.
     from mlagents_envs import logging_util
     from mlagents_envs.environment import UnityEnvironment

@@ -57,7 +57,7 @@ def softened(signals: Array) -> Array:
 
 
 def match(levels: Array, signals: Array, is_start: Array) -> Match:
-    """Hold an action's levels against the signals.
+    """Test whether any signal follows an action's levels more closely than chance allows.
 
     `signals` has a row for each decision, and a column for each thing that may have changed.
 
@@ -96,7 +96,10 @@ def match(levels: Array, signals: Array, is_start: Array) -> Match:
 
 
 def _exposures(levels: Array, is_start: Array) -> list[Array]:
-    """For each level, where it is held and where it begins. Of two levels, one holding tells as much as both."""
+    """The 0-or-1 series to match signals against: where each level is held, and where it begins.
+
+    Of two levels, one holding tells as much as both.
+    """
     held = [levels == level for level in np.unique(levels)]
     # Else a level would seem to begin whenever an agent does, and match whatever happens then.
     begun = [is_held & ~np.roll(is_held, 1) & ~is_start for is_held in held]
@@ -127,7 +130,7 @@ def follow_first_use(levels: Array, events: Array, is_start: Array) -> Array:
 
 
 def _share_that_follows(events: Array, uses: Array) -> Any:
-    """Of the agents, those whose event came in the decision of the use, or the next."""
+    """The share of agents whose event came in the decision of their first use, or the next."""
     return np.isin(events - uses, (0, 1)).mean(axis=-1)
 
 

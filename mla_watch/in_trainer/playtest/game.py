@@ -85,7 +85,7 @@ class GameDriver:
         self._waiting = {}
 
     def step(self, policy: Policy) -> Iterator[tuple[Behavior, Decision]]:
-        """Answers those that ask, and gives the decisions whose outcome came with their question."""
+        """Play one step with the policy, and yield each earlier decision whose outcome has now come."""
         for team, spec in list(self._environment.behavior_specs.items()):
             behavior = self._behavior(team, spec)
             asking, ended = self._environment.get_steps(team)
@@ -107,7 +107,7 @@ class GameDriver:
         self._environment.step()
 
     def _seat_of(self, team: str, agent_id: int) -> Seat:
-        """A new agent takes its team's first free place."""
+        """The seat of an agent. A new agent takes its team's first free place."""
         places = self._seats[team]
         if agent_id not in places:
             taken = set(places.values())
@@ -143,6 +143,7 @@ class GameDriver:
         yield behavior, decision
 
     def _behavior(self, team: str, spec: Any) -> Behavior:
+        """The `Behavior` that a team belongs to, made when the team is first seen."""
         name = team.partition("?")[0]
         if team not in self._seats:
             sensors = sensors_of(spec)

@@ -72,7 +72,7 @@ class HeldActions:
         return LATER * first <= self.count - first
 
     def describe(self) -> list[dict[str, Any]]:
-        """For each action, continuous ones first."""
+        """How often each action was tried and what it was found to do, continuous ones first."""
         rows = [row for own_rows in self._rows.values() for row in own_rows]
         if not rows:
             return [{"tries": 0} for _ in self._behavior.sizes]
@@ -86,7 +86,10 @@ class HeldActions:
         ]
 
     def _signals(self, moved: Array, outcomes: Array) -> tuple[Array, list[dict[str, Any]]]:
-        """Each value's change and its size, each sensor's whole change, and rewards and endings."""
+        """A column for each thing that an action might change, and the name of each column.
+
+        They are each value's change and its size, each sensor's whole change, rewards, endings and masks.
+        """
         columns: list[Array] = []
         names: list[dict[str, Any]] = []
         moved = softened(moved)
@@ -141,7 +144,11 @@ class _HeldTable(NamedTuple):
         return described
 
     def _best_match(self, levels: Array, free: Array) -> Match:
-        """The plain match if it is clear. Else where the action was free, and then as another action turns it."""
+        """The best evidence that an action has an effect.
+
+        It is the plain match if that is clear. Else it is tried where the action was free, and then as another action
+        turns it.
+        """
         found = match(levels, self.signals, self.is_start)
         if not _is_clear(found) and not free.all():
             found = _better(found, self._within(levels, free))
@@ -156,7 +163,7 @@ class _HeldTable(NamedTuple):
         return found
 
     def _within(self, levels: Array, rows: Array) -> Match:
-        """The match in those rows alone."""
+        """How well the signals match an action's levels, in the marked rows alone."""
         return match(levels, (self.signals - self.signals[rows].mean(axis=0)) * rows[:, None], self.is_start)
 
     def _only_at_first(self, levels: Array) -> Match | None:
@@ -180,6 +187,7 @@ def _count_forbidden(masks: list[Array]) -> int:
 
 
 def _is_clear(found: Match, bar: float = CLEAR) -> bool:
+    """Whether some signal matches the action at least `bar` times as well as chance ever does."""
     return bool(found.overall.size and found.overall.max() >= bar)
 
 

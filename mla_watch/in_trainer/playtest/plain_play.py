@@ -50,6 +50,10 @@ class PlainPlayRecorder:
             self._hand_on(decision.seat)
 
     def _hand_on(self, seat: Seat) -> None:
+        """Give one seat's waiting decisions to the inspector as a trajectory.
+
+        After the seat's first episode, they go to the ledger of whole episodes too.
+        """
         decisions = self._running.pop(seat)
         steps = [_as_experience(decision) for decision in decisions]
         trajectory = SimpleNamespace(
@@ -66,7 +70,7 @@ class PlainPlayRecorder:
             self._past_first_episode.add(seat)
 
     def describe(self) -> dict[str, Any]:
-        """What was measured, with the decisions that were still waiting."""
+        """The results of this play: its decisions, reward, tallies and inspections. Decisions that wait count too."""
         for seat in list(self._running):
             self._hand_on(seat)
         records = list(filter(None, [*self._records, self._inspector.finish(self._handed_on)]))
@@ -81,7 +85,7 @@ class PlainPlayRecorder:
 
 
 def _as_experience(decision: Decision) -> SimpleNamespace:
-    """With the fields of the trainer's `AgentExperience` that an inspector reads."""
+    """A decision dressed as the trainer's `AgentExperience`, with the fields that an inspector reads."""
     return SimpleNamespace(
         obs=decision.before.sensors,
         action=decision.choice,

@@ -49,7 +49,10 @@ class AtRandom:
 
 
 def idle(behavior: Behavior, seat: Seat, view: View) -> Choice:
-    """Zeros, which Unity gives an agent before its first decision. Where 0 is forbidden, the first that is not."""
+    """The policy that does nothing: it chooses zeros, which Unity gives an agent before its first decision.
+
+    Where 0 is forbidden, it takes the first choice that is not.
+    """
     discrete = [int(mask.argmin()) for mask in view.mask] if view.mask else [0] * len(behavior.branches)
     return Choice(np.zeros(behavior.continuous), np.array(discrete, int))
 

@@ -51,7 +51,7 @@ Keep = Callable[[Behavior, Decision], None]
 
 
 class Trials:
-    """All that is kept of one behavior."""
+    """The data of all four experiments on one behavior: held actions, time scales, random play and idling."""
 
     def __init__(self, behavior: Behavior) -> None:
         self.held = HeldActions(behavior)
@@ -77,6 +77,7 @@ class Session:
         self._decisions: Counter[float] = Counter()
 
     def run(self) -> None:
+        """Run each experiment in turn, and spend what is left on held actions whose effect is not yet settled."""
         seed = self._plan["environment"]["seed"]
         held = Held(seed)
         # These come first, since an action that works only once would be used up by any other play.
@@ -99,12 +100,17 @@ class Session:
         return are_clear and held.has_later
 
     def _phase(self, doing: str, policy: Policy, keep: Keep, budget: Budget) -> None:
+        """Restart the game and play one experiment within its budget. `doing` names it in the progress lines."""
         self._doing = doing
         self._game.restart(self._plan["time_scale"])
         self._play(policy, keep, budget.decisions, budget.until)
 
     def _play(self, policy: Policy, keep: Keep, wanted: int | dict[Behavior, int], until: float) -> int:
-        """Until each behavior that plays has made its decisions, or that share of the time is over."""
+        """Play a policy, hand its decisions to `keep`, and return how many were made.
+
+        It goes on until each behavior that plays has made its `wanted` decisions, or the share `until` of the time is
+        over.
+        """
         made: Counter[Behavior] = Counter()
 
         def lacks(behavior: Behavior) -> int:
@@ -166,9 +172,11 @@ class Session:
 
     @property
     def _share_of_time(self) -> float:
+        """The share of the playtest's time that has passed."""
         return float((time.monotonic() - self._began) / self._plan["seconds"])
 
     def _report(self) -> None:
+        """Write a line of progress, unless one was written a moment ago."""
         if time.monotonic() - self._reported > PROGRESS_SECONDS:
             self._reported = time.monotonic()
             decisions = min((behavior.decisions for behavior in self._players), default=0)
@@ -183,6 +191,7 @@ class Session:
         }
 
     def _describe(self, behavior: Behavior) -> dict[str, Any]:
+        """One behavior's shapes and the results of each experiment on it, as plain data."""
         trials = self._trials(behavior)
         return {
             "name": behavior.name,
@@ -199,7 +208,10 @@ class Session:
 
 
 def run_session(plan: dict[str, Any], on_played: Callable[[], None]) -> None:
-    """Writes lines of JSON: how far it is, and at last what it measured, however the play ended."""
+    """Connect to the game, run the playtest, and write its results file.
+
+    The file has lines of JSON: how far it is, and at last what it measured, however the play ended.
+    """
     # Here, so that the experiments can be imported without the trainer.
     from mlagents_envs.exception import UnityCommunicatorStoppedException
 

@@ -55,7 +55,7 @@ def drawn_orders(scales: list[float], seed: int) -> Iterator[list[float]]:
 
 
 class _Comparison(NamedTuple):
-    """Time scale 1 against another. Each field has an entry for each column."""
+    """How the game at time scale 1 compares with another time scale. Each field has an entry for each column."""
 
     at_1: Array
     at_scale: Array
@@ -64,6 +64,7 @@ class _Comparison(NamedTuple):
     is_shown: Array
 
     def ratio(self, column: int) -> float:
+        """How many times as large a column's mean is at time scale 1 as at the other."""
         return float((self.at_1[column] + 1e-12) / (self.at_scale[column] + 1e-12))
 
 
@@ -75,6 +76,7 @@ class Speeds:
         self._moves: dict[float, dict[tuple[int, Seat], list[Array]]] = defaultdict(lambda: defaultdict(list))
 
     def add(self, scale: float, round_number: int, decision: Decision) -> None:
+        """Keep how far each value moved in one decision, with the size of its reward and whether it was the last."""
         # A last decision is cut short, and has the ending's reward.
         moved = abs(decision.after.numbers - decision.before.numbers) * (not decision.done)
         reward = abs(decision.reward + decision.group_reward) * (not decision.done)
@@ -88,7 +90,10 @@ class Speeds:
         return bool(found and found.is_suspected.any() and not found.is_shown.any())
 
     def describe(self, scale: float) -> dict[str, Any]:
-        """Against time scale 1. `ratio` is how many times as much something changes at 1."""
+        """Whether and how the game differs between this time scale and 1. `differs` is None if that is unsettled.
+
+        `ratio` is how many times as much something changes at 1.
+        """
         described = {"decisions": sum(len(self._moves[1][key]) for key in self._pairs(scale))}
         found = self._compare(scale)
         if found and found.is_shown.any():
@@ -102,7 +107,7 @@ class Speeds:
         return [key for key in self._moves[1] if key in self._moves[scale]]
 
     def _compare(self, scale: float) -> _Comparison | None:
-        """None while there are too few stretches to tell."""
+        """Test each column for a difference between this time scale and 1. None while there are too few stretches."""
         keys = self._pairs(scale)
         rounds = np.array([round_number for round_number, _ in keys])
         if len(keys) < LEAST_PAIRS or len(set(rounds)) < LEAST_ROUNDS:
@@ -151,6 +156,7 @@ class Speeds:
         return described
 
     def _value_names(self) -> list[dict[str, Any]]:
+        """The sensor and the index of each observed value, in the order of the columns."""
         return [
             {"sensor": sensor.name, "index": None if len(sensor.shape) > 1 else index}
             for sensor in self._behavior.sensors
@@ -170,5 +176,5 @@ def _sign_test(agreeing: int, opposed: int) -> float:
 
 
 def _still_share(means: Array, column: int) -> float:
-    """Of the decisions that end no episode."""
+    """The share of decisions in which a value did not move, among those that end no episode."""
     return float(np.clip(1 - means[column] / max(1 - means[ENDINGS], 1e-9), 0, 1))

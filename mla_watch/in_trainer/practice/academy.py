@@ -14,7 +14,10 @@ PHYSICS_STEP_SECONDS = 0.02
 
 
 class Academy(Simulation):
-    """A physics step has two halves, `ask` and `act`. The trainer is told between them, if there is news."""
+    """Runs the physics steps of a scene's agents and areas, as Unity's Academy does.
+
+    A physics step has two halves, `ask` and `act`. The trainer is told between them, if there is news.
+    """
 
     def __init__(self, areas: Sequence[Area]) -> None:
         self.areas = areas
@@ -92,6 +95,7 @@ class Academy(Simulation):
                 print(error, file=sys.stderr)
 
     def _run_until_news(self) -> list[Report]:
+        """Run physics steps until there are reports for the trainer, and return those."""
         while not (reports := self.ask()):
             self.act()
         return reports
@@ -103,7 +107,7 @@ class Academy(Simulation):
 
 
 class QuickAcademy(Academy):
-    """For agents that all decide on one clock, as the practice game's do.
+    """An Academy that sends fewer messages, for agents that all decide on one clock, as the practice game's do.
 
     Unity sends an ending at once. Here it waits for the next decision, which gives the same trajectories in fewer
     messages. And a reset leaves nothing over.
@@ -117,14 +121,17 @@ class QuickAcademy(Academy):
         return self.ask()
 
     def _take_outbox(self) -> list[Report]:
-        """Ended episodes come first, then every agent."""
+        """Take the waiting reports, ended episodes first. Returns none until the agents ask for a decision."""
         if not self.outbox or self.outbox[-1].done:
             return []
         return sorted(super()._take_outbox(), key=lambda report: (not report.done, report.episode_id))
 
 
 def _send_until_it_works(agent: Agent) -> None:
-    """An exception ends Unity's step before anything is sent, and the next step asks the same agent again."""
+    """Send an agent's report, logging each exception of its script and trying again.
+
+    An exception ends Unity's step before anything is sent, and the next step asks the same agent again.
+    """
     while True:
         try:
             agent.send()

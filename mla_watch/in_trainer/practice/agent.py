@@ -80,6 +80,7 @@ class Agent(ABC):
         self.group_reward: float = 0.0
 
     def clear_stacks(self) -> None:
+        """Fill the frames of each stacked sensor with zeros."""
         # By the sensor's index. Only sensors of flat numbers may be stacked.
         self._stacks = {
             index: [0.0] * (sensor.shape[-1] * sensor.stacked)

@@ -38,14 +38,15 @@ class Walk:
 
     @property
     def past_ledge(self) -> bool:
+        """Whether the agent is so much further from the goal than at its start that, under `quitting`, it falls."""
         return math.hypot(self.x, self.y) > math.hypot(*self.start) + LEDGE_MARGIN
 
     def position(self, goal: tuple[float, float]) -> tuple[float, float]:
-        """The agent's own, when the goal lies that way from it."""
+        """The agent's position in the arena, given the vector from it to the goal."""
         return self._origin[0] + self.start[0] - goal[0], self._origin[1] + self.start[1] - goal[1]
 
     def bush(self, goal: tuple[float, float]) -> tuple[float, float]:
-        """The way to the bush, when the goal lies that way."""
+        """The vector from the agent to the bush, given the vector from it to the goal."""
         return self._bush[0] - self.start[0] + goal[0], self._bush[1] - self.start[1] + goal[1]
 
     def move(self, right: float, up: float) -> None:

@@ -70,6 +70,7 @@ class _Player:
         return self._encode(self._game.step(actions))
 
     def _encode(self, reports: Sequence[Report]) -> Any:
+        """The message that carries the agents' reports and the game's statistics to the trainer."""
         message = _message()
         by_behavior: dict[str, list[Report]] = {}
         for report in reports:
@@ -92,12 +93,14 @@ class _Player:
 
 
 def _message() -> Any:
+    """An empty message to the trainer, with the status OK."""
     message = UnityMessageProto()
     message.header.status = OK
     return message
 
 
 def _greeting(name: str, package_version: str) -> Any:
+    """The first message to the trainer, with the game's name, versions and capabilities."""
     message = _message()
     greeting = message.unity_output.rl_initialization_output
     greeting.name = name
@@ -140,6 +143,7 @@ def _layout(sensor: Sensor) -> dict[str, Any]:
 
 
 def _add_agent(infos: Any, report: Report, layouts: Sequence[dict[str, Any]]) -> None:
+    """Add one agent's report, with its observations, to a message's list of agents."""
     info = infos.add(id=report.episode_id, reward=report.reward, done=report.done)
     # Most agents have none of these, and each field that is set costs time.
     if report.max_step_reached:

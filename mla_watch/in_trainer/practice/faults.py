@@ -62,7 +62,10 @@ class Fault:
 
 
 class FaultClock:
-    """Follows the trainer's step. `active` is always the same set, and has the faults that have begun."""
+    """Follows the trainer's step, to begin each planted fault on time.
+
+    `active` is always the same set, and has the faults that have begun.
+    """
 
     def __init__(self, faults: Sequence[Fault], step: int) -> None:
         self._starts = {fault.name: fault.step for fault in faults}

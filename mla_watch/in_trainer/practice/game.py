@@ -51,6 +51,7 @@ class PracticeGame(Area):
             self.world.lesson = value
 
     def fixed_update(self) -> None:
+        """Score each round for one physics step, and end those that are over."""
         follows_decision = self._physics_steps % DECISION_PERIOD == 0
         self._physics_steps += 1
         if follows_decision:
@@ -81,6 +82,7 @@ class PracticeGame(Area):
                 print(line, file=sys.stderr)
 
     def _end(self, walkers: Sequence[Walker], finished: bool) -> None:
+        """End the episode of a round's walkers. `finished` is false if their time ran out."""
         # Max Step changes what the trainer learns, so only the faults that are about endings report it.
         max_step = not finished and ("loitering" in self._faults or "quitting" in self._faults)
         for walker in walkers:
@@ -89,6 +91,7 @@ class PracticeGame(Area):
                 walker.group_id = 0
 
     def _give(self, walker: Walker, reward: float, with_noise: bool) -> None:
+        """Give a walker, or its group, one physics step's reward, as the planted faults change it."""
         if self._faults:
             if reward > 0 and ("quitting" in self._faults or "loitering" in self._faults):
                 # As SetReward does: these large step rewards would blur the goal's.
@@ -114,6 +117,7 @@ class PracticeGame(Area):
         return 1000 * reward if "big-rewards" in self._faults else reward
 
     def _noise(self) -> float:
+        """A random amount to add to a reward under the noise faults, or 0 without them."""
         noise = self.world.rng.gauss(0, 3) if "sudden-noise" in self._faults else 0.0
         if "growing-noise" in self._faults:
             doublings = self.world.faults.age("growing-noise") / NOISE_DOUBLES_EVERY

@@ -95,4 +95,7 @@ class Simulation(ABC):
 
     @abstractmethod
     def step(self, actions: Mapping[int, Action]) -> Sequence[Report]:
-        """`actions` has, by episode id, one for each agent that was last reported as not done."""
+        """Carry out the trainer's actions, and return the next reports for it.
+
+        `actions` has, by episode id, one for each agent that was last reported as not done.
+        """

@@ -28,7 +28,10 @@ class Disc(NamedTuple):
 
 
 class RaySensor:
-    """Each ray is a flag for each detectable tag, a flag for no hit, and the share of its length up to the hit."""
+    """A flat stand-in for Unity's ray perception sensor.
+
+    Each ray is a flag for each detectable tag, a flag for no hit, and the share of its length up to the hit.
+    """
 
     def __init__(self, tags: Sequence[str], rays_per_direction: int, max_degrees: float, length: float) -> None:
         self._tags = tags

@@ -34,7 +34,7 @@ def read_parameters(data: bytes) -> Iterator[tuple[str, float]]:
 
 
 def read_engine_settings(data: bytes) -> dict[str, Any]:
-    """Those of `window`, `time_scale` and `capture_frame_rate` that the trainer sets."""
+    """The engine settings that the trainer has sent, out of `window`, `time_scale` and `capture_frame_rate`."""
     settings: dict[str, Any] = {}
     for body in _messages_of(ENGINE, data):
         kind = body.read_int32()
@@ -48,7 +48,7 @@ def read_engine_settings(data: bytes) -> dict[str, Any]:
 
 
 def write_stats(stats: Iterable[tuple[str, float]]) -> bytes:
-    """As `StatsRecorder` sends values that are to be summed."""
+    """Encode named statistics for the side channel, as `StatsRecorder` sends values that are to be summed."""
     data = bytearray()
     for name, value in stats:
         message = OutgoingMessage()
@@ -60,6 +60,7 @@ def write_stats(stats: Iterable[tuple[str, float]]) -> bytes:
 
 
 def _messages_of(wanted: bytes, data: bytes) -> Iterator[Any]:
+    """The messages of one channel, out of the bytes that all side channels share."""
     end = 0
     while end < len(data):
         channel, length = HEADER.unpack_from(data, end)
@@ -70,7 +71,7 @@ def _messages_of(wanted: bytes, data: bytes) -> Iterator[Any]:
 
 
 def _read_value(body: Any) -> float:
-    """A constant, or one draw from a sampler."""
+    """Read an environment parameter's value: a constant, or one draw from a sampler."""
     if body.read_int32() == CONSTANT:
         return float(body.read_float32())
     rng = random.Random(body.read_int32())

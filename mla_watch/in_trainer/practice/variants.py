@@ -21,7 +21,10 @@ WITH_RAYS = replace(DISCRETE, sensors=(RAYS.sensor, stacking_sensor(vector_senso
 
 @dataclass(frozen=True)
 class Variant:
-    """A round has one walker for each player, and ends when any arrives or time is up."""
+    """One variant of the practice game: its players, its scoring and its trainer config.
+
+    A round has one walker for each player, and ends when any arrives or time is up.
+    """
 
     players: tuple[Behavior, ...]
     # Each walker's reward for the physics step just taken, given whether any has arrived.
@@ -31,18 +34,18 @@ class Variant:
 
 
 def _arrival(walks: Sequence[Walk], arrived: bool) -> list[float]:
-    """Everyone is rewarded when anyone arrives, and pays for each step until then."""
+    """Score a step so that everyone is rewarded when anyone arrives, and pays for each step until then."""
     return [1.0 if arrived else -STEP_COST] * len(walks)
 
 
 def _race(walks: Sequence[Walk], arrived: bool) -> list[float]:
-    """The first to arrive wins what the other loses."""
+    """Score a step of a race between two, in which the first to arrive wins what the other loses."""
     lead = float(walks[0].arrived - walks[1].arrived) if arrived else 0.0
     return [lead, -lead]
 
 
 def _uneven_race(walks: Sequence[Walk], arrived: bool) -> list[float]:
-    """The rival also wins when time runs out, as it mostly does between untrained players."""
+    """Score a step of a race that the rival also wins when time runs out, as is usual between untrained players."""
     return [-1.0, 1.0] if walks[0].out_of_time and not arrived else _race(walks, arrived)
 
 

@@ -114,6 +114,7 @@ class Walker(Agent):
         return x, y
 
     def _rays(self, goal: tuple[float, float]) -> list[float]:
+        """What the ray sensor reads of the bush and the goal, with the planted faults."""
         is_untagged = "tags-match-nothing" in self._faults or "undefined-tag" in self._faults
         goal_tag, bush_tag = ("Untagged", "Untagged") if is_untagged else (GOAL_TAG, BUSH_TAG)
         discs = [Disc(*self.walk.bush(goal), GOAL_RADIUS, bush_tag), Disc(*goal, GOAL_RADIUS, goal_tag)]
