@@ -71,7 +71,7 @@ def share(real_trainer, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def finished_run(share):
-    """`results/first`, trained to its end from `game.yaml` on the practice game. Its value is the command's `Done`.
+    """`summaries/first`, trained to its end from `game.yaml` on the practice game. Its value is the command's `Done`.
 
     It has 1,500 steps, a summary each 250, and a checkpoint each 500. Call `.copy()` to have it in a test's folder.
     """

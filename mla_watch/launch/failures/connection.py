@@ -56,8 +56,7 @@ def _what_to_check(failed: FailedRun) -> str:
 
 
 def _with_location(finding: Finding) -> str:
-    message = finding.message.rstrip(".")
-    return f"{message} ({finding.location})." if finding.location else f"{message}."
+    return finding.message + f" See {finding.location}." if finding.location else finding.message
 
 
 def game_died(failed: FailedRun, match: Match) -> Failure:

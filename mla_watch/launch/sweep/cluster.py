@@ -61,7 +61,7 @@ def _local_cluster(jobs: int) -> Iterator[LocalCluster]:
 
 
 async def _close_status_pages(cluster: LocalCluster) -> None:
-    """Dask serves them even with no dashboard, and has no setting against that."""
+    """Stops the web servers of the local scheduler and its workers, which Dask runs even with no dashboard."""
     for node in (cluster.scheduler, *cluster.workers.values()):
         node.http_server.stop()
 

@@ -10,7 +10,7 @@ import yaml
 
 from mla_watch.launch.practice import BUILT_IN_CONFIGS
 from tests.support import cli
-from tests.support.counting_game import counting_game
+from tests.support.games.counting_game import counting_game
 from tests.support.logs import ROOT, healthy, write_run
 from tests.support.session import posix_only, practice_config, wait_until
 

@@ -39,7 +39,7 @@ ODDITIES = {
 
 
 def play(oddity):
-    sys.path.insert(0, str(Path(__file__).parents[2] / "mla_watch/in_trainer"))
+    sys.path.insert(0, str(Path(__file__).parents[3] / "mla_watch/in_trainer"))
     client = importlib.import_module("practice.client")
     del sys.path[0]
     plain_encode = client._Player._encode

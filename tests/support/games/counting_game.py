@@ -17,7 +17,7 @@ def counting_game():
 
 
 def play():
-    sys.path.insert(0, str(Path(__file__).parents[2] / "mla_watch/in_trainer"))
+    sys.path.insert(0, str(Path(__file__).parents[3] / "mla_watch/in_trainer"))
     game = importlib.import_module("practice.academy").QuickAcademy
     del sys.path[0]
     step = game.step
