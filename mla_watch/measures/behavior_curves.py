@@ -194,14 +194,14 @@ class BehaviorCurves(LoggedCurves):
         """Whether reward or ELO was ever clearly above its start, even if it fell since, or the success rate rose."""
         return self.progress.ever_improved or self.success.has_risen
 
-    def reward_now(self, in_lesson: Curve) -> float:
-        """The present reward to quote for a lesson: the verdict's figure, so that all sentences agree.
+    def reward_now(self, fallback: Curve) -> float:
+        """The present reward to quote: the verdict's figure, so that all sentences agree.
 
-        Where the verdict has none for plain reward, it is the latest level of the curve `in_lesson`.
+        If the verdict goes by another metric, such as ELO, or has no figure, it is the latest level of `fallback`.
         """
         if self.progress_metric is Metric.REWARD and not math.isnan(self.progress.now):
             return self.progress.now
-        return in_lesson.now
+        return fallback.now
 
     @property
     def lesson_lengths(self) -> Curve:

@@ -98,7 +98,7 @@ class Observer:
             self._catch_up(trainer)
 
     def on_summary(self, trainer: Any, step: int) -> None:
-        """Add the tally of the episodes since the last summary to this one."""
+        """Adds the tally of the episodes since the last summary to the one that the trainer is about to write."""
         behavior = self._catch_up(trainer)
         if not behavior:
             return

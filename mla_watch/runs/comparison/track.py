@@ -65,7 +65,7 @@ class Track:
 
     @property
     def finals(self) -> Mapping[str, float]:
-        """Short for `scores.finals`."""
+        """The final figure of each curve that has points, by metric name or by the tag asked for."""
         return self.scores.finals
 
     @property
