@@ -56,7 +56,8 @@ def test_a_collapse_stops_the_run_keeps_the_best_model_tells_the_user_and_can_be
     assert "obs_0" in [entry.name for entry in onnxruntime.InferenceSession(best / "PracticeGame.onnx").get_inputs()]
     assert "beats the final one" in session.output
 
-    assert ["reward-collapse" in message for message in messages] == [True, True]
+    # The verdict takes the place of the warning, if the trainer saves within the second for which that is held.
+    assert ["reward-collapse" in message for message in messages] in ([True], [True, True])
     assert "was stopped" in messages[-1]
     assert "could not be sent" in session.output
     assert SECRET not in session.output

@@ -25,6 +25,7 @@ onnx.save(onnx.load(sys.argv[1]), sys.argv[2], save_as_external_data=True, locat
 """
 READ = """
 import pathlib, runpy, sys
+sys.path.append(sys.argv[4])
 model = pathlib.Path(sys.argv[3])
 shapes = runpy.run_path(sys.argv[2])["model_shapes"](runpy.run_path(sys.argv[1])["whole_model"](model, model.parent))
 print(shapes.observations, shapes.actions)
@@ -88,7 +89,7 @@ def test_weights_are_not_read_from_outside_the_models_folder(run):
 @pytest.mark.trainer
 def test_a_model_is_read_with_the_old_protobuf_of_a_shared_environment(run, real_trainer):
     files = [ROOT / "mla_watch/runs/models/onnx_file.py", ROOT / "mla_watch/sources/project/shapes.py"]
-    shown = subprocess.check_output([real_trainer.python, "-c", READ, *files, MODEL], text=True)
+    shown = subprocess.check_output([real_trainer.python, "-c", READ, *files, MODEL, ROOT], text=True)
     assert shown.strip() == "((2,),) (0, (4,))"
 
 
