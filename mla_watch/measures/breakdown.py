@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Literal
 
 from mla_watch.in_trainer.inspection.ledger import MAX_STEP, NO_REWARD, is_success, value_in
 from mla_watch.model.config.watch_config import BehaviorWatchConfig
@@ -14,6 +15,10 @@ from .tracing import Lines, Part, Sources, lines_of_ending, name_of, parts_of
 HIDDEN_WITHIN = 2
 # Fewer episodes than this share may be chance: noise that looks like the goal, or a stray ending with no reward.
 FEW = 0.05
+
+# `no goal known`: no ending has paid, and no source names a goal. `goal hidden`: step rewards vary too much to tell.
+# `goal like a failure`: the two cannot be told apart. `no end to reach`: survival with no Max Step.
+WhyNoRate = Literal["no goal known", "goal hidden", "goal like a failure", "no end to reach"]
 
 
 @dataclass(frozen=True)
@@ -54,6 +59,12 @@ class Breakdown:
     is_goal_hidden: bool = False
     # The steps of these episodes, if they are long before the end of the run.
     steps_long_ago: tuple[int, int] | None = None
+    # What success is: reaching a goal, or lasting until the end. None where nothing shows that.
+    task: Literal["reach", "survive"] | None = None
+    # The lines that end an episode in success, even if none has yet.
+    goal_lines: Lines = ()
+    # Why there is no rate, where there is none.
+    why_no_rate: WhyNoRate | None = None
 
 
 def break_down(

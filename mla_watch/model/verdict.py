@@ -6,6 +6,17 @@ from typing import Literal
 from .finding import Alert, Change
 
 Reply = Literal["yes", "no", "too early", "not applicable"]
+# Whether the agent does its task. `docs/diagnosis.md` says what each means.
+Status = Literal["solved", "learning", "levelled", "stuck", "worse", "unknown"]
+
+
+@dataclass(frozen=True)
+class Standing:
+    """Whether the agent does its task: a status, a sentence that says so, and a few more that show why."""
+
+    status: Status
+    headline: str
+    evidence: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -21,13 +32,17 @@ class Answer:
 
 @dataclass(frozen=True)
 class Verdict:
-    """The questions answered in order, and the one thing to try next."""
+    """Whether the agent does its task, the answers to the questions on its training, and the one thing to do next."""
 
     answers: tuple[Answer, ...]
     next_step: str
     # The rule behind the next step, and that step as edits of the config.
     cause: str | None = None
     changes: tuple[Change, ...] = field(default=(), hash=False)
+    status: Status = "unknown"
+    # The status in one sentence, and a few more that show why.
+    headline: str = ""
+    evidence: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from mla_watch.rules.rule import Question, Rule
 from .answers import ANSWERS
 from .causes import importance, rank_of
 from .next_steps import next_steps
+from .status import standing_of
 from .symptoms import related
 
 
@@ -33,6 +34,7 @@ def judge(context: RuleContext, alerts: Sequence[Alert], rules: Mapping[str, Rul
     alerts = related(alerts, rules)
     open_alerts = sorted((alert for alert in alerts if alert.is_open), key=importance)
     in_force = [alert for alert in open_alerts if alert.rule in rules]
+    standing = standing_of(context, in_force)
     answers = tuple(_answer(context, question, in_force, rules, failed) for question in ANSWERS)
     on_reward = answers[0]
 
@@ -43,7 +45,15 @@ def judge(context: RuleContext, alerts: Sequence[Alert], rules: Mapping[str, Rul
     offers += _offers_of_alerts(in_force, rules, is_rising=on_reward.trend == "rising")
     chosen = min(offers, key=lambda offer: offer.rank)
 
-    verdict = Verdict(answers, chosen.text, cause=chosen.cause, changes=chosen.changes)
+    verdict = Verdict(
+        answers,
+        chosen.text,
+        cause=chosen.cause,
+        changes=chosen.changes,
+        status=standing.status,
+        headline=standing.headline,
+        evidence=standing.evidence,
+    )
     return Judgement(tuple(alerts), tuple(open_alerts), verdict, failed_rules=tuple(failed))
 
 

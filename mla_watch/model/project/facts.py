@@ -176,6 +176,13 @@ class RewardLine:
     has_total: bool = False
     # What `field` holds, which has the other sign in `AddReward(-field)`.
     field_value: float | None = None
+    # The least and the most that a computed amount can be, where its expression settles that.
+    low: float | None = None
+    high: float | None = None
+    # When it runs, in plain words with no C#, such as "it touches a Spot". Empty if no plain words are known.
+    occasion: str = ""
+    # The C# of the condition that it runs under. That is source: quote it as `Words`, and keep it out of the run.
+    condition: str = ""
 
 
 @dataclass(frozen=True)
