@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 
 from mla_watch.model.finding import Finding
 from mla_watch.model.location import Location
+from mla_watch.model.words import Words, in_full, quoted
 
 ActionKind = Literal["continuous", "discrete"]
 BehaviorType = Literal["Default", "Heuristic Only", "Inference Only"]
@@ -13,6 +14,11 @@ BehaviorType = Literal["Default", "Heuristic Only", "Inference Only"]
 SAVED_NUMBER = re.compile(r"-?\d{1,9}(\.\d+)?([eE][-+]?\d+)?")
 # The one reason in `Project.unread` with which the rest of the file was still read.
 NOT_PARSED = "has C# that could not be parsed"
+# Unity or the package calls these, so their names say nothing of what happened in the game.
+CALLBACK = re.compile(
+    r"On(Trigger|Collision)(Enter|Stay|Exit)(2D)?|On(ControllerColliderHit|ParticleCollision|ActionReceived)"
+    r"|OnEpisodeBegin|CollectObservations|(Fixed|Late)?Update"
+)
 
 
 @dataclass(frozen=True)
@@ -155,7 +161,7 @@ class Linted:
 class RewardLine:
     """A call that gives a reward, or one that ends an episode with none. Its line is the one that has the amount."""
 
-    # After its tag, or its method.
+    # After its tag or its method, or `line 59` for an ending that neither describes. Show `shown_name`.
     name: str
     location: Location
     call: Literal["AddReward", "SetReward", "AddGroupReward", "SetGroupReward", "EndEpisode"]
@@ -183,6 +189,44 @@ class RewardLine:
     occasion: str = ""
     # The C# of the condition that it runs under. That is source: quote it as `Words`, and keep it out of the run.
     condition: str = ""
+    # The method that it stands in, where an ending has a better name. `success:` may name it by either.
+    method: str = ""
+    # Whether it comes with `EpisodeInterrupted`, which the trainer sees as Max Step.
+    is_interrupted: bool = False
+    # Whether it ends the episode because a count of steps or a timer has run out.
+    is_time_out: bool = False
+    # Whether the ending may pay nothing after all: a penalty comes with it, or a setting turns it off.
+    may_not_pay: bool = False
+
+    @property
+    def shown_name(self) -> Words:
+        """What to call it. An ending with no tag or telling method goes by its condition, which is source."""
+        by_line = f"line {self.location.line}"
+        # A run of an earlier release names an ending after its callback.
+        if self.ends_episode and CALLBACK.fullmatch(self.name):
+            return Words(by_line)
+        if self.name == by_line and self.condition:
+            return quoted(self.condition, by_line)
+        return Words(self.name)
+
+    @property
+    def stable_name(self) -> str:
+        """A name to compare by, which stays when the line moves or its condition is edited."""
+        return self.method or self.name
+
+    @property
+    def names(self) -> set[str]:
+        """All that `success:` may call it."""
+        return {self.name, *self.name.split(" or "), self.stable_name, str(self.shown_name), in_full(self.shown_name)}
+
+    @property
+    def is_goal(self) -> bool:
+        """Whether it ends the episode with a reward for something that the agent did, as far as the source shows."""
+        if not self.ends_episode or self.is_interrupted or self.is_time_out or self.may_not_pay:
+            return False
+        if self.value is not None:
+            return self.value > 0
+        return self.low is not None and self.low >= 0 and self.high != 0
 
 
 @dataclass(frozen=True)

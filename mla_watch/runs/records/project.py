@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from mla_watch.model.project.facts import SAVED_NUMBER, Agent, Project
+from mla_watch.model.project.facts import SAVED_NUMBER, Agent, Project, RewardLine
 from mla_watch.sources.project.files import ProjectFiles, script_text
 from mla_watch.sources.project.object_tags import ObjectTags, object_tags
 from mla_watch.system import private
@@ -122,9 +122,11 @@ def write_project_record(run: Path, record: ProjectRecord) -> None:
     """
     # With no time in it, launches of an unchanged project share one file.
     private_key = private.keep(_as_data(replace(record, started=0), with_source=True))
+    agents = tuple(map(_without_text, record.project.agents))
+    scripts = tuple(replace(script, rewards=_without_conditions(script.rewards)) for script in record.project.scripts)
     shareable = replace(
         record,
-        project=replace(record.project, agents=tuple(map(_without_text, record.project.agents))),
+        project=replace(record.project, agents=agents, scripts=scripts),
         sources={},
         source_hashes=record.hashes,
         private_key=private_key,
@@ -152,4 +154,9 @@ def _without_text(agent: Agent) -> Agent:
         observations=replace(agent.observations, known=known),
         actions=replace(agent.actions, reads=reads),
         fields={name: value for name, value in agent.fields.items() if SAVED_NUMBER.fullmatch(value)},
+        rewards=_without_conditions(agent.rewards),
     )
+
+
+def _without_conditions(lines: tuple[RewardLine, ...]) -> tuple[RewardLine, ...]:
+    return tuple(replace(line, condition="") for line in lines)
