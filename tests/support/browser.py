@@ -1,4 +1,5 @@
 import contextlib
+import functools
 import shutil
 
 import pytest
@@ -18,12 +19,22 @@ def launched():
         browser.close()
 
 
+@functools.cache
+def _window_for(browser, **device):
+    """One for each kind of device, as opening a window costs about as much as drawing a report. It stores nothing."""
+    window = browser.new_context(**device)
+    # With no page left, Chromium would close the window.
+    window.new_page()
+    return window
+
+
 @contextlib.contextmanager
-def opened(path, browser=None, **device):
+def opened(path, browser=None, viewport=None, **device):
     """Yields the page, and a list of every console error, dialog and request beyond the file itself."""
     address, trouble = path.resolve().as_uri(), []
     with contextlib.nullcontext(browser) if browser else launched() as running:
-        page = running.new_page(**{"viewport": {"width": 1280, "height": 900}} | device)
+        page = _window_for(running, **device).new_page()
+        page.set_viewport_size(viewport or {"width": 1280, "height": 900})
         page.on("console", lambda message: message.type == "error" and trouble.append(message.text))
         page.on("pageerror", lambda error: trouble.append(str(error)))
         page.on("dialog", lambda dialog: (trouble.append(dialog.message), dialog.dismiss()))

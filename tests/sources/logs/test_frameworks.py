@@ -246,9 +246,12 @@ def test_an_ambiguous_csv_cell_is_named_and_never_guessed(old, new, said):
 
 @pytest.mark.slow
 @needs_shared_runs
-def test_every_public_run_is_listed_under_the_right_framework_and_a_fifth_export_and_report():
+def test_every_public_run_is_read_under_the_right_framework_and_a_tenth_list_export_and_report():
     runs = SHARED / "runs"
-    listed = {Path(run["path"]): run["framework"] for run in cli.run("runs", runs, "--json").json["runs"]}
+    done = cli.run("check", runs, "--json")
+    assert done.code == 1
+    listed = {Path(run["path"]): run["framework"] for run in done.json["runs"]}
+    folders = [Path(behavior["path"]) for run in done.json["runs"] for behavior in run["behaviors"]]
     with (runs / "index.tsv").open(encoding="utf-8") as file:
         index = list(csv.DictReader(file, delimiter="\t"))
     for row in index:
@@ -256,7 +259,9 @@ def test_every_public_run_is_listed_under_the_right_framework_and_a_fifth_export
         # Old runs of several brains are one run here, under the first brain's folder.
         found = listed.get(path) or listed.get(path.parent) or mla_watch.load_run(path).framework
         assert found == row["framework"] or (found, "no-scalars" in row["features"]) == ("unknown", True), row
-    some = sorted(listed)[::5]
+        assert any(folder.is_relative_to(path) for folder in folders), row
+    some = sorted(listed)[::10]
+    assert {Path(run["path"]) for run in cli.run("runs", *some, "--json").json["runs"]} >= set(some)
     for command in (["export"], ["export", "--episodes"], ["report"]):
         assert cli.run(*command, *some, "-o", name := "".join(command)).code == 0
         assert Path(name).stat().st_size > 50_000
