@@ -18,7 +18,8 @@ FEW = 0.05
 
 # `no goal known`: no ending has paid, and no source names a goal. `goal hidden`: step rewards vary too much to tell.
 # `goal like a failure`: the two cannot be told apart. `no end to reach`: survival with no Max Step.
-WhyNoRate = Literal["no goal known", "goal hidden", "goal like a failure", "no end to reach"]
+# `episodes still running`: too many have outlasted all that ended.
+WhyNoRate = Literal["no goal known", "goal hidden", "goal like a failure", "no end to reach", "episodes still running"]
 
 
 @dataclass(frozen=True)
@@ -88,6 +89,15 @@ def break_down(
         if first:
             success_at_first = sum(ending.share_at_first or 0 for ending in successes)
 
+    why_no_rate: WhyNoRate | None = None
+    if is_hidden:
+        why_no_rate = "goal hidden"
+    elif success_rate is None:
+        why_no_rate = "no goal known"
+    elif now.unfinished:
+        why_no_rate = "episodes still running"
+        success_rate = None
+
     shown = _one_for_each_line([ending for ending in endings if ending.share or ending.share_at_first])
     shown.sort(key=lambda ending: (ending.label == MAX_STEP, -(ending.reward or 0), -ending.share))
     return Breakdown(
@@ -98,6 +108,8 @@ def break_down(
         successes=tuple(ending.label for ending in successes),
         tally=now,
         is_goal_hidden=is_hidden,
+        goal_lines=tuple(line for line in sources.lines if line.is_goal),
+        why_no_rate=why_no_rate,
     )
 
 

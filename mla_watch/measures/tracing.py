@@ -41,6 +41,10 @@ class Sources:
 
     lines: Lines = ()
     decision_period: int | None = None
+    # The agent's Max Step, which is 0 if it has none.
+    max_step: int | None = None
+    # Whether the trainer takes a group's reward, as only POCA does.
+    counts_group_reward: bool = True
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,8 @@ from .values import Steps, tidy
 # A label is one of these, or a value with its sign. That of a part that ends an episode has a suffix.
 MAX_STEP = "Max Step"
 NO_REWARD = "no reward"
+# With no reward, at a length that no episode outlasts: the game's own clock has called `EndEpisode`.
+TIME_LIMIT = "time limit"
 OTHER_REWARD = "other reward"
 OTHER_PENALTY = "other penalty"
 EACH_STEP = "each step"
@@ -23,7 +25,7 @@ MOST_AGENTS = 20_000
 MOST_WAITING = 6000
 
 
-class _Account:
+class Account:
     """The rewards of one episode."""
 
     def __init__(self) -> None:
@@ -32,6 +34,8 @@ class _Account:
         self.step_costs = 0.0
         self.length = 0
         self.by_max_step = False
+        # The label of its ending, once it has ended and the ledger has sorted it.
+        self.ending: str | None = None
         # Rewards on the way that are not sorted yet, and what each constant has added of those that are.
         self.waiting: list[float] = []
         self.events: dict[float, float] = defaultdict(float)
@@ -46,7 +50,7 @@ class EpisodeSums:
         self.returns: dict[str, float] = defaultdict(float)
         self.parts: dict[str, float] = defaultdict(float)
 
-    def add(self, episode: _Account, ending: str, parts: dict[str, float]) -> None:
+    def add(self, episode: Account, ending: str, parts: dict[str, float]) -> None:
         self.decisions += episode.length
         self.endings[ending] += 1
         self.returns[ending] += episode.total
@@ -74,19 +78,19 @@ class Ledger:
     """Takes the rewards of one behavior, and gives a tally of its episodes whenever it is asked."""
 
     def __init__(self) -> None:
-        self._running: dict[Any, _Account] = {}
-        self._ended: list[_Account] = []
-        self._unsorted: list[_Account] = []
+        self._running: dict[Any, Account] = {}
+        self._ended: list[Account] = []
+        self._unsorted: list[Account] = []
         self._waiting = 0
         self._sorter = Sorter()
         self._sums: dict[str, EpisodeSums] = {"summary": EpisodeSums(), "look": EpisodeSums()}
 
-    def add(self, agent: Any, rewards: Sequence[float], is_done: bool, by_max_step: bool) -> None:
-        """Add the rewards of some decisions of one agent.
+    def add(self, agent: Any, rewards: Sequence[float], is_done: bool, by_max_step: bool) -> Account:
+        """Add the rewards of some decisions of one agent, and return the account of its episode.
 
         The first of an episode is whole, as the trainer drops what comes before its first decision.
         """
-        episode = self._running.pop(agent, None) or _Account()
+        episode = self._running.pop(agent, None) or Account()
         total = sum(rewards)
         episode.total += total
         episode.length += len(rewards)
@@ -105,7 +109,8 @@ class Ledger:
             self._ended.append(episode)
         self._waiting += len(rewards)
         if self._waiting > MOST_WAITING:
-            self._sort()
+            self.sort()
+        return episode
 
     def abandon(self) -> None:
         """Drop the episodes under way, which will never end after a reset of the game."""
@@ -116,13 +121,13 @@ class Ledger:
 
         It is None if no episode ended. With `forget`, the next such tally begins here.
         """
-        self._sort()
+        self.sort()
         data = self._sums[since].as_data(self._sorter.steps)
         if forget:
             self._sums[since] = EpisodeSums()
         return data
 
-    def _sort(self) -> None:
+    def sort(self) -> None:
         """Find the constants in the rewards that wait, and add the episodes that have ended to the sums."""
         ended = self._ended
         unsorted = self._unsorted
@@ -136,7 +141,7 @@ class Ledger:
         for episode in ended:
             self._enter(episode, splits)
 
-    def _sort_on_the_way(self, episodes: list[_Account]) -> None:
+    def _sort_on_the_way(self, episodes: list[Account]) -> None:
         """Split the rewards that came before each episode's end into constants and the cost of its steps."""
         counts = Counter(itertools.chain.from_iterable(episode.waiting for episode in episodes))
         constants = self._sorter.on_the_way(counts)
@@ -147,7 +152,7 @@ class Ledger:
             episode.step_costs += self._sorter.steps.usual * len(episode.waiting)
             episode.waiting = []
 
-    def _enter(self, episode: _Account, splits: dict[float, tuple[float, float]]) -> None:
+    def _enter(self, episode: Account, splits: dict[float, tuple[float, float]]) -> None:
         """Add an ended episode to the sums. `splits` has the constants of the last rewards."""
         steps = self._sorter.steps
         last = episode.last
@@ -173,6 +178,7 @@ class Ledger:
             parts[label_of(value)] = parts.get(label_of(value), 0) + total
         rest = episode.total - sum(parts.values())
         parts[NOT_TRACED] = rest if abs(rest) > 1e-4 * sum(map(abs, parts.values())) else 0
+        episode.ending = ending
         for sums in self._sums.values():
             sums.add(episode, ending, parts)
 
@@ -188,6 +194,18 @@ def value_in(label: str) -> float | None:
         return float(label.partition(AT_END)[0]) if label[:1] in "+-" else None
     except ValueError:
         return None
+
+
+def kind_of(label: str) -> str:
+    """The kind of an ending: "max step", "reward", "penalty" or "plain"."""
+    if label == MAX_STEP:
+        return "max step"
+    value = value_in(label) or 0
+    if label == OTHER_REWARD or value > 0:
+        return "reward"
+    if label == OTHER_PENALTY or value < 0:
+        return "penalty"
+    return "plain"
 
 
 def is_success(label: str, survives: bool) -> bool:

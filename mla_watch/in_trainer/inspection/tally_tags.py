@@ -10,6 +10,13 @@ from .ledger import is_success
 ENDING = "Watch/Ending/"
 RETURN = "Watch/Ending Return/"
 PART = "Watch/Reward/"
+# The tags of what a tally has for each ending, by its field. Summaries pool them as means over that ending's episodes.
+BY_ENDING = {
+    "returns": RETURN,
+    "last_rewards": "Watch/Last Reward/",
+    "last_spreads": "Watch/Last Reward Spread/",
+    "timed": "Watch/At Time Limit/",
+}
 EPISODES = "Watch/Episodes"
 DECISIONS = "Watch/Episode Decisions"
 SUCCESS = "Watch/Success Rate"
