@@ -129,10 +129,17 @@ def time_reading(logs: Path) -> None:
 
 def time_check(logs: Path) -> None:
     """The whole process of `check`, against TensorBoard only loading the same logs."""
-    ours = min(process("check", logs)[0] for _ in range(3))
-    theirs = best_of(2, lambda: read_accumulator(folders_of(logs)))
+    ours = []
+    theirs = []
+    # By turns, as the speed of a shared machine drifts.
+    for _ in range(5):
+        ours.append(process("check", logs)[0])
+        theirs.append(best_of(1, lambda: read_accumulator(folders_of(logs))))
+    ratios = sorted(peer / own for own, peer in zip(ours, theirs, strict=True))
     print(
-        f"check, whole process: {ours:.2f} s; EventAccumulator loading {theirs:.2f} s, {theirs / ours:.1f} times that"
+        f"check, whole process: {statistics.median(ours):.2f} s; EventAccumulator loading "
+        f"{statistics.median(theirs):.2f} s, {statistics.median(ratios):.1f} times that "
+        f"({ratios[0]:.1f} to {ratios[-1]:.1f})"
     )
 
 
