@@ -1,9 +1,11 @@
-"""Whether a success rate has risen beyond chance, by the episodes that it rests on."""
+"""Where a success rate stands, and whether it has moved beyond chance, by the episodes that it rests on."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .curves import STANDARD_ERRORS, Curve, Values, noise, window
 from .progress import LEAST_POINTS
@@ -20,6 +22,41 @@ PARTS = (4, 10, 30)
 LEAST_EPISODES = 20
 # A steady rise gains this share of its whole in its second half.
 STEADY_SHARE = 0.5
+# A level is held over this many points and episodes, or over half of the episodes where there are few.
+HELD_POINTS = 3
+HELD_EPISODES = 100
+# A rate is high from HIGH_RATE on, if it is surely above SURELY_ABOVE. It stays so until it is under STILL_HIGH.
+HIGH_RATE = 0.9
+SURELY_ABOVE = 0.8
+STILL_HIGH = 0.85
+# A rate has fallen once it has lost this much. From a low level, it is enough to have lost most of that level.
+FALL = 0.2
+LOW_LEVEL = 0.1
+MOST_OF_IT = 0.75
+# A fall is over once less than this share of such a loss is left.
+MENDED = 0.6
+
+Amount = TypeVar("Amount", float, Values)
+
+
+@dataclass(frozen=True)
+class SuccessLevels:
+    """The levels that a success rate has held: at first, at its best and now."""
+
+    # All that the curve rests on.
+    episodes: float = 0
+    points: int = 0
+    first: float = math.nan
+    best: float = math.nan
+    best_step: int = 0
+    now: float = math.nan
+    # It has held about HIGH_RATE or more, up to now.
+    is_high: bool = False
+    # It is well below its best.
+    has_fallen: bool = False
+    # Its best level, and its present one, are above the first by more than chance would make likely.
+    was_above_first: bool = False
+    is_above_first: bool = False
 
 
 @dataclass(frozen=True)
@@ -30,6 +67,7 @@ class SuccessTrend:
     start: float = math.nan
     is_rising: bool = False
     has_levelled: bool = False
+    levels: SuccessLevels = SuccessLevels()
 
     @property
     def is_progress(self) -> bool:
@@ -47,10 +85,73 @@ class _Stretch:
 
 def success_trend(rates: Curve, episodes: Values) -> SuccessTrend:
     """Describes a curve of success rates. `episodes` has how many each point rests on."""
-    count = len(rates)
-    if count < LEAST_POINTS:
+    if not len(rates):
         return SuccessTrend()
-    weights = episodes / _dispersion(rates.values, episodes)
+    if len(rates) < LEAST_POINTS:
+        return SuccessTrend(levels=_levels(rates, episodes, dispersion=1))
+    dispersion = _dispersion(rates.values, episodes)
+    return replace(_rise(rates, episodes / dispersion), levels=_levels(rates, episodes, dispersion))
+
+
+def _levels(rates: Curve, episodes: Values, dispersion: float) -> SuccessLevels:
+    """Finds the level that the rate held up to each point, and sums those up."""
+    total = float(episodes.sum())
+    episodes_before = np.concatenate([[0], episodes.cumsum()])
+    successes_before = np.concatenate([[0], (rates.values * episodes).cumsum()])
+    least = min(HELD_EPISODES, total / 2)
+    ends = np.arange(1, len(rates) + 1)
+    starts = episodes_before.searchsorted(episodes_before[ends] - least, side="right") - 1
+    starts = np.minimum(starts, ends - HELD_POINTS)
+    is_whole = starts >= 0
+    if not is_whole.any():
+        rate = float(successes_before[-1] / total)
+        return SuccessLevels(total, len(rates), first=rate, best=rate, best_step=int(rates.steps[-1]), now=rate)
+
+    starts, ends = starts[is_whole], ends[is_whole]
+    counts = episodes_before[ends] - episodes_before[starts]
+    held = (successes_before[ends] - successes_before[starts]) / counts
+    trials = counts / dispersion
+    variances = _variance(held, trials)
+    # The first level takes as few points as it can, since an agent may learn much within three.
+    first_end = int(episodes_before.searchsorted(least))
+    first_count = float(episodes_before[first_end])
+    first = _Stretch(float(successes_before[first_end]) / first_count, first_count / dispersion)
+    top = int(held.argmax())
+    best = _Stretch(float(held[top]), float(trials[top]))
+    now = _Stretch(float(held[-1]), float(trials[-1]))
+
+    is_sure = (counts >= LEAST_EPISODES) & (held - MAY_RISE * np.sqrt(_variance(held, counts)) >= SURELY_ABOVE)
+    return SuccessLevels(
+        episodes=total,
+        points=len(rates),
+        first=first.rate,
+        best=best.rate,
+        best_step=int(rates.steps[(starts[top] + ends[top]) // 2]),
+        now=now.rate,
+        is_high=_is_latched(on=is_sure & (held >= HIGH_RATE), off=held < STILL_HIGH),
+        has_fallen=_has_fallen(held, variances, best_variance=float(variances[top])),
+        was_above_first=_exceeds(best, first, SURE_RISE),
+        is_above_first=_exceeds(now, first, MAY_RISE),
+    )
+
+
+def _has_fallen(held: Values, variances: Values, best_variance: float) -> bool:
+    """Whether the latest of these levels is still well below the best one before it."""
+    best = np.maximum.accumulate(held)
+    lost = best - held
+    large = np.minimum(FALL, MOST_OF_IT * best)
+    is_sure = lost > SURE_RISE * np.sqrt(variances + best_variance)
+    return _is_latched(on=is_sure & (best >= LOW_LEVEL) & (lost >= large), off=lost <= MENDED * large)
+
+
+def _is_latched(on: NDArray[np.bool_], off: NDArray[np.bool_]) -> bool:
+    """Whether `on` has held at some point, and `off` at none since. With a gap between the two, nothing flaps."""
+    return bool(on.any() and not off[np.flatnonzero(on)[-1] :].any())
+
+
+def _rise(rates: Curve, weights: Values) -> SuccessTrend:
+    """Whether the rate has risen, and still does. `weights` has how many independent episodes each point rests on."""
+    count = len(rates)
 
     def stretch(start: int, size: int) -> _Stretch:
         """The weighted success rate of `size` points from the index `start`, and the episodes behind it."""
@@ -87,15 +188,15 @@ def _dispersion(rates: Values, episodes: Values) -> float:
 
 def _error(one: _Stretch, other: _Stretch) -> float:
     """The standard error of the difference between two rates."""
-    return math.sqrt(_variance(one) + _variance(other))
+    return math.sqrt(_variance(one.rate, one.episodes) + _variance(other.rate, other.episodes))
 
 
-def _variance(stretch: _Stretch) -> float:
-    """The sampling variance of a stretch's success rate."""
+def _variance(rates: Amount, episodes: Amount) -> Amount:
+    """The sampling variance of a success rate, or of each of several."""
     # Agresti and Caffo's: one success and one failure are added, so that a rate of 0 has an error too.
-    episodes = stretch.episodes + 2
-    rate = (stretch.rate * stretch.episodes + 1) / episodes
-    return rate * (1 - rate) / episodes
+    padded = episodes + 2
+    padded_rates = (rates * episodes + 1) / padded
+    return padded_rates * (1 - padded_rates) / padded
 
 
 def _exceeds(one: _Stretch, other: _Stretch, errors: float = STANDARD_ERRORS) -> bool:

@@ -18,7 +18,7 @@ NOTHING: tuple[str, ...] = ()
 # What any fault does to the curves.
 CURVES = (
     *("reward-flat", "reward-collapse", "elo-falling", "episode-length", "lesson-stuck", "action-stuck"),
-    *("entropy-*", "value-loss-*", "buffer-stale", "intrinsic-dominates"),
+    *("entropy-*", "value-loss-*", "buffer-stale", "intrinsic-dominates", "goal-never-reached", "success-lost"),
 )
 # What a game that gives nothing to learn from also shows.
 SIGNS = (*CURVES, "action-no-effect", "observation-uninformative", "reward-never-*")
@@ -51,6 +51,7 @@ TABLE = (
         "Nothing is being learned, or it is about to be lost.",
         {"non-finite": CURVES, "no-updates": CURVES, **_plain("stalled", "disk-low", "memory-low")},
     ),
+    Row("The agent does its task, so no other finding calls for a change.", _plain("next/solved")),
     Row("An exception skips the code after it, so the rest may follow.", {"game-errors": ALL_OF_THE_GAME}),
     Row("What goes wrong after the game has changed follows from that.", {"game-changed": ALL_OF_THE_GAME}),
     Row(
@@ -104,8 +105,9 @@ TABLE = (
     Row("Such a bonus keeps the agent random, so no gain holds.", {"entropy-*/extreme-bonus": ("reward-collapse",)}),
     Row(
         "After a fall, go back first. Where there was none, the learning rate bears on everything else.",
-        _plain("reward-collapse", "elo-falling", "reward-*/unusual-rate"),
+        {"reward-collapse": ("success-lost",), **_plain("elo-falling", "reward-*/unusual-rate")},
     ),
+    Row("Success has fallen, and reward does not show why.", _plain("success-lost", "next/success-fell")),
     Row(
         "Another signal outweighs the game's reward.",
         _plain("entropy-*/high-bonus", "intrinsic-dominates"),
@@ -118,6 +120,10 @@ TABLE = (
             *("reward-*/few-updates", "lesson-stuck/cannot-pass"),
             *("config-no-updates", "config-no-extrinsic", "config-bad-value", "config-strength", "demo-no-actions"),
         ),
+    ),
+    Row(
+        "With no success there is nothing to learn from, and no mistake that was seen says why.",
+        {"goal-never-reached": ("reward-flat", "reward-never-found", "lesson-stuck", "episode-length")},
     ),
     Row(
         "It was seen, and it often does harm.",
@@ -138,6 +144,7 @@ TABLE = (
     Row("The rest describe the trouble, or are the user's own.", _plain("*")),
     # With no warning, `next_steps.py` offers these.
     Row("A rule that crashed may have hidden a warning.", _plain("next/rule-crashed")),
+    Row("The success rate says more than reward, or a note on a setting.", _plain("next/by-success")),
     Row("The curve shows luck, so no gain or note can be trusted.", _plain("next/thin-summaries")),
     Row("Gains call for more steps. Without them, a note may name a change.", _plain("next/rising", "next/note")),
     Row("There is too little to go by.", _plain("next/nothing-logged", "next/few-updates")),

@@ -1,20 +1,22 @@
-"""What to do next where no warning says so. `causes.py` chooses among all that applies."""
+"""What to do next where no warning says so. It follows the status, and `causes.py` chooses among all that applies."""
 
 from collections.abc import Iterator, Sequence
 
-from mla_watch.measures.progress import LEAST_POINTS, Trend
+from mla_watch.measures.progress import LEAST_POINTS, SURE_GAIN, Trend
+from mla_watch.measures.success import HIGH_RATE
 from mla_watch.model.logs.framework import UNKNOWN
 from mla_watch.model.logs.metrics import Metric
-from mla_watch.model.verdict import Answer
+from mla_watch.model.verdict import Status
 from mla_watch.model.wording import capitalised, number, plural
+from mla_watch.rules import goal
 from mla_watch.rules.advice import settings as advice
-from mla_watch.rules.advice.saved import best_saved_step
+from mla_watch.rules.advice.goal import after_success_fell, fewer_failures, more_updates, ways_to_the_goal
+from mla_watch.rules.advice.saved import best_saved_step, go_back_to_peak
 from mla_watch.rules.advice.settings import Remedy
 from mla_watch.rules.context import FAIR_SHARE_RULE, RuleContext
 from mla_watch.rules.descriptions.curves import describe_updates
-from mla_watch.rules.harm import is_told_by_success
 
-from .answers.reward import is_fall_told
+from .status.by_success import Stage, is_solved_by_chance
 
 WATCH_IT = "Watch the agent play, to see whether it does what you want."
 # A run that has shown no gain yet needs more than twice the steps to show one.
@@ -23,9 +25,12 @@ MORE_AFTER_NONE = 4
 # A plateau that began with under this share of the learning rate left may be the schedule's doing.
 RATE_LEFT = 0.5
 
+# Each step, with its case in the table of causes.
+Steps = Iterator[tuple[str, Remedy]]
 
-def next_steps(context: RuleContext, reward: Answer, failed: Sequence[str]) -> Iterator[tuple[str, Remedy]]:
-    """Every step that applies, with its case in the table of causes. `failed` are the rules that crashed."""
+
+def next_steps(context: RuleContext, status: Status, stage: Stage | None, failed: Sequence[str]) -> Steps:
+    """Every step that applies. `stage` is None unless the status goes by success, and `failed` are crashed rules."""
     if context.run_state == "failed":
         yield "launch-failed", Remedy("The last launch failed, so fix the cause of that first.")
     if failed:
@@ -34,30 +39,123 @@ def next_steps(context: RuleContext, reward: Answer, failed: Sequence[str]) -> I
     nothing_logged = _nothing_logged(context)
     if nothing_logged:
         yield "nothing-logged", Remedy(nothing_logged)
-    if is_told_by_success(context):
-        yield from _after_success(context)
-        return
-    yield "as-it-stands", _as_it_stands(context, reward)
+    if stage:
+        yield _by_success(context, stage)
+    elif goal.has_rate(context) and is_solved_by_chance(context) and status != "worse":
+        harder = "If it does not do what you want, make the task harder, or set `success:` in mla-watch.yaml."
+        yield "by-success", Remedy(f"Watch the agent play. {harder}")
+    else:
+        yield from _by_reward(context, status)
+
+
+def _by_success(context: RuleContext, stage: Stage) -> tuple[str, Remedy]:
+    """The next step of a run whose status goes by its success rate, with its case in the table of causes."""
+    if stage is Stage.SOLVED:
+        stop = "" if context.is_over or context.run_state == "idle" else " You can stop the training."
+        return "solved", Remedy(f"It does its task.{stop} Take its model, and try it in your game.")
+    if stage is Stage.FALLEN:
+        return "success-fell", after_success_fell(context)
+    if stage in (Stage.RISING, Stage.JUST_THERE, Stage.LASTING_LONGER, Stage.NEW_LESSON):
+        return "by-success", _while_it_learns(context, stage)
+    if stage is Stage.LEVELLED:
+        return "by-success", _once_it_has_levelled(context)
+    if stage is Stage.TOO_EARLY:
+        return "as-it-stands", _train_on(context, "There is too little to judge")
+    if context.has_few_updates:
+        return "by-success", more_updates(context)
+    if stage is Stage.NOT_YET_REACHED:
+        return "by-success", Remedy("Play it yourself with Heuristic Only, to check that it can be done.")
+    return "as-it-stands", ways_to_the_goal(context)
+
+
+def _while_it_learns(context: RuleContext, stage: Stage) -> Remedy:
+    """The advice to train on, unless the agent has nothing left to gain."""
+    if _has_lessons_left(context):
+        return _train_on(context, "There are lessons left")
+    if goal.rate_now(context) >= HIGH_RATE:
+        if context.is_over:
+            return Remedy("It may be ready. Take its model, and try it in your game.")
+        return Remedy("It may be ready. See whether the next few summaries stay as high.")
+    if stage is Stage.NEW_LESSON:
+        return _train_on(context, "This lesson has only just begun")
+    if stage is Stage.LASTING_LONGER:
+        return _train_on(context, "Its episodes are still growing longer")
+    return _train_on(context, "The success rate has risen")
+
+
+def _once_it_has_levelled(context: RuleContext) -> Remedy:
+    """The advice for a success rate that has stopped short of solving the task."""
+    is_high = goal.rate_now(context) >= HIGH_RATE or context.success.levels.is_high
+    if is_high and _has_lessons_left(context):
+        return Remedy("It has learned this lesson. Lower the `threshold` of its `completion_criteria`, to move on.")
+    if is_high:
+        return Remedy(f"It may be ready. {WATCH_IT}")
+    return fewer_failures(context)
+
+
+def _by_reward(context: RuleContext, status: Status) -> Steps:
+    """The next steps that apply where the status goes by reward or ELO."""
     if context.has_thin_summaries and context.progress_metric is not Metric.ELO:
         yield "thin-summaries", _longer_summaries(context)
-    if reward.answer == "yes" or (reward.answer == "too early" and context.progress.improved):
-        yield from _after_a_gain(context, is_rising=reward.trend == "rising")
-
-
-def _after_a_gain(context: RuleContext, is_rising: bool) -> Iterator[tuple[str, Remedy]]:
-    """The next steps that apply once reward or ELO has improved, each with its case in the table of causes."""
-    progress = context.progress
-    name = context.progress_metric.label
-    if is_rising:
+    if status == "worse":
+        yield "did-better", _after_a_fall(context)
+    elif status == "stuck":
+        yield "as-it-stands", _with_no_gain(context)
+    elif status == "unknown":
+        yield "as-it-stands", _train_on(context, _why_too_early(context))
+    elif status == "learning":
         verb = "was" if context.is_over else "is"
-        yield "rising", _train_on(context, f"{capitalised(name)} {verb} still rising")
+        yield "rising", _train_on(context, f"{capitalised(context.progress_metric.label)} {verb} still rising")
+    else:
+        yield from _on_a_plateau(context)
+
+
+def _on_a_plateau(context: RuleContext) -> Steps:
+    """The next steps that apply once reward or ELO has stopped improving."""
+    progress = context.progress
     if context.has_few_updates and progress.level_since is None:
         yield "few-updates", _train_on(context, f"It has made {describe_updates(context)}")
     if progress.is_below_peak:
+        name = context.progress_metric.label
         better = f"It did better around step {progress.peak_step:,}, with {name} {number(progress.peak)}."
         yield "did-better", Remedy(f"{better} {_try_earlier_model(context)}")
     if _has_lessons_left(context):
         yield "lessons-left", _train_on(context, "There are lessons left")
+    yield "as-it-stands", _watch_it_play(context)
+
+
+def _watch_it_play(context: RuleContext) -> Remedy:
+    """The advice for a plateau of reward, which does not show whether the agent does its task."""
+    breakdown = context.breakdown
+    if breakdown and breakdown.why_no_rate == "no goal known" and context.progress_metric is not Metric.ELO:
+        return Remedy(f"{WATCH_IT} If it has a goal to reach, it may never get there.")
+    if context.progress.level_since is None:
+        return Remedy(WATCH_IT)
+    if _rate_ran_out(context):
+        more = advice.longer_budget(context)
+        text = f"Reward levelled off as the learning rate ran out. If the agent could do better, {more}."
+        return Remedy(text, more.changes)
+    return Remedy(f"{capitalised(context.progress_metric.label)} has levelled off. {WATCH_IT}")
+
+
+def _after_a_fall(context: RuleContext) -> Remedy:
+    """Which saved model to go back to, for a run whose reward or ELO is worse than it was."""
+    progress = context.progress
+    if not progress.ever_improved and not context.is_warm_start:
+        return _with_no_gain(context)
+    half_way = (progress.peak + progress.now) / 2
+    go_back = go_back_to_peak(context.facts.saved, context.progress_curve, progress.peak_step, half_way)
+    return Remedy(f"{go_back}, and watch the agent play.")
+
+
+def _with_no_gain(context: RuleContext) -> Remedy:
+    """What to check where reward has not risen, and no warning names a cause."""
+    if context.has_few_updates:
+        return more_updates(context)
+    return Remedy(
+        "Check that the agent can observe what it is rewarded for. "
+        "Then add small rewards on the way, or start with an easier task."
+    )
 
 
 def _has_lessons_left(context: RuleContext) -> bool:
@@ -74,20 +172,6 @@ def _try_earlier_model(context: RuleContext) -> str:
     if step is None:
         return f"No model from then is left. {WATCH_IT}"
     return f"Try the model saved at step {step:,}, and watch the agent play."
-
-
-def _train_longer(context: RuleContext) -> str:
-    """The clause that advises more training, with `--resume` where the run can be resumed."""
-    return "let it train for longer with --resume" if context.can_resume else "let it train for longer"
-
-
-def _after_success(context: RuleContext) -> Iterator[tuple[str, Remedy]]:
-    """The next steps that apply where the success rate shows the gain, each with its case in the table of causes."""
-    if context.success.is_progress:
-        yield "rising", _train_on(context, "The success rate has risen")
-    if _has_lessons_left(context):
-        yield "lessons-left", _train_on(context, "There are lessons left")
-    yield "as-it-stands", Remedy(f"The success rate has levelled off. {WATCH_IT}")
 
 
 def _nothing_logged(context: RuleContext) -> str | None:
@@ -117,28 +201,9 @@ def _longer_summaries(context: RuleContext) -> Remedy:
     return Remedy(f"{seen}, so the curve shows mostly luck. {remedy.sentence}", remedy.changes)
 
 
-def _as_it_stands(context: RuleContext, reward: Answer) -> Remedy:
-    """The next step when nothing else applies, from the answer on reward: train on, or watch the agent play."""
-    progress = context.progress
-    name = context.progress_metric.label
-    if reward.answer == "too early":
-        return _train_on(context, _why_too_early(context))
-    if reward.answer != "yes":
-        return Remedy(WATCH_IT)
-    if progress.level_since is None:
-        return Remedy(f"The last quarter of the run shows no clear gain in {name}. {WATCH_IT}")
-    if _rate_ran_out(context):
-        more = advice.longer_budget(context)
-        text = f"Reward levelled off as the learning rate ran out. If the agent could do better, {more}."
-        return Remedy(text, more.changes)
-    return Remedy(
-        f"{capitalised(name)} has levelled off, with no clear gain since step {progress.level_since:,}. {WATCH_IT}"
-    )
-
-
 def _why_too_early(context: RuleContext) -> str:
     """The reason why reward cannot be judged yet, as the opening of a sentence."""
-    if is_fall_told(context):
+    if context.progress.trend is Trend.FALLEN and context.progress.peak_gain >= SURE_GAIN:
         return "It is too soon to tell whether the drop will last"
     if context.progress.trend is Trend.EARLY:
         return "There is too little to judge"
@@ -153,6 +218,11 @@ def _train_on(context: RuleContext, reason: str) -> Remedy:
         more = advice.longer_budget(context, MORE_AFTER_A_GAIN if context.has_improved else MORE_AFTER_NONE)
         return Remedy(f"{reason}, so {more}.", more.changes)
     return Remedy(f"{reason}, so {_train_longer(context)}.")
+
+
+def _train_longer(context: RuleContext) -> str:
+    """The clause that advises more training, with `--resume` where the run can be resumed."""
+    return "let it train for longer with --resume" if context.can_resume else "let it train for longer"
 
 
 def _rate_ran_out(context: RuleContext) -> bool:

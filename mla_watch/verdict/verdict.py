@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from mla_watch.model.finding import Alert, Change
-from mla_watch.model.verdict import Answer, Judgement, Verdict
+from mla_watch.model.verdict import Answer, Judgement, Reply, Standing, Status, Verdict
 from mla_watch.rules.context import RuleContext
 from mla_watch.rules.rule import Question, Rule
 
@@ -12,7 +12,18 @@ from .answers import ANSWERS
 from .causes import importance, rank_of
 from .next_steps import next_steps
 from .status import standing_of
+from .status.by_success import stage_of
 from .symptoms import related
+
+# What each status means for "Is reward going up?".
+REPLIES: dict[Status, Reply] = {
+    "solved": "yes",
+    "learning": "yes",
+    "levelled": "yes",
+    "stuck": "no",
+    "worse": "no",
+    "unknown": "too early",
+}
 
 
 @dataclass(frozen=True)
@@ -36,20 +47,20 @@ def judge(context: RuleContext, alerts: Sequence[Alert], rules: Mapping[str, Rul
     in_force = [alert for alert in open_alerts if alert.rule in rules]
     standing = standing_of(context, in_force)
     answers = tuple(_answer(context, question, in_force, rules, failed) for question in ANSWERS)
-    on_reward = answers[0]
+    stage = stage_of(context, in_force)
+    if stage:
+        answers = (_agreeing(answers[0], standing), *answers[1:])
 
-    offers = [
-        Offer(rank_of("next", case), remedy.clause, remedy.changes)
-        for case, remedy in next_steps(context, on_reward, failed)
-    ]
-    offers += _offers_of_alerts(in_force, rules, is_rising=on_reward.trend == "rising")
+    offers = list(_offers_of_alerts(in_force, rules, standing.status))
+    for case, remedy in next_steps(context, standing.status, stage, failed):
+        offers.append(Offer(rank_of("next", case), remedy.clause, remedy.changes))
     chosen = min(offers, key=lambda offer: offer.rank)
 
     verdict = Verdict(
         answers,
         chosen.text,
         cause=chosen.cause,
-        changes=chosen.changes,
+        changes=() if standing.status == "solved" else chosen.changes,
         status=standing.status,
         headline=standing.headline,
         evidence=standing.evidence,
@@ -57,8 +68,8 @@ def judge(context: RuleContext, alerts: Sequence[Alert], rules: Mapping[str, Rul
     return Judgement(tuple(alerts), tuple(open_alerts), verdict, failed_rules=tuple(failed))
 
 
-def _offers_of_alerts(alerts: Sequence[Alert], rules: Mapping[str, Rule], is_rising: bool) -> Iterator[Offer]:
-    """The fix of the most telling warning or suspect, and while reward does not rise, that of a note."""
+def _offers_of_alerts(alerts: Sequence[Alert], rules: Mapping[str, Rule], status: Status) -> Iterator[Offer]:
+    """The fix of the most telling warning or suspect, and that of a note where the run makes no headway."""
     # A damaged log is worth knowing of, but fixing it changes nothing in the training.
     pressing = [alert for alert in alerts if alert.is_pressing and not rules[alert.rule].about_log]
     if pressing:
@@ -67,8 +78,16 @@ def _offers_of_alerts(alerts: Sequence[Alert], rules: Mapping[str, Rule], is_ris
         text = lead.fix if lead.is_warning else lead.message + " " + lead.fix
         yield Offer(lead.rank, text, lead.changes, lead.rule)
     hints = [alert for alert in alerts if alert.changes and not (alert.is_pressing or alert.is_quiet)]
-    if hints and not is_rising:
+    if hints and status not in ("learning", "worse"):
         yield Offer(rank_of("next", "note"), hints[0].fix, hints[0].changes, hints[0].rule)
+
+
+def _agreeing(on_reward: Answer, standing: Standing) -> Answer:
+    """The answer on reward, with the reply of a status that goes by the success rate. Reward alone may mislead."""
+    reply = REPLIES[standing.status]
+    if reply == on_reward.answer:
+        return on_reward
+    return replace(on_reward, answer=reply, detail=f"by the success rate, which says more; {on_reward.detail}")
 
 
 def _answer(

@@ -9,10 +9,11 @@ from mla_watch.measures.progress import Trend
 from mla_watch.model.logs.metrics import Metric
 from mla_watch.model.wording import number
 from mla_watch.rules.context import EARLY_SHARE, RuleContext
-from mla_watch.rules.descriptions.curves import describe_updates
+from mla_watch.rules.goal import has_rate, is_hardly_reached
 
 from . import settings as advice
 from .game import ruled_out, what_changed
+from .goal import more_updates
 from .saved import best_saved_step, go_back_before, go_back_to_peak
 from .settings import Remedy
 
@@ -32,9 +33,7 @@ def with_no_gain(context: RuleContext, otherwise: str) -> Cases:
         less = advice.less_exploration(context)
         yield "high-bonus", _because("The bonus for exploring is far above the usual.", less)
     if context.has_few_updates:
-        outcome = "too few to learn from" if context.updates else "so it has not begun to learn"
-        more = advice.longer_budget(context) if context.has_used_budget else Remedy("let it train for longer")
-        yield "few-updates", _because(f"It has made {describe_updates(context)}, {outcome}.", more)
+        yield "few-updates", more_updates(context)
     if np.ptp(context.progress_curve.values) == 0:
         seen = "Every summary has the same value, so the agent may never meet a reward that depends on what it does."
         fix = "Check that your script gives one, and add small rewards on the way to the goal."
@@ -54,7 +53,8 @@ def _unknown_cause(context: RuleContext) -> Remedy:
     """The advice for flat reward when nothing points to a cause: what was ruled out, and what to check."""
     known = ruled_out(context)
     was_stopped = context.is_over and not context.has_used_budget
-    if was_stopped and context.step < EARLY_SHARE * (context.settings.max_steps or 0):
+    is_at_nothing = has_rate(context) and is_hardly_reached(context)
+    if was_stopped and not is_at_nothing and context.step < EARLY_SHARE * (context.settings.max_steps or 0):
         known = f"It was stopped in the first tenth of `max_steps`, and may only need longer. {known}"
     check = (
         "Check the reward design: can the agent observe what it is rewarded for, and does it reach a reward by chance "
@@ -81,9 +81,13 @@ def after_a_fall(context: RuleContext, has_fallen_before: bool) -> Cases:
         )
         yield "at-resume", Remedy(text)
     if progress.direction == "rising":
-        text = "It is climbing back. Until it gets there, the best model is from before the fall."
-        if saved and best_saved_step(saved, curve, half_way) is None:
+        best_step = best_saved_step(saved, curve, half_way) if saved else None
+        if best_step is not None:
+            text = f"It is climbing back. Until it gets there, use the model saved at step {best_step:,}."
+        elif saved:
             text = "It is climbing back. No model from before the fall is left."
+        else:
+            text = "It is climbing back. Until it gets there, the best model is from before the fall."
         yield "climbing-back", Remedy(text)
 
     if context.is_warm_start and (has_slid or not progress.ever_improved):

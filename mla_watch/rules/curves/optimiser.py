@@ -9,6 +9,7 @@ from mla_watch.model.logs.metrics import Metric
 from mla_watch.model.wording import number
 from mla_watch.rules.advice import settings as advice
 from mla_watch.rules.context import RuleContext
+from mla_watch.rules.goal import has_rate, is_hardly_reached
 from mla_watch.rules.rule import CLEAR, PROGRESS, CheckResult, Question, Rule, RuleState
 
 # An estimate within this share of its noise of its lowest level is still there.
@@ -158,6 +159,9 @@ def learning_rate(context: RuleContext, state: RuleState) -> CheckResult:
     if now >= state.limits["spent"] * highest:
         return CLEAR
     if context.progress.trend is not Trend.RISING or context.progress.is_below_peak:
+        return CLEAR
+    # More steps help neither an agent that does its task, nor one that gains reward without it.
+    if has_rate(context) and (context.success.levels.is_high or is_hardly_reached(context)):
         return CLEAR
     return Finding(
         "note",

@@ -23,6 +23,7 @@ from mla_watch.model.project.facts import RewardLine
 from mla_watch.model.wording import capitalised, number, percent
 from mla_watch.rules.advice.reward_edits import SHARE_OF_GOAL, THE_REWARDS, describe_part, divided, goal_reward, places
 from mla_watch.rules.context import RuleContext
+from mla_watch.rules.goal import goal_lines, is_goal_missed
 from mla_watch.rules.rule import CheckResult, RuleState, game_rule
 from mla_watch.rules.suspects import as_suspects, suspect
 
@@ -57,7 +58,9 @@ def reward_drowned(context: RuleContext, state: RuleState) -> CheckResult:
     breakdown = context.breakdown
     tallies = context.tallies
     goal = goal_reward(context)
-    if not (breakdown and tallies and goal) or context.watch_config.goal == "survive" or breakdown.is_goal_hidden:
+    if not (breakdown and tallies and goal) or breakdown.task == "survive" or context.watch_config.goal == "survive":
+        return []
+    if breakdown.why_no_rate in ("goal hidden", "goal like a failure", "episodes still running"):
         return []
     part = _dominant_part(breakdown, least=state.limits["times"] * goal)
     if not part or breakdown.tally.episodes < LEAST_EPISODES or (breakdown.success_rate or 0) >= RARE_SUCCESS:
@@ -160,7 +163,7 @@ def reward_never_given(context: RuleContext, state: RuleState) -> CheckResult:
     Always a suspect, as it may only be hard to earn. It takes a Unity project, and `episodes` episodes. It is said
     only of a constant above 0 that would have shown: not of one that could hide in a computed reward, in the cost of
     a step or behind another line's value. It is not said while lessons are still to come, or with several behaviors
-    or self-play, where the line may be another side's.
+    or self-play, where the line may be another side's. Of the goal itself, `goal-never-reached` speaks in its place.
 
     Try: earn it yourself with Heuristic Only, and check that the line runs.
     """
@@ -182,12 +185,15 @@ def reward_never_given(context: RuleContext, state: RuleState) -> CheckResult:
         for line in sources.lines
         if _is_own(line, context) and _would_show(line, sources, whole) and not _may_be_given(line, sources, whole)
     ]
+    if is_goal_missed(context):
+        unseen = [line for line in unseen if line not in goal_lines(context)]
     if not unseen:
         return []
     line = max(unseen, key=lambda line: (line.ends_episode, line.value or 0))
     finding = suspect(
-        f"The reward of {label_of(line.value or 0)} at {line.location} ({line.name}) did not show in "
-        f"{whole.episodes:,.0f} episodes.",
+        f"The reward of {label_of(line.value or 0)} at {line.location} ("
+        + line.shown_name
+        + f") did not show in {whole.episodes:,.0f} episodes.",
         "It may only be hard to earn. To find out, earn it yourself with Heuristic Only, and check that the line "
         "runs: a wrong tag or a missing Rigidbody stops a collision.",
         about=THE_REWARDS,
@@ -225,10 +231,13 @@ def _may_be_given(line: RewardLine, sources: Sources, whole: Tally) -> bool:
     beside = [
         other
         for other in sources.lines
-        if other != line and (other.name == line.name or not (other.ends_episode and line.ends_episode))
+        if other != line and (other.stable_name == line.stable_name or not (other.ends_episode and line.ends_episode))
     ]
     # `SetReward` in the same place may replace it.
-    if any(other.name == line.name and (other.call.startswith("Set") or other.value == -value) for other in beside):
+    if any(
+        other.stable_name == line.stable_name and (other.call.startswith("Set") or other.value == -value)
+        for other in beside
+    ):
         return True
 
     totals = set(filter(None, map(value_in, (*whole.parts, *whole.shares))))

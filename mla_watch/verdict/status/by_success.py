@@ -1,27 +1,136 @@
-"""The status of a behavior that has a success rate."""
+"""Decides how a behavior stands by its success rate. `success_words.py` says it."""
 
 from collections.abc import Sequence
+from enum import Enum, auto
 
+from mla_watch.measures.progress import LEAST_POINTS, Trend
+from mla_watch.measures.success import HIGH_RATE, LEAST_EPISODES, STILL_HIGH
 from mla_watch.model.finding import Alert
-from mla_watch.model.verdict import Standing
-from mla_watch.model.wording import percent
+from mla_watch.model.verdict import Status
+from mla_watch.rules import goal
+from mla_watch.rules.catalog import traits_of
 from mla_watch.rules.context import RuleContext
 
-SOLVED_RATE = 0.9
+# An agent that began trained, and keeps this rate, has learned something.
+SOME_SKILL = 0.2
 
 
-def standing_by_success(context: RuleContext, open_alerts: Sequence[Alert]) -> Standing | None:
-    """How the success rate stands. None where there is no rate to go by."""
-    if not context.breakdown or context.breakdown.success_rate is None or not len(context.success_curve):
+class Stage(Enum):
+    """How far the agent has come with its task. The status, its headline and the next step all follow from it."""
+
+    SOLVED = auto()
+    # The rate is high, and has not held for long yet.
+    JUST_THERE = auto()
+    RISING = auto()
+    # In a game of survival, few episodes last until the end, but they grow.
+    LASTING_LONGER = auto()
+    # It has passed a lesson, and the next is too new to judge.
+    NEW_LESSON = auto()
+    LEVELLED = auto()
+    # The goal is never or hardly reached.
+    MISSED = auto()
+    NO_BETTER = auto()
+    FALLEN = auto()
+    # As MISSED and NO_BETTER, before the agent has had its chance.
+    NOT_YET_REACHED = auto()
+    TOO_EARLY = auto()
+
+
+STATUSES: dict[Stage, Status] = {
+    Stage.SOLVED: "solved",
+    Stage.JUST_THERE: "learning",
+    Stage.RISING: "learning",
+    Stage.LASTING_LONGER: "learning",
+    Stage.NEW_LESSON: "learning",
+    Stage.LEVELLED: "levelled",
+    Stage.MISSED: "stuck",
+    Stage.NO_BETTER: "stuck",
+    Stage.FALLEN: "worse",
+    Stage.NOT_YET_REACHED: "unknown",
+    Stage.TOO_EARLY: "unknown",
+}
+
+
+def stage_of(context: RuleContext, open_alerts: Sequence[Alert]) -> Stage | None:
+    """How the success rate stands. None where there is none, or where reward says more."""
+    if not goal.has_rate(context):
         return None
-    rate = context.breakdown.success_rate
-    succeeds = f"It succeeds in {percent(rate)} of episodes"
-    if rate >= SOLVED_RATE:
-        return Standing("solved", f"{succeeds}.")
-    if context.success.is_progress:
-        return Standing("learning", f"{succeeds}, and that is rising.")
-    if context.success.has_risen:
-        return Standing("levelled", f"{succeeds}, and has stopped improving.")
-    if context.had_fair_share(context.progress_curve):
-        return Standing("stuck", f"{succeeds}, and that has not risen.")
-    return Standing("unknown", f"{succeeds} so far.")
+    levels = context.success.levels
+    if levels.has_fallen:
+        return Stage.FALLEN
+    is_warned_of = any(alert.rule == "goal-never-reached" for alert in open_alerts)
+    if goal.is_hardly_reached(context, already=is_warned_of):
+        return _stage_with_no_success(context, is_warned_of)
+    # The episodes that were counted do not show what a spoilt network does.
+    if any(traits_of(alert.rule).spoils_model for alert in open_alerts):
+        return None
+    if is_solved_by_chance(context):
+        return Stage.SOLVED if _has_perfected_it(context) else None
+    if _is_solved(context):
+        return Stage.SOLVED
+    if levels.points < LEAST_POINTS or levels.episodes < 2 * LEAST_EPISODES:
+        return _stage_with_little_data(context)
+    return _stage_by_trend(context)
+
+
+def is_solved_by_chance(context: RuleContext) -> bool:
+    """Whether nearly every episode was a success before any training, so that the rate shows no skill."""
+    levels = context.success.levels
+    is_always_high = min(levels.first, levels.now) >= HIGH_RATE and levels.episodes >= LEAST_EPISODES
+    return is_always_high and goal.began_untrained(context)
+
+
+def _has_perfected_it(context: RuleContext) -> bool:
+    """Whether an agent that always reached its goal has learned to do it better, and gains no more."""
+    return goal.is_goal_named(context) and context.progress.trend is Trend.LEVEL and _is_solved(context)
+
+
+def _is_solved(context: RuleContext) -> bool:
+    """Whether a high rate has held in the last lesson, up to the newest episodes."""
+    is_last_lesson = all(curriculum.is_last for curriculum in context.curricula)
+    return is_last_lesson and context.success.levels.is_high and goal.rate_now(context) >= STILL_HIGH
+
+
+def _stage_with_no_success(context: RuleContext, is_warned_of: bool) -> Stage:
+    """The stage of an agent that never or hardly reaches its goal. No rise of reward makes that learning."""
+    if goal.is_lasting_longer(context):
+        return Stage.LASTING_LONGER
+    if goal.is_goal_missed(context, already=is_warned_of) or goal.is_finished(context):
+        return Stage.MISSED
+    return Stage.NOT_YET_REACHED
+
+
+def _stage_with_little_data(context: RuleContext) -> Stage | None:
+    """The stage where this lesson has too few episodes or summaries to show a trend of the rate."""
+    if context.in_later_lesson:
+        return Stage.NEW_LESSON
+    if context.success.levels.is_above_first and context.progress.improved:
+        return Stage.RISING
+    return None if goal.is_finished(context) else Stage.TOO_EARLY
+
+
+def _stage_by_trend(context: RuleContext) -> Stage:
+    """The stage of an agent that succeeds at times, by whether that has become more common."""
+    success = context.success
+    levels = success.levels
+    if goal.rate_now(context) >= HIGH_RATE and not levels.is_high:
+        return Stage.JUST_THERE
+    if success.is_rising:
+        return Stage.RISING
+    # A smaller rise of the rate is believed where reward bears it out.
+    has_risen = success.has_risen or (levels.is_above_first and (context.progress.improved or levels.was_above_first))
+    if has_risen:
+        is_reward_rising = context.progress.trend is Trend.RISING
+        may_be_rising = not success.has_levelled and (is_reward_rising or not goal.has_had_its_chance(context))
+        return Stage.RISING if may_be_rising else Stage.LEVELLED
+    if goal.is_lasting_longer(context):
+        return Stage.LASTING_LONGER
+    if not goal.has_had_its_chance(context):
+        return Stage.NEW_LESSON if context.in_later_lesson and levels.now >= SOME_SKILL else _too_early(context)
+    has_skill = levels.now >= SOME_SKILL and not goal.began_untrained(context)
+    return Stage.LEVELLED if has_skill else Stage.NO_BETTER
+
+
+def _too_early(context: RuleContext) -> Stage:
+    """The stage of a rate that has not risen yet. A finished run gets an answer all the same."""
+    return Stage.NO_BETTER if goal.is_finished(context) else Stage.TOO_EARLY

@@ -1,0 +1,65 @@
+"""What to do about a goal that is seldom reached, or reached less than it was."""
+
+from mla_watch.in_trainer.inspection.ledger import MAX_STEP, TIME_LIMIT
+from mla_watch.rules.context import RuleContext
+from mla_watch.rules.descriptions.curves import describe_updates
+from mla_watch.rules.descriptions.goal import ending_name, failures
+from mla_watch.rules.goal import began_untrained, goal_lines, is_survival, was_ever_reached
+
+from . import settings as advice
+from .saved import go_back_to_peak
+from .settings import Remedy
+
+
+def ways_to_the_goal(context: RuleContext) -> Remedy:
+    """The usual ways to help an agent that does not learn to succeed, in the order in which to try them."""
+    if context.in_later_lesson and was_ever_reached(context):
+        return Remedy("This lesson may be too large a step from the one before. Put an easier one between them.")
+    if is_survival(context):
+        return Remedy(
+            "Play it yourself with Heuristic Only, to check that one can last until Max Step. "
+            "If so, make the game easier at first."
+        )
+    help_it = "start the agent nearer to the goal, or reward each step towards it"
+    if was_ever_reached(context):
+        return Remedy(f"Check that the agent can observe where the goal is. Then {help_it}.")
+    if context.watch_config.success and not goal_lines(context):
+        return Remedy(f"Check that `success:` in mla-watch.yaml names an ending of this game. If so, {help_it}.")
+    return Remedy(f"Play it yourself with Heuristic Only, to check that the goal can be reached. If so, {help_it}.")
+
+
+def fewer_failures(context: RuleContext) -> Remedy:
+    """What to try against the commonest way to fail, once the success rate has stopped rising."""
+    failed = failures(context)
+    if not failed:
+        return Remedy("Watch the agent play, to see where it fails.")
+    if failed[0].label in (MAX_STEP, TIME_LIMIT):
+        return Remedy(
+            "It mostly fails by running out of time. Watch where it gets stuck. "
+            "Give it more time, or reward each step towards the goal."
+        )
+    return Remedy(
+        "It mostly fails by " + ending_name(failed[0]) + ". Watch it play, and check that it can observe that "
+        "coming. If so, start with an easier task."
+    )
+
+
+def more_updates(context: RuleContext) -> Remedy:
+    """The advice for a run that has made too few updates to have learned anything."""
+    more = advice.longer_budget(context) if context.has_used_budget else Remedy("let it train for longer")
+    outcome = "too few to learn from" if context.updates else "so it has not begun to learn"
+    return Remedy(f"It has made {describe_updates(context)}, {outcome}. {more.sentence}", more.changes)
+
+
+def after_success_fell(context: RuleContext) -> Remedy:
+    """Which saved model to go back to after the success rate fell, and what to look at."""
+    levels = context.success.levels
+    check = "Check that failing, or waiting, does not earn more reward than success."
+    if began_untrained(context) and not levels.was_above_first:
+        return Remedy(f"It did better before it was trained. {check}")
+    in_lesson = context.success_curve.since(context.lesson_start)
+    half_way = (levels.best + levels.now) / 2
+    go_back = go_back_to_peak(context.facts.saved, in_lesson, levels.best_step, half_way)
+    if context.progress.is_worse:
+        return Remedy(f"{go_back}. If the game did not change then, train with a lower learning rate.")
+    return Remedy(f"{go_back}. {check}")

@@ -1,0 +1,143 @@
+"""Whether the agent misses its goal, and has had its chance to reach it. The status and the warnings both go by it."""
+
+from mla_watch.measures.behavior_curves import BehaviorCurves
+from mla_watch.measures.curves import Curve
+from mla_watch.measures.progress import Trend
+from mla_watch.measures.success import LEAST_EPISODES
+from mla_watch.measures.tracing import Lines
+from mla_watch.model.logs.metrics import Metric
+
+from .context import RuleContext
+
+# A goal is hardly reached under this rate. Once that has been said, it takes twice the rate to take it back.
+HARDLY = 0.02
+# While a run goes on, it takes this many episodes to say so. At a rate of HARDLY, they would have four successes.
+ENOUGH_EPISODES = 200
+# An agent that gains reward may be on its way to the goal, so it gets this many times the wait.
+PATIENCE_WITH_A_GAIN = 1.5
+# A run that is over with this many summaries is judged as it is.
+ENOUGH_SUMMARIES = 20
+# An untrained agent has had at most this many updates.
+UNTRAINED_UPDATES = 5
+
+
+def has_rate(curves: BehaviorCurves) -> bool:
+    """Whether there is a success rate that shows this agent's skill. Under self-play it shows the opponent's too."""
+    if not len(curves.success_curve) or curves.history.tags(Metric.ELO):
+        return False
+    return was_ever_reached(curves) or not may_be_anothers_goal(curves)
+
+
+def may_be_anothers_goal(curves: BehaviorCurves) -> bool:
+    """Whether the goal in the source may not be for this behavior. One script can serve two sides of a game."""
+    if curves.watch_config.success or is_survival(curves):
+        return False
+    lines = goal_lines(curves)
+    # Only POCA takes a group's reward.
+    is_for_groups = bool(lines) and all("Group" in line.call for line in lines)
+    return bool(curves.peers) or (is_for_groups and curves.settings.trainer_type != "poca")
+
+
+def goal_lines(curves: BehaviorCurves) -> Lines:
+    """The lines of the source that end an episode in success."""
+    return curves.breakdown.goal_lines if curves.breakdown else ()
+
+
+def is_survival(curves: BehaviorCurves) -> bool:
+    """Whether success is to last until Max Step."""
+    return curves.breakdown is not None and curves.breakdown.task == "survive"
+
+
+def is_goal_named(curves: BehaviorCurves) -> bool:
+    """Whether the source or the user says what success is, so that it is no guess from the rewards alone."""
+    options = curves.watch_config
+    return bool(goal_lines(curves) or options.success or options.goal == "survive")
+
+
+def was_ever_reached(curves: BehaviorCurves) -> bool:
+    """Whether any episode of the run was a success, in any lesson."""
+    return bool(curves.success_curve.values.any() or (curves.breakdown and curves.breakdown.success_rate))
+
+
+def rate_now(curves: BehaviorCurves) -> float:
+    """The success rate to quote. It is that of the table of endings, unless that holds an earlier lesson's episodes."""
+    levels = curves.success.levels
+    breakdown = curves.breakdown
+    if not breakdown:
+        return 0
+    if curves.in_later_lesson and 0 < levels.episodes < breakdown.tally.episodes:
+        return levels.now
+    return breakdown.success_rate or 0
+
+
+def episodes_tried(curves: BehaviorCurves) -> int:
+    """The episodes by which the goal is judged: those of this lesson, or of the whole run if none was a success."""
+    if curves.tallies and not was_ever_reached(curves):
+        return round(curves.tallies.episodes.sum())
+    return round(curves.success.levels.episodes)
+
+
+def is_hardly_reached(curves: BehaviorCurves, already: bool = False) -> bool:
+    """Whether the latest episodes never or hardly reach the goal. `already` says that this was said before."""
+    if not was_ever_reached(curves):
+        return True
+    limit = 2 * HARDLY if already else HARDLY
+    levels = curves.success.levels
+    return levels.episodes > 0 and max(rate_now(curves), levels.now) < limit
+
+
+def is_lasting_longer(curves: BehaviorCurves) -> bool:
+    """Whether it is a game of survival whose episodes still grow. That is progress long before one lasts to the end."""
+    # Such a game pays for each step, so its reward grows with its episodes.
+    return is_survival(curves) and curves.progress.trend is Trend.RISING and _have_episodes_grown(curves)
+
+
+def _have_episodes_grown(curves: BehaviorCurves) -> bool:
+    lengths = curves.lesson_lengths
+    return len(lengths) > 0 and lengths.now > lengths.values[0]
+
+
+def is_finished(context: RuleContext) -> bool:
+    """Whether the run is over, and long enough that it must get an answer."""
+    return context.is_over and len(context.history.steps) >= ENOUGH_SUMMARIES
+
+
+def has_had_its_chance(context: RuleContext) -> bool:
+    """Whether the agent has played and trained enough that a success rate which does not rise counts against it."""
+    episodes = episodes_tried(context)
+    if is_finished(context) and not (context.in_later_lesson and was_ever_reached(context)):
+        return True
+    if context.is_over:
+        return episodes >= LEAST_EPISODES and context.had_fair_share(_stretch_tried(context))
+    patience = PATIENCE_WITH_A_GAIN if context.progress.ever_improved else 1
+    # Where episodes are long and few, twice the wait makes up for them.
+    if episodes < ENOUGH_EPISODES:
+        patience *= 2
+    return episodes >= LEAST_EPISODES and context.had_fair_share(_stretch_tried(context), times=patience)
+
+
+def _stretch_tried(curves: BehaviorCurves) -> Curve:
+    """The reward over the stretch that `episodes_tried` counts."""
+    return curves.progress_curve if was_ever_reached(curves) else curves.curve(curves.reward_metric)
+
+
+def is_goal_missed(context: RuleContext, already: bool = False) -> bool:
+    """Whether the goal is never or hardly reached, though the agent has had its chance, and never did much better."""
+    if not has_rate(context) or not is_hardly_reached(context, already):
+        return False
+    if context.success.levels.has_fallen or is_lasting_longer(context):
+        return False
+    return already or has_had_its_chance(context)
+
+
+def is_success_lost(curves: BehaviorCurves, already: bool = False) -> bool:
+    """Whether the success rate has fallen to about nothing, from a level that it held in this lesson."""
+    return has_rate(curves) and curves.success.levels.has_fallen and is_hardly_reached(curves, already)
+
+
+def began_untrained(curves: BehaviorCurves) -> bool:
+    """Whether the first success rate of this lesson is that of an agent that had learned nothing."""
+    if curves.is_warm_start or curves.starts_mid_run or curves.in_later_lesson or curves.settings.get("inference"):
+        return False
+    buffer = curves.settings.number("buffer_size")
+    return not buffer or curves.success_curve.steps[0] <= UNTRAINED_UPDATES * buffer

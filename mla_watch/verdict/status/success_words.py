@@ -1,0 +1,122 @@
+"""The headline and the evidence of a status that goes by the success rate, and why another status does not."""
+
+import math
+
+from mla_watch.measures.breakdown import WhyNoRate
+from mla_watch.measures.progress import Trend
+from mla_watch.model.logs.metrics import Metric
+from mla_watch.model.verdict import Standing
+from mla_watch.model.wording import capitalised, number, percent, plural
+from mla_watch.model.words import joined
+from mla_watch.rules import goal
+from mla_watch.rules.context import RuleContext
+from mla_watch.rules.descriptions.goal import (
+    describe_miss,
+    describe_success_fall,
+    ending_name,
+    failures,
+    in_lesson,
+    lesson_name,
+    succeeds,
+)
+
+from .by_success import STATUSES, Stage, is_solved_by_chance
+
+MOST_ENDINGS = 2
+WHY_NO_RATE: dict[WhyNoRate, str] = {
+    "no goal known": "No episode ends with a reward, so nothing shows that it does its task.",
+    "goal hidden": "There is no success rate, as the other rewards hide that of the goal.",
+    "goal like a failure": "There is no success rate, as the goal and a failure give the same reward.",
+    "no end to reach": "There is no success rate, as with no Max Step only a failure ends an episode.",
+    "episodes still running": "There is no success rate, as many episodes have not ended.",
+}
+
+
+def standing_at(stage: Stage, context: RuleContext) -> Standing:
+    """The status of this stage, with its headline and evidence."""
+    status = STATUSES[stage]
+    evidence = []
+    if status == "unknown":
+        evidence.append(_what_is_missing(context))
+    elif stage not in (Stage.SOLVED, Stage.NEW_LESSON):
+        evidence.append(_how_episodes_fail(context))
+    if stage in (Stage.MISSED, Stage.NO_BETTER, Stage.FALLEN, Stage.NOT_YET_REACHED, Stage.LASTING_LONGER):
+        evidence.append(_how_reward_moved(context))
+    return Standing(status, _headline(stage, context), tuple(filter(None, evidence)))
+
+
+def why_not_by_success(context: RuleContext) -> str:
+    """A sentence on why the status does not go by a success rate. Empty where the game was not inspected."""
+    breakdown = context.breakdown
+    if not breakdown:
+        return ""
+    if context.history.tags(Metric.ELO):
+        return "Under self-play, the share of wins does not show skill."
+    if breakdown.success_rate is None:
+        return WHY_NO_RATE[breakdown.why_no_rate] if breakdown.why_no_rate else ""
+    if not len(context.success_curve):
+        return ""
+    if not goal.has_rate(context):
+        return "It has never reached the goal in its script, which may be another behavior's."
+    if is_solved_by_chance(context):
+        return f"Even untrained, it succeeded in {percent(context.success.levels.first)} of episodes."
+    return f"It {succeeds(context)} in {percent(goal.rate_now(context))} of its latest episodes."
+
+
+def _headline(stage: Stage, context: RuleContext) -> str:
+    """The sentence that says how often the agent succeeds, and how that has moved."""
+    if stage in (Stage.MISSED, Stage.NOT_YET_REACHED):
+        return describe_miss(context)
+    if stage is Stage.FALLEN:
+        return describe_success_fall(context)
+    if stage is Stage.NEW_LESSON and not context.success.levels.episodes:
+        return f"It has just passed a lesson, and is now in {lesson_name(context)}."
+    how_often = f"It {succeeds(context)} in {percent(goal.rate_now(context))} of episodes{in_lesson(context)}"
+    endings = {
+        Stage.SOLVED: _up_from(context),
+        Stage.JUST_THERE: ", but that has not held for long yet",
+        Stage.RISING: _up_from(context) or ", and that is rising",
+        Stage.LASTING_LONGER: ", and its episodes are growing longer",
+        Stage.NEW_LESSON: ", after passing the one before",
+        Stage.LEVELLED: ", and has stopped improving",
+        Stage.NO_BETTER: ", with no clear gain since the start",
+        Stage.TOO_EARLY: " so far",
+    }
+    return f"{how_often}{endings[stage]}."
+
+
+def _up_from(context: RuleContext) -> str:
+    """Words such as ", up from 10%". Empty if the rate is not above its first level."""
+    first = context.success.levels.first
+    if context.breakdown and context.breakdown.success_at_first is not None and not context.in_later_lesson:
+        first = context.breakdown.success_at_first
+    is_up = context.success.levels.is_above_first and first < goal.rate_now(context)
+    return f", up from {percent(first)}" if is_up else ""
+
+
+def _how_episodes_fail(context: RuleContext) -> str:
+    """A sentence with the commonest endings that are no success. Empty if there are none."""
+    shares = [ending_name(ending) + f" {percent(ending.share)}" for ending in failures(context)[:MOST_ENDINGS]]
+    if not shares:
+        return ""
+    opening = "The others end by: " if goal.rate_now(context) else "Episodes end by: "
+    return opening + joined(", ", shares) + "."
+
+
+def _how_reward_moved(context: RuleContext) -> str:
+    """A sentence on a rise of reward, which the user may have taken for progress. Empty if it has not risen."""
+    progress = context.progress
+    if not progress.improved:
+        return ""
+    name = capitalised(context.progress_metric.label)
+    return f"{name} rose from {number(progress.start)} to {number(progress.now)}."
+
+
+def _what_is_missing(context: RuleContext) -> str:
+    """A sentence on what it takes to judge the run: more episodes, or more training."""
+    missing = goal.ENOUGH_EPISODES - goal.episodes_tried(context)
+    if missing > 0:
+        return f"It takes about {plural(10 * math.ceil(missing / 10), 'more episode')}, at least, to judge."
+    if context.progress.trend is Trend.EARLY:
+        return "It takes a few more summaries to judge."
+    return "It takes more training to judge, as many agents start slowly."
