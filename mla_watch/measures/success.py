@@ -25,6 +25,8 @@ STEADY_SHARE = 0.5
 # A level is held over this many points and episodes, or over half of the episodes where there are few.
 HELD_POINTS = 3
 HELD_EPISODES = 100
+# It takes more episodes to tell a rare success from none.
+RARE_EPISODES = 300
 # A rate is high from HIGH_RATE on, if it is surely above SURELY_ABOVE. It stays so until it is under STILL_HIGH.
 HIGH_RATE = 0.9
 SURELY_ABOVE = 0.8
@@ -50,6 +52,8 @@ class SuccessLevels:
     best: float = math.nan
     best_step: int = 0
     now: float = math.nan
+    # Of the latest RARE_EPISODES or more.
+    lately: float = math.nan
     # It has held about HIGH_RATE or more, up to now.
     is_high: bool = False
     # It is well below its best.
@@ -105,7 +109,9 @@ def _levels(rates: Curve, episodes: Values, dispersion: float) -> SuccessLevels:
     is_whole = starts >= 0
     if not is_whole.any():
         rate = float(successes_before[-1] / total)
-        return SuccessLevels(total, len(rates), first=rate, best=rate, best_step=int(rates.steps[-1]), now=rate)
+        return SuccessLevels(
+            total, len(rates), first=rate, best=rate, best_step=int(rates.steps[-1]), now=rate, lately=rate
+        )
 
     starts, ends = starts[is_whole], ends[is_whole]
     counts = episodes_before[ends] - episodes_before[starts]
@@ -119,6 +125,8 @@ def _levels(rates: Curve, episodes: Values, dispersion: float) -> SuccessLevels:
     top = int(held.argmax())
     best = _Stretch(float(held[top]), float(trials[top]))
     now = _Stretch(float(held[-1]), float(trials[-1]))
+    lately_from = max(0, int(episodes_before.searchsorted(total - RARE_EPISODES, side="right")) - 1)
+    lately = np.average(rates.values[lately_from:], weights=episodes[lately_from:])
 
     is_sure = (counts >= LEAST_EPISODES) & (held - MAY_RISE * np.sqrt(_variance(held, counts)) >= SURELY_ABOVE)
     return SuccessLevels(
@@ -128,6 +136,7 @@ def _levels(rates: Curve, episodes: Values, dispersion: float) -> SuccessLevels:
         best=best.rate,
         best_step=int(rates.steps[(starts[top] + ends[top]) // 2]),
         now=now.rate,
+        lately=float(lately),
         is_high=_is_latched(on=is_sure & (held >= HIGH_RATE), off=held < STILL_HIGH),
         has_fallen=_has_fallen(held, variances, best_variance=float(variances[top])),
         was_above_first=_exceeds(best, first, SURE_RISE),

@@ -9,9 +9,10 @@ from mla_watch.model.logs.metrics import Metric
 
 from .context import RuleContext
 
-# A goal is hardly reached under this rate. Once that has been said, it takes twice the rate to take it back.
-HARDLY = 0.02
-# While a run goes on, it takes this many episodes to say so. At a rate of HARDLY, they would have four successes.
+# A goal is hardly reached under this rate. Once that has been said, it takes the next to take it back.
+HARDLY = 0.01
+NOW_AND_THEN = 0.03
+# While a run goes on, it takes this many episodes to say so.
 ENOUGH_EPISODES = 200
 # An agent that gains reward may be on its way to the goal, so it gets this many times the wait.
 PATIENCE_WITH_A_GAIN = 1.5
@@ -81,9 +82,9 @@ def is_hardly_reached(curves: BehaviorCurves, already: bool = False) -> bool:
     """Whether the latest episodes never or hardly reach the goal. `already` says that this was said before."""
     if not was_ever_reached(curves):
         return True
-    limit = 2 * HARDLY if already else HARDLY
+    limit = NOW_AND_THEN if already else HARDLY
     levels = curves.success.levels
-    return levels.episodes > 0 and max(rate_now(curves), levels.now) < limit
+    return levels.episodes > 0 and levels.lately < limit and rate_now(curves) < NOW_AND_THEN
 
 
 def is_lasting_longer(curves: BehaviorCurves) -> bool:
@@ -132,7 +133,9 @@ def is_goal_missed(context: RuleContext, already: bool = False) -> bool:
 
 def is_success_lost(curves: BehaviorCurves, already: bool = False) -> bool:
     """Whether the success rate has fallen to about nothing, from a level that it held in this lesson."""
-    return has_rate(curves) and curves.success.levels.has_fallen and is_hardly_reached(curves, already)
+    levels = curves.success.levels
+    limit = 2 * NOW_AND_THEN if already else NOW_AND_THEN
+    return has_rate(curves) and levels.has_fallen and max(levels.now, rate_now(curves)) < limit
 
 
 def began_untrained(curves: BehaviorCurves) -> bool:

@@ -59,12 +59,14 @@ def _by_success(context: RuleContext, stage: Stage) -> tuple[str, Remedy]:
         return "by-success", _while_it_learns(context, stage)
     if stage is Stage.LEVELLED:
         return "by-success", _once_it_has_levelled(context)
-    if stage is Stage.TOO_EARLY:
+    if stage is Stage.TOO_EARLY and goal.rate_now(context) >= HIGH_RATE:
+        return "by-success", _while_it_learns(context, stage)
+    if stage is Stage.TOO_EARLY and goal.rate_now(context) >= goal.HARDLY:
         return "as-it-stands", _train_on(context, "There is too little to judge")
     if context.has_few_updates:
         return "by-success", more_updates(context)
-    if stage is Stage.NOT_YET_REACHED:
-        return "by-success", Remedy("Play it yourself with Heuristic Only, to check that it can be done.")
+    if stage in (Stage.NOT_YET_REACHED, Stage.TOO_EARLY):
+        return "as-it-stands", Remedy("Check that you can do the task yourself, with Heuristic Only.")
     return "as-it-stands", ways_to_the_goal(context)
 
 

@@ -49,7 +49,9 @@ def test_a_rate_that_has_levelled_off_is_a_plateau_and_no_warning():
     (behavior,) = watched(learning(start=0.05, end=0.7)).behaviors
     assert behavior.monitor.has_plateaued
     assert cli.warned("r") == []
-    assert cli.behavior("r")["verdict"]["next_step"].startswith("The success rate has levelled off")
+    verdict = cli.behavior("r")["verdict"]
+    assert (verdict["status"], verdict["changes"]) == ("levelled", [])
+    assert "a reward of -1" in verdict["next_step"]
 
 
 def test_a_collapse_of_both_is_still_a_warning():

@@ -17,15 +17,15 @@ def ways_to_the_goal(context: RuleContext) -> Remedy:
         return Remedy("This lesson may be too large a step from the one before. Put an easier one between them.")
     if is_survival(context):
         return Remedy(
-            "Play it yourself with Heuristic Only, to check that one can last until Max Step. "
+            "Check that you can last until Max Step yourself, with Heuristic Only. "
             "If so, make the game easier at first."
         )
-    help_it = "start the agent nearer to the goal, or reward each step towards it"
+    help_it = "start the agent nearer to it, or reward getting closer"
     if was_ever_reached(context):
         return Remedy(f"Check that the agent can observe where the goal is. Then {help_it}.")
     if context.watch_config.success and not goal_lines(context):
         return Remedy(f"Check that `success:` in mla-watch.yaml names an ending of this game. If so, {help_it}.")
-    return Remedy(f"Play it yourself with Heuristic Only, to check that the goal can be reached. If so, {help_it}.")
+    return Remedy(f"Check that you can reach the goal yourself, with Heuristic Only. If so, {help_it}.")
 
 
 def fewer_failures(context: RuleContext) -> Remedy:
@@ -36,11 +36,11 @@ def fewer_failures(context: RuleContext) -> Remedy:
     if failed[0].label in (MAX_STEP, TIME_LIMIT):
         return Remedy(
             "It mostly fails by running out of time. Watch where it gets stuck. "
-            "Give it more time, or reward each step towards the goal."
+            "Give it more time, or reward getting closer to the goal."
         )
     return Remedy(
-        "It mostly fails by " + ending_name(failed[0]) + ". Watch it play, and check that it can observe that "
-        "coming. If so, start with an easier task."
+        "It mostly fails by " + ending_name(failed[0]) + ". Check that its observations warn it of that. "
+        "If they do, start with an easier task."
     )
 
 

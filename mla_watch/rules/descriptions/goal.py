@@ -70,7 +70,7 @@ def ending_name(ending: Ending) -> str:
 
 def _goal_name(curves: BehaviorCurves) -> str:
     """The goal's name, where the source or the user gives it one word. A longer name is a condition, and no noun."""
-    names = {line.name for line in goal_lines(curves)}
+    names = {str(line.shown_name) for line in goal_lines(curves)}
     if not names:
         names = {wanted for wanted in curves.watch_config.success if isinstance(wanted, str)}
     name = names.pop() if len(names) == 1 else ""

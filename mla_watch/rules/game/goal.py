@@ -15,7 +15,7 @@ def goal_never_reached(context: RuleContext, state: RuleState) -> CheckResult:
     """The agent never or hardly reaches its goal, however its reward moves.
 
     The goal must be known: from the Unity project, from `success:` in mla-watch.yaml, or as lasting until Max Step
-    in a game of survival. It fires when under 2% of the latest episodes reach it, and resolves at 4%.
+    in a game of survival. It fires when under 1% of the latest episodes reach it, and resolves at 3%.
 
     It waits as `reward-flat` does, and half as long again if reward has risen, as the agent may be on its way. With
     under 200 episodes it waits twice as long. A run that has ended is judged as it is.
@@ -38,8 +38,8 @@ def goal_never_reached(context: RuleContext, state: RuleState) -> CheckResult:
 def success_lost(context: RuleContext, state: RuleState) -> CheckResult:
     """The success rate has fallen to about nothing, however reward moves.
 
-    It fires when under 2% of the latest episodes succeed, in a lesson in which 10% or more once did. It resolves at
-    4%. If reward did not fall too, the agent has found a way to earn it without the goal.
+    It fires when under 3% of the latest episodes succeed, in a lesson in which 10% or more once did. It resolves at
+    6%. If reward did not fall too, the agent has found a way to earn it without the goal.
 
     Try: go back to a model from before the fall. Check that failing, or waiting, does not earn more than success.
     """

@@ -96,7 +96,7 @@ def _up_from(context: RuleContext) -> str:
 
 def _how_episodes_fail(context: RuleContext) -> str:
     """A sentence with the commonest endings that are no success. Empty if there are none."""
-    shares = [ending_name(ending) + f" {percent(ending.share)}" for ending in failures(context)[:MOST_ENDINGS]]
+    shares = [ending_name(ending) + f" ({percent(ending.share)})" for ending in failures(context)[:MOST_ENDINGS]]
     if not shares:
         return ""
     opening = "The others end by: " if goal.rate_now(context) else "Episodes end by: "
@@ -116,7 +116,7 @@ def _what_is_missing(context: RuleContext) -> str:
     """A sentence on what it takes to judge the run: more episodes, or more training."""
     missing = goal.ENOUGH_EPISODES - goal.episodes_tried(context)
     if missing > 0:
-        return f"It takes about {plural(10 * math.ceil(missing / 10), 'more episode')}, at least, to judge."
+        return f"It takes at least {plural(10 * math.ceil(missing / 10), 'more episode')} to judge."
     if context.progress.trend is Trend.EARLY:
         return "It takes a few more summaries to judge."
-    return "It takes more training to judge, as many agents start slowly."
+    return "Many agents start slowly, so it takes more training to judge."

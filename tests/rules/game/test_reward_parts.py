@@ -222,7 +222,7 @@ def test_a_reward_that_never_shows_is_a_suspect_that_waits_for_a_stall(is_learni
         played(Roller),
         collecting() | (healthy(30) if is_learning else {}) | {"Policy/Entropy": [1.4] * 30},
         STEP,
-        [*GIVEN, ends("Goal", "1f")],
+        [*GIVEN, on("Goal", "AddReward(1f);")],
     )
     (alert,) = said("reward-never-given")
     assert alert["message"].startswith(f"The reward of +1 at {SCRIPT}:5 (Goal) did not show in")
@@ -245,7 +245,7 @@ def test_a_later_lesson_may_give_it(lesson):
     lessons = [{"name": "A", "value": 0, "completion_criteria": criteria}, {"name": "B", "value": 1}]
     curves = collecting() | {"Environment/Lesson Number/keys": [lesson] * 30}
     more = {"environment_parameters": {"keys": {"curriculum": lessons}}}
-    run(played(Roller), curves, STEP, [*GIVEN, ends("Key", "0.7f")], more=more)
+    run(played(Roller), curves, STEP, [*GIVEN, on("Key", "AddReward(0.7f);")], more=more)
     assert len(said("reward-never-given")) == lesson
 
 
