@@ -222,10 +222,10 @@ def test_a_reward_that_never_shows_is_a_suspect_that_waits_for_a_stall(is_learni
         played(Roller),
         collecting() | (healthy(30) if is_learning else {}) | {"Policy/Entropy": [1.4] * 30},
         STEP,
-        [*GIVEN, on("Goal", "AddReward(1f);")],
+        [*GIVEN, on("Key", "AddReward(0.7f);")],
     )
     (alert,) = said("reward-never-given")
-    assert alert["message"].startswith(f"The reward of +1 at {SCRIPT}:5 (Goal) did not show in")
+    assert alert["message"].startswith(f"The reward of +0.7 at {SCRIPT}:5 (Key) did not show in")
     assert (alert["evidence"], alert["is_quiet"]) == ("suspected", is_learning)
 
 
