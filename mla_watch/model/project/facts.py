@@ -189,7 +189,7 @@ class RewardLine:
     occasion: str = ""
     # The C# of the condition that it runs under. That is source: quote it as `Words`, and keep it out of the run.
     condition: str = ""
-    # The method that it stands in, where an ending has a better name. `success:` may name it by either.
+    # The method that it stands in, unless it has always gone by its tag. `success:` may name it by either.
     method: str = ""
     # Whether it comes with `EpisodeInterrupted`, which the trainer sees as Max Step.
     is_interrupted: bool = False

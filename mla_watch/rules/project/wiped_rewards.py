@@ -70,4 +70,4 @@ def _events_wiped(line: RewardLine, agent: Agent) -> list[RewardLine]:
 
 def _may_be_one(first: RewardLine, second: RewardLine) -> bool:
     """Whether two reward lines may belong to the same event: they share a name, or a place and a value."""
-    return first.name == second.name or (first.location, first.value) == (second.location, second.value)
+    return first.stable_name == second.stable_name or (first.location, first.value) == (second.location, second.value)

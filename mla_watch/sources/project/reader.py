@@ -17,7 +17,8 @@ from .csharp.actions import read_actions, readers_of_stored_actions
 from .csharp.code import Code
 from .csharp.frames import read_frame_calls
 from .csharp.observations import read_observations
-from .csharp.rewards import read_rewards
+from .csharp.rewards.lines import read_rewards
+from .csharp.rewards.merging import merged
 from .csharp.run_time import settings_set_by_code
 from .csharp.scope import Scope
 from .csharp.script_code import script_code
@@ -131,7 +132,7 @@ class _Reader:
         own_class = next(declared for declared in self.placing.agent_classes if declared.location == agent.location)
         names = {"", *(declared.name for declared in self.code.lineage(own_class).classes)}
         lines = (line for script in scripts if script.scene == agent.scene for line in script.rewards)
-        return tuple(dict.fromkeys(line for line in lines if line.agent in names))
+        return tuple(merged(line for line in lines if line.agent in names))
 
     def scopes_of(self, components: Sequence[Placed]) -> list[Scope]:
         """A scope for each training script among these components, with the fields of the first object that has it."""

@@ -46,6 +46,11 @@ class Step:
         return all(guard in other.guards or repeats_a_test(guard) for guard in self.guards)
 
 
+def around(step: Step) -> list[Node]:
+    """The syntax nodes that enclose a step, and those that enclose the calls which led to it."""
+    return [outer for call in (*step.callers, step) for outer in above(call.node)]
+
+
 def steps_of(body: Node, scope: Scope) -> list[Step]:
     """The calls and assignments that a method's body reaches, also through the user's methods that it calls.
 

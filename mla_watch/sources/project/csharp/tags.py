@@ -55,8 +55,12 @@ def tags_in(method: Node, scope: Scope) -> Iterator[Node]:
             cases = [case for section in parts(part(node, "body")) for case in parts(section, "constant_pattern")]
             if cases and _is_tag(part(node, "value"), scope):
                 yield from (parts(case)[0] for case in cases)
-        elif operator(node) in ("==", "!=") and _is_tag(part(node, "left"), scope):
-            yield from filter(None, [part(node, "right")])
+        elif operator(node) in ("==", "!="):
+            left, right = part(node, "left"), part(node, "right")
+            if right and _is_tag(left, scope):
+                yield right
+            elif left and _is_tag(right, scope):
+                yield left
 
 
 def _is_tag(node: Node | None, scope: Scope) -> bool:

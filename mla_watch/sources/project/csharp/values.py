@@ -133,7 +133,7 @@ def _of_call(call: Node, scope: Scope) -> Constant | None:
         if side is not None and 0 <= side < len(shape):
             return shape[side]
         return None
-    return _agreed([value_of(*returned) for returned in _returned_by(call, scope)])
+    return _agreed([value_of(*returned) for returned in returned_by(call, scope)])
 
 
 def _of_name(node: Node, scope: Scope) -> Constant | None:
@@ -144,7 +144,7 @@ def _of_name(node: Node, scope: Scope) -> Constant | None:
         if binding and not binding.argument:
             return binding.value
         values = [value_of(*origin) for origin in _local_origins(node, declaration, scope)]
-        return _as_type(_agreed(values), _declared_type(declaration))
+        return _as_type(_agreed(values), declared_type(declaration))
     found = resolve(node, scope)
     if found:
         return _of_member(*found)
@@ -172,16 +172,16 @@ def _of_member(member: Member, scope: Scope) -> Constant | None:
     # Until a later assignment runs, the field has another value.
     if _is_assigned(member, scope):
         return None
-    written = _declared_type(member.node)
+    written = declared_type(member.node)
     saved = (scope.saved or {}).get(_saved_name(member))
     if _is_saved(member) and saved is not None:
         if text(written) == "string":
             return saved
         return _as_type(float(saved), written)
-    return _as_type(_agreed([value_of(first, scope) for first in _first_values(member)]), written)
+    return _as_type(_agreed([value_of(first, scope) for first in first_values(member)]), written)
 
 
-def _declared_type(declaration: Node) -> Node | None:
+def declared_type(declaration: Node) -> Node | None:
     return part(declaration, "type") or part(declaration.parent, "type")
 
 
@@ -245,7 +245,7 @@ def _shape_of_call(call: Node, scope: Scope) -> tuple[int, ...] | None:
         if named and named.declared:
             return (len(named.declared.members),)
         return None
-    return _agreed([shape_of(*returned) for returned in _returned_by(call, scope)])
+    return _agreed([shape_of(*returned) for returned in returned_by(call, scope)])
 
 
 def _shape_of_new(node: Node, scope: Scope) -> tuple[int, ...] | None:
@@ -271,7 +271,7 @@ def _shape_of_field(member: Member, scope: Scope, is_array: bool) -> tuple[int, 
             return None
     shapes = [shape_of(*assigned) if assigned else None for assigned in _assignments(member, scope)]
     if not _is_saved(member):
-        return _agreed([*shapes, *(shape_of(first, scope) for first in _first_values(member))])
+        return _agreed([*shapes, *(shape_of(first, scope) for first in first_values(member))])
     size = _saved_length(member, scope)
     if size is None:
         return None
@@ -344,7 +344,7 @@ def is_unassigned(node: Node, scope: Scope) -> bool:
     return _is_saved(member) and is_empty and not _is_assigned(member, inside)
 
 
-def _first_values(member: Member) -> list[Node]:
+def first_values(member: Member) -> list[Node]:
     """What a field or a property is declared with, or what its getter returns."""
     if member.node.type == "variable_declarator":
         return list(filter(None, [initial_value(member.node)]))
@@ -358,7 +358,7 @@ def _first_values(member: Member) -> list[Node]:
     return [body]
 
 
-def _returned_by(call: Node, scope: Scope) -> list[Place]:
+def returned_by(call: Node, scope: Scope) -> list[Place]:
     """The expressions that a call may return, each with its scope. Empty unless it calls a method of the user's."""
     entered = enter(call, scope)
     if not entered:

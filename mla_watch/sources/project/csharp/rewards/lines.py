@@ -1,41 +1,47 @@
 """Lists the lines that give rewards and end episodes."""
 
+import math
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any, Literal
 
 from tree_sitter import Node
 
 from mla_watch.model.project.facts import RewardLine
-
-from .code import Member
-from .scope import Place, Scope, local_declaration
-from .steps import Guard, Step, steps_of
-from .syntax import (
+from mla_watch.sources.project.csharp.code import Member
+from mla_watch.sources.project.csharp.scope import Scope, local_declaration
+from mla_watch.sources.project.csharp.steps import Guard, Step, around, steps_of
+from mla_watch.sources.project.csharp.syntax import (
     LOOPS,
-    above,
     arguments,
     bare,
     below,
     called,
-    initial_value,
     operator,
     part,
     parts,
     receiver,
-    simple_name,
     text,
 )
-from .tags import live_methods, tags_in
-from .types import resolve, type_of
-from .values import value_of
+from mla_watch.sources.project.csharp.tags import live_methods
+from mla_watch.sources.project.csharp.types import type_of
+from mla_watch.sources.project.csharp.values import value_of
+
+from .amounts import adds_total, field_of, stated_amount, unsigned
+from .bounds import bounds_of
+from .merging import merged
+from .names import has_tag_first, method_name, tag_name, with_endings_named
+from .occasions import occasion_of
+from .requirements import as_csharp, requirements_of
+from .time_outs import is_time_out
 
 GIVES: tuple[Any, ...] = ("AddReward", "SetReward", "AddGroupReward", "SetGroupReward")
 ENDS = ("EndEpisode", "EndGroupEpisode")
+INTERRUPTS = ("EpisodeInterrupted", "GroupEpisodeInterrupted")
 EACH_STEP = re.compile(r"OnActionReceived|FixedUpdate|On\w+Stay(2D)?")
 EACH_FRAME = ("Update", "LateUpdate")
 EACH_DECISION = "CollectObservations"
-TESTS_TYPE = ("TryGetComponent", "GetComponent")
 
 
 def read_rewards(scope: Scope) -> tuple[RewardLine, ...]:
@@ -53,7 +59,7 @@ def read_rewards(scope: Scope) -> tuple[RewardLine, ...]:
         # What the class calls itself is listed for each call, with the amount that is passed there.
         own = [step for step in steps if step.callers or step.node not in reached or _is_message(method)]
         lines += _lines(method.name, own, steps)
-    return tuple(dict.fromkeys(lines))
+    return tuple(with_endings_named(merged(lines)))
 
 
 def _is_overridden(method: Member, scope: Scope) -> bool:
@@ -74,7 +80,7 @@ def _is_ruled_out(step: Step) -> bool:
 
     Saved fields do not count, as they may differ from one object to the next.
     """
-    return called(step.node) in (*GIVES, *ENDS) and any(
+    return called(step.node) in (*GIVES, *ENDS, *INTERRUPTS) and any(
         all(local_declaration(name) for name in below(guard.condition, "identifier")) and _holds(guard) is False
         for guard in step.guards
     )
@@ -93,19 +99,35 @@ def _lines(entry: str, own: list[Step], steps: list[Step]) -> Iterator[RewardLin
     rewards = [step for step in steps if _gives_reward(step)]
     ends = [step for step in steps if _ends_episode(step)]
     for step in filter(_gives_reward, own):
-        yield _reward_line(step, entry, steps, ends)
+        yield _with_circumstances(_reward_line(step, entry, steps, ends), step, entry)
     for end in filter(_ends_episode, own):
         if not any(_is_reward_for(reward, end) for reward in rewards):
             outer = next((caller for caller in end.callers if caller.guards), end)
-            yield RewardLine(
-                name=_name(end, entry),
+            line = RewardLine(
+                name=method_name(end, entry),
                 location=outer.scope.location(outer.node),
                 call="EndEpisode",
                 value=0,
                 timing="event",
                 ends_episode=True,
                 agent=_agent(end),
+                is_interrupted=called(end.node) in INTERRUPTS,
             )
+            yield _with_circumstances(line, end, entry)
+
+
+def _with_circumstances(line: RewardLine, step: Step, entry: str) -> RewardLine:
+    """Adds when a line runs. It comes named after its method, and gets the name of its tag if it has one."""
+    requirements = requirements_of(step)
+    tag = tag_name(step)
+    return replace(
+        line,
+        name=tag or line.name,
+        method=line.name if not tag or has_tag_first(step) else "",
+        condition=as_csharp(requirements),
+        occasion=occasion_of(step, entry, requirements),
+        is_time_out=line.ends_episode and is_time_out(requirements),
+    )
 
 
 def _gives_reward(step: Step) -> bool:
@@ -113,7 +135,7 @@ def _gives_reward(step: Step) -> bool:
 
 
 def _ends_episode(step: Step) -> bool:
-    return step.is_opaque and called(step.node) in ENDS
+    return step.is_opaque and called(step.node) in (*ENDS, *INTERRUPTS)
 
 
 def _is_reward_for(reward: Step, end: Step) -> bool:
@@ -122,43 +144,94 @@ def _is_reward_for(reward: Step, end: Step) -> bool:
     A reward that always comes belongs only to an ending that always does.
     """
     if reward.guards:
-        return _comes_with(end, reward)
+        return _always_ends(end, reward)
     return not end.guards
 
 
 def _reward_line(step: Step, entry: str, steps: list[Step], ends: list[Step]) -> RewardLine:
     """Describes a reward call that the method `entry` reaches: its amount, timing and whether it ends an episode."""
     argument = arguments(step.node)[0]
-    amount, place = _amount(argument, step.scope)
+    amount, place = stated_amount(argument, step.scope)
     value = value_of(argument, step.scope)
-    ends_episode = any(_comes_with(end, step) for end in ends)
-    field = _field(amount, place)
-    field_value = value_of(_unsigned(amount), place) if field else None
+    own_ends = [end for end in ends if _always_ends(end, step)]
+    other_ends = [] if own_ends else [end for end in ends if called(end.node) in ENDS]
+    low, high = _limits(argument, step.scope) if value is None else (None, None)
+    field = field_of(amount, place)
+    field_value = value_of(unsigned(amount), place) if field else None
     wiped = _wiped_by(step, steps)
     return RewardLine(
-        name=_name(step, entry),
+        name=method_name(step, entry),
         location=place.location(amount),
         call=GIVES[GIVES.index(called(step.node))],
         value=float(value) if isinstance(value, int | float) else None,
-        timing=_timing(step, entry, () if ends_episode else ends),
-        ends_episode=ends_episode,
+        timing=_timing(step, entry, other_ends),
+        ends_episode=bool(own_ends),
         agent=_agent(step),
         field=field,
         is_in_action=entry in ("OnActionReceived", EACH_DECISION),
         wipes=wiped.scope.location(wiped.node) if wiped else None,
-        has_total=_adds_total(amount, place),
+        has_total=adds_total(amount, place),
         field_value=field_value if isinstance(field_value, int | float) else None,
+        low=low,
+        high=high,
+        is_interrupted=bool(own_ends) and all(called(end.node) in INTERRUPTS for end in own_ends),
+        may_not_pay=bool(own_ends) and (_is_turned_off(step) or _is_outweighed(step, steps)),
     )
 
 
-def _around(step: Step) -> list[Node]:
-    """The syntax nodes that enclose a step, and those that enclose the calls which led to it."""
-    return [outer for call in (*step.callers, step) for outer in above(call.node)]
+def _limits(amount: Node, scope: Scope) -> tuple[float | None, float | None]:
+    """The least and the most that an amount can be, each None where it is not known."""
+    bounds = bounds_of(amount, scope)
+    # Rounding takes off the error of floating point, by which `0.3f - 0.1f * 3` would have a sign.
+    low, high = (round(end, 9) + 0.0 if math.isfinite(end) else None for end in (bounds.low, bounds.high))
+    return low, high
+
+
+def _always_ends(end: Step, reward: Step) -> bool:
+    """Whether the episode ends whenever this reward is given. A second test counts only if the first settles it."""
+    if not _comes_with(end, reward):
+        return False
+    if _surely_comes_with(end, reward):
+        return True
+    known = {(text(each.condition), each.holds) for each in requirements_of(reward)}
+    return all(_follows(each.condition, each.holds, known) for each in requirements_of(end))
+
+
+def _follows(condition: Node, holds: bool, known: set[tuple[str, bool]]) -> bool:
+    """Whether a condition must have this outcome, given the `known` outcomes of others by their text."""
+    condition = bare(condition)
+    if (text(condition), holds) in known:
+        return True
+    if operator(condition) == "!":
+        return _follows(parts(condition)[-1], not holds, known)
+    is_choice = operator(condition) == ("||" if holds else "&&")
+    return is_choice and any(_follows(side, holds, known) for side in parts(condition))
+
+
+def _is_turned_off(step: Step) -> bool:
+    """Whether the Inspector's settings, on the first object that has the script, keep a step from running."""
+    return any(value_of(each.condition, each.scope) is (not each.holds) for each in requirements_of(step))
+
+
+def _is_outweighed(reward: Step, steps: list[Step]) -> bool:
+    """Whether what always comes with a reward takes it away: a later `SetReward`, or penalties at least as large."""
+    gain = bounds_of(arguments(reward.node)[0], reward.scope).high
+    is_later = False
+    for other in filter(_gives_reward, steps):
+        if other is reward:
+            is_later = True
+        elif _target(other) == _target(reward) and _surely_comes_with(other, reward):
+            most = bounds_of(arguments(other.node)[0], other.scope).high
+            if is_later and called(other.node).startswith("Set"):
+                gain = most
+            elif is_later or called(reward.node).startswith("Add"):
+                gain += min(0, most)
+    return gain <= 0 < bounds_of(arguments(reward.node)[0], reward.scope).high
 
 
 def _cases(step: Step) -> set[Node]:
     """The sections of a `switch` that a step is in. Their guard does not tell them apart."""
-    return {outer for outer in _around(step) if outer.type == "switch_section"}
+    return {outer for outer in around(step) if outer.type == "switch_section"}
 
 
 def _comes_with(step: Step, other: Step) -> bool:
@@ -207,60 +280,6 @@ def _target(step: Step) -> list[object]:
     return objects
 
 
-def _adds_total(amount: Node, scope: Scope) -> bool:
-    """Whether a reward's amount includes `GetCumulativeReward()`, and so pays the episode's total again.
-
-    Taking the total away sets an episode's reward, and is right.
-    """
-    amount = bare(amount)
-    if amount.type == "invocation_expression":
-        owner = receiver(part(amount, "function"))
-        return called(amount) == "GetCumulativeReward" and (not owner or owner.type in ("this", "base"))
-    if amount.type == "identifier" and (declaration := local_declaration(amount)):
-        first = None if scope.source.changes.get(text(amount)) else initial_value(declaration)
-        return bool(first and _adds_total(first, scope))
-    left = part(amount, "left")
-    right = part(amount, "right")
-    if amount.type != "binary_expression" or not (left and right):
-        return False
-    if operator(amount) == "+":
-        return _adds_total(left, scope) or _adds_total(right, scope)
-    # Less something computed, it may be the change in the total.
-    other = value_of(right, scope)
-    return (
-        operator(amount) in ("-", "*", "/")
-        and isinstance(other, int | float)
-        and other > 0
-        and _adds_total(left, scope)
-    )
-
-
-def _amount(node: Node, scope: Scope) -> Place:
-    """The expression that states a reward's amount. Where a method only passes it on, it is the one in the call."""
-    node = bare(node)
-    declaration = local_declaration(node) if node.type == "identifier" else None
-    binding = scope.bindings.get(declaration) if declaration else None
-    if binding and binding.argument:
-        return _amount(*binding.argument)
-    return (node, scope)
-
-
-def _unsigned(amount: Node) -> Node:
-    """An amount without the sign in front of it."""
-    if amount.type == "prefix_unary_expression":
-        return parts(amount)[-1]
-    return amount
-
-
-def _field(amount: Node, scope: Scope) -> str:
-    """The field of the Inspector that holds the amount. Empty if none does."""
-    name = _unsigned(amount)
-    found = resolve(name, scope)
-    if found and simple_name(name) in (found[1].saved or {}):
-        return simple_name(name)
-    return ""
-
-
 def _agent(step: Step) -> str:
     """The name of the class that a reward or an ending is called on. Empty if that is none of the user's."""
     target = receiver(part(step.node, "function"))
@@ -276,7 +295,7 @@ def _timing(step: Step, entry: str, ends: Sequence[Step]) -> Literal["step", "st
         return "steps"
     if not EACH_STEP.fullmatch(entry):
         return "frames" if entry in EACH_FRAME else "event"
-    is_in_loop = any(outer.type in LOOPS for outer in _around(step))
+    is_in_loop = any(outer.type in LOOPS for outer in around(step))
     is_always = all(_holds(guard) or _only_ending_skips(guard, step, ends) for guard in step.guards)
     if is_always and not is_in_loop and "Stay" not in entry:
         return "step"
@@ -290,51 +309,3 @@ def _only_ending_skips(guard: Guard, step: Step, ends: Sequence[Step]) -> bool:
     """
     further = ([other.condition for other in end.guards if other not in step.guards] for end in ends)
     return [guard.condition] in further
-
-
-def _name(step: Step, entry: str) -> str:
-    """What to call a reward line: the tag or component that its nearest condition asks for, or else its method."""
-    for guard in sorted(step.guards, key=lambda guard: (guard.scope.depth, guard.condition.start_byte), reverse=True):
-        name = _asked_for(guard, step)
-        if name:
-            return name
-    amount = _amount(arguments(step.node)[0], step.scope)[0] if arguments(step.node) else step.node
-    method = next((outer for outer in above(amount) if outer.type == "method_declaration"), None)
-    return text(part(method, "name")) or entry
-
-
-def _asked_for(guard: Guard, step: Step) -> str:
-    """The tags or components that must have been met for the step to run."""
-    scope = guard.scope
-    branch = guard.condition.parent
-    if branch and branch.type == "switch_statement":
-        section = next((outer for outer in _around(step) if outer.parent == guard.arm), None)
-        cases = [parts(case)[0] for case in parts(section, "constant_pattern")]
-        named = (value_of(case, scope) for case in cases if case in tags_in(branch, scope))
-        return str(next(named, None) or "")
-    # In an `else`, or after a test that returns, the condition does not hold. So only what it denies was met.
-    denied = guard.arm != part(branch, "consequence")
-    values = [value_of(tag, scope) for tag in tags_in(guard.condition, scope) if _is_denied(tag, branch) == denied]
-    tags = [value for value in values if isinstance(value, str)]
-    types = []
-    for call in below(guard.condition, "invocation_expression"):
-        if called(call) in TESTS_TYPE and _is_denied(call, branch) == denied:
-            typed = below(call, "type_argument_list", "declaration_expression")
-            types += [text(parts(node)[0]) for node in typed if parts(node)]
-    return " or ".join(dict.fromkeys(tags or [name for name in types if name != "var"]))
-
-
-def _is_denied(test: Node, branch: Node | None) -> bool:
-    """Whether a test is negated within the condition of a branch.
-
-    Only what stands around the test counts: `hit != null && hit.CompareTag("Goal")` denies no tag.
-    """
-    return sum(map(_denies, above(test, branch))) % 2 == 1
-
-
-def _denies(node: Node) -> bool:
-    """Whether an expression negates what is in it, as `!`, `== null` and `is false` do."""
-    if node.type == "binary_expression" and operator(node) in ("==", "!="):
-        return (operator(node) == "==") == any(text(side) in ("null", "false") for side in parts(node))
-    is_not = node.type == "prefix_unary_expression" and operator(node) == "!"
-    return is_not or text(part(node, "pattern")) in ("null", "false")

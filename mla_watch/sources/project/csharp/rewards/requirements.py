@@ -1,0 +1,140 @@
+"""What must hold for a step to run, and how that reads in C#."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from tree_sitter import Node
+
+from mla_watch.sources.project.csharp.conditions import usual_outcome
+from mla_watch.sources.project.csharp.labels import label, primary
+from mla_watch.sources.project.csharp.scope import Scope
+from mla_watch.sources.project.csharp.steps import Step
+from mla_watch.sources.project.csharp.syntax import above, bare, operator, part, parts, text
+
+MOST_CHARACTERS = 60
+OPPOSITES = {"==": "!=", "!=": "==", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
+LEAVING = ("return_statement", "continue_statement", "break_statement")
+
+
+@dataclass(frozen=True)
+class Requirement:
+    """A condition, and the outcome that it must have."""
+
+    condition: Node
+    holds: bool
+    scope: Scope = field(compare=False)
+    # Whether it only rules out another case: the step is in its `else`, or after its `return`.
+    is_passed_by: bool = field(default=False, compare=False)
+    # The section of a `switch`, whose value is then the condition.
+    section: Node | None = None
+
+
+def requirements_of(step: Step) -> list[Requirement]:
+    """What must hold for a step to run, the innermost first. `a && b` is two, and what always holds is left out."""
+    found = [each for call in (step, *reversed(step.callers)) for each in _around(call.node, call.scope)]
+    return [each for each in found if each.section or usual_outcome(each.condition, each.scope) != each.holds]
+
+
+def _around(node: Node, scope: Scope) -> Iterator[Requirement]:
+    """The requirements of a node within its own method."""
+    inner = node
+    for outer in above(node):
+        if outer.type == "declaration_list":
+            return
+        condition = part(outer, "condition")
+        if outer.type in ("if_statement", "conditional_expression") and condition and condition != inner:
+            holds = inner == part(outer, "consequence")
+            yield from _split(condition, holds, scope, is_passed_by=not holds)
+        elif outer.type == "switch_body" and (value := part(outer.parent, "value")):
+            yield Requirement(value, holds=True, scope=scope, section=inner)
+        elif outer.type == "block":
+            for earlier in reversed(parts(outer, "if_statement")):
+                test = part(earlier, "condition")
+                if test and earlier.end_byte <= inner.start_byte and _leaves(part(earlier, "consequence")):
+                    yield from _split(test, holds=False, scope=scope, is_passed_by=True)
+        inner = outer
+
+
+def _leaves(arm: Node | None) -> bool:
+    """Whether an arm of an `if` always leaves the block that the `if` is in."""
+    if arm and arm.type == "block":
+        return any(statement.type in LEAVING for statement in parts(arm))
+    return arm is not None and arm.type in LEAVING
+
+
+def _split(condition: Node, holds: bool, scope: Scope, is_passed_by: bool) -> Iterator[Requirement]:
+    """The parts of a condition that are each required, the last first, with any `!` taken off."""
+    condition = bare(condition)
+    if condition.type == "prefix_unary_expression" and operator(condition) == "!":
+        yield from _split(parts(condition)[-1], not holds, scope, is_passed_by)
+    elif condition.type == "binary_expression" and operator(condition) == ("&&" if holds else "||"):
+        for side in reversed(parts(condition)):
+            yield from _split(side, holds, scope, is_passed_by)
+    else:
+        yield Requirement(condition, holds, scope, is_passed_by)
+
+
+def telling(requirements: Sequence[Requirement]) -> list[Requirement]:
+    """Those that say what happened: the tests that a step is inside, or else the nearest that it got past."""
+    entered = [each for each in requirements if not each.is_passed_by]
+    nearest = list(requirements[:1])
+    if not nearest or not nearest[0].is_passed_by:
+        return entered
+    # An `else` says more than the tests around it. An early return, such as `if (isOver) return;`, says less.
+    branch = next(outer for outer in above(nearest[0].condition) if part(outer, "consequence"))
+    return nearest + entered if part(branch, "alternative") or not entered else entered
+
+
+def as_csharp(requirements: Sequence[Requirement]) -> str:
+    """The innermost requirements as one condition, as many as fit. One that is too long alone is cut."""
+    shown: list[str] = []
+    tests = telling(requirements)
+    for requirement in tests:
+        test = _test(requirement)
+        is_choice = (operator(requirement.condition) == "||" and requirement.holds) or " || " in _cases(requirement)
+        if is_choice and len(tests) > 1:
+            test = f"({test})"
+        if shown and len(" && ".join([test, *shown])) > MOST_CHARACTERS:
+            break
+        if test and test not in shown:
+            shown.insert(0, test)
+    return shortened(" && ".join(shown))
+
+
+def shortened(condition: str) -> str:
+    if len(condition) <= MOST_CHARACTERS:
+        return condition
+    # A cut inside a number would give another number.
+    start = condition[: MOST_CHARACTERS - 3]
+    return f"{start.rpartition(' ')[0] or start} ..."
+
+
+def _test(requirement: Requirement) -> str:
+    """One requirement in C#."""
+    condition, scope = requirement.condition, requirement.scope
+    if requirement.section:
+        return _cases(requirement)
+    if requirement.holds:
+        return label(condition, scope)
+    left, right = part(condition, "left"), part(condition, "right")
+    if left and right and operator(condition) in OPPOSITES:
+        return f"{_operand(left, scope)} {OPPOSITES[operator(condition)]} {_operand(right, scope)}"
+    return f"!{primary(condition, scope)}"
+
+
+def _operand(node: Node, scope: Scope) -> str:
+    is_bracketed = node.type == "parenthesized_expression"
+    return primary(node, scope) if is_bracketed or node.type == "identifier" else label(node, scope)
+
+
+def _cases(requirement: Requirement) -> str:
+    """The cases of a `switch` section as a condition. Empty for `default`, and for a pattern that is no constant."""
+    sections = [requirement.section] if requirement.section else []
+    # Cases with no statements of their own fall through to the next.
+    while sections and (before := sections[0].prev_named_sibling) and text(before).endswith(":"):
+        sections.insert(0, before)
+    cases = [parts(section, "constant_pattern") for section in sections]
+    if not cases or not all(cases):
+        return ""
+    value = primary(requirement.condition, requirement.scope)
+    return " || ".join(f"{value} == {text(case)}" for listed in cases for case in listed)
