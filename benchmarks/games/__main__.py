@@ -11,9 +11,10 @@ from pathlib import Path
 from mla_watch.in_trainer.practice.academy import Academy
 from mla_watch.in_trainer.practice.agent import Area
 
-from . import chance
+from . import chance, tasks
 from .fine import GAMES
 from .mistakes import MISTAKES, TASKS
+from .tasks.play import play_and_log
 from .unity import RaySensor, Stack, academy_of, play
 
 AGENTS = 32
@@ -71,7 +72,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(allow_abbrev=False)
     parser.add_argument("--mlagents-port", type=int, default=5004)
     parser.add_argument("-logFile", type=Path)
-    parser.add_argument("--task", choices=TASKS | GAMES | chance.TRAINED, required=True)
+    parser.add_argument("--task", choices=TASKS | GAMES | chance.TRAINED | tasks.TASKS, required=True)
     parser.add_argument("--mistake", choices=MISTAKES)
     parser.add_argument("--random", type=int, metavar="DECISIONS", help="play at random, with no trainer")
     options, _ = parser.parse_known_args()
@@ -79,6 +80,9 @@ def main() -> None:
         sys.stderr = options.logFile.open("w", encoding="utf-8", buffering=1)
     if options.random:
         print(f"{options.task}: {play_at_random(make_academy(options.task, options.mistake, 1), options.random)}")
+        return
+    if options.task in tasks.TASKS:
+        play_and_log(options.mlagents_port, tasks.TASKS[options.task], options.logFile.parent)
         return
     if options.task in chance.TRAINED:
         with options.logFile.with_name("episodes.jsonl").open("w", encoding="utf-8", buffering=1) as truth:
