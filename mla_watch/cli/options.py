@@ -65,6 +65,7 @@ InEditor = Annotated[bool, typer.Option("--editor", help="Play in the Unity Edit
 
 # Flags of a launch that commands which launch nothing take too.
 Strict = Annotated[bool, option_of("strict")]
+Details = Annotated[bool, option_of("details")]
 EpisodeGoal = Annotated[Goal | None, option_of("goal")]
 Ignore = Annotated[list[str] | None, option_of("ignore")]
 Settings = Annotated[Path | None, option_of("settings")]

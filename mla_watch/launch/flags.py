@@ -141,7 +141,10 @@ class Flags:
     no_inspect: Annotated[
         bool, Flag("--no-inspect", "Do not look at observations, actions and rewards.", is_repeated=True)
     ] = False
-    verbose: Annotated[bool, Flag("--verbose", "Show all of the trainer's output.", in_sweep=False)] = False
+    verbose: Annotated[bool, Flag("--verbose", "Show notes, and all of the trainer's output.", in_sweep=False)] = False
+    details: Annotated[
+        bool, Flag("--details", "Show the whole verdict: questions, endings, notes and models.", in_sweep=False)
+    ] = False
     listen: Annotated[str | None, Flag("--listen", "Also listen here, for a game on another computer.", "ADDRESS")] = (
         None
     )

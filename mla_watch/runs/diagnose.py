@@ -1,10 +1,12 @@
 """The diagnosis of a run as it stands."""
 
+import itertools
 import logging
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Literal
 
 from mla_watch.measures.breakdown import Breakdown
 from mla_watch.model.config.watch_config import WatchConfig
@@ -28,8 +30,10 @@ from mla_watch.verdict.events import RuleFailed
 from .config_resolver import ConfigResolver, saved_config
 from .follow import BehaviorWatch, RunWatch
 from .layout import RESULTS_FOLDERS, RunSource, has_run_markers
-from .liveness import game_events, run_state
+from .liveness import game_events, last_ending, run_state
 from .lookup import Found
+
+Action = Literal["playtest", "retry", "resume", "model"]
 
 
 @dataclass(frozen=True)
@@ -54,6 +58,13 @@ class BehaviorDiagnosis:
     steps_trained: int = 0
     # How its latest episodes end, and what they earn. None for a run with no such records.
     breakdown: Breakdown | None = None
+    run_state: RunState = "ended"
+    # It has stopped with a checkpoint, and with steps left.
+    can_resume: bool = False
+
+    @property
+    def has_better_model_than_final(self) -> bool:
+        return bool(self.models.final and self.model_to_use and self.model_to_use != self.models.final)
 
 
 @dataclass(frozen=True)
@@ -66,22 +77,38 @@ class Diagnosis:
     behaviors: tuple[BehaviorDiagnosis, ...]
     journal: tuple[JournalEntry, ...] = ()
     time: TimeSpent | None = None
+    # The journal's entry on how the last training ended, unless the run has gone on since.
+    ending: JournalEntry | None = None
+    # How long it has trained, over all its launches.
+    seconds: float = 0
+
+    def next_action(self, behavior: BehaviorDiagnosis) -> Action | None:
+        """What carries out a behavior's next step. None where no command does."""
+        verdict = behavior.verdict
+        if behavior.run_state == "failed":
+            return None
+        if self._can_repeat and (verdict.changes or _is_of_game(verdict.cause)):
+            return "playtest" if _leads_with_suspect_in_game(behavior) else "retry"
+        if verdict.status in ("solved", "levelled"):
+            return "model" if self.has_model_to_use else None
+        if verdict.status in ("learning", "unknown") and not verdict.cause:
+            return "resume" if self._can_repeat and behavior.can_resume else None
+        return None
 
     @property
-    def can_retry(self) -> bool:
-        """Whether `retry` has a change to make or an edit of the game to check, and knows how the run was trained."""
-        has_work = any(behavior.verdict.changes or _is_of_game(behavior.verdict.cause) for behavior in self.behaviors)
-        return has_work and self.framework == "ml-agents" and bool(record_paths(self.path) or saved_config(self.path))
+    def _can_repeat(self) -> bool:
+        """Whether it is known how the run was trained."""
+        return self.framework == "ml-agents" and bool(record_paths(self.path) or saved_config(self.path))
 
     @property
-    def can_playtest(self) -> bool:
-        """Whether a verdict leads with a suspect in the game, which an experiment may settle."""
-        has_suspect = any(
-            alert.rule == behavior.verdict.cause and alert.evidence == "suspected" and _is_of_game(alert.rule)
-            for behavior in self.behaviors
-            for alert in behavior.open_alerts
-        )
-        return has_suspect and self.can_retry
+    def is_strict(self) -> bool:
+        return any(behavior.is_strict for behavior in self.behaviors)
+
+    @property
+    def was_restarted(self) -> bool:
+        """Whether the game or the trainer was restarted in the training that `ending` tells of."""
+        latest = itertools.takewhile(lambda entry: entry.kind != "end", reversed(self.journal[:-1]))
+        return any(entry.kind == "restart" for entry in latest)
 
     @property
     def has_model_to_use(self) -> bool:
@@ -109,6 +136,20 @@ class Diagnosis:
             for entry in self.journal
             if entry.kind in kinds or (entry.kind == "alert" and entry.rule in live_only)
         ]
+
+    @property
+    def open_clock_alerts(self) -> list[JournalEntry]:
+        """The alerts of the clock, such as `stalled`, that hold in a launch which has not ended."""
+        events = self.events
+        still_open: dict[tuple[str | None, str | None], JournalEntry] = {}
+        for entry in self.journal:
+            if entry.kind in ("launch", "end"):
+                still_open.clear()
+            elif entry.kind == "resolved":
+                still_open.pop((entry.behavior, entry.rule), None)
+            elif entry.kind == "alert" and entry in events:
+                still_open[entry.behavior, entry.rule] = entry
+        return list(still_open.values())
 
     @property
     def is_readable(self) -> bool:
@@ -143,8 +184,9 @@ def diagnose_run(run: RunSource, watch_config: WatchConfig, config: TrainerConfi
 
 def diagnosis_of(watch: RunWatch, ending: str | None = None) -> Diagnosis:
     """The diagnosis of what has been read. Unless it is told how the run ended, its files say."""
+    state = _state(watch, ending)
     behaviors = tuple(
-        _behavior(behavior, judgement, choose_model(watch, behavior))
+        _behavior(behavior, judgement, choose_model(watch, behavior), state)
         for behavior, judgement in judgements_of(watch, ending).items()
     )
     return Diagnosis(
@@ -154,6 +196,8 @@ def diagnosis_of(watch: RunWatch, ending: str | None = None) -> Diagnosis:
         behaviors=behaviors,
         journal=tuple(read_journal(watch.run.path)),
         time=_time(watch),
+        ending=last_ending(watch),
+        seconds=_seconds(watch),
     )
 
 
@@ -201,6 +245,24 @@ def _time(watch: RunWatch) -> TimeSpent | None:
     return time_spent(timing, saved_config(watch.run.path)) if timing else None
 
 
+def _seconds(watch: RunWatch) -> float:
+    """How long the run trained: by its journal where that has every launch, and else between its summaries."""
+    journal = read_journal(watch.run.path)
+    histories = [behavior.history for behavior in watch.behaviors]
+    logged = max(map(_logged_seconds, histories), default=0)
+    marks = [entry for entry in journal if entry.kind in ("launch", "end")]
+    spans = [end.time - start.time for start, end in itertools.pairwise(marks) if start.kind == "launch" != end.kind]
+    return max(logged, sum(spans))
+
+
+def _logged_seconds(history: History) -> float:
+    """The time between a log's summaries, without the breaks between its launches."""
+    gaps = enumerate(itertools.pairwise(history.wall_times), 1)
+    starts = set(history.launch_starts)
+    seconds = sum(after - before for index, (before, after) in gaps if index not in starts and after > before)
+    return seconds if math.isfinite(seconds) else 0
+
+
 def _state(watch: RunWatch, ending: str | None) -> RunState:
     """The run's state for its verdict: from `ending` if that is given, and else from its files."""
     if ending is None:
@@ -214,7 +276,21 @@ def _is_of_game(rule_id: str | None) -> bool:
     return rule is not None and rule.question is Question.GAME
 
 
-def _behavior(watch: BehaviorWatch, judgement: Judgement, choice: ModelChoice) -> BehaviorDiagnosis:
+def _leads_with_suspect_in_game(behavior: BehaviorDiagnosis) -> bool:
+    """Whether its verdict leads with a suspect in the game, which an experiment may settle."""
+    cause = behavior.verdict.cause
+    is_suspect = any(alert.rule == cause and alert.evidence == "suspected" for alert in behavior.open_alerts)
+    return is_suspect and _is_of_game(cause)
+
+
+def _can_resume(watch: BehaviorWatch, state: RunState) -> bool:
+    if state != "ended" or watch.is_complete or watch.curves.has_used_budget:
+        return False
+    saved = saved_of(watch)
+    return bool(saved and saved.can_resume)
+
+
+def _behavior(watch: BehaviorWatch, judgement: Judgement, choice: ModelChoice, state: RunState) -> BehaviorDiagnosis:
     """Puts one behavior's diagnosis together from its log, its judgement and the choice of its model."""
     return BehaviorDiagnosis(
         name=watch.source.name,
@@ -230,4 +306,6 @@ def _behavior(watch: BehaviorWatch, judgement: Judgement, choice: ModelChoice) -
         is_strict=watch.curves.watch_config.strict,
         steps_trained=watch.steps_trained,
         breakdown=watch.curves.breakdown,
+        run_state=state,
+        can_resume=_can_resume(watch, state),
     )

@@ -24,6 +24,8 @@ class Fired(BehaviorEvent):
     alert: Alert
     # A quiet suspect, without --strict.
     is_hidden: bool = False
+    # The behavior is judged with --strict, so notes are printed too.
+    is_strict: bool = False
 
 
 @dataclass(frozen=True)

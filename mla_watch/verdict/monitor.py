@@ -267,7 +267,8 @@ class Monitor(Observer):
         Only now is it related to the others, as a cause may fire just after its symptom.
         """
         others = [alert for alert in self.open_alerts if alert.rule != fired.alert.rule]
-        return Fired(related([fired.alert, *others], self.rules)[0], self._is_hidden(fired.alert))
+        alert = related([fired.alert, *others], self.rules)[0]
+        return Fired(alert, is_hidden=self._is_hidden(fired.alert), is_strict=self.context.watch_config.strict)
 
     def _is_hidden(self, alert: Alert) -> bool:
         return alert.is_quiet and not self.context.watch_config.strict

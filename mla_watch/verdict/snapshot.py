@@ -14,6 +14,7 @@ from mla_watch.model.events import Event
 from mla_watch.model.finding import Alert
 from mla_watch.model.heartbeat import Beat
 from mla_watch.model.logs.metrics import Metric, figure_text
+from mla_watch.model.verdict import Standing
 from mla_watch.rules.catalog import traits_of
 from mla_watch.rules.context import RuleContext
 from mla_watch.rules.descriptions.curves import describe_lesson
@@ -23,12 +24,16 @@ from mla_watch.rules.rule import Question
 from mla_watch.sources.logs.history import History
 
 from .answers.reward import final_figure
+from .causes import importance
 from .monitor import Monitor
+from .status import standing_of
+from .symptoms import related
 
 SKETCH_POINTS = 60
 SPEED_SUMMARIES = 10
 # A launch's first steps are slow, so a forecast from them would be hours too long.
 WARM_UP_SECONDS = 10
+NOT_JUDGED = Standing("unknown", "")
 
 
 @dataclass(frozen=True)
@@ -87,6 +92,7 @@ class BehaviorSnapshot:
     early: EarlyCounts | None = None
     # Its success rate has clearly risen, and has not levelled off.
     gains_success: bool = False
+    standing: Standing = NOT_JUDGED
 
     @property
     def progress(self) -> Gauge | None:
@@ -123,7 +129,14 @@ def snapshot_of(monitor: Monitor, open_alerts: Sequence[Alert]) -> BehaviorSnaps
         open_alerts=tuple(open_alerts),
         game=endings_in_brief(context),
         gains_success=context.success.is_progress,
+        standing=_standing(monitor),
     )
+
+
+def _standing(monitor: Monitor) -> Standing:
+    in_force = [alert for alert in related(monitor.open_alerts, monitor.rules) if alert.rule in monitor.rules]
+    with np.errstate(all="ignore"):
+        return standing_of(monitor.context, sorted(in_force, key=importance))
 
 
 def _gauges(monitor: Monitor) -> Iterator[Gauge]:

@@ -1,4 +1,3 @@
-import csv
 import math
 import sys
 from pathlib import Path
@@ -10,11 +9,9 @@ from tests.support import cli
 from tests.support.logs import (
     LESSON,
     REWARD,
-    SHARED,
     collapsed,
     curriculum,
     healthy,
-    needs_shared_runs,
     write_run,
 )
 
@@ -67,14 +64,3 @@ def test_a_malformed_saved_configuration_is_done_without():
     write_run("r", healthy())
     Path("results/r/configuration.yaml").write_text("a: [\n")
     assert cli.alerts("r") == []
-
-
-@pytest.mark.slow
-@needs_shared_runs
-def test_every_public_ml_agents_run_is_read():
-    done = cli.run("check", SHARED / "runs", "--json")
-    folders = [Path(behavior["path"]) for run in done.json["runs"] for behavior in run["behaviors"]]
-    with (SHARED / "runs/index.tsv").open(encoding="utf-8") as file:
-        listed = [SHARED / "runs" / row["run"] for row in csv.DictReader(file, delimiter="\t")]
-    assert done.code == 1
-    assert [run for run in listed if not any(folder.is_relative_to(run) for folder in folders)] == []

@@ -30,7 +30,7 @@ def test_it_follows_runs_that_appear_later_and_ends_each_with_a_verdict(start):
     append(logs[0], curves, 30, 50)
     session.expect(r"WARNING reward-collapse \[one / Seeker, step 44,000\]")
     append(logs[0], curves, 50, 60)
-    session.expect(r"Is reward going up\? +no")
+    session.expect(r"one / Seeker +WORSE")
     assert session.output.count("WARNING reward-collapse [one") == 1
 
 

@@ -46,7 +46,7 @@ def test_the_questions_are_answered_in_order_with_one_thing_to_try(curves, flags
     verdict = cli.behavior("r", *flags)["verdict"]
     assert [answer["answer"] for answer in verdict["answers"]] == [*answers, SKIPPED]
     assert next_step in verdict["next_step"]
-    shown = cli.run("check", "r", *flags).out
+    shown = cli.run("check", "r", "--details", *flags).out
     places = [shown.index(answer["question"]) for answer in verdict["answers"][:5] if answer["answer"] != SKIPPED]
     assert places == sorted(places)
     assert shown.count(verdict["next_step"]) == 1

@@ -27,10 +27,10 @@ def test_the_panel_leaves_most_of_a_small_window_to_the_warnings(behaviors):
     assert "warning: reward-flat" in drawn(behaviors)
 
 
-def test_there_is_every_gauge_where_there_is_room_and_notes_are_told_from_warnings_in_words():
+def test_there_is_every_gauge_where_there_is_room_and_notes_are_counted():
     assert drawn(1).count("entropy") == 1
     assert drawn(2, 140, 40).count("entropy") == 2
-    assert drawn(2).count("warning: reward-flat; note: reward-range") == 2
+    assert drawn(2).count("warning: reward-flat; 1 note") == 2
 
 
 @pytest.mark.parametrize("behaviors", [1, 20])

@@ -59,11 +59,12 @@ def live(capsys):
     return capsys.readouterr().out
 
 
-def test_rows_that_do_not_apply_and_a_harmless_no_are_only_in_json_and_under_strict():
+def test_the_questions_are_only_in_json_the_details_and_under_strict():
     write_run("r", healthy() | {ENTROPY: [1.4] * 60})
     answers = cli.behavior("r")["verdict"]["answers"]
     assert [each["answer"] for each in answers] == ["yes", "yes", "no", *["not applicable"] * 3]
-    assert cli.run("check", "r").out.count("?") == 2
+    assert cli.run("check", "r").out.count("?") == 0
+    assert cli.run("check", "r", "--details").out.count("?") == 6
     assert cli.run("check", "r", "--strict").out.count("?") == 6
 
 
@@ -79,7 +80,7 @@ def test_rows_that_do_not_apply_and_a_harmless_no_are_only_in_json_and_under_str
 def test_the_game_has_no_mistake_found_or_a_mistake_or_a_suspect(faults, reply, in_json):
     answer = verdict_on(*faults)["answers"][5]
     assert (answer["question"], answer["answer"]) == ("Is the game sound?", in_json)
-    shown = cli.run("check", "r").out
+    shown = cli.run("check", "r", "--details").out
     assert row(shown, GAME).startswith(reply)
     assert "sound" not in shown
 
@@ -88,7 +89,7 @@ def test_the_game_has_no_mistake_found_or_a_mistake_or_a_suspect(faults, reply, 
 def test_a_suspect_is_hidden_while_all_is_well_but_for_strict(capsys):
     verdict_on("learns")
     cli.run("report", "r", "--output", "r.html")
-    assert "Not seen." not in cli.run("check", "r").out + live(capsys) + Path("r.html").read_text("utf-8")
+    assert "Not seen." not in cli.run("check", "r", "--details").out + live(capsys) + Path("r.html").read_text("utf-8")
     assert "Not seen." in cli.run("check", "r", "--strict").out
 
 
@@ -137,9 +138,17 @@ def test_a_symptom_is_one_live_too(capsys):
     ],
 )
 def test_what_was_printed_is_taken_back_once_it_is_over(capsys, alerts, labels):
-    announcer = Announcer(Terminal())
+    announcer = Announcer(Terminal(), with_notes=True)
     for before, alert in zip([None, *alerts], alerts, strict=False):
         announcer.announce(Fired(alert, alert.is_quiet) if alert else Resolved(replace(before, resolved_step=2000)))
+    assert [word for word in capsys.readouterr().out.split() if word.isupper()] == labels.split()
+
+
+@pytest.mark.parametrize(("is_strict", "labels"), [(False, "WARNING RESOLVED"), (True, "NOTE WARNING RESOLVED")])
+def test_live_a_note_is_printed_only_under_strict(capsys, is_strict, labels):
+    announcer = Announcer(Terminal())
+    for alert in (NOTE, WARNING, NOTE):
+        announcer.announce(Fired(alert, is_strict=is_strict))
     assert [word for word in capsys.readouterr().out.split() if word.isupper()] == labels.split()
 
 
@@ -164,4 +173,4 @@ def test_no_panel_stays_above_a_verdict(keeps_panel):
 def test_a_verdict_that_leads_with_a_suspect_gives_the_playtest_that_settles_it(faults, is_printed, with_a_suspect):
     verdict_on(*faults)
     Path("results/r/configuration.yaml").write_text("behaviors:\n  Seeker:\n    trainer_type: ppo\n")
-    assert ("To find out: mla-watch playtest r\n" in cli.run("check", "r").out) == is_printed
+    assert (cli.run("check", "r").out.endswith(" mla-watch playtest r\n")) == is_printed

@@ -207,7 +207,7 @@ def test_a_sentence_in_the_journal_of_an_earlier_release_counts_as_source(stored
     page = report()
     assert (MARKER in page, 'class="alerts journal' in page) == (False, True)
     assert THROWN in report("--with-source")
-    assert THROWN in cli.run("check", "r").out
+    assert THROWN in cli.run("check", "r", "--details").out
 
 
 def test_a_warning_that_an_earlier_release_stored_counts_as_source():

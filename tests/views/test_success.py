@@ -58,7 +58,7 @@ def test_the_same_rate_is_shown_everywhere_and_none_where_there_is_none():
 def test_the_verdict_has_each_ending_with_its_line(monkeypatch, columns):
     monkeypatch.setenv("COLUMNS", str(columns))
     write_parking_run("r", tally_curves(parking)[0])
-    out = cli.run("check", "r").out
+    out = cli.run("check", "r", "--details").out
     assert re.search(r"Episodes end by +now +at first +return", out)
     assert re.search(r"\+1 Goal +CarAgent.cs:\d+ +\d+% +\d+% +[\d.]+", out)
     assert re.search(r"Reward per episode: \+[\d.]+ Goal, .*-[\d.]+ each step \(CarAgent.cs:\d+\)", out)
@@ -67,7 +67,8 @@ def test_the_verdict_has_each_ending_with_its_line(monkeypatch, columns):
 
 def test_with_no_project_it_has_values_and_says_what_is_not_traced():
     write_run("r", tally_curves(shaped)[0])
-    assert re.search(r"Reward per episode: .* from \+1 at the end, .* not traced", cli.run("check", "r").out)
+    out = cli.run("check", "r", "--details").out
+    assert re.search(r"Reward per episode: .* from \+1 at the end, .* not traced", out)
 
 
 def test_evaluate_counts_as_train_does():
@@ -132,5 +133,5 @@ def test_figures_of_now_give_their_steps_when_those_are_long_ago(episodes, decis
     counts = {"Watch/Episodes": episodes, "Watch/Episode Decisions": decisions}
     write_run("r", healthy() | rate_curves([0.5] * 40) | counts)
     cli.run("report", "r")
-    for text in (cli.run("check", "r").out, Path("report.html").read_text(encoding="utf-8")):
+    for text in (cli.run("check", "r", "--details").out, Path("report.html").read_text(encoding="utf-8")):
         assert re.findall(r"episodes that ended in steps ([\d,]+ to [\d,]+)\.", text) == ([steps] if steps else [])

@@ -8,7 +8,7 @@ from mla_watch.cli.workers import map_runs
 from mla_watch.runs.diagnose import diagnose_run, exit_code_of, is_any_readable
 from mla_watch.views.console.terminal import Terminal
 from mla_watch.views.formats.json_output import diagnoses_as_data, print_json
-from mla_watch.views.screens.verdict import show_diagnosis, show_journal
+from mla_watch.views.screens.verdict import show_diagnosis
 
 
 def check(
@@ -19,9 +19,10 @@ def check(
     strict: options.Strict = False,
     ignore: options.Ignore = None,
     settings: options.Settings = None,
+    details: options.Details = False,
     as_json: options.Json = False,
 ) -> None:
-    """Diagnose runs as they stand.
+    """Say whether the agent does its task, and what to do next.
 
     Exits 0 with no open warning, 1 with one or a crashed rule, and 2 on bad usage or when nothing is readable.
     """
@@ -36,8 +37,7 @@ def check(
     else:
         terminal = Terminal()
         for diagnosis in diagnoses:
-            show_diagnosis(terminal, diagnosis, with_models=True)
-            show_journal(terminal, diagnosis)
+            show_diagnosis(terminal, diagnosis, with_details=details)
     if not is_any_readable(diagnoses):
         complain("There is no readable log here. Check the path, or wait for the trainer to begin one.")
     raise typer.Exit(exit_code_of(diagnoses, found))

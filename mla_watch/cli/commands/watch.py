@@ -19,6 +19,7 @@ def watch(
     strict: options.Strict = False,
     ignore: options.Ignore = None,
     settings: options.Settings = None,
+    details: options.Details = False,
 ) -> None:
     """Follow runs that were started elsewhere, new ones too.
 
@@ -43,5 +44,5 @@ def watch(
             for event in news.events:
                 screen(event)
             for diagnosis in news.diagnoses:
-                screen.post(partial(show_diagnosis, diagnosis=diagnosis))
+                screen.post(partial(show_diagnosis, diagnosis=diagnosis, with_details=details))
             screen.set_snapshots(news.snapshots)

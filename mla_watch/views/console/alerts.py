@@ -43,9 +43,13 @@ def _is_milder(alert: Alert, than: Alert) -> bool:
 
 
 class Announcer:
-    """Prints what happens to a run as it happens. A note is said once, and what was said is taken back."""
+    """Prints what happens to a run as it happens. What was said is taken back.
 
-    def __init__(self, terminal: Terminal) -> None:
+    A note is said once, and only `with_notes` or under --strict.
+    """
+
+    def __init__(self, terminal: Terminal, with_notes: bool = False) -> None:
+        self._with_notes = with_notes
         self._terminal = terminal
         self._notes_said: set[object] = set()
         # What was printed, and has not been taken back.
@@ -75,13 +79,14 @@ class Announcer:
             self._line("FAULT", "red", f"[{where}] {text}{event.details}")
 
     def _fired(self, event: Fired, where: str) -> None:
-        """Prints an alert that fired, unless it is hidden or a repeated note. It first takes back a graver one."""
+        """Prints an alert that fired, unless it is hidden or an unwanted note. It first takes back a graver one."""
         alert = event.alert
         key = _key(alert, where)
         said = self._standing.pop(key, None)
         if said and (event.is_hidden or _is_milder(alert, said)):
             self._take_back(said, where, alert.fired_step)
-        if event.is_hidden or (not alert.is_pressing and key in self._notes_said):
+        wants_note = (self._with_notes or event.is_strict) and key not in self._notes_said
+        if event.is_hidden or not (alert.is_pressing or wants_note):
             return
         show_alert(self._terminal, alert, where)
         self._standing[key] = alert

@@ -14,6 +14,7 @@ from mla_watch.model.wording import plural, short_count
 from mla_watch.verdict.snapshot import BehaviorSnapshot, Gauge, RunSnapshot
 from mla_watch.views.console.alerts import STYLES
 from mla_watch.views.console.sparkline import sparkline
+from mla_watch.views.console.status import status_text
 from mla_watch.views.console.terminal import plain
 
 from .status import early_text, lesson_text, pace_text
@@ -47,7 +48,7 @@ def _fitting(snapshots: Sequence[RunSnapshot], width: int, room: int) -> Rendera
     for is_brief in (False, True):
         if borders + sum(_rows_of(behavior, width, is_brief) for behavior in behaviors) <= room:
             return Group(*(_run(snapshot, width, is_brief) for snapshot in snapshots))
-    return _compact(snapshots, max(3, room - 2))
+    return _compact(snapshots, max(3, room - 2), is_wide=width >= TWO_COLUMNS_FROM)
 
 
 def _rows_of(behavior: BehaviorSnapshot, width: int, is_brief: bool) -> int:
@@ -86,15 +87,17 @@ def _run(snapshot: RunSnapshot, width: int, is_brief: bool) -> Panel:
 
 
 def _heading(behavior: BehaviorSnapshot, is_live: bool, width: int) -> Table:
-    """A behavior's heading: its name, a bar of its steps, and its pace."""
+    """A behavior's heading: its name and status, a bar of its steps, and its pace."""
     heading = Table.grid(padding=(0, 2), expand=True)
     heading.add_column(no_wrap=True, max_width=width // 4)
+    heading.add_column(no_wrap=True)
     heading.add_column(ratio=1)
     heading.add_column(no_wrap=True, justify="right")
     bar: RenderableType = ""
     if behavior.budget:
         bar = ProgressBar(behavior.budget, min(behavior.step, behavior.budget), complete_style="cyan")
-    heading.add_row(plain(behavior.behavior, "bold"), bar, pace_text(behavior, is_live))
+    status = status_text(behavior.standing.status)
+    heading.add_row(plain(behavior.behavior, "bold"), status, bar, pace_text(behavior, is_live))
     return heading
 
 
@@ -129,21 +132,25 @@ def _gauge(gauge: Gauge, width: int) -> Text:
 
 
 def _open_rules(behavior: BehaviorSnapshot) -> Text:
-    """The rules of its open alerts. Each kind is named, as not everyone can tell the colours apart."""
+    """The rules of its open alerts, and a count of notes. Each kind is named, so that colour is not needed."""
+    pressing = [alert for alert in behavior.open_alerts if alert.is_pressing]
     parts = []
     for label, style in STYLES.items():
-        rules = list(dict.fromkeys(alert.rule for alert in behavior.open_alerts if alert.label == label))
+        rules = list(dict.fromkeys(alert.rule for alert in pressing if alert.label == label))
         if len(rules) > 1 and label != "critical":
             label += "s"
         if rules:
             parts.append(plain(f"{label}: {', '.join(rules)}", style))
+    notes = len(behavior.open_alerts) - len(pressing)
+    if notes:
+        parts.append(Text(plural(notes, "note"), "dim"))
     return Text("; ").join(parts)
 
 
-def _compact(snapshots: Sequence[RunSnapshot], most_rows: int) -> Panel:
+def _compact(snapshots: Sequence[RunSnapshot], most_rows: int, is_wide: bool) -> Panel:
     """The smallest form of the panel, with one line for each behavior."""
     table = Table.grid(padding=(0, 2))
-    for _ in range(5):
+    for _ in range(6):
         table.add_column(no_wrap=True)
     rows = [(snapshot, behavior) for snapshot in snapshots for behavior in snapshot.behaviors]
     for snapshot, behavior in rows[:most_rows]:
@@ -152,8 +159,9 @@ def _compact(snapshots: Sequence[RunSnapshot], most_rows: int) -> Panel:
             steps += f" ({behavior.step / behavior.budget:.0%})"
         table.add_row(
             plain(f"{snapshot.run_id} / {behavior.behavior}", "bold"),
+            status_text(behavior.standing.status),
             steps,
-            Text(sparkline(behavior.progress.sketch, 10), "cyan") if behavior.progress else "",
+            Text(sparkline(behavior.progress.sketch, 10), "cyan") if behavior.progress and is_wide else "",
             _compact_figures(behavior),
             _open_rules(behavior) or Text(snapshot.state, "dim"),
         )

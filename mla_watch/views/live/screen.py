@@ -43,7 +43,7 @@ class Screen:
         """
         self._terminal = terminal
         self._verbose = verbose
-        self._announcer = Announcer(terminal)
+        self._announcer = Announcer(terminal, with_notes=verbose)
         self._queue: queue.SimpleQueue[Callable[[], None] | None] = queue.SimpleQueue()
         self._thread = threading.Thread(target=self._print_all, daemon=True)
         self._live = Live(

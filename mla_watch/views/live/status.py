@@ -1,6 +1,7 @@
 """How a run stands, in words: for the panel, a pipe and a notification."""
 
-from mla_watch.model.wording import duration, number, plural, short_count
+from mla_watch.model.wording import capitalised, duration, number, plural, short_count
+from mla_watch.model.words import joined
 from mla_watch.verdict.snapshot import BehaviorSnapshot, EarlyCounts, Gauge, LessonSnapshot, RunSnapshot
 from mla_watch.views.console.terminal import printable
 
@@ -10,20 +11,24 @@ def status_line(run_id: str, behavior: BehaviorSnapshot) -> str:
     parts = [*map(_gauge_text, behavior.gauges), *map(lesson_text, behavior.lessons)]
     if behavior.early:
         parts.append(early_text(behavior.early))
-    return f"[{run_id} / {behavior.behavior}] {pace_text(behavior, is_live=True)}: {', '.join(parts)}"
+    status = behavior.standing.status.upper()
+    return f"{status} [{run_id} / {behavior.behavior}] {pace_text(behavior, is_live=True)}: {', '.join(parts)}"
 
 
 def status_message(snapshot: RunSnapshot) -> str:
-    """The message that --notify-every sends: the run's state, and each behavior's pace, figures and warnings."""
-    lines = [f"Run {snapshot.run_id} is {snapshot.state}."]
+    """The message that --notify-every sends: each behavior's status, figures and warnings, and the run's state."""
+    lines = []
     for behavior in snapshot.behaviors:
+        standing = behavior.standing
+        lines.append(f"{standing.status.upper()} {behavior.behavior}: " + standing.headline)
         parts = [pace_text(behavior, snapshot.state == "training"), *map(_gauge_text, behavior.headlines)]
         if behavior.early:
             parts.append(early_text(behavior.early))
         parts += map(lesson_text, behavior.lessons)
         warnings = ", ".join(dict.fromkeys(alert.rule for alert in behavior.open_alerts if alert.is_warning))
-        lines.append(f"{behavior.behavior}: {'; '.join(parts)}. Open warnings: {warnings or 'none'}.")
-    return "\n".join(map(printable, lines))
+        lines.append(f"{capitalised('; '.join(parts))}. Open warnings: {warnings or 'none'}.")
+    lines.append(f"Run {snapshot.run_id} is {snapshot.state}.")
+    return joined("\n", map(printable, lines))
 
 
 def early_text(early: EarlyCounts) -> str:

@@ -12,6 +12,11 @@ from mla_watch.runs.diagnose import BehaviorDiagnosis
 GAME_REPLIES = {"yes": "none found", "no": "found"}
 # A no to these is only a departure from the textbook, unless a warning stands behind it.
 TEXTBOOK = (Question.LOSSES, Question.EXPLORATION)
+# The warnings that the headline of a status already gives.
+SAID_BY_STATUS = {
+    "stuck": ("goal-never-reached", "reward-flat"),
+    "worse": ("reward-collapse", "elo-falling"),
+}
 
 
 @dataclass(frozen=True)
@@ -46,6 +51,27 @@ def answer_rows(behavior: BehaviorDiagnosis, is_whole: bool = False) -> list[Ans
 def shown_alerts(behavior: BehaviorDiagnosis) -> list[Alert]:
     """The open alerts that people are shown. Quiet suspects are left out, except with --strict."""
     return [alert for alert in behavior.open_alerts if behavior.is_strict or not alert.is_quiet]
+
+
+def alerts_to_name(behavior: BehaviorDiagnosis) -> list[Alert]:
+    """The warnings and suspects of a short verdict: one a rule, with no symptom and none that its status says."""
+    said = SAID_BY_STATUS.get(behavior.verdict.status, ())
+    by_rule: dict[str, Alert] = {}
+    for alert in behavior.open_alerts:
+        if alert.is_pressing and not alert.symptom_of and alert.rule not in said:
+            by_rule.setdefault(alert.rule, alert)
+    return list(by_rule.values())
+
+
+def symptoms_of(behavior: BehaviorDiagnosis, cause: Alert) -> list[str]:
+    """The rules whose warnings this alert explains, but for those that the status says."""
+    said = SAID_BY_STATUS.get(behavior.verdict.status, ())
+    rules = [alert.rule for alert in behavior.open_alerts if alert.symptom_of == cause.rule and alert.is_pressing]
+    return [rule for rule in dict.fromkeys(rules) if rule not in said]
+
+
+def count_of_notes(behavior: BehaviorDiagnosis) -> int:
+    return sum(not alert.is_pressing for alert in shown_alerts(behavior))
 
 
 def is_next_step(behavior: BehaviorDiagnosis, alert: Alert) -> bool:

@@ -1,17 +1,28 @@
 """The commands that a diagnosis leads to, as the user would type them."""
 
 from mla_watch.model.wording import command_line
-from mla_watch.runs.diagnose import Diagnosis
+from mla_watch.runs.diagnose import BehaviorDiagnosis, Diagnosis
 
 
-def playtest_command(diagnosis: Diagnosis) -> str | None:
-    """The `playtest` command that finds out whether a suspect in the game is the cause, if one applies."""
-    return command_line("mla-watch", "playtest", diagnosis.typed_name) if diagnosis.can_playtest else None
+def next_command(diagnosis: Diagnosis, behavior: BehaviorDiagnosis) -> str | None:
+    """The one command that goes with a behavior's `Next:`, if there is one."""
+    action = diagnosis.next_action(behavior)
+    if action == "resume":
+        return _resume_command(diagnosis)
+    if action == "model":
+        return copy_model_command(diagnosis)
+    return command_line("mla-watch", action, diagnosis.typed_name) if action else None
 
 
-def retry_command(diagnosis: Diagnosis) -> str | None:
-    """The `retry` command that tries the verdict's change or checks an edit of the game, if one applies."""
-    return command_line("mla-watch", "retry", diagnosis.typed_name) if diagnosis.can_retry else None
+def details_command(diagnosis: Diagnosis) -> str:
+    return command_line("mla-watch", "check", diagnosis.typed_name, "--details")
+
+
+def _resume_command(diagnosis: Diagnosis) -> str:
+    place = [f"--run-id={diagnosis.run_id}"]
+    if diagnosis.typed_name != diagnosis.run_id:
+        place = [f"--run-id={diagnosis.path.name}", f"--results-dir={diagnosis.path.parent}"]
+    return command_line("mla-watch", "train", "--resume", *place)
 
 
 def watch_model_command(diagnosis: Diagnosis) -> str | None:

@@ -6,13 +6,12 @@ from mla_watch.launch.train.checkpoints.best_model import BestModel
 from mla_watch.launch.train.result import Result
 from mla_watch.model.failure import Failure
 from mla_watch.model.finding import Alert
-from mla_watch.model.wording import command_line, number, percent, plural
+from mla_watch.model.wording import command_line, plural
 from mla_watch.model.words import joined
-from mla_watch.runs.diagnose import BehaviorDiagnosis, Diagnosis
+from mla_watch.runs.diagnose import BehaviorDiagnosis
 from mla_watch.views.console.terminal import Terminal, plain, printable, prose
 
-from .commands import copy_model_command, watch_model_command
-from .verdict import show_diagnosis
+from .verdict import show_verdicts
 
 ENDING_STYLES = {
     "finished": "bold green",
@@ -22,21 +21,28 @@ ENDING_STYLES = {
 }
 
 
-def show_result(terminal: Terminal, result: Result) -> None:
-    """The last screen of a training: its verdict, how it ended, its models, and what to do with them."""
-    if result.diagnosis and any(map(_has_something_to_judge, result.diagnosis.behaviors)):
-        show_diagnosis(terminal, result.diagnosis)
+def show_result(terminal: Terminal, result: Result, with_details: bool = False) -> None:
+    """The last screen of a training: how it ended, its models, and its verdict with `Next:` last."""
     terminal.say()
     terminal.say(plain(result.sentence, ENDING_STYLES[result.ending]))
     if result.failure:
         show_failure(terminal, result.failure)
-    _show_final_models(terminal, result)
-    _show_best(terminal, result)
-    terminal.verbatim(f"Trainer's output: {result.log}", indent=2, style="dim")
-    if result.diagnosis and not result.failure:
-        _show_uses_of_model(terminal, result.diagnosis)
-    if result.ending == "interrupted" and result.models and not result.run_id_is_free:
-        terminal.say("To go on, run the same command with --resume.", indent=2)
+    best_models = _best_worth_naming(result)
+    if with_details or not any(best.beaten_final for best in best_models) or len(result.models) > 1:
+        _show_final_models(terminal, result)
+    for best in best_models:
+        terminal.verbatim(f"{_best_label(best)}: {best.model}", indent=2)
+    if result.failure or with_details:
+        terminal.verbatim(f"Trainer's output: {result.log}", indent=2, style="dim")
+
+    from_best = command_line(*result.command_from_best) if best_models and result.command_from_best else None
+    if from_best and with_details:
+        terminal.say("To train on from the best model (steps and lessons start again):", indent=2)
+        terminal.verbatim(from_best, indent=4, style="cyan")
+    diagnosis = result.diagnosis
+    if diagnosis and any(map(_has_something_to_judge, diagnosis.behaviors)):
+        terminal.say()
+        show_verdicts(terminal, diagnosis, with_details=with_details, follows_result=True)
 
 
 def _has_something_to_judge(behavior: BehaviorDiagnosis) -> bool:
@@ -59,13 +65,6 @@ def _show_final_models(terminal: Terminal, result: Result) -> None:
         terminal.say("No final model was saved.", indent=2)
 
 
-def _show_uses_of_model(terminal: Terminal, diagnosis: Diagnosis) -> None:
-    uses = {"To watch it play": watch_model_command(diagnosis), "To use it in Unity": copy_model_command(diagnosis)}
-    for purpose, command in uses.items():
-        if command:
-            terminal.verbatim(f"{purpose}: {command}", indent=2, style="cyan")
-
-
 def show_failure(terminal: Terminal, failure: Failure) -> None:
     terminal.hanging(Text("Cause: ", "bold"), prose(failure.cause), indent=2)
     for line in failure.evidence:
@@ -75,22 +74,24 @@ def show_failure(terminal: Terminal, failure: Failure) -> None:
 
 
 def result_as_message(result: Result) -> str:
-    """How a training ended, as the short text of a notification, which has no room for the whole verdict."""
-    lines = [result.sentence]
+    """How a training ended, as a notification. It opens with the status, or with the cause of a failure."""
+    verdicts = list(map(_behavior_in_message, result.diagnosis.behaviors)) if result.diagnosis else []
     if result.failure:
-        lines.append(result.failure.cause + " " + result.failure.fix)
-    if result.diagnosis:
-        lines += map(_behavior_in_message, result.diagnosis.behaviors)
-    lines += [_best_sentence(best) for best in result.best_models if best.beaten_final]
+        lines = [result.sentence, result.failure.cause + " " + result.failure.fix, *verdicts]
+    else:
+        lines = [*verdicts, result.sentence]
+    lines += [_best_in_message(best) for best in result.best_models if best.beaten_final]
     return joined("\n", map(printable, lines))
 
 
 def _behavior_in_message(behavior: BehaviorDiagnosis) -> str:
-    text = f"{behavior.name}, step {behavior.steps_trained:,}: {behavior.verdict.answers[0].detail}. "
-    if behavior.breakdown and behavior.breakdown.success_rate is not None:
-        text += f"Success rate: {percent(behavior.breakdown.success_rate)}. "
-    warnings = ", ".join(_alert_in_message(alert) for alert in behavior.open_alerts if alert.is_pressing)
-    return f"{text}Open warnings: {warnings or 'none'}. Next: " + behavior.verdict.next_step
+    verdict = behavior.verdict
+    parts = [f"{verdict.status.upper()} {behavior.name}, step {behavior.steps_trained:,}:", verdict.headline]
+    parts += verdict.evidence
+    warnings = dict.fromkeys(_alert_in_message(alert) for alert in behavior.open_alerts if alert.is_pressing)
+    if warnings:
+        parts.append(f"Open warnings: {', '.join(warnings)}.")
+    return joined(" ", [*parts, "Next:", verdict.next_step])
 
 
 def _alert_in_message(alert: Alert) -> str:
@@ -99,23 +100,15 @@ def _alert_in_message(alert: Alert) -> str:
     return alert.rule if alert.is_warning else f"{alert.rule} (only a suspect)"
 
 
-def _show_best(terminal: Terminal, result: Result) -> None:
-    """Prints each best model that beats the final one or stands in for it, and how to train on from it."""
-    worth_naming = [best for best in result.best_models if best.beaten_final or not result.models]
-    for best in worth_naming:
-        terminal.say(plain(_best_sentence(best), "bold"), indent=2)
-        terminal.verbatim(f"Best model: {best.model}", indent=2)
-    if worth_naming and result.command_from_best:
-        terminal.say("To train on from it (steps and lessons start again):", indent=2)
-        terminal.verbatim(command_line(*result.command_from_best), indent=4, style="cyan")
+def _best_worth_naming(result: Result) -> list[BestModel]:
+    """Each best model that beats the final one, or stands in for it."""
+    return [best for best in result.best_models if best.beaten_final or not result.models]
 
 
-def _best_sentence(best: BestModel) -> str:
-    merit = best.merit
-    final = best.beaten_final
-    text = f"The best model of {best.behavior} is from step {merit.step:,}"
-    if final is None:
-        return f"{text}, with {merit.metric} {number(merit.score)}."
-    if final.lesson != merit.lesson:
-        return f"{text}, and beats the final one: it is from a later lesson."
-    return f"{text}, and beats the final one: {merit.metric} {number(merit.score)} against {number(final.score)}."
+def _best_label(best: BestModel) -> str:
+    step = f"step {best.merit.step:,}"
+    return f"Best model ({step}, beats the final one)" if best.beaten_final else f"Best model ({step})"
+
+
+def _best_in_message(best: BestModel) -> str:
+    return f"The best model of {best.behavior} is from step {best.merit.step:,}, and beats the final one."

@@ -1,54 +1,58 @@
-"""The verdict on a run: its questions, what is still open, and what to try next."""
+"""The verdict on a run in about ten lines: its status, the evidence, open warnings, and what to do next."""
 
 import time
+from collections.abc import Sequence
 
-from rich.table import Table
 from rich.text import Text
 
-from mla_watch.measures.breakdown import Breakdown
-from mla_watch.model.wording import plural
+from mla_watch.model.finding import Alert
+from mla_watch.model.wording import duration, plural, some_of
+from mla_watch.model.words import in_full
 from mla_watch.runs.diagnose import BehaviorDiagnosis, Diagnosis
 from mla_watch.runs.records.journal import JournalEntry
-from mla_watch.views.console.alerts import show_alert
+from mla_watch.views.console.alerts import STYLES
+from mla_watch.views.console.status import status_text
 from mla_watch.views.console.terminal import Terminal, plain, prose
-from mla_watch.views.formats.breakdown_text import caveats, ending_rows, parts_text, success_text
 
-from .answers import answer_rows, is_next_step, shown_alerts, taken_back
-from .commands import playtest_command, retry_command
-from .models import model_paths
+from .answers import alerts_to_name, count_of_notes, symptoms_of
+from .commands import details_command, next_command
+from .details import show_details
 
-ANSWER_STYLES = {"yes": "green", "no": "bold yellow", "suspect": "yellow"}
-QUESTION_WIDTH = 37
-ANSWER_WIDTH = 12
-MOST_PAST_RULES = 6
+NEXT = "Next: "
+MOST_NAMED = 3
 MOST_EVENTS = 10
+# Of a screen's 100 words, those for its sentences. The rest go to the heading, labels, commands and how it ended.
+SENTENCE_WORDS = 65
 
 
-def show_diagnosis(terminal: Terminal, diagnosis: Diagnosis, with_models: bool = False) -> None:
+def show_diagnosis(terminal: Terminal, diagnosis: Diagnosis, with_details: bool = False) -> None:
+    """Prints what `check` says of a run."""
+    terminal.say()
+    if with_details or diagnosis.is_strict:
+        _show_journal(terminal, diagnosis)
+    else:
+        _show_last_launch(terminal, diagnosis)
     if not diagnosis.behaviors:
         terminal.say(Text.assemble(plain(diagnosis.run_id, "bold"), " has no log yet, so there is nothing to judge."))
-    for behavior in diagnosis.behaviors:
-        terminal.say()
-        terminal.say(_heading(diagnosis.run_id, behavior))
-        _show_behavior(terminal, behavior)
-        if with_models:
-            for label, path in model_paths(behavior):
-                terminal.verbatim(f"{label}: {path}", indent=2)
-    playtest = playtest_command(diagnosis)
-    if playtest:
-        terminal.verbatim(f"To find out: {playtest}", indent=2, style="cyan")
-    retry = retry_command(diagnosis)
-    if retry:
-        lead = "To try that" if any(behavior.verdict.changes for behavior in diagnosis.behaviors) else "After the edit"
-        terminal.verbatim(f"{lead}: {retry}", indent=2, style="cyan")
-    if diagnosis.time:
-        terminal.hanging(Text("Time: ", "bold"), prose(diagnosis.time.sentence), indent=2)
+    show_verdicts(terminal, diagnosis, with_details=with_details)
 
 
-def show_journal(terminal: Terminal, diagnosis: Diagnosis) -> None:
+def _show_last_launch(terminal: Terminal, diagnosis: Diagnosis) -> None:
+    """Prints how the last training ended, unless it simply finished, and what holds up one that has not ended."""
+    for entry in diagnosis.open_clock_alerts:
+        terminal.say(plain(event_text(entry), "yellow"))
+    ending = diagnosis.ending
+    if not ending or (ending.ending == "finished" and not diagnosis.was_restarted):
+        return
+    terminal.say(plain(ending.text))
+    if ending.fix:
+        terminal.hanging(Text("Fix: ", "bold"), prose(ending.fix), indent=2)
+
+
+def _show_journal(terminal: Terminal, diagnosis: Diagnosis) -> None:
     """Prints the run's latest stops, restarts and other events from its journal, each with its time."""
     for entry in diagnosis.events[-MOST_EVENTS:]:
-        terminal.hanging(Text(f"{when(entry)}  ", "dim"), plain(event_text(entry)), indent=2)
+        terminal.hanging(Text(f"{when(entry)}  ", "dim"), plain(event_text(entry)))
 
 
 def when(entry: JournalEntry) -> str:
@@ -60,65 +64,73 @@ def event_text(entry: JournalEntry) -> str:
     return f"{entry.rule}: " + entry.text if entry.rule else entry.text
 
 
-def _show_breakdown(terminal: Terminal, breakdown: Breakdown) -> None:
-    rate = success_text(breakdown)
-    if rate:
-        terminal.hanging(Text("Success rate: ", "bold"), Text(rate), indent=2)
-    (title, *head), *rows = ending_rows(breakdown)
-    table = Table(box=None, pad_edge=False, header_style="bold")
-    table.add_column(title, overflow="fold")
-    # Only the column of lines has no heading. It and the names wrap, so that the figures stay whole.
-    for heading in head:
-        table.add_column(heading, overflow="fold", no_wrap=bool(heading), justify="right" if heading else "left")
-    for name, *cells in rows:
-        table.add_row(plain(f"  {name}"), *map(plain, cells))
-    terminal.show(table, indent=2)
-    terminal.hanging(Text("Reward per episode: ", "bold"), plain(parts_text(breakdown)), indent=2)
-    for caveat in caveats(breakdown):
-        terminal.hanging(Text(), Text(caveat, "dim"), indent=2)
+def show_verdicts(
+    terminal: Terminal, diagnosis: Diagnosis, with_details: bool = False, follows_result: bool = False
+) -> None:
+    """Prints the verdict on each behavior, with `Next:` last. --strict shows the details too.
+
+    With `follows_result`, it leaves out the time and the models, which `train` has just given.
+    """
+    seconds = 0 if follows_result else diagnosis.seconds
+    for number, behavior in enumerate(diagnosis.behaviors):
+        if number:
+            terminal.say()
+        terminal.say(_heading(diagnosis.run_id, behavior, seconds))
+        terminal.say(prose(behavior.verdict.headline), indent=2)
+        for sentence in behavior.verdict.evidence:
+            terminal.say(prose(sentence), indent=2)
+        if with_details or behavior.is_strict:
+            show_details(terminal, diagnosis, behavior)
+        else:
+            _show_warnings(terminal, behavior)
+            if behavior.has_better_model_than_final and not follows_result:
+                terminal.verbatim(f"Better than the final model: {behavior.model_to_use}", indent=2)
+            notes = count_of_notes(behavior)
+            lead = plural(notes, "note") if notes else "More"
+            terminal.verbatim(f"{lead}: {details_command(diagnosis)}", indent=2, style="dim")
+        terminal.hanging(Text(NEXT, "bold"), prose(behavior.verdict.next_step), indent=2)
+        command = next_command(diagnosis, behavior)
+        if command:
+            terminal.verbatim(command, indent=2 + len(NEXT), style="cyan")
 
 
-def _heading(run_id: str, behavior: BehaviorDiagnosis) -> Text:
+def _heading(run_id: str, behavior: BehaviorDiagnosis, seconds: float) -> Text:
     name = run_id if behavior.name == run_id else f"{run_id} / {behavior.name}"
-    size = plural(behavior.summaries, "summary", "summaries") if behavior.summaries else "no summary yet"
+    size = []
     if behavior.steps_trained or behavior.summaries:
-        size = f"{plural(behavior.steps_trained, 'step')}, {size}"
-    return Text.assemble(plain(name, "bold"), (f"  {size}", "dim"))
+        size.append(plural(behavior.steps_trained, "step"))
+    if not behavior.summaries:
+        size.append("no summary yet")
+    if seconds:
+        size.append(duration(seconds))
+    status = status_text(behavior.verdict.status)
+    return Text.assemble(plain(name, "bold"), "   ", status, "   ", (", ".join(size), "dim"))
 
 
-def _show_behavior(terminal: Terminal, behavior: BehaviorDiagnosis) -> None:
-    for row in answer_rows(behavior):
-        reply = Text(row.reply.ljust(ANSWER_WIDTH), ANSWER_STYLES.get(row.kind, "dim"))
-        terminal.hanging(Text.assemble(row.question.ljust(QUESTION_WIDTH), reply), plain(row.detail, "dim"), indent=2)
-    if behavior.breakdown:
-        _show_breakdown(terminal, behavior.breakdown)
-    _show_open_alerts(terminal, behavior)
-    _show_past_alerts(terminal, behavior)
-    terminal.hanging(Text("Next: ", "bold"), prose(behavior.verdict.next_step), indent=2)
+def _show_warnings(terminal: Terminal, behavior: BehaviorDiagnosis) -> None:
+    """Prints the first few warnings and suspects, with their messages while there is room, and counts the rest."""
+    verdict = behavior.verdict
+    room = SENTENCE_WORDS - _count_words([verdict.headline, *verdict.evidence, verdict.next_step])
+    alerts = alerts_to_name(behavior)
+    for alert in alerts[:MOST_NAMED]:
+        is_cause = alert.rule == verdict.cause
+        # `Next:` opens with the message of a suspect, and makes no sense without that of a warning.
+        has_message = alert.is_warning if is_cause else _count_words([alert.message]) <= room
+        if has_message:
+            room -= _count_words([alert.message])
+        terminal.hanging(Text("  "), _alert_text(alert, has_message, symptoms_of(behavior, alert)))
+    if len(alerts) > MOST_NAMED:
+        terminal.say(f"And {len(alerts) - MOST_NAMED} more.", indent=2)
 
 
-def _show_open_alerts(terminal: Terminal, behavior: BehaviorDiagnosis) -> None:
-    """Prints a behavior's open alerts, with each symptom under the first alert of its cause."""
-    shown = shown_alerts(behavior)
-    rules_seen = set()
-    for alert in shown:
-        is_first_of_rule = alert.rule not in rules_seen
-        rules_seen.add(alert.rule)
-        if alert.symptom_of:
-            continue
-        is_advised = (alert.is_pressing or alert.is_quiet) and not is_next_step(behavior, alert)
-        show_alert(terminal, alert, indent=2, with_advice=is_advised)
-        for symptom in shown:
-            if is_first_of_rule and symptom.symptom_of == alert.rule:
-                terminal.hanging(plain(f"symptom {symptom.rule}: ", "dim"), prose(symptom.message, "dim"), indent=4)
+def _alert_text(alert: Alert, has_message: bool, symptoms: Sequence[str]) -> Text:
+    text = Text.assemble((alert.kind.upper(), STYLES[alert.kind]), " ", plain(alert.rule, "bold"))
+    if has_message:
+        text += Text(": ") + prose(alert.message)
+    if symptoms:
+        text += plain(f" (symptoms: {some_of(symptoms, MOST_NAMED)})", "dim")
+    return text
 
 
-def _show_past_alerts(terminal: Terminal, behavior: BehaviorDiagnosis) -> None:
-    past = taken_back(behavior)
-    if not past:
-        return
-    latest = past[-MOST_PAST_RULES:]
-    text = ", ".join(f"{alert.rule} ({alert.fired_step:,} to {alert.resolved_step:,})" for alert in latest)
-    if len(past) > len(latest):
-        text += f", and {len(past) - len(latest)} earlier"
-    terminal.hanging(Text("Resolved: ", "dim"), plain(text, "dim"), indent=2)
+def _count_words(sentences: Sequence[str]) -> int:
+    return sum(len(in_full(sentence).split()) for sentence in sentences)

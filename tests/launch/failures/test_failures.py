@@ -103,7 +103,7 @@ def test_a_build_that_may_not_be_run_is_named_and_a_folder_of_the_users_is_kept(
 
 
 def trainers_output(done):
-    return Path(done.out.partition("Trainer's output: ")[2].strip()).read_text(encoding="utf-8")
+    return Path(done.out.partition("Trainer's output: ")[2].splitlines()[0]).read_text(encoding="utf-8")
 
 
 def recorded(name):

@@ -149,7 +149,8 @@ def test_a_status_is_sent_when_it_is_due_and_holds_back_no_warning(inbox):
     for notifier in (hourly, often):
         notifier.send_verdict("Over.")
         assert notifier.wait()
-    assert re.match(r"Run r is training.\nSeeker: step 60k of 100k, .*; reward .*: reward-collapse.", messages[0])
+    status = r"WORSE Seeker: .*\nStep 60k of 100k, .*; reward .*: reward-collapse.\nRun r is training."
+    assert re.match(status, messages[0])
     assert [message.split()[0] for message in messages[1:]] == ["WARNING", "Over.", "Over."]
 
 
@@ -161,7 +162,7 @@ def test_a_real_run_shows_and_sends_its_progress_with_no_summary(start, inbox):
     session = start("train", config, "--practice", "--run-id=r", *flags)
     session.expect(r"\[r / PracticeGame\] step \S+ of 500k.* episodes? so far, next summary at step 100k")
     wait_until(
-        lambda: any(re.search(r"(?s)is training.*steps/s.*; [1-9]\S* episodes", m) for m in messages), "a status"
+        lambda: any(re.search(r"(?s)steps/s.*; [1-9]\S* episodes.*is training", m) for m in messages), "a status"
     )
     state, steps = listed()
     assert (state, steps > 0) == ("training", True)

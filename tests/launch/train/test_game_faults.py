@@ -86,6 +86,7 @@ def test_a_real_restart_is_in_the_verdict():
     config = practice_config(max_steps=2500, time_horizon=8)
     done = cli.run("train", config, "--practice", "--practice-fault=crash@2000", "--run-id=r")
     assert done.code == 0
-    assert "none found" not in done.words
+    assert "none found" not in cli.run("check", "r", "--details").words
+    assert "restart" in cli.run("check", "r").words.lower()
     assert [entry.game for entry in read_journal(Path("summaries/r")) if entry.kind == "restart"] == ["crash"]
     assert (game_answer(), restarts()) == ("no", 1)

@@ -41,7 +41,7 @@ def test_a_collapse_stops_the_run_keeps_the_best_model_tells_the_user_and_can_be
 
     url, messages = inbox
     config = practice_config(keep_checkpoints=2, checkpoint_interval=1000)
-    flags = ["--seed=1", "--practice", "--practice-fault=blind@15000", "--stop-on=reward-collapse"]
+    flags = ["--seed=1", "--practice", "--practice-fault=blind@15000", "--stop-on=reward-collapse", "--details"]
     with socket.create_server(("127.0.0.1", 0)) as never_answers:
         dead = f"json://127.0.0.1:{never_answers.getsockname()[1]}/{SECRET}?rto=600"
         session = start("train", config, "--run-id=r", *flags, "--notify", dead, "--notify", url, env={"no_proxy": "*"})
@@ -58,6 +58,7 @@ def test_a_collapse_stops_the_run_keeps_the_best_model_tells_the_user_and_can_be
 
     # The verdict takes the place of the warning, if the trainer saves within the second for which that is held.
     assert ["reward-collapse" in message for message in messages] in ([True], [True, True])
+    assert messages[-1].startswith("WORSE")
     assert "was stopped" in messages[-1]
     assert "could not be sent" in session.output
     assert SECRET not in session.output
@@ -133,7 +134,7 @@ def test_a_hung_trainer_is_restarted_and_max_time_ends_it(start):
     assert session.finish() == 0
     assert "stopped by --max-time" in session.output
     assert "WARNING disk-low" in session.output
-    assert "stalled: No summary" in cli.run("check", "r").out
+    assert "stalled: No summary" in cli.run("check", "r", "--details").out
     assert session.family() == []
 
 

@@ -30,7 +30,9 @@ def test_the_readme_command_trains_a_healthy_run_with_the_game_joining_as_the_ed
     assert "Run secondRun finished" in session.output
     assert f"Model: {Path('summaries/secondRun/PracticeGame.onnx')}" in session.output
     assert Path("summaries/secondRun/PracticeGame.onnx").stat().st_size > 1000
-    assert re.search(r"Is reward going up\? +yes", session.output)
+    assert re.search(r"secondRun / PracticeGame +SOLVED", session.output)
+    assert cli.is_reward_going_up("secondRun") == {"PracticeGame": "yes"}
+    assert len(session.output.partition("Run secondRun finished")[2].split()) < 97
     assert "WARNING" not in session.output
     assert cli.warned("secondRun") == []
     (log,) = Path("summaries/secondRun/mla_watch").glob("trainer-*.log")
@@ -55,11 +57,12 @@ def test_the_demo_goes_from_lint_to_a_model_in_its_project_and_names_the_mistake
     assert "PracticeGame: 32 agents in Main.unity" in linted
     assert "PracticeGame: 32 agents" in played
     assert re.search(rf"WARNING observation-scale \[demo-faulty / PracticeGame, step 2,[^(]*\([^)]*{mistake}", faulty)
-    assert "To try that: mla-watch retry demo-faulty" in faulty
+    assert faulty.endswith("mla-watch retry demo-faulty ")
     assert "`network_settings.normalize` from false to true" in cured
     assert "WARNING" not in cured
-    assert f"+1 Goal {goal}" in cured
-    assert "not traced" not in cured
+    details = cli.run("check", "demo-healthy", "--details").words
+    assert f"+1 Goal {goal}" in details
+    assert "not traced" not in details
     assert "The warning observation-scale is gone. Reward is better" in cured
     assert (assets / "Models/demo-healthy-PracticeGame.onnx").exists()
     assert Path("summaries/demo-report.html").exists()
@@ -115,7 +118,7 @@ def test_check_agrees_with_a_live_warning_then_interrupt_resume_and_force(start)
     assert second.finish() == 0
     assert cli.behavior("r")["last_step"] == stopped_at + 2000
     assert "reward-range" not in [name for _, name, _ in LIVE_ALERT.findall(second.output)]
-    assert "WARNING reward-range" in second.output.partition("Is reward going up?")[2]
+    assert "WARNING reward-range" in second.output.partition("Run r finished")[2]
 
     practice_config(max_steps=2000)
     third = start(*command, "--force")

@@ -219,7 +219,7 @@ def test_the_cause_leads_with_its_change_and_the_symptom_gives_no_advice_of_its_
     assert cli.behavior("r")["verdict"]["changes"] == [{"key": "network_settings.normalize", "from": False, "to": True}]
     (symptom,) = cli.alerts("r", rule="reward-flat")
     assert (symptom["symptom_of"], symptom["changes"]) == ("observation-scale", [])
-    shown = cli.run("check", "r").out
+    shown = cli.run("check", "r", "--details").out
     assert shown.index("Is reward going up?") < shown.index("symptom reward-flat")
 
 
@@ -257,7 +257,7 @@ def test_what_too_large_updates_cause_is_listed_under_them_and_is_no_fault_of_th
     symptoms = {alert["rule"] for alert in cli.alerts("r") if alert["symptom_of"] == "update-size"}
     assert symptoms == {"action-stuck", "entropy-collapse", "reward-flat"}
     assert cli.behavior("r")["verdict"]["answers"][5]["answer"] != "no"
-    assert "-0.000" not in cli.run("check", "r").out
+    assert "-0.000" not in cli.run("check", "r", "--details").out
 
 
 @pytest.mark.parametrize(("beta", "keys"), [(1.0, ["hyperparameters.beta"]), (0.005, [])])

@@ -51,7 +51,7 @@ def test_the_best_model_is_chosen_only_where_it_clearly_wins(curves, kind, path)
     keep_best()
     assert chosen().items() >= {"kind": kind, "path": str(path)}.items()
     assert cli.behavior("r")["models"] == {"final": str(FINAL), "best": str(BEST)}
-    assert f"model (use this one): {path}" in cli.run("check", "r").out
+    assert f"model (use this one): {path}" in cli.run("check", "r", "--details").out
     cli.run("report", "r")
     assert f"(use this one):</b> <code>{path.as_posix()}" in Path("report.html").read_text(encoding="utf-8")
 

@@ -31,7 +31,7 @@ def time_of_run():
 def test_the_verdict_and_the_report_say_where_the_time_went():
     write_timers(700, 100, 150)
     said = "70% waiting for Unity, 10% choosing actions, 15% updating, 5% other."
-    assert f"Time: {said}" in cli.run("check", "r").out
+    assert f"Time: {said}" in cli.run("check", "r", "--details").out
     assert time_of_run()["waiting_for_unity"] == 0.7
     cli.run("report", "r")
     assert said in Path("report.html").read_text(encoding="utf-8")
