@@ -105,6 +105,9 @@ def _by_reward(context: RuleContext, status: Status) -> Steps:
         yield "as-it-stands", _with_no_gain(context)
     elif status == "unknown":
         yield "as-it-stands", _train_on(context, _why_too_early(context))
+    elif status == "learning" and _may_never_succeed(context):
+        more = _more_steps(context)
+        yield "rising", Remedy(f"Watch the agent play first. If it is learning what you want, {more}.", more.changes)
     elif status == "learning":
         verb = "was" if context.is_over else "is"
         yield "rising", _train_on(context, f"{capitalised(context.progress_metric.label)} {verb} still rising")
@@ -128,8 +131,7 @@ def _on_a_plateau(context: RuleContext) -> Steps:
 
 def _watch_it_play(context: RuleContext) -> Remedy:
     """The advice for a plateau of reward, which does not show whether the agent does its task."""
-    breakdown = context.breakdown
-    if breakdown and breakdown.why_no_rate == "no goal known" and context.progress_metric is not Metric.ELO:
+    if _may_never_succeed(context):
         return Remedy(f"{WATCH_IT} If it has a goal to reach, it may never get there.")
     if context.progress.level_since is None:
         return Remedy(WATCH_IT)
@@ -138,6 +140,12 @@ def _watch_it_play(context: RuleContext) -> Remedy:
         text = f"Reward levelled off as the learning rate ran out. If the agent could do better, {more}."
         return Remedy(text, more.changes)
     return Remedy(f"{capitalised(context.progress_metric.label)} has levelled off. {WATCH_IT}")
+
+
+def _may_never_succeed(context: RuleContext) -> bool:
+    """Whether no episode ends with a reward, so that the gain in reward may have nothing to do with the task."""
+    breakdown = context.breakdown
+    return bool(breakdown and breakdown.why_no_rate == "no goal known" and context.progress_metric is not Metric.ELO)
 
 
 def _after_a_fall(context: RuleContext) -> Remedy:
@@ -215,11 +223,16 @@ def _why_too_early(context: RuleContext) -> str:
 
 
 def _train_on(context: RuleContext, reason: str) -> Remedy:
-    """The advice to train for longer for this reason, with a higher `max_steps` where the run has used its own."""
+    """The sentence that advises more training for this reason."""
+    more = _more_steps(context)
+    return Remedy(f"{reason}, so {more}.", more.changes)
+
+
+def _more_steps(context: RuleContext) -> Remedy:
+    """The clause that advises more training, with a higher `max_steps` where the run has used its own."""
     if context.has_used_budget:
-        more = advice.longer_budget(context, MORE_AFTER_A_GAIN if context.has_improved else MORE_AFTER_NONE)
-        return Remedy(f"{reason}, so {more}.", more.changes)
-    return Remedy(f"{reason}, so {_train_longer(context)}.")
+        return advice.longer_budget(context, MORE_AFTER_A_GAIN if context.has_improved else MORE_AFTER_NONE)
+    return Remedy(_train_longer(context))
 
 
 def _train_longer(context: RuleContext) -> str:
