@@ -32,6 +32,8 @@ SHORT_EPISODES = 0.5
 # A summary of fewer episodes than this shows luck, until a run has FEW_EPISODES in all.
 THIN_SUMMARY = 2
 FEW_EPISODES = 100
+# With this many updates to a summary, an easy game may be learned between the first summary and the second.
+LEARNING_SUMMARY = 3
 # The rule whose threshold says what counts as a fall, for everyone.
 FALL_RULE = "reward-collapse"
 
@@ -222,7 +224,14 @@ class BehaviorCurves(LoggedCurves):
 
     def _measure(self, curve: Curve) -> Progress:
         """The trend of a curve, allowing for how this framework logs and for the user's threshold of a fall."""
-        return measure(curve, overlapping=self.history.framework.points_overlap, drop=self._drop)
+        overlapping = self.history.framework.points_overlap
+        return measure(curve, overlapping=overlapping, drop=self._drop, learns_at_once=self._can_learn_in_a_summary)
+
+    @property
+    def _can_learn_in_a_summary(self) -> bool:
+        """Whether one summary may hold enough updates for all that the run has learned."""
+        updates = self.updates
+        return updates is None or updates >= LEARNING_SUMMARY * len(self.history.steps)
 
     def _measure_elo(self, elo: Curve) -> Progress:
         overlapping = self.history.framework.points_overlap
@@ -286,7 +295,12 @@ class BehaviorCurves(LoggedCurves):
         """The lines of the agent's scripts that give rewards, where its project is known."""
         agent = self.names.agent
         if agent and agent.behavior:
-            return Sources(agent.rewards, agent.behavior.decision_period)
+            return Sources(
+                agent.rewards,
+                agent.behavior.decision_period,
+                max_step=agent.behavior.max_step,
+                counts_group_reward=self.settings.trainer_type in (None, "poca"),
+            )
         return Sources()
 
     @kept_property
@@ -294,8 +308,7 @@ class BehaviorCurves(LoggedCurves):
         """How episodes end, and what they earn. Before the first summary it is that of the latest inspection."""
         if self.tallies:
             now, first = self.tallies.latest()
-            breakdown = break_down(now, first, self.reward_sources, self.watch_config, seen=list(self.tallies.shares))
-            return replace(breakdown, steps_long_ago=self.tallies.steps_long_ago())
+            return break_down(now, first, self.reward_sources, self.watch_config, seen=list(self.tallies.shares))
         for inspection in reversed(self.inspections):
             if inspection.tally:
                 return break_down(inspection.tally, None, self.reward_sources, self.watch_config)

@@ -1,8 +1,10 @@
-"""Which way a curve has been going lately: its last quarter against the one before."""
+"""Which way a curve has been going: lately, by its last quarter against the one before, or slowly over a long way."""
 
 import math
 from statistics import median
 from typing import Literal
+
+import numpy as np
 
 from .curves import STANDARD_ERRORS, Values, differences, level, levels, noise
 
@@ -24,6 +26,8 @@ OVER_SWINGS = 2
 STILL_GOING = 0.1
 # A large step is this many times the usual one.
 OVER_USUAL_STEP = 1.25
+# A slow climb is still going if its last quarter gained this share of what its last half did.
+KEPT_PACE = 0.25
 
 
 def direction_of(values: Values, least: float, large: float) -> Direction | None:
@@ -36,6 +40,31 @@ def direction_of(values: Values, least: float, large: float) -> Direction | None
     if len(values) < QUARTERS_FROM:
         return _of_last_points(values, least, large)
     return _of_last_quarters(values, least, large)
+
+
+def drift_of(values: Values) -> Direction:
+    """The way that these values go as a whole, by their rank correlation with time, which wild values do not sway."""
+    count = len(values)
+    if count < QUARTERS_FROM or np.ptp(values) == 0:
+        return "steady"
+    ordered = np.sort(values)
+    # Equal values share a rank.
+    ranks = ordered.searchsorted(values, "left") + ordered.searchsorted(values, "right")
+    correlation = float(np.corrcoef(ranks, np.arange(count))[0, 1])
+    t_squared = correlation**2 * (count - 2) / max(1 - correlation**2, 1e-12)
+    return _named(correlation) if t_squared > STANDARD_ERRORS**2 else "steady"
+
+
+def is_creeping_up(values: Values, large: float) -> bool:
+    """Whether a climb goes on that noise hides between two quarters: the last half has gained a `large` amount."""
+    size = len(values) // 4
+    if size < TURNS_FROM:
+        return False
+    second, third, last = levels(values[-3 * size :], size)
+    gained = last - second
+    if gained <= large or last - third <= KEPT_PACE * gained or level(values[-size // 2 :]) <= third:
+        return False
+    return drift_of(values[-2 * size :]) == "rising"
 
 
 def _of_last_quarters(values: Values, least: float, large: float) -> Direction:

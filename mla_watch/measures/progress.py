@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .curves import FINE_PARTS, STANDARD_ERRORS, Curve, Values, latest_window, level, levels, noise, window
-from .direction import LEAST_FOR_A_DIRECTION, Direction, direction_of
+from .direction import LEAST_FOR_A_DIRECTION, Direction, direction_of, drift_of, is_creeping_up
 from .scatter import VISIBLE_NOISE, Scatter
 
 # With fewer, a curve has no noise to measure a change against.
@@ -20,6 +20,8 @@ DROP = 0.5
 SLIP = 0.2
 # A run that never rose has declined when it is this share lower.
 LEAST_DECLINE = 0.25
+# It has sagged when it has drifted this share lower.
+LEAST_SAG = 0.1
 # However small the gain, this share of the reward itself is at stake.
 LEAST_STAKE = 0.4
 # A run has levelled off once it has held for this share of its length.
@@ -87,6 +89,8 @@ class Progress:
     level_since: int | None = None
     # It improved, and has since lost enough of that to mention.
     is_below_peak: bool = False
+    # It never improved, and has surely gone down, though by too little for a collapse.
+    has_sagged: bool = False
 
     @property
     def improved(self) -> bool:
@@ -139,11 +143,14 @@ class _Peak(NamedTuple):
         return self.gain > SURE_GAIN
 
 
-def measure(curve: Curve, floor: float = 0.0, overlapping: bool = False, drop: float = DROP) -> Progress:
+def measure(
+    curve: Curve, floor: float = 0.0, overlapping: bool = False, drop: float = DROP, learns_at_once: bool = True
+) -> Progress:
     """Describes a curve that should go up: what it gained, the best that it held, and what it has lost since.
 
     `floor` is a change that is never real, however quiet the curve. `overlapping` points share episodes.
-    `drop` is the share of its gain that a curve must give up to have fallen.
+    `drop` is the share of its gain that a curve must give up to have fallen. `learns_at_once` says that all
+    of a real gain may lie between two points.
     """
     values = curve.values
     count = len(values)
@@ -156,7 +163,12 @@ def measure(curve: Curve, floor: float = 0.0, overlapping: bool = False, drop: f
     openings = _openings(values)
     recent = _recent(values)
     gains = _gains(openings, recent, scatter)
+    if _is_first_point_a_fluke(values, recent, gains[0], scatter, learns_at_once):
+        openings[0] = _Window(1, float(values[1]))
+        gains = _gains(openings, recent, scatter)
     gain, start = _gain_since_start(values, openings, recent, gains, scatter)
+    if _is_gain_a_fluke(values, _Gain(gain, start), scatter):
+        gain = 1.0
 
     # What is the best that it held?
     held_size = min(count - 2, max(LEAST_POINTS, recent.size))
@@ -178,6 +190,7 @@ def measure(curve: Curve, floor: float = 0.0, overlapping: bool = False, drop: f
     has_declined = is_below_start and peak.gain <= SURE_GAIN
 
     level_since = None
+    has_sagged = False
     if has_declined and not _held_then_fell(values, lost_opening, now, scatter):
         trend = Trend.DECLINING
         start = lost_opening
@@ -189,6 +202,10 @@ def measure(curve: Curve, floor: float = 0.0, overlapping: bool = False, drop: f
         # Noise has a direction too, now and then.
         if direction != "steady" and direction != direction_of(values, LARGE_TURN * span, LARGE_TURN * span):
             direction = "steady"
+        has_sagged = start - now > max(LEAST_SAG * abs(start), floor) and drift_of(values) == "falling"
+    elif direction == "steady" and is_creeping_up(values, LARGE_TURN * span):
+        trend = Trend.RISING
+        direction = "rising"
     elif direction == "steady":
         trend = Trend.LEVEL
         level_since = _level_since(curve, recent.level, PLATEAU_BAND * least_turn, scatter)
@@ -207,6 +224,7 @@ def measure(curve: Curve, floor: float = 0.0, overlapping: bool = False, drop: f
         gain=gain,
         peak_gain=peak.gain,
         level_since=level_since,
+        has_sagged=has_sagged,
         is_below_peak=has_slipped and peak.was_learned and peak.level - now > SLIP * peak.stake,
     )
 
@@ -253,6 +271,20 @@ def _recent(values: Values) -> _Window:
 def _gains(openings: Sequence[_Window], reached: _Window, scatter: Scatter) -> list[_Gain]:
     """The gain from each opening window to the window `reached`."""
     return [_Gain(scatter.gain(start, size, reached.level, reached.size), start) for size, start in openings]
+
+
+def _is_first_point_a_fluke(
+    values: Values, recent: _Window, gain: _Gain, scatter: Scatter, learns_at_once: bool
+) -> bool:
+    """Whether the first point alone is low, which is no proof of learning. `gain` is that over the first point."""
+    is_alone = gain.times > 1 and recent.level - values[1] <= scatter.single
+    return bool(is_alone and not (learns_at_once and gain.times > SURE_GAIN))
+
+
+def _is_gain_a_fluke(values: Values, gain: _Gain, scatter: Scatter) -> bool:
+    """Whether a short curve's gain is gone again at its last point. So few points often understate their noise."""
+    is_doubtful = len(values) < SWINGS_FROM and 1 < gain.times <= SINGLE_POINT
+    return bool(is_doubtful and values[-1] - gain.start <= scatter.single)
 
 
 def _clearest(gains: Sequence[_Gain]) -> _Gain:

@@ -1,5 +1,6 @@
 """A behavior as rules see it: its curves, its surroundings, and whether it has had time to learn."""
 
+import math
 from bisect import bisect_left
 from dataclasses import dataclass
 from typing import Literal
@@ -28,6 +29,8 @@ EARLY_SHARE = 0.1
 EARLY_PATIENCE = 4
 # A run that was stopped with fewer summaries shows nothing either way.
 LEAST_AT_THE_END = 8
+# A finished run with this many summaries of reward always gets an answer.
+ENOUGH_FOR_AN_ANSWER = 20
 
 # `idle` is silent for long, with no sign of why.
 RunState = Literal["live", "idle", "ended", "failed"]
@@ -79,6 +82,16 @@ class RuleContext(BehaviorCurves):
         return self.run_state == "ended" or (self.is_last_check and self.has_used_budget)
 
     @property
+    def is_finished(self) -> bool:
+        """Whether it is not training now: it is over, it failed, or it has long been silent."""
+        return self.is_over or self.run_state != "live"
+
+    @property
+    def owes_answer(self) -> bool:
+        """Whether it has finished with so many summaries that "too early" would be no answer."""
+        return self.is_finished and len(self.curve(self.reward_metric)) >= ENOUGH_FOR_AN_ANSWER
+
+    @property
     def can_resume(self) -> bool:
         return self.is_over and self.facts.saved is not None and self.facts.saved.can_resume
 
@@ -88,8 +101,9 @@ class RuleContext(BehaviorCurves):
             return False
         if self.is_over and (len(curve) >= LEAST_AT_THE_END or self.has_used_budget):
             return True
-        chosen = {**FAIR_SHARE, **self.watch_config.thresholds.get(FAIR_SHARE_RULE, {})}
-        limits = {name: times * limit for name, limit in chosen.items()}
+        if self.is_finished and len(curve) >= ENOUGH_FOR_AN_ANSWER:
+            return True
+        limits = {name: times * limit for name, limit in self._fair_share.items()}
         is_live = self.run_state == "live"
         patience = SELF_PLAY_PATIENCE if is_live and self.history.tags(Metric.ELO) else 1
         budget = self.settings.max_steps
@@ -104,6 +118,28 @@ class RuleContext(BehaviorCurves):
         if len(curve) < patience * limits["summaries"]:
             return False
         return self._updates_during(curve) >= patience * limits["updates"]
+
+    def summaries_to_wait(self, curve: Curve) -> int:
+        """About how many more summaries it takes until `curve` has had its fair share, or has enough for a trend."""
+        if self.is_finished:
+            return max(1, LEAST_AT_THE_END - len(curve))
+        limits = self._fair_share
+        patience = SELF_PLAY_PATIENCE if self.history.tags(Metric.ELO) else 1
+        updates_a_summary = max(1, self._updates_during(curve)) / len(curve) if len(curve) else 1
+        wait = patience * max(limits["summaries"], limits["updates"] / updates_a_summary) - len(curve)
+        budget = self.settings.max_steps
+        steps = self.history.steps
+        if budget and len(curve) and len(steps) > 1:
+            every = (steps[-1] - steps[0]) / (len(steps) - 1)
+            covered = self._steps_covered(curve)
+            until_not_early = (EARLY_SHARE * budget - covered) / every
+            wait = max(wait, min(until_not_early, EARLY_PATIENCE * (wait + len(curve)) - len(curve)))
+            wait = min(wait, (min(patience * limits["budget_share"], LATEST_SHARE) * budget - covered) / every)
+        return math.ceil(wait)
+
+    @property
+    def _fair_share(self) -> dict[str, float]:
+        return {**FAIR_SHARE, **self.watch_config.thresholds.get(FAIR_SHARE_RULE, {})}
 
     def _steps_covered(self, curve: Curve) -> int:
         """The steps from two summaries before the curve's first point until now."""

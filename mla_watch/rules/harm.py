@@ -62,7 +62,7 @@ def is_stuck(context: RuleContext, already: bool = False) -> bool | None:
     if progress.trend is Trend.EARLY or context.has_thin_summaries or not context.had_fair_share(curve):
         return None
     # A hint of a gain earns twice the time to become one.
-    if progress.gain < NO_GAIN or already or context.is_over or context.had_fair_share(curve, times=2):
+    if progress.gain < NO_GAIN or already or context.is_finished or context.had_fair_share(curve, times=2):
         return True
     return None
 

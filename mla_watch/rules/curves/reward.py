@@ -75,6 +75,8 @@ def _describe_no_gain(context: RuleContext) -> str:
         stretch = f"{context.step - context.lesson_start + 1:,} steps in this lesson"
     # Beside a higher figure, "has not improved" would read as false.
     verb = "shows no clear gain" if progress.now > progress.start else "has not improved"
+    if progress.has_sagged:
+        verb = "has gone down"
     return (
         f"{capitalised(context.progress_metric.label)} {verb} in {stretch}: it was {number(progress.start)} "
         f"and is {number(progress.now)}, with noise of {number(progress.noise)}."

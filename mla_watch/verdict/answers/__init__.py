@@ -7,9 +7,12 @@ from mla_watch.model.verdict import Answer
 from mla_watch.rules.context import RuleContext
 from mla_watch.rules.rule import Question
 
+from .agreement import agreeing
 from .game import on_game
 from .reward import on_reward
 from .training import on_curriculum, on_exploration, on_length, on_losses
+
+__all__ = ["ANSWERS", "agreeing"]
 
 # Each gets the open alerts that bear on its question. Scripts count on this order.
 ANSWERS: dict[Question, Callable[[RuleContext, Sequence[Alert]], Answer]] = {

@@ -107,7 +107,7 @@ def _by_progress(context: RuleContext, alerts: Sequence[Alert]) -> tuple[Reply, 
         return "not applicable", f"its opponent learns too, so no curve shows skill: {name} went from {start} to {now}"
     if progress.is_worse and (alerts or is_fall_told(context)):
         return _after_a_fall(context, alerts)
-    if progress.is_worse and not is_elo and is_fall_unproven(context):
+    if progress.is_worse and not is_elo and is_fall_unproven(context) and not context.owes_answer:
         seen = f"{name} is {now}{_in_lesson(context)}"
         return "too early", f"{seen}; the first summaries were higher, but are no fair baseline"
     if progress.improved:
@@ -122,7 +122,7 @@ def _after_a_fall(context: RuleContext, alerts: Sequence[Alert]) -> tuple[Reply,
     """The reply on reward and its detail, for a curve that has fallen or declined."""
     detail = f"{context.progress_metric.label} {describe_fall(context.progress)}{_in_lesson(context)}"
     if context.progress.direction == "rising":
-        return "yes", f"{detail}, and is climbing back"
+        detail += ", and has won some of that back lately"
     if improves_beside_elo(context):
         return "yes", detail
     has_only_notes = alerts and not any(alert.is_warning for alert in alerts)
@@ -147,7 +147,10 @@ def _with_no_gain(context: RuleContext) -> tuple[Reply, str]:
     """The reply on reward and its detail, for a curve that shows no clear gain."""
     progress = context.progress
     figures = f"it was {number(progress.start)} and is {number(progress.now)}"
-    detail = f"{context.progress_metric.label} shows no clear gain{_in_lesson(context)}: {figures}"
+    verb = "shows no clear gain" if progress.now > progress.start else "has not improved"
+    if progress.has_sagged and is_stuck(context):
+        verb = "has gone down"
+    detail = f"{context.progress_metric.label} {verb}{_in_lesson(context)}: {figures}"
     if progress.direction == "rising":
         detail += ", rising lately"
     if improves_beside_elo(context):

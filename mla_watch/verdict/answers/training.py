@@ -36,7 +36,12 @@ def on_losses(context: RuleContext, alerts: Sequence[Alert]) -> Answer:
         return Answer(question, "yes", detail, shape.direction)
     if context.progress.trend is Trend.RISING:
         return Answer(question, "yes", f"{detail}, which is usual while reward rises", shape.direction)
-    return Answer(question, "too early", detail, shape.direction)
+    return Answer(question, _undecided(context), detail, shape.direction)
+
+
+def _undecided(context: RuleContext) -> Reply:
+    """The reply where a curve shows neither health nor trouble. For a finished run, waiting would not tell."""
+    return "not applicable" if context.owes_answer else "too early"
 
 
 def _with_no_value_loss(context: RuleContext, alerts: Sequence[Alert]) -> tuple[Reply, str]:
@@ -45,10 +50,10 @@ def _with_no_value_loss(context: RuleContext, alerts: Sequence[Alert]) -> tuple[
     if logged >= LEAST_FOR_A_DIRECTION and not len(context.curve(Metric.VALUE_LOSS)):
         return "no" if alerts else "yes", f"the loss is {number(context.losses.now)}"
     if logged:
-        return "too early", f"a loss was logged {plural(logged, 'time')}"
+        return _undecided(context), f"a loss was logged {plural(logged, 'time')}"
     if len(context.history.steps) >= NEVER_LOGGED and not alerts:
         return "not applicable", "no loss logged"
-    return "too early", "no loss logged"
+    return _undecided(context), "no loss logged"
 
 
 def on_exploration(context: RuleContext, alerts: Sequence[Alert]) -> Answer:
@@ -59,7 +64,7 @@ def on_exploration(context: RuleContext, alerts: Sequence[Alert]) -> Answer:
         is_overdue = len(context.losses) >= LEAST_POINTS or len(context.history.steps) >= NEVER_LOGGED
         if is_overdue and not len(context.curve(Metric.ENTROPY)):
             return Answer(question, "not applicable", "no entropy logged")
-        return Answer(question, "too early", "too few summaries")
+        return Answer(question, _undecided(context), "too few summaries")
     detail = f"entropy {describe_entropy(shape)}"
     if alerts:
         is_learning = context.progress.trend in (Trend.RISING, Trend.LEVEL)
@@ -70,7 +75,7 @@ def on_exploration(context: RuleContext, alerts: Sequence[Alert]) -> Answer:
         return Answer(question, "not applicable", f"{detail}: it began with none to lose", shape.direction)
     if shape.has_decayed and not shape.has_risen:
         return Answer(question, "yes", detail + _entropy_lately(context, shape), shape.direction)
-    return Answer(question, "too early", detail, shape.direction)
+    return Answer(question, _undecided(context), detail, shape.direction)
 
 
 def _entropy_lately(context: RuleContext, shape: EntropyShape) -> str:
@@ -95,8 +100,8 @@ def on_length(context: RuleContext, alerts: Sequence[Alert]) -> Answer:
         return Answer(question, "not applicable", "check with --goal reach (end soon) or --goal survive (last long)")
     towards, against = context.length_trends()
     if towards.trend is Trend.EARLY:
-        return Answer(question, "too early", "too few episodes")
-    reply: Reply = "too early"
+        return Answer(question, _undecided(context), "too few episodes")
+    reply = _undecided(context)
     if alerts:
         reply = "no"
     elif towards.improved:
@@ -119,7 +124,7 @@ def on_curriculum(context: RuleContext, alerts: Sequence[Alert]) -> Answer:
     is_moving = any(curriculum.has_moved and curriculum.entered_step > recently for curriculum in curricula)
     if not is_moving and not any(curriculum.lessons for curriculum in curricula):
         return Answer(question, "not applicable", f"{detail}; --config would tell whether that is the last", "steady")
-    reply: Reply = "yes" if any(curriculum.number > 0 for curriculum in curricula) else "too early"
+    reply: Reply = "yes" if any(curriculum.number > 0 for curriculum in curricula) else _undecided(context)
     return Answer(question, reply, detail, "rising" if is_moving else "steady")
 
 
