@@ -64,7 +64,19 @@ def is_creeping_up(values: Values, large: float) -> bool:
     gained = last - second
     if gained <= large or last - third <= KEPT_PACE * gained or level(values[-size // 2 :]) <= third:
         return False
-    return drift_of(values[-2 * size :]) == "rising"
+    return drift_of(values[-2 * size :]) == "rising" and not has_flattened(values)
+
+
+def has_flattened(values: Values) -> bool:
+    """Whether a rise is over: the last quarter, though above the one before, has surely lost nearly all its pace."""
+    size = len(values) // 4
+    if size < LEAST_FOR_A_DIRECTION:
+        return False
+    last_quarter = values[-size:]
+    change = level(last_quarter) - level(values[-2 * size : -size])
+    change_within = level(last_quarter[size // 2 :]) - level(last_quarter[: size // 2])
+    error = 2 * noise(last_quarter) / math.sqrt(size)
+    return change_within + error < STILL_GOING * change
 
 
 def _of_last_quarters(values: Values, least: float, large: float) -> Direction:

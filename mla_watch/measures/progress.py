@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .curves import FINE_PARTS, STANDARD_ERRORS, Curve, Values, latest_window, level, levels, noise, window
-from .direction import LEAST_FOR_A_DIRECTION, Direction, direction_of, drift_of, is_creeping_up
+from .direction import LEAST_FOR_A_DIRECTION, Direction, direction_of, drift_of, has_flattened, is_creeping_up
 from .scatter import VISIBLE_NOISE, Scatter
 
 # With fewer, a curve has no noise to measure a change against.
@@ -34,7 +34,7 @@ SURE_GAIN = 1.5
 SINGLE_POINT = 2
 # The least change that has a direction is this share of the reward, kept within the next two shares of the span.
 TURN_SHARE = 0.05
-LEAST_TURN_SPAN = 0.01
+LEAST_TURN_SPAN = 0.02
 MOST_TURN_SPAN = 0.03
 # A change under this share of the reward never has a direction.
 NO_TURN = 0.005
@@ -167,19 +167,22 @@ def measure(
         openings[0] = _Window(1, float(values[1]))
         gains = _gains(openings, recent, scatter)
     gain, start = _gain_since_start(values, openings, recent, gains, scatter)
-    if _is_gain_a_fluke(values, _Gain(gain, start), scatter):
-        gain = 1.0
 
     # What is the best that it held?
     held_size = min(count - 2, max(LEAST_POINTS, recent.size))
     held = _held_levels(values, held_size)
     peak = _peak(count, held, held_size, openings, scatter)
+    if _is_gain_a_fluke(values, _Gain(gain, start), scatter):
+        gain = 1.0
+        peak = peak._replace(gain=min(peak.gain, 1.0))
 
     # Which way does it go now?
     first = openings[0].level
     span = max(float(held.max()), now, first) - min(float(held.min()), now, first)
     least_turn = _least_turn(now, span, floor)
     direction = direction_of(values, least_turn, large=max(LARGE_TURN * span, floor))
+    if direction == "rising" and has_flattened(values):
+        direction = "steady"
 
     # What has it lost, since its peak and since its start?
     latest = level(values[-latest_window(count) :])
