@@ -36,8 +36,12 @@ def read_tracks(
     return tracks
 
 
-def show_comparison(terminal: Terminal, tracks: Sequence[Track], criteria: Criteria) -> None:
-    terminal.show(comparison_screen(terminal, compare_tracks(tracks, criteria), tracks))
+def show_comparison(
+    terminal: Terminal, selection: Selection, tracks: Sequence[Track], criteria: Criteria, shows_all: bool
+) -> None:
+    without_log = len(selection.runs.keys() - {track.run_id for track in tracks})
+    comparison = compare_tracks(tracks, criteria)
+    terminal.show(comparison_screen(terminal, comparison, tracks, shows_all=shows_all, without_log=without_log))
 
 
 def write_report(
@@ -62,6 +66,7 @@ def follow_comparison(
     criteria: Criteria,
     watch_config: WatchConfig,
     config: TrainerConfig | None,
+    shows_all: bool,
 ) -> None:
     """Redraws the comparison until every run has ended, or Ctrl+C. The last state stays on the screen."""
     requests = StopRequests()
@@ -74,7 +79,8 @@ def follow_comparison(
     with catching_signals(requests), Screen(terminal) as screen:
         show = screen.set_panel if terminal.is_rich else screen.print
         for tracks in updates:
-            show(partial(comparison_screen, comparison=compare_tracks(tracks, criteria), tracks=tracks))
+            comparison = compare_tracks(tracks, criteria)
+            show(partial(comparison_screen, comparison=comparison, tracks=tracks, shows_all=shows_all))
 
 
 def _replayed(

@@ -1,7 +1,7 @@
 """Joins a launch to the terminal: its questions, its live screen and its notifications."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import typer
 
@@ -25,8 +25,13 @@ def dialogue_on(terminal: Terminal) -> Dialogue:
     return Dialogue(functools.partial(show_step, terminal), _confirm if is_interactive() else None, working)
 
 
-def start_training(terminal: Terminal, plan: LaunchPlan, known_flags: Sequence[str]) -> int:
-    """Trains to the end, shows the result, and returns the exit code. `known_flags` are the command's own."""
+def start_training(
+    terminal: Terminal, plan: LaunchPlan, known_flags: Sequence[str], on_end: Callable[[int], None] | None = None
+) -> int:
+    """Trains to the end, shows the result, and returns the exit code. `known_flags` are the command's own.
+
+    `on_end` is given the exit code before the result is shown.
+    """
     plan, trainer = ready_to_train(plan, known_flags, dialogue_on(terminal))
     flags = plan.flags
     notifier = Notifier(
@@ -44,6 +49,8 @@ def start_training(terminal: Terminal, plan: LaunchPlan, known_flags: Sequence[s
             # The screen may be frozen, and the verdict should still get out.
             notifier.send_verdict(result_as_message(result))
         try:
+            if on_end:
+                on_end(result.exit_code)
             show_result(terminal, result)
             if not notifier.wait():
                 terminal.say(f"A notification could not be sent. Check its URL and the network.{notifier.details}")

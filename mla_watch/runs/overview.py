@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from mla_watch.model.verdict import Judgement
+from mla_watch.model.verdict import Judgement, Status
 from mla_watch.model.words import in_full
 from mla_watch.runs.records.journal import read_journal
 from mla_watch.system.files import modified
@@ -25,6 +25,7 @@ class BehaviorOverview:
     progress: Gauge | None
     warnings: tuple[str, ...]
     steps_trained: int
+    status: Status
     success_rate: float | None = None
 
 
@@ -46,6 +47,12 @@ class Overview:
     has_launches: bool = False
     # Those of `restarts` in which the trainer went on, and started only the game again.
     game_restarts: int = 0
+
+    @property
+    def is_empty(self) -> bool:
+        """Whether it ended with nothing trained."""
+        has_trained = any(behavior.steps_trained or behavior.progress for behavior in self.behaviors)
+        return not has_trained and self.state != "training"
 
 
 def warnings_of(judgement: Judgement) -> tuple[str, ...]:
@@ -83,5 +90,6 @@ def _of_behavior(behavior: BehaviorWatch, judgement: Judgement) -> BehaviorOverv
         progress=snapshot_of(behavior.monitor, ()).progress,
         warnings=warnings_of(judgement),
         steps_trained=behavior.steps_trained,
+        status=judgement.verdict.status,
         success_rate=breakdown.success_rate if breakdown else None,
     )

@@ -19,7 +19,7 @@ def test_runs_lists_each_run_with_its_state_newest_first(monkeypatch):
         ("cut", "idle"),
     ]
     assert listed[1]["behaviors"][0]["open_warnings"] == ["reward-collapse"]
-    assert re.search(r"\[bold\]done +Seeker +finished +60k +0\.\d+ [▁-█]{8} +1 +\d+d", cli.run("runs").out)
+    assert re.search(r"\[bold\]done +Seeker +WORSE +finished +60k +0\.\d+ [▁-█]{8} +1 +\d+d", cli.run("runs").out)
 
 
 def test_runs_shows_what_there_is_and_exits_2_for_an_unknown_name():

@@ -25,7 +25,7 @@ def launcher(monkeypatch):
     """A function that runs a command, and leaves the record of a launch that is killed as its trainer starts."""
     started = []
 
-    def start_training(terminal, plan, known_flags):
+    def start_training(terminal, plan, known_flags, on_end=None):
         options, _ = with_warm_start(plan.options)
         folder = RunFolder(options, False)
         folder.own.mkdir(parents=True, exist_ok=True)

@@ -58,7 +58,12 @@ def test_the_page_works_in_a_browser_with_no_error_and_no_request():
         def last_curve():
             return chart.evaluate("chart => chart.data.findLast(trace => trace.meta == 'curve').y")
 
-        assert page.locator("h2").all_inner_texts()[:3] == ["What needs attention", "Overview", "Verdict"]
+        assert page.locator("h2").all_inner_texts()[:4] == [
+            "Does the agent do its task?",
+            "What needs attention",
+            "Overview",
+            "Verdict",
+        ]
         assert page.locator(".chart .main-svg").count() >= page.locator(".chart").count() == 6
         assert page.inner_text("body").count(HOSTILE) == 2
         assert "Healthy: Rises" in page.inner_text("figure")

@@ -25,6 +25,9 @@ def compare(
     target: options.Target = None,
     lower_is_better: options.LowerIsBetter = False,
     live: Annotated[bool, typer.Option("--live", help="Keep it up to date while the runs train.")] = False,
+    shows_all: Annotated[
+        bool, typer.Option("--all", help="Show every run, though they do not fit the window.")
+    ] = False,
     as_json: options.Json = False,
     as_markdown: Annotated[bool, typer.Option("--markdown", help="Print Markdown tables.")] = False,
     as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV, with a row for each run.")] = False,
@@ -45,7 +48,7 @@ def compare(
     selection = select(RunFinder(results_dir), runs or (), parse_groups(group or ()))
     criteria = Criteria(metric, target, lower_is_better, selection.groups)
     if live:
-        follow_comparison(Terminal(), selection, criteria, watch_config, trainer_config)
+        follow_comparison(Terminal(), selection, criteria, watch_config, trainer_config, shows_all)
         return
     tracks = read_tracks(selection, criteria, watch_config, trainer_config)
     if as_json:
@@ -57,4 +60,4 @@ def compare(
         with writing_to(None) as stream:
             write_csv(stream, csv_rows(compare_tracks(tracks, criteria)))
     else:
-        show_comparison(Terminal(), tracks, criteria)
+        show_comparison(Terminal(), selection, tracks, criteria, shows_all)

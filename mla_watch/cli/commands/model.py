@@ -7,6 +7,7 @@ from mla_watch.cli import options
 from mla_watch.cli.completion import run_ids
 from mla_watch.launch.optional_project import project_if_readable
 from mla_watch.model.errors import MlaWatchError
+from mla_watch.runs.achievement import achievements_of
 from mla_watch.runs.diagnose import replay
 from mla_watch.runs.lookup import RunFinder
 from mla_watch.runs.models.choice import advise_on_models, exit_code_of
@@ -30,7 +31,7 @@ def model(
     results_dir: options.ResultsDir = None,
     as_json: options.Json = False,
 ) -> None:
-    """Say which model of a run to use in Unity, and copy it there.
+    """Say whether a run does its task, which of its models to use in Unity, and copy it there.
 
     Exits 0 if every behavior has a model, 1 if one has none, and 2 on bad usage or a refused copy.
     """
@@ -41,10 +42,11 @@ def model(
     with working("Reading the run"):
         watch = replay(source, watch_config)
     choices = advise_on_models(watch)
+    achievements = achievements_of(watch)
     terminal = Terminal()
     # Before the copy, which may be refused.
     if not as_json:
-        show_choices(terminal, choices)
+        show_choices(terminal, choices, achievements)
     copies = Copies()
     if to:
         # It brings all that launching needs, which takes a moment.
@@ -59,7 +61,7 @@ def model(
             read_project=lambda root: project_if_readable(root, (), dialogue_on(terminal)),
         )
     if as_json:
-        print_json(run_id=source.run_id, path=source.path, behaviors=choices_as_data(choices, copies))
+        print_json(run_id=source.run_id, path=source.path, behaviors=choices_as_data(choices, achievements, copies))
     else:
-        show_copies(terminal, choices, copies)
+        show_copies(terminal, choices, achievements, copies)
     raise typer.Exit(exit_code_of(choices))

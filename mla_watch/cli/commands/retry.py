@@ -37,6 +37,6 @@ def retry(
         run_id=run_id,
         results_dir=results_dir,
         dialogue=launching.dialogue_on(terminal),
-        train=lambda plan: launching.start_training(terminal, plan, typed.known_flags),
+        train=lambda plan, on_end: launching.start_training(terminal, plan, typed.known_flags, on_end),
     )
     raise typer.Exit(exit_code)

@@ -1,4 +1,5 @@
 import time
+from typing import Annotated
 
 import typer
 
@@ -18,9 +19,12 @@ def runs(
     names: options.OptionalRuns = None,
     results_dir: options.ResultsDir = None,
     settings: options.Settings = None,
+    shows_all: Annotated[
+        bool, typer.Option("--all", help="List every run, though they do not fit the window.")
+    ] = False,
     as_json: options.Json = False,
 ) -> None:
-    """List the runs that are here, newest first."""
+    """List the runs that are here with their status, newest first."""
     watch_config = read_watch_config(settings)
     finder = RunFinder(results_dir)
     found = find_runs(names, results_dir) if names else Found(finder.everything, errors=[])
@@ -28,5 +32,5 @@ def runs(
     if as_json:
         print_json(runs=listing_as_data(listing))
     else:
-        show_runs(Terminal(), listing, searched=finder.where, now=time.time())
+        show_runs(Terminal(), listing, searched=finder.where, now=time.time(), shows_all=shows_all)
     raise typer.Exit(found.exit_code)

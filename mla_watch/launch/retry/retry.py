@@ -17,7 +17,7 @@ from mla_watch.model.errors import MlaWatchError
 from mla_watch.model.events import Event
 from mla_watch.model.exit_codes import ExitCode
 from mla_watch.model.wording import command_line
-from mla_watch.runs.comparison.outcome import RewardChange, reward_changes
+from mla_watch.runs.comparison.outcome import Failing, RewardChange, reward_changes
 from mla_watch.runs.comparison.track import tracks_of
 from mla_watch.runs.diagnose import Diagnosis, diagnosis_of, replay
 from mla_watch.runs.differences.settings import Difference, config_differences
@@ -38,9 +38,9 @@ from .tries import free_run_id, tries_of
 
 @dataclass(frozen=True)
 class RetryBegun(Event):
-    """The run can be tried again."""
+    """The run can be tried again. This is what it starts from."""
 
-    run_id: str
+    run: Diagnosis
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ class TriesCompared(Event):
 
     before: Diagnosis
     after: Diagnosis
-    rewards: tuple[RewardChange, ...]
+    rewards: tuple[RewardChange | Failing, ...]
 
 
 def try_again(
@@ -82,9 +82,13 @@ def try_again(
     run_id: str | None,
     results_dir: Path | None,
     dialogue: Dialogue,
-    train: Callable[[LaunchPlan], int],
+    train: Callable[[LaunchPlan, Callable[[int], None]], int],
 ) -> int:
-    """Tries the named run again as `run_id`, and returns the exit code. `train` trains a plan, and gives its own."""
+    """Tries the named run again as `run_id`, and returns the exit code.
+
+    `train` trains a plan, and gives its own exit code. It first passes that to the function that it is given, before
+    it shows the verdict, so that the next step stays last on the screen.
+    """
     # The trainer takes abbreviations of these two, which would reach it unchecked.
     run_id = typed.command.given.get("run_id", run_id)
     results_dir = typed.command.given.get("results_dir", results_dir)
@@ -100,7 +104,7 @@ def try_again(
         _refuse_to_resume(run.path, run_id)
     launch = last_launch(run.path)
     folder = _new_folder(run.path, run_id)
-    dialogue.tell(RetryBegun(run.run_id))
+    dialogue.tell(RetryBegun(before))
 
     chosen, given = _choose_config(launch, typed, dialogue)
     texts = typed.flags.edits or ()
@@ -120,13 +124,15 @@ def try_again(
             return refusal
 
     command = command.plus(f"--results-dir={run.path.parent}", f"--run-id={os.path.relpath(folder, run.path.parent)}")
+
+    def compare_tries(exit_code: int) -> None:
+        if exit_code in (ExitCode.OK, ExitCode.STOPPED_BY_ALERT):
+            _compare(watch, before, folder, watch_config, dialogue)
+
     with config_beside(advice.config, folder) as config:
         dialogue.tell(ConfigSaved(config))
         plan = repeated_plan(launch, replace(command, config=config), flags, chosen)
-        exit_code = train(replace(plan, retry_of=os.path.relpath(run.path, folder)))
-    if exit_code in (ExitCode.OK, ExitCode.STOPPED_BY_ALERT):
-        _compare(watch, before, folder, watch_config, dialogue)
-    return exit_code
+        return train(replace(plan, retry_of=os.path.relpath(run.path, folder)), compare_tries)
 
 
 def _refuse_to_resume(run: Path, run_id: str | None) -> NoReturn:

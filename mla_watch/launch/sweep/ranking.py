@@ -4,6 +4,7 @@ import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from mla_watch.model.verdict import Status
 from mla_watch.runs.comparison.groups import judge_groups
 from mla_watch.runs.comparison.result import Comparison
 
@@ -25,6 +26,8 @@ class Rank:
     lesson: float | None
     # The mean of its runs.
     success_rate: float | None = None
+    # That of each behavior of each of its runs that are done.
+    statuses: tuple[Status, ...] = ()
 
 
 def by_setting(trials: Sequence[Trial]) -> dict[str, list[Trial]]:
@@ -41,8 +44,10 @@ def rank(trials: Sequence[Trial], comparison: Comparison) -> tuple[list[Rank], s
     """The settings that were begun, best first, and a sentence on whether the first has really won."""
     finals: dict[str, list[float]] = {}
     rates: dict[str, list[float]] = {}
+    statuses: dict[str, list[Status]] = {}
     for behavior in comparison.behaviors:
         for run in behavior.runs:
+            statuses.setdefault(run.run_id, []).append(run.status)
             if run.final is not None:
                 finals.setdefault(run.run_id, []).append(run.final)
             if run.success_rate is not None:
@@ -68,6 +73,7 @@ def rank(trials: Sequence[Trial], comparison: Comparison) -> tuple[list[Rank], s
                 interval=group.interval if group else None,
                 lesson=_mean([trial.report.lesson for trial in done if trial.report.lesson is not None]),
                 success_rate=_mean([rate for trial in done for rate in rates.get(trial.run_id, ())]),
+                statuses=tuple(status for trial in done for status in statuses.get(trial.run_id, ())),
             )
         )
     ranks.sort(key=lambda entry: (entry.score is None, -(entry.lesson or 0), -(entry.score or 0)))

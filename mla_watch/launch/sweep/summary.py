@@ -10,6 +10,7 @@ from mla_watch.launch.train.run_folder import set_aside
 from mla_watch.model.exit_codes import ExitCode
 from mla_watch.model.logs.metrics import Metric
 from mla_watch.runs.comparison.compare import compare_tracks
+from mla_watch.runs.comparison.failing import none_succeeds
 from mla_watch.runs.comparison.result import Criteria
 from mla_watch.runs.comparison.scores import SUCCESS
 from mla_watch.runs.comparison.selection import Selection
@@ -66,6 +67,9 @@ def sum_up(spec: SweepSpec, trials: Sequence[Trial], was_stopped: bool, dialogue
     elif spec.by_success and tracks:
         dialogue.say("No run has a success rate, as no episode ended in success. So they are ranked by reward.")
     ranks, conclusion = rank(trials, compare_tracks(tracks, criteria))
+    warning = none_succeeds(tracks)
+    if warning:
+        conclusion = f"{warning} {conclusion}".rstrip()
     standings = Standings(
         ranks=ranks,
         conclusion=conclusion,

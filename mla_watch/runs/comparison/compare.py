@@ -13,6 +13,7 @@ from mla_watch.runs.differences.saved_settings import without_values
 from mla_watch.runs.differences.settings import differing_settings, is_logged
 
 from .conclusion import conclude, lessons_differ
+from .failing import with_failing_said
 from .game_differences import game_differences
 from .groups import Decision, judge_groups
 from .lineup import Lineup
@@ -125,6 +126,7 @@ def _judge(name: str, lineup: Lineup, listed: Sequence[Track]) -> BehaviorCompar
                 f" But at step {groups_step:,} the runs were in different lessons, "
                 "so the figures are for different tasks."
             )
+    conclusion = with_failing_said(conclusion, lineup)
     settings = _setting_table(listed)
     if decision.groups:
         settings.pop("seed", None)

@@ -109,7 +109,8 @@ class Lineup:
             final_reward=beside_elo.get(Metric.REWARD.label),
             final_group_reward=beside_elo.get(Metric.GROUP_REWARD.label) if has_group_reward else None,
             note=track.note,
-            success_rate=track.finals.get(SUCCESS),
+            success_rate=track.finals.get(SUCCESS, track.achievement.success_rate),
+            status=track.achievement.status,
         )
 
     def lessons_at(self, track: Track, step: int) -> dict[str, int]:

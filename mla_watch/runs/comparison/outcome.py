@@ -34,24 +34,41 @@ class RewardChange:
     is_comparable: bool = True
 
 
-def reward_changes(before: Sequence[Track], after: Sequence[Track]) -> list[RewardChange]:
+@dataclass(frozen=True)
+class Failing:
+    """One behavior whose second try seldom or never succeeds, with the success rate of each try."""
+
+    behavior: str
+    before: float | None
+    after: float
+
+
+def reward_changes(before: Sequence[Track], after: Sequence[Track]) -> list[RewardChange | Failing]:
     """How each behavior's final reward and success rate changed from the first try to the second.
 
-    Self-play's ELO and rate are left out, as each run has its own opponents.
+    Reward is left out where it would mislead: where the second try fails at its task, or where the success rate
+    has clearly moved. Self-play's ELO and rate are left out, as each run has its own opponents.
     """
     earlier = {track.behavior: track for track in before}
-    changes = []
+    changes: list[RewardChange | Failing] = []
     for new in after:
         old = earlier.get(new.behavior)
         if not old:
             continue
         progress = new.scores.progress_metric
         reward = Metric.REWARD.label if progress is Metric.ELO else progress.label
+        success = None
+        if all(SUCCESS in track.finals and not track.task.is_self_play for track in (old, new)):
+            success = _change(old, new, SUCCESS, is_comparable=True)
+        if new.achievement.is_failing and not new.task.is_self_play:
+            changes.append(Failing(new.behavior, old.achievement.success_rate, new.achievement.success_rate or 0))
+            continue
         if reward in old.finals and reward in new.finals:
             is_comparable = not were_rewarded_differently([old.version, new.version])
-            changes.append(_change(old, new, reward, is_comparable))
-        if all(SUCCESS in track.finals and not track.task.is_self_play for track in (old, new)):
-            changes.append(_change(old, new, SUCCESS, is_comparable=True))
+            if not (is_comparable and success and success.is_large):
+                changes.append(_change(old, new, reward, is_comparable))
+        if success:
+            changes.append(success)
     return changes
 
 

@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from mla_watch.model.verdict import Status
+
 from .game_differences import GameDifference
 from .groups import GroupFigures
 
@@ -49,6 +51,8 @@ class RunFigures:
     success_rate: float | None = None
     # It has no rank, and no part in the conclusion.
     other_game: bool = False
+    # That of its verdict in `check`.
+    status: Status = "unknown"
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -10,6 +10,7 @@ from mla_watch.measures.behavior_curves import BehaviorCurves
 from mla_watch.measures.curricula import parameter_of
 from mla_watch.measures.curves import Curve
 from mla_watch.model.logs.metrics import Metric
+from mla_watch.runs.achievement import Achievement, achievement_of
 from mla_watch.runs.diagnose import judgements_of
 from mla_watch.runs.differences.recorded import versions_of_behaviors
 from mla_watch.runs.differences.version import RunVersion
@@ -57,6 +58,7 @@ class Track:
     task: Task
     effort: Effort
     scores: Scores
+    achievement: Achievement
     open_warnings: tuple[str, ...]
     # The user's --note.
     note: str | None
@@ -87,6 +89,7 @@ def tracks_of(watch: RunWatch, label: str, tag: str | None = None) -> list[Track
             task=_task(behavior.curves),
             effort=_effort(behavior.curves.history, behavior.curves.step),
             scores=scores_of(behavior.monitor, behavior.curves, tag),
+            achievement=achievement_of(behavior, judgement),
             open_warnings=warnings_of(judgement),
             note=note,
             family=family,

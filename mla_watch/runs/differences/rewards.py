@@ -42,7 +42,7 @@ class RewardScheme:
 def reward_scheme_of(curves: BehaviorCurves) -> RewardScheme:
     """Gathers how a behavior was rewarded, from its lines of C# and the rewards that were counted."""
     paying = (line for line in curves.reward_sources.lines if line.call != "EndEpisode")
-    lines = Counter[tuple[object, ...]]((line.name, line.call, line.value, line.timing) for line in paying)
+    lines = Counter[tuple[object, ...]]((line.stable_name, line.call, line.value, line.timing) for line in paying)
     tallies = curves.tallies
     if not tallies or curves.curricula:
         return RewardScheme(lines)

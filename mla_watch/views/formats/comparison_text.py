@@ -58,6 +58,7 @@ def facts_of(behavior: BehaviorComparison) -> dict[str, list[str]]:
         return [heading, *map(cell, behavior.runs)]
 
     facts = {
+        "status": fact("Status", lambda run: run.status.upper()),
         "rank": fact("Rank", _rank),
         "group": fact("Group", lambda run: run.group or UNKNOWN),
         "final": fact("Final", lambda run: _or_unknown(run.final, figure)),

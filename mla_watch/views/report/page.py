@@ -132,6 +132,7 @@ def report_page(watches: Iterable[tuple[str, RunWatch]], criteria: Criteria, wit
     }
     return _template().render(
         diagnoses=diagnoses,
+        empty_last=sorted(enumerate(diagnoses), key=lambda placed: _is_empty(placed[1])),
         leading=leading_findings(diagnoses, contents.failures),
         notes={track.run_id: track.note for track in tracks},
         lessons=contents.lessons,
@@ -147,6 +148,10 @@ def report_page(watches: Iterable[tuple[str, RunWatch]], criteria: Criteria, wit
         data=strict(data),
         plotly=Markup(get_plotlyjs()),
     )
+
+
+def _is_empty(diagnosis: Diagnosis) -> bool:
+    return not any(behavior.summaries or behavior.steps_trained for behavior in diagnosis.behaviors)
 
 
 def _sections(

@@ -1,6 +1,7 @@
 """A comparison on one screen."""
 
-from collections.abc import Sequence
+import sys
+from collections.abc import Mapping, Sequence
 
 from rich.console import Group, RenderableType
 from rich.padding import Padding
@@ -8,12 +9,14 @@ from rich.table import Table
 from rich.text import Text
 
 from mla_watch.model.logs.metrics import Metric
+from mla_watch.model.wording import plural, some_of
 from mla_watch.runs.comparison.compare import pair_up
 from mla_watch.runs.comparison.result import BehaviorComparison, Comparison
 from mla_watch.runs.comparison.smoothing import smooth
 from mla_watch.runs.comparison.track import Track
 from mla_watch.views.console.chart import chart, key_of
 from mla_watch.views.console.terminal import Terminal, plain, prose
+from mla_watch.views.fitting import height_of, screen_lines
 from mla_watch.views.formats.comparison_text import (
     Grid,
     caption,
@@ -26,7 +29,7 @@ from mla_watch.views.formats.comparison_text import (
 )
 
 from .game_changes import change_lines
-from .ranking import best_first, height_of, ranking_parts
+from .ranking import MOST_NAMED, best_first, ranking_parts
 
 SMALL_CHARTS = (Metric.VALUE_LOSS.label, Metric.ENTROPY.label)
 LABEL_WIDTH = 22
@@ -37,21 +40,57 @@ SMALL_HEIGHT = 7
 # More runs than this are a ranking, whose chart has the best few.
 MOST_COLUMNS = 4
 MOST_DRAWN = 5
-# The lines that a ranking may take where there is no window.
-PIPED_HEIGHT = 45
+# No ranking, with its heading and conclusion, is lower than this.
+LEAST_RANKING_HEIGHT = 6
 
 
-def comparison_screen(terminal: Terminal, comparison: Comparison, tracks: Sequence[Track]) -> RenderableType:
-    """A whole comparison, laid out for the terminal. A few runs stand side by side, and more are a ranking."""
+def comparison_screen(
+    terminal: Terminal, comparison: Comparison, tracks: Sequence[Track], shows_all: bool = False, without_log: int = 0
+) -> RenderableType:
+    """A whole comparison, laid out for the terminal. A few runs stand side by side, and more are a ranking.
+
+    Rankings are cut to one screen, unless `shows_all`. `without_log` counts the runs that have no track.
+    """
     pairs = pair_up(tracks)
+    footer = []
+    if without_log:
+        footer.append(Text(f"Left out: {plural(without_log, 'empty run')}, with no log.", "dim"))
     parts: list[RenderableType] = []
-    for behavior in comparison.behaviors:
-        count = len(behavior.runs)
-        is_too_wide = count > 2 and LABEL_WIDTH + RUN_WIDTH * count > terminal.width
-        show = _as_ranking if count > MOST_COLUMNS or is_too_wide else _side_by_side
-        parts.append(_heading(behavior))
-        parts += show(terminal, behavior, pairs[behavior.name])
-    return Group(*parts)
+    if not any(_needs_ranking(behavior, terminal.width) for behavior in comparison.behaviors):
+        for behavior in comparison.behaviors:
+            parts += [_heading(behavior), *_side_by_side(terminal, behavior, pairs[behavior.name])]
+    elif shows_all:
+        for behavior in comparison.behaviors:
+            parts += _as_ranking(terminal, behavior, pairs[behavior.name], lines=sys.maxsize)
+    else:
+        parts = _rankings_that_fit(terminal, comparison, pairs, screen_lines() - len(footer))
+    return Group(*parts, *footer)
+
+
+def _needs_ranking(behavior: BehaviorComparison, width: int) -> bool:
+    """Whether there are too many runs to stand side by side."""
+    count = len(behavior.runs)
+    return count > MOST_COLUMNS or (count > 2 and LABEL_WIDTH + RUN_WIDTH * count > width)
+
+
+def _rankings_that_fit(
+    terminal: Terminal, comparison: Comparison, pairs: Mapping[str, Sequence[Track]], lines: int
+) -> list[RenderableType]:
+    """The rankings of as many behaviors as fit in so many lines, those with most runs first. It names the rest."""
+    behaviors = sorted(comparison.behaviors, key=lambda behavior: -len(behavior.runs))
+    count = min(len(behaviors), max(1, lines // LEAST_RANKING_HEIGHT))
+    while True:
+        footer = []
+        if count < len(behaviors):
+            names = some_of([behavior.name for behavior in behaviors[count:]], MOST_NAMED)
+            footer.append(prose(f"Other behaviors: {names}. Add `--all` to see them.", "dim"))
+        share = (lines - height_of(terminal, *footer)) // count
+        parts: list[RenderableType] = []
+        for behavior in behaviors[:count]:
+            parts += _as_ranking(terminal, behavior, pairs[behavior.name], share)
+        if count == 1 or height_of(terminal, *parts, *footer) <= lines:
+            return [*parts, *footer]
+        count -= 1
 
 
 def table_of(rows: Grid, keys: Sequence[Text] = ()) -> Table:
@@ -79,10 +118,12 @@ class _Charts:
         return chart(self._terminal, curves, width, height)
 
 
-def _as_ranking(terminal: Terminal, behavior: BehaviorComparison, tracks: Sequence[Track]) -> list[RenderableType]:
-    """Lays out many runs as a chart, a ranking and the conclusion.
+def _as_ranking(
+    terminal: Terminal, behavior: BehaviorComparison, tracks: Sequence[Track], lines: int
+) -> list[RenderableType]:
+    """Lays out many runs in so many lines, as a heading, a chart, a ranking and the conclusion.
 
-    The chart is left out if the window has no room for it.
+    The chart is left out if there is no room for it.
     """
     if behavior.groups:
         colours = _colours(behavior)
@@ -90,14 +131,13 @@ def _as_ranking(terminal: Terminal, behavior: BehaviorComparison, tracks: Sequen
         colours = {index: colour for colour, index in enumerate(best_first(behavior)[:MOST_DRAWN])}
     charts = _Charts(terminal, tracks, colours, behavior.window_steps)
     closing = _closing(behavior)
-    window_height = terminal.console.height if terminal.is_rich else PIPED_HEIGHT
-    # One line is for the prompt.
-    lines = window_height - height_of(terminal, _heading(behavior), *closing) - 1
+    heading = _heading(behavior)
+    lines -= height_of(terminal, heading, *closing)
     parts = ranking_parts(terminal, behavior, charts.keys, lines)
     spare = lines - height_of(terminal, *parts)
     if spare < LEAST_MAIN_HEIGHT:
-        return [*ranking_parts(terminal, behavior, {}, lines), *closing]
-    return [charts.draw(behavior.metric, terminal.width, min(spare, MOST_MAIN_HEIGHT)), *parts, *closing]
+        return [heading, *ranking_parts(terminal, behavior, {}, lines), *closing]
+    return [heading, charts.draw(behavior.metric, terminal.width, min(spare, MOST_MAIN_HEIGHT)), *parts, *closing]
 
 
 def _side_by_side(terminal: Terminal, behavior: BehaviorComparison, tracks: Sequence[Track]) -> list[RenderableType]:

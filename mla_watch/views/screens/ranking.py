@@ -3,13 +3,15 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from rich.cells import cell_len
-from rich.console import Group, RenderableType
+from rich.console import RenderableType
 from rich.table import Table
 from rich.text import Text
 
 from mla_watch.model.wording import some_of
 from mla_watch.runs.comparison.result import BehaviorComparison, RunFigures
+from mla_watch.views.console.status import STATUS_STYLES
 from mla_watch.views.console.terminal import Terminal, plain, prose
+from mla_watch.views.fitting import height_of, more_runs, most_that_fit
 from mla_watch.views.formats.comparison_text import UNKNOWN, Grid, facts_of, game_lists, note_lines, setting_rows
 
 SETTINGS_HEADING = "Settings that differ (# is the place above)"
@@ -17,40 +19,53 @@ GAP = 2
 KEY_WIDTH = 2
 # However low the window, the differences get this many lines.
 LEAST_LINES = 3
+# And the ranking this many runs.
+LEAST_RUNS = 3
 MOST_NAMED = 4
-NEVER_WRAPPED = ("#", "Final", "Success", "Steps")
+NEVER_WRAPPED = ("#", "Status", "Final", "Success", "Steps")
 # These say how a run was logged, or how long it might have gone on, so they are the first to be left out.
 BOOKKEEPING = ("summary_freq", "checkpoint_interval", "keep_checkpoints", "max_steps", "no_graphics")
 
 
 def best_first(behavior: BehaviorComparison) -> list[int]:
-    """Indices of `behavior.runs` by rank. Runs with none come last."""
-    last = len(behavior.runs) + 1
-    return sorted(range(len(behavior.runs)), key=lambda index: behavior.runs[index].rank or last)
+    """Indices of `behavior.runs` by rank. Runs with none come after those, and empty ones last."""
+    runs = behavior.runs
+    unranked = len(runs) + 1
+    return sorted(range(len(runs)), key=lambda index: (runs[index].rank or unranked, runs[index].final is None))
 
 
 def ranking_parts(
     terminal: Terminal, behavior: BehaviorComparison, keys: Mapping[int, Text], lines: int
 ) -> list[RenderableType]:
-    """The ranking and the differences, in about so many `lines`. `keys` has the chart's key for each drawn run."""
+    """The best runs that fit in so many `lines`, and what differs between them.
+
+    `keys` has the chart's key for each drawn run.
+    """
     order = best_first(behavior)
-    settings = [_in_order(row, order) for row in setting_rows(behavior)[1:]]
-    columns, has_settings = _columns(behavior, order, settings, terminal.width)
-    parts: list[RenderableType] = [_table(behavior, order, columns, keys)]
+    all_settings = setting_rows(behavior)[1:]
+    other_details = [(changes.heading, " ".join(changes.sentences)) for changes in game_lists(behavior)]
+    other_details += note_lines(behavior)
 
-    details: list[tuple[str, str]] = []
-    if not settings:
-        parts.append(Text("No known setting differs.", "dim"))
-    elif not has_settings:
-        parts.append(Text(SETTINGS_HEADING, "bold"))
-        details += _setting_lines(settings)
-    details += [(changes.heading, " ".join(changes.sentences)) for changes in game_lists(behavior)]
-    details += note_lines(behavior)
-    return [*parts, *_fitted(terminal, details, max(LEAST_LINES, lines - height_of(terminal, *parts)))]
+    def with_best(count: int, room: int) -> list[RenderableType]:
+        shown = order[:count]
+        settings = [_in_order(row, shown) for row in all_settings]
+        settings = [row for row in settings if len(set(row[1:])) > 1 or count == len(order)]
+        columns, has_settings = _columns(behavior, shown, settings, terminal.width)
+        parts: list[RenderableType] = [_table(behavior, shown, columns, keys)]
+        rest = [behavior.runs[index] for index in order[count:]]
+        if rest:
+            parts.append(more_runs(len(rest), empty=sum(run.final is None for run in rest)))
+        details = other_details
+        if not all_settings:
+            parts.append(Text("No known setting differs.", "dim"))
+        elif settings and not has_settings:
+            parts.append(Text(SETTINGS_HEADING, "bold"))
+            details = [*_setting_lines(settings), *other_details]
+        return [*parts, *_fitted(terminal, details, max(LEAST_LINES, room - height_of(terminal, *parts)))]
 
-
-def height_of(terminal: Terminal, *parts: RenderableType) -> int:
-    return len(terminal.console.render_lines(Group(*parts)))
+    # Runs get the room first, and details what is left.
+    fitting = most_that_fit(len(order), lines, lambda count: height_of(terminal, *with_best(count, 0)), LEAST_RUNS)
+    return with_best(fitting, lines)
 
 
 def _in_order(row: Sequence[str], order: Sequence[int]) -> list[str]:
@@ -64,10 +79,11 @@ def _table(behavior: BehaviorComparison, order: Sequence[int], columns: Grid, ke
     for heading, *_ in columns:
         table.add_column(plain(heading), overflow="fold", no_wrap=heading in NEVER_WRAPPED)
     for place, index in enumerate(order, 1):
-        number, name, *cells = (plain(column[place]) for column in columns)
+        number, name, status, *cells = (plain(column[place]) for column in columns)
+        status.stylize(STATUS_STYLES[behavior.runs[index].status])
         if keys:
             name = Text.assemble(keys.get(index, " "), " ", name)
-        table.add_row(number, name, *cells, style="dim" if behavior.runs[index].too_short else "")
+        table.add_row(number, name, status, *cells, style="dim" if behavior.runs[index].too_short else "")
     return table
 
 
@@ -99,6 +115,7 @@ def _needed_columns(runs: Sequence[RunFigures], facts: Mapping[str, list[str]]) 
     columns = [
         ["#", *(UNKNOWN if run.other_game else str(place) for place, run in enumerate(runs, 1))],
         ["Run", *(run.run_id for run in runs)],
+        facts["status"],
     ]
     if "group" in facts:
         columns.append(facts["group"])
@@ -158,9 +175,10 @@ def _fitted(terminal: Terminal, details: Sequence[tuple[str, str]], lines: int) 
     texts = [Text.assemble(plain(f"{lead}: ", "cyan"), plain(text)) for lead, text in details]
     if height_of(terminal, *texts) <= lines:
         return texts
+    del texts[lines:]
     while True:
         texts.pop()
         left = [lead for lead, _ in details[len(texts) :]]
-        last = prose(f"Not shown: {some_of(left, MOST_NAMED)}. Add `--markdown` to see all.", "dim")
+        last = prose(f"Not shown: {some_of(left, MOST_NAMED)}. Add `--all` to see them.", "dim")
         if not texts or height_of(terminal, *texts, last) <= lines:
             return [*texts, last]

@@ -9,10 +9,11 @@ from mla_watch.launch.retry.game_since import GameSince
 from mla_watch.launch.retry.retry import ChangesPlanned, ConfigGiven, ConfigSaved, RetryBegun, TriesCompared
 from mla_watch.model.events import Event
 from mla_watch.model.logs.metrics import figure_text
-from mla_watch.model.wording import capitalised
-from mla_watch.runs.comparison.outcome import RewardChange
+from mla_watch.model.wording import capitalised, command_line, percent
+from mla_watch.runs.comparison.outcome import Failing, RewardChange
 from mla_watch.runs.diagnose import BehaviorDiagnosis, Diagnosis
 from mla_watch.runs.differences.settings import Difference
+from mla_watch.views.console.status import status_text
 from mla_watch.views.console.terminal import Terminal, plain, prose
 from mla_watch.views.formats.comparison_text import source_rows
 
@@ -25,8 +26,8 @@ MOST_DIFFERENCES = 12
 def show_retry_step(terminal: Terminal, event: Event) -> None:
     """Shows one thing that `retry` tells."""
     match event:
-        case RetryBegun(run_id):
-            terminal.say(plain(f"Another try of {run_id}", "bold"))
+        case RetryBegun(run):
+            _show_start(terminal, run)
         case ConfigGiven(path, differences):
             terminal.say(f"{path} differs from the run:", indent=2)
             show_differences(terminal, differences, "in the file")
@@ -40,6 +41,19 @@ def show_retry_step(terminal: Terminal, event: Event) -> None:
             terminal.verbatim(f"Config: {path}", indent=2)
         case TriesCompared(before, after, rewards):
             show_outcome(terminal, before, after, rewards)
+
+
+def _show_start(terminal: Terminal, run: Diagnosis) -> None:
+    """Prints the status of the run that is tried again, and how to get its model if it is solved."""
+    terminal.say(plain(f"Another try of {run.run_id}", "bold"))
+    for behavior in run.behaviors:
+        name = plain(f"{behavior.name}: " if len(run.behaviors) > 1 else "")
+        terminal.hanging(name + status_text(behavior.verdict.status) + "  ", prose(behavior.verdict.headline), indent=2)
+    is_solved = all(behavior.verdict.status == "solved" for behavior in run.behaviors)
+    if is_solved and any(behavior.model_to_use for behavior in run.behaviors):
+        command = command_line("mla-watch", "model", run.typed_name, "--to", "Assets/Models")
+        terminal.say("It is solved already. To get its model:", indent=2)
+        terminal.verbatim(command, indent=4, style="cyan")
 
 
 def show_differences(terminal: Terminal, found: Sequence[Difference], where: str) -> None:
@@ -88,43 +102,45 @@ def _show_advice(terminal: Terminal, advice: Advice, is_one_behavior: bool) -> N
         terminal.say(f"No setting fixes this. {alert.advice}", indent=4)
 
 
-def show_outcome(terminal: Terminal, before: Diagnosis, after: Diagnosis, rewards: Sequence[RewardChange]) -> None:
-    """Prints whether the retry helped each behavior: what became of its warnings, reward and success rate."""
+def show_outcome(
+    terminal: Terminal, before: Diagnosis, after: Diagnosis, rewards: Sequence[RewardChange | Failing]
+) -> None:
+    """Prints whether the retry helped each behavior: its status before and after, its warning and its figures."""
     terminal.say()
-    terminal.say(plain(f"{after.run_id} against {before.run_id}", "bold"))
     earlier = {behavior.name: behavior for behavior in before.behaviors}
     for behavior in after.behaviors:
-        lead = plain(f"{behavior.name}: " if len(after.behaviors) > 1 else "")
         then = earlier.get(behavior.name)
-        sentences = _warning_sentences(then, behavior)
+        name = f" / {behavior.name}" if len(after.behaviors) > 1 else ""
+        heading = plain(f"{after.run_id} against {before.run_id}{name}: ", "bold")
+        if then:
+            heading += Text.assemble(status_text(then.verdict.status), " before, ")
+        terminal.say(Text.assemble(heading, status_text(behavior.verdict.status), " now"))
         own = [change for change in rewards if change.behavior == behavior.name]
-        sentences += map(_reward_sentence, own)
-        if own and not any(change.is_comparable for change in own):
+        sentences = [*_warning_sentences(then, behavior), *map(_reward_sentence, own)]
+        if own and all(isinstance(change, RewardChange) and not change.is_comparable for change in own):
             sentences.append("There is no success rate to go by, so the two cannot be judged. Watch them play.")
         if then and abs(behavior.steps_trained - then.steps_trained) > then.steps_trained / 5:
             sentences.append(f"It trained for {behavior.steps_trained:,} steps, against {then.steps_trained:,}.")
-        terminal.hanging(lead, prose(" ".join(sentences) or "There is nothing to compare."), indent=2)
-    terminal.say(plain("That is one seed of each, so a small difference may be luck.", "dim"), indent=2)
+        if sentences:
+            terminal.say(" ".join(sentences), indent=2)
 
 
 def _warning_sentences(before: BehaviorDiagnosis | None, after: BehaviorDiagnosis) -> list[str]:
-    """What became of the warning that the try was for, and which others are open."""
-    still_open = list(dict.fromkeys(alert.rule for alert in after.open_alerts if alert.is_warning))
+    """What became of the warning that the try was for. The verdict that follows has the others."""
     target = leading_warning(before) if before else None
-    sentences = []
-    if target and target.rule in still_open:
-        sentences.append(f"The warning {target.rule} is still there.")
-        still_open.remove(target.rule)
-    elif target and after.last_step < target.fired_step:
-        sentences.append(f"This run is too short to show whether {target.rule} is gone.")
-    elif target:
-        sentences.append(f"The warning {target.rule} is gone.")
-    if still_open:
-        sentences.append(f"Open now: {', '.join(still_open)}.")
-    return sentences
+    if not target:
+        return []
+    if any(alert.rule == target.rule and alert.is_warning for alert in after.open_alerts):
+        return [f"The warning {target.rule} is still there."]
+    if after.last_step < target.fired_step:
+        return [f"This run is too short to show whether {target.rule} is gone."]
+    return [f"The warning {target.rule} is gone."]
 
 
-def _reward_sentence(change: RewardChange) -> str:
+def _reward_sentence(change: RewardChange | Failing) -> str:
+    if isinstance(change, Failing):
+        against = "" if change.before is None else f", against {percent(change.before)}"
+        return f"It does not do its task, whatever its reward: the success rate is {percent(change.after)}{against}."
     if not change.is_comparable:
         return f"The rewards have changed, so {change.metric} cannot be compared."
     figures = (

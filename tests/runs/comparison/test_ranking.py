@@ -145,16 +145,19 @@ def test_fifteen_runs_are_a_ranking_on_one_screen(monkeypatch, width, more):
     for n in range(15):
         tuning = {"beta": 0.5 if n > 12 else 0.001} | {f"extra_{k}": (n + k) % 7 for k in range(more)}
         write_run(f"try{n}", {REWARD: line(0, n, 10)}, ppo(tuning=tuning))
+    monkeypatch.setenv("LINES", "45")
     shown = cli.run("compare", "try*", NO_RULES).out
     assert len(shown.splitlines()) <= 45
     assert max(map(len, shown.splitlines())) <= width
     assert re.findall(r"^ ?\d+ .*?try(\d+)", shown, re.M) == [str(n) for n in reversed(range(15))]
-    assert ("0.5 in #1-2" in shown, "--markdown" in shown, "beta" in shown) == (bool(more), bool(more), True)
+    assert ("0.5 in #1-2" in shown, "--all" in shown, "beta" in shown) == (bool(more), bool(more), True)
     if more:
+        assert "extra_39:" in cli.run("compare", "try*", "--all", NO_RULES).out
         assert "extra_39" in cli.run("compare", "try*", "--markdown", NO_RULES).out
 
 
-def test_settings_that_change_no_learning_give_way_to_those_that_do():
+def test_settings_that_change_no_learning_give_way_to_those_that_do(monkeypatch):
+    monkeypatch.setenv("LINES", "45")
     for n in range(15):
         tuning = {f"extra_{k}": n // 14 for k in range(40)}
         write_run(f"try{n}", {REWARD: line(0, 15 - n, 10)}, ppo(tuning=tuning, checkpoint_interval=1000 * (n + 1)))
