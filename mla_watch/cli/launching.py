@@ -51,7 +51,7 @@ def start_training(
         try:
             if on_end:
                 on_end(result.exit_code)
-            show_result(terminal, result)
+            show_result(terminal, result, with_details=flags.details)
             if not notifier.wait():
                 terminal.say(f"A notification could not be sent. Check its URL and the network.{notifier.details}")
         except OSError:
