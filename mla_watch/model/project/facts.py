@@ -17,8 +17,9 @@ NOT_PARSED = "has C# that could not be parsed"
 # Unity or the package calls these, so their names say nothing of what happened in the game.
 CALLBACK = re.compile(
     r"On(Trigger|Collision)(Enter|Stay|Exit)(2D)?|On(ControllerColliderHit|ParticleCollision|ActionReceived)"
-    r"|OnEpisodeBegin|CollectObservations|(Fixed|Late)?Update"
+    r"|OnEpisodeBegin|OnGUI|CollectObservations|(Fixed|Late)?Update"
 )
+BY_LINE = re.compile(r"line \d+")
 
 
 @dataclass(frozen=True)
@@ -195,18 +196,18 @@ class RewardLine:
     is_interrupted: bool = False
     # Whether it ends the episode because a count of steps or a timer has run out.
     is_time_out: bool = False
-    # Whether the ending may pay nothing after all: a penalty comes with it, or a setting turns it off.
+    # Whether the ending may pay nothing after all: a penalty comes with it, a setting turns it off, or
+    # the episode that ends is another agent's.
     may_not_pay: bool = False
 
     @property
     def shown_name(self) -> Words:
         """What to call it. An ending with no tag or telling method goes by its condition, which is source."""
-        by_line = f"line {self.location.line}"
         # A run of an earlier release names an ending after its callback.
         if self.ends_episode and CALLBACK.fullmatch(self.name):
-            return Words(by_line)
-        if self.name == by_line and self.condition:
-            return quoted(self.condition, by_line)
+            return Words(f"line {self.location.line}")
+        if self.method and self.condition and BY_LINE.fullmatch(self.name):
+            return quoted(self.condition, self.name)
         return Words(self.name)
 
     @property

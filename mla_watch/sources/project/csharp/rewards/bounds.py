@@ -92,10 +92,26 @@ def bounds_of(node: Node | None, scope: Scope) -> Interval:
             return _of_choice(node, scope)
         case "binary_expression" if operator(node) in OPERATORS:
             left, right = (bounds_of(part(node, side), scope) for side in ("left", "right"))
-            return OPERATORS[operator(node)](left, right)
+            result = OPERATORS[operator(node)](left, right)
+            return intervals.clamped(result, whole(0, 0), whole(1, 1)) if _is_share(node, scope) else result
         case "invocation_expression":
             return _of_call(node, scope)
     return _of_name(node, scope) if node.type in NAMES else Interval()
+
+
+def _is_share(node: Node, scope: Scope) -> bool:
+    """Whether an expression is a part over its whole: `x / (x + c)`, with neither of them negative."""
+    if operator(node) != "/":
+        return False
+    dividend, divisor = (_without_cast(side) for side in parts(node))
+    terms = [_without_cast(term) for term in parts(divisor)] if operator(divisor) == "+" else []
+    is_term = dividend.type == "identifier" and text(dividend) in map(text, terms)
+    return is_term and all(bounds_of(term, scope).low >= 0 for term in terms)
+
+
+def _without_cast(node: Node) -> Node:
+    node = bare(node)
+    return bare(parts(node)[-1]) if node.type == "cast_expression" and text(part(node, "type")) == "float" else node
 
 
 def _as_type(bounds: Interval, written: Node | None) -> Interval:

@@ -15,12 +15,8 @@ from mla_watch.sources.project.csharp.steps import Guard, Step, around, steps_of
 from mla_watch.sources.project.csharp.syntax import (
     LOOPS,
     arguments,
-    bare,
-    below,
     called,
-    operator,
     part,
-    parts,
     receiver,
     text,
 )
@@ -35,6 +31,7 @@ from .names import has_tag_first, method_name, tag_name, with_endings_named
 from .occasions import occasion_of
 from .requirements import as_csharp, requirements_of
 from .time_outs import is_time_out
+from .together import always_ends, comes_with, is_always_rewarded, is_taken, settled_by_arguments, surely_comes_with
 
 GIVES: tuple[Any, ...] = ("AddReward", "SetReward", "AddGroupReward", "SetGroupReward")
 ENDS = ("EndEpisode", "EndGroupEpisode")
@@ -66,23 +63,13 @@ def _is_overridden(method: Member, scope: Scope) -> bool:
     return scope.code.members(scope.runner, method.name)[0].owner is not method.owner
 
 
-def _holds(guard: Guard) -> bool | None:
-    """Whether the arm that a guard stands for is the one taken. None if that is known only at run time."""
-    branch = guard.condition.parent
-    value = value_of(guard.condition, guard.scope)
-    if not (isinstance(value, bool) and branch and branch.type == "if_statement" and guard.arm.parent == branch):
-        return None
-    return value == (guard.arm == part(branch, "consequence"))
-
-
 def _is_ruled_out(step: Step) -> bool:
     """Whether a reward or an ending cannot run, given the arguments that were passed, as in `Finish(won: false)`.
 
     Saved fields do not count, as they may differ from one object to the next.
     """
     return called(step.node) in (*GIVES, *ENDS, *INTERRUPTS) and any(
-        all(local_declaration(name) for name in below(guard.condition, "identifier")) and _holds(guard) is False
-        for guard in step.guards
+        settled_by_arguments(guard) is False for guard in step.guards
     )
 
 
@@ -101,7 +88,7 @@ def _lines(entry: str, own: list[Step], steps: list[Step]) -> Iterator[RewardLin
     for step in filter(_gives_reward, own):
         yield _with_circumstances(_reward_line(step, entry, steps, ends), step, entry)
     for end in filter(_ends_episode, own):
-        if not any(_is_reward_for(reward, end) for reward in rewards):
+        if not is_always_rewarded(end, rewards):
             outer = next((caller for caller in end.callers if caller.guards), end)
             line = RewardLine(
                 name=method_name(end, entry),
@@ -126,7 +113,7 @@ def _with_circumstances(line: RewardLine, step: Step, entry: str) -> RewardLine:
         method=line.name if not tag or has_tag_first(step) else "",
         condition=as_csharp(requirements),
         occasion=occasion_of(step, entry, requirements),
-        is_time_out=line.ends_episode and is_time_out(requirements),
+        is_time_out=line.ends_episode and is_time_out(requirements, entry),
     )
 
 
@@ -138,22 +125,12 @@ def _ends_episode(step: Step) -> bool:
     return step.is_opaque and called(step.node) in (*ENDS, *INTERRUPTS)
 
 
-def _is_reward_for(reward: Step, end: Step) -> bool:
-    """Whether a reward is given together with this ending.
-
-    A reward that always comes belongs only to an ending that always does.
-    """
-    if reward.guards:
-        return _always_ends(end, reward)
-    return not end.guards
-
-
 def _reward_line(step: Step, entry: str, steps: list[Step], ends: list[Step]) -> RewardLine:
     """Describes a reward call that the method `entry` reaches: its amount, timing and whether it ends an episode."""
     argument = arguments(step.node)[0]
     amount, place = stated_amount(argument, step.scope)
     value = value_of(argument, step.scope)
-    own_ends = [end for end in ends if _always_ends(end, step)]
+    own_ends = [end for end in ends if always_ends(end, step)]
     other_ends = [] if own_ends else [end for end in ends if called(end.node) in ENDS]
     low, high = _limits(argument, step.scope) if value is None else (None, None)
     field = field_of(amount, place)
@@ -175,7 +152,8 @@ def _reward_line(step: Step, entry: str, steps: list[Step], ends: list[Step]) ->
         low=low,
         high=high,
         is_interrupted=bool(own_ends) and all(called(end.node) in INTERRUPTS for end in own_ends),
-        may_not_pay=bool(own_ends) and (_is_turned_off(step) or _is_outweighed(step, steps)),
+        may_not_pay=bool(own_ends)
+        and (_is_turned_off(step) or _is_outweighed(step, steps) or _ends_others(step, own_ends)),
     )
 
 
@@ -187,25 +165,10 @@ def _limits(amount: Node, scope: Scope) -> tuple[float | None, float | None]:
     return low, high
 
 
-def _always_ends(end: Step, reward: Step) -> bool:
-    """Whether the episode ends whenever this reward is given. A second test counts only if the first settles it."""
-    if not _comes_with(end, reward):
-        return False
-    if _surely_comes_with(end, reward):
-        return True
-    known = {(text(each.condition), each.holds) for each in requirements_of(reward)}
-    return all(_follows(each.condition, each.holds, known) for each in requirements_of(end))
-
-
-def _follows(condition: Node, holds: bool, known: set[tuple[str, bool]]) -> bool:
-    """Whether a condition must have this outcome, given the `known` outcomes of others by their text."""
-    condition = bare(condition)
-    if (text(condition), holds) in known:
-        return True
-    if operator(condition) == "!":
-        return _follows(parts(condition)[-1], not holds, known)
-    is_choice = operator(condition) == ("||" if holds else "&&")
-    return is_choice and any(_follows(side, holds, known) for side in parts(condition))
+def _ends_others(reward: Step, ends: Sequence[Step]) -> bool:
+    """Whether these endings are all for agents of another class than the one that is rewarded."""
+    rewarded = _agent(reward)
+    return bool(rewarded) and all(_agent(end) not in ("", rewarded) for end in ends)
 
 
 def _is_turned_off(step: Step) -> bool:
@@ -220,28 +183,13 @@ def _is_outweighed(reward: Step, steps: list[Step]) -> bool:
     for other in filter(_gives_reward, steps):
         if other is reward:
             is_later = True
-        elif _target(other) == _target(reward) and _surely_comes_with(other, reward):
+        elif _target(other) == _target(reward) and surely_comes_with(other, reward):
             most = bounds_of(arguments(other.node)[0], other.scope).high
             if is_later and called(other.node).startswith("Set"):
                 gain = most
             elif is_later or called(reward.node).startswith("Add"):
                 gain += min(0, most)
     return gain <= 0 < bounds_of(arguments(reward.node)[0], reward.scope).high
-
-
-def _cases(step: Step) -> set[Node]:
-    """The sections of a `switch` that a step is in. Their guard does not tell them apart."""
-    return {outer for outer in around(step) if outer.type == "switch_section"}
-
-
-def _comes_with(step: Step, other: Step) -> bool:
-    """Whether `step` runs whenever `other` does, minding the cases of a `switch` too."""
-    return step.comes_with(other) and _cases(step) <= _cases(other)
-
-
-def _surely_comes_with(step: Step, other: Step) -> bool:
-    """Whether `step` runs whenever `other` does, as each guard and case of it is also the other's."""
-    return set(step.guards) <= set(other.guards) and _cases(step) <= _cases(other)
 
 
 def _wiped_by(step: Step, steps: list[Step]) -> Step | None:
@@ -258,8 +206,8 @@ def _wiped_by(step: Step, steps: list[Step]) -> Step | None:
         name = called(earlier.node)
         if name in ENDS:
             ends.append(earlier)
-        elif name == adding_call and _surely_comes_with(step, earlier) and _target(earlier) == _target(step):
-            may_end = any(_comes_with(end, earlier) or (earlier.guards and _comes_with(earlier, end)) for end in ends)
+        elif name == adding_call and surely_comes_with(step, earlier) and _target(earlier) == _target(step):
+            may_end = any(comes_with(end, earlier) or (earlier.guards and comes_with(earlier, end)) for end in ends)
             given = arguments(earlier.node)
             if not may_end and given and value_of(given[0], earlier.scope) != 0:
                 return earlier
@@ -296,7 +244,7 @@ def _timing(step: Step, entry: str, ends: Sequence[Step]) -> Literal["step", "st
     if not EACH_STEP.fullmatch(entry):
         return "frames" if entry in EACH_FRAME else "event"
     is_in_loop = any(outer.type in LOOPS for outer in around(step))
-    is_always = all(_holds(guard) or _only_ending_skips(guard, step, ends) for guard in step.guards)
+    is_always = all(is_taken(guard) or _only_ending_skips(guard, step, ends) for guard in step.guards)
     if is_always and not is_in_loop and "Stay" not in entry:
         return "step"
     return "steps"

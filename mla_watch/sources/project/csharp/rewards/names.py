@@ -22,6 +22,7 @@ from mla_watch.sources.project.csharp.tags import tags_in
 from mla_watch.sources.project.csharp.values import value_of
 
 from .amounts import stated_amount
+from .requirements import CUT
 
 TESTS_TYPE = ("TryGetComponent", "GetComponent")
 
@@ -58,7 +59,17 @@ def with_endings_named(lines: Sequence[RewardLine]) -> list[RewardLine]:
         has_others = any(place != line.location and test != line.condition for place, test in conditions[line.name])
         return bool(CALLBACK.fullmatch(line.name)) or (has_others and bool(line.condition))
 
-    return [replace(line, name=f"line {line.location.line}") if is_untelling(line) else line for line in lines]
+    # Lines under one condition are one ending, such as a time-out of two teams. A win and a loss stay apart.
+    first_lines: dict[object, int] = {}
+    named = []
+    for line in lines:
+        if is_untelling(line):
+            is_whole = line.condition and not line.condition.endswith(CUT)
+            is_penalty = (line.value or 0) < 0
+            ending = (line.location.path, line.method, line.condition, is_penalty) if is_whole else line.location
+            line = replace(line, name=f"line {first_lines.setdefault(ending, line.location.line)}")
+        named.append(line)
+    return named
 
 
 def _nearest_asked_for(step: Step) -> tuple[str, Guard | None]:

@@ -1,5 +1,6 @@
 """What must hold for a step to run, and how that reads in C#."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -12,6 +13,8 @@ from mla_watch.sources.project.csharp.steps import Step
 from mla_watch.sources.project.csharp.syntax import above, bare, operator, part, parts, text
 
 MOST_CHARACTERS = 60
+CUT = "..."
+NEEDLESS = re.compile(r"\bgameObject\.|\btransform\.(?=local|position|rotation|euler)")
 OPPOSITES = {"==": "!=", "!=": "==", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
 LEAVING = ("return_statement", "continue_statement", "break_statement")
 
@@ -92,9 +95,10 @@ def as_csharp(requirements: Sequence[Requirement]) -> str:
     for requirement in tests:
         test = _test(requirement)
         is_choice = (operator(requirement.condition) == "||" and requirement.holds) or " || " in _cases(requirement)
-        if is_choice and len(tests) > 1:
+        if is_choice and len(tests) > 1 and test:
             test = f"({test})"
-        if shown and len(" && ".join([test, *shown])) > MOST_CHARACTERS:
+        if shown and len(_brief(" && ".join([test, *shown]))) > MOST_CHARACTERS:
+            shown.append(CUT)
             break
         if test and test not in shown:
             shown.insert(0, test)
@@ -102,11 +106,19 @@ def as_csharp(requirements: Sequence[Requirement]) -> str:
 
 
 def shortened(condition: str) -> str:
-    if len(condition) <= MOST_CHARACTERS:
+    """A condition that fits a line of a table. It ends in dots if a part is missing."""
+    condition = _brief(condition)
+    if len(condition) <= MOST_CHARACTERS + len(f" && {CUT}"):
         return condition
-    # A cut inside a number would give another number.
-    start = condition[: MOST_CHARACTERS - 3]
-    return f"{start.rpartition(' ')[0] or start} ..."
+    start = condition[:MOST_CHARACTERS]
+    # A cut is best between two tests. One inside a number would give another number.
+    cut = re.match(r".{20,} (&&|\|\|)", start) or re.match(r".*(?=[ (\[]|\.[A-Za-z])", start)
+    return f"{cut[0] if cut else start} {CUT}"
+
+
+def _brief(condition: str) -> str:
+    """A long condition without the words that Unity needs and a reader does not."""
+    return condition if len(condition) <= MOST_CHARACTERS else NEEDLESS.sub("", condition)
 
 
 def _test(requirement: Requirement) -> str:
