@@ -168,6 +168,9 @@ def _gauge(context: RuleContext, metric: Metric, now: float = math.nan, remark: 
 
 
 def _trend_of_success(context: RuleContext) -> str:
+    """The remark beside the success rate: its trend, or that it rests on too little."""
+    if context.breakdown and context.breakdown.tally.is_few:
+        return "few episodes"
     if context.success.is_rising:
         return "rising"
     return "level" if context.success.has_levelled else ""

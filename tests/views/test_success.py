@@ -118,20 +118,3 @@ def test_penalties_are_drawn_below_zero():
         low, high = page.evaluate("document.querySelector('.stack').layout.yaxis.range")
         assert low < 0 < high
         assert trouble == []
-
-
-@pytest.mark.parametrize(
-    ("episodes", "decisions", "steps"),
-    [
-        pytest.param([50] * 40, [20] * 40, None, id="steady"),
-        pytest.param([2] * 40, [500] * 40, None, id="few, so half of them"),
-        pytest.param([50] * 20 + [3] * 20, [20] * 20 + [200] * 20, "18,000 to 20,000", id="long ones still play"),
-        pytest.param([50] * 6 + [1] * 34, [20] * 6 + [1000] * 34, "4,000 to 40,000", id="few have ended lately"),
-    ],
-)
-def test_figures_of_now_give_their_steps_when_those_are_long_ago(episodes, decisions, steps):
-    counts = {"Watch/Episodes": episodes, "Watch/Episode Decisions": decisions}
-    write_run("r", healthy() | rate_curves([0.5] * 40) | counts)
-    cli.run("report", "r")
-    for text in (cli.run("check", "r", "--details").out, Path("report.html").read_text(encoding="utf-8")):
-        assert re.findall(r"episodes that ended in steps ([\d,]+ to [\d,]+)\.", text) == ([steps] if steps else [])

@@ -7,6 +7,7 @@ from mla_watch.in_trainer.inspection.ledger import AT_END, NOT_TRACED, OTHER_PEN
 from mla_watch.measures.breakdown import Breakdown, Ending
 from mla_watch.measures.tracing import Lines, Part
 from mla_watch.model.wording import number, percent, plural, signed, some_of
+from mla_watch.model.words import joined
 
 MOST_ENDINGS = 6
 MOST_PARTS = 6
@@ -23,13 +24,16 @@ def success_text(breakdown: Breakdown) -> str:
 
 
 def caveats(breakdown: Breakdown) -> list[str]:
-    """Sentences that keep the figures from being misread: that "now" is long ago, or why there is no success rate."""
+    """Sentences that keep the figures from being misread: which episodes "now" is, and a goal that may be hidden."""
     found = []
-    if breakdown.steps_long_ago:
-        first, last = breakdown.steps_long_ago
-        episodes = plural(round(breakdown.tally.episodes), "episode")
+    tally = breakdown.tally
+    if tally.steps:
+        first, last = tally.steps
+        episodes = plural(round(tally.episodes), "episode")
         found.append(f'"Now" is the {episodes} that ended in steps {first:,} to {last:,}.')
-    if breakdown.is_goal_hidden:
+    if tally.is_estimate:
+        found.append("The shares are estimates, which allow for episodes that are still running.")
+    if breakdown.why_no_rate == "goal hidden":
         found.append("There is no success rate: the reward of a step varies so much that it may hide the goal's.")
     return found
 
@@ -42,6 +46,8 @@ def ending_rows(breakdown: Breakdown) -> list[list[str]]:
     rows = [_ending_row(ending, has_lines) for ending in breakdown.endings if ending not in rare]
     if rare:
         rows.append(_row_of_others(rare))
+    if breakdown.tally.unfinished:
+        rows.append(["still running", "", percent(breakdown.tally.unfinished), "", ""])
     head = ["Episodes end by", "", "now", "at first", "return"]
     kept = [column for column in range(len(head)) if any(row[column] for row in rows)]
     return [[row[column] for column in kept] for row in (head, *rows)]
@@ -72,7 +78,7 @@ def parts_text(breakdown: Breakdown) -> str:
     shown = traced if len(traced) <= MOST_PARTS else traced[: MOST_PARTS - 1]
     texts = []
     for part in shown:
-        text = f"{signed(part.per_episode)} {'from ' if is_by_value(part) else ''}{part_name(part)}"
+        text = signed(part.per_episode) + (" from " if is_by_value(part) else " ") + part_name(part)
         if part.lines and part.lines not in lines_told:
             text += f" ({places_of(part.lines)})"
         texts.append(text)
@@ -80,11 +86,11 @@ def parts_text(breakdown: Breakdown) -> str:
     if smaller:
         texts.append(f"{signed(sum(part.per_episode for part in smaller))} from {len(smaller)} smaller parts")
     texts += [f"{signed(part.per_episode)} {NOT_TRACED}" for part in breakdown.parts if part.name == NOT_TRACED]
-    return ", ".join(texts) or "0"
+    return joined(", ", texts) or "0"
 
 
 def ending_name(ending: Ending) -> str:
-    return f"{signed(ending.reward)} {ending.name}" if ending.reward and ending.lines else ending.name
+    return f"{signed(ending.reward)} " + ending.name if ending.reward and ending.lines else ending.name
 
 
 def part_name(part: Part) -> str:

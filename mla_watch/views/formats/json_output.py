@@ -40,9 +40,10 @@ def alert_as_data(alert: Alert) -> dict[str, Any]:
 
 def breakdown_as_data(breakdown: Breakdown | None) -> dict[str, Any]:
     if not breakdown:
-        return {"success_rate": None, "endings": [], "reward_parts": []}
+        return {"success_rate": None, "why_no_rate": None, "endings": [], "reward_parts": []}
     return {
         "success_rate": breakdown.success_rate,
+        "why_no_rate": breakdown.why_no_rate,
         "endings": [_ending_as_data(ending) for ending in breakdown.endings],
         "reward_parts": [
             {"name": part.name, "per_episode": part.per_episode, **_places(part)} for part in breakdown.parts

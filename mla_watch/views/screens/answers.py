@@ -15,7 +15,7 @@ TEXTBOOK = (Question.LOSSES, Question.EXPLORATION)
 # The warnings that the headline of a status already gives.
 SAID_BY_STATUS = {
     "stuck": ("goal-never-reached", "reward-flat"),
-    "worse": ("reward-collapse", "elo-falling"),
+    "worse": ("reward-collapse", "elo-falling", "success-lost"),
 }
 
 

@@ -8,7 +8,7 @@ def next_command(diagnosis: Diagnosis, behavior: BehaviorDiagnosis) -> str | Non
     """The one command that goes with a behavior's `Next:`, if there is one."""
     action = diagnosis.next_action(behavior)
     if action == "resume":
-        return _resume_command(diagnosis)
+        return resume_command(diagnosis)
     if action == "model":
         return copy_model_command(diagnosis)
     return command_line("mla-watch", action, diagnosis.typed_name) if action else None
@@ -18,7 +18,8 @@ def details_command(diagnosis: Diagnosis) -> str:
     return command_line("mla-watch", "check", diagnosis.typed_name, "--details")
 
 
-def _resume_command(diagnosis: Diagnosis) -> str:
+def resume_command(diagnosis: Diagnosis) -> str:
+    """The `train` command that goes on with the run's own config and flags."""
     place = [f"--run-id={diagnosis.run_id}"]
     if diagnosis.typed_name != diagnosis.run_id:
         place = [f"--run-id={diagnosis.path.name}", f"--results-dir={diagnosis.path.parent}"]

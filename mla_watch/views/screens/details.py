@@ -10,7 +10,7 @@ from mla_watch.views.console.terminal import Terminal, plain, prose
 from mla_watch.views.formats.breakdown_text import caveats, ending_rows, parts_text, success_text
 
 from .answers import answer_rows, is_next_step, shown_alerts, taken_back
-from .commands import watch_model_command
+from .commands import copy_model_command, next_command, watch_model_command
 from .models import model_paths
 
 ANSWER_STYLES = {"yes": "green", "no": "bold yellow", "suspect": "yellow"}
@@ -32,9 +32,10 @@ def show_details(terminal: Terminal, diagnosis: Diagnosis, behavior: BehaviorDia
         terminal.verbatim(f"{label}: {path}", indent=2)
     if diagnosis.time:
         terminal.hanging(Text("Time: ", "bold"), prose(diagnosis.time.sentence), indent=2)
-    watch = watch_model_command(diagnosis)
-    if watch:
-        terminal.verbatim(f"To watch it play: {watch}", indent=2, style="cyan")
+    uses = {"To watch it play": watch_model_command(diagnosis), "To use it in Unity": copy_model_command(diagnosis)}
+    for purpose, command in uses.items():
+        if command and command != next_command(diagnosis, behavior):
+            terminal.verbatim(f"{purpose}: {command}", indent=2, style="cyan")
 
 
 def _show_breakdown(terminal: Terminal, breakdown: Breakdown) -> None:
@@ -48,7 +49,7 @@ def _show_breakdown(terminal: Terminal, breakdown: Breakdown) -> None:
     for heading in head:
         table.add_column(heading, overflow="fold", no_wrap=bool(heading), justify="right" if heading else "left")
     for name, *cells in rows:
-        table.add_row(plain(f"  {name}"), *map(plain, cells))
+        table.add_row(plain("  " + name), *map(plain, cells))
     terminal.show(table, indent=2)
     terminal.hanging(Text("Reward per episode: ", "bold"), plain(parts_text(breakdown)), indent=2)
     for caveat in caveats(breakdown):

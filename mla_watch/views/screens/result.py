@@ -8,9 +8,10 @@ from mla_watch.model.failure import Failure
 from mla_watch.model.finding import Alert
 from mla_watch.model.wording import command_line, plural
 from mla_watch.model.words import joined
-from mla_watch.runs.diagnose import BehaviorDiagnosis
+from mla_watch.runs.diagnose import BehaviorDiagnosis, Diagnosis
 from mla_watch.views.console.terminal import Terminal, plain, printable, prose
 
+from .commands import resume_command
 from .verdict import show_verdicts
 
 ENDING_STYLES = {
@@ -40,9 +41,17 @@ def show_result(terminal: Terminal, result: Result, with_details: bool = False) 
         terminal.say("To train on from the best model (steps and lessons start again):", indent=2)
         terminal.verbatim(from_best, indent=4, style="cyan")
     diagnosis = result.diagnosis
+    if diagnosis and result.ending == "interrupted" and _needs_way_to_go_on(diagnosis):
+        terminal.verbatim(f"To go on: {resume_command(diagnosis)}", indent=2)
     if diagnosis and any(map(_has_something_to_judge, diagnosis.behaviors)):
         terminal.say()
         show_verdicts(terminal, diagnosis, with_details=with_details, follows_result=True)
+
+
+def _needs_way_to_go_on(diagnosis: Diagnosis) -> bool:
+    """Whether it can be resumed, and `Next:` does not say so."""
+    actions = [diagnosis.next_action(behavior) for behavior in diagnosis.behaviors if behavior.can_resume]
+    return bool(actions) and "resume" not in actions
 
 
 def _has_something_to_judge(behavior: BehaviorDiagnosis) -> bool:

@@ -89,9 +89,17 @@ def show_verdicts(
             lead = plural(notes, "note") if notes else "More"
             terminal.verbatim(f"{lead}: {details_command(diagnosis)}", indent=2, style="dim")
         terminal.hanging(Text(NEXT, "bold"), prose(behavior.verdict.next_step), indent=2)
-        command = next_command(diagnosis, behavior)
-        if command:
-            terminal.verbatim(command, indent=2 + len(NEXT), style="cyan")
+        _show_command(terminal, diagnosis, behavior)
+
+
+def _show_command(terminal: Terminal, diagnosis: Diagnosis, behavior: BehaviorDiagnosis) -> None:
+    """Prints the command that goes with `Next:`. With no setting to change, `retry` waits for an edit of the game."""
+    command = next_command(diagnosis, behavior)
+    if not command:
+        return
+    if diagnosis.next_action(behavior) == "retry" and not behavior.verdict.changes:
+        command = f"After the edit: {command}"
+    terminal.verbatim(command, indent=2 + len(NEXT), style="cyan")
 
 
 def _heading(run_id: str, behavior: BehaviorDiagnosis, seconds: float) -> Text:
