@@ -16,8 +16,6 @@ NOW_AND_THEN = 0.03
 ENOUGH_EPISODES = 200
 # An agent that gains reward may be on its way to the goal, so it gets this many times the wait.
 PATIENCE_WITH_A_GAIN = 1.5
-# A run that is over with this many summaries is judged as it is.
-ENOUGH_SUMMARIES = 20
 # An untrained agent has had at most this many updates.
 UNTRAINED_UPDATES = 5
 
@@ -98,15 +96,10 @@ def _have_episodes_grown(curves: BehaviorCurves) -> bool:
     return len(lengths) > 0 and lengths.now > lengths.values[0]
 
 
-def is_finished(context: RuleContext) -> bool:
-    """Whether the run is over, and long enough that it must get an answer."""
-    return context.is_over and len(context.history.steps) >= ENOUGH_SUMMARIES
-
-
 def has_had_its_chance(context: RuleContext) -> bool:
     """Whether the agent has played and trained enough that a success rate which does not rise counts against it."""
     episodes = episodes_tried(context)
-    if is_finished(context) and not (context.in_later_lesson and was_ever_reached(context)):
+    if context.owes_answer and not (context.in_later_lesson and was_ever_reached(context)):
         return True
     if context.is_over:
         return episodes >= LEAST_EPISODES and context.had_fair_share(_stretch_tried(context))

@@ -51,7 +51,7 @@ def next_steps(context: RuleContext, status: Status, stage: Stage | None, failed
 def _by_success(context: RuleContext, stage: Stage) -> tuple[str, Remedy]:
     """The next step of a run whose status goes by its success rate, with its case in the table of causes."""
     if stage is Stage.SOLVED:
-        stop = "" if context.is_over or context.run_state == "idle" else " You can stop the training."
+        stop = "" if context.is_finished else " You can stop the training."
         return "solved", Remedy(f"It does its task.{stop} Take its model, and try it in your game.")
     if stage is Stage.FALLEN:
         return "success-fell", after_success_fell(context)
@@ -74,12 +74,12 @@ def _while_it_learns(context: RuleContext, stage: Stage) -> Remedy:
     """The advice to train on, unless the agent has nothing left to gain."""
     if _has_lessons_left(context):
         return _train_on(context, "There are lessons left")
+    if stage is Stage.NEW_LESSON:
+        return _train_on(context, "This lesson is still new")
     if goal.rate_now(context) >= HIGH_RATE:
-        if context.is_over:
+        if context.is_finished:
             return Remedy("It may be ready. Take its model, and try it in your game.")
         return Remedy("It may be ready. See whether the next few summaries stay as high.")
-    if stage is Stage.NEW_LESSON:
-        return _train_on(context, "This lesson has only just begun")
     if stage is Stage.LASTING_LONGER:
         return _train_on(context, "Its episodes are still growing longer")
     return _train_on(context, "The success rate has risen")
@@ -109,10 +109,17 @@ def _by_reward(context: RuleContext, status: Status) -> Steps:
         more = _more_steps(context)
         yield "rising", Remedy(f"Watch the agent play first. If it is learning what you want, {more}.", more.changes)
     elif status == "learning":
-        verb = "was" if context.is_over else "is"
-        yield "rising", _train_on(context, f"{capitalised(context.progress_metric.label)} {verb} still rising")
+        yield "rising", _train_on(context, _why_train_on(context))
     else:
         yield from _on_a_plateau(context)
+
+
+def _why_train_on(context: RuleContext) -> str:
+    """The reason why an agent that is learning needs more steps, as the opening of a sentence."""
+    if context.progress.trend is Trend.RISING:
+        verb = "was" if context.is_finished else "is"
+        return f"{capitalised(context.progress_metric.label)} {verb} still rising"
+    return "There are lessons left" if _has_lessons_left(context) else "It may have more to learn"
 
 
 def _on_a_plateau(context: RuleContext) -> Steps:
@@ -162,10 +169,12 @@ def _with_no_gain(context: RuleContext) -> Remedy:
     """What to check where reward has not risen, and no warning names a cause."""
     if context.has_few_updates:
         return more_updates(context)
-    return Remedy(
-        "Check that the agent can observe what it is rewarded for. "
-        "Then add small rewards on the way, or start with an easier task."
-    )
+    check = "Check that the agent can observe what it is rewarded for."
+    # A user who turns that rule off expects a slow start.
+    if FAIR_SHARE_RULE in context.watch_config.ignore:
+        more = _train_on(context, "There is no clear gain")
+        return Remedy(f"{more} {check}", more.changes)
+    return Remedy(f"{check} Then add small rewards on the way, or start with an easier task.")
 
 
 def _has_lessons_left(context: RuleContext) -> bool:
@@ -217,8 +226,6 @@ def _why_too_early(context: RuleContext) -> str:
         return "It is too soon to tell whether the drop will last"
     if context.progress.trend is Trend.EARLY:
         return "There is too little to judge"
-    if FAIR_SHARE_RULE in context.watch_config.ignore:
-        return "There is no clear gain"
     return "There is no clear gain yet, and it is too soon to call it flat"
 
 

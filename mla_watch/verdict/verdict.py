@@ -4,26 +4,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from mla_watch.model.finding import Alert, Change
-from mla_watch.model.verdict import Answer, Judgement, Reply, Standing, Status, Verdict
+from mla_watch.model.verdict import Answer, Judgement, Status, Verdict
 from mla_watch.rules.context import RuleContext
 from mla_watch.rules.rule import Question, Rule
 
-from .answers import ANSWERS
+from .answers import ANSWERS, agreeing
 from .causes import importance, rank_of
 from .next_steps import next_steps
 from .status import standing_of
 from .status.by_success import stage_of
 from .symptoms import related
-
-# What each status means for "Is reward going up?".
-REPLIES: dict[Status, Reply] = {
-    "solved": "yes",
-    "learning": "yes",
-    "levelled": "yes",
-    "stuck": "no",
-    "worse": "no",
-    "unknown": "too early",
-}
 
 
 @dataclass(frozen=True)
@@ -47,12 +37,10 @@ def judge(context: RuleContext, alerts: Sequence[Alert], rules: Mapping[str, Rul
     in_force = [alert for alert in open_alerts if alert.rule in rules]
     standing = standing_of(context, in_force)
     answers = tuple(_answer(context, question, in_force, rules, failed) for question in ANSWERS)
-    stage = stage_of(context, in_force)
-    if stage:
-        answers = (_agreeing(answers[0], standing), *answers[1:])
+    answers = agreeing(answers, standing, context, in_force)
 
     offers = list(_offers_of_alerts(in_force, rules, standing.status))
-    for case, remedy in next_steps(context, standing.status, stage, failed):
+    for case, remedy in next_steps(context, standing.status, stage_of(context, in_force), failed):
         offers.append(Offer(rank_of("next", case), remedy.clause, remedy.changes))
     chosen = min(offers, key=lambda offer: offer.rank)
 
@@ -80,14 +68,6 @@ def _offers_of_alerts(alerts: Sequence[Alert], rules: Mapping[str, Rule], status
     hints = [alert for alert in alerts if alert.changes and not (alert.is_pressing or alert.is_quiet)]
     if hints and status not in ("learning", "worse"):
         yield Offer(rank_of("next", "note"), hints[0].fix, hints[0].changes, hints[0].rule)
-
-
-def _agreeing(on_reward: Answer, standing: Standing) -> Answer:
-    """The answer on reward, with the reply of a status that goes by the success rate. Reward alone may mislead."""
-    reply = REPLIES[standing.status]
-    if reply == on_reward.answer:
-        return on_reward
-    return replace(on_reward, answer=reply, detail=f"by the success rate, which says more; {on_reward.detail}")
 
 
 def _answer(

@@ -7,6 +7,7 @@ from mla_watch.model.finding import Alert
 from mla_watch.model.verdict import Standing
 from mla_watch.rules.context import RuleContext
 
+from .broken import standing_if_broken
 from .by_reward import standing_by_reward
 from .by_success import stage_of
 from .success_words import standing_at, why_not_by_success
@@ -14,6 +15,9 @@ from .success_words import standing_at, why_not_by_success
 
 def standing_of(context: RuleContext, open_alerts: Sequence[Alert]) -> Standing:
     """By the success rate where there is one, and else by ELO, group reward or reward."""
+    broken = standing_if_broken(context, open_alerts)
+    if broken:
+        return broken
     stage = stage_of(context, open_alerts)
     if stage:
         return standing_at(stage, context)

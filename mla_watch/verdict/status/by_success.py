@@ -8,8 +8,9 @@ from mla_watch.measures.success import HIGH_RATE, LEAST_EPISODES, STILL_HIGH
 from mla_watch.model.finding import Alert
 from mla_watch.model.verdict import Status
 from mla_watch.rules import goal
-from mla_watch.rules.catalog import traits_of
 from mla_watch.rules.context import RuleContext
+
+from .broken import standing_if_broken
 
 # An agent that began trained, and keeps this rate, has learned something.
 SOME_SKILL = 0.2
@@ -53,17 +54,16 @@ STATUSES: dict[Stage, Status] = {
 
 def stage_of(context: RuleContext, open_alerts: Sequence[Alert]) -> Stage | None:
     """How the success rate stands. None where there is none, or where reward says more."""
-    if not goal.has_rate(context):
+    if not goal.has_rate(context) or standing_if_broken(context, open_alerts):
         return None
     levels = context.success.levels
+    if context.in_later_lesson and levels.episodes < LEAST_EPISODES and goal.was_ever_reached(context):
+        return Stage.NEW_LESSON
     if levels.has_fallen:
         return Stage.FALLEN
     is_warned_of = any(alert.rule == "goal-never-reached" for alert in open_alerts)
     if goal.is_hardly_reached(context, already=is_warned_of):
         return _stage_with_no_success(context, is_warned_of)
-    # The episodes that were counted do not show what a spoilt network does.
-    if any(traits_of(alert.rule).spoils_model for alert in open_alerts):
-        return None
     if is_solved_by_chance(context):
         return Stage.SOLVED if _has_perfected_it(context) else None
     if _is_solved(context):
@@ -95,7 +95,7 @@ def _stage_with_no_success(context: RuleContext, is_warned_of: bool) -> Stage:
     """The stage of an agent that never or hardly reaches its goal. No rise of reward makes that learning."""
     if goal.is_lasting_longer(context):
         return Stage.LASTING_LONGER
-    if goal.is_goal_missed(context, already=is_warned_of) or goal.is_finished(context):
+    if goal.is_goal_missed(context, already=is_warned_of) or context.owes_answer:
         return Stage.MISSED
     return Stage.NOT_YET_REACHED
 
@@ -106,7 +106,7 @@ def _stage_with_little_data(context: RuleContext) -> Stage | None:
         return Stage.NEW_LESSON
     if context.success.levels.is_above_first and context.progress.improved:
         return Stage.RISING
-    return None if goal.is_finished(context) else Stage.TOO_EARLY
+    return None if context.owes_answer else Stage.TOO_EARLY
 
 
 def _stage_by_trend(context: RuleContext) -> Stage:
@@ -133,4 +133,4 @@ def _stage_by_trend(context: RuleContext) -> Stage:
 
 def _too_early(context: RuleContext) -> Stage:
     """The stage of a rate that has not risen yet. A finished run gets an answer all the same."""
-    return Stage.NO_BETTER if goal.is_finished(context) else Stage.TOO_EARLY
+    return Stage.NO_BETTER if context.owes_answer else Stage.TOO_EARLY

@@ -4,6 +4,7 @@ import math
 
 from mla_watch.measures.breakdown import WhyNoRate
 from mla_watch.measures.progress import Trend
+from mla_watch.measures.success import LEAST_EPISODES
 from mla_watch.model.logs.metrics import Metric
 from mla_watch.model.verdict import Standing
 from mla_watch.model.wording import capitalised, number, percent, plural
@@ -69,15 +70,15 @@ def _headline(stage: Stage, context: RuleContext) -> str:
         return describe_miss(context)
     if stage is Stage.FALLEN:
         return describe_success_fall(context)
-    if stage is Stage.NEW_LESSON and not context.success.levels.episodes:
-        return f"It has just passed a lesson, and is now in {lesson_name(context)}."
+    if stage is Stage.NEW_LESSON and context.success.levels.episodes < LEAST_EPISODES:
+        return f"It has just moved on to {lesson_name(context)}."
     how_often = f"It {succeeds(context)} in {percent(goal.rate_now(context))} of episodes{in_lesson(context)}"
     endings = {
         Stage.SOLVED: _up_from(context),
         Stage.JUST_THERE: ", but that has not held for long yet",
         Stage.RISING: _up_from(context) or ", and that is rising",
         Stage.LASTING_LONGER: ", and its episodes are growing longer",
-        Stage.NEW_LESSON: ", after passing the one before",
+        Stage.NEW_LESSON: ", which it began lately",
         Stage.LEVELLED: ", and has stopped improving",
         Stage.NO_BETTER: ", with no clear gain since the start",
         Stage.TOO_EARLY: " so far",
