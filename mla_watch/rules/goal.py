@@ -96,17 +96,19 @@ def _have_episodes_grown(curves: BehaviorCurves) -> bool:
     return len(lengths) > 0 and lengths.now > lengths.values[0]
 
 
-def has_had_its_chance(context: RuleContext) -> bool:
-    """Whether the agent has played and trained enough that a success rate which does not rise counts against it."""
+def has_had_its_chance(context: RuleContext, is_doubtful: bool = False) -> bool:
+    """Whether the agent has played and trained enough that a success rate which does not rise counts against it.
+
+    While the run goes on, it takes twice the wait to say what `is_doubtful`.
+    """
     episodes = episodes_tried(context)
     if context.owes_answer and not (context.in_later_lesson and was_ever_reached(context)):
         return True
     if context.is_over:
         return episodes >= LEAST_EPISODES and context.had_fair_share(_stretch_tried(context))
     patience = PATIENCE_WITH_A_GAIN if context.progress.ever_improved else 1
-    # Where episodes are long and few, twice the wait makes up for them.
-    if episodes < ENOUGH_EPISODES:
-        patience *= 2
+    if is_doubtful or episodes < ENOUGH_EPISODES:
+        patience = 2
     return episodes >= LEAST_EPISODES and context.had_fair_share(_stretch_tried(context), times=patience)
 
 

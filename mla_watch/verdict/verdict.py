@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from mla_watch.model.finding import Alert, Change
 from mla_watch.model.verdict import Answer, Judgement, Status, Verdict
+from mla_watch.rules.advice.goal import step_before_the_fall
 from mla_watch.rules.context import RuleContext
 from mla_watch.rules.rule import Question, Rule
 
@@ -14,6 +15,9 @@ from .next_steps import next_steps
 from .status import standing_of
 from .status.by_success import stage_of
 from .symptoms import related
+
+# Their fixes say which model to go back to.
+RULES_ON_A_FALL = ("reward-collapse", "success-lost")
 
 
 @dataclass(frozen=True)
@@ -40,9 +44,12 @@ def judge(context: RuleContext, alerts: Sequence[Alert], rules: Mapping[str, Rul
     answers = agreeing(answers, standing, context, in_force)
 
     offers = list(_offers_of_alerts(in_force, rules, standing.status))
-    for case, remedy in next_steps(context, standing.status, stage_of(context, in_force), failed):
+    stage = stage_of(context, in_force)
+    for case, remedy in next_steps(context, standing.status, stage, failed):
         offers.append(Offer(rank_of("next", case), remedy.clause, remedy.changes))
     chosen = min(offers, key=lambda offer: offer.rank)
+    if standing.status == "worse" and chosen.cause:
+        chosen = _with_model_to_use(chosen, context, rules[chosen.cause], by_success=stage is not None)
 
     verdict = Verdict(
         answers,
@@ -68,6 +75,16 @@ def _offers_of_alerts(alerts: Sequence[Alert], rules: Mapping[str, Rule], status
     hints = [alert for alert in alerts if alert.changes and not (alert.is_pressing or alert.is_quiet)]
     if hints and status not in ("learning", "worse"):
         yield Offer(rank_of("next", "note"), hints[0].fix, hints[0].changes, hints[0].rule)
+
+
+def _with_model_to_use(offer: Offer, context: RuleContext, cause: Rule, by_success: bool) -> Offer:
+    """The fix for what caused a fall, followed by the saved model to go back to, unless that fix names it."""
+    if cause.spoils_model or cause.id in RULES_ON_A_FALL:
+        return offer
+    step = step_before_the_fall(context, by_success)
+    if step is None:
+        return offer
+    return replace(offer, text=offer.text + f" Go back to the model saved at step {step:,}.")
 
 
 def _answer(

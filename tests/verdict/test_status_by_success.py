@@ -14,7 +14,19 @@ from mla_watch.runs.lookup import RunFinder
 from tests.rules.game.test_reward_parts import GIVEN, SCRIPT, STEP, collecting, ends, run, said
 from tests.support import cli
 from tests.support.inspection import Roller, played
-from tests.support.logs import LESSON, REWARD, curriculum, flat, healthy, learning, line, noisy, ppo, write_run
+from tests.support.logs import (
+    LESSON,
+    REWARD,
+    VALUE_LOSS,
+    curriculum,
+    flat,
+    healthy,
+    learning,
+    line,
+    noisy,
+    ppo,
+    write_run,
+)
 from tests.support.rewards import rate_curves
 
 NEVER = [0] * 60
@@ -145,12 +157,16 @@ def test_a_rate_that_falls_to_nothing_is_a_warning(last, warnings):
     assert warnings_of(judged([*line(0.05, 0.9, 40), *[last] * 20])) == warnings
 
 
-def test_after_success_falls_the_model_to_go_back_to_is_named():
+@pytest.mark.parametrize(("loss", "cause"), [(0.01, None), (500, "value-loss-spike")])
+def test_after_success_falls_the_model_to_go_back_to_is_named(loss, cause):
     rates = [*line(0.05, 0.9, 40), *[0.4] * 20]
-    write_run("r", healthy() | RISING_REWARD | rate_curves(rates))
+    curves = healthy() | RISING_REWARD | rate_curves(rates)
+    curves[VALUE_LOSS][50:] = [loss] * 10
+    write_run("r", curves)
     for step in (10_000, 38_000, 60_000):
         Path(f"results/r/Seeker/Seeker-{step}.pt").touch()
-    assert "step 38,000" in cli.behavior("r")["verdict"]["next_step"]
+    verdict = cli.behavior("r")["verdict"]
+    assert (verdict["cause"], verdict["next_step"].count("step 38,000")) == (cause, 1)
 
 
 @pytest.mark.parametrize(("rate", "most_changes"), [(0.5, 0), (0.75, 0.1), (0.92, 1.5), (0.98, 1)])

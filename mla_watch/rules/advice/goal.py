@@ -7,7 +7,7 @@ from mla_watch.rules.descriptions.goal import ending_name, failures
 from mla_watch.rules.goal import began_untrained, goal_lines, is_survival, was_ever_reached
 
 from . import settings as advice
-from .saved import go_back_to_peak
+from .saved import best_saved_step, go_back_to_peak
 from .settings import Remedy
 
 
@@ -49,6 +49,21 @@ def more_updates(context: RuleContext) -> Remedy:
     more = advice.longer_budget(context) if context.has_used_budget else Remedy("let it train for longer")
     outcome = "too few to learn from" if context.updates else "so it has not begun to learn"
     return Remedy(f"It has made {describe_updates(context)}, {outcome}. {more.sentence}", more.changes)
+
+
+def step_before_the_fall(context: RuleContext, by_success: bool) -> int | None:
+    """The step of the best saved model from before the success rate, or else reward, fell. None if none is left."""
+    saved = context.facts.saved
+    if by_success:
+        levels = context.success.levels
+        curve = context.success_curve.since(context.lesson_start)
+        half_way = (levels.best + levels.now) / 2
+        had_learned = levels.was_above_first or not began_untrained(context)
+    else:
+        curve = context.progress_curve
+        half_way = (context.progress.peak + context.progress.now) / 2
+        had_learned = context.progress.ever_improved or context.is_warm_start
+    return best_saved_step(saved, curve, half_way) if saved and had_learned and len(curve) else None
 
 
 def after_success_fell(context: RuleContext) -> Remedy:

@@ -8,7 +8,7 @@ from mla_watch.measures.success import HIGH_RATE, LEAST_EPISODES, STILL_HIGH
 from mla_watch.model.finding import Alert
 from mla_watch.model.verdict import Status
 from mla_watch.rules import goal
-from mla_watch.rules.context import RuleContext
+from mla_watch.rules.context import FAIR_SHARE_RULE, RuleContext
 
 from .broken import standing_if_broken
 
@@ -70,7 +70,7 @@ def stage_of(context: RuleContext, open_alerts: Sequence[Alert]) -> Stage | None
         return Stage.SOLVED
     if levels.points < LEAST_POINTS or levels.episodes < 2 * LEAST_EPISODES:
         return _stage_with_little_data(context)
-    return _stage_by_trend(context)
+    return _stage_by_trend(context, is_reward_flat=any(alert.rule == FAIR_SHARE_RULE for alert in open_alerts))
 
 
 def is_solved_by_chance(context: RuleContext) -> bool:
@@ -109,7 +109,7 @@ def _stage_with_little_data(context: RuleContext) -> Stage | None:
     return None if context.owes_answer else Stage.TOO_EARLY
 
 
-def _stage_by_trend(context: RuleContext) -> Stage:
+def _stage_by_trend(context: RuleContext, is_reward_flat: bool) -> Stage:
     """The stage of an agent that succeeds at times, by whether that has become more common."""
     success = context.success
     levels = success.levels
@@ -119,13 +119,15 @@ def _stage_by_trend(context: RuleContext) -> Stage:
         return Stage.RISING
     # A smaller rise of the rate is believed where reward bears it out.
     has_risen = success.has_risen or (levels.is_above_first and (context.progress.improved or levels.was_above_first))
+    # A rate shows a slow rise late, so it takes long to say that there is none, unless reward says so too.
+    is_too_soon = not goal.has_had_its_chance(context, is_doubtful=has_risen or not is_reward_flat)
     if has_risen:
         is_reward_rising = context.progress.trend is Trend.RISING
-        may_be_rising = not success.has_levelled and (is_reward_rising or not goal.has_had_its_chance(context))
+        may_be_rising = not success.has_levelled and (is_reward_rising or is_too_soon)
         return Stage.RISING if may_be_rising else Stage.LEVELLED
     if goal.is_lasting_longer(context):
         return Stage.LASTING_LONGER
-    if not goal.has_had_its_chance(context):
+    if is_too_soon:
         return Stage.NEW_LESSON if context.in_later_lesson and levels.now >= SOME_SKILL else _too_early(context)
     has_skill = levels.now >= SOME_SKILL and not goal.began_untrained(context)
     return Stage.LEVELLED if has_skill else Stage.NO_BETTER

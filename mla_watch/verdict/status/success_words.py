@@ -72,7 +72,9 @@ def _headline(stage: Stage, context: RuleContext) -> str:
         return describe_success_fall(context)
     if stage is Stage.NEW_LESSON and context.success.levels.episodes < LEAST_EPISODES:
         return f"It has just moved on to {lesson_name(context)}."
-    how_often = f"It {succeeds(context)} in {percent(goal.rate_now(context))} of episodes{in_lesson(context)}"
+    how_often = f"{succeeds(context)} in {percent(goal.rate_now(context))} of episodes{in_lesson(context)}"
+    if stage is Stage.TOO_EARLY:
+        return f"So far it {how_often}."
     endings = {
         Stage.SOLVED: _up_from(context),
         Stage.JUST_THERE: ", but that has not held for long yet",
@@ -81,9 +83,8 @@ def _headline(stage: Stage, context: RuleContext) -> str:
         Stage.NEW_LESSON: ", which it began lately",
         Stage.LEVELLED: ", and has stopped improving",
         Stage.NO_BETTER: ", with no clear gain since the start",
-        Stage.TOO_EARLY: " so far",
     }
-    return f"{how_often}{endings[stage]}."
+    return f"It {how_often}{endings[stage]}."
 
 
 def _up_from(context: RuleContext) -> str:
