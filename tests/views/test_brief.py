@@ -69,6 +69,7 @@ def journal(*entries):
 def test_the_screen_is_short_and_has_the_status_first_and_the_next_step_last(kind):
     RUNS[kind]()
     with_config_and_model()
+    journal(JournalEntry("end", "Finished.", ending="finished"))
     verdict = cli.behavior("r")["verdict"]
     for screen in (cli.run("check", "r").out, last_screen(result_of())):
         lines = [text.strip() for text in screen.splitlines() if text]

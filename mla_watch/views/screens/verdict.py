@@ -109,7 +109,7 @@ def _heading(run_id: str, behavior: BehaviorDiagnosis, seconds: float) -> Text:
         size.append(plural(behavior.steps_trained, "step"))
     if not behavior.summaries:
         size.append("no summary yet")
-    if seconds:
+    if seconds >= 1:
         size.append(duration(seconds))
     status = status_text(behavior.verdict.status)
     return Text.assemble(plain(name, "bold"), "   ", status, "   ", (", ".join(size), "dim"))
@@ -126,13 +126,14 @@ def _show_warnings(terminal: Terminal, behavior: BehaviorDiagnosis) -> None:
         has_message = alert.is_warning if is_cause else _count_words([alert.message]) <= room
         if has_message:
             room -= _count_words([alert.message])
-        terminal.hanging(Text("  "), _alert_text(alert, has_message, symptoms_of(behavior, alert)))
+        label = Text.assemble((alert.kind.upper(), STYLES[alert.kind]), " ")
+        terminal.hanging(label, _alert_text(alert, has_message, symptoms_of(behavior, alert)), indent=2)
     if len(alerts) > MOST_NAMED:
         terminal.say(f"And {len(alerts) - MOST_NAMED} more.", indent=2)
 
 
 def _alert_text(alert: Alert, has_message: bool, symptoms: Sequence[str]) -> Text:
-    text = Text.assemble((alert.kind.upper(), STYLES[alert.kind]), " ", plain(alert.rule, "bold"))
+    text = Text.assemble(plain(alert.rule, "bold"))
     if has_message:
         text += Text(": ") + prose(alert.message)
     if symptoms:

@@ -63,7 +63,7 @@ def test_the_demo_goes_from_lint_to_a_model_in_its_project_and_names_the_mistake
     details = cli.run("check", "demo-healthy", "--details").words
     assert f"+1 Goal {goal}" in details
     assert "not traced" not in details
-    assert "The warning observation-scale is gone. Reward is better" in cured
+    assert "The warning observation-scale is gone. Success rate is better" in cured
     assert (assets / "Models/demo-healthy-PracticeGame.onnx").exists()
     assert Path("summaries/demo-report.html").exists()
     assert "There is no Unity project" in cli.run("lint").err
