@@ -73,6 +73,7 @@ def test_with_no_max_step_the_count_of_steps_has_no_limit():
     [
         ("if (distance < 1.2f) EndEpisode();", "distance < 1.2f"),
         ("if (a) { if (b || c) EndEpisode(); }", "a && (b || c)"),
+        ("if (y < 0) { if (target != null) EndEpisode(); }", "y < 0"),
         ("if (y > 0) Foo(); else EndEpisode();", "y <= 0"),
         ("if (a && b) Foo(); else EndEpisode();", "!(a && b)"),
         ("if (a) Foo(); else if (b) EndEpisode();", "b"),
@@ -107,6 +108,7 @@ def test_an_ending_that_an_earlier_release_stored_is_shown_by_its_line_and_compa
         (f'if (other.tag == "Wall") Foo(); else if ("Spot" == other.gameObject.tag) {WIN}', "it touches a Spot"),
         (f"if (other.TryGetComponent<Goal>(out var goal)) {WIN}", "it touches a Goal"),
         (WIN, "it touches anything"),
+        (f"var goal = other.GetComponent<Goal>(); if (goal != null) {WIN}", ""),
         (f'if (other.CompareTag("Spot") && speed < 1) {WIN}', ""),
         (f'if (!other.CompareTag("Spot")) {WIN}', ""),
         (f'if (target.CompareTag("Spot")) {WIN}', ""),

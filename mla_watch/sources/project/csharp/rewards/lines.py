@@ -173,7 +173,7 @@ def _ends_others(reward: Step, ends: Sequence[Step]) -> bool:
 
 def _is_turned_off(step: Step) -> bool:
     """Whether the Inspector's settings, on the first object that has the script, keep a step from running."""
-    return any(value_of(each.condition, each.scope) is (not each.holds) for each in requirements_of(step))
+    return any(each.known_outcome is (not each.holds) for each in requirements_of(step))
 
 
 def _is_outweighed(reward: Step, steps: list[Step]) -> bool:

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 
 from tree_sitter import Node
 
-from mla_watch.sources.project.csharp.conditions import usual_outcome
 from mla_watch.sources.project.csharp.labels import label, primary
-from mla_watch.sources.project.csharp.scope import Scope
+from mla_watch.sources.project.csharp.scope import Scope, local_declaration
 from mla_watch.sources.project.csharp.steps import Step
-from mla_watch.sources.project.csharp.syntax import above, bare, operator, part, parts, text
+from mla_watch.sources.project.csharp.syntax import above, bare, below, operator, part, parts, text
+from mla_watch.sources.project.csharp.values import value_of
 
 MOST_CHARACTERS = 60
 CUT = "..."
@@ -31,11 +31,28 @@ class Requirement:
     # The section of a `switch`, whose value is then the condition.
     section: Node | None = None
 
+    @property
+    def is_null_check(self) -> bool:
+        """Whether it only asks that a field is set, which in ordinary play it is."""
+        tested = part(self.condition, "left")
+        if not tested or text(part(self.condition, "right")) != "null":
+            return False
+        is_field = tested.type == "identifier" and not local_declaration(tested)
+        return is_field and self.holds == (operator(self.condition) == "!=")
+
+    @property
+    def known_outcome(self) -> bool | None:
+        """What constants, arguments and settings make of the condition. Calls are not followed, as that is slow."""
+        if any(below(self.condition, "invocation_expression")):
+            return None
+        value = value_of(self.condition, self.scope)
+        return value if isinstance(value, bool) else None
+
 
 def requirements_of(step: Step) -> list[Requirement]:
     """What must hold for a step to run, the innermost first. `a && b` is two, and what always holds is left out."""
     found = [each for call in (step, *reversed(step.callers)) for each in _around(call.node, call.scope)]
-    return [each for each in found if each.section or usual_outcome(each.condition, each.scope) != each.holds]
+    return [each for each in found if each.section or each.known_outcome is not each.holds]
 
 
 def _around(node: Node, scope: Scope) -> Iterator[Requirement]:
@@ -79,6 +96,7 @@ def _split(condition: Node, holds: bool, scope: Scope, is_passed_by: bool) -> It
 
 def telling(requirements: Sequence[Requirement]) -> list[Requirement]:
     """Those that say what happened: the tests that a step is inside, or else the nearest that it got past."""
+    requirements = [each for each in requirements if not each.is_null_check]
     entered = [each for each in requirements if not each.is_passed_by]
     nearest = list(requirements[:1])
     if not nearest or not nearest[0].is_passed_by:

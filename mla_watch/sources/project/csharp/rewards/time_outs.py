@@ -36,7 +36,7 @@ def is_time_out(requirements: Sequence[Requirement], entry: str) -> bool:
 
 def _is_flag_or_setting(condition: Node) -> bool:
     """Whether a test is a plain flag, or asks if there is a limit at all, as `maxSteps > 0` does."""
-    is_limit_set = operator(condition) in (">", "!=") and text(part(condition, "right")) in ("0", "0f")
+    is_limit_set = operator(condition) in (">", "!=") and text(part(condition, "right")) in ("0", "0f", "null")
     return _is_flag(condition) or is_limit_set
 
 

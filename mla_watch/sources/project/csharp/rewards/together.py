@@ -54,13 +54,20 @@ def surely_comes_with(step: Step, other: Step) -> bool:
 def always_ends(end: Step, reward: Step) -> bool:
     """Whether the episode ends whenever this reward is given. A second test counts only if the first settles it."""
     # In `Give(1, isLast: true)` the flag settles that it ends.
-    end = replace(end, guards=tuple(guard for guard in end.guards if not settled_by_arguments(guard)))
+    open_guards = (guard for guard in end.guards if guard in reward.guards or not _is_passed_flag(guard))
+    end = replace(end, guards=tuple(open_guards))
     if not comes_with(end, reward):
         return False
     if surely_comes_with(end, reward):
         return True
     known = {(text(each.condition), each.holds) for each in requirements_of(reward)}
-    return all(_follows(each.condition, each.holds, known) for each in requirements_of(end))
+    return all(_follows(each.condition, each.holds, known) for each in requirements_of(end) if not each.is_null_check)
+
+
+def _is_passed_flag(guard: Guard) -> bool:
+    """Whether a guard is a parameter whose argument lets the step run."""
+    names = [local_declaration(name) for name in below(guard.condition, "identifier")] if guard.scope.bindings else []
+    return bool(names) and all(name in guard.scope.bindings for name in names) and bool(is_taken(guard))
 
 
 def _follows(condition: Node, holds: bool, known: set[tuple[str, bool]]) -> bool:
@@ -81,7 +88,7 @@ def _is_reward_for(reward: Step, end: Step) -> bool:
     """
     if reward.guards:
         return always_ends(end, reward)
-    return all(map(settled_by_arguments, end.guards))
+    return all(map(_is_passed_flag, end.guards))
 
 
 def is_always_rewarded(end: Step, rewards: Sequence[Step]) -> bool:
