@@ -14,14 +14,18 @@ from mla_watch.in_trainer.inspection.ledger import (
     NOT_TRACED,
     OTHER_PENALTY,
     OTHER_REWARD,
+    TIME_LIMIT,
+    kind_of,
     label_of,
     value_in,
 )
+from mla_watch.in_trainer.inspection.outcomes import EDGE, FEW, Endings
 from mla_watch.in_trainer.inspection.tally_tags import OWN
-from mla_watch.in_trainer.inspection.values import is_chance
+from mla_watch.in_trainer.inspection.values import is_chance, is_round
 from mla_watch.model.location import Location
 from mla_watch.model.logs.tally import Tally
 from mla_watch.model.project.facts import RewardLine
+from mla_watch.model.words import joined
 
 # Values that differ by this share are the same, as labels have five digits.
 SAME = 2e-4
@@ -31,6 +35,8 @@ MOST_EVENTS = 3
 MOST_REPEATS = 40
 # A part that the game records itself is one that was also found by value, if they differ by less than this share.
 SAME_PART = 0.1
+# A round constant of this many times the noise gets a label of its own, and is never among the computed endings.
+SHARP = 20
 
 Lines = tuple[RewardLine, ...]
 
@@ -77,40 +83,157 @@ Way = list[_Term]
 
 def name_of(lines: Sequence[RewardLine], otherwise: str) -> str:
     """One name for lines that cannot be told apart."""
-    return " or ".join(dict.fromkeys(line.name for line in lines)) or otherwise
+    return joined(" or ", dict.fromkeys(line.shown_name for line in lines)) or otherwise
 
 
-def lines_of_ending(label: str, tally: Tally, sources: Sources) -> Lines:
-    """The lines that may have ended the episodes of this label."""
+def range_of(line: RewardLine) -> tuple[float, float]:
+    """The least and the most that a line can give."""
+    if line.call == "EndEpisode":
+        return 0, 0
+    if line.value is not None:
+        return line.value, line.value
+    return -math.inf if line.low is None else line.low, math.inf if line.high is None else line.high
+
+
+def endings_of(tally: Tally) -> Endings:
+    """A tally as the classifier that the trainer shares takes it."""
+    return Endings(**{name: getattr(tally, name) for name in Endings._fields})
+
+
+def lines_of_endings(labels: Iterable[str], tally: Tally, sources: Sources) -> dict[str, Lines]:
+    """For each label, the lines that may have ended its episodes."""
+    found = {label: _lines_of_ending(label, tally, sources) for label in labels}
+    # A line that is the only one to explain a penalty is taken to give no reward as well, if another can.
+    failing = {lines[0] for label, lines in found.items() if len(lines) == 1 and kind_of(label) == "penalty"}
+    # Once the time limit shows, the length of an ending says whether the game's clock gave it.
+    is_limit_known = any(share > 1 - FEW for share in tally.timed.values())
+    for label, lines in found.items():
+        if kind_of(label) == "reward":
+            lines = tuple(line for line in lines if line not in failing) or lines
+        timed = tally.timed.get(label, 0)
+        if is_limit_known and label in tally.shares and not FEW <= timed <= 1 - FEW:
+            lines = tuple(line for line in lines if line.is_time_out == (timed > FEW)) or lines
+        found[label] = lines
+    return found
+
+
+def _lines_of_ending(label: str, tally: Tally, sources: Sources) -> Lines:
+    """The lines whose reward fits an ending: constants first, and then those that compute theirs."""
     if label == MAX_STEP:
         return ()
-    ending_lines = [line for line in sources.lines if line.ends_episode]
-    if label == NO_REWARD:
-        # A computed reward, or a small one, may be what looks like none.
-        rewards = [line.value for line in ending_lines if line.call != "EndEpisode"]
-        if all(reward and not _is_near(reward, 0, _slack(tally)) for reward in rewards):
-            return _distinct(line for line in ending_lines if line.call == "EndEpisode")
-        return ()
+    ending_lines = [line for line in sources.lines if line.ends_episode and not line.is_interrupted]
+    if label in (NO_REWARD, TIME_LIMIT):
+        silent = [line for line in ending_lines if _may_look_like_none(line, tally, sources)]
+        if label == TIME_LIMIT:
+            silent = [line for line in silent if line.is_time_out] or [line for line in silent if not line.is_goal]
+        # Nothing but chance makes a computed reward 0.
+        return _distinct(silent or (line for line in ending_lines if range_of(line)[0] <= 0 <= range_of(line)[1]))
+
     value = value_in(label)
-    if value is None:
-        return _distinct(line for line in ending_lines if line.value is None)
-    return _distinct(way[0].line for way in _ways_to_end(value, tally, sources))
+    ways = _ways_to_end(value, tally, sources) if value else []
+    by_constant = _distinct(way[0].line for way in ways)
+    if any(line.ends_episode for line in by_constant):
+        return by_constant
+    return _lines_in_range(label, ending_lines, tally, sources) or by_constant
+
+
+def _may_look_like_none(line: RewardLine, tally: Tally, sources: Sources) -> bool:
+    """Whether the episodes that a line ends may seem to have no reward for it."""
+    low, high = range_of(line)
+    if low == high == 0 or ("Group" in line.call and not sources.counts_group_reward):
+        return True
+    endings = endings_of(tally)
+    if line.value is not None:
+        is_exact = line.call == "SetReward" and is_round(line.value) and bool(tally.last_rewards)
+        shaping = 0 if is_exact else endings.hiding_reach
+        return abs(line.value) <= shaping + abs(tally.step_reward)
+    reach = endings.hiding_reach + abs(tally.step_reward)
+    if low < 0 < high:
+        return bool(tally.noise)
+    label = OTHER_REWARD if high > 0 else OTHER_PENALTY
+    if tally.shares.get(label, 0) >= FEW and tally.noise:
+        return endings.is_blurred(label)
+    nearest = min(abs(low), abs(high))
+    # Rewards are seldom much above 1, which stands in for a bound that the source does not give.
+    width = high - low if math.isfinite(high - low) else 1
+    return nearest + FEW * width <= reach
+
+
+def _lines_in_range(label: str, ending_lines: list[RewardLine], tally: Tally, sources: Sources) -> Lines:
+    """The lines that can give the last rewards of an ending that is no line's constant."""
+    endings = endings_of(tally)
+    size = endings.size(label)
+    slack = abs(tally.step_reward) + max(tally.noise, EDGE * tally.last_spreads.get(label, 0)) + SAME * abs(size)
+    if not tally.last_rewards:
+        slack += tally.noise
+    is_shaped = any(line.value is None and not line.ends_episode for line in sources.lines)
+    if is_shaped and not tally.noise:
+        # Shaping with only a few values shows as constants on the way.
+        slack += max(map(abs, constants_on_the_way(tally)), default=0)
+    if value_in(label) is None and label not in tally.last_rewards:
+        slack = math.inf
+
+    def fits(low: float, high: float) -> bool:
+        has_the_sign = high > 0 if size > 0 else low < 0
+        return has_the_sign and low - slack <= size <= high + slack
+
+    fitting = [line for line in ending_lines if fits(*range_of(line))]
+    blurred = [line for line in fitting if line.value is None or not _has_own_label(line.value, tally)]
+    if fitting:
+        return _distinct(blurred or fitting)
+    # One ending may add up two lines, such as a constant and a bonus for the time left.
+    sums = [
+        (line, other)
+        for line, other in itertools.permutations(ending_lines, 2)
+        if line.value and other.value is None and line.name == other.name
+    ]
+    return _distinct(line for line, other in sums if fits(*(bound + range_of(line)[0] for bound in range_of(other))))
+
+
+def _has_own_label(value: float, tally: Tally) -> bool:
+    """Whether the episodes that end with this constant would be counted under it."""
+    return label_of(value) in tally.shares or (is_round(value) and abs(value) >= SHARP * tally.noise)
 
 
 def parts_of(tally: Tally, sources: Sources) -> list[Part]:
     """The parts that add up to an episode's reward: the largest first, and what is not traced last."""
+    ending_lines = lines_of_endings(tally.shares, tally, sources)
     by_source: dict[tuple[object, ...], Part] = {}
-    for part in _split(tally, sources):
+    for part in _split(tally, sources, ending_lines):
         key = (part.lines,) if part.lines else (part.name, part.ends_episode)
         earlier = by_source[key].per_episode if key in by_source else 0
         by_source[key] = replace(part, per_episode=part.per_episode + earlier)
     total = sum(size for label, size in tally.parts.items() if not label.startswith(OWN))
     traced = _with_own_parts(list(by_source.values()), tally, total)
-    parts = sorted((part for part in traced if part.per_episode), key=lambda part: -abs(part.per_episode))
     rest = total - sum(part.per_episode for part in traced)
+    untraced = []
     if abs(rest) > SAME * sum(abs(part.per_episode) for part in traced):
-        parts.append(Part(NOT_TRACED, rest))
-    return parts
+        line = _line_of_rest(rest, traced, tally, sources, ending_lines)
+        if line:
+            traced.append(Part(line.shown_name, rest, lines=(line,), ends_episode=line.ends_episode))
+        else:
+            untraced.append(Part(NOT_TRACED, rest))
+    return sorted((part for part in traced if part.per_episode), key=lambda part: -abs(part.per_episode)) + untraced
+
+
+def _line_of_rest(
+    rest: float, traced: list[Part], tally: Tally, sources: Sources, ending_lines: dict[str, Lines]
+) -> RewardLine | None:
+    """The computed line that gives what no constant explains, if no other line can have a hand in that."""
+    if any(label.startswith(OWN) for label in tally.parts):
+        return None
+    told = {line for part in traced for line in part.lines}
+    on_the_way = [line for line in sources.lines if not line.ends_episode and line not in told]
+    # Shaping covers a constant that is smaller than its spread.
+    suspects = [line for line in on_the_way if line.value is None or 0 < abs(line.value) <= 2 * tally.noise]
+    for label, lines in ending_lines.items():
+        if value_in(label) is None and label + AT_END not in tally.parts and tally.shares[label] >= FEW:
+            suspects += [line for line in lines if range_of(line) != (0, 0)]
+    if len(_distinct(suspects)) != 1 or suspects[0].value is not None or suspects[0] in told:
+        return None
+    low, high = range_of(suspects[0])
+    has_the_sign = high > 0 if rest > 0 else low < 0
+    return suspects[0] if has_the_sign else None
 
 
 def constants_on_the_way(tally: Tally) -> dict[float, float]:
@@ -123,7 +246,7 @@ def constants_on_the_way(tally: Tally) -> dict[float, float]:
     return times
 
 
-def _split(tally: Tally, sources: Sources) -> Iterator[Part]:
+def _split(tally: Tally, sources: Sources, ending_lines: dict[str, Lines]) -> Iterator[Part]:
     """Yields the parts of an episode's reward, each traced to its lines where it can be. A source may come twice."""
     step_lines, step_cost = _each_step(tally, sources)
     if step_lines and tally.noise:
@@ -135,16 +258,29 @@ def _split(tally: Tally, sources: Sources) -> Iterator[Part]:
     has_computed_line = any(line.value is None for line in sources.lines)
     for label, size in tally.parts.items():
         value = value_in(label)
-        if not value:
-            continue
         at_end = label.endswith(AT_END)
+        lines = ending_lines.get(label.removesuffix(AT_END), ()) if at_end else ()
+        if not value:
+            if lines:
+                yield _part_at_end(lines, size, share=tally.shares[label.removesuffix(AT_END)])
+            continue
         ways = _ways_to_end(value, tally, sources) if at_end else _ways_on_the_way(value, tally, sources)
         if ways:
             yield from _parts_by_line(ways, times=size / value, label=label)
+        elif lines:
+            yield _part_at_end(lines, size, share=size / value)
         elif not at_end and _is_missing_step_cost(value, step_lines, tally, sources):
             yield Part(EACH_STEP, size, lines=step_lines, value=step_cost)
         elif not has_computed_line:
             yield Part(label.removesuffix(AT_END), size, value=value, ends_episode=at_end)
+
+
+def _part_at_end(lines: Lines, measured: float, share: float) -> Part:
+    """The part of an ending that no constant fits exactly. Where its lines have one, shaping gave the difference."""
+    values = {line.value for line in lines}
+    value = values.pop() if len(values) == 1 else None
+    per_episode = measured if value is None else value * share
+    return Part(name_of(lines, ""), per_episode, lines=lines, value=value, ends_episode=True)
 
 
 def _parts_by_line(ways: list[Way], times: float, label: str) -> Iterator[Part]:
@@ -194,6 +330,10 @@ def _each_step(tally: Tally, sources: Sources) -> tuple[Lines, float]:
         if cost is not None:
             alike = [line for line in mostly if line.value == extra.value]
             return _distinct([*always, extra, *alike]), cost
+    computed = [line for line in sources.lines if line.value is None and line.timing == "step"]
+    if len(computed) == 1 and not (always or mostly or tally.noise):
+        # The source does not settle its amount, which turns out to be the same each time.
+        return tuple(computed), tally.step_reward
     return (), tally.step_reward
 
 
@@ -218,6 +358,7 @@ def _ways_to_end(value: float, tally: Tally, sources: Sources) -> list[Way]:
     if may_be_computed and computed_share > tally.shares.get(label_of(value), 0) / 2:
         return []
     terms = [_Term(line, line.value) for line in sources.lines if line.value and line.timing != "step"]
+    terms = [term for term in terms if not term.line.is_interrupted]
     endings = [term for term in terms if term.line.ends_episode]
     singles = [[ending] for ending in endings]
     pairs = [[ending, other] for ending in endings for other in terms if _can_add_up(ending, other)]

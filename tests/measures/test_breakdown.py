@@ -139,8 +139,8 @@ def traced(parts, more="", **tally):
 def test_with_a_project_they_are_named_by_their_lines():
     parts = {"each step": -0.2, "+1 at the end": 0.25, "-0.5 at the end": -0.125, "+0.2": 0.4, "+0.4": 0.04}
     endings, named = traced(parts | {"-0.03": -0.3, "-0.15": -0.6, "+0.17": 0.17})
-    both = "OnActionReceived or Wall"
-    assert endings == [("Goal", [11]), ("OnActionReceived", [8]), (both, [7, 13]), ("Max Step", [])]
+    both = "line 7 or Wall"
+    assert endings == [("Goal", [11]), ("line 8", [8]), (both, [7, 13]), ("Max Step", [])]
     assert named == pytest.approx(
         {
             ("OnCollisionStay", 15): -0.93,
@@ -155,7 +155,7 @@ def test_with_a_project_they_are_named_by_their_lines():
 def test_a_value_that_no_line_gives_is_never_given_to_one():
     assert traced({"+0.7": 0.7, "each step": -0.4}, step_reward=-0.01)[1] == {("+0.7",): 0.7, ("each step",): -0.4}
     computed = "void OnCollisionEnter(Collision c) { AddReward(c.impulse.x); }"
-    assert traced({"+0.7": 0.7}, computed, step_reward=0)[1] == {("not traced",): 0.7}
+    assert traced({"+0.7": 0.7}, computed, step_reward=0)[1] == {("OnCollisionEnter", 17): 0.7}
 
 
 def test_under_a_computed_reward_the_source_gives_the_cost_of_a_step():

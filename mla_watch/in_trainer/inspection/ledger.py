@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections import Counter, defaultdict
-from typing import Any, Sequence
+from collections import Counter, defaultdict, deque
+from typing import Any, Mapping, Sequence
 
-from .sorter import Sorter
+from .clusters import TimeLimit
+from .sorter import Sorter, Split
 from .values import Steps, tidy
 
 # A label is one of these, or a value with its sign. That of a part that ends an episode has a suffix.
@@ -23,6 +24,8 @@ AT_END = " at the end"
 MOST_AGENTS = 20_000
 # Rewards are sorted in batches of at most this many.
 MOST_WAITING = 6000
+# The spread of an ending's reward is that of this many of its latest episodes, as a summary may hold only one.
+KEPT_LASTS = 60
 
 
 class Account:
@@ -34,6 +37,7 @@ class Account:
         self.step_costs = 0.0
         self.length = 0
         self.by_max_step = False
+        self.by_time_limit = False
         # The label of its ending, once it has ended and the ledger has sorted it.
         self.ending: str | None = None
         # Rewards on the way that are not sorted yet, and what each constant has added of those that are.
@@ -48,18 +52,25 @@ class EpisodeSums:
         self.decisions = 0
         self.endings: Counter[str] = Counter()
         self.returns: dict[str, float] = defaultdict(float)
+        self.lasts: dict[str, float] = defaultdict(float)
+        self.timed: Counter[str] = Counter()
         self.parts: dict[str, float] = defaultdict(float)
 
     def add(self, episode: Account, ending: str, parts: dict[str, float]) -> None:
         self.decisions += episode.length
         self.endings[ending] += 1
         self.returns[ending] += episode.total
+        self.lasts[ending] += episode.last
+        self.timed[ending] += episode.by_time_limit
         for label, total in parts.items():
             if total:
                 self.parts[label] += total
 
-    def as_data(self, steps: Steps) -> dict[str, Any] | None:
-        """The means for an episode, as `model.logs.tally` has them. None if there were no episodes."""
+    def as_data(self, steps: Steps, lasts: Mapping[str, Sequence[float]]) -> dict[str, Any] | None:
+        """The means for an episode, as `model.logs.tally` has them. None if there were no episodes.
+
+        `lasts` has the latest last rewards of each ending.
+        """
         episodes = sum(self.endings.values())
         if not episodes:
             return None
@@ -71,6 +82,9 @@ class EpisodeSums:
             "parts": {label: tidy(total / episodes) for label, total in self.parts.items()},
             "step_reward": steps.usual,
             "noise": tidy(max(-steps.low, steps.high)),
+            "last_rewards": {label: tidy(self.lasts[label] / count) for label, count in self.endings.items()},
+            "last_spreads": {label: tidy(_deviation(lasts[label])) for label in self.endings},
+            "timed": {label: self.timed[label] / count for label, count in self.endings.items()},
         }
 
 
@@ -83,6 +97,8 @@ class Ledger:
         self._unsorted: list[Account] = []
         self._waiting = 0
         self._sorter = Sorter()
+        self._time_limit = TimeLimit()
+        self._lasts: dict[str, deque[float]] = defaultdict(lambda: deque(maxlen=KEPT_LASTS))
         self._sums: dict[str, EpisodeSums] = {"summary": EpisodeSums(), "look": EpisodeSums()}
 
     def add(self, agent: Any, rewards: Sequence[float], is_done: bool, by_max_step: bool) -> Account:
@@ -122,7 +138,7 @@ class Ledger:
         It is None if no episode ended. With `forget`, the next such tally begins here.
         """
         self.sort()
-        data = self._sums[since].as_data(self._sorter.steps)
+        data = self._sums[since].as_data(self._sorter.steps, self._lasts)
         if forget:
             self._sums[since] = EpisodeSums()
         return data
@@ -138,7 +154,11 @@ class Ledger:
             self._sort_on_the_way(unsorted)
         lasts = [episode.last for episode in ended if not episode.by_max_step]
         splits = self._sorter.at_the_end(lasts) if lasts else {}
+        if ended:
+            lengths = [episode.length for episode in ended if not episode.by_max_step]
+            self._time_limit.learn(lengths, longest=max(episode.length for episode in ended))
         for episode in ended:
+            episode.by_time_limit = not episode.by_max_step and self._time_limit.is_reached_by(episode.length)
             self._enter(episode, splits)
 
     def _sort_on_the_way(self, episodes: list[Account]) -> None:
@@ -152,7 +172,7 @@ class Ledger:
             episode.step_costs += self._sorter.steps.usual * len(episode.waiting)
             episode.waiting = []
 
-    def _enter(self, episode: Account, splits: dict[float, tuple[float, float]]) -> None:
+    def _enter(self, episode: Account, splits: dict[float, Split]) -> None:
         """Add an ended episode to the sums. `splits` has the constants of the last rewards."""
         steps = self._sorter.steps
         last = episode.last
@@ -162,13 +182,18 @@ class Ledger:
         if episode.by_max_step:
             ending = MAX_STEP
             beside = self._sorter.at_max_step(last)
-        elif last in splits:
-            value, beside = splits[last]
-            ending = label_of(value) if value else NO_REWARD
-            parts[ending + AT_END] = value
-            last -= value
         else:
-            ending = _computed_ending(last, steps)
+            split = splits[last]
+            ending = _label_of_ending(split, episode, steps)
+            if split.constant is None:
+                # On average, the last decision has half of what a whole one earns when nothing happens.
+                half_step = steps.usual / 2
+                parts[EACH_STEP] += half_step
+                parts[ending + AT_END] = last - half_step - (steps.low + steps.high) / 4
+            else:
+                parts[ending + AT_END] = split.constant
+                last -= split.constant
+                beside = split.beside
         if beside is not None:
             # The last decision holds only part of the cost of a step.
             parts[EACH_STEP] += steps.part_of(last - beside)
@@ -179,6 +204,7 @@ class Ledger:
         rest = episode.total - sum(parts.values())
         parts[NOT_TRACED] = rest if abs(rest) > 1e-4 * sum(map(abs, parts.values())) else 0
         episode.ending = ending
+        self._lasts[ending].append(episode.last)
         for sums in self._sums.values():
             sums.add(episode, ending, parts)
 
@@ -208,18 +234,18 @@ def kind_of(label: str) -> str:
     return "plain"
 
 
-def is_success(label: str, survives: bool) -> bool:
-    """Whether an ending counts as a success. In a game that one `survives`, Max Step does too."""
-    return label == OTHER_REWARD or (value_in(label) or 0) > 0 or (survives and label == MAX_STEP)
-
-
-def _computed_ending(last: float, steps: Steps) -> str:
-    """The label of a last reward that no constant explains."""
-    # Noise has a long tail, and an ending must be well beyond it to count as a reward.
-    margin = steps.high - steps.low
-    low, high = steps.bounds(last, is_whole=False)
-    if low > margin:
-        return OTHER_REWARD
-    if high < -margin:
-        return OTHER_PENALTY
+def _label_of_ending(split: Split, episode: Account, steps: Steps) -> str:
+    """The label of an episode that the game ended."""
+    if split.constant:
+        return label_of(split.constant)
+    if split.sign:
+        return OTHER_REWARD if split.sign > 0 else OTHER_PENALTY
+    # Where steps pay, to last is the task, and must be told from an early end that has no reward either.
+    if episode.by_time_limit and steps.usual > 0:
+        return TIME_LIMIT
     return NO_REWARD
+
+
+def _deviation(values: Sequence[float]) -> float:
+    mean = sum(values) / len(values)
+    return math.sqrt(sum((value - mean) ** 2 for value in values) / len(values))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, Mapping, Sequence
 
-from .ledger import is_success
+from .outcomes import Endings, Role, doubt, roles_by_reward, roles_in_survival, shows_a_goal
 
 # These three go on with a label.
 ENDING = "Watch/Ending/"
@@ -42,24 +42,38 @@ def tagged(tally: dict[str, Any] | None, own: Mapping[str, float], goal: str, lo
 
     `own` is for one decision. A share or a part that was `logged` before is 0 when it does not come.
 
-    With no `goal`, the user has defined success in words that only the watcher knows.
+    With no `goal`, success is told by the user's words or the game's source, which only the watcher has.
     """
     if not tally:
         return {}
     found = {ENDING + label: share for label, share in tally["shares"].items()}
     found.update({PART + label: part for label, part in tally["parts"].items()})
     found.update({PART + OWN + name: part * tally["decisions"] for name, part in own.items()})
-    successes = [share for label, share in tally["shares"].items() if goal and is_success(label, goal == "survive")]
-    if successes:
-        found[SUCCESS] = sum(successes)
     logged.update(found)
+    rate = _success_rate(tally, goal, logged) if goal else None
+    if rate is not None:
+        found[SUCCESS] = rate
+    for field, prefix in BY_ENDING.items():
+        # A graph that would only ever be 0 is left out.
+        found.update({prefix + label: mean for label, mean in tally[field].items() if mean or field != "timed"})
     return {
         **dict.fromkeys(sorted(logged), 0.0),
         **found,
-        **{RETURN + label: mean for label, mean in tally["returns"].items()},
         DECISIONS: tally["decisions"],
         STEP_REWARD: tally["step_reward"],
         STEP_NOISE: tally["noise"],
         # Last, so that a reader who has this has the rest.
         EPISODES: tally["episodes"],
     }
+
+
+def _success_rate(tally: dict[str, Any], goal: str, logged: set[str]) -> float | None:
+    """The share of these episodes that succeeded. None until one has, and where the rewards leave that in doubt."""
+    endings = Endings(**{field: tally[field] for field in Endings._fields})
+    labels = sorted(tag[len(ENDING) :] for tag in logged if tag.startswith(ENDING))
+    roles = roles_by_reward(labels, endings)
+    if goal == "survive":
+        roles = roles_in_survival(roles)
+    if doubt(roles, endings.shares) or not shows_a_goal(roles, endings):
+        return None
+    return sum(share for label, share in endings.shares.items() if roles[label] is Role.GOAL)

@@ -27,6 +27,8 @@ MOST_OF_A_SIGN = 6
 LEAST_OF_ITS_SIGN = 0.2
 # Noise reaches this many times as far from its middle as the bulk of it does.
 NOISE_REACH = 2.5
+# For a normal distribution, that is this many standard deviations.
+NOISE_SIGMAS = 3.2
 # The longest Decision Period that the Inspector offers.
 MOST_PERIOD = 20
 
@@ -37,6 +39,11 @@ class Steps(NamedTuple):
     usual: float = 0
     low: float = 0
     high: float = 0
+
+    @property
+    def has_noise(self) -> bool:
+        """Whether a computed reward comes with most decisions."""
+        return bool(self.low or self.high)
 
     def part_of(self, rest: float) -> float:
         """How much of `rest` can be the cost of a step: `rest`, held between 0 and `usual`."""
@@ -90,6 +97,11 @@ def tidy(value: float) -> float:
     return float(f"{value:.5g}")
 
 
+def is_round(value: float) -> bool:
+    """Whether a value has one digit, or two of which the last is 5, as most that people choose do."""
+    return f"{abs(value):.4e}"[2:6] in ("0000", "5000")
+
+
 def is_chance(count: float, expected: float) -> bool:
     """Whether `count` is no higher than luck allows when `expected` were expected."""
     return count <= 1.5 * expected + 3 * math.sqrt(expected)
@@ -115,13 +127,18 @@ def constants(
     found: dict[float, float] = {}
     trusted = [0.0, *known]
 
+    def coverage(value: float) -> int:
+        return sum(counts[reward] for reward, (low, high) in unexplained.items() if low <= value <= high)
+
     def candidates() -> Iterator[float]:
         yield from trusted
         # Only the rewards that those have left get a vote.
         votes: Counter[float] = Counter()
         for reward, (low, high) in unexplained.items():
             votes[roundest(low, high)] += counts[reward]
-        yield from (value for value, _ in votes.most_common(4 * MOST_OF_A_SIGN))
+        voted = [value for value, _ in votes.most_common(4 * MOST_OF_A_SIGN)]
+        # Where a step pays much, one ending's rewards vote for several values, and only the true one covers them all.
+        yield from voted if is_whole else sorted(voted, key=coverage, reverse=True)
 
     for value in candidates():
         covered = {reward: counts[reward] for reward, (low, high) in unexplained.items() if low <= value <= high}
@@ -164,6 +181,9 @@ def _is_constant(value: float, counts: Mapping[float, int], steps: Steps, is_who
     repeats = sum(counts.values()) if noise else max(counts.values())
     if width < 0.02 * last_digit or repeats >= REPEATS:
         return True
+    if noise and not is_whole:
+        # An ending keeps its first label, so it cannot wait to repeat.
+        return width < 0.3 * last_digit
     if width >= last_digit or noise or not unknown_cost:
         return False
     # The rest of an ending is the cost of a whole number of physics steps.

@@ -124,7 +124,7 @@ class Metric(Enum):
     SUCCESS = (
         "success rate",
         "Watch/Success Rate",
-        "The share of episodes that end in success: with a positive reward, or at Max Step with `--goal survive`. "
+        "The share of episodes that end in success: at the goal, or at Max Step in a game of survival. "
         "`success:` in mla-watch.yaml can name other endings.",
         "Rises and then levels off.",
     )
@@ -139,6 +139,19 @@ class Metric(Enum):
         "Watch/Ending Return/+1",
         "The mean reward of the whole episodes that ended this way.",
         "Highest for the ending that you want.",
+    )
+    LAST_REWARD = (
+        "last reward",
+        "Watch/Last Reward/+1",
+        "The mean reward of the last decision of the episodes that ended this way. `Watch/Last Reward Spread/` is its "
+        "standard deviation.",
+        "Well beyond what a step earns, for the goal.",
+    )
+    AT_TIME_LIMIT = (
+        "share at the time limit",
+        "Watch/At Time Limit/+1",
+        "Of the episodes that ended this way, the share that the game ended at a length which none outlasts.",
+        "1 for a time-out, and 0 for other endings.",
     )
     REWARD_PART = (
         "reward part",
@@ -205,6 +218,8 @@ MUST_BE_FINITE = (Metric.REWARD, Metric.GROUP_REWARD, *LOSSES, Metric.ENTROPY)
 TALLIED = (
     Metric.ENDING,
     Metric.ENDING_RETURN,
+    Metric.LAST_REWARD,
+    Metric.AT_TIME_LIMIT,
     Metric.REWARD_PART,
     Metric.EPISODES,
     Metric.DECISIONS,
