@@ -1,26 +1,26 @@
 """Statistics of the episodes that a model played."""
 
 import math
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
+from typing import Literal
 
 # Intervals and tests are at 95%.
 LEVEL = 0.05
 # With fewer, episodes that happen to agree would look like certainty.
 LEAST_TRIALS = 5
-ENDINGS = ("positive_reward", "negative_reward", "no_reward", "max_step", "cut_off")
 
 
 @dataclass(frozen=True)
 class Episode:
-    """One episode that a model played. `ending` is one of `ENDINGS`."""
+    """One episode that a model played."""
 
     reward: float
     group_reward: float
     length: int
-    ending: str
+    ended_by: Literal["game", "max_step", "cut_off"]
     # The same for teammates whose episodes ended together.
     group: str | None
     # Of each decision.
@@ -67,11 +67,6 @@ def mean_reward(episodes: Sequence[Episode], with_group: bool) -> Estimate:
     trials = len(residuals)
     error = math.hypot(*residuals.values()) * math.sqrt(trials / max(1, trials - 1)) / len(episodes)
     return Estimate(mean, error, trials)
-
-
-def count_endings(episodes: Sequence[Episode]) -> dict[str, int]:
-    counts = Counter(episode.ending for episode in episodes)
-    return {ending: counts[ending] for ending in ENDINGS}
 
 
 def _critical_t(freedom: float) -> float:

@@ -68,6 +68,8 @@ class PlainPlay:
     later_decisions: int
     # Records, as the inspection hook writes them in a training.
     inspections: list[dict[str, Any]]
+    # The chance of each ending of a whole episode, allowing for those that still run.
+    incidence: dict[str, float] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

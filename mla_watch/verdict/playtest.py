@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from mla_watch.measures.breakdown import Breakdown, break_down
+from mla_watch.measures.tallies import corrected
 from mla_watch.model.finding import Finding
 from mla_watch.model.logs.tally import Tally
 from mla_watch.model.playtest import HeldAction, MeasuredBehavior, Measures, PlainPlay, Prerequisite, TriedAction
@@ -138,11 +139,12 @@ def _baseline(play: PlainPlay, context: RuleContext) -> Baseline | None:
     """What a stretch of random or idle play earned, and how its episodes ended. None if it had no decisions."""
     if not play.decisions:
         return None
+    whole = corrected(play.whole_episodes, play.incidence) if play.whole_episodes else None
     return Baseline(
         decisions=play.decisions,
         reward_per_decision=play.reward / play.decisions,
-        breakdown=_broken_down(play.whole_episodes, context),
-        reward_per_episode=_reward_per_episode(play),
+        breakdown=_broken_down(whole, context),
+        reward_per_episode=_reward_per_episode(whole, play.later_decisions),
         all_endings=_broken_down(play.tally, context),
     )
 
@@ -152,11 +154,10 @@ def _broken_down(tally: Tally | None, context: RuleContext) -> Breakdown | None:
     return break_down(tally, None, context.reward_sources, context.watch_config) if tally else None
 
 
-def _reward_per_episode(play: PlainPlay) -> float | None:
-    """The mean reward of the play's whole episodes. None if too few ended to stand for the rest."""
-    whole = play.whole_episodes
-    if not whole or whole.episodes < LEAST_EPISODES:
+def _reward_per_episode(whole: Tally | None, decisions: int) -> float | None:
+    """The mean reward of whole episodes. None if too few ended to stand for all the `decisions` of their play."""
+    if not whole or whole.unfinished or whole.episodes < LEAST_EPISODES:
         return None
-    if whole.episodes * whole.decisions < FAIR_SHARE_OF_DECISIONS * play.later_decisions:
+    if whole.episodes * whole.decisions < FAIR_SHARE_OF_DECISIONS * decisions:
         return None
     return sum(whole.returns[label] * share for label, share in whole.shares.items())

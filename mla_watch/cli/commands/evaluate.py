@@ -1,5 +1,4 @@
 import sys
-from dataclasses import asdict
 from enum import Enum
 from typing import Annotated
 
@@ -14,7 +13,7 @@ from mla_watch.launch.evaluate.evaluate import evaluate_run
 from mla_watch.launch.flags import Flags
 from mla_watch.views.console.terminal import Terminal
 from mla_watch.views.formats.json_output import print_json
-from mla_watch.views.screens.evaluation import failure_text, show_evaluation
+from mla_watch.views.screens.evaluation import evaluation_as_data, failure_text, show_evaluation
 
 
 class Only(str, Enum):
@@ -60,7 +59,7 @@ def evaluate(
         in_editor=editor,
     )
     if as_json:
-        print_json(**asdict(result))
+        print_json(**evaluation_as_data(result))
     else:
         show_evaluation(terminal, result)
     if result.failure:

@@ -5,20 +5,9 @@ The episodes that count are the first to *begin*. The first to end would be the 
 
 from __future__ import annotations
 
-from collections import deque
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
-
-# In the trainer, `hooks` and `inspection` are top-level packages.
-if TYPE_CHECKING or __package__ != "hooks":
-    from ..inspection.endings import ending_kind, step_rewards
-else:
-    from inspection.endings import ending_kind, step_rewards
-
-# As `evaluate --json` names each kind.
-ENDINGS = {"reward": "positive_reward", "penalty": "negative_reward", "plain": "no_reward", "max step": "max_step"}
-KEPT_STEP_REWARDS = 2000
+from typing import Any
 
 
 @dataclass
@@ -44,7 +33,6 @@ class EpisodeCounter:
     def __init__(self, longest: int, counts_group_reward: bool = False) -> None:
         self._longest = longest
         self._counts_group_reward = counts_group_reward
-        self._on_the_way: deque[float] = deque(maxlen=KEPT_STEP_REWARDS)
         # By source and agent id.
         self._open: dict[tuple[Any, int], _OpenEpisode] = {}
         # The steps of each source.
@@ -87,12 +75,11 @@ class EpisodeCounter:
                 self._take(episode, step, now)
                 # Teammates share their luck, so they are one trial and not several.
                 group = f"{source} {step.group_id} {now}" if step.group_id else None
-                self._close(episode, self._ending(step), group)
+                self._close(episode, "max_step" if step.interrupted else "game", group)
         for step in decisions:
             episode = self._open.get((source, step.agent_id))
             if episode:
                 self._take(episode, step, now)
-                self._on_the_way.append(self._reward(step))
             else:
                 # As in the trainer, a reward that comes before the first decision is not the agent's.
                 order = self._free.pop() if self._free else None
@@ -111,11 +98,7 @@ class EpisodeCounter:
         """One step's reward, with the group's added if the behavior learns from that."""
         return float(step.reward + step.group_reward if self._counts_group_reward else step.reward)
 
-    def _ending(self, step: Any) -> str:
-        """The kind of ending that an episode's last step shows, as `evaluate --json` names it."""
-        return ENDINGS[ending_kind(self._reward(step), step.interrupted, step_rewards(self._on_the_way))]
-
-    def _close(self, episode: _OpenEpisode, ending: str, group: str | None) -> None:
+    def _close(self, episode: _OpenEpisode, ended_by: str, group: str | None) -> None:
         """Report the episode if it counts, and only once."""
         if episode.order is None:
             return
@@ -125,7 +108,7 @@ class EpisodeCounter:
                 "reward": episode.reward,
                 "group_reward": episode.group_reward,
                 "length": episode.length,
-                "ending": ending,
+                "ended_by": ended_by,
                 "group": group,
                 "rewards": episode.rewards,
             }

@@ -46,6 +46,7 @@ class Guard:
 
 def attach(settings: Settings) -> None:
     """Patch the trainer so that an `Observer` sees its trajectories, summaries, resets, saves, teams and updates."""
+    from mlagents.trainers.agent_processor import AgentProcessor
     from mlagents.trainers.ghost.trainer import GhostTrainer
     from mlagents.trainers.ppo import optimizer_torch
     from mlagents.trainers.trainer.rl_trainer import RLTrainer
@@ -64,6 +65,7 @@ def attach(settings: Settings) -> None:
     guard.before(RLTrainer, "_write_summary", observer.on_summary)
     guard.before(RLTrainer, "end_episode", observer.on_reset)
     guard.before(RLTrainer, "save_model", observer.on_save)
+    guard.before(AgentProcessor, "publish_trajectory_queue", observer.on_processor)
     guard.before(GhostTrainer, "add_policy", observer.on_team)
     guard.before(optimizer_torch.ModelUtils, "trust_region_policy_loss", observer.on_policy_loss, is_static=True)
 
@@ -78,6 +80,7 @@ HOOK = Hook(
         "mlagents.trainers.trainer.rl_trainer:RLTrainer._write_summary",
         "mlagents.trainers.trainer.rl_trainer:RLTrainer.end_episode",
         "mlagents.trainers.trainer.rl_trainer:RLTrainer.save_model",
+        "mlagents.trainers.agent_processor:AgentProcessor.publish_trajectory_queue",
         "mlagents.trainers.ghost.trainer:GhostTrainer.add_policy",
         # By way of PPO, as its own module was renamed in 0.30.
         "mlagents.trainers.ppo.optimizer_torch:ModelUtils.trust_region_policy_loss",

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import functools
 import math
 from collections import deque
+from statistics import fmean
 from typing import TYPE_CHECKING, Any, NamedTuple, Sequence
 
 import numpy as np
 
-from .endings import StepRewards, ending_kind, step_rewards
+from .ledger import Account, Ledger, kind_of
 from .sample import SAME_REWARD
 from .sensors import rounded
 
@@ -33,12 +33,15 @@ class EndedEpisode(NamedTuple):
     best: float
     last: float
     by_max_step: bool
+    # Its entry in the ledger, which has the label of its ending once it has been sorted.
+    account: Account
 
 
 class Episodes:
-    """Keeps the latest episodes of one behavior, and notices when their reward falls."""
+    """Enters one behavior's episodes in a ledger, keeps the latest, and notices when their reward falls."""
 
     def __init__(self) -> None:
+        self.ledger = Ledger()
         self.ended: deque[EndedEpisode] = deque(maxlen=KEPT_EPISODES)
         # Of single decisions, since the launch.
         self.low = math.inf
@@ -53,6 +56,7 @@ class Episodes:
 
     def add(self, agent: str, rewards: Sequence[float], is_done: bool, by_max_step: bool) -> EndedEpisode | None:
         """Add some decisions of one agent. Returns the episode if these decisions end it."""
+        account = self.ledger.add(agent, rewards, is_done, by_max_step)
         total, length, best = self._running.pop(agent, (0.0, 0, -math.inf))
         total += sum(rewards)
         length += len(rewards)
@@ -64,13 +68,17 @@ class Episodes:
                 self.abandon()
             self._running[agent] = total, length, best
             return None
-        episode = EndedEpisode(total, length, best, rewards[-1], by_max_step)
+        episode = EndedEpisode(total, length, best, rewards[-1], by_max_step, account)
         self.ended.append(episode)
         self._watch_for_a_fall(total)
         return episode
 
     def length_so_far(self, agent: str) -> int:
         return self._running[agent][1]
+
+    def ages(self) -> dict[str, int]:
+        """By agent, the decisions so far of its episode under way."""
+        return {agent: length for agent, (_, length, _) in self._running.items()}
 
     def forget(self, keep: int) -> None:
         """Drop all but the newest `keep` episodes."""
@@ -80,6 +88,7 @@ class Episodes:
     def abandon(self) -> None:
         """Drop the episodes under way, which will never end after a reset of the game."""
         self._running.clear()
+        self.ledger.abandon()
 
     def _watch_for_a_fall(self, reward: float) -> None:
         """Take an episode's reward, and set `has_fallen` when the mean of a block is far below the best block's."""
@@ -101,13 +110,10 @@ class Episodes:
 def describe_episodes(episodes: Episodes, table: Table) -> dict[str, Any]:
     """The parts of a record that tell of rewards and endings."""
     on_the_way = table.rewards[:-1][table.stretch[:-1] == table.stretch[1:]]
-    usual = step_rewards(on_the_way if len(on_the_way) else table.rewards).usual
-    # A `time_horizon` of 1 cuts longer episodes into single decisions too.
-    is_cut_up = not len(on_the_way) and any(episode.length > 1 for episode in episodes.ended)
-    steps = step_rewards(table.rewards if is_cut_up else on_the_way)
+    usual = float(np.median(on_the_way if len(on_the_way) else table.rewards))
     return {
         "rewards": _describe_rewards(episodes, table, usual),
-        "endings": _describe_endings(episodes, steps),
+        "endings": _describe_endings(episodes),
         "instant": _describe_instant(episodes),
     }
 
@@ -131,17 +137,23 @@ def _describe_rewards(episodes: Episodes, table: Table, usual: float) -> dict[st
     }
 
 
-def _describe_endings(episodes: Episodes, steps: StepRewards) -> list[dict[str, Any]]:
-    """The means of the episodes of each kind of ending, the commonest kind first."""
+def _describe_endings(episodes: Episodes) -> list[dict[str, Any]]:
+    """The means of the episodes of each kind of ending, by the ledger's labels. The commonest kind is first."""
+    episodes.ledger.sort()
     groups: dict[str, list[EndedEpisode]] = {}
-    kind_of = functools.lru_cache(None)(functools.partial(ending_kind, steps=steps))
     for episode in episodes.ended:
-        groups.setdefault(kind_of(episode.last, episode.by_max_step), []).append(episode)
-    endings = []
-    for kind, group in sorted(groups.items(), key=lambda pair: -len(pair[1])):
-        reward, length, _, last, _ = (rounded(sum(column) / len(group)) for column in zip(*group))
-        endings.append({"kind": kind, "count": len(group), "reward": reward, "length": length, "last_reward": last})
-    return endings
+        if episode.account.ending:
+            groups.setdefault(kind_of(episode.account.ending), []).append(episode)
+    return [
+        {
+            "kind": kind,
+            "count": len(group),
+            "reward": rounded(fmean(episode.reward for episode in group)),
+            "length": rounded(fmean(episode.length for episode in group)),
+            "last_reward": rounded(fmean(episode.last for episode in group)),
+        }
+        for kind, group in sorted(groups.items(), key=lambda pair: -len(pair[1]))
+    ]
 
 
 def _describe_instant(episodes: Episodes) -> dict[str, Any] | None:

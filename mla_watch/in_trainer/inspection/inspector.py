@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import itertools
 import time
-from typing import Any, Callable, Sequence
+from collections import Counter
+from typing import Any, Callable, Mapping, Sequence
 
 import numpy as np
 
 from .changes import Changes
 from .episodes import Episodes, describe_episodes
-from .ledger import Ledger
+from .now import Now
 from .record import describe
 from .sample import Sample
 
@@ -36,15 +37,18 @@ DRAWS = 2
 class Inspector:
     """Takes every trajectory of one behavior, samples some, and makes a record when a look is due."""
 
-    def __init__(self, new_sample: Callable[[], Sample], action_limit: float, counts_group_reward: bool) -> None:
+    def __init__(
+        self, new_sample: Callable[[], Sample], action_limit: float, counts_group_reward: bool, first_step: int = 0
+    ) -> None:
         """`action_limit` is the size of the trainer's continuous action that the game gets as 1."""
         # In self-play, each team's wins, losses and draws.
         self.teams: dict[str, list[int]] = {}
-        self.ledger = Ledger()
         self._new_sample = new_sample
         self._action_limit = action_limit
         self._counts_group_reward = counts_group_reward
         self._episodes = Episodes()
+        self.ledger = self._episodes.ledger
+        self._now = Now(first_step)
         self._began = time.monotonic()
         # Decisions since the launch: now, at the last record, and at the last news.
         self._seen = 0
@@ -67,8 +71,18 @@ class Inspector:
 
     def reset(self) -> None:
         """Drop the episodes under way, which will never end as the game was reset."""
+        self._now.abandon(self._episodes.ages())
         self._episodes.abandon()
-        self.ledger.abandon()
+
+    def now(self, step: int, unseen: Mapping[str, int]) -> dict[str, float]:
+        """Close the summary at this step, and give its scalars on how episodes end now.
+
+        `unseen` has, by agent, the decisions of its episode that no trajectory has brought yet.
+        """
+        self.ledger.sort()
+        ages = Counter(self._episodes.ages())
+        ages.update(unseen)
+        return self._now.summarise(step, ages)
 
     def take(self, trajectory: Any, step: int, lesson: Any) -> dict[str, Any] | None:
         """Take a trajectory that ends at the trainer's `step`. Returns a record when one is due."""
@@ -114,7 +128,8 @@ class Inspector:
         """
         last = trajectory.steps[-1]
         ended = self._episodes.add(trajectory.agent_id, rewards, last.done, last.interrupted)
-        self.ledger.add(trajectory.agent_id, rewards, last.done, last.interrupted)
+        if ended:
+            self._now.end(trajectory.agent_id, ended.account)
         if ended and self.teams:
             self._count_game(trajectory.behavior_id, 0 if last.interrupted else last.reward + last.group_reward)
         length = ended.length if ended else self._episodes.length_so_far(trajectory.agent_id)

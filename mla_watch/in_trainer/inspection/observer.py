@@ -17,6 +17,7 @@ from .record import TAG
 from .sample import Sample, sensors_of
 from .tally_tags import own_parts, tagged
 from .unity_log import UnityLog
+from .unseen import unseen_decisions
 
 # PPO and POCA draw actions from a normal distribution, and the game gets a third of that, clipped.
 NORMAL_ACTION_LIMIT = 3
@@ -38,6 +39,7 @@ class _ObservedBehavior:
             lambda: Sample(sensors, spec.action_spec.continuous_size, spec.action_spec.discrete_branches),
             action_limit=1 if trainer_kind == "SACTrainer" else NORMAL_ACTION_LIMIT,
             counts_group_reward=trainer_kind == "POCATrainer",
+            first_step=trainer.get_step,
         )
         numbers = sum(math.prod(sensor.shape) for sensor in sensors)
         self.batch_decisions = min(BATCH_DECISIONS, BATCH_NUMBERS // max(1, numbers))
@@ -64,6 +66,8 @@ class Observer:
         self._self_players: set[str] = set()
         # One for each team of each behavior.
         self._behavior_ids: set[str] = set()
+        # By behavior id, the trainer's `AgentProcessor`, which gathers decisions into trajectories.
+        self._processors: dict[str, Any] = {}
         self._unity_log: UnityLog | None = None
         self._training_status: Any = None
         self._running = threading.local()
@@ -86,6 +90,10 @@ class Observer:
         self._teams.add(str(behavior_id.team_id))
         self._self_players.add(behavior_id.brain_name)
 
+    def on_processor(self, processor: Any, queue: Any) -> None:
+        """Note where a behavior's decisions wait until they make a trajectory."""
+        self._processors[queue.behavior_id] = processor
+
     def on_trajectory(self, trainer: Any, trajectory: Any) -> None:
         """Queue a trajectory for its behavior's inspector, and hand the queue over when that is due."""
         self._running.trainer = trainer
@@ -106,8 +114,11 @@ class Observer:
         behavior.last_summary_step = step
         goals = self._settings.get("success", {})
         goal = goals.get(trainer.brain_name, goals.get("", "reach"))
-        tally = behavior.inspector.ledger.tally("summary")
-        for tag, value in tagged(tally, own_rewards, goal, behavior.logged).items():
+        with self._lock:
+            scalars = behavior.inspector.now(step, self._unseen(trainer))
+            tally = behavior.inspector.ledger.tally("summary")
+        scalars.update(tagged(tally, own_rewards, goal, behavior.logged))
+        for tag, value in scalars.items():
             trainer.stats_reporter.set_stat(tag, value)
 
     def on_reset(self, trainer: Any) -> None:
@@ -164,6 +175,17 @@ class Observer:
                     trainer.stats_reporter.add_stat("Watch/Max Step Share", float(last.interrupted))
                 self._write(trainer, behavior.inspector.take(trajectory, step, lessons))
         return behavior
+
+    def _unseen(self, trainer: Any) -> dict[str, int]:
+        """By agent, the decisions of its episode that are still on their way to this trainer."""
+        # In self-play, those of the team that does not learn never arrive.
+        if trainer.brain_name in self._self_players:
+            return {}
+        unseen = {}
+        for behavior_id, processor in list(self._processors.items()):
+            if behavior_id.rsplit("?", 1)[0] == trainer.brain_name:
+                unseen.update(unseen_decisions(processor))
+        return unseen
 
     def _own_rewards(self, reporter: Any, decisions: int) -> dict[str, float]:
         """The mean per decision of each part of the reward that the game has recorded by name."""

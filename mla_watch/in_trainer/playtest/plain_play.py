@@ -10,11 +10,13 @@ from .game import Behavior, Decision, Seat
 
 if TYPE_CHECKING:
     from ..inspection.inspector import Inspector
-    from ..inspection.ledger import Ledger
+    from ..inspection.ledger import Account, Ledger
+    from ..inspection.life_table import LifeTable
     from ..inspection.sample import Sample
 else:
     from inspection.inspector import Inspector
     from inspection.ledger import Ledger
+    from inspection.life_table import LifeTable
     from inspection.sample import Sample
 
 # Decisions are handed on in stretches of this length. Pictures are large, so theirs are shorter.
@@ -40,6 +42,7 @@ class PlainPlayRecorder:
         # A reset does not reach a controller that owns the episodes, so an agent's first may be the rest of one.
         self._past_first_episode: set[Seat] = set()
         self._whole_episodes = Ledger()
+        self._accounts: set[Account] = set()
         self._later_decisions = 0
 
     def add(self, decision: Decision) -> None:
@@ -64,7 +67,7 @@ class PlainPlayRecorder:
         last = decisions[-1]
         if seat in self._past_first_episode:
             rewards = [decision.reward + decision.group_reward for decision in decisions]
-            self._whole_episodes.add(seat, rewards, last.done, last.interrupted)
+            self._accounts.add(self._whole_episodes.add(seat, rewards, last.done, last.interrupted))
             self._later_decisions += len(decisions)
         elif last.done:
             self._past_first_episode.add(seat)
@@ -81,7 +84,19 @@ class PlainPlayRecorder:
             "whole_episodes": self._whole_episodes.tally("summary", forget=False),
             "later_decisions": self._later_decisions,
             "inspections": records,
+            "incidence": self._incidence(),
         }
+
+    def _incidence(self) -> dict[str, float]:
+        """The chance of each ending of a whole episode, allowing for those that still run."""
+        self._whole_episodes.sort()
+        table = LifeTable()
+        for account in self._accounts:
+            if account.ending:
+                table.end(account.length, account.ending)
+            else:
+                table.censor([account.length])
+        return table.incidence().shares
 
 
 def _as_experience(decision: Decision) -> SimpleNamespace:

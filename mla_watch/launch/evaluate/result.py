@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from mla_watch.measures.breakdown import Breakdown
 from mla_watch.model.exit_codes import ExitCode
 from mla_watch.model.failure import Failure
 
@@ -24,7 +25,10 @@ class ModelScore:
     mean_group_reward: float
     # In decisions.
     mean_length: float
-    endings: dict[str, int]
+    # How its episodes ended. None if none of them had a decision.
+    breakdown: Breakdown | None
+    # How many of its episodes never ended.
+    cut_off: int
     # Only at another time scale than the training's.
     at_training_speed: AtTrainingSpeed | None
     # None where the game has no ending that is a success.
@@ -45,7 +49,7 @@ class BehaviorEvaluation:
 
 @dataclass(frozen=True)
 class Evaluation:
-    """All that `evaluate` shows. The names of these fields, and of those within them, are the keys of its JSON."""
+    """All that `evaluate` shows. But for `breakdown`, the names of its fields, at any depth, are its JSON's keys."""
 
     run_id: str
     path: Path

@@ -5,17 +5,17 @@ from dataclasses import dataclass, replace
 from statistics import fmean
 
 from mla_watch.launch.plan import LaunchPlan
-from mla_watch.measures.scores import LEAST_TRIALS, Episode, Estimate, count_endings, mean_reward
+from mla_watch.measures.scores import LEAST_TRIALS, Episode, Estimate, mean_reward
 from mla_watch.model.wording import plural
 from mla_watch.runs.follow import BehaviorWatch, RunWatch
 from mla_watch.runs.liveness import seems_live
 from mla_watch.runs.models import evaluated
 
+from .endings import break_down_episodes
 from .lineup import Lineup
 from .models import Contender, why_no_best
 from .playing import Played
 from .result import BehaviorEvaluation, ModelScore
-from .success import success_rate
 from .time_scale import at_training_speed, remember
 
 
@@ -43,7 +43,7 @@ class Scorer:
                 rewards[model.kind] = mean_reward(episodes, name in self.lineup.learns_from_group)
                 scores.append(self._score(behavior, model, episodes, rewards[model.kind]))
         if any(score.success_rate is not None for score in scores):
-            scores = [replace(score, success_rate=score.success_rate or 0.0) for score in scores]
+            scores = [_with_known_goal(score) for score in scores]
         result = BehaviorEvaluation(
             name=name,
             models=tuple(scores),
@@ -64,6 +64,7 @@ class Scorer:
         else:
             at_other_speed = at_training_speed(model, self.plan, reward, behavior.curves)
         options = self.plan.watch_config.for_behavior(behavior.source.name)
+        breakdown = break_down_episodes(episodes, behavior.curves, options)
         return ModelScore(
             model=model.kind,
             step=model.step,
@@ -73,9 +74,10 @@ class Scorer:
             interval=reward.interval,
             mean_group_reward=fmean(episode.group_reward for episode in episodes),
             mean_length=fmean(episode.length for episode in episodes),
-            endings=count_endings(episodes),
+            breakdown=breakdown,
+            cut_off=sum(episode.ended_by == "cut_off" for episode in episodes),
             at_training_speed=at_other_speed,
-            success_rate=success_rate(episodes, behavior.curves, options),
+            success_rate=breakdown.success_rate if breakdown else None,
         )
 
     def _keep_for_model(self, result: BehaviorEvaluation, marks: dict[str, str]) -> None:
@@ -134,14 +136,21 @@ class Scorer:
                 yield "The reward is the agent's own plus its group's. Each agent's episode counts as one."
             else:
                 yield "The game gives a group reward, which this trainer type ignores. It is left out here too."
-        if any(score.endings["cut_off"] for score in scores):
+        if any(score.cut_off for score in scores):
             yield (
                 f"Episodes that had not ended after {self.lineup.longest[name]:,} decisions were cut off, "
-                "with their reward so far. Set Max Step on the agent, or call EndEpisode."
+                "with their reward so far, and count as Max Step. Set Max Step on the agent, or call EndEpisode."
             )
         if self.played.restarts:
             times = plural(self.played.restarts, "time")
             yield f"The game was restarted {times}. Episodes that broke off were played again."
+
+
+def _with_known_goal(score: ModelScore) -> ModelScore:
+    """The score with a rate of 0, if it lacked a rate only because its model never reached the other's goal."""
+    if score.breakdown and score.breakdown.why_no_rate in (None, "no goal known"):
+        return replace(score, success_rate=score.success_rate or 0.0)
+    return score
 
 
 def _better(rewards: dict[str, Estimate]) -> str | None:

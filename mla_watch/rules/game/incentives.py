@@ -8,6 +8,7 @@ from mla_watch.model.wording import number, percent, plural
 from mla_watch.rules.advice.reward_edits import THE_REWARDS, Edit, for_loitering, for_quitting
 from mla_watch.rules.context import RuleContext
 from mla_watch.rules.experiments import Baselines
+from mla_watch.rules.goal import is_goal_missed, is_goal_named
 from mla_watch.rules.rule import CheckResult, RuleState, game_rule
 from mla_watch.rules.suspects import as_suspects, suspect
 
@@ -37,6 +38,9 @@ def reward_never_found(context: RuleContext, state: RuleState) -> CheckResult:
 
     Try: check that `AddReward` is ever called, then start closer to the goal or add small rewards on the way.
     """
+    # `goal-never-reached` says the same.
+    if is_goal_missed(context) and is_goal_named(context):
+        return []
     if all(look.rewards.are_constant for look in context.inspections):
         finding = _always_the_same(context, state)
     else:

@@ -1,6 +1,8 @@
-"""An evaluation in the terminal."""
+"""An evaluation in the terminal, and as data."""
 
+from dataclasses import asdict, replace
 from pathlib import Path
+from typing import Any
 
 from rich.text import Text
 
@@ -8,14 +10,9 @@ from mla_watch.launch.evaluate.result import BehaviorEvaluation, Evaluation, Mod
 from mla_watch.model.failure import Failure
 from mla_watch.model.wording import number, percent, plural
 from mla_watch.views.console.terminal import Terminal, plain, prose
+from mla_watch.views.formats.json_output import breakdown_as_data
 
-ENDINGS = {
-    "positive_reward": "ended with a reward",
-    "negative_reward": "ended with a penalty",
-    "no_reward": "ended with no special reward or penalty",
-    "max_step": "reached Max Step",
-    "cut_off": "were cut off",
-}
+from .endings import show_endings
 
 
 def show_evaluation(terminal: Terminal, evaluation: Evaluation) -> None:
@@ -56,12 +53,14 @@ def _show_score(terminal: Terminal, score: ModelScore, evaluation: Evaluation) -
     if score.success_rate is not None:
         headline += f", success rate {percent(score.success_rate)}"
     terminal.hanging(lead, Text(headline), indent=2)
-    endings = ", ".join(f"{count:,} {ENDINGS[ending]}" for ending, count in score.endings.items() if count)
-    lines = [f"{plural(score.episodes, 'episode')} of {number(score.mean_length)} decisions on average: {endings}."]
+    indent = 2 + len(lead)
+    terminal.say(
+        f"{plural(score.episodes, 'episode')} of {number(score.mean_length)} decisions on average.", indent=indent
+    )
+    if score.breakdown:
+        show_endings(terminal, score.breakdown, indent=indent)
     if evaluation.time_scale != evaluation.training_time_scale:
-        lines.append(_speed(score, evaluation))
-    for line in lines:
-        terminal.say(line, indent=2 + len(lead))
+        terminal.say(_speed(score, evaluation), indent=indent)
 
 
 def _speed(score: ModelScore, evaluation: Evaluation) -> str:
@@ -87,3 +86,19 @@ def _conclusion(behavior: BehaviorEvaluation) -> str | None:
     worse, better = sorted(behavior.models, key=lambda score: score.mean_reward)
     gap = number(better.mean_reward - worse.mean_reward)
     return f"The {better.model} model is better than the {worse.model} one, by {gap} an episode."
+
+
+def evaluation_as_data(evaluation: Evaluation) -> dict[str, Any]:
+    """What `evaluate --json` prints."""
+    behaviors = [
+        asdict(replace(behavior, models=())) | {"models": [_score_as_data(score) for score in behavior.models]}
+        for behavior in evaluation.behaviors
+    ]
+    return asdict(replace(evaluation, behaviors=())) | {"behaviors": behaviors}
+
+
+def _score_as_data(score: ModelScore) -> dict[str, Any]:
+    """A model's figures, with its endings as the rows that `check` has."""
+    data = asdict(replace(score, breakdown=None))
+    del data["breakdown"]
+    return breakdown_as_data(score.breakdown) | data

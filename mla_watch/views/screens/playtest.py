@@ -16,6 +16,7 @@ from mla_watch.views.console.terminal import Terminal, plain
 from mla_watch.views.formats.breakdown_text import is_by_value
 from mla_watch.views.formats.json_output import breakdown_as_data
 
+from .endings import show_endings
 from .findings import show_findings
 
 MOST_PARTS = 5
@@ -39,12 +40,22 @@ def _show_behavior(terminal: Terminal, behavior: TriedBehavior, has_failed: bool
     terminal.say(Text.assemble(plain(behavior.name, "bold"), counts))
     _show_actions(terminal, behavior.actions)
     plays = (_play("Random play", behavior.random), _play("Doing nothing (every action at 0)", behavior.idle))
-    for line in (" ".join(filter(None, plays)), _parts(behavior.random), _time_scales(behavior), _unsettled(behavior)):
+    if any(plays):
+        terminal.say(" ".join(filter(None, plays)), indent=2)
+    _show_random_endings(terminal, behavior.random)
+    for line in (_parts(behavior.random), _time_scales(behavior), _unsettled(behavior)):
         if line:
             terminal.say(line, indent=2)
     show_findings(terminal, behavior.findings, in_prose=True)
     if not (behavior.findings or has_failed):
         terminal.say("No problems found.", indent=2)
+
+
+def _show_random_endings(terminal: Terminal, play: Baseline | None) -> None:
+    """Prints how random play's episodes end, if enough of them have ended to stand for the rest."""
+    if play and play.breakdown and play.reward_per_episode is not None:
+        terminal.say("In random play:", indent=2)
+        show_endings(terminal, play.breakdown, indent=4)
 
 
 def _show_actions(terminal: Terminal, actions: Sequence[TriedAction]) -> None:
@@ -99,7 +110,7 @@ def _goal(ending: Ending) -> str:
 
     A tag is a thing to reach, and one of Unity's methods is not.
     """
-    if ending.lines and not any(MESSAGE.fullmatch(line.name) for line in ending.lines):
+    if ending.lines and not any(MESSAGE.fullmatch(line.stable_name) for line in ending.lines):
         return ending.name
     return "an ending with a reward" if ending.reward is None else f"a {ending.reward:+g} ending"
 

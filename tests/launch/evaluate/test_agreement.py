@@ -10,12 +10,16 @@ import pytest
 
 from mla_watch.in_trainer.hooks.episode_counter import EpisodeCounter
 from mla_watch.in_trainer.inspection.episodes import Episodes, describe_episodes
+from mla_watch.in_trainer.inspection.ledger import kind_of
 from mla_watch.launch.evaluate import evaluate
+from mla_watch.launch.evaluate.endings import break_down_episodes
 from mla_watch.launch.evaluate.models import best_model
 from mla_watch.launch.evaluate.playing import Played
 from mla_watch.launch.play import replay_whole
 from mla_watch.launch.train.checkpoints.best_model import BestKeeper
 from mla_watch.measures.scores import Episode
+from mla_watch.measures.tracing import Sources
+from mla_watch.model.config.watch_config import BehaviorWatchConfig
 from mla_watch.runs.lookup import RunFinder
 from mla_watch.runs.models.best_record import BestRecord, write_best_record
 from tests.support import cli
@@ -61,7 +65,7 @@ def evaluated(monkeypatch, final, best, *flags):
     """`evaluate`, with episodes of about these rewards in place of a game."""
     played = Played()
     for round_, mean in enumerate((final, best)):
-        played.episodes[round_, "Seeker"] = {n: Episode(mean + n % 2 / 10, 0, 9, "no_reward", None) for n in range(20)}
+        played.episodes[round_, "Seeker"] = {n: Episode(mean + n % 2 / 10, 0, 9, "game", None) for n in range(20)}
     monkeypatch.setattr(evaluate, "play", lambda *arguments: played)
     assert cli.run("evaluate", "r", "--trainer", sys.executable, *flags).code == 0
     return cli.run("model", "r", "--json").json["behaviors"][0]
@@ -92,7 +96,7 @@ def test_model_takes_the_kept_best_where_only_evaluate_shows_that_it_is_better(m
     write_best_record(home, BestRecord(30_000, 0, "reward", 0.9, DURING_THE_RUN))
     assert evaluated(monkeypatch, 0.5, 0.5)["step"] == 60_000
     assert evaluated(monkeypatch, 0.2, 0.9)["kind"] == "best"
-    assert cli.behavior("r")["models"]["best"] in cli.run("check", "r").out.partition("(use this one)")[2]
+    assert cli.behavior("r")["models"]["best"] in cli.run("check", "r", "--details").out.partition("(use this one)")[2]
 
 
 def test_model_warns_of_one_that_played_worse_at_normal_speed(monkeypatch):
@@ -117,7 +121,14 @@ def in_evaluation(rewards, last_group_reward=0.0, **options):
     for reward in (0, *rewards[:-1]):
         tally.add("game", [step(reward)], [])
     tally.add("game", [], [step(rewards[-1], last_group_reward)])
-    return ended[0]["ending"]
+    (label,) = break_down_episodes(
+        [played(ended[0])], SimpleNamespace(tallies=None, reward_sources=Sources()), BehaviorWatchConfig()
+    ).tally.shares
+    return kind_of(label)
+
+
+def played(record):
+    return Episode(**{key: value for key, value in record.items() if key != "order"})
 
 
 def in_training(rewards):
@@ -129,21 +140,21 @@ def in_training(rewards):
 
 
 @pytest.mark.parametrize(
-    ("rewards", "kinds"),
+    ("rewards", "kind"),
     [
-        ([-0.01] * 20, ("plain", "no_reward")),
-        ([-0.01] * 20 + [-0.004], ("plain", "no_reward")),
-        ([0.1] * 20, ("plain", "no_reward")),
-        ([-0.01] * 20 + [-1.0], ("penalty", "negative_reward")),
-        ([-0.01] * 20 + [1.0], ("reward", "positive_reward")),
-        ([1.0], ("reward", "positive_reward")),
+        ([-0.01] * 20, "plain"),
+        ([-0.01] * 20 + [-0.004], "plain"),
+        ([0.1] * 20, "plain"),
+        ([-0.01] * 20 + [-1.0], "penalty"),
+        ([-0.01] * 20 + [1.0], "reward"),
+        ([1.0], "reward"),
     ],
     ids=["step cost", "part of it", "reward for lasting", "penalty", "reward", "one decision"],
 )
-def test_an_ending_is_the_same_in_training_and_in_evaluation(rewards, kinds):
-    assert (in_training(rewards), in_evaluation(rewards)) == kinds
+def test_an_ending_is_the_same_in_training_and_in_evaluation(rewards, kind):
+    assert (in_training(rewards), in_evaluation(rewards)) == (kind, kind)
 
 
-@pytest.mark.parametrize(("counts", "ending"), [(True, "positive_reward"), (False, "no_reward")])
+@pytest.mark.parametrize(("counts", "ending"), [(True, "reward"), (False, "plain")])
 def test_a_group_reward_makes_an_ending_only_where_the_trainer_learns_from_it(counts, ending):
     assert in_evaluation([0.0] * 5, 1.0, counts_group_reward=counts) == ending

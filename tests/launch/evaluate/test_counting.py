@@ -32,7 +32,7 @@ def test_a_long_episode_is_waited_for_while_short_ones_end():
     assert not tally.is_done
     tally.add("game", [], [step(0, interrupted=True)])
     assert tally.is_done
-    assert [(entry["reward"], entry["ending"]) for entry in ended] == [(1, "positive_reward"), (10, "max_step")]
+    assert [(entry["reward"], entry["ended_by"]) for entry in ended] == [(1, "game"), (10, "max_step")]
 
 
 def test_an_episode_that_a_restart_broke_off_is_played_again():
@@ -42,7 +42,7 @@ def test_an_episode_that_a_restart_broke_off_is_played_again():
     tally.forget_open()
     tally.add("game", [step(0)], [])
     tally.add("game", [], [step(0, -1)])
-    assert [(entry["order"], entry["reward"], entry["ending"]) for entry in ended] == [(0, -1, "negative_reward")]
+    assert [(entry["order"], entry["reward"], entry["ended_by"]) for entry in ended] == [(0, -1, "game")]
 
 
 def test_an_endless_episode_is_cut_off_and_the_game_reset():
@@ -51,7 +51,7 @@ def test_an_endless_episode_is_cut_off_and_the_game_reset():
         assert not tally.needs_reset
         tally.add("game", [step(0)], [])
     assert tally.needs_reset
-    assert [(entry["length"], entry["ending"]) for entry in ended] == [(5, "cut_off")]
+    assert [(entry["length"], entry["ended_by"]) for entry in ended] == [(5, "cut_off")]
 
 
 def played(rng, mean, teammates=1):

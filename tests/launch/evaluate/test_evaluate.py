@@ -48,9 +48,11 @@ def test_the_best_model_of_a_collapsed_run_wins_by_the_games_own_count():
     # The game numbers its episodes as they begin. The final model plays first.
     counted = sorted(map(json.loads, Path("counted.jsonl").read_text().splitlines()), key=lambda entry: entry["id"])
     stretches = [figures(counted[start : start + EPISODES]) for start in range(len(counted) - EPISODES + 1)]
-    said = [
-        (entry["mean_reward"], entry["mean_length"], entry["endings"]["positive_reward"]) for entry in (best, final)
-    ]
+    said = []
+    for entry in (best, final):
+        share = sum(row["share"] for row in entry["endings"] if row["is_success"])
+        assert entry["success_rate"] == pytest.approx(share)
+        said.append((entry["mean_reward"], entry["mean_length"], round(share * EPISODES)))
     assert said[1] == stretches[0]
     assert said[0] in stretches[EPISODES:]
     assert ({entry["goal"] for entry in counted}, done.json["lessons"]) == ({0.5}, {"goal_distance": 1})
