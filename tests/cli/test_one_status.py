@@ -84,7 +84,7 @@ def test_every_command_gives_the_status_of_check(status, retry_as):
     opening = re.search(r"<section.*?<li.*?>(.*?)</li>", page, re.DOTALL)[1]
     words = " ".join(html.unescape(re.sub("<.*?>", "", opening)).split())
     assert words.startswith(f"{status} r ")
-    assert words.endswith(f"Next: {verdict['next_step']}".replace("`", ""))
+    assert f"Next: {verdict['next_step']}".replace("`", "") in words
     assert f">{status}<" in page.partition('id="overview"')[2].partition("</section>")[0]
 
 
@@ -117,6 +117,7 @@ def test_only_a_model_that_learned_is_handed_over_as_one_to_use():
     assert (failed.code, worked.code) == (0, 0)
     assert ("has not learned" in failed.words, "Use the final model" in failed.words) == (True, False)
     assert ("has not learned" in worked.words, "Use the final model" in worked.words) == (False, True)
+    assert failed.out.endswith("mla-watch check never\n")
     assert cli.run("model", "never", "--json").json["behaviors"][0]["warnings"]
     assert "To get its model: mla-watch model good --to Assets/Models" in cli.run("retry", "good").words
     assert "To get its model" not in cli.run("retry", "never", "--trainer=missing").words

@@ -62,7 +62,7 @@ def rate_of(run_id):
 
 def test_the_verdict_prints_the_command_and_retry_shows_and_saves_the_change():
     launched("r", flat(), rate=1e-7)
-    assert "To try that: mla-watch retry r\n" in cli.run("check", "r").out
+    assert cli.run("check", "r").out.endswith(" mla-watch retry r\n")
     shown = cli.run("retry", "r", NO_TRAINER).out
     assert "`hyperparameters.learning_rate` from 1e-7 to 3e-4, for reward-flat" in shown
     assert rate_of("r-retry") == 3e-4
@@ -107,9 +107,11 @@ def test_advice_with_no_room_left_and_a_try_that_was_made_start_nothing():
 def test_retry_goes_by_the_same_settings_as_check():
     launched("r", flat(), rate=1e-7)
     Path("mla-watch.yaml").write_text("ignore: [reward-flat, entropy-stuck]")
-    assert "no clear gain, so raise `max_steps`" in cli.run("check", "r").out
-    cli.run("retry", "r", NO_TRAINER)
-    assert (rate_of("r-retry"), saved("r-retry")["behaviors"]["Seeker"]["max_steps"]) == (1e-7, 240_000)
+    verdict = cli.behavior("r")["verdict"]
+    assert (verdict["status"], verdict["changes"]) == ("stuck", [])
+    assert cli.run("retry", "r", NO_TRAINER).words.endswith(f"Next: {verdict['next_step']}")
+    cli.run("retry", "r", "--seed=2", NO_TRAINER)
+    assert rate_of("r-retry") == 1e-7
 
 
 def test_a_sound_run_is_left_alone():
@@ -166,7 +168,7 @@ def test_set_and_note_reach_the_run_and_an_edit_of_the_game_is_checked(start):
     flags = ["--set", "max_steps=3000", "--note", "[b]first", "--seed=7", "--max-time=1h", "--goal=reach"]
     first = start("train", config, "--run-id=r", "--practice", "--practice-fault=padded", *flags)
     assert first.finish() == 0
-    assert "To use it in Unity" not in first.output
+    assert "mla-watch model" not in first.output
     assert config.read_bytes() == text
     assert cli.behavior("r")["last_step"] == 3000
     assert "[b]first" in json.dumps(cli.run("runs", "--json").json)
@@ -175,8 +177,10 @@ def test_set_and_note_reach_the_run_and_an_edit_of_the_game_is_checked(start):
     session = start("retry", "r", "--practice")
     assert session.finish() == 0
     assert "The warning observation-constant is gone" in session.output
-    assert "To watch it play: mla-watch evaluate r-retry --time-scale 1" in session.output
-    copy = session.output.partition("To use it in Unity: mla-watch ")[2].splitlines()[0]
+    assert session.output.index("r-retry against r: ") < session.output.rindex("Next: ")
+    details = cli.run("check", "r-retry", "--details").out
+    assert "To watch it play: mla-watch evaluate r-retry --time-scale 1" in details
+    copy = details.partition("To use it in Unity: mla-watch ")[2].splitlines()[0]
     Path("Assets").mkdir()
     assert cli.run(*copy.split()).code == 0
     assert len(list(Path("Assets/Models").glob("*.onnx"))) == 1

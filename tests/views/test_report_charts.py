@@ -179,8 +179,13 @@ def test_eleven_runs_stay_readable(show):
     page = show("run-*")
     assert page.locator("#overview tbody tr").count() == 11
     troubles = page.locator("#troubles").bounding_box()
-    assert (page.locator("#troubles a").count(), troubles["y"] + troubles["height"] < 800) == (11, True)
-    assert page.locator(".chart").first.bounding_box()["y"] - troubles["height"] < 1000
+    statuses = page.locator("#status").bounding_box()
+    assert (page.locator("#status a").count(), statuses["y"] + statuses["height"] < 900) == (11, True)
+    assert (page.locator("#troubles a").count(), troubles["y"] + troubles["height"] - statuses["height"] < 800) == (
+        11,
+        True,
+    )
+    assert page.locator(".chart").first.bounding_box()["y"] - troubles["height"] - statuses["height"] < 1000
     chart = chart_of(page, "Reward")
     assert len({(each["line"]["color"], each["line"]["dash"]) for each in traces(chart)}) == 11
     assert len(set(page.locator("#legend .swatch").evaluate_all("all => all.map(each => each.innerHTML)"))) == 11

@@ -101,8 +101,16 @@ def trouble_of(page, run_id):
     return page.locator("#troubles li").filter(has=page.get_by_role("link", name=run_id, exact=True)).inner_text()
 
 
-def test_the_first_screen_gives_each_troubled_runs_cause_and_fix(page):
+def test_the_first_screen_gives_each_runs_status_and_next_step(page):
     page.evaluate("scrollTo(0, 0)")
+    entries = page.locator("#status li")
+    assert entries.count() == entries.filter(has_text="Next:").count() == 8
+    assert max(box["bottom"] for box in boxes_of(entries)) <= 800
+    assert entries.filter(has=page.get_by_role("link", name="fell", exact=True)).inner_text().startswith("WORSE")
+
+
+def test_one_more_screen_gives_each_troubled_runs_cause_and_fix(page):
+    page.locator("#troubles").evaluate("section => section.scrollIntoView()")
     troubled = ["crashed", "deaf", "far", "fell", LONG_RUN, "twice"]
     assert sorted(page.locator("#troubles a").all_inner_texts()) == troubled
     assert max(box["bottom"] for box in boxes_of(page.locator("#troubles li"))) <= 800

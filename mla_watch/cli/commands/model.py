@@ -17,7 +17,7 @@ from mla_watch.runs.watch_config import read_watch_config
 from mla_watch.views.console.progress import working
 from mla_watch.views.console.terminal import Terminal
 from mla_watch.views.formats.json_output import print_json
-from mla_watch.views.screens.models import choices_as_data, show_choices, show_copies
+from mla_watch.views.screens.models import choices_as_data, show_choices, show_copies, show_where_to_look
 
 
 def model(
@@ -64,4 +64,5 @@ def model(
         print_json(run_id=source.run_id, path=source.path, behaviors=choices_as_data(choices, achievements, copies))
     else:
         show_copies(terminal, choices, achievements, copies)
+        show_where_to_look(terminal, achievements, str(source.path) if results_dir else run)
     raise typer.Exit(exit_code_of(choices))

@@ -59,6 +59,9 @@ def refuse_a_repeat(
         is_sound = not advice.remarks and not run.open_warnings
         reason = "Its verdict names no change." if is_sound else "No change is left to try."
         dialogue.say(f"{reason} Give one with --set KEY=VALUE, or another seed with --seed.")
+        for behavior in run.behaviors:
+            if behavior.verdict.status == "stuck":
+                dialogue.say("Next: " + behavior.verdict.next_step)
         return ExitCode.OK if is_sound else ExitCode.PROBLEM
     if not knows_game:
         text = "If you have made that edit, this run checks it. If not, press Ctrl+C and make it first."

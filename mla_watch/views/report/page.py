@@ -38,6 +38,7 @@ from mla_watch.views.formats.comparison_text import (
 )
 from mla_watch.views.formats.json_output import strict
 from mla_watch.views.screens.answers import answer_rows, is_next_step, shown_alerts
+from mla_watch.views.screens.commands import next_command
 from mla_watch.views.screens.models import model_paths
 from mla_watch.views.screens.ranking import best_first
 from mla_watch.views.screens.verdict import event_text, when
@@ -81,6 +82,7 @@ class _Contents:
     failures: dict[int, JournalEntry] = field(default_factory=dict)
     charts: dict[tuple[int, str], list[Chart]] = field(default_factory=dict)
     lessons: dict[tuple[int, str], list[str]] = field(default_factory=dict)
+    next_commands: dict[tuple[int, str], str | None] = field(default_factory=dict)
     stacks: list[tuple[int, str, list[dict[str, Any]]]] = field(default_factory=list)
     games: list[tuple[int, str, Inspection, list[GameTable]]] = field(default_factory=list)
 
@@ -98,6 +100,7 @@ class _Contents:
             curves = behavior.curves
             self.charts[place, judged.name] = list(charts_of(behavior.monitor, judged, place, self.criteria.metric))
             self.lessons[place, judged.name] = current_lessons(behavior.monitor)
+            self.next_commands[place, judged.name] = next_command(diagnosis, judged)
             stacks = stacks_of(curves)
             if stacks:
                 self.stacks.append((place, judged.name, stacks))
@@ -136,6 +139,7 @@ def report_page(watches: Iterable[tuple[str, RunWatch]], criteria: Criteria, wit
         leading=leading_findings(diagnoses, contents.failures),
         notes={track.run_id: track.note for track in tracks},
         lessons=contents.lessons,
+        next_commands=contents.next_commands,
         without_data=[(diagnoses[run].run_id, name) for (run, name), charts in contents.charts.items() if not charts],
         places=places,
         keys=keys,

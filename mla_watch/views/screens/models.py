@@ -7,6 +7,7 @@ from typing import Any
 
 from rich.text import Text
 
+from mla_watch.model.wording import command_line
 from mla_watch.runs.achievement import Achievement
 from mla_watch.runs.diagnose import BehaviorDiagnosis
 from mla_watch.runs.models.choice import ModelChoice
@@ -15,7 +16,7 @@ from mla_watch.views.console.status import status_text
 from mla_watch.views.console.terminal import Terminal, plain, prose
 
 KINDS = {"final": "the final model", "best": "the best model", "checkpoint": "the checkpoint"}
-NOT_LEARNED = "It has not learned its task, so do not expect its model to work. `mla-watch check` says what to try."
+NOT_LEARNED = "It has not learned its task, so do not expect its model to work."
 
 
 def model_paths(behavior: BehaviorDiagnosis) -> list[tuple[str, Path]]:
@@ -67,6 +68,12 @@ def show_copies(
     elif with_model and not copies.paths:
         lead = "To see what it does wrong in Unity" if is_only_to_watch else "To copy into your Unity project"
         terminal.say(f"{lead}, add `--to Assets/Models`.")
+
+
+def show_where_to_look(terminal: Terminal, achievements: Mapping[str, Achievement], run: str) -> None:
+    """The command that says what to try, if a behavior has not learned its task. `run` is what finds the run."""
+    if any(achievement.has_not_learned for achievement in achievements.values()):
+        terminal.verbatim(f"To see what to try next: {command_line('mla-watch', 'check', run)}", style="cyan")
 
 
 def choices_as_data(

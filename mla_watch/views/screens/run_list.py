@@ -78,8 +78,11 @@ def _headings(overviews: Sequence[Overview], rows: Sequence[Mapping[str, Text]],
         heading: max(len(heading), *(cells.get(heading, Text()).cell_len for cells in rows)) for heading in headings
     }
     spare = ["Trend"]
-    if len({behavior.name for overview in overviews for behavior in overview.behaviors}) <= 1:
+    names = {behavior.name for overview in overviews for behavior in overview.behaviors}
+    if len(names) <= 1:
         spare.insert(0, "Behavior")
+    elif all(len(overview.behaviors) <= 1 for overview in overviews):
+        spare.append("Behavior")
     while spare and sum(widths[heading] + gap for heading in headings) - gap > width:
         headings.remove(spare.pop(0))
     return headings
