@@ -121,3 +121,9 @@ def test_only_a_model_that_learned_is_handed_over_as_one_to_use():
     assert cli.run("model", "never", "--json").json["behaviors"][0]["warnings"]
     assert "To get its model: mla-watch model good --to Assets/Models" in cli.run("retry", "good").words
     assert "To get its model" not in cli.run("retry", "never", "--trainer=missing").words
+
+
+def test_retry_with_no_change_to_make_gives_a_stuck_run_its_next_step():
+    write_parked("never", NEVER)
+    Path("mla-watch.yaml").write_text("ignore: ['*']")
+    assert cli.run("retry", "never").words.endswith("Next: " + cli.behavior("never")["verdict"]["next_step"])

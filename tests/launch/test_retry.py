@@ -107,11 +107,9 @@ def test_advice_with_no_room_left_and_a_try_that_was_made_start_nothing():
 def test_retry_goes_by_the_same_settings_as_check():
     launched("r", flat(), rate=1e-7)
     Path("mla-watch.yaml").write_text("ignore: [reward-flat, entropy-stuck]")
-    verdict = cli.behavior("r")["verdict"]
-    assert (verdict["status"], verdict["changes"]) == ("stuck", [])
-    assert cli.run("retry", "r", NO_TRAINER).words.endswith(f"Next: {verdict['next_step']}")
-    cli.run("retry", "r", "--seed=2", NO_TRAINER)
-    assert rate_of("r-retry") == 1e-7
+    assert [change["key"] for change in cli.behavior("r")["verdict"]["changes"]] == ["max_steps"]
+    cli.run("retry", "r", NO_TRAINER)
+    assert (rate_of("r-retry"), saved("r-retry")["behaviors"]["Seeker"]["max_steps"]) == (1e-7, 240_000)
 
 
 def test_a_sound_run_is_left_alone():
