@@ -51,6 +51,8 @@ FRAMEWORK = Framework(
         Metric.SUCCESS: ("Watch/Success Rate",),
         Metric.ENDING: ("Watch/Ending/.+", "Watch/Now/.+"),
         Metric.ENDING_RETURN: ("Watch/Ending Return/.+",),
+        Metric.LAST_REWARD: ("Watch/Last Reward( Spread)?/.+",),
+        Metric.AT_TIME_LIMIT: ("Watch/At Time Limit/.+",),
         Metric.REWARD_PART: ("Watch/Reward/.+",),
         Metric.EPISODES: ("Watch/Episodes", "Watch/Now Steps"),
         Metric.DECISIONS: ("Watch/Episode Decisions",),
