@@ -70,6 +70,8 @@ class SuccessTrend:
     has_risen: bool = False
     start: float = math.nan
     is_rising: bool = False
+    # It has gained since its middle, though its last quarter alone may not show that.
+    may_be_rising: bool = False
     has_levelled: bool = False
     levels: SuccessLevels = SuccessLevels()
 
@@ -172,21 +174,27 @@ def _rise(rates: Curve, weights: Values) -> SuccessTrend:
     firsts = [stretch(0, size) for size in sizes]
     lasts = [stretch(count - size, size) for size in sizes]
     risen_from = [first for first in firsts if any(_exceeds(last, first, SURE_RISE) for last in lasts[:2])]
+    quarter = window(count, parts=4, least=1)
+    middle = stretch((count - quarter) // 2, quarter)
+    now = stretch(count - quarter, quarter)
     if not risen_from:
-        return SuccessTrend()
+        return SuccessTrend(may_be_rising=_exceeds(now, middle, MAY_RISE))
     earlier = [stretch(count - place * size, size) for size in sizes[:2] for place in range(2, count // size + 1)]
     has_fallen = any(_exceeds(then, last, SURE_RISE) for then in earlier for last in lasts)
     if has_fallen:
         return SuccessTrend()
 
     start = min(first.rate for first in risen_from)
-    quarter = window(count, parts=4, least=1)
-    middle = stretch((count - quarter) // 2, quarter)
-    now = stretch(count - quarter, quarter)
     is_rising = _exceeds(now, stretch(count - 2 * quarter, quarter))
     has_slowed = now.rate - middle.rate + STANDARD_ERRORS * _error(now, middle) < STEADY_SHARE * (now.rate - start)
     may_be_rising = is_rising or _exceeds(now, middle, MAY_RISE)
-    return SuccessTrend(has_risen=True, start=start, is_rising=is_rising, has_levelled=has_slowed and not may_be_rising)
+    return SuccessTrend(
+        has_risen=True,
+        start=start,
+        is_rising=is_rising,
+        may_be_rising=may_be_rising,
+        has_levelled=has_slowed and not may_be_rising,
+    )
 
 
 def _dispersion(rates: Values, episodes: Values) -> float:

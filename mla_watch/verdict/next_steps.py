@@ -64,7 +64,7 @@ def _by_success(context: RuleContext, stage: Stage) -> tuple[str, Remedy]:
     if stage is Stage.TOO_EARLY and goal.rate_now(context) >= goal.HARDLY:
         return "as-it-stands", _train_on(context, "There is too little to judge")
     if context.has_few_updates:
-        return "by-success", more_updates(context)
+        return "by-success", ways_to_the_goal(context)
     if stage in (Stage.NOT_YET_REACHED, Stage.TOO_EARLY):
         return "as-it-stands", Remedy("Check that you can do the task yourself, with Heuristic Only.")
     return "as-it-stands", ways_to_the_goal(context)

@@ -15,6 +15,7 @@ from tests.rules.game.test_reward_parts import GIVEN, SCRIPT, STEP, collecting, 
 from tests.support import cli
 from tests.support.inspection import Roller, played
 from tests.support.logs import (
+    LENGTH,
     LESSON,
     REWARD,
     VALUE_LOSS,
@@ -27,7 +28,7 @@ from tests.support.logs import (
     ppo,
     write_run,
 )
-from tests.support.rewards import rate_curves
+from tests.support.rewards import rate_curves, tally_curves
 
 NEVER = [0] * 60
 SOLVED = learning(start=0.05, end=0.98)
@@ -83,6 +84,10 @@ def test_the_rate_decides_though_reward_rises(rates, status, reply, trains_on):
 def test_a_rate_that_stays_at_chance_is_stuck():
     verdict = judged([0.3] * 60).verdict
     assert (verdict.status, verdict.changes) == ("stuck", ())
+
+
+def test_the_end_of_a_run_does_not_turn_a_rise_into_a_plateau():
+    assert judged(line(0.05, 0.6, 20), healthy(20)).verdict.status == "learning"
 
 
 def test_a_high_rate_must_hold():
@@ -167,6 +172,23 @@ def test_after_success_falls_the_model_to_go_back_to_is_named(loss, cause):
         Path(f"results/r/Seeker/Seeker-{step}.pt").touch()
     verdict = cli.behavior("r")["verdict"]
     assert (verdict["cause"], verdict["next_step"].count("step 38,000")) == (cause, 1)
+
+
+@pytest.mark.parametrize(("do_grow", "status"), [(True, "learning"), (False, "stuck")])
+def test_in_a_game_of_survival_longer_episodes_are_progress(do_grow, status):
+    def game(episode, chance, summary):
+        episode.add("each step", 0.01)
+        # A lucky few last at first, which shows that there is a Max Step.
+        is_lucky = summary < 2 and episode.age > 40
+        if not is_lucky and episode.age >= 20 + (summary if do_grow else 0) and chance.random() < 0.2:
+            episode.end("fall", -1)
+
+    lengths = line(5, 10 if do_grow else 5, 30)
+    write_run("r", healthy(30) | tally_curves(game, 30, goal="survive")[0] | {LENGTH: lengths})
+    (behavior,) = replay(RunFinder().find_one("r"), WatchConfig(flags={"goal": "survive"})).behaviors
+    judgement = behavior.monitor.judgement("ended")
+    assert (behavior.curves.breakdown.success_rate, judgement.verdict.status) == (0, status)
+    assert ("goal-never-reached" in warnings_of(judgement)) == (status == "stuck")
 
 
 @pytest.mark.parametrize(("rate", "most_changes"), [(0.5, 0), (0.75, 0.1), (0.92, 1.5), (0.98, 1)])

@@ -13,6 +13,9 @@ from .settings import Remedy
 
 def ways_to_the_goal(context: RuleContext) -> Remedy:
     """The usual ways to help an agent that does not learn to succeed, in the order in which to try them."""
+    if context.has_few_updates:
+        more = more_updates(context)
+        return Remedy(f"{more} Check too that you can do the task, with Heuristic Only.", more.changes)
     if context.in_later_lesson and was_ever_reached(context):
         return Remedy("This lesson may be too large a step from the one before. Put an easier one between them.")
     if is_survival(context):

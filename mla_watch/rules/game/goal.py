@@ -1,7 +1,7 @@
 """Rules on whether the agent reaches its goal."""
 
 from mla_watch.model.finding import Finding
-from mla_watch.rules.advice.goal import after_success_fell, more_updates, ways_to_the_goal
+from mla_watch.rules.advice.goal import after_success_fell, ways_to_the_goal
 from mla_watch.rules.advice.reward_edits import THE_REWARDS
 from mla_watch.rules.advice.settings import Remedy
 from mla_watch.rules.context import RuleContext
@@ -30,8 +30,7 @@ def goal_never_reached(context: RuleContext, state: RuleState) -> CheckResult:
         return CLEAR
     if not is_goal_missed(context, already=state.alert is not None):
         return CLEAR
-    remedy = more_updates(context) if context.has_few_updates else ways_to_the_goal(context)
-    return _warning(context, describe_miss(context), remedy)
+    return _warning(context, describe_miss(context), ways_to_the_goal(context))
 
 
 @Rule("success-lost", Question.REWARD, fire_after=1, prunes="at once")

@@ -123,7 +123,7 @@ def _stage_by_trend(context: RuleContext, is_reward_flat: bool) -> Stage:
     is_too_soon = not goal.has_had_its_chance(context, is_doubtful=has_risen or not is_reward_flat)
     if has_risen:
         is_reward_rising = context.progress.trend is Trend.RISING
-        may_be_rising = not success.has_levelled and (is_reward_rising or is_too_soon)
+        may_be_rising = success.may_be_rising or (not success.has_levelled and (is_reward_rising or is_too_soon))
         return Stage.RISING if may_be_rising else Stage.LEVELLED
     if goal.is_lasting_longer(context):
         return Stage.LASTING_LONGER

@@ -26,9 +26,9 @@ from .by_success import STATUSES, Stage, is_solved_by_chance
 MOST_ENDINGS = 2
 WHY_NO_RATE: dict[WhyNoRate, str] = {
     "no goal known": "No episode ends with a reward, so nothing shows that it does its task.",
-    "goal hidden": "There is no success rate, as the other rewards hide that of the goal.",
+    "goal hidden": "There is no success rate, as the rewards do not show which episodes succeed.",
     "goal like a failure": "There is no success rate, as the goal and a failure give the same reward.",
-    "no end to reach": "There is no success rate, as with no Max Step only a failure ends an episode.",
+    "no end to reach": "There is no success rate, as no episode has ended but by a failure.",
     "episodes still running": "There is no success rate, as many episodes have not ended.",
 }
 
@@ -81,7 +81,9 @@ def _headline(stage: Stage, context: RuleContext) -> str:
         Stage.RISING: _up_from(context) or ", and that is rising",
         Stage.LASTING_LONGER: ", and its episodes are growing longer",
         Stage.NEW_LESSON: ", which it began lately",
-        Stage.LEVELLED: ", and has stopped improving",
+        Stage.LEVELLED: ", and has stopped improving"
+        if context.success.has_levelled
+        else ", with no clear gain lately",
         Stage.NO_BETTER: ", with no clear gain since the start",
     }
     return f"It {how_often}{endings[stage]}."
