@@ -15,6 +15,7 @@ IN_UNITS_OF_REWARD = (
     Metric.EXTRINSIC_REWARD,
     Metric.VALUE_ESTIMATE,
     Metric.ENDING_RETURN,
+    Metric.LAST_REWARD,
 )
 CHANGED = "The rewards differ between these runs, so reward cannot be compared."
 
