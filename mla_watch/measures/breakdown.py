@@ -61,8 +61,6 @@ class Breakdown:
     # The labels of the endings that are a success.
     successes: tuple[str, ...]
     tally: Tally
-    # The steps of these episodes, if they are long before the end of the run.
-    steps_long_ago: tuple[int, int] | None = None
     # What success is: reaching a goal, or lasting until the end. None where nothing shows that.
     task: Task | None = None
     # The lines that end an episode in success, even if none has yet.
@@ -126,10 +124,10 @@ def _why_no_rate(goals: Goals, now: Tally) -> WhyNoRate | None:
     unclear = doubt(goals.roles, now.shares)
     if unclear is Role.ALIKE:
         return "goal like a failure"
-    if not goals.is_known:
-        return "no end to reach" if goals.task == "survive" else "no goal known"
     if unclear:
         return "goal hidden"
+    if not goals.is_known:
+        return "no end to reach" if goals.task == "survive" else "no goal known"
     return "episodes still running" if now.unfinished else None
 
 
@@ -156,14 +154,14 @@ def _rows(
         if lines[label] and lines[other]:
             return bool(set(lines[label]) & set(lines[other]))
         if NO_REWARD in pair:
-            is_its_tail = not is_common(NO_REWARD) and any(map(endings.reaches_zero, pair))
+            is_its_tail = endings.shares.get(NO_REWARD, 0) < FEW and any(map(endings.reaches_zero, pair))
             return is_its_tail or any(map(endings.is_blurred, pair))
         return other in family_of[label] or (pair == set(COMPUTED) and is_either_sign(endings))
 
     rows: list[list[str]] = []
     for label in sorted(labels, key=lambda label: not is_common(label)):
         linked = [row for row in rows if any(are_one(label, other) for other in row)]
-        if not is_common(label):
+        if not is_common(label) or (label == NO_REWARD and endings.shares.get(label, 0) < FEW):
             # A few episodes that may belong to either of two rows do not make one of them.
             del linked[1:]
         rows = [row for row in rows if row not in linked]

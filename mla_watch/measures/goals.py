@@ -76,6 +76,7 @@ def is_told_by_rewards(sources: Sources) -> bool:
     """Whether the source has nothing to add to what rewards show of success: all endings that can pay are goals."""
     goal_lines = _goal_lines(sources)
     paying = [line for line in sources.lines if line.ends_episode and range_of(line)[1] > 0]
+    paying = [line for line in paying if not line.is_interrupted]
     return all(line in goal_lines and _is_as_good(line, goal_lines) for line in paying)
 
 
@@ -96,10 +97,18 @@ def _by_source(label: str, by_reward: Role, lines: Lines, endings: Endings, sour
     if label == NO_REWARD:
         return _role_of_no_reward(by_reward, lines, endings, sources)
     if kind_of(label) == "reward" and lines:
+        if by_reward is Role.HIDDEN and _may_fail_unpaid(sources, endings):
+            return by_reward
         return _role_of_reward(label, by_reward, lines, endings, _goal_lines(sources))
     if lines and all(range_of(line)[1] <= 0 for line in lines):
         return Role.FAILURE
     return by_reward
+
+
+def _may_fail_unpaid(sources: Sources, endings: Endings) -> bool:
+    """Whether a failure has so little of a penalty that shaping can make it look like a reward."""
+    failures = [line for line in sources.lines if line.ends_episode and not (line.is_goal or line.is_interrupted)]
+    return any(range_of(line)[1] > -endings.noise / 2 for line in failures)
 
 
 def _role_of_no_reward(by_reward: Role, lines: Lines, endings: Endings, sources: Sources) -> Role:

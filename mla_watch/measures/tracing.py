@@ -170,6 +170,9 @@ def _lines_in_range(label: str, ending_lines: list[RewardLine], tally: Tally, so
     if is_shaped and not tally.noise:
         # Shaping with only a few values shows as constants on the way.
         slack += max(map(abs, constants_on_the_way(tally)), default=0)
+    # A line that runs in some steps may have run in each of the last decision's.
+    repeating = [abs(line.value or 0) for line in sources.lines if line.timing == "steps" and not line.ends_episode]
+    slack += sum(repeating) * (sources.decision_period or 1)
     if value_in(label) is None and label not in tally.last_rewards:
         slack = math.inf
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import bisect
 import math
 from collections import Counter, defaultdict, deque
 from typing import Iterable, Mapping, Sequence
@@ -21,11 +22,11 @@ MOST_VARIANCE = 2
 ENOUGH_FOR_VARIANCE = 30
 KEPT_COMPUTED = 120
 # Where rewards begin, in half widths of the shaping from its middle: at the nearest, and with no cluster beyond it.
-NEAREST_CUT = 0.6
+NEAREST_CUT = 0.3
 FARTHEST_CUT = 1.25
-# Two in three of the episodes that end with no reward are within this many half widths. This many show if any do.
-CORE = 0.3
-LEAST_LASTS = 12
+# The gap before a cluster is looked for at steps of this many half widths, by the last rewards within three of them.
+CUT_STEP = 0.05
+MOST_PLACES = 40
 # Shaping may pass for an ending's reward in this share of episodes.
 FALSE_ENDINGS = 0.002
 # A shorter episode is over too soon to have been timed.
@@ -112,8 +113,8 @@ def _is_sharp(value: float, counts: Mapping[float, int], steps: Steps) -> bool:
 def cut(sign: int, lasts: Sequence[float], steps: Steps, strays: Sequence[float], stray_share: float) -> float:
     """The last reward beyond which an episode has ended with a reward of this sign, and not with shaping alone.
 
-    It lies halfway to the cluster of `lasts` on that side, if there is one. `strays` are rewards on the way that lay
-    beyond the bulk of the shaping, which `stray_share` of all decisions do.
+    It lies in the gap before the cluster of `lasts` on that side, if there is one. `strays` are rewards on the way
+    that lay beyond the bulk of the shaping, which `stray_share` of all decisions do.
     """
     middle = (steps.low + steps.high) / 2 + max(0, sign * steps.usual) * sign
     half_width = (steps.high - steps.low) / 2
@@ -123,14 +124,30 @@ def cut(sign: int, lasts: Sequence[float], steps: Steps, strays: Sequence[float]
     if tail_share > FALSE_ENDINGS:
         farthest = max(farthest, own_strays[int((1 - FALSE_ENDINGS / tail_share) * len(own_strays))])
 
-    beyond = sorted(sign * (last - middle) for last in lasts if sign * (last - middle) > half_width)
+    distances = sorted(sign * (last - middle) for last in lasts)
+    beyond = [distance for distance in distances if distance > half_width]
     if is_chance(len(beyond), max(tail_share, FALSE_ENDINGS) * len(lasts)):
         return middle + sign * farthest
-    if len(lasts) >= LEAST_LASTS and all(abs(last - middle) > CORE * half_width for last in lasts):
-        # No episode ends with no reward, so the near tail of the cluster is not such an ending either.
-        return middle + sign * CORE * half_width
-    halfway = beyond[len(beyond) // 2] / 2
-    return middle + sign * min(farthest, max(NEAREST_CUT * half_width, halfway))
+    nearest = NEAREST_CUT * half_width
+    cluster = beyond[len(beyond) // 2]
+    return middle + sign * _gap(distances, nearest, farthest, cluster, step=CUT_STEP * half_width)
+
+
+def _gap(distances: Sequence[float], nearest: float, farthest: float, cluster: float, step: float) -> float:
+    """The place before a cluster with the fewest of the sorted `distances` around it."""
+    farthest = min(farthest, cluster - nearest)
+    step = max(step, (farthest - nearest) / MOST_PLACES)
+    places = [nearest + step * index for index in range(int((farthest - nearest) / step) + 1)]
+    # With no episode that ends on shaping alone, all of the cluster's near tail is its own.
+    is_alone = bisect.bisect(distances, nearest) == bisect.bisect(distances, -nearest)
+    has_gap_inside = bisect.bisect(distances, cluster / 2) == bisect.bisect(distances, nearest)
+    ideal = nearest if is_alone and has_gap_inside else cluster / 2
+
+    def crowding(place: float) -> tuple[int, float]:
+        around = bisect.bisect(distances, place + 3 * step) - bisect.bisect(distances, place - 3 * step)
+        return around, abs(place - ideal)
+
+    return min(places, key=crowding)
 
 
 class TimeLimit:

@@ -18,6 +18,9 @@ FEW = 0.04
 # A reward is clear of the shaping beyond this many times its reach. Records with no last rewards needed more.
 CLEAR = 1.2
 CLEAR_IN_OLD_RECORDS = 4
+# A few rewards must be farther out, as they may be the far tail of a cluster that the shaping covers.
+CLEAR_IF_RARE = 1.6
+RARE = 0.15
 # So is a cluster whose near edge, this many standard deviations from its mean, is beyond this share of that reach.
 EDGE = 2
 CLEAR_EDGE = 0.6
@@ -78,14 +81,15 @@ class Endings(NamedTuple):
             return size <= self.hiding_reach
         if label not in COMPUTED:
             return False
-        if size <= self.hiding_reach:
+        is_rare = self.shares.get(label, 0) < RARE
+        if size <= (CLEAR_IF_RARE * self.noise if is_rare else self.hiding_reach):
             return True
         near_edge = size - EDGE * self.last_spreads.get(label, 0)
         return near_edge <= CLEAR_EDGE * self.noise and self.noise > FEW * size
 
     def reaches_zero(self, label: str) -> bool:
         """Whether the last rewards of a computed ending go down to those of shaping alone."""
-        reach = EDGE * self.last_spreads.get(label, 0) + self.noise
+        reach = EDGE * self.last_spreads.get(label, 0) + 2 * self.noise
         return label in COMPUTED and reach >= abs(self.size(label))
 
 
@@ -111,7 +115,7 @@ def _are_one(label: str, other: str, endings: Endings) -> bool:
     sizes = sorted((abs(endings.size(label)), abs(endings.size(other))))
     gap = sizes[1] - sizes[0]
     computed, constant = (label, other) if value_in(label) is None else (other, label)
-    if not endings.last_rewards and gap <= 2 * endings.noise:
+    if not endings.last_rewards and (gap <= 2 * endings.noise or sizes[1] <= endings.hiding_reach + endings.noise):
         return True
     if value_in(computed) is not None:
         if gap <= NEARBY * sizes[1] and any(
@@ -126,6 +130,9 @@ def _are_one(label: str, other: str, endings: Endings) -> bool:
     reach = NEARBY * sizes[1] + endings.noise
     if is_rarer:
         reach += EDGE * endings.last_spreads.get(computed, 0)
+    if endings.shares.get(constant, 0) < FEW:
+        # A few episodes show little of how far a computed reward reaches.
+        reach = max(reach, (1 - CONSOLATION) * sizes[1])
     return gap <= reach
 
 
@@ -133,7 +140,7 @@ def roles_by_reward(labels: Sequence[str], endings: Endings, best_known: float =
     """The role of each ending in a game with a goal to reach. `best_known` is a goal's reward from elsewhere."""
     roles = dict.fromkeys(labels, Role.FAILURE)
     paying = [group for group in families(labels, endings) if kind_of(group[0]) == "reward"]
-    leaders = [max(group, key=lambda label: endings.shares.get(label, 0)) for group in paying]
+    leaders = [_leader(group, endings) for group in paying]
     best = max([best_known, *(endings.size(label) for label in leaders if endings.shares.get(label, 0) >= FEW)])
     is_outdone = any(_is_rare_prize(label, best, endings) for label in leaders)
     for leader, group in zip(leaders, paying):
@@ -148,6 +155,12 @@ def roles_by_reward(labels: Sequence[str], endings: Endings, best_known: float =
     if is_either_sign(endings):
         roles[OTHER_REWARD] = roles[OTHER_PENALTY] = Role.ALIKE
     return roles
+
+
+def _leader(group: Sequence[str], endings: Endings) -> str:
+    """The label that stands for an ending: its commonest, of those whose reward is known."""
+    sized = [label for label in group if label not in COMPUTED or label in endings.last_rewards]
+    return max(sized or group, key=lambda label: endings.shares.get(label, 0))
 
 
 def is_either_sign(endings: Endings) -> bool:
@@ -172,6 +185,9 @@ def _role_of_reward(label: str, endings: Endings, best: float) -> Role:
     size = endings.size(label)
     if size <= CONSOLATION * best:
         return Role.FAILURE
+    if endings.last_rewards and endings.is_blurred(label):
+        # Shaping alone may have given some of these.
+        return Role.HIDDEN
     timed = endings.timed.get(label, 0)
     if size < AS_GOOD * best:
         return Role.FAILURE if timed > 1 - FEW else Role.ALIKE
@@ -213,7 +229,7 @@ def roles_in_survival(roles: Mapping[str, Role]) -> dict[str, Role]:
     for label, role in roles.items():
         if lasts_to_the_end(label):
             survival[label] = Role.GOAL
-        elif role is Role.HIDDEN:
+        elif role is Role.HIDDEN and label == NO_REWARD:
             survival[label] = Role.FAILURE
         else:
             survival[label] = role

@@ -195,7 +195,7 @@ class Sorter:
                 continue
             # An ending keeps its label while one of its sums is as common. At first, 1 is likelier than 0.9.
             if self._endings[ending] > max(self._endings[other] for other in company):
-                whole[ending] *= 3
+                whole[ending] *= 10
             elif f"{abs(ending):e}".startswith(("1.000", "2.000", "5.000")):
                 whole[ending] *= 2
         return whole

@@ -27,7 +27,10 @@ MOST_OF_A_SIGN = 6
 LEAST_OF_ITS_SIGN = 0.2
 # Noise reaches this many times as far from its middle as the bulk of it does.
 NOISE_REACH = 2.5
-# For a normal distribution, that is this many standard deviations.
+# This many computed rewards show their range, to within this share of it.
+ENOUGH_FOR_RANGE = 150
+RANGE_MARGIN = 0.05
+# For a normal distribution, the reach of noise is this many standard deviations.
 NOISE_SIGMAS = 3.2
 # The longest Decision Period that the Inspector offers.
 MOST_PERIOD = 20
@@ -85,11 +88,14 @@ def steps_of(on_the_way: Mapping[float, int], before: float | None = None) -> St
     if len(singles) <= max(MOST_SINGLES * total, 2 * MOST_OF_A_SIGN):
         return Steps(tidy(usual))
     low, middle, high = (singles[int(share * len(singles))] for share in (0.1, 0.5, 0.9))
-    return Steps(
-        usual=tidy(usual),
-        low=min(0, middle + NOISE_REACH * (low - middle)),
-        high=max(0, middle + NOISE_REACH * (high - middle)),
-    )
+    low = middle + NOISE_REACH * (low - middle)
+    high = middle + NOISE_REACH * (high - middle)
+    if len(singles) >= ENOUGH_FOR_RANGE:
+        # Shaping is often bounded, as by the agent's speed, and then reaches no farther than it was seen to.
+        margin = RANGE_MARGIN * (singles[-1] - singles[0])
+        low = max(low, singles[0] - margin)
+        high = min(high, singles[-1] + margin)
+    return Steps(usual=tidy(usual), low=min(0, low), high=max(0, high))
 
 
 def tidy(value: float) -> float:

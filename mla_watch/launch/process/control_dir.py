@@ -51,6 +51,11 @@ class ControlDir:
         return self.folder / "updating"
 
     @property
+    def no_rate_file(self) -> Path:
+        """The file that we create to keep the trainer from logging a success rate, which would not be the verdict's."""
+        return self.folder / "no-success-rate"
+
+    @property
     def output(self) -> Path:
         """The file that gets all that the trainer prints."""
         return self.folder / "trainer.log"
@@ -61,11 +66,12 @@ class ControlDir:
         return self.folder / "config.yaml"
 
     def clear_markers(self) -> None:
-        """Removes the stop, closing and updating files that the last launch left.
+        """Removes the files that are only signals, which the last launch left.
 
         A hook's debug file is a marker too: it shows that its warning has been given.
         """
-        for marker in (self.stop_file, self.closing_file, self.updating_file, *self.folder.glob("hook-*.log")):
+        markers = (self.stop_file, self.closing_file, self.updating_file, self.no_rate_file)
+        for marker in (*markers, *self.folder.glob("hook-*.log")):
             marker.unlink(missing_ok=True)
 
     @contextlib.contextmanager

@@ -22,7 +22,7 @@ from mla_watch.launch.train.callbacks.base import Callback, Poll
 from mla_watch.launch.train.callbacks.game_faults import RecordGameFaults
 from mla_watch.launch.train.callbacks.game_log import ReadGameLog
 from mla_watch.launch.train.callbacks.output import RelayOutput, left_play_mode
-from mla_watch.launch.train.callbacks.project import ReadProject
+from mla_watch.launch.train.callbacks.project import ReadProject, WithholdRateGraph
 from mla_watch.launch.train.callbacks.records import KeepBestModel, RecordLaunch, WriteJournal
 from mla_watch.launch.train.callbacks.stopping import HUNG, THREAD_DIED, StopOnConditions, StopOnDeadThread, StopOnHang
 from mla_watch.launch.train.callbacks.watching import Display, ReadLogs, WatchMachine
@@ -109,13 +109,15 @@ class Attempt:
         """
         self._warn_of_open_rules()
         self._output = TrainerOutput(control_dir.output)
-        self._process = start_trainer(self._plan, trainer, control_dir, self._hook_settings(), self.folder.log)
+        self._process = start_trainer(
+            self._plan, trainer, control_dir, self._hook_settings(control_dir), self.folder.log
+        )
         self._requests.on_request = self._process.request_stop
         self._say("launch", _opening(self._plan))
         self._project = ReadProject(
             self._plan, self._record.started, self.folder, self._output, versions, said, self._emit
         )
-        callbacks = self._callbacks(began)
+        callbacks = self._callbacks(began, control_dir)
         while not self._process.wait(POLL_SECONDS):
             poll = self._poll(callbacks, has_ended=False)
             if not poll.is_stopping:
@@ -126,7 +128,7 @@ class Attempt:
         self.met_at_crash = poll.stop if self._process.exit_code and poll.stop is not THREAD_DIED else None
         return self._result(poll.is_training)
 
-    def _callbacks(self, began: float) -> list[Callback]:
+    def _callbacks(self, began: float, control_dir: ControlDir) -> list[Callback]:
         """The chores of this attempt, in the order in which each poll calls them."""
         plan = self._plan
         watch = self._watch
@@ -137,6 +139,7 @@ class Attempt:
             RecordGameFaults(self._journal, output, plan.options, self._game_log),
             RecordLaunch(self.folder, self._record, output),
             self._project,
+            WithholdRateGraph(self._project, control_dir.no_rate_file),
             self._read_logs,
             ReadGameLog(self._game_log, watch, output, self._emit),
         ]
@@ -183,13 +186,14 @@ class Attempt:
             text = f"Warning: {rule} is open already, so --stop-on acts only if it resolves and fires again."
             self._emit(Message(text, is_urgent=True))
 
-    def _hook_settings(self) -> dict[str, object]:
+    def _hook_settings(self, control_dir: ControlDir) -> dict[str, object]:
         plan = self._plan
         inspection = {
             "run_logs": str(self.folder.path / "run_logs"),
             "in_editor": not plan.options.game,
             "project": plan.project and str(plan.project),
             "success": _goals(plan),
+            "no_rate_file": str(control_dir.no_rate_file),
         }
         return {
             "inspect": None if plan.flags.no_inspect else inspection,

@@ -150,3 +150,15 @@ def test_a_package_needs_another_trainer_only_for_images_or_its_protocol(package
 def test_a_package_that_is_too_old_is_warned_of():
     UnityProject(package="0.15.1").agent(POSITION)
     assert "refuses a package before 1.0" in Waiting().end().text
+
+
+@pytest.mark.parametrize(("other_ending", "is_withheld"), [("-1f", False), ("0.1f", True)])
+def test_the_trainer_logs_no_success_rate_where_an_ending_pays_and_is_no_goal(other_ending, is_withheld):
+    endings = (
+        'void OnTriggerEnter(Collider other) { if (other.CompareTag("Goal")) { AddReward(1f); EndEpisode(); }\n'
+        f'if (other.CompareTag("Wall")) {{ AddReward({other_ending}); EndEpisode(); }} }}'
+    )
+    UnityProject().agent(agent_source("sensor.AddObservation(transform.position);", members=endings))
+    waiting = Waiting().end()
+    callback.WithholdRateGraph(waiting.callback, Path("no-rate")).on_poll(waiting.poll())
+    assert Path("no-rate").exists() == is_withheld

@@ -3,12 +3,15 @@
 import math
 import time
 from dataclasses import dataclass
+from pathlib import Path
 
 from mla_watch.launch.install.versions import Versions, unfit_package
 from mla_watch.launch.plan import LaunchPlan
 from mla_watch.launch.process.output import TrainerOutput
 from mla_watch.launch.project_reading import BackgroundReading, Reading
 from mla_watch.launch.train.run_folder import RunFolder
+from mla_watch.measures.goals import is_told_by_rewards
+from mla_watch.measures.tracing import Sources
 from mla_watch.model.events import Event, Listener, Message
 from mla_watch.model.finding import Finding
 from mla_watch.runs.records.project import write_project_record
@@ -135,3 +138,27 @@ class ReadProject:
         if text not in self._said:
             self._said.add(text)
             self._emit(Message(text, is_urgent=True))
+
+
+class WithholdRateGraph:
+    """Keeps the trainer from logging a success rate where the source shows a reward for an ending that is no goal.
+
+    The trainer knows no source, so its graph would disagree with the verdict.
+    """
+
+    chore = "Telling the trainer what success is"
+
+    def __init__(self, project: ReadProject, no_rate_file: Path) -> None:
+        self._project = project
+        self._no_rate_file = no_rate_file
+        self._checked: Reading | None = None
+
+    def on_poll(self, poll: Poll) -> None:
+        reading = self._project.reading
+        if reading is self._checked or not reading.record:
+            return
+        self._checked = reading
+        if all(is_told_by_rewards(Sources(agent.rewards)) for agent in reading.record.project.agents_in_use):
+            self._no_rate_file.unlink(missing_ok=True)
+        else:
+            self._no_rate_file.touch()
