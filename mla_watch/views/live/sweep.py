@@ -45,7 +45,7 @@ class SweepView:
 
 def show_ranking(terminal: Terminal, ranks: Sequence[Rank], conclusion: str, metric: str) -> None:
     """Prints a sweep's settings best first, and its conclusion. `metric` is the label of what they are ranked by."""
-    headings = ["", "Setting", "Score", "95% interval"]
+    headings = ["", "Setting", "Status", "Score", "95% interval"]
     if metric != Metric.SUCCESS.label and any(rank.success_rate is not None for rank in ranks):
         headings.append("Success")
     if any(rank.lesson is not None for rank in ranks):
@@ -67,6 +67,7 @@ def _rank_cells(place: int, rank: Rank, metric: str) -> dict[str, str]:
     return {
         "": str(place),
         "Setting": describe(rank.settings),
+        "Status": ", ".join(f"{count} {status}" for status, count in Counter(rank.statuses).items()) or "-",
         "Score": "-" if rank.score is None else figure_text(metric, rank.score),
         "95% interval": " to ".join(figure_text(metric, end) for end in rank.interval or ()) or "-",
         "Success": "-" if rank.success_rate is None else percent(rank.success_rate),
