@@ -61,6 +61,7 @@ class BehaviorDiagnosis:
     run_state: RunState = "ended"
     # It has stopped with a checkpoint, and with steps left.
     can_resume: bool = False
+    has_lessons_left: bool = False
 
     @property
     def has_better_model_than_final(self) -> bool:
@@ -89,9 +90,9 @@ class Diagnosis:
             return None
         if self._can_repeat and (verdict.changes or _is_of_game(verdict.cause)):
             return "playtest" if _leads_with_suspect_in_game(behavior) else "retry"
-        if verdict.status in ("solved", "levelled"):
+        if verdict.status in ("solved", "levelled") and not behavior.has_lessons_left:
             return "model" if self.has_model_to_use else None
-        if verdict.status in ("learning", "unknown") and not verdict.cause:
+        if verdict.status in ("learning", "levelled", "unknown") and not verdict.cause:
             return "resume" if self._can_repeat and behavior.can_resume else None
         return None
 
@@ -308,4 +309,5 @@ def _behavior(watch: BehaviorWatch, judgement: Judgement, choice: ModelChoice, s
         breakdown=watch.curves.breakdown,
         run_state=state,
         can_resume=_can_resume(watch, state),
+        has_lessons_left=any(curriculum.lessons and not curriculum.is_last for curriculum in watch.curves.curricula),
     )

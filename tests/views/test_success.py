@@ -9,7 +9,7 @@ import pytest
 from rich.console import Console
 
 from mla_watch.in_trainer.hooks.episode_counter import EpisodeCounter
-from mla_watch.launch.evaluate.success import success_rate
+from mla_watch.launch.evaluate.endings import break_down_episodes
 from mla_watch.launch.sweep.trial import progress_of
 from mla_watch.measures.scores import Episode
 from mla_watch.model.config.watch_config import BehaviorWatchConfig, WatchConfig
@@ -71,6 +71,10 @@ def test_with_no_project_it_has_values_and_says_what_is_not_traced():
     assert re.search(r"Reward per episode: .* from \+1 at the end, .* not traced", out)
 
 
+def success_rate(episodes, curves, options):
+    return break_down_episodes(episodes, curves, options).success_rate
+
+
 def test_evaluate_counts_as_train_does():
     write_run("r", healthy() | rate_curves([0.3] * 60))
     tally, ended = EpisodeCounter(100), []
@@ -118,3 +122,16 @@ def test_penalties_are_drawn_below_zero():
         low, high = page.evaluate("document.querySelector('.stack').layout.yaxis.range")
         assert low < 0 < high
         assert trouble == []
+
+
+def test_the_details_and_the_report_say_which_episodes_now_is():
+    write_run("r", healthy(40) | rate_curves([0.5] * 40))
+    cli.run("report", "r")
+    for text in (cli.run("check", "r", "--details").out, Path("report.html").read_text(encoding="utf-8")):
+        assert re.findall(r"episodes that ended in steps [\d,]+ to ([\d,]+)\.", text) == ["40,000"]
+
+
+def test_a_goal_that_is_never_reached_is_a_rate_of_0_in_json():
+    write_parking_run("r", healthy() | rate_curves([0] * 60))
+    found = cli.behavior("r")
+    assert (found["success_rate"], found["why_no_rate"], found["verdict"]["status"]) == (0, None, "stuck")

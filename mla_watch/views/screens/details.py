@@ -1,16 +1,16 @@
 """What --details adds to a verdict."""
 
-from rich.table import Table
 from rich.text import Text
 
 from mla_watch.measures.breakdown import Breakdown
 from mla_watch.runs.diagnose import BehaviorDiagnosis, Diagnosis
 from mla_watch.views.console.alerts import show_alert
 from mla_watch.views.console.terminal import Terminal, plain, prose
-from mla_watch.views.formats.breakdown_text import caveats, ending_rows, parts_text, success_text
+from mla_watch.views.formats.breakdown_text import caveats, parts_text, success_text
 
 from .answers import answer_rows, is_next_step, shown_alerts, taken_back
 from .commands import copy_model_command, next_command, watch_model_command
+from .endings import show_endings
 from .models import model_paths
 
 ANSWER_STYLES = {"yes": "green", "no": "bold yellow", "suspect": "yellow"}
@@ -42,15 +42,7 @@ def _show_breakdown(terminal: Terminal, breakdown: Breakdown) -> None:
     rate = success_text(breakdown)
     if rate:
         terminal.hanging(Text("Success rate: ", "bold"), Text(rate), indent=2)
-    (title, *head), *rows = ending_rows(breakdown)
-    table = Table(box=None, pad_edge=False, header_style="bold")
-    table.add_column(title, overflow="fold")
-    # Only the column of lines has no heading. It and the names wrap, so that the figures stay whole.
-    for heading in head:
-        table.add_column(heading, overflow="fold", no_wrap=bool(heading), justify="right" if heading else "left")
-    for name, *cells in rows:
-        table.add_row(plain("  " + name), *map(plain, cells))
-    terminal.show(table, indent=2)
+    show_endings(terminal, breakdown)
     terminal.hanging(Text("Reward per episode: ", "bold"), plain(parts_text(breakdown)), indent=2)
     for caveat in caveats(breakdown):
         terminal.hanging(Text(), Text(caveat, "dim"), indent=2)

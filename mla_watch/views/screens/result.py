@@ -37,7 +37,8 @@ def show_result(terminal: Terminal, result: Result, with_details: bool = False) 
         terminal.verbatim(f"Trainer's output: {result.log}", indent=2, style="dim")
 
     from_best = command_line(*result.command_from_best) if best_models and result.command_from_best else None
-    if from_best and with_details:
+    # With a final model, `Next:` says how to go on, and a second command would compete with it.
+    if from_best and (with_details or not result.models):
         terminal.say("To train on from the best model (steps and lessons start again):", indent=2)
         terminal.verbatim(from_best, indent=4, style="cyan")
     diagnosis = result.diagnosis
