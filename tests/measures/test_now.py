@@ -114,6 +114,13 @@ def test_there_is_no_rate_once_episodes_stop_ending():
     assert [cli.run(*command).code in (0, 1) for command in (["check", "r"], ["report", "r"], ["runs"])] == [True] * 3
 
 
+@pytest.mark.parametrize("horizon", [32, 1000])
+def test_a_summary_in_the_middle_of_a_wave_of_endings_leaves_none_unfinished(horizon):
+    tallies = tallies_of(stream_curves(lambda chance, step: ("Max Step", 40), summaries=12, areas=32, horizon=horizon))
+    shares = [tallies.until(step * EVERY).latest()[0].shares for step in range(2, 13)]
+    assert shares == [{"Max Step": 1}] * 11
+
+
 def test_many_short_episodes_are_simply_counted():
     now, _ = tallies_of(stream_curves(by_turns(quick("goal"), quick("wall")), summaries=20)).latest()
     assert (now.is_estimate, now.is_few, now.unfinished) == (False, False, 0)
