@@ -7,7 +7,7 @@ import math
 from collections import Counter, defaultdict, deque
 from typing import Iterable, Mapping, Sequence
 
-from .values import NOISE_SIGMAS, REPEATS, ROUNDING, Steps, is_chance, is_round
+from .values import NOISE_SIGMAS, REPEATS, ROUNDING, Steps, is_chance, is_round, last_digit_of, rungs
 
 # Last rewards within this share of each other may be two values of one computed reward.
 NEARBY = 0.25
@@ -55,7 +55,7 @@ class ComputedEndings:
         for reward, value in found.items():
             if value:
                 members[value][reward] = counts[reward]
-        false = set()
+        false = rungs(members)
         for value, own in members.items():
             rivals = (reward for reward in counts if _may_be_one(value, found.get(reward), steps))
             nearby = sum(counts[reward] for reward in rivals if _is_near(reward, value, steps))
@@ -95,7 +95,9 @@ def _is_sharp(value: float, counts: Mapping[float, int], steps: Steps) -> bool:
     episodes = sum(counts.values())
     is_exact = all(math.isclose(reward, value, rel_tol=ROUNDING) for reward in counts)
     if is_exact or not steps.has_noise:
-        return is_round(value) or episodes >= REPEATS
+        # Digits that part of a step's cost may have given are no part of a constant.
+        is_resolved = is_exact or last_digit_of(value) > abs(steps.usual)
+        return is_round(value) or (is_resolved and episodes >= REPEATS)
     mean = sum(reward * count for reward, count in counts.items()) / episodes
     # The last decision holds anything from none to all of what a decision earns on average.
     half_drift = (steps.usual + (steps.low + steps.high) / 2) / 2

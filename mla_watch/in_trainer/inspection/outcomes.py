@@ -9,8 +9,8 @@ import enum
 from typing import Iterable, Mapping, NamedTuple, Sequence
 
 from .clusters import NEARBY
-from .ledger import AT_END, MAX_STEP, NO_REWARD, OTHER_PENALTY, OTHER_REWARD, TIME_LIMIT, kind_of, value_in
-from .values import is_round
+from .ledger import AT_END, MAX_STEP, NO_REWARD, NOT_TRACED, OTHER_PENALTY, OTHER_REWARD, TIME_LIMIT, kind_of, value_in
+from .values import is_round, rungs
 
 COMPUTED = (OTHER_REWARD, OTHER_PENALTY)
 # Fewer episodes than this share cannot move a rate by enough to withhold it.
@@ -33,6 +33,8 @@ AS_GOOD = 0.6
 FULL_REWARD = 1
 # Last rewards that spread by more than this share of their mean may be a small reward and a large one.
 MOST_SPREAD = 0.65
+# Those that spread by this share go down to 0.
+SPREAD_TO_ZERO = 0.42
 # A reward on the way that comes in this share of decisions may be all that an ending has.
 OFTEN = 0.05
 
@@ -73,8 +75,10 @@ class Endings(NamedTuple):
         return self.noise * (CLEAR if self.last_rewards else CLEAR_IN_OLD_RECORDS)
 
     def is_blurred(self, label: str) -> bool:
-        """Whether an ending's reward is so near the shaping that some of its episodes seem to end with none."""
+        """Whether an ending's reward is so near what steps earn that some of its episodes seem to end with none."""
         size = abs(self.size(label))
+        if self.size(label) * self.step_reward < 0 and size <= abs(self.step_reward):
+            return True
         if not size or not self.noise:
             return False
         if not self.last_rewards:
@@ -101,8 +105,10 @@ def families(labels: Sequence[str], endings: Endings) -> list[list[str]]:
     groups = [[label] for label in labels if kind_of(label) not in ("reward", "penalty")]
     for kind in ("reward", "penalty"):
         of_kind = sorted((label for label in labels if kind_of(label) == kind), key=endings.size)
-        own_groups: list[list[str]] = []
-        for label in of_kind:
+        ladder = rungs(filter(None, map(value_in, of_kind)))
+        counted = [label for label in of_kind if ladder and (value_in(label) in ladder or label in COMPUTED)]
+        own_groups = [counted] if counted else []
+        for label in (label for label in of_kind if label not in counted):
             linked = [group for group in own_groups if any(_are_one(label, other, endings) for other in group)]
             own_groups = [group for group in own_groups if group not in linked]
             own_groups.append([label, *(other for group in linked for other in group)])
@@ -166,9 +172,8 @@ def _leader(group: Sequence[str], endings: Endings) -> str:
 def is_either_sign(endings: Endings) -> bool:
     """Whether the computed rewards and penalties run into each other, as those of one final score would."""
     is_common = all(endings.shares.get(label, 0) >= FEW for label in COMPUTED)
-    return is_common and all(
-        EDGE * endings.last_spreads.get(label, 0) >= abs(endings.size(label)) for label in COMPUTED
-    )
+    spreads = [endings.last_spreads.get(label, 0) / abs(endings.size(label) or 1) for label in COMPUTED]
+    return is_common and min(spreads) >= SPREAD_TO_ZERO
 
 
 def _is_rare_prize(label: str, best: float, endings: Endings) -> bool:
@@ -193,11 +198,21 @@ def _role_of_reward(label: str, endings: Endings, best: float) -> Role:
         return Role.FAILURE if timed > 1 - FEW else Role.ALIKE
     if timed > FEW and (size < FULL_REWARD or label == OTHER_REWARD) and not _is_fixed_length(label, endings):
         return Role.ALIKE
-    if label == OTHER_REWARD and endings.last_spreads.get(label, 0) > MOST_SPREAD * size:
+    if label == OTHER_REWARD and _may_be_for_failing(endings):
         return Role.ALIKE
     if any(_is_near(size, value, endings) for value in _on_the_way(endings, OFTEN)):
         return Role.ALIKE
     return Role.GOAL
+
+
+def _may_be_for_failing(endings: Endings) -> bool:
+    """Whether some computed rewards at the end are so small that they may be for progress, or be shaping."""
+    size = endings.size(OTHER_REWARD)
+    if size < CONSOLATION * FULL_REWARD or endings.last_spreads.get(OTHER_REWARD, 0) > MOST_SPREAD * size:
+        return True
+    # Shaping that comes only now and then is no noise, and may still come with every failure.
+    is_small = bool(endings.last_rewards) and size < AS_GOOD * FULL_REWARD
+    return is_small and not endings.noise and endings.parts.get(NOT_TRACED, 0) > size / 2
 
 
 def _is_fixed_length(label: str, endings: Endings) -> bool:

@@ -149,7 +149,10 @@ class Sorter:
             inexact = {reward: count for reward, count in others.items() if reward not in exact}
             found = constants(inexact, self.steps, is_whole=False, known=known)
         found.update(exact)
-        false = self._computed.false_constants(found, others, self.steps, known=self._endings)
+        # Under shaping, the values of a computed reward pass for a constant's far tail, and must count against it.
+        tails = {reward: counts[reward] for reward, (_, beside) in joined.items() if not beside}
+        rivals = {**others, **tails} if self.steps.has_noise else others
+        false = self._computed.false_constants(found, rivals, self.steps, known=self._endings)
         for value in false:
             del self._endings[value]
         pairs = {reward: (value, 0.0) for reward, value in found.items()}

@@ -6,6 +6,7 @@ decisions, so its last reward holds anything from none to all of that cost.
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections import Counter
 from decimal import Decimal
@@ -25,6 +26,8 @@ MOST_SINGLES = 0.1
 # More constants of one sign than this are the steps of something computed, such as a bonus for the time left.
 MOST_OF_A_SIGN = 6
 LEAST_OF_ITS_SIGN = 0.2
+# So are this many that are evenly spaced.
+LEAST_RUNGS = 4
 # Noise reaches this many times as far from its middle as the bulk of it does.
 NOISE_REACH = 2.5
 # This many computed rewards show their range, to within this share of it.
@@ -108,6 +111,22 @@ def is_round(value: float) -> bool:
     return f"{abs(value):.4e}"[2:6] in ("0000", "5000")
 
 
+def last_digit_of(value: float) -> float:
+    """The place of a value's last digit, such as 0.01 for 0.25."""
+    return 10.0 ** int(Decimal(repr(value)).normalize().as_tuple().exponent)
+
+
+def rungs(values: Iterable[float]) -> set[float]:
+    """Those of the values that are evenly spaced with enough others to be a count times an amount."""
+    present = set(values)
+    found: set[float] = set()
+    for first, second in itertools.combinations(sorted(present), 2):
+        ladder = {tidy(first + (second - first) * rung) for rung in range(LEAST_RUNGS)}
+        if ladder <= present and min(ladder) * max(ladder) > 0:
+            found |= ladder
+    return found
+
+
 def is_chance(count: float, expected: float) -> bool:
     """Whether `count` is no higher than luck allows when `expected` were expected."""
     return count <= 1.5 * expected + 3 * math.sqrt(expected)
@@ -183,7 +202,7 @@ def _is_constant(value: float, counts: Mapping[float, int], steps: Steps, is_who
         return False
     unknown_cost = 0 if is_whole else abs(steps.usual)
     width = noise + unknown_cost + ROUNDING * abs(value)
-    last_digit = 10.0 ** int(Decimal(repr(value)).normalize().as_tuple().exponent)
+    last_digit = last_digit_of(value)
     repeats = sum(counts.values()) if noise else max(counts.values())
     if width < 0.02 * last_digit or repeats >= REPEATS:
         return True
