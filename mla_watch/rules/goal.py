@@ -72,7 +72,7 @@ def rate_now(curves: BehaviorCurves) -> float:
 def episodes_tried(curves: BehaviorCurves) -> int:
     """The episodes by which the goal is judged: those of this lesson, or of the whole run if none was a success."""
     if curves.tallies and not was_ever_reached(curves):
-        return round(curves.tallies.episodes.sum())
+        return round(float(curves.tallies.episodes.sum()))
     return round(curves.success.levels.episodes)
 
 

@@ -150,7 +150,7 @@ def _watch_it_play(context: RuleContext) -> Remedy:
 
 
 def _may_never_succeed(context: RuleContext) -> bool:
-    """Whether no episode ends with a reward, so that the gain in reward may have nothing to do with the task."""
+    """Whether no goal is known, so that the gain in reward may have nothing to do with the task."""
     breakdown = context.breakdown
     return bool(breakdown and breakdown.why_no_rate == "no goal known" and context.progress_metric is not Metric.ELO)
 

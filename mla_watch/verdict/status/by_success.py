@@ -104,7 +104,7 @@ def _stage_with_little_data(context: RuleContext) -> Stage | None:
     """The stage where this lesson has too few episodes or summaries to show a trend of the rate."""
     if context.in_later_lesson:
         return Stage.NEW_LESSON
-    if context.success.levels.is_above_first and context.progress.improved:
+    if _has_risen(context):
         return Stage.RISING
     return None if context.owes_answer else Stage.TOO_EARLY
 
@@ -117,8 +117,7 @@ def _stage_by_trend(context: RuleContext, is_reward_flat: bool) -> Stage:
         return Stage.JUST_THERE
     if success.is_rising:
         return Stage.RISING
-    # A smaller rise of the rate is believed where reward bears it out.
-    has_risen = success.has_risen or (levels.is_above_first and (context.progress.improved or levels.was_above_first))
+    has_risen = _has_risen(context)
     # A rate shows a slow rise late, so it takes long to say that there is none, unless reward says so too.
     is_too_soon = not goal.has_had_its_chance(context, is_doubtful=has_risen or not is_reward_flat)
     if has_risen:
@@ -131,6 +130,13 @@ def _stage_by_trend(context: RuleContext, is_reward_flat: bool) -> Stage:
         return Stage.NEW_LESSON if context.in_later_lesson and levels.now >= SOME_SKILL else _too_early(context)
     has_skill = levels.now >= SOME_SKILL and not goal.began_untrained(context)
     return Stage.LEVELLED if has_skill else Stage.NO_BETTER
+
+
+def _has_risen(context: RuleContext) -> bool:
+    """Whether the rate is above its first level. A smaller rise is believed where reward bears it out."""
+    levels = context.success.levels
+    is_borne_out = context.progress.improved or levels.was_above_first
+    return context.success.has_risen or (levels.is_above_first and is_borne_out)
 
 
 def _too_early(context: RuleContext) -> Stage:

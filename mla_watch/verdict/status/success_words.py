@@ -2,7 +2,8 @@
 
 import math
 
-from mla_watch.measures.breakdown import WhyNoRate
+from mla_watch.in_trainer.inspection.ledger import OTHER_REWARD
+from mla_watch.measures.breakdown import Ending, WhyNoRate
 from mla_watch.measures.progress import Trend
 from mla_watch.measures.success import LEAST_EPISODES
 from mla_watch.model.logs.metrics import Metric
@@ -25,7 +26,7 @@ from .by_success import STATUSES, Stage, is_solved_by_chance
 
 MOST_ENDINGS = 2
 WHY_NO_RATE: dict[WhyNoRate, str] = {
-    "no goal known": "No episode ends with a reward, so nothing shows that it does its task.",
+    "no goal known": "No goal is known, so nothing shows that it does its task.",
     "goal hidden": "There is no success rate, as the rewards do not show which episodes succeed.",
     "goal like a failure": "There is no success rate, as the goal and a failure give the same reward.",
     "no end to reach": "There is no success rate, as no episode has ended but by a failure.",
@@ -53,6 +54,8 @@ def why_not_by_success(context: RuleContext) -> str:
         return ""
     if context.history.tags(Metric.ELO):
         return "Under self-play, the share of wins does not show skill."
+    if breakdown.why_no_rate == "no goal known" and not any(map(_pays, breakdown.endings)):
+        return "No episode ends with a reward, so nothing shows that it does its task."
     if breakdown.success_rate is None:
         return WHY_NO_RATE[breakdown.why_no_rate] if breakdown.why_no_rate else ""
     if not len(context.success_curve):
@@ -62,6 +65,11 @@ def why_not_by_success(context: RuleContext) -> str:
     if is_solved_by_chance(context):
         return f"Even untrained, it succeeded in {percent(context.success.levels.first)} of episodes."
     return f"It {succeeds(context)} in {percent(goal.rate_now(context))} of its latest episodes."
+
+
+def _pays(ending: Ending) -> bool:
+    """Whether some of the latest episodes ended so, with a reward."""
+    return ending.share > 0 and (ending.label == OTHER_REWARD or (ending.reward or 0) > 0)
 
 
 def _headline(stage: Stage, context: RuleContext) -> str:
