@@ -22,9 +22,19 @@ UNTRAINED_UPDATES = 5
 
 def has_rate(curves: BehaviorCurves) -> bool:
     """Whether there is a success rate that shows this agent's skill. Under self-play it shows the opponent's too."""
-    if not len(curves.success_curve) or curves.history.tags(Metric.ELO):
+    if curves.history.tags(Metric.ELO) or not (len(curves.success_curve) or _has_only_failed_so_far(curves)):
         return False
     return was_ever_reached(curves) or not may_be_anothers_goal(curves)
+
+
+def _has_only_failed_so_far(curves: BehaviorCurves) -> bool:
+    """Whether no episode has ever reached the goal, in a run whose rate waits for long episodes to end.
+
+    In a game of survival, those episodes are the very ones that succeed.
+    """
+    if not (curves.tallies and curves.breakdown and curves.breakdown.why_no_rate == "episodes still running"):
+        return False
+    return not is_survival(curves) and not was_ever_reached(curves)
 
 
 def may_be_anothers_goal(curves: BehaviorCurves) -> bool:
@@ -55,7 +65,10 @@ def is_goal_named(curves: BehaviorCurves) -> bool:
 
 def was_ever_reached(curves: BehaviorCurves) -> bool:
     """Whether any episode of the run was a success, in any lesson."""
-    return bool(curves.success_curve.values.any() or (curves.breakdown and curves.breakdown.success_rate))
+    if not (curves.tallies and curves.breakdown):
+        return False
+    shares = curves.tallies.shares
+    return any(shares[label].any() for label in curves.breakdown.successes if label in shares)
 
 
 def rate_now(curves: BehaviorCurves) -> float:

@@ -140,6 +140,22 @@ def test_only_a_known_goal_is_missed(options, warnings):
     assert warnings_of(judged(NEVER, options=options)) == warnings
 
 
+def test_episodes_that_still_run_do_not_excuse_a_goal_that_was_never_reached():
+    def game(episode, chance, summary):
+        episode.add("each step", -0.001)
+        if summary == 11 and episode.age == 100:
+            # It stops ageing, and so outlasts the run.
+            episode.age -= 1
+        elif episode.age >= 250 and chance.random() < 0.2:
+            episode.end("fall", -1)
+
+    write_run("r", healthy(12) | tally_curves(game)[0])
+    (behavior,) = replay(RunFinder().find_one("r"), NAMED_GOAL).behaviors
+    judgement = behavior.monitor.judgement("ended")
+    assert behavior.curves.breakdown.why_no_rate == "episodes still running"
+    assert (judgement.verdict.status, warnings_of(judgement)[0]) == ("stuck", "goal-never-reached")
+
+
 def test_before_its_chance_a_run_with_no_success_is_unknown():
     judgement = judged(NEVER[:20], state="live")
     assert (judgement.verdict.status, warnings_of(judgement)) == ("unknown", [])

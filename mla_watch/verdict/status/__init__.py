@@ -23,4 +23,4 @@ def standing_of(context: RuleContext, open_alerts: Sequence[Alert]) -> Standing:
         return standing_at(stage, context)
     standing = standing_by_reward(context, open_alerts)
     why_not = why_not_by_success(context)
-    return replace(standing, evidence=(*standing.evidence, why_not)) if why_not else standing
+    return replace(standing, evidence=(why_not, *standing.evidence)) if why_not else standing
