@@ -22,19 +22,22 @@ UNTRAINED_UPDATES = 5
 
 def has_rate(curves: BehaviorCurves) -> bool:
     """Whether there is a success rate that shows this agent's skill. Under self-play it shows the opponent's too."""
-    if curves.history.tags(Metric.ELO) or not (len(curves.success_curve) or _has_only_failed_so_far(curves)):
+    if curves.history.tags(Metric.ELO) or not (len(curves.success_curve) or _is_dawdling(curves)):
         return False
     return was_ever_reached(curves) or not may_be_anothers_goal(curves)
 
 
-def _has_only_failed_so_far(curves: BehaviorCurves) -> bool:
-    """Whether no episode has ever reached the goal, in a run whose rate waits for long episodes to end.
+def _is_dawdling(curves: BehaviorCurves) -> bool:
+    """Whether there is no rate as many episodes go on and on, while none of the latest has reached the goal.
 
     In a game of survival, those episodes are the very ones that succeed.
     """
     if not (curves.tallies and curves.breakdown and curves.breakdown.why_no_rate == "episodes still running"):
         return False
-    return not is_survival(curves) and not was_ever_reached(curves)
+    # The latest episodes may be of an earlier lesson.
+    if is_survival(curves) or (curves.in_later_lesson and was_ever_reached(curves)):
+        return False
+    return not any(ending.share for ending in curves.breakdown.endings if ending.is_success)
 
 
 def may_be_anothers_goal(curves: BehaviorCurves) -> bool:
@@ -84,14 +87,14 @@ def rate_now(curves: BehaviorCurves) -> float:
 
 def episodes_tried(curves: BehaviorCurves) -> int:
     """The episodes by which the goal is judged: those of this lesson, or of the whole run if none was a success."""
-    if curves.tallies and not was_ever_reached(curves):
+    if curves.tallies and (not was_ever_reached(curves) or _is_dawdling(curves)):
         return round(float(curves.tallies.episodes.sum()))
     return round(curves.success.levels.episodes)
 
 
 def is_hardly_reached(curves: BehaviorCurves, already: bool = False) -> bool:
     """Whether the latest episodes never or hardly reach the goal. `already` says that this was said before."""
-    if not was_ever_reached(curves):
+    if not was_ever_reached(curves) or _is_dawdling(curves):
         return True
     limit = NOW_AND_THEN if already else HARDLY
     levels = curves.success.levels

@@ -29,6 +29,7 @@ from tests.support.logs import (
     write_run,
 )
 from tests.support.rewards import rate_curves, tally_curves
+from tests.support.streams import stream_curves
 
 NEVER = [0] * 60
 SOLVED = learning(start=0.05, end=0.98)
@@ -140,20 +141,14 @@ def test_only_a_known_goal_is_missed(options, warnings):
     assert warnings_of(judged(NEVER, options=options)) == warnings
 
 
-def test_episodes_that_still_run_do_not_excuse_a_goal_that_was_never_reached():
-    def game(episode, chance, summary):
-        episode.add("each step", -0.001)
-        if summary == 11 and episode.age == 100:
-            # It stops ageing, and so outlasts the run.
-            episode.age -= 1
-        elif episode.age >= 250 and chance.random() < 0.2:
-            episode.end("fall", -1)
-
-    write_run("r", healthy(12) | tally_curves(game)[0])
+@pytest.mark.parametrize("first_ending", ["goal", "wall"])
+def test_an_agent_that_learns_to_dawdle_is_stuck_though_it_has_no_rate(first_ending):
+    curves = stream_curves(lambda chance, step: (first_ending, 20 if step < 5000 else 10**9), summaries=30)
+    write_run("r", healthy(30) | curves)
     (behavior,) = replay(RunFinder().find_one("r"), NAMED_GOAL).behaviors
     judgement = behavior.monitor.judgement("ended")
     assert behavior.curves.breakdown.why_no_rate == "episodes still running"
-    assert (judgement.verdict.status, warnings_of(judgement)[0]) == ("stuck", "goal-never-reached")
+    assert (judgement.verdict.status, warnings_of(judgement)) == ("stuck", ["goal-never-reached"])
 
 
 def test_before_its_chance_a_run_with_no_success_is_unknown():
