@@ -14,8 +14,8 @@ ALERTS = (
 )
 
 
-def drawn(behaviors, width=80, height=24):
-    statuses = [BehaviorSnapshot(f"B{n}", 10, 100, 5, GAUGES, (), ALERTS, "episodes end") for n in range(behaviors)]
+def drawn(behaviors, width=80, height=24, alerts=ALERTS):
+    statuses = [BehaviorSnapshot(f"B{n}", 10, 100, 5, GAUGES, (), alerts, "episodes end") for n in range(behaviors)]
     console = Console(file=io.StringIO(), width=width)
     console.print(live_panel([RunSnapshot("run", "training", tuple(statuses))], width, height))
     return console.file.getvalue()
@@ -36,3 +36,8 @@ def test_there_is_every_gauge_where_there_is_room_and_notes_are_counted():
 @pytest.mark.parametrize("behaviors", [1, 20])
 def test_there_is_room_beside_the_panel_for_the_echo_of_ctrl_c(behaviors):
     assert max(map(len, drawn(behaviors).splitlines())) == 80 - len("^C")
+
+
+def test_many_warnings_do_not_push_out_the_status():
+    alerts = tuple(Alert("warning", "", "", rule=f"a-long-rule-{n}", fired_step=1) for n in range(9))
+    assert drawn(4, alerts=alerts).count("UNKNOWN") == 4

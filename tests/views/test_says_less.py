@@ -152,6 +152,11 @@ def test_live_a_note_is_printed_only_under_strict(capsys, is_strict, labels):
     assert [word for word in capsys.readouterr().out.split() if word.isupper()] == labels.split()
 
 
+def test_a_note_that_nothing_moves_is_printed_live(capsys):
+    Announcer(Terminal()).announce(Fired(replace(NOTE, rule="stalled")))
+    assert "NOTE stalled" in capsys.readouterr().out
+
+
 def test_watch_does_not_announce_what_was_over_before_it_began():
     write_run("r", healthy() | {REWARD: noisy(learning()[:25] + [0.1] * 10 + [0.9] * 25)})
     assert cli.alerts("r", rule="reward-collapse")[0]["resolved_step"]

@@ -3,6 +3,7 @@
 from rich.text import Text
 
 from mla_watch.model.finding import Alert
+from mla_watch.rules.catalog import traits_of
 from mla_watch.rules.descriptions.curves import describe_lesson
 from mla_watch.verdict.events import BehaviorEvent, Fired, LessonChanged, Resolved, Rewound, RuleFailed
 
@@ -45,7 +46,7 @@ def _is_milder(alert: Alert, than: Alert) -> bool:
 class Announcer:
     """Prints what happens to a run as it happens. What was said is taken back.
 
-    A note is said once, and only `with_notes` or under --strict.
+    A note is said once, and most only `with_notes` or under --strict.
     """
 
     def __init__(self, terminal: Terminal, with_notes: bool = False) -> None:
@@ -85,7 +86,9 @@ class Announcer:
         said = self._standing.pop(key, None)
         if said and (event.is_hidden or _is_milder(alert, said)):
             self._take_back(said, where, alert.fired_step)
-        wants_note = (self._with_notes or event.is_strict) and key not in self._notes_said
+        # A note of the clock tells someone who waits why nothing moves.
+        shows_note = self._with_notes or event.is_strict or traits_of(alert.rule).live_only
+        wants_note = shows_note and key not in self._notes_said
         if event.is_hidden or not (alert.is_pressing or wants_note):
             return
         show_alert(self._terminal, alert, where)

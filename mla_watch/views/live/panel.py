@@ -48,7 +48,7 @@ def _fitting(snapshots: Sequence[RunSnapshot], width: int, room: int) -> Rendera
     for is_brief in (False, True):
         if borders + sum(_rows_of(behavior, width, is_brief) for behavior in behaviors) <= room:
             return Group(*(_run(snapshot, width, is_brief) for snapshot in snapshots))
-    return _compact(snapshots, max(3, room - 2), is_wide=width >= TWO_COLUMNS_FROM)
+    return _compact(snapshots, max(3, room - 2), width)
 
 
 def _rows_of(behavior: BehaviorSnapshot, width: int, is_brief: bool) -> int:
@@ -147,11 +147,15 @@ def _open_rules(behavior: BehaviorSnapshot) -> Text:
     return Text("; ").join(parts)
 
 
-def _compact(snapshots: Sequence[RunSnapshot], most_rows: int, is_wide: bool) -> Panel:
+def _compact(snapshots: Sequence[RunSnapshot], most_rows: int, width: int) -> Panel:
     """The smallest form of the panel, with one line for each behavior."""
-    table = Table.grid(padding=(0, 2))
-    for _ in range(6):
+    table = Table.grid(padding=(0, 1), expand=True)
+    table.add_column(no_wrap=True, max_width=width // 5)
+    for _ in range(4):
         table.add_column(no_wrap=True)
+    # The alerts get what room is left, or a long list of them would push out the status.
+    table.add_column(no_wrap=True, ratio=1)
+    is_wide = width >= TWO_COLUMNS_FROM
     rows = [(snapshot, behavior) for snapshot in snapshots for behavior in snapshot.behaviors]
     for snapshot, behavior in rows[:most_rows]:
         steps = short_count(behavior.step)
