@@ -128,7 +128,9 @@ def _why_no_rate(goals: Goals, now: Tally) -> WhyNoRate | None:
         return "goal hidden"
     if not goals.is_known:
         return "no end to reach" if goals.task == "survive" else "no goal known"
-    return "episodes still running" if now.unfinished else None
+    # A goal that no episode of the run has reached is a rate of 0, whatever those under way will do.
+    is_never_reached = goals.task == "reach" and Role.GOAL not in goals.roles.values()
+    return "episodes still running" if now.unfinished and not is_never_reached else None
 
 
 def _share_of(labels: Sequence[str], tally: Tally) -> float:

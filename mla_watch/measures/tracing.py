@@ -21,7 +21,7 @@ from mla_watch.in_trainer.inspection.ledger import (
 )
 from mla_watch.in_trainer.inspection.outcomes import EDGE, FEW, Endings
 from mla_watch.in_trainer.inspection.tally_tags import OWN
-from mla_watch.in_trainer.inspection.values import is_chance, is_round
+from mla_watch.in_trainer.inspection.values import NOISE_SIGMAS, is_chance, is_round
 from mla_watch.model.location import Location
 from mla_watch.model.logs.tally import Tally
 from mla_watch.model.project.facts import RewardLine
@@ -143,6 +143,11 @@ def _may_look_like_none(line: RewardLine, tally: Tally, sources: Sources) -> boo
     if low == high == 0 or ("Group" in line.call and not sources.counts_group_reward):
         return True
     endings = endings_of(tally)
+    if NO_REWARD in tally.last_rewards:
+        # Even with the least that shaping gives, it may be above all of their last rewards.
+        most = tally.last_rewards[NO_REWARD] + NOISE_SIGMAS * tally.last_spreads.get(NO_REWARD, 0)
+        if low > 0 and low - _slack(tally) > most:
+            return False
     if line.value is not None:
         is_exact = line.call == "SetReward" and is_round(line.value) and bool(tally.last_rewards)
         shaping = 0 if is_exact else endings.hiding_reach

@@ -108,6 +108,11 @@ GAMES = {
     "SetReward in shaping": Game([goal(0.5, call="SetReward"), LOST], shaping=normal(0.2)),
     "shaping with long tails": Game([goal(2), LOST], shaping=lambda c: c.expovariate(20) * c.choice((-1, 1))),
     "shaping on a grid": Game([goal(1), WALL], max_step=2, step=0, shaping=lambda c: c.choice((-0.1, 0, 0.1))),
+    "paid for each step forward": Game(
+        [goal(1, last_shaping=lambda c: 0.025), Exit("Wall", 3, -1, last_shaping=lambda c: 0.005 * c.randrange(6))],
+        step=0,
+        shaping=lambda c: c.choice((0, 0, 0.025)),
+    ),
     "failure paid by shaping": Game([goal(2), Exit("Lost", 5)], shaping=lambda c: c.uniform(0.1, 0.3)),
     "never reached": Game([goal(1, 0), WALL], max_step=5, shaping=normal(0.01, 0.02), rated=(True, False)),
     "never reached, computed": Game([goal(timed_goal, 0, bounds=(0.5, 1)), LOST], max_step=5, rated=(True, False)),
@@ -254,6 +259,13 @@ def test_the_task_is_known_or_the_missing_rate_has_its_reason(name, has_source, 
 def test_a_goal_that_is_never_reached_has_its_line():
     made = judged("never reached, computed")
     assert (made.success_rate, [line.name for line in made.goal_lines]) == (0, ["Goal"])
+
+
+def test_episodes_under_way_withhold_a_rate_only_if_the_goal_has_been_reached():
+    tally = Tally(100, 30, {"Max Step": 0.9}, {"Max Step": 0}, unfinished=0.1)
+    sources = sources_of(GAMES["never reached"])
+    assert break_down(tally, None, sources, BehaviorWatchConfig()).success_rate == 0
+    assert break_down(tally, None, sources, BehaviorWatchConfig(), seen=["+1"]).why_no_rate == "episodes still running"
 
 
 def test_the_user_settles_what_the_rewards_cannot():

@@ -188,11 +188,11 @@ class Sorter:
 
         Shaping on a grid joins most endings, and the bare constant need not be the commonest of its sums.
         """
-        frequent = {sign * value for value in self._frequent() for sign in (-1, 1)}
+        frequent = self._frequent()
         whole: Counter[float] = Counter()
         for ending, size in sizes.items():
-            company = [tidy(ending + value) for value in frequent if abs(value) <= NEARBY * abs(ending)]
-            company = [other for other in company if other in sizes]
+            reach = max((abs(value) for value in frequent if abs(value) <= NEARBY * abs(ending)), default=0)
+            company = [other for other in sizes if 0 < tidy(abs(other - ending)) <= reach]
             whole[ending] = size + sum(sizes[other] for other in company)
             if not company:
                 continue
@@ -242,8 +242,9 @@ class Sorter:
                 below = low - ending
                 above = high - ending
                 beside = next((value for value in self._known if below <= value <= above), 0)
-                if min(abs(below), abs(above)) <= NEAR * abs(ending) and below <= most and above >= least:
-                    share = eventful_share
+                near = (NEARBY if grid else NEAR) * abs(ending)
+                if min(abs(below), abs(above)) <= near and below <= most and above >= least:
+                    share = 1 if grid and min(abs(below), abs(above)) <= grid <= near else eventful_share
                 elif beside:
                     share = self._way[beside] / decisions
                 elif reward not in found and below <= most_stray and above >= least_stray:
