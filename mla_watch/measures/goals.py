@@ -4,7 +4,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from mla_watch.in_trainer.inspection.ledger import AT_END, EACH_STEP, NO_REWARD, OTHER_REWARD, kind_of, value_in
+from mla_watch.in_trainer.inspection.ledger import (
+    AT_END,
+    EACH_STEP,
+    NO_REWARD,
+    NOT_TRACED,
+    OTHER_REWARD,
+    kind_of,
+    value_in,
+)
 from mla_watch.in_trainer.inspection.outcomes import (
     AS_GOOD,
     CONSOLATION,
@@ -176,6 +184,7 @@ def _pays_only_for_steps(tally: Tally) -> bool:
     if tally.noise or tally.step_reward <= 0:
         return False
     beside = sum(abs(value * times) for value, times in constants_on_the_way(tally).items())
+    beside += abs(tally.parts.get(NOT_TRACED, 0))
     return beside <= MOST_BESIDE_STEPS * tally.parts.get(EACH_STEP, 0)
 
 
@@ -188,8 +197,12 @@ def _is_survival_in_source(lines: Mapping[str, Lines], endings: Endings, sources
     if any(kind_of(label) == "reward" and not own_lines for label, own_lines in lines.items()):
         return False
     on_the_way = [line for line in sources.lines if line.timing != "event" and not line.ends_episode]
-    if any(line.timing == "step" and range_of(line)[0] > 0 for line in on_the_way):
+    paying = [line for line in on_the_way if line.timing == "step" and range_of(line)[0] >= 0]
+    if any(line.value for line in paying):
         return endings.step_reward >= 0
+    if paying:
+        # A computed reward may be for coming near a goal, which a line with no reward would then end the episode at.
+        return len(paying) == len(on_the_way) and all(range_of(line)[0] < 0 for line in early)
     # A constant under a condition is for living if the other branch fails, and else it may be for coming closer.
     is_one_constant = len(on_the_way) == 1 and endings.step_reward > 0 and not endings.noise
     return is_one_constant and not any(value_in(label) and not label.endswith(AT_END) for label in endings.parts)

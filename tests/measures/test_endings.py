@@ -3,7 +3,7 @@
 import math
 import random
 from collections import Counter, defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pytest
@@ -128,6 +128,9 @@ GAMES = {
     "crash pays progress": Game([goal(1, 0), Exit("Crash", 5, lambda c, t: 0.2 * c.random(), (0, 0.2))], **NO_RATE),
     "score of either sign": Game([Exit("End", 5, lambda c, t: c.uniform(-1, 1))], wins=(), **NO_RATE),
     "fall costs less than a step pays": Game([Exit("Fall", 3, -0.3)], 5, step=0.1, wins=("Max Step",), **NO_RATE),
+    "never reached, paid now and then": Game(
+        [goal(1, 0), WALL], 5, 0.002, shaping=lambda c: c.random() * 0.2 * (c.random() < 0.06), rated=(True, False)
+    ),
     "two failures with one value": Game([goal(1), WALL, Exit("Pit", 2, -1)], apart=(False, False)),
     "consolation": Game([goal(1), Exit("Near", 4, 0.1), WALL]),
     "only consolation": Game([goal(1, 0), Exit("Clock", 4, 0.2, is_time_out=True), WALL], rated=(True, False)),
@@ -254,6 +257,15 @@ def judged(name, has_source=True, **options):
 def test_the_task_is_known_or_the_missing_rate_has_its_reason(name, has_source, task, why_no_rate):
     made = judged(name, has_source)
     assert (made.task, made.why_no_rate) == (task, why_no_rate)
+
+
+@pytest.mark.parametrize(("fall", "task"), [(WALL, "survive"), (LOST, None)])
+def test_a_computed_pay_for_each_step_is_survival_only_if_every_ending_is_a_penalty(fall, task):
+    game = Game([fall], max_step=5, step=0, shaping=lambda chance: chance.uniform(0, 0.05))
+    shaping, ending = sources_of(game).lines
+    sources = replace(sources_of(game), lines=(replace(shaping, low=0), ending))
+    tallies = Tallies(train(game, seed=0, summaries=2)[0])
+    assert break_down(*tallies.latest(), sources, BehaviorWatchConfig()).task == task
 
 
 def test_a_goal_that_is_never_reached_has_its_line():
