@@ -28,7 +28,7 @@ class Trainer:
 
     brain_name = "Car"
 
-    def __init__(self):
+    def __init__(self, **settings):
         sensor = SimpleNamespace(name="VectorSensor_size4", shape=(4,), dimension_property=(1,), observation_type=0)
         actions = SimpleNamespace(continuous_size=2, discrete_branches=())
         self.policy = SimpleNamespace(behavior_spec=SimpleNamespace(observation_specs=[sensor], action_spec=actions))
@@ -42,7 +42,7 @@ class Trainer:
             stats_dict={"Car": {}},
             stats_aggregation={"Car": {}},
         )
-        self.observer = Observer({})
+        self.observer = Observer({"run_logs": "run_logs", "in_editor": False, **settings} if settings else {})
         self.observer.begin(SimpleNamespace(saved_state={}))
 
     def take(self, trajectory):

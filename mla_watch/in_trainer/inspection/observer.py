@@ -112,12 +112,10 @@ class Observer:
             return
         own_rewards = self._own_rewards(trainer.stats_reporter, decisions=step - behavior.last_summary_step)
         behavior.last_summary_step = step
-        goals = self._settings.get("success", {})
-        goal = goals.get(trainer.brain_name, goals.get("", "reach"))
         with self._lock:
             scalars = behavior.inspector.now(step, self._unseen(trainer))
             tally = behavior.inspector.ledger.tally("summary")
-        scalars.update(tagged(tally, own_rewards, goal, behavior.logged))
+        scalars.update(tagged(tally, own_rewards, self._goal(trainer), behavior.logged))
         for tag, value in scalars.items():
             trainer.stats_reporter.set_stat(tag, value)
 
@@ -175,6 +173,14 @@ class Observer:
                     trainer.stats_reporter.add_stat("Watch/Max Step Share", float(last.interrupted))
                 self._write(trainer, behavior.inspector.take(trajectory, step, lessons))
         return behavior
+
+    def _goal(self, trainer: Any) -> str:
+        """What success is for this behavior's graph. Empty where only the watcher can tell, so that none is logged."""
+        no_rate_file = self._settings.get("no_rate_file")
+        if no_rate_file and Path(no_rate_file).exists():
+            return ""
+        goals = self._settings.get("success", {})
+        return str(goals.get(trainer.brain_name, goals.get("", "reach")))
 
     def _unseen(self, trainer: Any) -> dict[str, int]:
         """By agent, the decisions of its episode that are still on their way to this trainer."""

@@ -44,9 +44,9 @@ def episodes_of(shaping):
     return episodes
 
 
-def trained(episodes):
+def trained(episodes, **settings):
     """The curves that a training logs, and the record of its last inspection."""
-    trainer = Trainer()
+    trainer = Trainer(**settings)
     for rewards, by_max_step in episodes:
         steps = [*map(experience, rewards[:-1]), experience(rewards[-1], True, by_max_step)]
         trainer.take(trajectory_of("agent", steps))
@@ -136,3 +136,9 @@ def test_every_command_gives_the_same_rows(monkeypatch, has_project, shaping):
         return lines[head : head + 4]
 
     assert table(evaluated(episodes, monkeypatch).out) == table(cli.run("check", "r", "--details").out)
+
+
+def test_the_graph_has_no_rate_where_only_the_source_can_tell_success():
+    assert "Watch/Success Rate" in trained(episodes_of(0), no_rate_file="no-rate")[0]
+    Path("no-rate").touch()
+    assert "Watch/Success Rate" not in trained(episodes_of(0), no_rate_file="no-rate")[0]
