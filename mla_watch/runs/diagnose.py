@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Literal
 
 from mla_watch.measures.breakdown import Breakdown
+from mla_watch.measures.success import HIGH_RATE
 from mla_watch.model.config.watch_config import WatchConfig
 from mla_watch.model.exit_codes import ExitCode
 from mla_watch.model.finding import Alert
@@ -64,6 +65,16 @@ class BehaviorDiagnosis:
     has_lessons_left: bool = False
 
     @property
+    def is_done_learning(self) -> bool:
+        """Whether its model is the thing to take: it gains no more, or it ended at a high success rate."""
+        if self.has_lessons_left:
+            return False
+        if self.verdict.status != "learning":
+            return self.verdict.status in ("solved", "levelled")
+        rate = self.breakdown.success_rate if self.breakdown else None
+        return self.run_state == "ended" and not self.can_resume and (rate or 0) >= HIGH_RATE
+
+    @property
     def has_better_model_than_final(self) -> bool:
         return bool(self.models.final and self.model_to_use and self.model_to_use != self.models.final)
 
@@ -90,7 +101,7 @@ class Diagnosis:
             return None
         if self._can_repeat and (verdict.changes or _is_of_game(verdict.cause)):
             return "playtest" if _leads_with_suspect_in_game(behavior) else "retry"
-        if verdict.status in ("solved", "levelled") and not behavior.has_lessons_left:
+        if behavior.is_done_learning:
             return "model" if self.has_model_to_use else None
         if verdict.status in ("learning", "levelled", "unknown") and not verdict.cause:
             return "resume" if self._can_repeat and behavior.can_resume else None

@@ -106,8 +106,9 @@ def test_a_warning_that_the_headline_says_is_left_out_and_still_sets_the_exit_co
     assert (done.code, cli.open_warnings("r"), "reward-collapse" in done.out) == (1, ["reward-collapse"], False)
 
 
-def test_a_solved_run_ends_with_the_command_that_gets_its_model():
-    RUNS["solved"]()
+@pytest.mark.parametrize("rates", [line(0.1, 1, 20) + [1] * 40, line(0.1, 0.96)], ids=["solved", "just there"])
+def test_a_run_that_ends_at_a_high_rate_gets_the_command_for_its_model(rates):
+    write_run("r", healthy() | rate_curves(rates))
     with_config_and_model()
     assert last_screen(result_of()).endswith(" mla-watch model r --to Assets/Models\n")
 

@@ -26,6 +26,7 @@ from mla_watch.runs.liveness import last_ending
 from mla_watch.runs.records.journal import JournalEntry
 from mla_watch.views.console.terminal import printable
 from mla_watch.views.formats.breakdown_text import caveats, ending_rows, parts_text, success_text
+from mla_watch.views.formats.commands import next_command
 from mla_watch.views.formats.comparison_text import (
     Grid,
     caption,
@@ -38,7 +39,6 @@ from mla_watch.views.formats.comparison_text import (
 )
 from mla_watch.views.formats.json_output import strict
 from mla_watch.views.screens.answers import answer_rows, is_next_step, shown_alerts
-from mla_watch.views.screens.commands import next_command
 from mla_watch.views.screens.models import model_paths
 from mla_watch.views.screens.ranking import best_first
 from mla_watch.views.screens.verdict import event_text, when

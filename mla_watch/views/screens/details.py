@@ -7,9 +7,9 @@ from mla_watch.runs.diagnose import BehaviorDiagnosis, Diagnosis
 from mla_watch.views.console.alerts import show_alert
 from mla_watch.views.console.terminal import Terminal, plain, prose
 from mla_watch.views.formats.breakdown_text import caveats, parts_text, success_text
+from mla_watch.views.formats.commands import copy_model_command, next_command, watch_model_command
 
 from .answers import answer_rows, is_next_step, shown_alerts, taken_back
-from .commands import copy_model_command, next_command, watch_model_command
 from .endings import show_endings
 from .models import model_paths
 

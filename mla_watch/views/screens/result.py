@@ -10,8 +10,8 @@ from mla_watch.model.wording import command_line, plural
 from mla_watch.model.words import joined
 from mla_watch.runs.diagnose import BehaviorDiagnosis, Diagnosis
 from mla_watch.views.console.terminal import Terminal, plain, printable, prose
+from mla_watch.views.formats.commands import resume_command
 
-from .commands import resume_command
 from .verdict import show_verdicts
 
 ENDING_STYLES = {

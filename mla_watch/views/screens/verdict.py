@@ -13,9 +13,9 @@ from mla_watch.runs.records.journal import JournalEntry
 from mla_watch.views.console.alerts import STYLES
 from mla_watch.views.console.status import status_text
 from mla_watch.views.console.terminal import Terminal, plain, prose
+from mla_watch.views.formats.commands import details_command, next_command
 
 from .answers import alerts_to_name, count_of_notes, symptoms_of
-from .commands import details_command, next_command
 from .details import show_details
 
 NEXT = "Next: "
@@ -97,8 +97,11 @@ def _show_command(terminal: Terminal, diagnosis: Diagnosis, behavior: BehaviorDi
     command = next_command(diagnosis, behavior)
     if not command:
         return
-    if diagnosis.next_action(behavior) == "retry" and not behavior.verdict.changes:
+    action = diagnosis.next_action(behavior)
+    if action == "retry" and not behavior.verdict.changes:
         command = f"After the edit: {command}"
+    elif action == "model":
+        command = f"To get its model: {command}"
     terminal.verbatim(command, indent=2 + len(NEXT), style="cyan")
 
 
