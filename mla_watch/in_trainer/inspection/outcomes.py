@@ -21,6 +21,7 @@ CLEAR_IN_OLD_RECORDS = 4
 # A few rewards must be farther out, as they may be the far tail of a cluster that the shaping covers.
 CLEAR_IF_RARE = 1.6
 RARE = 0.15
+RARE_EPISODES = 4
 # So is a cluster whose near edge, this many standard deviations from its mean, is beyond this share of that reach.
 EDGE = 2
 CLEAR_EDGE = 0.6
@@ -52,6 +53,7 @@ class Role(enum.Enum):
 class Endings(NamedTuple):
     """What a tally says of its endings. The fields are those of `model.logs.tally`."""
 
+    episodes: float
     decisions: float
     shares: Mapping[str, float]
     parts: Mapping[str, float]
@@ -85,7 +87,8 @@ class Endings(NamedTuple):
             return size <= self.hiding_reach
         if label not in COMPUTED:
             return False
-        is_rare = self.shares.get(label, 0) < RARE
+        share = self.shares.get(label, 0)
+        is_rare = share < RARE or share * self.episodes < RARE_EPISODES
         if size <= (CLEAR_IF_RARE * self.noise if is_rare else self.hiding_reach):
             return True
         near_edge = size - EDGE * self.last_spreads.get(label, 0)

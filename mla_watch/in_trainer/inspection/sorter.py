@@ -12,8 +12,9 @@ from .values import REPEATS, ROUNDING, Steps, constants, is_chance, is_round, st
 
 # Each becomes a curve.
 MOST_KNOWN = 24
-# Fewer decisions do not change what is known of the cost of a step.
+# Fewer decisions do not settle the cost of a step. It is estimated anew whenever enough more have come.
 LEAST_DECISIONS = 50
+ENOUGH_DECISIONS = 300
 # A rare constant shows only over several summaries, so this many rewards are remembered.
 REMEMBERED = 120
 # How often things happen on the way is known from about this many decisions.
@@ -44,7 +45,9 @@ class Sorter:
 
     def __init__(self) -> None:
         self.steps = Steps()
-        self._has_steps = False
+        # The rewards that wait for the next estimate of that, and how many the last one had.
+        self._pooled: Counter[float] = Counter()
+        self._estimated_from = 0
         # Recent decisions on the way, by their constant. None is for those with none.
         self._way: Counter[float | None] = Counter()
         self._known: list[float] = []
@@ -62,10 +65,7 @@ class Sorter:
         `counts` says how often each reward came. The cost of a step is not among the constants.
         """
         total = sum(counts.values())
-        if total >= LEAST_DECISIONS or not self._has_steps:
-            self.steps = steps_of(counts, self.steps.usual if self._has_steps else None)
-            self._has_steps = total >= LEAST_DECISIONS
-            self._repeated = {reward for reward, count in counts.items() if count > 1}
+        self._learn_steps(counts)
         low, high = self.steps.plain()
         events = {reward: count for reward, count in counts.items() if not low <= reward <= high}
         found = constants(Counter(self._unexplained) + Counter(events), self.steps, is_whole=True, known=self._known)
@@ -78,6 +78,18 @@ class Sorter:
         left = [reward for reward in [*self._unexplained, *Counter(events).elements()] if reward not in terms]
         self._unexplained = deque(left, maxlen=REMEMBERED)
         return {reward: values for reward, values in terms.items() if any(values)}
+
+    def _learn_steps(self, counts: Mapping[float, int]) -> None:
+        """Keep up what a decision earns when nothing happens. Small batches are pooled, as few rewards mislead."""
+        self._pooled.update(counts)
+        decisions = sum(self._pooled.values())
+        if decisions >= min(ENOUGH_DECISIONS, self._estimated_from):
+            before = self.steps.usual if self._estimated_from >= LEAST_DECISIONS else None
+            self.steps = steps_of(self._pooled, before)
+            self._estimated_from = decisions
+            self._repeated = {reward for reward, count in self._pooled.items() if count > 1}
+        if decisions >= ENOUGH_DECISIONS:
+            self._pooled = Counter()
 
     def _count_on_the_way(self, decisions: int, events: Mapping[float, int], found: Mapping[float, float]) -> None:
         """Keep up how often each constant comes. Older decisions count for less."""
