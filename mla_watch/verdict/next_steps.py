@@ -10,7 +10,7 @@ from mla_watch.model.verdict import Status
 from mla_watch.model.wording import capitalised, number, plural
 from mla_watch.rules import goal
 from mla_watch.rules.advice import settings as advice
-from mla_watch.rules.advice.goal import after_success_fell, fewer_failures, more_updates, ways_to_the_goal
+from mla_watch.rules.advice.goal import after_success_fell, fewer_failures, more_updates, train_longer, ways_to_the_goal
 from mla_watch.rules.advice.saved import best_saved_step, go_back_to_peak
 from mla_watch.rules.advice.settings import Remedy
 from mla_watch.rules.context import FAIR_SHARE_RULE, RuleContext
@@ -66,7 +66,7 @@ def _by_success(context: RuleContext, stage: Stage) -> tuple[str, Remedy]:
     if context.has_few_updates:
         return "by-success", ways_to_the_goal(context)
     if stage in (Stage.NOT_YET_REACHED, Stage.TOO_EARLY):
-        return "as-it-stands", Remedy("Check that you can do the task yourself, with Heuristic Only.")
+        return "as-it-stands", Remedy("Check that you can do the task yourself (set Behavior Type to Heuristic Only).")
     return "as-it-stands", ways_to_the_goal(context)
 
 
@@ -203,7 +203,8 @@ def _nothing_logged(context: RuleContext) -> str | None:
         budget = context.settings.max_steps
         if budget and budget < every:
             return f"{late}, after `max_steps`. Lower `summary_freq`, and train again."
-        return f"{late}. Lower it, or {_train_longer(context)}."
+        how = " with --resume" if context.can_resume else ""
+        return f"{late}. Lower it, or let it train for longer{how}."
     if len(context.history.steps) >= LEAST_POINTS and not len(context.curve(context.progress_metric)):
         return "No reward has been logged. Either no episode has ended yet, or nothing records them."
     return None
@@ -239,12 +240,7 @@ def _more_steps(context: RuleContext) -> Remedy:
     """The clause that advises more training, with a higher `max_steps` where the run has used its own."""
     if context.has_used_budget:
         return advice.longer_budget(context, MORE_AFTER_A_GAIN if context.has_improved else MORE_AFTER_NONE)
-    return Remedy(_train_longer(context))
-
-
-def _train_longer(context: RuleContext) -> str:
-    """The clause that advises more training, with `--resume` where the run can be resumed."""
-    return "let it train for longer with --resume" if context.can_resume else "let it train for longer"
+    return Remedy(train_longer(context))
 
 
 def _rate_ran_out(context: RuleContext) -> bool:

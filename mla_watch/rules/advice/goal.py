@@ -15,12 +15,12 @@ def ways_to_the_goal(context: RuleContext) -> Remedy:
     """The usual ways to help an agent that does not learn to succeed, in the order in which to try them."""
     if context.has_few_updates:
         more = more_updates(context)
-        return Remedy(f"{more} Check too that you can do the task, with Heuristic Only.", more.changes)
+        return Remedy(f"{more} Check too that you can do the task (set Behavior Type to Heuristic Only).", more.changes)
     if context.in_later_lesson and was_ever_reached(context):
         return Remedy("This lesson may be too large a step from the one before. Put an easier one between them.")
     if is_survival(context):
         return Remedy(
-            "Check that you can last until Max Step yourself, with Heuristic Only. "
+            "Check that you can last until Max Step yourself (set Behavior Type to Heuristic Only). "
             "If so, make the game easier at first."
         )
     help_it = "start the agent nearer to it, or reward getting closer"
@@ -28,7 +28,7 @@ def ways_to_the_goal(context: RuleContext) -> Remedy:
         return Remedy(f"Check that the agent can observe where the goal is. Then {help_it}.")
     if context.watch_config.success and not goal_lines(context):
         return Remedy(f"Check that `success:` in mla-watch.yaml names an ending of this game. If so, {help_it}.")
-    return Remedy(f"Check that you can reach the goal yourself, with Heuristic Only. If so, {help_it}.")
+    return Remedy(f"Try to reach the goal yourself (set Behavior Type to Heuristic Only). If you can, {help_it}.")
 
 
 def fewer_failures(context: RuleContext) -> Remedy:
@@ -47,9 +47,20 @@ def fewer_failures(context: RuleContext) -> Remedy:
     )
 
 
+def train_longer(context: RuleContext) -> str:
+    """The clause that advises more training, and says how where the run has stopped."""
+    if context.can_resume:
+        return "let it train for longer with --resume"
+    if context.is_over:
+        return "start it again, and let it train for longer"
+    if context.is_finished and context.follows_unity:
+        return "let it train for longer (with --resume, if it has stopped)"
+    return "let it train for longer"
+
+
 def more_updates(context: RuleContext) -> Remedy:
     """The advice for a run that has made too few updates to have learned anything."""
-    more = advice.longer_budget(context) if context.has_used_budget else Remedy("let it train for longer")
+    more = advice.longer_budget(context) if context.has_used_budget else Remedy(train_longer(context))
     outcome = "too few to learn from" if context.updates else "so it has not begun to learn"
     return Remedy(f"It has made {describe_updates(context)}, {outcome}. {more.sentence}", more.changes)
 

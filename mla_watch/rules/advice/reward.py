@@ -13,7 +13,7 @@ from mla_watch.rules.goal import has_rate, is_hardly_reached
 
 from . import settings as advice
 from .game import ruled_out, what_changed
-from .goal import more_updates
+from .goal import more_updates, train_longer
 from .saved import best_saved_step, go_back_before, go_back_to_peak
 from .settings import Remedy
 
@@ -85,7 +85,7 @@ def after_a_fall(context: RuleContext, has_fallen_before: bool) -> Cases:
         if best_step is not None:
             text = f"It is climbing back. Until it gets there, use the model saved at step {best_step:,}."
         elif saved:
-            text = "It is climbing back. No model from before the fall is left."
+            text = f"It is climbing back. No model from before the fall is left, so {train_longer(context)}."
         else:
             text = "It is climbing back. Until it gets there, the best model is from before the fall."
         yield "climbing-back", Remedy(text)

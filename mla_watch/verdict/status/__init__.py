@@ -22,5 +22,5 @@ def standing_of(context: RuleContext, open_alerts: Sequence[Alert]) -> Standing:
     if stage:
         return standing_at(stage, context)
     standing = standing_by_reward(context, open_alerts)
-    why_not = why_not_by_success(context)
+    why_not = why_not_by_success(context, standing.status)
     return replace(standing, evidence=(why_not, *standing.evidence)) if why_not else standing

@@ -7,7 +7,7 @@ from mla_watch.measures.breakdown import Ending, WhyNoRate
 from mla_watch.measures.progress import Trend
 from mla_watch.measures.success import LEAST_EPISODES
 from mla_watch.model.logs.metrics import Metric
-from mla_watch.model.verdict import Standing
+from mla_watch.model.verdict import Standing, Status
 from mla_watch.model.wording import capitalised, number, percent, plural
 from mla_watch.model.words import joined
 from mla_watch.rules import goal
@@ -47,15 +47,17 @@ def standing_at(stage: Stage, context: RuleContext) -> Standing:
     return Standing(status, _headline(stage, context), tuple(filter(None, evidence)))
 
 
-def why_not_by_success(context: RuleContext) -> str:
-    """A sentence on why the status does not go by a success rate. Empty where the game was not inspected."""
+def why_not_by_success(context: RuleContext, status: Status) -> str:
+    """A sentence on why the status does not go by a success rate. Empty if that is not worth saying."""
     breakdown = context.breakdown
     if not breakdown:
-        return ""
+        if status not in ("learning", "levelled"):
+            return ""
+        return f"{capitalised(context.progress_metric.label)} alone does not show whether it does its task."
     if context.history.tags(Metric.ELO):
         return "Under self-play, the share of wins does not show skill."
     if breakdown.why_no_rate == "no goal known" and not any(map(_pays, breakdown.endings)):
-        return "No episode ends with a reward, so nothing shows that it does its task."
+        return "It gets no reward for finishing, so nothing shows whether it does its task."
     if breakdown.success_rate is None:
         return WHY_NO_RATE[breakdown.why_no_rate] if breakdown.why_no_rate else ""
     if not len(context.success_curve):
@@ -85,7 +87,7 @@ def _headline(stage: Stage, context: RuleContext) -> str:
         return f"So far it {how_often}."
     endings = {
         Stage.SOLVED: _up_from(context),
-        Stage.JUST_THERE: ", but that has not held for long yet",
+        Stage.JUST_THERE: ", but only lately",
         Stage.RISING: _up_from(context) or ", and that is rising",
         Stage.LASTING_LONGER: ", and its episodes are growing longer",
         Stage.NEW_LESSON: ", which it began lately",
