@@ -141,13 +141,15 @@ def test_only_a_known_goal_is_missed(options, warnings):
     assert warnings_of(judged(NEVER, options=options)) == warnings
 
 
-@pytest.mark.parametrize("first_ending", ["goal", "wall"])
-def test_an_agent_that_learns_to_dawdle_is_stuck_though_it_has_no_rate(first_ending):
+@pytest.mark.parametrize(
+    ("first_ending", "rate", "why_no_rate"), [("goal", None, "episodes still running"), ("wall", 0, None)]
+)
+def test_an_agent_that_learns_to_dawdle_is_stuck_with_a_rate_or_without(first_ending, rate, why_no_rate):
     curves = stream_curves(lambda chance, step: (first_ending, 20 if step < 5000 else 10**9), summaries=30)
     write_run("r", healthy(30) | curves)
     (behavior,) = replay(RunFinder().find_one("r"), NAMED_GOAL).behaviors
     judgement = behavior.monitor.judgement("ended")
-    assert behavior.curves.breakdown.why_no_rate == "episodes still running"
+    assert (behavior.curves.breakdown.success_rate, behavior.curves.breakdown.why_no_rate) == (rate, why_no_rate)
     assert (judgement.verdict.status, warnings_of(judgement)) == ("stuck", ["goal-never-reached"])
 
 
