@@ -98,8 +98,9 @@ def _show_command(terminal: Terminal, diagnosis: Diagnosis, behavior: BehaviorDi
     if not command:
         return
     action = diagnosis.next_action(behavior)
-    if action == "retry" and not behavior.verdict.changes:
-        command = f"After the edit: {command}"
+    if action == "retry":
+        lead = "This does it" if behavior.verdict.changes else "After the edit"
+        command = f"{lead}: {command}"
     elif action == "model":
         command = f"To get its model: {command}"
     terminal.verbatim(command, indent=2 + len(NEXT), style="cyan")
