@@ -17,7 +17,7 @@ from statistics import mean
 from typing import Any
 
 from games.tasks import TASKS
-from games.tasks.task import MAX_STEP, Episode, Task
+from games.tasks.task import MAX_STEP, Episode, Ground, Task
 from own_data import use_own_data_folder
 from runner import HERE, Behavior, check, is_trained, main, mla_watch
 
@@ -57,10 +57,6 @@ class Case:
     def task(self) -> Task:
         return TASKS[self.game]
 
-    @property
-    def script(self) -> str:
-        return (HERE / "games/tasks/scripts" / f"{self.task.player.__name__}.cs").read_text(encoding="utf-8")
-
     def config(self) -> dict[str, Any]:
         settings = {
             "trainer_type": self.task.trainer_type,
@@ -79,17 +75,30 @@ class Case:
         return [f"--task={self.game}"]
 
 
+def script_of(class_name: str) -> str:
+    return (HERE / "games" / "tasks" / "scripts" / f"{class_name}.cs").read_text(encoding="utf-8")
+
+
+def add_script(project: UnityProject, class_name: str) -> str:
+    """Returns its GUID."""
+    return project.script(ENDING_COMMENT.sub("", script_of(class_name)), class_name)
+
+
 def write_project(case: Case, folder: Path) -> list[str]:
     """Write the game's Unity project, and return the flag that names it."""
     player = case.task.player
     name = player.__name__
     root = folder / "projects" / case.name
-    project = UnityProject(root, tags=re.findall(r'(?:CompareTag\(|tag [!=]= )"(\w+)"', case.script))
+    project = UnityProject(root, tags=re.findall(r'(?:CompareTag\(|tag [!=]= )"(\w+)"', script_of(name)))
     fields = {"MaxStep": player.max_step, **case.task.fields}
     saved = "".join(f"  {field}: {value}\n" for field, value in fields.items())
-    script = (project.script(ENDING_COMMENT.sub("", case.script), name), saved)
+    script = (add_script(project, name), saved)
     parameters = behavior(name, size=player.space_size, branches=player.branches)
-    project.asset("Scenes/Main.unity", GameObject(name, parameters, script, requester(player.decision_period)))
+    area_class = case.task.area
+    area_scripts = [] if area_class is Ground else [(add_script(project, area_class.__name__), "")]
+    area = GameObject("Area", *area_scripts)
+    agent = GameObject(name, parameters, script, requester(player.decision_period), parent=area.transform)
+    project.asset("Scenes/Main.unity", area, agent)
     return [f"--project={root}"]
 
 
@@ -158,12 +167,12 @@ class Truth:
         return statuses
 
 
-def endings_of_row(row: dict[str, Any], case: Case, truth: Truth) -> set[str]:
+def endings_of_row(row: dict[str, Any], truth: Truth) -> set[str]:
     """The true endings that a row stands for: by its lines, or else the one that is nearest in reward."""
     if row["name"] == MAX_STEP:
         return {MAX_STEP}
-    lines = case.script.splitlines()
-    named = {name for place in row["locations"] for name in ENDING_COMMENT.findall(lines[place["line"] - 1])}
+    lines = [script_of(Path(place["path"]).stem).splitlines()[place["line"] - 1] for place in row["locations"]]
+    named = {name for line in lines for name in ENDING_COMMENT.findall(line)}
     if named:
         return named
     ended = [episode for episode in truth.episodes if episode.ending != MAX_STEP]
@@ -175,7 +184,7 @@ def endings_of_row(row: dict[str, Any], case: Case, truth: Truth) -> set[str]:
     return set()
 
 
-def misses_of(case: Case, truth: Truth, found: Behavior, run: Path) -> list[str]:
+def misses_of(truth: Truth, found: Behavior, run: Path) -> list[str]:
     """Each target that the judgement of a run misses."""
     misses = []
     rate = found["success_rate"]
@@ -184,7 +193,7 @@ def misses_of(case: Case, truth: Truth, found: Behavior, run: Path) -> list[str]
         misses.append("no rate and no reason")
     if rate is not None and abs(rate - truth.rate) > MOST_RATE_ERROR:
         misses.append("rate")
-    rows = Counter(ending for row in found["endings"] for ending in endings_of_row(row, case, truth))
+    rows = Counter(ending for row in found["endings"] for ending in endings_of_row(row, truth))
     misses += [f"{ending} is split" for ending, count in rows.items() if count > 1]
     if truth.rate == 0 and status in ("solved", "learning", "levelled"):
         misses.append("passes at 0%")
@@ -199,7 +208,7 @@ def misses_of(case: Case, truth: Truth, found: Behavior, run: Path) -> list[str]
 def report(case: Case, found: Behavior, folder: Path, has_project: bool) -> bool:
     """Print a run's row. Returns whether it meets every target."""
     truth = Truth(case, folder)
-    misses = misses_of(case, truth, found, folder / case.name)
+    misses = misses_of(truth, found, folder / case.name)
     rate = found["success_rate"]
     cells = (
         case.name,

@@ -101,7 +101,7 @@ class Player(Agent):
 
 
 class Ground(Area):
-    """An area with one player."""
+    """An area with one player. A subclass has a script of its own name, which gives the rewards."""
 
     def __init__(self, scene: Scene, player: type[Player]) -> None:
         super().__init__(*self.make_players(scene, player))
