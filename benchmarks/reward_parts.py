@@ -180,7 +180,7 @@ def judge_parts(name: str, found: Behavior, episodes: Episodes) -> tuple[list[fl
 def report(name: str, title: str, found: Behavior, tallies: Tallies, episodes: Episodes) -> bool:
     """Print a game's row. Returns whether it meets every target."""
     now, first = tallies.latest()
-    end = round(tallies.episodes[: tallies.spans[-1][1]].sum())
+    end = round(tallies.episodes.sum())
     latest = episodes[end - round(now.episodes) : end]
     earliest = episodes[: round(first.episodes)] if first else []
     errors_now, wrong_now = judge_endings(name, found, "share", latest)

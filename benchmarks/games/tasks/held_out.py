@@ -106,7 +106,7 @@ class LiftArea(Ground):
 
 
 HELD_OUT = {
-    "held-out-pickups": Task(Collector, success="Door"),
-    "held-out-set-reward": Task(Lander, success="Landed"),
-    "held-out-group": Task(Lifter, success="Lifted", steps=10_000, area=LiftArea, trainer_type="poca"),
+    "held-out-pickups": Task(Collector, success="Door", steps=10_000),
+    "held-out-set-reward": Task(Lander, success="Landed", steps=10_000),
+    "held-out-group": Task(Lifter, success="Lifted", steps=7_500, area=LiftArea, trainer_type="poca"),
 }
