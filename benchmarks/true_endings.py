@@ -103,7 +103,7 @@ def write_project(case: Case, folder: Path) -> list[str]:
 
 
 def copy_without_project(case: Case, folder: Path, bare: Path) -> None:
-    """The run as it would be with no project. The trainer is told nothing of a project, so only its record goes."""
+    """The run as it would be with no project. No tally depends on the project, so only its record goes."""
     shutil.rmtree(bare / case.name, ignore_errors=True)
     shutil.copytree(folder / case.name, bare / case.name)
     shutil.copy(folder / f"{case.name}.txt", bare)
@@ -220,7 +220,8 @@ def report(case: Case, found: Behavior, folder: Path, has_project: bool) -> bool
         "; ".join(f"{row['name']} {row['share']:.0%}" for row in found["endings"]),
         f"**{', '.join(misses)}**" if misses else "none",
     )
-    print(f"| {' | '.join(cells)} |")
+    # A row's name may be a condition with `||`.
+    print("| " + " | ".join(cell.replace("|", r"\|") for cell in cells) + " |")
     return not misses
 
 
