@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 from mla_watch.in_trainer.inspection.tally_tags import EPISODES as TALLY_TAG
 from mla_watch.model.config.behavior import BehaviorSettings
@@ -34,6 +35,9 @@ THIN_SUMMARY = 2
 FEW_EPISODES = 100
 # With this many updates to a summary, an easy game may be learned between the first summary and the second.
 LEARNING_SUMMARY = 3
+# A long curve has from this many milestones to twice as many. The last few of them are its recent past.
+LEAST_MILESTONES = 12
+RECENT_MILESTONES = 5
 # The rule whose threshold says what counts as a fall, for everyone.
 FALL_RULE = "reward-collapse"
 
@@ -185,6 +189,21 @@ class BehaviorCurves(LoggedCurves):
             return self.progress
         curve = self.fair_curve(self.reward_metric)
         return self._reuse("all lessons", fingerprint(curve), lambda: self._measure(curve))
+
+    def recent_progress(self, metric: Metric, curve: Curve) -> list[Progress]:
+        """The progress of this curve as it stood at its last few milestones, oldest first.
+
+        Milestones lie further apart as the curve grows, and each is measured once.
+        """
+        describe = self._measure_elo if metric is Metric.ELO else self._measure
+        stride = 1 << max(0, (len(curve) // LEAST_MILESTONES).bit_length() - 1)
+        last = len(curve) // stride
+        measured = []
+        for milestone in range(max(1, last - RECENT_MILESTONES + 1), last + 1):
+            then = Curve(curve.steps[: milestone * stride], curve.values[: milestone * stride])
+            name = f"{metric.label} at milestone {milestone % RECENT_MILESTONES}"
+            measured.append(self._reuse(name, fingerprint(then), partial(describe, then)))
+        return measured
 
     @property
     def has_improved(self) -> bool:

@@ -20,6 +20,8 @@ LEAST_SUMMARIES_A_SIDE = 2
 MOST_SUMMARIES_A_SIDE = 25
 # How often luck alone may let the best checkpoint beat the final one.
 FALSE_WIN_CHANCE = 0.005
+# After a fall, a checkpoint is better if it leads the final one by this share of the fall.
+SHARE_OF_FALL = 1 / 3
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,12 @@ def stored_merit(watch: BehaviorWatch, folder: Path) -> Merit | None:
 
 def clearly_beats(curves: BehaviorCurves, best: Merit, final: Merit, checkpoints_seen: int) -> bool:
     """Whether `best` leads `final` by more than the luckiest of so many checkpoints would by chance."""
-    margin = max(_lucky_lead(curves, checkpoints_seen), 0.02 * abs(best.score))
+    lead = _lucky_lead(curves, checkpoints_seen)
+    progress = curves.progress
+    if progress.is_worse:
+        # The fall itself is known not to be chance, and it would pass for noise in the lead.
+        lead = min(lead, SHARE_OF_FALL * (max(progress.peak, progress.start) - progress.now))
+    margin = max(lead, 0.02 * abs(best.score))
     return final.metric == best.metric and _scores_show_skill(curves) and best.beats(final, margin)
 
 

@@ -60,6 +60,8 @@ def _headline(context: RuleContext, reading: Reading) -> str:
             return f"{name} has risen from {start} to {now} so far"
         case Shape.LEVEL if progress.is_worse or progress.is_below_peak:
             return f"{name} rose from {start} to {number(progress.peak)}, and has slipped to {now}"
+        case Shape.LEVEL if progress.trend is Trend.RISING:
+            return f"{name} rose from {start} to {now}, and has been about level for a while"
         case Shape.LEVEL:
             return f"{name} rose from {start} to {now}, and has stopped improving"
         case Shape.STEADY if progress.trend is Trend.EARLY:

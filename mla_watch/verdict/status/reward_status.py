@@ -1,11 +1,12 @@
 """Decides the status of a behavior that has no success rate. `by_reward.py` puts it in words."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 from mla_watch.measures.behavior_curves import FALL_RULE
-from mla_watch.measures.progress import Progress, Trend
+from mla_watch.measures.curves import Curve
+from mla_watch.measures.progress import SINGLE_POINT, Progress, Trend
 from mla_watch.model.finding import Alert
 from mla_watch.model.logs.metrics import Metric
 from mla_watch.model.verdict import Status
@@ -69,14 +70,49 @@ class Reading:
 
 
 def read_curves(context: RuleContext, open_alerts: Sequence[Alert]) -> Reading:
-    """Chooses the curve that tells most, and says what it shows. It uses only measures that the rules keep anyway."""
+    """Chooses the curve that tells most, and says what it shows."""
     alerted = {alert.rule for alert in open_alerts}
     warned = {alert.rule for alert in open_alerts if alert.is_warning}
     if improves_beside_elo(context) and not context.progress.improved and ELO_FALL_RULE not in warned:
-        return Reading(_after_a_gain(context, context.reward_progress), context.reward_metric, context.reward_progress)
-    if _is_told_by_all_lessons(context, warned):
-        return Reading(_over_all_lessons(context), context.reward_metric, context.reward_progress)
-    return Reading(_shape(context, alerted, warned), context.progress_metric, context.progress)
+        shape = _after_a_gain(context.reward_progress)
+    elif _is_told_by_all_lessons(context, warned):
+        shape = _over_all_lessons(context)
+    else:
+        reading = Reading(_shape(context, alerted, warned), context.progress_metric, context.progress)
+        return _steadied(context, reading, context.progress_curve)
+    reading = Reading(shape, context.reward_metric, context.reward_progress)
+    return _steadied(context, reading, context.fair_curve(context.reward_metric))
+
+
+def _steadied(context: RuleContext, reading: Reading, curve: Curve) -> Reading:
+    """A live run's reading as most of its recent past has it, so that one summary cannot make the status flap.
+
+    `stuck` and `worse` need none of this, as they wait for an alert.
+    """
+    progress = reading.progress
+    is_settled = reading.shape not in (Shape.TOO_LITTLE, Shape.RISING, Shape.LEVEL)
+    if context.is_finished or is_settled or progress.trend is Trend.EARLY or _is_untrained(context):
+        return reading
+    recent = context.recent_progress(reading.metric, curve)
+    most = len(recent) / 2
+    has_gained = progress.gain > SINGLE_POINT or sum(then.ever_improved for then in recent) > most
+    if not has_gained:
+        return replace(reading, shape=Shape.TOO_LITTLE)
+    has_stopped = sum(_has_stopped(then) for then in recent) > most
+    if has_stopped or progress.now <= progress.start:
+        return replace(reading, shape=Shape.LEVEL if progress.ever_improved else Shape.TOO_LITTLE)
+    return replace(reading, shape=Shape.RISING if progress.trend is Trend.RISING else Shape.PAUSED)
+
+
+def _has_stopped(progress: Progress) -> bool:
+    """Whether a curve that rose has held a plateau, or has lost some of its gain."""
+    has_lost = progress.is_below_peak or progress.is_worse
+    return progress.trend is not Trend.RISING and (progress.level_since is not None or has_lost)
+
+
+def _is_untrained(context: RuleContext) -> bool:
+    """Whether there were too few updates or episodes for the curve to show more than luck."""
+    return context.updates == 0 or (context.has_thin_summaries and context.progress_metric is not Metric.ELO)
 
 
 def _shape(context: RuleContext, alerted: set[str], warned: set[str]) -> Shape:
@@ -84,8 +120,7 @@ def _shape(context: RuleContext, alerted: set[str], warned: set[str]) -> Shape:
     progress = context.progress
     if ELO_FALL_RULE in warned or (progress.is_worse and FALL_RULE in alerted):
         return Shape.FALLEN
-    is_luck = context.has_thin_summaries and context.progress_metric is not Metric.ELO
-    if progress.trend is Trend.EARLY or is_luck or context.updates == 0:
+    if progress.trend is Trend.EARLY or _is_untrained(context):
         if not (context.owes_answer or FAIR_SHARE_RULE in warned):
             return Shape.TOO_LITTLE
         return Shape.STEADY if no_need_to_improve(context) and FAIR_SHARE_RULE not in warned else Shape.UNTRAINED
@@ -93,15 +128,12 @@ def _shape(context: RuleContext, alerted: set[str], warned: set[str]) -> Shape:
         return _after_a_fall(context)
     # An open warning takes a clearer gain to end, which keeps a live status from flapping.
     if progress.improved and FAIR_SHARE_RULE not in warned:
-        return _after_a_gain(context, progress)
+        return _after_a_gain(progress)
     return _with_no_gain(context, alerted, warned)
 
 
-def _after_a_gain(context: RuleContext, progress: Progress) -> Shape:
-    if progress.trend is Trend.RISING:
-        return Shape.RISING
-    may_go_on = not context.is_finished and progress.level_since is None and not progress.is_below_peak
-    return Shape.PAUSED if may_go_on else Shape.LEVEL
+def _after_a_gain(progress: Progress) -> Shape:
+    return Shape.RISING if progress.trend is Trend.RISING else Shape.LEVEL
 
 
 def _after_a_fall(context: RuleContext) -> Shape:
@@ -148,7 +180,7 @@ def _over_all_lessons(context: RuleContext) -> Shape:
     if _has_earned_lesson(context) and (is_new or not context.had_fair_share(context.progress_curve)):
         return Shape.NEW_LESSON
     if whole.improved:
-        return _after_a_gain(context, whole)
+        return _after_a_gain(whole)
     if not context.owes_answer:
         return Shape.TOO_LITTLE
     # A harder lesson lowers reward, so that is no fall.
