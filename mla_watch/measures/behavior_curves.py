@@ -15,11 +15,11 @@ from mla_watch.sources.logs.history import BEFORE_ALL, History
 
 from .breakdown import Breakdown, break_down
 from .curricula import CurriculumState, curricula_of
-from .curves import NO_CURVE, Curve, level
+from .curves import NO_CURVE, Curve, level, window
 from .inspections import current_inspections, decisions_inspected, max_entropy
 from .logged_curves import LoggedCurves, fingerprint, kept_property
 from .pooling import Pools, pools_of
-from .progress import DROP, Progress, measure, measure_elo
+from .progress import DROP, LEAST_POINTS, Progress, measure, measure_elo
 from .shapes import EntropyShape, LossShape, entropy_shape, loss_shape
 from .success import SuccessTrend, success_trend
 from .tallies import Tallies
@@ -35,9 +35,8 @@ THIN_SUMMARY = 2
 FEW_EPISODES = 100
 # With this many updates to a summary, an easy game may be learned between the first summary and the second.
 LEARNING_SUMMARY = 3
-# A long curve has from this many milestones to twice as many. The last few of them are its recent past.
-LEAST_MILESTONES = 12
-RECENT_MILESTONES = 5
+# From one milestone to the next, a curve grows by one part in this many.
+MILESTONE_PARTS = 16
 # The rule whose threshold says what counts as a fall, for everyone.
 FALL_RULE = "reward-collapse"
 
@@ -190,19 +189,18 @@ class BehaviorCurves(LoggedCurves):
         curve = self.fair_curve(self.reward_metric)
         return self._reuse("all lessons", fingerprint(curve), lambda: self._measure(curve))
 
-    def recent_progress(self, metric: Metric, curve: Curve) -> list[Progress]:
-        """The progress of this curve as it stood at its last few milestones, oldest first.
+    def past_progress(self, metric: Metric, curve: Curve) -> list[Progress]:
+        """The progress of this curve as it stood at each milestone so far, oldest first.
 
         Milestones lie further apart as the curve grows, and each is measured once.
         """
         describe = self._measure_elo if metric is Metric.ELO else self._measure
-        stride = 1 << max(0, (len(curve) // LEAST_MILESTONES).bit_length() - 1)
-        last = len(curve) // stride
         measured = []
-        for milestone in range(max(1, last - RECENT_MILESTONES + 1), last + 1):
-            then = Curve(curve.steps[: milestone * stride], curve.values[: milestone * stride])
-            name = f"{metric.label} at milestone {milestone % RECENT_MILESTONES}"
-            measured.append(self._reuse(name, fingerprint(then), partial(describe, then)))
+        count = LEAST_POINTS
+        while count <= len(curve):
+            then = Curve(curve.steps[:count], curve.values[:count])
+            measured.append(self._reuse(f"{metric.label} at {count}", fingerprint(then), partial(describe, then)))
+            count += window(count, MILESTONE_PARTS, least=1)
         return measured
 
     @property

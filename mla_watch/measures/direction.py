@@ -62,9 +62,13 @@ def is_creeping_up(values: Values, large: float) -> bool:
         return False
     second, third, last = levels(values[-3 * size :], size)
     gained = last - second
-    if gained <= large or last - third <= KEPT_PACE * gained or level(values[-size // 2 :]) <= third:
+    if gained <= large or last - third <= KEPT_PACE * gained:
         return False
-    return drift_of(values[-2 * size :]) == "rising" and not has_flattened(values)
+    # Its very end must not be falling back, beyond what noise does.
+    latest = values[-(size // 2) :]
+    if level(latest) < last - noise(values[-size:]) / math.sqrt(len(latest)):
+        return False
+    return drift_of(values[-3 * size :]) == "rising" and not has_flattened(values)
 
 
 def has_flattened(values: Values) -> bool:

@@ -74,7 +74,7 @@ def advise_on_model(run: RunWatch, watch: BehaviorWatch) -> ModelChoice:
     if score and not choice.is_by_evaluation:
         reason += f" Its last `evaluate` gave a mean reward of {number(score.mean_reward)}"
         reason += f" in {plural(score.episodes, 'episode')}."
-    warnings = list(warnings_for(watch.curves, marks))
+    warnings = list(warnings_for(watch.curves, choice.model.step, marks))
     if has_weights_apart(choice.model.path):
         warnings.append(WEIGHTS_APART)
     return replace(choice, reason=reason, warnings=tuple(warnings))

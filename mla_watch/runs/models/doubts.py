@@ -8,11 +8,12 @@ from mla_watch.model.wording import number
 from mla_watch.rules.harm import no_need_to_improve
 
 from .evaluated import read_normal_speed
+from .merit import merit_at
 
 
-def warnings_for(curves: BehaviorCurves, marks: Sequence[str]) -> Iterator[str]:
-    """A sentence for each doubt. `marks` are the fingerprints of the model's weights."""
-    doubt = _no_sign_of_learning(curves)
+def warnings_for(curves: BehaviorCurves, step: int, marks: Sequence[str]) -> Iterator[str]:
+    """A sentence for each doubt on the model of this step. `marks` are the fingerprints of its weights."""
+    doubt = _no_sign_of_learning(curves) or _from_after_a_fall(curves, step)
     if doubt:
         yield doubt
     found = next(filter(None, map(read_normal_speed, marks)), None)
@@ -21,6 +22,18 @@ def warnings_for(curves: BehaviorCurves, marks: Sequence[str]) -> Iterator[str]:
             f"It played worse at normal speed: `evaluate` gave {number(found.mean_reward)} at time scale 1, against "
             f"{number(found.at_training_speed)} at the speed of training."
         )
+
+
+def _from_after_a_fall(curves: BehaviorCurves, step: int) -> str | None:
+    """A warning that the model is from after the run got worse, as when no earlier one is left."""
+    progress = curves.progress
+    if progress.trend is not Trend.FALLEN or step <= progress.peak_step or curves.has_rival:
+        return None
+    merit = merit_at(curves, step)
+    if not merit or merit.score > (progress.peak + progress.now) / 2:
+        return None
+    fall = f"{curves.progress_metric.label} fell from {number(progress.peak)} to {number(progress.now)}"
+    return f"This model is from after {fall}, so it may play badly."
 
 
 def _no_sign_of_learning(curves: BehaviorCurves) -> str | None:

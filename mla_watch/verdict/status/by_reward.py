@@ -11,15 +11,11 @@ from mla_watch.rules.context import RuleContext
 from mla_watch.rules.descriptions.curves import describe_updates
 from mla_watch.rules.harm import no_need_to_improve
 
-from .broken import standing_if_broken
 from .reward_status import Reading, Shape, read_curves
 
 
 def standing_by_reward(context: RuleContext, open_alerts: Sequence[Alert]) -> Standing:
     """How the curve of progress stands. It is never `solved`, as reward does not say what counts as success."""
-    broken = standing_if_broken(context, open_alerts)
-    if broken:
-        return broken
     reading = read_curves(context, open_alerts)
     sentence = _headline(context, reading)
     lesson = _lesson(context, always=reading.shape is Shape.NEW_LESSON)
@@ -62,6 +58,8 @@ def _headline(context: RuleContext, reading: Reading) -> str:
             return f"{name} rose from {start} to {number(progress.peak)}, and has slipped to {now}"
         case Shape.LEVEL if progress.trend is Trend.RISING:
             return f"{name} rose from {start} to {now}, and has been about level for a while"
+        case Shape.LEVEL if progress.level_since is None:
+            return f"{name} rose from {start} to {now}, with no clear gain lately"
         case Shape.LEVEL:
             return f"{name} rose from {start} to {now}, and has stopped improving"
         case Shape.STEADY if progress.trend is Trend.EARLY:

@@ -12,6 +12,7 @@ from mla_watch.model.logs.metrics import Metric
 from mla_watch.model.verdict import Status
 from mla_watch.rules.context import FAIR_SHARE_RULE, RuleContext
 from mla_watch.rules.harm import (
+    NO_GAIN,
     holds_up_in_later_lesson,
     improves_beside_elo,
     is_fall_unproven,
@@ -20,8 +21,8 @@ from mla_watch.rules.harm import (
 )
 
 ELO_FALL_RULE = "elo-falling"
-# While a run is live, a fall must show in this many summaries in a row.
-LASTING_FALL = 3
+# While a run is live, a change of status must show this many times in a row.
+LASTING = 3
 
 
 class Shape(Enum):
@@ -85,7 +86,7 @@ def read_curves(context: RuleContext, open_alerts: Sequence[Alert]) -> Reading:
 
 
 def _steadied(context: RuleContext, reading: Reading, curve: Curve) -> Reading:
-    """A live run's reading as most of its recent past has it, so that one summary cannot make the status flap.
+    """A live run's reading by what has lasted, so that one summary cannot make the status flap.
 
     `stuck` and `worse` need none of this, as they wait for an alert.
     """
@@ -93,21 +94,35 @@ def _steadied(context: RuleContext, reading: Reading, curve: Curve) -> Reading:
     is_settled = reading.shape not in (Shape.TOO_LITTLE, Shape.RISING, Shape.LEVEL)
     if context.is_finished or is_settled or progress.trend is Trend.EARLY or _is_untrained(context):
         return reading
-    recent = context.recent_progress(reading.metric, curve)
-    most = len(recent) / 2
-    has_gained = progress.gain > SINGLE_POINT or sum(then.ever_improved for then in recent) > most
-    if not has_gained:
+    shape = _lasting_shape(context.past_progress(reading.metric, curve))
+    if shape is Shape.TOO_LITTLE or (progress.now <= progress.start and not progress.ever_improved):
         return replace(reading, shape=Shape.TOO_LITTLE)
-    has_stopped = sum(_has_stopped(then) for then in recent) > most
-    if has_stopped or progress.now <= progress.start:
-        return replace(reading, shape=Shape.LEVEL if progress.ever_improved else Shape.TOO_LITTLE)
+    if shape is Shape.LEVEL or progress.is_worse or progress.now <= progress.start:
+        return replace(reading, shape=Shape.LEVEL)
     return replace(reading, shape=Shape.RISING if progress.trend is Trend.RISING else Shape.PAUSED)
 
 
-def _has_stopped(progress: Progress) -> bool:
-    """Whether a curve that rose has held a plateau, or has lost some of its gain."""
-    has_lost = progress.is_below_peak or progress.is_worse
-    return progress.trend is not Trend.RISING and (progress.level_since is not None or has_lost)
+def _lasting_shape(past: Sequence[Progress]) -> Shape:
+    """Follows a curve through its milestones. The shape changes once several in a row show another one."""
+    shape = Shape.TOO_LITTLE
+    shown: list[Shape] = []
+    for progress in past:
+        shown.append(_shape_at_milestone(progress, before=shape))
+        is_plain_gain = shape is Shape.TOO_LITTLE and progress.gain > SINGLE_POINT
+        if is_plain_gain or shown[-LASTING:].count(shown[-1]) == LASTING:
+            shape = shown[-1]
+    return shape
+
+
+def _shape_at_milestone(progress: Progress, before: Shape) -> Shape:
+    """Too little, rising or level. Where the curve leaves that unclear, it is what it was `before`."""
+    if max(progress.gain, progress.peak_gain) < NO_GAIN:
+        return Shape.TOO_LITTLE
+    if progress.trend is Trend.RISING:
+        return Shape.RISING
+    if progress.level_since is not None or progress.is_below_peak:
+        return Shape.LEVEL
+    return Shape.RISING if before is Shape.TOO_LITTLE and progress.improved else before
 
 
 def _is_untrained(context: RuleContext) -> bool:
@@ -142,7 +157,7 @@ def _after_a_fall(context: RuleContext) -> Shape:
     if is_fall_unproven(context) and not context.owes_answer:
         return Shape.TOO_LITTLE
     top = progress.start if progress.trend is Trend.DECLINING else progress.peak
-    has_lasted = context.progress_curve.values[-LASTING_FALL:].max() < (top + progress.now) / 2
+    has_lasted = context.progress_curve.values[-LASTING:].max() < (top + progress.now) / 2
     if context.is_finished or has_lasted:
         return Shape.FALLEN
     return Shape.LEVEL if progress.ever_improved else Shape.TOO_LITTLE
