@@ -41,7 +41,9 @@ def judge(context: RuleContext, alerts: Sequence[Alert], rules: Mapping[str, Rul
     in_force = [alert for alert in open_alerts if alert.rule in rules]
     standing = standing_of(context, in_force)
     answers = tuple(_answer(context, question, in_force, rules, failed) for question in ANSWERS)
-    answers = agreeing(answers, standing, context, in_force)
+    # What a crashed rule left unchecked stays undecided, whatever the status.
+    if not any(rule_id in rules and rules[rule_id].question is Question.REWARD for rule_id in failed):
+        answers = agreeing(answers, standing, context, in_force)
 
     offers = list(_offers_of_alerts(in_force, rules, standing.status))
     stage = stage_of(context, in_force)

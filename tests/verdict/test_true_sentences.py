@@ -214,7 +214,10 @@ def test_the_verdict_and_its_alerts_agree(seed, count):
         (verb.lower(), key) for a in warnings for verb, key in re.findall(r"(?i)(raise|lower) `(\w+)`", a["advice"])
     }
     assert len(advised) == len({key for _, key in advised})
-    assert answers[0]["answer"] != "no" or (warnings and answers[0]["trend"] != "rising")
+    status = behavior["verdict"]["status"]
+    assert answers[0]["answer"] != "no" or warnings
+    assert answers[0]["answer"] != "no" or answers[0]["trend"] != "rising" or status in ("stuck", "worse")
+    assert answers[0]["answer"] != "yes" or status not in ("stuck", "worse", "unknown")
     assert all(answer["answer"] != "no" or still_open for answer in answers)
     assert "still rising" not in behavior["verdict"]["next_step"] or answers[0]["trend"] == "rising"
 
@@ -237,7 +240,7 @@ def test_reward_that_takes_off_at_the_very_end_is_not_flat_and_gets_more_steps()
 def test_a_rise_within_the_noise_is_no_yes():
     write_run("r", {REWARD: [0.3, 0.16, 0.4, 0.24, 0.11, 0.37, 0.06, 0.15, 0.24, 0.33]}, ppo(max_steps=10_000))
     verdict = cli.behavior("r")["verdict"]
-    assert (verdict["cause"], verdict["answers"][0]["answer"]) == ("reward-flat", "too early")
+    assert (verdict["cause"], verdict["answers"][0]["answer"]) == ("reward-flat", "no")
 
 
 def test_a_long_slide_early_in_a_large_budget_is_warned_of():

@@ -6,7 +6,7 @@ from enum import Enum, auto
 
 from mla_watch.measures.behavior_curves import FALL_RULE
 from mla_watch.measures.curves import Curve
-from mla_watch.measures.progress import SINGLE_POINT, Progress, Trend
+from mla_watch.measures.progress import SINGLE_POINT, SURE_GAIN, Progress, Trend
 from mla_watch.model.finding import Alert
 from mla_watch.model.logs.metrics import Metric
 from mla_watch.model.verdict import Status
@@ -120,7 +120,9 @@ def _shape_at_milestone(progress: Progress, before: Shape) -> Shape:
         return Shape.TOO_LITTLE
     if progress.trend is Trend.RISING:
         return Shape.RISING
-    if progress.level_since is not None or progress.is_below_peak:
+    # A gain that barely counts looks level even while it grows.
+    has_plateau = progress.level_since is not None and progress.gain > SURE_GAIN
+    if has_plateau or progress.is_below_peak:
         return Shape.LEVEL
     return Shape.RISING if before is Shape.TOO_LITTLE and progress.improved else before
 

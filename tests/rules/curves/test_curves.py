@@ -238,6 +238,7 @@ def test_rule(rule, severity, curves, flags, settings, config, says, edit):
 
 def test_every_rule_on_curves_has_both_kinds_of_case():
     tested_apart = {"stalled", "disk-low", "memory-low", "slowdown", "total-loss", "buffer-stale", "update-size"}
+    tested_apart.add("success-lost")
     on_curves = [
         rule for rule in all_rules().values() if rule.checks_for([RuleContext]) and rule.question is not Question.GAME
     ]
