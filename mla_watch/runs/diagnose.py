@@ -117,10 +117,10 @@ class Diagnosis:
         return any(behavior.is_strict for behavior in self.behaviors)
 
     @property
-    def was_restarted(self) -> bool:
-        """Whether the game or the trainer was restarted in the training that `ending` tells of."""
+    def last_restart(self) -> JournalEntry | None:
+        """The last restart of the game or the trainer in the training that `ending` tells of."""
         latest = itertools.takewhile(lambda entry: entry.kind != "end", reversed(self.journal[:-1]))
-        return any(entry.kind == "restart" for entry in latest)
+        return next((entry for entry in latest if entry.kind == "restart"), None)
 
     @property
     def has_model_to_use(self) -> bool:

@@ -32,7 +32,7 @@ def test_under_a_flat_reward_only_a_rising_rate_is_progress(rates, is_progress):
     assert verdict["answers"][0]["detail"].startswith("success rate went from") == is_progress
     assert verdict["next_step"].startswith("The success rate has risen") == is_progress
     assert behavior.monitor.has_plateaued != is_progress
-    assert bool(list(warnings_for(behavior.curves, []))) != is_progress
+    assert bool(list(warnings_for(behavior.curves, cli.behavior("r")["last_step"], []))) != is_progress
     assert snapshot_of(behavior.monitor, ()).gains_success == is_progress
 
 

@@ -27,13 +27,13 @@ def slow_down():
 
 threading.Thread(target=slow_down, daemon=True).start()
 """
-BROKEN_QUANTILE = """
+BROKEN_FUNCTION = """
 import sys
 
 if sys.prefix != WATCHER:
     import numpy
 
-    numpy.quantile = None
+    numpy.nan_to_num = None
 """
 
 
@@ -68,6 +68,6 @@ def slow_update(seconds):
     return _environment(SLOW_UPDATE, SECONDS=seconds)
 
 
-def broken_numpy_quantile():
+def broken_numpy_function():
     """An environment in which the trainer lacks a function that only inspection uses."""
-    return _environment(BROKEN_QUANTILE, WATCHER=sys.prefix)
+    return _environment(BROKEN_FUNCTION, WATCHER=sys.prefix)

@@ -52,7 +52,7 @@ def train_longer(context: RuleContext) -> str:
     if context.can_resume:
         return "let it train for longer with --resume"
     if context.is_over:
-        return "start it again, and let it train for longer"
+        return "let a new run train for longer"
     if context.is_finished and context.follows_unity:
         return "let it train for longer (with --resume, if it has stopped)"
     return "let it train for longer"

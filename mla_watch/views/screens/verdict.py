@@ -42,8 +42,12 @@ def _show_last_launch(terminal: Terminal, diagnosis: Diagnosis) -> None:
     for entry in diagnosis.open_clock_alerts:
         terminal.say(plain(event_text(entry), "yellow"))
     ending = diagnosis.ending
-    if not ending or (ending.ending == "finished" and not diagnosis.was_restarted):
+    restart = diagnosis.last_restart
+    if not ending or (ending.ending == "finished" and not restart):
         return
+    # The ending counts restarts of the trainer, and not those of the game.
+    if restart and restart.game:
+        terminal.say(plain(restart.text, "yellow"))
     terminal.say(plain(ending.text))
     if ending.fix:
         terminal.hanging(Text("Fix: ", "bold"), prose(ending.fix), indent=2)
@@ -99,7 +103,7 @@ def _show_command(terminal: Terminal, diagnosis: Diagnosis, behavior: BehaviorDi
         return
     action = diagnosis.next_action(behavior)
     if action == "retry":
-        lead = "This does it" if behavior.verdict.changes else "After the edit"
+        lead = "To train with that setting" if behavior.verdict.changes else "After the edit"
         command = f"{lead}: {command}"
     elif action == "model":
         command = f"To get its model: {command}"

@@ -92,7 +92,7 @@ def test_behaviors_that_come_and_go_and_the_commands_that_train_prints(monkeypat
     Path("Builds").mkdir()
     shutil.move(visitor_game(), "Builds")
     flags = ["--env=Builds/visitor.x86_64", f"--base-port={free_ports(1)}", "--width=100", "--height=100"]
-    trained = cli.run("train", "c.yaml", "--run-id=r", "--no-lint", "--ignore=*", *flags)
+    trained = cli.run("train", "c.yaml", "--run-id=r", "--no-lint", "--ignore=*", "--details", *flags)
     assert trained.code == 0, trained.out + trained.err
 
     assert cli.run_printed(trained.out, "evaluate").code == 0

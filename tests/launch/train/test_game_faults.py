@@ -87,6 +87,6 @@ def test_a_real_restart_is_in_the_verdict():
     done = cli.run("train", config, "--practice", "--practice-fault=crash@2000", "--run-id=r")
     assert done.code == 0
     assert "none found" not in cli.run("check", "r", "--details").words
-    assert "restart" in cli.run("check", "r").words.lower()
+    assert "crashed" in cli.run("check", "r").words
     assert [entry.game for entry in read_journal(Path("summaries/r")) if entry.kind == "restart"] == ["crash"]
     assert (game_answer(), restarts()) == ("no", 1)
