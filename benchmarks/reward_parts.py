@@ -23,8 +23,8 @@ from runner import Behavior, check, main
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from mla_watch import load_run
-from mla_watch.in_trainer.inspection.ledger import NOT_TRACED, Ledger
-from mla_watch.in_trainer.inspection.tally_tags import tagged
+from mla_watch.in_trainer.inspection.endings.ledger import NOT_TRACED, Ledger
+from mla_watch.in_trainer.inspection.endings.tally_tags import tagged
 from mla_watch.measures.breakdown import break_down
 from mla_watch.measures.curves import Curve
 from mla_watch.measures.tallies import Tallies

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
-from mla_watch.in_trainer.inspection.tally_tags import EPISODES as TALLY_TAG
+from mla_watch.in_trainer.inspection.endings.tally_tags import EPISODES as TALLY_TAG
 from mla_watch.model.config.behavior import BehaviorSettings
 from mla_watch.model.config.watch_config import BehaviorWatchConfig
 from mla_watch.model.logs.inspection import Inspection

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from mla_watch.in_trainer.inspection.ledger import (
+from mla_watch.in_trainer.inspection.endings.ledger import (
     MAX_STEP,
     NO_REWARD,
     OTHER_PENALTY,
@@ -13,7 +13,15 @@ from mla_watch.in_trainer.inspection.ledger import (
     TIME_LIMIT,
     value_in,
 )
-from mla_watch.in_trainer.inspection.outcomes import COMPUTED, FEW, Endings, Role, doubt, families, is_either_sign
+from mla_watch.in_trainer.inspection.endings.outcomes import (
+    COMPUTED,
+    FEW,
+    Endings,
+    Role,
+    doubt,
+    families,
+    is_either_sign,
+)
 from mla_watch.model.config.watch_config import BehaviorWatchConfig
 from mla_watch.model.location import Location
 from mla_watch.model.logs.tally import Tally

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from mla_watch.in_trainer.inspection.ledger import (
+from mla_watch.in_trainer.inspection.endings.ledger import (
     AT_END,
     EACH_STEP,
     NO_REWARD,
@@ -13,7 +13,7 @@ from mla_watch.in_trainer.inspection.ledger import (
     kind_of,
     value_in,
 )
-from mla_watch.in_trainer.inspection.outcomes import (
+from mla_watch.in_trainer.inspection.endings.outcomes import (
     AS_GOOD,
     CONSOLATION,
     FEW,

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from mla_watch.in_trainer.inspection import tally_tags as tags
-from mla_watch.in_trainer.inspection.ledger import AT_END
-from mla_watch.in_trainer.inspection.life_table import STILL_RUNNING
-from mla_watch.in_trainer.inspection.now import MOST_UNFINISHED, NOW_SHARE, NOW_STEPS, is_enough
+from mla_watch.in_trainer.inspection.endings import tally_tags as tags
+from mla_watch.in_trainer.inspection.endings.ledger import AT_END
+from mla_watch.in_trainer.inspection.endings.life_table import STILL_RUNNING
+from mla_watch.in_trainer.inspection.endings.now import MOST_UNFINISHED, NOW_SHARE, NOW_STEPS, is_enough
 from mla_watch.model.logs.tally import Tally
 
 from .curves import Curve, Steps, Values

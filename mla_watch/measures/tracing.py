@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from mla_watch.in_trainer.inspection.ledger import (
+from mla_watch.in_trainer.inspection.endings.ledger import (
     AT_END,
     EACH_STEP,
     MAX_STEP,
@@ -19,9 +19,9 @@ from mla_watch.in_trainer.inspection.ledger import (
     label_of,
     value_in,
 )
-from mla_watch.in_trainer.inspection.outcomes import EDGE, FEW, Endings
-from mla_watch.in_trainer.inspection.tally_tags import OWN
-from mla_watch.in_trainer.inspection.values import NOISE_SIGMAS, is_chance, is_round
+from mla_watch.in_trainer.inspection.endings.outcomes import EDGE, FEW, Endings
+from mla_watch.in_trainer.inspection.endings.tally_tags import OWN
+from mla_watch.in_trainer.inspection.endings.values import NOISE_SIGMAS, is_chance, is_round
 from mla_watch.model.location import Location
 from mla_watch.model.logs.tally import Tally
 from mla_watch.model.project.facts import RewardLine

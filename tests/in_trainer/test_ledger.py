@@ -6,7 +6,7 @@ import tracemalloc
 
 import pytest
 
-from mla_watch.in_trainer.inspection.ledger import Ledger
+from mla_watch.in_trainer.inspection.endings.ledger import Ledger
 
 COST = -0.005
 

@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pytest
 
-from mla_watch.in_trainer.inspection import tally_tags as tags
-from mla_watch.in_trainer.inspection.ledger import Ledger
+from mla_watch.in_trainer.inspection.endings import tally_tags as tags
+from mla_watch.in_trainer.inspection.endings.ledger import Ledger
 from mla_watch.measures.breakdown import break_down
 from mla_watch.measures.curves import Curve
 from mla_watch.measures.goals import is_told_by_rewards

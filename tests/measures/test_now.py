@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 import pytest
 
-from mla_watch.in_trainer.inspection.life_table import STILL_RUNNING, LifeTable
+from mla_watch.in_trainer.inspection.endings.life_table import STILL_RUNNING, LifeTable
 from mla_watch.measures.curves import Curve
 from mla_watch.measures.tallies import Tallies
 from tests.support import cli

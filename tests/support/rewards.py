@@ -5,8 +5,8 @@ from collections import Counter
 
 import numpy as np
 
-from mla_watch.in_trainer.inspection.ledger import Ledger
-from mla_watch.in_trainer.inspection.tally_tags import tagged
+from mla_watch.in_trainer.inspection.endings.ledger import Ledger
+from mla_watch.in_trainer.inspection.endings.tally_tags import tagged
 
 from .logs import EVERY
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Sequence
 
 import numpy as np
 
-from .ledger import Account, Ledger, kind_of
+from .endings.ledger import Account, Ledger, kind_of
 from .sample import SAME_REWARD
 from .sensors import rounded
 

@@ -10,8 +10,8 @@ from typing import Any, Callable, Mapping, Sequence
 import numpy as np
 
 from .changes import Changes
+from .endings.now import Now
 from .episodes import Episodes, describe_episodes
-from .now import Now
 from .record import describe
 from .sample import Sample
 

@@ -12,10 +12,10 @@ from typing import Any, Mapping
 
 import numpy as np
 
+from .endings.tally_tags import own_parts, tagged
 from .inspector import Inspector
 from .record import TAG
 from .sample import Sample, sensors_of
-from .tally_tags import own_parts, tagged
 from .unity_log import UnityLog
 from .unseen import unseen_decisions
 

@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Any
 from .game import Behavior, Decision, Seat
 
 if TYPE_CHECKING:
+    from ..inspection.endings.ledger import Account, Ledger
+    from ..inspection.endings.life_table import LifeTable
     from ..inspection.inspector import Inspector
-    from ..inspection.ledger import Account, Ledger
-    from ..inspection.life_table import LifeTable
     from ..inspection.sample import Sample
 else:
+    from inspection.endings.ledger import Ledger
+    from inspection.endings.life_table import LifeTable
     from inspection.inspector import Inspector
-    from inspection.ledger import Ledger
-    from inspection.life_table import LifeTable
     from inspection.sample import Sample
 
 # Decisions are handed on in stretches of this length. Pictures are large, so theirs are shorter.

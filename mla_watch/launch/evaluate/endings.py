@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from mla_watch.in_trainer.inspection.ledger import Ledger
+from mla_watch.in_trainer.inspection.endings.ledger import Ledger
 from mla_watch.measures.behavior_curves import BehaviorCurves
 from mla_watch.measures.breakdown import Breakdown, break_down
 from mla_watch.measures.scores import Episode

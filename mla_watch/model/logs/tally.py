@@ -1,4 +1,4 @@
-"""How some episodes ended and what they earned, by value. `in_trainer/inspection/ledger.py` counts and labels it."""
+"""How some episodes ended and what they earned, by value. The ledger in `in_trainer` counts and labels it."""
 
 from dataclasses import dataclass, field
 

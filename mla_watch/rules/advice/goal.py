@@ -1,6 +1,6 @@
 """What to do about a goal that is seldom reached, or reached less than it was."""
 
-from mla_watch.in_trainer.inspection.ledger import MAX_STEP, TIME_LIMIT
+from mla_watch.in_trainer.inspection.endings.ledger import MAX_STEP, TIME_LIMIT
 from mla_watch.rules.context import RuleContext
 from mla_watch.rules.descriptions.curves import describe_updates
 from mla_watch.rules.descriptions.goal import ending_name, failures

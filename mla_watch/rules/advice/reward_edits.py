@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from mla_watch.in_trainer.inspection.ledger import EACH_STEP, MAX_STEP, NOT_TRACED, label_of
+from mla_watch.in_trainer.inspection.endings.ledger import EACH_STEP, MAX_STEP, NOT_TRACED, label_of
 from mla_watch.measures.behavior_curves import BehaviorCurves
 from mla_watch.measures.breakdown import Breakdown, Ending
 from mla_watch.measures.tracing import Part

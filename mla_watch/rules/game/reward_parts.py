@@ -4,7 +4,7 @@ import itertools
 import math
 from dataclasses import replace
 
-from mla_watch.in_trainer.inspection.ledger import (
+from mla_watch.in_trainer.inspection.endings.ledger import (
     EACH_STEP,
     NO_REWARD,
     NOT_TRACED,

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from mla_watch.in_trainer.inspection.ledger import MAX_STEP, NO_REWARD, OTHER_PENALTY, OTHER_REWARD, value_in
-from mla_watch.in_trainer.inspection.tally_tags import STEP_REWARD
+from mla_watch.in_trainer.inspection.endings.ledger import MAX_STEP, NO_REWARD, OTHER_PENALTY, OTHER_REWARD, value_in
+from mla_watch.in_trainer.inspection.endings.tally_tags import STEP_REWARD
 from mla_watch.measures.behavior_curves import BehaviorCurves
 from mla_watch.measures.curves import window
 from mla_watch.measures.tallies import Tallies

@@ -2,7 +2,7 @@
 
 import math
 
-from mla_watch.in_trainer.inspection.ledger import OTHER_REWARD
+from mla_watch.in_trainer.inspection.endings.ledger import OTHER_REWARD
 from mla_watch.measures.breakdown import Ending, WhyNoRate
 from mla_watch.measures.progress import Trend
 from mla_watch.measures.success import LEAST_EPISODES

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 
-from mla_watch.in_trainer.inspection.ledger import AT_END, NOT_TRACED, OTHER_PENALTY, OTHER_REWARD
+from mla_watch.in_trainer.inspection.endings.ledger import AT_END, NOT_TRACED, OTHER_PENALTY, OTHER_REWARD
 from mla_watch.measures.breakdown import Breakdown, Ending
 from mla_watch.measures.tracing import Lines, Part
 from mla_watch.model.wording import number, percent, plural, signed, some_of

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from mla_watch.in_trainer.inspection.ledger import NOT_TRACED
+from mla_watch.in_trainer.inspection.endings.ledger import NOT_TRACED
 from mla_watch.measures.behavior_curves import BehaviorCurves
 from mla_watch.measures.breakdown import break_down
 from mla_watch.measures.tracing import Lines

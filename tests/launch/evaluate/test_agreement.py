@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 from mla_watch.in_trainer.hooks.episode_counter import EpisodeCounter
+from mla_watch.in_trainer.inspection.endings.ledger import kind_of
 from mla_watch.in_trainer.inspection.episodes import Episodes, describe_episodes
-from mla_watch.in_trainer.inspection.ledger import kind_of
 from mla_watch.launch.evaluate import evaluate
 from mla_watch.launch.evaluate.endings import break_down_episodes
 from mla_watch.launch.evaluate.models import best_model
