@@ -12,7 +12,7 @@ def number(value: float) -> str:
     """Formats a number to three significant digits, or whole from 1,000, with an exponent if it is tiny or huge."""
     if not math.isfinite(value):
         return {math.inf: "infinity", -math.inf: "-infinity"}.get(value, "NaN")
-    if 1000 <= abs(value) < 1e9:
+    if 999.5 <= abs(value) < 1e9:
         return f"{value:,.0f}"
     if value and abs(value) < 1e-3:
         digits, exponent = f"{value:.2e}".split("e")
